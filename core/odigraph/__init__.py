@@ -1,0 +1,1 @@
+"""Column-level lineage and impact analysis for Oracle Data Integrator."""

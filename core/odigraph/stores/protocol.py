@@ -1,0 +1,82 @@
+"""What every store offers. The analyses are written against this alone."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
+from enum import Enum
+from typing import Protocol
+
+from odigraph.model import Edge, Flow, Graph, GraphInfo, Kind, Node, Relation
+
+FORMAT_VERSION = 1
+
+
+class Direction(Enum):
+    OUT = "source"
+    """The given nodes are the source."""
+    IN = "target"
+    """The given nodes are the target."""
+
+
+class Snapshot(Protocol):
+    """One whole graph, pinned. Each call is one round trip, however many ids it is given.
+
+    Results come in the order in which the graph was written, which a harvest keeps the same for the same inputs.
+    A store that cannot finish on the pinned graph raises GraphReplacedError rather than answer short.
+    """
+
+    @property
+    def info(self) -> GraphInfo: ...
+
+    def nodes(self, ids: Collection[str]) -> dict[str, Node]:
+        """Unknown ids are left out."""
+
+    def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]: ...
+
+    def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
+        """Flows that leave or enter exactly these nodes. A dataset's id does not stand for its columns."""
+
+    def flows_of(self, jobs: Collection[str]) -> list[Flow]: ...
+
+    def named(self, name: str) -> list[Node]:
+        """Nodes whose name is `name` or ends in `.name`, in any letter case. Steps and gaps are not found."""
+
+    def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Node]:
+        """Nodes whose name holds `text` in any letter case: shortest name first, then by id."""
+
+    def scan_nodes(self, kinds: Collection[Kind] = ()) -> Iterator[Node]:
+        """No kinds means all of them."""
+
+    def scan_edges(self, relations: Collection[Relation] = ()) -> Iterator[Edge]: ...
+
+    def scan_flows(self) -> Iterator[Flow]: ...
+
+
+class Store(Protocol):
+    """Safe to share between threads; a snapshot is used by one thread at a time."""
+
+    @property
+    def location(self) -> str:
+        """The path or URL, without credentials."""
+
+    def current(self) -> GraphInfo | None:
+        """None while the store holds no graph."""
+
+    def snapshot(self) -> AbstractContextManager[Snapshot]:
+        """Raises StoreError if there is no graph."""
+
+    def replace(self, graph: Graph, approve: Callable[[GraphInfo], None] | None = None) -> None:
+        """Swap the whole graph atomically. `approve` sees the graph about to be lost, and raises to keep it."""
+
+    def close(self) -> None: ...
+
+
+UNNAMED_KINDS = frozenset({Kind.STEP, Kind.GAP})
+
+
+def last_name_part(name: str) -> str:
+    """The key under which stores index a name for `Snapshot.named`."""
+    return name.rpartition(".")[2].casefold()
+
+
+def has_suffix(name: str, suffix: str) -> bool:
+    return f".{name}".casefold().endswith(f".{suffix}".casefold())

@@ -1,0 +1,1 @@
+"""Everything that comes in: readers, name resolution, templates and the SQL tracer."""

@@ -1,0 +1,53 @@
+"""How the SQL tracer asks what a name means on the connection that the SQL runs on."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Protocol
+
+from odigraph.model import Confidence, Naming
+from odigraph_loaders.trace import Table
+
+
+class ObjectName(NamedTuple):
+    """A name as SQL spells it: quotes removed, and unquoted parts folded as the dialect folds them."""
+
+    name: str
+    schema: str | None = None
+    catalog: str | None = None
+    link: str | None = None
+
+
+class Resolved(NamedTuple):
+    table: Table
+    columns: tuple[str, ...] | None = None
+    """In table order. None where they are unknown."""
+    confidence: Confidence = Confidence.EXACT
+    naming: Naming = Naming.HARD_CODED
+    through: str | None = None
+    unknown_link: str | None = None
+    """A database link that leads nobody knows where. The table is then called TABLE@LINK."""
+
+
+class StoredCode(NamedTuple):
+    """A procedure, function or package in a database. A package's text holds its specification and its body."""
+
+    database: str
+    schema: str
+    name: str
+    text: str
+    dialect: str
+    names: "Names"
+    """Resolves the names inside the code, as its owner sees them."""
+
+
+class Names(Protocol):
+    def table(self, name: ObjectName) -> Resolved:
+        """Never fails: a table that nothing describes has unknown columns."""
+
+    def stored_code(self, name: ObjectName) -> StoredCode | None:
+        """The top-level unit of that name, if its source was harvested."""
+
+    def sequence(self, name: ObjectName) -> str | None:
+        """The node id of the ODI sequence that stands for this database sequence."""
+
+    def known_tables(self, names: Iterable[ObjectName]) -> list[Table]:
+        """Those of the names that are described tables, to keep on the gap of an unparsable statement."""

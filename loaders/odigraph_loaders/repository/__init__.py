@@ -1,0 +1,1 @@
+"""Reads exports and live repositories into one row model."""

@@ -1,0 +1,143 @@
+"""What tracing yields, whether of SQL, a tool call or a mapping. Lines count from 1 in the traced text."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Confidence, Naming, Operation, Subtype
+
+
+class Table(NamedTuple):
+    """A resolved dataset. `database` and `schema` are empty where they are unknown."""
+
+    database: str
+    schema: str
+    name: str
+    is_file: bool = False
+    ignores_case: bool = False
+    """Its database matches names in any letter case, as SQL Server does."""
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}" if self.schema else self.name
+
+
+class Origin(NamedTuple):
+    """A column that a value depends on, and how. `column` is None where only the table is known."""
+
+    table: Table
+    column: str | None
+    subtype: Subtype = Subtype.IDENTITY
+    confidence: Confidence = Confidence.EXACT
+
+
+class TracedFlow(NamedTuple):
+    """`column` is None where the origin shapes all rows of the target, or where only the tables are known."""
+
+    origin: Origin
+    target: Table
+    column: str | None
+    line: int | None = None
+    expression: str | None = None
+
+
+class Access(NamedTuple):
+    """One statement's use of one table."""
+
+    table: Table
+    operation: Operation
+    line: int | None = None
+    columns: frozenset[str] = frozenset()
+    """Every column that it names or that a star or a positional insert stands for, whether or not a value flows."""
+    any_column: bool = False
+    """It may depend on columns that are not listed, as a star over an unknown table does."""
+    clears: bool = False
+    """No old row is left: TRUNCATE, DROP, or DELETE without a condition."""
+    guarded: bool = False
+    """Its failure is swallowed, by an exception handler that does not raise again or by IF [NOT] EXISTS."""
+    naming: Naming = Naming.HARD_CODED
+    through: str | None = None
+    """The code of the model, or the logical schema, that supplies the name."""
+    confidence: Confidence = Confidence.EXACT
+
+
+class Gap(NamedTuple):
+    reason: Reason
+    detail: str
+    line: int | None = None
+    mentions: tuple[Table, ...] = ()
+    """The known tables that the untraced code names."""
+
+
+class Call(NamedTuple):
+    """A job that the code runs: stored code, a scenario or a load plan."""
+
+    job: str
+    """Its node id."""
+    line: int | None = None
+    guarded: bool = False
+    asynchronous: bool = False
+    after_accesses: int = 0
+    """How many of the trace's accesses happen before it."""
+
+
+class Column(NamedTuple):
+    name: str
+    type: str | None = None
+
+
+class Definition(NamedTuple):
+    """A table or view that the code creates. `columns` is None where they are unknown."""
+
+    table: Table
+    type: Literal["table", "view", "materialized_view", "temporary", "external"]
+    columns: tuple[Column, ...] | None
+    line: int | None = None
+
+
+class Output(NamedTuple):
+    """One column of a query's result. `name` is None for an expression without an alias."""
+
+    name: str | None
+    origins: frozenset[Origin]
+
+
+class Input(NamedTuple):
+    """A value that comes into SQL from outside: a variable, or a column of the source command."""
+
+    label: str
+    """As the user wrote it, such as `#SALES.REGION`. Evidence and gaps show this."""
+    origins: frozenset[Origin] = frozenset()
+
+
+def marker(number: int) -> str:
+    """The word that stands in SQL text for a pasted Input. It is legal in a name, and found in any letter case."""
+    return f"ODIPASTE{number}X"
+
+
+@dataclass(slots=True)
+class Trace:
+    flows: list[TracedFlow] = field(default_factory=list)
+    accesses: list[Access] = field(default_factory=list)
+    """In the order in which they happen. A statement's reads come before its writes."""
+    gaps: list[Gap] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
+    uses: set[str] = field(default_factory=set)
+    """Node ids of the variables, user functions and sequences that the code uses."""
+    outputs: list[Output] = field(default_factory=list)
+    """The result columns of the last bare query."""
+    shaping: frozenset[Origin] = frozenset()
+    """What filters, joins, groups or sorts that query's rows, and any table whose star could not be expanded."""
+    pasted_as_code: set[str] = field(default_factory=set)
+    """Markers that stood in a name or as SQL text rather than as a value. Each has a gap."""
+
+    def extend(self, later: "Trace") -> None:
+        self.calls += [call._replace(after_accesses=call.after_accesses + len(self.accesses)) for call in later.calls]
+        self.flows += later.flows
+        self.accesses += later.accesses
+        self.gaps += later.gaps
+        self.definitions += later.definitions
+        self.uses |= later.uses
+        self.pasted_as_code |= later.pasted_as_code
+        if later.outputs or later.shaping:
+            self.outputs, self.shaping = later.outputs, later.shaping

@@ -1,0 +1,1 @@
+"""The command line, the web service and the exporters."""
