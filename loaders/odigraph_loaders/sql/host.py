@@ -1,0 +1,47 @@
+"""The seam between one SQL statement and the procedural code around it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from odigraph_loaders.trace import Origin, Output
+
+Path = tuple[str, ...]
+"""A dotted name, folded, without its subscripts: `l(i).x` is ("L", "X"). A sigil stays: (":NEW", "X"), ("@v",)."""
+
+
+class Value(NamedTuple):
+    """What a value depends on. A record, or a collection of records, also has `fields`, in order."""
+
+    origins: frozenset[Origin] = frozenset()
+    fields: tuple[Output, ...] | None = None
+
+
+class Argument(NamedTuple):
+    """`name` is set for `name => value`."""
+
+    name: str | None
+    value: Value
+
+
+class Result(NamedTuple):
+    """What a statement hands back: a query's columns, or the values of RETURNING or OUTPUT."""
+
+    outputs: tuple[Output, ...] = ()
+    shaping: frozenset[Origin] = frozenset()
+    """What filters, joins, groups or sorts the rows, and any table whose star could not be expanded."""
+    into: tuple[Path, ...] = ()
+    """The variables that receive the outputs: `INTO a, b`, `BULK COLLECT INTO l` or `SELECT @a = x`."""
+    complete: bool = True
+    """False where the outputs are not all known, so that their positions cannot be trusted."""
+
+
+class Host:
+    """Resolves what is not a column. This one knows nothing; procedural code overrides it."""
+
+    def variable(self, path: Path) -> Value | None:
+        """A variable, field, collection element or bind. A column that is known to exist hides it."""
+        return None
+
+    def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
+        """A function's result. None, for a built-in or a function whose body is absent, lets the arguments flow."""
+        return None
