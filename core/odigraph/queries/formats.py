@@ -1,0 +1,55 @@
+"""The one JSON form and the one CSV form of every answer."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import fields
+from functools import cache
+from typing import Any
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+@cache
+def field_names(record_type: Any) -> tuple[str, ...]:
+    """Of a dataclass or a named tuple."""
+    return getattr(record_type, "_fields", None) or tuple(field.name for field in fields(record_type))
+
+
+def to_json(value: Any) -> Any:
+    """Dataclasses and named tuples become objects, with their fields in order."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if type(value) in (list, tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, Mapping):
+        return {key: to_json(item) for key, item in value.items()}
+    record_type: Any = type(value)
+    return {name: to_json(getattr(value, name)) for name in field_names(record_type)}
+
+
+def csv_lines(rows: Iterable[object], columns: Sequence[str]) -> Iterator[str]:
+    """A header, then these fields of each record or mapping. A spreadsheet takes no cell for a formula."""
+    yield _csv_line(columns)
+    for row in rows:
+        record = row if isinstance(row, Mapping) else {column: getattr(row, column) for column in columns}
+        yield _csv_line([_cell(record.get(column)) for column in columns])
+
+
+def _csv_line(cells: Sequence[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(cells)
+    # The stream that takes the line chooses its ending.
+    return line.getvalue().removesuffix("\r\n") + "\n"
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        return json.dumps(to_json(value))
+    text = _CONTROL.sub("\ufffd", value)
+    return f"'{text}" if _FORMULA.match(text) else text

@@ -1,0 +1,126 @@
+"""The entry point: finds the command, loads it alone, and turns errors into exit codes."""
+
+import io
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from typing import Annotated, NamedTuple
+
+import typer
+
+from odigraph.errors import OdigraphError
+from odigraph_service.cli.output import print_message
+
+BAD_INPUT = 2
+
+
+class Command(NamedTuple):
+    module: str
+    summary: str
+
+
+class Group(NamedTuple):
+    help: str
+    commands: Mapping[str, "Command | Group"]
+
+
+_EXPORT = Group(
+    """Write the graph out.
+
+    \b
+    Examples:
+      odigraph export flows --format csv > flows.csv
+      odigraph export graph > graph.json
+    """,
+    {
+        "flows": Command("export_flows", "Every column flow, with its evidence."),
+        "graph": Command("export_graph", "Every node, edge and flow, in a stable order."),
+        "openlineage": Command("openlineage", "OpenLineage events."),
+    },
+)
+_ODIGRAPH = Group(
+    """Column-level lineage and impact analysis for Oracle Data Integrator.
+
+    \b
+    Examples:
+      odigraph demo
+      odigraph harvest exports/
+      odigraph impact STG.ORDERS --change move
+    """,
+    {
+        "demo": Command("demo", "Try odigraph on a built-in estate."),
+        "harvest": Command("harvest", "Build the graph from exports or a repository."),
+        "impact": Command("impact", "What breaks if this is dropped, moved or changed?"),
+        "lineage": Command("lineage", "Where data comes from, and where it goes."),
+        "show": Command("show", "All that is known about one thing."),
+        "search": Command("search", "Find things by a part of their name."),
+        "gaps": Command("gaps", "What could not be traced, and how to close it."),
+        "sql": Command("sql", "Trace SQL files, with no store."),
+        "assess": Command("assess", "Assess the estate for a migration."),
+        "diff": Command("diff", "What changed between two graphs."),
+        "export": _EXPORT,
+        "publish": Command("publish", "Send lineage to a catalog."),
+        "compare": Command("compare", "Compare lineage with a catalog's."),
+        "copy": Command("copy", "Copy the graph to another store."),
+        "serve": Command("serve", "Serve the web page, GraphQL and REST."),
+    },
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"odigraph {version('odigraph')}")
+        raise typer.Exit
+
+
+def _top_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None: ...
+
+
+def _listed_only() -> None:
+    """Stands in the help for a command that was not chosen, and so was not imported."""
+
+
+def _application(group: Group, words: Sequence[str]) -> typer.Typer:
+    # Plain help and tracebacks: rich is slow to import, and its tracebacks can show local variables.
+    application = typer.Typer(
+        help=group.help,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name, entry in group.commands.items():
+        chosen = bool(words) and words[0] == name
+        if isinstance(entry, Group):
+            application.add_typer(_application(entry, words[1:] if chosen else ()), name=name)
+            continue
+        command = import_module(f"{__package__}.{entry.module}").command if chosen else _listed_only
+        if isinstance(command, typer.Typer):
+            application.add_typer(command, name=name, short_help=entry.summary, no_args_is_help=True)
+        else:
+            application.command(name, short_help=entry.summary)(command)
+    return application
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Always ends by raising SystemExit."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    words = [word for word in (sys.argv[1:] if arguments is None else arguments) if not word.startswith("-")]
+    try:
+        application = _application(_ODIGRAPH, words)
+        application.callback()(_top_options)
+        application(arguments, prog_name="odigraph")
+    except OdigraphError as error:
+        print_message(f"Error: {error}")
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(130)

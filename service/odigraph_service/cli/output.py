@@ -1,0 +1,96 @@
+"""Printing. Data goes to stdout and messages to stderr, and a name from a repository is never more than text."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Literal, NamedTuple
+
+import typer
+
+from odigraph.queries.formats import csv_lines, to_json
+
+_LINES_PER_WRITE = 500
+_CLOSED_PIPE = 141
+"""What a shell reports for a process that SIGPIPE ended."""
+
+# Control characters start terminal escapes; the others break lines or reorder what a person sees.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+Style = Literal["bold", "dim", "red", "green", "yellow", "magenta", "cyan"]
+
+
+class Styled(NamedTuple):
+    text: str
+    style: Style
+
+
+Line = str | Sequence[str | Styled]
+
+
+def printable(text: str) -> str:
+    """One line of text that a terminal shows as it is."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.expandtabs(4))
+
+
+def print_message(text: str) -> None:
+    print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr)
+
+
+def print_lines(lines: Iterable[Line]) -> None:
+    """Text for a person. Styles show only on a terminal, and not with NO_COLOR."""
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print_raw(
+        "".join(_render(part, coloured) for part in ([line] if isinstance(line, str) else line)).rstrip() + "\n"
+        for line in lines
+    )
+
+
+def _render(part: str | Styled, coloured: bool) -> str:
+    if isinstance(part, str):
+        return printable(part)
+    text = printable(part.text)
+    if not coloured:
+        return text
+    if part.style == "dim":
+        return typer.style(text, dim=True)
+    return typer.style(text, bold=True, fg=None if part.style == "bold" else part.style)
+
+
+def print_json(value: object) -> None:
+    """Dataclasses, named tuples and JSON values, as `to_json` lays them out."""
+    print_raw([json.dumps(to_json(value), indent=2), "\n"])
+
+
+def json_array(items: Iterable[object]) -> Iterator[str]:
+    """A JSON array in pieces, an item to a line, so that it never has to fit in memory."""
+    yield "["
+    for number, item in enumerate(items):
+        yield f"{',' if number else ''}\n{json.dumps(to_json(item))}"
+    yield "\n]\n"
+
+
+def print_csv(rows: Iterable[object], fields: Sequence[str]) -> None:
+    print_raw(csv_lines(rows, fields))
+
+
+def print_raw(pieces: Iterable[str]) -> None:
+    """Text that is already escaped for its format. Ends quietly when the reader, such as `head`, has had enough."""
+    remaining = iter(pieces)
+    try:
+        while batch := list(islice(remaining, _LINES_PER_WRITE)):
+            typer.echo("".join(batch), nl=False, color=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(_CLOSED_PIPE) from None
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> Iterator[Line]:
+    """Aligned columns for `print_lines`. An empty header prints none."""
+    cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        text = indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        yield [Styled(text, "bold")] if header and not number else text
