@@ -1,10 +1,12 @@
 """What tracing yields, whether of SQL, a tool call or a mapping. Lines count from 1 in the traced text."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from odigraph.gap_reasons import Reason
-from odigraph.model import Confidence, Naming, Operation, Subtype
+from odigraph.ids import column_id, node_id
+from odigraph.model import Confidence, Kind, Naming, Operation, Subtype
 
 
 class Table(NamedTuple):
@@ -19,6 +21,17 @@ class Table(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name
+
+
+@lru_cache(maxsize=65_536)
+def dataset_id(table: Table) -> str:
+    schema, name = (table.schema.upper(), table.name.upper()) if table.ignores_case else (table.schema, table.name)
+    return node_id(Kind.DATASET, table.database, schema, name)
+
+
+def column_id_of(table: Table, column: str) -> str:
+    """A file's columns match in any case, as they do in ODI's file driver."""
+    return column_id(dataset_id(table), column.upper() if table.ignores_case or table.is_file else column)
 
 
 class Origin(NamedTuple):

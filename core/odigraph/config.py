@@ -1,0 +1,172 @@
+"""odigraph.toml: what only the user knows."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from odigraph.errors import InputError
+from odigraph.model import Subtype
+from odigraph.text import read_text
+
+DEFAULT_PATH = Path("odigraph.toml")
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    """One table of the file. Its readers check types, and their errors name the setting."""
+
+    values: Mapping[str, Any] = field(default_factory=dict)
+    file: str = str(DEFAULT_PATH)
+    path: str = ""
+
+    def error(self, key: str, problem: str) -> InputError:
+        return InputError(f"{self.file}: {self.path}{key} {problem}")
+
+    def allow(self, *keys: str) -> "Section":
+        """A misspelt setting is an error, since ignoring it would give a wrong answer quietly."""
+        for key in self.values:
+            if key not in keys:
+                raise self.error(key, f"is not a setting. The settings here are: {', '.join(keys)}")
+        return self
+
+    def section(self, key: str) -> "Section":
+        values = self.values.get(key, {})
+        if not isinstance(values, dict):
+            raise self.error(key, f"must be a table, written [{self.path}{key}]")
+        return Section(values, self.file, f"{self.path}{key}.")
+
+    def sections(self, key: str) -> list["Section"]:
+        items = self.values.get(key, [])
+        items = [items] if isinstance(items, dict) else items
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise self.error(key, f"must be a list of tables, each written [[{self.path}{key}]]")
+        return [Section(item, self.file, f"{self.path}{key}[{number}].") for number, item in enumerate(items, 1)]
+
+    def text(self, key: str) -> str | None:
+        value = self.values.get(key)
+        if value is not None and not isinstance(value, str):
+            raise self.error(key, "must be text in quotes")
+        return None if value is None else value.strip()
+
+    def required(self, key: str) -> str:
+        if value := self.text(key):
+            return value
+        raise self.error(key, "is missing")
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        """One value or a list of them."""
+        value = self.values.get(key, [])
+        items = value if isinstance(value, list) else [value]
+        if any(isinstance(item, list | dict) for item in items):
+            raise self.error(key, "must be a value or a list of values")
+        return tuple(map(str, items))
+
+    def leaves(self) -> Iterator[tuple[str, "Section", str]]:
+        """Each dotted name with its section and key, since `SALES.REGION = …` without quotes nests in TOML."""
+        for key, value in self.values.items():
+            if isinstance(value, dict):
+                for name, section, leaf in self.section(key).leaves():
+                    yield f"{key}.{name}", section, leaf
+            else:
+                yield key, self, key
+
+    def text_by_name(self) -> dict[str, str]:
+        return {name: section.required(key) for name, section, key in self.leaves()}
+
+
+@dataclass(frozen=True, slots=True)
+class DeclaredFlow:
+    source: str
+    target: str
+    job: str | None = None
+    subtype: Subtype = Subtype.TRANSFORMATION
+
+
+@dataclass(frozen=True, slots=True)
+class SuppressedFlows:
+    """Patterns with * and ?. A table's name covers its columns."""
+
+    source: str = "*"
+    target: str = "*"
+    job: str = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class Consumer:
+    name: str
+    reads: tuple[str, ...]
+    type: str | None = None
+    owner: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    """The keys of `variables`, `schema_aliases` and `link_aliases` are in upper case."""
+
+    file: str = str(DEFAULT_PATH)
+    variables: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    schema_aliases: Mapping[str, str] = field(default_factory=dict)
+    """A schema as SQL names it, or a logical schema without topology → SCHEMA or SERVER:SCHEMA."""
+    link_aliases: Mapping[str, str] = field(default_factory=dict)
+    """A database link → SERVER or SERVER:SCHEMA."""
+    scripts: Mapping[str, str] = field(default_factory=dict)
+    """A pattern of .sql files → the SERVER or SERVER:SCHEMA that they are run in."""
+    declared_flows: tuple[DeclaredFlow, ...] = ()
+    suppressed_flows: tuple[SuppressedFlows, ...] = ()
+    consumers: tuple[Consumer, ...] = ()
+    owners: Mapping[str, str] = field(default_factory=dict)
+    """A pattern of dataset or job names → their owner. The first match wins."""
+    unity: Section = field(default_factory=Section)
+    assess: Section = field(default_factory=Section)
+
+
+def load_config(path: Path | None = None) -> Config:
+    """Without a path, odigraph.toml in the current folder, if it is there."""
+    if path is None and not DEFAULT_PATH.exists():
+        return Config()
+    path = path or DEFAULT_PATH
+    try:
+        root = Section(tomllib.loads(read_text(path)), str(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+    root.allow("variables", "aliases", "scripts", "flows", "consumers", "owners", "unity", "assess")
+    aliases = root.section("aliases").allow("schemas", "links")
+    flows = root.section("flows").allow("declared", "suppressed")
+    return Config(
+        file=root.file,
+        variables={
+            name.lstrip("#:").upper(): section.texts(key) for name, section, key in root.section("variables").leaves()
+        },
+        schema_aliases={name.upper(): value for name, value in aliases.section("schemas").text_by_name().items()},
+        link_aliases={name.upper(): value for name, value in aliases.section("links").text_by_name().items()},
+        scripts=root.section("scripts").text_by_name(),
+        declared_flows=tuple(map(_declared_flow, flows.sections("declared"))),
+        suppressed_flows=tuple(map(_suppressed_flows, flows.sections("suppressed"))),
+        consumers=tuple(map(_consumer, root.sections("consumers"))),
+        owners=root.section("owners").text_by_name(),
+        unity=root.section("unity"),
+        assess=root.section("assess"),
+    )
+
+
+def _declared_flow(section: Section) -> DeclaredFlow:
+    section.allow("source", "target", "job", "subtype")
+    subtype = (section.text("subtype") or Subtype.TRANSFORMATION).upper()
+    if subtype not in Subtype.__members__:
+        raise section.error("subtype", f"must be one of {', '.join(Subtype)}")
+    return DeclaredFlow(section.required("source"), section.required("target"), section.text("job"), Subtype(subtype))
+
+
+def _suppressed_flows(section: Section) -> SuppressedFlows:
+    if not section.allow("source", "target", "job").values:
+        raise section.error("source", "is missing: give a source, a target or a job")
+    return SuppressedFlows(**{key: section.required(key) for key in section.values})
+
+
+def _consumer(section: Section) -> Consumer:
+    section.allow("name", "reads", "type", "owner")
+    if not section.texts("reads"):
+        raise section.error("reads", "is missing")
+    return Consumer(section.required("name"), section.texts("reads"), section.text("type"), section.text("owner"))

@@ -1,0 +1,90 @@
+"""Opens the file, and replaces its graph in one transaction. With a write-ahead log, readers never wait for that."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from odigraph.errors import StoreError
+from odigraph.model import Graph, GraphInfo
+from odigraph.stores.info import check_format, info_from_json
+from odigraph.stores.sqlite.schema import APPLICATION_ID
+from odigraph.stores.sqlite.snapshot import SqliteSnapshot
+from odigraph.stores.sqlite.writer import write_graph
+
+LOCK_WAIT_SECONDS = 30
+_WRITE_CACHE_KIB = 128_000
+_MAPPED_BYTES = 1 << 30
+
+
+class SqliteStore:
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.location = os.fspath(location)
+        self._path = Path(location).absolute()
+
+    def current(self) -> GraphInfo | None:
+        if not self._path.exists():
+            return None
+        with self._reading() as connection:
+            return self._info(connection)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[SqliteSnapshot]:
+        if self._path.exists():
+            with self._reading() as connection:
+                if info := self._info(connection):
+                    yield SqliteSnapshot(connection, info)
+                    return
+        raise StoreError(f"There is no graph in {self.location}. Run `odigraph harvest` first, or give --store.")
+
+    def replace(self, graph: Graph, approve: Callable[[GraphInfo], None] | None = None) -> None:
+        self.current()  # Refuses some other program's file before its journal mode is touched.
+        with self._connected("mode=rwc", "could not be written, and keeps the graph that it had") as connection:
+            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KIB}")
+            connection.execute("BEGIN IMMEDIATE")
+            if (old := self._info(connection)) and approve:
+                approve(old)
+            write_graph(connection, graph)
+            connection.execute("COMMIT")
+
+    def close(self) -> None:
+        """Nothing stays open: each snapshot has its own connection."""
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        # A reader needs to create the log's index beside the file. Where it cannot, and no writer has, the file is whole.
+        frozen = not os.access(self._path.parent, os.W_OK) and not Path(f"{self._path}-wal").exists()
+        with self._connected("immutable=1" if frozen else "mode=rw", "could not be read") as connection:
+            connection.execute(f"PRAGMA mmap_size = {_MAPPED_BYTES}")
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def _connected(self, options: str, failure: str) -> Iterator[sqlite3.Connection]:
+        uri = f"{self._path.as_uri()}?{options}"
+        try:
+            connection = sqlite3.connect(
+                uri, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            )
+            with closing(connection):
+                yield connection
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", None)
+            if code == sqlite3.SQLITE_NOTADB:
+                raise self._foreign_file() from error
+            cause = "another harvest is writing to it" if code == sqlite3.SQLITE_BUSY else error
+            raise StoreError(f"{self.location} {failure}: {cause}.") from error
+
+    def _info(self, connection: sqlite3.Connection) -> GraphInfo | None:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            # SQLite takes a file of one byte for an empty database.
+            if connection.execute("SELECT 1 FROM sqlite_master").fetchone() or self._path.stat().st_size == 1:
+                raise self._foreign_file()
+            return None
+        check_format(self.location, connection.execute("PRAGMA user_version").fetchone()[0])
+        return info_from_json(connection.execute("SELECT json FROM info").fetchone()[0])
+
+    def _foreign_file(self) -> StoreError:
+        return StoreError(f"{self.location} is not an odigraph store, and was left as it is. Give another --store.")

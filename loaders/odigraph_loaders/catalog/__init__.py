@@ -1,0 +1,1 @@
+"""Topology, models and database objects: what a name means in the chosen context."""

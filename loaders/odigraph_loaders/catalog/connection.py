@@ -1,0 +1,124 @@
+"""What the names in SQL mean on one connection."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from odigraph.model import Confidence, Naming
+from odigraph_loaders.catalog.catalog import PUBLIC, Catalog
+from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.catalog.technologies import technology_of
+from odigraph_loaders.names import ObjectName, Resolved, StoredCode
+from odigraph_loaders.trace import Table
+
+_MAX_SYNONYM_HOPS = 10
+
+Supplied = Mapping[tuple[str, str], tuple[Table, str]]
+"""Names that ODI's substitution methods wrote into the text: (schema, name) as written, in upper case, with "" for no
+schema → the table and its logical schema. (schema, "") says that the schema alone was supplied, by getSchemaName."""
+
+
+class ConnectionNames:
+    """Implements `Names`. `owner` is the schema of stored code, whose names do not depend on the login."""
+
+    def __init__(
+        self, catalog: Catalog, place: Place, supplied: Supplied | None = None, owner: str | None = None
+    ) -> None:
+        self._catalog = catalog
+        self._place = place
+        self._supplied = {} if supplied is None else supplied
+        self._ignores_case = place.rules.case == "ignored"
+        server = place.server
+        self._login = owner or (server.login_schema if server else None)
+        self._database = server.database() if server and server.address.catalog and not owner else place.database()
+
+    def table(self, name: ObjectName) -> Resolved:
+        schema = (name.schema or "").upper()
+        if supplied := self._supplied.get((schema, name.name.upper())):
+            table, logical_schema = supplied
+            return self._described(table)._replace(naming=Naming.LOGICAL_SCHEMA, through=logical_schema)
+        resolved = self._remote(name, self._database) if name.link else self._local(name)
+        if schema and (supplied := self._supplied.get((schema, ""))):
+            return resolved._replace(naming=Naming.LOGICAL_SCHEMA, through=supplied[1])
+        return resolved
+
+    def stored_code(self, name: ObjectName) -> StoredCode | None:
+        return next(filter(None, map(self._catalog.stored_code.get, self._object_keys(name))), None)
+
+    def sequence(self, name: ObjectName) -> str | None:
+        return next(filter(None, (self._catalog.sequence(*key) for key in self._object_keys(name))), None)
+
+    def known_tables(self, names: Iterable[ObjectName]) -> list[Table]:
+        found = (self.table(name) for name in names)
+        known = (r.table for r in found if r.naming is Naming.LOGICAL_SCHEMA or self._catalog.described(r.table))
+        return list(dict.fromkeys(known))
+
+    def _local(self, name: ObjectName) -> Resolved:
+        place = self._place
+        database = self._database
+        if name.catalog and place.rules.has_catalogs:
+            database = place.server.database(name.catalog) if place.server else f"catalog:{name.catalog.lower()}"
+        in_place = self._table(database if name.catalog else place.database(), name.schema or place.schema, name.name)
+        if name.schema:
+            if alias := self._catalog.schema_aliases.get(name.schema.upper()):
+                there = self._catalog.topology.located(alias, place.technology)
+                return self._described(self._table(there.database() or database, there.schema, name.name))
+            table = self._table(database, name.schema, name.name)
+        elif self._login is None:
+            # With no schemas at all, as in HSQL, there is nothing to infer.
+            return self._described(in_place, Confidence.INFERRED if place.schema else Confidence.EXACT)
+        else:
+            table = self._table(database, self._login, name.name)
+            if not self._is_known(table) and (database, PUBLIC, name.name) in self._catalog.synonyms:
+                return self._described(self._table(database, PUBLIC, name.name))
+        if not self._is_known(table) and self._is_known(in_place):
+            return self._described(in_place, Confidence.INFERRED)
+        return self._described(table)
+
+    def _remote(self, name: ObjectName, database: str, hops: int = 0) -> Resolved:
+        link = self._catalog.link(database, name.link or "")
+        if link is None:
+            return Resolved(Table("", name.schema or "", f"{name.name}@{name.link}"), unknown_link=name.link)
+        rules = technology_of(link.technology)
+        database = link.database
+        if name.catalog and rules.has_catalogs:
+            database = f"{'/'.join(database.split('/')[:3])}/{name.catalog.lower()}"
+        table = Table(database, name.schema or link.login_schema or "", name.name, ignores_case=rules.case == "ignored")
+        if not name.schema and not self._is_known(table):
+            if (database, PUBLIC, name.name) in self._catalog.synonyms:
+                return self._described(table._replace(schema=PUBLIC), hops=hops)
+            if len(candidates := self._catalog.tables_named(database, name.name)) == 1:
+                return self._described(candidates[0], Confidence.INFERRED)
+        return self._described(table, hops=hops)
+
+    def _described(self, table: Table, confidence: Confidence = Confidence.EXACT, hops: int = 0) -> Resolved:
+        synonym = self._catalog.synonyms.get((table.database, table.schema, table.name))
+        if synonym is None or hops > _MAX_SYNONYM_HOPS:
+            return Resolved(self._catalog.described(table) or table, self._catalog.columns(table), confidence)
+        target = synonym.target
+        if target.link:
+            return self._remote(target, table.database, hops + 1)
+        table = table._replace(schema=target.schema or synonym.owner_schema, name=target.name)
+        return self._described(table, confidence, hops + 1)
+
+    def _object_keys(self, name: ObjectName) -> Iterator[tuple[str, str, str]]:
+        """Where a routine or sequence of that name may be, in the order in which the database looks."""
+        database = self._database
+        if name.link:
+            if (link := self._catalog.link(database, name.link)) is None:
+                return
+            database, schemas = link.database, [link.login_schema, PUBLIC]
+        else:
+            schemas = [self._login, PUBLIC, self._place.schema]
+        for schema in [name.schema] if name.schema else schemas:
+            key = (database, schema or "", name.name)
+            for _ in range(_MAX_SYNONYM_HOPS):
+                yield key
+                synonym = self._catalog.synonyms.get(key)
+                if synonym is None or synonym.target.link:
+                    break
+                key = (database, synonym.target.schema or synonym.owner_schema, synonym.target.name)
+
+    def _is_known(self, table: Table) -> bool:
+        return bool(self._catalog.described(table)) or table[:3] in self._catalog.synonyms
+
+    def _table(self, database: str, schema: str, name: str) -> Table:
+        return Table(database, schema, name, ignores_case=self._ignores_case)

@@ -1,0 +1,1 @@
+"""From inputs to a stored graph: stage, resolve, trace each object, assemble."""
