@@ -30,6 +30,21 @@ class Head(NamedTuple):
     """The node id of the folder or project that holds it, if that was harvested."""
 
 
+class Reference(NamedTuple):
+    """What an export says of an object that it refers to but does not hold."""
+
+    guid: str | None
+    path: tuple[tuple[str, str], ...]
+    """Tables and display names, outermost first: (("SNP_PROJECT", "Sales"), ("SNP_TRT", "Purge"))."""
+
+    @property
+    def name(self) -> str | None:
+        return self.path[-1][1] if self.path else None
+
+    def names(self, table: str) -> tuple[str, ...]:
+        return tuple(name for kind, name in self.path if kind == table)
+
+
 @dataclass(frozen=True, slots=True)
 class Bundle:
     """A top-level object with all the rows that it owns, and the long texts that they point to."""
@@ -58,3 +73,6 @@ class Repository(Protocol):
 
     def follow(self, origin: Head, table: str, number: str | None, guid: str | None = None) -> Head | None:
         """The object that a numeric id or global id inside `origin` refers to. None where the reference dangles."""
+
+    def reference(self, origin: Head, table: str, number: str | None) -> Reference | None:
+        """How the export of `origin` names an object outside it, which is all there is to know if that dangles."""

@@ -1,0 +1,65 @@
+"""The staging folder. Its files are named by their content's hash and appear whole, so harvests can share it."""
+
+import hashlib
+import os
+import re
+import sys
+import tempfile
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from odigraph.errors import StoreError
+
+UNUSED_SECONDS = 12 * 3600
+"""How long a file outlives its last use, since a harvest that is still running may need it."""
+
+_OURS = re.compile(r"[0-9a-f]{32}\.(unit|links)(\.\w+\.part)?")
+
+
+@cache
+def _reader_version() -> bytes:
+    """Staged files last only as long as the code that wrote them."""
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(code + str(sys.version_info[:2]).encode()).digest()
+
+
+def staged_path(folder: Path, content_hash: bytes, suffix: str) -> Path:
+    return folder / f"{hashlib.sha256(_reader_version() + content_hash).hexdigest()[:32]}.{suffix}"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    descriptor, part = tempfile.mkstemp(prefix=f"{path.name}.", suffix=".part", dir=path.parent)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+        try:
+            Path(part).replace(path)
+        except PermissionError:
+            # Windows refuses while another harvest reads the file, which then has this same content.
+            if not path.exists():
+                raise
+    finally:
+        Path(part).unlink(missing_ok=True)
+
+
+def read_slice(path: Path, offset: int = 0, size: int = -1) -> bytes:
+    try:
+        with path.open("rb") as file:
+            file.seek(offset)
+            return file.read(size)
+    except OSError as error:
+        raise StoreError(f"Cannot read the staged file {path}: {error.strerror}. Harvest again.") from None
+
+
+def prune(folder: Path, used: Collection[Path]) -> None:
+    names = {path.name for path in used}
+    expiry = time.time() - UNUSED_SECONDS
+    for path in folder.iterdir():
+        with suppress(OSError):
+            if path.name not in names and _OURS.fullmatch(path.name) and path.stat().st_mtime < expiry:
+                path.unlink()

@@ -1,0 +1,139 @@
+"""Stages one file: an export, a script, or a zip of these and of further zips."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from odigraph.text import decode
+from odigraph_loaders.repository.cache import staged_path
+from odigraph_loaders.repository.export_xml import MalformedExportError, read_rows
+from odigraph_loaders.repository.redaction import redact
+from odigraph_loaders.repository.scripts import Script, kind_by_content, kind_by_name
+from odigraph_loaders.repository.units import read_index, write_unit
+
+MAX_SCRIPT_BYTES = 64 << 20
+MAX_ZIP_DEPTH = 8
+MAX_ZIP_MEMBERS = 500_000
+MAX_ZIP_RATIO = 200
+"""How far a zip may expand, with those inside it. Real exports reach about 40."""
+ZIP_ALLOWANCE_BYTES = 64 << 20
+"""What any zip may expand to, however small it is."""
+
+_SNIFF_BYTES = 1 << 14
+_ROOT = re.compile(rb"[^<]{0,8}(?:\s|<\?[^>]*>|<!--.*?-->)*+<(?:!DOCTYPE\s+)?SunopsisExport\b", re.DOTALL)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+
+
+class Export(NamedTuple):
+    label: str
+    unit: Path
+
+
+class Skipped(NamedTuple):
+    label: str
+
+
+class BadFile(NamedTuple):
+    label: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.label}{f', line {self.line}' if self.line else ''}: {self.message}"
+
+
+Outcome = Export | Script | Skipped | BadFile
+
+
+class _Budget:
+    """What is left for the zips within one file to expand to."""
+
+    def __init__(self, zipped_bytes: int) -> None:
+        self._bytes = max(ZIP_ALLOWANCE_BYTES, zipped_bytes * MAX_ZIP_RATIO)
+        self._members = MAX_ZIP_MEMBERS
+
+    def spend(self, members: list[zipfile.ZipInfo]) -> bool:
+        """The stated sizes can be trusted, since zipfile never reads beyond them."""
+        self._bytes -= sum(member.file_size for member in members)
+        self._members -= len(members)
+        return self._bytes >= 0 and self._members >= 0
+
+
+def stage_file(path: Path, folder: Path) -> list[Outcome]:
+    label = path.as_posix()
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        return [BadFile(label, None, f"cannot be read: {error.strerror}")]
+    with stream:
+        return list(_stage(stream, label, folder, _Budget(os.fstat(stream.fileno()).st_size), 0))
+
+
+def _stage(stream: IO[bytes], label: str, folder: Path, budget: _Budget, depth: int) -> Iterator[Outcome]:
+    start = stream.read(_SNIFF_BYTES)
+    stream.seek(0)
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        yield from _stage_zip(stream, label, folder, budget, depth + 1)
+    elif _ROOT.match(start.replace(b"\0", b"")):  # Without its zero bytes, UTF-16 markup reads as ASCII.
+        yield _stage_export(stream, label, folder)
+    else:
+        yield _read_script(stream, label)
+
+
+def _stage_export(stream: IO[bytes], label: str, folder: Path) -> Export | BadFile:
+    unit = staged_path(folder, hashlib.file_digest(stream, "sha256").digest(), "unit")  # type: ignore[arg-type]
+    if read_index(unit):
+        unit.touch()
+        return Export(label, unit)
+    stream.seek(0)
+    try:
+        write_unit(unit, read_rows(stream))
+    except MalformedExportError as error:
+        return BadFile(label, error.line, error.message)
+    return Export(label, unit)
+
+
+def _read_script(stream: IO[bytes], label: str) -> Script | Skipped | BadFile:
+    kind = kind_by_name(label)
+    data = stream.read(MAX_SCRIPT_BYTES + 1)
+    if len(data) > MAX_SCRIPT_BYTES:
+        message = f"a script may be at most {MAX_SCRIPT_BYTES >> 20} MB"
+        return BadFile(label, None, message) if kind else Skipped(label)
+    text = decode(data)
+    kind = kind or kind_by_content(label, text)
+    return Script(label, kind, redact(text)) if kind and "\0" not in text else Skipped(label)
+
+
+def _stage_zip(stream: IO[bytes], label: str, folder: Path, budget: _Budget, depth: int) -> Iterator[Outcome]:
+    if depth > MAX_ZIP_DEPTH:
+        yield BadFile(label, None, f"zips are nested more than {MAX_ZIP_DEPTH} deep")
+        return
+    try:
+        archive = zipfile.ZipFile(stream)
+    except _ZIP_ERRORS:
+        yield BadFile(label, None, "the zip is truncated or damaged")
+        return
+    members = sorted((member for member in archive.infolist() if not member.is_dir()), key=lambda each: each.filename)
+    if not budget.spend(members):
+        limits = f"{MAX_ZIP_RATIO} times its size or {MAX_ZIP_MEMBERS:,} files"
+        yield BadFile(label, None, f"the zip expands to more than {limits}. If you trust it, unpack it first")
+        return
+    for member in members:
+        inner = f"{label}/{member.filename}"
+        if member.flag_bits & 1:
+            yield BadFile(inner, None, "it is protected by a password. Unpack the zip first")
+            continue
+        try:
+            with archive.open(member) as packed, tempfile.SpooledTemporaryFile(ZIP_ALLOWANCE_BYTES) as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+                unpacked.seek(0)
+                yield from _stage(unpacked, inner, folder, budget, depth)
+        except _ZIP_ERRORS:
+            yield BadFile(inner, None, "it is damaged, or packed by a method that cannot be read")

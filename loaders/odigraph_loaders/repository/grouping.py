@@ -1,0 +1,131 @@
+"""Sorts a stream of rows, in any order and of any size, under the top-level objects that own them."""
+
+import marshal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from odigraph_loaders.repository.objects import Reference
+from odigraph_loaders.repository.references import REFERENCE_TABLES, read_reference, table_named
+from odigraph_loaders.repository.tables import OPTION_TABLES, TABLES, TEXT_TABLES, Part, Table
+
+Rows = dict[str, list[dict[str, str]]]
+"""Rows by table."""
+_Key = tuple[str, str]
+
+ROWS_IN_MEMORY = 50_000
+_OPTION_USERS = ("SNP_POP", "SNP_SRC_SET", "SNP_STEP", "SNP_MODEL")
+_OWNING_TABLES = frozenset(_OPTION_USERS).union(*(table.owners.values() for table in TABLES.values()))
+_NAME_COLUMNS = {"SNP_VAR": "VAR_NAME", "SNP_USER_EXIT": "UE_NAME"}
+
+
+class Grouper:
+    """Groups the rows of one export or repository. Beyond `ROWS_IN_MEMORY`, groups wait in the `overflow` file."""
+
+    def __init__(self, overflow: IO[bytes]) -> None:
+        self.references: dict[_Key, Reference] = {}
+        self.names: dict[_Key, str] = {}
+        """Of variables and options, by table and number. A value is secret if its name says so."""
+        self._overflow = overflow
+        self._heads: dict[_Key, dict[str, str]] = {}
+        self._groups: dict[_Key, Rows] = {}
+        self._spilled: defaultdict[_Key, list[tuple[int, int]]] = defaultdict(list)
+        self._held = 0
+        self._owners: dict[str, dict[str, _Key]] = {table: {} for table in _OWNING_TABLES}
+        self._waiting: defaultdict[str, list[dict[str, str]]] = defaultdict(list)
+
+    def add(self, rows: Iterable[tuple[str, dict[str, str]]]) -> None:
+        for name, row in rows:
+            if name in REFERENCE_TABLES:
+                self._add_reference(name, row)
+                continue
+            table = TABLES[name]
+            if name in _NAME_COLUMNS:
+                self.names[name, row.get(table.key[0], "")] = row.get(_NAME_COLUMNS[name], "")
+            if table.owners:
+                if not self._add_owned(table, row):
+                    self._waiting[name].append(row)
+            elif name in TEXT_TABLES:
+                self._hold((table.part.value, row.get("I_TXT", "")), name, row)
+            elif name in OPTION_TABLES:
+                self._waiting[name].append(row)
+            else:
+                self._add_head(table, row)
+
+    def objects(self) -> Iterator[tuple[str, str, Rows]]:
+        """The table, number and rows of each top-level object, once every row has been added."""
+        for name, table in TABLES.items():
+            if table.owners:
+                for row in self._waiting.pop(name, ()):
+                    self._add_owned(table, row)
+        self._add_option_values()
+        for key, row in self._heads.items():
+            yield *key, {key[0]: [row], **self._rows(key)}
+            self._groups.pop(key, None)
+
+    def text_rows(self, part: Part, number: str) -> Rows:
+        return self._rows((part.value, number))
+
+    def outside_references(self) -> dict[_Key, Reference]:
+        return {key: reference for key, reference in self.references.items() if key not in self._heads}
+
+    def _add_reference(self, name: str, row: dict[str, str]) -> None:
+        if found := read_reference(name, row):
+            key, reference = found
+            if reference.guid or key not in self.references:
+                self.references[key] = reference
+
+    def _add_head(self, table: Table, row: dict[str, str]) -> None:
+        key = (table.name, ".".join(row.get(column, "") for column in table.key))
+        self._heads[key] = row
+        if table.name in _OWNING_TABLES:
+            self._owners[table.name][key[1]] = key
+
+    def _add_owned(self, table: Table, row: dict[str, str]) -> bool:
+        for column, parent in table.owners.items():
+            if owner := self._owners[parent].get(row.get(column, "")):
+                if table.name in _OWNING_TABLES and table.key[0] in row:
+                    self._owners[table.name][row[table.key[0]]] = owner
+                self._hold(owner, table.name, row)
+                return True
+        return False
+
+    def _add_option_values(self) -> None:
+        origins = {row.get("I_UE_ORIG"): row.get("SNPS_TABLE", "") for row in self._waiting["SNP_UE_ORIG"]}
+        for row in self._waiting["SNP_UE_USED"]:
+            stated = table_named(origins.get(row.get("I_UE_ORIG")) or row.get("FK_TYPE", ""))
+            instance = row.get("I_INSTANCE", "")
+            users = [user for user in _OPTION_USERS if stated in (user, "") and instance in self._owners[user]]
+            if len(users) == 1:
+                self._hold(self._owners[users[0]][instance], "SNP_UE_USED", row | {"FK_TYPE": users[0]})
+
+    def _hold(self, key: _Key, table: str, row: dict[str, str]) -> None:
+        try:
+            self._groups[key][table].append(row)
+        except KeyError:
+            self._groups.setdefault(key, {})[table] = [row]
+        self._held += 1
+        if self._held > ROWS_IN_MEMORY:
+            self._spill()
+
+    def _spill(self) -> None:
+        offset = self._overflow.seek(0, 2)
+        for key, rows in self._groups.items():
+            size = self._overflow.write(marshal.dumps(rows))
+            self._spilled[key].append((offset, size))
+            offset += size
+        self._groups.clear()
+        self._held = 0
+
+    def _rows(self, key: _Key) -> Rows:
+        if key not in self._spilled:
+            return self._groups.get(key, {})
+        batches = []
+        for offset, size in self._spilled[key]:
+            self._overflow.seek(offset)
+            batches.append(marshal.loads(self._overflow.read(size)))
+        merged: Rows = {}
+        for batch in (*batches, self._groups.get(key, {})):
+            for table, rows in batch.items():
+                merged.setdefault(table, []).extend(rows)
+        return merged

@@ -1,0 +1,141 @@
+"""Merges the objects of all sources into one repository: each once, in its newest form, whatever the order."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from odigraph_loaders.repository.links import Links
+from odigraph_loaders.repository.naming import Namer, display_name
+from odigraph_loaders.repository.objects import Head
+from odigraph_loaders.repository.tables import HEAD_TABLES
+from odigraph_loaders.repository.units import Entry, Index
+
+_NAMES_MAY_REPEAT = frozenset({"SNP_TRT", "SNP_MAPPING", "SNP_POP", "SNP_PACKAGE", "SNP_PLAN_AGENT"})
+
+
+class Source(NamedTuple):
+    label: str
+    unit: str
+    """The name of its staged file."""
+    index: Index
+    whole: bool = False
+    """A live repository."""
+    deployed: bool = False
+    """An execution repository. Its scenarios are the ones that run, even where development has newer ones."""
+
+
+class Copy(NamedTuple):
+    """An object as one source has it."""
+
+    source: Source
+    entry: Entry
+
+    @property
+    def guid(self) -> str | None:
+        return self.entry.row.get("GLOBAL_ID")
+
+
+class Merged(NamedTuple):
+    heads: dict[str, Head]
+    copies: dict[str, Copy]
+    """The copy that each head stands for."""
+    links: Links
+
+
+def merge(sources: Sequence[Source]) -> Merged:
+    merged = Merged({}, {}, Links())
+    copies = defaultdict(list)
+    for source in sources:
+        merged.links.own[source.label] = {}
+        merged.links.outside[source.label] = source.index.references
+        if source.whole:
+            merged.links.whole.add(source.label)
+        for entry in source.index.entries:
+            copies[entry.table].append(Copy(source, entry))
+            if "GLOBAL_ID" in entry.row:
+                merged.links.with_guids.add(source.label)
+    for table in HEAD_TABLES:
+        for generation in _parents_first(copies[table]) if table == "SNP_FOLDER" else [copies[table]]:
+            _add_objects(merged, generation)
+    return merged
+
+
+def _precedence(copy: Copy) -> tuple[bool, bool, str, int, str]:
+    return copy.entry.complete, copy.source.deployed, copy.entry.changed, copy.entry.slot[1], copy.entry.slot[2]
+
+
+def _by_guid(copies: Iterable[Copy]) -> list[list[Copy]]:
+    """The copies of each global id, which outlives a renaming. The best comes first, within groups and among them."""
+    groups = defaultdict(list)
+    for position, copy in enumerate(sorted(copies, key=_precedence, reverse=True)):
+        groups[copy.guid or position].append(copy)
+    return list(groups.values())
+
+
+def _parents_first(folders: list[Copy]) -> Iterable[list[Copy]]:
+    remaining = _by_guid(folders)
+    while remaining:
+        numbers = {copy.entry.number for group in remaining for copy in group}
+        own = {(copy.source.label, copy.entry.number) for group in remaining for copy in group}
+        parents = [(group[0].source.label, group[0].entry.row.get("PAR_I_FOLDER")) for group in remaining]
+        # Numbers collide between sources, so a folder may only seem to wait for another.
+        waits = [number in numbers for _, number in parents]
+        if all(waits):
+            waits = [parent in own for parent in parents]
+        if all(waits):
+            waits = [False] * len(parents)
+        yield [copy for group, waiting in zip(remaining, waits, strict=True) if not waiting for copy in group]
+        remaining = [group for group, waiting in zip(remaining, waits, strict=True) if waiting]
+
+
+def _same_object(one: Copy, other: Copy) -> bool:
+    """Whether two copies with the same path, and no global id in common, are one object."""
+    table, ours, theirs = one.entry.table, one.entry.row, other.entry.row
+    if table == "SNP_FOLDER":
+        return True
+    if one.source.label == other.source.label:
+        return False
+    if table == "SNP_MODEL":
+        return ours.get("LSCHEMA_NAME") == theirs.get("LSCHEMA_NAME") or not (one.guid and other.guid)
+    if table not in _NAMES_MAY_REPEAT:
+        return True
+    if one.guid and other.guid:
+        return False
+    return one.entry.number == other.entry.number or ours.get("FIRST_DATE") == theirs.get("FIRST_DATE")
+
+
+def _add_objects(merged: Merged, copies: list[Copy]) -> None:
+    namer = Namer(merged.links, merged.heads)
+    namesakes: defaultdict[str, list[tuple[Head, list[Copy]]]] = defaultdict(list)
+    for group in _by_guid(copies):
+        best = group[0]
+        head = namer.head(best.source.label, best.entry.table, best.entry.row)
+        matches = [known for _, known in namesakes[head.id] if all(_same_object(best, copy) for copy in known)]
+        if matches:
+            next((known for known in matches if known[0].entry.number == best.entry.number), matches[0]).extend(group)
+        else:
+            namesakes[head.id].append((head, group))
+    for objects in namesakes.values():
+        # The oldest keeps the plain id, so a namesake that is added later changes no id.
+        objects.sort(key=lambda found: (found[0].row.get("FIRST_DATE", ""), _identity(found[1][0])))
+        for position, (head, group) in enumerate(objects):
+            mark = f"~{hashlib.sha256(_identity(group[0]).encode()).hexdigest()[:8]}" if position else ""
+            _register(merged, head._replace(id=head.id + mark), group, namer.holders(head))
+
+
+def _identity(copy: Copy) -> str:
+    return copy.guid or copy.entry.number.zfill(20)
+
+
+def _register(merged: Merged, head: Head, copies: list[Copy], holders: tuple[tuple[str, str], ...]) -> None:
+    links = merged.links
+    merged.heads.setdefault(head.id, head)
+    merged.copies.setdefault(head.id, copies[0])
+    for copy in copies:
+        key = (head.table, copy.entry.number)
+        links.own[copy.source.label][key] = (head.id, copy.guid)
+        links.by_number.setdefault(key, {})[head.id] = copy.source.label in links.with_guids
+        links.by_name.setdefault((head.table, display_name(head.table, copy.entry.row).strip()), {})[head.id] = holders
+        if copy.guid:
+            links.by_guid[head.table, copy.guid] = head.id

@@ -1,0 +1,85 @@
+"""Gives an object's rows one shape in every ODI version: ordered, with their texts whole and secrets redacted."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from odigraph_loaders.repository.grouping import Rows
+from odigraph_loaders.repository.objects import Row
+from odigraph_loaders.repository.redaction import redact
+from odigraph_loaders.repository.tables import TABLES, Part
+
+Texts = dict[str, tuple[str, bool]]
+"""Each long text by its number, and whether it is encrypted."""
+
+_SIDES = {"D": "DEF", "C": "COL"}
+
+
+def is_set(flag: str | None) -> bool:
+    return flag not in (None, "0", "N")
+
+
+def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows]) -> Texts:
+    """Changes `rows` in place, and returns the long texts that they point to."""
+    for name in rows:
+        rows[name] = _ordered(name, rows[name])
+    _join_task_texts(rows)
+    texts: Texts = {}
+    for name, group in rows.items():
+        table = TABLES[name]
+        for column in table.free_text:
+            for row in group:
+                if column in row:
+                    row[column] = redact(row[column])
+        for column in table.text_pointers:
+            for row in group:
+                if column in row and (pieces := text_rows(table.part, row[column])):
+                    texts[row[column]] = _whole_text(pieces)
+    return texts
+
+
+def _ordered(table: str, rows: list[dict[str, str]]) -> list[dict[str, str]]:
+    """In key order. A file may hold a row twice."""
+    if len(rows) == 1:
+        return rows
+    key = TABLES[table].key
+    if len(key) == 1:
+        by_number = {row.get(key[0], "").zfill(20): row for row in rows}
+        if len(by_number) == len(rows):
+            return [by_number[number] for number in sorted(by_number)]
+    distinct = {tuple(row.items()): row for row in rows}
+    return sorted(distinct.values(), key=lambda row: [row.get(column, "").zfill(20) for column in key])
+
+
+def _joined(pieces: list[dict[str, str]]) -> str:
+    return "".join(piece.get("TXT", "") for piece in pieces)
+
+
+def _whole_text(rows: Rows) -> tuple[str, bool]:
+    """Encrypted text is of no use, and is not kept."""
+    if any(is_set(row.get("ENC")) for group in rows.values() for row in group):
+        return "", True
+    for group in rows.values():
+        if whole := group[0].get("FULL_TEXT") or group[0].get("FULL_TXT"):
+            return redact(whole), False
+    return redact("".join(_joined(_ordered(table, pieces)) for table, pieces in rows.items())), False
+
+
+def _task_of(row: Row) -> tuple[str | None, str | None]:
+    return row.get("NNO"), row.get("SCEN_TASK_NO")
+
+
+def _join_task_texts(rows: Rows) -> None:
+    """Until partway through 11g, a scenario's commands are kept apart from its tasks, in pieces."""
+    if "SNP_SCEN_TASK" not in rows:
+        return
+    commands = defaultdict(list)
+    for piece in rows.pop("SNP_SCEN_TXT", ()):
+        commands[_task_of(piece), _SIDES.get(piece.get("ORD_TYPE", ""))].append(piece)
+    for task in rows["SNP_SCEN_TASK"]:
+        for side in _SIDES.values():
+            pieces = commands.get((_task_of(task), side), [])
+            if is_set(task.get(f"{side}_IND_ENC")) or any(is_set(piece.get("ENC")) for piece in pieces):
+                task[f"{side}_IND_ENC"] = "1"
+                task.pop(f"{side}_TXT", None)
+            elif pieces:
+                task.setdefault(f"{side}_TXT", _joined(pieces))

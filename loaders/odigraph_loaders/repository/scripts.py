@@ -1,0 +1,40 @@
+"""Recognises the text files beside the exports that bear on lineage."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
+
+ScriptKind = Literal["sql", "shell", "control", "schedule"]
+
+_SUFFIXES: dict[ScriptKind, str] = {
+    "sql": "sql ddl dml pks pkb pkh pkg pck plb pls plsql prc fnc trg vw mvw syn tps tpb spc bdy hql",
+    "shell": "sh ksh bash csh zsh bat cmd ps1",
+    "control": "ctl",
+    "schedule": "cron crontab",
+}
+_KINDS = {f".{suffix}": kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_SHEBANG = re.compile(r"#!.*\b(?:ba|k|z|c|da|pw)?sh\b")
+_STARTS_JOB = re.compile(r"start(?:scen|loadplan)", re.IGNORECASE)
+_DOCUMENTS = frozenset({".md", ".rst", ".html", ".htm", ".log", ".out"})
+
+
+class Script(NamedTuple):
+    label: str
+    """Its path within the input that holds it."""
+    kind: ScriptKind
+    text: str
+
+
+def kind_by_name(name: str) -> ScriptKind | None:
+    path = PurePosixPath(name.lower())
+    if kind := _KINDS.get(path.suffix):
+        return kind
+    return "schedule" if "crontab" in path.name or path.parent.name in ("cron.d", "crontabs") else None
+
+
+def kind_by_content(name: str, text: str) -> ScriptKind | None:
+    if _SHEBANG.match(text):
+        return "shell"
+    if PurePosixPath(name.lower()).suffix not in _DOCUMENTS and _STARTS_JOB.search(text):
+        return "schedule"
+    return None
