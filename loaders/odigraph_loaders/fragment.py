@@ -7,10 +7,10 @@ from typing import Any, Literal, Protocol
 
 from odigraph.gap_reasons import Reason
 from odigraph.ids import job_of, node_id, step_id
-from odigraph.model import Confidence, Edge, Flow, FlowType, Kind, Node, Operation, Relation
+from odigraph.model import Edge, Flow, Kind, Node, Operation, Relation
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.repository.objects import Bundle, Head
-from odigraph_loaders.trace import Access, Gap, Table, Trace, column_id_of, dataset_id
+from odigraph_loaders.trace import Access, Call, Gap, Table, Trace, column_id_of, dataset_id
 
 Outcome = Literal["traced", "irrelevant", "gap"]
 
@@ -41,7 +41,6 @@ class Fragment:
         self._gaps: set[tuple[str | None, str | None, Gap]] = set()
         self._gap_counts: Counter[str] = Counter()
         self._actions: Counter[str] = Counter()
-        self._feeds: dict[tuple[str, str, str], dict[str, Any]] = {}
 
     def add_node(self, id_: str, kind: Kind, name: str, /, **attributes: Any) -> str:
         """A node with `placeholder=True` stands for an object that is referred to, and yields to the real one."""
@@ -60,9 +59,10 @@ class Fragment:
         return self.add_node(head.id, kind, head.name, **where | attributes)
 
     def add_step(self, job: str, key: str, name: str, /, **attributes: Any) -> str:
-        step = self.add_node(step_id(job, key), Kind.STEP, name, **attributes)
-        self.add_edge(Relation.CONTAINS, job, step)
-        return step
+        step = step_id(job, key)
+        if step not in self.nodes:
+            self.add_edge(Relation.CONTAINS, job, step)
+        return self.add_node(step, Kind.STEP, name, **attributes)
 
     def add_edge(
         self, relation: Relation, source: str, target: str, step: str | None = None, /, **attributes: Any
@@ -116,16 +116,18 @@ class Fragment:
         With `on_source`, lines count in the step's source command. `run_attributes` go on its `runs` edges.
         """
         job, start = job_of(step), self._actions[step]
-        actions = [(position, 1, access) for position, access in enumerate(trace.accesses)]
-        calls = [(call.after_accesses, 0, call) for call in trace.calls]
-        for order, (_, _, action) in enumerate(sorted([*actions, *calls], key=lambda item: item[:2]), start):
+        actions: list[tuple[int, int, Access | Call]] = [
+            (index, 1, access) for index, access in enumerate(trace.accesses)
+        ]
+        actions += [(call.after_accesses, 0, call) for call in trace.calls]
+        for order, (_, _, action) in enumerate(sorted(actions, key=lambda item: item[:2]), start):
             if isinstance(action, Access):
                 self._add_access(job, step, order, action, on_source)
             else:
                 facts = {"line": action.line, "guarded": action.guarded, "asynchronous": action.asynchronous}
                 facts |= {"enabled": True, **run_attributes}
                 self.add_edge(Relation.RUNS, job, action.job, step, order=order, **facts)
-        self._actions[step] += len(actions) + len(calls)
+        self._actions[step] += len(actions)
         self._add_flows(job, step, trace)
         for definition in trace.definitions:
             for column in definition.columns or ():
@@ -174,23 +176,9 @@ class Fragment:
             whole = target_column is None or column is None
             target_id = self.add_dataset(target) if whole else self.add_column(target, target_column or "")
             flows.add(Flow(source_id, target_id, subtype, confidence, job, step, line, expression))
-            self._feed(step, dataset_id(table), dataset_id(target), subtype.type is FlowType.DIRECT, confidence)
         self.flows.update(
             dict.fromkeys(sorted(flows, key=lambda flow: (flow.line or 0, flow[:4], flow.expression or "")))
         )
-
-    def _feed(self, step: str, source: str, target: str, direct: bool, confidence: Confidence) -> None:
-        feed = self._feeds.setdefault((step, source, target), {"confidence": confidence.value})
-        # The surest flow speaks for the pair, and the names happen to sort in that order.
-        feed["confidence"] = min(feed["confidence"], confidence.value)
-        if direct:
-            feed["direct"] = True
-
-    def feeds(self) -> list[Edge]:
-        return [
-            Edge(Relation.FEEDS, source, target, step, dict(sorted(feed.items())))
-            for (step, source, target), feed in sorted(self._feeds.items())
-        ]
 
 
 class Loader(Protocol):

@@ -65,6 +65,10 @@ class Catalog:
     def place_of(self, datastore: Datastore, context: str | None = None) -> Place:
         return self.place(datastore.logical_schema, datastore.technology, context)
 
+    def table_of(self, datastore: Datastore, context: str | None = None) -> Table:
+        table = self.place_of(datastore, context).table(datastore.resource)
+        return self.described(table) or table
+
     def described(self, table: Table) -> Table | None:
         """The table as its model or DDL spells it."""
         entry = self._tables.get(dataset_id(table))

@@ -54,7 +54,7 @@ class SqliteStore:
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
-        # A reader needs to create the log's index beside the file. Where it cannot, and no writer has, the file is whole.
+        # A reader creates the log's index beside the file. Where it cannot, and no writer has, the file is whole.
         frozen = not os.access(self._path.parent, os.W_OK) and not Path(f"{self._path}-wal").exists()
         with self._connected("immutable=1" if frozen else "mode=rw", "could not be read") as connection:
             connection.execute(f"PRAGMA mmap_size = {_MAPPED_BYTES}")

@@ -1,0 +1,106 @@
+"""Joins the pieces into one graph."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from itertools import chain, starmap
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from odigraph.gap_reasons import Reason
+from odigraph.ids import kind_of, node_id, parts
+from odigraph.model import JOB_KINDS, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation
+from odigraph_loaders.catalog.topology import Topology
+from odigraph_loaders.fragment import Outcome, applicable
+from odigraph_loaders.harvest.datasets import Datasets
+from odigraph_loaders.harvest.liveness import scenario_statuses
+from odigraph_loaders.harvest.pieces import Piece
+from odigraph_loaders.harvest.spool import Spool
+
+
+class Assembly:
+    """Pieces must arrive in a repeatable order, which becomes the graph's."""
+
+    def __init__(self, topology: Topology, folder: Path, resources: ExitStack) -> None:
+        self.nodes: dict[str, Node] = {}
+        """All but datasets, columns, steps and gaps."""
+        self.datasets = Datasets(topology)
+        self.logical_schemas: dict[str, bool] = {}
+        self._context = topology.context
+        self._references: list[Edge] = []
+        self._coverage: Counter[Outcome] = Counter()
+        self._counts: Counter[str] = Counter()
+        self._nodes, self._edges, self._flows = (
+            Spool(resources.enter_context(TemporaryFile(dir=folder)))  # noqa: SIM115
+            for _ in range(3)
+        )
+
+    def add(self, piece: Piece) -> None:
+        for node in piece.nodes:
+            known = self.nodes.get(node.id)
+            if known is None or (known.attributes.get("placeholder") and not node.attributes.get("placeholder")):
+                self.nodes[node.id] = node
+        self._references += piece.references
+        self.datasets.merge(piece.datasets)
+        self.logical_schemas |= piece.logical_schemas
+        self._coverage += piece.coverage
+        self._counts += piece.counts
+        self._nodes.append(piece.packed_nodes)
+        self._edges.append(piece.packed_edges)
+        self._flows.append(piece.packed_flows)
+
+    def annotate(self, id_: str, **attributes: Any) -> None:
+        """Adds attributes to a job or a dataset."""
+        if dataset := self.datasets.by_id.get(id_):
+            dataset.attributes |= applicable(**attributes)
+        else:
+            self.nodes[id_] = self.nodes[id_]._replace(
+                attributes={**self.nodes[id_].attributes, **applicable(**attributes)}
+            )
+
+    def graph(self, inputs: tuple[str, ...], logs: dict[str, str] | None) -> Graph:
+        gaps = list(self._missing_objects())
+        references = [edge for edge in self._distinct_references() if self._has(edge.source) and self._has(edge.target)]
+        references += [Edge(Relation.CONTAINS, gap.attributes["job"], gap.id) for gap in gaps]
+        for id_, status in scenario_statuses(self.nodes, references).items():
+            self.annotate(id_, status=status)
+        counts = self._counts + Counter(node.kind.value for node in chain(self.nodes.values(), gaps))
+        counts[Kind.DATASET.value] = len(self.datasets.by_id)
+        counts[Kind.COLUMN.value] = sum(len(dataset.columns) for dataset in self.datasets.by_id.values())
+        info = GraphInfo(
+            context=self._context,
+            harvested_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            inputs=inputs,
+            counts={"flows": 0} | dict(sorted(counts.items())),
+            coverage={outcome: self._coverage[outcome] for outcome in ("traced", "irrelevant", "gap")},
+            logs=logs,
+        )
+        return Graph(
+            info,
+            nodes=chain(self.datasets.nodes(), self.nodes.values(), starmap(Node, self._nodes), gaps),
+            edges=chain(self.datasets.edges(), starmap(Edge, self._edges), references),
+            flows=starmap(Flow, self._flows),
+        )
+
+    def _has(self, id_: str) -> bool:
+        # A step or gap is only ever referred to by the fragment that holds it.
+        return id_ in self.nodes or id_ in self.datasets.by_id or kind_of(id_) in (Kind.STEP, Kind.GAP, Kind.COLUMN)
+
+    def _distinct_references(self) -> list[Edge]:
+        return list({(*edge[:4], repr(edge.attributes)): edge for edge in self._references}.values())
+
+    def _missing_objects(self) -> Iterator[Node]:
+        """An edge to a job that nothing supplied is reported, never just left out."""
+        missing = {
+            (edge.source, edge.step, edge.target): None
+            for edge in self._references
+            if edge.relation in (Relation.RUNS, Relation.USES) and kind_of(edge.target) in JOB_KINDS
+            if edge.source in self.nodes and edge.target not in self.nodes
+        }
+        for job, step, target in missing:
+            reason = Reason.MISSING_OBJECT.value
+            detail = f"The {kind_of(target).replace('_', ' ')} {'.'.join(parts(target))} was not harvested"
+            attributes = applicable(reason=reason, detail=detail, job=job, step=step)
+            yield Node(node_id(Kind.GAP, step or job, reason, target), Kind.GAP, reason, attributes)

@@ -1,0 +1,76 @@
+"""Merges what all fragments know of each dataset into its node and its columns' nodes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from odigraph.model import Edge, Kind, Node, Relation
+from odigraph_loaders.catalog.places import Server
+from odigraph_loaders.catalog.topology import Topology
+from odigraph_loaders.fragment import Dataset, applicable
+
+_UNITED = ("models", "logical_schemas")
+
+
+class Datasets:
+    def __init__(self, topology: Topology) -> None:
+        self.by_id: dict[str, Dataset] = {}
+        self._servers: dict[str, dict[str, Server]] = defaultdict(dict)
+        self._logical_schemas: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for server in topology.servers.values():
+            self._servers[server.database()][server.name] = server
+        for place in topology.physical.values():
+            if place.server:
+                self._servers[place.database()][place.server.name] = place.server
+        for (context, _), (logical, physical) in topology.mappings.items():
+            if context == topology.context:
+                place = topology.physical[physical]
+                self._logical_schemas[place.database(), place.schema.upper()].add(logical.name.strip())
+
+    def merge(self, datasets: Mapping[str, Dataset]) -> None:
+        """The first to say something is believed, and models are merged first."""
+        for id_, dataset in datasets.items():
+            known = self.by_id.setdefault(id_, dataset)
+            if known is dataset:
+                continue
+            for key, value in dataset.attributes.items():
+                first = known.attributes.setdefault(key, value)
+                if key in _UNITED:
+                    known.attributes[key] = sorted({*first, *value})
+            for column, attributes in dataset.columns.items():
+                if len(attributes) > 1 or column not in known.columns:
+                    known.columns[column] = attributes | known.columns.get(column, {})
+
+    def server_names(self, dataset: Dataset) -> list[str]:
+        return sorted(self._servers.get(dataset.table.database, ()))
+
+    def nodes(self) -> Iterator[Node]:
+        for id_, dataset in sorted(self.by_id.items()):
+            table = dataset.table
+            yield Node(id_, Kind.DATASET, str(table), self._attributes(dataset))
+            database = applicable(database=table.database)
+            for column, attributes in _in_order(dataset):
+                yield Node(column, Kind.COLUMN, f"{table}.{attributes['column']}", database | attributes)
+
+    def edges(self) -> Iterator[Edge]:
+        for id_, dataset in sorted(self.by_id.items()):
+            yield from (Edge(Relation.CONTAINS, id_, column) for column, _ in _in_order(dataset))
+
+    def _attributes(self, dataset: Dataset) -> dict[str, Any]:
+        table, own = dataset.table, dataset.attributes
+        servers = self._servers.get(table.database, {})
+        technology = "FILE" if table.is_file else next((server.technology for server in servers.values()), None)
+        mapped = self._logical_schemas.get((table.database, table.schema.upper()), set())
+        derived = applicable(
+            database=table.database,
+            schema=table.schema,
+            table=table.name,
+            type="file" if table.is_file else "table",
+            technology=technology,
+            servers=sorted(servers),
+        )
+        return derived | own | applicable(logical_schemas=sorted(mapped | set(own.get("logical_schemas", ()))))
+
+
+def _in_order(dataset: Dataset) -> list[tuple[str, dict[str, Any]]]:
+    return sorted(dataset.columns.items(), key=lambda item: (item[1].get("position", float("inf")), item[0]))

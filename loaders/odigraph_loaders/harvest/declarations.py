@@ -1,0 +1,152 @@
+"""Adds what odigraph.toml declares: flows, consumers and owners."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from odigraph.config import Config, Consumer, DeclaredFlow
+from odigraph.errors import InputError
+from odigraph.gap_reasons import Reason
+from odigraph.ids import node_id
+from odigraph.model import JOB_KINDS, Confidence, Flow, Kind, Operation, Relation
+from odigraph.stores.protocol import has_suffix, last_name_part
+from odigraph_loaders.catalog.places import file_table
+from odigraph_loaders.catalog.topology import Topology
+from odigraph_loaders.fragment import Dataset, Fragment
+from odigraph_loaders.harvest.assembly import Assembly
+from odigraph_loaders.harvest.suppression import matches
+from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace, TracedFlow
+
+End = tuple[Table, str | None]
+_AFTER_EVERY_STEP = 1_000_000
+
+
+class Declarations:
+    def __init__(self, config: Config, assembly: Assembly, topology: Topology) -> None:
+        self._config = config
+        self._assembly = assembly
+        self._topology = topology
+        self._fragment = Fragment()
+        self._by_last_part: dict[str, list[Dataset]] = defaultdict(list)
+        for dataset in assembly.datasets.by_id.values():
+            self._by_last_part[last_name_part(dataset.table.name)].append(dataset)
+
+    def fragment(self) -> Fragment:
+        for flow in self._config.declared_flows:
+            self._add_flow(flow)
+        for consumer in self._config.consumers:
+            self._add_consumer(consumer)
+        return self._fragment
+
+    def _add_flow(self, declared: DeclaredFlow) -> None:
+        source, target = self._end(declared.source), self._end(declared.target)
+        if source is None or target is None:
+            return
+        if source[1] is None and target[1] is not None:
+            raise InputError(f"{self._config.file}: {declared.source} is a table, so {declared.target} must be one too")
+        jobs = [node for node in self._assembly.nodes.values() if node.kind in JOB_KINDS]
+        jobs = [job for job in jobs if declared.job and job.name.casefold() == declared.job.casefold()]
+        if declared.job and not jobs:
+            self._report(f"The job {declared.job} of a declared flow was not harvested")
+        if not jobs:
+            flow = Flow(
+                self._id(source), self._id(target), declared.subtype, Confidence.DECLARED, None, None, None, None
+            )
+            self._fragment.flows[flow] = None
+        trace = Trace(
+            flows=[TracedFlow(Origin(*source, declared.subtype, Confidence.DECLARED), *target)],
+            accesses=[_access(source, Operation.SELECT), _access(target, Operation.INSERT)],
+        )
+        for job in jobs:
+            self._fragment.nodes[job.id] = job
+            step = self._fragment.add_step(job.id, "declared", "Declared flows", order=_AFTER_EVERY_STEP, type="task")
+            self._fragment.add_trace(step, trace)
+
+    def _add_consumer(self, consumer: Consumer) -> None:
+        id_ = node_id(Kind.CONSUMER, consumer.name)
+        self._fragment.add_node(id_, Kind.CONSUMER, consumer.name, owner=consumer.owner, type=consumer.type)
+        for name in consumer.reads:
+            ends = list(self._matching(name)) if "*" in name or "?" in name else self._known(name)
+            if not ends:
+                self._report(f"{name}, which {consumer.name} reads, is not in the graph")
+            for end in ends:
+                facts = {"operation": Operation.SELECT.value, "confidence": Confidence.DECLARED.value}
+                self._fragment.add_edge(Relation.READS, id_, self._id(end), **facts)
+
+    def _id(self, end: End) -> str:
+        table, column = end
+        return self._fragment.add_dataset(table) if column is None else self._fragment.add_column(table, column)
+
+    def _end(self, name: str) -> End | None:
+        """A declared flow may name a table that no job does, in a schema that is known."""
+        if known := self._known(name):
+            return known[0]
+        if "/" in name or "\\" in name:
+            return file_table(name), None
+        server, _, qualified = name.rpartition(":")
+        schema, *rest = qualified.split(".")
+        tables = (dataset.table for dataset in self._assembly.datasets.by_id.values())
+        siblings = {table._replace(name="") for table in tables if table.schema.casefold() == schema.casefold()}
+        if len(rest) in (1, 2) and server:
+            place = self._topology.located(f"{server}:{schema}")
+            return place.table(rest[0]), place.rules.fold(rest[1]) if rest[1:] else None
+        if len(rest) in (1, 2) and len(siblings) == 1:
+            sibling = siblings.pop()
+            table, *column = (part.lower() if sibling.schema.islower() else part.upper() for part in rest)
+            return sibling._replace(name=table), column[0] if column else None
+        self._report(f"{name}, in a declared flow, is not in the graph. Write a new table as SERVER:SCHEMA.TABLE")
+        return None
+
+    def _known(self, name: str) -> list[End]:
+        """The dataset of that name, or a column of one. At most one."""
+        table_name, _, column = name.rpartition(".")
+        ends: list[End] = [(dataset.table, None) for dataset in self._datasets(name)]
+        for dataset in [] if ends else self._datasets(table_name):
+            spellings = {facts["column"].casefold(): facts["column"] for facts in dataset.columns.values()}
+            new = column.lower() if dataset.table.name.islower() and not dataset.table.is_file else column.upper()
+            if column.casefold() in spellings or not dataset.attributes.get("described"):
+                ends.append((dataset.table, spellings.get(column.casefold(), new)))
+        if len(ends) > 1:
+            places = ", ".join(f"{table} in {table.database or 'an unknown database'}" for table, _ in ends)
+            raise InputError(f"{self._config.file}: {name} could be {places}. Write it as SERVER:SCHEMA.TABLE")
+        return ends
+
+    def _datasets(self, name: str) -> Iterator[Dataset]:
+        server, name = self._without_server(name)
+        for dataset in self._by_last_part.get(last_name_part(name.rpartition("/")[2]), ()):
+            table = dataset.table
+            if (has_suffix(str(table), name) or f"{table.schema}/{table.name}" == name) and self._is_on(
+                dataset, server
+            ):
+                yield dataset
+
+    def _matching(self, pattern: str) -> Iterator[End]:
+        server, pattern = self._without_server(pattern)
+        for _, dataset in sorted(self._assembly.datasets.by_id.items()):
+            if matches(pattern, str(dataset.table)) and self._is_on(dataset, server):
+                yield dataset.table, None
+
+    def _without_server(self, name: str) -> tuple[str | None, str]:
+        prefix, _, rest = name.partition(":")
+        server = self._topology.server(prefix) if rest else None
+        return (server.name, rest) if server else (None, name)
+
+    def _is_on(self, dataset: Dataset, server: str | None) -> bool:
+        return server is None or server in self._assembly.datasets.server_names(dataset)
+
+    def _report(self, detail: str) -> None:
+        self._fragment.add_gap(None, None, Gap(Reason.MISSING_OBJECT, detail), file="odigraph.toml")
+
+
+def _access(end: End, operation: Operation) -> Access:
+    table, column = end
+    columns = frozenset([column] if column else [])
+    return Access(table, operation, columns=columns, any_column=not column, confidence=Confidence.DECLARED)
+
+
+def assign_owners(config: Config, assembly: Assembly) -> None:
+    if not config.owners:
+        return
+    names = {id_: str(dataset.table) for id_, dataset in assembly.datasets.by_id.items()}
+    names |= {node.id: node.name for node in assembly.nodes.values() if node.kind in JOB_KINDS}
+    for id_, name in names.items():
+        assembly.annotate(id_, owner=next((owner for key, owner in config.owners.items() if matches(key, name)), None))

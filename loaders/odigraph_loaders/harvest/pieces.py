@@ -1,0 +1,79 @@
+"""A fragment packed for the trip from a worker to the assembly, which unpacks only what it must relate."""
+
+import pickle
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from odigraph.config import SuppressedFlows
+from odigraph.ids import dataset_of
+from odigraph.model import Edge, Flow, FlowType, Kind, Node, Relation
+from odigraph.stores.protocol import UNNAMED_KINDS
+from odigraph_loaders.fragment import Dataset, Fragment, Outcome
+from odigraph_loaders.harvest.suppression import unsuppressed
+
+
+class Piece(NamedTuple):
+    nodes: list[Node]
+    """Those that other fragments may refer to or repeat."""
+    references: list[Edge]
+    """Edges with an end in another fragment, which may turn out to be missing."""
+    datasets: dict[str, Dataset]
+    coverage: Counter[Outcome]
+    logical_schemas: dict[str, bool]
+    counts: Counter[str]
+    """Of what is packed."""
+    packed_nodes: bytes
+    packed_edges: bytes
+    packed_flows: bytes
+
+
+def pack(fragment: Fragment, suppressed: Sequence[SuppressedFlows] = ()) -> Piece:
+    flows = unsuppressed(fragment, suppressed) if suppressed else list(fragment.flows)
+    private = [node for node in fragment.nodes.values() if node.kind in UNNAMED_KINDS]
+    own, references = [], []
+    for edge in fragment.edges:
+        if edge.relation is Relation.RUNS and _never_runs(fragment, edge.step):
+            edge = edge._replace(attributes={key: value for key, value in edge.attributes.items() if key != "enabled"})
+        target = fragment.nodes.get(edge.target)
+        if edge.source in fragment.nodes and (
+            edge.target in fragment.datasets or (target and target.kind in UNNAMED_KINDS)
+        ):
+            own.append(edge)
+        else:
+            references.append(edge)
+    return Piece(
+        nodes=[node for node in fragment.nodes.values() if node.kind not in UNNAMED_KINDS],
+        references=references,
+        datasets=fragment.datasets,
+        coverage=fragment.coverage,
+        logical_schemas=fragment.logical_schemas,
+        counts=Counter(node.kind.value for node in private) + Counter(flows=len(flows)),
+        packed_nodes=_packed(private),
+        packed_edges=_packed(own + _feeds(flows)),
+        packed_flows=_packed(flows),
+    )
+
+
+def _packed(records: Iterable[Node | Edge | Flow]) -> bytes:
+    # Plain tuples pickle several times faster than named ones.
+    return pickle.dumps(list(map(tuple, records)), pickle.HIGHEST_PROTOCOL)
+
+
+def _never_runs(fragment: Fragment, step: str | None) -> bool:
+    while (node := fragment.nodes.get(step or "")) and node.kind is Kind.STEP:
+        if node.attributes.get("disabled") or node.attributes.get("unreachable"):
+            return True
+        step = node.attributes.get("parent")
+    return False
+
+
+def _feeds(flows: Iterable[Flow]) -> list[Edge]:
+    feeds: dict[tuple[str, str, str | None], dict[str, Any]] = {}
+    for flow in flows:
+        feed = feeds.setdefault((dataset_of(flow.source), dataset_of(flow.target), flow.step), {})
+        # The surest flow speaks for the pair, and the names happen to sort in that order.
+        feed["confidence"] = min(feed.get("confidence", flow.confidence.value), flow.confidence.value)
+        if flow.subtype.type is FlowType.DIRECT:
+            feed["direct"] = True
+    return [Edge(Relation.FEEDS, source, target, step, feed) for (source, target, step), feed in feeds.items()]

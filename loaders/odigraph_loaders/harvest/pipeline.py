@@ -1,0 +1,122 @@
+"""The harvest from end to end. The store is not touched until the whole graph is ready."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from odigraph.config import Config
+from odigraph.errors import StoreError
+from odigraph.gap_reasons import Reason
+from odigraph.model import GraphInfo
+from odigraph.stores.protocol import Store
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.catalog.model_nodes import ModelLoader
+from odigraph_loaders.catalog.topology_nodes import topology_fragment
+from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.database.loader import DatabaseCode
+from odigraph_loaders.fragment import Fragment, Loader
+from odigraph_loaders.harvest import safeguards
+from odigraph_loaders.harvest.assembly import Assembly
+from odigraph_loaders.harvest.declarations import Declarations, assign_owners
+from odigraph_loaders.harvest.pieces import Piece, pack
+from odigraph_loaders.harvest.workers import ObjectLoader, load_objects
+from odigraph_loaders.interfaces.loader import InterfaceLoader
+from odigraph_loaders.jobs.loader import JobLoader
+from odigraph_loaders.jobs.outside import load_schedulers
+from odigraph_loaders.mappings.loader import MappingLoader
+from odigraph_loaders.repository.staging import Staged, stage
+from odigraph_loaders.trace import Gap
+
+MAX_DEFAULT_WORKERS = 8
+
+Progress = Callable[[str, int, int], None]
+"""Is told the phase, the work done and the work in all."""
+
+
+@dataclass(frozen=True, slots=True)
+class HarvestOptions:
+    context: str | None = None
+    config: Config = field(default_factory=Config)
+    replace: bool = False
+    keep_going: bool = False
+    workers: int = min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS)
+
+
+@dataclass(frozen=True, slots=True)
+class HarvestResult:
+    info: GraphInfo
+    skipped: Sequence[str]
+    """Files that are neither exports nor scripts."""
+    bad_files: Sequence[str]
+    """With `keep_going`, what is wrong with each file that could not be read."""
+
+
+def _silent(phase: str, done: int, total: int) -> None: ...
+
+
+def harvest(
+    inputs: Sequence[str],
+    store: Store,
+    cache: Path,
+    options: HarvestOptions | None = None,
+    progress: Progress = _silent,
+) -> HarvestResult:
+    """Replaces the store's graph. `cache` is a folder that keeps what was read, for the next harvest."""
+    options = options or HarvestOptions()
+    old = store.current()
+    try:
+        staged = stage(
+            inputs, cache, keep_going=options.keep_going, workers=options.workers, progress=partial(progress, "Reading")
+        )
+        catalog = Catalog(staged.repository, options.config, options.context)
+        if old and not options.replace:
+            safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
+        with ExitStack() as resources:
+            assembly = Assembly(catalog.topology, cache, resources)
+            for piece in _pieces(staged, catalog, options, partial(progress, "Tracing")):
+                assembly.add(piece)
+            assembly.add(pack(Declarations(options.config, assembly, catalog.topology).fragment()))
+            assign_owners(options.config, assembly)
+            graph = assembly.graph(staged.inputs, logs=None)
+            safeguards.check_context_is_mapped(catalog.topology, assembly.logical_schemas)
+            safeguards.check_not_empty(graph.info, len(staged.skipped))
+            progress("Storing", 0, 1)
+            store.replace(graph, None if options.replace else partial(safeguards.check_replacement, new=graph.info))
+            progress("Storing", 1, 1)
+    except OSError as error:
+        raise StoreError(f"{error.filename or cache}: {error.strerror}. The store is unchanged.") from error
+    return HarvestResult(graph.info, staged.skipped, [str(bad) for bad in staged.bad_files])
+
+
+def _pieces(
+    staged: Staged, catalog: Catalog, options: HarvestOptions, progress: Callable[[int, int], None]
+) -> Iterator[Piece]:
+    repository, config = staged.repository, options.config
+    database = DatabaseCode(staged.scripts, catalog, config)  # Declares its objects, so it comes before any tracing.
+    commands = CommandTracer(repository, catalog, config, staged.scripts)
+    loaders: list[Loader] = [
+        ModelLoader(repository, catalog),
+        MappingLoader(repository, catalog, commands),
+        InterfaceLoader(repository, catalog, commands),
+        JobLoader(repository, catalog, commands),
+    ]
+    loader = ObjectLoader(repository, loaders, config.suppressed_flows)
+    heads = loader.heads()
+    yield pack(topology_fragment(repository, catalog.topology))
+    for done, piece in enumerate(load_objects(loader, heads, options.workers), 1):
+        yield piece
+        progress(done, len(heads))
+    for fragment in database.fragments():
+        yield pack(fragment, config.suppressed_flows)
+    yield pack(load_schedulers(staged.scripts, repository))
+    yield pack(_bad_files(staged))
+
+
+def _bad_files(staged: Staged) -> Fragment:
+    fragment = Fragment()
+    for bad in staged.bad_files:
+        fragment.add_gap(None, None, Gap(Reason.BAD_FILE, str(bad), bad.line), file=bad.label)
+    return fragment

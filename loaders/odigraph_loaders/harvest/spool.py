@@ -1,0 +1,21 @@
+"""Holds the bulk of a graph on disk until the store is ready for it."""
+
+import pickle
+from collections.abc import Iterator
+from typing import IO, Any
+
+
+class Spool:
+    """`file` is an anonymous temporary file: nothing but this process's own pickles is ever read back."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._lengths: list[int] = []
+
+    def append(self, packed: bytes) -> None:
+        self._lengths.append(self._file.write(packed))
+
+    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+        self._file.seek(0)
+        for length in self._lengths:
+            yield from pickle.loads(self._file.read(length))

@@ -1,0 +1,35 @@
+"""Leaves out the flows that odigraph.toml says are false."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from odigraph.config import SuppressedFlows
+from odigraph.ids import dataset_of
+from odigraph.model import Flow
+from odigraph_loaders.fragment import Fragment
+
+
+def matches(pattern: str, name: str) -> bool:
+    """In any letter case, and from the start of the name or of any of its dotted parts."""
+    pattern, name = pattern.casefold().replace("[", "[[]"), name.casefold()
+    return fnmatchcase(name, pattern) or fnmatchcase(name, f"*.{pattern}")
+
+
+def unsuppressed(fragment: Fragment, rules: Sequence[SuppressedFlows]) -> list[Flow]:
+    def covers(pattern: str, end: str) -> bool:
+        dataset = fragment.datasets[dataset_of(end)]
+        column = dataset.columns.get(end)
+        return matches(pattern, str(dataset.table)) or bool(
+            column and matches(pattern, f"{dataset.table}.{column['column']}")
+        )
+
+    def is_suppressed(flow: Flow) -> bool:
+        job = fragment.nodes.get(flow.job or "")
+        return any(
+            matches(rule.job, job.name if job else "")
+            and covers(rule.source, flow.source)
+            and covers(rule.target, flow.target)
+            for rule in rules
+        )
+
+    return [flow for flow in fragment.flows if not is_suppressed(flow)]

@@ -1,0 +1,90 @@
+"""Loads ODI's objects on every core."""
+
+import signal
+import traceback
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+
+from odigraph.config import SuppressedFlows
+from odigraph.errors import OdigraphError
+from odigraph.gap_reasons import Reason
+from odigraph.ids import kind_of
+from odigraph.model import JOB_KINDS
+from odigraph_loaders.fragment import Fragment, Loader
+from odigraph_loaders.harvest.pieces import Piece, pack
+from odigraph_loaders.repository.objects import Head, Repository
+from odigraph_loaders.trace import Gap
+
+_MIN_OBJECTS_FOR_WORKERS = 40
+_MAX_OBJECTS_PER_TASK = 20
+
+
+class ObjectLoader:
+    """Hands each object to the loader of its kind."""
+
+    def __init__(
+        self, repository: Repository, loaders: Sequence[Loader], suppressed: Sequence[SuppressedFlows]
+    ) -> None:
+        self._repository = repository
+        self._loaders = {table: loader for loader in loaders for table in loader.tables}
+        self._suppressed = suppressed
+
+    def heads(self) -> list[Head]:
+        return [head for table in self._loaders for head in self._repository.heads(table)]
+
+    def __call__(self, head: Head) -> Piece:
+        bundle = self._repository.load(head)
+        try:
+            fragment = self._loaders[head.table].load(bundle)
+        except OdigraphError:
+            raise
+        except Exception as error:  # One object that odigraph misreads must not cost the other thousands.
+            fragment = _unreadable(head, error)
+        return pack(fragment, self._suppressed)
+
+
+def _unreadable(head: Head, error: Exception) -> Fragment:
+    fragment = Fragment()
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    # The exception's own text may quote the object.
+    detail = (
+        f"odigraph could not read {head.name}: {type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+    )
+    is_job = head.id.partition(":")[0] in JOB_KINDS
+    job = fragment.add_object(head, kind_of(head.id), version=head.row.get("SCEN_VERSION")) if is_job else None
+    fragment.add_gap(job, None, Gap(Reason.UNSUPPORTED, detail), file=None if job else head.id)
+    fragment.coverage["gap"] += 1
+    return fragment
+
+
+def load_objects(loader: ObjectLoader, heads: Sequence[Head], workers: int) -> Iterator[Piece]:
+    """In the order of `heads`, however many workers there are."""
+    if workers == 1 or len(heads) < _MIN_OBJECTS_FOR_WORKERS:
+        yield from map(loader, heads)
+        return
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(loader,))
+    try:
+        yield from pool.map(
+            _load_in_worker, heads, chunksize=min(_MAX_OBJECTS_PER_TASK, len(heads) // workers // 20 + 1)
+        )
+    except BrokenProcessPool as error:
+        raise OdigraphError(
+            "A worker process was killed, perhaps for lack of memory. The store is unchanged."
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+_worker_loader: ObjectLoader
+
+
+def _start_worker(loader: ObjectLoader) -> None:
+    global _worker_loader
+    _worker_loader = loader
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process reports Ctrl-C, once.
+
+
+def _load_in_worker(head: Head) -> Piece:
+    return _worker_loader(head)

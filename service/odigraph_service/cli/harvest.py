@@ -1,0 +1,115 @@
+"""`odigraph harvest`."""
+
+import hashlib
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from odigraph.config import load_config
+from odigraph.model import JOB_KINDS, Kind
+from odigraph.stores import open_store
+from odigraph_loaders.harvest.pipeline import HarvestOptions, HarvestResult, Progress, harvest
+from odigraph_service.cli.options import DEFAULT_STORE, ConfigOption, ReportFormat, StoreOption
+from odigraph_service.cli.output import Line, Styled, print_json, print_lines
+
+_SKIPPED_SHOWN = 3
+
+
+def command(
+    inputs: Annotated[list[str], typer.Argument(help="Exports, .sql files, folders, zips, or a repository's URL.")],
+    context: Annotated[str | None, typer.Option(metavar="CODE", help="The default is ODI's default context.")] = None,
+    replace_graph: Annotated[
+        bool, typer.Option("--replace", help="Replace a graph of other inputs, another context or many more jobs.")
+    ] = False,
+    keep_going: Annotated[bool, typer.Option("--keep-going", help="Record a bad file as a gap, and go on.")] = False,
+    workers: Annotated[int | None, typer.Option(min=1, max=60, help="Processes. The default is one a core.")] = None,
+    cache: Annotated[
+        Path | None, typer.Option(envvar="ODIGRAPH_CACHE", metavar="FOLDER", help="The default is STORE.cache.")
+    ] = None,
+    store: StoreOption = DEFAULT_STORE,
+    config: ConfigOption = None,
+    output: ReportFormat = "text",
+) -> None:
+    """Build the graph from ODI exports or a repository, and replace the stored one with it.
+
+    \b
+    Examples:
+      odigraph harvest exports/
+      odigraph harvest smart-export.zip database/ --context PROD --store prod.db
+    """
+    options = HarvestOptions(context, load_config(config), replace_graph, keep_going)
+    result = harvest_into(store, inputs, replace(options, workers=workers) if workers else options, cache)
+    if output == "json":
+        print_json(asdict(result.info) | {"skipped": result.skipped, "bad_files": result.bad_files})
+    else:
+        print_lines(summary_lines(result))
+
+
+def harvest_into(
+    location: str, inputs: Sequence[str], options: HarvestOptions, cache: Path | None = None
+) -> HarvestResult:
+    with closing(open_store(location)) as store, _progress_bar() as progress:
+        return harvest(inputs, store, cache or _default_cache(store.location), options, progress)
+
+
+def _default_cache(location: str) -> Path:
+    if "://" in location:
+        return Path(typer.get_app_dir("odigraph"), "cache", hashlib.sha256(location.encode()).hexdigest()[:16])
+    return Path(f"{location}.cache")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield lambda phase, done, total: None
+        return
+    from rich import console, progress
+
+    # No refresh thread: forking workers while one runs can deadlock.
+    with progress.Progress(console=console.Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task("Reading")
+        shown = None
+
+        def show(phase: str, done: int, total: int) -> None:
+            nonlocal shown
+            if shown != (shown := (phase, 100 * done // max(total, 1))):
+                bar.update(task, description=phase, completed=shown[1], total=100, refresh=True)
+
+        yield show
+
+
+def summary_lines(result: HarvestResult) -> Iterator[Line]:
+    info = result.info
+    counts, coverage = info.counts, info.coverage
+    sizes = (_counted(counts.get(key, 0), noun) for key, noun in (("dataset",) * 2, ("column",) * 2, ("flows", "flow")))
+    where = f"in context {info.context}" if info.context else "with no topology"
+    yield [Styled(f"Harvested {_counted(info.jobs, 'job')}, {', '.join(sizes)}, {where}.", "bold")]
+    if jobs := [
+        _counted(counts[kind], kind.replace("_", " ")) for kind in Kind if kind in JOB_KINDS and kind in counts
+    ]:
+        yield f"  Jobs:     {', '.join(jobs)}"
+    if commands := sum(coverage.values()):
+        # Rounded down, so that 100% means all of them.
+        share = 1000 * (commands - coverage["gap"]) // commands / 10
+        outcomes = (
+            f"{coverage['traced']:,} traced, {coverage['irrelevant']:,} move no data, {coverage['gap']:,} with gaps"
+        )
+        yield f"  Coverage: {share:g}% of {_counted(commands, 'command')} ({outcomes})"
+    if gaps := counts.get(Kind.GAP):
+        yield ["  Gaps:     ", Styled(f"{gaps:,}", "yellow"), ". `odigraph gaps` says how to close them."]
+    if skipped := result.skipped:
+        names = ", ".join(Path(label).name for label in skipped[:_SKIPPED_SHOWN]) + (
+            ", …" * (len(skipped) > _SKIPPED_SHOWN)
+        )
+        yield f"  Skipped:  {_counted(len(skipped), 'file')} that odigraph does not read ({names})"
+    for problem in result.bad_files:
+        yield ["  Bad file: ", Styled(problem, "red")]
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
