@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-_SCHEMES = {"sqlserver": "mssql", "jtds": "mssql", "postgresql": "postgres", "hive2": "hive", "mariadb": "mysql"}
+_SCHEMES = {"sqlserver": "mssql", "postgresql": "postgres", "hive2": "hive", "mariadb": "mysql"}
 _PORTS = {"oracle": 1521, "mssql": 1433, "postgres": 5432, "mysql": 3306, "hive": 10000, "teradata": 1025, "db2": 50000}
 _HOST = r"(?P<host>\[[0-9a-f:]+\]|[\w.-]+)"
 _GENERIC = re.compile(
-    rf"jdbc:(?P<driver>[\w:]+?):(?://|(?<=tds:))(?:[^/@;]*@)?{_HOST}(?P<instance>\\\w+)?(?::(?P<port>\d+))?"
+    rf"jdbc:(?P<driver>[\w:]+?):(?://|(?<=:tds:))(?:[^/@;]*@)?{_HOST}(?P<instance>\\\w+)?(?::(?P<port>\d+))?"
     r"(?:,[\w.:,-]+)?(?:/(?P<path>[\w.$/-]*)(?=$|[;?:]))?(?P<properties>$|[;?:/].*)",
     re.IGNORECASE | re.DOTALL,
 )
@@ -34,7 +34,7 @@ def jdbc_address(url: str) -> Address | None:
     if not (match := _GENERIC.fullmatch(url)):
         return None
     drivers = [_SCHEMES.get(driver, driver) for driver in match["driver"].lower().split(":")]
-    scheme = drivers[1] if drivers[0] in ("weblogic", "datadirect") and drivers[1:] else drivers[0]
+    scheme = drivers[1] if drivers[0] in ("weblogic", "datadirect", "jtds") and drivers[1:] else drivers[0]
     properties = {key.lower(): value.strip() for key, value in _PROPERTY.findall(match["properties"])}
     instance = match["instance"] or (f"\\{properties['instancename']}" if "instancename" in properties else "")
     port = match["port"] or properties.get("dbs_port") or (None if instance else _PORTS.get(scheme))

@@ -1,0 +1,40 @@
+"""A small graph with awkward names, for the contract suite."""
+
+from odigraph.ids import column_id, node_id, step_id
+from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype
+
+ORDERS = node_id(Kind.DATASET, "oracle://db:1521/dw", "STG", "ORDERS")
+SALES = node_id(Kind.DATASET, "oracle://db:1521/dw", "DW", "SALES")
+ODD = node_id(Kind.DATASET, "", "Ünï", "50%_'|\"`$x")
+AMOUNT, TOTAL = column_id(ORDERS, "AMOUNT"), column_id(SALES, "TOTAL")
+JOB = node_id(Kind.PROCEDURE, "DW", "Load sales")
+STEP = step_id(JOB, "1")
+
+NODES = [
+    Node(ORDERS, Kind.DATASET, "STG.ORDERS", {"keys": [{"name": "PK", "columns": ["ID"]}], "described": True}),
+    Node(AMOUNT, Kind.COLUMN, "STG.ORDERS.AMOUNT", {"position": 1, "type": "NUMBER(10,2)"}),
+    Node(SALES, Kind.DATASET, "DW.SALES", {"servers": ["A", "B"]}),
+    Node(TOTAL, Kind.COLUMN, "DW.SALES.TOTAL"),
+    Node(ODD, Kind.DATASET, "Ünï.50%_'|\"`$x"),
+    Node(JOB, Kind.PROCEDURE, "Load sales", {"runs": {"count": 3, "seconds": 1.5}}),
+    Node(STEP, Kind.STEP, "orders", {"order": 0, "code": "insert\n'é'"}),
+]
+EDGES = [
+    Edge(Relation.CONTAINS, ORDERS, AMOUNT),
+    Edge(Relation.CONTAINS, SALES, TOTAL),
+    Edge(Relation.CONTAINS, JOB, STEP),
+    Edge(Relation.WRITES, JOB, SALES, STEP, {"operation": "truncate", "order": 0, "clears": True}),
+    Edge(Relation.READS, JOB, ORDERS, STEP, {"operation": "select", "order": 1, "columns": ["AMOUNT"]}),
+    Edge(Relation.WRITES, JOB, SALES, STEP, {"operation": "insert", "order": 2}),
+    Edge(Relation.FEEDS, ORDERS, SALES, STEP, {"direct": True, "confidence": "exact"}),
+]
+FLOWS = [
+    Flow(AMOUNT, TOTAL, Subtype.AGGREGATION, Confidence.EXACT, JOB, STEP, 2, "sum(amount)"),
+    Flow(AMOUNT, SALES, Subtype.FILTER, Confidence.INFERRED, JOB, STEP, 3, "amount > 0"),
+    Flow(ODD, SALES, Subtype.TRANSFORMATION, Confidence.DECLARED, None, None, None, None),
+]
+INFO = GraphInfo("PROD", "2026-01-02T03:04:05+00:00", ("/exports",), {"procedure": 1, "flows": 3}, {"traced": 1})
+
+
+def sample_graph(info=INFO):
+    return Graph(info, iter(NODES), iter(EDGES), iter(FLOWS))
