@@ -26,7 +26,8 @@ TABLES, MAPPINGS, PROCEDURES, SCENARIOS = 20_000, 5_000, 3_000, 10_000
 _LAYERS = ("SRC", "STG", "ODS", "DWH", "MART")
 _HUBS = ("CALENDAR", "CURRENCY", "BRANCH", "CUSTOMER")
 _TABLES_PER_MODEL = 200
-_SCENARIOS_PER_PLAN = 100
+_SCENARIOS_PER_PLAN, _SCENARIOS_PER_WAVE = 100, 10
+_FOLDERS = {"Model": "mappings", "Mapping": "mappings", "Trt": "code", "Scen": "code", "LoadPlan": "code"}
 _SUBJECTS = ("ACCOUNT", "LOAN", "CARD", "PAYMENT", "TRADE", "LIMIT", "RATING", "FEE", "LEDGER", "DEPOSIT")
 _MEASURES = ("AMOUNT", "BALANCE", "RATE", "CODE", "STATUS", "SCORE", "COUNT", "TERM")
 _COLUMN_NAMES = [f"{subject}_{measure}_{n}" for n in range(1, 6) for subject in _SUBJECTS for measure in _MEASURES]
@@ -54,12 +55,13 @@ def generate(scale: float, edited: float = 0) -> Iterator[tuple[str, Row, bool]]
     estate = Estate(project="BANK")
     layers, hubs = _tables(estate, max(round(TABLES * scale), 10 * len(_LAYERS)))
     for top in estate.drain():
-        yield "mappings" if top.kind == "Model" else "common", top, False
+        yield _FOLDERS.get(top.kind, "common"), top, False
 
     mappings, jobs = round(MAPPINGS * scale), round((MAPPINGS + PROCEDURES) * scale)
     second_versions = round(SCENARIOS * scale) - jobs
     edits = set(Random("edits").sample(range(jobs), round(jobs * edited)))
     order = Random("kinds").sample(range(jobs), jobs)
+    unplanned: list[str] = []
     for number, rank in enumerate(order):
         random = Random(number)
         load = _load(random, layers, hubs, number, jobs)
@@ -70,20 +72,20 @@ def generate(scale: float, edited: float = 0) -> Iterator[tuple[str, Row, bool]]
         if number % 4 == 0 and second_versions > 0:
             second_versions -= 1
             estate.scenario(design, "001")
-        if number % _SCENARIOS_PER_PLAN == 0:
-            plan = estate.load_plan(f"NIGHT_{number // _SCENARIOS_PER_PLAN}")
-            schedule(plan)
-            # It is written once it has all its steps.
-            estate.ledger.objects.remove(plan)
-        if number % 10 == 0:
-            group = plan.root.parallel(name=f"Wave {number}")
-        group.run(estate.scenario(design, "002"))
-
+        unplanned.append(estate.scenario(design, "002").name)
+        if len(unplanned) == _SCENARIOS_PER_PLAN or number + 1 == jobs:
+            _load_plan(estate, f"NIGHT_{number // _SCENARIOS_PER_PLAN}", unplanned)
+            unplanned = []
         for top in estate.drain():
-            folder = {"Mapping": "mappings", "Project": "common", "Folder": "common"}.get(top.kind, "code")
-            yield folder, top, number in edits and folder != "common"
-        if (number + 1) % _SCENARIOS_PER_PLAN == 0 or number + 1 == jobs:
-            yield "code", plan, False
+            changed = number in edits and top.kind in ("Mapping", "Trt", "Scen")
+            yield _FOLDERS.get(top.kind, "common"), top, changed
+
+
+def _load_plan(estate: Estate, name: str, scenarios: list[str]) -> None:
+    plan = estate.load_plan(name)
+    for start in range(0, len(scenarios), _SCENARIOS_PER_WAVE):
+        plan.root.parallel(*scenarios[start : start + _SCENARIOS_PER_WAVE], name=f"Wave {start}")
+    schedule(plan)
 
 
 def _tables(estate: Estate, count: int) -> tuple[list[list[Datastore]], list[Datastore]]:
@@ -100,7 +102,7 @@ def _tables(estate: Estate, count: int) -> tuple[list[list[Datastore]], list[Dat
         for number in range((count - len(hubs)) // len(_LAYERS)):
             server = "CORE_BANKING" if layer == "SRC" else warehouse
             model = estate.schema(f"{layer}_{number // _TABLES_PER_MODEL}", server=server)
-            width = random.randint(120, 300) if random.random() < 0.01 else random.randint(5, 20)
+            width = random.randint(120, 300) if random.random() < 0.01 else random.randint(4, 16)
             tables.append(model.table(f"{random.choice(_SUBJECTS)}_{layer}_{number}", columns(width), key="ID"))
         layers.append(tables)
     return layers, hubs
