@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-DEFAULT_STORE = "odigraph.db"
+from odigraph.stores import DEFAULT_LOCATION
+
+DEFAULT_STORE = DEFAULT_LOCATION
 
 StoreOption = Annotated[
     str,
@@ -15,6 +17,8 @@ ConfigOption = Annotated[
     Path | None,
     typer.Option("--config", metavar="FILE", help="Your settings. The default is odigraph.toml, if it is there."),
 ]
+DepthOption = Annotated[int | None, typer.Option("--depth", min=1, metavar="N", help="Stop N hops away.")]
+AllOption = Annotated[bool, typer.Option("--all", help="Do not shorten long lists in the text.")]
 
 FORMAT = typer.Option("--format", case_sensitive=False, help="What to print.")
 ReportFormat = Annotated[Literal["text", "json"], FORMAT]

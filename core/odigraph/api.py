@@ -1,0 +1,102 @@
+"""The Python API: every question, each answered from one whole graph."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Concatenate, ParamSpec, Self, TypeVar
+
+from odigraph.errors import GraphReplacedError
+from odigraph.impact import Change, Impact, impact
+from odigraph.model import GraphInfo
+from odigraph.queries.entities import Entity
+from odigraph.queries.gaps import RankedGap, gaps
+from odigraph.queries.lineage import Level, Lineage, Way, lineage
+from odigraph.queries.overview import Overview, overview
+from odigraph.queries.records import FlowRecord, flow_records
+from odigraph.queries.search import DEFAULT_LIMIT, search
+from odigraph.queries.show import Details, show
+from odigraph.stores.protocol import Snapshot, Store
+
+MAX_ATTEMPTS = 3
+
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
+
+
+class Odigraph:
+    """Made by `odigraph.open`. Safe to share between threads, and always answers from the latest harvest."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def ask(
+        self,
+        question: Callable[Concatenate[Snapshot, _Arguments], _Answer],
+        /,
+        *args: _Arguments.args,
+        **kwargs: _Arguments.kwargs,
+    ) -> _Answer:
+        """Call any function of a snapshot. It starts again if a harvest replaces the graph under it."""
+        attempts = 0
+        while True:
+            try:
+                with self.store.snapshot() as snapshot:
+                    return question(snapshot, *args, **kwargs)
+            except GraphReplacedError:
+                attempts += 1
+                if attempts == MAX_ATTEMPTS:
+                    raise
+
+    def impact(
+        self,
+        names: str | Sequence[str],
+        change: Change | str = Change.DROP,
+        *,
+        to: str | None = None,
+        depth: int | None = None,
+        limit: int | None = None,
+        columns: bool = True,
+    ) -> Impact:
+        return self.ask(impact, names, change, to=to, depth=depth, limit=limit, columns=columns)
+
+    def lineage(
+        self,
+        name: str,
+        direction: Way | str = Way.BOTH,
+        *,
+        level: Level | str | None = None,
+        depth: int | None = None,
+        limit: int | None = None,
+        indirect: bool = True,
+        dormant: bool = False,
+    ) -> Lineage:
+        return self.ask(
+            lineage, name, direction, level=level, depth=depth, limit=limit, indirect=indirect, dormant=dormant
+        )
+
+    def show(self, name: str) -> Details:
+        return self.ask(show, name)
+
+    def search(self, text: str, kinds: Collection[str] = (), limit: int = DEFAULT_LIMIT) -> list[Entity]:
+        return self.ask(search, text, kinds, limit)
+
+    def gaps(self) -> list[RankedGap]:
+        return self.ask(gaps)
+
+    def overview(self) -> Overview:
+        return self.ask(overview)
+
+    def info(self) -> GraphInfo:
+        return self.ask(lambda snapshot: snapshot.info)
+
+    def flows(self) -> Iterator[FlowRecord]:
+        """Streamed, so it cannot start again: it raises GraphReplacedError rather than end early."""
+        with self.store.snapshot() as snapshot:
+            yield from flow_records(snapshot, snapshot.scan_flows())
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

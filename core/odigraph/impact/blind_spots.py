@@ -1,0 +1,39 @@
+"""The gaps that could hide more impact than was found."""
+
+from collections.abc import Collection, Iterable
+from itertools import islice
+
+from odigraph.gap_reasons import Reason
+from odigraph.impact.answer import Relevance, RelevantGap
+from odigraph.model import Kind, Relation
+from odigraph.queries.gaps import gap_fields, load_gaps
+from odigraph.queries.reader import Nodes
+from odigraph.stores.protocol import Direction, Snapshot
+
+MAX_UNRELATED_GAPS = 10
+
+_HIDE_ONLY_COLUMNS = {Reason.UNKNOWN_COLUMNS, Reason.AMBIGUOUS_COLUMN, Reason.UNRESOLVED_COLUMN}
+
+
+def relevant_gaps(
+    snapshot: Snapshot, nodes: Nodes, subjects: Collection[str], affected: Collection[str], own_gaps: Iterable[str]
+) -> tuple[RelevantGap, ...]:
+    """`subjects` and `affected` are datasets. `own_gaps` are those of the affected jobs."""
+    if not snapshot.info.counts.get(Kind.GAP):
+        return ()
+    relevance = dict.fromkeys(own_gaps, Relevance.IN_AFFECTED_JOB)
+    mentions = snapshot.edges([*subjects, *affected], Direction.IN, [Relation.MENTIONS])
+    relevance |= {edge.source: Relevance.MENTIONS_AFFECTED for edge in mentions}
+    relevance |= {edge.source: Relevance.MENTIONS_SUBJECT for edge in mentions if edge.target in subjects}
+    blind = (
+        gap.id
+        for gap in snapshot.scan_nodes([Kind.GAP])
+        if gap.id not in relevance and gap.attributes["reason"] not in _HIDE_ONLY_COLUMNS
+    )
+    relevance |= dict.fromkeys(islice(blind, MAX_UNRELATED_GAPS), Relevance.COULD_NAME_ANYTHING)
+    load_gaps(nodes, relevance)
+    ranks = list(Relevance)
+    return tuple(
+        RelevantGap(**gap_fields(nodes, gap), relevance=relevance[gap])
+        for gap in sorted(relevance, key=lambda gap: (ranks.index(relevance[gap]), gap))
+    )

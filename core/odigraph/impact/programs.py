@@ -1,0 +1,123 @@
+"""Jobs as programs: a tree of steps, each with the things that it does in order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from odigraph import ids
+from odigraph.model import Edge, Kind, Node, Operation, Relation
+from odigraph.queries.reader import Nodes, grouped
+from odigraph.stores.protocol import Direction, Snapshot
+
+ACTIONS = (Relation.READS, Relation.WRITES, Relation.RUNS, Relation.USES)
+_REUSABLE = f"{Kind.REUSABLE_MAPPING}:"
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    """Steps that never run are left out of `children` and `actions`. The key None stands for the job itself."""
+
+    job: Node
+    steps: dict[str, Node]
+    children: dict[str | None, list[Node]]
+    actions: dict[str | None, list[Edge]]
+    gaps: list[str]
+
+    def all_actions(self) -> Iterator[Edge]:
+        for actions in self.actions.values():
+            yield from actions
+
+    def actions_under(self, step: str | None) -> Iterator[Edge]:
+        """What a step and all that it holds do, short of the exception steps."""
+        yield from self.actions.get(step, ())
+        for child in self.children.get(step, ()):
+            if child.attributes.get("type") != "exception":
+                yield from self.actions_under(child.id)
+
+    def callees(self) -> list[str]:
+        return [action.target for action in self.all_actions() if is_call(action)]
+
+    def creations(self) -> Iterator[tuple[Edge, list[Edge]]]:
+        """Each CREATE, with the reads of its query."""
+        for actions in self.actions.values():
+            reads: list[Edge] = []
+            for action in actions:
+                if action.relation is Relation.READS:
+                    reads.append(action)
+                elif action.relation is Relation.WRITES:
+                    if reads and action.attributes.get("operation") == Operation.CREATE:
+                        yield action, reads
+                    reads = []
+
+
+def is_call(action: Edge) -> bool:
+    """A reusable mapping's work is done by the mapping that uses it."""
+    return action.relation is Relation.RUNS or action.target.startswith(_REUSABLE)
+
+
+class Programs:
+    """Loads jobs in batches: three round trips, however many jobs."""
+
+    def __init__(self, snapshot: Snapshot, nodes: Nodes) -> None:
+        self._snapshot = snapshot
+        self._nodes = nodes
+        self.loaded: dict[str, Program] = {}
+
+    def __getitem__(self, job: str) -> Program:
+        return self.loaded[job]
+
+    def called_by(self, call: Edge) -> Program:
+        """A call's options may switch some of a procedure's tasks off."""
+        program = self.loaded[call.target]
+        if skips := call.attributes.get("skips"):
+            return replace(program, actions={step: own for step, own in program.actions.items() if step not in skips})
+        return program
+
+    def load(self, jobs: Iterable[str]) -> None:
+        missing = [job for job in dict.fromkeys(jobs) if job not in self.loaded]
+        if not missing:
+            return
+        edges = self._snapshot.edges(missing, Direction.OUT, (Relation.CONTAINS, *ACTIONS))
+        steps = [edge.target for edge in edges if edge.target.startswith("step:")]
+        self._nodes.load_places([*missing, *steps, *(edge.step for edge in edges)])
+        by_job = grouped(edges, lambda edge: edge.source)
+        for job in missing:
+            self.loaded[job] = self._program(job, by_job[job])
+
+    def load_with_callees(self, jobs: Iterable[str]) -> None:
+        seen: set[str] = set()
+        pending = list(jobs)
+        while pending:
+            self.load(pending)
+            seen.update(pending)
+            called = dict.fromkeys(callee for job in pending for callee in self[job].callees())
+            pending = [callee for callee in called if callee not in seen]
+
+    def _program(self, job: str, edges: Sequence[Edge]) -> Program:
+        nodes = self._nodes
+        held = [edge.target for edge in edges if edge.relation is Relation.CONTAINS]
+        steps = {step: nodes[step] for step in held if ids.kind_of(step) is Kind.STEP}
+        live = sorted((step for step in steps.values() if not nodes.is_dormant(step.id)), key=_order)
+        actions = [edge for edge in edges if edge.relation in ACTIONS and not nodes.is_dormant(edge.step or job)]
+        return Program(
+            job=nodes[job],
+            steps=steps,
+            children=dict(grouped(live, lambda step: step.attributes.get("parent"))),
+            actions={step: _in_order(own) for step, own in grouped(actions, lambda edge: edge.step).items()},
+            gaps=[gap for gap in held if gap not in steps],
+        )
+
+
+def _order(item: Node | Edge) -> int:
+    order: int = item.attributes.get("order", 0)
+    return order
+
+
+def _in_order(actions: list[Edge]) -> list[Edge]:
+    """Variables, functions and KMs are needed before a step starts; sequences and reusable mappings as it loads."""
+    if len(actions) == 1:
+        return actions
+    uses = [action for action in actions if action.relation is Relation.USES]
+    ordered = sorted((action for action in actions if action.relation is not Relation.USES), key=_order)
+    late = [use for use in uses if ids.kind_of(use.target) in (Kind.SEQUENCE, Kind.REUSABLE_MAPPING)]
+    clearing = next((at for at, action in enumerate(ordered) if not action.attributes.get("clears")), len(ordered))
+    return [*(use for use in uses if use not in late), *ordered[:clearing], *late, *ordered[clearing:]]

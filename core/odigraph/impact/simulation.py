@@ -1,0 +1,305 @@
+"""One run of one job after the change: where it stops, what it swallows, and what it leaves empty or undone."""
+
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from odigraph import ids
+from odigraph.impact.answer import Cause
+from odigraph.impact.breakage import Breakage
+from odigraph.impact.findings import Trail
+from odigraph.impact.programs import Program, Programs, is_call
+from odigraph.model import Edge, Kind, Node, Operation, Relation
+
+_FILLING = {Operation.INSERT, Operation.MERGE, Operation.EXCHANGE}
+_COMPILED_IN = {Kind.KM, Kind.FUNCTION, Kind.REUSABLE_MAPPING}
+"""A scenario holds its own copy of these."""
+
+Cleared = Mapping[str, Edge]
+"""The datasets that are empty at some point of a run, each with the statement that cleared it. Never mutated."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    failure: Trail | None = None
+    swallowed: list[tuple[Trail, str]] = field(default_factory=list)
+    """Errors after which the job goes on, each with why."""
+    recreated: dict[str, Trail] = field(default_factory=dict)
+    on_error_path: Trail | None = None
+    """A failure in a step that runs only when another has failed."""
+    skipped: list[tuple[Edge, Trail]] = field(default_factory=list)
+    """Actions that a normal run completes and this one does not, each with the error that prevents it."""
+    rolled_back: list[tuple[Edge, Trail]] = field(default_factory=list)
+    """Writes earlier in a step that then fails. They last only if the step commits them."""
+    cleared: Cleared = field(default_factory=dict)
+    filled: set[str] = field(default_factory=set)
+    first_error: Trail | None = None
+    """Caught or not, its own or in a job that it runs."""
+    empty_at_error: dict[str, Trail] = field(default_factory=dict)
+
+    @property
+    def harm(self) -> int:
+        """How much its callers have to reckon with. Zero if they run as before."""
+        return 4 * bool(self.failure) + 2 * bool(self.first_error) + bool(self.on_error_path or self.recreated)
+
+
+class _Exit(NamedTuple):
+    cleared: Cleared
+    failure: Trail | None = None
+
+
+def simulate(program: Program, programs: Programs, breakage: Breakage, callees: Mapping[str, Outcome]) -> Outcome:
+    """`callees` holds the outcomes of the jobs that it runs. One that is missing is taken to do nothing."""
+    if gone := breakage.absent.get(program.job.id):
+        return Outcome(gone, skipped=[(action, gone) for action in program.actions_under(None)], first_error=gone)
+    return _Run(program, programs, breakage, callees).outcome
+
+
+def is_compiled_in(use: Edge) -> bool:
+    return ids.kind_of(use.source) is Kind.SCENARIO and ids.kind_of(use.target) in _COMPILED_IN
+
+
+class _Run:
+    def __init__(
+        self, program: Program, programs: Programs, breakage: Breakage, callees: Mapping[str, Outcome]
+    ) -> None:
+        self._program = program
+        self._programs = programs
+        self._breakage = breakage
+        self._callees = callees
+        self._entered: set[str | None] = {None}
+        self._dropped: set[str] = set()
+        self.outcome = Outcome()
+        self._run_job()
+
+    def _run_job(self) -> None:
+        own = self._perform(self._program.actions.get(None, ()), {})
+        end = self._sequence(self._program.children.get(None, ()), own.cleared)
+        if own.failure and not end.failure:
+            # What the job needs as a whole has no place among its steps, so none of them can be counted on.
+            self._skip([None], own.failure)
+            end = own
+        self.outcome.cleared, self.outcome.failure = end
+        if not end.failure:
+            self._check_error_paths()
+
+    def _check_error_paths(self) -> None:
+        for step, actions in self._program.actions.items():
+            for action in actions if step not in self._entered else ():
+                self.outcome.on_error_path = self.outcome.on_error_path or self._error(
+                    action, self._callees.get(action.target)
+                )
+
+    def _step(self, step: Node, cleared: Cleared) -> _Exit:
+        self._entered.add(step.id)
+        end = self._perform(self._program.actions.get(step.id, ()), cleared)
+        children = self._program.children.get(step.id, ())
+        if end.failure:
+            self._skip((child.id for child in children), end.failure)
+        elif children and step.attributes.get("type") == "parallel":
+            end = self._parallel(step, children, end.cleared)
+        elif children and step.attributes.get("type") == "case":
+            end = _worst([self._step(branch, end.cleared) for branch in children])
+        elif children:
+            end = self._sequence(children, end.cleared)
+        if not end.failure:
+            return end
+        handler = self._program.steps.get(step.attributes.get("on_error", ""))
+        if handler and handler.id not in self._entered:
+            handled = self._step(handler, end.cleared)
+            end = _Exit(handled.cleared, end.failure)
+            if handled.failure:
+                return end
+        if end.failure and step.attributes.get("ignores_errors"):
+            self.outcome.swallowed.append((end.failure, f"step '{step.name}' ignores errors"))
+            return _Exit(end.cleared)
+        return end
+
+    def _parallel(self, holder: Node, steps: Sequence[Node], cleared: Cleared) -> _Exit:
+        failures = []
+        for step in steps:
+            cleared, failure = self._step(step, cleared)
+            failures += [failure] if failure else []
+        nearest = min(failures, key=_distance, default=None)
+        if nearest and len(failures) <= holder.attributes.get("max_errors", 0):
+            self.outcome.swallowed.append((nearest, f"step '{holder.name}' lets that many of its steps fail"))
+            return _Exit(cleared)
+        return _Exit(cleared, nearest)
+
+    def _sequence(self, steps: Sequence[Node], cleared: Cleared) -> _Exit:
+        steps = [step for step in steps if step.attributes.get("type") != "exception"]
+        if steps and steps[0].attributes.get("branching"):
+            return self._branches(steps[0], cleared)
+        for position, step in enumerate(steps):
+            cleared, failure = self._step(step, cleared)
+            if failure:
+                self._skip((later.id for later in steps[position + 1 :]), failure)
+                return _Exit(cleared, failure)
+        return _Exit(cleared)
+
+    def _branches(self, first: Node, cleared: Cleared) -> _Exit:
+        """Follows every OK and KO path. A step is visited again only when another path brings it more empty tables."""
+        entering = {first.id: cleared}
+        came_from: dict[str, str] = {}
+        pending = deque([first.id])
+        exits = []
+        while pending:
+            step = self._program.steps[pending.popleft()]
+            cleared, failure = self._step(step, entering[step.id])
+            following = self._after_failure(step, failure, came_from) if failure else self._after_success(step)
+            for successor in following:
+                if successor is None:
+                    exits.append(_Exit(cleared, failure))
+                elif successor not in entering or not cleared.keys() <= entering[successor].keys():
+                    if successor not in entering:
+                        came_from[successor] = step.id
+                    entering[successor] = {**cleared, **entering.get(successor, {})}
+                    pending.append(successor)
+        return _worst(exits or [_Exit(cleared)])
+
+    def _successor(self, step: Node, path: str) -> str | None:
+        successor: str | None = step.attributes.get(path)
+        return successor if successor in self._program.steps else None
+
+    def _after_success(self, step: Node) -> list[str | None]:
+        paths = ("on_ok", "on_ko") if step.attributes.get("evaluates") else ("on_ok",)
+        return [self._successor(step, path) for path in paths]
+
+    def _after_failure(self, step: Node, failure: Trail, came_from: Mapping[str, str]) -> list[str | None]:
+        handler = None if step.attributes.get("evaluates") else self._successor(step, "on_ko")
+        behind = [step.id]
+        while behind[-1] in came_from:
+            behind.append(came_from[behind[-1]])
+        if handler in behind:
+            # Trying again cannot bring the subject back, so the job never gets further.
+            handler = None
+        if handler:
+            why = f"step '{step.name}' takes its KO path to '{self._program.steps[handler].name}'"
+            self.outcome.swallowed.append((failure, why))
+        if [handler] != self._after_success(step):
+            still_runs = {*behind, *self._normally_reached([handler])}
+            missed = self._normally_reached(self._after_success(step))
+            self._skip((later for later in missed if later not in still_runs), failure)
+        return [handler]
+
+    def _normally_reached(self, starts: Iterable[str | None]) -> list[str]:
+        reached = [start for start in dict.fromkeys(starts) if start]
+        seen = set(reached)
+        for step in reached:
+            for successor in self._after_success(self._program.steps[step]):
+                if successor and successor not in seen:
+                    seen.add(successor)
+                    reached.append(successor)
+        return reached
+
+    def _skip(self, steps: Iterable[str | None], failure: Trail) -> None:
+        self.outcome.skipped += [(action, failure) for step in steps for action in self._program.actions_under(step)]
+
+    def _perform(self, actions: Sequence[Edge], cleared: Cleared) -> _Exit:
+        """The actions of one step, up to the first error that is not caught."""
+        outcome = self.outcome
+        spoiled: Trail | None = None
+        for position, action in enumerate(actions):
+            writes = action.relation is Relation.WRITES
+            if writes and spoiled:
+                outcome.skipped.append((action, spoiled))
+                spoiled = None
+                continue
+            before = actions[position - 1] if position else None
+            queried = before is not None and before.relation is Relation.READS and before.target != action.target
+            if writes:
+                self._note_recreation(action, queried)
+            if callee := self._callee(action):
+                cleared = self._after_call(action, callee, cleared)
+            error = self._error(action, callee)
+            if not error:
+                cleared = self._after_write(action, cleared, queried) if writes else cleared
+                continue
+            self._note_error(error, cleared)
+            if action.attributes.get("asynchronous"):
+                outcome.swallowed.append((error, "it does not wait for the job that it starts"))
+            elif action.attributes.get("guarded"):
+                outcome.swallowed.append((error, "its code catches the error"))
+                outcome.skipped += [(action, error)] if writes else []
+                spoiled = error if action.relation is Relation.READS else spoiled
+            else:
+                outcome.skipped += [(later, error) for later in actions[position if writes else position + 1 :]]
+                outcome.rolled_back += [(done, error) for done in actions[:position]]
+                return _Exit(cleared, error)
+        return _Exit(cleared)
+
+    def _callee(self, action: Edge) -> Outcome | None:
+        if not is_call(action) or action.target not in self._callees:
+            return None
+        if "skips" not in action.attributes:
+            return self._callees[action.target]
+        variant = simulate(self._programs.called_by(action), self._programs, self._breakage, self._callees)
+        self.outcome.skipped += variant.skipped
+        return variant
+
+    def _error(self, action: Edge, callee: Outcome | None) -> Trail | None:
+        job = self._program.job.id
+        cause = Cause(action.relation)
+        if action.relation is Relation.USES and is_compiled_in(action):
+            return None
+        if action.target not in self.outcome.recreated and (hit := self._breakage.hit(action)):
+            return hit.trail.then(job, cause, job, action, certain=hit.certain)
+        if callee and callee.failure:
+            return callee.failure.then(job, cause, job, action)
+        if callee and callee.on_error_path and not self.outcome.on_error_path:
+            self.outcome.on_error_path = callee.on_error_path.then(job, cause, job, action)
+        return None
+
+    def _note_error(self, error: Trail, cleared: Cleared) -> None:
+        self.outcome.first_error = self.outcome.first_error or error
+        self.outcome.empty_at_error.update(dict.fromkeys(cleared.keys() - self.outcome.empty_at_error.keys(), error))
+
+    def _note_recreation(self, write: Edge, queried: bool) -> None:
+        dataset, operation = write.target, write.attributes.get("operation")
+        if operation == Operation.DROP:
+            self._dropped.add(dataset)
+        creates = operation == Operation.CREATE or (operation == Operation.RENAME and queried)
+        if not creates or dataset in self._breakage.containers:
+            return
+        lost = self._breakage.absent.get(dataset)
+        if not lost and (dataset in self._dropped or write.attributes.get("clears")):
+            # A table that lost only a column is still there, so a CREATE does nothing until it is dropped.
+            lost = next(iter(self._breakage.columns.get(dataset, {}).values()), None)
+        if lost:
+            job = self._program.job.id
+            self.outcome.recreated.setdefault(dataset, lost.then(job, Cause.RECREATES, job, write))
+
+    def _after_write(self, write: Edge, cleared: Cleared, queried: bool) -> Cleared:
+        operation = write.attributes.get("operation")
+        if operation in _FILLING or (operation in (Operation.CREATE, Operation.RENAME) and queried):
+            self.outcome.filled.add(write.target)
+            return _without(cleared, {write.target})
+        if write.attributes.get("clears") or (operation == Operation.CREATE and write.target in cleared):
+            return {**cleared, write.target: cleared.get(write.target, write)}
+        return cleared
+
+    def _after_call(self, call: Edge, callee: Outcome, cleared: Cleared) -> Cleared:
+        if callee.first_error and not callee.failure:
+            self._note_error(callee.first_error.then(call.source, Cause.RUNS, call.source, call), cleared)
+        self.outcome.filled |= callee.filled
+        cleared = _without(cleared, callee.filled)
+        return {**cleared, **callee.cleared} if callee.cleared else cleared
+
+
+def _without(cleared: Cleared, filled: set[str]) -> Cleared:
+    if cleared.keys().isdisjoint(filled):
+        return cleared
+    return {dataset: edge for dataset, edge in cleared.items() if dataset not in filled}
+
+
+def _distance(trail: Trail) -> int:
+    return trail.distance
+
+
+def _worst(exits: Sequence[_Exit]) -> _Exit:
+    """Of alternative paths, any may be taken: the failing ones count, if there are any."""
+    failures = [end.failure for end in exits if end.failure]
+    counted = [end for end in exits if end.failure or not failures]
+    cleared = {dataset: edge for end in counted for dataset, edge in end.cleared.items()}
+    return _Exit(cleared, min(failures, key=_distance, default=None))

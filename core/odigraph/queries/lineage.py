@@ -1,0 +1,219 @@
+"""Where data comes from and where it goes, between datasets or between columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from odigraph import ids
+from odigraph.errors import InputError
+from odigraph.model import JOB_KINDS, Confidence, Edge, Flow, FlowType, Kind, Node, Relation, Subtype
+from odigraph.queries.bounds import check_bounds, choice
+from odigraph.queries.containers import CONTAINER_KINDS, columns_of, datasets_in
+from odigraph.queries.entities import Entity, entity, spoken
+from odigraph.queries.lookup import find
+from odigraph.queries.reader import Nodes, job_behind
+from odigraph.stores.protocol import Direction, Snapshot
+
+
+class Way(StrEnum):
+    UPSTREAM = "upstream"
+    DOWNSTREAM = "downstream"
+    BOTH = "both"
+
+
+class Level(StrEnum):
+    TABLE = "table"
+    COLUMN = "column"
+
+
+@dataclass(frozen=True, slots=True)
+class LineageNode(Entity):
+    """`distance` is negative upstream, and zero where the walk starts. In a cycle, the nearer side counts."""
+
+    distance: int
+
+
+@dataclass(frozen=True, slots=True)
+class LineageEdge:
+    """Between datasets, one edge stands for all of a step's flows, and has no subtype, line or expression."""
+
+    source: str
+    target: str
+    type: FlowType
+    subtype: Subtype | None
+    job: Entity | None
+    step_id: str | None
+    step: str | None
+    line: int | None
+    expression: str | None
+    confidence: Confidence
+
+
+@dataclass(frozen=True, slots=True)
+class Lineage:
+    subject: Entity
+    direction: Way
+    level: Level
+    context: str | None
+    harvested_at: str
+    nodes: tuple[LineageNode, ...]
+    edges: tuple[LineageEdge, ...]
+    truncated: bool
+
+
+def lineage(
+    snapshot: Snapshot,
+    name: str,
+    direction: Way | str = Way.BOTH,
+    *,
+    level: Level | str | None = None,
+    depth: int | None = None,
+    limit: int | None = None,
+    indirect: bool = True,
+    dormant: bool = False,
+) -> Lineage:
+    """`level` defaults to the subject's own. `limit` caps the nodes found in each direction.
+
+    `indirect` includes filters, joins and the like; `dormant` includes code that never runs.
+    """
+    direction = choice(Way, direction)
+    check_bounds(depth=depth, limit=limit)
+    subject = find(snapshot, name)
+    level = choice(Level, level or (Level.COLUMN if subject.kind is Kind.COLUMN else Level.TABLE))
+    walk = _Walk(snapshot, level, indirect, dormant or subject.attributes.get("status") == "superseded")
+    upstream, downstream = walk.start_at(subject)
+    if direction is not Way.DOWNSTREAM:
+        walk.run(upstream, Direction.IN, depth, limit)
+    if direction is not Way.UPSTREAM:
+        walk.run(downstream, Direction.OUT, depth, limit)
+    info = snapshot.info
+    return Lineage(entity(subject), direction, level, info.context, info.harvested_at, *walk.result(), walk.truncated)
+
+
+class _Walk:
+    def __init__(self, snapshot: Snapshot, level: Level, indirect: bool, dormant: bool) -> None:
+        self._snapshot = snapshot
+        self._nodes = Nodes(snapshot)
+        self._level = level
+        self._indirect = indirect
+        self._dormant = dormant
+        self._distances: dict[str, int] = {}
+        self._edges: dict[LineageEdge, None] = {}
+        self.truncated = False
+
+    def start_at(self, subject: Node) -> tuple[list[str], list[str]]:
+        """Where to walk upstream from, and where downstream. A job lies between what it reads and what it writes."""
+        if subject.kind in JOB_KINDS:
+            own = self._edges_of(self._with_callees(subject.id))
+            self._edges = dict.fromkeys(own)
+            upstream, downstream = [edge.source for edge in own], [edge.target for edge in own]
+        elif subject.kind is Kind.COLUMN:
+            upstream = downstream = [subject.id if self._level is Level.COLUMN else ids.dataset_of(subject.id)]
+        elif subject.kind is Kind.DATASET or subject.kind in CONTAINER_KINDS:
+            held = [subject] if subject.kind is Kind.DATASET else datasets_in(self._snapshot, subject)
+            datasets = [dataset.id for dataset in held]
+            columns = columns_of(self._snapshot, datasets) if self._level is Level.COLUMN else []
+            upstream = downstream = [*datasets, *columns]
+        else:
+            raise InputError(f"No data flows through {spoken(subject.kind)} {subject.name}. Try `show` or `impact`.")
+        self._distances = dict.fromkeys([*upstream, *downstream], 0)
+        return upstream, downstream
+
+    def run(self, starts: Sequence[str], direction: Direction, depth: int | None, limit: int | None) -> None:
+        frontier = list(dict.fromkeys(starts))
+        seen = set(frontier)
+        room = None if limit is None else len(seen) + limit
+        hops = 0
+        while frontier:
+            hops += 1
+            edges, frontier = self._edges_at(frontier, direction), []
+            for edge in edges:
+                far = edge.target if direction is Direction.OUT else edge.source
+                if far not in seen:
+                    if (depth is not None and hops > depth) or len(seen) == room:
+                        self.truncated = True
+                        continue
+                    seen.add(far)
+                    frontier.append(far)
+                    if hops < abs(self._distances.get(far, hops + 1)):
+                        self._distances[far] = hops if direction is Direction.OUT else -hops
+                self._edges[edge] = None
+
+    def result(self) -> tuple[tuple[LineageNode, ...], tuple[LineageEdge, ...]]:
+        # Upstream of a column, a filter on its table is reached without passing through a flow into that table.
+        for edge in self._edges:
+            self._distances.setdefault(edge.target, min(self._distances[edge.source] + 1, 0))
+        self._nodes.load(self._distances)
+        found = (
+            LineageNode(node.id, node.kind, node.name, node.attributes.get("database"), None, self._distances[node.id])
+            for node in map(self._nodes.__getitem__, self._distances)
+        )
+        return tuple(sorted(found, key=lambda node: (node.distance, node.name, node.id))), tuple(self._edges)
+
+    def _with_callees(self, job: str) -> list[str]:
+        jobs, frontier = {job: None}, [job]
+        while frontier:
+            calls = self._snapshot.edges(frontier, Direction.OUT, [Relation.RUNS])
+            self._nodes.load_places(call.step for call in calls)
+            called = (call.target for call in calls if self._dormant or not self._nodes.is_dormant(call.step))
+            frontier = [callee for callee in dict.fromkeys(called) if callee not in jobs]
+            jobs |= dict.fromkeys(frontier)
+        return list(jobs)
+
+    def _edges_of(self, jobs: Sequence[str]) -> list[LineageEdge]:
+        if self._level is Level.COLUMN:
+            return self._from_flows(self._snapshot.flows_of(jobs))
+        written = {edge.target for edge in self._snapshot.edges(jobs, Direction.OUT, [Relation.WRITES])}
+        own = set(jobs)
+        feeds = self._snapshot.edges(written, Direction.IN, [Relation.FEEDS])
+        return self._from_feeds([edge for edge in feeds if job_behind(edge) in own])
+
+    def _edges_at(self, frontier: Sequence[str], direction: Direction) -> list[LineageEdge]:
+        if self._level is Level.TABLE:
+            return self._from_feeds(self._snapshot.edges(frontier, direction, [Relation.FEEDS]))
+        # Flows that shape all rows, and those of which only the tables are known, end at the dataset.
+        datasets = dict.fromkeys(map(ids.dataset_of, frontier)) if direction is Direction.IN else {}
+        return self._from_flows(self._snapshot.flows([*frontier, *datasets], direction))
+
+    def _from_feeds(self, feeds: Sequence[Edge]) -> list[LineageEdge]:
+        self._nodes.load_places(edge.step for edge in feeds)
+        return self._wanted(
+            LineageEdge(
+                edge.source,
+                edge.target,
+                FlowType.DIRECT if edge.attributes.get("direct", True) else FlowType.INDIRECT,
+                None,
+                *self._place(job_behind(edge), edge.step),
+                None,
+                None,
+                Confidence(edge.attributes.get("confidence", Confidence.EXACT)),
+            )
+            for edge in feeds
+        )
+
+    def _from_flows(self, flows: Sequence[Flow]) -> list[LineageEdge]:
+        self._nodes.load_places(place for flow in flows for place in (flow.job, flow.step))
+        return self._wanted(
+            LineageEdge(
+                flow.source,
+                flow.target,
+                flow.subtype.type,
+                flow.subtype,
+                *self._place(flow.job, flow.step),
+                flow.line,
+                flow.expression,
+                flow.confidence,
+            )
+            for flow in flows
+        )
+
+    def _place(self, job: str | None, step: str | None) -> tuple[Entity | None, str | None, str | None]:
+        return entity(self._nodes[job]) if job else None, step, self._nodes.name(step)
+
+    def _wanted(self, edges: Iterable[LineageEdge]) -> list[LineageEdge]:
+        return [
+            edge
+            for edge in edges
+            if (self._indirect or edge.type is FlowType.DIRECT)
+            and (self._dormant or not self._nodes.is_dormant(edge.step_id or (edge.job.id if edge.job else None)))
+        ]

@@ -1,0 +1,167 @@
+"""From what a user types to the one node that they mean."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+
+from odigraph import ids
+from odigraph.errors import NameLookupError
+from odigraph.model import JOB_KINDS, Kind, Node
+from odigraph.queries.containers import in_schemas_named
+from odigraph.queries.reader import Nodes
+from odigraph.stores.protocol import UNNAMED_KINDS, Snapshot, has_suffix
+
+MAX_CANDIDATES = 20
+NAMED_KINDS = frozenset(Kind) - UNNAMED_KINDS
+
+KIND_WORDS: dict[str, frozenset[Kind]] = {
+    **{kind.value: frozenset({kind}) for kind in Kind if kind in NAMED_KINDS},
+    "table": frozenset({Kind.DATASET}),
+    "file": frozenset({Kind.DATASET}),
+    "schema": frozenset({Kind.PHYSICAL_SCHEMA, Kind.LOGICAL_SCHEMA}),
+    "server": frozenset({Kind.DATA_SERVER}),
+    "job": JOB_KINDS,
+}
+"""What may stand before a colon to say which kind of thing is meant."""
+
+_BOOKKEEPING = {Kind.PROJECT, Kind.FOLDER, Kind.MODEL, Kind.CONTEXT, Kind.AGENT, Kind.SCHEDULE}
+_QUOTED = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^\]]*)\]')
+_NEAR_MATCHES = 5
+_NEAR_POOL = 300
+_MAX_PREFIXES = 2
+
+
+def find(snapshot: Snapshot, name: str) -> Node:
+    """Raises NameLookupError with candidates, each spelt so that it finds one thing."""
+    name = name.strip()
+    if not name:
+        raise NameLookupError("The name is empty.")
+    if ":" in name and (exact := snapshot.nodes([name])):
+        return exact[name]
+    matches = _matches(snapshot, name, NAMED_KINDS, _MAX_PREFIXES)
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        candidates = _spellings(snapshot, matches)
+        shown = candidates[:MAX_CANDIDATES]
+        more = [f"and {len(candidates) - len(shown)} more"] if len(candidates) > len(shown) else []
+        message = _listing(f"'{name}' could mean {len(matches)} things. Use one of:", [*shown, *more])
+        raise NameLookupError(message, shown, ambiguous=True)
+    near = _spellings(snapshot, _near_matches(snapshot, name))
+    message = f"Nothing in the graph is named '{name}'."
+    raise NameLookupError(_listing(f"{message} Did you mean:", near) if near else message, near)
+
+
+def _listing(heading: str, items: Sequence[str]) -> str:
+    return "\n  ".join([heading, *items])
+
+
+def _matches(snapshot: Snapshot, name: str, kinds: Collection[Kind], prefixes: int) -> list[Node]:
+    """A name may itself hold a colon, an @ or quotes, so it is tried as it stands before it is taken apart."""
+    unquoted = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], name).lstrip("#")
+    for spelling in dict.fromkeys([name, unquoted]):
+        if found := [node for node in snapshot.named(spelling) if node.kind in kinds]:
+            return _preferred(found, spelling)
+    prefix, colon, rest = (part.strip() for part in name.partition(":"))
+    if colon and rest and prefixes:
+        narrowed = KIND_WORDS.get(prefix.casefold().replace("-", "_").replace(" ", "_"))
+        if narrowed and (found := _matches(snapshot, rest, narrowed, prefixes - 1)):
+            return found
+        if found := _on_server(snapshot, prefix, rest, kinds):
+            return found
+    scenario, at, version = name.rpartition("@")
+    if at and Kind.SCENARIO in kinds:
+        versions = [node for node in snapshot.named(scenario) if node.kind is Kind.SCENARIO]
+        for same in (str.strip, lambda text: text.casefold().lstrip("0")):
+            if found := [node for node in versions if same(node.attributes.get("version", "")) == same(version)]:
+                return found
+    return _implied_schemas(snapshot, name) if Kind.PHYSICAL_SCHEMA in kinds else []
+
+
+def _on_server(snapshot: Snapshot, server: str, name: str, kinds: Collection[Kind]) -> list[Node]:
+    servers = [node for node in snapshot.named(server) if node.kind is Kind.DATA_SERVER]
+    databases = {node.attributes.get("database") for node in servers} - {None}
+    name = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], name)
+    named = [node for node in snapshot.named(name) if node.kind in kinds]
+    if not named and Kind.PHYSICAL_SCHEMA in kinds:
+        named = _implied_schemas(snapshot, name)
+    return _preferred([node for node in named if node.attributes.get("database") in databases], name)
+
+
+def _implied_schemas(snapshot: Snapshot, name: str) -> list[Node]:
+    """Schemas that hold datasets but are in no topology. Their ids are accepted back as names."""
+    wanted = name if name.startswith(f"{Kind.PHYSICAL_SCHEMA}:") else None
+    schemas = {}
+    for dataset in in_schemas_named(snapshot, ids.parts(name)[-1] if wanted else name):
+        place = {key: dataset.attributes[key] for key in ("database", "schema") if key in dataset.attributes}
+        schema = ids.node_id(Kind.PHYSICAL_SCHEMA, place.get("database", ""), place.get("schema", ""))
+        if "schema" in place and wanted in (None, schema):
+            schemas[schema] = Node(schema, Kind.PHYSICAL_SCHEMA, place["schema"], place)
+    return list(schemas.values())
+
+
+def _preferred(matches: list[Node], typed: str) -> list[Node]:
+    """Settles only those ties where nobody would mean the other. A table and a job of one name stay ambiguous."""
+    kinds = {node.kind for node in matches}
+    only_versions = kinds == {Kind.SCENARIO} and len({node.name for node in matches}) == 1
+    differ_by_case = len({(node.kind, node.name.casefold()) for node in matches}) == 1
+    preferences: list[Callable[[Node], bool]] = [
+        lambda node: "." not in typed or node.name.casefold() == typed.casefold(),
+        lambda node: node.kind not in _BOOKKEEPING,
+        lambda node: node.kind is not Kind.COLUMN,
+        lambda node: not (node.kind is Kind.VIEW and Kind.DATASET in kinds),
+        lambda node: not (node.kind is Kind.LOGICAL_SCHEMA and Kind.PHYSICAL_SCHEMA in kinds),
+        lambda node: not (only_versions and node.attributes.get("status") == "superseded"),
+        lambda node: not differ_by_case or f".{node.name}".endswith(f".{typed}"),
+    ]
+    for preference in preferences:
+        matches = [node for node in matches if preference(node)] or matches
+    # Two logins to one database may each declare the same schema.
+    distinct: dict[object, Node] = {}
+    for node in matches:
+        place = node.attributes.get("database"), node.attributes.get("schema")
+        distinct.setdefault(place if node.kind is Kind.PHYSICAL_SCHEMA and all(place) else node.id, node)
+    return list(distinct.values())
+
+
+def _spellings(snapshot: Snapshot, matches: Sequence[Node]) -> list[str]:
+    """For each node, the simplest name that tells it from the others."""
+    datasets = Nodes(snapshot)
+    datasets.load(ids.dataset_of(node.id) for node in matches if node.kind is Kind.COLUMN)
+    several_kinds = len({node.kind for node in matches}) > 1
+    choices = []
+    for node in matches:
+        holder = datasets[ids.dataset_of(node.id)] if node.kind is Kind.COLUMN else node
+        name = f"{node.name}@{node.attributes.get('version')}" if node.kind is Kind.SCENARIO else node.name
+        prefix = f"{node.kind}:" if several_kinds else ""
+        choices.append([prefix + name, *(f"{server}:{name}" for server in holder.attributes.get("servers", ()))])
+    uses = Counter(spelling for spellings in choices for spelling in spellings)
+    names = [node.name for node in matches if "." in node.name]
+    return sorted(
+        node.id
+        if "." not in node.name and not several_kinds and any(has_suffix(name, node.name) for name in names)
+        else next((spelling for spelling in spellings if uses[spelling] == 1), node.id)
+        for node, spellings in zip(matches, choices, strict=True)
+    )
+
+
+def _near_matches(snapshot: Snapshot, name: str) -> list[Node]:
+    from difflib import SequenceMatcher
+
+    typed = name.rpartition(":")[2].casefold()
+    word = typed.rpartition(".")[2]
+    # One slip of the finger leaves the word's first half or its second half whole.
+    fragments = dict.fromkeys([word, word[: len(word) // 2], word[len(word) // 2 :], typed.rpartition(".")[0]])
+    pool = {
+        node.id: node
+        for fragment in filter(None, fragments)
+        for kinds in (NAMED_KINDS - {Kind.COLUMN}, {Kind.COLUMN})
+        for node in snapshot.search(fragment, kinds, _NEAR_POOL)
+    }
+
+    def likeness(node: Node) -> float:
+        ending = ".".join(node.name.casefold().split(".")[-typed.count(".") - 1 :])
+        return max(SequenceMatcher(None, typed, ending).ratio(), 0.7 if word and word in ending else 0)
+
+    ranked = sorted((-likeness(node), node.kind is Kind.COLUMN, node.id) for node in pool.values())
+    return [pool[node] for score, _, node in ranked[:_NEAR_MATCHES] if -score >= 0.7]

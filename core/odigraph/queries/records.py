@@ -1,0 +1,67 @@
+"""Flows as flat records, with names in place of ids."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from odigraph import ids
+from odigraph.model import Confidence, Flow, FlowType, Kind, Subtype
+from odigraph.queries.reader import Nodes
+from odigraph.stores.protocol import Snapshot
+
+_BATCH = 50_000
+
+
+@dataclass(frozen=True, slots=True)
+class FlowRecord:
+    """`target_column` is None where the source shapes all rows, and both columns where only the tables are known."""
+
+    source_database: str | None
+    source_schema: str | None
+    source_table: str
+    source_column: str | None
+    target_database: str | None
+    target_schema: str | None
+    target_table: str
+    target_column: str | None
+    type: FlowType
+    subtype: Subtype
+    job_kind: Kind | None
+    job: str | None
+    version: str | None
+    step: str | None
+    line: int | None
+    expression: str | None
+    confidence: Confidence
+
+
+def flow_records(snapshot: Snapshot, flows: Iterable[Flow]) -> Iterator[FlowRecord]:
+    """One record for each flow, in order. Memory stays flat however many there are."""
+    remaining = iter(flows)
+    while batch := list(islice(remaining, _BATCH)):
+        nodes = Nodes(snapshot)
+        ends = {end for flow in batch for end in (flow.source, flow.target)}
+        nodes.load([*ends, *map(ids.dataset_of, ends), *(place for flow in batch for place in (flow.job, flow.step))])
+        places = {end: _place(nodes, end) for end in ends}
+        for flow in batch:
+            job = nodes[flow.job] if flow.job else None
+            yield FlowRecord(
+                *places[flow.source],
+                *places[flow.target],
+                type=flow.subtype.type,
+                subtype=flow.subtype,
+                job_kind=job.kind if job else None,
+                job=job.name if job else None,
+                version=job.attributes.get("version") if job else None,
+                step=nodes.name(flow.step),
+                line=flow.line,
+                expression=flow.expression,
+                confidence=flow.confidence,
+            )
+
+
+def _place(nodes: Nodes, end: str) -> tuple[str | None, str | None, str, str | None]:
+    dataset = nodes[ids.dataset_of(end)]
+    column = nodes[end].attributes.get("column", ids.parts(end)[-1]) if ids.is_column(end) else None
+    described = dataset.attributes
+    return described.get("database"), described.get("schema"), described.get("table", dataset.name), column

@@ -1,0 +1,117 @@
+"""All that the graph holds about one node, and the nodes next to it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from odigraph import ids
+from odigraph.model import Attributes, Kind, Node, Relation
+from odigraph.queries.containers import CONTAINER_KINDS, datasets_in
+from odigraph.queries.entities import Entity, entity
+from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
+from odigraph.queries.lookup import find
+from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.records import FlowRecord, flow_records
+from odigraph.stores.protocol import Direction, Snapshot
+
+_BACKWARDS = {
+    Relation.CONTAINS: "in",
+    Relation.READS: "read_by",
+    Relation.WRITES: "written_by",
+    Relation.FEEDS: "fed_by",
+    Relation.RUNS: "run_by",
+    Relation.GENERATED_FROM: "generates",
+    Relation.USES: "used_by",
+    Relation.SCHEDULES: "scheduled_by",
+    Relation.MAPS_TO: "mapped_from",
+    Relation.MENTIONS: "mentioned_by",
+}
+_OWN_SECTIONS = (Kind.COLUMN, Kind.STEP, Kind.GAP)
+
+
+@dataclass(frozen=True, slots=True)
+class Related(Entity):
+    """One edge, seen from the shown node: `relation` is such as `reads` or `read_by`."""
+
+    relation: str
+    step_id: str | None
+    step: str | None
+    dormant: bool
+    attributes: Attributes
+
+
+@dataclass(frozen=True, slots=True)
+class Details(Entity):
+    """`steps` come in order, each before those that it holds. Only a column has `flows`."""
+
+    attributes: Attributes
+    columns: tuple[Node, ...]
+    steps: tuple[Node, ...]
+    related: tuple[Related, ...]
+    flows: tuple[FlowRecord, ...]
+    gaps: tuple[GapRecord, ...]
+
+
+def show(snapshot: Snapshot, name: str) -> Details:
+    node = find(snapshot, name)
+    nodes = Nodes(snapshot)
+    every = list(Relation)
+    ends = [(edge.target, edge.relation.value, edge) for edge in snapshot.edges([node.id], Direction.OUT, every)]
+    ends += [(edge.source, _BACKWARDS[edge.relation], edge) for edge in snapshot.edges([node.id], Direction.IN, every)]
+    nodes.load(far for far, _, _ in ends)
+    nodes.load_places(place for _, _, edge in ends for place in (edge.step, edge.source))
+    held = grouped((nodes[far] for far, _, _ in ends), lambda far: far.kind)
+    related = [
+        _related(
+            nodes[far],
+            relation,
+            edge.step,
+            nodes.name(edge.step),
+            nodes.is_dormant(edge.step or edge.source),
+            edge.attributes,
+        )
+        for far, relation, edge in ends
+        if nodes[far].kind not in _OWN_SECTIONS or edge.relation is Relation.READS
+    ]
+    if node.kind in CONTAINER_KINDS - {Kind.MODEL}:
+        related += [_related(dataset, "holds", None, None, False, {}) for dataset in datasets_in(snapshot, node)]
+    gaps = list(dict.fromkeys(gap.id for gap in held[Kind.GAP]))
+    load_gaps(nodes, gaps)
+    flows = [
+        flow
+        for way in (Direction.IN, Direction.OUT)
+        if ids.is_column(node.id)
+        for flow in snapshot.flows([node.id], way)
+    ]
+    columns = held[Kind.COLUMN] if node.kind is Kind.DATASET else []
+    return Details(
+        node.id,
+        node.kind,
+        node.name,
+        node.attributes.get("database"),
+        node.attributes.get("version"),
+        attributes=node.attributes,
+        columns=tuple(
+            sorted(columns, key=lambda column: (column.attributes.get("position", len(columns)), column.name))
+        ),
+        steps=() if node.kind is Kind.STEP else tuple(_outline(held[Kind.STEP])),
+        related=tuple(sorted(related, key=lambda other: (other.relation, other.dormant, other.name, other.id))),
+        flows=tuple(flow_records(snapshot, dict.fromkeys(flows))),
+        gaps=tuple(GapRecord(**gap_fields(nodes, gap)) for gap in gaps),
+    )
+
+
+def _related(
+    node: Node, relation: str, step_id: str | None, step: str | None, dormant: bool, attributes: Attributes
+) -> Related:
+    far = entity(node)
+    return Related(far.id, far.kind, far.name, far.database, far.version, relation, step_id, step, dormant, attributes)
+
+
+def _outline(steps: Sequence[Node]) -> Iterator[Node]:
+    in_order = sorted(steps, key=lambda step: step.attributes.get("order", 0))
+    children = grouped(in_order, lambda step: step.attributes.get("parent"))
+    pending = children[None][::-1]
+    while pending:
+        step = pending.pop()
+        yield step
+        pending += children[step.id][::-1]

@@ -1,0 +1,23 @@
+from typing import Annotated, Literal
+
+import odigraph
+from odigraph.queries.formats import field_names
+from odigraph.queries.records import FlowRecord
+from odigraph_service.cli.options import DEFAULT_STORE, FORMAT, StoreOption
+from odigraph_service.cli.output import json_array, print_csv, print_raw
+
+
+def command(store: StoreOption = DEFAULT_STORE, output: Annotated[Literal["json", "csv"], FORMAT] = "json") -> None:
+    """Print every flow with its evidence, those of every scenario version included.
+
+    \b
+    Examples:
+      odigraph export flows > flows.json
+      odigraph export flows --format csv > flows.csv
+    """
+    with odigraph.open(store) as graph:
+        graph.info()  # A missing store is reported before anything is printed.
+        if output == "csv":
+            print_csv(graph.flows(), field_names(FlowRecord))
+        else:
+            print_raw(json_array(graph.flows()))

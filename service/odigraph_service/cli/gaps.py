@@ -1,0 +1,67 @@
+from collections.abc import Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+import odigraph
+from odigraph.gap_reasons import Reason
+from odigraph.queries.entities import counted
+from odigraph.queries.formats import field_names
+from odigraph.queries.gaps import RankedGap
+from odigraph.queries.reader import grouped
+from odigraph_service.cli.layout import listed, wrapped
+from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ListingFormat, StoreOption
+from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines
+
+_MOST_GAPS = 20
+_MOST_MENTIONS = 6
+
+
+def command(
+    reasons: Annotated[
+        list[Reason] | None,
+        typer.Option("--reason", case_sensitive=False, metavar="REASON", help="Such as dynamic_sql. Repeatable."),
+    ] = None,
+    job: Annotated[str | None, typer.Option(metavar="NAME", help="Only in the jobs of this name.")] = None,
+    everything: AllOption = False,
+    store: StoreOption = DEFAULT_STORE,
+    output: ListingFormat = "text",
+) -> None:
+    """List what could not be traced, and how to close each gap. Those that hide the most come first.
+
+    \b
+    Examples:
+      odigraph gaps
+      odigraph gaps --reason dynamic_sql --format csv
+    """
+    with odigraph.open(store) as graph:
+        gaps = [
+            gap
+            for gap in graph.gaps()
+            if (not reasons or gap.reason in reasons) and (not job or (gap.job or "").casefold() == job.casefold())
+        ]
+    if output == "json":
+        print_json(gaps)
+    elif output == "csv":
+        print_csv(gaps, field_names(RankedGap))
+    elif gaps:
+        print_lines(_lines(gaps, None if everything else _MOST_GAPS))
+    else:
+        print_lines(["No gap matches." if reasons or job else "No gaps: everything that was harvested was traced."])
+
+
+def _lines(gaps: Sequence[RankedGap], most: int | None) -> Iterator[Line]:
+    by_reason = grouped(gaps, lambda gap: gap.reason)
+    yield [Styled(counted(len(gaps), "gap"), "bold")]
+    width = max(map(len, by_reason))
+    for reason, same in by_reason.items():
+        yield from wrapped(reason.remedy, Styled(f"{len(same):>6,} {reason:<{width}}  ", "yellow"))
+    for gap in gaps[:most]:
+        reach = "never runs" if gap.dormant else f"puts {counted(gap.hides, 'dataset')} in doubt" if gap.hides else ""
+        yield ""
+        yield [Styled(gap.reason, "yellow"), f" in {gap.place}", Styled(f"  {reach}", "dim")]
+        yield from wrapped(gap.detail, "  ")
+        yield from wrapped(f"It names {listed(gap.mentions, _MOST_MENTIONS)}.", "  ") if gap.mentions else ()
+    if most is not None and len(gaps) > most:
+        yield ""
+        yield f"and {len(gaps) - most:,} more: --all shows them, and so does --format csv or json."

@@ -1,0 +1,54 @@
+from typing import Annotated
+
+import typer
+
+import odigraph
+from odigraph.impact import Change, Effect
+from odigraph.impact.wording import AffectedRow, affected_rows
+from odigraph_service.cli.impact_text import impact_lines
+from odigraph_service.cli.options import DEFAULT_STORE, AllOption, DepthOption, ListingFormat, StoreOption
+from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message
+
+
+def command(
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="What changes.")],
+    change: Annotated[Change, typer.Option(case_sensitive=False, help="What happens to it.")] = Change.DROP,
+    to: Annotated[str | None, typer.Option(metavar="NEW", help="The new place, name or type.")] = None,
+    depth: DepthOption = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep the N worst items.")] = None,
+    columns: Annotated[bool, typer.Option(help="Look for stale columns too.")] = True,
+    fail_on: Annotated[
+        Effect | None, typer.Option(case_sensitive=False, help="Exit with 1 on this effect or one listed before it.")
+    ] = None,
+    everything: AllOption = False,
+    store: StoreOption = DEFAULT_STORE,
+    output: ListingFormat = "text",
+) -> None:
+    """Say what breaks if something is dropped, moved, renamed or retyped.
+
+    NAME is a dataset, column, schema, data server, model, job, variable, function, sequence or KM, in any letter case.
+    The end of a name is enough. SERVER:NAME, KIND:NAME and SCENARIO@VERSION settle a tie.
+
+    \b
+    Examples:
+      odigraph impact STG.ORDERS
+      odigraph impact STG.ORDERS --change move --to ARCHIVE.ORDERS
+      odigraph impact orders.amount --change retype --format csv
+      odigraph impact schema:STG --fail-on fails
+    """
+    with odigraph.open(store) as graph:
+        answer = graph.impact(names, change, to=to, depth=depth, limit=limit, columns=columns)
+    if output == "json":
+        print_json(answer)
+    elif output == "csv":
+        print_csv(affected_rows(answer), AffectedRow._fields)
+        # A table has no place for what qualifies the answer.
+        if answer.truncated:
+            print_message("Cut short by --depth or --limit: more is affected than is listed.")
+        if answer.gaps:
+            print_message("Gaps could hide more impact. The text and JSON forms list them.")
+    else:
+        print_lines(impact_lines(answer, everything=everything))
+    effects = list(Effect)
+    if fail_on and any(item.effect in effects[: effects.index(fail_on) + 1] for item in answer.affected):
+        raise typer.Exit(1)

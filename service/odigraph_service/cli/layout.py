@@ -1,0 +1,51 @@
+"""Shapes for terminal text: trees, wrapped paragraphs and shortened lists."""
+
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from odigraph_service.cli.output import Line, Styled, printable
+
+_WIDEST = 120
+
+
+@dataclass(slots=True)
+class Branch:
+    label: Sequence[str | Styled]
+    children: list["Branch"] = field(default_factory=list)
+
+
+def tree(root: Branch) -> Iterator[Line]:
+    pending = [(root, "", "")]
+    while pending:
+        branch, joint, indent = pending.pop()
+        yield [Styled(joint, "dim"), *branch.label]
+        for number, child in enumerate(reversed(branch.children)):
+            pending.append((child, indent + ("├─ " if number else "└─ "), indent + ("│  " if number else "   ")))
+
+
+def wrapped(text: str, lead: Styled | str = "") -> Iterator[Line]:
+    """`lead` starts the first line, and the others are indented to match it."""
+    margin = len(lead if isinstance(lead, str) else lead.text)
+    width = max(min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST) - margin, 30)
+    for number, line in enumerate(
+        textwrap.wrap(printable(text), width, break_long_words=False, break_on_hyphens=False)
+    ):
+        yield [" " * margin if number else lead, line]
+
+
+def listed(names: Sequence[str], most: int | None) -> str:
+    if most is None or len(names) <= most:
+        return ", ".join(names)
+    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+
+
+def heading(text: str) -> Iterator[Line]:
+    yield ""
+    yield [Styled(text, "bold")]
+
+
+def provenance(context: str | None, harvested_at: str) -> Line:
+    where = f"Context {context}" if context else "No context"
+    return [Styled(f"{where}, harvested {harvested_at}.", "dim")]

@@ -1,0 +1,139 @@
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal
+
+import typer
+
+import odigraph
+from odigraph import ids
+from odigraph.impact.wording import titled
+from odigraph.model import JOB_KINDS, Confidence, FlowType, Kind
+from odigraph.queries.diagrams import dot, mermaid
+from odigraph.queries.lineage import Level, Lineage, LineageEdge, Way
+from odigraph.queries.reader import grouped
+from odigraph_service.cli.layout import Branch, heading, listed, provenance, tree
+from odigraph_service.cli.options import DEFAULT_STORE, FORMAT, AllOption, DepthOption, StoreOption
+from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines, print_message, print_raw
+
+_MOST_IN_TREE = 100
+_MOST_JOBS = 3
+_LONGEST_EXPRESSION = 60
+_CUT_SHORT = "Cut short by --depth or --limit: the lineage goes on."
+_CSV_FIELDS = (
+    *("source", "target", "type", "subtype", "job_kind", "job", "version", "step", "line", "expression", "confidence"),
+    *("source_id", "target_id"),
+)
+
+
+def command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A dataset, column, schema or job.")],
+    upstream: Annotated[bool, typer.Option("--upstream", help="Only where the data comes from.")] = False,
+    downstream: Annotated[bool, typer.Option("--downstream", help="Only where it goes.")] = False,
+    level: Annotated[
+        Level | None, typer.Option(case_sensitive=False, help="The default is column for a column, else table.")
+    ] = None,
+    depth: DepthOption = None,
+    limit: Annotated[int | None, typer.Option(min=1, metavar="N", help="Stop at N nodes in each direction.")] = None,
+    indirect: Annotated[bool, typer.Option(help="Follow filters, joins, grouping and sorting too.")] = True,
+    dormant: Annotated[
+        bool, typer.Option("--dormant", help="Include old scenario versions and disabled steps.")
+    ] = False,
+    everything: AllOption = False,
+    store: StoreOption = DEFAULT_STORE,
+    output: Annotated[Literal["text", "json", "csv", "mermaid", "dot"], FORMAT] = "text",
+) -> None:
+    """Show where data comes from, and where it goes.
+
+    \b
+    Examples:
+      odigraph lineage STG.ORDERS
+      odigraph lineage STG.ORDERS.AMOUNT --downstream --no-indirect
+      odigraph lineage STG.ORDERS --level column --depth 1 --format mermaid
+    """
+    way = Way.BOTH if upstream == downstream else Way.UPSTREAM if upstream else Way.DOWNSTREAM
+    with odigraph.open(store) as graph:
+        answer = graph.lineage(name, way, level=level, depth=depth, limit=limit, indirect=indirect, dormant=dormant)
+    if output == "text":
+        print_lines(_lines(answer, None if everything else _MOST_IN_TREE))
+    elif output == "json":
+        print_json(answer)
+    elif output == "csv":
+        print_csv(_rows(answer), _CSV_FIELDS)
+    else:
+        print_raw(mermaid(answer) if output == "mermaid" else dot(answer))
+    if answer.truncated:
+        print_message(_CUT_SHORT)
+
+
+def _rows(answer: Lineage) -> Iterator[dict[str, object]]:
+    names = {node.id: node.name for node in answer.nodes}
+    for edge in answer.edges:
+        job = (edge.job.kind, edge.job.name, edge.job.version) if edge.job else (None, None, None)
+        evidence = edge.step, edge.line, edge.expression, edge.confidence
+        cells = names[edge.source], names[edge.target], edge.type, edge.subtype, *job, *evidence
+        yield dict(zip(_CSV_FIELDS, (*cells, edge.source, edge.target), strict=True))
+
+
+def _lines(answer: Lineage, most: int | None) -> Iterator[Line]:
+    yield [Styled(f"Lineage of {titled(answer.subject)}", "bold")]
+    for way in (Way.UPSTREAM, Way.DOWNSTREAM):
+        if answer.direction in (way, Way.BOTH):
+            yield from heading(way.capitalize())
+            yield from _trees(answer, way, most)
+    yield ""
+    yield provenance(answer.context, answer.harvested_at)
+
+
+def _trees(answer: Lineage, way: Way, most: int | None) -> Iterator[Line]:
+    """Each node opens once, where it is nearest to the subject."""
+    names = {node.id: node.name for node in answer.nodes}
+    upstream = way is Way.UPSTREAM
+    leaving = grouped(answer.edges, lambda edge: edge.target if upstream else edge.source)
+    starts = [node.id for node in answer.nodes if not node.distance]
+    if answer.subject.kind in JOB_KINDS:
+        ends = {
+            edge.target if upstream else edge.source
+            for edge in answer.edges
+            if {edge.source, edge.target} <= set(starts)
+        }
+        starts = [start for start in starts if start in ends]
+    elif answer.subject.kind is Kind.COLUMN and answer.level is Level.COLUMN:
+        starts = [answer.subject.id]
+    roots = {start: Branch([Styled(names[start], "bold")]) for start in starts}
+    opened = set(roots)
+    pending = deque(roots.items())
+    shown = hidden = 0
+    while pending:
+        node, branch = pending.popleft()
+        edges = leaving[node]
+        if upstream and (dataset := ids.dataset_of(node)) not in opened:
+            opened.add(dataset)
+            edges = [*edges, *leaving[dataset]]
+        for far, parallel in grouped(edges, lambda edge: edge.source if upstream else edge.target).items():
+            again = " (also above)" if far in opened and leaving[far] else ""
+            child = Branch([names[far], Styled(f"  {_evidence(parallel)}{again}", "dim")])
+            if most is None or shown < most:
+                shown += 1
+                branch.children.append(child)
+            else:
+                hidden += 1
+            if far not in opened:
+                opened.add(far)
+                pending.append((far, child))
+    for root in roots.values():
+        yield from tree(root) if root.children else ()
+    if not shown:
+        yield "Nothing that was traced."
+    if hidden:
+        yield f"and {hidden:,} more: --all shows them, and so does --format csv or json."
+
+
+def _evidence(edges: Sequence[LineageEdge]) -> str:
+    first = min(edges, key=lambda edge: edge.type is FlowType.INDIRECT)
+    how = [first.subtype.lower()] if first.subtype else ["filter or join"] * (first.type is FlowType.INDIRECT)
+    expression = " ".join((first.expression or "").split())
+    if expression and how != ["identity"]:
+        how.append(expression if len(expression) <= _LONGEST_EXPRESSION else f"{expression[:_LONGEST_EXPRESSION]}…")
+    jobs = listed(list(dict.fromkeys(titled(edge.job) for edge in edges if edge.job)), _MOST_JOBS)
+    doubt = first.confidence if all(edge.confidence is not Confidence.EXACT for edge in edges) else ""
+    return "; ".join(filter(None, [": ".join(how), jobs, doubt]))

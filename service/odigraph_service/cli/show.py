@@ -1,0 +1,114 @@
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+
+import odigraph
+from odigraph.impact.wording import titled
+from odigraph.model import Node
+from odigraph.queries.entities import spoken
+from odigraph.queries.reader import grouped
+from odigraph.queries.records import FlowRecord
+from odigraph.queries.show import Details, Related
+from odigraph_service.cli.layout import heading, wrapped
+from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ReportFormat, StoreOption
+from odigraph_service.cli.output import Line, Styled, print_json, print_lines, table
+
+_MOST_ROWS = 40
+_CODE = ("source_code", "code", "sql")
+_STEP_FLAGS = ("disabled", "unreachable", "ignores_errors")
+
+
+def command(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Anything in the graph, by name or by id.")],
+    code: Annotated[bool, typer.Option("--code", help="Print each step's code, with line numbers.")] = False,
+    everything: AllOption = False,
+    store: StoreOption = DEFAULT_STORE,
+    output: ReportFormat = "text",
+) -> None:
+    """Show all that is known about one thing.
+
+    \b
+    Examples:
+      odigraph show STG.ORDERS
+      odigraph show procedure:LOAD_ORDERS --code
+    """
+    with odigraph.open(store) as graph:
+        details = graph.show(name)
+    if output == "json":
+        print_json(details)
+    else:
+        print_lines(_lines(details, code, None if everything else _MOST_ROWS))
+
+
+def _lines(details: Details, code: bool, most: int | None) -> Iterator[Line]:
+    yield [f"{spoken(details.kind)} ", Styled(details.label, "bold")]
+    facts = {"id": details.id, **{key: value for key, value in details.attributes.items() if key not in _CODE}}
+    width = max(map(len, facts))
+    for key, value in facts.items():
+        yield from wrapped(_plain(value), Styled(f"  {spoken(key):<{width}}  ", "dim"))
+    yield from _code(details.attributes, "  ")
+    yield from _section("Columns", [_column(column) for column in details.columns], most)
+    if details.steps:
+        yield from heading("Steps")
+        yield from _steps(details.steps, code)
+    for relation, related in grouped(details.related, lambda other: other.relation).items():
+        rows = [_neighbour(same) for same in grouped(related, lambda other: other.id).values()]
+        yield from _section(spoken(relation).capitalize(), rows, most)
+    yield from _section("Flows", [_flow(flow) for flow in details.flows], most)
+    yield from _section("Gaps", [(gap.place, gap.detail or gap.reason) for gap in details.gaps], most)
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _section(title: str, rows: Sequence[Sequence[object]], most: int | None) -> Iterator[Line]:
+    if rows:
+        yield from heading(title)
+        yield from table((), rows[:most], "  ")
+    if most is not None and len(rows) > most:
+        yield f"  and {len(rows) - most:,} more (--all shows them)"
+
+
+def _column(column: Node) -> tuple[object, ...]:
+    attributes = column.attributes
+    required = "not null" if attributes.get("nullable") is False else ""
+    return attributes.get("column"), attributes.get("type"), required, _plain(attributes.get("description", ""))
+
+
+def _neighbour(edges: Sequence[Related]) -> tuple[str, str]:
+    remarks = dict.fromkeys(edge.attributes["operation"] for edge in edges if "operation" in edge.attributes)
+    remarks |= dict.fromkeys(["dormant"] if all(edge.dormant for edge in edges) else [])
+    return titled(edges[0]), ", ".join(remark for remark in remarks if remark != "select")
+
+
+def _flow(flow: FlowRecord) -> tuple[str, ...]:
+    source = ".".join(filter(None, (flow.source_schema, flow.source_table, flow.source_column)))
+    target = ".".join(filter(None, (flow.target_schema, flow.target_table, flow.target_column)))
+    job = f"{spoken(flow.job_kind)} {flow.job}" if flow.job_kind else flow.confidence
+    return f"{source} → {target}", flow.subtype.lower(), job
+
+
+def _steps(steps: Sequence[Node], code: bool) -> Iterator[Line]:
+    names = {step.id: step.name for step in steps}
+    indents: dict[str | None, str] = {None: ""}
+    for step in steps:
+        attributes = step.attributes
+        indent = indents[step.id] = indents[attributes.get("parent")] + "  "
+        remarks = [attributes.get("type"), *(spoken(flag) for flag in _STEP_FLAGS if attributes.get(flag))]
+        for path, words in (("on_ok", "OK"), ("on_ko", "KO"), ("on_error", "on error")):
+            remarks += [f"{words} → {names[attributes[path]]}"] if attributes.get(path) in names else []
+        yield [indent, step.name, Styled(f"  {', '.join(filter(None, remarks))}", "dim")]
+        yield from _code(attributes, indent) if code else ()
+
+
+def _code(attributes: Mapping[str, Any], indent: str) -> Iterator[Line]:
+    for key, title in (("source_code", "on source"), ("code", "on target")):
+        if key in attributes and "source_code" in attributes:
+            yield [Styled(f"{indent}  {title}", "dim")]
+        for number, line in enumerate(attributes[key].split("\n") if key in attributes else (), 1):
+            yield [Styled(f"{indent}{number:>5}  ", "dim"), line.rstrip()]
