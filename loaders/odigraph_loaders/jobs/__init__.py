@@ -1,1 +1,1 @@
-"""Procedures, scenarios, packages, load plans, variables and schedules: what runs, in which order, with which values."""
+"""Procedures, packages, scenarios, load plans and schedules: what runs, in which order and with which values."""

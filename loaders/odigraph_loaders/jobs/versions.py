@@ -1,10 +1,17 @@
-"""Scenarios and load plans are called by name. This finds the one that a call means."""
+"""Finds the objects that scenarios, load plans and tools refer to by name."""
 
 import re
+from dataclasses import replace
 
+from odigraph.gap_reasons import Reason
+from odigraph.ids import node_id
+from odigraph.model import Kind
+from odigraph_loaders.commands.task import TaskTrace
+from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Head, Repository
+from odigraph_loaders.trace import Call, Gap, Trace
 
-LATEST = "-1"
+_LATEST = "-1"
 
 
 def _version_order(version: str) -> list[tuple[str, int, str]]:
@@ -17,20 +24,57 @@ def version_of(scenario: Head) -> str:
     return scenario.row.get("SCEN_VERSION", "").strip()
 
 
+def qualified_name(head: Head) -> str:
+    return f"{head.project or GLOBAL}.{head.name}".upper()
+
+
+def missing_job(kind: str, name: str, version: str | None = None) -> str:
+    """The detail of the gap for a call that finds nothing."""
+    which = f" version {version}" if version and version != _LATEST else ""
+    return f"The {kind.replace('_', ' ')} {name}{which} was not harvested"
+
+
 class JobIndex:
     def __init__(self, repository: Repository) -> None:
         self._load_plans = {head.name.strip().upper(): head for head in repository.heads("SNP_LOAD_PLAN")}
         self._versions: dict[str, list[Head]] = {}
         for head in sorted(repository.heads("SNP_SCEN"), key=lambda head: _version_order(version_of(head))):
             self._versions.setdefault(head.name.strip().upper(), []).append(head)
+        self._variables = {qualified_name(head): head.id for head in repository.heads("SNP_VAR")}
+        kms = (head for head in repository.heads("SNP_TRT") if head.row.get("TRT_TYPE", "U") != "U")
+        self._kms = {qualified_name(head): head.id for head in kms}
+
+    def job(self, kind: str, name: str, version: str | None = None) -> Head | None:
+        return self.load_plan(name) if kind == Kind.LOAD_PLAN else self.scenario(name, version)
+
+    def load_plan(self, name: str) -> Head | None:
+        return self._load_plans.get(name.strip().upper())
 
     def scenario(self, name: str, version: str | None = None) -> Head | None:
         """No version, or -1, means the highest."""
         versions = self._versions.get(name.strip().upper(), [])
         version = (version or "").strip().upper()
-        if version in ("", LATEST):
+        if version in ("", _LATEST):
             return versions[-1] if versions else None
         return next((head for head in versions if version_of(head).upper() == version), None)
 
-    def load_plan(self, name: str) -> Head | None:
-        return self._load_plans.get(name.strip().upper())
+    def with_calls(self, task: TaskTrace) -> Trace:
+        """The target command's trace, with a call for each job that it starts, or a gap where there is no such job."""
+        calls, gaps = list(task.target.calls), list(task.target.gaps)
+        for start in task.starts:
+            if job := self.job(start.kind, start.name, start.version):
+                calls.append(Call(job.id, start.line, False, not start.synchronous, start.after_accesses))
+            else:
+                gaps.append(Gap(Reason.MISSING_OBJECT, missing_job(start.kind, start.name, start.version), start.line))
+        return replace(task.target, calls=list(dict.fromkeys(calls)), gaps=gaps)
+
+    def is_latest(self, scenario: Head) -> bool:
+        return self._versions[scenario.name.strip().upper()][-1].id == scenario.id
+
+    def variable(self, qualified: str) -> str:
+        """The node id of PROJECT.NAME, whether or not it was harvested."""
+        project, _, name = qualified.rpartition(".")
+        return self._variables.get(qualified.upper()) or node_id(Kind.VARIABLE, project or GLOBAL, name)
+
+    def km(self, project: str, name: str) -> str:
+        return self._kms.get(f"{project}.{name}".upper()) or node_id(Kind.KM, project, name)

@@ -1,0 +1,16 @@
+"""How often a schedule runs its job."""
+
+from typing import Any, NamedTuple
+
+WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
+DAYS_PER_YEAR = 365.25
+DAYS_PER_MONTH = DAYS_PER_YEAR / 12
+
+
+class Frequency(NamedTuple):
+    when: str = ""
+    runs_per_day: float | None = None
+    """A mean. None where it does not recur, or is not known."""
+
+    def attributes(self) -> dict[str, Any]:
+        return {"when": self.when, "runs_per_day": self.runs_per_day and round(self.runs_per_day, 4)}

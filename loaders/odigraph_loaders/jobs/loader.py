@@ -1,0 +1,121 @@
+"""Turns procedures, packages, scenarios, load plans and the objects around them into fragments."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from odigraph.ids import kind_of, parts
+from odigraph.model import Kind, Relation
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.fragment import Fragment
+from odigraph_loaders.jobs import schedules
+from odigraph_loaders.jobs.bindings import Use, Values
+from odigraph_loaders.jobs.callers import Callers
+from odigraph_loaders.jobs.definitions import add_function, add_sequence
+from odigraph_loaders.jobs.kms import add_km, add_scenario_kms
+from odigraph_loaders.jobs.outline import plain_text
+from odigraph_loaders.jobs.outside import outside_uses
+from odigraph_loaders.jobs.reading import JobReader
+from odigraph_loaders.jobs.recording import record_steps
+from odigraph_loaders.jobs.scenarios import origin_of
+from odigraph_loaders.jobs.tracing import TaskTracer
+from odigraph_loaders.jobs.versions import version_of
+from odigraph_loaders.mappings.shortcuts import add_shortcut_job, shortcut_number
+from odigraph_loaders.repository.naming import GLOBAL
+from odigraph_loaders.repository.objects import Bundle, Head, Repository
+from odigraph_loaders.repository.scripts import Script
+
+_DESCRIPTIONS = {
+    "SNP_VAR": "I_TXT_VAR",
+    "SNP_TRT": "I_TXT_TRT_TXT",
+    "SNP_PACKAGE": "I_TXT_PACK",
+    "SNP_SCEN": "I_TXT_SCEN",
+    "SNP_LOAD_PLAN": "I_TXT_DESC",
+}
+_DATATYPES = {"A": "alphanumeric", "N": "numeric", "D": "date", "T": "text"}
+_DEFAULT_COLUMNS = {"N": "DEF_N", "D": "DEF_DATE"}
+
+
+class JobLoader:
+    tables: tuple[str, ...] = (*_DESCRIPTIONS, "SNP_PLAN_AGENT", "SNP_SEQUENCE", "SNP_UFUNC")
+
+    def __init__(
+        self, repository: Repository, catalog: Catalog, commands: CommandTracer, scripts: Iterable[Script] = ()
+    ) -> None:
+        """`scripts` may hold outside schedulers, which give values to variables as they start a job."""
+        self._repository = repository
+        self._catalog = catalog
+        self._reader = JobReader(repository, catalog, commands)
+        self._index = self._reader.index
+        self._tracer = TaskTracer(catalog, commands, self._index)
+        scheduled = [*self._scheduled(), *outside_uses(scripts, self._index)]
+        self._uses = Callers(repository, self._reader, commands).uses(scheduled)
+
+    def load(self, bundle: Bundle) -> Fragment:
+        fragment, head = Fragment(), bundle.head
+        match kind_of(head.id):
+            case Kind.KM:
+                add_km(fragment, bundle)
+            case Kind.FUNCTION:
+                add_function(fragment, bundle)
+            case Kind.SEQUENCE:
+                add_sequence(fragment, head, self._catalog)
+            case Kind.SCHEDULE:
+                schedules.add_schedule(fragment, head, self._index)
+            case kind:
+                self._add_job(fragment, bundle, kind)
+        return fragment
+
+    def _scheduled(self) -> Iterator[tuple[Head, Values]]:
+        for head in self._repository.heads("SNP_PLAN_AGENT"):
+            if schedules.is_active(head) and (job := schedules.scheduled_job(head, self._index)):
+                yield job, schedules.scheduled_values(self._repository.load(head))
+
+    def _add_job(self, fragment: Fragment, bundle: Bundle, kind: Kind) -> None:
+        head = bundle.head
+        attributes = {"description": plain_text(bundle, head.row, _DESCRIPTIONS[head.table])}
+        if kind is Kind.VARIABLE:
+            attributes |= _variable_attributes(bundle)
+        elif kind is Kind.SCENARIO:
+            attributes |= self._add_origin(fragment, head)
+            add_scenario_kms(fragment, bundle, self._index)
+        fragment.add_object(head, kind, **attributes)
+        if shortcut_number(head) and not (bundle.rows("SNP_LINE_TRT") or bundle.rows("SNP_STEP")):
+            add_shortcut_job(fragment, self._repository, head)
+            return
+        outline, settings = self._reader.outline(bundle), self._reader.settings(bundle)
+        uses = self._uses.get(head.id, (Use(),))
+        options = [{**settings.options, **dict(use.options)} for use in uses]
+        for step in outline.steps.values():
+            if step.task and not any(map(step.task.is_on, options)):
+                step.disabled = True
+        record_steps(fragment, head.id, outline, self._tracer.outcomes(outline, settings, uses), self._catalog)
+        if kind in (Kind.SCENARIO, Kind.LOAD_PLAN):
+            _add_carried(fragment)
+
+    def _add_origin(self, fragment: Fragment, scenario: Head) -> dict[str, Any]:
+        """Returns the scenario's attributes. It stands where its design does."""
+        kind, design = origin_of(scenario, self._repository)
+        attributes: dict[str, Any] = {"version": version_of(scenario), "latest": self._index.is_latest(scenario)}
+        if design:
+            fragment.add_edge(Relation.GENERATED_FROM, scenario.id, design.id)
+            attributes |= {"project": design.project, "folder": "/".join(design.folders)}
+        return attributes | {"origin_kind": kind and kind.value}
+
+
+def _variable_attributes(bundle: Bundle) -> dict[str, str | None]:
+    row = bundle.head.row
+    code = row.get("VAR_DATATYPE", "")
+    default = row.get(_DEFAULT_COLUMNS[code]) if code in _DEFAULT_COLUMNS else None
+    return {
+        "datatype": _DATATYPES.get(code),
+        "default": default or plain_text(bundle, row, "I_TXT_VAR_VAL_TXT", "DEF_V"),
+    }
+
+
+def _add_carried(fragment: Fragment) -> None:
+    """Scenarios and load plans carry their own copies of variables and sequences, and need no design."""
+    for id_ in dict.fromkeys(edge.target for edge in fragment.edges if edge.relation is Relation.USES):
+        if kind_of(id_) in (Kind.VARIABLE, Kind.SEQUENCE):
+            project, *_, name = parts(id_)
+            fragment.add_node(id_, kind_of(id_), name, placeholder=True, project=None if project == GLOBAL else project)

@@ -1,0 +1,97 @@
+"""Puts a job's steps, and what they do, into a fragment."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from odigraph.ids import step_id
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.fragment import Fragment
+from odigraph_loaders.jobs.outline import Outline, Step
+from odigraph_loaders.jobs.raising import always_raises
+from odigraph_loaders.jobs.tracing import Outcome
+from odigraph_loaders.jobs.work_tables import is_error_table, tables_in
+from odigraph_loaders.trace import Access, Call, Trace
+
+
+def record_steps(
+    fragment: Fragment, job: str, outline: Outline, outcomes: Mapping[str, Sequence[Outcome]], catalog: Catalog
+) -> None:
+    paths = outline.paths()
+    for key, step in outline.steps.items():
+        traced = outcomes.get(key, ())
+        is_outermost_dead = key not in paths and not step.disabled and (step.parent is None or step.parent in paths)
+        attributes = _structure(job, step) | _code(step, traced) | step.attributes
+        id_ = fragment.add_step(job, key, step.name, unreachable=is_outermost_dead, **attributes)
+        runs: dict[str, Any] = {"enabled": key in paths, "path": paths.get(key)}
+        if step.effects:
+            _record(fragment, id_, step.effects, (), catalog)
+            if step.type == "task" and not step.task:
+                fragment.count([step.effects])
+        if step.callee:
+            runs |= {"options": dict(step.callee.options), "skips": list(step.callee.skips)}
+            fragment.add_trace(id_, Trace(calls=[Call(step.callee.job)]), **runs)
+        if traced:
+            _record(fragment, id_, _union([each.source for each in traced]), traced, catalog, on_source=True, **runs)
+            _record(fragment, id_, _union([each.target for each in traced]), traced, catalog, **runs)
+            # Folding takes accesses away and can add gaps, so both forms count.
+            forms = ((each.raw.source, each.raw.target, each.source, each.target) for each in traced)
+            fragment.count(trace for traces in forms for trace in traces if trace)
+
+
+def _record(
+    fragment: Fragment, step: str, trace: Trace, traced: Sequence[Outcome], catalog: Catalog, **attributes: Any
+) -> None:
+    places = list(dict.fromkeys(place for outcome in traced for place in outcome.raw.places))
+    for place in places:
+        fragment.use_place(step, place)
+    fragment.add_trace(step, trace, **attributes)
+    for table in sorted(tables_in(trace)):
+        if is_error_table(table, places, catalog):
+            fragment.add_dataset(table, error_table=True)
+
+
+def _structure(job: str, step: Step) -> dict[str, Any]:
+    links = {"parent": step.parent, "on_ok": step.on_ok, "on_ko": step.on_ko, "on_error": step.on_error}
+    return {
+        "type": step.type,
+        "order": step.order,
+        **{name: step_id(job, key) for name, key in links.items() if key},
+        "branching": step.branching,
+        "evaluates": step.evaluates,
+        "ignores_errors": step.ignores_errors,
+        "disabled": step.disabled,
+        "pinned_context": step.context,
+    }
+
+
+def _code(step: Step, traced: Sequence[Outcome]) -> dict[str, Any]:
+    if step.task is None:
+        return {}
+    target, source, _ = step.task
+    attributes: dict[str, Any] = {"sql": traced[0].raw.sql, "dialect": traced[0].raw.dialect}
+    # With a source command, the target runs once for each row, and there may be none.
+    attributes["raises"] = source is None and always_raises(target)
+    for prefix, command in (("source_", source), ("", target)):
+        if command:
+            attributes[f"{prefix}technology"] = command.technology
+            attributes[f"{prefix}logical_schema"] = command.logical_schema
+            attributes[f"{prefix}code"] = command.text
+            if command.context:
+                attributes["pinned_context"] = command.context
+    return attributes
+
+
+def _union(traces: Sequence[Trace]) -> Trace:
+    """The uses of one command, side by side: what each does first comes before what any does second."""
+    if len(traces) == 1:
+        return traces[0]
+    union = Trace()
+    for trace in traces:
+        union.extend(trace)
+    placed: dict[tuple[int, Access], None] = dict.fromkeys(
+        item for trace in traces for item in enumerate(trace.accesses)
+    )
+    union.accesses = [access for _, access in sorted(placed, key=lambda item: item[0])]
+    calls = dict.fromkeys(call for trace in traces for call in trace.calls)
+    union.calls = [call._replace(after_accesses=sum(at < call.after_accesses for at, _ in placed)) for call in calls]
+    return union

@@ -1,0 +1,108 @@
+"""Traces a job's tasks, once for each way in which the job is used."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from odigraph.ids import parts
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.commands.run import Run
+from odigraph_loaders.commands.task import Command, Settings, TaskTrace
+from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.jobs.bindings import Use, settings_for, values_by_step
+from odigraph_loaders.jobs.folding import fold
+from odigraph_loaders.jobs.outline import Outline, Task
+from odigraph_loaders.jobs.versions import JobIndex
+from odigraph_loaders.jobs.work_tables import Traced
+from odigraph_loaders.trace import Trace
+
+
+class Outcome(NamedTuple):
+    """A task in one use of its job."""
+
+    raw: TaskTrace
+    source: Trace
+    target: Trace
+    """Like `source`, with the work tables folded away."""
+
+
+class TaskTracer:
+    def __init__(self, catalog: Catalog, commands: CommandTracer, index: JobIndex) -> None:
+        self._catalog = catalog
+        self._commands = commands
+        self._index = index
+
+    def outcomes(self, outline: Outline, settings: Settings, uses: Sequence[Use]) -> dict[str, list[Outcome]]:
+        """By step. Tasks that never run are traced too, since they still name tables."""
+        found: dict[str, list[Outcome]] = defaultdict(list)
+        traced: dict[frozenset[str], set[Use]] = defaultdict(set)
+        for use in uses:
+            # Callers often differ only in variables that the job never looks at.
+            if any(_narrowed(use, names) in earlier for names, earlier in traced.items()):
+                continue
+            run = self._run(outline, settings, use, set())
+            names = _variables_seen(outline, [outcome.raw for _, outcome in run])
+            traced[names].add(_narrowed(use, names))
+            for key, outcome in run:
+                found[key].append(outcome)
+        if switched_off := {key for key, step in outline.steps.items() if step.task and key not in found}:
+            for key, outcome in self._run(outline, settings, uses[0], switched_off):
+                if key in switched_off:
+                    found[key].append(outcome)
+        return found
+
+    def _run(self, outline: Outline, base: Settings, use: Use, forced: set[str]) -> list[tuple[str, Outcome]]:
+        paths = outline.paths()
+        units = defaultdict(list)
+        for key in paths | outline.steps:
+            if (step := outline.steps[key]).task:
+                units[step.unit].append((key, step.task))
+        values = values_by_step(outline, use.values)
+        session, keys, raw, commands = Run(), [], [], []
+        for unit, tasks in units.items():
+            for variant, choice in enumerate(values.get(unit or "", [use.values])):
+                settings = settings_for(base, use._replace(values=choice), self._index)
+                for key, task in tasks:
+                    if key in forced or task.is_on(settings.options):
+                        traced = self._trace(task, use.context, settings, session)
+                        keys.append(key)
+                        raw.append(traced)
+                        where = (traced.places, unit, variant, paths.get(key) == "ko")
+                        commands += [Traced(traced.source or Trace(), *where), Traced(traced.target, *where)]
+        folded = fold(commands, self._catalog, _predecessors(outline, set(paths)))
+        return list(zip(keys, map(Outcome, raw, folded[::2], folded[1::2]), strict=True))
+
+    def _trace(self, task: Task, context: str | None, settings: Settings, session: Run) -> TaskTrace:
+        source = task.source and _in_context(task.source, context)
+        traced = self._commands.trace(_in_context(task.target, context), source, settings, session)
+        return traced._replace(target=self._index.with_calls(traced))
+
+
+def _in_context(command: Command, context: str | None) -> Command:
+    return command._replace(context=command.context or context)
+
+
+def _predecessors(outline: Outline, live: set[str]) -> dict[str | None, list[str]]:
+    found: dict[str | None, list[str]] = defaultdict(list)
+    for key, step in outline.steps.items():
+        for following in filter(None, (step.on_ok, step.on_ko)):
+            if key in live or following not in live:
+                found[following].append(key)
+    return found
+
+
+def _variables_seen(outline: Outline, traced: Sequence[TaskTrace]) -> frozenset[str]:
+    """Their names without the project, and any word of a value that a step sets, since that may name one."""
+    used = (id_ for task in traced for trace in (task.source, task.target) if trace for id_ in trace.uses)
+    return frozenset({parts(id_)[-1].upper() for id_ in used}.union(_words_assigned(outline)))
+
+
+def _words_assigned(outline: Outline) -> Iterator[str]:
+    for step in outline.steps.values():
+        for _, value in step.assignments:
+            yield from re.findall(r"\w+", ((value and value.text) or "").upper())
+
+
+def _narrowed(use: Use, names: frozenset[str]) -> Use:
+    return use._replace(values=tuple(item for item in use.values if item[0].rpartition(".")[2] in names))

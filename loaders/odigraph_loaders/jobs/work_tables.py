@@ -1,0 +1,162 @@
+"""Which tables are private to a run, and which of their contents each command sees."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from odigraph.model import Operation
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.trace import Access, Table, Trace, dataset_id
+
+_LOADS = (Operation.INSERT, Operation.MERGE)
+
+
+class Traced(NamedTuple):
+    """One command of a run."""
+
+    trace: Trace
+    places: tuple[Place, ...]
+    unit: str | None = None
+    """The step whose tasks share their work tables."""
+    variant: int = 0
+    """Tells apart the passes through one unit with different variable values."""
+    on_failure: bool = False
+
+
+class Content(NamedTuple):
+    """What a private table holds within one pass through a unit, from one emptying to the next."""
+
+    table: str
+    unit: str | None
+    variant: int
+    generation: int
+
+
+def is_error_table(table: Table, places: Sequence[Place], catalog: Catalog) -> bool:
+    name = table.name.upper()
+    if name.startswith("E$_") or name == "SNP_CHECK_TAB":
+        return True
+    # A prefix without the dollar sign, such as Teradata's E_, may begin the name of an ordinary table.
+    return name.startswith(tuple(place.prefixes["ERR_PRF"].upper() for place in places)) and not catalog.described(
+        table
+    )
+
+
+def tables_in(trace: Trace) -> set[Table]:
+    ends = (table for flow in trace.flows for table in (flow.origin.table, flow.target))
+    mentioned = (table for gap in trace.gaps for table in gap.mentions)
+    return {*ends, *mentioned, *(item.table for item in trace.accesses), *(item.table for item in trace.definitions)}
+
+
+class WorkTables:
+    """`predecessors` has the units that can run just before each."""
+
+    def __init__(
+        self, run: Sequence[Traced], catalog: Catalog, predecessors: Mapping[str | None, Sequence[str]]
+    ) -> None:
+        self.by_name: set[str] = set()
+        """The dataset ids of C$, I$ and #temp tables."""
+        self.integration: set[str] = set()
+        """Those that are I$ tables."""
+        self._run = run
+        self._predecessors = predecessors
+        candidates = self._classify(catalog)
+        self.private = self.by_name | _scratch_tables(run, candidates)
+        self._first: dict[tuple[int, str], Content] = {}
+        self._emptied_at: dict[tuple[int, str], list[int | None]] = defaultdict(list)
+        self._last: dict[tuple[str, str | None], dict[int, Content]] = defaultdict(dict)
+        self._filled: set[Content] = set()
+        self._starts_empty: set[Content] = set()
+        if self.private:
+            self._follow_contents()
+
+    def contents(self, command: int, table: str, line: int | None) -> list[Content]:
+        """What a command works on at a line. More than one where the line does not tell."""
+        first, lines = self._first[command, table], self._emptied_at.get((command, table), [])
+        known = [each for each in lines if each is not None]
+        low, high = 0, len(lines)
+        if line is not None and sorted(known) == lines:
+            low, high = sum(each < line for each in known), sum(each <= line for each in known)
+        return [first._replace(generation=first.generation + later) for later in range(low, high + 1)]
+
+    def with_inherited(self, content: Content) -> list[Content]:
+        """It, and what earlier steps left in the table."""
+        found, seen = [content], {content.unit}
+        pending = list(self._predecessors.get(content.unit, ())) if self._inherits(content) else []
+        while pending:
+            if (unit := pending.pop()) not in seen:
+                seen.add(unit)
+                left = list(self._last.get((content.table, unit), {}).values())
+                found += left
+                if not left or any(map(self._inherits, left)):
+                    pending += self._predecessors.get(unit, ())
+        return found
+
+    def is_filled(self, content: Content) -> bool:
+        return not self._filled.isdisjoint(self.with_inherited(content))
+
+    def _inherits(self, content: Content) -> bool:
+        # ODI gives the work tables of unrelated steps the same name.
+        own = content.table in self.by_name and content in self._filled
+        return content.generation == 0 and content not in self._starts_empty and not own
+
+    def _classify(self, catalog: Catalog) -> set[str]:
+        """Returns the tables that could be scratch tables."""
+        candidates = set()
+        for command in self._run:
+            places = command.places
+            for table in tables_in(command.trace):
+                if catalog.described(table) or is_error_table(table, places, catalog):
+                    continue
+                candidates.add(id_ := dataset_id(table))
+                is_temporary = table.name.startswith("#") and not table.is_file
+                if is_temporary or any(catalog.is_work_table(table, place) for place in places):
+                    self.by_name.add(id_)
+                    if table.name.upper().startswith(("I$_", *(place.prefixes["INT_PRF"].upper() for place in places))):
+                        self.integration.add(id_)
+        return candidates
+
+    def _follow_contents(self) -> None:
+        read: set[Content] = set()
+        touched: set[Content] = set()
+        for position, (trace, _, unit, variant, _) in enumerate(self._run):
+            fed = {dataset_id(flow.target) for flow in trace.flows}
+            for table in self.private.intersection(map(dataset_id, tables_in(trace))):
+                current = self._last[table, unit].setdefault(variant, Content(table, unit, variant, 0))
+                self._first[position, table] = current
+            for table, access in _accesses_to(trace, self.private):
+                current = self._last[table, unit][variant]
+                if access.clears or access.operation is Operation.CREATE:
+                    # In 12c a task may read a table before the one that fills it, so only used-up contents end.
+                    if current in read and (current in self._filled or self._inherits(current)):
+                        current = self._last[table, unit][variant] = current._replace(generation=current.generation + 1)
+                        self._emptied_at[position, table].append(access.line)
+                    elif current not in touched:
+                        self._starts_empty.add(current)
+                touched.add(current)
+                if access.operation is Operation.SELECT:
+                    read.add(current)
+                elif access.operation in _LOADS or (access.operation is Operation.CREATE and table in fed):
+                    self._filled.add(current)
+
+
+def _accesses_to(trace: Trace, tables: set[str]) -> Iterator[tuple[str, Access]]:
+    return ((id_, access) for access in trace.accesses if (id_ := dataset_id(access.table)) in tables)
+
+
+def _scratch_tables(run: Sequence[Traced], candidates: set[str]) -> set[str]:
+    """Those that a normal run creates, reads and leaves dropped. The database drops a temporary table by itself."""
+    traces = [command.trace for command in run if not command.on_failure]
+    states: dict[str, str] = {}
+    used = set()
+    for table, access in chain.from_iterable(_accesses_to(trace, candidates) for trace in traces):
+        if access.operation is Operation.CREATE:
+            states[table] = "created"
+        elif access.operation is Operation.SELECT and states.get(table) == "created":
+            used.add(table)
+        elif access.operation is Operation.DROP:
+            states[table] = "dropped"
+    temporary = {dataset_id(item.table) for trace in traces for item in trace.definitions if item.type == "temporary"}
+    return {table for table in used if states[table] == "dropped" or table in temporary}
