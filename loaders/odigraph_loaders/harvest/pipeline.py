@@ -101,7 +101,7 @@ def _pieces(
         ModelLoader(repository, catalog),
         MappingLoader(repository, catalog, commands),
         InterfaceLoader(repository, catalog, commands),
-        JobLoader(repository, catalog, commands),
+        JobLoader(repository, catalog, commands, staged.scripts),
     ]
     loader = ObjectLoader(repository, loaders, config.suppressed_flows)
     heads = loader.heads()
