@@ -23,7 +23,7 @@ _OURS = re.compile(r"[0-9a-f]{32}\.(unit|links)(\.\w+\.part)?")
 @cache
 def _reader_version() -> bytes:
     """Staged files last only as long as the code that wrote them."""
-    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     return hashlib.sha256(code + str(sys.version_info[:2]).encode()).digest()
 
 
@@ -56,10 +56,9 @@ def read_slice(path: Path, offset: int = 0, size: int = -1) -> bytes:
         raise StoreError(f"Cannot read the staged file {path}: {error.strerror}. Harvest again.") from None
 
 
-def prune(folder: Path, used: Collection[Path]) -> None:
-    names = {path.name for path in used}
+def prune(folder: Path, used_names: Collection[str]) -> None:
     expiry = time.time() - UNUSED_SECONDS
     for path in folder.iterdir():
         with suppress(OSError):
-            if path.name not in names and _OURS.fullmatch(path.name) and path.stat().st_mtime < expiry:
+            if path.name not in used_names and _OURS.fullmatch(path.name) and path.stat().st_mtime < expiry:
                 path.unlink()

@@ -1,26 +1,26 @@
 """Streams the <Object> elements of an XML export as rows."""
 
+import codecs
+import io
 import re
 from collections.abc import Iterator
-from functools import cache
-from typing import IO
+from typing import IO, cast
 
 from lxml import etree
 
-from odigraph_loaders.repository.tables import TABLES
+from odigraph_loaders.repository.layouts import CONTROL_CHARACTERS, Layouts, mapping_of
 
-_CHUNK_BYTES = 1 << 16
-_COLUMNS = {name: table.columns for name, table in TABLES.items()} | {
-    "SNP_F_K_X_REF": (
-        "REF_KEY",
-        "REF_OBJ_GLOBAL_ID",
-        "REF_OBJ_F_Q_NAME",
-        "REF_OBJ_F_Q_TYPE",
-        "REF_OBJ_F_Q_NAME_LENGTHS",
-    ),
-    "SNP_REFERENCED_OBJECT": ("OBJECT_P_KAS_STRING", "DESCRIPTION"),
-}
-_TEXT_FIELD_COLUMNS = {"SNP_TXT_HEADER": "FULL_TEXT", "SNP_MTXT": "FULL_TXT", "SNP_EXP_TXT_HEADER": "FULL_TXT"}
+MAX_OBJECT_CHARACTERS = 128 << 20
+SNIFF_BYTES = 1 << 14
+
+_CHUNK_CHARACTERS = 1 << 20
+_END = "</Object>"
+_ROOT = re.compile(rb"[^<]{0,8}(?:\s|<\?[^>]*>|<!--.*?-->)*+<(!DOCTYPE\s+)?SunopsisExport\b", re.DOTALL)
+_ENCODING = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
+_DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>")
+_CONTROL = re.compile(f"[{CONTROL_CHARACTERS}]")
+_BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_LAYOUTS = Layouts()
 
 
 class MalformedExportError(Exception):
@@ -30,32 +30,83 @@ class MalformedExportError(Exception):
         self.message = message
 
 
-@cache
-def _layout(class_name: str) -> tuple[str, dict[str, str]]:
-    """A class's table, and the column of each field that is read: SnpLineTrt.DefITxt is SNP_LINE_TRT.DEF_I_TXT."""
-    table = re.sub(r"(?<!^)(?=[A-Z])", "_", class_name.rpartition(".")[2]).upper()
-    fields = {"".join(map(str.capitalize, column.split("_"))): column for column in _COLUMNS.get(table, ())}
-    if table in _TEXT_FIELD_COLUMNS:
-        fields["Txt"] = _TEXT_FIELD_COLUMNS[table]
-    return table, fields
+def _root(start: bytes) -> re.Match[bytes] | None:
+    return _ROOT.match(start.replace(b"\0", b""))  # Without its zero bytes, UTF-16 markup reads as ASCII.
+
+
+def is_export(start: bytes) -> bool:
+    return _root(start) is not None
 
 
 def read_rows(stream: IO[bytes]) -> Iterator[tuple[str, dict[str, str]]]:
     """The table and values of each object that odigraph uses."""
-    objects = etree.iterparse(stream, tag="Object", resolve_entities=False, huge_tree=True, remove_blank_text=True)
+    text = _as_text(stream)
     try:
-        for _, element in objects:
-            table, fields = _layout(element.get("class", ""))
-            if fields:
-                yield (
-                    table,
-                    {
-                        column: text
-                        for field in element
-                        if (column := fields.get(field.get("name"))) and (text := field.text) and text != "null"
-                    },
-                )
-            while element.getprevious() is not None:
-                del element.getparent()[0]
+        yield from _rows(text)
+    except UnicodeError:
+        raise MalformedExportError(1, f"the export is not in the encoding that it declares, {text.encoding}") from None
+    finally:
+        text.detach()
+
+
+def _as_text(stream: IO[bytes]) -> io.TextIOWrapper:
+    start = stream.read(SNIFF_BYTES)
+    stream.seek(0)
+    if (root := _root(start)) and root[1]:
+        line = root[0].count(b"\n") + 1
+        raise MalformedExportError(line, "ODI writes no DOCTYPE, and a file that could declare entities is not read")
+    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
+    encoding = marked or (declared[1].decode() if (declared := _ENCODING.match(start)) else "utf-8")
+    try:
+        return io.TextIOWrapper(stream, encoding)
+    except LookupError:
+        raise MalformedExportError(1, f"the export declares an unknown encoding, {encoding}") from None
+
+
+def _rows(text: io.TextIOWrapper) -> Iterator[tuple[str, dict[str, str]]]:
+    """lxml reads the document, except for runs of objects in a layout that it has already read many times."""
+    parser = etree.XMLPullParser(tag="Object", resolve_entities=False, huge_tree=True, remove_comments=True)
+    buffer = text.read(_CHUNK_CHARACTERS)
+    position = declaration.end() if (declaration := _DECLARATION.match(buffer)) else 0
+    lines_passed, lines_parsed = buffer.count("\n", 0, position), 0
+    after_object = False
+    try:
+        while True:
+            if after_object:
+                rows, end = _LAYOUTS.read(buffer, position)
+                yield from rows
+                lines_passed += buffer.count("\n", position, end)
+                position = end
+            end = buffer.find(_END, position) + len(_END)
+            if end >= len(_END):
+                lines_parsed += buffer.count("\n", position, end)
+                parser.feed(_CONTROL.sub(" ", buffer[position:end]))
+                position, after_object = end, False
+                for _, element in parser.read_events():
+                    after_object = True
+                    yield from _parsed_row(cast(etree._Element, element))
+            elif len(buffer) - position > MAX_OBJECT_CHARACTERS:
+                message = f"one object may be at most {MAX_OBJECT_CHARACTERS >> 20} MB"
+                raise MalformedExportError(lines_passed + lines_parsed + 1, message)
+            elif more := text.read(max(_CHUNK_CHARACTERS, len(buffer) - position)):
+                buffer, position = buffer[position:] + more, 0
+            else:
+                parser.feed(buffer[position:].rstrip("\x1a"))  # DOS tools end a file with Ctrl-Z.
+                parser.close()
+                return
     except etree.XMLSyntaxError as error:
-        raise MalformedExportError(error.lineno, "the export is truncated or is not well-formed XML") from None
+        # The parser's own message can quote the file, secrets included.
+        line = lines_passed + (error.lineno or lines_parsed + 1)
+        raise MalformedExportError(line, "the export is truncated or is not well-formed XML") from None
+
+
+def _parsed_row(element: etree._Element) -> Iterator[tuple[str, dict[str, str]]]:
+    class_name = element.get("class", "")
+    table, columns = mapping_of(class_name)
+    names = tuple([field.get("name", "") for field in element])
+    _LAYOUTS.notice(class_name, names)
+    if columns:
+        values = ((columns[name], field.text) for name, field in zip(names, element, strict=True) if name in columns)
+        yield table, {column: value for column, value in values if value and value != "null"}
+    if (parent := element.getparent()) is not None:
+        del parent[: parent.index(element)]

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import shutil
 import tempfile
 import zipfile
@@ -13,10 +12,10 @@ from typing import IO, NamedTuple
 
 from odigraph.text import decode
 from odigraph_loaders.repository.cache import staged_path
-from odigraph_loaders.repository.export_xml import MalformedExportError, read_rows
+from odigraph_loaders.repository.export_xml import SNIFF_BYTES, MalformedExportError, is_export, read_rows
 from odigraph_loaders.repository.redaction import redact
 from odigraph_loaders.repository.scripts import Script, kind_by_content, kind_by_name
-from odigraph_loaders.repository.units import read_index, write_unit
+from odigraph_loaders.repository.units import is_intact, write_unit
 
 MAX_SCRIPT_BYTES = 64 << 20
 MAX_ZIP_DEPTH = 8
@@ -26,8 +25,6 @@ MAX_ZIP_RATIO = 200
 ZIP_ALLOWANCE_BYTES = 64 << 20
 """What any zip may expand to, however small it is."""
 
-_SNIFF_BYTES = 1 << 14
-_ROOT = re.compile(rb"[^<]{0,8}(?:\s|<\?[^>]*>|<!--.*?-->)*+<(?:!DOCTYPE\s+)?SunopsisExport\b", re.DOTALL)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 
 
@@ -77,19 +74,19 @@ def stage_file(path: Path, folder: Path) -> list[Outcome]:
 
 
 def _stage(stream: IO[bytes], label: str, folder: Path, budget: _Budget, depth: int) -> Iterator[Outcome]:
-    start = stream.read(_SNIFF_BYTES)
+    start = stream.read(SNIFF_BYTES)
     stream.seek(0)
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         yield from _stage_zip(stream, label, folder, budget, depth + 1)
-    elif _ROOT.match(start.replace(b"\0", b"")):  # Without its zero bytes, UTF-16 markup reads as ASCII.
+    elif is_export(start):
         yield _stage_export(stream, label, folder)
     else:
         yield _read_script(stream, label)
 
 
 def _stage_export(stream: IO[bytes], label: str, folder: Path) -> Export | BadFile:
-    unit = staged_path(folder, hashlib.file_digest(stream, "sha256").digest(), "unit")  # type: ignore[arg-type]
-    if read_index(unit):
+    unit = staged_path(folder, hashlib.file_digest(stream, "sha256").digest(), "unit")  # type: ignore[call-overload]
+    if is_intact(unit):
         unit.touch()
         return Export(label, unit)
     stream.seek(0)

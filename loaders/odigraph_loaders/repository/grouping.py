@@ -6,21 +6,22 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from odigraph_loaders.repository.objects import Reference
-from odigraph_loaders.repository.references import REFERENCE_TABLES, read_reference, table_named
-from odigraph_loaders.repository.tables import OPTION_TABLES, TABLES, TEXT_TABLES, Part, Table
+from odigraph_loaders.repository.references import REFERENCE_COLUMNS, read_reference, table_named
+from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, OPTION_TABLES, TABLES, TEXT_TABLES, Part, Table
 
 Rows = dict[str, list[dict[str, str]]]
 """Rows by table."""
 _Key = tuple[str, str]
 
-ROWS_IN_MEMORY = 50_000
+BYTES_IN_MEMORY = 64 << 20
+_BYTES_PER_VALUE = 100
 _OPTION_USERS = ("SNP_POP", "SNP_SRC_SET", "SNP_STEP", "SNP_MODEL")
 _OWNING_TABLES = frozenset(_OPTION_USERS).union(*(table.owners.values() for table in TABLES.values()))
 _NAME_COLUMNS = {"SNP_VAR": "VAR_NAME", "SNP_USER_EXIT": "UE_NAME"}
 
 
 class Grouper:
-    """Groups the rows of one export or repository. Beyond `ROWS_IN_MEMORY`, groups wait in the `overflow` file."""
+    """Groups the rows of one export or repository. Beyond `BYTES_IN_MEMORY`, groups wait in the `overflow` file."""
 
     def __init__(self, overflow: IO[bytes]) -> None:
         self.references: dict[_Key, Reference] = {}
@@ -36,8 +37,10 @@ class Grouper:
 
     def add(self, rows: Iterable[tuple[str, dict[str, str]]]) -> None:
         for name, row in rows:
-            if name in REFERENCE_TABLES:
+            if name in REFERENCE_COLUMNS:
                 self._add_reference(name, row)
+                continue
+            if name == "SNP_MAP_PROP" and row.get("NAME") == DIAGRAM_PROPERTY:
                 continue
             table = TABLES[name]
             if name in _NAME_COLUMNS:
@@ -104,8 +107,8 @@ class Grouper:
             self._groups[key][table].append(row)
         except KeyError:
             self._groups.setdefault(key, {})[table] = [row]
-        self._held += 1
-        if self._held > ROWS_IN_MEMORY:
+        self._held += sum(map(len, row.values())) + _BYTES_PER_VALUE * len(row)
+        if self._held > BYTES_IN_MEMORY:
             self._spill()
 
     def _spill(self) -> None:

@@ -18,9 +18,8 @@ class Source(NamedTuple):
     label: str
     unit: str
     """The name of its staged file."""
-    index: Index
-    whole: bool = False
-    """A live repository."""
+    contents: Index
+    live: bool = False
     deployed: bool = False
     """An execution repository. Its scenarios are the ones that run, even where development has newer ones."""
 
@@ -48,13 +47,14 @@ def merge(sources: Sequence[Source]) -> Merged:
     copies = defaultdict(list)
     for source in sources:
         merged.links.own[source.label] = {}
-        merged.links.outside[source.label] = source.index.references
-        if source.whole:
-            merged.links.whole.add(source.label)
-        for entry in source.index.entries:
+        merged.links.outside[source.label] = source.contents.references
+        for entry in source.contents.entries:
             copies[entry.table].append(Copy(source, entry))
             if "GLOBAL_ID" in entry.row:
                 merged.links.with_guids.add(source.label)
+        # Before 12c, a deployed scenario keeps the number that its design has in development.
+        if source.live and (source.label in merged.links.with_guids or not source.deployed):
+            merged.links.whole.add(source.label)
     for table in HEAD_TABLES:
         for generation in _parents_first(copies[table]) if table == "SNP_FOLDER" else [copies[table]]:
             _add_objects(merged, generation)
@@ -62,7 +62,8 @@ def merge(sources: Sequence[Source]) -> Merged:
 
 
 def _precedence(copy: Copy) -> tuple[bool, bool, str, int, str]:
-    return copy.entry.complete, copy.source.deployed, copy.entry.changed, copy.entry.slot[1], copy.entry.slot[2]
+    entry = copy.entry
+    return entry.complete, copy.source.deployed, entry.changed, entry.row_count, copy.source.label
 
 
 def _by_guid(copies: Iterable[Copy]) -> list[list[Copy]]:

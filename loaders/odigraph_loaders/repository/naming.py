@@ -36,6 +36,9 @@ _NAMES = {
     "SNP_SCEN": (Kind.SCENARIO, "SCEN_NAME"),
     "SNP_LOAD_PLAN": (Kind.LOAD_PLAN, "LOAD_PLAN_NAME"),
     "SNP_PLAN_AGENT": (Kind.SCHEDULE, "SCEN_NAME"),
+    "SNP_SESSION": ("session", "SESS_NAME"),
+    "SNP_SCEN_REPORT": ("scenario_report", "SCEN_RUN_NO"),
+    "SNP_LP_INST": ("load_plan_instance", "LOAD_PLAN_NAME"),
 }
 _IN_PROJECTS = frozenset(
     {"SNP_FOLDER", "SNP_VAR", "SNP_SEQUENCE", "SNP_UFUNC", "SNP_TRT", "SNP_MAPPING", "SNP_POP", "SNP_PACKAGE"}
@@ -47,6 +50,9 @@ _ID_COLUMNS = {
     "SNP_MODEL": ("COD_MOD",),
     "SNP_SCEN": ("SCEN_NAME", "SCEN_VERSION"),
     "SNP_PLAN_AGENT": ("SCEN_NAME", "SCEN_VERSION", "CONTEXT_CODE", "LAGENT_NAME"),
+    "SNP_SESSION": ("SESS_NAME", "SESS_BEG", "SESS_NO"),
+    "SNP_SCEN_REPORT": ("SCEN_RUN_NO", "SESS_BEG"),
+    "SNP_LP_INST": ("LOAD_PLAN_NAME", "I_LP_INST"),
 }
 _ID_REFERENCES = {
     "SNP_TABLE": {"I_MOD": "SNP_MODEL"},

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.objects import Row
-from odigraph_loaders.repository.redaction import redact
+from odigraph_loaders.repository.redaction import mask_logged, redact
 from odigraph_loaders.repository.tables import TABLES, Part
 
 Texts = dict[str, tuple[str, bool]]
@@ -15,14 +15,17 @@ _SIDES = {"D": "DEF", "C": "COL"}
 
 
 def is_set(flag: str | None) -> bool:
-    return flag not in (None, "0", "N")
+    return flag not in (None, "", "0", "N")
 
 
 def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows]) -> Texts:
     """Changes `rows` in place, and returns the long texts that they point to."""
     for name in rows:
         rows[name] = _ordered(name, rows[name])
-    _join_task_texts(rows)
+    join_commands(rows.get("SNP_SCEN_TASK", []), rows.pop("SNP_SCEN_TXT", []))
+    join_commands(rows.get("SNP_SESS_TASK_LOG", []), rows.pop("SNP_SESS_TXT_LOG", []))
+    for task in rows.get("SNP_SESS_TASK_LOG", ()):
+        task.update({column: mask_logged(task[column]) for column in ("DEF_TXT", "COL_TXT") if column in task})
     texts: Texts = {}
     for name, group in rows.items():
         table = TABLES[name]
@@ -51,7 +54,8 @@ def _ordered(table: str, rows: list[dict[str, str]]) -> list[dict[str, str]]:
 
 
 def _joined(pieces: list[dict[str, str]]) -> str:
-    return "".join(piece.get("TXT", "") for piece in pieces)
+    """No piece after the first is empty. One that seems so is the word null, which exports also write for no value."""
+    return "".join(piece.get("TXT", "null" if position else "") for position, piece in enumerate(pieces))
 
 
 def _whole_text(rows: Rows) -> tuple[str, bool]:
@@ -64,22 +68,20 @@ def _whole_text(rows: Rows) -> tuple[str, bool]:
     return redact("".join(_joined(_ordered(table, pieces)) for table, pieces in rows.items())), False
 
 
-def _task_of(row: Row) -> tuple[str | None, str | None]:
-    return row.get("NNO"), row.get("SCEN_TASK_NO")
+def _task_of(row: Row) -> tuple[str | None, ...]:
+    return row.get("NNO"), row.get("NB_RUN"), row.get("SCEN_TASK_NO")
 
 
-def _join_task_texts(rows: Rows) -> None:
-    """Until partway through 11g, a scenario's commands are kept apart from its tasks, in pieces."""
-    if "SNP_SCEN_TASK" not in rows:
-        return
+def join_commands(tasks: list[dict[str, str]], pieces: list[dict[str, str]]) -> None:
+    """Until partway through 11g, commands are kept apart from their tasks, in pieces. These must be in order."""
     commands = defaultdict(list)
-    for piece in rows.pop("SNP_SCEN_TXT", ()):
+    for piece in pieces:
         commands[_task_of(piece), _SIDES.get(piece.get("ORD_TYPE", ""))].append(piece)
-    for task in rows["SNP_SCEN_TASK"]:
+    for task in tasks:
         for side in _SIDES.values():
-            pieces = commands.get((_task_of(task), side), [])
-            if is_set(task.get(f"{side}_IND_ENC")) or any(is_set(piece.get("ENC")) for piece in pieces):
+            own = commands.get((_task_of(task), side), [])
+            if is_set(task.get(f"{side}_IND_ENC")) or any(is_set(piece.get("ENC")) for piece in own):
                 task[f"{side}_IND_ENC"] = "1"
                 task.pop(f"{side}_TXT", None)
-            elif pieces:
-                task.setdefault(f"{side}_TXT", _joined(pieces))
+            elif own:
+                task.setdefault(f"{side}_TXT", _joined(own))

@@ -3,11 +3,20 @@
 from odigraph_loaders.repository.objects import Reference, Row
 from odigraph_loaders.repository.tables import HEAD_TABLES, TABLES
 
-REFERENCE_TABLES = frozenset({"SNP_F_K_X_REF", "SNP_REFERENCED_OBJECT"})
+REFERENCE_COLUMNS = {
+    "SNP_F_K_X_REF": (
+        "REF_KEY",
+        "REF_OBJ_GLOBAL_ID",
+        "REF_OBJ_F_Q_NAME",
+        "REF_OBJ_F_Q_TYPE",
+        "REF_OBJ_F_Q_NAME_LENGTHS",
+    ),
+    "SNP_REFERENCED_OBJECT": ("OBJECT_P_KAS_STRING", "DESCRIPTION"),
+}
 
 # References leave out the underscores within a table's name.
 _BY_SPELLING = {"SNP_" + name[4:].replace("_", ""): name for name in TABLES}
-_WORTH_NAMING = frozenset({*HEAD_TABLES, "SNP_USER_EXIT", "SNP_DEPLOY_SPEC", "SNP_COL", "SNP_KEY"})
+_WORTH_NAMING = frozenset({*HEAD_TABLES, "SNP_USER_EXIT", "SNP_DEPLOY_SPEC"})
 
 
 def table_named(spelling: str) -> str:
@@ -38,6 +47,6 @@ def _referenced_object(row: Row) -> tuple[tuple[str, str], Reference] | None:
     """The description reads like `SNP_PROJECT : Sales #SNP_TRT : Purge`."""
     segments = [segment.partition(" : ") for segment in f" #{row.get('DESCRIPTION', '')}".split(" #SNP_")[1:]]
     path = tuple((table_named(f"SNP_{kind}"), name) for kind, _, name in segments)
-    if not path or path[-1][0] not in _WORTH_NAMING:
+    if not path or (path[-1][0] not in _WORTH_NAMING and path[-1][0] != "SNP_COL"):
         return None
     return (path[-1][0], row.get("OBJECT_P_KAS_STRING", "")), Reference(None, path)

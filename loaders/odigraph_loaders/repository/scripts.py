@@ -20,7 +20,7 @@ _DOCUMENTS = frozenset({".md", ".rst", ".html", ".htm", ".log", ".out"})
 
 class Script(NamedTuple):
     label: str
-    """Its path within the input that holds it."""
+    """Its path within the input that holds it, so it is the same wherever that input lies."""
     kind: ScriptKind
     text: str
 

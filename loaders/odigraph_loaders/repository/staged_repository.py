@@ -86,6 +86,6 @@ def write_repository(folder: Path, sources: Sequence[Source]) -> StagedRepositor
 def _unambiguous_option_names(sources: Sequence[Source]) -> dict[str, str]:
     names = defaultdict(set)
     for source in sources:
-        for number, name in source.index.option_names.items():
+        for number, name in source.contents.option_names.items():
             names[number].add(name)
     return {number: found.pop() for number, found in names.items() if len(found) == 1}

@@ -1,19 +1,25 @@
 """The way in: reads every input into the staging folder, and presents them as one repository."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from odigraph.errors import InputError
 from odigraph_loaders.repository.cache import prune
-from odigraph_loaders.repository.files import BadFile, Export, Skipped, stage_file
+from odigraph_loaders.repository.files import BadFile, Export, Outcome, Skipped
+from odigraph_loaders.repository.inputs import InputFile, find_files, is_url, stage_files, with_short_labels
 from odigraph_loaders.repository.merging import Source
 from odigraph_loaders.repository.objects import Repository
+from odigraph_loaders.repository.runs.records import RunHistory, combine
 from odigraph_loaders.repository.scripts import Script
 from odigraph_loaders.repository.staged_repository import write_repository
+from odigraph_loaders.repository.tables import LOG_HEAD_TABLES
 from odigraph_loaders.repository.units import read_index
 
-_BYTES_WORTH_A_PROCESS = 32 << 20
+Progress = Callable[[int, int], None]
+"""Is told the bytes read so far, and the bytes in all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +30,7 @@ class Staged:
     bad_files: Sequence[BadFile]
     inputs: tuple[str, ...]
     """Absolute paths, and URLs without credentials."""
+    runs: RunHistory
 
 
 def stage(
@@ -32,32 +39,54 @@ def stage(
     *,
     keep_going: bool = False,
     workers: int = 1,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
+    since: datetime | None = None,
 ) -> Staged:
-    """`progress` is told the bytes read and the bytes in all."""
-    roots = sorted({Path(text) for text in inputs})
-    folder.mkdir(parents=True, exist_ok=True)
-    paths = [
-        path
-        for root in roots
-        for path in ([root] if not root.is_dir() else sorted(root.rglob("*")))
-        if not path.is_dir()
-    ]
+    """`folder` is the next harvest's cache. `since` is the start of the run history, by default 90 days back."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    roots = [Path(text) for text in inputs if not is_url(text)]
     outcomes = []
-    for path in paths:
-        for outcome in stage_file(path, folder):
+    with closing(_read_files(roots, folder, workers, progress)) as reading:
+        for outcome, root in reading:
             if isinstance(outcome, BadFile) and not keep_going:
                 raise InputError(str(outcome))
-            outcomes.append(outcome)
-    exports = {each.unit: each.label for each in reversed(outcomes) if isinstance(each, Export)}
-    repository = write_repository(
-        folder, [Source(label, unit.name, read_index(unit)) for unit, label in exports.items()]
-    )
-    prune(folder, [*exports, repository.path])
+            outcomes.append((outcome, root))
+    exports = {each.unit: each.label for each, _ in reversed(outcomes) if isinstance(each, Export)}
+    sources = [Source(label, unit.name, read_index(unit)) for unit, label in exports.items()]
+    origins, histories = {str(root.resolve()) for root in roots}, []
+    # SQLAlchemy is slow to import, so it waits until there is a database or a log to read.
+    if urls := [text for text in inputs if is_url(text)]:
+        from odigraph_loaders.repository.live.reader import read_databases
+
+        for source, history in read_databases(urls, folder, since):
+            origins.add(source.label)
+            sources.append(source)
+            histories.append(history)
+    repository = write_repository(folder, sorted(sources, key=lambda source: source.label))
+    if any(map(repository.heads, LOG_HEAD_TABLES)):
+        from odigraph_loaders.repository.runs.exported import exported_history
+
+        histories.append(exported_history(repository, since))
+    prune(folder, {repository.path.name, *(source.unit for source in sources)})
     return Staged(
         repository,
-        [each for each in outcomes if isinstance(each, Script)],
-        [each.label for each in outcomes if isinstance(each, Skipped)],
-        [each for each in outcomes if isinstance(each, BadFile)],
-        tuple(sorted(str(root.resolve()) for root in roots)),
+        scripts=with_short_labels([(each, root) for each, root in outcomes if isinstance(each, Script)]),
+        skipped=[each.label for each, _ in outcomes if isinstance(each, Skipped)],
+        bad_files=[each for each, _ in outcomes if isinstance(each, BadFile)],
+        inputs=tuple(sorted(origins)),
+        runs=combine(histories),
     )
+
+
+def _read_files(
+    roots: Sequence[Path], folder: Path, workers: int, progress: Progress | None
+) -> Generator[tuple[Outcome, Path], None, None]:
+    found = list(find_files(roots, folder))
+    yield from ((each, Path()) for each in found if isinstance(each, BadFile))
+    files = [each for each in found if isinstance(each, InputFile)]
+    done, total = 0, sum(file.size for file in files)
+    for file, outcomes in zip(files, stage_files(files, folder, workers), strict=True):
+        yield from ((outcome, file.root) for outcome in outcomes)
+        done += file.size
+        if progress:
+            progress(done, total)

@@ -14,6 +14,8 @@ class Part(Enum):
     MASTER = "master"
     DESIGN = "design"
     EXECUTION = "execution"
+    LOGS = "logs"
+    """Of the execution part. A database sums these up itself, so only exports have their rows read."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +45,7 @@ def _table(part: Part, name: str, key: str, columns: str, /, **owners: str) -> N
     TABLES[name] = Table(name, part, tuple(key.split()), names, owners, free_text, pointers)
 
 
-_M, _D, _E = Part.MASTER, Part.DESIGN, Part.EXECUTION
+_M, _D, _E, _L = Part.MASTER, Part.DESIGN, Part.EXECUTION, Part.LOGS
 _HEAD = "GLOBAL_ID FIRST_DATE FIRST_USER LAST_DATE LAST_USER"
 _BRANCHING = "OK_EXIT OK_NEXT_STEP KO_EXIT KO_NEXT_STEP KO_RETRY VAR_INCR VAR_OP VAR_VALUE* I_TXT_VAR_VALUE"
 _SIDES = "DEF_CONTEXT_CODE DEF_LSCHEMA_NAME COL_CONTEXT_CODE COL_LSCHEMA_NAME IND_ERR MAP_TASK_TYPE EXE_CHANNEL"
@@ -177,7 +179,22 @@ _table(_E, "SNP_PLAN_AGENT", "I_PLAN_AGENT", f"{_HEAD} SCEN_NAME SCEN_VERSION IN
        " R_INTERVAL_UNIT R_DUR_CYCLE R_CYCLE_UNIT IND_RESIDENT")
 _table(_E, "SNP_VAR_PLAN_AGENT", "I_PLAN_AGENT VAR_NAME", "VAR_VALUE* VAR_LONG_VALUE* I_TXT_VAR_VALUE",
        I_PLAN_AGENT="SNP_PLAN_AGENT")
+
+_table(_L, "SNP_SESSION", "SESS_NO", "GLOBAL_ID SESS_NAME SCEN_NAME SCEN_VERSION CONTEXT_CODE PARENT_SESS_NO SESS_BEG"
+       " SESS_END SESS_DUR SESS_STATUS NB_ROW")
+_table(_L, "SNP_STEP_LOG", "SESS_NO NNO NB_RUN", "STEP_BEG STEP_END STEP_DUR STEP_STATUS NB_ROW", SESS_NO="SNP_SESSION")
+_table(_L, "SNP_SESS_TASK_LOG", "SESS_NO NNO NB_RUN SCEN_TASK_NO", "TASK_STATUS DEF_TXT COL_TXT DEF_IND_ENC"
+       " COL_IND_ENC", SESS_NO="SNP_SESSION")
+_table(_L, "SNP_SESS_TXT_LOG", "SESS_NO NNO NB_RUN SCEN_TASK_NO TXT_ORD", "ORD_TYPE TXT ENC", SESS_NO="SNP_SESSION")
+_table(_L, "SNP_SCEN_REPORT", "SCEN_NO SCEN_RUN_NO", "CONTEXT_CODE SESS_BEG SESS_END SESS_DUR SESS_STATUS NB_ROW")
+_table(_L, "SNP_LP_INST", "I_LP_INST", "GLOBAL_ID LOAD_PLAN_NAME")
+_table(_L, "SNP_LPI_RUN", "I_LP_INST NB_RUN", "CONTEXT_CODE START_DATE END_DATE DURATION STATUS",
+       I_LP_INST="SNP_LP_INST")
+_table(_L, "SNP_LPI_STEP_LOG", "I_LP_INST NB_RUN I_LP_STEP", "SESS_NO", I_LP_INST="SNP_LP_INST")
 # fmt: on
+
+DIAGRAM_PROPERTY = "XMLDiagramSettings"
+"""The SNP_MAP_PROP that holds a mapping's drawing. It is large, and says nothing of data."""
 
 TEXT_TABLES = frozenset(name for name, table in TABLES.items() if table.key[0] == "I_TXT")
 OPTION_TABLES = frozenset({"SNP_UE_ORIG", "SNP_UE_USED"})
@@ -186,3 +203,4 @@ HEAD_TABLES = tuple(
     name for name, table in TABLES.items() if not table.owners and name not in TEXT_TABLES | OPTION_TABLES
 )
 """Top-level objects, each after those that its name depends on."""
+LOG_HEAD_TABLES = tuple(name for name in HEAD_TABLES if TABLES[name].part is Part.LOGS)

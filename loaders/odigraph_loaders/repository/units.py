@@ -6,7 +6,7 @@ import struct
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from odigraph_loaders.repository.cache import read_slice, replacing
 from odigraph_loaders.repository.grouping import Grouper, Rows
@@ -32,6 +32,7 @@ class Entry(NamedTuple):
     complete: bool
     """False for an object without any rows of its own, as when it is exported only for its children's sake."""
     changed: str
+    row_count: int
     slot: tuple[int, int, str]
 
 
@@ -46,7 +47,8 @@ def _digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
 
-def write_unit(path: Path, rows: Iterable[tuple[str, dict[str, str]]]) -> None:
+def write_unit(path: Path, rows: Iterable[tuple[str, dict[str, str]]]) -> bytes:
+    """Returns a digest of all that was written."""
     # The overflow holds rows before redaction. It has no name, and goes with the process however that ends.
     with tempfile.TemporaryFile(dir=path.parent) as overflow, replacing(path) as unit:
         grouper = Grouper(overflow)
@@ -62,31 +64,41 @@ def write_unit(path: Path, rows: Iterable[tuple[str, dict[str, str]]]) -> None:
             add_names(group, name_of)
             mask_named_values(group, texts)
             data = marshal.dumps((group, texts))
-            changed = max([row.get("LAST_DATE", "") for owned in group.values() for row in owned])
+            dates = [row.get("LAST_DATE", "") for owned in group.values() for row in owned]
             slot = (offset, len(data), _digest(data).hex())
-            entries.append((table, number, group[table][0], len(group) > 1, changed, slot))
+            entries.append((table, number, group[table][0], len(group) > 1, max(dates), len(dates), slot))
             offset += unit.write(data)
         references = {key: tuple(reference) for key, reference in grouper.outside_references().items()}
         options = {number: name for (table, number), name in grouper.names.items() if table == "SNP_USER_EXIT"}
         index = marshal.dumps((entries, references, options))
         unit.write(index + _TRAILER.pack(len(index), _digest(index)))
+    return _digest(index)
 
 
-def read_index(path: Path) -> Index | None:
-    """None if the unit is missing or damaged."""
+def is_intact(path: Path) -> bool:
+    """False if the unit is missing, or was damaged, as by a power cut."""
     try:
         with path.open("rb") as unit:
-            end = unit.seek(-_TRAILER.size, 2)
-            size, digest = _TRAILER.unpack(unit.read())
-            if size > end:
-                return None
-            unit.seek(end - size)
-            data = unit.read(size)
-    except OSError:
-        return None
+            data = _index_data(unit)
+            unit.seek(0)
+            return all(_digest(unit.read(size)).hex() == digest for *_, (_, size, digest) in marshal.loads(data)[0])
+    except (OSError, ValueError):
+        return False
+
+
+def _index_data(unit: IO[bytes]) -> bytes:
+    end = unit.seek(-_TRAILER.size, 2)
+    size, digest = _TRAILER.unpack(unit.read())
+    unit.seek(max(end - size, 0))
+    data = unit.read(min(size, end))
     if _digest(data) != digest:
-        return None
-    entries, references, options = marshal.loads(data)
+        raise ValueError("The unit's index is damaged")
+    return data
+
+
+def read_index(path: Path) -> Index:
+    with path.open("rb") as unit:
+        entries, references, options = marshal.loads(_index_data(unit))
     return Index([Entry(*entry) for entry in entries], references, options)
 
 

@@ -1,0 +1,86 @@
+"""Finds the files that the user's paths stand for, and stages them on every core."""
+
+import os
+import re
+import signal
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from odigraph.errors import OdigraphError
+from odigraph_loaders.repository.files import BadFile, Outcome, stage_file
+from odigraph_loaders.repository.redaction import redact
+from odigraph_loaders.repository.scripts import Script
+
+_BYTES_WORTH_WORKERS = 32 << 20
+_MAX_FILES_PER_TASK = 16
+_IGNORED_FOLDERS = frozenset({".git", ".svn", ".hg", "__MACOSX"})
+
+
+class InputFile(NamedTuple):
+    path: Path
+    size: int
+    root: Path
+    """The folder that the user named, or the one that holds the file that they named."""
+
+
+def is_url(text: str) -> bool:
+    return bool(re.match(r"\s*(?:jdbc:|[a-z][\w+]+://)", text, re.IGNORECASE))
+
+
+def find_files(roots: Sequence[Path], staging: Path) -> Iterator[InputFile | BadFile]:
+    """Each file once, however many inputs or links lead to it, and none of odigraph's own staging."""
+    seen = {staging.resolve()}
+    for root in sorted(roots):
+        waiting = [(root, root.resolve())]
+        while waiting:
+            path, real = waiting.pop()
+            if real in seen:
+                continue
+            seen.add(real)
+            try:
+                if path.is_dir():
+                    entries = sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True)
+                    waiting += [
+                        (path / entry.name, Path(os.path.realpath(entry)) if entry.is_symlink() else real / entry.name)
+                        for entry in entries
+                        if entry.name not in _IGNORED_FOLDERS and not entry.name.startswith("._")
+                    ]
+                elif path.is_file():
+                    yield InputFile(path, path.stat().st_size, root.parent if path is root else root)
+                elif path.stat() and path is root:
+                    yield BadFile(path.as_posix(), None, "is neither a file nor a folder")
+            except OSError as error:
+                # A mistyped connect string ends up here, password and all.
+                yield BadFile(redact(path.as_posix()), None, f"cannot be read: {error.strerror}")
+
+
+def stage_files(files: Sequence[InputFile], folder: Path, workers: int) -> Iterator[list[Outcome]]:
+    """In the order of `files`."""
+    stage, paths = partial(stage_file, folder=folder), [file.path for file in files]
+    if workers == 1 or len(files) == 1 or sum(file.size for file in files) < _BYTES_WORTH_WORKERS:
+        yield from map(stage, paths)
+        return
+    # The main process reports Ctrl-C, once.
+    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    try:
+        yield from pool.map(stage, paths, chunksize=min(_MAX_FILES_PER_TASK, len(files) // workers // 20 + 1))
+    except BrokenProcessPool as error:
+        message = "A process that read the inputs was killed, perhaps for lack of memory. The store is unchanged."
+        raise OdigraphError(message) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def with_short_labels(scripts: Sequence[tuple[Script, Path]]) -> list[Script]:
+    """Labels each script by its path within its root, unless another script would then have the same label."""
+    short = [script.label.removeprefix(root.as_posix().rstrip("/") + "/") for script, root in scripts]
+    uses = Counter(short)
+    labelled = (
+        s._replace(label=label) if uses[label] == 1 else s for (s, _), label in zip(scripts, short, strict=True)
+    )
+    return sorted(labelled)

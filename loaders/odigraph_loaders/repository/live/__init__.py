@@ -1,0 +1,1 @@
+"""Reads ODI's repository from its database."""

@@ -1,0 +1,103 @@
+"""Masks `name = value` where the name is a secret's, unless it is SQL that compares or assigns a column."""
+
+import re
+
+from odigraph_loaders.repository.redaction.values import MASK, STATEMENT, TAG, is_secret_name, mask_value
+
+_LOOK_BACK = 600
+_NAME = re.compile(
+    r"""(?<![\w.$#-])(?P<dash>--?)?(?P<name>[\w.$#][\w.$#-]{0,200}+)
+    (?P<operator>
+        (?:[ \t]+constant)?[ \t]+n?(?:var)?char2?(?:[ ]?\([\w ]{1,20}\))?\s*(?::=|default\b)
+      | (?:\\?["']\]?)?[ \t]*(?::=|=>|==?|!=|<>|:)
+      | ["'][ \t]*,
+      | [ \t]
+    )(?P<space>\s{0,80}+)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_QUOTED = re.compile(
+    rf"""(?:[NnuUrb](?=['"]))?(?P<quote>\"{{3}}|\\"|&quot;|''(?=[^\s',;)])|["'])
+    (?![ \t]*['"]?[ \t]*(?:\|\||\+[ \t\w]))  # The quote ends a string, and the value is joined to it.
+    (?P<value>(?:{TAG}|(?<=\w)''(?=\w)(?<!'''')|\\(?!(?P=quote))["']?(?=[^\s,;)])|(?!(?P=quote))[^\n]){{0,4000}}+)(?P=quote)""",
+    re.VERBOSE,
+)
+_BARE = re.compile(rf"(?:{TAG}|\$\([^)\n]*\)|`[^`\n]*`|[^\s'\"])++")
+_IN_CONNECTION_STRING = re.compile(rf"\{{[^}}\n]*\}}|(?:{TAG}|[^\s;'\"])++")
+_TO_QUOTE = re.compile(rf'(?:{TAG}|[^"\n])*+')
+_COMMENT_OR_TAG = re.compile(rf"--[^\n]*\n|/\*.*?\*/|{TAG}", re.DOTALL)
+_LAST_TOKEN = re.compile(r"\w+|\S")
+_UPDATE = re.compile(r"(?<!rem )(?<!echo )\bupdate\s+(?:[^\s;]+\s+){0,3}set$")
+_SQL_VERB = re.compile(r"\b(?:select|update|merge|where)\b")
+_BEFORE_A_COLUMN = frozenset({"where", "and", "or", "on", "when", "not", "if", "elsif", "while", "having", "select"})
+_EXPRESSION = re.compile(r"[\w.$#]*[(\[]|:\w")
+_QUALIFIED = re.compile(r'[A-Za-z_][\w$#]*\.[A-Za-z_"]|[\d.]+$')
+_SQL_WORDS = frozenset({"case", "new", "not"})
+
+
+def mask_assignments(text: str) -> str:
+    pieces, done = [], 0
+    for match in _NAME.finditer(text):
+        if match.start() >= done and is_secret_name(match["name"]) and (span := _value_span(text, match)):
+            pieces += [text[done : span[0]], mask_value(text[span[0] : span[1]])]
+            done = span[1]
+    return "".join([*pieces, text[done:]])
+
+
+def _value_span(text: str, match: re.Match[str]) -> tuple[int, int] | None:
+    operator, start = match["operator"].strip(), match.end()
+    before = text[max(0, match.start() - _LOOK_BACK) : match.start()]
+    if match["dash"] and operator == "=" and before.endswith('"'):
+        return _span(_TO_QUOTE, text, match.end("operator"))  # "-PASS=two words"
+    if quoted := _QUOTED.match(text, start):
+        return quoted.span("value") if _is_secret_literal(match, quoted, before) else None
+    if "\n" in match["space"] or text.startswith(MASK, start):
+        return None
+    if match["dash"]:
+        given = not match["space"] if operator == "=" else not operator and not text.startswith("-", start)
+        return _span(_BARE, text, start) if given else None
+    if operator == ":":
+        return _span(_BARE, text, start) if match["space"] else None
+    if operator != "=":
+        return None
+    if before.rstrip(" ").endswith(";") or text.startswith("{", start):
+        span = _span(_IN_CONNECTION_STRING, text, start)
+    else:
+        span = _span(_BARE, text, start)
+    return span if span and not _is_code(match, text[span[0] : span[1]], before) else None
+
+
+def _span(pattern: re.Pattern[str], text: str, start: int) -> tuple[int, int] | None:
+    return value.span() if (value := pattern.match(text, start)) else None
+
+
+def _is_secret_literal(match: re.Match[str], quoted: re.Match[str], before: str) -> bool:
+    operator, value = match["operator"].strip(), quoted["value"]
+    if STATEMENT.match(value):
+        return False
+    if operator.endswith(","):
+        return bool(re.search(r"""\b(?:put|set\w*|add\w*)\s*\(\s*["']$""", before, re.IGNORECASE))
+    if not operator:  # WITH PASSWORD 'x', where a double quote would start a column's alias.
+        return bool(match["dash"]) or (quoted["quote"] in ("'", "''") and value[:1].strip(",;)") not in ("", " "))
+    if quoted["quote"] != '"':
+        return True
+    if quoted.string.startswith('."', quoted.end()):
+        return False
+    return not (re.fullmatch(r"[\w$# ]+", value) and _follows_sql(before.rstrip('"'), value.isupper()))
+
+
+def _is_code(match: re.Match[str], value: str, before: str) -> bool:
+    """Whether an unquoted value is a column, a number or an expression rather than a secret."""
+    spaced = bool(match["space"])
+    if value.lower() in _SQL_WORDS or ((spaced or value.rstrip(";").endswith(")")) and _EXPRESSION.match(value)):
+        return True
+    if (spaced or "." in match["name"]) and _QUALIFIED.match(value) and not (value.isdecimal() and len(value) > 3):
+        return True
+    return _follows_sql(before, in_list=True) or before.rstrip().endswith(("(", ","))
+
+
+def _follows_sql(before: str, in_list: bool) -> bool:
+    code = _COMMENT_OR_TAG.sub(" ", before).lower().rstrip().removesuffix(".").rstrip('"')
+    last = _LAST_TOKEN.findall(code[-40:])[-1:]
+    if last in ([","], ["("]):
+        return in_list and bool(_SQL_VERB.search(code.rpartition(";")[2]) or len(before) == _LOOK_BACK)
+    return bool(_BEFORE_A_COLUMN.intersection(last) or _UPDATE.search(code))

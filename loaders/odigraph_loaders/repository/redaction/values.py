@@ -1,0 +1,55 @@
+"""Which names stand for secrets, and what is left of their values."""
+
+import re
+from functools import lru_cache
+
+MASK = "REDACTED"
+TAG = r"<[%?@$][^\n]{0,400}?[%?@$]>"
+"""One of ODI's substitution tags."""
+STATEMENT = re.compile(
+    r"\s*(?:select\s.*\sfrom|insert\s.*into|update\s.*\sset|delete\s+from|merge\s.*into|begin\s.*;"
+    r"|(?:create|alter|drop|truncate)\s.*(?:table|view))\s",
+    re.IGNORECASE | re.DOTALL,
+)
+"""A string that is SQL."""
+NAME_HINT = re.compile(r"p(?:ass|w|sw)|secret|credential|token|(?:pi|ss|te|nc|on|rt|nt|th|ed)[_.-]?key")
+"""Found in any lower-cased text that has a secret's name."""
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_SECRET = re.compile(
+    r"passw(?:or)?d?|passphrase|passcode|pwd|pswd?|secret|credential|(?:^|_)pw(?:_|$)"
+    r"|(?<!by)(?<!com)(?<!first_)(?<!second_)(?<!last_)pass(?:$|_(?:word|phrase|enc|val|db|src|tgt|prod|dev|ftp))"
+    r"|(?:^|_)(?:auth|access|api)?token$|(?:api|access|private|enc|encryption|export|account|auth|shared)_?key"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"_(?:table|tab|tbl|view|schema|col|column|file|filename|path|dir|folder|url|name|type|flag|ind|date|dt|days"
+    r"|count|length|policy|status|location)$"
+)
+_REFERENCE = re.compile(
+    rf"""(?:{TAG}|[#:][A-Za-z_]\w*\.\w+|(?:[#:$]|&&?)[A-Z_][A-Z_]*\d?|\$\d|\$\{{\w+\}}|\$\(.*|`.*|\$env:\w+
+    |%\w+%|%~?\d|%s|\{{\w*\}}|@\{{R\d+\}}|\?)+""",
+    re.VERBOSE,
+)
+_FLAGS = frozenset({"", "y", "n", "0", "1", "true", "false", "yes", "no", "null", "none"})
+_LITERAL = re.compile(rf"{TAG}|'((?:[^']|'')*+)'")
+
+
+@lru_cache(maxsize=4096)
+def is_secret_name(name: str) -> bool:
+    """True of DB_PASSWORD, ftpPwd and SALES.API_KEY, but not of PASSENGERS, CUSTOMER_KEY or PASSWORD_TABLE."""
+    words = "_".join(_WORD.findall(name.rpartition(".")[2] if not name.lower().endswith(".key") else name)).lower()
+    return bool(_SECRET.search(words)) and not _ABOUT_A_SECRET.search(words)
+
+
+def mask_value(value: str) -> str:
+    """A variable or tag that only stands for the secret is kept, since using it is lineage."""
+    bare = value.strip()
+    named = bare[:1] in ("#", "$", ":", "&") and bare[1:].replace("_", "").isalpha() and is_secret_name(bare)
+    if named or bare.lower() in _FLAGS or _REFERENCE.fullmatch(bare):
+        return value
+    return MASK + "\n" * value.count("\n")
+
+
+def mask_literals(sql: str) -> str:
+    """For the query that refreshes a secret variable."""
+    return _LITERAL.sub(lambda match: match[0] if match[1] is None else f"'{mask_value(match[1])}'", sql)

@@ -1,0 +1,87 @@
+"""What the run logs say, as plain records. Times are ISO 8601, on the repository's own clock."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import Literal, NamedTuple
+
+DEFAULT_PERIOD = timedelta(days=90)
+
+
+class Subject(NamedTuple):
+    """What ran. A design that is run straight from ODI Studio is known only by its session's name."""
+
+    kind: Literal["scenario", "load_plan", "design"]
+    name: str
+    version: str
+    context: str
+
+
+class Tally(NamedTuple):
+    runs: int
+    failures: int
+    last: str
+    last_success: str | None
+    seconds: int
+    """The sum over the `timed` runs."""
+    timed: int
+    rows: int
+    """The sum over the `counted` runs."""
+    counted: int
+    without_caller: int
+    """Runs that no session or load plan started."""
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.runs + other.runs,
+            self.failures + other.failures,
+            max(self.last, other.last),
+            max(self.last_success or "", other.last_success or "") or None,
+            self.seconds + other.seconds,
+            self.timed + other.timed,
+            self.rows + other.rows,
+            self.counted + other.counted,
+            self.without_caller + other.without_caller,
+        )
+
+
+class Runs(NamedTuple):
+    """Of a job, or of its step with the number `step`. Several records may be about the same one."""
+
+    subject: Subject
+    step: str | None
+    tally: Tally
+
+
+class Command(NamedTuple):
+    """With its literals masked."""
+
+    target: str
+    source: str
+
+
+class LoggedTask(NamedTuple):
+    """The distinct commands that a scenario's task has run without error."""
+
+    subject: Subject
+    step: str
+    task: str
+    commands: tuple[Command, ...]
+    complete: bool
+    """False if there were more than are kept."""
+
+
+class RunHistory(NamedTuple):
+    period: tuple[str, str] | None = None
+    """From the first run that the logs hold to the last. None means that usage is unknown."""
+    runs: Sequence[Runs] = ()
+    tasks: Sequence[LoggedTask] = ()
+
+
+def combine(histories: Iterable[RunHistory]) -> RunHistory:
+    known = [history for history in histories if history.period]
+    times = [time for history in known for time in history.period or ()]
+    return RunHistory(
+        (min(times), max(times)) if times else None,
+        [runs for history in known for runs in history.runs],
+        [task for history in known for task in history.tasks],
+    )

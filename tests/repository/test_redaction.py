@@ -1,0 +1,145 @@
+"""Each secret is written «like this» in its case. It must go, and all else must stay."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from odigraph_loaders.repository.redaction import MASK, is_secret_name, redact
+
+SECRETS = [
+    "jdbc:oracle:thin:scott/«tiger»@db.example.com:1521/DW",
+    'jdbc:oracle:thin:scott/"«ti@ger»"@//db:1521/DW',
+    "jdbc:oracle:thin:scott/«t1g#er»@(DESCRIPTION=(ADDRESS=(HOST=db)))",
+    "jdbc:sqlserver://db:1433;user=sa;password=«s3cr!t»;databaseName=DW",
+    "jdbc:sqlserver://db;password=«{a;b}»;databaseName=DW",
+    "jdbc:postgresql://db/dw?user=etl&password=«tiger»&ssl=true",
+    "jdbc:teradata://db/USER=etl,PASSWORD=«tiger»,DATABASE=DW",
+    "jdbc:db2://db:50000/DW:user=etl;password=«tiger»;",
+    "jdbc:snps:xml?f=a.xml&dp_password=«tiger»&s=A",
+    "jdbc:hive2://h:10000/d;ssl=true;trustStorePassword=«tiger»",
+    "sftp://etl:«p@ss:1»@files.example.com/in",
+    "Driver={SQL Server};Uid=sa;Pwd=«tiger»;Database=DW",
+    "CREATE DATABASE LINK l CONNECT TO scott IDENTIFIED BY «tiger» USING 'DW'",
+    'create user a identified\n  by "«two words»";',
+    "ALTER USER a IDENTIFIED BY «new1» REPLACE «old1»;",
+    "ALTER USER a IDENTIFIED BY VALUES '«S:0A1B;T:22»'",
+    "EXECUTE IMMEDIATE 'alter user a identified by «tiger»';",
+    "EXECUTE IMMEDIATE 'create role r with password ''«tiger»''';",
+    "CREATE ROLE r WITH LOGIN PASSWORD '«tiger»'",
+    "CREATE LOGIN r WITH PASSWORD = N'«tiger»'",
+    "UPDATE users SET password = '«tiger»' WHERE id = 1",
+    "DECLARE v_pwd CONSTANT VARCHAR2(30) := '«it''s»'; BEGIN NULL; END;",
+    "dbms_credential.create_credential(credential_name => 'C', username => 'u', password => '«tiger»');",
+    "utl_http.set_authentication(req, 'etl', '«tiger»');",
+    'OdiSqlUnload "-FILE=/out/a.csv" "-USER=scott" "-PASS=«two words»" "-FIELD_SEP=;"\nselect a from t',
+    "OdiStartLoadPlan -LOAD_PLAN_NAME=LP -ODI_USER=SUPERVISOR -ODI_PASS=«fDyXwp0=» -SYNC=1",
+    'OdiFtpGet -HOST=h -PASSWORD="«a b»" -REMOTE_DIR=/in',
+    'OdiStartScen -SCEN_NAME=A "-SALES.DB_PASSWORD=«tiger»" -SALES.DAY=1',
+    "startscen.sh LOAD 001 PROD SALES.FTP_PWD=«tiger»",
+    "sqlplus -s scott/«tiger»@DW @load.sql",
+    "sqlplus -S -L scott/«tiger» @load.sql",
+    'os.system("sqlldr userid=scott/«tiger» control=a.ctl")',
+    "expdp system/«tiger» schemas=HR",
+    "connect scott/«tiger»\nselect 1 from dual;",
+    "export DB_PASS=«tiger»\nrun",
+    "rem update the tables\nset DB_PASSWORD=«tiger»\r\ncall run.bat",
+    "PGPASSWORD=«tiger» psql -h db",
+    "ORA_PWD='«two words»'",
+    '$password = "«tiger»"',
+    'sql = "select a from t"\npassword = "«TIGER»"',
+    'db.connect(host="h", user="u", password="«tiger»")',
+    'String dbPass = "«tiger»";',
+    'props.put("password", "«tiger»")',
+    'props["password"] = "«tiger»"',
+    '{"user": "a", "api_key": "«abc123»"}',
+    "db.password=«tiger»",
+    "-- password: «tiger»",
+    'DriverManager.getConnection("jdbc:oracle:thin:@h:1521:X", "scott", "«tiger»")',
+    'DriverManager.getConnection("<%=odiRef.getInfo("SRC_JAVA_URL")%>", user(1, 2),\n  \'«tiger»\')',
+    'zxJDBC.connect(url, "scott", "«tiger»", "oracle.jdbc.OracleDriver")',
+    "Sql.newInstance(url, 'scott', '«tiger»', driver)",
+    "cx_Oracle.connect('scott', '«tiger»', dsn)",
+    "ftp.login('etl', '«tiger»')",
+    'source.setPassword("«tiger»")',
+    "mysql -u etl -p«tiger» dw",
+    "sqlcmd -S db -U sa -P «tiger» -i a.sql",
+    "sshpass -p '«tiger»' scp a b:",
+    "sqoop import --username etl --password «tiger» --table T",
+    "curl -u etl:«tiger» -H 'Authorization: Bearer «abc.def»' https://example.com",
+    ".LOGON td/etl,«tiger»;",
+    "ftp -n files <<END\nuser etl «tiger»\nget a\nEND",
+    "<login><password>«tiger»</password></login>",
+    '<option name="FTP_PASSWORD" value="«tiger»"/>',
+]
+
+NO_SECRETS = [
+    "UPDATE users u SET password = s.password",
+    "UPDATE users\nSET password=new_value,\n    pwd=other -- why\n  , pass = 3\nWHERE secret=x AND token = y",
+    "UPDATE users SET a = 1, -- the hash\n  password=hashed",
+    'UPDATE <%=odiRef.getObjectName("L", "USERS", "D")%> u\nset password=hashed',
+    "MERGE INTO t USING s ON (t.pwd=s.pwd) WHEN MATCHED THEN UPDATE SET t.password=s.password",
+    'UPDATE t SET "PASSWORD" = "NEW_ONE", pwd = "OTHER" WHERE "T"."PWD" = "S"."PWD"',
+    "EXECUTE IMMEDIATE 'update t set password=hashed where pwd = ''' || v || ''' and a = 1';",
+    "v_password := rec.password; p(password => v_password);",
+    "SELECT password \"Secret\", pwd, 'x' FROM t",
+    "SELECT DECODE(kind, 'PASSWORD', 'P', 'O') FROM t",
+    "USERS.PASSWORD = STAGE.PASSWORD",
+    "USERS.PASSWORD=STAGE.PWD AND EXAM.PASS = 10",
+    "EXAM.PASS = 10",
+    "CASE WHEN passed = 'YES' AND customer_key = 'A' AND pass = 'Y' THEN 1 END",
+    "@{R0}/@{R1}",
+    "SELECT a/rate@remote(b), c/d FROM t@remote",
+    "SELECT exp / 2 FROM t CONNECT BY PRIOR a = b",
+    "EXECUTE IMMEDIATE 'alter user a identified by ' || v_new || ' account unlock';",
+    "EXECUTE IMMEDIATE 'alter user a identified by \"' || v_new || '\"';",
+    'CREATE USER a IDENTIFIED BY <%=odiRef.getOption("PASSWORD")%>',
+    'OdiSqlUnload "-PASS=<%=odiRef.getInfo("SRC_ENCODED_PASS")%>" -ODI_PASS=#SALES.PWD -FILE=a',
+    "OdiSqlUnload -PASS= -FILE=a",
+    "sqlplus $DB_USER/$DB_PASS@$DB @load.sql",
+    "sqlplus /nolog @/scripts/load.sql",
+    'pwd = odiRef.getOption("PASSWORD")',
+    'DriverManager.getConnection(url, user, odiRef.getOption("PWD"))',
+    "PASSWORD_FILE=/etc/odi/secret",
+    "cd $PWD/in && HERE=$(pwd)",
+    "v_pass := 'insert into a select * from b';",
+    "jdbc:oracle:thin:@db.example.com:1521/DW",
+    "https://example.com:8443/a?mail=a@example.com",
+]
+
+
+@pytest.mark.parametrize("case", SECRETS)
+def test_the_secret_goes_and_the_rest_stays(case):
+    assert redact(re.sub("[«»]", "", case)) == re.sub("«.*?»", MASK, case)
+
+
+@pytest.mark.parametrize("text", NO_SECRETS)
+def test_text_without_a_secret_is_unchanged(text):
+    assert redact(text) == text
+
+
+def test_a_private_key_goes_and_its_lines_stay():
+    redacted = redact("-----BEGIN RSA PRIVATE KEY-----\nAAAA\nBBBB\n-----END RSA PRIVATE KEY-----\nselect 1")
+    assert "AAAA" not in redacted
+    assert redacted.split("\n")[4] == "select 1"
+
+
+@pytest.mark.parametrize("name", ["DB_PASSWORD", "ftpPwd", "SALES.API_KEY", "V_PASS", "DBPASS", "PW", "AUTH_TOKEN"])
+def test_secret_names(name):
+    assert is_secret_name(name)
+
+
+@pytest.mark.parametrize("name", ["PASSENGERS", "BYPASS", "CUSTOMER_KEY", "PASSWORD_TABLE", "PASS_NO", "SECRETS.DAY"])
+def test_other_names(name):
+    assert not is_secret_name(name)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(
+    st.lists(st.sampled_from([*SECRETS, *NO_SECRETS, "'", '"', "password=", "(", "<%"]), max_size=5),
+    st.sampled_from("\n "),
+)
+def test_line_numbers_are_kept(pieces, separator):
+    text = separator.join(pieces)
+    assert redact(text).count("\n") == text.count("\n")
