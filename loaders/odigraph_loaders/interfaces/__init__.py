@@ -1,0 +1,1 @@
+"""10g and 11g interfaces."""

@@ -1,0 +1,77 @@
+"""The knowledge modules that designs use, and the options that they are given."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from odigraph.ids import node_id
+from odigraph.model import Kind, Relation
+from odigraph_loaders.fragment import Fragment, applicable
+from odigraph_loaders.mappings.shortcuts import original
+from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
+
+_PROJECT_AND_NAME = re.compile(r"(?:(\w+)\.)?(.*)", re.DOTALL)
+_HEAD_TYPES = {"KI": "IKM", "KL": "LKM", "KC": "CKM"}
+
+
+class Km(NamedTuple):
+    id: str
+    name: str
+    type: str
+    head: Head | None = None
+    defaults: Mapping[str, str] = {}
+    option_numbers: frozenset[str] = frozenset()
+    tasks: tuple[str, ...] = ()
+
+
+class KmUse(NamedTuple):
+    km: Km
+    options: Mapping[str, str]
+    """Those that the design sets."""
+
+    def description(self) -> dict[str, Any]:
+        return applicable(name=self.km.name, type=self.km.type, options=dict(sorted(self.options.items())))
+
+
+@lru_cache(maxsize=4096)
+def property_name(name: str) -> str:
+    """One spelling for `Flow Control` and `FLOW_CONTROL`."""
+    return "_".join(name.upper().split())
+
+
+def option_value(bundle: Bundle, row: Row) -> str:
+    text = bundle.text(row, "I_TXT_VALUE")
+    return text.text if text and text.text else row.get("SHORT_VALUE", "")
+
+
+class Kms:
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._heads = {head.id: head for head in repository.heads("SNP_TRT") if head.row.get("TRT_TYPE", "U") != "U"}
+        self._read: dict[str, Km] = {}
+
+    def find(self, origin: Head, number: str | None, guid: str | None, qualified_name: str, usual_type: str) -> Km:
+        """`qualified_name` is PROJECT.NAME, or a global KM's bare name."""
+        head = original(self._repository, self._repository.follow(origin, "SNP_TRT", number, guid))
+        if head is None or head.id not in self._heads:
+            project, name = _PROJECT_AND_NAME.findall(qualified_name)[0]
+            id_ = node_id(Kind.KM, project or "GLOBAL", name)
+            if (head := self._heads.get(id_)) is None:
+                return Km(id_, name, name[:3] if name[1:4] == "KM " else usual_type)
+        if head.id not in self._read:
+            bundle = self._repository.load(head)
+            options = bundle.rows("SNP_USER_EXIT")
+            defaults = {property_name(row.get("UE_NAME", "")): option_value(bundle, row) for row in options}
+            numbers = frozenset(row.get("I_USER_EXIT", "") for row in options)
+            type_ = _HEAD_TYPES.get(head.row["TRT_TYPE"], usual_type)
+            tasks = tuple(row.get("SQL_NAME", "") for row in bundle.rows("SNP_LINE_TRT"))
+            self._read[head.id] = Km(head.id, head.name, type_, head, defaults, numbers, tasks)
+        return self._read[head.id]
+
+
+def add_km_use(fragment: Fragment, job: str, step: str | None, use: KmUse, design: str | None) -> None:
+    km = use.km
+    if km.head is None:
+        fragment.add_node(km.id, Kind.KM, km.name, type=km.type, placeholder=True)
+    fragment.add_edge(Relation.USES, job, km.id, step, options=dict(sorted(use.options.items())), design=design)

@@ -1,0 +1,79 @@
+"""Finds what a mapping's components are bound to: datastores and reusable mappings."""
+
+from collections.abc import Iterator
+
+from odigraph.ids import node_id
+from odigraph.model import Kind
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.mappings.components import role_of
+from odigraph_loaders.mappings.designs import logical_schemas
+from odigraph_loaders.mappings.diagram import Role
+from odigraph_loaders.mappings.rows import MappingRows
+from odigraph_loaders.mappings.shortcuts import original
+from odigraph_loaders.mappings.stores import Store, Stores
+from odigraph_loaders.repository.objects import Head, Repository, Row
+
+_CACHED_MAPPINGS = 200
+
+
+class Locator:
+    def __init__(self, repository: Repository, catalog: Catalog, stores: Stores) -> None:
+        self._repository = repository
+        self._catalog = catalog
+        self._stores = stores
+        self._reusables = {
+            ".".join([head.project, *head.folders, head.name] if head.project else [head.name]): head
+            for head in repository.heads("SNP_MAPPING")
+            if head.id.startswith(f"{Kind.REUSABLE_MAPPING}:")
+        }
+        self._rows: dict[str, MappingRows] = {}
+        self._learnt_schemas: dict[str, str] = {}
+        self._mappings_studied = 0
+
+    def store(self, rows: MappingRows, component: Row, designed_schema: str | None) -> Store:
+        number = component.get("I_MAP_REF")
+        model, _, name = rows.name_of(number).partition(".")
+        pinned = rows.property("I_MAP_COMP", component, "COMPONENT_CONTEXT")
+        context = pinned and (
+            rows.current_name(pinned.row.get("I_PROP_XREF_VALUE"), "SNP_CONTEXT", "CONTEXT_CODE") or pinned.value
+        )
+        if head := rows.follow(number, "SNP_TABLE") or self._stores.head_named(model, name):
+            return self._stores.harvested(head, context, rows.head.project)
+        schema = self._stores.model_schema(model) or designed_schema or self._schema_elsewhere(model) or model
+        technology = "FILE" if component.get("TYPE_NAME", "").upper() == "FILE" else None
+        place = self._catalog.place(schema, technology, context)
+        return self._stores.named(name or component.get("NAME", ""), place, model or None, rows.head.project)
+
+    def reusable(self, rows: MappingRows, component: Row) -> Head | None:
+        number = component.get("I_MAP_REF")
+        head = rows.follow(number, "SNP_MAPPING") or self._reusables.get(rows.name_of(number).removeprefix("GLOBAL."))
+        return original(self._repository, head)
+
+    def rows(self, reusable: Head) -> MappingRows:
+        if reusable.id not in self._rows:
+            if len(self._rows) >= _CACHED_MAPPINGS:
+                self._rows.clear()
+            self._rows[reusable.id] = MappingRows(self._repository.load(reusable), self._repository)
+        return self._rows[reusable.id]
+
+    def _schema_elsewhere(self, model: str) -> str | None:
+        """A reusable mapping has no physical design, but its tables must be those that other mappings name."""
+        heads = self._repository.heads("SNP_MAPPING")
+        while model not in self._learnt_schemas and self._mappings_studied < len(heads):
+            rows = MappingRows(self._repository.load(heads[self._mappings_studied]), self._repository)
+            self._mappings_studied += 1
+            for code, schema in _model_schemas(rows):
+                self._learnt_schemas.setdefault(code, schema)
+        return self._learnt_schemas.get(model)
+
+
+def missing_reusable_id(qualified_name: str) -> str:
+    path = qualified_name.split(".")
+    return node_id(Kind.REUSABLE_MAPPING, *(path if len(path) > 1 else ["GLOBAL", *path]))
+
+
+def _model_schemas(rows: MappingRows) -> Iterator[tuple[str, str]]:
+    schemas = logical_schemas(rows)
+    for row in rows.bundle.rows("SNP_MAP_COMP"):
+        if role_of(row.get("TYPE_NAME", "")) is Role.DATASTORE and (schema := schemas.get(row.get("I_MAP_COMP"))):
+            yield rows.name_of(row.get("I_MAP_REF")).partition(".")[0], schema

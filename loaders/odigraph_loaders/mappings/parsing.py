@@ -1,0 +1,78 @@
+"""Renders and parses the text of expressions, each distinct text once."""
+
+import re
+from typing import NamedTuple
+
+from odigraph.model import Confidence, Subtype
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.catalog.connection import ConnectionNames
+from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.commands.task import Rendered, Settings
+from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.sql.dialects import dialect_of
+from odigraph_loaders.sql.references import Reading, read_expression
+from odigraph_loaders.trace import Origin, Trace
+
+_CACHED_TEXTS = 20_000
+_PLAIN_NAME = re.compile(r"\s*([^\W\d][\w$]*)\.(?!(?:NEXTVAL|CURRVAL|ROWID)\b)([^\W\d][\w$]*)\s*", re.IGNORECASE)
+
+
+class Name(NamedTuple):
+    parts: tuple[str, ...]
+    subtype: Subtype
+    confidence: Confidence = Confidence.EXACT
+
+
+class Parsed(NamedTuple):
+    names: tuple[Name, ...]
+    origins: frozenset[Origin] = frozenset()
+    """What its subqueries and variables bring in."""
+    aggregates: bool = False
+    trace: Trace | None = None
+    """Shared between expressions, so never changed."""
+
+
+class ExpressionParser:
+    def __init__(self, catalog: Catalog, commands: CommandTracer) -> None:
+        self._catalog = catalog
+        self._commands = commands
+        self._cache: dict[tuple[str, Place, str | None], Parsed] = {}
+
+    def parse(self, text: str, place: Place, project: str | None) -> Parsed:
+        if plain := _PLAIN_NAME.fullmatch(text):
+            return Parsed((Name(plain.groups(), Subtype.IDENTITY),))
+        key = (text, place, project)
+        if (parsed := self._cache.get(key)) is None:
+            if len(self._cache) >= _CACHED_TEXTS:
+                self._cache.clear()
+            parsed = self._cache[key] = self._parse(text, place, Settings(project))
+        return parsed
+
+    def _parse(self, text: str, place: Place, settings: Settings) -> Parsed:
+        readings = self._read(self._commands.expression(text, place, settings), place)
+        if as_code := {marker for _, reading in readings for marker in reading.trace.pasted_as_code}:
+            readings = self._read(self._commands.expression(text, place, settings, as_code), place)
+        names: list[Name] = []
+        origins: set[Origin] = set()
+        trace = Trace()
+        for rendered, reading in readings:
+            sureness = rendered.confidence
+            names += [Name(parts, subtype, sureness) for parts, subtype in reading.references]
+            origins |= {origin._replace(confidence=origin.confidence.combined(sureness)) for origin in reading.origins}
+            accesses = [read._replace(confidence=read.confidence.combined(sureness)) for read in reading.trace.accesses]
+            gaps = [*rendered.gaps, *reading.trace.gaps]
+            uses = reading.trace.uses | rendered.uses
+            trace.extend(Trace(reading.trace.flows, accesses, gaps, reading.trace.calls, uses=uses))
+        aggregates = any(reading.aggregates for _, reading in readings)
+        return Parsed(tuple(dict.fromkeys(names)), frozenset(origins), aggregates, trace)
+
+    def _read(self, renderings: list[Rendered], place: Place) -> list[tuple[Rendered, Reading]]:
+        # No database evaluates the expressions of a file: they run in the staging area.
+        dialect = dialect_of(None if place.rules.is_file else place.technology)
+        return [
+            (
+                each,
+                read_expression(each.text, dialect, ConnectionNames(self._catalog, place, each.supplied), each.inputs),
+            )
+            for each in renderings
+        ]

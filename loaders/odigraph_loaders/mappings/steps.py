@@ -1,0 +1,133 @@
+"""Writes the steps of a mapping or an interface: what each target is given, and in which order things happen."""
+
+from collections.abc import Callable, Sequence
+
+from odigraph.ids import kind_of, parts
+from odigraph.model import Confidence, Operation, Subtype
+from odigraph_loaders.fragment import Fragment
+from odigraph_loaders.mappings.components import Term, is_on
+from odigraph_loaders.mappings.diagram import Component, Expression, Point
+from odigraph_loaders.mappings.integration import Integration
+from odigraph_loaders.mappings.lineage import Lineage
+from odigraph_loaders.mappings.query import Query, accesses
+from odigraph_loaders.mappings.stores import Store
+from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
+
+
+class StepWriter:
+    def __init__(self, fragment: Fragment, job: str, lineage: Lineage) -> None:
+        self._fragment = fragment
+        self._job = job
+        self._lineage = lineage
+        self._count = 0
+        self.steps: dict[Component, str] = {}
+        """The first step that each component takes part in."""
+
+    def add_step(self, name: str, traces: Sequence[Trace], **attributes: object) -> str:
+        self._count += 1
+        step = self._fragment.add_step(self._job, str(self._count), name, order=self._count, type="task", **attributes)
+        for trace in traces:
+            self._fragment.add_trace(step, trace)
+            add_placeholders(self._fragment, trace.uses)
+        self._fragment.count(traces)
+        return step
+
+    def add_target(self, target: Component, integration: Integration, is_loaded: Callable[[Component], bool]) -> str:
+        """`is_loaded` picks the components whose rows are copied to the staging area before the target is touched."""
+        store = target.store
+        assert store is not None
+        mapped = [attribute for attribute in target.attributes() if attribute.expressions]
+        columns = {a.name: [Term(each) for each in a.expressions] for a in mapped if integration.writes(a)}
+        key_names = _key_columns(target, store) if integration.matches_key else ()
+        keys = [Term(each, Subtype.JOIN) for a in mapped if a.name in key_names for each in a.expressions]
+        used = [term.expression for terms in (*columns.values(), keys) for term in terms]
+        query = Query(self._lineage, target.inputs, used)
+
+        def early(component: Component) -> bool:
+            return component is not target and is_loaded(component)
+
+        creating = [each._replace(guarded=True) for each in accesses(store, Operation.CREATE) if integration.creates]
+        clearing = [
+            each._replace(clears=True, confidence=each.confidence.combined(confidence))
+            for operation, confidence in integration.clearing
+            for each in accesses(store, operation)
+        ]
+        late = query.reads(lambda component: not early(component))
+        trace = query.trace
+        trace.accesses += [*query.reads(early), *creating]
+        trace.accesses += [*late, *clearing] if integration.reads_first else [*clearing, *late]
+        line = next((query.lines[each] for each in used if each in query.lines), None)
+        for write in accesses(store, integration.operation, line, (*columns, *key_names)):
+            flows = _weakened(query.flows(write.table, columns, keys), write.confidence)
+            trace.flows += flows
+            self._add_checked(trace, write, flows, store, integration)
+        return self._add(target.label, query, target)
+
+    def add_reads(
+        self, name: str, points: Sequence[Point], expressions: Sequence[Expression] = (), *, unreachable: bool = False
+    ) -> None:
+        """A step that fills nothing."""
+        query = Query(self._lineage, points, expressions)
+        query.trace.accesses += query.reads()
+        self._add(name, query, None, unreachable)
+
+    def _add(self, name: str, query: Query, target: Component | None, unreachable: bool = False) -> str:
+        places = dict.fromkeys(component.place for component in query.components if component.store)
+        step = self.add_step(
+            name,
+            [query.trace],
+            code=query.code,
+            technology=target and target.place.technology,
+            logical_schema=target and target.place.logical_schema,
+            pinned_context=next((place.pinned_context for place in places if place.pinned_context), None),
+            unreachable=unreachable,
+        )
+        for place in places:
+            self._fragment.use_place(step, place)
+        for component in query.components:
+            self.steps.setdefault(component, step)
+        return step
+
+    def _add_checked(
+        self, trace: Trace, write: Access, flows: list[TracedFlow], store: Store, integration: Integration
+    ) -> None:
+        """The write itself, between the checks that move bad rows to the error table and back."""
+        if not (integration.flow_control or integration.static_control or integration.recycles_errors):
+            trace.accesses.append(write)
+            return
+        errors = store.place.table(store.place.prefixes["ERR_PRF"] + write.table.name, work=True)
+        self._fragment.add_dataset(errors, error_table=True)
+        creation = write._replace(table=errors, operation=Operation.CREATE, columns=frozenset(), guarded=True)
+        rejection = write._replace(table=errors, operation=Operation.INSERT)
+        if integration.recycles_errors:
+            trace.accesses.append(write._replace(table=errors, operation=Operation.SELECT))
+            trace.flows += _copies(errors, write.table, write)
+        if integration.flow_control:
+            trace.accesses += [creation, rejection]
+            trace.flows += [flow._replace(target=errors) for flow in flows]
+        trace.accesses.append(write)
+        if integration.static_control:
+            trace.accesses += [write._replace(operation=Operation.SELECT), creation, rejection]
+            trace.flows += _copies(write.table, errors, write)
+
+
+def add_placeholders(fragment: Fragment, used: set[str]) -> None:
+    """Each yields to the real object if that was harvested."""
+    for id_ in sorted(used):
+        if id_ not in fragment.nodes:
+            fragment.add_node(id_, kind_of(id_), parts(id_)[-1], placeholder=True)
+
+
+def _key_columns(target: Component, store: Store) -> tuple[str, ...]:
+    marked = tuple(a.name for a in target.attributes() if is_on(a.settings.get("KEY_INDICATOR")))
+    return marked or store.key_columns(target.settings.get("UPDATE_KEY", "").rpartition(".")[2])
+
+
+def _weakened(flows: list[TracedFlow], confidence: Confidence) -> list[TracedFlow]:
+    if confidence is Confidence.EXACT:
+        return flows
+    return [f._replace(origin=f.origin._replace(confidence=f.origin.confidence.combined(confidence))) for f in flows]
+
+
+def _copies(source: Table, target: Table, write: Access) -> list[TracedFlow]:
+    return [TracedFlow(Origin(source, column, confidence=write.confidence), target, column) for column in write.columns]

@@ -1,0 +1,96 @@
+"""The tables and files that a design's datastores stand for, whether or not their models were harvested."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from odigraph.ids import parts
+from odigraph.model import Confidence
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.commands.task import Settings
+from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.mappings.shortcuts import original
+from odigraph_loaders.repository.objects import Bundle, Head, Repository
+from odigraph_loaders.trace import Gap, Table
+
+
+class Details(NamedTuple):
+    """What only a harvested datastore tells."""
+
+    columns_by_guid: Mapping[str, str]
+    keys: Mapping[str, tuple[str, ...]]
+    filters: tuple[str, ...]
+
+
+class Store(NamedTuple):
+    tables: tuple[tuple[Table, Confidence], ...]
+    """Several where the resource name holds a variable."""
+    place: Place
+    model: str | None
+    columns: tuple[str, ...]
+    """Empty if nothing describes them."""
+    details: Details | None = None
+    uses: frozenset[str] = frozenset()
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def filters(self) -> tuple[str, ...]:
+        return self.details.filters if self.details else ()
+
+    def key_columns(self, key: str) -> tuple[str, ...]:
+        return self.details.keys.get(key, ()) if self.details else ()
+
+
+class Stores:
+    def __init__(self, repository: Repository, catalog: Catalog, commands: CommandTracer) -> None:
+        self._repository = repository
+        self._catalog = catalog
+        self._commands = commands
+        self._models = {parts(head.id)[0]: head.row for head in repository.heads("SNP_MODEL")}
+        self._by_name = {(store.model, store.head.name): store.head for store in catalog.datastores.values()}
+        self._details: dict[str, Details] = {}
+
+    def head_named(self, model: str, name: str) -> Head | None:
+        return self._by_name.get((model, name))
+
+    def model_schema(self, model: str | None) -> str | None:
+        return self._models.get(model or "", {}).get("LSCHEMA_NAME")
+
+    def harvested(self, head: Head, context: str | None, project: str | None) -> Store:
+        datastore = self._catalog.datastores[(original(self._repository, head) or head).id]
+        place = self._catalog.place_of(datastore, context)
+        if head.id not in self._details:
+            self._details[head.id] = _details(self._repository.load(datastore.head), place)
+        store = self.named(datastore.resource, place, datastore.model, project)
+        return store._replace(columns=datastore.columns or store.columns, details=self._details[head.id])
+
+    def named(self, resource: str, place: Place, model: str | None, project: str | None, work: bool = False) -> Store:
+        names = self._commands.resource_names(resource, place, Settings(project))
+        tables = [(place.table(name.text, work=work), name.confidence) for name in names]
+        return Store(
+            tuple((self._catalog.described(table) or table, confidence) for table, confidence in tables),
+            place,
+            model,
+            next(filter(None, (self._catalog.columns(table) for table, _ in tables)), ()),
+            uses=frozenset().union(*(name.uses for name in names)),
+            gaps=tuple(gap for name in names for gap in name.gaps),
+        )
+
+
+def _details(bundle: Bundle, place: Place) -> Details:
+    rows = [row for row in bundle.rows("SNP_COL") if "COL_NAME" in row]
+    by_number = {row.get("I_COL"): place.rules.fold(row["COL_NAME"]) for row in rows}
+    by_guid = {row["GLOBAL_ID"]: by_number[row.get("I_COL")] for row in rows if "GLOBAL_ID" in row}
+    members = [row for row in bundle.rows("SNP_KEY_COL") if row.get("I_COL") in by_number]
+    keys = {
+        key.get("KEY_NAME", ""): tuple(
+            by_number[row.get("I_COL")] for row in members if row.get("I_KEY") == key.get("I_KEY")
+        )
+        for key in bundle.rows("SNP_KEY")
+    }
+    filters = (
+        bundle.text(row, "I_TXT_COND_SQL")
+        for row in bundle.rows("SNP_COND")
+        if row.get("COND_TYPE") == "F" and row.get("IND_ACTIVE") != "0"
+    )
+    return Details(by_guid, keys, tuple(text.text for text in filters if text and text.text.strip()))
