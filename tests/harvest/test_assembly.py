@@ -1,0 +1,54 @@
+import pytest
+
+from odigraph_service.estate import Estate, schedule
+
+
+@pytest.mark.parametrize("version", [10, 11, 12])
+def test_a_datastore_is_described_by_its_model(harvested, version):
+    estate = Estate(version)
+    customers = estate.table("DW.CUSTOMERS", "ID NUMBER(10) NOT NULL", key="ID")
+    sales = estate.schema("DW").table("SALES", "CUSTOMER, DAY DATE", description="One row a sale")
+    sales.column("TOTAL NUMBER(12,2)", "With tax")
+    sales.references("CUSTOMER", customers)
+    sales.condition("POSITIVE", "TOTAL > 0")
+    graph = harvested(estate)
+    facts = graph.node("DW.SALES").attributes
+    assert (facts["description"], facts["models"], facts["servers"]) == ("One row a sale", ["DW"], ["DB"])
+    assert [(each["type"], each.get("references"), each.get("condition")) for each in facts["constraints"]] == [
+        ("condition", None, "TOTAL > 0"),
+        ("foreign_key", "DW.CUSTOMERS", None),
+    ]
+    assert graph.node("DW.CUSTOMERS").attributes["keys"][0]["columns"] == ["ID"]
+    total = graph.node("DW.SALES.TOTAL").attributes
+    assert (total["position"], total["type"], total["description"]) == (3, "NUMBER(12,2)", "With tax")
+    assert "nullable" not in graph.node("DW.CUSTOMERS.ID").attributes
+
+
+def test_a_scenario_is_live_if_a_live_caller_names_it_or_it_is_the_latest(harvested):
+    estate = Estate()
+    estate.schema("DW")
+    load = [estate.scenario("LOAD", f"00{number}").task("commit", "DW") for number in range(1, 6)]
+    estate.procedure("Design", load[0].start())
+    estate.scenario("DRIVER", "001").task(load[1].start())
+    estate.scenario("DRIVER", "002").task("commit", "DW")
+    schedule(load[2], "02:00")
+    estate.load_plan("PLAN").root.run(load[3]).disable()
+    graph = harvested(estate)
+    statuses = [
+        node.attributes["status"] for node in graph.nodes.values() if node.kind == "scenario" and node.name == "LOAD"
+    ]
+    assert statuses == ["called", "superseded", "called", "superseded", "latest"]
+
+
+def test_the_number_of_workers_changes_nothing(harvested):
+    estate = Estate()
+    for number in range(30):
+        estate.table(f"DW.T{number}", "A, B")
+        estate.procedure(f"P{number}", f"insert into DW.T{number + 1} (A) select A + B from DW.T{number}", on="DW")
+    alone, together = harvested(estate, workers=1), harvested(estate, workers=2)
+    assert len(alone.flows) == 60
+    assert (list(alone.nodes.values()), alone.edges, alone.flows) == (
+        list(together.nodes.values()),
+        together.edges,
+        together.flows,
+    )
