@@ -1,6 +1,8 @@
 """The Python API: every question, each answered from one whole graph."""
 
+import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from odigraph.errors import GraphReplacedError
@@ -21,6 +23,18 @@ _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large answer is millions of objects without cycles, and looking for cycles in them takes a third of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 class Odigraph:
     """Made by `odigraph.open`. Safe to share between threads, and always answers from the latest harvest."""
 
@@ -38,7 +52,7 @@ class Odigraph:
         attempts = 0
         while True:
             try:
-                with self.store.snapshot() as snapshot:
+                with self.store.snapshot() as snapshot, _collector_paused():
                     return question(snapshot, *args, **kwargs)
             except GraphReplacedError:
                 attempts += 1

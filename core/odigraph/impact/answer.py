@@ -135,4 +135,4 @@ class Impact:
     truncated: bool
 
     def with_effect(self, effect: Effect, *kinds: Kind) -> list[Affected]:
-        return [item for item in self.affected if item.effect is effect and (not kinds or item.kind in kinds)]
+        return [item for item in self.affected if item.effect == effect and (not kinds or item.kind in kinds)]

@@ -72,6 +72,15 @@ class Programs:
             return replace(program, actions={step: own for step, own in program.actions.items() if step not in skips})
         return program
 
+    def raises(self, program: Program, step: Node) -> bool:
+        """Whether a step fails on purpose, in its own code or in that of a procedure that it runs."""
+        called = (self.loaded[call.target] for call in program.actions_under(step.id) if is_call(call))
+        tasks = [step, *program.children.get(step.id, ())]
+        tasks += [
+            task for callee in called for task in callee.children.get(None, ()) if "branching" not in task.attributes
+        ]
+        return any(task.attributes.get("raises") and not task.attributes.get("ignores_errors") for task in tasks)
+
     def load(self, jobs: Iterable[str]) -> None:
         missing = [job for job in dict.fromkeys(jobs) if job not in self.loaded]
         if not missing:

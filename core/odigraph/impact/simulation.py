@@ -143,10 +143,13 @@ class _Run:
         entering = {first.id: cleared}
         came_from: dict[str, str] = {}
         pending = deque([first.id])
+        handling: dict[str, Trail] = {}
         exits = []
         while pending:
             step = self._program.steps[pending.popleft()]
             cleared, failure = self._step(step, entering[step.id])
+            if not failure and step.id in handling and self._programs.raises(self._program, step):
+                failure = handling[step.id]
             following = self._after_failure(step, failure, came_from) if failure else self._after_success(step)
             for successor in following:
                 if successor is None:
@@ -154,9 +157,12 @@ class _Run:
                 elif successor not in entering or not cleared.keys() <= entering[successor].keys():
                     if successor not in entering:
                         came_from[successor] = step.id
+                    if error := failure or handling.get(step.id):
+                        handling.setdefault(successor, error)
                     entering[successor] = {**cleared, **entering.get(successor, {})}
                     pending.append(successor)
-        return _worst(exits or [_Exit(cleared)])
+        # With no way out, the job tries again for ever, which cannot bring the subject back.
+        return _worst(exits or [_Exit(cleared, next(iter(handling.values()), None))])
 
     def _successor(self, step: Node, path: str) -> str | None:
         successor: str | None = step.attributes.get(path)
@@ -171,21 +177,18 @@ class _Run:
         behind = [step.id]
         while behind[-1] in came_from:
             behind.append(came_from[behind[-1]])
-        if handler in behind:
-            # Trying again cannot bring the subject back, so the job never gets further.
-            handler = None
         if handler:
             why = f"step '{step.name}' takes its KO path to '{self._program.steps[handler].name}'"
             self.outcome.swallowed.append((failure, why))
         if [handler] != self._after_success(step):
-            still_runs = {*behind, *self._normally_reached([handler])}
-            missed = self._normally_reached(self._after_success(step))
+            still_runs = {*behind, *self._normally_reached([handler], step.id)}
+            missed = self._normally_reached(self._after_success(step), step.id)
             self._skip((later for later in missed if later not in still_runs), failure)
         return [handler]
 
-    def _normally_reached(self, starts: Iterable[str | None]) -> list[str]:
-        reached = [start for start in dict.fromkeys(starts) if start]
-        seen = set(reached)
+    def _normally_reached(self, starts: Iterable[str | None], barrier: str) -> list[str]:
+        reached = [start for start in dict.fromkeys(starts) if start and start != barrier]
+        seen = {barrier, *reached}
         for step in reached:
             for successor in self._after_success(self._program.steps[step]):
                 if successor and successor not in seen:

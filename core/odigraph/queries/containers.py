@@ -6,7 +6,8 @@ from odigraph import ids
 from odigraph.model import Kind, Node, Relation
 from odigraph.stores.protocol import Direction, Snapshot
 
-CONTAINER_KINDS = frozenset({Kind.PHYSICAL_SCHEMA, Kind.LOGICAL_SCHEMA, Kind.DATA_SERVER, Kind.MODEL})
+SCHEMA_KINDS = frozenset({Kind.PHYSICAL_SCHEMA, Kind.LOGICAL_SCHEMA})
+CONTAINER_KINDS = SCHEMA_KINDS | {Kind.DATA_SERVER, Kind.MODEL}
 
 
 def datasets_in(snapshot: Snapshot, container: Node) -> list[Node]:
@@ -14,12 +15,11 @@ def datasets_in(snapshot: Snapshot, container: Node) -> list[Node]:
     if container.kind is Kind.MODEL:
         held = [edge.target for edge in snapshot.edges([container.id], Direction.OUT, [Relation.CONTAINS])]
         return sorted((node for node in snapshot.nodes(held).values() if node.kind is Kind.DATASET), key=_by_name)
-    if container.kind is Kind.PHYSICAL_SCHEMA:
+    if container.kind in SCHEMA_KINDS:
+        # A logical schema that the context does not map stands in for the schema.
         datasets = in_schemas_named(snapshot, container.attributes.get("schema", container.name))
         return [dataset for dataset in datasets if dataset.attributes.get("database") == database]
     every = sorted(snapshot.scan_nodes([Kind.DATASET]), key=_by_name)
-    if container.kind is Kind.LOGICAL_SCHEMA:
-        return [dataset for dataset in every if container.name in dataset.attributes.get("logical_schemas", ())]
     return [dataset for dataset in every if container.name in dataset.attributes.get("servers", ())]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from odigraph import ids
 from odigraph.errors import NameLookupError
 from odigraph.model import JOB_KINDS, Kind, Node
-from odigraph.queries.containers import in_schemas_named
+from odigraph.queries.containers import SCHEMA_KINDS, in_schemas_named
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import UNNAMED_KINDS, Snapshot, has_suffix
 
@@ -18,7 +18,7 @@ KIND_WORDS: dict[str, frozenset[Kind]] = {
     **{kind.value: frozenset({kind}) for kind in Kind if kind in NAMED_KINDS},
     "table": frozenset({Kind.DATASET}),
     "file": frozenset({Kind.DATASET}),
-    "schema": frozenset({Kind.PHYSICAL_SCHEMA, Kind.LOGICAL_SCHEMA}),
+    "schema": SCHEMA_KINDS,
     "server": frozenset({Kind.DATA_SERVER}),
     "job": JOB_KINDS,
 }
@@ -26,6 +26,7 @@ KIND_WORDS: dict[str, frozenset[Kind]] = {
 
 _BOOKKEEPING = {Kind.PROJECT, Kind.FOLDER, Kind.MODEL, Kind.CONTEXT, Kind.AGENT, Kind.SCHEDULE}
 _QUOTED = re.compile(r'"([^"]*)"|`([^`]*)`|\[([^\]]*)\]')
+_NEAR = 0.7
 _NEAR_MATCHES = 5
 _NEAR_POOL = 300
 _MAX_PREFIXES = 2
@@ -42,7 +43,7 @@ def find(snapshot: Snapshot, name: str) -> Node:
     if len(matches) == 1:
         return matches[0]
     if matches:
-        candidates = _spellings(snapshot, matches)
+        candidates = sorted(_spellings(snapshot, matches))
         shown = candidates[:MAX_CANDIDATES]
         more = [f"and {len(candidates) - len(shown)} more"] if len(candidates) > len(shown) else []
         message = _listing(f"'{name}' could mean {len(matches)} things. Use one of:", [*shown, *more])
@@ -110,17 +111,16 @@ def _preferred(matches: list[Node], typed: str) -> list[Node]:
         lambda node: node.kind not in _BOOKKEEPING,
         lambda node: node.kind is not Kind.COLUMN,
         lambda node: not (node.kind is Kind.VIEW and Kind.DATASET in kinds),
-        lambda node: not (node.kind is Kind.LOGICAL_SCHEMA and Kind.PHYSICAL_SCHEMA in kinds),
         lambda node: not (only_versions and node.attributes.get("status") == "superseded"),
         lambda node: not differ_by_case or f".{node.name}".endswith(f".{typed}"),
     ]
     for preference in preferences:
         matches = [node for node in matches if preference(node)] or matches
-    # Two logins to one database may each declare the same schema.
+    # A logical schema, and the physical schemas of two logins to one database, may all be one place.
     distinct: dict[object, Node] = {}
-    for node in matches:
+    for node in sorted(matches, key=lambda node: node.kind is Kind.LOGICAL_SCHEMA):
         place = node.attributes.get("database"), node.attributes.get("schema")
-        distinct.setdefault(place if node.kind is Kind.PHYSICAL_SCHEMA and all(place) else node.id, node)
+        distinct.setdefault(place if node.kind in SCHEMA_KINDS and all(place) else node.id, node)
     return list(distinct.values())
 
 
@@ -137,12 +137,12 @@ def _spellings(snapshot: Snapshot, matches: Sequence[Node]) -> list[str]:
         choices.append([prefix + name, *(f"{server}:{name}" for server in holder.attributes.get("servers", ()))])
     uses = Counter(spelling for spellings in choices for spelling in spellings)
     names = [node.name for node in matches if "." in node.name]
-    return sorted(
+    return [
         node.id
         if "." not in node.name and not several_kinds and any(has_suffix(name, node.name) for name in names)
         else next((spelling for spelling in spellings if uses[spelling] == 1), node.id)
         for node, spellings in zip(matches, choices, strict=True)
-    )
+    ]
 
 
 def _near_matches(snapshot: Snapshot, name: str) -> list[Node]:
@@ -161,7 +161,7 @@ def _near_matches(snapshot: Snapshot, name: str) -> list[Node]:
 
     def likeness(node: Node) -> float:
         ending = ".".join(node.name.casefold().split(".")[-typed.count(".") - 1 :])
-        return max(SequenceMatcher(None, typed, ending).ratio(), 0.7 if word and word in ending else 0)
+        return max(SequenceMatcher(None, typed, ending).ratio(), _NEAR if word and word in ending else 0)
 
-    ranked = sorted((-likeness(node), node.kind is Kind.COLUMN, node.id) for node in pool.values())
-    return [pool[node] for score, _, node in ranked[:_NEAR_MATCHES] if -score >= 0.7]
+    near = [node for node in pool.values() if likeness(node) >= _NEAR]
+    return sorted(near, key=lambda node: (-likeness(node), node.kind is Kind.COLUMN, node.id))[:_NEAR_MATCHES]

@@ -2,8 +2,9 @@
 
 import io
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from itertools import takewhile
 from typing import Annotated, NamedTuple
 
 import typer
@@ -12,6 +13,7 @@ from odigraph.errors import OdigraphError
 from odigraph_service.cli.output import print_message
 
 BAD_INPUT = 2
+_HELP = ["-h", "--help"]
 
 
 class Command(NamedTuple):
@@ -86,7 +88,7 @@ def _listed_only() -> None:
     """Stands in the help for a command that was not chosen, and so was not imported."""
 
 
-def _application(group: Group, words: Sequence[str]) -> typer.Typer:
+def _application(group: Group, words: Sequence[str], options: Callable[..., None]) -> typer.Typer:
     # Plain help and tracebacks: rich is slow to import, and its tracebacks can show local variables.
     application = typer.Typer(
         help=group.help,
@@ -94,12 +96,15 @@ def _application(group: Group, words: Sequence[str]) -> typer.Typer:
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        context_settings={"help_option_names": _HELP, "max_content_width": 110},
     )
-    for name, entry in group.commands.items():
-        chosen = bool(words) and words[0] == name
+    # Without a callback, typer would take a group of one command for that command.
+    application.callback()(options)
+    chosen = bool(words) and words[0] in group.commands
+    for name in words[:1] if chosen else group.commands:
+        entry = group.commands[name]
         if isinstance(entry, Group):
-            application.add_typer(_application(entry, words[1:] if chosen else ()), name=name)
+            application.add_typer(_application(entry, words[1:] if chosen else (), lambda: None), name=name)
             continue
         command = import_module(f"{__package__}.{entry.module}").command if chosen else _listed_only
         if isinstance(command, typer.Typer):
@@ -114,11 +119,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    words = [word for word in (sys.argv[1:] if arguments is None else arguments) if not word.startswith("-")]
+    given = takewhile(lambda word: word not in _HELP, sys.argv[1:] if arguments is None else arguments)
+    words = [word for word in given if not word.startswith("-")]
     try:
-        application = _application(_ODIGRAPH, words)
-        application.callback()(_top_options)
-        application(arguments, prog_name="odigraph")
+        _application(_ODIGRAPH, words, _top_options)(arguments, prog_name="odigraph")
     except OdigraphError as error:
         print_message(f"Error: {error}")
         sys.exit(BAD_INPUT)
