@@ -42,11 +42,12 @@ def session(
 
 def plan_run(plan: LoadPlan, sessions: Sequence[Row]) -> Row:
     """The run of a load plan that started these sessions, given in order."""
-    first, last = sessions[0].fields, sessions[-1].fields
+    context, status = sessions[0].fields["ContextCode"], sessions[-1].fields["SessStatus"]
+    times = [time for row in sessions for time in row.fields.values() if isinstance(time, datetime)]
     instance = Row(plan.ledger, "LpInst", f"{plan.name} {sessions[0].name}")
-    instance.set(ILoadPlan=plan, LoadPlanName=plan.name, ContextCode=first["ContextCode"])
-    run = instance.add("LpiRun", NbRun=1, StartDate=first["SessBeg"], EndDate=last["SessEnd"])
-    run.set(Status=last["SessStatus"], ContextCode=first["ContextCode"])
+    instance.set(ILoadPlan=plan, LoadPlanName=plan.name, ContextCode=context)
+    run = instance.add("LpiRun", NbRun=1, StartDate=min(times), EndDate=max(times), ContextCode=context)
+    run.set(Status=status, Duration=int((max(times) - min(times)).total_seconds()))
     steps = {step.fields.get("ScenName"): step for step in plan.children}
     for row in sessions:
         log = instance.add("LpiStepLog", NbRun=1, SessNo=row, Status=row.fields["SessStatus"])
