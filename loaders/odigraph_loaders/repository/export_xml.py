@@ -16,6 +16,7 @@ SNIFF_BYTES = 1 << 14
 _CHUNK_CHARACTERS = 1 << 20
 _END = "</Object>"
 _ROOT = re.compile(rb"[^<]{0,8}(?:\s|<\?[^>]*>|<!--.*?-->)*+<(!DOCTYPE\s+)?SunopsisExport\b", re.DOTALL)
+_CUT_SHORT = re.compile(rb"<\?xml[^>]*+>?\s*+(.*)")
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
 _DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>")
 _CONTROL = re.compile(f"[{CONTROL_CHARACTERS}]")
@@ -35,7 +36,9 @@ def _root(start: bytes) -> re.Match[bytes] | None:
 
 
 def is_export(start: bytes) -> bool:
-    return _root(start) is not None
+    """True as well of a file that ends within what every export begins with."""
+    begun = _CUT_SHORT.fullmatch(start)
+    return bool(_root(start) or (begun and b"<SunopsisExport".startswith(begun[1])))
 
 
 def read_rows(stream: IO[bytes]) -> Iterator[tuple[str, dict[str, str]]]:
@@ -43,8 +46,11 @@ def read_rows(stream: IO[bytes]) -> Iterator[tuple[str, dict[str, str]]]:
     text = _as_text(stream)
     try:
         yield from _rows(text)
-    except UnicodeError:
-        raise MalformedExportError(1, f"the export is not in the encoding that it declares, {text.encoding}") from None
+    except UnicodeDecodeError as error:
+        offset = stream.tell() - len(error.object) + error.start
+        stream.seek(0)
+        line = 1 + sum(stream.read(min(SNIFF_BYTES, left)).count(b"\n") for left in range(offset, 0, -SNIFF_BYTES))
+        raise MalformedExportError(line, f"the export is not in the encoding it declares, {text.encoding}") from None
     finally:
         text.detach()
 
@@ -57,6 +63,8 @@ def _as_text(stream: IO[bytes]) -> io.TextIOWrapper:
         raise MalformedExportError(line, "ODI writes no DOCTYPE, and a file that could declare entities is not read")
     marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
     encoding = marked or (declared[1].decode() if (declared := _ENCODING.match(start)) else "utf-8")
+    if not marked and (b"\0" in start[:2] or encoding.lower().startswith("utf-16")):
+        encoding = "utf-16-be" if start[0] == 0 else "utf-16-le" if start[1] == 0 else "utf-8"
     try:
         return io.TextIOWrapper(stream, encoding)
     except LookupError:

@@ -10,11 +10,19 @@ _SUFFIXES: dict[ScriptKind, str] = {
     "sql": "sql ddl dml pks pkb pkh pkg pck plb pls plsql prc fnc trg vw mvw syn tps tpb spc bdy hql",
     "shell": "sh ksh bash csh zsh bat cmd ps1",
     "control": "ctl",
-    "schedule": "cron crontab",
+    "schedule": "cron crontab jil",
 }
 _KINDS = {f".{suffix}": kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _SHEBANG = re.compile(r"#!.*\b(?:ba|k|z|c|da|pw)?sh\b")
-_STARTS_JOB = re.compile(r"start(?:scen|loadplan)", re.IGNORECASE)
+_SCHEDULES = re.compile(
+    r"""start(?:scen|loadplan)
+    | ^[ \t]*insert_job[ \t]*:  # AutoSys
+    | <DEFTABLE  # Control-M
+    | schemas\.microsoft\.com/windows/[\d/]+mit/task
+    | ^[\d*][\d*,/-]*+(?:[ \t]+[\w*,/-]++){4}[ \t].{1,400}\.k?sh\b  # A crontab under another name
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 _DOCUMENTS = frozenset({".md", ".rst", ".html", ".htm", ".log", ".out"})
 
 
@@ -35,6 +43,6 @@ def kind_by_name(name: str) -> ScriptKind | None:
 def kind_by_content(name: str, text: str) -> ScriptKind | None:
     if _SHEBANG.match(text):
         return "shell"
-    if PurePosixPath(name.lower()).suffix not in _DOCUMENTS and _STARTS_JOB.search(text):
+    if PurePosixPath(name.lower()).suffix not in _DOCUMENTS and _SCHEDULES.search(text):
         return "schedule"
     return None

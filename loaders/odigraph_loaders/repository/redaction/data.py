@@ -6,12 +6,14 @@ from odigraph_loaders.repository.redaction.values import STATEMENT, TAG
 
 _MAX_NESTING = 4
 _TOKEN = re.compile(
-    rf"""{TAG}|"[^"\n]{{0,128}}"
-    | (?P<comment>--[^\n]*|/\*(?!\$\$SNPS_START_KEY).*?(?:\*/|\Z))
+    rf"""{TAG}|"[\w$\#./ ]{{1,128}}"
+    | /\*\$\$SNPS_START_KEY.*?(?:\*/|\Z)  # The layout of a file that is read.
+    | "(?P<quoted>[^"\n]*+)"?
+    | (?P<comment>--[^\n]*|/\*.*?(?:\*/|\Z))
     | (?<![\w$#])n?q'(?:\[(?P<a>.*?)(?:\]'|\Z)|\{{(?P<b>.*?)(?:\}}'|\Z)|\((?P<c>.*?)(?:\)'|\Z)|<(?P<d>.*?)(?:>'|\Z)
                       |(?P<mark>\S)(?P<e>.*?)(?:(?P=mark)'|\Z))
     | '(?P<string>(?:[^']|'')*+)'?
-    | (?<![\w$#.:/])(?P<number>\d+\.\d+|\d{{3,}})(?![\w$#])  # Smaller ones are positions, as in GROUP BY 1.
+    | (?<![\w$#.:/])(?<!\w-)(?P<number>\d+\.\d+|\d{{3,}})(?![\w$#])  # Smaller ones are positions, as in GROUP BY 1.
     """,
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
@@ -26,6 +28,8 @@ def mask_data(statement: str, depth: int = 0) -> str:
             return line_ends or " "
         if token["number"]:
             return "0"
+        if token.lastgroup == "quoted":
+            return '"?"'
         value = token[token.lastgroup]
         if STATEMENT.match(value) and depth < _MAX_NESTING:  # Dynamic SQL has lineage of its own.
             inner = mask_data(value.replace("''", "'") if token["string"] else value, depth + 1)

@@ -1,0 +1,1 @@
+"""Puts what the run logs say into the graph."""

@@ -1,0 +1,71 @@
+"""What the Oracle driver is given for each way of writing an address."""
+
+import oracledb
+import pytest
+
+from odigraph.errors import InputError
+from odigraph_loaders.repository.live.connection import snapshot
+from odigraph_loaders.repository.live.urls import parse_url
+
+DESCRIPTOR = "(DESCRIPTION=(ADDRESS=(PROTOCOL=TCP)(HOST=db)(PORT=1521))(CONNECT_DATA=({})))"
+
+
+def driver_arguments(text):
+    target = parse_url(text)
+    _, arguments = target.url.get_dialect()(dbapi=oracledb).create_connect_args(target.url)
+    return arguments | target.engine_options.get("connect_args", {})
+
+
+@pytest.mark.parametrize(
+    ("text", "dsn"),
+    [
+        ("oracle+oracledb://odi:p@ss@db:1521?service_name=DW", DESCRIPTOR.format("SERVICE_NAME=DW")),
+        ("oracle+oracledb://odi:p%40ss@db:1521/DW", DESCRIPTOR.format("SID=DW")),
+        ("oracle://odi:p@ss@db:1521/DW", DESCRIPTOR.format("SERVICE_NAME=DW")),
+        ("oracle://odi:p@ss@DW_HIGH", "DW_HIGH"),
+        ("jdbc:oracle:thin:odi/p@ss@db:1521:DW", DESCRIPTOR.format("SID=DW")),
+        ('jdbc:oracle:thin:odi/"p@ss"@//db:1521/DW?schema=WORK', "db:1521/DW"),
+        ("jdbc:oracle:thin:odi/p@ss@" + DESCRIPTOR.format("SID=X"), DESCRIPTOR.format("SID=X")),
+        ("jdbc:oracle:thin:@DW_HIGH?user=odi&password=p@ss", "DW_HIGH"),
+    ],
+)
+def test_addresses(text, dsn):
+    arguments = driver_arguments(text)
+    assert (arguments["dsn"], arguments["user"], arguments["password"]) == (dsn, "odi", "p@ss")
+    assert "p@ss" not in repr(parse_url(text))
+    assert "odi" not in parse_url(text).label
+
+
+def test_a_wallet_and_its_passwords_from_the_environment(monkeypatch):
+    for name, value in {"DB_USER": "odi", "DB_PASSWORD": "a", "DB_PASSWORD_ODI": "b", "WALLET_PASSWORD": "c"}.items():
+        monkeypatch.setenv(f"ODIGRAPH_{name}", value)
+    assert driver_arguments("jdbc:oracle:thin:@DW_HIGH?TNS_ADMIN=/w&wallet_location=/w") == {
+        "dsn": "DW_HIGH",
+        "user": "odi",
+        "password": "b",
+        "config_dir": "/w",
+        "wallet_location": "/w",
+        "wallet_password": "c",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "thick"),
+    [
+        ("oracle://odi@DW", None),
+        ("oracle://odi@DW?thick_mode=true", True),
+        ("jdbc:oracle:oci:@DW", True),
+        ("oracle://odi@DW?lib_dir=/client&config_dir=/net", {"lib_dir": "/client", "config_dir": "/net"}),
+    ],
+)
+def test_thick_mode(text, thick):
+    assert parse_url(text).engine_options.get("thick_mode") == thick
+
+
+@pytest.mark.parametrize(
+    "text", ["jdbc:sybase:Tds:db;password=canary", "oracle://a:canary@db:port/x", "nosuch://a:canary@db"]
+)
+def test_a_bad_url_is_not_repeated(text):
+    with pytest.raises(InputError) as caught, snapshot(parse_url(text)):
+        pass
+    assert "canary" not in str(caught.value)
