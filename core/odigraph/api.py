@@ -25,7 +25,7 @@ _Answer = TypeVar("_Answer")
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """A large answer is millions of objects without cycles, and looking for cycles in them takes a third of the time."""
+    """A large answer is millions of objects without cycles, and searching them for cycles takes a third of the time."""
     enabled = gc.isenabled()
     gc.disable()
     try:

@@ -47,6 +47,27 @@ CASES = {
         BAD | {"package:K": [step(RUN_BAD, on_ok=None, on_ko="2"), step(raises=True)]},
         BAD_FAILS | {"K": "fails"},
     ),
+    "a KO path that runs a procedure which raises fails the package": (
+        BAD
+        | {
+            "procedure:RAISE": [step(raises=True)],
+            "package:K": [step(RUN_BAD, on_ok=None, on_ko="2"), "", step("run procedure:RAISE", access={"path": "ko"})],
+        },
+        BAD_FAILS | {"K": "fails"},
+    ),
+    "a call's options may switch the create off": (
+        {
+            "procedure:P": ["create S.GONE", "insert S.GONE < S.KEPT", "insert D.A < S.KEPT"],
+            "package:K": [step("run procedure:P", access={"skips": ["step:procedure:P|1"]})],
+        },
+        {"P": "silent", "K": "fails", "D.A": "stale"},
+    ),
+    "emptied two calls down, for a load two calls down": (
+        BAD
+        | CLEAR
+        | {"package:A": [RUN_CLEAR], "package:B": [RUN_BAD], "load_plan:L": ["run package:A", "run package:B"]},
+        {"BAD": "fails", "B": "fails", "L": "fails", "D.OUT": "emptied"},
+    ),
     "a KO path that tries again never gets further": (
         BAD | GOOD | {"package:K": [step(RUN_BAD, on_ko="3"), step(RUN_GOOD, on_ok=None), step(on_ok="1")]},
         BAD_FAILS | GOOD_BLOCKED | {"K": "fails"},

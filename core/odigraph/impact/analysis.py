@@ -8,12 +8,13 @@ from odigraph.impact.answer import Cause, Change, Effect, Impact, Reference
 from odigraph.impact.blind_spots import relevant_gaps
 from odigraph.impact.breakage import Breakage, Hit, breakage_of
 from odigraph.impact.downstream import Downstream
+from odigraph.impact.effects import record_outcomes
 from odigraph.impact.evidence import Evidence, within_bounds
 from odigraph.impact.findings import Findings
-from odigraph.impact.jobs import record_outcomes, simulate_jobs
 from odigraph.impact.mends import Mender
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import find_references
+from odigraph.impact.runs import Runs
 from odigraph.impact.simulation import is_compiled_in
 from odigraph.model import JOB_KINDS, Edge, Kind, Naming, Relation
 from odigraph.queries.bounds import check_bounds, choice
@@ -108,7 +109,9 @@ def _judge_jobs(
             findings.note(job, "It holds its own copy of the code and keeps running, but cannot be regenerated.")
         else:
             live.append(job)
-    record_outcomes(findings, programs, breakage, simulate_jobs(snapshot, programs, breakage, [*gone, *live]))
+    runs = Runs(snapshot, programs, breakage)
+    runs.simulate_with_callers([*gone, *live])
+    record_outcomes(findings, programs, runs, breakage.change)
 
 
 def _describe(

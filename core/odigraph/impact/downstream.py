@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
 from odigraph.impact.breakage import Breakage
+from odigraph.impact.effects import is_load
 from odigraph.impact.findings import Findings, Trail
-from odigraph.impact.jobs import is_load
 from odigraph.impact.programs import Program, Programs
 from odigraph.model import JOB_KINDS, Edge, Flow, Kind, Relation
 from odigraph.queries.containers import columns_of

@@ -8,6 +8,7 @@ from odigraph.model import Confidence, Edge, Flow, FlowType
 
 SEVERITY = {effect: rank for rank, effect in enumerate(Effect)}
 """Lower is worse."""
+_CONFIDENCES = {confidence.value: confidence for confidence in Confidence}
 
 
 class Trail(NamedTuple):
@@ -23,7 +24,7 @@ class Trail(NamedTuple):
     confidence: Confidence = Confidence.EXACT
 
     def then(self, node: str, cause: Cause, job: str | None, edge: Edge, certain: bool = True) -> "Trail":
-        confidence = Confidence(edge.attributes.get("confidence", "exact")) if certain else Confidence.INFERRED
+        confidence = _CONFIDENCES[edge.attributes.get("confidence", "exact")] if certain else Confidence.INFERRED
         return Trail(node, self.distance + 1, self, cause, job, edge.step, edge.attributes.get("line"), confidence)
 
     def along(self, flow: Flow, node: str) -> "Trail":

@@ -9,6 +9,7 @@ from odigraph.queries.reader import Nodes, grouped
 from odigraph.stores.protocol import Direction, Snapshot
 
 ACTIONS = (Relation.READS, Relation.WRITES, Relation.RUNS, Relation.USES)
+_STEP = f"{Kind.STEP}:"
 _REUSABLE = f"{Kind.REUSABLE_MAPPING}:"
 
 
@@ -20,11 +21,8 @@ class Program:
     steps: dict[str, Node]
     children: dict[str | None, list[Node]]
     actions: dict[str | None, list[Edge]]
+    calls: list[Edge]
     gaps: list[str]
-
-    def all_actions(self) -> Iterator[Edge]:
-        for actions in self.actions.values():
-            yield from actions
 
     def actions_under(self, step: str | None) -> Iterator[Edge]:
         """What a step and all that it holds do, short of the exception steps."""
@@ -32,9 +30,6 @@ class Program:
         for child in self.children.get(step, ()):
             if child.attributes.get("type") != "exception":
                 yield from self.actions_under(child.id)
-
-    def callees(self) -> list[str]:
-        return [action.target for action in self.all_actions() if is_call(action)]
 
     def creations(self) -> Iterator[tuple[Edge, list[Edge]]]:
         """Each CREATE, with the reads of its query."""
@@ -74,7 +69,11 @@ class Programs:
 
     def raises(self, program: Program, step: Node) -> bool:
         """Whether a step fails on purpose, in its own code or in that of a procedure that it runs."""
-        called = (self.loaded[call.target] for call in program.actions_under(step.id) if is_call(call))
+        called = (
+            self.loaded[call.target]
+            for call in program.actions_under(step.id)
+            if call.target in self.loaded and is_call(call)
+        )
         tasks = [step, *program.children.get(step.id, ())]
         tasks += [
             task for callee in called for task in callee.children.get(None, ()) if "branching" not in task.attributes
@@ -86,25 +85,16 @@ class Programs:
         if not missing:
             return
         edges = self._snapshot.edges(missing, Direction.OUT, (Relation.CONTAINS, *ACTIONS))
-        steps = [edge.target for edge in edges if edge.target.startswith("step:")]
+        steps = [edge.target for edge in edges if edge.target.startswith(_STEP)]
         self._nodes.load_places([*missing, *steps, *(edge.step for edge in edges)])
         by_job = grouped(edges, lambda edge: edge.source)
         for job in missing:
             self.loaded[job] = self._program(job, by_job[job])
 
-    def load_with_callees(self, jobs: Iterable[str]) -> None:
-        seen: set[str] = set()
-        pending = list(jobs)
-        while pending:
-            self.load(pending)
-            seen.update(pending)
-            called = dict.fromkeys(callee for job in pending for callee in self[job].callees())
-            pending = [callee for callee in called if callee not in seen]
-
     def _program(self, job: str, edges: Sequence[Edge]) -> Program:
         nodes = self._nodes
         held = [edge.target for edge in edges if edge.relation is Relation.CONTAINS]
-        steps = {step: nodes[step] for step in held if ids.kind_of(step) is Kind.STEP}
+        steps = {step: nodes[step] for step in held if step.startswith(_STEP)}
         live = sorted((step for step in steps.values() if not nodes.is_dormant(step.id)), key=_order)
         actions = [edge for edge in edges if edge.relation in ACTIONS and not nodes.is_dormant(edge.step or job)]
         return Program(
@@ -112,6 +102,7 @@ class Programs:
             steps=steps,
             children=dict(grouped(live, lambda step: step.attributes.get("parent"))),
             actions={step: _in_order(own) for step, own in grouped(actions, lambda edge: edge.step).items()},
+            calls=[action for action in actions if is_call(action)],
             gaps=[gap for gap in held if gap not in steps],
         )
 
@@ -123,10 +114,10 @@ def _order(item: Node | Edge) -> int:
 
 def _in_order(actions: list[Edge]) -> list[Edge]:
     """Variables, functions and KMs are needed before a step starts; sequences and reusable mappings as it loads."""
-    if len(actions) == 1:
-        return actions
     uses = [action for action in actions if action.relation is Relation.USES]
     ordered = sorted((action for action in actions if action.relation is not Relation.USES), key=_order)
+    if not uses:
+        return ordered
     late = [use for use in uses if ids.kind_of(use.target) in (Kind.SEQUENCE, Kind.REUSABLE_MAPPING)]
     clearing = next((at for at, action in enumerate(ordered) if not action.attributes.get("clears")), len(ordered))
     return [*(use for use in uses if use not in late), *ordered[:clearing], *late, *ordered[clearing:]]

@@ -41,7 +41,7 @@ class Outcome:
     @property
     def harm(self) -> int:
         """How much its callers have to reckon with. Zero if they run as before."""
-        return 4 * bool(self.failure) + 2 * bool(self.first_error) + bool(self.on_error_path or self.recreated)
+        return 4 * bool(self.failure) + 2 * bool(self.first_error) + bool(self.on_error_path)
 
 
 class _Exit(NamedTuple):
@@ -243,15 +243,14 @@ class _Run:
 
     def _error(self, action: Edge, callee: Outcome | None) -> Trail | None:
         job = self._program.job.id
-        cause = Cause(action.relation)
         if action.relation is Relation.USES and is_compiled_in(action):
             return None
         if action.target not in self.outcome.recreated and (hit := self._breakage.hit(action)):
-            return hit.trail.then(job, cause, job, action, certain=hit.certain)
+            return hit.trail.then(job, Cause(action.relation), job, action, certain=hit.certain)
         if callee and callee.failure:
-            return callee.failure.then(job, cause, job, action)
+            return callee.failure.then(job, Cause(action.relation), job, action)
         if callee and callee.on_error_path and not self.outcome.on_error_path:
-            self.outcome.on_error_path = callee.on_error_path.then(job, cause, job, action)
+            self.outcome.on_error_path = callee.on_error_path.then(job, Cause(action.relation), job, action)
         return None
 
     def _note_error(self, error: Trail, cleared: Cleared) -> None:

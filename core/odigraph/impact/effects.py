@@ -1,0 +1,101 @@
+"""From the outcomes of runs to effects: how each job ends, and what is left blocked, unloaded or empty."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from odigraph import ids
+from odigraph.impact.answer import Cause, Change, Effect
+from odigraph.impact.findings import Findings, Trail
+from odigraph.impact.programs import Programs, is_call
+from odigraph.impact.runs import Runs
+from odigraph.impact.simulation import Outcome
+from odigraph.model import Edge, Kind, Operation, Relation
+
+_NO_LOAD = {Operation.DROP, Operation.ALTER}
+
+
+def record_outcomes(findings: Findings, programs: Programs, runs: Runs, change: Change) -> None:
+    outcomes = runs.outcomes
+    for job, outcome in outcomes.items():
+        if change is Change.RETYPE and outcome.failure and ids.kind_of(job) is Kind.VIEW:
+            findings.add(Effect.STALE, outcome.failure)
+            findings.note(job, "It takes on the new type.")
+        else:
+            _record_ending(findings, job, outcome)
+    unloaded = _record_undone(findings, programs, outcomes.values())
+    runs.add_writers_of(unloaded.union(*(outcome.cleared for outcome in outcomes.values() if outcome.failure)))
+    for outcome in outcomes.values():
+        _record_emptied(findings, outcome, unloaded, outcomes)
+    _note_masking(findings, programs, outcomes)
+
+
+def _record_ending(findings: Findings, job: str, outcome: Outcome) -> None:
+    if outcome.failure:
+        findings.add(Effect.FAILS, outcome.failure)
+    elif outcome.recreated:
+        findings.add(Effect.SILENT, min(outcome.recreated.values(), key=lambda trail: trail.distance))
+    elif outcome.swallowed:
+        error, why = min(outcome.swallowed, key=lambda swallowed: swallowed[0].distance)
+        findings.add(Effect.SILENT, error)
+        findings.note(job, f"It ends green because {why}.")
+    elif outcome.on_error_path:
+        findings.add(Effect.FAILS, outcome.on_error_path)
+        findings.note(job, "Only on an error path: a normal run does not get there.")
+    for dataset in outcome.recreated:
+        name = ".".join(filter(None, ids.parts(dataset)[1:]))
+        findings.note(job, f"It creates {name} again as it was, in its old place, and its later tasks use that.")
+
+
+def _record_undone(findings: Findings, programs: Programs, outcomes: Iterable[Outcome]) -> set[str]:
+    """Skipped calls are blocked, with all that they would have done. Returns the datasets that miss a load."""
+    unloaded = set()
+    blocked = set()
+    # By distance, so that the shortest chain reaches each job first.
+    waiting: defaultdict[int, list[tuple[Edge, Trail]]] = defaultdict(list)
+    for outcome in outcomes:
+        for action, error in outcome.skipped:
+            waiting[error.distance].append((action, error))
+        for action, error in outcome.rolled_back:
+            if is_load(action) and not action.attributes.get("clears"):
+                findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action, False))
+    while waiting:
+        undone = waiting.pop(min(waiting))
+        programs.load(action.target for action, _ in undone if is_call(action))
+        for action, error in undone:
+            if is_load(action) and action.target not in unloaded:
+                unloaded.add(action.target)
+                findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action))
+            elif is_call(action) and (call := (action.target, *action.attributes.get("skips", ()))) not in blocked:
+                blocked.add(call)
+                trail = error.then(action.target, Cause.STOPPED_BY, action.source, action)
+                if action.relation is Relation.RUNS:
+                    findings.add(Effect.BLOCKED, trail)
+                waiting[trail.distance] += [(own, trail) for own in programs.called_by(action).actions_under(None)]
+    return unloaded
+
+
+def is_load(action: Edge) -> bool:
+    return action.relation is Relation.WRITES and action.attributes.get("operation") not in _NO_LOAD
+
+
+def _record_emptied(findings: Findings, outcome: Outcome, unloaded: set[str], outcomes: Mapping[str, Outcome]) -> None:
+    for dataset, clearing in outcome.cleared.items() if outcome.first_error else ():
+        error = outcome.empty_at_error.get(dataset) or outcome.failure
+        dropped = clearing.attributes.get("operation") == Operation.DROP
+        # Unless a load of it is lost, it may be as a good run leaves it: dropped, or cleared after use.
+        tidied = dropped or dataset in outcome.filled or not outcomes[clearing.source].failure
+        if error and (dataset in unloaded or (outcome.failure and not tidied)):
+            findings.add(Effect.EMPTIED, error.then(dataset, Cause.CLEARED_BY, clearing.source, clearing))
+            if dropped:
+                findings.note(dataset, "It is dropped first: unless it is created again, its readers fail too.")
+
+
+def _note_masking(findings: Findings, programs: Programs, outcomes: dict[str, Outcome]) -> None:
+    recreators: dict[str, dict[str, str]] = {}
+    for job, outcome in outcomes.items():
+        for trail in outcome.recreated.values():
+            recreators.setdefault(trail.origin, {})[job] = programs[job].job.name
+    for job, outcome in outcomes.items() if recreators else ():
+        others = recreators.get(outcome.failure.origin, {}) if outcome.failure else {}
+        if names := sorted({name for other, name in others.items() if other != job}):
+            findings.masked[job] = names

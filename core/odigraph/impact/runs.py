@@ -1,0 +1,86 @@
+"""Chooses the jobs whose runs matter, and simulates each after those that it runs."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from odigraph.impact.breakage import Breakage
+from odigraph.impact.programs import Programs, is_call
+from odigraph.impact.simulation import Outcome, simulate
+from odigraph.model import Relation
+from odigraph.stores.protocol import Direction, Snapshot
+
+
+class Runs:
+    """A load plan may run thousands of jobs that the change does not touch. Those are never loaded."""
+
+    def __init__(self, snapshot: Snapshot, programs: Programs, breakage: Breakage) -> None:
+        self._snapshot = snapshot
+        self._programs = programs
+        self._breakage = breakage
+        self.outcomes: dict[str, Outcome] = {}
+
+    def simulate_with_callers(self, jobs: Iterable[str]) -> None:
+        involved = self._with_callers(jobs)
+        self._programs.load(involved)
+        calls = (call for job in involved for call in self._programs[job].calls)
+        self._programs.load(call.target for call in calls if call.attributes.get("path") == "ko")
+        self._simulate(involved)
+
+    def add_writers_of(self, datasets: Collection[str]) -> None:
+        """Simulates the runs again, now with the unharmed jobs in them that clear or fill these datasets."""
+        callers = [job for job in self.outcomes if self._programs[job].calls]
+        if not datasets or all(callee in self.outcomes for callee in self._callees(callers)):
+            return
+        writes = self._snapshot.edges(datasets, Direction.IN, [Relation.WRITES])
+        wanted = self._with_callers(write.source for write in writes if write.source not in self.outcomes)
+        added: dict[str, None] = {}
+        frontier = callers
+        while frontier:
+            called = self._callees(frontier)
+            frontier = [job for job in called if job in wanted and job not in added and job not in self.outcomes]
+            added |= dict.fromkeys(frontier)
+            self._programs.load(frontier)
+        if added:
+            for job in callers:
+                del self.outcomes[job]
+            self._simulate(dict.fromkeys(callers) | added)
+
+    def _callees(self, jobs: Iterable[str]) -> dict[str, None]:
+        return {call.target: None for job in jobs for call in self._programs[job].calls}
+
+    def _with_callers(self, jobs: Iterable[str]) -> dict[str, None]:
+        found = dict.fromkeys(jobs)
+        frontier = list(found)
+        while frontier:
+            calls = self._snapshot.edges(frontier, Direction.IN, (Relation.RUNS, Relation.USES))
+            frontier = list({call.source: None for call in calls if is_call(call) and call.source not in found})
+            found |= dict.fromkeys(frontier)
+        return found
+
+    def _simulate(self, jobs: Collection[str]) -> None:
+        """In a circle of calls, a job is judged before one that it runs, so passes repeat until no harm spreads."""
+        order, recursive = self._callees_first(jobs)
+        spread = True
+        while spread:
+            spread = False
+            for job in order:
+                outcome = simulate(self._programs[job], self._programs, self._breakage, self.outcomes)
+                if job not in self.outcomes or outcome.harm > self.outcomes[job].harm:
+                    self.outcomes[job] = outcome
+                    spread = spread or (recursive and outcome.harm > 0)
+
+    def _callees_first(self, jobs: Collection[str]) -> tuple[Sequence[str], bool]:
+        """Also says whether some of them run each other in a circle."""
+        finished: dict[str, None] = {}
+        entered: set[str] = set()
+        recursive = False
+        stack = [(job, False) for job in jobs][::-1]
+        while stack:
+            job, leaving = stack.pop()
+            if leaving:
+                finished[job] = None
+            elif job in entered:
+                recursive = recursive or job not in finished
+            elif job in jobs:
+                entered.add(job)
+                stack += [(job, True), *((call.target, False) for call in self._programs[job].calls)]
+        return list(finished), recursive
