@@ -42,6 +42,10 @@ class Host:
         """A variable, field, collection element or bind. A column that is known to exist hides it."""
         return None
 
+    def free(self, path: Path) -> Value | None:
+        """A name that nothing else explains."""
+        return None
+
     def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
         """A function's result. None, for a built-in or a function whose body is absent, lets the arguments flow."""
         return None

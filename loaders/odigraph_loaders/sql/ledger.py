@@ -1,0 +1,111 @@
+"""What one statement reads, writes and cannot know. It reaches the trace only if the whole statement is understood."""
+
+from collections.abc import Iterable
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Operation, Subtype
+from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown
+from odigraph_loaders.sql.syntax.source import Evidence, Source, leaves
+from odigraph_loaders.sql.syntax.tokens import STRINGS
+from odigraph_loaders.trace import Access, Gap, Table, Trace, TracedFlow
+
+_SHAPES_ALL_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT})
+
+
+class Ledger:
+    def __init__(self, source: Source, objects: Objects) -> None:
+        self.source, self.objects = source, objects
+        self.trace = Trace()
+        self.line = source.line_at(source.items[0].start if source.items else 0)
+        self._reads: dict[Table, TableRead] = {}
+        self._writes: list[Access] = []
+        self._flows: dict[tuple[object, ...], TracedFlow] = {}
+        self._gaps: dict[tuple[Reason, str], Gap] = {}
+
+    def gap(self, reason: Reason, detail: str, line: int | None = None, tables: Iterable[Table] = ()) -> None:
+        detail = self.source.labelled(detail)
+        self._gaps.setdefault((reason, detail), Gap(reason, detail, line or self.line, tuple(dict.fromkeys(tables))))
+
+    def is_pasted(self, text: str, line: int | None = None, role: str = "a name") -> bool:
+        """Whether a variable decides this piece of code. If so, that is a gap."""
+        keys = self.source.markers(text) if self.source.inputs else ()
+        for key in keys:
+            self.trace.pasted_as_code.add(key)
+            detail = f"{self.source.inputs[key].label} is only known at run time, and is used in {role}."
+            self.gap(Reason.UNRESOLVED_VARIABLE, detail, line)
+        return bool(keys)
+
+    def blame_pasted_values(self) -> bool:
+        """Where a statement makes no sense, any variable outside its strings may have held SQL text."""
+        if not self.source.has_markers:
+            return False
+        tokens = leaves(self.source.items)
+        code = " ".join(token.text for token in tokens if token.token_type not in STRINGS)
+        return self.is_pasted(code if self.source.items else self.source.text, role="place of SQL text")
+
+    def resolve(self, name: ObjectName, line: int | None = None, *, own: bool = False) -> Resolved | None:
+        """None, with a gap, where the name is only known at run time. `own` is for DDL, which follows no synonym."""
+        if self.source.inputs and self.is_pasted(".".join(filter(None, self.objects.qualified(name))), line):
+            return None
+        first = name.catalog or name.schema or name.name
+        if first.startswith((":", "&") if self.source.dialect.name == "tsql" else (":", "&", "#")):
+            self.gap(Reason.UNRESOLVED_VARIABLE, f"{first} is only known at run time, and is used in a name.", line)
+            return None
+        resolved = self.objects.own_table(name) if own else self.objects.table(name)
+        if resolved.unknown_link:
+            detail = f"Where the database link {resolved.unknown_link} leads is not known."
+            self.gap(Reason.UNKNOWN_LINK, detail, line, [resolved.table])
+        return resolved
+
+    def read(self, resolved: Resolved, line: int) -> TableRead:
+        read = self._reads.get(resolved.table)
+        if read is None:
+            read = self._reads[resolved.table] = TableRead(resolved, line, self.objects, self.source.dialect)
+        read.references += 1
+        return read
+
+    def reading(self, table: Table) -> TableRead | None:
+        return self._reads.get(table)
+
+    def open(self, name: ObjectName, line: int) -> Relation:
+        resolved = self.resolve(name, line)
+        return self.read(resolved, line) if resolved else Relation(self.source.dialect, [Unknown(None, {})])
+
+    def write(
+        self,
+        target: Resolved,
+        operation: Operation,
+        columns: Iterable[str] = (),
+        *,
+        any_column: bool = False,
+        clears: bool = False,
+        guarded: bool = False,
+    ) -> None:
+        how = target.naming, target.through, target.confidence
+        self._writes.append(
+            Access(target.table, operation, self.line, frozenset(columns), any_column, clears, guarded, *how)
+        )
+
+    def flow(self, lineage: Lineage, target: Resolved, column: str | None, evidence: Evidence | None = None) -> None:
+        """Records the flows into a column or, without one, into the table. `evidence` is for origins that lack it."""
+        table, flows = target.table, self._flows
+        for origin, own in lineage.items():
+            into = column
+            if origin.subtype in _SHAPES_ALL_ROWS or origin.column is None:
+                into = None
+            elif column is None:
+                origin = origin._replace(column=None)
+            if target.confidence is not origin.confidence:
+                origin = origin._replace(confidence=origin.confidence.combined(target.confidence))
+            key = origin, table, into
+            if key not in flows:
+                shown = own or evidence
+                flows[key] = TracedFlow(origin, table, into, shown.line if shown else self.line, shown and shown.text)
+
+    def commit(self, trace: Trace) -> None:
+        self.trace.accesses = [read.access() for read in self._reads.values() if read.is_read] + self._writes
+        self.trace.flows = list(self._flows.values())
+        self.trace.gaps = list(self._gaps.values())
+        trace.extend(self.trace)

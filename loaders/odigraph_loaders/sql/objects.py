@@ -1,0 +1,101 @@
+"""What names mean during one run: the catalog's answer, overlaid with the DDL seen so far."""
+
+import re
+from collections.abc import Sequence
+
+from odigraph_loaders.names import Names, ObjectName, Resolved
+from odigraph_loaders.sql.dialects import Dialect
+from odigraph_loaders.sql.syntax.source import MARKER, object_name
+from odigraph_loaders.trace import Table
+
+PUBLIC = "PUBLIC"
+
+_PART = r'"[^"\n]{1,128}"|\[[^\]\n]{1,128}\]|`[^`\n]{1,128}`|[\w$#]+'
+_DOTTED_NAME = re.compile(rf"((?:{_PART})(?:[ \t]?\.[ \t]?(?:{_PART})){{0,3}})(?:@([\w$#.]+))?")
+
+
+class Objects:
+    def __init__(self, names: Names, dialect: Dialect) -> None:
+        self.names, self._dialect = names, dialect
+        self.schema: str | None = None
+        self.catalog: str | None = None
+        self.synonyms: dict[ObjectName, ObjectName] = {}
+        self.links: dict[str, str] = {}
+        self.directories: dict[str, str] = {}
+        self.views: dict[Table, str] = {}
+        self._synonyms_by_table: dict[tuple[str, ...], ObjectName] = {}
+        self._created: dict[tuple[str, ...], tuple[Table, tuple[str, ...] | None]] = {}
+        self._learnt: dict[Table, dict[str, str]] = {}
+        self._indexes: dict[Table, tuple[tuple[str, ...], dict[str, str]]] = {}
+
+    def table(self, name: ObjectName) -> Resolved:
+        """The table that a query or DML means by the name."""
+        resolved, seen = self.own_table(name), set()
+        while self.synonyms and name not in seen:
+            seen.add(name)
+            target = self._synonyms_by_table.get(self._key(resolved.table))
+            if target is None and not (name.schema or name.link or self._exists(resolved)):
+                target = self.synonyms.get(ObjectName(name.name, PUBLIC))
+            if target is None:
+                break
+            name, resolved = target, self.own_table(target)
+        return resolved
+
+    def own_table(self, name: ObjectName) -> Resolved:
+        """The table that DDL means by the name: this run's synonyms are not followed."""
+        resolved = self.names.table(self.qualified(name))
+        created = self._created.get(self._key(resolved.table)) if self._created else None
+        return resolved._replace(table=created[0], columns=created[1] or resolved.columns) if created else resolved
+
+    def qualified(self, name: ObjectName) -> ObjectName:
+        if not (self.schema or self.catalog) or name.link or name.name.startswith(("#", "@")):
+            return name
+        return name._replace(schema=name.schema or self.schema, catalog=name.catalog or self.catalog)
+
+    def create(self, table: Table, columns: Sequence[str] | None) -> None:
+        self._created[self._key(table)] = table, None if columns is None else tuple(columns)
+        self._learnt.pop(table, None)
+
+    def drop(self, table: Table) -> None:
+        self._created.pop(self._key(table), None)
+        self._learnt.pop(table, None)
+
+    def set_synonym(self, name: ObjectName, target: ObjectName | None) -> None:
+        """Creates a synonym or, without a target, drops it."""
+        name = self.qualified(name)
+        key = self._key(self.names.table(name).table)
+        if target is None:
+            self.synonyms.pop(name, None)
+            self._synonyms_by_table.pop(key, None)
+        else:
+            self.synonyms[name] = self._synonyms_by_table[key] = self.qualified(target)
+
+    def learnt(self, table: Table) -> dict[str, str]:
+        """The columns that the SQL so far has shown the table to have, by their keys."""
+        return self._learnt.setdefault(table, {})
+
+    def column_index(self, resolved: Resolved) -> dict[str, str]:
+        """Columns by their exact names and, since models are not always spelt as stored, in upper case."""
+        columns = resolved.columns or ()
+        cached = self._indexes.get(resolved.table)
+        if cached is None or cached[0] != columns:
+            index = {column.upper(): column for column in columns} | {column: column for column in columns}
+            cached = self._indexes[resolved.table] = columns, index
+        return cached[1]
+
+    def mentions(self, text: str) -> tuple[Table, ...]:
+        """The known tables that any text names."""
+        names: dict[ObjectName, None] = {}
+        for dotted, link in dict.fromkeys(_DOTTED_NAME.findall(text)):
+            parts = tuple(p[1:-1] if p[0] in '"[`' else self._dialect.fold(p) for p in re.findall(_PART, dotted))
+            if not MARKER.search(dotted):
+                names[self.qualified(object_name(parts, link))] = None
+        own = {table.name.upper() for table, _ in self._created.values()} | {s.name.upper() for s in self.synonyms}
+        made = [self.table(name) for name in names if name.name.upper() in own]
+        return tuple(dict.fromkeys([*self.names.known_tables(names), *(r.table for r in made if self._exists(r))]))
+
+    def _exists(self, resolved: Resolved) -> bool:
+        return resolved.columns is not None or self._key(resolved.table) in self._created
+
+    def _key(self, table: Table) -> tuple[str, ...]:
+        return table.database, self._dialect.key(table.schema), self._dialect.key(table.name)

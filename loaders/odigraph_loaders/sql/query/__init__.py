@@ -1,0 +1,1 @@
+"""The scope walk, which resolves every column of a query to its origins in one pass."""

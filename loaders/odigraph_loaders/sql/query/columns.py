@@ -1,0 +1,167 @@
+"""Decides what a name in an expression stands for."""
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Subtype
+from odigraph_loaders.sql.host import Host, Path
+from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.functions import is_pseudo_column
+from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown, carry, in_order, merged
+from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.syntax.source import MARKER, object_name
+
+_SIGILS = (":", "@", "#", "&")
+
+
+class Columns:
+    def __init__(self, ledger: Ledger, host: Host) -> None:
+        self._ledger, self._host = ledger, host
+        self._source, self._dialect = ledger.source, ledger.source.dialect
+        self.range_names: set[str] = set()
+        """Every alias and table name in the statement so far, in or out of scope."""
+
+    def resolve(self, path: Path, scope: Scope, offset: int) -> Lineage:
+        if self._source.has_markers and self._source.markers(".".join(path)):
+            return self._pasted(path, offset)
+        if path[0].startswith(_SIGILS) and not (len(path) > 1 and scope.range(path[:-1])):
+            return self._bind(path)
+        if len(path) == 1:
+            return self._unqualified(path[0], scope, offset)
+        found = self.qualified(path, scope, offset)
+        return self._dotted(path, scope, offset) if found is None else found
+
+    def qualified(self, path: Path, scope: Scope, offset: int) -> Lineage | None:
+        """A column after the name of its table. What follows it is an attribute of that column."""
+        for length in range(min(len(path) - 1, 4), 0, -1):
+            member = scope.range(path[:length])
+            if member:
+                scope.touched.add(member)
+                lineage = self.of(member.relation, path[length], offset)
+                if lineage is None:
+                    return self._missing(path, [member], offset)
+                return lineage if length == len(path) - 1 else carry(lineage, Subtype.TRANSFORMATION, {})
+        return None
+
+    def of(self, relation: Relation, name: str, offset: int) -> Lineage | None:
+        """A column that the SQL says the relation has."""
+        found = relation.find(name)
+        if found is not None:
+            return found
+        if self._is_pseudo(name):
+            return {}
+        if isinstance(relation, TableRead):
+            return relation.assume(name)
+        return self._guess(name, relation.unknowns, offset, certain=True) if relation.unknowns else None
+
+    def variable(self, path: Path) -> Lineage | None:
+        value = self._host.variable(path)
+        return None if value is None else in_order(value.origins)
+
+    def sequence(self, path: Path) -> None:
+        if not self._ledger.is_pasted(".".join(path)):
+            objects = self._ledger.objects
+            node = objects.names.sequence(objects.qualified(object_name(path)))
+            if node:
+                self._ledger.trace.uses.add(node)
+
+    def _unqualified(self, name: str, scope: Scope, offset: int) -> Lineage:
+        key = self._dialect.key(name)
+        candidates: list[tuple[Range, Unknown]] = []
+        certain = True
+        level: Scope | None = scope
+        while level:
+            if candidates:
+                certain = certain and not any(m.relation.unknowns or m.relation.has(name) for m in level.ranges)
+            elif key in level.joined:
+                return level.joined[key]
+            elif owners := [(m, found) for m in level.ranges if (found := m.relation.find(name)) is not None]:
+                scope.touched.add(owners[0][0])
+                return (
+                    owners[0][1] if len(owners) == 1 else self._ambiguous(name, [found for _, found in owners], offset)
+                )
+            elif key in level.aliases:
+                return level.aliases[key]
+            else:
+                candidates = [(member, unknown) for member in level.ranges for unknown in member.relation.unknowns]
+            level = level.parent
+        if self._is_pseudo(name):
+            return {}
+        if (variable := self.variable((name,))) is not None:
+            return variable
+        whole = scope.range((name,))
+        if whole and (whole.is_function or (self._dialect.name == "postgres" and not candidates)):
+            return merged(entry.lineage for entry in whole.relation.entries())
+        if (result := self._call((name,), offset)) is not None:
+            return result
+        if not candidates:
+            free = self._host.free((name,))
+            return in_order(free.origins) if free else self._missing((name,), scope.ranges, offset)
+        seen = [pair for pair in candidates if pair[1].table and pair[1].table.has(name)]
+        candidates = seen if len(seen) == 1 else candidates
+        scope.touched.add(candidates[0][0])
+        return self._guess(name, [unknown for _, unknown in candidates], offset, certain=certain)
+
+    def _guess(self, name: str, unknowns: list[Unknown], offset: int, *, certain: bool) -> Lineage:
+        """A column of the one relation whose columns are unknown. With several, it is ambiguous."""
+        seen = [unknown for unknown in unknowns if unknown.table and unknown.table.has(name)]
+        unknown, *others = seen if len(seen) == 1 else unknowns
+        if any(other.table is not unknown.table or other.lineage != unknown.lineage for other in others):
+            return self._ambiguous(name, [each.tables() for each in unknowns], offset)
+        if unknown.is_vague:
+            detail = f"The columns behind a star are not known, so {name} cannot be matched by position."
+            self._gap(Reason.UNKNOWN_COLUMNS, detail, unknown.lineage, offset)
+        return (unknown.table.assume(name, certain=certain) if unknown.table else {}) | unknown.lineage
+
+    def _dotted(self, path: Path, scope: Scope, offset: int) -> Lineage:
+        if path[-1].upper() in ("NEXTVAL", "CURRVAL"):
+            self.sequence(path[:-1])
+            return {}
+        if (variable := self.variable(path)) is not None:
+            return variable
+        if (result := self._call(path, offset)) is not None:
+            return result
+        if free := self._host.free(path):
+            return in_order(free.origins)
+        ranges = [member for level in scope.outwards() for member in level.ranges]
+        has_structs = self._dialect.name in ("hive", "spark") and any(member.relation.unknowns for member in ranges)
+        if has_structs or any(member.relation.has(path[0]) for member in ranges):
+            return carry(self._unqualified(path[0], scope, offset), Subtype.TRANSFORMATION, {})
+        if self._dialect.name == "oracle" and path[-2] not in self.range_names:
+            return {}  # A package's constant, or its function without arguments
+        return self._missing(path, [], offset)
+
+    def _bind(self, path: Path) -> Lineage:
+        if (variable := self.variable(path)) is not None:
+            return variable
+        inputs, name = self._source.inputs, ".".join(path)[1:]
+        found = inputs.get(name) or next((value for key, value in inputs.items() if key.upper() == name.upper()), None)
+        return in_order(found.origins) if found else {}
+
+    def _pasted(self, path: Path, offset: int) -> Lineage:
+        text = ".".join(path)
+        if MARKER.sub("", text).strip("0123456789.:"):
+            self._ledger.is_pasted(text, self._source.line_at(offset))
+            return {}
+        return merged(in_order(self._source.inputs[key].origins) for key in self._source.markers(text))
+
+    def _call(self, path: Path, offset: int) -> Lineage | None:
+        value = self._host.call(path, (), self._source.line_at(offset))
+        return None if value is None else in_order(value.origins)
+
+    def _is_pseudo(self, name: str) -> bool:
+        return is_pseudo_column(name, self._dialect) or name.upper() in self._source.lowering.generated
+
+    def _ambiguous(self, name: str, candidates: list[Lineage], offset: int) -> Lineage:
+        tables: Lineage = {origin._replace(column=None): None for lineage in candidates for origin in lineage}
+        listed = ", ".join(dict.fromkeys(str(origin.table) for origin in tables))
+        self._gap(
+            Reason.AMBIGUOUS_COLUMN, f"{name} could belong to any of {listed or 'several tables'}.", tables, offset
+        )
+        return tables
+
+    def _missing(self, path: Path, ranges: list[Range], offset: int) -> Lineage:
+        tables = merged(member.relation.whole() for member in ranges if isinstance(member.relation, TableRead))
+        self._gap(Reason.UNRESOLVED_COLUMN, f"{'.'.join(path)} is no known column or variable.", tables, offset)
+        return tables
+
+    def _gap(self, reason: Reason, detail: str, lineage: Lineage, offset: int) -> None:
+        self._ledger.gap(reason, detail, self._source.line_at(offset), (origin.table for origin in lineage))

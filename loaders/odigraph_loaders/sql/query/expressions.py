@@ -1,0 +1,326 @@
+"""Finds what an expression depends on, and how."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from sqlglot import exp
+
+from odigraph.model import Subtype
+from odigraph_loaders.sql.host import Argument, Host, Path, Value
+from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.columns import Columns
+from odigraph_loaders.sql.query.functions import AGGREGATES, ORDERED_SET_AGGREGATES, argument_roles
+from odigraph_loaders.sql.query.relations import THEN, Lineage, Relation, carry, in_order, lineage_of, merged, unimplied
+from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.syntax.cursor import conjuncts
+from odigraph_loaders.sql.syntax.lowering import SUFFIX
+from odigraph_loaders.sql.syntax.source import MARKER
+from odigraph_loaders.sql.syntax.tokens import Items
+
+IDENTITY, TRANSFORMATION, CONDITIONAL = Subtype.IDENTITY, Subtype.TRANSFORMATION, Subtype.CONDITIONAL
+QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values)
+
+Step = tuple[exp.Expr, Subtype]
+"""A node still to visit, and how its value reaches the whole expression's."""
+
+_Column, _Literal = exp.Column, exp.Literal
+_TRANSFORMED = {subtype: TRANSFORMATION.then(subtype) for subtype in Subtype}
+_TEXTS = (exp.Literal, exp.National, exp.RawString, exp.Heredoc, exp.UnicodeString)
+
+
+class Expressions:
+    """Walks with a list and not by recursion, since `a || b || ...` nests as deeply as it is long."""
+
+    def __init__(self, ledger: Ledger, host: Host, query: Callable[[exp.Expr, Scope], Relation]) -> None:
+        self._ledger, self._host, self._query = ledger, host, query
+        self._source = ledger.source
+        self.columns = Columns(ledger, host)
+
+    def lineage(self, node: exp.Expr, scope: Scope, subtype: Subtype = IDENTITY) -> Lineage:
+        out: Lineage = {}
+        pending: list[Step] = [(node, subtype)]
+        while pending:
+            node, subtype = pending.pop()
+            kind = type(node)
+            if kind is _Column:
+                carry(self._column(node, scope), subtype, out)
+            elif kind is _Literal and not self._source.has_markers:
+                continue
+            elif visit := _VISITORS.get(kind):
+                pending += reversed(visit(self, node, scope, subtype, out))
+            else:
+                subtype = Subtype.AGGREGATION.then(subtype) if isinstance(node, exp.AggFunc) else _TRANSFORMED[subtype]
+                for child in node.iter_expressions(reverse=True):
+                    pending.append((child, subtype))
+        return out
+
+    def value(self, node: exp.Expr, scope: Scope, items: Items) -> Lineage:
+        """The lineage with its evidence. A column that is only passed on keeps the expression that computed it."""
+        if type(node) is _Column:
+            lineage = self._column(node, scope)
+        else:
+            lineage = self.lineage(node, scope)
+            if not isinstance(node.unnest(), QUERIES):
+                return dict.fromkeys(lineage, self._source.evidence(items)) if lineage else lineage
+        if all(lineage.values()):
+            return lineage
+        evidence = self._source.evidence(items)
+        return {origin: own or evidence for origin, own in lineage.items()}
+
+    def parsed_value(self, items: Items, scope: Scope) -> Lineage:
+        return self.value(self._source.expression(items), scope, items)
+
+    def condition(self, node: exp.Expr, scope: Scope, items: Items, subtype: Subtype | None = None) -> Lineage:
+        """What a condition tests. Without a subtype, each part is a JOIN if it relates two tables, else a FILTER."""
+        parts = _conjuncts(node)
+        texts = conjuncts(items) if len(parts) > 1 else [items]
+        out: Lineage = {}
+        for part, text in zip(parts, texts if len(texts) == len(parts) else [items] * len(parts), strict=True):
+            evidence = self._source.evidence(text)
+            for test in _conjuncts(part, through_brackets=True):
+                if type(test) is _Column:
+                    self._ledger.is_pasted(test.name, evidence and evidence.line, "a condition, as SQL text")
+                scope.touched.clear()
+                lineage = self.lineage(test, scope)
+                carry(lineage, subtype or (Subtype.JOIN if len(scope.touched) > 1 else Subtype.FILTER), out, evidence)
+        return out
+
+    def parsed_condition(self, items: Items, scope: Scope, subtype: Subtype | None = None) -> Lineage:
+        return self.condition(self._source.expression(items), scope, items, subtype)
+
+    def path(self, node: exp.Expr) -> Path | None:
+        """The dotted name that a node spells, with any subscripts left out. None if it is not a name."""
+        if isinstance(node, exp.Identifier):
+            return (self._source.name(node),)
+        if isinstance(node, exp.Column):
+            return tuple([self._source.name(part) for part in node.parts])
+        if isinstance(node, exp.Anonymous):
+            name = node.this
+            return (self._source.name(name if isinstance(name, exp.Expr) else exp.Identifier(this=name)),)
+        if isinstance(node, exp.Dot) and (left := self.path(node.this)) and (right := self.path(node.expression)):
+            return left + right
+        return None
+
+    def hosted(self, node: exp.Expr, scope: Scope) -> Value | None:
+        """The host's own value for a variable or a call, which unlike a lineage may have fields."""
+        path = self.path(node)
+        if path is None:
+            return None
+        call = node.expression if isinstance(node, exp.Dot) else node
+        return self._host.variable(path) or self._host.call(
+            path, self._arguments(call, scope)[0] if isinstance(call, exp.Anonymous) else (), self._line(call)
+        )
+
+    def _column(self, node: exp.Expr, scope: Scope) -> Lineage:
+        args, name = node.args, self._source.name
+        column = args["this"]
+        if type(column) is not exp.Identifier:
+            return self._odd_column(node, scope)
+        if args.get("db"):
+            path = self.path(node) or ()
+        else:
+            path = (name(table), name(column)) if (table := args.get("table")) else (name(column),)
+        return self.columns.resolve(path, scope, column.meta_get("start") or 0)
+
+    def _odd_column(self, node: exp.Expr, scope: Scope) -> Lineage:
+        """`t.*` as an argument, or a keyword after a dot."""
+        path = self.path(node) or ()
+        if not isinstance(node.this, exp.Star):
+            return self.columns.resolve(path, scope, 0)
+        member = scope.range(path[:-1])
+        return merged(map(lineage_of, member.relation.entries())) if member and not _is_counted(node) else {}
+
+    def _star(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        if not _is_counted(node):
+            for entry in scope.star():
+                carry(lineage_of(entry), subtype, out)
+        return ()
+
+    def _text(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        subtype = subtype if MARKER.fullmatch(node.name) else _TRANSFORMED[subtype]
+        for key in self._source.markers(node.name):
+            carry(in_order(self._source.inputs[key].origins), subtype, out)
+        return ()
+
+    def _inner(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        return [(node.this, subtype)]
+
+    def _members(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        return [(child, subtype) for child in node.iter_expressions()]
+
+    def _nothing(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        return ()
+
+    def _subquery(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        relation = self._query(node, scope)
+        if node.args.get("for_"):  # FOR XML and FOR JSON fold all rows into one value.
+            subtype = Subtype.AGGREGATION.then(subtype)
+        for entry in relation.entries():
+            carry(lineage_of(entry), subtype, out)
+        carry(unimplied(relation.shaping, relation.origins()), subtype, out)
+        return ()
+
+    def _exists(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        query = node.this
+        if not isinstance(query, QUERIES):
+            return self._members(node, scope, _TRANSFORMED[subtype], out)
+        if isinstance(query, exp.Select) and query.is_star:
+            query.set("expressions", [exp.Null()])
+        carry(self._query(query, scope).shaping, CONDITIONAL.then(subtype), out)
+        return ()
+
+    def _case(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        test, value = THEN[subtype][CONDITIONAL], _TRANSFORMED[subtype]
+        return [(child, test if child.arg_key == "this" else value) for child in node.iter_expressions()]
+
+    def _window(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        """OVER, KEEP and an aggregate's own ORDER BY: the keys decide which rows count, but are not the value."""
+        key = THEN[subtype][Subtype.WINDOW]
+        steps = [(child, subtype if child.arg_key == "this" else key) for child in node.iter_expressions()]
+        seen = set()
+        while (name := node.text("alias").upper()) in scope.windows and name not in seen:
+            seen.add(name)
+            node = scope.windows[name]
+            steps += [(child, key) for child in node.iter_expressions()]
+        return steps
+
+    def _within_group(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        is_value = function_name(node.this) in ORDERED_SET_AGGREGATES
+        key = THEN[subtype][Subtype.AGGREGATION if is_value else Subtype.WINDOW]
+        return [(node.this, subtype), *((child, key) for child in node.expression.iter_expressions())]
+
+    def _filter(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        return [(node.this, subtype), (node.expression, THEN[subtype][CONDITIONAL])]
+
+    def _parameter(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        """`$1`: a bind in PostgreSQL, and in Snowflake a column by its position."""
+        if self._source.dialect.name == "snowflake" and node.name.isdigit():
+            entries = scope.star()
+            known = not any(member.relation.unknowns for member in scope.ranges) and int(node.name) <= len(entries)
+            path = (f"${node.name}",)
+            carry(entries[int(node.name) - 1].lineage if known else self.columns.resolve(path, scope, 0), subtype, out)
+        else:
+            carry(self.columns.resolve((f":{node.name}",), scope, 0), subtype, out)
+        return ()
+
+    def _dot(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        path, last = self.path(node), node.expression
+        if path is None:
+            return self._members(node, scope, _TRANSFORMED[subtype], out)
+        if isinstance(last, exp.Anonymous):
+            owner = self.columns.qualified(path[:-1], scope, 0) if len(path) > 2 else None
+            if owner is None:
+                return self._call(path, last, scope, subtype, out)
+            carry(owner, _TRANSFORMED[subtype], out)  # A method of a column
+            return self._members(last, scope, _TRANSFORMED[subtype], out)
+        if node.find(exp.Anonymous) is None:
+            carry(self.columns.resolve(path, scope, 0), subtype, out)
+        elif (element := self.columns.variable(path)) is not None:
+            carry(element, subtype, out)
+        else:
+            return [(node.this, _TRANSFORMED[subtype])]
+        return ()
+
+    def _function(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        name, arguments = function_name(node), node.expressions
+        roles = argument_roles(name, arguments, self._source.dialect)
+        if roles is not None:
+            return [(argument, THEN[subtype][role]) for argument, role in zip(arguments, roles, strict=True) if role]
+        if name in ("VALUES", "VALUE") and len(arguments) == 1 and isinstance(arguments[0], exp.Column):
+            # MySQL's VALUES(column) is the value that was to be inserted; Oracle's VALUE(alias) is a whole row.
+            path = self.path(arguments[0]) or ()
+            found = self.columns.qualified(("excluded", *path), scope, 0) if name == "VALUES" else None
+            if found is not None or scope.range(path):
+                star = exp.Column(this=exp.Star(), table=arguments[0].this.copy())
+                carry(self._odd_column(star, scope) if found is None else found, subtype, out)
+                return ()
+        if name in ("NEXTVAL", "CURRVAL") and arguments and arguments[0].is_string:
+            self.columns.sequence(tuple(self._source.dialect.fold(arguments[0].name).split(".")))
+        if type(self._host) is Host and not self._source.has_markers:
+            subtype = _TRANSFORMED[subtype]
+            return [(argument, subtype) for argument in arguments]
+        return self._call(self.path(node) or (), node, scope, subtype, out)
+
+    def _call(self, path: Path, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        self._ledger.is_pasted(".".join(path), self._line(node))
+        arguments, lineages = self._arguments(node, scope)
+        value = self._host.variable(path) or self._host.call(path, arguments, self._line(node))
+        if value is not None:
+            carry(in_order(value.origins), subtype, out)
+        else:
+            for lineage in lineages:
+                carry(lineage, _TRANSFORMED[subtype], out)
+        return ()
+
+    def _arguments(self, call: exp.Expr, scope: Scope) -> tuple[list[Argument], list[Lineage]]:
+        arguments, lineages = [], []
+        for node in call.expressions:
+            name = None
+            if isinstance(node, exp.Kwarg):
+                name, node = self._source.name(node.this), node.expression
+            lineage = self.lineage(node, scope)
+            value = Value(frozenset(lineage))
+            variable = self._host.variable(path) if (path := self.path(node)) else None
+            arguments.append(Argument(name, variable if variable and variable.origins == value.origins else value))
+            lineages.append(lineage)
+        return arguments, lineages
+
+    def _line(self, node: exp.Expr) -> int:
+        offset = node.meta_get("start")
+        return self._ledger.line if offset is None else self._source.line_at(offset)
+
+
+def function_name(node: exp.Expr) -> str:
+    if isinstance(node, exp.Anonymous):
+        return node.name.partition(SUFFIX)[0].upper()
+    return node.sql_name() if isinstance(node, exp.Func) else ""
+
+
+def aggregates(tree: exp.Expr) -> bool:
+    """Whether it has an aggregate outside any window or subquery."""
+    return any(function_name(node) in AGGREGATES for node in _unwindowed(tree))
+
+
+def _unwindowed(tree: exp.Expr) -> Iterator[exp.Expr]:
+    return tree.walk(prune=lambda node: isinstance(node, QUERIES) or _is_over(node))
+
+
+def _is_over(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Window) and str(node.args.get("over")).upper() == "OVER"
+
+
+def _is_counted(star: exp.Expr) -> bool:
+    return star.parent is not None and function_name(star.parent) in ("COUNT", "COUNT_BIG")
+
+
+def _conjuncts(node: exp.Expr, *, through_brackets: bool = False) -> list[exp.Expr]:
+    found, pending = [], [node]
+    while pending:
+        node = pending.pop()
+        if type(node) is exp.And:
+            pending += node.expression, node.this
+        elif through_brackets and type(node) is exp.Paren:
+            pending.append(node.this)
+        else:
+            found.append(node)
+    return found
+
+
+_VISITORS: dict[type, Callable[[Expressions, exp.Expr, Scope, Subtype, Lineage], Sequence[Step]]] = {
+    **dict.fromkeys(QUERIES, Expressions._subquery),
+    exp.Union: Expressions._subquery,
+    exp.Except: Expressions._subquery,
+    exp.Intersect: Expressions._subquery,
+    **dict.fromkeys(_TEXTS, Expressions._text),
+    **dict.fromkeys((exp.Paren, exp.Alias, exp.Prior, exp.ConnectByRoot, exp.Ordered), Expressions._inner),
+    **dict.fromkeys((exp.Identifier, exp.DataType, exp.Var, exp.Null), Expressions._nothing),
+    **dict.fromkeys((exp.Case, exp.If), Expressions._case),
+    **dict.fromkeys((exp.Window, exp.Order), Expressions._window),
+    exp.Tuple: Expressions._members,
+    exp.Star: Expressions._star,
+    exp.Exists: Expressions._exists,
+    exp.WithinGroup: Expressions._within_group,
+    exp.Filter: Expressions._filter,
+    exp.Parameter: Expressions._parameter,
+    exp.Dot: Expressions._dot,
+    exp.Anonymous: Expressions._function,
+}

@@ -1,0 +1,248 @@
+"""Turns a query into a relation: query blocks, set operators, VALUES and common table expressions."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Subtype
+from odigraph_loaders.sql.host import Host
+from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.expressions import Expressions, aggregates, function_name
+from odigraph_loaders.sql.query.model import model_scope
+from odigraph_loaders.sql.query.ranges import Ranges, rename
+from odigraph_loaders.sql.query.relations import Entry, Field, Lineage, Relation, Unknown, carry, lineage_of, merged
+from odigraph_loaders.sql.query.scope import CommonTable, Range, Scope
+from odigraph_loaders.sql.query.sets import Combination, group_by_all
+from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, Block
+from odigraph_loaders.sql.syntax.cursor import split
+from odigraph_loaders.sql.syntax.tokens import Items, UntraceableError
+
+_NEEDS_RECURSIVE_KEYWORD = frozenset({"postgres", "mysql", "teradata", "hive", "spark"})
+_SORTS = ("order", "sort", "cluster", "distribute")
+
+
+class Queries:
+    def __init__(self, ledger: Ledger, host: Host) -> None:
+        self.ledger, self.source, self.host = ledger, ledger.source, host
+        self._dialect = ledger.source.dialect
+        self.expressions = Expressions(ledger, host, self.relation)
+        self.ranges = Ranges(ledger, self.expressions, self.relation)
+
+    def parse(self, items: Items, scope: Scope) -> Relation:
+        return self.relation(self.source.query(items), scope)
+
+    def relation(self, node: exp.Expr, outer: Scope) -> Relation:
+        if clause := node.args.get("with_"):
+            outer = self.with_scope(clause, outer)
+        if isinstance(node, exp.Select):
+            return self._select(node, outer)
+        if isinstance(node, exp.SetOperation):
+            first, operations = _chain(node)
+            relation = self._combine(self.relation(first, outer), operations, outer)
+        elif isinstance(node, exp.Subquery | exp.Paren):
+            relation = self.relation(node.this, outer)
+        elif isinstance(node, exp.Values):
+            relation = self._values(node, outer)
+        elif isinstance(node, exp.Table):
+            return self._select(exp.Select(expressions=[exp.Star()], from_=exp.From(this=node.copy())), outer)
+        else:
+            raise UntraceableError("A query was expected.")
+        if not node.args.get("order"):
+            return relation
+        scope = outer.child()
+        scope.add(Range(None, relation))
+        self._sort(node, NO_BLOCK, relation.entries(), scope)
+        return Relation(self._dialect, relation.entries(), scope.shaping)
+
+    def with_scope(self, clause: exp.Expr, outer: Scope) -> Scope:
+        scope = outer.child()
+        may_recurse = clause.args.get("recursive") or self._dialect.name not in _NEEDS_RECURSIVE_KEYWORD
+        for table in clause.expressions:
+            alias, body = table.args["alias"], table.this
+            key = self._dialect.key(self.source.name(alias.this))
+            names = [self.source.name(column) for column in alias.columns]
+            if may_recurse and isinstance(body.unnest(), exp.Union) and not body.unnest().args.get("with_"):
+                relation = self._recursive(body.unnest(), key, names, scope)
+            else:
+                relation = self._named(self.relation(body, scope), names)
+            scope.common_tables[key] = CommonTable(relation)
+        return scope
+
+    def _recursive(self, union: exp.Expr, key: str, names: list[str], scope: Scope) -> Relation:
+        """Feeds the result back in until no column gains an origin."""
+        first, operations = _chain(union)
+        anchor = self.relation(first, scope)
+        common = scope.common_tables[key] = CommonTable(self._named(anchor, names))
+        while True:
+            relation = self._named(self._combine(anchor, operations, scope), names)
+            if not common.is_used or _size(relation) <= _size(common.relation):
+                return relation
+            common.relation = relation
+
+    def _named(self, relation: Relation, names: list[str]) -> Relation:
+        return rename(relation, names, self.ledger) if names else relation
+
+    def _combine(self, first: Relation, operations: list[exp.Expr], scope: Scope) -> Relation:
+        combination = Combination(first, self.ledger)
+        for operation in operations:
+            combination.add(operation, self.relation(operation.expression, scope))
+        return combination.relation()
+
+    def _values(self, node: exp.Values, scope: Scope) -> Relation:
+        rows = [row.expressions or [row] for row in node.expressions]
+        columns = [merged(self.expressions.lineage(v, scope) for v in values) for values in zip(*rows, strict=False)]
+        return Relation(self._dialect, [Field(f"column{at}", lineage) for at, lineage in enumerate(columns, 1)])
+
+    def _select(self, node: exp.Select, outer: Scope) -> Relation:
+        args, block, scope = node.args, self.source.block(node), outer.child()
+        self.ranges.fill(node, block, scope)
+        for window in args.get("windows") or ():
+            scope.windows[window.name.upper()] = window
+        # Conditions come first where they can: their qualified names show which table has which column.
+        if not self._dialect.lateral_aliases:
+            self._restrict(node, block, scope)
+        if block.model:
+            self._group(node, block, [], scope)
+            scope = model_scope(block.model, scope, self.source, self.expressions, self.relation)
+        entries = self.select_list(node.expressions, block.select_list(), scope)
+        if self._dialect.lateral_aliases:
+            self._restrict(node, block, scope)
+        if any(map(args.get, ("group", "having", "qualify", "distinct", *_SORTS))):
+            scope.aliases = {self._dialect.key(e.name): e.lineage for e in entries if isinstance(e, Field) and e.name}
+            if not block.model:
+                self._group(node, block, entries, scope)
+            self._test(args.get("qualify"), block.clause("qualify"), scope, Subtype.FILTER)
+            self._distinct(args.get("distinct"), entries, scope)
+            self._sort(node, block, entries, scope)
+        return Relation(self._dialect, entries, scope.shaping)
+
+    def select_list(self, nodes: list[exp.Expr], texts: list[Items], scope: Scope) -> list[Entry]:
+        entries: list[Entry] = []
+        source, value = self.source, self.expressions.value
+        for node, text in zip(nodes, texts if len(texts) == len(nodes) else [()] * len(nodes), strict=True):
+            kind = type(node)
+            if kind is exp.Star or (kind is exp.Column and type(node.this) is exp.Star):
+                entries += self._star(node, text, scope)
+            elif kind is exp.Aliases:
+                lineage = value(node.this, scope, text)
+                entries += [Field(source.name(alias), lineage) for alias in node.expressions]
+            elif kind is exp.Alias:
+                name, lineage = source.name(node.args["alias"]), value(node.this, scope, text)
+                entries.append(Field(None if self.ledger.is_pasted(name) else name, lineage))
+                if self._dialect.lateral_aliases:
+                    scope.aliases[self._dialect.key(name)] = lineage
+            else:
+                entries.append(Field(self._implicit_name(node), value(node, scope, text)))
+        return entries
+
+    def _implicit_name(self, node: exp.Expr) -> str | None:
+        while isinstance(node, exp.Paren) or (isinstance(node, exp.Cast) and self._dialect.name == "postgres"):
+            node = node.this
+        if isinstance(node, exp.Column | exp.Dot):
+            last = node.this if isinstance(node, exp.Column) else node.expression
+            if isinstance(last, exp.Identifier) and not (self.source.has_markers and self.source.markers(last.name)):
+                return self.source.name(last)
+        return function_name(node).lower() or None if self._dialect.name == "postgres" else None
+
+    def _star(self, node: exp.Expr, text: Items, scope: Scope) -> Sequence[Entry]:
+        if isinstance(node, exp.Star):
+            star, entries = node, scope.star()
+        else:
+            qualifier = (self.expressions.path(node) or ())[:-1]
+            member = scope.range(qualifier)
+            if member is None:
+                lineage = self.expressions.columns.resolve(qualifier, scope, 0)
+                return [Unknown(None, lineage)]
+            star, entries = node.this, list(member.relation.entries())
+        if any(star.args.values()):
+            entries = self._edited(star, entries, scope)
+        evidence = self.source.evidence(text)
+        return [
+            entry._replace(lineage={origin: own or evidence for origin, own in entry.lineage.items()})
+            if not all(entry.lineage.values())
+            else entry
+            for entry in entries
+        ]
+
+    def _edited(self, star: exp.Expr, entries: list[Entry], scope: Scope) -> list[Entry]:
+        """`* EXCLUDE (a) REPLACE (x AS b) RENAME (c AS d)`."""
+        edits: dict[str, Field | None] = {node.name.upper(): None for node in star.args.get("except_") or ()}
+        for clause in ("replace", "rename"):
+            for node in star.args.get(clause) or ():
+                field = Field(self.source.name(node.args["alias"]), self.expressions.lineage(node.this, scope))
+                edits[(node.alias if clause == "replace" else node.this.name).upper()] = field
+        kept = [edits.pop((e.name or "").upper(), e) if isinstance(e, Field) else e for e in entries]
+        return [entry for entry in (*kept, *edits.values()) if entry is not None]
+
+    def _restrict(self, node: exp.Select, block: Block, scope: Scope) -> None:
+        self._test(node.args.get("where"), block.clause("where"), scope, None)
+        if connect := node.args.get("connect"):
+            for name, subtype in (("start", Subtype.FILTER), ("connect", Subtype.JOIN)):
+                if condition := connect.args.get(name):
+                    items = block.clause(name)[name == "start" :]
+                    carry(self.expressions.condition(condition, scope, items, subtype), subtype, scope.shaping)
+
+    def _test(self, clause: exp.Expr | None, items: Items, scope: Scope, subtype: Subtype | None) -> None:
+        if clause:
+            carry(self.expressions.condition(clause.this, scope, items, subtype), Subtype.IDENTITY, scope.shaping)
+
+    def _group(self, node: exp.Select, block: Block, entries: list[Entry], scope: Scope) -> None:
+        if group := node.args.get("group"):
+            keys = list(group.iter_expressions())
+            for key, text in _with_texts(keys, block.clause("group")):
+                lineage = _by_number(key, entries) if self._dialect.name != "oracle" else None
+                lineage = self.expressions.lineage(key, scope) if lineage is None else lineage
+                carry(lineage, Subtype.GROUP_BY, scope.shaping, self.source.evidence(text))
+            if group.args.get("all") and not keys:
+                for selected, entry in zip(node.expressions, entries, strict=False):
+                    if not aggregates(selected):
+                        carry(lineage_of(entry), Subtype.GROUP_BY, scope.shaping)
+        self._test(node.args.get("having"), block.clause("having"), scope, Subtype.FILTER)
+
+    def _distinct(self, distinct: exp.Expr | None, entries: list[Entry], scope: Scope) -> None:
+        if distinct and (keys := distinct.args.get("on")):
+            carry(self.expressions.lineage(keys, scope), Subtype.GROUP_BY, scope.shaping)
+        elif distinct:
+            group_by_all(entries, scope.shaping, self.ledger.line, "DISTINCT")
+
+    def _sort(self, node: exp.Expr, block: Block, entries: Sequence[Entry], scope: Scope) -> None:
+        keys = [key for name in _SORTS if (clause := node.args.get(name)) for key in clause.expressions]
+        for key, text in _with_texts(keys, block.clause("order")):
+            key = key.this if isinstance(key, exp.Ordered) else key
+            lineage = _by_number(key, entries)
+            if isinstance(key, exp.Column) and not key.table:
+                lineage = scope.aliases.get(self._dialect.key(self.source.name(key.this)))
+            lineage = self.expressions.lineage(key, scope) if lineage is None else lineage
+            carry(lineage, Subtype.SORT, scope.shaping, self.source.evidence(text))
+
+    def report_inline_code(self) -> None:
+        for code in self.source.lowering.inline_code:
+            text = self.source.text[code[0].start : code[-1].end + 1] if code else ""
+            if "SELECT" in text.upper():
+                detail = "A function in the WITH clause runs queries of its own. Only its arguments are traced."
+                self.ledger.gap(Reason.UNSUPPORTED, detail, tables=self.ledger.objects.mentions(text))
+
+
+def _chain(node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
+    """The first operand of `a UNION b UNION c`, and the operations from left to right."""
+    operations = [node]
+    while isinstance(node := node.this, exp.SetOperation):
+        operations.append(node)
+    return node, operations[::-1]
+
+
+def _size(relation: Relation) -> int:
+    return len(relation.shaping) + sum(len(entry.lineage) for entry in relation.entries())
+
+
+def _with_texts(nodes: list[exp.Expr], items: Items) -> list[tuple[exp.Expr, Items]]:
+    texts = split(items)
+    return list(zip(nodes, texts if len(texts) == len(nodes) else [items] * len(nodes), strict=True))
+
+
+def _by_number(key: exp.Expr, entries: Sequence[Entry]) -> Lineage | None:
+    """The column that `ORDER BY 2` means."""
+    if not (isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(entries)):
+        return None
+    return lineage_of(entries[int(key.name) - 1])

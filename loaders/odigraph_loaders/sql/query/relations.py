@@ -1,0 +1,201 @@
+"""Tables and query results, as lists of columns with their origins."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from odigraph.model import Confidence, Operation, Subtype
+from odigraph_loaders.names import Resolved
+from odigraph_loaders.sql.dialects import Dialect
+from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.syntax.source import Evidence
+from odigraph_loaders.trace import Access, Origin
+
+Lineage = dict[Origin, Evidence | None]
+"""What a value depends on, each with the expression that shows it. Once it belongs to a column it never changes."""
+
+IDENTITY = Subtype.IDENTITY
+THEN = {later: {earlier: earlier.then(later) for earlier in Subtype} for later in Subtype}
+
+
+def carry(lineage: Lineage, subtype: Subtype, out: Lineage, evidence: Evidence | None = None) -> Lineage:
+    """Adds to `out` the origins as they are after one more hop. `evidence` replaces their own."""
+    then = THEN[subtype]
+    for origin, own in lineage.items():
+        table, column, earlier, confidence = origin
+        out.setdefault(
+            origin if then[earlier] is earlier else Origin(table, column, then[earlier], confidence), evidence or own
+        )
+    return out
+
+
+def merged(lineages: Iterable[Lineage]) -> Lineage:
+    out: Lineage = {}
+    for lineage in lineages:
+        carry(lineage, IDENTITY, out)
+    return out
+
+
+def inferred(lineage: Lineage) -> Lineage:
+    return {origin._replace(confidence=Confidence.INFERRED): evidence for origin, evidence in lineage.items()}
+
+
+def in_order(origins: Iterable[Origin]) -> Lineage:
+    """A set of origins from outside, in an order that the hash seed does not decide."""
+    return dict.fromkeys(sorted(origins, key=lambda origin: (origin.table, origin.column or "", origin[2:])))
+
+
+class Field(NamedTuple):
+    name: str | None
+    lineage: Lineage
+
+
+class Unknown(NamedTuple):
+    """Columns whose number and names are not known.
+
+    A name that is asked for is taken to be a column of `table`, and also to depend on `lineage`.
+    """
+
+    table: "TableRead | None"
+    lineage: Lineage
+    is_vague: bool = False
+    """`lineage` stands for columns that cannot be matched up, so to use one is a gap."""
+
+    def tables(self) -> Lineage:
+        return (self.table.whole() if self.table else {}) | self.lineage
+
+
+Entry = Field | Unknown
+
+
+def lineage_of(entry: Entry) -> Lineage:
+    return entry.lineage if isinstance(entry, Field) else entry.tables()
+
+
+class Relation:
+    def __init__(self, dialect: Dialect, entries: Sequence[Entry], shaping: Lineage | None = None) -> None:
+        self.dialect = dialect
+        self._entries = entries
+        self._by_key: dict[str, Lineage] | None = None
+        self.shaping = shaping or {}
+        """What filters, joins, groups or sorts the rows."""
+        self.unknowns = [entry for entry in entries if isinstance(entry, Unknown)]
+
+    def entries(self) -> Sequence[Entry]:
+        """What a star stands for."""
+        return self._entries
+
+    def has(self, name: str) -> bool:
+        return self.find(name) is not None
+
+    def origins(self) -> Iterator[Origin]:
+        return (origin for entry in self.entries() for origin in lineage_of(entry))
+
+    def names(self) -> Sequence[str]:
+        return [entry.name for entry in self._entries if isinstance(entry, Field) and entry.name]
+
+    def find(self, name: str) -> Lineage | None:
+        """The column of that name, if it is known to exist."""
+        key = self.dialect.key
+        if self._by_key is None:
+            fields = reversed(self._entries)
+            self._by_key = {key(f.name): f.lineage for f in fields if isinstance(f, Field) and f.name is not None}
+            # A star shows the model's spelling, which may differ in case from the SQL's.
+            self._by_key = {name.upper(): lineage for name, lineage in self._by_key.items()} | self._by_key
+        found = self._by_key.get(name)
+        return self._by_key.get(name.upper()) if found is None else found
+
+    def renamed(self, names: Sequence[str]) -> "Relation":
+        """With the names of `alias (a, b)`, which go by position."""
+        entries = self.entries()
+        if not self.unknowns:
+            fields = [Field(name, lineage_of(entry)) for name, entry in zip(names, entries, strict=False)]
+            return Relation(self.dialect, [*fields, *entries[len(fields) :]], self.shaping)
+        lineages = by_position(entries, len(names))
+        return Relation(self.dialect, [Field(*pair) for pair in zip(names, lineages, strict=True)], self.shaping)
+
+
+def unimplied(shaping: Lineage, values: Iterable[Origin]) -> Lineage:
+    """Leaves out that DISTINCT groups by a column whose value flows anyway."""
+    if not any(evidence and evidence.implied for evidence in shaping.values()):
+        return shaping
+    flowing = {origin[:2] for origin in values}
+    return {origin: e for origin, e in shaping.items() if not (e and e.implied and origin[:2] in flowing)}
+
+
+def by_position(entries: Sequence[Entry], width: int) -> list[Lineage]:
+    """The lineage of each of `width` columns. Those between the first and the last unknown star all get the same."""
+    unknown = [index for index, entry in enumerate(entries) if isinstance(entry, Unknown)]
+    if not unknown:
+        return [entry.lineage for entry in entries]
+    before, after = entries[: unknown[0]], entries[unknown[-1] + 1 :]
+    between = merged(map(lineage_of, entries[unknown[0] : unknown[-1] + 1]))
+    between = {origin._replace(column=None): evidence for origin, evidence in between.items()}
+    middle = [between] * (width - len(before) - len(after))
+    return [*map(lineage_of, before), *middle, *map(lineage_of, after)][:width]
+
+
+class TableRead(Relation):
+    """A real table. It notes which of its columns the statement names."""
+
+    def __init__(self, resolved: Resolved, line: int, objects: Objects, dialect: Dialect) -> None:
+        super().__init__(dialect, ())
+        self.resolved, self.line = resolved, line
+        self.references = 0
+        """How often it stands in a FROM clause. The target of DML does not count."""
+        self.any_column = False
+        self._named: dict[str, Lineage] = {}
+        self._index = objects.column_index(resolved)
+        self._learnt = objects.learnt(resolved.table)
+        if resolved.columns is None:
+            self.unknowns = [Unknown(self, {})]
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.references or self._named or self.any_column)
+
+    def entries(self) -> Sequence[Entry]:
+        if self.resolved.columns is None:
+            self.any_column = True
+            return self.unknowns
+        return [Field(column, self._column(column)) for column in self.resolved.columns]
+
+    def find(self, name: str) -> Lineage | None:
+        column = self._index.get(name) or self._index.get(name.upper())
+        return None if column is None else self._named.get(column) or self._column(column)
+
+    def names(self) -> Sequence[str]:
+        return self.resolved.columns or ()
+
+    def has(self, name: str) -> bool:
+        """Whether it is described, or has been seen, to have the column."""
+        return name in self._index or name.upper() in self._index or self.dialect.key(name) in self._learnt
+
+    def spelling(self, name: str) -> str:
+        """The stored name of a column that the SQL shows it to have, whatever its model says."""
+        described = self._index.get(name) or self._index.get(name.upper())
+        return described or self._learnt.setdefault(self.dialect.key(name), name)
+
+    def assume(self, name: str, *, certain: bool = True) -> Lineage:
+        if certain or self.has(name):
+            return self._column(self.spelling(name))
+        return inferred(self._column(name))
+
+    def whole(self) -> Lineage:
+        """The table, where it is not known which of its columns is meant."""
+        self.any_column = True
+        return {Origin(self.resolved.table, None, IDENTITY, self.resolved.confidence): None}
+
+    def access(self) -> Access:
+        table, _, confidence, naming, through, _ = self.resolved
+        columns = frozenset(self._named)
+        return Access(
+            table, Operation.SELECT, self.line, columns, self.any_column, False, False, naming, through, confidence
+        )
+
+    def _column(self, column: str) -> Lineage:
+        lineage = self._named.get(column)
+        if lineage is None:
+            lineage = self._named[column] = {
+                Origin(self.resolved.table, column, IDENTITY, self.resolved.confidence): None
+            }
+        return lineage

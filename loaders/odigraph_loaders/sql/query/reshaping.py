@@ -1,0 +1,102 @@
+"""PIVOT, UNPIVOT and MATCH_RECOGNIZE, which turn one relation into another."""
+
+from collections.abc import Iterable
+
+from sqlglot import exp
+
+from odigraph.model import Subtype
+from odigraph_loaders.sql.query.expressions import QUERIES, Expressions
+from odigraph_loaders.sql.query.relations import Entry, Field, Relation, Unknown, carry, lineage_of, merged
+from odigraph_loaders.sql.query.scope import Range, Scope
+
+
+def pivot(clause: exp.Expr, member: Range, outer: Scope, expressions: Expressions) -> Relation:
+    scope = outer.child()
+    scope.add(member)
+    if clause.args.get("unpivot"):
+        return _unpivot(clause, member.relation, scope, expressions)
+    key = clause.args["fields"][0]
+    chooser = expressions.lineage(key.this, scope, Subtype.CONDITIONAL)
+    aggregates = [
+        (_alias(node, expressions), expressions.lineage(node, scope) | chooser) for node in clause.expressions
+    ]
+    used = [column for node in (key.this, *clause.expressions) for column in node.find_all(exp.Column)]
+    entries = _others(member.relation, used, expressions)
+    for entry in entries:
+        carry(lineage_of(entry), Subtype.GROUP_BY, scope.shaping)
+    values = [*key.expressions, *filter(None, [key.args.get("query"), key.args.get("field")])]
+    if any(isinstance(value, (*QUERIES, exp.PivotAny)) or value.name.upper() == "ANY" for value in values):
+        # The data decides the columns. Oracle allows that only as one XML column.
+        lineage = merged(lineage for _, lineage in aggregates)
+        for value in values:
+            if isinstance(value, QUERIES):
+                carry(expressions.lineage(value, outer), Subtype.FILTER, scope.shaping)
+        name = "_".join(_last_name(column, expressions) for column in _members(key.this))
+        entries.append(Field(f"{name}_XML", lineage) if scope.dialect.name == "oracle" else Unknown(None, lineage))
+    else:
+        for value in values:
+            heading = _heading(value, scope, expressions)
+            entries += [Field(f"{heading}_{alias}" if alias else heading, lineage) for alias, lineage in aggregates]
+    return Relation(scope.dialect, entries, scope.shaping)
+
+
+def _heading(value: exp.Expr, scope: Scope, expressions: Expressions) -> str:
+    if isinstance(value, exp.Column):
+        return _last_name(value, expressions)
+    keeps_quotes = scope.dialect.name in ("oracle", "snowflake")
+    parts = (f"'{part.name}'" if part.is_string and keeps_quotes else part.name for part in _members(value))
+    return _alias(value, expressions) or "_".join(parts)
+
+
+def _unpivot(clause: exp.Expr, relation: Relation, scope: Scope, expressions: Expressions) -> Relation:
+    key = clause.args["fields"][0]
+    rows = [_members(node.this if isinstance(node, exp.Alias) else node) for node in key.expressions]
+    labels = [Field(_last_name(node, expressions), {}) for node in _members(key.this)]
+    values = [
+        Field(_last_name(node, expressions), merged(expressions.lineage(row[index], scope) for row in rows))
+        for index, node in enumerate(_members(clause.expressions[0]))
+    ]
+    entries = _others(relation, (column for row in rows for column in row), expressions)
+    entries += [*values, *labels] if clause.args.get("value_columns_first") else [*labels, *values]
+    return Relation(scope.dialect, entries, scope.shaping)
+
+
+def match_recognize(clause: exp.Expr, member: Range, outer: Scope, expressions: Expressions) -> Relation:
+    scope = outer.child()
+    scope.add(member)
+    # A pattern variable is another name for the rows.
+    for column in clause.find_all(exp.Column):
+        if column.table and (path := expressions.path(column)):
+            scope.named.setdefault(scope.dialect.key(path[0]), [member])
+    partition = clause.args.get("partition_by") or []
+    order = [ordered.this for ordered in clause.args["order"].expressions] if clause.args.get("order") else []
+    tests = [definition.this for definition in clause.args.get("define") or ()]
+    for nodes, subtype in ((partition, Subtype.GROUP_BY), (order, Subtype.SORT), (tests, Subtype.FILTER)):
+        for node in nodes:
+            carry(expressions.lineage(node, scope), subtype, scope.shaping)
+    all_rows = clause.text("rows").upper().startswith("ALL")
+    keys = [*partition, *order] if all_rows else partition
+    entries: list[Entry] = [Field(_last_name(node, expressions), expressions.lineage(node, scope)) for node in keys]
+    for measure in clause.args.get("measures") or ():
+        entries.append(Field(_alias(measure.this, expressions), expressions.lineage(measure.this, scope)))
+    if all_rows:
+        entries += _others(member.relation, keys, expressions)
+    return Relation(scope.dialect, entries, scope.shaping)
+
+
+def _others(relation: Relation, used: Iterable[exp.Expr], expressions: Expressions) -> list[Entry]:
+    """The columns that the clause does not name."""
+    names = {_last_name(node, expressions).upper() for node in used}
+    return [e for e in relation.entries() if not (isinstance(e, Field) and (e.name or "").upper() in names)]
+
+
+def _members(node: exp.Expr) -> list[exp.Expr]:
+    return node.expressions if isinstance(node, exp.Tuple) else [node.unnest()]
+
+
+def _last_name(node: exp.Expr, expressions: Expressions) -> str:
+    return (expressions.path(node) or (node.name,))[-1]
+
+
+def _alias(node: exp.Expr, expressions: Expressions) -> str | None:
+    return _last_name(node.args["alias"], expressions) if isinstance(node, exp.Alias) else None

@@ -1,0 +1,66 @@
+"""Reads one expression of a mapping, whose names are attributes of components and not columns of tables."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from odigraph.model import Subtype
+from odigraph_loaders.names import Names
+from odigraph_loaders.sql.host import Host, Path, Value
+from odigraph_loaders.sql.query.expressions import aggregates
+from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.relations import Lineage, merged
+from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.session import Session
+from odigraph_loaders.sql.syntax.cursor import Cursor, is_query, split
+from odigraph_loaders.sql.syntax.tokens import parenthesized
+from odigraph_loaders.trace import Input, Origin, Table, Trace
+
+
+class Reference(NamedTuple):
+    parts: Path
+    subtype: Subtype
+
+
+class Reading(NamedTuple):
+    references: tuple[Reference, ...]
+    """Every name that is not a column of a subquery's own table, in the order of the text."""
+    aggregates: bool
+    """It has an aggregate outside any window or subquery."""
+    origins: frozenset[Origin]
+    """The columns that its subqueries read, and the origins of its inputs."""
+    trace: Trace
+
+
+class _Attributes(Host):
+    """Gives each free name a table of its own, by which it is recognised among the origins."""
+
+    def __init__(self) -> None:
+        self.paths: dict[Table, Path] = {}
+
+    def free(self, path: Path) -> Value | None:
+        table = Table("\0", "", "\0".join(path))
+        self.paths[table] = path
+        return Value(frozenset({Origin(table, path[-1])}))
+
+
+def read_expression(text: str, dialect: str, names: Names, inputs: Mapping[str, Input] | None = None) -> Reading:
+    """The text is an expression, a condition or a list of sort keys. If it cannot be read, the trace has a gap."""
+    host, trace = _Attributes(), Trace()
+    lineage, is_aggregate = Session(names, dialect, inputs).run(text, trace, 1, host, _read) or ({}, False)
+    references = (
+        Reference(host.paths[origin.table], origin.subtype) for origin in lineage if origin.table in host.paths
+    )
+    origins = frozenset(origin for origin in lineage if origin.table not in host.paths)
+    return Reading(tuple(references), is_aggregate, origins, trace)
+
+
+def _read(queries: Queries) -> tuple[Lineage, bool]:
+    source = queries.source
+    items = source.items
+    if items and is_query(items) and items[0].text != "(":
+        items = [parenthesized(items, items[0])]
+    cursor = Cursor(items)
+    cursor.accept("DISTINCT")
+    nodes = [source.expression(Cursor(key).until("ASC", "DESC", "NULLS")) for key in split(cursor.rest())]
+    scope = Scope(source.dialect)
+    return merged(queries.expressions.lineage(node, scope) for node in nodes), any(map(aggregates, nodes))

@@ -1,0 +1,116 @@
+"""Traces single statements and expressions, remembering the DDL of those before."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from odigraph.gap_reasons import Reason
+from odigraph_loaders.names import Names, ObjectName, Resolved
+from odigraph_loaders.sql.dialects import dialect_named
+from odigraph_loaders.sql.host import Host, Result, Value
+from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.relations import Field, unimplied
+from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.statements.dispatch import read
+from odigraph_loaders.sql.syntax.source import Source
+from odigraph_loaders.sql.syntax.tokens import MAX_NESTING, MAX_STATEMENT_LENGTH, UntraceableError
+from odigraph_loaders.trace import Column, Definition, Input, Output, Table, Trace
+
+T = TypeVar("T")
+
+NO_HOST = Host()
+_FRAMES_PER_LEVEL = 40
+
+
+class Session:
+    def __init__(self, names: Names, dialect: str = "oracle", inputs: Mapping[str, Input] | None = None) -> None:
+        self.names = names
+        self.dialect = dialect_named(dialect)
+        self.inputs: Mapping[str, Input] = inputs or {}
+        """By marker word, or by bind name without its colon."""
+        self._objects = Objects(names, self.dialect)
+        self.synonyms, self.links, self.views = self._objects.synonyms, self._objects.links, self._objects.views
+
+    def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Result:
+        """Adds what the statement does to the trace. What cannot be traced is a gap there, never an error."""
+        return self.run(text, trace, line, host, _statement) or Result(complete=False)
+
+    def expression(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Value:
+        return self.run(text, trace, line, host, _expression) or Value()
+
+    def table(self, name: ObjectName) -> Resolved:
+        return self._objects.table(name)
+
+    def mentions(self, text: str) -> tuple[Table, ...]:
+        return self._objects.mentions(text[:MAX_STATEMENT_LENGTH])
+
+    def declare(self, name: str, columns: Sequence[Column]) -> Definition:
+        """Makes a table variable known."""
+        table = self._objects.own_table(ObjectName(name)).table
+        self._objects.create(table, [column.name for column in columns])
+        return Definition(table, "temporary", tuple(columns))
+
+    def run(self, text: str, trace: Trace, line: int, host: Host, reader: Callable[[Queries], T]) -> T | None:
+        """What the reader makes of the text, or None after a gap."""
+        source = Source(text, line, self.dialect, self.inputs)
+        try:
+            source.tokenize()
+            ledger = Ledger(source, self._objects)
+            queries = Queries(ledger, host)
+            if source.is_deep:
+                with _room_to_recurse():
+                    result = reader(queries)
+            else:
+                result = reader(queries)
+            queries.report_inline_code()
+        except UntraceableError as error:
+            self._give_up(source, error, trace)
+        except RecursionError:
+            self._give_up(source, UntraceableError("The statement nests too deeply.", 0, Reason.TOO_LARGE), trace)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            # sqlglot accepts much that is not SQL, and makes trees of it that have no meaning.
+            self._give_up(
+                source, UntraceableError("The statement has a form that is not traced.", 0, Reason.UNSUPPORTED), trace
+            )
+        else:
+            ledger.commit(trace)
+            return result
+        return None
+
+    def _give_up(self, source: Source, error: UntraceableError, trace: Trace) -> None:
+        ledger, failed = Ledger(source, self._objects), Trace()
+        if error.reason is Reason.TOO_LARGE or not ledger.blame_pasted_values():
+            ledger.gap(error.reason, error.detail, source.line_at(error.offset) if error.offset else None)
+        ledger.commit(failed)
+        mentions = self.mentions(source.text)
+        failed.gaps = [gap._replace(mentions=mentions) for gap in failed.gaps]
+        trace.extend(failed)
+
+
+def _statement(queries: Queries) -> Result:
+    items = queries.source.items
+    rows = read(items, queries, Scope(queries.source.dialect)) if items else None
+    if rows is None:
+        return Result()
+    relation = rows.relation
+    outputs = tuple(Output(e.name, frozenset(e.lineage)) for e in relation.entries() if isinstance(e, Field))
+    shaping = {*unimplied(relation.shaping, relation.origins()), *(o for u in relation.unknowns for o in u.tables())}
+    return Result(outputs, frozenset(shaping), rows.into, complete=not relation.unknowns)
+
+
+def _expression(queries: Queries) -> Value:
+    scope, node = Scope(queries.source.dialect), queries.source.expression(queries.source.items)
+    return queries.expressions.hosted(node, scope) or Value(frozenset(queries.expressions.lineage(node, scope)))
+
+
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    usual = sys.getrecursionlimit()
+    sys.setrecursionlimit(usual + MAX_NESTING * _FRAMES_PER_LEVEL)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(usual)

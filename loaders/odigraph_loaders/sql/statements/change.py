@@ -1,0 +1,154 @@
+"""UPDATE, DELETE and MERGE."""
+
+from odigraph.model import Operation, Subtype
+from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.relations import Relation, TableRead
+from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.statements.clauses import Rows, assignments, column_list, cut_extras, finish, restrict, values
+from odigraph_loaders.sql.statements.insert import insert
+from odigraph_loaders.sql.statements.target import Target
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, find_keyword, split
+from odigraph_loaders.sql.syntax.source import object_name
+from odigraph_loaders.sql.syntax.tokens import Group, Items, word, word_at
+
+_MODIFIERS = ("LOW_PRIORITY", "QUICK", "IGNORE", "ONLY")
+# There, a target that the FROM clause names again is the same range. Elsewhere that is a self-join.
+_TARGET_IS_IN_FROM = ("tsql", "mysql", "teradata")
+
+
+def update(items: Items, queries: Queries, outer: Scope) -> Rows | None:
+    items, extras = cut_extras(items, queries.source)
+    cursor, scope = _after_verb(items), outer.child()
+    head = cursor.until("SET", "FROM")
+    tables = cursor.until("SET")[1:]
+    cursor.expect("SET")
+    changes = cursor.until("FROM", "WHERE", "ORDER BY", *_limit(queries))
+    if cursor.accept("FROM"):
+        tables = cursor.until("WHERE")
+    target = _target(head, tables, Operation.UPDATE, queries, scope)
+    _where(cursor, queries, scope)
+    assignments(changes, target, queries, scope)
+    if cursor.accept("ELSE"):  # Teradata's upsert
+        insert(cursor.rest(), queries, outer)
+    cursor.finish()
+    return finish(target, extras, scope, queries)
+
+
+def delete(items: Items, queries: Queries, outer: Scope) -> Rows | None:
+    items, extras = cut_extras(items, queries.source)
+    if word(items[-1]) == "ALL":
+        items = items[:-1]
+    cursor, scope = _after_verb(items), outer.child()
+    is_limited = word_at(items, 1) == "TOP"
+    cursor.accept("FROM")
+    cursor.accept("ONLY")
+    head = cursor.until("FROM", "USING", "WHERE", "ORDER BY", *_limit(queries))
+    tables = cursor.until("WHERE")[1:] if cursor.peek() in ("FROM", "USING") else ()
+    is_partial = any(word(item) in ("PARTITION", "SUBPARTITION") or isinstance(item, Group) for item in head)
+    clears = not (cursor or tables or is_limited or is_partial or "CURRENT" in map(word, queries.source.items))
+    heads = split(head) if tables else [head]
+    targets = [_target(heads[0], tables, Operation.DELETE, queries, scope)]
+    targets += [_target(other, (), Operation.DELETE, queries, scope) for other in heads[1:]]
+    _where(cursor, queries, scope)
+    cursor.finish()
+    for other in targets[1:]:
+        other.finish(scope.shaping)
+    clears = clears and isinstance(targets[0].member.relation, TableRead)
+    return finish(targets[0], extras, scope, queries, clears=clears)
+
+
+def merge(items: Items, queries: Queries, outer: Scope) -> Rows | None:
+    items, extras = cut_extras(items, queries.source)
+    cursor, scope = _after_verb(items), outer.child()
+    cursor.accept("WITH", "SCHEMA", "EVOLUTION")
+    cursor.accept("INTO")
+    target = _target(cursor.until("USING"), (), Operation.MERGE, queries, scope)
+    cursor.expect("USING")
+    # The last ON is the statement's: the source may have joins of its own.
+    first_branch = find(items, ("WHEN",), cursor.index)
+    on = max((at for at in range(cursor.index, first_branch) if word(items[at]) == "ON"), default=first_branch)
+    unmatched = outer.child()
+    for member in queries.ranges.parse(cursor.up_to(on), unmatched):
+        scope.add(member)
+    cursor.expect("ON")
+    restrict(cursor.up_to(first_branch), queries, scope, Subtype.JOIN)
+    while cursor.accept("WHEN"):
+        _branch(Cursor(cursor.until("WHEN")), target, queries, scope, unmatched)
+    scope.shaping |= unmatched.shaping
+    return finish(target, extras, scope, queries)
+
+
+def _branch(cursor: Cursor, target: Target, queries: Queries, matched: Scope, unmatched: Scope) -> None:
+    """One WHEN. A row that matches nothing sees only the source's columns."""
+    is_new = cursor.accept("NOT")
+    cursor.expect("MATCHED")
+    is_new &= not cursor.accept("BY", "SOURCE")
+    cursor.accept("BY", "TARGET")
+    scope = unmatched if is_new else matched
+    if cursor.accept("AND"):
+        restrict(cursor.until("THEN"), queries, scope, Subtype.FILTER)
+    cursor.expect("THEN")
+    if cursor.accept("UPDATE", "SET", "*") or cursor.accept("INSERT", "*"):
+        rows = Relation(scope.dialect, unmatched.star())
+        target.insert([(name,) for name in rows.names()] or target.columns(), rows)
+    elif cursor.accept("UPDATE"):
+        cursor.expect("SET")
+        assignments(cursor.until("WHERE", "DELETE", "ELSE"), target, queries, scope)
+    elif cursor.accept("INSERT"):
+        columns = column_list(cursor, queries.source) if cursor.peek(1) else None
+        if not cursor.accept("DEFAULT", "VALUES"):
+            cursor.accept("VALUES")
+            for rows in values(cursor.until("WHERE", "ELSE"), queries, scope):
+                target.insert(columns, rows)
+    while cursor.skip(("DELETE", "DO", "NOTHING", "ELSE", "IGNORE")) or cursor.peek() == "WHERE":
+        if cursor.accept("WHERE"):
+            restrict(cursor.until("DELETE"), queries, scope, Subtype.FILTER)
+    cursor.finish()
+
+
+def _after_verb(items: Items) -> Cursor:
+    cursor = Cursor(items, 1)
+    cursor.skip(_MODIFIERS)
+    if cursor.peek() == "TOP" and (cursor.peek(1) == "(" or cursor.peek(1).isdigit()):
+        cursor.index += 2
+        cursor.accept("PERCENT")
+    return cursor
+
+
+def _limit(queries: Queries) -> tuple[str, ...]:
+    return ("LIMIT",) if queries.source.dialect.name == "mysql" else ()
+
+
+def _target(head: Items, tables: Items, operation: Operation, queries: Queries, scope: Scope) -> Target:
+    """Fills the scope. `head` follows the verb, and `tables` is a FROM or USING clause."""
+    ledger, source = queries.ledger, queries.source
+    if source.dialect.name not in _TARGET_IS_IN_FROM:
+        member, *others = queries.ranges.parse(head, scope)
+        if tables:
+            queries.ranges.parse(tables, scope)
+        return Target(ledger, operation, member, others)
+    if tables:
+        queries.ranges.parse(tables, scope)
+    if scope.ranges and head and not isinstance(head[0], Group):
+        path = source.path(Cursor(head[:-2] if word(head[-1]) == "*" else head))
+        if named := scope.range(path) or _only_range_of(path, scope, queries):
+            return Target(ledger, operation, named)
+    member, *others = queries.ranges.parse(head, scope)
+    return Target(ledger, operation, member, others)
+
+
+def _only_range_of(path: tuple[str, ...], scope: Scope, queries: Queries) -> Range | None:
+    """`UPDATE t SET .. FROM t x`."""
+    table = queries.ledger.reading(queries.ledger.objects.table(object_name(path)).table)
+    return next((member for member in scope.ranges if member.relation is table), None)
+
+
+def _where(cursor: Cursor, queries: Queries, scope: Scope) -> None:
+    if cursor.accept("WHERE"):
+        end = find_keyword(cursor.items, ("ELSE", "ORDER BY", "WITH", *_limit(queries)), cursor.index)
+        restrict(cursor.up_to(end), queries, scope)
+    if cursor.accept("ORDER BY"):
+        for key in split(cursor.until("LIMIT")):
+            restrict(Cursor(key).until("ASC", "DESC"), queries, scope, Subtype.SORT)
+    if cursor.peek() in ("LIMIT", "WITH"):
+        cursor.rest()

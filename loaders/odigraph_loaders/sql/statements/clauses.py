@@ -1,0 +1,180 @@
+"""The clauses that several kinds of DML share: SET, VALUES, RETURNING, OUTPUT and LOG ERRORS."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from odigraph.model import Operation, Subtype
+from odigraph_loaders.names import ObjectName
+from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, Unknown, carry, in_order
+from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.statements.target import Target, row
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, find_keyword, group_at, is_query, split
+from odigraph_loaders.sql.syntax.source import Source
+from odigraph_loaders.sql.syntax.tokens import Group, Items, word, word_at
+
+_TRAILING_WORDS = frozenset({"LOG", "RETURN", "RETURNING", "OUTPUT", "OPTION", "CURRENT"})
+_AFTER_OUTPUT = ("SELECT", "VALUES", "FROM", "WHERE", "EXEC", "EXECUTE", "DEFAULT", "OPTION")
+
+
+class Rows(NamedTuple):
+    """What a statement hands back, and the variables that receive it."""
+
+    relation: Relation
+    into: tuple[Path, ...] = ()
+
+
+class Extras(NamedTuple):
+    """The clauses that say what else becomes of the rows that DML writes."""
+
+    returning: Items = ()
+    output: Items = ()
+    logs_errors: bool = False
+    error_tables: tuple[ObjectName, ...] = ()
+
+
+def cut_extras(items: Items, source: Source) -> tuple[Items, Extras]:
+    extras, index = Extras(), 0
+    while (index := find(items, _TRAILING_WORDS, index + 1)) < len(items):
+        cursor, is_tsql = Cursor(items, index), source.dialect.name == "tsql"
+        if cursor.accept("LOG", "ERRORS"):
+            named = (source.object_name(cursor),) if cursor.accept("INTO") else ()
+            cursor.group()
+            if cursor.accept("REJECT", "LIMIT"):
+                cursor.take()
+            extras = extras._replace(logs_errors=True, error_tables=extras.error_tables + named)
+        elif cursor.accept("CURRENT", "OF"):
+            index -= 1
+            source.path(cursor)
+        elif is_tsql and cursor.accept("OPTION"):
+            cursor.group()
+        elif is_tsql and cursor.accept("OUTPUT"):
+            extras = extras._replace(output=cursor.until(*_AFTER_OUTPUT))
+        elif _is_returning(items, index, source):
+            end = find_keyword(items, ("LOG",), index + 2)
+            extras = extras._replace(returning=cursor.up_to(end)[1:])
+        else:
+            continue
+        items, index = [*items[:index], *items[cursor.index :]], index - 1
+    return items, extras
+
+
+def _is_returning(items: Items, index: int, source: Source) -> bool:
+    if not word(items[index]).startswith("RETURN"):
+        return False
+    if source.dialect.name == "oracle":
+        return find(items, ("INTO", "FROM"), index) == find(items, ("INTO",), index) < len(items)
+    return word(items[index]) == "RETURNING"
+
+
+def finish(target: Target, extras: Extras, scope: Scope, queries: Queries, *, clears: bool = False) -> Rows | None:
+    """Records the write, and what the extra clauses make of it."""
+    ledger, source = queries.ledger, queries.source
+    target.finish(scope.shaping, clears=clears)
+    error_tables = extras.error_tables
+    if extras.logs_errors and not error_tables:
+        tables = [table.resolved.table for table in target.tables()]
+        error_tables = tuple(ObjectName(f"ERR$_{table.name[:25]}", table.schema or None) for table in tables)
+    for name in error_tables:
+        rejected = Target.named(ledger, Operation.INSERT, name)
+        rejected.fill(target.values)
+        rejected.finish({})
+    if not (extras.returning or extras.output):
+        return None
+    scope = scope.child()
+    scope.add(target.member)
+    for name in ("inserted", "deleted", "old", "new"):
+        scope.named[source.dialect.key(source.dialect.fold(name))] = [Range(name, target.member.relation)]
+    cursor = Cursor(extras.returning or extras.output)
+    listed = cursor.until("INTO", "BULK")
+    members = [member[word_at(member, 0) in ("OLD", "NEW") and word_at(member, 1) != "." :] for member in split(listed)]
+    nodes = [source.clause("SELECT {}", member).expressions[0] for member in members]
+    relation = Relation(
+        source.dialect, queries.select_list(nodes, members, scope), scope.parent and scope.parent.shaping
+    )
+    cursor.accept("BULK", "COLLECT")
+    if not cursor.accept("INTO"):
+        return Rows(relation)
+    if extras.returning:
+        return Rows(relation, variables(cursor.rest(), source))
+    copy = Target.named(ledger, Operation.INSERT, source.object_name(cursor))
+    copy.insert(column_list(cursor, source), relation)
+    copy.finish(relation.shaping)
+    return None
+
+
+def variables(items: Items, source: Source) -> tuple[Path, ...]:
+    return tuple(variable(member, source) for member in split(items))
+
+
+def variable(items: Items, source: Source) -> Path:
+    """Its path, without subscripts."""
+    return source.path(Cursor([item for item in items if not isinstance(item, Group)]))
+
+
+def column_list(cursor: Cursor, source: Source) -> list[Path] | None:
+    group = group_at(cursor.items, cursor.index)
+    if group is None or is_query(group.items):
+        return None
+    return [source.path(Cursor(member)) for member in split(cursor.bracketed())] or None
+
+
+def record(items: Items, queries: Queries, scope: Scope) -> Relation:
+    """The fields of a PL/SQL record."""
+    value = queries.expressions.hosted(queries.source.expression(items), scope)
+    evidence = queries.source.evidence(items)
+    if value and value.fields:
+        fields = [Field(name, dict.fromkeys(in_order(origins), evidence)) for name, origins in value.fields]
+        return Relation(scope.dialect, fields)
+    return Relation(scope.dialect, [Unknown(None, in_order(value.origins) if value else {})])
+
+
+def values(items: Items, queries: Queries, scope: Scope) -> Iterator[Relation]:
+    """The rows after VALUES."""
+    for member in split(items):
+        group = group_at(member, word_at(member, 0) == "ROW")
+        yield value_list(group.items, queries, scope) if group else record(member, queries, scope)
+
+
+def value_list(items: Items, queries: Queries, scope: Scope) -> Relation:
+    return row(queries.ledger, [queries.expressions.parsed_value(member, scope) for member in split(items)])
+
+
+def assignments(items: Items, target: Target, queries: Queries, scope: Scope) -> None:
+    source, expressions = queries.source, queries.expressions
+    for member in split(items):
+        cursor = Cursor(member)
+        left = cursor.until("=")
+        cursor.expect("=")
+        right = cursor.rest()
+        if len(left) == 1 and isinstance(left[0], Group):
+            rows = _tuple(right, queries, scope)
+            target.insert(column_list(Cursor(left), source), rows, source.evidence(right))
+            scope.shaping |= rows.shaping
+        elif len(left) == 1 and word(left[0]) == "ROW":
+            target.insert(None, record(right, queries, scope))
+        elif word_at(left, 0) == "@":
+            expressions.parsed_value(right, scope)
+        else:
+            path, lineage = variable(left, source), expressions.parsed_value(right, scope)
+            if word(left[-1]) in ("+", "-", "*", "/", "%", "&", "|", "^"):
+                old = expressions.columns.qualified((target.member.name or "", path[-1]), scope, member[0].start)
+                lineage = carry((old or {}) | lineage, Subtype.TRANSFORMATION, {}, source.evidence(member))
+            target.assign(path, lineage)
+
+
+def _tuple(items: Items, queries: Queries, scope: Scope) -> Relation:
+    """The right side of `SET (a, b) = ...`."""
+    cursor = Cursor(items)
+    cursor.accept("ROW")
+    inner = cursor.bracketed()
+    is_subquery = is_query(inner) and not (isinstance(inner[0], Group) and len(split(inner)) > 1)
+    return queries.parse(inner, scope) if is_subquery else value_list(inner, queries, scope)
+
+
+def restrict(items: Items, queries: Queries, scope: Scope, subtype: Subtype | None = None) -> Lineage:
+    """Adds a condition to what shapes the rows."""
+    tested = queries.expressions.parsed_condition(items, scope, subtype)
+    carry(tested, Subtype.IDENTITY, scope.shaping)
+    return tested

@@ -1,0 +1,110 @@
+"""Hands a statement to the reader of its kind."""
+
+from collections.abc import Callable
+
+from odigraph.gap_reasons import Reason
+from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.relations import Relation
+from odigraph_loaders.sql.query.scope import CommonTable, Scope
+from odigraph_loaders.sql.statements import alter, change, ddl, files
+from odigraph_loaders.sql.statements.clauses import Rows
+from odigraph_loaders.sql.statements.insert import insert, insert_from
+from odigraph_loaders.sql.statements.select import select
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, is_query, split
+from odigraph_loaders.sql.syntax.tokens import Group, Items, UntraceableError, word, word_at
+
+Reader = Callable[[Items, Queries, Scope], Rows | None]
+
+
+def read(items: Items, queries: Queries, scope: Scope) -> Rows | None:
+    verb = word(items[0])
+    if verb == "UPDATE" and word_at(items, 1) == "STATISTICS":
+        return ddl.maintain(items, queries, scope)
+    if verb == "REPLACE" and word_at(items, 1) in ("VIEW", "RECURSIVE", "MACRO", "PROCEDURE"):
+        verb = "CREATE"
+    if verb in ("LOCKING", "LOCK") and (start := find(items, _DML.keys() | {"SELECT", "SEL"})) < len(items):
+        return read(items[start:], queries, scope)
+    reader = _DML.get(verb) or _MAY_HOLD_DML.get(verb)
+    if reader is None:
+        reader = _OTHERS.get(verb)
+        if reader is None:
+            raise UntraceableError("This is no statement that is known.", items[0].start)
+        _refuse_run_on(items)
+    return reader(items, queries, scope)
+
+
+def _with(items: Items, queries: Queries, scope: Scope) -> Rows | None:
+    """Outside Oracle, WITH may lead any DML. In PostgreSQL it may hold some too."""
+    start = 1
+    while (start := find(items, _DML.keys() | {"SELECT", "SEL", "FROM"}, start + 1)) < len(items):
+        if isinstance(items[start - 1], Group):
+            break
+    cursor, source = Cursor(items[:start], 1), queries.source
+    prefix = "WITH RECURSIVE {} SELECT *" if cursor.accept("RECURSIVE") else "WITH {} SELECT *"
+    members = split(cursor.rest())
+    writes = [bool(m) and isinstance(m[-1], Group) and not is_query(m[-1].items) and bool(m[-1].items) for m in members]
+    if source.dialect.name == "oracle" or not (any(writes) or word_at(items, start) in (*_DML, "FROM")):
+        return select(items, queries, scope)
+    for member, is_dml in zip(members, writes, strict=True):
+        if is_dml:
+            rows = read(Cursor(member, len(member) - 1).bracketed(), queries, scope)
+            scope = scope.child()
+            relation = rows.relation if rows else Relation(source.dialect, ())
+            scope.common_tables[source.dialect.key(source.spelled(member[0]))] = CommonTable(relation)
+        else:
+            scope = queries.with_scope(source.clause(prefix, member).args["with_"], scope)
+    return read(items[start:], queries, scope)
+
+
+def _refuse_run_on(items: Items) -> None:
+    """The end of these statements is not read, so a missing semicolon must not hide the next one."""
+    for index in range(1, len(items)):
+        text, after = word(items[index]), word_at(items, index + 1)
+        starts = (text, after) in _OPENINGS or (text == "UPDATE" and find(items, ("SET",), index + 2) < len(items))
+        if starts or text in (";", "SELECT"):
+            raise UntraceableError("Another statement seems to start inside this one.", items[index].start)
+
+
+def _ignore(items: Items, queries: Queries, scope: Scope) -> None:
+    return None
+
+
+def _unsupported(items: Items, queries: Queries, scope: Scope) -> None:
+    raise UntraceableError(f"{word(items[0])} is not traced here.", items[0].start, Reason.UNSUPPORTED)
+
+
+_OPENINGS = {("INSERT", "INTO"), ("MERGE", "INTO"), ("DELETE", "FROM"), ("TRUNCATE", "TABLE"), ("DROP", "TABLE")}
+_DML: dict[str, Reader] = {
+    **dict.fromkeys(("INSERT", "INS", "REPLACE", "UPSERT"), insert),
+    **dict.fromkeys(("UPDATE", "UPD"), change.update),
+    **dict.fromkeys(("DELETE", "DEL"), change.delete),
+    "MERGE": change.merge,
+}
+_MAY_HOLD_DML: dict[str, Reader] = {
+    **dict.fromkeys(("SELECT", "SEL", "VALUES", "("), select),
+    **dict.fromkeys(("CREATE", "DECLARE"), ddl.create),
+    **dict.fromkeys(("GRANT", "REVOKE", "DENY"), ddl.grant),
+    **dict.fromkeys(("COPY", "BULK"), files.copy),
+    **dict.fromkeys(("EXPLAIN", "AUDIT", "NOAUDIT", "SHOW", "HELP"), _ignore),
+    **dict.fromkeys(
+        ("CALL", "EXEC", "EXECUTE", "DO", "PREPARE", "IMPORT", "EXPORT", "PUT", "GET", "CACHE"), _unsupported
+    ),
+    "WITH": _with,
+    "FROM": insert_from,
+    "ALTER": ddl.alter,
+}
+_OTHERS: dict[str, Reader] = {
+    **dict.fromkeys(
+        ("COMMIT", "ROLLBACK", "SAVEPOINT", "SAVE", "RELEASE", "BEGIN", "START", "END", "BT", "ET"), _ignore
+    ),
+    **dict.fromkeys(("PURGE", "CHECKPOINT", "DESCRIBE", "DESC", "UNLOCK", "RESET", "FLUSH", "UNCACHE", "ADD"), _ignore),
+    **dict.fromkeys(("ANALYZE", "COLLECT", "COMPUTE", "RUNSTATS", "REORG", "VACUUM", "OPTIMIZE", "MSCK"), ddl.maintain),
+    **dict.fromkeys(("LOCK", "REFRESH", "FLASHBACK", "REINDEX", "INVALIDATE"), ddl.maintain),
+    **dict.fromkeys(("USE", "DATABASE"), ddl.use),
+    "SET": ddl.set_option,
+    "COMMENT": ddl.comment,
+    "DROP": ddl.drop,
+    "RENAME": alter.rename,
+    "TRUNCATE": alter.truncate,
+    "LOAD": files.load,
+}

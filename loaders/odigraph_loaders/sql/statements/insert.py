@@ -1,0 +1,198 @@
+"""INSERT in all its forms."""
+
+from sqlglot.tokens import TokenType
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Operation, Subtype
+from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, lineage_of
+from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.statements.clauses import (
+    Extras,
+    Rows,
+    assignments,
+    column_list,
+    cut_extras,
+    finish,
+    restrict,
+    value_list,
+    values,
+)
+from odigraph_loaders.sql.statements.files import unload
+from odigraph_loaders.sql.statements.target import Target
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, is_name, is_query, split
+from odigraph_loaders.sql.syntax.tokens import Items, made, word_at
+
+_MODIFIERS = frozenset({"OVERWRITE", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "INTO", "TABLE"})
+_NOT_AN_ALIAS = frozenset(
+    {"VALUES", "VALUE", "SELECT", "SEL", "WITH", "SET", "DEFAULT", "EXEC", "EXECUTE", "OVERRIDING", "TABLE", "BY", "IF"}
+    | {"INTO", "WHEN", "ELSE", "REPLACE"}
+)
+
+
+def insert(items: Items, queries: Queries, outer: Scope) -> Rows | None:
+    items, extras = cut_extras(items, queries.source)
+    cursor, scope = Cursor(items, 1), outer.child()
+    if cursor.accept("TOP"):
+        cursor.take()
+    modifiers = cursor.skip(_MODIFIERS)
+    if "INTO" not in modifiers and cursor.peek() in ("ALL", "FIRST", "WHEN"):
+        return _insert_into_several(cursor, extras, queries, scope)
+    if cursor.accept("DIRECTORY") or cursor.accept("LOCAL", "DIRECTORY"):
+        path = cursor.take().text
+        cursor.until("SELECT", "WITH")
+        return unload(queries.parse(cursor.rest(), scope), path, queries.ledger)
+    target, columns = _target(cursor, queries, scope)
+    end = _conflict_clause(items, cursor.index)
+    rows = _write(Cursor(cursor.up_to(end)), target, columns, queries, scope)
+    if cursor and rows:
+        _on_conflict(cursor, target, columns or target.columns() or [], rows, queries, scope)
+    is_partial = any(word_at(items, index) == "PARTITION" for index in range(min(len(items), 12)))
+    return finish(target, extras, scope, queries, clears="OVERWRITE" in modifiers and not is_partial)
+
+
+def _target(cursor: Cursor, queries: Queries, scope: Scope) -> tuple[Target, list[Path] | None]:
+    source, ledger = queries.source, queries.ledger
+    if view := cursor.group():
+        target = Target(ledger, Operation.INSERT, Range(None, queries.parse(view.items, scope)))
+    else:
+        target = Target.named(ledger, Operation.INSERT, source.object_name(cursor))
+    partition: Items = ()
+    if cursor.skip(("PARTITION", "SUBPARTITION", "FOR")):
+        partition = cursor.bracketed()
+    if cursor.peek() == "WITH" and cursor.peek(1) == "(":  # Table hints
+        cursor.index += 2
+    cursor.accept("IF", "NOT", "EXISTS")
+    if cursor.accept("AS") or (cursor and is_name(cursor.items[cursor.index]) and cursor.peek() not in _NOT_AN_ALIAS):
+        target.member.name = source.spelled(cursor.take())
+        ledger.is_pasted(target.member.name, role="place of an alias or a clause")
+    is_teradata_row = source.dialect.name == "teradata" and cursor.index == len(cursor.items) - 1
+    columns = None if is_teradata_row else column_list(cursor, source)
+    if partition and source.dialect.name in ("hive", "spark"):
+        columns = _with_partitions(columns or target.columns(), split(partition), target, queries, scope)
+    if cursor.accept("OVERRIDING"):
+        cursor.index += 2
+    return target, columns
+
+
+def _with_partitions(
+    columns: list[Path] | None, partitions: list[Items], target: Target, queries: Queries, scope: Scope
+) -> list[Path] | None:
+    """A partition column with a value takes none from the query. The others come last."""
+    dynamic, named = [], set()
+    for partition in partitions:
+        path = queries.source.path(Cursor(partition))
+        named.add(path[-1].upper())
+        if len(partition) > 2:
+            target.assign(path, queries.expressions.parsed_value(partition[2:], scope))
+        else:
+            dynamic.append(path)
+    return columns and [path for path in columns if path[-1].upper() not in named] + dynamic
+
+
+def _write(
+    cursor: Cursor, target: Target, columns: list[Path] | None, queries: Queries, scope: Scope
+) -> Relation | None:
+    """Writes the rows that follow the column list, and returns the last."""
+    rows = None
+    if cursor.accept("VALUES") or cursor.accept("VALUE"):
+        for rows in values(cursor.until("AS"), queries, scope):
+            target.insert(columns, rows)
+    elif cursor.accept("SET"):
+        assignments(cursor.rest(), target, queries, scope)
+    elif cursor.peek() in ("EXEC", "EXECUTE"):
+        target.fill({})
+        detail = "The rows come from EXEC, whose result is not traced."
+        queries.ledger.gap(Reason.DYNAMIC_SQL, detail, tables=queries.ledger.objects.mentions(queries.source.text))
+    elif (group := group_at(cursor.items, 0)) and not is_query(group.items):
+        target.insert(columns, value_list(group.items, queries, scope))
+    elif not cursor.accept("DEFAULT", "VALUES"):
+        by_name = cursor.accept("BY", "NAME")
+        rows = queries.parse(_as_query(cursor.rest()), scope)
+        target.insert([(name,) for name in rows.names()] if by_name else columns, rows)
+        scope.shaping |= rows.shaping
+    return rows
+
+
+def _as_query(items: Items) -> Items:
+    """`TABLE t` is short for `SELECT * FROM t`."""
+    if word_at(items, 0) != "TABLE":
+        return items
+    words = (TokenType.SELECT, "SELECT"), (TokenType.STAR, "*"), (TokenType.FROM, "FROM")
+    return [*(made(kind, text, items[0]) for kind, text in words), *items[1:]]
+
+
+def _conflict_clause(items: Items, start: int) -> int:
+    index = find(items, ("ON",), start)
+    while index < len(items) and word_at(items, index + 1) not in ("CONFLICT", "DUPLICATE"):
+        index = find(items, ("ON",), index + 1)
+    return index
+
+
+def _on_conflict(
+    cursor: Cursor, target: Target, columns: list[Path], rows: Relation, queries: Queries, outer: Scope
+) -> None:
+    """PostgreSQL's ON CONFLICT DO UPDATE and MySQL's ON DUPLICATE KEY UPDATE."""
+    source, start = queries.source, cursor.index
+    pairs = zip(columns, rows.entries(), strict=False) if columns and not rows.unknowns else ()
+    proposed = Relation(source.dialect, [Field(path[-1], lineage_of(entry)) for path, entry in pairs] or rows.entries())
+    # MySQL also sees the query's tables.
+    selects = source.dialect.name == "mysql" and (begin := find(cursor.items, ("FROM",))) < start
+    scope = outer.child()
+    if selects:
+        queries.ranges.parse(cursor.items[begin + 1 : start], scope)
+    scope = scope.child()
+    scope.add(target.member)
+    aliases = [source.spelled(cursor.items[start - 1])] if word_at(cursor.items, start - 2) == "AS" else []
+    for name in ("excluded", *aliases):
+        scope.named[source.dialect.key(name)] = [Range(name, proposed)]
+    if keys := group_at(cursor.items, start + 2):
+        for key in split(keys.items):
+            restrict(key, queries, scope, Subtype.JOIN)
+    cursor.until("UPDATE")
+    if cursor.accept("UPDATE"):
+        cursor.accept("SET")
+        assignments(cursor.until("WHERE"), target, queries, scope)
+        if cursor.accept("WHERE"):
+            restrict(cursor.rest(), queries, scope, Subtype.FILTER)
+    outer.shaping |= scope.shaping
+
+
+def _insert_into_several(cursor: Cursor, extras: Extras, queries: Queries, outer: Scope) -> None:
+    items = cursor.items
+    start = find(items, ("SELECT", "WITH"))
+    while group_at(items, start - 1) and is_query(items[start - 1 : start]):
+        start -= 1
+    rows = queries.parse(items[start:], outer)
+    cursor = Cursor(items[:start], cursor.index)
+    first_match_only = cursor.accept("FIRST")
+    cursor.accept("ALL")
+    shaping, earlier, chosen = rows.shaping, Lineage(), Lineage()
+    while cursor:
+        scope = outer.child()
+        scope.add(Range(None, rows))
+        if cursor.accept("WHEN"):
+            tested = queries.expressions.parsed_condition(cursor.until("THEN"), scope, Subtype.FILTER)
+            cursor.expect("THEN")
+            earlier = earlier | tested
+            chosen = earlier if first_match_only else tested
+        elif cursor.accept("ELSE"):
+            chosen = earlier
+        cursor.expect("INTO")
+        target, columns = _target(cursor, queries, scope)
+        target.insert(columns, value_list(cursor.bracketed(), queries, scope) if cursor.accept("VALUES") else rows)
+        scope.shaping = shaping | chosen
+        finish(target, extras._replace(logs_errors=False), scope, queries)
+
+
+def insert_from(items: Items, queries: Queries, scope: Scope) -> None:
+    """Hive's `FROM t INSERT .. SELECT .. INSERT .. SELECT ..`, as one INSERT after another."""
+    cursor = Cursor(items)
+    tables = cursor.until("INSERT")
+    if not cursor:
+        raise cursor.error("INSERT")
+    while cursor:
+        statement = [cursor.take(), *cursor.until("INSERT")]
+        clauses = find(statement, ("WHERE", "GROUP BY", "ORDER BY", "DISTRIBUTE BY", "SORT BY", "LATERAL", "LIMIT"))
+        insert([*statement[:clauses], *tables, *statement[clauses:]], queries, scope)

@@ -1,0 +1,53 @@
+"""A query as a statement, with the INTO that sends its rows to variables, a new table or a file."""
+
+from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.statements.clauses import Rows, variable, variables
+from odigraph_loaders.sql.statements.files import unload
+from odigraph_loaders.sql.statements.tables import create_from
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, split
+from odigraph_loaders.sql.syntax.tokens import Item, Items, word, word_at
+
+_AFTER_INTO = ("FROM", "WHERE", "UNION", "ORDER BY", "GROUP BY", "LIMIT")
+
+
+def select(items: Items, queries: Queries, scope: Scope) -> Rows | None:
+    source, ledger = queries.source, queries.ledger
+    start = find(items, ("INTO",))
+    if start == len(items):
+        items, assigned = _cut_assignments(items, queries) if source.dialect.name == "tsql" else (items, ())
+        return Rows(queries.parse(items, scope), assigned)
+    end = find(items, _AFTER_INTO, start)
+    cursor = Cursor(items[start + 1 : end])
+    start -= 2 * (word_at(items, start - 1) == "COLLECT" and word_at(items, start - 2) == "BULK")
+    rows = queries.parse([*items[:start], *items[end:]], scope)
+    if cursor.peek(1) == "" and cursor.skip(("OUTFILE", "DUMPFILE")):
+        return unload(rows, cursor.take().text, ledger)
+    modifiers = cursor.skip(("STRICT", "TEMP", "TEMPORARY", "UNLOGGED", "TABLE")) if len(cursor.items) > 1 else set()
+    into = variables(cursor.items[cursor.index :], source)
+    if source.dialect.name not in ("tsql", "postgres", "generic") or len(into) != 1 or _is_variable(into[0], queries):
+        return Rows(rows, into)
+    return create_from(
+        source.object_name(cursor), "temporary" if modifiers & {"TEMP", "TEMPORARY"} else "table", rows, ledger
+    )
+
+
+def _is_variable(path: Path, queries: Queries) -> bool:
+    return path[0].startswith((":", "@")) or queries.host.variable(path) is not None
+
+
+def _cut_assignments(items: Items, queries: Queries) -> tuple[Items, tuple[Path, ...]]:
+    """T-SQL's `SELECT @a = x, @b += y`."""
+    start = find(items, ("@", "FROM"), find(items, ("SELECT",)))
+    end = find(items, _AFTER_INTO, start)
+    members = split(items[start:end])
+    if not members or not all(word_at(member, 0) == "@" and "=" in map(word, member[2:4]) for member in members):
+        return items, ()
+    kept: list[Item] = []
+    index = start
+    for member in members:
+        kept += member[3:] if word(member[2]) == "=" else [*member[:3], *member[4:]]
+        index += len(member) + 1
+        kept += items[index - 1 : min(index, end)]
+    return [*items[:start], *kept, *items[end:]], tuple(variable(member[:2], queries.source) for member in members)

@@ -1,0 +1,190 @@
+"""CREATE TABLE and CREATE VIEW, and SELECT INTO, which creates a table too."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Operation, Subtype
+from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.ranges import rename, report_unknown_star
+from odigraph_loaders.sql.query.relations import Field, Relation, TableRead, carry, lineage_of, unimplied
+from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.statements.clauses import column_list
+from odigraph_loaders.sql.statements.files import external_files, load_external, write_file
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, is_name, is_query, split
+from odigraph_loaders.sql.syntax.tokens import Group, Items, word, word_at
+from odigraph_loaders.trace import Column, Definition
+
+TableType = Literal["table", "view", "materialized_view", "temporary", "external"]
+
+_CONSTRAINTS = frozenset({"CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY", "UNIQUE", "CHECK", "LIKE"})
+_CONSTRAINTS_BEFORE = {
+    "PRIMARY": ("KEY",),
+    "FOREIGN": ("KEY",),
+    "SUPPLEMENTAL": ("LOG",),
+    "PERIOD": ("FOR",),
+    "SCOPE": ("FOR",),
+    "EXCLUDE": ("USING", "("),
+    "FULLTEXT": ("KEY", "INDEX"),
+}
+_AFTER_TYPE = frozenset(
+    {"NOT", "NULL", "DEFAULT", "CONSTRAINT", "PRIMARY", "PRIMARY KEY", "UNIQUE", "CHECK", "REFERENCES", "GENERATED"}
+    | {"AS", "IDENTITY", "AUTO_INCREMENT", "COMMENT", "COLLATE", "ENCRYPT", "INVISIBLE", "VISIBLE", "SORT", "ENABLE"}
+    | {"FORMAT", "TITLE", "COMPRESS", "CHARACTER SET"}
+)
+
+
+def create_table(cursor: Cursor, kind: TableType, queries: Queries, scope: Scope, *, replaces: bool) -> None:
+    source, ledger, items = queries.source, queries.ledger, cursor.items
+    guarded = cursor.accept("IF", "NOT", "EXISTS")
+    name = source.object_name(cursor)
+    if cursor.peek() == ",":  # Teradata's options come before the columns.
+        cursor.until("(", "AS")
+    listed = group_at(items, cursor.index)
+    members = split(cursor.bracketed()) if listed and not is_query(listed.items) else []
+    query = _query_start(items, cursor.index)
+    options = items[cursor.index : query]
+    if word_at(options, partitions := find(options, ("PARTITIONED BY",))) and (
+        group := group_at(options, partitions + 1)
+    ):
+        members += [member for member in split(group.items) if len(member) > 1]
+    columns = declared_columns(members, ledger)
+    if word_at(options, find(options, ("ORGANIZATION",)) + 1) == "EXTERNAL":
+        kind = "external"
+    files = list(external_files(options, ledger)) if kind == "external" else []
+    if query < len(items):
+        rows = queries.parse(_without_options(items[query:]), scope)
+        rows = rename(rows, [column.name for column in columns], ledger) if columns else rows
+        create_from(name, kind, rows, ledger, guarded=guarded, replaces=replaces)
+        for file in files:
+            write_file(rows, file, ledger)
+    elif model := _model(options, members):
+        rows = ledger.open(source.object_name(Cursor(model, 1)), ledger.line)
+        if word(model[0]) == "LIKE" or "NO" in map(word, model):
+            known = None if rows.unknowns else [Column(each) for each in rows.names()] + columns
+            define(name, kind, known, ledger, guarded=guarded, replaces=replaces)
+        else:
+            create_from(name, kind, rows, ledger, guarded=guarded, replaces=replaces)
+    elif kind in ("view", "materialized_view") or not (members or options):
+        raise cursor.error("A query or a list of columns")
+    elif table := define(name, kind, columns or None, ledger, guarded=guarded, replaces=replaces):
+        load_external(files, table, [column.name for column in columns] or None, ledger)
+        trace_column_clauses(members, table, queries)
+
+
+def create_from(
+    name: ObjectName, kind: TableType, rows: Relation, ledger: Ledger, *, guarded: bool = False, replaces: bool = False
+) -> None:
+    entries = rows.entries()
+    is_known = len(rows.names()) == len(entries)
+    columns = [Column(each) for each in rows.names()] if is_known else None
+    table = define(name, kind, columns, ledger, guarded=guarded, replaces=replaces)
+    if table is None:
+        return
+    for entry in entries:
+        column = entry.name if isinstance(entry, Field) else None
+        if column and not is_known:
+            ledger.objects.learnt(table.table)[ledger.source.dialect.key(column)] = column
+        ledger.flow(lineage_of(entry), table, column)
+    ledger.flow(unimplied(rows.shaping, rows.origins()), table, None)
+    if rows.unknowns:
+        report_unknown_star(rows, ledger)
+    elif not is_known:
+        ledger.gap(Reason.UNKNOWN_COLUMNS, f"A column of {table.table} has no name.", tables=[table.table])
+    if kind in ("view", "materialized_view"):
+        ledger.objects.views[table.table] = ledger.source.labelled(ledger.source.text)
+
+
+def define(
+    name: ObjectName,
+    kind: TableType,
+    columns: Sequence[Column] | None,
+    ledger: Ledger,
+    *,
+    guarded: bool = False,
+    replaces: bool = False,
+) -> Resolved | None:
+    table = ledger.resolve(name, own=True)
+    if table is None:
+        return None
+    kind = "temporary" if name.name.startswith(("#", "@")) else kind
+    names = None if columns is None else tuple(column.name for column in columns)
+    ledger.objects.create(table.table, names)
+    ledger.trace.definitions.append(
+        Definition(table.table, kind, None if columns is None else tuple(columns), ledger.line)
+    )
+    clears = replaces and kind == "table"
+    ledger.write(table, Operation.CREATE, names or (), any_column=names is None, clears=clears, guarded=guarded)
+    return table._replace(columns=names)
+
+
+def declared_columns(members: Sequence[Items], ledger: Ledger) -> list[Column]:
+    source, columns = ledger.source, []
+    for member in filter(None, members):
+        if not _is_constraint(member) and not ledger.is_pasted(member[0].text):
+            words = member[1 : find(member, _AFTER_TYPE, 1)]
+            text = " ".join(source.text[words[0].start : words[-1].end + 1].split()) if words else None
+            columns.append(Column(source.spelled(member[0]), text and source.labelled(text)))
+    return columns
+
+
+def trace_column_clauses(members: Sequence[Items], table: Resolved, queries: Queries) -> None:
+    """A virtual column is computed from its neighbours, and a foreign key needs its parent."""
+    source, ledger = queries.source, queries.ledger
+    for member in members:
+        cursor = Cursor(member)
+        cursor.until("AS", "REFERENCES")
+        if cursor.accept("REFERENCES"):
+            parent = ledger.open(source.object_name(cursor), ledger.line)
+            if isinstance(parent, TableRead) and parent.resolved.table == table.table:
+                parent.references -= 1
+                continue
+            for path in column_list(cursor, source) or ():
+                queries.expressions.columns.of(parent, path[-1], member[0].start)
+        elif cursor.accept("AS") and cursor and cursor.peek() not in ("IDENTITY", "ROW") and not _is_constraint(member):
+            # Not through the ledger: the table does not exist yet, so it cannot be read.
+            scope = Scope(source.dialect)
+            scope.add(Range(table.table.name, TableRead(table, ledger.line, ledger.objects, source.dialect)))
+            formula = cursor.until("VIRTUAL", "STORED", "PERSISTED", "NOT", "CONSTRAINT", "CHECK", "UNIQUE", "COMMENT")
+            lineage = queries.expressions.parsed_value(formula, scope)
+            ledger.flow(carry(lineage, Subtype.IDENTITY, {}), table, source.spelled(member[0]))
+
+
+def _is_constraint(member: Items) -> bool:
+    first = word(member[0])
+    if first in ("KEY", "INDEX"):  # MySQL's `KEY name (a, b)`, but not a column `key CHAR(3)`
+        group = next((item for item in member[1:3] if isinstance(item, Group)), None)
+        return bool(group and group.items and is_name(group.items[0]))
+    return first in _CONSTRAINTS or word_at(member, 1) in _CONSTRAINTS_BEFORE.get(first, ())
+
+
+def _query_start(items: Items, start: int) -> int:
+    for index in range(start, len(items)):
+        text = word(items[index])
+        if text in ("SELECT", "SEL") or (isinstance(items[index], Group) and is_query(items[index : index + 1])):
+            return index
+        if text == "AS" and (is_query(items[index + 1 :]) or word_at(items, index + 1) == "LOCKING"):
+            return find(items, ("SELECT", "SEL", "WITH", "VALUES", "("), index)
+    return len(items)
+
+
+def _without_options(query: Items) -> Items:
+    """Teradata and DB2 put options after the query."""
+    for index, item in enumerate(query):
+        if index and word(item) in ("WITH", "DEFINITION", "DATA") and word_at(query, index + 1) in _AFTER_QUERY:
+            return query[:index]
+    return query
+
+
+_AFTER_QUERY = ("DATA", "NO", "ONLY", "INITIALLY")
+
+
+def _model(options: Items, members: Sequence[Items]) -> Items | None:
+    """`LIKE t`, `CLONE t` or `AS t`: the table that the new one copies."""
+    candidates: Iterator[Items] = (each for each in (options, *members) if word_at(each, 0) in ("LIKE", "CLONE", "AS"))
+    found = next(candidates, None)
+    if word_at(options, 0) in ("DEEP", "SHALLOW") or (word_at(options, 0), word_at(options, 1)) == ("AS", "TABLE"):
+        return options[1:]
+    return found

@@ -1,0 +1,134 @@
+"""The table that DML writes to, which may be hidden behind an inline view or be one of several."""
+
+from collections.abc import Sequence
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Operation, Subtype
+from odigraph_loaders.names import ObjectName
+from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.ranges import report_unknown_star
+from odigraph_loaders.sql.query.relations import (
+    Field,
+    Lineage,
+    Relation,
+    TableRead,
+    by_position,
+    lineage_of,
+    merged,
+    unimplied,
+)
+from odigraph_loaders.sql.query.scope import Range
+from odigraph_loaders.sql.syntax.source import Evidence
+
+
+class Target:
+    def __init__(self, ledger: Ledger, operation: Operation, member: Range, others: Sequence[Range] = ()) -> None:
+        """`others` are joined tables that an assignment may also name."""
+        self._ledger, self._operation = ledger, operation
+        self.member, self._others = member, others
+        self._written: dict[TableRead, set[str]] = {}
+        self._writes_any_column = False
+        self.values: Lineage = {}
+        """All that was written."""
+        if isinstance(member.relation, TableRead):
+            member.relation.references -= 1
+
+    @classmethod
+    def named(cls, ledger: Ledger, operation: Operation, name: ObjectName, alias: str | None = None) -> "Target":
+        return cls(ledger, operation, Range(alias or name.name, ledger.open(name, ledger.line), (name.schema,)))
+
+    def assign(self, path: Path, lineage: Lineage, evidence: Evidence | None = None) -> None:
+        self.values |= lineage
+        is_pasted = self._ledger.is_pasted(".".join(path))
+        found = None if is_pasted else self._column(path)
+        if found:
+            table, column = found
+            self._written.setdefault(table, set()).add(column)
+            self._ledger.flow(lineage, table.resolved, column, evidence)
+        else:
+            if not is_pasted and self.tables():
+                self._ledger.gap(Reason.UNRESOLVED_COLUMN, f"It is not known which column {'.'.join(path)} writes to.")
+            self.fill(lineage, evidence)
+
+    def insert(self, paths: Sequence[Path] | None, rows: Relation, evidence: Evidence | None = None) -> None:
+        """Pairs the columns, or else all of the table's, with the rows' by position."""
+        entries = rows.entries()
+        if paths is None:
+            paths = self.columns()
+            if paths and self._ledger.source.dialect.name == "postgres" and not rows.unknowns:
+                paths = paths[: len(entries)]
+        if paths is not None and (rows.unknowns or len(paths) == len(entries)):
+            if rows.unknowns:
+                report_unknown_star(rows, self._ledger)
+            for path, lineage in zip(paths, by_position(entries, len(paths)), strict=True):
+                self.assign(path, lineage, evidence)
+            return
+        lineage = merged(map(lineage_of, entries))
+        self.fill(lineage, evidence)
+        if (tables := [table.resolved.table for table in self.tables()]) and (lineage or paths):
+            detail = f"The columns of {tables[0]} are not known, so values cannot be matched with them by position."
+            if paths is not None:
+                detail = f"{len(entries)} values go into {len(paths)} columns of {tables[0]}."
+                self._ledger.blame_pasted_values()
+            self._ledger.gap(Reason.UNKNOWN_COLUMNS, detail, tables=[*tables, *(origin.table for origin in lineage)])
+
+    def fill(self, lineage: Lineage, evidence: Evidence | None = None) -> None:
+        """Writes to columns that are not known."""
+        self._writes_any_column = True
+        self.values |= lineage
+        self.shape(lineage, evidence)
+
+    def shape(self, shaping: Lineage, evidence: Evidence | None = None) -> None:
+        for table in self.tables() if shaping else ():
+            self._ledger.flow(shaping, table.resolved, None, evidence)
+
+    def finish(self, shaping: Lineage, *, clears: bool = False) -> None:
+        self.shape(unimplied(shaping, self.values))
+        for table in self.tables():
+            columns = self._written.get(table, ())
+            self._ledger.write(
+                table.resolved, self._operation, columns, any_column=self._writes_any_column, clears=clears
+            )
+
+    def columns(self) -> list[Path] | None:
+        relation = self.member.relation
+        return None if relation.unknowns else [(name,) for name in relation.names()]
+
+    def tables(self) -> list[TableRead]:
+        """Those written so far or else, as for a DELETE, the first one."""
+        relation = self.member.relation
+        if self._written:
+            return list(self._written)
+        if isinstance(relation, TableRead):
+            return [relation]
+        first = next(filter(None, (self._ledger.reading(origin.table) for origin in relation.origins())), None)
+        return [first] if first else []
+
+    def _column(self, path: Path) -> tuple[TableRead, str] | None:
+        relation, name = self._owner(path).relation, path[-1]
+        if isinstance(relation, TableRead):
+            return relation, relation.spelling(name)
+        lineage = relation.find(name)
+        if lineage is None:
+            tables = [unknown.table for unknown in relation.unknowns if unknown.table]
+            return (tables[0], tables[0].spelling(name)) if len(tables) == 1 else None
+        # Only a column that a view passes on unchanged can be written through it.
+        origins = [origin for origin in lineage if origin.subtype is Subtype.IDENTITY]
+        table = self._ledger.reading(origins[0].table) if origins else None
+        return (table, origins[0].column) if table and origins[0].column else None
+
+    def _owner(self, path: Path) -> Range:
+        key = self._ledger.source.dialect.key
+        for member in (self.member, *self._others) if self._others else ():
+            relation = member.relation
+            if len(path) > 1:
+                if key(member.name or "") == key(path[-2]):
+                    return member
+            elif relation.has(path[0]):
+                return member
+        return self.member
+
+
+def row(ledger: Ledger, lineages: Sequence[Lineage]) -> Relation:
+    return Relation(ledger.source.dialect, [Field(None, lineage) for lineage in lineages])

@@ -1,0 +1,1 @@
+"""From text to trees: tokens, the rewriting of what sqlglot cannot parse, and the text behind each node."""

@@ -1,0 +1,73 @@
+"""The text of a query block's clauses, which sqlglot's tree does not keep."""
+
+from collections import defaultdict
+
+from sqlglot.tokens import TokenType
+
+from odigraph_loaders.sql.syntax.cursor import Cursor, split
+from odigraph_loaders.sql.syntax.tokens import Items
+
+_CLAUSES = {
+    TokenType.FROM: "from",
+    TokenType.ON: "on",
+    TokenType.USING: "using",
+    TokenType.WHERE: "where",
+    TokenType.GROUP_BY: "group",
+    TokenType.HAVING: "having",
+    TokenType.QUALIFY: "qualify",
+    TokenType.CONNECT_BY: "connect",
+    TokenType.BEGIN: "start",
+    TokenType.START_WITH: "start",
+    TokenType.ORDER_BY: "order",
+    TokenType.ORDER_SIBLINGS_BY: "order",
+    TokenType.MATCH_RECOGNIZE: "match",
+    TokenType.JOIN: "join",
+    TokenType.LIMIT: "limit",
+}
+_ENDS = frozenset({TokenType.UNION, TokenType.EXCEPT, TokenType.INTERSECT, TokenType.SELECT})
+_BOUNDARIES = _ENDS | _CLAUSES.keys()
+_JOIN_WORDS = frozenset(
+    {TokenType.LEFT, TokenType.RIGHT, TokenType.FULL, TokenType.INNER, TokenType.OUTER, TokenType.CROSS}
+    | {TokenType.NATURAL}
+)
+
+
+class Block:
+    """One SELECT, from its keyword to the next set operator."""
+
+    __slots__ = ("_clauses", "model")
+
+    def __init__(self, items: Items, keyword: int) -> None:
+        self.model: Items = ()
+        """Its MODEL clause, which sqlglot never sees."""
+        self._clauses: dict[str, list[Items]] = defaultdict(list)
+        name, start, end = "select", keyword + 1, len(items)
+        for index in range(start, end):
+            kind = items[index].token_type
+            if kind in _BOUNDARIES and items[index - 1].token_type not in (TokenType.DOT, TokenType.DISTINCT):
+                if kind in _ENDS:
+                    end = index
+                    break
+                last = index
+                while kind is TokenType.JOIN and items[last - 1].token_type in _JOIN_WORDS:
+                    last -= 1
+                self._clauses[name].append(items[start:last])
+                name, start = _CLAUSES[kind], index + 1
+        self._clauses[name].append(items[start:end])
+
+    def clause(self, name: str) -> Items:
+        found = self._clauses.get(name)
+        return found[0] if found else ()
+
+    def clauses(self, name: str) -> list[Items]:
+        return self._clauses.get(name, [])
+
+    def select_list(self) -> list[Items]:
+        cursor = Cursor(self.clause("select"))
+        cursor.skip(("DISTINCT", "UNIQUE", "ALL"))
+        if cursor.accept("TOP") and cursor:
+            cursor.take()
+        return split(cursor.rest())
+
+
+NO_BLOCK = Block((), 0)

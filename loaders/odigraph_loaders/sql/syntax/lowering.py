@@ -1,0 +1,149 @@
+"""Flattens items into the tokens that sqlglot parses, rewriting them on the way."""
+
+from functools import cache
+
+from sqlglot import Dialect as Grammar
+from sqlglot.tokens import Token, TokenType
+
+from odigraph_loaders.sql.dialects import Dialect
+from odigraph_loaders.sql.syntax.blocks import Block
+from odigraph_loaders.sql.syntax.calls import KEYWORD_CALLS, plain_arguments
+from odigraph_loaders.sql.syntax.cursor import find, follows_operand, group_at, is_name, is_operand
+from odigraph_loaders.sql.syntax.rewrites import Rewrite, rules_of
+from odigraph_loaders.sql.syntax.tokens import Group, Items, made, word, word_at
+
+SUFFIX = "\0"
+"""Ends a name inside a token. A database link follows it; alone, it hides a function's name from sqlglot."""
+
+_SELECT, _VAR = TokenType.SELECT, TokenType.VAR
+_SIGILS = frozenset({":", "?", "@", "#", "&"})
+_MODEL_STARTS = frozenset({"PARTITION BY", "DIMENSION", "RETURN", "IGNORE", "KEEP", "UNIQUE", "REFERENCE", "MAIN"})
+_AFTER_MODEL = frozenset({"UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER BY", "FETCH"})
+_OWN_WORDS = _SIGILS | {"SELECT", "SEL", "MODEL", "SEARCH", "CYCLE", "WITH", "%"}
+_SYNTAX_CALLS = frozenset({"AND", "OR", "XOR", "CASE", "EXISTS", "APPLY", "UNNEST", "FLATTEN", "COLUMNS", "MATCH"})
+
+
+@cache
+def _vocabulary(dialect: Dialect) -> tuple[frozenset[str], frozenset[str]]:
+    """The functions that sqlglot would interpret, sometimes losing an argument, and all words worth a second look."""
+    parser = Grammar.get_or_raise(dialect.grammar).parser_class
+    functions = frozenset({*parser.FUNCTIONS, *parser.FUNCTION_PARSERS, *KEYWORD_CALLS, "IF"} - _SYNTAX_CALLS)
+    return functions, functions | _OWN_WORDS | rules_of(dialect).keys()
+
+
+class Lowering:
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect = dialect
+        self._rules = rules_of(dialect)
+        self._functions, self._notable = _vocabulary(dialect)
+        self.blocks: list[Block] = []
+        """Each SELECT token carries its place in this list as a comment, which sqlglot puts on the node."""
+        self.generated: set[str] = set()
+        """Columns that SEARCH and CYCLE clauses add."""
+        self.inline_code: list[Items] = []
+        """The bodies of WITH FUNCTION."""
+        self.question_marks: list[int] = []
+        """The offsets of all `?` binds in the statement."""
+
+    def flatten(self, items: Items, out: list[Token]) -> list[Token]:
+        notable, block = self._notable, None
+        resume = 0
+        for index, item in enumerate(items):
+            if index < resume:
+                continue
+            if isinstance(item, Group):
+                if len(item.items) == 1 and item.items[0].token_type is TokenType.PLUS:
+                    out.append(made(TokenType.JOIN_MARKER, "(+)", item))
+                else:
+                    out.append(item.opener)
+                    self.flatten(item.items, out).append(item.closer)
+            elif item.text.upper() not in notable or not (text := word(item)):
+                out.append(item)
+            elif item.token_type is _SELECT:
+                block = Block(items, index)
+                out.append(Token(_SELECT, "SELECT", start=item.start, end=item.end, comments=[self._number(block)]))
+            elif text == "MODEL" and block and word_at(items, index + 1) in _MODEL_STARTS:
+                resume = find(items, _AFTER_MODEL, index)
+                block.model = items[index + 1 : resume]
+            elif text in self._functions and (call := group_at(items, index + 1)) and self._is_call(items, index):
+                if text in KEYWORD_CALLS:
+                    call = plain_arguments(text, call, type_first=self._dialect.name == "tsql")
+                out += made(_VAR, item.text + SUFFIX, item), call.opener
+                self.flatten(call.items, out).append(call.closer)
+                resume = index + 2
+            elif text in _SIGILS:
+                resume = self._sigil(items, index, out)
+            elif text == "%" and self._dialect.name == "oracle" and out:
+                out[-1], resume = made(TokenType.NULL, "NULL", item), index + 2  # A cursor's attribute
+            elif word_at(items, index - 1) != "." and (rewrite := self._rewrite(text, items, index)):
+                replacement, resume = rewrite
+                for part in replacement:
+                    if isinstance(part, Group):
+                        self.flatten((part,), out)
+                    else:
+                        out.append(part)
+            else:
+                out.append(item)
+        return out
+
+    def _number(self, block: Block) -> str:
+        self.blocks.append(block)
+        return f"{SUFFIX}{len(self.blocks) - 1}"
+
+    def _is_call(self, items: Items, index: int) -> bool:
+        text, call = word(items[index]), items[index + 1]
+        if call.token_type is not TokenType.L_PAREN or (isinstance(call, Group) and word_at(call.items, 0) == "+"):
+            return False
+        if text in self._rules and self._rules[text](items, index):
+            return False
+        return items[index].token_type is _VAR or (text in KEYWORD_CALLS and word_at(items, index - 1) != "::")
+
+    def _rewrite(self, text: str, items: Items, index: int) -> Rewrite:
+        after = word_at(items, index + 1)
+        if text == "WITH" and after in ("FUNCTION", "PROCEDURE") and word_at(items, index + 2) != "AS":
+            end = max((at for at, item in enumerate(items) if item.token_type is TokenType.SEMICOLON), default=index)
+            self.inline_code.append(items[index:end])
+            return ([] if word_at(items, end + 1) == "SELECT" else [items[index]]), end + 1
+        if (text == "SEARCH" and after in ("DEPTH", "BREADTH")) or (text == "CYCLE" and self._is_cycle(items, index)):
+            column = find(items, ("SET",), index) + 1
+            self.generated.add(word_at(items, column))
+            end = column + (5 if word_at(items, column + 1) == "TO" else 1)
+            if word_at(items, end) == "USING":
+                self.generated.add(word_at(items, end + 1))
+                end += 2
+            return [], end
+        rule = self._rules.get(text)
+        return rule(items, index) if rule else None
+
+    @staticmethod
+    def _is_cycle(items: Items, index: int) -> bool:
+        return follows_operand(items, index) and word_at(items, find(items, ("SET", "SELECT", "FROM"), index)) == "SET"
+
+    def _sigil(self, items: Items, index: int, out: list[Token]) -> int:
+        """Makes one name of `:1`, `@v`, `#t` or `table@link`, and returns where to go on."""
+        sigil, dialect = items[index], self._dialect.name
+        if sigil.text == "@" and dialect == "oracle" and out and index and is_name(items[index - 1]):
+            end = link_end(items, index)
+            name = out.pop()
+            kind = TokenType.IDENTIFIER if name.token_type is TokenType.IDENTIFIER else _VAR
+            out.append(made(kind, name.text + SUFFIX + "".join(part.text for part in items[index + 1 : end]), name))
+            return end
+        if sigil.text == "?" and not (dialect == "postgres" and follows_operand(items, index)):
+            out.append(made(_VAR, f":{self.question_marks.index(sigil.start) + 1}", sigil))
+            return index + 1
+        end = index + 1 + (word_at(items, index + 1) == sigil.text)
+        is_operator = follows_operand(items, index) and (sigil.text == "&" or items[index - 1].end + 1 == sigil.start)
+        name = items[end] if end < len(items) else None
+        if is_operator or not isinstance(name, Token) or name.start > sigil.start + 2 or not is_operand(name):
+            out.append(made(sigil.token_type, sigil.text, sigil))
+            return index + 1
+        out.append(made(_VAR if word(name) else TokenType.IDENTIFIER, sigil.text * (end - index) + name.text, name))
+        return end + 1
+
+
+def link_end(items: Items, at_sign: int) -> int:
+    """The end of `@name.domain@qualifier`."""
+    end = at_sign + 2
+    while word_at(items, end) in (".", "@"):
+        end += 2
+    return min(end, len(items))

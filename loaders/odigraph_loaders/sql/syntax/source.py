@@ -1,0 +1,184 @@
+"""One statement's text: its items, the trees that sqlglot makes of them, and the evidence that they give."""
+
+import re
+import threading
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import NamedTuple
+
+from sqlglot import Dialect as Grammar
+from sqlglot import exp
+from sqlglot.errors import ParseError
+from sqlglot.parser import Parser
+from sqlglot.tokens import Token, TokenType
+
+from odigraph_loaders.names import ObjectName
+from odigraph_loaders.sql.dialects import Dialect
+from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, Block
+from odigraph_loaders.sql.syntax.cursor import Cursor, is_name
+from odigraph_loaders.sql.syntax.lowering import SUFFIX, Lowering, link_end
+from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, UntraceableError, made, tokenize, word
+from odigraph_loaders.trace import Input, marker
+
+MAX_EXPRESSION_LENGTH = 500
+MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
+
+_LINE_END = re.compile(r"\r\n?|\n")
+# The compiled parser recurses on the C stack, where an overflow ends the process.
+_SHALLOW_NESTING, _FEW_TOKENS, _DEEP_STACK_BYTES = 20, 3000, 250 * 2**20
+
+
+class Evidence(NamedTuple):
+    line: int
+    text: str
+    implied: bool = False
+    """DISTINCT or UNION groups by this column. That is only worth a flow if the column has no other."""
+
+
+@cache
+def _parser(dialect: Dialect) -> Parser:
+    return Grammar.get_or_raise(dialect.grammar).parser()
+
+
+class Source:
+    def __init__(self, text: str, line: int, dialect: Dialect, inputs: Mapping[str, Input]) -> None:
+        self.text, self.dialect, self.inputs = text, dialect, inputs
+        self.has_markers = MARKER.search(text) is not None if inputs else False
+        self.lowering = Lowering(dialect)
+        self.items: Items = ()
+        self.is_deep = False
+        self._first_line = line
+        self._line_ends = [end.start() for end in _LINE_END.finditer(text)]
+
+    def tokenize(self) -> None:
+        self.items, depth = tokenize(self.text, self.dialect)
+        self.is_deep = depth > _SHALLOW_NESTING
+        if "?" in self.text:
+            self.lowering.question_marks = [token.start for token in leaves(self.items) if word(token) == "?"]
+
+    def line_at(self, offset: int) -> int:
+        return self._first_line + bisect_left(self._line_ends, offset)
+
+    def evidence(self, items: Items) -> Evidence | None:
+        if not items:
+            return None
+        start = items[0].start
+        text = self.text[start : min(items[-1].end + 1, start + 2 * MAX_EXPRESSION_LENGTH)]
+        if self.has_markers:
+            text = self.labelled(text)
+        if len(text) > MAX_EXPRESSION_LENGTH:
+            text = text[: MAX_EXPRESSION_LENGTH - 1] + "…"
+        return Evidence(self._first_line + bisect_left(self._line_ends, start), text)
+
+    def markers(self, text: str) -> list[str]:
+        return [key for found in MARKER.findall(text) if (key := found.upper()) in self.inputs]
+
+    def labelled(self, text: str) -> str:
+        """The text as the user wrote it, with labels in place of markers."""
+        return MARKER.sub(lambda found: self.inputs.get(found[0].upper(), Input(found[0])).label, text)
+
+    def block(self, select: exp.Select) -> Block:
+        for comment in select.comments or ():
+            if comment.startswith(SUFFIX):
+                return self.lowering.blocks[int(comment[1:])]
+        return NO_BLOCK
+
+    def query(self, items: Items) -> exp.Expr:
+        return self._parse(items, None)
+
+    def expression(self, items: Items) -> exp.Expr:
+        return self._parse(items, exp.Condition)
+
+    def clause(self, prefix: str, items: Items) -> exp.Expr:
+        """Parses a FROM, WITH or select list as part of a query: the items take the place of `{}` in the prefix."""
+        if not items:
+            raise UntraceableError("A clause is empty.", len(self.text))
+        query: list[Item] = []
+        for text in prefix.split():
+            query += items if text == "{}" else [made(TokenType["STAR" if text == "*" else text], text, items[0])]
+        return self._parse(query, None)
+
+    def _parse(self, items: Items, kind: type[exp.Expr] | None) -> exp.Expr:
+        tokens = self.lowering.flatten(items, [])
+        if not self.is_deep and len(tokens) <= _FEW_TOKENS:
+            return self._run_parser(tokens, kind)
+        usual = threading.stack_size(_DEEP_STACK_BYTES)
+        try:
+            with ThreadPoolExecutor(1) as pool:
+                return pool.submit(self._run_parser, tokens, kind).result()
+        finally:
+            threading.stack_size(usual)
+
+    def _run_parser(self, tokens: list[Token], kind: type[exp.Expr] | None) -> exp.Expr:
+        parser = _parser(self.dialect)
+        offset = tokens[0].start if tokens else len(self.text)
+        try:
+            trees = parser.parse_into(kind, tokens, self.text) if kind else parser.parse(tokens, self.text)
+        except ParseError as error:
+            # Its message quotes the statement, so only the place is kept.
+            place = error.errors[0] if error.errors else {}
+            at = (place.get("line"), place.get("col"))
+            offset, trees = next((token.start for token in tokens if (token.line, token.col) == at), offset), []
+        if len(trees) != 1 or trees[0] is None:
+            raise UntraceableError(f"The statement does not parse as {self.dialect.name} SQL.", offset)
+        return trees[0]
+
+    def name(self, node: exp.Expr) -> str:
+        """The stored form of the name that an identifier spells."""
+        text: str = node.name
+        if SUFFIX in text:
+            text = text[: text.index(SUFFIX)]
+        return text if node.args.get("quoted") else self.dialect.fold(text)
+
+    def spelled(self, item: Item) -> str:
+        return self.dialect.fold(item.text) if word(item) else item.text
+
+    def path(self, cursor: Cursor) -> Path:
+        """Reads a dotted name. An empty part, as in `db..table`, is kept."""
+        parts: list[str] = []
+        while True:
+            sigil = ""
+            while cursor.peek() in ("#", "@", ":", "&"):
+                sigil += cursor.take().text
+            if parts and cursor.peek() == ".":
+                parts.append("")
+            elif cursor and (sigil or is_name(cursor.items[cursor.index]) or not cursor.peek()):
+                parts.append(sigil + self.spelled(cursor.take()))
+            else:
+                raise cursor.error("A name")
+            if not cursor.accept("."):
+                return tuple(parts)
+
+    def object_name(self, cursor: Cursor) -> ObjectName:
+        parts, link = self.path(cursor), None
+        if cursor.peek() == "@" and self.dialect.name == "oracle":
+            link = "".join(item.text for item in cursor.up_to(link_end(cursor.items, cursor.index))[1:])
+        return object_name(parts, link)
+
+    def table_name(self, table: exp.Table) -> ObjectName:
+        nodes = table.parts
+        parts = [self.name(node) for node in nodes]
+        if table.args.get("catalog") and not table.args.get("db"):
+            parts.insert(1, "")
+        return object_name(tuple(parts), nodes[-1].name.partition(SUFFIX)[2])
+
+
+def object_name(parts: Path, link: str | None = None) -> ObjectName:
+    """The first of four parts is a linked server."""
+    name, schema, catalog, server = (*reversed(parts), "", "", "")[:4]
+    return ObjectName(name, schema or None, catalog or None, (link or server).upper() or None)
+
+
+def leaves(items: Items) -> Iterator[Token]:
+    pending = [iter(items)]
+    while pending:
+        item = next(pending[-1], None)
+        if item is None:
+            pending.pop()
+        elif isinstance(item, Group):
+            pending.append(iter(item.items))
+        else:
+            yield item
