@@ -186,3 +186,23 @@ def test_refusals(sketch, tmp_path, arguments, options, message):
     sketch.node("project:PROJECT")
     with pytest.raises(InputError, match=message):
         sketch.open(tmp_path).impact(*arguments, **options)
+
+
+def test_a_star_may_survive_a_rename_but_not_a_drop(tmp_path):
+    sketch = Sketch()
+    sketch.job("procedure:STAR", step("select S.T(ID)", code="insert into PAID select * from S.T"))
+    sketch.job("procedure:NAMED", step("select S.T(ID)", code="select t.id from S.T t"))
+    graph = sketch.open(tmp_path)
+    for change, star in (("rename", "inferred"), ("drop", "exact")):
+        assert {job.name: job.confidence for job in graph.impact("ID", change).affected} == {
+            "STAR": star,
+            "NAMED": "exact",
+        }
+
+
+def test_writing_a_file_creates_it_again(tmp_path):
+    sketch = Sketch()
+    sketch.dataset("out.sales", type="file")
+    sketch.job("mapping:WRITE", "insert out.sales < S.T")
+    sketch.job("mapping:READ", "select out.sales")
+    assert effects(sketch.open(tmp_path).impact("sales", "move")) == {"WRITE": "silent", "READ": "fails"}

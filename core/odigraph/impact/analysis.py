@@ -109,6 +109,8 @@ def _judge_jobs(
             findings.note(job, "It holds its own copy of the code and keeps running, but cannot be regenerated.")
         else:
             live.append(job)
+            if (edge.step, hit.trail.node) in breakage.unspelt:
+                findings.note(job, "It reaches the column through a star or by position, which may survive a new name.")
     runs = Runs(snapshot, programs, breakage)
     runs.simulate_with_callers([*gone, *live])
     record_outcomes(findings, programs, runs, breakage.change)

@@ -37,6 +37,10 @@ class Breakage:
     """By dataset, then by case-folded name."""
     containers: dict[str, Node] = field(default_factory=dict)
     """For an absent dataset, the schema or data server that went with it. No job can create it there again."""
+    files: set[str] = field(default_factory=set)
+    """The absent datasets that any write creates again."""
+    unspelt: set[tuple[str | None, str]] = field(default_factory=set)
+    """Steps that reach a renamed column only through a star or by position, each with the column's id."""
     notes: list[str] = field(default_factory=list)
 
     def add_column(self, trail: Trail) -> bool:
@@ -59,7 +63,7 @@ class Breakage:
             return None
         for column in edge.attributes.get("columns", ()):
             if trail := changed.get(column.casefold()):
-                return Hit(trail, certain)
+                return Hit(trail, certain and (edge.step, trail.node) not in self.unspelt)
         return Hit(next(iter(changed.values())), certain=False) if edge.attributes.get("any_column") else None
 
 
@@ -84,6 +88,8 @@ def breakage_of(snapshot: Snapshot, subjects: Sequence[Node], change: Change) ->
                     breakage.containers[dataset.id] = subject
         else:
             breakage.absent[subject.id] = Trail(subject.id)
+            if subject.attributes.get("type") == "file":
+                breakage.files.add(subject.id)
     if change is Change.RETYPE:
         breakage.notes.append("A new type breaks a job only if a value no longer fits or converts: test each of these.")
     return breakage

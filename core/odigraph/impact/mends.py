@@ -118,6 +118,8 @@ class Mender:
         place += [f"step '{self._nodes.name(edge.step)}'"] if edge.step else []
         place += ["command on source"] if edge.attributes.get("on_source") else []
         place += [f"line {edge.attributes['line']}"] if "line" in edge.attributes else []
+        if (edge.step, subject.id) in self._breakage.unspelt:
+            return _Advice(MendAction.EDIT, f"Test {', '.join(place)}: it does not spell {subject.name} out.")
         new = self._to or f"its new {'place' if self._breakage.change is Change.MOVE else 'name'}"
         return _Advice(MendAction.EDIT, f"Edit {', '.join(place)}: change {subject.name} to {new}.{afterword}")
 

@@ -1,5 +1,6 @@
 """Every place that names what the change takes away, directly or through views."""
 
+import re
 from collections.abc import Iterable
 
 from odigraph import ids
@@ -7,7 +8,7 @@ from odigraph.impact.answer import Cause, Change
 from odigraph.impact.breakage import Breakage, Hit
 from odigraph.impact.findings import Trail
 from odigraph.impact.programs import ACTIONS, Programs
-from odigraph.model import JOB_KINDS, Edge, Kind, Relation
+from odigraph.model import JOB_KINDS, Edge, Kind, Naming, Relation
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -33,7 +34,21 @@ def find_references(snapshot: Snapshot, nodes: Nodes, programs: Programs, breaka
             frontier = _pass_type_on(snapshot, views, breakage)
         else:
             frontier = [view for view, trail in views.items() if breakage.absent.setdefault(view, trail) is trail]
+    if breakage.change is Change.RENAME and breakage.columns:
+        nodes.load(edge.step for edge, _ in references)
+        breakage.unspelt = {(edge.step, hit.trail.node) for edge, hit in references if _is_unspelt(nodes, edge, hit)}
     return references
+
+
+def _is_unspelt(nodes: Nodes, edge: Edge, hit: Hit) -> bool:
+    """Code that ODI generates from a model names every column, and a view's star is expanded when it is created."""
+    if not edge.step or not ids.is_column(hit.trail.node):
+        return False
+    if edge.attributes.get("naming") == Naming.MODEL or ids.kind_of(edge.source) is Kind.VIEW:
+        return False
+    code = "\n".join(nodes[edge.step].attributes.get(key, "") for key in ("code", "source_code", "sql"))
+    word = re.escape(ids.parts(hit.trail.node)[-1])
+    return bool(code.strip()) and not re.search(rf"(?<!\w){word}(?!\w)", code, re.IGNORECASE)
 
 
 def _defines(edge: Edge) -> bool:

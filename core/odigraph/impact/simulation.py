@@ -262,6 +262,7 @@ class _Run:
         if operation == Operation.DROP:
             self._dropped.add(dataset)
         creates = operation == Operation.CREATE or (operation == Operation.RENAME and queried)
+        creates = creates or (dataset in self._breakage.files and operation in (Operation.INSERT, Operation.TRUNCATE))
         if not creates or dataset in self._breakage.containers:
             return
         lost = self._breakage.absent.get(dataset)
