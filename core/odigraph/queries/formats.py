@@ -31,6 +31,33 @@ def to_json(value: Any) -> Any:
     return {name: to_json(getattr(value, name)) for name in field_names(record_type)}
 
 
+def json_lines(value: Any) -> Iterator[str]:
+    """`to_json` of a record, mapping, list or iterator as text in pieces, so that it never has to fit in memory."""
+    if _is_array(value):
+        yield from _array(value, "")
+    else:
+        record_type: Any = type(value)
+        record = value if isinstance(value, Mapping) else {key: getattr(value, key) for key in field_names(record_type)}
+        yield "{"
+        for number, (key, field) in enumerate(record.items()):
+            yield f"{',' if number else ''}\n  {json.dumps(key)}: "
+            yield from _array(field, "  ") if _is_array(field) else [json.dumps(to_json(field))]
+        yield "\n}"
+    yield "\n"
+
+
+def _is_array(value: object) -> bool:
+    return type(value) in (list, tuple) or isinstance(value, Iterator)
+
+
+def _array(items: Iterable[object], indent: str) -> Iterator[str]:
+    opening = "["
+    for item in items:
+        yield f"{opening}\n{indent}  {json.dumps(to_json(item))}"
+        opening = ","
+    yield "[]" if opening == "[" else f"\n{indent}]"
+
+
 def csv_lines(rows: Iterable[object], columns: Sequence[str]) -> Iterator[str]:
     """A header, then these fields of each record or mapping. A spreadsheet takes no cell for a formula."""
     yield _csv_line(columns)

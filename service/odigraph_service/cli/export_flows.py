@@ -4,7 +4,7 @@ import odigraph
 from odigraph.queries.formats import field_names
 from odigraph.queries.records import FlowRecord
 from odigraph_service.cli.options import DEFAULT_STORE, FORMAT, StoreOption
-from odigraph_service.cli.output import json_array, print_csv, print_raw
+from odigraph_service.cli.output import print_csv, print_json
 
 
 def command(store: StoreOption = DEFAULT_STORE, output: Annotated[Literal["json", "csv"], FORMAT] = "json") -> None:
@@ -20,4 +20,4 @@ def command(store: StoreOption = DEFAULT_STORE, output: Annotated[Literal["json"
         if output == "csv":
             print_csv(graph.flows(), field_names(FlowRecord))
         else:
-            print_raw(json_array(graph.flows()))
+            print_json(graph.flows())

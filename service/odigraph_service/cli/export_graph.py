@@ -1,11 +1,9 @@
-import json
-from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import odigraph
-from odigraph.stores.protocol import FORMAT_VERSION, Snapshot
+from odigraph.stores.protocol import FORMAT_VERSION
 from odigraph_service.cli.options import DEFAULT_STORE, FORMAT, StoreOption
-from odigraph_service.cli.output import json_array, print_raw
+from odigraph_service.cli.output import print_json
 
 
 def command(store: StoreOption = DEFAULT_STORE, output: Annotated[Literal["json"], FORMAT] = "json") -> None:
@@ -18,14 +16,16 @@ def command(store: StoreOption = DEFAULT_STORE, output: Annotated[Literal["json"
       odigraph export graph > graph.json
     """
     with odigraph.open(store) as graph, graph.store.snapshot() as snapshot:
-        print_raw(_document(snapshot))
-
-
-def _document(snapshot: Snapshot) -> Iterator[str]:
-    info = snapshot.info
-    facts = {"context": info.context, "counts": info.counts, "coverage": info.coverage, "logs": info.logs}
-    yield json.dumps({"format": FORMAT_VERSION, **facts}, sort_keys=True).removesuffix("}")
-    for key, scan in (("nodes", snapshot.scan_nodes), ("edges", snapshot.scan_edges), ("flows", snapshot.scan_flows)):
-        yield f',"{key}": '
-        yield from json_array(scan())
-    yield "}\n"
+        info = snapshot.info
+        print_json(
+            {
+                "format": FORMAT_VERSION,
+                "context": info.context,
+                "counts": dict(sorted(info.counts.items())),
+                "coverage": info.coverage,
+                "logs": info.logs,
+                "nodes": snapshot.scan_nodes(),
+                "edges": snapshot.scan_edges(),
+                "flows": snapshot.scan_flows(),
+            }
+        )

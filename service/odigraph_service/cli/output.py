@@ -1,6 +1,5 @@
 """Printing. Data goes to stdout and messages to stderr, and a name from a repository is never more than text."""
 
-import json
 import os
 import re
 import sys
@@ -10,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import typer
 
-from odigraph.queries.formats import csv_lines, to_json
+from odigraph.queries.formats import csv_lines, json_lines
 
 _LINES_PER_WRITE = 500
 _CLOSED_PIPE = 141
@@ -60,16 +59,7 @@ def _render(part: str | Styled, coloured: bool) -> str:
 
 
 def print_json(value: object) -> None:
-    """Dataclasses, named tuples and JSON values, as `to_json` lays them out."""
-    print_raw([json.dumps(to_json(value), indent=2), "\n"])
-
-
-def json_array(items: Iterable[object]) -> Iterator[str]:
-    """A JSON array in pieces, an item to a line, so that it never has to fit in memory."""
-    yield "["
-    for number, item in enumerate(items):
-        yield f"{',' if number else ''}\n{json.dumps(to_json(item))}"
-    yield "\n]\n"
+    print_raw(json_lines(value))
 
 
 def print_csv(rows: Iterable[object], fields: Sequence[str]) -> None:
