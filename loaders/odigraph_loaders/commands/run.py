@@ -1,8 +1,19 @@
 """What one run of a job remembers from task to task."""
 
+from odigraph_loaders.commands.language.memory import State
+from odigraph_loaders.commands.pastes import Pastes
 from odigraph_loaders.sql import Tracer
+from odigraph_loaders.trace import Table
 
 
 class Run:
     def __init__(self) -> None:
         self.sql = Tracer()
+        self.pastes = Pastes()
+        self.states: list[State] = [{}]
+        """Each way in which the variables of templates and scripts can stand."""
+        self.file_texts: dict[Table, str] = {}
+        """What the run wrote into files, such as a control file for SQL*Loader."""
+        self.file_columns: dict[Table, tuple[str, ...]] = {}
+        self.own_names: set[str] = set()
+        """The tables that it creates or drops under a name with a run-time part."""

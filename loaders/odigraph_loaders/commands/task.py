@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from odigraph.model import Confidence
@@ -100,8 +101,8 @@ class Rendered(NamedTuple):
     """One way in which an expression or a resource name can read after substitution."""
 
     text: str
-    inputs: Mapping[str, Input] = {}
+    inputs: Mapping[str, Input] = MappingProxyType({})
     uses: frozenset[str] = frozenset()
     gaps: tuple[Gap, ...] = ()
-    supplied: Supplied = {}
+    supplied: Supplied = MappingProxyType({})
     confidence: Confidence = Confidence.EXACT

@@ -1,37 +1,67 @@
-"""Traces ODI's commands."""
+"""Traces ODI's commands, and renders the expressions and resource names of mappings."""
 
+import re
 from collections.abc import Collection, Iterable
 
 from odigraph.config import Config
 from odigraph_loaders.catalog.catalog import Catalog
-from odigraph_loaders.catalog.connection import ConnectionNames
 from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.commands.listing import Listing
+from odigraph_loaders.commands.locations import Locations
+from odigraph_loaders.commands.reading import TEXT, Reading, Side
 from odigraph_loaders.commands.run import Run
-from odigraph_loaders.commands.task import Command, Rendered, Settings, Start, TaskTrace
+from odigraph_loaders.commands.shell.library import ScriptLibrary
+from odigraph_loaders.commands.task import OPERATING_SYSTEM, Command, Rendered, Settings, Start, TaskTrace
+from odigraph_loaders.commands.task_tracer import Definitions, TaskTracer
+from odigraph_loaders.commands.variables.declarations import Declarations
+from odigraph_loaders.commands.variables.functions import UserFunctions
 from odigraph_loaders.repository.objects import Bundle, Repository
-from odigraph_loaders.sql.dialects import dialect_of
+
+_SUBSTITUTES = re.compile(r"[#:]\w|<[%?$@]")
+_MAY_START = re.compile(r"start(?:scen|loadplan)|oscommand|\.(?:sh|ksh|bat|cmd)\b", re.IGNORECASE)
 
 
 class CommandTracer:
+    """`scripts` are the label, kind and text of the harvested files that a command may name."""
+
     def __init__(
         self, repository: Repository, catalog: Catalog, config: Config, scripts: Iterable[tuple[str, str, str]] = ()
     ) -> None:
-        self._catalog = catalog
+        declarations = Declarations(repository, catalog.topology.context)
+        functions, library = UserFunctions(repository), ScriptLibrary(scripts)
+        self._definitions = Definitions(Locations(catalog), declarations, config.variables, functions, library)
 
     def trace(self, target: Command, source: Command | None, settings: Settings, run: Run) -> TaskTrace:
-        place = self._catalog.place(target.logical_schema, target.technology, target.context)
-        dialect = dialect_of(place.technology)
-        trace = run.sql.trace(target.text, dialect, ConnectionNames(self._catalog, place), {})
-        return TaskTrace(trace, None, (place,), target.text, dialect)
+        source = source if source and (source.encrypted or source.text.strip() or source.logical_schema) else None
+        return TaskTracer(self._definitions, settings, run).trace(target, source)
 
-    def starts(self, command: Command, settings: Settings) -> tuple[Start, ...]:
-        return ()
+    def starts(self, command: Command, settings: Settings, source: Command | None = None) -> tuple[Start, ...]:
+        """The scenarios and load plans that a command starts. Its own SQL is not traced."""
+        if command.technology != OPERATING_SYSTEM and not _MAY_START.search(command.text):
+            return ()
+        return TaskTracer(self._definitions, settings, Run()).trace(command, source, only_starts=True).starts
 
     def scenario_settings(self, scenario: Bundle) -> Settings:
-        return Settings()
+        """With the variables and sequences that the scenario carries."""
+        return self._definitions.declarations.of_scenario(scenario)
 
     def expression(self, text: str, place: Place, settings: Settings, as_code: Collection[str] = ()) -> list[Rendered]:
-        return [Rendered(text)]
+        """`as_code` are the markers of an earlier answer that turned out to be more than values."""
+        functions = self._definitions.functions
+        if not (_SUBSTITUTES.search(text) or (functions and functions.first_word.search(text))):
+            return [Rendered(text)]
+
+        def finish(reading: Reading, listing: Listing) -> str:
+            return reading.statements.settled(reading.statements.with_code(listing), set(as_code)).text
+
+        return TaskTracer(self._definitions, settings, Run()).render(Side(Command(text), place), finish)
 
     def resource_names(self, text: str, place: Place, settings: Settings) -> list[Rendered]:
-        return [Rendered(text)]
+        """A name that only a run can tell stays as written, with a gap."""
+        if not _SUBSTITUTES.search(text):
+            return [Rendered(text)]
+
+        def finish(reading: Reading, listing: Listing) -> str:
+            return reading.record.known(listing.text, f"The name {text}", None) or text
+
+        return TaskTracer(self._definitions, settings, Run()).render(Side(Command(text), place, TEXT), finish)

@@ -1,0 +1,131 @@
+"""Reads, writes, copies and deletions of files."""
+
+import re
+from fnmatch import fnmatchcase
+
+from odigraph.model import Confidence, Naming, Operation, Subtype
+from odigraph_loaders.catalog.places import file_table
+from odigraph_loaders.commands.effects.record import Record
+from odigraph_loaders.commands.effects.traces import shaped_by
+from odigraph_loaders.commands.pastes import MARKER, Nature
+from odigraph_loaders.commands.variables.rows import Rows
+from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
+
+SESSION_WORD = "SESS_NO"
+"""Stands in a name for what tells the session from others."""
+_NUMBERED = re.compile(r"^C\d+_")
+"""How 11g's loading KMs begin the name of a field."""
+
+
+class Files:
+    """Everything that it records is on one line of the command."""
+
+    def __init__(self, record: Record, line: int | None) -> None:
+        self._record = record
+        self._line = line
+
+    def named(self, path: str, directory: str = "", *, as_written: bool = False) -> Table:
+        """A part of the name that only a run can tell leaves a gap. It becomes `*`, or stays `as_written`."""
+        record = self._record
+
+        def stand_in(word: re.Match[str]) -> str:
+            paste = record.run.pastes.get(word[0])
+            if paste is None or paste.nature is Nature.SESSION:
+                return SESSION_WORD
+            record.trace.gaps.append(paste.gap("A file's name", self._line))
+            return paste.label if as_written else "*"
+
+        path, directory = (MARKER.sub(stand_in, record.settler.settle(part).strip()) for part in (path, directory))
+        table = file_table(path, directory)
+        return record.locations.catalog.described(table) or table
+
+    def matching(self, mask: Table) -> list[Table]:
+        """The known files that a name with wildcards stands for. Where there are none, the mask stands for them."""
+        if not is_mask(mask):
+            return [mask]
+        run = self._record.run
+        known = dict.fromkeys([*self._record.locations.files_in(mask.schema), *run.file_columns, *run.file_texts])
+        pattern = mask.name.replace("[", "[[]").replace("*.*", "*")
+        return [file for file in known if file.schema == mask.schema and fnmatchcase(file.name, pattern)] or [mask]
+
+    def columns(self, file: Table) -> tuple[str, ...]:
+        return self._record.locations.catalog.columns(file) or self._record.run.file_columns.get(file, ())
+
+    def columns_for(self, file: Table, fields: list[str]) -> list[str]:
+        """The file's columns that a loader's fields stand for. Fields are in file order, under names of their own."""
+        known = {column.upper(): column for column in self.columns(file)}
+        if len(known) == len(fields):
+            return list(known.values())
+        return [known.get(field) or known.get(_NUMBERED.sub("", field), field) for field in fields]
+
+    def read(self, file: Table, *, guarded: bool = False) -> None:
+        self._record.add(Trace(accesses=[self.access(file, Operation.SELECT)._replace(guarded=guarded)]))
+
+    def delete(self, file: Table, *, guarded: bool = False) -> None:
+        self._record.add(Trace(accesses=[self.access(file, Operation.DROP)._replace(clears=True, guarded=guarded)]))
+
+    def write_text(self, file: Table, text: str, *, append: bool) -> None:
+        texts = self._record.run.file_texts
+        if not (append and texts.get(file, "").endswith(text)):  # Another reading may have written it already.
+            texts[file] = texts.get(file, "") + text if append else text
+        flows = self._whole(self._record.run.pastes.origins(text), file)
+        self._record.add(Trace(flows, [self._writing(file, append)]))
+
+    def write_rows(self, file: Table, rows: Rows, *, append: bool = False) -> None:
+        """A file that a model describes is read by position, so its columns go by the model's names."""
+        names = tuple(output.name or f"C{position}" for position, output in enumerate(rows.outputs, 1))
+        described = self._record.locations.catalog.columns(file) or ()
+        names = described if len(described) == len(names) else names
+        if is_mask(file):
+            flows, names = self._whole(rows.origins, file), ()
+        else:
+            self._record.run.file_columns[file] = names
+            flows = [
+                TracedFlow(origin, file, name, self._line)
+                for name, output in zip(names, rows.outputs, strict=True)
+                for origin in sorted(output.origins, key=str)
+            ]
+        access = self._writing(file, append)._replace(columns=frozenset(names))
+        flows += shaped_by(rows.shaping, [access._replace(operation=Operation.INSERT)])
+        self._record.add(Trace(flows, [access]))
+
+    def copy(self, source: Table, target: Table, *, append: bool = False, packed: bool = False) -> None:
+        """`packed` is for the way into or out of an archive, which has no columns."""
+        read = () if packed or is_mask(target) else self.columns(source)
+        written = self._record.locations.catalog.columns(target) or read
+        flows = [TracedFlow(Origin(source, None), target, None, self._line)]
+        if read and len(read) == len(written):
+            self._record.run.file_columns[target] = written
+            pairs = zip(read, written, strict=True)
+            flows = [TracedFlow(Origin(source, old), target, new, self._line) for old, new in pairs]
+        if (text := self._record.run.file_texts.get(source)) is not None and not append:
+            self._record.run.file_texts[target] = text
+        self._record.add(Trace(flows, [self.access(source, Operation.SELECT), self._writing(target, append)]))
+
+    def transfer(self, mask: Table, destination: Table, *, move: bool = False) -> None:
+        """A destination whose name is `*` is a directory, in which each file keeps its name."""
+        for source in self.matching(mask):
+            target = destination._replace(name=source.name) if destination.name == "*" else destination
+            self.copy(source, self._record.locations.catalog.described(target) or target)
+            if move:
+                self.delete(source)
+
+    def access(self, file: Table, operation: Operation) -> Access:
+        through = self._record.directories.get(file.schema)
+        naming = Naming.LOGICAL_SCHEMA if through else Naming.HARD_CODED
+        confidence = Confidence.INFERRED if is_mask(file) else Confidence.EXACT
+        return Access(file, operation, self._line, naming=naming, through=through, confidence=confidence)
+
+    def _writing(self, file: Table, append: bool) -> Access:
+        return self.access(file, Operation.INSERT if append else Operation.CREATE)
+
+    def _whole(self, origins: frozenset[Origin], file: Table) -> list[TracedFlow]:
+        tables = sorted({(origin.table, origin.confidence) for origin in origins})
+        return [
+            TracedFlow(Origin(table, None, Subtype.TRANSFORMATION, sure), file, None, self._line)
+            for table, sure in tables
+        ]
+
+
+def is_mask(file: Table) -> bool:
+    return "*" in file.name or "?" in file.name or "*" in file.schema

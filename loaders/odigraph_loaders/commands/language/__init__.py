@@ -1,0 +1,1 @@
+"""Follows BeanShell, Groovy and Jython without running them. All three are parsed into Python's syntax tree."""

@@ -1,0 +1,83 @@
+"""Text that remembers which line of the command, as it was written, each of its lines stems from."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+Edit = tuple[int, int, str]
+"""The start and end of a span, and what replaces it."""
+
+MAX_TEXT = 8_000_000
+"""The characters that substitution may produce from one command."""
+
+
+class LimitError(Exception):
+    """A command passed one of the stated limits. It becomes a gap."""
+
+
+class Listing(NamedTuple):
+    text: str
+    lines: tuple[int, ...] | None = None
+    """None where nothing has moved. The last entry also stands for all further lines."""
+
+    def line(self, number: int) -> int:
+        return number if self.lines is None else self.lines[min(max(number, 1), len(self.lines)) - 1]
+
+    def line_at(self, offset: int) -> int:
+        return self.line(self.text.count("\n", 0, offset) + 1)
+
+    def part(self, text: str, first: int) -> "Listing":
+        """A stretch of this text that begins on its line `first`."""
+        return Listing(text, tuple(self.line(first + index) for index in range(text.count("\n") + 1)))
+
+    def edited(self, edits: Iterable[Edit]) -> "Listing":
+        """The spans are in order and do not overlap."""
+        builder, position, line = Builder(self), 0, 1
+        for start, end, replacement in edits:
+            kept = self.text[position:start]
+            builder.copy(kept, line)
+            line += kept.count("\n")
+            builder.insert(replacement, line)
+            line += self.text.count("\n", start, end)
+            position = end
+        if not position:
+            return self
+        builder.copy(self.text[position:], line)
+        return builder.listing()
+
+
+class Builder:
+    """Makes one listing from another. A new line stems from the first thing on it that is not blank."""
+
+    def __init__(self, original: Listing) -> None:
+        self.size = 0
+        self._original = original
+        self._pieces: list[str] = []
+        self._lines = [1]
+        self._blank = True
+
+    def copy(self, text: str, line: int) -> None:
+        """Text of the original, which begins on that line of it."""
+        if breaks := self._append(text, line):
+            self._lines += range(line + 1, line + breaks + 1)
+
+    def insert(self, text: str, line: int) -> None:
+        """New text, all of which stems from that line of the original."""
+        if breaks := self._append(text, line):
+            self._lines += [line] * breaks
+
+    def listing(self) -> Listing:
+        text = "".join(self._pieces)
+        if self._original.lines is not None:
+            return Listing(text, tuple(map(self._original.line, self._lines)))
+        return Listing(text, None if self._lines == list(range(1, len(self._lines) + 1)) else tuple(self._lines))
+
+    def _append(self, text: str, line: int) -> int:
+        self.size += len(text)
+        if self.size > MAX_TEXT:
+            raise LimitError(f"Substitution makes the command longer than {MAX_TEXT:,} characters")
+        self._pieces.append(text)
+        if self._blank and text.partition("\n")[0].strip():
+            self._lines[-1], self._blank = line, False
+        if breaks := text.count("\n"):
+            self._blank = not text.rpartition("\n")[2].strip()
+        return breaks

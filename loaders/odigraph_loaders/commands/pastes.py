@@ -1,0 +1,124 @@
+"""Values that are not known yet. A marker word stands for each in the text, until its value is needed."""
+
+import re
+from collections.abc import Hashable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Confidence, Subtype
+from odigraph_loaders.commands.choices import Choices, explore
+from odigraph_loaders.commands.listing import MAX_TEXT, LimitError
+from odigraph_loaders.commands.task import Possible
+from odigraph_loaders.trace import Gap, Input, Origin, marker
+
+MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
+
+
+class Nature(Enum):
+    DATA = auto()
+    """A variable, a column of a query, a sequence's number."""
+    RUN = auto()
+    """A fact of the run, such as the date."""
+    SESSION = auto()
+    """What tells one session from all others."""
+    UNKNOWN = auto()
+    """The result of code that could not be followed. It may be any text, SQL included."""
+
+
+class Paste(NamedTuple):
+    label: str
+    reason: Reason = Reason.UNRESOLVED_VARIABLE
+    """Of the gap that it leaves where its value is needed and unknown."""
+    nature: Nature = Nature.DATA
+    origins: frozenset[Origin] = frozenset()
+    values: tuple[Possible, ...] = ()
+    """Empty where none is known."""
+    question: Hashable = None
+    """Pastes with the same question take their values in step, as the columns of one row do."""
+
+    def gap(self, role: str, line: int | None) -> Gap:
+        return Gap(self.reason, f"{role} depends on {self.label}, which is only known at run time", line)
+
+
+class Pastes:
+    """The markers of one run. Script variables carry them from task to task."""
+
+    def __init__(self) -> None:
+        self._markers: dict[Paste, str] = {}
+        self._pastes: dict[str, Paste] = {}
+
+    def add(self, paste: Paste) -> str:
+        if (word := self._markers.get(paste)) is None:
+            word = self._markers[paste] = marker(len(self._markers))
+            self._pastes[word] = paste
+        return word
+
+    def get(self, word: str) -> Paste | None:
+        return self._pastes.get(word.upper())
+
+    def within(self, text: str) -> dict[str, Paste]:
+        if not self._pastes:
+            return {}
+        return {word.upper(): paste for word in MARKER.findall(text) if (paste := self.get(word))}
+
+    def inputs(self, text: str) -> dict[str, Input]:
+        return {word: Input(paste.label, paste.origins) for word, paste in self.within(text).items()}
+
+    def origins(self, text: str) -> frozenset[Origin]:
+        origins = frozenset(origin for paste in self.within(text).values() for origin in paste.origins)
+        return origins if MARKER.fullmatch(text) else transformed(origins)
+
+    def labelled(self, text: str) -> str:
+        """The text for a person to read."""
+        if not self._pastes:
+            return text
+        return MARKER.sub(lambda word: paste.label if (paste := self.get(word[0])) else word[0], text)
+
+
+class Settler:
+    """Gives markers their values, in one reading of a command."""
+
+    def __init__(self, pastes: Pastes, choices: Choices) -> None:
+        self.pastes = pastes
+        self.choices = choices
+        self.confidence = Confidence.EXACT
+        """Of all the values given so far."""
+
+    def settle(self, text: str, *, surely: bool = False) -> str:
+        """What only a run can tell stays a marker. With `surely`, so does all that has a value which is inferred."""
+        return MARKER.sub(lambda word: self._value(word[0], surely), text)
+
+    def possibilities(self, text: str) -> list[Possible]:
+        """Every value that the text can have in this reading. They hold no markers, so they can leave the run."""
+        origins = self.pastes.origins(text)
+
+        def read(choices: Choices) -> Possible:
+            settler = Settler(self.pastes, choices)
+            value = settler.settle(text)
+            if MARKER.search(value):
+                return Possible(None, origins=origins)
+            return Possible(value, self.confidence.combined(settler.confidence), origins)
+
+        explored = explore(read, self.choices.answers)
+        rest = [] if explored.every_combination else [Possible(None, origins=origins)]
+        return list(dict.fromkeys(explored.results + rest))
+
+    def _value(self, word: str, surely: bool) -> str:
+        paste = self.pastes.get(word)
+        if paste is None or not paste.values:
+            return word
+        if surely and any(value.text is None or value.confidence is Confidence.INFERRED for value in paste.values):
+            return word
+        value = paste.values[self.choices.pick(paste.question or word.upper(), len(paste.values))]
+        if value.text is None:
+            return word
+        self.confidence = self.confidence.combined(value.confidence)
+        text = self.settle(value.text, surely=surely)
+        if len(text) > MAX_TEXT // 100:
+            raise LimitError(f"The value of {paste.label} is longer than {MAX_TEXT // 100:,} characters")
+        return text
+
+
+def transformed(origins: frozenset[Origin]) -> frozenset[Origin]:
+    return frozenset(origin._replace(subtype=origin.subtype.then(Subtype.TRANSFORMATION)) for origin in origins)

@@ -1,0 +1,28 @@
+"""Finds the harvested file that a command names."""
+
+from collections.abc import Iterable
+
+
+class ScriptLibrary:
+    def __init__(self, scripts: Iterable[tuple[str, str, str]]) -> None:
+        self._by_name: dict[str, list[tuple[list[str], str]]] = {}
+        for label, _, text in scripts:
+            parts = _parts(label)
+            self._by_name.setdefault(parts[-1], []).append((parts, text.replace("\r\n", "\n")))
+
+    def find(self, path: str) -> str | None:
+        """A script is rarely harvested where it runs, so the longest common ending decides. A tie finds nothing."""
+        wanted = _parts(path)
+        scored = [(_common_ending(wanted, parts), text) for parts, text in self._by_name.get(wanted[-1], ())]
+        best = max((score for score, _ in scored), default=0)
+        texts = {text for score, text in scored if score == best}
+        return texts.pop() if len(texts) == 1 else None
+
+
+def _parts(path: str) -> list[str]:
+    return path.lower().replace("\\", "/").replace("!", "/").split("/")
+
+
+def _common_ending(some: list[str], others: list[str]) -> int:
+    pairs = zip(reversed(some), reversed(others), strict=False)
+    return next((count for count, (one, other) in enumerate(pairs) if one != other), min(len(some), len(others)))

@@ -1,0 +1,1 @@
+"""ODI's tools, such as OdiSqlUnload and OdiStartScen."""

@@ -1,0 +1,48 @@
+"""The result of a query, as the target command or a script takes values from it."""
+
+from dataclasses import dataclass
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Confidence, Subtype
+from odigraph_loaders.commands.pastes import Paste
+from odigraph_loaders.commands.task import Possible
+from odigraph_loaders.commands.variables.constants import constant_rows
+from odigraph_loaders.trace import Origin, Output, Trace
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    query: str
+    outputs: tuple[Output, ...]
+    shaping: frozenset[Origin]
+    complete: bool
+    """The query was traced without a gap, so it has no other columns."""
+    constants: tuple[tuple[str, ...], ...] = ()
+
+    @classmethod
+    def of(cls, query: str, trace: Trace) -> "Rows":
+        constants = () if trace.accesses else tuple(map(tuple, constant_rows(query)))
+        return cls(query, tuple(trace.outputs), trace.shaping, not trace.gaps, constants)
+
+    @property
+    def origins(self) -> frozenset[Origin]:
+        return frozenset(origin for output in self.outputs for origin in output.origins) | self._stars()
+
+    def positions(self) -> dict[str, int]:
+        """By name, in upper case. Of two columns with one name, JDBC finds the first."""
+        return {output.name.upper(): index for index, output in reversed(list(enumerate(self.outputs))) if output.name}
+
+    def column(self, position: int, label: str, reason: Reason) -> Paste:
+        values = tuple(Possible(row[position]) for row in self.constants if position < len(row))
+        question = self.query if values else None
+        return Paste(label, reason, origins=self.outputs[position].origins, values=values, question=question)
+
+    def unlisted(self, name: str | None, label: str, reason: Reason) -> Paste | None:
+        """A column that only a star over an undescribed table can supply."""
+        stars = self._stars()
+        if name and len(stars) == 1:
+            stars = frozenset(Origin(star.table, name, Subtype.IDENTITY, Confidence.INFERRED) for star in stars)
+        return Paste(label, reason, origins=stars) if stars or not self.complete else None
+
+    def _stars(self) -> frozenset[Origin]:
+        return frozenset(origin for origin in self.shaping if origin.column is None)

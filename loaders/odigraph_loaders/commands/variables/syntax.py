@@ -1,0 +1,49 @@
+"""Where the comments and the quoted text are, in each language that a command can be in."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Stretch(NamedTuple):
+    start: int
+    end: int
+    quoted: bool
+
+
+class Syntax:
+    def __init__(self, comment: str, quoted: str) -> None:
+        self._pattern = re.compile(f"(?P<comment>{comment})|{quoted}", re.DOTALL)
+
+    def stretches(self, text: str) -> Iterator[Stretch]:
+        """All of the text but its comments."""
+        position = 0
+        for match in self._pattern.finditer(text):
+            yield Stretch(position, match.start(), quoted=False)
+            if match["comment"] is None:
+                yield Stretch(match.start(), match.end(), quoted=True)
+            position = match.end()
+        yield Stretch(position, len(text), quoted=False)
+
+    def without_comments(self, text: str) -> str:
+        """Offsets and lines stay as they are."""
+        return self._pattern.sub(lambda match: blank(match[0]) if match["comment"] else match[0], text)
+
+
+def blank(text: str) -> str:
+    return re.sub(r"[^\n]", " ", text)
+
+
+_NEVER = "(?!)"
+_TAGS = r"<%.*?(?:%>|\Z)|<\?(?!xml).*?(?:\?>|\Z)|<\$.*?(?:\$>|\Z)|<@[=\s].*?(?:@>|\Z)"
+_ESCAPED = r"""'''.*?(?:'''|\Z)|\"\"\".*?(?:\"\"\"|\Z)|'(?:[^'\\\n]|\\.)*+'?|"(?:[^"\\\n]|\\.)*+"?"""
+
+# ODI pastes into a hint, and into the comment that describes a file, and both take effect.
+SQL = Syntax(
+    r"--[^\n]*|/\*(?!\+|\$\$SNPS_START_KEY).*?(?:\*/|\Z)",
+    rf"""/\*.*?(?:\*/|\Z)|{_TAGS}|\b[nN]?[qQ]'(?:\[.*?\]|\{{.*?\}}|\(.*?\)|<.*?>|(?P<mark>[!#|~]).*?(?P=mark)|.*)'?"""
+    r"""|'[^']*+'?|"[^"\n]*+\"""",
+)
+JAVA = Syntax(r"//[^\n]*|/\*.*?(?:\*/|\Z)", f"{_TAGS}|{_ESCAPED}")
+JYTHON = Syntax(r"(?:(?<![^\n])[ \t]*#(?!\w+\.\w)|#(?!\w))[^\n]*", f"{_TAGS}|{_ESCAPED}")
+PLAIN = Syntax(_NEVER, _NEVER)
