@@ -1,0 +1,142 @@
+"""The statements that hold no other statements."""
+
+from odigraph.gap_reasons import Reason
+from odigraph_loaders.sql.plsql import built_ins, tree
+from odigraph_loaders.sql.plsql.calls import Passed, call, report_absent, store
+from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, computed, either
+from odigraph_loaders.sql.plsql.dynamic import execute
+from odigraph_loaders.sql.plsql.embedded import run_sql
+from odigraph_loaders.sql.plsql.expressions import evaluate, label, passed, subscripts
+from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot
+from odigraph_loaders.sql.plsql.supplied import SUPPLIED, Use
+from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, known
+from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve
+
+_MAX_EVIDENCE = 200
+
+
+def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
+    match action:
+        case tree.Sql():
+            mark = frame.effects.mark
+            run_sql(action, frame, scope, returns_rows=True)
+            if scope.home.session.dialect.name not in ("oracle", "tsql", "db2"):
+                # These look a table up only when the statement runs.
+                frame.effects.extend(frame.effects.cut(mark).catchable())
+        case tree.Assign(target=target):
+            content, keys = _value(action.value, frame, scope), subscripts(target, frame, scope)
+            assign(target.path, content, frame, scope, target.line, keys=keys, source=action.source[:_MAX_EVIDENCE])
+        case tree.Evaluate():
+            evaluate(action.value, frame, scope)
+        case tree.Invoke():
+            _invoke(action, frame, scope)
+        case tree.Execute():
+            _fetch_into(action.into, rows_of(action, frame, scope), frame, scope)
+        case tree.Yield():
+            content = rows_of(action.value, frame, scope)
+            if action.is_row and len(content.fields or ()) == 1 and scope.home.session.dialect.name != "tsql":
+                content = content.at(0)
+            content = content._replace(origins=content.origins | frame.conditions)
+            frame.result = content if frame.result is None else either(frame.result, content)
+        case tree.Open():
+            _open(action, frame, scope)
+        case tree.Fetch():
+            cursor, _ = resolve(action.cursor.path, frame, scope) or (None, 0)
+            row = frame.read(cursor.row) if isinstance(cursor, Cursor) else evaluate(action.cursor, frame, scope)
+            if cursor is None and len(action.cursor.parts) == 1:
+                frame.gap(
+                    Reason.UNKNOWN_ROUTINE, f"The cursor {label(action.cursor)} is not known.", action.cursor.line
+                )
+            _fetch_into(action.into, row, frame, scope)
+        case tree.Untraceable():
+            if action.reason is not Reason.UNPARSABLE or not reports_marker_as_code(action.text, frame, action.line):
+                frame.gap(action.reason, action.detail, action.line, action.text)
+
+
+def _value(expression: tree.Expression, frame: Frame, scope: Scope) -> Content:
+    if isinstance(expression, tree.Name) and (name := built_ins.plain_name(expression.path)) in SUPPLIED:
+        SUPPLIED[name](Use(expression, passed(expression.parts[-1].arguments, frame, scope), frame, scope))
+        return UNKNOWN
+    return evaluate(expression, frame, scope)
+
+
+def rows_of(source: tree.Rows, frame: Frame, scope: Scope) -> Content:
+    match source:
+        case tree.Sql():
+            return run_sql(source, frame, scope)
+        case tree.Range():
+            return _counted(evaluate(source.low, frame, scope), evaluate(source.high, frame, scope))
+        case tree.Execute():
+            code = evaluate(source.text, frame, scope)
+            binds = passed(source.using, frame, scope)
+            binds += [Passed(None, UNKNOWN, variable=target) for target in source.returning]
+            return execute(code, label(source.text), binds, frame, scope, source.line, key=source)
+    return evaluate(source, frame, scope)
+
+
+def _counted(low: Content, high: Content) -> Content:
+    """A counter is no copy of its bounds. Over a short fixed range, its texts are known."""
+    bounds = [*(known(low.texts) or ["", ""]), *(known(high.texts) or ["", ""])]
+    if len(bounds) == 2 and all(bound.isdecimal() and len(bound) < 10 for bound in bounds):
+        numbers = range(int(bounds[0]), int(bounds[1]) + 1)
+        if 0 < len(numbers) <= MAX_TEXTS:
+            return Content(texts=frozenset((str(number),) for number in numbers))
+    return Content(shaping=low.all_shaping | high.all_shaping)
+
+
+def _fetch_into(targets: tuple[tree.Name, ...], row: Content, frame: Frame, scope: Scope) -> None:
+    if targets:
+        contents = received([target.path for target in targets], row, frame, scope, targets[0].line)
+        for target, content in zip(targets, contents, strict=True):
+            store(target, content, frame, scope)
+
+
+def _open(statement: tree.Open, frame: Frame, scope: Scope) -> None:
+    name = statement.cursor
+    if statement.rows is not None:
+        store(name, rows_of(statement.rows, frame, scope), frame, scope)
+        return
+    cursor, _ = resolve(name.path, frame, scope) or (None, 0)
+    row = evaluate(name, frame, scope)
+    if isinstance(cursor, Cursor):
+        frame.write(cursor.row, row)
+
+
+def _invoke(statement: tree.Invoke, frame: Frame, scope: Scope) -> None:
+    name, path = statement.name, statement.name.path
+    entity, length = resolve(path, frame, scope, name.link) or (None, 0)
+    arguments = passed(name.parts[-1].arguments, frame, scope)
+    if isinstance(entity, Slot):
+        _method(name, entity, arguments, frame, scope)
+    elif entity is None and (supplied := SUPPLIED.get(built_ins.plain_name(path))):
+        supplied(Use(name, arguments, frame, scope))
+    elif entity is not None:
+        was_live = frame.live
+        if call(entity, path, arguments, frame, scope, name.line) is None:
+            _may_change(arguments, frame, scope)
+        if was_live and not frame.live:
+            frame.fatal_calls.add(statement)
+    elif built_ins.plain_name(path).endswith("SP_RENAME"):
+        frame.gap(Reason.UNSUPPORTED, "sp_rename renames an object.", name.line)
+    elif not built_ins.is_harmless(path):
+        report_absent((*path[:-1], f"{path[-1]}@{name.link}") if name.link else path, frame, name.line)
+        _may_change(arguments, frame, scope)
+
+
+def _may_change(arguments: list[Passed], frame: Frame, scope: Scope) -> None:
+    """Any argument of an unknown procedure may be OUT, so one that was NULL can no longer be taken for empty text."""
+    for argument in arguments:
+        if argument.variable and known(argument.content.texts) == [""] and scope.find(argument.variable.path):
+            store(argument.variable, argument.content._replace(texts=None), frame, scope)
+
+
+def _method(name: tree.Name, slot: Slot, arguments: list[Passed], frame: Frame, scope: Scope) -> None:
+    method, owner = name.path[-1].upper(), name.path[:-1]
+    if method == "DELETE" and not arguments and not any(part.arguments for part in name.parts):
+        if (resolve(owner, frame, scope) or (None, 0))[1] == len(owner):
+            frame.write(slot, slot.layout.empty)
+    elif method not in ("DELETE", "EXTEND", "TRIM") and owner:
+        assign(owner, computed([argument.content for argument in arguments]), frame, scope, name.line, keys=NONE)
+        if method not in ("PUT", "APPEND"):
+            frame.gap(Reason.UNSUPPORTED, f"The method call {label(name)} is not followed.", name.line)

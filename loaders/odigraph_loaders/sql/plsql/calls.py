@@ -1,0 +1,127 @@
+"""Choosing among overloads, and passing arguments."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from odigraph.gap_reasons import Reason
+from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.plsql import built_ins, tree
+from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, computed, conformed
+from odigraph_loaders.sql.plsql.frames import Frame, State
+from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Type
+from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code
+
+
+class Passed(NamedTuple):
+    name: str | None
+    content: Content
+    family: str | None = None
+    variable: tree.Name | None = None
+    """What receives the value of an OUT parameter."""
+
+
+def call(
+    entity: Entity | None, path: Path, arguments: Sequence[Passed], frame: Frame, scope: Scope, line: int
+) -> Content | None:
+    """Calls a routine or a constructor. None where there is no body to follow, which may leave a gap."""
+    if isinstance(entity, Type):
+        return _constructed(frame.runtime.layout(entity, frame, scope), arguments)
+    if isinstance(entity, tree.Wrapped):
+        frame.gap(Reason.ENCRYPTED, f"{'.'.join(entity.name)} is wrapped, so its code cannot be read.", line)
+        return None
+    routines = [routine for routine in entity if routine.node.body] if isinstance(entity, list) else []
+    matches = _overloads(routines, arguments, frame)
+    if not matches:
+        report_absent(path, frame, line, misfits=bool(routines))
+        return None
+    before, results = frame.state(), []
+    after: State = None
+    for routine, passed in matches:
+        frame.resume(before)
+        outcome = frame.runtime.call(routine, [item and item.content for item in passed], frame, line)
+        results.append(outcome.result)
+        for item, content in zip(passed, outcome.parameters, strict=True):
+            if item and item.variable and content is not None:
+                store(item.variable, content, frame, scope)
+        after = frame.merged(after, frame.state())
+    frame.resume(after)
+    return any_of(results)
+
+
+def store(target: tree.Name, content: Content, frame: Frame, scope: Scope) -> None:
+    is_element = any(part.arguments for part in target.parts)
+    assign(target.path, content, frame, scope, target.line, keys=frozenset() if is_element else None)
+
+
+def report_absent(path: Path, frame: Frame, line: int, *, misfits: bool = False) -> None:
+    name = ".".join(path)
+    if misfits:
+        frame.gap(Reason.UNKNOWN_ROUTINE, f"No known version of {name} takes these arguments.", line)
+    elif not reports_marker_as_code(name, frame, line):
+        frame.gap(Reason.UNKNOWN_ROUTINE, f"The body of {name} is not known.", line)
+
+
+def is_users_function(path: Path, scope: Scope) -> bool:
+    """Whether an unknown function may read tables. Only Oracle's built-ins are listed; elsewhere a schema tells."""
+    if built_ins.is_harmless(path) or (len(path) > 1 and path[-1].upper() in built_ins.BUILT_IN_METHODS):
+        return False
+    return len(path) > 1 or scope.home.session.dialect.name == "oracle"
+
+
+def _constructed(layout: Layout, arguments: Sequence[Passed]) -> Content:
+    fields = layout.empty.fields
+    if layout.is_collection:
+        return (
+            any_of(conformed(argument.content, layout.empty) for argument in arguments) if arguments else layout.empty
+        )
+    if not fields:
+        return computed([argument.content for argument in arguments])
+    passed = _by_position([field.name or "" for field in fields], arguments)
+    if passed is None:  # A constructor of the user's own.
+        mixed = computed([argument.content for argument in arguments])
+        return layout.empty._replace(origins=mixed.origins, shaping=mixed.shaping)
+    filled = (Field(f.name, conformed(p.content, f.content)) if p else f for f, p in zip(fields, passed, strict=True))
+    return layout.empty._replace(fields=tuple(filled))
+
+
+def _by_position(names: Sequence[str], arguments: Sequence[Passed]) -> list[Passed | None] | None:
+    positions = {name.upper(): position for position, name in enumerate(names)}
+    passed: list[Passed | None] = [None] * len(names)
+    for position, argument in enumerate(arguments):
+        index = positions.get(argument.name.upper(), len(names)) if argument.name else position
+        if index >= len(names):
+            return None
+        passed[index] = argument
+    return passed
+
+
+def _overloads(
+    routines: Sequence[Routine], arguments: Sequence[Passed], frame: Frame
+) -> list[tuple[Routine, list[Passed | None]]]:
+    """Those that fit best. Where the types that would decide are unknown, that is more than one."""
+    fitting = []
+    for routine in routines:
+        parameters = routine.node.parameters
+        if (passed := _by_position([parameter.name for parameter in parameters], arguments)) is not None:
+            fitting.append((routine, passed))
+    if len(fitting) < 2:
+        return fitting
+    faults = [_faults(routine, passed, frame) for routine, passed in fitting]
+    return [match for match, count in zip(fitting, faults, strict=True) if count == min(faults)]
+
+
+def _faults(routine: Routine, passed: Sequence[Passed | None], frame: Frame) -> tuple[int, int]:
+    """Arguments that are missing, and arguments of another type."""
+    missing = mistyped = 0
+    mark = frame.effects.mark
+    for parameter, argument in zip(routine.node.parameters, passed, strict=True):
+        if argument is None:
+            missing += parameter.default is None
+            continue
+        layout = frame.runtime.layout(parameter.type, frame, routine.scope)
+        if argument.family and layout.family:
+            mistyped += argument.family != layout.family
+        elif argument.content != UNKNOWN:
+            mistyped += len(argument.content.fields or ()) != len(layout.empty.fields or ()) or layout.is_collection
+    frame.effects.cut(mark)
+    return missing, mistyped

@@ -1,0 +1,204 @@
+"""What is known of a value. A collection or a cursor is described by any one of its elements or rows."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from odigraph.model import FlowType, Subtype
+from odigraph_loaders.sql.host import Result, Value
+from odigraph_loaders.sql.plsql.texts import ANY_TEXT, NULL_TEXT, Hole, Texts, bounded, with_holes
+from odigraph_loaders.trace import Origin, Output
+
+Origins = frozenset[Origin]
+NONE: Origins = frozenset()
+_MAX_RECORD_DEPTH = 6
+
+
+class Field(NamedTuple):
+    name: str | None
+    content: "Content"
+
+
+class Content(NamedTuple):
+    origins: Origins = NONE
+    """In a record, what all fields depend on, and the tables whose unknown columns it also holds."""
+    shaping: Origins = NONE
+    """What chose the rows that it came from."""
+    fields: tuple[Field, ...] | None = None
+    texts: Texts | None = None
+    """None where nothing of its text is known."""
+    keys: Origins = NONE
+    """What an associative array's subscripts came from."""
+    ordered: bool = False
+    """`fields` holds them all, in their order."""
+
+    def parts(self) -> Iterator["Content"]:
+        yield self
+        for field in self.fields or ():
+            yield from field.content.parts()
+
+    @property
+    def all_origins(self) -> Origins:
+        return self.origins if self.fields is None else NONE.union(*(part.origins for part in self.parts()))
+
+    @property
+    def all_shaping(self) -> Origins:
+        return self.shaping if self.fields is None else NONE.union(*(part.shaping for part in self.parts()))
+
+    def position(self, name: str) -> int | None:
+        key = name.upper()
+        return next((index for index, field in enumerate(self.fields or ()) if (field.name or "").upper() == key), None)
+
+    def field(self, name: str) -> "Content":
+        if (position := self.position(name)) is not None:
+            return self.at(position)
+        stars = whole_tables(self.origins)
+        if len(stars) == 1:
+            return Content(self.origins - stars | {star._replace(column=name) for star in stars}, self.shaping)
+        return Content(self.origins if self.fields is not None else through(self.origins), self.shaping)
+
+    def at(self, position: int) -> "Content":
+        content = (self.fields or ())[position].content
+        shared = self.origins - whole_tables(self.origins)
+        return content._replace(origins=content.origins | shared, shaping=content.shaping | self.shaping)
+
+    def columns(self) -> list["Content"]:
+        return [self.at(position) for position in range(len(self.fields or ()))]
+
+    def with_field(self, name: str, content: "Content") -> "Content":
+        fields, position = self.fields or (), self.position(name)
+        field = Field(name if position is None else fields[position].name, _shallow(content, _MAX_RECORD_DEPTH))
+        if position is None:
+            return self._replace(fields=(*fields, field), ordered=False, texts=None)
+        return self._replace(fields=(*fields[:position], field, *fields[position + 1 :]))
+
+    def mapped(self, change: Callable[[Origins], Origins]) -> "Content":
+        fields = self.fields and tuple(Field(name, content.mapped(change)) for name, content in self.fields)
+        texts = self.texts and with_holes(self.texts, lambda hole: hole._replace(origins=change(hole.origins)))
+        return Content(change(self.origins), change(self.shaping), fields, texts, change(self.keys), self.ordered)
+
+    def as_texts(self, label: str) -> Texts:
+        return self.texts if self.texts is not None else frozenset({(Hole(label, self.all_origins),)})
+
+    def as_value(self) -> Value:
+        """As the statement tracer takes it."""
+        if not self.ordered:
+            return Value(self.all_origins)
+        columns = zip(self.fields or (), self.columns(), strict=True)
+        return Value(self.all_origins, tuple(Output(field.name, column.all_origins) for field, column in columns))
+
+
+UNKNOWN = Content()
+NULL = Content(texts=NULL_TEXT)
+
+
+def whole_tables(origins: Origins) -> Origins:
+    return frozenset(origin for origin in origins if origin.column is None and origin.subtype.type is FlowType.DIRECT)
+
+
+def through(origins: Iterable[Origin], subtype: Subtype = Subtype.TRANSFORMATION) -> Origins:
+    return frozenset(origin._replace(subtype=origin.subtype.then(subtype)) for origin in origins)
+
+
+def computed(operands: Sequence[Content], texts: Texts | None = None) -> Content:
+    origins = through(NONE.union(*(operand.all_origins for operand in operands)))
+    return Content(origins, NONE.union(*(operand.all_shaping for operand in operands)), texts=texts)
+
+
+def record(fields: Iterable[tuple[str | None, Content]]) -> Content:
+    return Content(fields=tuple(Field(*field) for field in fields), ordered=True)
+
+
+def from_value(value: Value) -> Content:
+    if value.fields is None:
+        return Content(value.origins)
+    return record((output.name, Content(output.origins)) for output in value.fields)
+
+
+def from_result(result: Result) -> Content:
+    stars = whole_tables(result.shaping)
+    row = record((output.name, Content(output.origins)) for output in result.outputs)
+    return row._replace(origins=stars, shaping=result.shaping - stars, ordered=result.complete and bool(row.fields))
+
+
+def conformed(content: Content, declared: Content) -> Content:
+    """The content under the field names of the type that receives it."""
+    if not declared.fields or not declared.ordered:
+        return content
+    if content.fields is None and content.texts == NULL_TEXT:
+        return declared._replace(origins=content.origins)
+    if not content.ordered or len(content.fields or ()) != len(declared.fields):
+        return content
+    pairs = zip(declared.fields, content.fields or (), strict=True)
+    return content._replace(
+        fields=tuple(Field(wanted.name, conformed(given.content, wanted.content)) for wanted, given in pairs)
+    )
+
+
+def either(left: Content, right: Content) -> Content:
+    if left is right or left == right:
+        return left
+    shapes = [side for side in (left, right) if side.fields is not None]
+    return Content(
+        left.origins | right.origins,
+        left.shaping | right.shaping,
+        _either_fields(left, right),
+        _either_texts(left, right),
+        left.keys | right.keys,
+        bool(shapes) and all(side.ordered for side in shapes) and len({len(side.fields or ()) for side in shapes}) == 1,
+    )
+
+
+def any_of(contents: Iterable[Content]) -> Content:
+    listed = list(contents)
+    return reduce(either, listed) if listed else NULL
+
+
+def _either_texts(left: Content, right: Content) -> Texts | None:
+    if all(side.texts in (None, NULL_TEXT) for side in (left, right)) and None in (left.texts, right.texts):
+        return None
+    return bounded(left.as_texts("a run-time value") | right.as_texts("a run-time value"))
+
+
+def _either_fields(left: Content, right: Content) -> tuple[Field, ...] | None:
+    if left.fields is None or right.fields is None:
+        return left.fields if right.fields is None else right.fields
+    if left.ordered and right.ordered and len(left.fields) == len(right.fields):
+        pairs = zip(left.fields, right.fields, strict=True)
+        return tuple(Field(mine.name, either(mine.content, theirs.content)) for mine, theirs in pairs)
+    names = {(field.name or "").upper(): field.name or "" for field in (*left.fields, *right.fields)}
+    return tuple(Field(name, either(_own(left, name), _own(right, name))) for name in names.values())
+
+
+def _own(content: Content, name: str) -> Content:
+    position = content.position(name)
+    if position is not None:
+        return (content.fields or ())[position].content
+    return content.field(name) if whole_tables(content.origins) else NULL
+
+
+def widened(old: Content, new: Content) -> Content:
+    """Like `either`, but texts stop growing, so that a loop or a recursion settles."""
+    return _with_texts_of(old, either(old, new))
+
+
+def _with_texts_of(old: Content, grown: Content) -> Content:
+    if grown.texts != old.texts:
+        grown = grown._replace(texts=old.texts and old.texts | {ANY_TEXT})
+    if not grown.fields or not old.fields:
+        return grown
+    fields = tuple(
+        Field(field.name, _with_texts_of(old.fields[index].content, field.content))
+        if index < len(old.fields)
+        else field
+        for index, field in enumerate(grown.fields)
+    )
+    return grown._replace(fields=fields)
+
+
+def _shallow(content: Content, depth: int) -> Content:
+    if content.fields is None:
+        return content
+    if depth == 0:
+        return Content(content.all_origins, content.all_shaping)
+    return content._replace(fields=tuple(Field(name, _shallow(inner, depth - 1)) for name, inner in content.fields))

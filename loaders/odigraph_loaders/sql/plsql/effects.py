@@ -1,0 +1,158 @@
+"""What code has been found to do so far."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from odigraph.model import Subtype
+from odigraph_loaders.sql.host import Result
+from odigraph_loaders.sql.plsql.symbols import Binding, is_symbolic
+from odigraph_loaders.trace import Access, Call, Definition, Gap, Origin, Trace, TracedFlow
+
+_SHAPING = (Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT)
+
+
+class Catchable(NamedTuple):
+    """It fails at run time rather than when the code is compiled, so a handler can swallow the failure."""
+
+    action: Access | Call
+
+
+class Anchor(NamedTuple):
+    """A table named by %TYPE or %ROWTYPE. It counts as a read only if nothing else uses the table."""
+
+    access: Access
+
+
+class Uses(NamedTuple):
+    nodes: frozenset[str]
+    pasted_as_code: frozenset[str]
+
+
+class RunAsCode(NamedTuple):
+    """A symbol whose text ends up in dynamic SQL, so that a caller's text is worth knowing."""
+
+    origin: Origin
+
+
+class Ran(NamedTuple):
+    """A routine or cursor whose effects are among these."""
+
+    code: object
+
+
+Event = Access | Call | Gap | Definition | Result | Catchable | Anchor | Uses | RunAsCode | Ran
+
+
+class Mark(NamedTuple):
+    flows: int
+    events: int
+
+
+class Effects(NamedTuple):
+    flows: list[TracedFlow]
+    events: list[Event]
+    """In the order in which they happen."""
+
+    @property
+    def mark(self) -> Mark:
+        return Mark(len(self.flows), len(self.events))
+
+    def cut(self, mark: Mark) -> "Effects":
+        """Takes out all that followed the mark."""
+        later = Effects(self.flows[mark.flows :], self.events[mark.events :])
+        del self.flows[mark.flows :], self.events[mark.events :]
+        return later
+
+    def extend(self, later: "Effects") -> None:
+        self.flows.extend(later.flows)
+        self.events.extend(later.events)
+
+    def add_trace(self, trace: Trace) -> None:
+        self.flows.extend(trace.flows)
+        self.events.extend((*trace.accesses, *trace.definitions, *trace.gaps))
+        if trace.uses or trace.pasted_as_code:
+            self.events.append(Uses(frozenset(trace.uses), frozenset(trace.pasted_as_code)))
+
+    def ran(self, since: Mark | None = None) -> set[object]:
+        return {event.code for event in self.events[since.events if since else 0 :] if isinstance(event, Ran)}
+
+    def distinct(self) -> "Effects":
+        return Effects(list(dict.fromkeys(self.flows)), list(dict.fromkeys(self.events)))
+
+    def without(self, others: "Effects") -> "Effects":
+        flows, events = set(others.flows), set(others.events)
+        return Effects([f for f in self.flows if f not in flows], [e for e in self.events if e not in events])
+
+    def bound(self, binding: Binding) -> "Effects":
+        flows = [_from(origin, flow) for flow in self.flows for origin in binding.origins(flow.origin)]
+        events: list[Event] = []
+        for event in self.events:
+            if isinstance(event, RunAsCode):
+                events += run_as_code(binding.origins(event.origin))
+            elif isinstance(event, Result):
+                outputs = tuple(output._replace(origins=binding.applied(output.origins)) for output in event.outputs)
+                events.append(event._replace(outputs=outputs, shaping=binding.applied(event.shaping)))
+            else:
+                events.append(event)
+        return Effects(flows, events)
+
+    def relined(self, line_of: Callable[[int | None], int | None]) -> "Effects":
+        def moved(event: Event) -> Event:
+            if isinstance(event, Catchable):
+                return Catchable(event.action._replace(line=line_of(event.action.line)))
+            if isinstance(event, Anchor):
+                return Anchor(event.access._replace(line=line_of(event.access.line)))
+            if isinstance(event, Access | Call | Gap | Definition):
+                return event._replace(line=line_of(event.line))
+            return event
+
+        return Effects([flow._replace(line=line_of(flow.line)) for flow in self.flows], list(map(moved, self.events)))
+
+    def catchable(self) -> "Effects":
+        events = [Catchable(event) if isinstance(event, Access | Call) else event for event in self.events]
+        return Effects(self.flows, events)
+
+    def accesses(self) -> list[Access]:
+        actions = (event.action if isinstance(event, Catchable) else event for event in self.events)
+        return [action for action in actions if isinstance(action, Access)]
+
+    def to_trace(self) -> Trace:
+        trace = Trace(flows=self.flows)
+        anchors = []
+        for event in self.events:
+            event = event.action if isinstance(event, Catchable) else event
+            if isinstance(event, Access):
+                trace.accesses.append(event)
+            elif isinstance(event, Call):
+                trace.calls.append(event._replace(after_accesses=len(trace.accesses)))
+            elif isinstance(event, Gap):
+                trace.gaps.append(event)
+            elif isinstance(event, Definition):
+                trace.definitions.append(event)
+            elif isinstance(event, Result):
+                trace.outputs, trace.shaping = list(event.outputs), event.shaping
+            elif isinstance(event, Uses):
+                trace.uses |= event.nodes
+                trace.pasted_as_code |= event.pasted_as_code
+            elif isinstance(event, Anchor):
+                anchors.append(event.access)
+        if anchors:
+            used = {access.table for access in trace.accesses}
+            unused = [anchor for anchor in dict.fromkeys(anchors) if anchor.table not in used]
+            trace.accesses[:0] = unused
+            trace.calls = [call._replace(after_accesses=call.after_accesses + len(unused)) for call in trace.calls]
+        trace.gaps = list(dict.fromkeys(trace.gaps))
+        return trace
+
+
+def no_effects() -> Effects:
+    return Effects([], [])
+
+
+def run_as_code(origins: Iterable[Origin]) -> list[RunAsCode]:
+    return [RunAsCode(Origin(origin.table, origin.column)) for origin in origins if is_symbolic(origin)]
+
+
+def _from(origin: Origin, flow: TracedFlow) -> TracedFlow:
+    shapes_rows = origin.column is None or origin.subtype in _SHAPING
+    return flow._replace(origin=origin, column=None if shapes_rows else flow.column)

@@ -1,0 +1,112 @@
+"""SQL inside procedural code: the statement tracer asks here about all that is not a column."""
+
+from collections.abc import Sequence
+
+from odigraph.model import Subtype
+from odigraph_loaders.sql.host import Argument, Host, Path, Result, Value
+from odigraph_loaders.sql.plsql import built_ins, tree
+from odigraph_loaders.sql.plsql.calls import Passed, call, is_users_function, report_absent
+from odigraph_loaders.sql.plsql.contents import NONE, Content, Field, any_of, from_result, from_value, through
+from odigraph_loaders.sql.plsql.effects import Effects
+from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
+from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
+from odigraph_loaders.sql.plsql.variables import assign, received, resolve, select
+from odigraph_loaders.trace import Origin, Trace
+
+_CHARACTERS_PER_STEP = 50
+
+
+def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bool = False) -> Content:
+    """Gives a query's row. With `returns_rows`, a query without INTO is the script's result."""
+    frame.runtime.spend(len(statement.text) // _CHARACTERS_PER_STEP)
+    session, host, trace = scope.home.session, _Variables(frame, scope), Trace()
+    objects, current_schema = session._objects, session._objects.schema
+    if scope.schema:
+        objects.schema = scope.schema
+    try:
+        result = session.statement(statement.text, trace, statement.line, host)
+    finally:
+        if scope.schema:
+            objects.schema = current_schema
+    if host.objects:
+        trace.flows = Effects(trace.flows, []).bound(host.binding).flows
+    frame.effects.add_trace(trace)
+    frame.shape_writes(trace.accesses, host.shaping)
+    if not (result.outputs or result.shaping or result.into):
+        return Content(shaping=host.shaping)
+    if host.shaping:
+        result = result._replace(shaping=result.shaping | host.shaping)
+    if returns_rows and not result.into:
+        frame.effects.extend(Effects([], [result]).bound(host.binding) if host.objects else Effects([], [result]))
+        return Content()
+    row = host.row(result)
+    if result.into:
+        for target, content in zip(result.into, received(result.into, row, frame, scope, statement.line), strict=True):
+            is_element = _is_element(target, statement, frame, scope)
+            assign(target, content, frame, scope, statement.line, keys=NONE if is_element else None)
+    return row
+
+
+def _is_element(target: Path, statement: tree.Sql, frame: Frame, scope: Scope) -> bool:
+    """INTO fills one element of a collection, where BULK COLLECT INTO replaces them all."""
+    slot, _ = resolve(target, frame, scope) or (None, 0)
+    return isinstance(slot, Slot) and slot.layout.is_collection and "BULK" not in statement.text.upper().split()
+
+
+class _Variables(Host):
+    def __init__(self, frame: Frame, scope: Scope) -> None:
+        self._frame, self._scope = frame, scope
+        self.shaping = NONE
+        """What chose the rows behind the values that the statement used."""
+        self.objects: dict[Origin, Content] = {}
+        """A column holds one set of origins, so a symbol carries each constructed object through the statement."""
+        self.binding = Binding(partial=True)
+
+    def variable(self, path: Path) -> Value | None:
+        entity, length = resolve(path, self._frame, self._scope) or (None, 0)
+        if isinstance(entity, Cursor):
+            entity = entity.row
+        if not isinstance(entity, Slot):
+            return None
+        return self._used(select(self._frame.read(entity), path[length:]))
+
+    def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
+        frame, scope = self._frame, self._scope
+        entity, length = resolve(path, frame, scope) or (None, 0)
+        passed = [Passed(name, self._content(value)) for name, value in arguments]
+        if entity is None:
+            if built_ins.is_list_constructor(path):
+                return self._used(any_of(item.content for item in passed))
+            if arguments and is_users_function(path, scope):
+                report_absent(path, frame, line)
+            return None
+        if isinstance(entity, Type) and not arguments:
+            return None
+        result = call(entity, path, passed, frame, scope, line)
+        if result is None:
+            return None
+        result = select(result, path[length:])
+        value = self._used(result)
+        if result.fields is None:
+            return value
+        (symbol,) = self.binding.bind(new_symbol(), "$", through(result.all_origins))
+        self.objects[symbol] = result
+        return value._replace(origins=frozenset({symbol}))
+
+    def _used(self, content: Content) -> Value:
+        self.shaping |= content.all_shaping
+        return content.as_value()
+
+    def _content(self, value: Value) -> Content:
+        found = [self.objects.get(origin._replace(subtype=Subtype.IDENTITY)) for origin in value.origins]
+        if found and None not in found:
+            return any_of(filter(None, found))
+        return from_value(value).mapped(self.binding.applied) if self.objects else from_value(value)
+
+    def row(self, result: Result) -> Content:
+        row = from_result(result)
+        if not self.objects:
+            return row
+        fields = tuple(Field(output.name, self._content(Value(output.origins))) for output in result.outputs)
+        return row._replace(fields=fields, shaping=self.binding.applied(row.shaping))

@@ -1,0 +1,183 @@
+"""Ties the interpreter to stored code: calls, packages with their state, and triggers."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from odigraph.gap_reasons import Reason
+from odigraph.ids import parts
+from odigraph.model import Operation
+from odigraph_loaders.sql.plsql import interpreter, tree
+from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, either, record, widened
+from odigraph_loaders.sql.plsql.effects import Catchable, Effects, Mark, Ran, no_effects
+from odigraph_loaders.sql.plsql.frames import Frame, Outcome, OutOfSteps
+from odigraph_loaders.sql.plsql.layouts import layout_of, unknown
+from odigraph_loaders.sql.plsql.library import Unit, object_name, routine_id
+from odigraph_loaders.sql.plsql.scopes import Cursor, Layout, Package, Routine, Scope, Slot, Trigger, Type
+from odigraph_loaders.sql.plsql.summaries import Summaries
+from odigraph_loaders.trace import Access, Call, Origin
+
+MAX_STEPS = 1_000_000
+"""Statements interpreted for one block or routine, counting each pass of a loop and each 50 characters of SQL."""
+
+
+def resting_value(slot: Slot) -> Content:
+    """What a variable holds where no assignment to it is in sight."""
+    return slot.package.values.get(slot, UNKNOWN) if slot.package else UNKNOWN
+
+
+class Engine:
+    def __init__(self) -> None:
+        self._summaries = Summaries(self)
+        self._steps = 0
+
+    def attempt(self, work: Callable[[Frame], object], frame: Frame, line: int | None, text: str = "") -> Effects:
+        """Work that passes a limit ends as a gap beside what it had found. `text` is searched for known tables."""
+        self._summaries, self._steps = Summaries(self), 0
+        try:
+            work(frame)
+        except (OutOfSteps, RecursionError):
+            frame.gap(
+                Reason.TOO_LARGE, "The code has too many paths, or calls nested too deeply, to follow.", line, text
+            )
+        return frame.effects
+
+    def spend(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > MAX_STEPS:
+            raise OutOfSteps
+
+    def run(self, body: tree.Body, frame: Frame, scope: Scope) -> None:
+        interpreter.run(body, frame, scope)
+
+    def layout(self, declared: tree.TypeName | Type | None, frame: Frame, scope: Scope) -> Layout:
+        return layout_of(declared, frame, scope)
+
+    def call(self, routine: Routine, arguments: Sequence[Content | None], frame: Frame, line: int) -> Outcome:
+        self._parameters(routine)
+        summary, binding = self._summaries.of(routine, arguments, frame.read)
+        self.spend(1 + (len(summary.effects.flows) + len(summary.effects.events)) // 20)
+        effects = summary.effects.bound(binding)
+        if routine.job:
+            own = self.own_effects(routine)
+            frame.effects.events.append(_call_of(routine.job, own, line))
+            effects = effects.without(own)
+        else:
+            frame.effects.events.append(Ran(routine))
+        if routine.job or routine.scope.home is not frame.home:
+            effects = effects.relined(lambda _: line)
+        frame.effects.extend(effects.catchable() if routine.scope.home.session.dialect.name != "oracle" else effects)
+        frame.shape_writes((access._replace(line=line) for access in effects.accesses()), frozenset())
+        for slot, content in summary.touched.items():
+            frame.notice(slot, content.mapped(binding.applied))
+        writes = {slot: content.mapped(binding.applied) for slot, content in summary.writes.items()}
+        parameters = [writes.pop(slot, None) for slot in routine.parameters or ()]
+        for slot, content in writes.items():
+            frame.write(slot, content)
+        frame.live &= summary.returns
+        result = summary.result.mapped(binding.applied) if summary.result else Content(texts=frozenset())
+        return Outcome(result if summary.result or not summary.returns else UNKNOWN, parameters)
+
+    def _parameters(self, routine: Routine) -> list[Content | None]:
+        """Arguments of which nothing is known."""
+        if routine.parameters is None:
+            scratch = Frame(self, routine.scope, resting_value)
+            routine.parameters = tuple(Slot(layout_of(p.type, scratch, routine.scope)) for p in routine.node.parameters)
+        return [unknown(slot.layout.empty) for slot in routine.parameters]
+
+    def own_effects(self, routine: Routine, frame: Frame | None = None) -> Effects:
+        """What it does whoever calls it. `frame` holds the variables around a nested routine."""
+        summary, binding = self._summaries.of(
+            routine, self._parameters(routine), frame.read if frame else resting_value
+        )
+        return summary.effects.bound(binding)
+
+    def run_alone(self, routine: Routine, frame: Frame) -> None:
+        frame.effects.extend(self.own_effects(routine))
+
+    def run_uncalled(self, routines: Iterable[Routine], frame: Frame, since: Mark) -> None:
+        ran = frame.effects.ran(since)
+        uncalled = (routine for routine in routines if routine not in ran and routine.node.body)
+        frame.effects.extend(of_outermost({routine: self.own_effects(routine, frame) for routine in uncalled}))
+
+    def members(self, package: Package) -> Scope:
+        if package.members is None:
+            package.members = package.scope.child(package.name)
+            try:
+                self._initialise(package, package.members)
+            except BaseException:
+                package.members = None
+                raise
+        return package.members
+
+    def _initialise(self, package: Package, scope: Scope) -> None:
+        frame, code = Frame(self, scope, resting_value), scope.home.harvested
+        blocks = [part.block for part in (package.specification, package.body) if part]
+        declarations = tuple(node for block in blocks for node in block.declarations)
+        interpreter.declare(declarations, frame, scope, partial(routine_id, code) if code else None)
+        for block in blocks:
+            inner = tree.Block((), block.body, block.handlers)
+            interpreter.run_block(inner, frame, scope.child())
+        package.initialisation = frame.effects
+        for entity in scope.entities.values():
+            if isinstance(slot := entity.row if isinstance(entity, Cursor) else entity, Slot):
+                slot.package, package.values[slot] = package, frame.read(slot)
+        if not all(slot.is_constant for slot in package.values):
+            self._settle_variables(package, [routine for routine in scope.routines() if routine.node.body])
+
+    def _settle_variables(self, package: Package, routines: list[Routine]) -> None:
+        """Any of its routines may have run before, so a variable may hold whatever any of them leaves in it."""
+        combine, changed = either, True
+        while changed:
+            changed = False
+            for routine in routines:
+                summary, binding = self._summaries.of(routine, self._parameters(routine), resting_value)
+                for slot in summary.writes.keys() & package.values.keys():
+                    content = combine(package.values[slot], summary.writes[slot].mapped(binding.applied))
+                    changed |= content != package.values[slot]
+                    package.values[slot] = content
+            combine = widened
+
+    def run_unit(self, unit: Unit, frame: Frame) -> None:
+        """Traces what belongs to none of the unit's routines."""
+        match unit:
+            case Package():
+                self.members(unit)
+                frame.effects.extend(unit.initialisation)
+            case Trigger():
+                self._run_trigger(unit, frame)
+            case tree.Wrapped():
+                frame.gap(Reason.ENCRYPTED, f"{'.'.join(unit.name)} is wrapped, so its code cannot be read.", unit.line)
+
+    def _run_trigger(self, trigger: Trigger, frame: Frame) -> None:
+        node, scope = trigger.node, trigger.scope.child()
+        if node.table:
+            name = object_name(node.table)
+            found = scope.home.session.table(name._replace(schema=name.schema or scope.schema))
+            table, columns = found.table, found.columns
+            row = Content(frozenset({Origin(table, None)}))
+            if columns:
+                row = record((column, Content(frozenset({Origin(table, column)}))) for column in columns)
+            for alias in node.rows:
+                slot = scope.entities[f":{alias}"] = frame.local(scope, alias)
+                slot.row_of = table
+                frame.write(slot, row)
+            frame.effects.events.append(Access(table, Operation.SELECT, node.line, node.columns))
+        interpreter.run((node.body,), frame, scope)
+
+
+def of_outermost(own: Mapping[Routine, Effects]) -> Effects:
+    """A routine that is called counts through its callers, who know more about its arguments."""
+    called = {callee for routine, effects in own.items() for callee in effects.ran() - {routine}}
+    combined, ran = no_effects(), set[object]()
+    for routine in sorted(own, key=called.__contains__):
+        if routine not in ran:
+            combined.extend(own[routine])
+            ran |= own[routine].ran()
+    return combined
+
+
+def _call_of(job: str, own: Effects, line: int) -> Call | Catchable:
+    """A stand-alone routine whose table is gone keeps its caller from compiling. A package body fails when it runs."""
+    in_package = len(parts(job)) > 3
+    is_static = any(isinstance(event, Access | Call) for event in own.events)
+    return Call(job, line) if is_static and not in_package else Catchable(Call(job, line))

@@ -1,0 +1,164 @@
+"""The values of procedural expressions."""
+
+from collections.abc import Sequence
+
+from odigraph.gap_reasons import Reason
+from odigraph_loaders.sql.plsql import built_ins, texts, tree
+from odigraph_loaders.sql.plsql.calls import Passed, call, is_users_function, report_absent
+from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, Origins, any_of, computed
+from odigraph_loaders.sql.plsql.effects import Ran
+from odigraph_loaders.sql.plsql.embedded import run_sql
+from odigraph_loaders.sql.plsql.files import opened_file
+from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
+from odigraph_loaders.sql.plsql.variables import MARKER, pasted, resolve, select
+
+_FAMILIES = {
+    **dict.fromkeys(["TO_NUMBER", "LENGTH", "COUNT", "SQLCODE"], "number"),
+    **dict.fromkeys(["TO_CHAR", "UPPER", "LOWER", "SUBSTR", "TRIM", "SQLERRM", "USER"], "text"),
+    **dict.fromkeys(["TO_DATE", "TO_TIMESTAMP", "SYSDATE", "SYSTIMESTAMP", "ADD_MONTHS", "LAST_DAY"], "date"),
+    **dict.fromkeys(["TRUE", "FALSE"], "boolean"),
+}
+_COLLECTION_METHODS = ("EXISTS", "NEXT", "PRIOR")
+
+
+def evaluate(expression: tree.Expression, frame: Frame, scope: Scope) -> Content:
+    match expression:
+        case tree.Constant():
+            return pasted(expression.text, frame)
+        case tree.Name():
+            return _named(expression, frame, scope)
+        case tree.Choice():
+            conditions = [evaluate(condition, frame, scope) for condition in expression.conditions]
+            return built_ins.chosen(conditions, [evaluate(result, frame, scope) for result in expression.results])
+        case tree.Sql():
+            row = run_sql(expression, frame, scope)
+            return row.at(0) if len(row.fields or ()) == 1 else row
+        case tree.Operation():
+            return _operation(expression, frame, scope)
+
+
+def _operation(operation: tree.Operation, frame: Frame, scope: Scope) -> Content:
+    operands = [evaluate(operand, frame, scope) for operand in operation.operands]
+    operators = set(operation.operators)
+    if "MULTISET" in operators:
+        return any_of(operands[:1]) if "EXCEPT" in operators else any_of(operands)
+    concatenates = operators == {"||"}
+    if operators == {"+"} and scope.home.session.dialect.name == "tsql":
+        strings = (piece for operand in operands for text in operand.texts or () for piece in text)
+        concatenates = any(isinstance(piece, str) and not piece.isdecimal() for piece in strings)
+    if not concatenates or all(operand.texts is None for operand in operands):
+        return computed(operands)
+    parts = zip(operation.operands, operands, strict=True)
+    return computed(operands, texts.concatenated(content.as_texts(label(node)) for node, content in parts))
+
+
+def label(expression: tree.Expression) -> str:
+    """What a gap calls the expression. It never quotes a string, which could hold a secret."""
+    return ".".join(expression.path) if isinstance(expression, tree.Name) else "an expression"
+
+
+def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
+    path = name.path
+    entity, length = resolve(path, frame, scope, name.link) or (None, len(path))
+    if isinstance(entity, Slot):
+        content = frame.read(entity)
+        subscripts(name, frame, scope)
+        last = name.parts[-1]
+        if length < len(path) and last.arguments is not None and _is_method(content, path[length:]):
+            return _method_result(name, content, frame, scope)
+        return select(content, path[length:])
+    if isinstance(entity, Cursor):
+        return open_cursor(entity, passed(name.parts[length - 1].arguments, frame, scope), frame)
+    if entity is None:
+        return _undeclared(name, frame, scope)
+    if isinstance(entity, tree.ErrorCode):
+        return UNKNOWN
+    if isinstance(entity, Type) and length < len(path):
+        entity = None
+    arguments = passed(name.parts[length - 1].arguments or name.parts[-1].arguments, frame, scope)
+    result = call(entity, path, arguments, frame, scope, name.line)
+    return computed([argument.content for argument in arguments]) if result is None else select(result, path[length:])
+
+
+def _is_method(content: Content, fields: Sequence[str]) -> bool:
+    return fields[-1].upper() not in _COLLECTION_METHODS and select(content, fields[:-1]).position(fields[-1]) is None
+
+
+def _method_result(name: tree.Name, owner: Content, frame: Frame, scope: Scope) -> Content:
+    if name.path[-1].upper() not in built_ins.BUILT_IN_METHODS:
+        frame.gap(Reason.UNSUPPORTED, f"The method call {label(name)} is not followed.", name.line)
+    return computed([owner, *(argument.content for argument in passed(name.parts[-1].arguments, frame, scope))])
+
+
+def _undeclared(name: tree.Name, frame: Frame, scope: Scope) -> Content:
+    path, inputs = name.path, frame.home.session.inputs
+    if path[0].startswith(":") and (bind := inputs.get(path[0][1:].upper())):
+        return Content(bind.origins, texts=frozenset({(texts.Hole(bind.label, bind.origins, path[0][1:].upper()),)}))
+    if len(path) == 1 and name.parts[0].arguments is None:
+        return pasted(path[0], frame) if MARKER.fullmatch(path[0]) else UNKNOWN
+    called = next((index for index, part in enumerate(name.parts) if part.arguments is not None), None)
+    if called is None:
+        # A sequence, or else a constant or function of a package that is not known.
+        if path[-1].upper() in ("NEXTVAL", "CURRVAL"):
+            run_sql(tree.Sql(f"SELECT {'.'.join(path)}", name.line), frame, scope)
+        elif is_users_function(path, scope) and path[0][0] not in ":@":
+            report_absent(path, frame, name.line)
+        return UNKNOWN
+    function = path[: called + 1]
+    arguments = [item for part in name.parts for item in passed(part.arguments, frame, scope)]
+    if built_ins.plain_name(function) in ("UTL_FILE.FOPEN", "UTL_FILE.FOPEN_NCHAR"):
+        return opened_file(arguments, frame, name.line)
+    if is_users_function(function, scope):
+        report_absent(function, frame, name.line)
+    if function[-1].upper() == "CONVERT" and scope.home.session.dialect.name == "tsql":
+        function, arguments = ("CAST",), arguments[1:]
+    return built_ins.function_result(function, [argument.content for argument in arguments])
+
+
+def subscripts(name: tree.Name, frame: Frame, scope: Scope) -> Origins | None:
+    """Their origins, or None if it has none."""
+    arguments = [argument for part in name.parts for argument in part.arguments or ()]
+    if not arguments:
+        return None
+    return NONE.union(*(evaluate(argument.value, frame, scope).all_origins for argument in arguments))
+
+
+def passed(arguments: Sequence[tree.Argument] | None, frame: Frame, scope: Scope) -> list[Passed]:
+    items = []
+    for name, value, _ in arguments or ():
+        variable = value if isinstance(value, tree.Name) else None
+        items.append(Passed(name, evaluate(value, frame, scope), _family(value, frame, scope), variable))
+    return items
+
+
+def _family(expression: tree.Expression, frame: Frame, scope: Scope) -> str | None:
+    match expression:
+        case tree.Constant() if expression.text:
+            return "number" if expression.is_number else "text"
+        case tree.Operation() if expression.operators:
+            return {"||": "text", "*": "number", "/": "number"}.get(expression.operators[0])
+        case tree.Name():
+            entity, length = scope.find(expression.path) or (None, 0)
+            if isinstance(entity, Slot) and length == len(expression.parts):
+                return None if expression.parts[-1].arguments else entity.layout.family
+            return None if entity else _FAMILIES.get(built_ins.plain_name(expression.path))
+    return None
+
+
+def open_cursor(cursor: Cursor, arguments: Sequence[Passed], frame: Frame) -> Content:
+    """Its query is traced on each opening, with what its parameters and variables hold by then."""
+    scope = frame.scope_for(cursor, cursor.scope, cursor.node.name)
+    by_name = {argument.name.upper(): argument for argument in arguments if argument.name}
+    for position, parameter in enumerate(cursor.node.parameters):
+        argument = by_name.get(parameter.name.upper())
+        if argument is None and position < len(arguments) and not arguments[position].name:
+            argument = arguments[position]
+        content = argument.content if argument else evaluate(parameter.default or tree.NULL, frame, cursor.scope)
+        frame.write(frame.local(scope, parameter.name), content)
+    frame.effects.events.append(Ran(cursor))
+    mark = frame.effects.mark
+    row = run_sql(cursor.node.query, frame, scope)
+    if scope.home is not frame.home:
+        frame.effects.extend(frame.effects.cut(mark).relined(lambda _: None))
+    return row

@@ -1,0 +1,146 @@
+"""One activation of a block or routine, as the interpreter sees it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Protocol
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Operation
+from odigraph_loaders.sql.plsql import tree
+from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, either, widened
+from odigraph_loaders.sql.plsql.effects import Mark, no_effects
+from odigraph_loaders.sql.plsql.scopes import Layout, Package, Routine, Scope, Slot, Type
+from odigraph_loaders.trace import Access, Gap, TracedFlow
+
+_ROW_WRITES = (Operation.INSERT, Operation.UPDATE, Operation.MERGE, Operation.DELETE)
+
+Values = dict[Slot, Content]
+State = Values | None
+"""None where no path leads."""
+
+
+class OutOfSteps(BaseException):
+    """Not an Exception, which the statement tracer would take for a fault in the statement that it is on."""
+
+
+class Outcome(NamedTuple):
+    result: Content
+    parameters: Sequence[Content | None]
+    """What each OUT parameter holds afterwards."""
+
+
+class Runtime(Protocol):
+    """The parts of the engine that the parts below it call back."""
+
+    def spend(self, steps: int) -> None: ...
+
+    def members(self, package: Package) -> Scope: ...
+
+    def call(self, routine: Routine, arguments: Sequence[Content | None], frame: "Frame", line: int) -> Outcome: ...
+
+    def layout(self, declared: tree.TypeName | Type | None, frame: "Frame", scope: Scope) -> Layout: ...
+
+    def run_uncalled(self, routines: Iterable[Routine], frame: "Frame", since: Mark) -> None: ...
+
+    def run(self, body: tree.Body, frame: "Frame", scope: Scope) -> None: ...
+
+
+class Frame:
+    def __init__(self, runtime: Runtime, scope: Scope, outer: Callable[[Slot], Content]) -> None:
+        """`outer` gives what a variable from outside the frame held when the frame began."""
+        self.runtime = runtime
+        self.home = scope.home
+        self.effects = no_effects()
+        self.values: Values = {}
+        self.live = True
+        """False in code that no path reaches. It is still traced, since it must still compile."""
+        self.locals: set[Slot] = set()
+        self.filters: Origins = NONE
+        """What decides whether the current statement runs, and so which rows it writes."""
+        self.conditions: Origins = NONE
+        """What decides whether the current assignment happens."""
+        self.result: Content | None = None
+        self.watchers: list[Values] = []
+        """For each enclosing block with handlers, all that was assigned in it."""
+        self.jumps: dict[tuple[str, str | None], Values] = {}
+        """The states that are on their way to a label, a loop's end or the routine's end."""
+        self.jumps_taken = 0
+        self.loop_heads: dict[object, Values] = {}
+        self.parsed: dict[object, tree.Body] = {}
+        """Dynamic SQL, so that a loop meets the same nodes again."""
+        self.fatal_calls: set[tree.Invoke] = set()
+        self._outer = outer
+        self._scopes: dict[object, Scope] = {}
+
+    def scope_for(self, node: object, parent: Scope, label: str | None = None) -> Scope:
+        """The same scope on each pass, so that a loop sees the same variables again."""
+        if node not in self._scopes:
+            self._scopes[node] = parent.child(label)
+        return self._scopes[node]
+
+    def local(self, scope: Scope, name: str) -> Slot:
+        slot = scope.entities.get(name.upper())
+        if not isinstance(slot, Slot):
+            slot = scope.entities[name.upper()] = Slot()
+        self.locals.add(slot)
+        return slot
+
+    def read(self, slot: Slot) -> Content:
+        return self.values[slot] if slot in self.values else self._initial(slot)
+
+    def _initial(self, slot: Slot) -> Content:
+        if slot in self.locals:
+            return slot.layout.empty
+        if slot.is_constant and slot.package and slot in slot.package.values:
+            return slot.package.values[slot]
+        return self._outer(slot)
+
+    def write(self, slot: Slot, content: Content) -> None:
+        self.values[slot] = content
+        self.notice(slot, content)
+
+    def notice(self, slot: Slot, content: Content) -> None:
+        for seen in self.watchers:
+            seen[slot] = either(seen[slot], content) if slot in seen else content
+
+    def state(self) -> State:
+        return dict(self.values) if self.live else None
+
+    def resume(self, state: State) -> None:
+        self.live = state is not None
+        if state is not None:
+            self.values = dict(state)
+
+    def merged(self, left: State, right: State, *, widen: bool = False) -> State:
+        if left is None or right is None:
+            return right if left is None else left
+        combine, merged = widened if widen else either, dict(left)
+        for slot, content in right.items():
+            if slot not in left:
+                merged[slot] = combine(self._initial(slot), content)
+            elif left[slot] is not content:
+                merged[slot] = combine(left[slot], content)
+        for slot in left.keys() - right.keys():
+            merged[slot] = combine(left[slot], self._initial(slot))
+        return merged
+
+    def jump(self, kind: str, label: str | None) -> None:
+        if (state := self.merged(self.jumps.get((kind, label)), self.state())) is not None:
+            self.jumps[kind, label] = state
+        self.jumps_taken += 1
+        self.live = False
+
+    def land(self, kind: str, *labels: str | None) -> None:
+        """Adds the paths that jumped here."""
+        for label in labels:
+            if (kind, label) in self.jumps:
+                self.resume(self.merged(self.state(), self.jumps.pop((kind, label))))
+
+    def gap(self, reason: Reason, detail: str, line: int | None, text: str = "") -> None:
+        self.effects.events.append(Gap(reason, detail, line, self.home.session.mentions(text) if text else ()))
+
+    def shape_writes(self, accesses: Iterable[Access], shaping: Origins) -> None:
+        """The rows that the accesses write were chosen by `shaping` and by the enclosing conditions."""
+        if origins := shaping | self.filters:
+            for access in accesses:
+                if access.operation in _ROW_WRITES:
+                    self.effects.flows.extend(TracedFlow(origin, access.table, None, access.line) for origin in origins)

@@ -1,0 +1,141 @@
+"""Expressions, which all the procedural languages share."""
+
+from odigraph_loaders.sql.plsql import tree
+from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
+
+_SYMBOLS = "|| + - * / % & | ^ ~ = <> != ^= ~= < > <= >= ! << >>"
+_WORDS = "AND OR NOT IS LIKE LIKE2 LIKE4 LIKEC ILIKE ESCAPE BETWEEN IN MOD DIV MEMBER SUBMULTISET MULTISET COLLATE"
+_OPERATORS = frozenset(f"{_SYMBOLS} {_WORDS}".split())
+_PREFIXES = frozenset(["-", "+", "~", "*", "NOT", "EXISTS", "NEW", "PRIOR", "ANY", "SOME"])
+_OPERATOR_TAILS = frozenset(["OF", "TYPE", "A", "UNION", "INTERSECT", "EXCEPT", "ALL", "DISTINCT", "FROM"])
+_ATTRIBUTES = frozenset(["FOUND", "NOTFOUND", "ISOPEN", "ROWCOUNT", "BULK_ROWCOUNT", "BULK_EXCEPTIONS"])
+_INTERVAL_WORDS = frozenset(["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "TO"])
+_RESERVED = frozenset(["THEN", "WHEN", "ELSE", "END", "LOOP", "BEGIN", "INTO", "SELECT", "FROM"])
+
+
+class ExpressionParser(Reader):
+    def expression(self) -> tree.Expression:
+        operands: list[tree.Expression] = []
+        operators: list[str] = []
+        while True:
+            while self.token.key in _PREFIXES and self.peek().key not in (".", ")"):
+                operators.append(self.take().key)
+            operands.append(self._operand())
+            self._suffixes()
+            if self.token.key not in _OPERATORS:
+                return tree.Operation(tuple(operands), tuple(operators)) if operators else operands[0]
+            while self.token.key in _OPERATORS:
+                operators.append(self.take().key)
+            if not {"IS", "MEMBER", "SUBMULTISET", "MULTISET"}.isdisjoint(operators[-2:]):
+                while self.token.key in _OPERATOR_TAILS and self.peek().key not in (";", "THEN", "LOOP", ")"):
+                    self.take()
+
+    def _suffixes(self) -> None:
+        while True:
+            if self.accept("::"):
+                self.path()
+                self.skip_parentheses()
+            elif self.accept("AT", "TIME", "ZONE"):
+                self._operand()
+            elif self.at("DAY") or self.at("YEAR"):
+                self._interval_fields()
+            else:
+                return
+
+    def _interval_fields(self) -> None:
+        while self.token.key in _INTERVAL_WORDS:
+            self.take()
+            self.skip_parentheses()
+
+    def _operand(self) -> tree.Expression:
+        token = self.token
+        if token.kind == "string":
+            return tree.Constant(self.take().content)
+        if token.kind == "number" or (token.key == "." and self.peek().kind == "number"):
+            self.accept(".")
+            self.take()
+            return tree.Constant(self.source(token), is_number=True)
+        if self.accept("NULL"):
+            return tree.NULL
+        if token.key in ("DATE", "TIMESTAMP", "INTERVAL") and self.peek().kind in ("string", "number"):
+            self.take()
+            self.take()
+            self._interval_fields()
+            return tree.Name((tree.Part("SYSDATE"),), token.line)
+        if self.accept_any("?", "*") or self.accept("NEXT", "VALUE", "FOR"):
+            if self.previous.key == "FOR":
+                self.path()
+            return tree.UNKNOWN
+        with self.nested():
+            if self.accept("CASE"):
+                return self._case()
+            if token.key in ("(", "[") or self.at("ARRAY", "["):
+                self.accept("ARRAY")
+                items = tuple(argument.value for argument in self.arguments())
+                return items[0] if len(items) == 1 else tree.Choice((), items)
+            if token.key in _RESERVED:
+                raise ParseError("an expression")
+            return self._name_or_attribute()
+
+    def _name_or_attribute(self) -> tree.Expression:
+        name = self.name()
+        if self.at("%") and self.peek().key in _ATTRIBUTES:
+            self.take()
+            self.name()
+            return tree.UNKNOWN
+        return name
+
+    def _case(self) -> tree.Choice:
+        conditions = [] if self.at("WHEN") else [self.expression()]
+        results = []
+        while self.accept("WHEN"):
+            conditions += self.listed(self.expression)
+            self.expect("THEN")
+            results.append(self.expression())
+        results.append(self.expression() if self.accept("ELSE") else tree.NULL)
+        self.expect("END")
+        return tree.Choice(tuple(conditions), tuple(results))
+
+    def name(self) -> tree.Name:
+        line, link = self.token.line, None
+        parts = [tree.Part(self._bind() if self.accept(":") else self.identifier())]
+        while True:
+            if self.token.key in ("(", "["):
+                parts[-1] = tree.Part(parts[-1].name, (parts[-1].arguments or ()) + self.arguments())
+            elif self.accept("."):
+                parts.append(tree.Part(self.identifier()))
+            elif self.accept("@"):
+                link = ".".join(self.path())
+            else:
+                return tree.Name(tuple(parts), line, link)
+
+    def _bind(self) -> str:
+        return ":" + (self.take().text if self.token.kind == "number" else self.identifier())
+
+    def arguments(self) -> tuple[tree.Argument, ...]:
+        """Words between values, as in TRIM(LEADING a FROM b) or CAST(a AS t), part them as commas do."""
+        closer = ")" if self.take().key == "(" else "]"
+        arguments = []
+        while not self.accept(closer):
+            if self.token.key in ("SELECT", "WITH") and not arguments:
+                arguments.append(tree.Argument(None, self.sql(closer)))
+            elif self.accept("AS"):
+                self.skip_to((",", closer))
+            elif not self.accept_any(",", "FROM", "=>", ":", ".."):
+                arguments.append(self._argument())
+        return tuple(arguments)
+
+    def _argument(self) -> tree.Argument:
+        name = None
+        if self.token.kind in ("word", "quoted") and self.peek().key in ("=>", ":="):
+            name = self.identifier()
+            self.take()
+        return tree.Argument(name, self.expression())
+
+    def type_name(self) -> tree.TypeName:
+        """Leaves sizes and further words, as in DOUBLE PRECISION, to the caller."""
+        self.accept("REF")
+        path = self.path()
+        if self.accept("@"):
+            self.path()
+        return tree.TypeName(path, self.take().key if self.accept("%") else None)

@@ -1,0 +1,107 @@
+"""Stored code: what a run has created, and what was harvested."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from odigraph.ids import node_id
+from odigraph.model import Kind
+from odigraph_loaders.names import ObjectName, StoredCode
+from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.plsql import tree
+from odigraph_loaders.sql.plsql.scopes import Entity, Home, Package, Routine, Scope, Trigger, Type
+from odigraph_loaders.sql.script.directives import Client
+from odigraph_loaders.sql.script.splitter import split
+from odigraph_loaders.sql.session import Session
+
+_UNITS_KEPT = 2048
+
+Stored = tree.Routine | tree.Package | tree.Type | tree.Trigger | tree.Wrapped
+Unit = Routine | Package | Trigger | tree.Wrapped
+
+
+def routine_id(code: StoredCode, member: str | None = None) -> str:
+    return node_id(Kind.ROUTINE, code.database, code.schema, code.name, *([member] if member else []))
+
+
+def object_name(path: Path, link: str | None = None) -> ObjectName:
+    name, schema, catalog = [*reversed(path), None, None][:3]
+    return ObjectName(name or "", schema, catalog, link)
+
+
+class Library:
+    def __init__(self) -> None:
+        self.variables: dict[str, Entity] = {}
+        """The client's bind variables and the connection's user variables."""
+        self.untraced: dict[Unit, None] = {}
+        """Code that was defined and has not been traced on its own yet."""
+        self._entities: dict[str, dict[str | None, Entity]] = {}
+
+    def define(self, node: Stored, home: Home, current_schema: str | None) -> None:
+        name = object_name(node.name)
+        scope = Scope(home, name.schema or current_schema, entities=self.variables)
+        schema = scope.schema and scope.schema.upper()
+        by_schema = self._entities.setdefault(name.name.upper(), {})
+        known = by_schema.get(schema) or by_schema.get(None)
+        unit: Unit
+        match node:
+            case tree.Type():
+                by_schema[schema] = Type(node, scope)
+                return
+            case tree.Trigger():
+                unit = Trigger(node, scope)
+            case tree.Routine():
+                unit = Routine(node, scope, routine_id(home.harvested) if home.harvested else None)
+                # Only Oracle's and SQL Server's stand-alone routines cannot be overloaded.
+                overloaded = isinstance(known, list) and home.session.dialect.name not in ("oracle", "tsql")
+                others = known if overloaded and isinstance(known, list) else []
+                by_schema[schema] = [*(r for r in others if len(r.node.parameters) != len(node.parameters)), unit]
+            case tree.Package():
+                unit = Package(name.name, scope)
+                if isinstance(known, Package):
+                    unit.specification, unit.body = known.specification, known.body
+                    self.untraced.pop(known, None)
+                if node.is_body:
+                    unit.body = node
+                else:
+                    unit.specification = node
+                if not isinstance(known, Type):
+                    by_schema[schema] = unit
+            case tree.Wrapped():
+                by_schema[schema] = unit = node
+        self.untraced[unit] = None
+
+    def find(self, path: Path, link: str | None, scope: Scope) -> Iterator[tuple[Entity, int]]:
+        """The units that the path may start with, and how many parts name each."""
+        for length in range(1, min(len(path), 3) + 1):
+            name = object_name(path[:length], link)
+            if (not link and (entity := self._created(name, scope.schema))) or ((code := scope.home.session.names.stored_code(name)) and (entity := harvested(code)._own(code))):
+                yield entity, length
+
+    def _created(self, name: ObjectName, current_schema: str | None) -> Entity | None:
+        by_schema = self._entities.get(name.name.upper())
+        if not by_schema:
+            return None
+        schema = name.schema or current_schema
+        if found := by_schema.get(schema and schema.upper()) or by_schema.get(None):
+            return found
+        return next(iter(by_schema.values())) if not name.schema and len(by_schema) == 1 else None
+
+    def _own(self, code: StoredCode) -> Entity | None:
+        return self._created(ObjectName(code.name), None)
+
+
+def routines_of(unit: Unit) -> list[Routine]:
+    """Those with a body. A package has none until it has been initialised."""
+    members = unit.members.routines() if isinstance(unit, Package) and unit.members else []
+    return [routine for routine in ([unit] if isinstance(unit, Routine) else members) if routine.node.body]
+
+
+@lru_cache(maxsize=_UNITS_KEPT)
+def harvested(code: StoredCode) -> Library:
+    """The unit, parsed once. Its routines keep their summaries, which every Tracer then shares."""
+    session = Session(code.names, code.dialect)
+    home = Home(session, Library(), code)
+    for statement in split(code.text, session.dialect, Client()):
+        if isinstance(statement, Stored):
+            home.library.define(statement, home, code.schema or None)
+    return home.library

@@ -1,0 +1,156 @@
+"""What the names in procedural code stand for."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from odigraph_loaders.names import StoredCode
+from odigraph_loaders.sql.plsql import tree
+from odigraph_loaders.sql.plsql.contents import NULL, Content
+from odigraph_loaders.sql.plsql.effects import Effects, no_effects
+from odigraph_loaders.sql.plsql.symbols import new_symbol
+from odigraph_loaders.sql.session import Session
+from odigraph_loaders.trace import Table
+
+if TYPE_CHECKING:
+    from odigraph_loaders.sql.plsql.library import Library
+
+
+class Layout(NamedTuple):
+    """A resolved type."""
+
+    empty: Content = NULL
+    """A new variable's content, which gives a record its field names."""
+    is_collection: bool = False
+    family: str | None = None
+    """What tells overloads apart: "number", "text", "date", "boolean" or a declared type's name."""
+
+
+@dataclass(eq=False, slots=True)
+class Home:
+    """Where code lives. The lines of code with one Home count in one text."""
+
+    session: Session
+    library: "Library"
+    harvested: StoredCode | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Slot:
+    """A variable."""
+
+    layout: Layout = field(default_factory=Layout)
+    is_constant: bool = False
+    package: "Package | None" = None
+    row_of: Table | None = None
+    """Set for a trigger's new row: what is assigned to it goes into that table."""
+    symbol: Table = field(default_factory=new_symbol)
+
+
+@dataclass(eq=False, slots=True)
+class Cursor:
+    node: tree.Cursor
+    scope: "Scope"
+    row: Slot = field(default_factory=Slot)
+
+
+@dataclass(eq=False, slots=True)
+class Type:
+    node: tree.Type
+    scope: "Scope"
+    layout: Layout | None = None
+
+
+class Summary(NamedTuple):
+    """What a routine does, in terms of symbols for its parameters and for the outer variables that it reads."""
+
+    effects: Effects
+    reads: dict[Slot, Content]
+    """The shape that each outer variable had."""
+    writes: dict[Slot, Content]
+    """OUT parameters and outer variables, when it returns."""
+    touched: dict[Slot, Content]
+    """All that outer variables held meanwhile, which is what a caller's handler may see."""
+    result: Content | None
+    returns: bool
+    wants_text: frozenset[Table]
+    """The symbols whose text it runs or hands back."""
+
+
+@dataclass(eq=False, slots=True)
+class Routine:
+    node: tree.Routine
+    scope: "Scope"
+    job: str | None = None
+    """Its node id, if it is a job of its own in the graph."""
+    parameters: tuple[Slot, ...] | None = None
+    summaries: dict[object, list[Summary]] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Package:
+    """`members` is None until it is first used."""
+
+    name: str
+    scope: "Scope"
+    specification: tree.Package | None = None
+    body: tree.Package | None = None
+    members: "Scope | None" = None
+    values: dict[Slot, Content] = field(default_factory=dict)
+    """All that each variable may hold, where no assignment is in sight."""
+    initialisation: Effects = field(default_factory=no_effects)
+
+
+@dataclass(eq=False, slots=True)
+class Trigger:
+    node: tree.Trigger
+    scope: "Scope"
+
+
+Entity = Slot | Cursor | Type | Package | list[Routine] | tree.ErrorCode | tree.Wrapped
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    home: Home
+    schema: str | None = None
+    """The owner of stored code, where its name gives one."""
+    parent: "Scope | None" = None
+    label: str | None = None
+    """The block label, routine or package by which its names can be qualified."""
+    entities: dict[str, Entity] = field(default_factory=dict)
+    """By name in upper case."""
+
+    def child(self, label: str | None = None) -> "Scope":
+        return Scope(self.home, self.schema, self, label and label.upper())
+
+    def find(self, path: tuple[str, ...]) -> tuple[Entity, int] | None:
+        """The entity that the path starts with, and how many parts name it."""
+        first = path[0].upper()
+        scope: Scope | None = self
+        while scope is not None:
+            if (entity := scope.entities.get(first)) is not None:
+                return entity, 1
+            if scope.label == first and len(path) > 1 and (entity := scope.entities.get(path[1].upper())) is not None:
+                return entity, 2
+            scope = scope.parent
+        return None
+
+    def add_routine(self, routine: Routine) -> None:
+        key = routine.node.name[-1].upper()
+        known = self.entities.get(key)
+        self.entities[key] = with_overload(known if isinstance(known, list) else [], routine)
+
+    def routines(self) -> list[Routine]:
+        found = [routine for entity in self.entities.values() if isinstance(entity, list) for routine in entity]
+        return sorted(found, key=lambda routine: routine.node.line)
+
+
+def with_overload(overloads: list[Routine], routine: Routine) -> list[Routine]:
+    """A body takes the place of its specification."""
+    names = [parameter.name.upper() for parameter in routine.node.parameters]
+    kept = [
+        other
+        for other in overloads
+        if other.node.body is not None or [parameter.name.upper() for parameter in other.node.parameters] != names
+    ]
+    return [*kept, routine]

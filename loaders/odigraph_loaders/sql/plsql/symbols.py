@@ -1,0 +1,67 @@
+"""Origins that stand for what a routine is given, so that one summary serves every caller."""
+
+from collections.abc import Iterable
+from itertools import count
+
+from odigraph.model import FlowType
+from odigraph_loaders.sql.plsql.contents import Content, Field, Origins, whole_tables
+from odigraph_loaders.sql.plsql.texts import Hole, with_holes
+from odigraph_loaders.trace import Origin, Table
+
+_SYMBOLS = "\0"
+_numbers = count()
+
+
+def new_symbol() -> Table:
+    return Table(_SYMBOLS, "", str(next(_numbers)))
+
+
+def is_symbolic(origin: Origin) -> bool:
+    return origin.table.database == _SYMBOLS
+
+
+class Binding:
+    """What the symbols stand for in one call."""
+
+    def __init__(self, *, partial: bool = False) -> None:
+        """A `partial` binding leaves the symbols that it does not know. Otherwise they stand for nothing."""
+        self._partial = partial
+        self._origins: dict[tuple[Table, str | None], set[Origin]] = {}
+
+    def abstract(self, symbol: Table, content: Content, *, with_texts: bool, path: str = "$") -> Content:
+        """The content's shape, with symbols for its origins. Whole tables stay, since fields take names from them."""
+        stars = whole_tables(content.origins)
+        fields = content.fields and tuple(
+            Field(name, self.abstract(symbol, inner, with_texts=with_texts, path=f"{path}.{index}"))
+            for index, (name, inner) in enumerate(content.fields)
+        )
+
+        def symbolic(hole: Hole) -> Hole:
+            return hole._replace(origins=self.bind(symbol, f"{path}'{hole.label}", hole.origins))
+
+        return Content(
+            self.bind(symbol, path, content.origins - stars) | stars,
+            self.bind(symbol, f"{path}~", content.shaping),
+            fields,
+            with_holes(content.texts, symbolic) if with_texts and content.texts is not None else None,
+            self.bind(symbol, f"{path}()", content.keys),
+            content.ordered,
+        )
+
+    def bind(self, symbol: Table, path: str, origins: Iterable[Origin]) -> Origins:
+        self._origins.setdefault((symbol, path), set()).update(origins)
+        return frozenset({Origin(symbol, path)})
+
+    def origins(self, origin: Origin) -> list[Origin]:
+        if not is_symbolic(origin) or (self._partial and (origin.table, "$") not in self._origins):
+            return [origin]
+        if origin.column is None:
+            bound = (real for (symbol, _), reals in self._origins.items() if symbol == origin.table for real in reals)
+            return [real._replace(column=None) for real in bound if real.subtype.type is FlowType.DIRECT]
+        return [
+            Origin(table, column, subtype.then(origin.subtype), confidence.combined(origin.confidence))
+            for table, column, subtype, confidence in self._origins.get((origin.table, origin.column), ())
+        ]
+
+    def applied(self, origins: Origins) -> Origins:
+        return frozenset(real for origin in origins for real in self.origins(origin))

@@ -1,0 +1,1 @@
+"""Scripts: cutting them into statements, and tracing these in turn."""

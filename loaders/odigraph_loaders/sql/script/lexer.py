@@ -1,0 +1,98 @@
+"""What is a comment, a quoted text or a word in each dialect."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+# A slash on a line of its own ends a statement, unless what follows shows that it divides.
+_STARTERS = (
+    "alter|analyze|audit|begin|call|col|column|comment|commit|conn|connect|create|declare|def|define|delete|drop|"
+    "exec|execute|exit|grant|host|insert|lock|merge|pro|prompt|purge|quit|rem|remark|rename|revoke|rollback|select|"
+    "set|sho|show|spool|start|truncate|undefine|update|var|variable|whenever|with"
+)
+_LINE_COMMENT = r"--[^\n]*+"
+_BLOCK_COMMENT = r"/\*.*?\*/"
+SLASH = rf"\n[ \t]*+/[ \t]*+(?=\n|\Z)(?=(?:\s++|{_LINE_COMMENT}|{_BLOCK_COMMENT})*+(?:\Z|[@/]|<<|(?:{_STARTERS})\b))"
+
+_STRING = r"'(?:[^']++|'')*+'"
+_ESCAPING_STRING = r"'(?:[^'\\]++|''|\\.)*+'"
+_Q_QUOTE = r"q'(?:\[.*?\]|\{.*?\}|\(.*?\)|<.*?>|(?P<mark>[^\s\[{(<]).*?(?P=mark))'"
+_DOLLAR_QUOTE = r"\$(?P<tag>(?:[a-z_]\w*)?)\$.*?\$(?P=tag)\$"
+_QUOTED = r'"(?:[^"]++|"")*+"'
+FLAGS = re.IGNORECASE | re.DOTALL
+
+
+class Spelling(NamedTuple):
+    """Regular expressions for the stretches of text in which a semicolon ends nothing."""
+
+    comment: str
+    string: str
+    quoted: str
+
+
+@cache
+def spelling(dialect: str) -> Spelling:
+    comment = f"{_LINE_COMMENT}|{_BLOCK_COMMENT}"
+    match dialect:
+        case "oracle":
+            return Spelling(comment, f"n?(?:{_Q_QUOTE}|{_STRING})", _QUOTED)
+        case "tsql":
+            return Spelling(comment, f"n?{_STRING}", rf"{_QUOTED}|\[(?:[^\]\n]++|\]\])*+\]")
+        case "postgres":
+            return Spelling(comment, f"e{_ESCAPING_STRING}|{_STRING}|{_DOLLAR_QUOTE}", _QUOTED)
+        case "snowflake":
+            return Spelling(rf"{comment}|//[^\n]*+", rf"{_ESCAPING_STRING}|\$\$.*?\$\$", _QUOTED)
+        case "mysql" | "hive" | "spark":
+            comment += r"|\#[^\n]*+" if dialect == "mysql" else ""
+            return Spelling(comment, rf'{_ESCAPING_STRING}|"(?:[^"\\]++|\\.)*+"', "`[^`]*+`")
+    return Spelling(comment, _STRING, _QUOTED)
+
+
+class Token(NamedTuple):
+    kind: str
+    """word, quoted, string, number, symbol or end."""
+    key: str
+    """A word in upper case, or a symbol. Empty for the other kinds, so that they never pass for keywords."""
+    text: str
+    start: int
+    end: int
+    line: int
+
+    @property
+    def content(self) -> str:
+        """A string or a quoted name without its quotes."""
+        text = self.text
+        if text[0] == "$":
+            width = text.index("$", 1) + 1
+            return text[width:-width]
+        body = text.lstrip("nNeE")
+        return body[3:-2] if body[0] in "qQ" else body[1:-1].replace(body[-1] * 2, body[-1])
+
+
+@cache
+def _token_pattern(dialect: str) -> re.Pattern[str]:
+    comment, string, quoted = spelling(dialect)
+    # SQL*Plus's &name. is part of the word that it is pasted into.
+    word = r"(?:[\w$#]++|&&?\w++\.?)++" if dialect == "oracle" else r"(?:@@?)?[\w$#]++"
+    stop = SLASH if dialect != "tsql" else r"\n[ \t]*+go(?:[ \t]+\d+)?[ \t;]*+(?=--|\n|\Z)"
+    return re.compile(
+        rf"(?:[^\S\n]++|(?!{stop})\n|{comment})*+(?:(?P<end>{stop}|\Z)|(?P<string>{string})|(?P<quoted>{quoted})"
+        r"|(?P<number>\d++(?:\.(?!\.)\d*+)?(?:e[+-]?\d++)?[fd]?(?![\w$#]))"
+        rf"|(?P<word>(?<![\w@]){word}|[\w$#]++)|(?P<symbol>:=|=>|\|\||\.\.|<<|>>|<>|[!^~<>]=|::|/\*.*|.))",
+        FLAGS,
+    )
+
+
+def tokens(text: str, dialect: str, start: int = 0, line: int = 1) -> Iterator[Token]:
+    """The tokens from `start`, which is on `line`, to the end of the text or of the batch."""
+    counted = start
+    for match in _token_pattern(dialect).finditer(text, start):
+        kind = match.lastgroup or "end"
+        begin, end = match.span(kind)
+        line += text.count("\n", counted, begin)
+        counted = begin
+        written = text[begin:end]
+        yield Token(kind, written.upper() if kind in ("word", "symbol") else "", written, begin, end, line)
+        if kind == "end":
+            return
