@@ -6,10 +6,8 @@ HEADER = '<?xml version="1.0" encoding="ISO-8859-1"?>\n<SunopsisExport>\n'
 
 
 def row(kind, **fields):
-    lines = (
-        f'\t<Field name="{name}" type="java.lang.String">{"null" if value is None else f"<![CDATA[{value}]]>"}</Field>\n'
-        for name, value in fields.items()
-    )
+    values = {name: "null" if value is None else f"<![CDATA[{value}]]>" for name, value in fields.items()}
+    lines = (f'\t<Field name="{name}" type="java.lang.String">{value}</Field>\n' for name, value in values.items())
     return f'<Object class="com.sunopsis.dwg.dbobj.Snp{kind}">\n{"".join(lines)}</Object>\n'
 
 

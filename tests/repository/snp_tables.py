@@ -7,6 +7,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 from lxml import etree
+from sqlalchemy.dialects import sqlite
 
 NOT_TABLES = {"SnpFKXRef", "SnpReferencedObject", "DwgExportSummary"}
 RENAMED = {
@@ -14,9 +15,10 @@ RENAMED = {
     ("SNP_MTXT", "TXT"): "FULL_TXT",
     ("SNP_EXP_TXT_HEADER", "TXT"): "FULL_TXT",
 }
+SQLITE_TIME = sqlite.DATETIME(storage_format="%(year)d-%(month)02d-%(day)02d %(hour)02d:%(minute)02d:%(second)02d.0")
 TYPES = {
     "com.sunopsis.sql.DbInt": (sa.Numeric(19, 0).with_variant(sa.Integer, "sqlite"), int),
-    "java.sql.Timestamp": (sa.DateTime, datetime.fromisoformat),
+    "java.sql.Timestamp": (sa.DateTime().with_variant(SQLITE_TIME, "sqlite"), datetime.fromisoformat),
 }
 PIECE = 250
 

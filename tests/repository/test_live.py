@@ -211,3 +211,8 @@ def test_another_database_is_not_taken_for_an_empty_repository(staged, database)
 def test_a_missing_sqlite_file_is_not_created(staged, sqlite, tmp_path):
     assert "Cannot connect" in refusal(staged, sqlite)
     assert not (tmp_path / "odi.db").exists()
+
+
+def test_the_manual_lists_every_table_that_needs_a_grant():
+    manual = (Path(__file__).parents[2] / "docs/live-repository.md").read_text(encoding="utf-8")
+    assert [name for name in TABLES if f"`{name.removeprefix('SNP_')}`" not in manual] == []

@@ -44,10 +44,10 @@ class Usage:
         for edge in fragment.edges:
             if edge.relation is Relation.WRITES and edge.step and _puts_rows(fragment, edge):
                 steps = list(_with_holders(fragment, edge.step))
-                tally = here.get(steps[-1].id)
-                if tally and tally.last_success and not any(step.attributes.get("disabled") for step in steps):
+                ran = here.get(steps[-1].id)
+                if ran and ran.last_success and not any(step.attributes.get("disabled") for step in steps):
                     attributes = fragment.datasets[edge.target].attributes
-                    attributes["last_load"] = max(attributes.get("last_load", ""), tally.last_success)
+                    attributes["last_load"] = max(attributes.get("last_load", ""), ran.last_success)
 
 
 class WithUsage:

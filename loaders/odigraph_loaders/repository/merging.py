@@ -29,6 +29,8 @@ class Copy(NamedTuple):
 
     source: Source
     entry: Entry
+    source_changed: str
+    """The last change to anything in the source. It dates the objects that have no date of their own."""
 
     @property
     def guid(self) -> str | None:
@@ -48,8 +50,9 @@ def merge(sources: Sequence[Source]) -> Merged:
     for source in sources:
         merged.links.own[source.label] = {}
         merged.links.outside[source.label] = source.contents.references
+        changed = max((entry.changed for entry in source.contents.entries), default="")
         for entry in source.contents.entries:
-            copies[entry.table].append(Copy(source, entry))
+            copies[entry.table].append(Copy(source, entry, changed))
             if "GLOBAL_ID" in entry.row:
                 merged.links.with_guids.add(source.label)
         # Before 12c, a deployed scenario keeps the number that its design has in development.
@@ -61,9 +64,9 @@ def merge(sources: Sequence[Source]) -> Merged:
     return merged
 
 
-def _precedence(copy: Copy) -> tuple[bool, bool, str, int, str]:
+def _precedence(copy: Copy) -> tuple[bool, bool, str, int, str, str]:
     entry = copy.entry
-    return entry.complete, copy.source.deployed, entry.changed, entry.row_count, copy.source.label
+    return entry.complete, copy.source.deployed, entry.changed, entry.row_count, copy.source_changed, copy.source.label
 
 
 def _by_guid(copies: Iterable[Copy]) -> list[list[Copy]]:
@@ -103,7 +106,8 @@ def _same_object(one: Copy, other: Copy) -> bool:
         return True
     if one.guid and other.guid:
         return False
-    return one.entry.number == other.entry.number or ours.get("FIRST_DATE") == theirs.get("FIRST_DATE")
+    created = ours.get("FIRST_DATE")
+    return one.entry.number == other.entry.number or (created is not None and created == theirs.get("FIRST_DATE"))
 
 
 def _add_objects(merged: Merged, copies: list[Copy]) -> None:

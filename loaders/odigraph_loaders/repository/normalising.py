@@ -76,7 +76,7 @@ def join_commands(tasks: list[dict[str, str]], pieces: list[dict[str, str]]) -> 
     """Until partway through 11g, commands are kept apart from their tasks, in pieces. These must be in order."""
     commands = defaultdict(list)
     for piece in pieces:
-        commands[_task_of(piece), _SIDES.get(piece.get("ORD_TYPE", ""))].append(piece)
+        commands[_task_of(piece), _SIDES.get(piece.get("ORD_TYPE") or piece.get("TXT_TYPE", ""))].append(piece)
     for task in tasks:
         for side in _SIDES.values():
             own = commands.get((_task_of(task), side), [])

@@ -31,6 +31,8 @@ class Script(NamedTuple):
     """Its path within the input that holds it, so it is the same wherever that input lies."""
     kind: ScriptKind
     text: str
+    location: str | None = None
+    """SERVER:SCHEMA, for code that was read from a data dictionary."""
 
 
 def kind_by_name(name: str) -> ScriptKind | None:

@@ -3,14 +3,14 @@
 import sqlalchemy as sa
 
 from odigraph_loaders.repository.live.schema import Schema
-from odigraph_loaders.repository.tables import TABLES, TEXT_TABLES, Part
+from odigraph_loaders.repository.tables import TABLES, TEXT_TABLES, Part, Table
 
 _CATALOGUES_THAT_HIDE_NOTHING = ("postgresql", "sqlite")
 
 _ARRIVED_WITH = {
     "GLOBAL_ID": "SNP_MAPPING SNP_MAP_REF SNP_MAP_COMP SNP_MAP_CP SNP_MAP_CONN SNP_MAP_ATTR SNP_MAP_PROP SNP_MAP_EXPR"
     " SNP_MAP_EXPR_REF SNP_DEPLOY_SPEC SNP_EXEC_UNIT SNP_PHY_NODE",
-    "V_LAST_DATE": "SNP_DATA_SET SNP_POP_MAPPING SNP_PARTITION SNP_TXT_HEADER",
+    "I_DATA_SET": "SNP_DATA_SET SNP_POP_MAPPING SNP_PARTITION SNP_TXT_HEADER",
     "IND_JOB_TYPE": "SNP_LOAD_PLAN SNP_LP_STEP SNP_LP_VAR SNP_LP_STEP_VAR SNP_LP_INST SNP_LPI_RUN SNP_LPI_STEP_LOG",
     "DEF_TXT": "SNP_EXP_TXT_HEADER",
 }
@@ -40,9 +40,16 @@ def missing_tables(schema: Schema, *, with_logs: bool) -> list[str]:
     return [
         name
         for name, table in TABLES.items()
-        if name in needed and name not in schema.tables and (with_logs or table.part is not Part.LOGS)
+        if (name in needed and name not in schema.tables) or _is_cut_down(schema, table)
+        if with_logs or table.part is not Part.LOGS
         if not (name in _REPLACED_BY and schema.has(*_REPLACED_BY[name]))
     ]
+
+
+def _is_cut_down(schema: Schema, table: Table) -> bool:
+    """A view that leaves out the columns by which a row finds its owner is as good as none."""
+    links = [schema.has(table.name, column) for column in table.owners]
+    return table.name in schema.tables and bool(links) and not any(links)
 
 
 def _of_this_version(schema: Schema) -> set[str]:

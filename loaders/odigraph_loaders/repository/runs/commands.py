@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import sqlalchemy as sa
@@ -27,7 +27,7 @@ _STATIC_TAGS = [
 def logged_tasks(schema: Schema, since: datetime) -> Iterator[LoggedTask]:
     if not (schema.has("SNP_SESSION", "SCEN_NAME") and schema.has(_LOG, "TASK_STATUS")):
         return
-    logged = _whole(schema, since) if schema.has(_LOG, "DEF_TXT") else _pieced(schema, since)
+    logged = chain(_whole(schema, since), _pieced(schema, since))
     for (name, version, context, step, task), runs in groupby(logged, lambda each: each[0]):
         commands: set[Command] = set()
         for _, row in runs:
@@ -51,6 +51,8 @@ def _task_runs(schema: Schema, since: datetime) -> tuple[list[_Column], sa.Selec
 
 def _whole(schema: Schema, since: datetime) -> Iterator[tuple[tuple[str, ...], dict[str, str]]]:
     """The database picks one session for each distinct text, so a year of identical runs is sent once."""
+    if not schema.has(_LOG, "DEF_TXT"):
+        return
     task, runs = _task_runs(schema, since)
     log = schema.tables[_LOG].c
     columns = [name for name in ("DEF_TXT", "COL_TXT", "DEF_IND_ENC", "COL_IND_ENC") if name in log]
@@ -108,7 +110,7 @@ def _pieced(schema: Schema, since: datetime) -> Iterator[tuple[tuple[str, ...], 
     task, runs = _task_runs(schema, since)
     log, pieces = schema.tables[_LOG].c, schema.tables[_PIECES]
     same_run = sa.and_(*(pieces.c[name] == log[name] for name in ("SESS_NO", "NNO", "NB_RUN", "SCEN_TASK_NO")))
-    run, columns = [*task, log.SESS_NO, log.NB_RUN], ("ORD_TYPE", "TXT", "ENC")
+    run, columns = [*task, log.SESS_NO, log.NB_RUN], ("TXT_TYPE", "TXT", "ENC")
     query = runs.add_columns(*run, *(schema.column(_PIECES, name) for name in columns)).join(pieces, same_run)
     rows = (tuple(map(as_text, row)) for row in schema.rows(query.order_by(*run, pieces.c.TXT_ORD)))
     for key, group in groupby(rows, lambda row: row[: len(run)]):
