@@ -52,14 +52,26 @@ def test_a_cut_answer_says_so(tmp_path, bounds, names, truncated):
     assert ({one.name for one in answer.affected}, answer.truncated) == (names, truncated)
 
 
+def test_every_job_that_empties_a_table_is_named(tmp_path):
+    sketch = Sketch()
+    for name in "PQ":
+        sketch.job(f"procedure:{name}", "truncate D.A", "insert D.A < S.T")
+    sketch.job("package:K", "run procedure:Q")
+    emptied = item(sketch.open(tmp_path).impact("S.T"), "D.A")
+    assert [[link.target.name for link in via] for via in (emptied.via, *emptied.also_via)] == [
+        ["P", "D.A"],
+        ["Q", "D.A"],
+    ]
+
+
 def test_masking_is_noted_only_on_jobs_that_miss_the_recreated_table(tmp_path):
     sketch = Sketch()
     sketch.job("procedure:MAKE", "create S.T")
     sketch.job("mapping:READ", "select S.T")
     sketch.job("mapping:OTHER", "select S.U")
     answer = sketch.open(tmp_path).impact(["S.T", "S.U"])
-    assert "masked by MAKE" in item(answer, "READ").notes[0]
-    assert item(answer, "OTHER").notes == ()
+    assert item(answer, "READ").masked_by == ("MAKE",)
+    assert item(answer, "OTHER").masked_by == ()
     assert "MAKE" in answer.notes[0]
 
 

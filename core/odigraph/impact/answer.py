@@ -84,6 +84,10 @@ class Affected(Entity):
     owner: str | None
     notes: tuple[str, ...]
     references: tuple[Reference, ...]
+    masked_by: tuple[str, ...]
+    """The jobs that create again what this one misses. After them, it may run green on the old place."""
+    also_via: tuple[tuple[Link, ...], ...]
+    """For an emptied dataset, a chain for each other job that empties it."""
 
 
 class MendAction(StrEnum):

@@ -12,7 +12,7 @@ from odigraph.stores.protocol import Direction, Snapshot
 
 MAX_UNRELATED_GAPS = 10
 
-_HIDE_ONLY_COLUMNS = {Reason.UNKNOWN_COLUMNS, Reason.AMBIGUOUS_COLUMN, Reason.UNRESOLVED_COLUMN}
+_TABLES_ARE_KNOWN = {Reason.UNKNOWN_COLUMNS, Reason.AMBIGUOUS_COLUMN, Reason.UNRESOLVED_COLUMN, Reason.UNMAPPED_SCHEMA}
 
 
 def relevant_gaps(
@@ -28,7 +28,7 @@ def relevant_gaps(
     blind = (
         gap.id
         for gap in snapshot.scan_nodes([Kind.GAP])
-        if gap.id not in relevance and gap.attributes["reason"] not in _HIDE_ONLY_COLUMNS
+        if gap.id not in relevance and gap.attributes["reason"] not in _TABLES_ARE_KNOWN
     )
     relevance |= dict.fromkeys(islice(blind, MAX_UNRELATED_GAPS), Relevance.COULD_NAME_ANYTHING)
     load_gaps(nodes, relevance)

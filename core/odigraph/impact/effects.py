@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from odigraph import ids
 from odigraph.impact.answer import Cause, Change, Effect
 from odigraph.impact.findings import Findings, Trail
-from odigraph.impact.programs import Programs, is_call
+from odigraph.impact.programs import Programs, is_call, prepares
 from odigraph.impact.runs import Runs
 from odigraph.impact.simulation import Outcome
 from odigraph.model import Edge, Kind, Operation, Relation
@@ -59,7 +59,8 @@ def _record_undone(findings: Findings, programs: Programs, outcomes: Iterable[Ou
             if is_load(action) and not action.attributes.get("clears"):
                 findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action, False))
     while waiting:
-        undone = waiting.pop(min(waiting))
+        # A lost insert is better evidence than the create or truncate that prepares for it.
+        undone = sorted(waiting.pop(min(waiting)), key=lambda lost: prepares(lost[0]))
         programs.load(action.target for action, _ in undone if is_call(action))
         for action, error in undone:
             if is_load(action) and action.target not in unloaded:
@@ -85,7 +86,11 @@ def _record_emptied(findings: Findings, outcome: Outcome, unloaded: set[str], ou
         # Unless a load of it is lost, it may be as a good run leaves it: dropped, or cleared after use.
         tidied = dropped or dataset in outcome.filled or not outcomes[clearing.source].failure
         if error and (dataset in unloaded or (outcome.failure and not tidied)):
-            findings.add(Effect.EMPTIED, error.then(dataset, Cause.CLEARED_BY, clearing.source, clearing))
+            trail = error.then(dataset, Cause.CLEARED_BY, clearing.source, clearing)
+            findings.add(Effect.EMPTIED, trail)
+            emptiers = findings.emptiers[dataset]
+            if clearing.source not in emptiers or trail.distance < emptiers[clearing.source].distance:
+                emptiers[clearing.source] = trail
             if dropped:
                 findings.note(dataset, "It is dropped first: unless it is created again, its readers fail too.")
 

@@ -1,9 +1,10 @@
 """Turns findings, which hold ids, into affected items with names, notes and chains of evidence."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 
 from odigraph import ids
-from odigraph.impact.answer import Affected, Link, Reference
+from odigraph.impact.answer import Affected, Effect, Link, Reference
 from odigraph.impact.findings import SEVERITY, Findings, Trail
 from odigraph.model import Confidence, Kind, Node
 from odigraph.queries.entities import Entity, entity
@@ -32,7 +33,8 @@ class Evidence:
     def affected(
         self, findings: Findings, kept: Sequence[str], references: Mapping[str, Sequence[Reference]]
     ) -> tuple[Affected, ...]:
-        self._load(findings.worst[node][1] for node in kept)
+        emptying = (trail for trails in findings.emptiers.values() for trail in trails.values())
+        self._load(chain((findings.worst[node][1] for node in kept), emptying))
         items = []
         for node in map(self._nodes.__getitem__, kept):
             effect, trail = findings.worst[node.id]
@@ -52,12 +54,17 @@ class Evidence:
                     attributes.get("owner"),
                     _notes(findings, node),
                     tuple(references.get(node.id, ())),
+                    tuple(findings.masked.get(node.id, ())),
+                    self._other_chains(findings.emptiers[node.id], trail) if effect is Effect.EMPTIED else (),
                 )
             )
         items.sort(
             key=lambda item: (SEVERITY[item.effect], item.kind is Kind.COLUMN, item.distance, item.name, item.id)
         )
         return tuple(items)
+
+    def _other_chains(self, by_job: Mapping[str, Trail], shown: Trail) -> tuple[tuple[Link, ...], ...]:
+        return tuple(self._chain(by_job[job])[0] for job in sorted(by_job) if job != shown.job)
 
     def _load(self, trails: Iterable[Trail]) -> None:
         seen: set[int] = set()
@@ -100,8 +107,6 @@ def _notes(findings: Findings, node: Node) -> tuple[str, ...]:
     if node.kind is Kind.COLUMN:
         return ()
     notes = list(findings.notes.get(node.id, ()))
-    if masks := findings.masked.get(node.id):
-        notes.append(f"Its failure may be masked by {', '.join(masks)}: it would then run green on the old place.")
     if node.attributes.get("status") == "latest":
         notes.append("No known caller.")
     return tuple(notes)

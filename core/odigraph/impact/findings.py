@@ -48,6 +48,8 @@ class Findings:
         self.notes: defaultdict[str, dict[str, None]] = defaultdict(dict)
         self.masked: dict[str, list[str]] = {}
         """For a failing job, the names of the jobs that create again what it misses."""
+        self.emptiers: defaultdict[str, dict[str, Trail]] = defaultdict(dict)
+        """For an emptied dataset, the evidence against each job that clears it."""
         self.cut_short = False
 
     def add(self, effect: Effect, trail: Trail) -> None:

@@ -9,6 +9,7 @@ from odigraph.queries.reader import Nodes, grouped
 from odigraph.stores.protocol import Direction, Snapshot
 
 ACTIONS = (Relation.READS, Relation.WRITES, Relation.RUNS, Relation.USES)
+_PREPARING = {Operation.CREATE, Operation.DROP, Operation.TRUNCATE, Operation.DELETE, Operation.ALTER}
 _STEP = f"{Kind.STEP}:"
 _REUSABLE = f"{Kind.REUSABLE_MAPPING}:"
 
@@ -47,6 +48,11 @@ class Program:
 def is_call(action: Edge) -> bool:
     """A reusable mapping's work is done by the mapping that uses it."""
     return action.relation is Relation.RUNS or action.target.startswith(_REUSABLE)
+
+
+def prepares(action: Edge) -> bool:
+    """Whether it makes a dataset ready for its rows."""
+    return action.attributes.get("operation") in _PREPARING
 
 
 class Programs:
@@ -119,5 +125,6 @@ def _in_order(actions: list[Edge]) -> list[Edge]:
     if not uses:
         return ordered
     late = [use for use in uses if ids.kind_of(use.target) in (Kind.SEQUENCE, Kind.REUSABLE_MAPPING)]
-    clearing = next((at for at, action in enumerate(ordered) if not action.attributes.get("clears")), len(ordered))
-    return [*(use for use in uses if use not in late), *ordered[:clearing], *late, *ordered[clearing:]]
+    loads = (at for at, action in enumerate(ordered) if action.relation is Relation.WRITES and not prepares(action))
+    load = next(loads, len(ordered))
+    return [*(use for use in uses if use not in late), *ordered[:load], *late, *ordered[load:]]

@@ -36,6 +36,7 @@ class AffectedRow(NamedTuple):
     owner: str | None
     evidence: str
     notes: str
+    masked_by: str
     mend: str
     id: str
 
@@ -70,6 +71,7 @@ def affected_rows(answer: Impact) -> Iterator[AffectedRow]:
             item.owner,
             "; ".join(f"{titled(link.target)} {reason(link)}" for link in item.via),
             " ".join(item.notes),
+            ", ".join(item.masked_by),
             " ".join(dict.fromkeys(reference.mend for reference in item.references if reference.mend)),
             item.id,
         )

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from odigraph import ids
-from odigraph.impact.answer import Affected, Cause, Change, Effect, Impact, MendAction, Relevance, RelevantGap
+from odigraph.impact.answer import Affected, Cause, Change, Effect, Impact, Link, MendAction, Relevance, RelevantGap
 from odigraph.impact.wording import reason, titled
 from odigraph.model import Kind
-from odigraph.queries.entities import counted, spoken
+from odigraph.queries.entities import Entity, counted, spoken
 from odigraph.queries.reader import grouped
 from odigraph_service.cli.layout import Branch, heading, listed, provenance, tree, wrapped
 from odigraph_service.cli.output import Line, Style, Styled
@@ -27,6 +27,7 @@ _RELEVANCE = {
     Relevance.IN_AFFECTED_JOB: "in an affected job",
     Relevance.COULD_NAME_ANYTHING: "could name anything",
 }
+_ATTEMPTS = {Cause.READS: "read", Cause.WRITES: "write", Cause.RUNS: "run"}
 _MOST_NAMES = 12
 _MOST_SENTENCES = 6
 _MOST_IN_TREE = 50
@@ -41,7 +42,7 @@ def impact_lines(answer: Impact, *, everything: bool = False) -> Iterator[Line]:
         yield from wrapped(note)
     if answer.affected:
         yield from heading("Evidence")
-        yield from _evidence(answer, branches)
+        yield from _evidence(answer, branches, sentences)
     if answer.mends:
         yield from heading("To mend")
         yield from _mends(answer, names)
@@ -64,7 +65,7 @@ def _verdict(answer: Impact, most_names: int | None, most_sentences: int | None)
     for effect in Effect:
         items = answer.with_effect(effect)
         if effect in (Effect.SILENT, Effect.EMPTIED):
-            paragraphs = _shortened([_sentence(item) for item in items], most_sentences)
+            paragraphs = _shortened(list(_sentences(items, most_names)), most_sentences)
         else:
             paragraphs = list(_by_kind(items, most_names))
         for number, paragraph in enumerate(paragraphs):
@@ -77,18 +78,35 @@ def _shortened(sentences: list[str], most: int | None) -> list[str]:
     return [*sentences[:most], f"and {len(sentences) - most:,} more (--all shows them)"]
 
 
-def _sentence(item: Affected) -> str:
-    last = item.via[-1]
+def _sentences(items: Sequence[Affected], most: int | None) -> Iterator[str]:
+    """Jobs that would do the same share a sentence."""
+    deeds = [_deed(item, via) for item in items for via in (item.via, *item.also_via)]
+    for deed, doers in grouped(deeds, lambda pair: pair[1]).items():
+        yield f"{_jobs([job for job, _ in doers], most)} would {deed}"
+
+
+def _deed(item: Affected, via: Sequence[Link]) -> tuple[Entity, str]:
+    last = via[-1]
     if last.cause is Cause.RECREATES:
         how = "its old place" if last.source.kind is Kind.DATASET else "its old form"
-        return f"{titled(item)} would silently create {last.source.name} again in {how}, and end green."
+        return item, f"silently create {last.source.name} again in {how}, and end green."
     if item.effect is Effect.SILENT:
-        return f"{titled(item)} {reason(last)}. {item.notes[0]}"
-    error = next(link for link in item.via if link.cause is not Cause.DEFINED_BY)
-    doing = {Cause.READS: "read", Cause.WRITES: "write", Cause.RUNS: "run"}.get(error.cause, "use")
+        return item, f"fail to {_attempt(last)}. {item.notes[0]}"
+    error = next(link for link in via if link.cause is not Cause.DEFINED_BY)
     clearer = last.job or last.source
     fails = "failing" if error.target.id == clearer.id else f"{titled(error.target)} fails"
-    return f"{titled(clearer)} would empty {item.name} before {fails} to {doing} {error.source.label}."
+    return clearer, f"empty {item.name} before {fails} to {_attempt(error)}."
+
+
+def _attempt(error: Link) -> str:
+    return f"{_ATTEMPTS.get(error.cause, 'use')} {titled(error.source)}"
+
+
+def _jobs(jobs: Sequence[Entity], most: int | None) -> str:
+    return " and ".join(
+        f"{spoken(kind)}{'s' if len(same) > 1 else ''} {listed([job.label for job in same], most)}"
+        for kind, same in grouped(jobs, lambda job: job.kind).items()
+    )
 
 
 def _by_kind(items: Sequence[Affected], most: int | None) -> Iterator[str]:
@@ -103,25 +121,27 @@ def _by_kind(items: Sequence[Affected], most: int | None) -> Iterator[str]:
             yield f"{counted(len(group), spoken(kind))}: {listed(names, most)}"
 
 
-def _evidence(answer: Impact, most: int | None) -> Iterator[Line]:
+def _evidence(answer: Impact, most: int | None, most_chains: int | None) -> Iterator[Line]:
     of_columns = any(subject.kind is Kind.COLUMN for subject in answer.subjects)
     items = [item for item in answer.affected if of_columns or item.kind is not Kind.COLUMN]
     shown = _fair_share(items, most)
     stale_columns = Counter(ids.dataset_of(item.id) for item in answer.affected if item.kind is Kind.COLUMN)
     roots: dict[str, Branch] = {}
     branches: dict[tuple[int, str], Branch] = {}
-    for item in shown:
-        start = item.via[0].source
+    chains = [(item, via) for item in shown for via in (item.via, *item.also_via[:most_chains])]
+    for item, via in chains:
+        start = via[0].source
         branch = roots.setdefault(start.id, Branch([Styled(titled(start), "bold")]))
-        for link in item.via:
+        for link in via:
             key = id(branch), link.target.id
             if key not in branches:
                 branches[key] = Branch([titled(link.target), Styled(f"  {reason(link, 'it')}", "dim")])
                 branch.children.append(branches[key])
             branch = branches[key]
-        remarks = [reason(item.via[-1], "it")]
+        remarks = [reason(via[-1], "it")]
         remarks += [counted(stale_columns[item.id], "stale column")] if stale_columns[item.id] else []
         remarks += [_lowered(note) for note in item.notes if item.effect is not Effect.SILENT]
+        remarks += ["may be masked"] if item.masked_by else []
         effect = Styled(f"{item.effect} ", _STYLES[item.effect])
         branch.label = [effect, titled(item), Styled(f"  {'; '.join(remarks)}", "dim")]
     for root in roots.values():
@@ -155,7 +175,7 @@ def _mends(answer: Impact, most: int | None) -> Iterator[Line]:
         if mend.also_moves:
             text += f" That would also move {listed(mend.also_moves, most)}."
         if mend.action is not MendAction.EDIT:
-            text += f" For: {listed([titled(job) for job in mend.jobs], most)}."
+            text += f" For: {_jobs(mend.jobs, most)}."
         yield from wrapped(text, "  - ")
     if left_out:
         yield f"  - and {counted(len(left_out), 'more edit')} (--all shows them)"
