@@ -23,6 +23,9 @@ from odigraph_service.estate.rows import Row
 
 TABLES, MAPPINGS, PROCEDURES, SCENARIOS = 20_000, 5_000, 3_000, 10_000
 
+MAX_LOADS_PER_PROCEDURE = 20
+"""With this, scale 1 has about two million flows."""
+
 _LAYERS = ("SRC", "STG", "ODS", "DWH", "MART")
 _HUBS = ("CALENDAR", "CURRENCY", "BRANCH", "CUSTOMER")
 _TABLES_PER_MODEL = 200
@@ -42,7 +45,7 @@ _EXPRESSIONS = (
 
 
 class Load(NamedTuple):
-    """What one job does."""
+    """The loading of one table."""
 
     target: Datastore
     sources: dict[str, Datastore]
@@ -64,11 +67,12 @@ def generate(scale: float, edited: float = 0) -> Iterator[tuple[str, Row, bool]]
     unplanned: list[str] = []
     for number, rank in enumerate(order):
         random = Random(number)
-        load = _load(random, layers, hubs, number, jobs)
+        count = 1 if rank < mappings else random.randint(1, MAX_LOADS_PER_PROCEDURE)
+        loads = [_load(random, layers, hubs, number, jobs, shift) for shift in range(count)]
         if number in edits:
-            load = load._replace(condition=f"{load.condition} AND S0.ID > 0")
+            loads[0] = loads[0]._replace(condition=f"{loads[0].condition} AND S0.ID > 0")
         estate.folder(f"Area {number // 50}")
-        design = _mapping(estate, load, number) if rank < mappings else _procedure(estate, load, number, random)
+        design = _mapping(estate, loads[0], number) if rank < mappings else _procedure(estate, loads, number, random)
         if number % 4 == 0 and second_versions > 0:
             second_versions -= 1
             estate.scenario(design, "001")
@@ -108,12 +112,14 @@ def _tables(estate: Estate, count: int) -> tuple[list[list[Datastore]], list[Dat
     return layers, hubs
 
 
-def _load(random: Random, layers: list[list[Datastore]], hubs: list[Datastore], number: int, jobs: int) -> Load:
+def _load(
+    random: Random, layers: list[list[Datastore]], hubs: list[Datastore], number: int, jobs: int, shift: int
+) -> Load:
     loaded_layers = len(layers) - 1
     level = 1 + number * loaded_layers // jobs
     # Loaded tables are evenly spaced, and most sources are among them, so that chains run through every layer.
     spacing = max(len(layers[0]) * loaded_layers // jobs, 1)
-    position = number % -(-jobs // loaded_layers) * spacing
+    position = number % -(-jobs // loaded_layers) * spacing + shift
     source_level = level + 1 if 1 < level < loaded_layers and random.random() < 0.05 else level - 1
 
     below = layers[source_level]
@@ -151,8 +157,14 @@ def _mapping(estate: Estate, load: Load, number: int) -> OdiMapping:
     return mapping
 
 
-def _procedure(estate: Estate, load: Load, number: int, random: Random) -> Procedure:
-    procedure = estate.procedure(f"Refresh {load.target.name} {number}")
+def _procedure(estate: Estate, loads: list[Load], number: int, random: Random) -> Procedure:
+    procedure = estate.procedure(f"Refresh {loads[0].target.name} {number}")
+    for position, load in enumerate(loads):
+        _add_tasks(procedure, load, number * MAX_LOADS_PER_PROCEDURE + position, random)
+    return procedure
+
+
+def _add_tasks(procedure: Procedure, load: Load, number: int, random: Random) -> None:
     on, target = load.target.model.logical_schema, _name(load.target)
     first = load.sources["S0"].model
     if first.server != load.target.model.server:
@@ -168,7 +180,7 @@ def _procedure(estate: Estate, load: Load, number: int, random: Random) -> Proce
         for statement in random.choice(_STYLES)(load, number):
             procedure.task(statement, on, ignore_errors=statement.startswith("drop"))
     last = list(load.columns)[-1]
-    return procedure.task(f"update {target} set {last} = 0 where {last} < -{number}", on).task("commit", on)
+    procedure.task(f"update {target} set {last} = 0 where {last} < -{number}", on).task("commit", on)
 
 
 def _name(table: Datastore) -> str:
