@@ -22,6 +22,8 @@ class Objects:
         self.synonyms: dict[ObjectName, ObjectName] = {}
         self.links: dict[str, str] = {}
         self.directories: dict[str, str] = {}
+        self.automatic: dict[Table, set[str]] = {}
+        """The columns that an INSERT without a list of columns skips."""
         self.views: dict[Table, str] = {}
         self._synonyms_by_table: dict[tuple[str, ...], ObjectName] = {}
         self._created: dict[tuple[str, ...], tuple[Table, tuple[str, ...] | None]] = {}

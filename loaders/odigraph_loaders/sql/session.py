@@ -31,8 +31,8 @@ class Session:
         self.dialect = dialect_named(dialect)
         self.inputs: Mapping[str, Input] = inputs or {}
         """By marker word, or by bind name without its colon."""
-        self._objects = Objects(names, self.dialect)
-        self.synonyms, self.links, self.views = self._objects.synonyms, self._objects.links, self._objects.views
+        self.objects = Objects(names, self.dialect)
+        self.synonyms, self.links, self.views = self.objects.synonyms, self.objects.links, self.objects.views
 
     def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Result:
         """Adds what the statement does to the trace. What cannot be traced is a gap there, never an error."""
@@ -42,15 +42,15 @@ class Session:
         return self.run(text, trace, line, host, _expression) or Value()
 
     def table(self, name: ObjectName) -> Resolved:
-        return self._objects.table(name)
+        return self.objects.table(name)
 
     def mentions(self, text: str) -> tuple[Table, ...]:
-        return self._objects.mentions(text[:MAX_STATEMENT_LENGTH])
+        return self.objects.mentions(text[:MAX_STATEMENT_LENGTH])
 
     def declare(self, name: str, columns: Sequence[Column]) -> Definition:
         """Makes a table variable known."""
-        table = self._objects.own_table(ObjectName(name)).table
-        self._objects.create(table, [column.name for column in columns])
+        table = self.objects.own_table(ObjectName(name)).table
+        self.objects.create(table, [column.name for column in columns])
         return Definition(table, "temporary", tuple(columns))
 
     def run(self, text: str, trace: Trace, line: int, host: Host, reader: Callable[[Queries], T]) -> T | None:
@@ -58,10 +58,10 @@ class Session:
         source = Source(text, line, self.dialect, self.inputs)
         try:
             source.tokenize()
-            ledger = Ledger(source, self._objects)
+            ledger = Ledger(source, self.objects)
             queries = Queries(ledger, host)
             if source.is_deep:
-                with _room_to_recurse():
+                with room_to_recurse():
                     result = reader(queries)
             else:
                 result = reader(queries)
@@ -81,7 +81,7 @@ class Session:
         return None
 
     def _give_up(self, source: Source, error: UntraceableError, trace: Trace) -> None:
-        ledger, failed = Ledger(source, self._objects), Trace()
+        ledger, failed = Ledger(source, self.objects), Trace()
         if error.reason is Reason.TOO_LARGE or not ledger.blame_pasted_values():
             ledger.gap(error.reason, error.detail, source.line_at(error.offset) if error.offset else None)
         ledger.commit(failed)
@@ -107,7 +107,7 @@ def _expression(queries: Queries) -> Value:
 
 
 @contextmanager
-def _room_to_recurse() -> Iterator[None]:
+def room_to_recurse() -> Iterator[None]:
     usual = sys.getrecursionlimit()
     sys.setrecursionlimit(usual + MAX_NESTING * _FRAMES_PER_LEVEL)
     try:

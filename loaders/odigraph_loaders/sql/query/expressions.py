@@ -9,9 +9,19 @@ from odigraph_loaders.sql.host import Argument, Host, Path, Value
 from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.columns import Columns
 from odigraph_loaders.sql.query.functions import AGGREGATES, ORDERED_SET_AGGREGATES, argument_roles
-from odigraph_loaders.sql.query.relations import THEN, Lineage, Relation, carry, in_order, lineage_of, merged, unimplied
-from odigraph_loaders.sql.query.scope import Scope
-from odigraph_loaders.sql.syntax.cursor import conjuncts
+from odigraph_loaders.sql.query.relations import (
+    THEN,
+    Lineage,
+    Relation,
+    Unknown,
+    carry,
+    in_order,
+    lineage_of,
+    merged,
+    unimplied,
+)
+from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.syntax.cursor import conjuncts, group_at
 from odigraph_loaders.sql.syntax.lowering import SUFFIX
 from odigraph_loaders.sql.syntax.source import MARKER
 from odigraph_loaders.sql.syntax.tokens import Items
@@ -71,17 +81,14 @@ class Expressions:
 
     def condition(self, node: exp.Expr, scope: Scope, items: Items, subtype: Subtype | None = None) -> Lineage:
         """What a condition tests. Without a subtype, each part is a JOIN if it relates two tables, else a FILTER."""
-        parts = _conjuncts(node)
-        texts = conjuncts(items) if len(parts) > 1 else [items]
         out: Lineage = {}
-        for part, text in zip(parts, texts if len(texts) == len(parts) else [items] * len(parts), strict=True):
+        for test, text in _conjuncts(node, items):
+            scope.touched.clear()
+            lineage = self.lineage(test, scope)
             evidence = self._source.evidence(text)
-            for test in _conjuncts(part, through_brackets=True):
-                if type(test) is _Column:
-                    self._ledger.is_pasted(test.name, evidence and evidence.line, "a condition, as SQL text")
-                scope.touched.clear()
-                lineage = self.lineage(test, scope)
-                carry(lineage, subtype or (Subtype.JOIN if len(scope.touched) > 1 else Subtype.FILTER), out, evidence)
+            if type(test) is _Column:
+                self._ledger.is_pasted(test.name, evidence and evidence.line, "a condition, as SQL text")
+            carry(lineage, subtype or (Subtype.JOIN if len(scope.touched) > 1 else Subtype.FILTER), out, evidence)
         return out
 
     def parsed_condition(self, items: Items, scope: Scope, subtype: Subtype | None = None) -> Lineage:
@@ -126,8 +133,7 @@ class Expressions:
         path = self.path(node) or ()
         if not isinstance(node.this, exp.Star):
             return self.columns.resolve(path, scope, 0)
-        member = scope.range(path[:-1])
-        return merged(map(lineage_of, member.relation.entries())) if member and not _is_counted(node) else {}
+        return {} if _is_counted(node) else _whole_row(path[:-1], scope)
 
     def _star(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         if not _is_counted(node):
@@ -152,7 +158,7 @@ class Expressions:
 
     def _subquery(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         relation = self._query(node, scope)
-        if node.args.get("for_"):  # FOR XML and FOR JSON fold all rows into one value.
+        if node.unnest().args.get("for_"):  # FOR XML and FOR JSON fold all rows into one value.
             subtype = Subtype.AGGREGATION.then(subtype)
         for entry in relation.entries():
             carry(lineage_of(entry), subtype, out)
@@ -174,7 +180,7 @@ class Expressions:
 
     def _window(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         """OVER, KEEP and an aggregate's own ORDER BY: the keys decide which rows count, but are not the value."""
-        key = THEN[subtype][Subtype.WINDOW]
+        key, scope.counts_rows = THEN[subtype][Subtype.WINDOW], True
         steps = [(child, subtype if child.arg_key == "this" else key) for child in node.iter_expressions()]
         seen = set()
         while (name := node.text("alias").upper()) in scope.windows and name not in seen:
@@ -190,6 +196,15 @@ class Expressions:
 
     def _filter(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         return [(node.this, subtype), (node.expression, THEN[subtype][CONDITIONAL])]
+
+    def _lambda(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        """Its parameters stand for the function's other arguments, which flow anyway."""
+        inner = scope.child()
+        for parameter in node.expressions:
+            name = self._source.name(parameter)
+            inner.named[scope.dialect.key(name)] = [Range(name, Relation(scope.dialect, [Unknown(None, {})]))]
+        carry(self.lineage(node.this, inner), subtype, out)
+        return ()
 
     def _parameter(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         """`$1`: a bind in PostgreSQL, and in Snowflake a column by its position."""
@@ -224,14 +239,18 @@ class Expressions:
         name, arguments = function_name(node), node.expressions
         roles = argument_roles(name, arguments, self._source.dialect)
         if roles is not None:
+            scope.counts_rows |= name in AGGREGATES
             return [(argument, THEN[subtype][role]) for argument, role in zip(arguments, roles, strict=True) if role]
-        if name in ("VALUES", "VALUE") and len(arguments) == 1 and isinstance(arguments[0], exp.Column):
+        if (
+            name in ("VALUES", "VALUE")
+            and len(arguments) == 1
+            and isinstance(arguments[0], exp.Column | exp.Identifier)
+        ):
             # MySQL's VALUES(column) is the value that was to be inserted; Oracle's VALUE(alias) is a whole row.
             path = self.path(arguments[0]) or ()
             found = self.columns.qualified(("excluded", *path), scope, 0) if name == "VALUES" else None
             if found is not None or scope.range(path):
-                star = exp.Column(this=exp.Star(), table=arguments[0].this.copy())
-                carry(self._odd_column(star, scope) if found is None else found, subtype, out)
+                carry(_whole_row(path, scope) if found is None else found, subtype, out)
                 return ()
         if name in ("NEXTVAL", "CURRVAL") and arguments and arguments[0].is_string:
             self.columns.sequence(tuple(self._source.dialect.fold(arguments[0].name).split(".")))
@@ -288,21 +307,31 @@ def _is_over(node: exp.Expr) -> bool:
     return isinstance(node, exp.Window) and str(node.args.get("over")).upper() == "OVER"
 
 
+def _whole_row(qualifier: Path, scope: Scope) -> Lineage:
+    member = scope.range(qualifier)
+    return merged(map(lineage_of, member.relation.entries())) if member else {}
+
+
 def _is_counted(star: exp.Expr) -> bool:
     return star.parent is not None and function_name(star.parent) in ("COUNT", "COUNT_BIG")
 
 
-def _conjuncts(node: exp.Expr, *, through_brackets: bool = False) -> list[exp.Expr]:
-    found, pending = [], [node]
+def _conjuncts(node: exp.Expr, items: Items) -> Iterator[tuple[exp.Expr, Items]]:
+    """The conditions that AND joins, in brackets too, each with its own text."""
+    pending = [(node, items)]
     while pending:
-        node = pending.pop()
+        node, items = pending.pop()
         if type(node) is exp.And:
-            pending += node.expression, node.this
-        elif through_brackets and type(node) is exp.Paren:
-            pending.append(node.this)
+            parts = list(node.flatten(unnest=False))
+            texts = conjuncts(items)
+            pending += reversed(
+                list(zip(parts, texts if len(texts) == len(parts) else [items] * len(parts), strict=True))
+            )
+        elif type(node) is exp.Paren:
+            group = group_at(items, 0) if len(items) == 1 else None
+            pending.append((node.this, group.items if group else items))
         else:
-            found.append(node)
-    return found
+            yield node, items
 
 
 _VISITORS: dict[type, Callable[[Expressions, exp.Expr, Scope, Subtype, Lineage], Sequence[Step]]] = {
@@ -321,6 +350,7 @@ _VISITORS: dict[type, Callable[[Expressions, exp.Expr, Scope, Subtype, Lineage],
     exp.WithinGroup: Expressions._within_group,
     exp.Filter: Expressions._filter,
     exp.Parameter: Expressions._parameter,
+    exp.Lambda: Expressions._lambda,
     exp.Dot: Expressions._dot,
     exp.Anonymous: Expressions._function,
 }

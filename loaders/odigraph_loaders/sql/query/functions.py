@@ -18,7 +18,7 @@ AGGREGATES = (
 ORDERED_SET_AGGREGATES = frozenset({"PERCENTILE_CONT", "PERCENTILE_DISC", "MODE", "APPROX_PERCENTILE"})
 """Their value is taken from the WITHIN GROUP column."""
 
-_TESTS_FIRST = frozenset({"NVL2", "IIF", "IFF", "IF", "CHOOSE", "ELT"})
+_TESTS_FIRST = frozenset({"NVL2", "IIF", "IFF", "IF", "CASEWHEN", "CHOOSE", "ELT"})
 _TAKES_A_UNIT = frozenset(
     {"DATEADD", "DATEDIFF", "DATEDIFF_BIG", "DATEPART", "DATENAME", "DATETRUNC", "DATE_TRUNC", "DATE_PART", "DATE_DIFF"}
     | {"DATE_BUCKET", "TIMESTAMPADD", "TIMESTAMPDIFF", "TIMEADD", "TIMEDIFF", "IDENTITY", "GET_FORMAT"}
@@ -65,7 +65,7 @@ def argument_roles(name: str, arguments: list[exp.Expr], dialect: Dialect) -> li
     if name == "DECODE" and count > 2:
         return [test if index == 0 or (index % 2 and index < count - 1) else value for index in range(count)]
     if name in _TESTS_FIRST:
-        return [test, *[value] * count][:count]
+        return [value if index else test for index in range(count)]
     if name in _TAKES_A_UNIT and count and dialect.name != "oracle" and isinstance(arguments[0], exp.Column):
         is_unit = dialect.name == "tsql" or (dialect.name == "snowflake" and count == 3)
         if is_unit or (arguments[0].name.upper() in _UNITS and not arguments[0].table):

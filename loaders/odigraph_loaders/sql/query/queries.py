@@ -108,6 +108,8 @@ class Queries:
         entries = self.select_list(node.expressions, block.select_list(), scope)
         if self._dialect.lateral_aliases:
             self._restrict(node, block, scope)
+        if scope.counts_rows or args.get("having"):
+            scope.shaping = {o: e._replace(implied=False) if e and e.implied else e for o, e in scope.shaping.items()}
         if any(map(args.get, ("group", "having", "qualify", "distinct", *_SORTS))):
             scope.aliases = {self._dialect.key(e.name): e.lineage for e in entries if isinstance(e, Field) and e.name}
             if not block.model:

@@ -92,7 +92,7 @@ class Ranges:
         if isinstance(node, exp.Table) and node.args.get("db"):
             inner = exp.Dot.build([part.copy() for part in node.parts])
         name = self._expressions.path(inner)
-        return Range(name and name[-1], self._function(inner, scope), is_function=True)
+        return Range(name[-1] if name else None, self._function(inner, scope), is_function=True)
 
     def _table(self, node: exp.Table, scope: Scope) -> Range:
         name = self._source.table_name(node)
@@ -114,6 +114,7 @@ class Ranges:
         if function_name(call) in _READS_ELSEWHERE:
             detail = f"{function_name(call)} reads tables that are named in a string."
             self._ledger.gap(Reason.DYNAMIC_SQL, detail, tables=self._ledger.objects.mentions(self._source.text))
+            return Relation(self._dialect, [Unknown(None, {})])
         if isinstance(call, exp.Unnest) and len(call.expressions) > 1:
             lineages = [self._expressions.lineage(each, scope, Subtype.TRANSFORMATION) for each in call.expressions]
             return Relation(self._dialect, [Field(None, lineage) for lineage in lineages])

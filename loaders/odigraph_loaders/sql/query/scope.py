@@ -32,6 +32,7 @@ class Scope:
     __slots__ = (
         "aliases",
         "common_tables",
+        "counts_rows",
         "dialect",
         "joined",
         "layout",
@@ -54,6 +55,8 @@ class Scope:
         self.common_tables: dict[str, CommonTable] = {}
         self.windows: dict[str, exp.Expr] = {}
         self.shaping: Lineage = {}
+        self.counts_rows = False
+        """It has an aggregate or a window, whose value depends on how many rows there are."""
         self.touched: set[Range] = set()
         """The ranges that the current condition has read: with two, it is a join."""
 

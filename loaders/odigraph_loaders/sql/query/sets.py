@@ -37,6 +37,8 @@ class Combination:
             # Its values never reach the result: they only remove rows.
             carry(merged([*map(lineage_of, branch.entries()), branch.shaping]), Subtype.FILTER, self._shaping)
             return
+        if isinstance(operation, exp.Intersect):
+            carry(merged(map(lineage_of, (*self._entries, *branch.entries()))), Subtype.FILTER, self._shaping)
         carry(branch.shaping, IDENTITY, self._shaping)
         if operation.args.get("by_name"):
             self._add_by_name(branch)

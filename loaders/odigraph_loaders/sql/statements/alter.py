@@ -109,7 +109,7 @@ def _rename(name: ObjectName, new_name: ObjectName, ledger: Ledger, *, guarded: 
         ledger.write(new, Operation.RENAME, columns or (), any_column=columns is None, guarded=guarded)
         ledger.objects.create(new.table, columns)
         ledger.trace.definitions.append(
-            Definition(new.table, "table", columns and tuple(map(Column, columns)), ledger.line)
+            Definition(new.table, "table", tuple(map(Column, columns)) if columns else None, ledger.line)
         )
     if old:
         ledger.objects.drop(old.table)

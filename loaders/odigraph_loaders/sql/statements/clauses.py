@@ -82,7 +82,12 @@ def finish(target: Target, extras: Extras, scope: Scope, queries: Queries, *, cl
         rejected.finish({})
     if not (extras.returning or extras.output):
         return None
-    scope = scope.child()
+    return _hand_back(target, extras, scope, queries)
+
+
+def _hand_back(target: Target, extras: Extras, outer: Scope, queries: Queries) -> Rows | None:
+    """RETURNING and OUTPUT read the rows that were written."""
+    ledger, source, scope = queries.ledger, queries.source, outer.child()
     scope.add(target.member)
     for name in ("inserted", "deleted", "old", "new"):
         scope.named[source.dialect.key(source.dialect.fold(name))] = [Range(name, target.member.relation)]
@@ -90,9 +95,7 @@ def finish(target: Target, extras: Extras, scope: Scope, queries: Queries, *, cl
     listed = cursor.until("INTO", "BULK")
     members = [member[word_at(member, 0) in ("OLD", "NEW") and word_at(member, 1) != "." :] for member in split(listed)]
     nodes = [source.clause("SELECT {}", member).expressions[0] for member in members]
-    relation = Relation(
-        source.dialect, queries.select_list(nodes, members, scope), scope.parent and scope.parent.shaping
-    )
+    relation = Relation(source.dialect, queries.select_list(nodes, members, scope), outer.shaping)
     cursor.accept("BULK", "COLLECT")
     if not cursor.accept("INTO"):
         return Rows(relation)

@@ -19,18 +19,19 @@ Reader = Callable[[Items, Queries, Scope], Rows | None]
 def read(items: Items, queries: Queries, scope: Scope) -> Rows | None:
     verb = word(items[0])
     if verb == "UPDATE" and word_at(items, 1) == "STATISTICS":
-        return ddl.maintain(items, queries, scope)
+        verb = "ANALYZE"
     if verb == "REPLACE" and word_at(items, 1) in ("VIEW", "RECURSIVE", "MACRO", "PROCEDURE"):
         verb = "CREATE"
     if verb in ("LOCKING", "LOCK") and (start := find(items, _DML.keys() | {"SELECT", "SEL"})) < len(items):
         return read(items[start:], queries, scope)
-    reader = _DML.get(verb) or _MAY_HOLD_DML.get(verb)
-    if reader is None:
-        reader = _OTHERS.get(verb)
-        if reader is None:
-            raise UntraceableError("This is no statement that is known.", items[0].start)
-        _refuse_run_on(items)
-    return reader(items, queries, scope)
+    if reader := _DML.get(verb) or _MAY_HOLD_DML.get(verb):
+        return reader(items, queries, scope)
+    if verb not in _OTHERS:
+        raise UntraceableError("This is no statement that is known.", items[0].start)
+    _refuse_run_on(
+        items, find(items, ("TO", "FROM")) if verb in _GRANTS else 1, may_query=verb in ("CREATE", "ALTER", "DECLARE")
+    )
+    return _OTHERS[verb](items, queries, scope)
 
 
 def _with(items: Items, queries: Queries, scope: Scope) -> Rows | None:
@@ -56,13 +57,14 @@ def _with(items: Items, queries: Queries, scope: Scope) -> Rows | None:
     return read(items[start:], queries, scope)
 
 
-def _refuse_run_on(items: Items) -> None:
+def _refuse_run_on(items: Items, start: int, *, may_query: bool) -> None:
     """The end of these statements is not read, so a missing semicolon must not hide the next one."""
-    for index in range(1, len(items)):
-        text, after = word(items[index]), word_at(items, index + 1)
-        starts = (text, after) in _OPENINGS or (text == "UPDATE" and find(items, ("SET",), index + 2) < len(items))
-        if starts or text in (";", "SELECT"):
-            raise UntraceableError("Another statement seems to start inside this one.", items[index].start)
+    words = ["", *map(word, items), "", ""]
+    for index in range(start + 1, len(items) + 1):
+        before, text, after = words[index - 1 : index + 2]
+        updates = text == "UPDATE" and before not in ("ON", "FOR") and "SET" in words[index + 2 : index + 7]
+        if updates or (text, after) in _OPENINGS or text == ";" or (text == "SELECT" and not may_query):
+            raise UntraceableError("Another statement starts inside this one.", items[index - 1].start)
 
 
 def _ignore(items: Items, queries: Queries, scope: Scope) -> None:
@@ -73,7 +75,10 @@ def _unsupported(items: Items, queries: Queries, scope: Scope) -> None:
     raise UntraceableError(f"{word(items[0])} is not traced here.", items[0].start, Reason.UNSUPPORTED)
 
 
-_OPENINGS = {("INSERT", "INTO"), ("MERGE", "INTO"), ("DELETE", "FROM"), ("TRUNCATE", "TABLE"), ("DROP", "TABLE")}
+_GRANTS = ("GRANT", "REVOKE", "DENY")
+_OPENINGS = {("INSERT", "INTO"), ("INSERT", "ALL"), ("MERGE", "INTO"), ("DELETE", "FROM")} | {
+    (verb, "TABLE") for verb in ("CREATE", "ALTER", "TRUNCATE", "DROP")
+}
 _DML: dict[str, Reader] = {
     **dict.fromkeys(("INSERT", "INS", "REPLACE", "UPSERT"), insert),
     **dict.fromkeys(("UPDATE", "UPD"), change.update),
@@ -82,8 +87,6 @@ _DML: dict[str, Reader] = {
 }
 _MAY_HOLD_DML: dict[str, Reader] = {
     **dict.fromkeys(("SELECT", "SEL", "VALUES", "("), select),
-    **dict.fromkeys(("CREATE", "DECLARE"), ddl.create),
-    **dict.fromkeys(("GRANT", "REVOKE", "DENY"), ddl.grant),
     **dict.fromkeys(("COPY", "BULK"), files.copy),
     **dict.fromkeys(("EXPLAIN", "AUDIT", "NOAUDIT", "SHOW", "HELP"), _ignore),
     **dict.fromkeys(
@@ -91,7 +94,6 @@ _MAY_HOLD_DML: dict[str, Reader] = {
     ),
     "WITH": _with,
     "FROM": insert_from,
-    "ALTER": ddl.alter,
 }
 _OTHERS: dict[str, Reader] = {
     **dict.fromkeys(
@@ -101,6 +103,9 @@ _OTHERS: dict[str, Reader] = {
     **dict.fromkeys(("ANALYZE", "COLLECT", "COMPUTE", "RUNSTATS", "REORG", "VACUUM", "OPTIMIZE", "MSCK"), ddl.maintain),
     **dict.fromkeys(("LOCK", "REFRESH", "FLASHBACK", "REINDEX", "INVALIDATE"), ddl.maintain),
     **dict.fromkeys(("USE", "DATABASE"), ddl.use),
+    **dict.fromkeys(("CREATE", "DECLARE"), ddl.create),
+    **dict.fromkeys(_GRANTS, ddl.grant),
+    "ALTER": ddl.alter,
     "SET": ddl.set_option,
     "COMMENT": ddl.comment,
     "DROP": ddl.drop,

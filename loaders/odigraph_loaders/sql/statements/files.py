@@ -113,7 +113,7 @@ def copy(items: Items, queries: Queries, scope: Scope) -> None:
 def _path(items: Items, ledger: Ledger) -> str | None:
     if items and items[0].token_type in STRINGS:
         return items[0].text
-    return ledger.source.text[items[0].start :].split()[0].rstrip(";") if word_at(items, 0) == "@" else None
+    return ledger.source.text[items[0].start :].split()[0].rstrip(";") if word_at(items, 0).startswith("@") else None
 
 
 def _load(path: str | None, target: Target, ledger: Ledger, *, clears: bool = False) -> None:

@@ -1,6 +1,6 @@
 """INSERT in all its forms."""
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
@@ -38,11 +38,13 @@ def insert(items: Items, queries: Queries, outer: Scope) -> Rows | None:
         cursor.take()
     modifiers = cursor.skip(_MODIFIERS)
     if "INTO" not in modifiers and cursor.peek() in ("ALL", "FIRST", "WHEN"):
-        return _insert_into_several(cursor, extras, queries, scope)
+        _insert_into_several(cursor, extras, queries, scope)
+        return None
     if cursor.accept("DIRECTORY") or cursor.accept("LOCAL", "DIRECTORY"):
         path = cursor.take().text
         cursor.until("SELECT", "WITH")
-        return unload(queries.parse(cursor.rest(), scope), path, queries.ledger)
+        unload(queries.parse(cursor.rest(), scope), path, queries.ledger)
+        return None
     target, columns = _target(cursor, queries, scope)
     end = _conflict_clause(items, cursor.index)
     rows = _write(Cursor(cursor.up_to(end)), target, columns, queries, scope)

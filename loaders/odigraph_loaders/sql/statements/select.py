@@ -23,14 +23,14 @@ def select(items: Items, queries: Queries, scope: Scope) -> Rows | None:
     start -= 2 * (word_at(items, start - 1) == "COLLECT" and word_at(items, start - 2) == "BULK")
     rows = queries.parse([*items[:start], *items[end:]], scope)
     if cursor.peek(1) == "" and cursor.skip(("OUTFILE", "DUMPFILE")):
-        return unload(rows, cursor.take().text, ledger)
+        unload(rows, cursor.take().text, ledger)
+        return None
     modifiers = cursor.skip(("STRICT", "TEMP", "TEMPORARY", "UNLOGGED", "TABLE")) if len(cursor.items) > 1 else set()
     into = variables(cursor.items[cursor.index :], source)
     if source.dialect.name not in ("tsql", "postgres", "generic") or len(into) != 1 or _is_variable(into[0], queries):
         return Rows(rows, into)
-    return create_from(
-        source.object_name(cursor), "temporary" if modifiers & {"TEMP", "TEMPORARY"} else "table", rows, ledger
-    )
+    create_from(source.object_name(cursor), "temporary" if modifiers & {"TEMP", "TEMPORARY"} else "table", rows, ledger)
+    return None
 
 
 def _is_variable(path: Path, queries: Queries) -> bool:

@@ -43,7 +43,7 @@ def create_table(cursor: Cursor, kind: TableType, queries: Queries, scope: Scope
     if cursor.peek() == ",":  # Teradata's options come before the columns.
         cursor.until("(", "AS")
     listed = group_at(items, cursor.index)
-    members = split(cursor.bracketed()) if listed and not is_query(listed.items) else []
+    members = column_definitions(cursor.bracketed()) if listed and not is_query(listed.items) else []
     query = _query_start(items, cursor.index)
     options = items[cursor.index : query]
     if word_at(options, partitions := find(options, ("PARTITIONED BY",))) and (
@@ -72,6 +72,11 @@ def create_table(cursor: Cursor, kind: TableType, queries: Queries, scope: Scope
     elif table := define(name, kind, columns or None, ledger, guarded=guarded, replaces=replaces):
         load_external(files, table, [column.name for column in columns] or None, ledger)
         trace_column_clauses(members, table, queries)
+        if source.dialect.name == "tsql":
+            automatic = [
+                member for member in members if find(member, ("IDENTITY", "AS", "ROWVERSION"), 1) < len(member)
+            ]
+            ledger.objects.automatic[table.table] = {source.spelled(member[0]) for member in automatic}
 
 
 def create_from(
@@ -118,6 +123,18 @@ def define(
     clears = replaces and kind == "table"
     ledger.write(table, Operation.CREATE, names or (), any_column=names is None, clears=clears, guarded=guarded)
     return table._replace(columns=names)
+
+
+def column_definitions(items: Items) -> list[Items]:
+    """Splits at commas, but not at those of a type such as MAP<STRING, INT>."""
+    members: list[Items] = []
+    depth = 0
+    for member in split(items):
+        if depth <= 0:
+            members.append(member)
+        if depth > 0 or word_at(member, 2) == "<":
+            depth += sum(word(item).count("<") - word(item).count(">") for item in member)
+    return members
 
 
 def declared_columns(members: Sequence[Items], ledger: Ledger) -> list[Column]:

@@ -93,7 +93,10 @@ class Target:
 
     def columns(self) -> list[Path] | None:
         relation = self.member.relation
-        return None if relation.unknowns else [(name,) for name in relation.names()]
+        skipped = (
+            self._ledger.objects.automatic.get(relation.resolved.table, ()) if isinstance(relation, TableRead) else ()
+        )
+        return None if relation.unknowns else [(name,) for name in relation.names() if name not in skipped]
 
     def tables(self) -> list[TableRead]:
         """Those written so far or else, as for a DELETE, the first one."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from odigraph_loaders.sql.syntax.cursor import Cursor, split
 from odigraph_loaders.sql.syntax.tokens import Items

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from odigraph_loaders.sql.syntax.cursor import find, find_keyword, follows_operand, is_name, is_operand, is_query, split
 from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, made, parenthesized, word, word_at
@@ -29,23 +29,25 @@ _LABELS = frozenset(
 _KEYWORDS = _BEFORE_ARGUMENT | _BEFORE_OPTIONS | {"ORDER BY"}
 
 
-def plain_arguments(name: str, call: Group, *, type_first: bool) -> Group:
-    """Keeps the values and drops the options. `type_first` is for T-SQL's CONVERT(type, value)."""
+def plain_arguments(name: str, call: Group, dialect: str) -> Group:
+    """Keeps the values and drops the options."""
     if is_query(call.items) and not isinstance(call.items[0], Group):
         return call
     members = split(call.items)
     if members and name == "EXTRACT" and (source := find(members[0], ("FROM",))) < len(members[0]):
         members[0] = members[0][source + 1 :]
-    elif members and _starts_with_a_name(name, members[0], type_first):
+    elif members and _starts_with_a_name(name, members[0], dialect):
         del members[0]
+    elif name == "CONVERT" and dialect != "oracle":
+        del members[1:]  # The type
     values = [value for member in members for value in _values(member)]
     return Group(call.opener, _joined(values, call), call.closer)
 
 
-def _starts_with_a_name(name: str, first: Items, type_first: bool) -> bool:
+def _starts_with_a_name(name: str, first: Items, dialect: str) -> bool:
     if name in ("XMLELEMENT", "XMLPI"):
         return all(word(item) != "EVALNAME" for item in first)
-    return type_first and name in ("CONVERT", "TRY_CONVERT")
+    return dialect == "tsql" and name in ("CONVERT", "TRY_CONVERT")
 
 
 def _values(member: Items) -> Iterator[Items]:
@@ -62,7 +64,10 @@ def _values(member: Items) -> Iterator[Items]:
         if is_value:
             yield member[start:end]
         if keyword == "ORDER BY":
-            yield [made(TokenType.NULL, "NULL", member[end]), *member[end : find_keyword(member, _BEFORE_OPTIONS, end)]]
+            yield [
+                made(TokenType.NULL, "NULL", member[end]),
+                *member[end : find_keyword(member, _BEFORE_OPTIONS | {"SEPARATOR"}, end)],
+            ]
             return
         is_value = keyword in (_BEFORE_ARGUMENT if is_value else ("DEFAULT", "PASSING"))
         start = end + (3 if keyword == "PASSING" and word_at(member, end + 1) == "BY" else 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from odigraph_loaders.sql.syntax.tokens import STRINGS, Group, Item, Items, UntraceableError, word, word_at
 

@@ -3,7 +3,7 @@
 from functools import cache
 
 from sqlglot import Dialect as Grammar
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.blocks import Block
@@ -19,7 +19,7 @@ _SELECT, _VAR = TokenType.SELECT, TokenType.VAR
 _SIGILS = frozenset({":", "?", "@", "#", "&"})
 _MODEL_STARTS = frozenset({"PARTITION BY", "DIMENSION", "RETURN", "IGNORE", "KEEP", "UNIQUE", "REFERENCE", "MAIN"})
 _AFTER_MODEL = frozenset({"UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER BY", "FETCH"})
-_OWN_WORDS = _SIGILS | {"SELECT", "SEL", "MODEL", "SEARCH", "CYCLE", "WITH", "%"}
+_OWN_WORDS = _SIGILS | {"SELECT", "SEL", "MODEL", "SEARCH", "CYCLE", "%"}
 _SYNTAX_CALLS = frozenset({"AND", "OR", "XOR", "CASE", "EXISTS", "APPLY", "UNNEST", "FLATTEN", "COLUMNS", "MATCH"})
 
 
@@ -67,7 +67,7 @@ class Lowering:
                 block.model = items[index + 1 : resume]
             elif text in self._functions and (call := group_at(items, index + 1)) and self._is_call(items, index):
                 if text in KEYWORD_CALLS:
-                    call = plain_arguments(text, call, type_first=self._dialect.name == "tsql")
+                    call = plain_arguments(text, call, self._dialect.name)
                 out += made(_VAR, item.text + SUFFIX, item), call.opener
                 self.flatten(call.items, out).append(call.closer)
                 resume = index + 2
@@ -86,6 +86,18 @@ class Lowering:
                 out.append(item)
         return out
 
+    def without_inline_code(self, items: Items) -> Items:
+        """Cuts out the PL/SQL of WITH FUNCTION, whose words would be taken for the statement's."""
+        ends = [index for index, item in enumerate(items) if item.token_type is TokenType.SEMICOLON]
+        start = find(items, ("WITH",))
+        if ends and word_at(items, start + 1) in ("FUNCTION", "PROCEDURE"):
+            self.inline_code.append(items[start : ends[-1]])
+            items = [*items[: start + (word_at(items, ends[-1] + 1) != "SELECT")], *items[ends[-1] + 1 :]]
+        return [
+            Group(item.opener, self.without_inline_code(item.items), item.closer) if isinstance(item, Group) else item
+            for item in items
+        ]
+
     def _number(self, block: Block) -> str:
         self.blocks.append(block)
         return f"{SUFFIX}{len(self.blocks) - 1}"
@@ -100,10 +112,6 @@ class Lowering:
 
     def _rewrite(self, text: str, items: Items, index: int) -> Rewrite:
         after = word_at(items, index + 1)
-        if text == "WITH" and after in ("FUNCTION", "PROCEDURE") and word_at(items, index + 2) != "AS":
-            end = max((at for at, item in enumerate(items) if item.token_type is TokenType.SEMICOLON), default=index)
-            self.inline_code.append(items[index:end])
-            return ([] if word_at(items, end + 1) == "SELECT" else [items[index]]), end + 1
         if (text == "SEARCH" and after in ("DEPTH", "BREADTH")) or (text == "CYCLE" and self._is_cycle(items, index)):
             column = find(items, ("SET",), index) + 1
             self.generated.add(word_at(items, column))
@@ -124,9 +132,9 @@ class Lowering:
         sigil, dialect = items[index], self._dialect.name
         if sigil.text == "@" and dialect == "oracle" and out and index and is_name(items[index - 1]):
             end = link_end(items, index)
-            name = out.pop()
-            kind = TokenType.IDENTIFIER if name.token_type is TokenType.IDENTIFIER else _VAR
-            out.append(made(kind, name.text + SUFFIX + "".join(part.text for part in items[index + 1 : end]), name))
+            table = out.pop()
+            kind = TokenType.IDENTIFIER if table.token_type is TokenType.IDENTIFIER else _VAR
+            out.append(made(kind, table.text + SUFFIX + "".join(part.text for part in items[index + 1 : end]), table))
             return end
         if sigil.text == "?" and not (dialect == "postgres" and follows_operand(items, index)):
             out.append(made(_VAR, f":{self.question_marks.index(sigil.start) + 1}", sigil))

@@ -6,7 +6,7 @@ A rule looks at the item at an index. It returns what stands in its place and wh
 from collections.abc import Callable
 from functools import cache
 
-from sqlglot.tokens import TokenType
+from sqlglot.tokenizer_core import TokenType
 
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.calls import document_table
@@ -147,19 +147,46 @@ _WORDED_OPERATORS = ("MULTISET", "MEMBER", "SUBMULTISET", "MOD", "LIKEC", "LIKE2
 
 
 def _noise(items: Items, index: int) -> Rewrite:
-    """Words that change nothing: SUM(ALL x), NEW type(..), PIVOT XML, ONLY (table), x AT LOCAL."""
+    """Words that change nothing: SUM(ALL x), NEW type(..), FINAL LAST(x), PIVOT XML, ONLY (table), x AT LOCAL."""
     text, after = word(items[index]), word_at(items, index + 1)
     if text == "AT":
         return ([], index + 2) if after == "LOCAL" else None
     if text in ("ONLY", "CONTAINERS"):
         inner = group_at(items, index + 1)
         return (inner.items, index + 2) if inner and word_at(items, index - 1) in ("FROM", "JOIN") else None
-    is_noise = {
-        "ALL": index == 0 and after != "(" and len(items) > 1,
-        "NEW": not follows_operand(items, index) and word_at(items, index + 2) == "(" and after.isidentifier(),
-        "XML": word_at(items, index - 1) == "PIVOT",
-    }
-    return ([], index + 1) if is_noise[text] and word_at(items, index - 1) not in ("FROM", "JOIN") else None
+    if text == "ALL":
+        is_noise = index == 0 and after != "(" and len(items) > 1
+    elif text == "XML":
+        is_noise = word_at(items, index - 1) == "PIVOT"
+    else:
+        is_noise = not follows_operand(items, index) or word_at(items, index - 1) == "MEASURES"
+        is_noise = is_noise and word_at(items, index + 2) == "(" and is_operand(items[index + 1]) and after != "("
+    return ([], index + 1) if is_noise and word_at(items, index - 1) not in ("FROM", "JOIN") else None
+
+
+def _distinct(items: Items, index: int) -> Rewrite:
+    return ([made(TokenType.DISTINCT, "DISTINCT", items[index])], 1) if index == 0 else None
+
+
+def _counting_from(items: Items, index: int) -> Rewrite:
+    """NTH_VALUE(..) FROM LAST."""
+    return ([], index + 2) if word_at(items, index - 2) == "NTH_VALUE" else None
+
+
+def _number_suffix(items: Items, index: int) -> Rewrite:
+    """`1.5f`."""
+    number = items[index - 1]
+    return ([], index + 1) if number.token_type is TokenType.NUMBER and number.end + 1 == items[index].start else None
+
+
+def _row_pattern(items: Items, index: int) -> Rewrite:
+    """The pattern of MATCH_RECOGNIZE names no column."""
+    is_pattern = group_at(items, index + 1) and word_at(items, index + 2) in ("SUBSET", "DEFINE")
+    return ([], find(items, ("DEFINE",), index)) if is_pattern else None
+
+
+def _table_hint(items: Items, index: int) -> Rewrite:
+    return ([], index + 2) if group_at(items, index + 1) else _query_option(items, index)
 
 
 def _method(items: Items, index: int) -> Rewrite:
@@ -249,6 +276,7 @@ _COMMON = (
     | _for(_method, ".")
     | _for(_row_limit, "FETCH", "OFFSET")
     | _for(_noise, "ALL")
+    | _for(_row_pattern, "PATTERN")
 )
 _ORACLE = (
     _for(_spaced_operator, "^", "~", "*")
@@ -259,20 +287,23 @@ _ORACLE = (
     | _for(_partitioned_join, "PARTITION BY")
     | _for(_condition, "IS")
     | _for(_worded_operator, "NOT", *_WORDED_OPERATORS)
-    | _for(_noise, "AT", "ONLY", "CONTAINERS", "NEW", "XML")
+    | _for(_noise, "AT", "ONLY", "CONTAINERS", "NEW", "XML", "RUNNING", "FINAL")
+    | _for(_distinct, "UNIQUE")
+    | _for(_counting_from, "FROM")
+    | _for(_number_suffix, "F", "D")
     | _for(_collection, "THE")
     | _for(_attribute, "SQL")
 )
 _DB2 = _for(_special_register, "CURRENT") | _for(_duration, *_DURATIONS) | _for(_worded_operator, "CONCAT")
 # Inside a call, sqlglot takes `a -> b` for a lambda.
-_JSON_ARROW = _for(_binary, "->")
+_JSON_ARROW = _for(_binary, "->", "->>", "#>", "#>>")
 _BY_DIALECT = {
     "oracle": _ORACLE,
     "db2": _DB2,
     "generic": _DB2 | _JSON_ARROW,
     "postgres": _JSON_ARROW,
     "mysql": _JSON_ARROW,
-    "tsql": _for(_outer_join, "*", "="),
+    "tsql": _for(_outer_join, "*", "=") | _for(_table_hint, "WITH"),
     "teradata": _for(_interval_qualifier, *_UNITS),
 }
 

@@ -12,7 +12,7 @@ from sqlglot import Dialect as Grammar
 from sqlglot import exp
 from sqlglot.errors import ParseError
 from sqlglot.parser import Parser
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import Dialect
@@ -26,6 +26,7 @@ from odigraph_loaders.trace import Input, marker
 MAX_EXPRESSION_LENGTH = 500
 MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
 
+_INLINE_CODE = re.compile(r";\s*[^\s]")
 _LINE_END = re.compile(r"\r\n?|\n")
 # The compiled parser recurses on the C stack, where an overflow ends the process.
 _SHALLOW_NESTING, _FEW_TOKENS, _DEEP_STACK_BYTES = 20, 3000, 250 * 2**20
@@ -56,6 +57,8 @@ class Source:
     def tokenize(self) -> None:
         self.items, depth = tokenize(self.text, self.dialect)
         self.is_deep = depth > _SHALLOW_NESTING
+        if not self.is_deep and _INLINE_CODE.search(self.text):
+            self.items = self.lowering.without_inline_code(self.items)
         if "?" in self.text:
             self.lowering.question_marks = [token.start for token in leaves(self.items) if word(token) == "?"]
 
@@ -161,6 +164,7 @@ class Source:
     def table_name(self, table: exp.Table) -> ObjectName:
         nodes = table.parts
         parts = [self.name(node) for node in nodes]
+        parts[-1] = "#" * (2 if nodes[-1].args.get("global_") else bool(nodes[-1].args.get("temporary"))) + parts[-1]
         if table.args.get("catalog") and not table.args.get("db"):
             parts.insert(1, "")
         return object_name(tuple(parts), nodes[-1].name.partition(SUFFIX)[2])

@@ -5,7 +5,8 @@ from functools import cache
 
 from sqlglot import Dialect as Grammar
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token, Tokenizer, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokens import Tokenizer
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.dialects import Dialect
@@ -27,7 +28,7 @@ STRINGS = frozenset(kind for kind in TokenType if kind.name.endswith("STRING"))
 _QUOTED = STRINGS | {TokenType.IDENTIFIER}
 _CLOSERS = {TokenType.L_PAREN: TokenType.R_PAREN, TokenType.L_BRACKET: TokenType.R_BRACKET}
 _PREFIXES = frozenset({TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE})
-_STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), *_PREFIXES, TokenType.CASE, TokenType.END, TokenType.HINT})
+_STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), *_PREFIXES, TokenType.CASE, TokenType.END})
 
 
 class UntraceableError(Exception):
@@ -74,7 +75,7 @@ def parenthesized(items: Items, place: Item) -> Group:
 def _tokenizer(dialect: Dialect) -> Tokenizer:
     grammar = Grammar.get_or_raise(dialect.grammar)
     base = grammar.tokenizer_class
-    keywords = {text: kind for text, kind in base.KEYWORDS.items() if not text.startswith("{")}
+    keywords = {text: kind for text, kind in base.KEYWORDS.items() if not text.startswith(("{", "/*+"))}
     name_characters = base.VAR_SINGLE_TOKENS | {"$"}
     if dialect.name == "oracle":
         keywords = {text: kind for text, kind in keywords.items() if text in _ORACLE_KEYWORDS or not text[0].isalpha()}
@@ -88,7 +89,7 @@ def _tokenizer(dialect: Dialect) -> Tokenizer:
 
 
 def tokenize(text: str, dialect: Dialect) -> tuple[Items, int]:
-    """The statement's outermost items, without hints or a final semicolon, and how deeply it nests."""
+    """The statement's outermost items, without a final semicolon, and how deeply it nests."""
     if len(text) > MAX_STATEMENT_LENGTH:
         raise UntraceableError(f"The statement is over {MAX_STATEMENT_LENGTH:,} characters long.", 0, Reason.TOO_LARGE)
     try:
@@ -119,7 +120,7 @@ def _nest(tokens: list[Token]) -> tuple[Items, int]:
             outer.append(Group(opener, items, token))
             items = outer
             continue
-        elif kind is not TokenType.HINT:
+        else:
             prefixes = prefixes + 1 if kind in _PREFIXES and items and items[-1].token_type in _PREFIXES else 0
             cases = max(0, cases + (kind is TokenType.CASE) - (kind is TokenType.END))
             items.append(token)
