@@ -79,7 +79,6 @@ class Reading(NamedTuple):
     def run(self) -> tuple[bool, Rows | None]:
         """Whether the run goes on after it, and the result of a query."""
         command, runner = self.side.command, self.side.runner
-        self.record.places.append(self.side.place)
         if command.encrypted:
             self.record.gap(Reason.ENCRYPTED, "The command is encrypted", None)
             return True, Rows("", (), frozenset(), complete=False)

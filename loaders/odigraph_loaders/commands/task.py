@@ -38,7 +38,6 @@ class Variable(NamedTuple):
     """PROJECT.NAME or GLOBAL.NAME, in upper case."""
     default: str | None = None
     refresh: Command | None = None
-    history: tuple[str, ...] = ()
 
 
 class OdiSequence(NamedTuple):
@@ -65,7 +64,7 @@ class Settings:
 
 
 OWN_VALUES = Possible(None, Confidence.INFERRED)
-"""The variable is left as it is on some path, or refreshed: its default, history and refresh query count too."""
+"""The variable is left as it is on some path, or refreshed: its default and refresh query count too."""
 
 
 class Start(NamedTuple):

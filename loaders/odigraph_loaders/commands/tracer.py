@@ -16,18 +16,19 @@ from odigraph_loaders.commands.task_tracer import Definitions, TaskTracer
 from odigraph_loaders.commands.variables.declarations import Declarations
 from odigraph_loaders.commands.variables.functions import UserFunctions
 from odigraph_loaders.repository.objects import Bundle, Repository
+from odigraph_loaders.repository.scripts import Script
 
 _SUBSTITUTES = re.compile(r"[#:]\w|<[%?$@]")
 _MAY_START = re.compile(r"start(?:scen|loadplan)|oscommand|\.(?:sh|ksh|bat|cmd)\b", re.IGNORECASE)
 
 
 class CommandTracer:
-    """`scripts` are the label, kind and text of the harvested files that a command may name."""
+    """`scripts` are the harvested files that a command may name."""
 
     def __init__(
-        self, repository: Repository, catalog: Catalog, config: Config, scripts: Iterable[tuple[str, str, str]] = ()
+        self, repository: Repository, catalog: Catalog, config: Config, scripts: Iterable[Script] = ()
     ) -> None:
-        declarations = Declarations(repository, catalog.topology.context)
+        declarations = Declarations(repository)
         functions, library = UserFunctions(repository), ScriptLibrary(scripts)
         self._definitions = Definitions(Locations(catalog), declarations, config.variables, functions, library)
 

@@ -1,6 +1,7 @@
 """Reads, writes, copies and deletions of files."""
 
 import re
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from odigraph.model import Confidence, Naming, Operation, Subtype
@@ -57,6 +58,26 @@ class Files:
         if len(known) == len(fields):
             return list(known.values())
         return [known.get(field) or known.get(_NUMBERED.sub("", field), field) for field in fields]
+
+    def with_model_columns(self, trace: Trace) -> Trace:
+        """The SQL tracer names the fields of an external table's file after the table's columns."""
+        external = {item.table: item.columns for item in trace.definitions if item.type == "external" and item.columns}
+        names: dict[tuple[Table, str | None], str] = {}
+        for file, table in {(flow.origin.table, flow.target) for flow in trace.flows if flow.target in external}:
+            fields = [column.name for column in external[table]]
+            if file.is_file:
+                names |= {(file, old): new for old, new in zip(fields, self.columns_for(file, fields), strict=True)}
+        if not names:
+            return trace
+        flows = [
+            flow._replace(origin=flow.origin._replace(column=names.get(flow.origin[:2], flow.origin.column)))
+            for flow in trace.flows
+        ]
+        accesses = [
+            access._replace(columns=frozenset(names.get((access.table, name), name) for name in access.columns))
+            for access in trace.accesses
+        ]
+        return replace(trace, flows=flows, accesses=accesses)
 
     def read(self, file: Table, *, guarded: bool = False) -> None:
         self._record.add(Trace(accesses=[self.access(file, Operation.SELECT)._replace(guarded=guarded)]))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.effects.file_driver import FILE_KEY, with_file_words
-from odigraph_loaders.commands.effects.files import SESSION_WORD
+from odigraph_loaders.commands.effects.files import SESSION_WORD, Files
 from odigraph_loaders.commands.effects.names import CommandNames
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.effects.traces import relocated
@@ -66,6 +66,7 @@ class Statements:
         self.last = self.last if on_files else listing.text
         if trace.pasted_as_code:
             trace = replace(trace, gaps=[self._with_cause(gap, trace.pasted_as_code) for gap in trace.gaps])
+        trace = Files(record, None).with_model_columns(trace) if trace.definitions else trace
         return Rows.of(listing.text, record.add(relocated(trace, listing)))
 
     def settled(self, listing: Listing, markers: set[str]) -> Listing:

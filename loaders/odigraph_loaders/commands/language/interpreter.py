@@ -67,7 +67,7 @@ class Interpreter(Evaluator):
             return list(collection)
         if isinstance(collection, str | int | float | Unknown | None):
             return [self.operations.unknown("each item", [collection])]
-        return [collection]  # A query's result is its own row.
+        return [self.library.call(collection, "iterator", [])]
 
     def _spend(self, steps: int) -> None:
         self._steps += steps

@@ -92,7 +92,7 @@ class Jdbc:
         if closure:
             sql = next((argument for argument in arguments if isinstance(argument, str)), None)
             return self._interpreter.invoke(closure, [Connection(connection.place, sql)])
-        if method in ("getResultSet", "fetchone", "fetchall", "fetchmany") and connection.result:
+        if method in ("getResultSet", "iterator", "fetchone", "fetchall", "fetchmany") and connection.result:
             return Result(connection.result)
         if _QUIET.fullmatch(method):
             return Unknown(method, inert=True, identity=str(self._interpreter.line))
@@ -104,7 +104,7 @@ class Jdbc:
     def on_result(self, result: Result, method: str, arguments: list[Value]) -> Value:
         if method == "next":
             return Unknown("next row", inert=True, identity=f"{self._interpreter.line} {result.rows.query}")
-        if method in ("fetchone", "fetchall", "toRowResult"):
+        if method in ("fetchone", "fetchall", "toRowResult", "iterator"):
             return result
         if _QUIET.fullmatch(method):
             return Unknown(method, inert=True, identity=result.rows.query)

@@ -155,6 +155,8 @@ class Outside:
         if method == "delete":
             return files.delete(table, guarded=True)
         if method not in _WRITES:
+            if method == "iterator" or method.startswith(("read", "each", "getText", "text")):
+                files.read(table)
             return NotImplemented
         parts = arguments[0] if method == "writelines" and arguments and isinstance(arguments[0], list) else arguments
         text = "".join(map(self._text, parts)) + ("\n" if method == "println" else "")

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 
+from odigraph_loaders.repository.scripts import Script
+
 
 class ScriptLibrary:
-    def __init__(self, scripts: Iterable[tuple[str, str, str]]) -> None:
+    def __init__(self, scripts: Iterable[Script]) -> None:
         self._by_name: dict[str, list[tuple[list[str], str]]] = {}
-        for label, _, text in scripts:
-            parts = _parts(label)
-            self._by_name.setdefault(parts[-1], []).append((parts, text.replace("\r\n", "\n")))
+        for script in scripts:
+            parts = _parts(script.label)
+            self._by_name.setdefault(parts[-1], []).append((parts, script.text.replace("\r\n", "\n")))
 
     def find(self, path: str) -> str | None:
         """A script is rarely harvested where it runs, so the longest common ending decides. A tie finds nothing."""

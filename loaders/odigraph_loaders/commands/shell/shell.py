@@ -212,7 +212,9 @@ class Shell:
         commands = self._functions.get(name) or (list(simple_commands(text)) if text else None)
         if commands is None:
             self._gap(f"runs {name}, which was not harvested", " ".join(arguments[1:]))
-        elif name not in self._calling:
+        elif name in self._calling:
+            self._gap("runs itself again")
+        else:
             environment = self._environment
             outer, environment.arguments = environment.arguments, arguments
             self._calling.append(name)

@@ -24,8 +24,7 @@ class Index(Generic[Declared]):
     def find(self, name: str, project: str | None, carried: Mapping[str, Declared]) -> Declared | None:
         """`name` is in upper case. Exports of single objects from 10g and 11g do not say which project they are in."""
         qualifier, _, bare = name.rpartition(".")
-        codes = [qualifier] if qualifier else [(project or UNKNOWN).upper(), GLOBAL]
-        for code in (*codes, UNKNOWN):
+        for code in [qualifier, UNKNOWN] if qualifier else [(project or UNKNOWN).upper(), GLOBAL, UNKNOWN]:
             if found := carried.get(f"{code}.{bare}") or self._objects.get(f"{code}.{bare}"):
                 return found
         if qualifier:
@@ -37,8 +36,8 @@ class Index(Generic[Declared]):
 
 
 class Declarations:
-    def __init__(self, repository: Repository, context: str | None) -> None:
-        variables = (_variable(repository.load(head), context) for head in repository.heads("SNP_VAR"))
+    def __init__(self, repository: Repository) -> None:
+        variables = (_variable(repository.load(head)) for head in repository.heads("SNP_VAR"))
         sequences = (_sequence(head.id, _qualified(head), head.row) for head in repository.heads("SNP_SEQUENCE"))
         self.variables = Index({variable.name: variable for variable in variables})
         self.sequences = Index({sequence.name: sequence for sequence in sequences})
@@ -53,7 +52,7 @@ class Declarations:
             row = rows.get(name, {})
             design = self.variables.find(name, None, {}) or Variable(stand_in(Kind.VARIABLE, name), name)
             default = _default(scenario, row, "I_TXT_DEF_T") if row else design.default
-            variables[name] = Variable(design.id, name, default, refreshes.get(name, design.refresh), design.history)
+            variables[name] = Variable(design.id, name, default, refreshes.get(name, design.refresh))
         sequences = {}
         for row in scenario.rows("SNP_SEQ_SCEN"):
             name = row.get("SEQ_NAME", "").upper()
@@ -72,16 +71,14 @@ def _qualified(head: Head) -> str:
     return f"{head.project or GLOBAL}.{head.name}".upper()
 
 
-def _variable(bundle: Bundle, context: str | None) -> Variable:
+def _variable(bundle: Bundle) -> Variable:
     head = bundle.head
     query = bundle.text(head.row, "I_TXT_VAR_IN")
     refresh = None
     if query and (query.encrypted or query.text.strip()):
         refresh = Command(query.text, None, head.row.get("LSCHEMA_NAME"), encrypted=query.encrypted)
-    rows = (row for row in bundle.rows("SNP_VAR_DATA") if context in (None, row.get("CONTEXT_CODE", context)))
-    history = {value for row in rows if (value := row.get("VAR_V") or row.get("VAR_LONG_VALUE") or row.get("VAR_N"))}
     default = _default(bundle, head.row, "I_TXT_VAR_VAL_TXT")
-    return Variable(head.id, _qualified(head), default, refresh, tuple(sorted(history)))
+    return Variable(head.id, _qualified(head), default, refresh)
 
 
 def _default(bundle: Bundle, row: Row, long_column: str) -> str | None:

@@ -101,7 +101,7 @@ class Values:
 
     def _own(self, variable: Variable) -> list[Possible]:
         constants = [row[0] for row in constant_rows(variable.refresh.text)[:1]] if variable.refresh else []
-        texts = [text for text in (variable.default, *constants, *variable.history) if text is not None]
+        texts = [text for text in (variable.default, *constants) if text is not None]
         values = [Possible(text, Confidence.INFERRED) for text in texts]
         if not values or (variable.refresh and not constants):
             values.append(Possible(None, origins=self._refreshed(variable)))
