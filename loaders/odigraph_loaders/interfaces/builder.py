@@ -76,6 +76,7 @@ class InterfaceBuilder:
             return [row for row in self._bundle.rows(table) if row.get("I_DATA_SET", number) == number]
 
         query = self._add(name, Role.QUERY, self._staging)
+        query.settings["DISTINCT_ROWS"] = self._bundle.head.row.get("DISTINCT_ROWS", "")
         query.add_input("INPUT1", *(self._source(row) for row in in_order(own("SNP_SOURCE_TAB"), "TAB_ORD")))
         for row in in_order(own("SNP_POP_CLAUSE"), "ORD_CLAUSE"):
             if row.get("IND_ENABLE") != "0":

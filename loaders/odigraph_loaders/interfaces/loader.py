@@ -18,6 +18,7 @@ from odigraph_loaders.mappings.parsing import ExpressionParser
 from odigraph_loaders.mappings.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.mappings.steps import StepWriter
 from odigraph_loaders.mappings.stores import Stores
+from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Repository
 
 _KM_COLUMNS = (
@@ -78,7 +79,7 @@ class InterfaceLoader:
                     continue
                 reference = self._repository.reference(head, "SNP_TRT", row[column])
                 name = (reference and reference.name) or f"{type_} {row[column]}"
-                km = self._kms.find(head, row[column], None, f"{head.project or 'GLOBAL'}.{name}", type_)
+                km = self._kms.find(head, row[column], None, f"{head.project or GLOBAL}.{name}", type_)
                 values = [
                     value
                     for value in bundle.rows("SNP_UE_USED")

@@ -16,8 +16,8 @@ from odigraph_loaders.mappings.templates import apply_references
 from odigraph_loaders.repository.objects import Row
 from odigraph_loaders.trace import Gap
 
-_BOOKKEEPING = frozenset({"DERIVED_FROM", "DERIVED_JOINS", "JOIN_SOURCE_ORDER"})
-"""Expression properties that list components, not attributes."""
+_BOOKKEEPING = frozenset({"DERIVED_FROM", "DERIVED_JOINS", "JOIN_SOURCE_ORDER", "GROUP_COMPARISON_CONDITION"})
+"""Expression properties that hold components or a keyword, not attributes."""
 _CODE_AS_VALUE = re.compile(
     r"(FILTER|JOIN|SPLIT|SPLITTER|SORTER|LOOKUP)_CONDITION$|^(ORDER_BY|HAVING|MANUAL_GROUP)|TRANSFORM|COMPLEX_TYPE"
     r"|^(ROW_LOCATOR|FUNCTION_NAME)$"
@@ -163,7 +163,7 @@ class DiagramBuilder:
                 rows = [{"TXT": value}]
             for row in rows if not component.store else ():
                 condition = self._expression(name, row, component)
-                if "FUNCTION" in name and "(" not in condition.template:
+                if component.role is Role.TABLE_FUNCTION and "FUNCTION" in name and "(" not in condition.template:
                     condition.template += "()"
                 owner.conditions.append(condition)
 

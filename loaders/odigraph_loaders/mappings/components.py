@@ -1,6 +1,7 @@
 """What each type of component does: which expressions give an attribute its value, and which shape the rows.
 
-No public export has the components from SET onwards, so their properties are recognised by a word in the name.
+No public export has set, split, sort, pivot, unpivot, subquery filter, table function, flatten or jagged components,
+so their properties are recognised by a word in the name or by their value.
 """
 
 import re
@@ -28,6 +29,7 @@ _CONDITION_SUBTYPES = {Role.JOIN: Subtype.JOIN, Role.LOOKUP: Subtype.JOIN, Role.
 _GENERATORS = frozenset({Role.UNPIVOT, Role.TABLE_FUNCTION, Role.FLATTEN, Role.JAGGED})
 """Their expression properties feed attributes that have no expression of their own."""
 _SUBTRACTING = ("MINUS", "EXCEPT")
+_NARROWING = (*_SUBTRACTING, "INTERSECT")
 
 
 class Term(NamedTuple):
@@ -85,14 +87,23 @@ def row_terms(output: Point, meanings: Meanings) -> list[Term]:
         terms += _grouping(output, meanings)
     elif role is Role.SET:
         expressions = (each for attribute in output.attributes for each in attribute.expressions)
-        narrowing = (*_SUBTRACTING, "INTERSECT")
-        terms += [Term(each, Subtype.FILTER) for each in expressions if _operator(each.input).startswith(narrowing)]
+        terms += [Term(each, Subtype.FILTER) for each in expressions if _operator(each.input).startswith(_NARROWING)]
     elif role is Role.SUBQUERY_FILTER:
         compared = (a for a in output.attributes if any(_is_subquery(each.input) for each in a.expressions))
         terms += _terms(compared, Subtype.FILTER)
     elif role is Role.JOIN and "NATURAL" in component.settings.get("JOIN_TYPE", "").upper():
         terms += _natural_join(component)
     return terms
+
+
+def distinct_terms(output: Point) -> list[Term]:
+    """Removing duplicates makes the rows depend on every attribute, also on those that no target takes."""
+    component = output.component
+    if component.role is Role.SET:
+        is_distinct = any(not _operator(input_).endswith("ALL") for input_ in component.inputs[1:])
+    else:
+        is_distinct = component.role is Role.DISTINCT or is_on(component.settings.get("DISTINCT_ROWS"))
+    return _terms(output.attributes, Subtype.GROUP_BY) if is_distinct else []
 
 
 def component_gaps(component: Component, meanings: Meanings) -> list[Gap]:
@@ -159,7 +170,8 @@ def _operator(input_: Point | None) -> str:
     """The first input has nothing to be combined with, whatever operator it carries."""
     if input_ is None or input_ is input_.component.inputs[0]:
         return ""
-    return _setting(input_.settings, "OPERAT").strip().upper()
+    values = (value.strip().upper() for owner in (input_, input_.component) for value in owner.settings.values())
+    return next((value for value in values if value.startswith(("UNION", *_NARROWING))), "UNION")
 
 
 def _is_subquery(input_: Point | None) -> bool:
@@ -183,7 +195,8 @@ def _is_generated(attribute: Attribute) -> bool:
 
 def _feeders(component: Component) -> list[Expression]:
     parameters = [each for point in component.inputs for a in point.attributes for each in a.expressions]
-    return [*parameters, *(condition for condition in component.conditions if "LOCATOR" not in condition.name)]
+    conditions = [*component.conditions, *(e for p in (*component.inputs, *component.outputs) for e in p.conditions)]
+    return [*parameters, *(condition for condition in conditions if "LOCATOR" not in condition.name)]
 
 
 def _generated(attribute: Attribute) -> list[Term]:

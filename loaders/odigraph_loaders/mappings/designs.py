@@ -1,7 +1,7 @@
 """A mapping's physical designs: where components run, with which KMs, and the commands around them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from odigraph_loaders.commands.task import Command
@@ -64,6 +64,20 @@ def read_designs(rows: MappingRows, kms: Kms) -> Iterator[Design]:
             _loaded(rows, nodes),
             commands,
         )
+
+
+def named_commands(designs: Sequence[Design], when: str, target_schema: str | None) -> dict[str, Command]:
+    """By step name. One that several designs share is one step, and one without a location runs at the target."""
+    owners: dict[Command, list[str]] = {}
+    for design in designs:
+        if command := design.commands.get(when):
+            located = command._replace(logical_schema=command.logical_schema or target_schema)
+            owners.setdefault(located, []).append(design.name)
+    title = f"{when.title()} mapping command"
+    return {
+        title if len(names) == len(designs) else f"{title} ({', '.join(names)})": command
+        for command, names in owners.items()
+    }
 
 
 def _node(rows: MappingRows, row: Row, kms: Kms) -> PhysicalNode:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from odigraph.ids import node_id
+from odigraph.ids import node_id, parts
 from odigraph.model import Kind, Relation
 from odigraph_loaders.fragment import Fragment, applicable
 from odigraph_loaders.mappings.shortcuts import original
+from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 
 _PROJECT_AND_NAME = re.compile(r"(?:(\w+)\.)?(.*)", re.DOTALL)
@@ -56,7 +57,7 @@ class Kms:
         head = original(self._repository, self._repository.follow(origin, "SNP_TRT", number, guid))
         if head is None or head.id not in self._heads:
             project, name = _PROJECT_AND_NAME.findall(qualified_name)[0]
-            id_ = node_id(Kind.KM, project or "GLOBAL", name)
+            id_ = node_id(Kind.KM, project or GLOBAL, name)
             if (head := self._heads.get(id_)) is None:
                 return Km(id_, name, name[:3] if name[1:4] == "KM " else usual_type)
         if head.id not in self._read:
@@ -73,5 +74,8 @@ class Kms:
 def add_km_use(fragment: Fragment, job: str, step: str | None, use: KmUse, design: str | None) -> None:
     km = use.km
     if km.head is None:
-        fragment.add_node(km.id, Kind.KM, km.name, type=km.type, placeholder=True)
+        project = parts(km.id)[0]
+        fragment.add_node(
+            km.id, Kind.KM, km.name, type=km.type, placeholder=True, project=project != GLOBAL and project
+        )
     fragment.add_edge(Relation.USES, job, km.id, step, options=dict(sorted(use.options.items())), design=design)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from odigraph.model import Confidence, Subtype
-from odigraph_loaders.mappings.components import Term, row_terms, value_terms
+from odigraph_loaders.mappings.components import Term, distinct_terms, row_terms, value_terms
 from odigraph_loaders.mappings.diagram import Attribute, Expression, Point, Role, upstream_first
 from odigraph_loaders.mappings.meanings import Meanings
 from odigraph_loaders.trace import Origin
@@ -21,6 +21,7 @@ class Stage(NamedTuple):
     point: Point
     expressions: list[Expression]
     shaping: list[Term]
+    distinct: list[Term]
 
 
 class Lineage:
@@ -57,7 +58,7 @@ class Lineage:
                 *(term.expression for term in shaping),
                 *(term.expression for attribute in attributes for term in self._terms_of(attribute)),
             ]
-            self._stages[point] = Stage(point, list(dict.fromkeys(expressions)), shaping)
+            self._stages[point] = Stage(point, list(dict.fromkeys(expressions)), shaping, distinct_terms(point))
         return self._stages[point]
 
     def _terms_of(self, attribute: Attribute) -> list[Term]:

@@ -13,7 +13,7 @@ from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.jobs.versions import JobIndex
 from odigraph_loaders.mappings.builder import DiagramBuilder
-from odigraph_loaders.mappings.designs import Design, read_designs
+from odigraph_loaders.mappings.designs import Design, named_commands, read_designs
 from odigraph_loaders.mappings.diagram import Component, Role, upstream_first
 from odigraph_loaders.mappings.integration import Integration, any_of, control_attributes, integration_of
 from odigraph_loaders.mappings.kms import Kms, KmUse, add_km_use
@@ -60,10 +60,10 @@ class MappingLoader:
             for end in (*targets, *(component for component in own.values() if component.role is Role.OUTPUT)):
                 writer.add_reads(end.label, end.inputs, [e for a in end.attributes() for e in a.expressions])
         else:
-            run = Run()
-            self._add_commands(fragment, writer, rows, designs, "BEGIN", targets, run)
+            run, schema = Run(), targets[0].place.logical_schema if targets else None
+            self._add_commands(writer, named_commands(designs, "BEGIN", schema), head.project, run)
             integrations = [_add_target(writer, target, designs, numbers) for target in targets]
-            self._add_commands(fragment, writer, rows, designs, "END", targets, run)
+            self._add_commands(writer, named_commands(designs, "END", schema), head.project, run)
         if idle := [
             point for component in own.values() if component not in writer.steps for point in component.outputs
         ]:
@@ -81,37 +81,19 @@ class MappingLoader:
         )
         return fragment
 
-    def _add_commands(
-        self,
-        fragment: Fragment,
-        writer: StepWriter,
-        rows: MappingRows,
-        designs: list[Design],
-        when: str,
-        targets: list[Component],
-        run: Run,
-    ) -> None:
-        """A command that several designs share is one step. Without a location, it runs where the target is."""
-        owners: dict[Command, list[str]] = {}
-        for design in designs:
-            if when in design.commands:
-                owners.setdefault(design.commands[when], []).append(design.name)
-        for command, names in owners.items():
-            if not command.logical_schema and targets:
-                command = command._replace(logical_schema=targets[0].place.logical_schema)
-            task = self._commands.trace(command, None, Settings(rows.head.project), run)
-            suffix = f" ({', '.join(names)})" if len(names) < len(designs) else ""
-            step = writer.add_step(
-                f"{when.title()} mapping command{suffix}",
-                [task.target],
+    def _add_commands(self, writer: StepWriter, commands: dict[str, Command], project: str | None, run: Run) -> None:
+        for name, command in commands.items():
+            task = self._commands.trace(command, None, Settings(project), run)
+            writer.add_step(
+                name,
+                self._jobs.with_calls(task),
+                task.places,
                 code=command.text,
                 technology=command.technology,
                 logical_schema=command.logical_schema,
                 sql=task.sql,
                 dialect=task.dialect,
             )
-            for place in task.places:
-                fragment.use_place(step, place)
 
     def _add_kms(self, fragment: Fragment, rows: MappingRows, design: Design, steps: dict[str, str | None]) -> None:
         job = rows.head.id
@@ -173,6 +155,6 @@ def _kms_on(target: Component, number: str, design: Design) -> list[KmUse]:
 def _is_loaded(
     target: Component, designs: Sequence[Design], numbers: dict[Component, str], component: Component
 ) -> bool:
-    if designs and any(design.nodes for design in designs):
+    if any(design.nodes for design in designs):
         return all(numbers[component.outermost] in design.loaded for design in designs if design.nodes)
     return component.place.server != target.place.server

@@ -11,6 +11,7 @@ from odigraph_loaders.mappings.diagram import Role
 from odigraph_loaders.mappings.rows import MappingRows
 from odigraph_loaders.mappings.shortcuts import original
 from odigraph_loaders.mappings.stores import Store, Stores
+from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Head, Repository, Row
 
 _CACHED_MAPPINGS = 200
@@ -46,7 +47,9 @@ class Locator:
 
     def reusable(self, rows: MappingRows, component: Row) -> Head | None:
         number = component.get("I_MAP_REF")
-        head = rows.follow(number, "SNP_MAPPING") or self._reusables.get(rows.name_of(number).removeprefix("GLOBAL."))
+        head = rows.follow(number, "SNP_MAPPING") or self._reusables.get(
+            rows.name_of(number).removeprefix(f"{GLOBAL}.")
+        )
         return original(self._repository, head)
 
     def rows(self, reusable: Head) -> MappingRows:
@@ -69,7 +72,7 @@ class Locator:
 
 def missing_reusable_id(qualified_name: str) -> str:
     path = qualified_name.split(".")
-    return node_id(Kind.REUSABLE_MAPPING, *(path if len(path) > 1 else ["GLOBAL", *path]))
+    return node_id(Kind.REUSABLE_MAPPING, *(path if len(path) > 1 else [GLOBAL, *path]))
 
 
 def _model_schemas(rows: MappingRows) -> Iterator[tuple[str, str]]:

@@ -27,6 +27,7 @@ class Query:
         self._lineage = lineage
         stages = lineage.stages(points, expressions)
         self._shaping = [term for stage in stages for term in stage.shaping]
+        self._distinct = [term for stage in stages for term in stage.distinct]
         own = dict.fromkeys(stage.point.component for stage in stages)
         self.components = list(upstream_first(own, lambda component: filter(None, [component.caller])))
         self._sources = {stage.point.component: set[str]() for stage in stages if _is_source(stage.point)}
@@ -68,6 +69,9 @@ class Query:
         flows = [flow for column, terms in columns.items() for flow in self._flows(target, column, terms)]
         for term in (*self._shaping, *keys):
             flows += self._flows(target, None, [term], term.expression)
+        if self._distinct:
+            flowing = {flow.origin[:2] for flow in flows}
+            flows += [flow for flow in self._flows(target, None, self._distinct) if flow.origin[:2] not in flowing]
         exact = {(flow.origin[:3], flow.column) for flow in flows if flow.origin.confidence is Confidence.EXACT}
         flows = [f for f in flows if f.origin.confidence is Confidence.EXACT or (f.origin[:3], f.column) not in exact]
         # A source of which no column is used, as in a cross join or a COUNT(*), still decides the rows.

@@ -86,6 +86,10 @@ class MappingRows:
             if owner and name != "XMLDIAGRAMSETTINGS":
                 value = self.name_of(row["I_PROP_XREF_VALUE"]) if "I_PROP_XREF_VALUE" in row else row.get("PROP_VALUE")
                 self._properties[owner, root[owner]].append(Property(name, value or "", texts.get(number, []), row))
+            if owner == "I_MAP_ATTR":
+                # Whatever such a property is for, the attribute depends on what it refers to.
+                referring = (each for each in texts.get(number, ()) if each.get("I_MAP_EXPR") in self.references)
+                self.attribute_expressions[root[owner]] += referring
 
 
 def _with_parents(row: Row, rows: dict[str | None, Row]) -> Iterator[Row]:

@@ -51,6 +51,8 @@ def resolve(parts: Sequence[str], owner: Component, scope: Sequence[Point]) -> t
     if len(parts) > 1 and (found := _qualified(parts, owner.outputs)):
         return found[0], Confidence.INFERRED
     matches = [attribute for point in scope if (attribute := point.find(parts[-1]))]
+    if not matches and not owner.store and owner.role is not Role.QUERY:
+        matches = [own for point in owner.outputs if (own := point.find(parts[-1])) and not own.expressions]
     undescribed = [point for point in scope if _is_undescribed(point)] if len(parts) == 1 else []
     if not matches and len(undescribed) == 1:
         matches = [_learn(undescribed[0], parts[-1])]

@@ -1,9 +1,10 @@
 """Writes the steps of a mapping or an interface: what each target is given, and in which order things happen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from odigraph.ids import kind_of, parts
 from odigraph.model import Confidence, Operation, Subtype
+from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.mappings.components import Term, is_on
 from odigraph_loaders.mappings.diagram import Component, Expression, Point
@@ -11,6 +12,7 @@ from odigraph_loaders.mappings.integration import Integration
 from odigraph_loaders.mappings.lineage import Lineage
 from odigraph_loaders.mappings.query import Query, accesses
 from odigraph_loaders.mappings.stores import Store
+from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
 
 
@@ -23,13 +25,14 @@ class StepWriter:
         self.steps: dict[Component, str] = {}
         """The first step that each component takes part in."""
 
-    def add_step(self, name: str, traces: Sequence[Trace], **attributes: object) -> str:
+    def add_step(self, name: str, trace: Trace, places: Iterable[Place], **attributes: object) -> str:
         self._count += 1
         step = self._fragment.add_step(self._job, str(self._count), name, order=self._count, type="task", **attributes)
-        for trace in traces:
-            self._fragment.add_trace(step, trace)
-            add_placeholders(self._fragment, trace.uses)
-        self._fragment.count(traces)
+        self._fragment.add_trace(step, trace)
+        add_placeholders(self._fragment, trace.uses)
+        for place in places:
+            self._fragment.use_place(step, place)
+        self._fragment.count([trace])
         return step
 
     def add_target(self, target: Component, integration: Integration, is_loaded: Callable[[Component], bool]) -> str:
@@ -75,15 +78,14 @@ class StepWriter:
         places = dict.fromkeys(component.place for component in query.components if component.store)
         step = self.add_step(
             name,
-            [query.trace],
+            query.trace,
+            places,
             code=query.code,
             technology=target and target.place.technology,
             logical_schema=target and target.place.logical_schema,
             pinned_context=next((place.pinned_context for place in places if place.pinned_context), None),
             unreachable=unreachable,
         )
-        for place in places:
-            self._fragment.use_place(step, place)
         for component in query.components:
             self.steps.setdefault(component, step)
         return step
@@ -92,7 +94,8 @@ class StepWriter:
         self, trace: Trace, write: Access, flows: list[TracedFlow], store: Store, integration: Integration
     ) -> None:
         """The write itself, between the checks that move bad rows to the error table and back."""
-        if not (integration.flow_control or integration.static_control or integration.recycles_errors):
+        is_checked = integration.flow_control or integration.static_control or integration.recycles_errors
+        if write.table.is_file or not is_checked:
             trace.accesses.append(write)
             return
         errors = store.place.table(store.place.prefixes["ERR_PRF"] + write.table.name, work=True)
@@ -103,11 +106,12 @@ class StepWriter:
             trace.accesses.append(write._replace(table=errors, operation=Operation.SELECT))
             trace.flows += _copies(errors, write.table, write)
         if integration.flow_control:
-            trace.accesses += [creation, rejection]
+            trace.accesses += [creation, *_parent_reads(store, "CHECK_FLOW"), rejection]
             trace.flows += [flow._replace(target=errors) for flow in flows]
         trace.accesses.append(write)
         if integration.static_control:
-            trace.accesses += [write._replace(operation=Operation.SELECT), creation, rejection]
+            trace.accesses += [write._replace(operation=Operation.SELECT), creation]
+            trace.accesses += [*_parent_reads(store, "CHECK_STAT"), rejection]
             trace.flows += _copies(write.table, errors, write)
 
 
@@ -115,12 +119,18 @@ def add_placeholders(fragment: Fragment, used: set[str]) -> None:
     """Each yields to the real object if that was harvested."""
     for id_ in sorted(used):
         if id_ not in fragment.nodes:
-            fragment.add_node(id_, kind_of(id_), parts(id_)[-1], placeholder=True)
+            project, *_, name = parts(id_)
+            fragment.add_node(id_, kind_of(id_), name, placeholder=True, project=project != GLOBAL and project)
 
 
 def _key_columns(target: Component, store: Store) -> tuple[str, ...]:
     marked = tuple(a.name for a in target.attributes() if is_on(a.settings.get("KEY_INDICATOR")))
     return marked or store.key_columns(target.settings.get("UPDATE_KEY", "").rpartition(".")[2])
+
+
+def _parent_reads(store: Store, check: str) -> list[Access]:
+    """A check looks up each foreign key's parent, unless the design turns that constraint off."""
+    return [read for check_, read in (store.details.parent_reads if store.details else ()) if check_ == check]
 
 
 def _weakened(flows: list[TracedFlow], confidence: Confidence) -> list[TracedFlow]:

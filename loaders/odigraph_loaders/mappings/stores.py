@@ -1,17 +1,17 @@
 """The tables and files that a design's datastores stand for, whether or not their models were harvested."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from odigraph.ids import parts
-from odigraph.model import Confidence
+from odigraph.model import Confidence, Naming, Operation
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.task import Settings
 from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.mappings.shortcuts import original
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
-from odigraph_loaders.trace import Gap, Table
+from odigraph_loaders.trace import Access, Gap, Table
 
 
 class Details(NamedTuple):
@@ -20,6 +20,8 @@ class Details(NamedTuple):
     columns_by_guid: Mapping[str, str]
     keys: Mapping[str, tuple[str, ...]]
     filters: tuple[str, ...]
+    parent_reads: tuple[tuple[str, Access], ...]
+    """What checking its foreign keys reads, each after the flag that asks for it: CHECK_FLOW or CHECK_STAT."""
 
 
 class Store(NamedTuple):
@@ -60,13 +62,16 @@ class Stores:
         datastore = self._catalog.datastores[(original(self._repository, head) or head).id]
         place = self._catalog.place_of(datastore, context)
         if head.id not in self._details:
-            self._details[head.id] = _details(self._repository.load(datastore.head), place)
+            bundle = self._repository.load(datastore.head)
+            self._details[head.id] = _details(bundle, place, tuple(self._parent_reads(bundle)))
         store = self.named(datastore.resource, place, datastore.model, project)
         return store._replace(columns=datastore.columns or store.columns, details=self._details[head.id])
 
     def named(self, resource: str, place: Place, model: str | None, project: str | None, work: bool = False) -> Store:
         names = self._commands.resource_names(resource, place, Settings(project))
-        tables = [(place.table(name.text, work=work), name.confidence) for name in names]
+        tables = [
+            (place.table(name.text, work=work), Confidence.INFERRED if name.gaps else name.confidence) for name in names
+        ]
         return Store(
             tuple((self._catalog.described(table) or table, confidence) for table, confidence in tables),
             place,
@@ -76,11 +81,32 @@ class Stores:
             gaps=tuple(gap for name in names for gap in name.gaps),
         )
 
+    def _parent_reads(self, bundle: Bundle) -> Iterator[tuple[str, Access]]:
+        for key in bundle.rows("SNP_JOIN"):
+            head = self._repository.follow(bundle.head, "SNP_TABLE", key.get("I_TABLE_PK"))
+            if head is None or head.id == bundle.head.id or key.get("IND_ACTIVE") == "0":
+                continue
+            parent = self._catalog.datastores[head.id]
+            numbers = {row.get("I_COL_PK") for row in bundle.rows("SNP_JOIN_COL") if row["I_JOIN"] == key["I_JOIN"]}
+            by_number = _columns_by_number(self._repository.load(head), self._catalog.place_of(parent))
+            read = Access(
+                self._catalog.table_of(parent),
+                Operation.SELECT,
+                columns=frozenset(column for number, column in by_number.items() if number in numbers),
+                naming=Naming.MODEL,
+                through=parent.model,
+                confidence=Confidence.INFERRED,
+            )
+            yield from ((check, read) for check in ("CHECK_FLOW", "CHECK_STAT") if key.get(check) == "1")
 
-def _details(bundle: Bundle, place: Place) -> Details:
-    rows = [row for row in bundle.rows("SNP_COL") if "COL_NAME" in row]
-    by_number = {row.get("I_COL"): place.rules.fold(row["COL_NAME"]) for row in rows}
-    by_guid = {row["GLOBAL_ID"]: by_number[row.get("I_COL")] for row in rows if "GLOBAL_ID" in row}
+
+def _columns_by_number(bundle: Bundle, place: Place) -> dict[str | None, str]:
+    return {row.get("I_COL"): place.rules.fold(row.get("COL_NAME", "")) for row in bundle.rows("SNP_COL")}
+
+
+def _details(bundle: Bundle, place: Place, parent_reads: tuple[tuple[str, Access], ...]) -> Details:
+    by_number = _columns_by_number(bundle, place)
+    by_guid = {row["GLOBAL_ID"]: by_number[row.get("I_COL")] for row in bundle.rows("SNP_COL") if "GLOBAL_ID" in row}
     members = [row for row in bundle.rows("SNP_KEY_COL") if row.get("I_COL") in by_number]
     keys = {
         key.get("KEY_NAME", ""): tuple(
@@ -93,4 +119,4 @@ def _details(bundle: Bundle, place: Place) -> Details:
         for row in bundle.rows("SNP_COND")
         if row.get("COND_TYPE") == "F" and row.get("IND_ACTIVE") != "0"
     )
-    return Details(by_guid, keys, tuple(text.text for text in filters if text and text.text.strip()))
+    return Details(by_guid, keys, tuple(text.text for text in filters if text and text.text.strip()), parent_reads)

@@ -8,6 +8,7 @@ from odigraph.ids import node_id
 from odigraph.model import Kind
 from odigraph_loaders.mappings.diagram import RESOLVED, SOLE_REFERENCE, Attribute, Expression
 from odigraph_loaders.mappings.rows import MappingRows
+from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Row
 from odigraph_loaders.trace import Gap
 
@@ -42,7 +43,7 @@ def _outside_object(expression: Expression, reference: Row, sign: str, rows: Map
     interface = rows.outside.get(number, {}).get("ADAPTER_INTF_TYPE", "").rpartition(".")[2]
     if interface in _PASTED_TABLES:
         head = rows.follow(number, _PASTED_TABLES[interface])
-        name = f"{head.project or 'GLOBAL'}.{head.name}" if head else rows.name_of(number)
+        name = f"{head.project or GLOBAL}.{head.name}" if head else rows.name_of(number)
         sign = sign if sign != "@" else ":" if text.startswith(":") else "#"
         return sign + name
     if interface == "IUserFunction":
@@ -51,7 +52,7 @@ def _outside_object(expression: Expression, reference: Row, sign: str, rows: Map
         else:
             project, *path = rows.name_of(number).split(".")
             name = path[-1] if path else project
-            expression.uses += (node_id(Kind.FUNCTION, project if path else "GLOBAL", name),)
+            expression.uses += (node_id(Kind.FUNCTION, project if path else GLOBAL, name),)
             detail = f"User function {name} was not harvested, so the tables that it may read are unknown"
             expression.gaps += (Gap(Reason.MISSING_OBJECT, detail),)
     return text
