@@ -105,7 +105,7 @@ def _open(statement: tree.Open, frame: Frame, scope: Scope) -> None:
 
 def _invoke(statement: tree.Invoke, frame: Frame, scope: Scope) -> None:
     name, path = statement.name, statement.name.path
-    entity, length = resolve(path, frame, scope, name.link) or (None, 0)
+    entity, _ = resolve(path, frame, scope, name.link) or (None, 0)
     arguments = passed(name.parts[-1].arguments, frame, scope)
     if isinstance(entity, Slot):
         _method(name, entity, arguments, frame, scope)

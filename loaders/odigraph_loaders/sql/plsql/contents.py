@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from odigraph.model import FlowType, Subtype
+from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Result, Value
 from odigraph_loaders.sql.plsql.texts import ANY_TEXT, NULL_TEXT, Hole, Texts, bounded, with_holes
 from odigraph_loaders.trace import Origin, Output
@@ -93,7 +93,8 @@ NULL = Content(texts=NULL_TEXT)
 
 
 def whole_tables(origins: Origins) -> Origins:
-    return frozenset(origin for origin in origins if origin.column is None and origin.subtype.type is FlowType.DIRECT)
+    """The tables whose unknown columns are passed on under their own names."""
+    return frozenset(origin for origin in origins if origin.column is None and origin.subtype is Subtype.IDENTITY)
 
 
 def through(origins: Iterable[Origin], subtype: Subtype = Subtype.TRANSFORMATION) -> Origins:

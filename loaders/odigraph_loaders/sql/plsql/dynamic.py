@@ -1,5 +1,6 @@
 """Dynamic SQL: each text that the statement may have is traced, and what is only known at run time is a gap."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from odigraph.gap_reasons import Reason
@@ -104,7 +105,7 @@ class _Attempt:
         is_block = read[0].key in ("BEGIN", "DECLARE", "<<", "CALL")
         names: dict[object, str] = {}
         pieces, end = [], 0
-        for token, following in zip(read, read[1:], strict=False):
+        for token, following in itertools.pairwise(read):
             identity: object
             if token.key == ":" and following.kind in ("word", "number", "quoted") and dialect != "postgres":
                 identity, stop = following.text.upper() if is_block else token.start, following.end

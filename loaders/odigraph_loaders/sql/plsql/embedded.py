@@ -21,7 +21,7 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
     """Gives a query's row. With `returns_rows`, a query without INTO is the script's result."""
     frame.runtime.spend(len(statement.text) // _CHARACTERS_PER_STEP)
     session, host, trace = scope.home.session, _Variables(frame, scope), Trace()
-    objects, current_schema = session._objects, session._objects.schema
+    objects, current_schema = session.objects, session.objects.schema
     if scope.schema:
         objects.schema = scope.schema
     try:
@@ -74,15 +74,15 @@ class _Variables(Host):
     def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
         frame, scope = self._frame, self._scope
         entity, length = resolve(path, frame, scope) or (None, 0)
-        passed = [Passed(name, self._content(value)) for name, value in arguments]
         if entity is None:
             if built_ins.is_list_constructor(path):
-                return self._used(any_of(item.content for item in passed))
+                return self._used(any_of(self._content(value) for _, value in arguments))
             if arguments and is_users_function(path, scope):
                 report_absent(path, frame, line)
             return None
         if isinstance(entity, Type) and not arguments:
             return None
+        passed = [Passed(name, self._content(value)) for name, value in arguments]
         result = call(entity, path, passed, frame, scope, line)
         if result is None:
             return None

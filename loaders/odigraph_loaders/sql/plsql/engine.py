@@ -6,6 +6,7 @@ from functools import partial
 from odigraph.gap_reasons import Reason
 from odigraph.ids import parts
 from odigraph.model import Operation
+from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.plsql import interpreter, tree
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, either, record, widened
 from odigraph_loaders.sql.plsql.effects import Catchable, Effects, Mark, Ran, no_effects
@@ -162,7 +163,16 @@ class Engine:
                 slot.row_of = table
                 frame.write(slot, row)
             frame.effects.events.append(Access(table, Operation.SELECT, node.line, node.columns))
+        # SQL Server shows the old and the new rows as tables.
+        aliases = (
+            [ObjectName(row) for row in node.rows] if node.table and scope.home.session.dialect.name == "tsql" else []
+        )
+        objects = scope.home.session.objects
+        for pseudo_table in aliases:
+            objects.set_synonym(pseudo_table, name)
         interpreter.run((node.body,), frame, scope)
+        for pseudo_table in aliases:
+            objects.set_synonym(pseudo_table, None)
 
 
 def of_outermost(own: Mapping[Routine, Effects]) -> Effects:

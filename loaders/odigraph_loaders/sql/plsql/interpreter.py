@@ -59,7 +59,7 @@ def _run_once(body: tree.Body, frame: Frame, scope: Scope) -> None:
             case tree.Directive():
                 frame.gap(Reason.UNSUPPORTED, f"A client's {statement.kind} command stands in code.", statement.line)
             case _ if isinstance(statement, Stored):
-                scope.home.library.define(statement, scope.home, scope.home.session._objects.schema)
+                scope.home.library.define(statement, scope.home, scope.home.session.objects.schema)
             case _ if isinstance(statement, tree.Declaration):
                 declare((statement,), frame, scope)
             case _:

@@ -51,9 +51,8 @@ class Library:
                 unit = Trigger(node, scope)
             case tree.Routine():
                 unit = Routine(node, scope, routine_id(home.harvested) if home.harvested else None)
-                # Only Oracle's and SQL Server's stand-alone routines cannot be overloaded.
-                overloaded = isinstance(known, list) and home.session.dialect.name not in ("oracle", "tsql")
-                others = known if overloaded and isinstance(known, list) else []
+                can_overload = home.session.dialect.name not in ("oracle", "tsql")
+                others = known if can_overload and isinstance(known, list) else []
                 by_schema[schema] = [*(r for r in others if len(r.node.parameters) != len(node.parameters)), unit]
             case tree.Package():
                 unit = Package(name.name, scope)
@@ -74,7 +73,9 @@ class Library:
         """The units that the path may start with, and how many parts name each."""
         for length in range(1, min(len(path), 3) + 1):
             name = object_name(path[:length], link)
-            if (not link and (entity := self._created(name, scope.schema))) or ((code := scope.home.session.names.stored_code(name)) and (entity := harvested(code)._own(code))):
+            if (not link and (entity := self._created(name, scope.schema))) or (
+                (code := scope.home.session.names.stored_code(name)) and (entity := harvested(code).library._own(code))
+            ):
                 yield entity, length
 
     def _created(self, name: ObjectName, current_schema: str | None) -> Entity | None:
@@ -97,11 +98,11 @@ def routines_of(unit: Unit) -> list[Routine]:
 
 
 @lru_cache(maxsize=_UNITS_KEPT)
-def harvested(code: StoredCode) -> Library:
+def harvested(code: StoredCode) -> Home:
     """The unit, parsed once. Its routines keep their summaries, which every Tracer then shares."""
     session = Session(code.names, code.dialect)
     home = Home(session, Library(), code)
     for statement in split(code.text, session.dialect, Client()):
         if isinstance(statement, Stored):
             home.library.define(statement, home, code.schema or None)
-    return home.library
+    return home

@@ -29,8 +29,8 @@ class Binding:
         self._origins: dict[tuple[Table, str | None], set[Origin]] = {}
 
     def abstract(self, symbol: Table, content: Content, *, with_texts: bool, path: str = "$") -> Content:
-        """The content's shape, with symbols for its origins. Whole tables stay, since fields take names from them."""
-        stars = whole_tables(content.origins)
+        """The content's shape. Whole tables stay, since fields take names from them, and so do the files of handles."""
+        stars = whole_tables(content.origins) | {origin for origin in content.origins if origin.table.is_file}
         fields = content.fields and tuple(
             Field(name, self.abstract(symbol, inner, with_texts=with_texts, path=f"{path}.{index}"))
             for index, (name, inner) in enumerate(content.fields)
@@ -57,7 +57,8 @@ class Binding:
             return [origin]
         if origin.column is None:
             bound = (real for (symbol, _), reals in self._origins.items() if symbol == origin.table for real in reals)
-            return [real._replace(column=None) for real in bound if real.subtype.type is FlowType.DIRECT]
+            direct = (real for real in bound if real.subtype.type is FlowType.DIRECT)
+            return [real._replace(column=None, subtype=real.subtype.then(origin.subtype)) for real in direct]
         return [
             Origin(table, column, subtype.then(origin.subtype), confidence.combined(origin.confidence))
             for table, column, subtype, confidence in self._origins.get((origin.table, origin.column), ())

@@ -7,10 +7,10 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import texts
-from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, Origins, conformed, either, through
+from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, conformed, either, through
 from odigraph_loaders.sql.plsql.effects import Uses
 from odigraph_loaders.sql.plsql.frames import Frame
-from odigraph_loaders.sql.plsql.scopes import Entity, Package, Scope, Slot
+from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Hole
 from odigraph_loaders.trace import Access, TracedFlow, marker
@@ -125,21 +125,26 @@ def _without_null(old: Content, content: Content) -> Content:
 
 def received(targets: Sequence[Path], row: Content, frame: Frame, scope: Scope, line: int) -> list[Content]:
     """What each target of an INTO receives."""
+    width = len(row.fields or ()) if row.ordered else None
     if len(targets) > 1:
-        if row.ordered and len(row.fields or ()) == len(targets):
+        if width == len(targets):
             return row.columns()
-        if row.all_origins:
-            frame.gap(Reason.UNKNOWN_COLUMNS, "Which column goes into which variable is not known.", line)
-        return [Content(_tables_only(row), row.all_shaping)] * len(targets)
-    slot, length = resolve(targets[0], frame, scope) or (None, 0)
-    declared = select(slot.layout.empty, targets[0][length:]) if isinstance(slot, Slot) else UNKNOWN
-    if row.ordered and len(row.fields or ()) == 1 and (len(declared.fields or ()) != 1 or row.at(0).fields):
-        return [row.at(0)]
-    if declared.ordered and row.fields and row.ordered and len(row.fields) != len(declared.fields or ()):
-        frame.gap(Reason.UNRESOLVED_COLUMN, f"The columns fetched do not match {'.'.join(targets[0])}.", line)
-    return [row]
+    else:
+        slot, length = resolve(targets[0], frame, scope) or (None, 0)
+        layout = slot.layout if isinstance(slot, Slot) else Layout()
+        declared = select(layout.empty, targets[0][length:])
+        wanted = len(declared.fields or ()) if declared.ordered else None
+        if width == 1 and (wanted != 1 or row.at(0).fields):
+            return [row.at(0)]
+        # A record of an unknown type takes the query's names.
+        if wanted == width if wanted else layout.is_collection or not layout.family:
+            return [row]
+    return _by_table(targets, row, frame, line)
 
 
-def _tables_only(row: Content) -> Origins:
+def _by_table(targets: Sequence[Path], row: Content, frame: Frame, line: int) -> list[Content]:
     """Positions are unknown, so no column can be named."""
-    return frozenset(origin if is_symbolic(origin) else origin._replace(column=None) for origin in row.all_origins)
+    if row.all_origins and (row.fields is not None or not all(map(is_symbolic, row.origins))):
+        frame.gap(Reason.UNKNOWN_COLUMNS, "Which column goes into which variable is not known.", line)
+    origins = through(origin._replace(column=None) for origin in row.all_origins)
+    return [Content(origins, row.all_shaping)] * len(targets)

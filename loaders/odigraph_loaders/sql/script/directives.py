@@ -1,5 +1,6 @@
 """Commands meant for the client that runs a script: SQL*Plus, sqlcmd, psql, BTEQ or mysql."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 
@@ -66,7 +67,7 @@ class Client:
             for name in words:
                 self.defined.pop(name.upper(), None)
         elif word == "SET":
-            for name, value in zip(words, words[1:], strict=False):
+            for name, value in itertools.pairwise(words):
                 if name.upper() in ("DEF", "DEFINE", "SCAN"):
                     self.substitutes = value.upper() != "OFF"
         elif word == "DELIMITER" and rest.split():

@@ -57,6 +57,8 @@ class Piece(NamedTuple):
     body: tree.Body
     text: str
     line: int
+    start: int
+    end: int
 
 
 def pieces(text: str, dialect: Dialect, client: Client) -> Iterator[Piece]:
@@ -91,9 +93,10 @@ class _Splitter:
             written = text[start:end]
             substituted = self._client.substitute(written) if substitutes and "&" in written else written
             if substituted == written:
-                yield Piece(body, written, line)
+                yield Piece(body, written, line, start, end)
             else:
-                yield from _Splitter(substituted, self._dialect, self._client).pieces(line, substitutes=False)
+                again = _Splitter(substituted, self._dialect, self._client).pieces(line, substitutes=False)
+                yield from (piece._replace(start=start, end=end) for piece in again)
 
     def _next(self, start: int, line: int) -> tuple[tree.Body, int]:
         text, dialect = self._text, self._dialect.name

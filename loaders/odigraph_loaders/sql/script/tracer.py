@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import PureWindowsPath
 from types import MappingProxyType
 
 from odigraph.gap_reasons import Reason
@@ -20,10 +21,11 @@ from odigraph_loaders.sql.plsql.library import Library, routines_of
 from odigraph_loaders.sql.plsql.scopes import Home, Scope, Slot
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.splitter import split
-from odigraph_loaders.sql.session import Session, _room_to_recurse
+from odigraph_loaders.sql.session import Session, room_to_recurse
 from odigraph_loaders.trace import Access, Gap, Input, Table, Trace
 
 _NO_INPUTS: Mapping[str, Input] = MappingProxyType({})
+_INCLUDES = "The script runs {}, which is not traced with it."
 
 
 @dataclass(slots=True)
@@ -60,7 +62,7 @@ class _Script:
     def trace(self) -> Trace:
         session = self._database.session
         session.inputs = self._client.inputs
-        with _room_to_recurse():
+        with room_to_recurse():
             for statement in split(self._text, session.dialect, self._client):
                 if isinstance(statement, tree.Directive):
                     self._obey(statement)
@@ -90,13 +92,13 @@ class _Script:
     def _obey(self, directive: tree.Directive) -> None:
         session = self._database.session
         if directive.kind == "connect":
-            session._objects.schema = (
+            session.objects.schema = (
                 session.dialect.fold(directive.argument) if directive.argument.isidentifier() else None
             )
         elif directive.kind == "spool":
             self._spool = file_table(directive.argument) if directive.argument else None
         else:
-            self._effects.events.append(Gap(Reason.SCRIPT, included(directive.argument), directive.line))
+            self._effects.events.append(Gap(Reason.SCRIPT, _INCLUDES.format(directive.argument), directive.line))
 
     def _trace_stored_code(self) -> None:
         """It counts whether or not it is called. It comes last, since it may name what is created after it."""
@@ -112,5 +114,9 @@ class _Script:
         self._effects.extend(of_outermost(own))
 
 
-def included(path: str) -> str:
-    return f"The script runs {path}, which is not traced with it."
+def included_file(gap: Gap) -> str | None:
+    """For the gap of an @file command, that file's name in lower case, without its folder and suffix."""
+    before, after = _INCLUDES.split("{}")
+    if not gap.detail.startswith(before) or gap.reason is not Reason.SCRIPT:
+        return None
+    return PureWindowsPath(gap.detail.removeprefix(before).removesuffix(after)).stem.lower()

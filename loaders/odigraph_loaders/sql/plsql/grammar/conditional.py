@@ -1,5 +1,6 @@
 """Conditional compilation in the middle of a statement."""
 
+import itertools
 from collections.abc import Sequence
 
 from odigraph_loaders.sql.script.lexer import Token, tokens
@@ -27,7 +28,7 @@ def variants(text: str) -> list[str]:
         start, end = directives[0].start, directives[-1].end
         arms = [
             (opener.end, closer.start)
-            for opener, closer in zip(directives, directives[1:], strict=False)
+            for opener, closer in itertools.pairwise(directives)
             if opener.key in ("$THEN", "$ELSE")
         ]
         if all(directive.key != "$ELSE" for directive in directives):

@@ -1,0 +1,155 @@
+"""Which database and schema a script's objects belong to."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from odigraph.model import Confidence
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.catalog.connection import ConnectionNames
+from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.names import Names, ObjectName, Resolved
+from odigraph_loaders.repository.scripts import Script
+from odigraph_loaders.sql.dialects import dialect_of
+
+_SIGNS = {
+    "MICROSOFT_SQL_SERVER": r"^[ \t]*go[ \t]*\r?$|\[dbo\]\.|^[ \t]*declare[ \t]+@",
+    "POSTGRESSQL": r"\blanguage\s+'?plpgsql\b|^[ \t]*do\s+\$|^[ \t]*set\s+search_path\b",
+    "MYSQL": r"^[ \t]*delimiter[ \t]+\S+[ \t]*\r?$|\)\s*engine\s*=",
+    "TERADATA": r"^[ \t]*\.(?:logon|quit|if)\b|\bcreate\s+multiset\b",
+}
+_ORACLE_SIGNS = re.compile(r"\bvarchar2\b|%rowtype\b|\bpackage\s+body\b|\bdbms_\w+\.", re.IGNORECASE)
+_WORD = re.compile(r'([\w$#]+)["\]`]?(\.?)')
+
+
+class Location(NamedTuple):
+    """`place.schema` is empty where the schema is not known."""
+
+    place: Place
+    names: Names
+
+
+class _UnownedNames(ConnectionNames):
+    """For code whose schema is not known: a table is the only one of its name in the database."""
+
+    def table(self, name: ObjectName) -> Resolved:
+        named = [] if name.schema or name.link else self._catalog.tables_named(self._database, name.name)
+        if len(named) == 1 and named[0].schema:
+            return super().table(name._replace(schema=named[0].schema))._replace(confidence=Confidence.INFERRED)
+        return super().table(name)
+
+
+class Locator:
+    def __init__(self, catalog: Catalog, patterns: Mapping[str, str]) -> None:
+        self._catalog = catalog
+        self._patterns = patterns
+        topology = catalog.topology
+        in_context = [
+            topology.physical[physical]
+            for (context, _), (_, physical) in sorted(topology.mappings.items())
+            if context == topology.context
+        ]
+        self._places = [place for place in in_context or topology.physical.values() if not place.rules.is_file]
+        self._locations: dict[tuple[str, str, str], Location] = {}
+        self._evident: dict[str, Place | None] = {}
+
+    @property
+    def has_topology(self) -> bool:
+        return bool(self._places)
+
+    def technology(self, script: Script) -> str:
+        if stated := self._stated(script):
+            return stated.technology
+        return self._recognised(script)
+
+    def _recognised(self, script: Script) -> str:
+        if script.label.lower().endswith(".hql"):
+            return "HIVE"
+        if _ORACLE_SIGNS.search(script.text):
+            return "ORACLE"
+        signs = (code for code, sign in _SIGNS.items() if re.search(sign, script.text, re.IGNORECASE | re.MULTILINE))
+        in_use = {place.technology for place in self._places}
+        return next(signs, None) or (in_use.pop() if len(in_use) == 1 else "ORACLE")
+
+    def locate(self, script: Script, technology: str, schema: str | None) -> Location | None:
+        """None where the database is not known. `schema` is the one that the script names for the object."""
+        place = self._stated(script)
+        if alias := self._catalog.schema_aliases.get((schema or "").upper()):
+            aliased = self._catalog.topology.located(alias, technology)
+            place, schema = aliased if aliased.server else place, aliased.schema
+        if place is not None and (place.server or not self._places):
+            return self._location(place, schema or place.schema)
+        schema = schema or (place and place.schema)
+        candidates = self._candidates(technology)
+        if not candidates:
+            return self.nowhere(technology, schema)
+        owning = [each for each in candidates if (schema or "").upper() in _schemas([each])]
+        place = _only_database(owning or candidates) or self._evident_database(script, owning or candidates)
+        if place is None:
+            return None
+        neighbours = {each.schema for each in candidates if each.database() == place.database()}
+        implied = neighbours.pop() if len(neighbours) == 1 else place.rules.default_schema
+        return self._location(place, schema or implied or "")
+
+    def nowhere(self, technology: str, schema: str | None = None) -> Location:
+        """In a database that the topology does not have."""
+        place = Place("", technology, "", "")
+        return self._location(place, schema or place.rules.default_schema or "")
+
+    def everywhere(self, technology: str) -> list[Location]:
+        places = {place.database(): place for place in self._candidates(technology)}
+        return [self._location(place, "") for place in places.values()]
+
+    def _candidates(self, technology: str) -> list[Place]:
+        return [place for place in self._places if dialect_of(place.technology) == dialect_of(technology)]
+
+    def schemas(self, database: str) -> list[str]:
+        return sorted(_schemas(place for place in self._places if place.database() == database))
+
+    def _stated(self, script: Script) -> Place | None:
+        label = script.label.lower()
+        matching = (
+            location
+            for pattern, location in self._patterns.items()
+            if any(fnmatchcase(label, prefix + pattern.lower().replace("\\", "/")) for prefix in ("", "*/"))
+        )
+        location = script.location or next(matching, None)
+        if location is None:
+            return None
+        place = self._catalog.topology.located(location)
+        return place if place.server else self._catalog.topology.located(location, self._recognised(script))
+
+    def _evident_database(self, script: Script, candidates: list[Place]) -> Place | None:
+        """The only one that has all the schemas that the script names, or else any of its tables."""
+        key = " ".join([script.label, *(place.database() for place in candidates)])
+        if key not in self._evident:
+            words = set(_WORD.findall(script.text.upper()))
+            named = {word for word, dot in words if dot} & _schemas(self._places)
+            fitting = [place for place in candidates if named <= set(self.schemas(place.database()))]
+            holding = [
+                place
+                for place in fitting
+                if any(self._catalog.tables_named(place.database(), word) for word, _ in words)
+            ]
+            self._evident[key] = _only_database(fitting) or _only_database(holding)
+        return self._evident[key]
+
+    def _location(self, place: Place, schema: str) -> Location:
+        key = place.database(), place.technology, schema
+        if key not in self._locations:
+            server = place.server and replace(place.server, login_schema=schema or None)
+            place = replace(place, logical_schema="", schema=schema, work_schema=schema, server=server)
+            names = (ConnectionNames if schema else _UnownedNames)(self._catalog, place, owner=schema or None)
+            self._locations[key] = Location(place, names)
+        return self._locations[key]
+
+
+def _schemas(places: Iterable[Place]) -> set[str]:
+    logins = ((place.schema, place.work_schema, place.server and place.server.login_schema) for place in places)
+    return {schema.upper() for schemas in logins for schema in schemas if schema}
+
+
+def _only_database(places: list[Place]) -> Place | None:
+    return places[0] if len({place.database() for place in places}) == 1 else None
