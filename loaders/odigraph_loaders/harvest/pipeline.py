@@ -103,7 +103,7 @@ def _pieces(
         InterfaceLoader(repository, catalog, commands),
         JobLoader(repository, catalog, commands, staged.scripts),
     ]
-    loader = ObjectLoader(repository, loaders, config.suppressed_flows)
+    loader = ObjectLoader(repository, loaders, config.suppressed_flows, database.triggers)
     heads = loader.heads()
     yield pack(topology_fragment(repository, catalog.topology))
     for done, piece in enumerate(load_objects(loader, heads, options.workers), 1):

@@ -12,6 +12,7 @@ from odigraph.errors import OdigraphError
 from odigraph.gap_reasons import Reason
 from odigraph.ids import kind_of
 from odigraph.model import JOB_KINDS
+from odigraph_loaders.database.triggers import Triggers, add_trigger_runs
 from odigraph_loaders.fragment import Fragment, Loader
 from odigraph_loaders.harvest.pieces import Piece, pack
 from odigraph_loaders.repository.objects import Head, Repository
@@ -25,11 +26,16 @@ class ObjectLoader:
     """Hands each object to the loader of its kind."""
 
     def __init__(
-        self, repository: Repository, loaders: Sequence[Loader], suppressed: Sequence[SuppressedFlows]
+        self,
+        repository: Repository,
+        loaders: Sequence[Loader],
+        suppressed: Sequence[SuppressedFlows],
+        triggers: Triggers,
     ) -> None:
         self._repository = repository
         self._loaders = {table: loader for loader in loaders for table in loader.tables}
         self._suppressed = suppressed
+        self._triggers = triggers
 
     def heads(self) -> list[Head]:
         return [head for table in self._loaders for head in self._repository.heads(table)]
@@ -42,7 +48,7 @@ class ObjectLoader:
             raise
         except Exception as error:  # One object that odigraph misreads must not cost the other thousands.
             fragment = _unreadable(head, error)
-        return pack(fragment, self._suppressed)
+        return pack(add_trigger_runs(fragment, self._triggers), self._suppressed)
 
 
 def _unreadable(head: Head, error: Exception) -> Fragment:
