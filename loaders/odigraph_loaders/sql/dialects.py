@@ -1,45 +1,41 @@
 """The SQL dialects, named by plain strings, and how each treats names."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from odigraph.errors import OdigraphError
 
 
-class Dialect(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Dialect:
     name: str
     grammar: str
     """The sqlglot dialect that parses it."""
-    folds_to: Literal["upper", "lower"] | None
-    """What becomes of an unquoted name. None keeps it as written."""
-    ignores_case: bool = False
-    """Names match in any letter case, quoted or not."""
+    fold: Callable[[str], str]
+    """An unquoted name as the database stores it."""
+    key: Callable[[str], str] = str
+    """Two stored names mean the same object if their keys are equal."""
     lateral_aliases: bool = False
     """A select list's aliases may be used later in the same query block."""
 
-    def fold(self, name: str) -> str:
-        """An unquoted name as the database stores it."""
-        if self.folds_to is None:
-            return name
-        return name.upper() if self.folds_to == "upper" else name.lower()
-
-    def key(self, name: str) -> str:
-        """Two stored names mean the same object if their keys are equal."""
-        return name.upper() if self.ignores_case else name
+    @property
+    def ignores_case(self) -> bool:
+        return self.key is not str
 
 
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        Dialect("oracle", "oracle", "upper"),
-        Dialect("tsql", "tsql", None, ignores_case=True),
-        Dialect("postgres", "postgres", "lower"),
-        Dialect("mysql", "mysql", None, ignores_case=True),
-        Dialect("teradata", "teradata", None, ignores_case=True, lateral_aliases=True),
-        Dialect("db2", "", "upper"),
-        Dialect("hive", "hive", "lower", ignores_case=True),
-        Dialect("spark", "databricks", "lower", ignores_case=True, lateral_aliases=True),
-        Dialect("snowflake", "snowflake", "upper", lateral_aliases=True),
-        Dialect("generic", "", "upper"),
+        Dialect("oracle", "oracle", str.upper),
+        Dialect("tsql", "tsql", str, key=str.upper),
+        Dialect("postgres", "postgres", str.lower),
+        Dialect("mysql", "mysql", str, key=str.upper),
+        Dialect("teradata", "teradata", str, key=str.upper, lateral_aliases=True),
+        Dialect("db2", "", str.upper),
+        Dialect("hive", "hive", str.lower, key=str.upper),
+        Dialect("spark", "databricks", str.lower, key=str.upper, lateral_aliases=True),
+        Dialect("snowflake", "snowflake", str.upper, lateral_aliases=True),
+        Dialect("generic", "", str.upper),
     )
 }
 

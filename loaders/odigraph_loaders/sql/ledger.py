@@ -9,7 +9,7 @@ from odigraph_loaders.sql.objects import Objects
 from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown
 from odigraph_loaders.sql.syntax.source import Evidence, Source, leaves
 from odigraph_loaders.sql.syntax.tokens import STRINGS
-from odigraph_loaders.trace import Access, Gap, Table, Trace, TracedFlow
+from odigraph_loaders.trace import Access, Definition, Gap, Table, Trace, TracedFlow
 
 _SHAPES_ALL_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT})
 
@@ -17,7 +17,9 @@ _SHAPES_ALL_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Su
 class Ledger:
     def __init__(self, source: Source, objects: Objects) -> None:
         self.source, self.objects = source, objects
-        self.trace = Trace()
+        self.definitions: list[Definition] = []
+        self.uses: set[str] = set()
+        self._pasted: set[str] = set()
         self.line = source.line_at(source.items[0].start if source.items else 0)
         self._reads: dict[Table, TableRead] = {}
         self._writes: list[Access] = []
@@ -32,7 +34,7 @@ class Ledger:
         """Whether a variable decides this piece of code. If so, that is a gap."""
         keys = self.source.markers(text) if self.source.inputs else ()
         for key in keys:
-            self.trace.pasted_as_code.add(key)
+            self._pasted.add(key)
             detail = f"{self.source.inputs[key].label} is only known at run time, and is used in {role}."
             self.gap(Reason.UNRESOLVED_VARIABLE, detail, line)
         return bool(keys)
@@ -102,10 +104,12 @@ class Ledger:
             key = origin, table, into
             if key not in flows:
                 shown = own or evidence
-                flows[key] = TracedFlow(origin, table, into, shown.line if shown else self.line, shown and shown.text)
+                flows[key] = tuple.__new__(TracedFlow, key + (shown[:2] if shown else (self.line, None)))
 
     def commit(self, trace: Trace) -> None:
-        self.trace.accesses = [read.access() for read in self._reads.values() if read.is_read] + self._writes
-        self.trace.flows = list(self._flows.values())
-        self.trace.gaps = list(self._gaps.values())
-        trace.extend(self.trace)
+        trace.accesses += [read.access() for read in self._reads.values() if read.is_read] + self._writes
+        trace.flows += self._flows.values()
+        trace.gaps += self._gaps.values()
+        trace.definitions += self.definitions
+        trace.uses |= self.uses
+        trace.pasted_as_code |= self._pasted

@@ -1,7 +1,8 @@
 """What names mean during one run: the catalog's answer, overlaid with the DDL seen so far."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from odigraph_loaders.names import Names, ObjectName, Resolved
 from odigraph_loaders.sql.dialects import Dialect
@@ -12,6 +13,12 @@ PUBLIC = "PUBLIC"
 
 _PART = r'"[^"\n]{1,128}"|\[[^\]\n]{1,128}\]|`[^`\n]{1,128}`|[\w$#]+'
 _DOTTED_NAME = re.compile(rf"((?:{_PART})(?:[ \t]?\.[ \t]?(?:{_PART})){{0,3}})(?:@([\w$#.]+))?")
+
+
+@lru_cache(maxsize=2048)
+def column_index(columns: tuple[str, ...] | None) -> Mapping[str, str]:
+    """Columns by their exact names and, since models are not always spelt as stored, in upper case."""
+    return {column.upper(): column for column in columns or ()} | {column: column for column in columns or ()}
 
 
 class Objects:
@@ -28,12 +35,14 @@ class Objects:
         self._synonyms_by_table: dict[tuple[str, ...], ObjectName] = {}
         self._created: dict[tuple[str, ...], tuple[Table, tuple[str, ...] | None]] = {}
         self._learnt: dict[Table, dict[str, str]] = {}
-        self._indexes: dict[Table, tuple[tuple[str, ...], dict[str, str]]] = {}
 
     def table(self, name: ObjectName) -> Resolved:
         """The table that a query or DML means by the name."""
-        resolved, seen = self.own_table(name), set()
-        while self.synonyms and name not in seen:
+        resolved = self.own_table(name)
+        if not self.synonyms:
+            return resolved
+        seen = set()
+        while name not in seen:
             seen.add(name)
             target = self._synonyms_by_table.get(self._key(resolved.table))
             if target is None and not (name.schema or name.link or self._exists(resolved)):
@@ -75,15 +84,6 @@ class Objects:
     def learnt(self, table: Table) -> dict[str, str]:
         """The columns that the SQL so far has shown the table to have, by their keys."""
         return self._learnt.setdefault(table, {})
-
-    def column_index(self, resolved: Resolved) -> dict[str, str]:
-        """Columns by their exact names and, since models are not always spelt as stored, in upper case."""
-        columns = resolved.columns or ()
-        cached = self._indexes.get(resolved.table)
-        if cached is None or cached[0] != columns:
-            index = {column.upper(): column for column in columns} | {column: column for column in columns}
-            cached = self._indexes[resolved.table] = columns, index
-        return cached[1]
 
     def mentions(self, text: str) -> tuple[Table, ...]:
         """The known tables that any text names."""

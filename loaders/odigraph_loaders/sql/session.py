@@ -22,6 +22,7 @@ from odigraph_loaders.trace import Column, Definition, Input, Output, Table, Tra
 T = TypeVar("T")
 
 NO_HOST = Host()
+_NO_ROWS, _FAILED = Result(), Result(complete=False)
 _FRAMES_PER_LEVEL = 40
 
 
@@ -36,7 +37,7 @@ class Session:
 
     def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Result:
         """Adds what the statement does to the trace. What cannot be traced is a gap there, never an error."""
-        return self.run(text, trace, line, host, _statement) or Result(complete=False)
+        return self.run(text, trace, line, host, _statement) or _FAILED
 
     def expression(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Value:
         return self.run(text, trace, line, host, _expression) or Value()
@@ -94,7 +95,7 @@ def _statement(queries: Queries) -> Result:
     items = queries.source.items
     rows = read(items, queries, Scope(queries.source.dialect)) if items else None
     if rows is None:
-        return Result()
+        return _NO_ROWS
     relation = rows.relation
     outputs = tuple(Output(e.name, frozenset(e.lineage)) for e in relation.entries() if isinstance(e, Field))
     shaping = {*unimplied(relation.shaping, relation.origins()), *(o for u in relation.unknowns for o in u.tables())}

@@ -34,7 +34,7 @@ class Columns:
         for length in range(min(len(path) - 1, 4), 0, -1):
             member = scope.range(path[:length])
             if member:
-                scope.touched.add(member)
+                scope.touched.append(member)
                 lineage = self.of(member.relation, path[length], offset)
                 if lineage is None:
                     return self._missing(path, [member], offset)
@@ -61,7 +61,7 @@ class Columns:
             objects = self._ledger.objects
             node = objects.names.sequence(objects.qualified(object_name(path)))
             if node:
-                self._ledger.trace.uses.add(node)
+                self._ledger.uses.add(node)
 
     def _unqualified(self, name: str, scope: Scope, offset: int) -> Lineage:
         key = self._dialect.key(name)
@@ -74,7 +74,7 @@ class Columns:
             elif key in level.joined:
                 return level.joined[key]
             elif owners := [(m, found) for m in level.ranges if (found := m.relation.find(name)) is not None]:
-                scope.touched.add(owners[0][0])
+                scope.touched.append(owners[0][0])
                 return (
                     owners[0][1] if len(owners) == 1 else self._ambiguous(name, [found for _, found in owners], offset)
                 )
@@ -97,7 +97,7 @@ class Columns:
             return in_order(free.origins) if free else self._missing((name,), scope.ranges, offset)
         seen = [pair for pair in candidates if pair[1].table and pair[1].table.has(name)]
         candidates = seen if len(seen) == 1 else candidates
-        scope.touched.add(candidates[0][0])
+        scope.touched.append(candidates[0][0])
         return self._guess(name, [unknown for _, unknown in candidates], offset, certain=certain)
 
     def _guess(self, name: str, unknowns: list[Unknown], offset: int, *, certain: bool) -> Lineage:

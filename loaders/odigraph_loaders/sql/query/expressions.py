@@ -88,7 +88,7 @@ class Expressions:
             evidence = self._source.evidence(text)
             if type(test) is _Column:
                 self._ledger.is_pasted(test.name, evidence and evidence.line, "a condition, as SQL text")
-            carry(lineage, subtype or (Subtype.JOIN if len(scope.touched) > 1 else Subtype.FILTER), out, evidence)
+            carry(lineage, subtype or (Subtype.JOIN if len(set(scope.touched)) > 1 else Subtype.FILTER), out, evidence)
         return out
 
     def parsed_condition(self, items: Items, scope: Scope, subtype: Subtype | None = None) -> Lineage:

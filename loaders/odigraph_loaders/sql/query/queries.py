@@ -20,6 +20,7 @@ from odigraph_loaders.sql.syntax.tokens import Items, UntraceableError
 
 _NEEDS_RECURSIVE_KEYWORD = frozenset({"postgres", "mysql", "teradata", "hive", "spark"})
 _SORTS = ("order", "sort", "cluster", "distribute")
+_AFTER_SELECT_LIST = ("group", "having", "qualify", "distinct", *_SORTS)
 
 
 class Queries:
@@ -56,24 +57,26 @@ class Queries:
         return Relation(self._dialect, relation.entries(), scope.shaping)
 
     def with_scope(self, clause: exp.Expr, outer: Scope) -> Scope:
-        scope = outer.child()
+        scope, tables = outer.with_common_tables()
         may_recurse = clause.args.get("recursive") or self._dialect.name not in _NEEDS_RECURSIVE_KEYWORD
         for table in clause.expressions:
             alias, body = table.args["alias"], table.this
             key = self._dialect.key(self.source.name(alias.this))
             names = [self.source.name(column) for column in alias.columns]
             if may_recurse and isinstance(body.unnest(), exp.Union) and not body.unnest().args.get("with_"):
-                relation = self._recursive(body.unnest(), key, names, scope)
+                relation = self._recursive(body.unnest(), key, names, scope, tables)
             else:
                 relation = self._named(self.relation(body, scope), names)
-            scope.common_tables[key] = CommonTable(relation)
+            tables[key] = CommonTable(relation)
         return scope
 
-    def _recursive(self, union: exp.Expr, key: str, names: list[str], scope: Scope) -> Relation:
+    def _recursive(
+        self, union: exp.Expr, key: str, names: list[str], scope: Scope, tables: dict[str, CommonTable]
+    ) -> Relation:
         """Feeds the result back in until no column gains an origin."""
         first, operations = _chain(union)
         anchor = self.relation(first, scope)
-        common = scope.common_tables[key] = CommonTable(self._named(anchor, names))
+        common = tables[key] = CommonTable(self._named(anchor, names))
         while True:
             relation = self._named(self._combine(anchor, operations, scope), names)
             if not common.is_used or _size(relation) <= _size(common.relation):
@@ -97,8 +100,8 @@ class Queries:
     def _select(self, node: exp.Select, outer: Scope) -> Relation:
         args, block, scope = node.args, self.source.block(node), outer.child()
         self.ranges.fill(node, block, scope)
-        for window in args.get("windows") or ():
-            scope.windows[window.name.upper()] = window
+        if windows := args.get("windows"):
+            scope.windows = {window.name.upper(): window for window in windows}
         # Conditions come first where they can: their qualified names show which table has which column.
         if not self._dialect.lateral_aliases:
             self._restrict(node, block, scope)
@@ -108,9 +111,9 @@ class Queries:
         entries = self.select_list(node.expressions, block.select_list(), scope)
         if self._dialect.lateral_aliases:
             self._restrict(node, block, scope)
-        if scope.counts_rows or args.get("having"):
+        if scope.shaping and (scope.counts_rows or args.get("having")):
             scope.shaping = {o: e._replace(implied=False) if e and e.implied else e for o, e in scope.shaping.items()}
-        if any(map(args.get, ("group", "having", "qualify", "distinct", *_SORTS))):
+        if any(map(args.get, _AFTER_SELECT_LIST)):
             scope.aliases = {self._dialect.key(e.name): e.lineage for e in entries if isinstance(e, Field) and e.name}
             if not block.model:
                 self._group(node, block, entries, scope)
@@ -122,6 +125,9 @@ class Queries:
     def select_list(self, nodes: list[exp.Expr], texts: list[Items], scope: Scope) -> list[Entry]:
         entries: list[Entry] = []
         source, value = self.source, self.expressions.value
+        aliases: dict[str, Lineage] = {}
+        if self._dialect.lateral_aliases:
+            scope.aliases = aliases
         for node, text in zip(nodes, texts if len(texts) == len(nodes) else [()] * len(nodes), strict=True):
             kind = type(node)
             if kind is exp.Star or (kind is exp.Column and type(node.this) is exp.Star):
@@ -132,20 +138,20 @@ class Queries:
             elif kind is exp.Alias:
                 name, lineage = source.name(node.args["alias"]), value(node.this, scope, text)
                 entries.append(Field(None if self.ledger.is_pasted(name) else name, lineage))
-                if self._dialect.lateral_aliases:
-                    scope.aliases[self._dialect.key(name)] = lineage
+                aliases[self._dialect.key(name)] = lineage
             else:
                 entries.append(Field(self._implicit_name(node), value(node, scope, text)))
         return entries
 
     def _implicit_name(self, node: exp.Expr) -> str | None:
-        while isinstance(node, exp.Paren) or (isinstance(node, exp.Cast) and self._dialect.name == "postgres"):
+        is_postgres = self._dialect.name == "postgres"
+        while (kind := type(node)) is exp.Paren or (is_postgres and kind is exp.Cast):
             node = node.this
-        if isinstance(node, exp.Column | exp.Dot):
-            last = node.this if isinstance(node, exp.Column) else node.expression
-            if isinstance(last, exp.Identifier) and not (self.source.has_markers and self.source.markers(last.name)):
-                return self.source.name(last)
-        return function_name(node).lower() or None if self._dialect.name == "postgres" else None
+        last = node.args["this"] if kind is exp.Column else node.expression if kind is exp.Dot else None
+        if type(last) is not exp.Identifier:
+            return function_name(node).lower() or None if is_postgres else None
+        name = self.source.name(last)
+        return None if self.source.has_markers and self.source.markers(name) else name
 
     def _star(self, node: exp.Expr, text: Items, scope: Scope) -> Sequence[Entry]:
         if isinstance(node, exp.Star):

@@ -26,7 +26,8 @@ from odigraph_loaders.sql.syntax.cursor import split
 from odigraph_loaders.sql.syntax.source import Evidence
 from odigraph_loaders.sql.syntax.tokens import Items, UntraceableError
 
-_ONE_ROW_TABLES = frozenset({"DUAL", "SYS.DUAL", "PUBLIC.DUAL", "SYSIBM.SYSDUMMY1", "SYSIBM.DUAL"})
+_ONE_ROW_TABLES = ("DUAL", "SYSDUMMY1")
+_WRAPPERS = (exp.Table, exp.Lateral)
 _READS_ELSEWHERE = frozenset(
     {"OPENQUERY", "OPENROWSET", "OPENDATASOURCE", "DBLINK", "CROSSTAB", "READ_FILES", "RESULT_SCAN", "IDENTIFIER"}
 )
@@ -75,15 +76,16 @@ class Ranges:
             self._name(node, self._range(node, scope), scope)
         for clause in node.args.get("pivots") or ():
             self._replace_last(clause, pivot, scope)
-        self._join_all(node, start, scope, conditions)
+        if node.args.get("joins"):
+            self._join_all(node, start, scope, conditions)
 
     def _range(self, node: exp.Expr, scope: Scope) -> Range:
-        inner = node.this if isinstance(node, exp.Table | exp.Lateral) else node
+        inner = node.this if isinstance(node, _WRAPPERS) else node
+        if isinstance(node, exp.Table) and (type(inner) is exp.Identifier or _is_long_name(inner)):
+            return self._table(node, scope)
         if isinstance(inner, QUERIES):
             # Only LATERAL and APPLY see their neighbours.
-            return Range(None, self._query(inner, scope if isinstance(node, exp.Lateral) else _without_ranges(scope)))
-        if isinstance(node, exp.Table) and isinstance(inner, exp.Identifier | exp.Dot) and not inner.find(exp.Func):
-            return self._table(node, scope)
+            return Range(None, self._query(inner, scope if isinstance(node, exp.Lateral) else scope.parent or scope))
         if isinstance(inner, exp.Var | exp.Literal):
             self._ledger.gap(Reason.UNSUPPORTED, "The query reads staged files.")
             return Range(None, Relation(self._dialect, [Unknown(None, {})]))
@@ -96,11 +98,13 @@ class Ranges:
 
     def _table(self, node: exp.Table, scope: Scope) -> Range:
         name = self._source.table_name(node)
-        common = scope.common_table(name.name) if name.schema is None and name.link is None else None
+        common = (
+            scope.common_tables.get(self._dialect.key(name.name)) if name.schema is None and name.link is None else None
+        )
         if common:
             common.is_used = True
             return Range(name.name, common.relation)
-        if (f"{name.schema}.{name.name}" if name.schema else name.name).upper() in _ONE_ROW_TABLES:
+        if name.name.upper() in _ONE_ROW_TABLES and (name.schema or "SYS").upper() in ("SYS", "PUBLIC", "SYSIBM"):
             return Range(name.name, Relation(self._dialect, [Field("DUMMY", {})]))
         offset = node.this.meta_get("start")
         relation = self._ledger.open(name, self._ledger.line if offset is None else self._source.line_at(offset))
@@ -161,7 +165,7 @@ class Ranges:
     def _join_all(self, owner: exp.Expr, start: int, scope: Scope, conditions: Iterator[Items]) -> None:
         for join in owner.args.get("joins") or ():
             args, boundary = join.args, len(scope.layout)
-            if not any(args.get(key) for key in ("on", "using", "kind", "side", "method")):
+            if not any(map(args.get, ("on", "using", "kind", "side", "method"))):
                 start = boundary
             self._add(join.this, scope, conditions)
             if on := args.get("on"):
@@ -197,12 +201,12 @@ class Ranges:
             carry(left | right, Subtype.JOIN, scope.shaping, evidence)
             fields.append(Field(name, {"LEFT": left, "RIGHT": right}.get(side, left | right)))
         joined = {key(field.name or ""): field.lineage for field in fields}
-        scope.joined |= joined
+        scope.joined = {**scope.joined, **joined}
         kept = [m for m in scope.layout[start:] if isinstance(m, Range) or key(m.name or "") not in joined]
         scope.layout[start:] = [*fields, *kept]
         for member in kept:
             if isinstance(member, Range):
-                member.joined |= joined.keys()
+                member.joined = member.joined.union(joined)
 
     def _side_column(self, members: list[Range | Field], name: str) -> Lineage:
         side = Scope(self._dialect)
@@ -237,15 +241,13 @@ def report_unknown_star(relation: Relation, ledger: Ledger) -> None:
     ledger.gap(Reason.UNKNOWN_COLUMNS, f"A star stands for the unknown columns of {listed}.", tables=tables)
 
 
+def _is_long_name(node: exp.Expr | None) -> bool:
+    return isinstance(node, exp.Dot) and not node.find(exp.Func)
+
+
 def _is_bracketed_table(node: exp.Expr) -> bool:
     """`(a JOIN b ON ..)` rather than a query."""
     inner = node.this
     if isinstance(inner, exp.Subquery):
         return bool(inner.args.get("joins") or inner.alias or inner.args.get("pivots")) or _is_bracketed_table(inner)
     return not isinstance(inner, QUERIES)
-
-
-def _without_ranges(scope: Scope) -> Scope:
-    outer = Scope(scope.dialect, scope.parent)
-    outer.common_tables = scope.common_tables
-    return outer

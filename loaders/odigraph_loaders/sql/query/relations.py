@@ -6,7 +6,7 @@ from typing import NamedTuple
 from odigraph.model import Confidence, Operation, Subtype
 from odigraph_loaders.names import Resolved
 from odigraph_loaders.sql.dialects import Dialect
-from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.objects import Objects, column_index
 from odigraph_loaders.sql.syntax.source import Evidence
 from odigraph_loaders.trace import Access, Origin
 
@@ -14,6 +14,7 @@ Lineage = dict[Origin, Evidence | None]
 """What a value depends on, each with the expression that shows it. Once it belongs to a column it never changes."""
 
 IDENTITY = Subtype.IDENTITY
+_new = tuple.__new__  # Twice as fast as calling a named tuple's class
 THEN = {later: {earlier: earlier.then(later) for earlier in Subtype} for later in Subtype}
 
 
@@ -21,10 +22,9 @@ def carry(lineage: Lineage, subtype: Subtype, out: Lineage, evidence: Evidence |
     """Adds to `out` the origins as they are after one more hop. `evidence` replaces their own."""
     then = THEN[subtype]
     for origin, own in lineage.items():
-        table, column, earlier, confidence = origin
-        out.setdefault(
-            origin if then[earlier] is earlier else Origin(table, column, then[earlier], confidence), evidence or own
-        )
+        if (later := then[origin.subtype]) is not origin.subtype:
+            origin = _new(Origin, (origin.table, origin.column, later, origin.confidence))
+        out.setdefault(origin, evidence or own)
     return out
 
 
@@ -116,7 +116,7 @@ class Relation:
 
 def unimplied(shaping: Lineage, values: Iterable[Origin]) -> Lineage:
     """Leaves out that DISTINCT groups by a column whose value flows anyway."""
-    if not any(evidence and evidence.implied for evidence in shaping.values()):
+    if not shaping or not any(evidence and evidence.implied for evidence in shaping.values()):
         return shaping
     flowing = {origin[:2] for origin in values}
     return {origin: e for origin, e in shaping.items() if not (e and e.implied and origin[:2] in flowing)}
@@ -138,16 +138,15 @@ class TableRead(Relation):
     """A real table. It notes which of its columns the statement names."""
 
     def __init__(self, resolved: Resolved, line: int, objects: Objects, dialect: Dialect) -> None:
-        super().__init__(dialect, ())
+        self.dialect, self.shaping = dialect, {}
         self.resolved, self.line = resolved, line
         self.references = 0
         """How often it stands in a FROM clause. The target of DML does not count."""
         self.any_column = False
         self._named: dict[str, Lineage] = {}
-        self._index = objects.column_index(resolved)
+        self._index = column_index(resolved.columns)
         self._learnt = objects.learnt(resolved.table)
-        if resolved.columns is None:
-            self.unknowns = [Unknown(self, {})]
+        self.unknowns = [Unknown(self, {})] if resolved.columns is None else []
 
     @property
     def is_read(self) -> bool:
@@ -195,7 +194,6 @@ class TableRead(Relation):
     def _column(self, column: str) -> Lineage:
         lineage = self._named.get(column)
         if lineage is None:
-            lineage = self._named[column] = {
-                Origin(self.resolved.table, column, IDENTITY, self.resolved.confidence): None
-            }
+            origin = _new(Origin, (self.resolved.table, column, IDENTITY, self.resolved.confidence))
+            lineage = self._named[column] = {origin: None}
         return lineage

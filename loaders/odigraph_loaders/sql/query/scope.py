@@ -1,13 +1,17 @@
 """The names that one query block can see."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
 
 from sqlglot import exp
 
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.query.relations import Entry, Field, Lineage, Relation
+
+_NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 @dataclass(slots=True, eq=False)
@@ -17,7 +21,7 @@ class Range:
     name: str | None
     relation: Relation
     schemas: tuple[str | None, ...] = ()
-    joined: set[str] = field(default_factory=set)
+    joined: frozenset[str] = frozenset()
     """The keys of its columns that USING or NATURAL has merged."""
     is_function: bool = False
 
@@ -29,20 +33,14 @@ class CommonTable:
 
 
 class Scope:
-    __slots__ = (
-        "aliases",
-        "common_tables",
-        "counts_rows",
-        "dialect",
-        "joined",
-        "layout",
-        "named",
-        "parent",
-        "ranges",
-        "shaping",
-        "touched",
-        "windows",
-    )
+    # Most blocks have none of these, so each is only made when it is needed.
+    joined: Mapping[str, Lineage] = _NONE
+    """The columns that USING or NATURAL has merged."""
+    aliases: Mapping[str, Lineage] = _NONE
+    common_tables: Mapping[str, CommonTable] = _NONE
+    windows: Mapping[str, exp.Expr] = _NONE
+    counts_rows = False
+    """It has an aggregate or a window, whose value depends on how many rows there are."""
 
     def __init__(self, dialect: Dialect, parent: "Scope | None" = None) -> None:
         self.dialect, self.parent = dialect, parent
@@ -50,15 +48,17 @@ class Scope:
         self.named: dict[str, list[Range]] = {}
         self.layout: list[Range | Field] = []
         """The order of a star: USING puts its columns first."""
-        self.joined: dict[str, Lineage] = {}
-        self.aliases: dict[str, Lineage] = {}
-        self.common_tables: dict[str, CommonTable] = {}
-        self.windows: dict[str, exp.Expr] = {}
         self.shaping: Lineage = {}
-        self.counts_rows = False
-        """It has an aggregate or a window, whose value depends on how many rows there are."""
-        self.touched: set[Range] = set()
+        self.touched: list[Range] = []
         """The ranges that the current condition has read: with two, it is a join."""
+        if parent:
+            self.common_tables = parent.common_tables
+
+    def with_common_tables(self) -> "tuple[Scope, dict[str, CommonTable]]":
+        """A child, and the CTEs that it sees, for the caller to add to."""
+        scope = self.child()
+        scope.common_tables = tables = dict(self.common_tables)
+        return scope, tables
 
     def child(self) -> "Scope":
         return Scope(self.dialect, self)
@@ -96,10 +96,6 @@ class Scope:
                     return member
             scope = scope.parent
         return None
-
-    def common_table(self, name: str) -> CommonTable | None:
-        key = self.dialect.key(name)
-        return next((scope.common_tables[key] for scope in self.outwards() if key in scope.common_tables), None)
 
     def star(self) -> list[Entry]:
         key = self.dialect.key

@@ -4,6 +4,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName, Resolved
 from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.objects import column_index
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.scope import Scope
 from odigraph_loaders.sql.statements.files import external_files, load_external
@@ -46,7 +47,7 @@ def alter_table(cursor: Cursor, queries: Queries) -> None:
 
 def named_columns(items: Items, table: Resolved, ledger: Ledger) -> set[str]:
     """The table's known columns that appear in a clause that is not parsed."""
-    index = ledger.objects.column_index(table)
+    index = column_index(table.columns)
     names = (ledger.source.spelled(token) for token in leaves(items) if is_name(token))
     return {column for name in names if (column := index.get(name) or index.get(name.upper()))}
 
@@ -108,7 +109,7 @@ def _rename(name: ObjectName, new_name: ObjectName, ledger: Ledger, *, guarded: 
             _move(old, new._replace(columns=columns), ledger)
         ledger.write(new, Operation.RENAME, columns or (), any_column=columns is None, guarded=guarded)
         ledger.objects.create(new.table, columns)
-        ledger.trace.definitions.append(
+        ledger.definitions.append(
             Definition(new.table, "table", tuple(map(Column, columns)) if columns else None, ledger.line)
         )
     if old:

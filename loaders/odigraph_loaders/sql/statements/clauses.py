@@ -34,8 +34,13 @@ class Extras(NamedTuple):
     error_tables: tuple[ObjectName, ...] = ()
 
 
+_NO_EXTRAS = Extras()
+
+
 def cut_extras(items: Items, source: Source) -> tuple[Items, Extras]:
-    extras, index = Extras(), 0
+    extras, index = _NO_EXTRAS, 0
+    if not any(map(source.text.upper().__contains__, _TRAILING_WORDS)):
+        return items, extras
     while (index := find(items, _TRAILING_WORDS, index + 1)) < len(items):
         cursor, is_tsql = Cursor(items, index), source.dialect.name == "tsql"
         if cursor.accept("LOG", "ERRORS"):
@@ -70,7 +75,7 @@ def _is_returning(items: Items, index: int, source: Source) -> bool:
 
 def finish(target: Target, extras: Extras, scope: Scope, queries: Queries, *, clears: bool = False) -> Rows | None:
     """Records the write, and what the extra clauses make of it."""
-    ledger, source = queries.ledger, queries.source
+    ledger = queries.ledger
     target.finish(scope.shaping, clears=clears)
     error_tables = extras.error_tables
     if extras.logs_errors and not error_tables:
@@ -113,14 +118,14 @@ def variables(items: Items, source: Source) -> tuple[Path, ...]:
 
 def variable(items: Items, source: Source) -> Path:
     """Its path, without subscripts."""
-    return source.path(Cursor([item for item in items if not isinstance(item, Group)]))
+    return source.dotted([item for item in items if not isinstance(item, Group)])
 
 
 def column_list(cursor: Cursor, source: Source) -> list[Path] | None:
     group = group_at(cursor.items, cursor.index)
     if group is None or is_query(group.items):
         return None
-    return [source.path(Cursor(member)) for member in split(cursor.bracketed())] or None
+    return [source.dotted(member) for member in split(cursor.bracketed())] or None
 
 
 def record(items: Items, queries: Queries, scope: Scope) -> Relation:

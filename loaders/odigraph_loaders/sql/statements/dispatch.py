@@ -49,9 +49,9 @@ def _with(items: Items, queries: Queries, scope: Scope) -> Rows | None:
     for member, is_dml in zip(members, writes, strict=True):
         if is_dml:
             rows = read(Cursor(member, len(member) - 1).bracketed(), queries, scope)
-            scope = scope.child()
+            scope, tables = scope.with_common_tables()
             relation = rows.relation if rows else Relation(source.dialect, ())
-            scope.common_tables[source.dialect.key(source.spelled(member[0]))] = CommonTable(relation)
+            tables[source.dialect.key(source.spelled(member[0]))] = CommonTable(relation)
         else:
             scope = queries.with_scope(source.clause(prefix, member).args["with_"], scope)
     return read(items[start:], queries, scope)

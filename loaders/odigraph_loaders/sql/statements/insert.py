@@ -46,12 +46,12 @@ def insert(items: Items, queries: Queries, outer: Scope) -> Rows | None:
         unload(queries.parse(cursor.rest(), scope), path, queries.ledger)
         return None
     target, columns = _target(cursor, queries, scope)
-    end = _conflict_clause(items, cursor.index)
+    end = len(items) if queries.source.dialect.name == "oracle" else _conflict_clause(items, cursor.index)
     rows = _write(Cursor(cursor.up_to(end)), target, columns, queries, scope)
     if cursor and rows:
         _on_conflict(cursor, target, columns or target.columns() or [], rows, queries, scope)
-    is_partial = any(word_at(items, index) == "PARTITION" for index in range(min(len(items), 12)))
-    return finish(target, extras, scope, queries, clears="OVERWRITE" in modifiers and not is_partial)
+    clears = "OVERWRITE" in modifiers and find(items, ("PARTITION",)) == len(items)
+    return finish(target, extras, scope, queries, clears=clears)
 
 
 def _target(cursor: Cursor, queries: Queries, scope: Scope) -> tuple[Target, list[Path] | None]:
@@ -60,15 +60,7 @@ def _target(cursor: Cursor, queries: Queries, scope: Scope) -> tuple[Target, lis
         target = Target(ledger, Operation.INSERT, Range(None, queries.parse(view.items, scope)))
     else:
         target = Target.named(ledger, Operation.INSERT, source.object_name(cursor))
-    partition: Items = ()
-    if cursor.skip(("PARTITION", "SUBPARTITION", "FOR")):
-        partition = cursor.bracketed()
-    if cursor.peek() == "WITH" and cursor.peek(1) == "(":  # Table hints
-        cursor.index += 2
-    cursor.accept("IF", "NOT", "EXISTS")
-    if cursor.accept("AS") or (cursor and is_name(cursor.items[cursor.index]) and cursor.peek() not in _NOT_AN_ALIAS):
-        target.member.name = source.spelled(cursor.take())
-        ledger.is_pasted(target.member.name, role="place of an alias or a clause")
+    partition = _options(cursor, target, queries) if cursor.peek() != "(" else ()
     is_teradata_row = source.dialect.name == "teradata" and cursor.index == len(cursor.items) - 1
     columns = None if is_teradata_row else column_list(cursor, source)
     if partition and source.dialect.name in ("hive", "spark"):
@@ -76,6 +68,18 @@ def _target(cursor: Cursor, queries: Queries, scope: Scope) -> tuple[Target, lis
     if cursor.accept("OVERRIDING"):
         cursor.index += 2
     return target, columns
+
+
+def _options(cursor: Cursor, target: Target, queries: Queries) -> Items:
+    """Passes what stands between the table and its columns, and returns the partition."""
+    partition = cursor.bracketed() if cursor.skip(("PARTITION", "SUBPARTITION", "FOR")) else ()
+    if cursor.peek() == "WITH" and cursor.peek(1) == "(":  # Table hints
+        cursor.index += 2
+    cursor.accept("IF", "NOT", "EXISTS")
+    if cursor.accept("AS") or (cursor and is_name(cursor.items[cursor.index]) and cursor.peek() not in _NOT_AN_ALIAS):
+        target.member.name = queries.source.spelled(cursor.take())
+        queries.ledger.is_pasted(target.member.name, role="place of an alias or a clause")
+    return partition
 
 
 def _with_partitions(
@@ -97,30 +101,28 @@ def _write(
     cursor: Cursor, target: Target, columns: list[Path] | None, queries: Queries, scope: Scope
 ) -> Relation | None:
     """Writes the rows that follow the column list, and returns the last."""
-    rows = None
-    if cursor.accept("VALUES") or cursor.accept("VALUE"):
-        for rows in values(cursor.until("AS"), queries, scope):
+    rows, first = None, cursor.peek()
+    if first in ("VALUES", "VALUE"):
+        for rows in values(cursor.until("AS")[1:], queries, scope):
             target.insert(columns, rows)
-    elif cursor.accept("SET"):
-        assignments(cursor.rest(), target, queries, scope)
-    elif cursor.peek() in ("EXEC", "EXECUTE"):
+    elif first == "SET":
+        assignments(cursor.rest()[1:], target, queries, scope)
+    elif first in ("EXEC", "EXECUTE"):
         target.fill({})
         detail = "The rows come from EXEC, whose result is not traced."
         queries.ledger.gap(Reason.DYNAMIC_SQL, detail, tables=queries.ledger.objects.mentions(queries.source.text))
-    elif (group := group_at(cursor.items, 0)) and not is_query(group.items):
-        target.insert(columns, value_list(group.items, queries, scope))
-    elif not cursor.accept("DEFAULT", "VALUES"):
-        by_name = cursor.accept("BY", "NAME")
-        rows = queries.parse(_as_query(cursor.rest()), scope)
+    elif first == "(" and not is_query(cursor.items):
+        target.insert(columns, value_list(cursor.bracketed(), queries, scope))
+    elif first != "DEFAULT":
+        by_name = first == "BY" and cursor.accept("BY", "NAME")
+        rows = queries.parse(_spelled_out(cursor.items) if first == "TABLE" else cursor.rest(), scope)
         target.insert([(name,) for name in rows.names()] if by_name else columns, rows)
         scope.shaping |= rows.shaping
     return rows
 
 
-def _as_query(items: Items) -> Items:
+def _spelled_out(items: Items) -> Items:
     """`TABLE t` is short for `SELECT * FROM t`."""
-    if word_at(items, 0) != "TABLE":
-        return items
     words = (TokenType.SELECT, "SELECT"), (TokenType.STAR, "*"), (TokenType.FROM, "FROM")
     return [*(made(kind, text, items[0]) for kind, text in words), *items[1:]]
 

@@ -117,9 +117,7 @@ def define(
     kind = "temporary" if name.name.startswith(("#", "@")) else kind
     names = None if columns is None else tuple(column.name for column in columns)
     ledger.objects.create(table.table, names)
-    ledger.trace.definitions.append(
-        Definition(table.table, kind, None if columns is None else tuple(columns), ledger.line)
-    )
+    ledger.definitions.append(Definition(table.table, kind, None if columns is None else tuple(columns), ledger.line))
     clears = replaces and kind == "table"
     ledger.write(table, Operation.CREATE, names or (), any_column=names is None, clears=clears, guarded=guarded)
     return table._replace(columns=names)

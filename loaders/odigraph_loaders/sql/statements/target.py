@@ -40,7 +40,7 @@ class Target:
 
     def assign(self, path: Path, lineage: Lineage, evidence: Evidence | None = None) -> None:
         self.values |= lineage
-        is_pasted = self._ledger.is_pasted(".".join(path))
+        is_pasted = self._ledger.source.has_markers and self._ledger.is_pasted(".".join(path))
         found = None if is_pasted else self._column(path)
         if found:
             table, column = found
@@ -109,7 +109,7 @@ class Target:
         return [first] if first else []
 
     def _column(self, path: Path) -> tuple[TableRead, str] | None:
-        relation, name = self._owner(path).relation, path[-1]
+        relation, name = (self._owner(path) if self._others else self.member).relation, path[-1]
         if isinstance(relation, TableRead):
             return relation, relation.spelling(name)
         lineage = relation.find(name)
@@ -123,7 +123,7 @@ class Target:
 
     def _owner(self, path: Path) -> Range:
         key = self._ledger.source.dialect.key
-        for member in (self.member, *self._others) if self._others else ():
+        for member in (self.member, *self._others):
             relation = member.relation
             if len(path) > 1:
                 if key(member.name or "") == key(path[-2]):

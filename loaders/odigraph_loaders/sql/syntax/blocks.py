@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from sqlglot.tokenizer_core import TokenType
 
-from odigraph_loaders.sql.syntax.cursor import Cursor, split
-from odigraph_loaders.sql.syntax.tokens import Items
+from odigraph_loaders.sql.syntax.cursor import split
+from odigraph_loaders.sql.syntax.tokens import Items, word_at
 
 _CLAUSES = {
     TokenType.FROM: "from",
@@ -63,11 +63,9 @@ class Block:
         return self._clauses.get(name, [])
 
     def select_list(self) -> list[Items]:
-        cursor = Cursor(self.clause("select"))
-        cursor.skip(("DISTINCT", "UNIQUE", "ALL"))
-        if cursor.accept("TOP") and cursor:
-            cursor.take()
-        return split(cursor.rest())
+        items = self.clause("select")
+        start = word_at(items, 0) in ("DISTINCT", "UNIQUE", "ALL")
+        return split(items[start + 2 * (word_at(items, start) == "TOP") :])
 
 
 NO_BLOCK = Block((), 0)

@@ -98,12 +98,16 @@ class Cursor:
     def peek(self, ahead: int = 0) -> str:
         return word_at(self.items, self.index + ahead)
 
-    def accept(self, *words: str) -> bool:
+    def accept(self, first: str, *more: str) -> bool:
         """Passes the words if they all come next."""
-        for ahead, expected in enumerate(words):
-            if word_at(self.items, self.index + ahead) != expected:
+        items, index = self.items, self.index
+        if word_at(items, index) != first:
+            return False
+        for expected in more:
+            index += 1
+            if word_at(items, index) != expected:
                 return False
-        self.index += len(words)
+        self.index = index + 1
         return True
 
     def expect(self, *words: str) -> None:
@@ -113,7 +117,7 @@ class Cursor:
     def skip(self, words: Container[str]) -> set[str]:
         """Passes any run of the words, and returns those that it met."""
         met = set()
-        while (text := self.peek()) in words:
+        while (text := word_at(self.items, self.index)) in words:
             met.add(text)
             self.index += 1
         return met

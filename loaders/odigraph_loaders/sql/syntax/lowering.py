@@ -9,13 +9,13 @@ from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.blocks import Block
 from odigraph_loaders.sql.syntax.calls import KEYWORD_CALLS, plain_arguments
 from odigraph_loaders.sql.syntax.cursor import find, follows_operand, group_at, is_name, is_operand
-from odigraph_loaders.sql.syntax.rewrites import Rewrite, rules_of
-from odigraph_loaders.sql.syntax.tokens import Group, Items, made, word, word_at
+from odigraph_loaders.sql.syntax.rewrites import ONLY_BEFORE, Rewrite, rules_of
+from odigraph_loaders.sql.syntax.tokens import QUOTED, Group, Items, made, word, word_at
 
 SUFFIX = "\0"
 """Ends a name inside a token. A database link follows it; alone, it hides a function's name from sqlglot."""
 
-_SELECT, _VAR = TokenType.SELECT, TokenType.VAR
+_SELECT, _VAR, _DOT, _PLUS = TokenType.SELECT, TokenType.VAR, TokenType.DOT, TokenType.PLUS
 _SIGILS = frozenset({":", "?", "@", "#", "&"})
 _MODEL_STARTS = frozenset({"PARTITION BY", "DIMENSION", "RETURN", "IGNORE", "KEEP", "UNIQUE", "REFERENCE", "MAIN"})
 _AFTER_MODEL = frozenset({"UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER BY", "FETCH"})
@@ -52,12 +52,17 @@ class Lowering:
             if index < resume:
                 continue
             if isinstance(item, Group):
-                if len(item.items) == 1 and item.items[0].token_type is TokenType.PLUS:
+                if len(item.items) == 1 and item.items[0].token_type is _PLUS:
                     out.append(made(TokenType.JOIN_MARKER, "(+)", item))
                 else:
                     out.append(item.opener)
                     self.flatten(item.items, out).append(item.closer)
-            elif item.text.upper() not in notable or not (text := word(item)):
+                resume = _after_call(items, index + 1, out)
+            elif (
+                (text := item.text.upper()) not in notable
+                or (text in ONLY_BEFORE and word_at(items, index + 1) not in ONLY_BEFORE[text])
+                or item.token_type in QUOTED
+            ):
                 out.append(item)
             elif item.token_type is _SELECT:
                 block = Block(items, index)
@@ -70,7 +75,7 @@ class Lowering:
                     call = plain_arguments(text, call, self._dialect.name)
                 out += made(_VAR, item.text + SUFFIX, item), call.opener
                 self.flatten(call.items, out).append(call.closer)
-                resume = index + 2
+                resume = _after_call(items, index + 2, out)
             elif text in _SIGILS:
                 resume = self._sigil(items, index, out)
             elif text == "%" and self._dialect.name == "oracle" and out:
@@ -142,11 +147,19 @@ class Lowering:
         end = index + 1 + (word_at(items, index + 1) == sigil.text)
         is_operator = follows_operand(items, index) and (sigil.text == "&" or items[index - 1].end + 1 == sigil.start)
         name = items[end] if end < len(items) else None
-        if is_operator or not isinstance(name, Token) or name.start > sigil.start + 2 or not is_operand(name):
-            out.append(made(sigil.token_type, sigil.text, sigil))
+        if is_operator or not isinstance(name, Token) or name.start > items[end - 1].end + 1 or not is_operand(name):
+            out.append(made(_PLUS if sigil.text == "?" else sigil.token_type, sigil.text, sigil))
             return index + 1
         out.append(made(_VAR if word(name) else TokenType.IDENTIFIER, sigil.text * (end - index) + name.text, name))
         return end + 1
+
+
+def _after_call(items: Items, index: int, out: list[Token]) -> int:
+    """In `f(x).g()` sqlglot forgets that x is a column, so the dot becomes an operator. Returns where to go on."""
+    if index + 2 < len(items) and items[index].token_type is _DOT and isinstance(items[index + 2], Group):
+        out.append(made(_PLUS, "+", items[index]))
+        return index + 1
+    return index
 
 
 def link_end(items: Items, at_sign: int) -> int:

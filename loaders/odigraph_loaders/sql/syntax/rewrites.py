@@ -189,11 +189,6 @@ def _table_hint(items: Items, index: int) -> Rewrite:
     return ([], index + 2) if group_at(items, index + 1) else _query_option(items, index)
 
 
-def _method(items: Items, index: int) -> Rewrite:
-    """`f(x).g()`, in which sqlglot forgets that x is a column."""
-    return _operator(items, index, index + 1) if group_at(items, index - 1) and group_at(items, index + 2) else None
-
-
 def _next_value(items: Items, index: int) -> Rewrite:
     """NEXT VALUE FOR s becomes s.NEXTVAL."""
     cursor = Cursor(items, index + 1)
@@ -273,7 +268,6 @@ _COMMON = (
     | _for(_next_value, "NEXT", "PREVIOUS", "NEXTVAL", "PREVVAL")
     | _for(_document_table, "XMLTABLE", "JSON_TABLE", "OPENJSON")
     | _for(_collection, "TABLE")
-    | _for(_method, ".")
     | _for(_row_limit, "FETCH", "OFFSET")
     | _for(_noise, "ALL")
     | _for(_row_pattern, "PATTERN")
@@ -306,6 +300,18 @@ _BY_DIALECT = {
     "tsql": _for(_outer_join, "*", "=") | _for(_table_hint, "WITH"),
     "teradata": _for(_interval_qualifier, *_UNITS),
 }
+
+
+ONLY_BEFORE = {
+    "AS": ("OF",),
+    "FROM": ("FIRST", "LAST"),
+    "*": ("*", "="),
+    "=": ("*",),
+    "<": (">", "="),
+    ">": ("=",),
+    "NOT": _WORDED_OPERATORS,
+}
+"""These words are common, and their rules are only worth a call where one of a few words follows."""
 
 
 @cache

@@ -20,13 +20,12 @@ from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, Block
 from odigraph_loaders.sql.syntax.cursor import Cursor, is_name
 from odigraph_loaders.sql.syntax.lowering import SUFFIX, Lowering, link_end
-from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, UntraceableError, made, tokenize, word
+from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, UntraceableError, made, tokenize, word, word_at
 from odigraph_loaders.trace import Input, marker
 
 MAX_EXPRESSION_LENGTH = 500
 MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
 
-_INLINE_CODE = re.compile(r";\s*[^\s]")
 _LINE_END = re.compile(r"\r\n?|\n")
 # The compiled parser recurses on the C stack, where an overflow ends the process.
 _SHALLOW_NESTING, _FEW_TOKENS, _DEEP_STACK_BYTES = 20, 3000, 250 * 2**20
@@ -51,13 +50,13 @@ class Source:
         self.lowering = Lowering(dialect)
         self.items: Items = ()
         self.is_deep = False
-        self._first_line = line
-        self._line_ends = [end.start() for end in _LINE_END.finditer(text)]
+        self._fold, self._first_line = dialect.fold, line
+        self._line_ends = list(map(re.Match.start, _LINE_END.finditer(text))) if "\n" in text or "\r" in text else []
 
     def tokenize(self) -> None:
         self.items, depth = tokenize(self.text, self.dialect)
         self.is_deep = depth > _SHALLOW_NESTING
-        if not self.is_deep and _INLINE_CODE.search(self.text):
+        if ";" in self.text.rstrip("; \t\r\n") and not self.is_deep:
             self.items = self.lowering.without_inline_code(self.items)
         if "?" in self.text:
             self.lowering.question_marks = [token.start for token in leaves(self.items) if word(token) == "?"]
@@ -74,7 +73,7 @@ class Source:
             text = self.labelled(text)
         if len(text) > MAX_EXPRESSION_LENGTH:
             text = text[: MAX_EXPRESSION_LENGTH - 1] + "…"
-        return Evidence(self._first_line + bisect_left(self._line_ends, start), text)
+        return tuple.__new__(Evidence, (self._first_line + bisect_left(self._line_ends, start), text, False))
 
     def markers(self, text: str) -> list[str]:
         return [key for found in MARKER.findall(text) if (key := found.upper()) in self.inputs]
@@ -131,29 +130,41 @@ class Source:
 
     def name(self, node: exp.Expr) -> str:
         """The stored form of the name that an identifier spells."""
-        text: str = node.name
+        args = node.args
+        text = args.get("this")
+        if type(text) is not str:
+            text = node.name
         if SUFFIX in text:
             text = text[: text.index(SUFFIX)]
-        return text if node.args.get("quoted") else self.dialect.fold(text)
+        return text if args.get("quoted") else self._fold(text)
 
     def spelled(self, item: Item) -> str:
         return self.dialect.fold(item.text) if word(item) else item.text
 
     def path(self, cursor: Cursor) -> Path:
         """Reads a dotted name. An empty part, as in `db..table`, is kept."""
-        parts: list[str] = []
+        items, index, parts = cursor.items, cursor.index, []
         while True:
             sigil = ""
-            while cursor.peek() in ("#", "@", ":", "&"):
-                sigil += cursor.take().text
-            if parts and cursor.peek() == ".":
+            while (text := word_at(items, index)) in ("#", "@", ":", "&"):
+                sigil, index = sigil + text, index + 1
+            if parts and text == ".":
                 parts.append("")
-            elif cursor and (sigil or is_name(cursor.items[cursor.index]) or not cursor.peek()):
-                parts.append(sigil + self.spelled(cursor.take()))
+            elif index < len(items) and (sigil or text.isalnum() or not text or is_name(items[index])):
+                parts.append(sigil + (self.dialect.fold(items[index].text) if text else items[index].text))
+                index += 1
             else:
                 raise cursor.error("A name")
-            if not cursor.accept("."):
+            if word_at(items, index) != ".":
+                cursor.index = index
                 return tuple(parts)
+            index += 1
+
+    def dotted(self, items: Items) -> Path:
+        """The name that the items start with."""
+        if len(items) == 1 and items[0].token_type is TokenType.VAR:
+            return (self.dialect.fold(items[0].text),)
+        return self.path(Cursor(items))
 
     def object_name(self, cursor: Cursor) -> ObjectName:
         parts, link = self.path(cursor), None
@@ -164,7 +175,10 @@ class Source:
     def table_name(self, table: exp.Table) -> ObjectName:
         nodes = table.parts
         parts = [self.name(node) for node in nodes]
-        parts[-1] = "#" * (2 if nodes[-1].args.get("global_") else bool(nodes[-1].args.get("temporary"))) + parts[-1]
+        if self.dialect.name == "tsql":  # sqlglot takes the signs off a temporary table.
+            parts[-1] = (
+                "#" * (2 if nodes[-1].args.get("global_") else bool(nodes[-1].args.get("temporary"))) + parts[-1]
+            )
         if table.args.get("catalog") and not table.args.get("db"):
             parts.insert(1, "")
         return object_name(tuple(parts), nodes[-1].name.partition(SUFFIX)[2])
@@ -172,8 +186,10 @@ class Source:
 
 def object_name(parts: Path, link: str | None = None) -> ObjectName:
     """The first of four parts is a linked server."""
-    name, schema, catalog, server = (*reversed(parts), "", "", "")[:4]
-    return ObjectName(name, schema or None, catalog or None, (link or server).upper() or None)
+    count = len(parts)
+    schema, catalog = parts[-2] if count > 1 else None, parts[-3] if count > 2 else None
+    link = link or (parts[-4] if count > 3 else None)
+    return ObjectName(parts[-1], schema or None, catalog or None, link.upper() if link else None)
 
 
 def leaves(items: Items) -> Iterator[Token]:

@@ -25,7 +25,7 @@ _ORACLE_KEYWORDS = frozenset(
     | {"WHERE", "WINDOW", "WITH"}
 )
 STRINGS = frozenset(kind for kind in TokenType if kind.name.endswith("STRING"))
-_QUOTED = STRINGS | {TokenType.IDENTIFIER}
+QUOTED = STRINGS | {TokenType.IDENTIFIER}
 _CLOSERS = {TokenType.L_PAREN: TokenType.R_PAREN, TokenType.L_BRACKET: TokenType.R_BRACKET}
 _PREFIXES = frozenset({TokenType.NOT, TokenType.DASH, TokenType.PLUS, TokenType.TILDE})
 _STRUCTURE = frozenset({*_CLOSERS, *_CLOSERS.values(), *_PREFIXES, TokenType.CASE, TokenType.END})
@@ -55,11 +55,13 @@ Items = Sequence[Item]
 
 def word(item: Item) -> str:
     """A keyword, unquoted name or symbol, in upper case. Quoted text is never a word."""
-    return "" if item.token_type in _QUOTED else item.text.upper()
+    return "" if item.token_type in QUOTED else item.text.upper()
 
 
 def word_at(items: Items, index: int) -> str:
-    return word(items[index]) if 0 <= index < len(items) else ""
+    if 0 <= index < len(items) and (item := items[index]).token_type not in QUOTED:
+        return item.text.upper()
+    return ""
 
 
 def made(kind: TokenType, text: str, place: Item) -> Token:
