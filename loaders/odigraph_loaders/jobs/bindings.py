@@ -90,6 +90,7 @@ def settings_for(base: Settings, use: Use, index: JobIndex) -> Settings:
     values, refreshed = {}, {}
     for name, choices in use.values:
         values[name] = tuple(OWN_VALUES if isinstance(choice, Command) else choice for choice in choices)
+        values[index.design_name(name)] = values[name]
         for query in choices:
             if isinstance(query, Command):
                 refreshed[name] = Variable(index.variable(name), name, refresh=query)

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from odigraph_loaders.commands.task import OPERATING_SYSTEM, TOOLS
-from odigraph_loaders.jobs.outline import Assignment, Step, given_value, number, plain_text
+from odigraph_loaders.commands.task import OPERATING_SYSTEM, TOOLS, Possible
+from odigraph_loaders.jobs.outline import Assignment, Step, number, value_text
 from odigraph_loaders.repository.objects import Bundle, Row
 
 TECHNOLOGY_BY_STEP_TYPE = {"SE": TOOLS, "OE": OPERATING_SYSTEM}
@@ -26,7 +26,13 @@ def describe_variable_step(step: Step, bundle: Bundle, row: Row, variable: str |
     step.type, step.evaluates = "variable", action == "evaluate"
     step.attributes["action"] = action
     if action in ("set", "evaluate"):
-        value = plain_text(bundle, row, "I_TXT_VAR_VALUE", "VAR_LONG_VALUE", "VAR_VALUE", "VAR_INCR")
-        step.attributes |= {"operator": row.get("VAR_OP"), "value": value}
+        step.attributes |= {"operator": row.get("VAR_OP"), "value": value_text(bundle, row) or row.get("VAR_INCR")}
     if variable and action in ("set", "refresh"):
-        step.assignments = (Assignment(variable.upper(), given_value(bundle, row) if action == "set" else None),)
+        step.assignments = (Assignment(variable.upper(), _new_value(bundle, row) if action == "set" else None),)
+
+
+def _new_value(bundle: Bundle, row: Row) -> Possible:
+    """Only a run can tell the value of a variable that is incremented."""
+    text, stored = value_text(bundle, row), bundle.text(row, "I_TXT_VAR_VALUE")
+    increments = row.get("VAR_OP", "=").strip() != "=" or (text is None and number(row, "VAR_INCR"))
+    return Possible(None if increments or (stored and stored.encrypted) else text or "")

@@ -20,14 +20,15 @@ from odigraph_loaders.jobs.bindings import (
     values_by_step,
 )
 from odigraph_loaders.jobs.outline import Outline, Step, Task
+from odigraph_loaders.jobs.procedures import procedure_outline
 from odigraph_loaders.jobs.reading import JobReader
 from odigraph_loaders.jobs.scenarios import origin_of
 from odigraph_loaders.jobs.versions import qualified_name
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 
 _CALLING_TABLES = ("SNP_LOAD_PLAN", "SNP_SCEN", "SNP_PACKAGE", "SNP_TRT")
-_STARTS = re.compile(r"start(?:scen|loadplan)", re.IGNORECASE)
-_STARTING_TECHNOLOGIES = (None, TOOLS, OPERATING_SYSTEM, "JYTHON", "GROOVY", "BEANSHELL")
+_STARTS = re.compile(r"start(?:scen|loadplan)|oscommand", re.IGNORECASE)
+_STARTING_TECHNOLOGIES = (None, TOOLS, "JYTHON", "GROOVY", "BEANSHELL")
 
 
 class _Caller(NamedTuple):
@@ -107,6 +108,8 @@ def _is_kept(variable: Row) -> bool:
 
 
 def _may_start(command: Command) -> bool:
+    if command.technology == OPERATING_SYSTEM:
+        return True
     return command.technology in _STARTING_TECHNOLOGIES and _STARTS.search(command.text) is not None
 
 
@@ -114,7 +117,9 @@ def _may_call(bundle: Bundle) -> bool:
     if bundle.head.table == "SNP_SCEN":
         rows = bundle.rows("SNP_SCEN_TASK")
         return any(_may_start(Command(row.get("DEF_TXT", ""), row.get("DEF_TECH_INT_NAME"))) for row in rows)
-    return bundle.head.table != "SNP_TRT" or any(_STARTS.search(text.text) for text in bundle.texts.values())
+    if bundle.head.table == "SNP_TRT":
+        return any(step.task and _may_start(step.task.target) for step in procedure_outline(bundle).steps.values())
+    return True
 
 
 def _without_other_code(step: Step) -> Step:

@@ -5,17 +5,17 @@ from collections.abc import Mapping, Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind
-from odigraph_loaders.commands.task import Command
+from odigraph_loaders.commands.task import Command, Possible
 from odigraph_loaders.jobs.outline import (
     Assignment,
     Callee,
     Outline,
     Step,
     Task,
-    given_value,
     in_tree_order,
     number,
     plain_text,
+    value_text,
 )
 from odigraph_loaders.jobs.versions import JobIndex, missing_job
 from odigraph_loaders.repository.objects import Bundle, Row
@@ -32,7 +32,7 @@ def load_plan_outline(bundle: Bundle, index: JobIndex) -> Outline:
     queries = {row.get("VAR_NAME", "").upper(): _refresh_query(bundle, row) for row in bundle.rows("SNP_LP_VAR")}
     settings = defaultdict(list)
     for row in bundle.rows("SNP_LP_STEP_VAR"):
-        if "VAR_NAME" in row:
+        if "VAR_NAME" in row and (row.get("IND_REFRESH") == "1" or value_text(bundle, row)):
             settings[row.get("I_LP_STEP")].append(row)
     steps = []
     first_child: dict[str | None, int] = defaultdict(int)
@@ -64,8 +64,7 @@ def _step(bundle: Bundle, row: Row, key: str, order: int, index: JobIndex) -> St
     if type_ == "parallel":
         step.attributes["max_errors"] = max(number(row, "MAX_PAR_ERROR"), 0) or None
     elif type_ == "when":
-        value = plain_text(bundle, row, "I_TXT_VAR_VALUE", "VAR_LONG_VALUE", "VAR_VALUE")
-        step.attributes |= {"operator": row.get("VAR_OP"), "value": value}
+        step.attributes |= {"operator": row.get("VAR_OP"), "value": value_text(bundle, row)}
     elif type_ == "call":
         name, version = row.get("SCEN_NAME", step.name), row.get("SCEN_VERSION")
         if scenario := index.job(Kind.SCENARIO, name, version):
@@ -82,7 +81,7 @@ def _refresh_query(bundle: Bundle, row: Row) -> Command | None:
 
 def _assignment(bundle: Bundle, row: Row, queries: Mapping[str, Command | None]) -> Assignment:
     name = row["VAR_NAME"].upper()
-    return Assignment(name, queries.get(name) if row.get("IND_REFRESH") == "1" else given_value(bundle, row))
+    return Assignment(name, queries.get(name) if row.get("IND_REFRESH") == "1" else Possible(value_text(bundle, row)))
 
 
 def _after_refreshes(step: Step, refreshes: Sequence[tuple[str, Command]]) -> list[Step]:

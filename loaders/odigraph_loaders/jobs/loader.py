@@ -8,6 +8,7 @@ from odigraph.model import Kind, Relation
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.fragment import Fragment
+from odigraph_loaders.history.observed import Observations
 from odigraph_loaders.jobs import schedules
 from odigraph_loaders.jobs.bindings import Use, Values
 from odigraph_loaders.jobs.callers import Callers
@@ -23,6 +24,7 @@ from odigraph_loaders.jobs.versions import version_of
 from odigraph_loaders.mappings.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
+from odigraph_loaders.repository.runs.records import RunHistory
 from odigraph_loaders.repository.scripts import Script
 
 _DESCRIPTIONS = {
@@ -40,14 +42,19 @@ class JobLoader:
     tables: tuple[str, ...] = (*_DESCRIPTIONS, "SNP_PLAN_AGENT", "SNP_SEQUENCE", "SNP_UFUNC")
 
     def __init__(
-        self, repository: Repository, catalog: Catalog, commands: CommandTracer, scripts: Iterable[Script] = ()
+        self,
+        repository: Repository,
+        catalog: Catalog,
+        commands: CommandTracer,
+        scripts: Iterable[Script],
+        observations: Observations | None = None,
     ) -> None:
         """`scripts` may hold outside schedulers, which give values to variables as they start a job."""
         self._repository = repository
         self._catalog = catalog
         self._reader = JobReader(repository, catalog, commands)
         self._index = self._reader.index
-        self._tracer = TaskTracer(catalog, commands, self._index)
+        self._tracer = TaskTracer(catalog, commands, self._index, observations or Observations(RunHistory(), None))
         scheduled = [*self._scheduled(), *outside_uses(scripts, self._index)]
         self._uses = Callers(repository, self._reader, commands).uses(scheduled)
 
@@ -89,7 +96,7 @@ class JobLoader:
         for step in outline.steps.values():
             if step.task and not any(map(step.task.is_on, options)):
                 step.disabled = True
-        record_steps(fragment, head.id, outline, self._tracer.outcomes(outline, settings, uses), self._catalog)
+        record_steps(fragment, head.id, outline, self._tracer.outcomes(head.id, outline, settings, uses), self._catalog)
         if kind in (Kind.SCENARIO, Kind.LOAD_PLAN):
             _add_carried(fragment)
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from odigraph.model import Confidence
 from odigraph_loaders.commands.task import Command, Possible
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.trace import Trace
@@ -116,12 +115,9 @@ def plain_text(bundle: Bundle, row: Row, pointer: str, *columns: str) -> str | N
     return text.text if text and text.text else next((row[column] for column in columns if column in row), None)
 
 
-def given_value(bundle: Bundle, row: Row) -> Possible:
-    """The value that a step or a schedule gives to a variable."""
-    text = bundle.text(row, "I_TXT_VAR_VALUE")
-    if (text and text.encrypted) or row.get("VAR_OP", "=").strip() != "=" or number(row, "VAR_INCR"):
-        return Possible(None)
-    return Possible(plain_text(bundle, row, "I_TXT_VAR_VALUE", "VAR_LONG_VALUE", "VAR_VALUE") or "", Confidence.EXACT)
+def value_text(bundle: Bundle, row: Row) -> str | None:
+    """What a step or a schedule sets a variable to, or compares it with."""
+    return plain_text(bundle, row, "I_TXT_VAR_VALUE", "VAR_LONG_VALUE", "VAR_VALUE")
 
 
 def in_tree_order(

@@ -28,7 +28,7 @@ class JobReader:
             case "SNP_PACKAGE":
                 return package_outline(bundle, self._repository, self._catalog)
             case "SNP_SCEN":
-                return scenario_outline(bundle, self.index)
+                return scenario_outline(bundle, self.index, self._catalog)
             case "SNP_LOAD_PLAN":
                 return load_plan_outline(bundle, self.index)
             case _:

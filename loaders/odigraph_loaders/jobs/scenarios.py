@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind
+from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.commands.task import OPERATING_SYSTEM, TOOLS, Command
 from odigraph_loaders.jobs.branching import (
     TECHNOLOGY_BY_STEP_TYPE,
@@ -36,7 +37,7 @@ def origin_of(scenario: Head, repository: Repository) -> tuple[Kind | None, Head
     return None, None
 
 
-def scenario_outline(bundle: Bundle, index: JobIndex) -> Outline:
+def scenario_outline(bundle: Bundle, index: JobIndex, catalog: Catalog) -> Outline:
     """A step's key is its number, and a task's is that of its step and its own, as in the run logs."""
     rows = sorted(bundle.rows("SNP_SCEN_STEP"), key=lambda row: number(row, "NNO"))
     keys = {key: key for row in rows if (key := row.get("NNO"))}
@@ -58,8 +59,14 @@ def scenario_outline(bundle: Bundle, index: JobIndex) -> Outline:
         steps += _tasks(step, row, tasks[step.key])
         if not tasks[step.key]:
             step.effects = step.effects or Trace()
-            step.effects.gaps.append(Gap(Reason.MISSING_OBJECT, f"Step {step.name} has no tasks in this scenario"))
+            step.effects.gaps.append(_no_tasks(step, row, catalog))
     return Outline(steps)
+
+
+def _no_tasks(step: Step, row: Row, catalog: Catalog) -> Gap:
+    """A mapping's step still names its target."""
+    targets = (catalog.place(row.get("LSCHEMA_NAME")).table(row["RES_NAME"]),) if "RES_NAME" in row else ()
+    return Gap(Reason.MISSING_OBJECT, f"Step {step.name} has no tasks in this scenario", mentions=targets)
 
 
 def _tasks(step: Step, step_row: Row, rows: Sequence[Row]) -> Iterator[Step]:

@@ -3,10 +3,11 @@
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.model import Kind, Relation
+from odigraph_loaders.commands.task import Possible
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.jobs.bindings import Values, as_values
 from odigraph_loaders.jobs.frequency import DAYS_PER_MONTH, DAYS_PER_YEAR, WEEKDAYS, Frequency
-from odigraph_loaders.jobs.outline import given_value, number
+from odigraph_loaders.jobs.outline import number, value_text
 from odigraph_loaders.jobs.versions import JobIndex, missing_job
 from odigraph_loaders.repository.objects import Bundle, Head, Row
 from odigraph_loaders.trace import Gap
@@ -25,8 +26,8 @@ def scheduled_job(schedule: Head, index: JobIndex) -> Head | None:
 
 def scheduled_values(bundle: Bundle) -> Values:
     """A variable that is listed without a value keeps its own."""
-    values = {row.get("VAR_NAME", "").upper(): given_value(bundle, row) for row in bundle.rows("SNP_VAR_PLAN_AGENT")}
-    return as_values({name: [value] for name, value in values.items() if value.text != ""})
+    values = {row.get("VAR_NAME", "").upper(): value_text(bundle, row) for row in bundle.rows("SNP_VAR_PLAN_AGENT")}
+    return as_values({name: [Possible(text)] for name, text in values.items() if text})
 
 
 def add_schedule(fragment: Fragment, head: Head, index: JobIndex) -> None:

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from odigraph.ids import parts
+from odigraph.ids import parts, step_id
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.commands.run import Run
 from odigraph_loaders.commands.task import Command, Settings, TaskTrace
 from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.history.observed import Observations
 from odigraph_loaders.jobs.bindings import Use, settings_for, values_by_step
 from odigraph_loaders.jobs.folding import fold
 from odigraph_loaders.jobs.outline import Outline, Task
@@ -28,12 +30,13 @@ class Outcome(NamedTuple):
 
 
 class TaskTracer:
-    def __init__(self, catalog: Catalog, commands: CommandTracer, index: JobIndex) -> None:
+    def __init__(self, catalog: Catalog, commands: CommandTracer, index: JobIndex, observations: Observations) -> None:
         self._catalog = catalog
         self._commands = commands
         self._index = index
+        self._observations = observations
 
-    def outcomes(self, outline: Outline, settings: Settings, uses: Sequence[Use]) -> dict[str, list[Outcome]]:
+    def outcomes(self, job: str, outline: Outline, settings: Settings, uses: Sequence[Use]) -> dict[str, list[Outcome]]:
         """By step. Tasks that never run are traced too, since they still name tables."""
         found: dict[str, list[Outcome]] = defaultdict(list)
         traced: dict[frozenset[str], set[Use]] = defaultdict(set)
@@ -41,22 +44,22 @@ class TaskTracer:
             # Callers often differ only in variables that the job never looks at.
             if any(_narrowed(use, names) in earlier for names, earlier in traced.items()):
                 continue
-            run = self._run(outline, settings, use, set())
+            run = self._run(job, outline, settings, use, set())
             names = _variables_seen(outline, [outcome.raw for _, outcome in run])
             traced[names].add(_narrowed(use, names))
             for key, outcome in run:
                 found[key].append(outcome)
         if switched_off := {key for key, step in outline.steps.items() if step.task and key not in found}:
-            for key, outcome in self._run(outline, settings, uses[0], switched_off):
+            for key, outcome in self._run(job, outline, settings, uses[0], switched_off):
                 if key in switched_off:
                     found[key].append(outcome)
         return found
 
-    def _run(self, outline: Outline, base: Settings, use: Use, forced: set[str]) -> list[tuple[str, Outcome]]:
+    def _run(self, job: str, outline: Outline, base: Settings, use: Use, forced: set[str]) -> list[tuple[str, Outcome]]:
         paths = outline.paths()
-        units = defaultdict(list)
-        for key in paths | outline.steps:
-            if (step := outline.steps[key]).task:
+        units: dict[str | None, list[tuple[str, Task]]] = {outline.steps[key].unit: [] for key in paths | outline.steps}
+        for key, step in outline.steps.items():
+            if step.task:
                 units[step.unit].append((key, step.task))
         values = values_by_step(outline, use.values)
         session, keys, raw, commands = Run(), [], [], []
@@ -65,7 +68,7 @@ class TaskTracer:
                 settings = settings_for(base, use._replace(values=choice), self._index)
                 for key, task in tasks:
                     if key in forced or task.is_on(settings.options):
-                        traced = self._trace(task, use.context, settings, session)
+                        traced = self._trace(step_id(job, key), task, use.context, settings, session)
                         keys.append(key)
                         raw.append(traced)
                         where = (traced.places, unit, variant, paths.get(key) == "ko")
@@ -73,9 +76,10 @@ class TaskTracer:
         folded = fold(commands, self._catalog, _predecessors(outline, set(paths)))
         return list(zip(keys, map(Outcome, raw, folded[::2], folded[1::2]), strict=True))
 
-    def _trace(self, task: Task, context: str | None, settings: Settings, session: Run) -> TaskTrace:
+    def _trace(self, step: str, task: Task, context: str | None, settings: Settings, session: Run) -> TaskTrace:
         source = task.source and _in_context(task.source, context)
-        traced = self._commands.trace(_in_context(task.target, context), source, settings, session)
+        tracer = partial(self._commands.trace, settings=settings, run=session)
+        traced = self._observations.trace(step, _in_context(task.target, context), source, tracer)
         return traced._replace(target=self._index.with_calls(traced))
 
 

@@ -7,7 +7,8 @@ from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.model import Kind
 from odigraph_loaders.commands.task import TaskTrace
-from odigraph_loaders.repository.naming import GLOBAL
+from odigraph_loaders.commands.variables.declarations import stand_in
+from odigraph_loaders.repository.naming import GLOBAL, UNKNOWN
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.trace import Call, Gap, Trace
 
@@ -73,8 +74,13 @@ class JobIndex:
 
     def variable(self, qualified: str) -> str:
         """The node id of PROJECT.NAME, whether or not it was harvested."""
-        project, _, name = qualified.rpartition(".")
-        return self._variables.get(qualified.upper()) or node_id(Kind.VARIABLE, project or GLOBAL, name)
+        return self._variables.get(self.design_name(qualified)) or stand_in(Kind.VARIABLE, qualified.upper())
+
+    def design_name(self, variable: str) -> str:
+        """A variable that was exported alone from 10g or 11g does not say which project it is in."""
+        name = variable.upper()
+        unplaced = f"{UNKNOWN}.{name.rpartition('.')[2]}"
+        return unplaced if name not in self._variables and unplaced in self._variables else name
 
     def km(self, project: str, name: str) -> str:
         return self._kms.get(f"{project}.{name}".upper()) or node_id(Kind.KM, project, name)

@@ -38,10 +38,11 @@ def is_error_table(table: Table, places: Sequence[Place], catalog: Catalog) -> b
     name = table.name.upper()
     if name.startswith("E$_") or name == "SNP_CHECK_TAB":
         return True
-    # A prefix without the dollar sign, such as Teradata's E_, may begin the name of an ordinary table.
-    return name.startswith(tuple(place.prefixes["ERR_PRF"].upper() for place in places)) and not catalog.described(
-        table
-    )
+    return name.startswith(_prefixes(table, places, "ERR_PRF")) and not catalog.described(table)
+
+
+def _prefixes(table: Table, places: Sequence[Place], token: str) -> tuple[str, ...]:
+    return tuple(place.prefixes[token].upper() for place in places if place.database(work=True) == table.database)
 
 
 def tables_in(trace: Trace) -> set[Table]:
@@ -104,17 +105,21 @@ class WorkTables:
 
     def _classify(self, catalog: Catalog) -> set[str]:
         """Returns the tables that could be scratch tables."""
+        done = {(dataset_id(access.table), access.operation) for each in self._run for access in each.trace.accesses}
         candidates = set()
-        for command in self._run:
-            places = command.places
-            for table in tables_in(command.trace):
+        for trace, places, *_ in self._run:
+            for table in tables_in(trace):
                 if catalog.described(table) or is_error_table(table, places, catalog):
                     continue
                 candidates.add(id_ := dataset_id(table))
-                is_temporary = table.name.startswith("#") and not table.is_file
-                if is_temporary or any(catalog.is_work_table(table, place) for place in places):
+                name = table.name.upper()
+                if name.startswith("#") and not table.is_file:
                     self.by_name.add(id_)
-                    if table.name.upper().startswith(("I$_", *(place.prefixes["INT_PRF"].upper() for place in places))):
+                # A prefix without the dollar sign, such as Hive's C_, may begin the name of an ordinary table.
+                is_plausible = "$" in name or {(id_, Operation.CREATE), (id_, Operation.SELECT)} <= done
+                if is_plausible and any(catalog.is_work_table(table, place) for place in places):
+                    self.by_name.add(id_)
+                    if name.startswith(("I$_", *_prefixes(table, places, "INT_PRF"))):
                         self.integration.add(id_)
         return candidates
 

@@ -79,7 +79,7 @@ def _gap(launch: Launch, job: Head | None, place: str) -> Gap | None:
 
 def _launches(scripts: Iterable[Script]) -> tuple[list[_Found], list[str]]:
     """Also the files that were too much to follow. A script is a caller itself only if nothing harvested runs it."""
-    scripts = sorted(scripts)
+    scripts = sorted(scripts, key=lambda script: script.label)
     shell_scripts = [script for script in scripts if script.kind == "shell" and not is_launcher(script.label)]
     shell = Shell(shell_scripts)
     found = [
@@ -89,8 +89,10 @@ def _launches(scripts: Iterable[Script]) -> tuple[list[_Found], list[str]]:
         for entry in entries_of(script.text)
         for launch in shell.run_command(entry.command, entry.variables, script.label)
     ]
-    alone = [(script.label, launch) for script in shell_scripts for launch in shell.run_script(script)]
+    alone = [(script, launch) for script in shell_scripts for launch in shell.run_script(script)]
     found += [
-        _Found(file, Entry("script", launch.line), launch) for file, launch in alone if file not in shell.called_scripts
+        _Found(script.label, Entry("script", launch.line), launch)
+        for script, launch in alone
+        if not shell.was_called(script)
     ]
     return found, sorted(shell.cut_short)

@@ -1,98 +1,109 @@
 """Follows scripts, without running them, to the jobs that they start. Every branch counts."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from posixpath import commonprefix
+from functools import lru_cache
 
+from odigraph_loaders.commands.shell.commands import SimpleCommand, simple_commands
+from odigraph_loaders.commands.shell.library import ScriptLibrary
 from odigraph_loaders.jobs.outside.launches import Launch, is_launcher, read_launch
-from odigraph_loaders.jobs.outside.words import MAX_EXPANSIONS, Statement, Variables, expansions, statements
+from odigraph_loaders.jobs.outside.words import MAX_EXPANSIONS, Variables, expansions
 from odigraph_loaders.repository.scripts import Script
 
 MAX_COMMANDS = 50_000
 """Followed from one script or one scheduler entry."""
 MAX_CALL_DEPTH = 20
 _MAX_VALUE_LENGTH = 4000
+_MAX_WRAPPER_WORDS = 30
 
 _ASSIGNMENT = re.compile(r'"?\$?([A-Za-z_]\w*)=(.*)', re.DOTALL)
-_LEADING = frozenset({"then", "else", "elif", "do", "!", "export", "local", "readonly", "declare", "typeset", "set"})
+_LEADING = frozenset(
+    {"then", "else", "elif", "do", "!", "{", "export", "local", "readonly", "declare", "typeset", "set"}
+)
 _OPENING = frozenset({"if", "case", "while", "until"})
 _CLOSING = frozenset({"fi", "esac", "done"})
 # Their arguments may name a script, but they do not run it.
 _INERT = re.compile(
-    r"@?(?:echo|printf?|logger|mailx?|write-host|test|\[\[?|exist|not|ls|cat|chmod|chown|cp|copy|mv|rm|p?grep|which|type"
-    r"|dirname|basename)"
+    r"(?:.*/|@)?(?:echo|printf?|logger|mailx?|write-host|test|\[\[?|exist|not|ls|cat|chmod|chown|cp|copy|mv|rm|p?grep"
+    r"|which|type|dirname|basename)",
+    re.IGNORECASE,
 )
+_SHELLS = frozenset({"sh", "bash", "ksh", "su", "ssh"})
+_OUTPUT = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
+_BATCH_FOLDER = re.compile(r"%~dp0|%\w+%")
 
 
 @dataclass(slots=True)
 class _Scope:
-    file: str
     batch: bool
     variables: dict[str, Sequence[str]]
     arguments: list[str] | None = None
     """None where nobody is known to give any."""
-    functions: dict[str, list[Statement]] = field(default_factory=dict)
+    functions: dict[str, list[SimpleCommand]] = field(default_factory=dict)
     branches: int = 0
     """How many conditions and loops enclose the command."""
     callers: tuple[str, ...] = ()
+    """The texts of the scripts, and the names of the functions, that led here."""
 
 
 class Shell:
     def __init__(self, scripts: Sequence[Script]) -> None:
-        self.called_scripts: set[str] = set()
         self.cut_short: set[str] = set()
-        self._by_name: dict[str, list[Script]] = defaultdict(list)
-        self._statements = {
-            script.label: list(statements(script.text, batch=_is_batch(script.label))) for script in scripts
-        }
+        self._library = ScriptLibrary(scripts)
+        self._called: set[str] = set()
         self._budget = 0
-        for script in scripts:
-            self._by_name[_base_name(script.label)].append(script)
+
+    def was_called(self, script: Script) -> bool:
+        return self._library.find(script.label) in self._called
 
     def run_script(self, script: Script) -> list[Launch]:
-        scope = _Scope(script.label, _is_batch(script.label), {}, callers=(script.label,))
-        return self._run_outermost(self._statements[script.label], scope)
+        text = self._library.find(script.label) or script.text
+        return self._run_outermost(text, script.label, _Scope(_is_batch(script.label), {}, callers=(text,)))
 
     def run_command(self, command: str, variables: Variables, file: str) -> list[Launch]:
-        scope = _Scope(file, re.search(r"\.(?:bat|cmd)\b", command, re.IGNORECASE) is not None, dict(variables))
-        return self._run_outermost(list(statements(command, batch=scope.batch)), scope)
+        return self._run_outermost(command, file, _Scope(_is_batch(command), dict(variables)))
 
-    def _run_outermost(self, body: Sequence[Statement], scope: _Scope) -> list[Launch]:
+    def _run_outermost(self, text: str, file: str, scope: _Scope) -> list[Launch]:
         self._budget = MAX_COMMANDS
-        launches = list(dict.fromkeys(self._run(body, scope)))
+        launches = list(dict.fromkeys(self._run(_commands(text, scope.batch), scope)))
         if self._budget < 0:
-            self.cut_short.add(scope.file)
+            self.cut_short.add(file)
         return launches
 
-    def _run(self, body: Sequence[Statement], scope: _Scope) -> Iterator[Launch]:
+    def _run(self, body: Sequence[SimpleCommand], scope: _Scope) -> Iterator[Launch]:
         if len(scope.callers) > MAX_CALL_DEPTH:
             self._budget = -1
-        position = 0
-        while position < len(body) and self._budget >= 0:
-            statement = body[position]
-            if definition := _function_at(body, position):
-                name, scope.functions[name], position = definition
+        remaining = iter(body)
+        while self._budget >= 0 and (command := next(remaining, None)):
+            if command.words[:1] == ["function"]:
+                _define_function(command, remaining, scope)
                 continue
-            position += 1
-            words = _without_keywords(statement.words, scope)
+            words = _without_keywords(command.words, scope)
             if words[:1] == ["for"]:
-                _start_loop(words, body[position : position + 1], scope)
+                listed = next(remaining, None) if command.after == "(" else None
+                _start_loop([*words, *(listed.words if listed else ())], scope)
                 continue
-            for reading in expansions(
-                _after_assignments(words, scope), scope.variables, scope.arguments, batch=scope.batch
-            ):
+            words = _after_assignments(words, scope, perhaps=command.before in ("&&", "||"))
+            for reading in expansions(words, scope.variables, scope.arguments, batch=scope.batch):
                 self._budget -= 1
-                yield from (launch._replace(line=statement.line) for launch in self._command(reading, scope))
+                yield from (launch._replace(line=command.line) for launch in self._command(reading, scope))
+            # As in RESULT=$(startscen.sh ...), or a here-document that is fed to a shell.
+            inner = [text for word in command.words for match in _OUTPUT.findall(word) for text in match if text]
+            inner += [command.document] if command.document and _SHELLS.intersection(words) else []
+            for text in inner:
+                yield from (launch._replace(line=command.line) for launch in self._run_text(text, scope))
+
+    def _run_text(self, text: str, scope: _Scope) -> Iterator[Launch]:
+        return self._run(_commands(text, scope.batch), replace(scope, callers=(*scope.callers, "")))
 
     def _command(self, words: Sequence[str], scope: _Scope) -> Iterator[Launch]:
         """The program may follow any wrapper, such as nohup, sudo or a crontab's user."""
         if list(words) == ["shift"] and scope.arguments:
             scope.arguments = scope.arguments[1:]
-        for position, word in enumerate(words):
-            name, arguments = _base_name(word), list(words[position + 1 :])
-            if _INERT.fullmatch(name):
+        for position, word in enumerate(words[:_MAX_WRAPPER_WORDS]):
+            path, arguments = _BATCH_FOLDER.sub("/", word), list(words[position + 1 :])
+            if _INERT.fullmatch(path):
                 return
             if is_launcher(word):
                 yield read_launch(word, arguments)
@@ -102,58 +113,40 @@ class Shell:
                     called = replace(scope, arguments=arguments, callers=(*scope.callers, word))
                     yield from self._run(scope.functions[word], called)
                 return
-            if name in self._by_name:
-                yield from self._script(word, arguments, scope, words[0].lower() in (".", "source", "call"))
+            if text := self._library.find(path):
+                if text not in scope.callers:
+                    self._called.add(text)
+                    called = replace(scope, batch=_is_batch(path), callers=(*scope.callers, text))
+                    yield from self._run(_commands(text, called.batch), _entered(called, words[0], arguments))
                 return
-            if len(word.split()) > 1:  # As in sh -c "..." or ssh host "...".
-                inner = replace(scope, callers=(*scope.callers, ""))
-                yield from self._run(list(statements(word, batch=scope.batch)), inner)
-
-    def _script(self, path: str, arguments: list[str], scope: _Scope, shares_variables: bool) -> Iterator[Launch]:
-        """Of several scripts with one name, it is the one whose path ends most like the call's, or else the nearest."""
-        ending = path.replace("\\", "/").split("/")[::-1]
-        script = max(
-            self._by_name[_base_name(path)],
-            key=lambda each: (
-                len(commonprefix([each.label.split("/")[::-1], ending])),
-                len(commonprefix([each.label, scope.file])),
-            ),
-        )
-        if script.label in scope.callers:
-            return
-        self.called_scripts.add(script.label)
-        called = replace(
-            scope, file=script.label, batch=_is_batch(script.label), callers=(*scope.callers, script.label)
-        )
-        if arguments or not shares_variables:
-            called.arguments = arguments
-        if not shares_variables:
-            called.variables, called.functions, called.branches = dict(scope.variables), {}, 0
-        yield from self._run(self._statements[script.label], called)
+            if len(word.split()) > 1 and not _OUTPUT.search(word):  # As in sh -c "..." or ssh host "...".
+                yield from self._run_text(word, scope)
 
 
-def _base_name(path: str) -> str:
-    return re.split(r"[/\\]|%~dp0|%(?=\w+\.\w+$)", path)[-1].lower()
+@lru_cache(maxsize=256)
+def _commands(text: str, batch: bool) -> list[SimpleCommand]:
+    """An apostrophe quotes nothing in a batch file."""
+    return list(simple_commands(text.replace("'", " ") if batch else text))
 
 
-def _is_batch(path: str) -> bool:
-    return path.lower().endswith((".bat", ".cmd"))
+def _is_batch(text: str) -> bool:
+    return re.search(r"\.(?:bat|cmd)\b", text, re.IGNORECASE) is not None
 
 
-def _function_at(body: Sequence[Statement], start: int) -> tuple[str, list[Statement], int] | None:
-    """The name and body of the function that is defined here, and the position after it."""
-    words, end = body[start].words, body[start].end
-    has_parentheses = (
-        len(words) == 1 and end == "(" and [each[1:] for each in body[start + 1 : start + 2]] == [((), ")")]
-    )
-    if not has_parentheses and not (len(words) == 2 and words[0] == "function"):
-        return None
-    depth = 0
-    for position in range(start, len(body)):
-        depth += {"{": 1, "}": -1}.get(body[position].end, 0)
-        if depth == 0 and body[position].end == "}":
-            return words[-1], list(body[start + 1 : position + 1]), position + 1
-    return words[-1], [], start + 1
+def _entered(scope: _Scope, program: str, arguments: list[str]) -> _Scope:
+    """A script that is sourced shares its caller's variables and functions."""
+    if program.lower() in (".", "source", "call"):
+        return replace(scope, arguments=arguments or scope.arguments)
+    return replace(scope, arguments=arguments, variables=dict(scope.variables), functions={}, branches=0)
+
+
+def _define_function(header: SimpleCommand, remaining: Iterator[SimpleCommand], scope: _Scope) -> None:
+    name, *rest = [word for word in header.words if word != "function"] or [""]
+    scope.functions[name] = body = [SimpleCommand(header.line, rest)]
+    depth = rest.count("{") - rest.count("}")
+    while (depth > 0 or not (rest or body[1:])) and (command := next(remaining, None)):
+        body.append(command)
+        depth += command.words.count("{") - command.words.count("}")
 
 
 def _without_keywords(written: Sequence[str], scope: _Scope) -> list[str]:
@@ -172,17 +165,16 @@ def _without_keywords(written: Sequence[str], scope: _Scope) -> list[str]:
     return words
 
 
-def _start_loop(words: Sequence[str], following: Sequence[Statement], scope: _Scope) -> None:
-    """The variable has all its values at once. A batch file lists them in parentheses."""
+def _start_loop(words: Sequence[str], scope: _Scope) -> None:
+    """The variable has all its values at once."""
     scope.branches += 1
     if words[2:3] == ["in"]:
-        items = [*words[3:], *(word for statement in following if scope.batch for word in statement.words)]
-        readings = expansions(items, scope.variables, scope.arguments, batch=scope.batch)
+        readings = expansions(words[3:], scope.variables, scope.arguments, batch=scope.batch)
         if values := [item for reading in readings for word in reading for item in word.split(",")]:
             scope.variables[words[1].upper() if scope.batch else words[1]] = values
 
 
-def _after_assignments(words: Sequence[str], scope: _Scope) -> Sequence[str]:
+def _after_assignments(words: list[str], scope: _Scope, *, perhaps: bool) -> list[str]:
     """Makes the assignments that a command begins with. One within a branch adds to the variable's values."""
     if scope.batch and words and _ASSIGNMENT.fullmatch(words[0]):
         words = [" ".join(words)]
@@ -190,7 +182,7 @@ def _after_assignments(words: Sequence[str], scope: _Scope) -> Sequence[str]:
         name = match[1].upper() if scope.batch else match[1]
         readings = expansions([match[2]], scope.variables, scope.arguments, batch=scope.batch)
         values = [text if len(text := " ".join(reading)) <= _MAX_VALUE_LENGTH else f"${name}" for reading in readings]
-        earlier = filter(None, scope.variables.get(name, ()) if scope.branches else ())
+        earlier = filter(None, scope.variables.get(name, ()) if perhaps or scope.branches else ())
         scope.variables[name] = list(dict.fromkeys([*earlier, *values]))[:MAX_EXPANSIONS]
         words = words[1:]
     return words

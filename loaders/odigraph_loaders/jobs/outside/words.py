@@ -1,9 +1,8 @@
-"""Splits sh, batch and PowerShell text into commands, and expands the variables in their words."""
+"""Expands the variables of sh, batch files, PowerShell and Control-M in the words of a command."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice, product
-from typing import NamedTuple
 
 MAX_EXPANSIONS = 1000
 """Readings of one command whose variables have several possible values."""
@@ -11,25 +10,6 @@ MAX_EXPANSIONS = 1000
 Variables = Mapping[str, Sequence[str]]
 """The possible values of each. A batch file's names are in upper case."""
 
-_TOKEN = r"""
-    (?P<skip>[ \t\r]+|{continuation}\r?\n|{comment}|\d?(?:>>|>|<)&?[ \t]*[^\s;&|()<>]+)
-  | <<-?[ \t]*['"\\]?(?P<here>\w+)['"]?
-  | (?P<end>[\n;&|()]|[{{}}](?!\S))
-  | (?P<word>(?:{quoted}|\$\{{[^}}\n]*\}}|(?!{continuation}\r?\n)[^\s;&|()<>"{apostrophe}])+)
-"""
-_SH = re.compile(
-    _TOKEN.format(
-        continuation=r"[\\`]",
-        comment=r"\#[^\n]*",
-        quoted=r"""'[^']*'|"(?:\\.|[^"\\])*"|\\[^\r\n]|\$\([^()]*\)|`[^`\n]+`""",
-        apostrophe="'",
-    ),
-    re.VERBOSE | re.DOTALL,
-)
-_BATCH = re.compile(
-    _TOKEN.format(continuation=r"\^", comment=r"(?:::|@?(?i:rem)\b)[^\n]*", quoted=r'"[^"\n]*"', apostrophe=""),
-    re.VERBOSE,
-)
 _SH_PIECE = re.compile(r"""'(?P<literal>[^']*)'|"(?P<quoted>(?:\\.|[^"\\])*)"|(?P<bare>[^'"]+)""", re.DOTALL)
 _BATCH_PIECE = re.compile(r'(?P<literal>(?!))|"(?P<quoted>[^"]*)"|(?P<bare>[^"]+)')
 _REFERENCE = re.compile(
@@ -39,37 +19,6 @@ _REFERENCE = re.compile(
 _ALL_ARGUMENTS = re.compile(r'"?\$\{?@\}?"?|\$\{?\*\}?|%\*')
 _BLANK = "\0"
 """Marks where an unquoted value falls apart into words."""
-
-
-class Statement(NamedTuple):
-    line: int
-    words: tuple[str, ...]
-    """As written, with their quotes."""
-    end: str
-    """What ends it, such as a newline or a parenthesis."""
-
-
-def statements(text: str, *, batch: bool) -> Iterator[Statement]:
-    pattern = _BATCH if batch else _SH
-    words: list[str] = []
-    position, line, first_line, here = 0, 1, 1, None
-    while match := pattern.search(text, position):
-        end = match.end()
-        if match["word"]:
-            first_line = first_line if words else line
-            words.append(match["word"])
-        elif match["end"]:
-            if words or match["end"] in "{}()":
-                yield Statement(first_line, tuple(words), match["end"])
-            words = []
-            if here and match["end"] == "\n":
-                closing = re.compile(rf"^[ \t]*{here}[ \t\r]*$", re.MULTILINE).search(text, end)
-                end, here = closing.end() if closing else len(text), None
-        here = match["here"] or here
-        line += text.count("\n", position, end)
-        position = end
-    if words:
-        yield Statement(first_line, tuple(words), "\n")
 
 
 def expansions(
