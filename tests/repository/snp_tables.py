@@ -20,6 +20,8 @@ TYPES = {
     "com.sunopsis.sql.DbInt": (sa.Numeric(19, 0).with_variant(sa.Integer, "sqlite"), int),
     "java.sql.Timestamp": (sa.DateTime().with_variant(SQLITE_TIME, "sqlite"), datetime.fromisoformat),
 }
+STRING = sa.Text().with_variant(sa.String(400), "oracle")
+CLOBS = {"FULL_TEXT", "FULL_TXT", "DEF_TXT", "COL_TXT", "TXT", "PARSED_TXT", "PROP_VALUE", "GEN_INFO"}
 PIECE = 250
 
 
@@ -40,7 +42,9 @@ def read_export(path):
             for field in element:
                 column = sql_name(field.get("name"))
                 column = RENAMED.get((table, column), column)
-                types[table][column], convert = TYPES.get(field.get("type"), (sa.Text, str))
+                types[table][column], convert = TYPES.get(
+                    field.get("type"), (sa.Text if column in CLOBS else STRING, str)
+                )
                 if field.text not in (None, "null") and (table, column) != ("SNP_UE_USED", "FK_TYPE"):
                     row[column] = convert(field.text)
             rows[table][tuple(row.items())] = row

@@ -37,6 +37,8 @@ class Datasets:
                 first = known.attributes.setdefault(key, value)
                 if key in _UNITED:
                     known.attributes[key] = sorted({*first, *value})
+                elif key == "last_load":
+                    known.attributes[key] = max(first, value)
             for column, attributes in dataset.columns.items():
                 if len(attributes) > 1 or column not in known.columns:
                     known.columns[column] = attributes | known.columns.get(column, {})

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -17,12 +18,15 @@ from odigraph_loaders.catalog.model_nodes import ModelLoader
 from odigraph_loaders.catalog.topology_nodes import topology_fragment
 from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.database.loader import DatabaseCode
+from odigraph_loaders.dictionary.loader import read_dictionaries
 from odigraph_loaders.fragment import Fragment, Loader
 from odigraph_loaders.harvest import safeguards
 from odigraph_loaders.harvest.assembly import Assembly
 from odigraph_loaders.harvest.declarations import Declarations, assign_owners
 from odigraph_loaders.harvest.pieces import Piece, pack
 from odigraph_loaders.harvest.workers import ObjectLoader, load_objects
+from odigraph_loaders.history.observed import Observations
+from odigraph_loaders.history.usage import Usage, WithUsage
 from odigraph_loaders.interfaces.loader import InterfaceLoader
 from odigraph_loaders.jobs.loader import JobLoader
 from odigraph_loaders.jobs.outside import load_schedulers
@@ -43,6 +47,10 @@ class HarvestOptions:
     replace: bool = False
     keep_going: bool = False
     workers: int = min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS)
+    since: datetime | None = None
+    """Where run history starts."""
+    dictionaries: Sequence[str] = field(default=(), repr=False)
+    """Each is DATASERVER=URL."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +77,12 @@ def harvest(
     old = store.current()
     try:
         staged = stage(
-            inputs, cache, keep_going=options.keep_going, workers=options.workers, progress=partial(progress, "Reading")
+            inputs,
+            cache,
+            keep_going=options.keep_going,
+            workers=options.workers,
+            progress=partial(progress, "Reading"),
+            since=options.since,
         )
         catalog = Catalog(staged.repository, options.config, options.context)
         if old and not options.replace:
@@ -80,7 +93,8 @@ def harvest(
                 assembly.add(piece)
             assembly.add(pack(Declarations(options.config, assembly, catalog.topology).fragment()))
             assign_owners(options.config, assembly)
-            graph = assembly.graph(staged.inputs, logs=None)
+            period = staged.runs.period
+            graph = assembly.graph(staged.inputs, logs={"from": period[0], "to": period[1]} if period else None)
             safeguards.check_context_is_mapped(catalog.topology, assembly.logical_schemas)
             safeguards.check_not_empty(graph.info, len(staged.skipped))
             progress("Storing", 0, 1)
@@ -95,23 +109,34 @@ def _pieces(
     staged: Staged, catalog: Catalog, options: HarvestOptions, progress: Callable[[int, int], None]
 ) -> Iterator[Piece]:
     repository, config = staged.repository, options.config
-    database = DatabaseCode(staged.scripts, catalog, config)  # Declares its objects, so it comes before any tracing.
+    dictionaries = read_dictionaries(options.dictionaries, catalog)
+    scripts = [*staged.scripts, *(script for dictionary in dictionaries for script in dictionary.scripts())]
+    database = DatabaseCode(scripts, catalog, config)  # Declares its objects, so it comes before any tracing.
+    for dictionary in dictionaries:
+        dictionary.declare_tables()
     commands = CommandTracer(repository, catalog, config, staged.scripts)
     loaders: list[Loader] = [
         ModelLoader(repository, catalog),
         MappingLoader(repository, catalog, commands),
         InterfaceLoader(repository, catalog, commands),
-        JobLoader(repository, catalog, commands, staged.scripts),
+        JobLoader(repository, catalog, commands, scripts, Observations(staged.runs, catalog.topology.context)),
     ]
-    loader = ObjectLoader(repository, loaders, config.suppressed_flows, database.triggers)
+    usage = Usage(staged.runs, repository, catalog.topology.context)
+    loader = ObjectLoader(
+        repository, [WithUsage(each, usage) for each in loaders], config.suppressed_flows, database.triggers
+    )
     heads = loader.heads()
     yield pack(topology_fragment(repository, catalog.topology))
     for done, piece in enumerate(load_objects(loader, heads, options.workers), 1):
         yield piece
         progress(done, len(heads))
+    yield from (pack(dictionary.fragment(repository)) for dictionary in dictionaries)
     for fragment in database.fragments():
         yield pack(fragment, config.suppressed_flows)
-    yield pack(load_schedulers(staged.scripts, repository))
+    schedulers = load_schedulers(scripts, repository)
+    for dictionary in dictionaries:
+        dictionary.add_schedules(schedulers)
+    yield pack(schedulers)
     yield pack(_bad_files(staged))
 
 

@@ -50,7 +50,7 @@ def _digest(data: bytes) -> bytes:
 def write_unit(path: Path, rows: Iterable[tuple[str, dict[str, str]]]) -> bytes:
     """Returns a digest of all that was written."""
     # The overflow holds rows before redaction. It has no name, and goes with the process however that ends.
-    with tempfile.SpooledTemporaryFile(1, dir=path.parent) as overflow, replacing(path) as unit:
+    with tempfile.SpooledTemporaryFile(1, dir=str(path.parent)) as overflow, replacing(path) as unit:
         grouper = Grouper(overflow)
         grouper.add(rows)
 

@@ -14,6 +14,7 @@ from odigraph.config import load_config
 from odigraph.model import JOB_KINDS, Kind
 from odigraph.stores import open_store
 from odigraph_loaders.harvest.pipeline import HarvestOptions, HarvestResult, Progress, harvest
+from odigraph_loaders.history.period import parse_since
 from odigraph_service.cli.options import DEFAULT_STORE, ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines
 
@@ -27,6 +28,14 @@ def command(
         bool, typer.Option("--replace", help="Replace a graph of other inputs, another context or many more jobs.")
     ] = False,
     keep_going: Annotated[bool, typer.Option("--keep-going", help="Record a bad file as a gap, and go on.")] = False,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="WHEN", help="Run history from a date, or for 30d, 12w or 1y. The default is 90d."),
+    ] = None,
+    dictionary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATASERVER=URL", help="Add an Oracle database's tables, views, code and jobs."),
+    ] = None,
     workers: Annotated[int | None, typer.Option(min=1, max=60, help="Processes. The default is one a core.")] = None,
     cache: Annotated[
         Path | None, typer.Option(envvar="ODIGRAPH_CACHE", metavar="FOLDER", help="The default is STORE.cache.")
@@ -41,8 +50,16 @@ def command(
     Examples:
       odigraph harvest exports/
       odigraph harvest smart-export.zip database/ --context PROD --store prod.db
+      odigraph harvest oracle://odigraph@db:1521/ODI --since 30d --dictionary DWH=oracle://odigraph@dwh:1521/DWH
     """
-    options = HarvestOptions(context, load_config(config), replace_graph, keep_going)
+    options = HarvestOptions(
+        context,
+        load_config(config),
+        replace_graph,
+        keep_going,
+        since=parse_since(since) if since else None,
+        dictionaries=dictionary or (),
+    )
     result = harvest_into(store, inputs, replace(options, workers=workers) if workers else options, cache)
     if output == "json":
         print_json(asdict(result.info) | {"skipped": result.skipped, "bad_files": result.bad_files})
@@ -102,6 +119,8 @@ def summary_lines(result: HarvestResult) -> Iterator[Line]:
         yield f"  Coverage: {share:g}% of {_counted(commands, 'command')} ({outcomes})"
     if gaps := counts.get(Kind.GAP):
         yield ["  Gaps:     ", Styled(f"{gaps:,}", "yellow"), ". `odigraph gaps` says how to close them."]
+    if info.logs:
+        yield f"  Run logs: {info.logs['from'][:10]} to {info.logs['to'][:10]}"
     if skipped := result.skipped:
         names = ", ".join(Path(label).name for label in skipped[:_SKIPPED_SHOWN]) + (
             ", …" * (len(skipped) > _SKIPPED_SHOWN)

@@ -36,13 +36,8 @@ def exported_history(repository: Repository, since: datetime | None) -> RunHisto
 def _rows(repository: Repository) -> Iterator[tuple[str, Row]]:
     """Numbers collide between files, so ids take their place."""
     for session in repository.heads("SNP_SESSION"):
-        tables = repository.load(session).tables
-        rows_moved = sum(
-            int(step["NB_ROW"]) for step in tables.get("SNP_STEP_LOG", ()) if step.get("NB_ROW", "").isdecimal()
-        )
-        for name, rows in tables.items():
-            missing_in_10g = {"NB_ROW": str(rows_moved)} if name == session.table and rows_moved else {}
-            yield from ((name, {**missing_in_10g, **row, "SESS_NO": session.id}) for row in rows)
+        for name, rows in repository.load(session).tables.items():
+            yield from ((name, {**row, "SESS_NO": session.id}) for row in rows)
     for plan in repository.heads("SNP_LP_INST"):
         for name, rows in repository.load(plan).tables.items():
             for row in rows:

@@ -80,11 +80,14 @@ def _sessions(schema: Schema, since: datetime) -> sa.Select[Any]:
         source = source.outerjoin(planned, planned.c.planned == number)
         uncalled = sa.and_(uncalled, planned.c.planned.is_(None))  # type: ignore[assignment]
     columns = _session_subject(schema) | {"uncalled": sa.case((uncalled, 1), else_=0)}
-    if not schema.has("SNP_SESSION", "NB_ROW") and schema.has("SNP_STEP_LOG", "NB_ROW"):  # 10g
+    if schema.has("SNP_STEP_LOG", "NB_ROW"):  # 10g counts rows only by step.
         steps = schema.tables["SNP_STEP_LOG"].c
-        totals = sa.select(steps.SESS_NO, sa.func.sum(steps.NB_ROW).label("total")).group_by(steps.SESS_NO).subquery()
+        recent = sa.select(steps.SESS_NO, sa.func.sum(steps.NB_ROW).label("total")).where(
+            schema.moment(since) <= steps.STEP_BEG
+        )
+        totals = recent.group_by(steps.SESS_NO).subquery()
         source = source.outerjoin(totals, number == totals.c.SESS_NO)
-        columns["nb_row"] = totals.c.total
+        columns["nb_row"] = sa.func.coalesce(schema.column("SNP_SESSION", "NB_ROW"), totals.c.total)
     return _runs(schema, _SESSIONS, since, **columns).select_from(source)
 
 

@@ -1,0 +1,130 @@
+"""Data dictionaries as parts of the graph. Their code goes the way of users' scripts; the rest is added here."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from odigraph.errors import InputError
+from odigraph.gap_reasons import Reason
+from odigraph.ids import node_id
+from odigraph.model import Kind, Relation
+from odigraph_loaders.catalog.catalog import PUBLIC, Catalog, column_rows
+from odigraph_loaders.dictionary.calendars import frequency_of
+from odigraph_loaders.dictionary.differences import differences
+from odigraph_loaders.dictionary.records import Dictionary, DictionaryTable, SchedulerJob
+from odigraph_loaders.fragment import Fragment, applicable
+from odigraph_loaders.repository.objects import Repository
+from odigraph_loaders.repository.scripts import Script
+from odigraph_loaders.trace import Gap, Table
+
+_JOB_CODE = {"PLSQL_BLOCK": "BEGIN {}\nEND;", "STORED_PROCEDURE": "BEGIN {}; END;", "SQL_SCRIPT": "{}"}
+_VARIABLE_NAME = re.compile(r"#[A-Za-z_]|<[%?@$]")
+_JOB_COMMANDS = ("EXECUTABLE", "EXTERNAL_SCRIPT")
+
+
+def read_dictionaries(options: Sequence[str], catalog: Catalog) -> list["DictionaryLoader"]:
+    """Each option is DATASERVER=URL."""
+    loaders = []
+    for option in options:
+        # SQLAlchemy is slow to import, and most harvests do without it.
+        from odigraph_loaders.dictionary.queries import read_dictionary
+
+        server, equals, url = option.partition("=")
+        if not equals or not server.strip() or ":" in server or "@" in server:
+            raise InputError("--dictionary takes DATASERVER=URL, as in DWH=oracle://USER@HOST:1521/SERVICE.")
+        place = catalog.topology.located(f"{server.strip()}:", "ORACLE")
+        if place.technology != "ORACLE":
+            raise InputError(f"--dictionary reads Oracle, and data server {server} is {place.technology}.")
+        loaders.append(DictionaryLoader(place.server.name if place.server else server, read_dictionary(url), catalog))
+    return sorted(loaders, key=lambda loader: loader.server)
+
+
+class DictionaryLoader:
+    def __init__(self, server: str, dictionary: Dictionary, catalog: Catalog) -> None:
+        self.server = server
+        self._dictionary = dictionary
+        self._catalog = catalog
+        home = catalog.topology.located(f"{server}:", "ORACLE")
+        self._database = home.database()
+        places = [home, *(place for place in catalog.topology.physical.values() if place.database() == self._database)]
+        places = list({(place.prefixes["COL_PRF"], place.prefixes["INT_PRF"]): place for place in places}.values())
+        self._tables: dict[Table, DictionaryTable] = {
+            table: entry
+            for entry in dictionary.tables
+            for table in [Table(self._database, entry.owner, entry.name)]
+            if not any(catalog.is_work_table(table, place) for place in places)
+        }
+
+    def scripts(self) -> Iterator[Script]:
+        for code in self._dictionary.code:
+            yield Script(self._label(code.owner, code.name), "sql", code.text, f"{self.server}:{code.owner}")
+        for job in self._dictionary.jobs:
+            label, location = self._label(job.owner, job.name), f"{self.server}:{job.owner}"
+            if job.type in _JOB_CODE:
+                action = job.action.strip().rstrip(";") + ";" * (job.type != "STORED_PROCEDURE")
+                yield Script(label, "sql", _JOB_CODE[job.type].format(action), location)
+            elif job.type in _JOB_COMMANDS and job.enabled:
+                yield Script(label, "schedule", job.action, location)
+
+    def declare_tables(self) -> None:
+        for table, entry in self._tables.items():
+            self._catalog.declare_table(table, (column.name for column in entry.columns))
+
+    def fragment(self, repository: Repository) -> Fragment:
+        fragment = Fragment()
+        for table, entry in self._tables.items():
+            fragment.add_dataset(table, type="view" if entry.is_view else None, technology="ORACLE", described=True)
+            for position, column in enumerate(entry.columns, 1):
+                fragment.add_column(
+                    table, column.name, position=position, type=column.full_type, nullable=column.nullable
+                )
+        for table, found in self._differences(repository).items():
+            fragment.add_dataset(table, dictionary_differences=sorted(found))
+        if not self._dictionary.complete:
+            detail = f"The account sees only part of {self.server}'s dictionary. Grant it SELECT_CATALOG_ROLE"
+            fragment.add_gap(None, None, Gap(Reason.MISSING_OBJECT, detail), file=self._dictionary.label)
+        return fragment
+
+    def add_schedules(self, schedulers: Fragment) -> None:
+        """`schedulers` already has a schedule for each ODI job that one of the external commands starts."""
+        started = defaultdict(list)
+        for node in schedulers.nodes.values():
+            if node.kind is Kind.SCHEDULE:
+                started[node.attributes.get("file")].append(node)
+        for job in self._dictionary.jobs:
+            label = self._label(job.owner, job.name)
+            facts = applicable(source="dbms_scheduler", active=job.enabled, **frequency_of(job.interval).attributes())
+            for node in started[label]:
+                schedulers.add_node(node.id, Kind.SCHEDULE, f"{job.owner}.{job.name}", **{**node.attributes, **facts})
+            if not started[label]:
+                id_ = node_id(Kind.SCHEDULE, "dbms_scheduler", self.server, job.owner, job.name)
+                schedulers.add_node(id_, Kind.SCHEDULE, f"{job.owner}.{job.name}", file=label, **facts)
+                if job.type in _JOB_CODE:
+                    schedulers.add_edge(Relation.SCHEDULES, id_, node_id(Kind.ROUTINE, label))
+                elif job.enabled:
+                    schedulers.add_gap(None, None, _untraced(job), file=label)
+
+    def _label(self, owner: str, name: str) -> str:
+        return f"{self.server}:{owner}.{name}"
+
+    def _differences(self, repository: Repository) -> dict[Table, set[str]]:
+        found: dict[Table, set[str]] = defaultdict(set)
+        for datastore in self._catalog.datastores.values():
+            table, rules = self._catalog.table_of(datastore), self._catalog.place_of(datastore).rules
+            is_read = table.database == self._database and table.schema in self._dictionary.owners
+            is_alias = any(
+                (table.database, owner, table.name) in self._catalog.synonyms for owner in (table.schema, PUBLIC)
+            )
+            if entry := self._tables.get(table):
+                columns = column_rows(repository.load(datastore.head).rows("SNP_COL"))
+                found[table].update(differences({rules.fold(row["COL_NAME"]): row for row in columns}, entry))
+            elif is_read and not is_alias and not _VARIABLE_NAME.search(datastore.resource):
+                unless = "" if self._dictionary.complete else ", or the account cannot see it"
+                found[table].add(f"The table is in the model but not in the database{unless}")
+        return found
+
+
+def _untraced(job: SchedulerJob) -> Gap:
+    if job.type in _JOB_COMMANDS:
+        return Gap(Reason.OS_COMMAND, f"Scheduler job {job.owner}.{job.name} runs {job.action}")
+    return Gap(Reason.UNSUPPORTED, f"Scheduler job {job.owner}.{job.name} is of type {job.type or 'unknown'}")
