@@ -26,7 +26,11 @@ def target(shop, load):
         ("IKM Mine", {"Flow Control": True}, [READ, *REJECT, WRITE]),
         ("IKM Mine", {"STATIC_CONTROL": True}, [READ, WRITE, "select T.OUT", *REJECT]),
         ("IKM Mine", {"FLOW_CONTROL": True, "RECYCLE_ERRORS": True}, [READ, "select T.E$_OUT", *REJECT, WRITE]),
-        ("IKM SQL Control Append", {"FLOW_CONTROL": True, "TRUNCATE": True}, [READ, "truncate T.OUT", *REJECT, WRITE]),
+        (
+            "DW.IKM SQL Control Append",
+            {"FLOW_CONTROL": True, "TRUNCATE": True},
+            [READ, "truncate T.OUT", *REJECT, WRITE],
+        ),
     ],
 )
 def test_options(shop, load, target, harvested, ikm, options, expected):
@@ -40,11 +44,25 @@ def test_options(shop, load, target, harvested, ikm, options, expected):
         assert (facts["naming"], facts["through"]) == ("model", graph.name(edge.target)[0])
 
 
-def test_a_remote_source_is_loaded_before_the_truncate(shop, load, harvested):
+@pytest.mark.parametrize(
+    ("ikm", "start"),
+    [
+        ("DW.IKM Oracle Control Append", ["select FAR.ITEMS", "truncate T.OUT"]),
+        ("IKM Oracle Insert", ["truncate T.OUT", "select FAR.ITEMS"]),
+    ],
+)
+def test_only_a_template_km_loads_remote_sources_before_the_truncate(shop, load, harvested, ikm, start):
     far = load.source(shop.estate.schema("FAR", server="OTHER").table("ITEMS", "ID"), "I")
     load.target(shop.out, load.join(load.source(shop.orders, "O"), far, "O.ID = I.ID"), {"A": "O.ID"})
-    load.design(options={"TRUNCATE": True})
-    assert actions(harvested(shop.estate)) == ["select FAR.ITEMS", "truncate T.OUT", READ, WRITE]
+    load.design(ikm=ikm, options={"TRUNCATE": True})
+    assert actions(harvested(shop.estate)) == [*start, READ, WRITE]
+
+
+def test_a_component_km_empties_every_target_first(shop, load, target, harvested):
+    load.target(shop.other, target, {"A": "OUT.A"})
+    load.design(options={"TRUNCATE_TARGET_TABLE": True})
+    expected = ["truncate T.OUT", "truncate T.OTHER", READ, WRITE, "select T.OUT", "insert T.OTHER"]
+    assert actions(harvested(shop.estate)) == expected
 
 
 def test_defaults_come_from_the_harvested_km(shop, load, target, harvested):

@@ -47,7 +47,9 @@ class InterfaceLoader:
         builder = InterfaceBuilder(bundle, self._repository, self._locator, [])
         target = builder.target()
         uses = list({repr(use.description()): use for use in self._km_uses(bundle)}.values())
-        integration = integration_of(target, [use for use in uses if use.km.type != "LKM"])
+        integration = integration_of(target, [use for use in uses if use.km.type != "LKM"])._replace(
+            prepares_first=False
+        )
 
         def is_loaded(component: Component) -> bool:
             if component.place.server and target.place.server:

@@ -31,6 +31,8 @@ class Integration(NamedTuple):
     recycles_errors: bool = False
     reads_first: bool = False
     """The flow table is filled before the target is emptied."""
+    prepares_first: bool = False
+    """The target is created and emptied as the mapping begins, before any target's sources are read."""
 
     def writes(self, attribute: Attribute) -> bool:
         if not attribute.settings:
@@ -68,6 +70,7 @@ def integration_of(target: Component, uses: Sequence[KmUse]) -> Integration:
         static_control=_may_be_on(checks.get("STATIC_CONTROL")),
         recycles_errors=_may_be_on(checks.get("RECYCLE_ERRORS")),
         reads_first=flow_control and any(_fills_flow_table_first(use.km) for use in loading),
+        prepares_first=any(use.km.type == "IKM" and not use.km.is_template for use in loading),
     )
 
 
@@ -90,6 +93,7 @@ def any_of(designs: Sequence[Integration]) -> Integration:
         any(design.static_control for design in designs),
         any(design.recycles_errors for design in designs),
         all(design.reads_first for design in designs if design.clearing),
+        any(design.prepares_first for design in designs),
     )
 
 

@@ -12,7 +12,8 @@ from odigraph_loaders.mappings.shortcuts import original
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 
-_PROJECT_AND_NAME = re.compile(r"(?:(\w+)\.)?(.*)", re.DOTALL)
+_PROJECT_AND_NAME = re.compile(r"(?:([\w?]+)\.)?(.*)", re.DOTALL)
+_MAP_BEGIN = "MB"
 _HEAD_TYPES = {"KI": "IKM", "KL": "LKM", "KC": "CKM"}
 
 
@@ -24,6 +25,8 @@ class Km(NamedTuple):
     defaults: Mapping[str, str] = {}
     option_numbers: frozenset[str] = frozenset()
     tasks: tuple[str, ...] = ()
+    is_template: bool = False
+    """It is written in the style of 11g, unlike the component KMs that are built into 12c."""
 
 
 class KmUse(NamedTuple):
@@ -59,15 +62,20 @@ class Kms:
             project, name = _PROJECT_AND_NAME.findall(qualified_name)[0]
             id_ = node_id(Kind.KM, project or GLOBAL, name)
             if (head := self._heads.get(id_)) is None:
-                return Km(id_, name, name[:3] if name[1:4] == "KM " else usual_type)
+                return Km(
+                    id_, name, name[:3] if name[1:4] == "KM " else usual_type, is_template=project not in ("", GLOBAL)
+                )
         if head.id not in self._read:
             bundle = self._repository.load(head)
             options = bundle.rows("SNP_USER_EXIT")
             defaults = {property_name(row.get("UE_NAME", "")): option_value(bundle, row) for row in options}
             numbers = frozenset(row.get("I_USER_EXIT", "") for row in options)
             type_ = _HEAD_TYPES.get(head.row["TRT_TYPE"], usual_type)
-            tasks = tuple(row.get("SQL_NAME", "") for row in bundle.rows("SNP_LINE_TRT"))
-            self._read[head.id] = Km(head.id, head.name, type_, head, defaults, numbers, tasks)
+            lines = bundle.rows("SNP_LINE_TRT")
+            tasks = tuple(row.get("SQL_NAME", "") for row in lines)
+            is_component = "I_BASE_COMP_KM" in head.row or head.row.get("IS_SEEDED") == "1"
+            is_component |= any(row.get("MAP_TASK_TYPE") == _MAP_BEGIN for row in lines)
+            self._read[head.id] = Km(head.id, head.name, type_, head, defaults, numbers, tasks, not is_component)
         return self._read[head.id]
 
 

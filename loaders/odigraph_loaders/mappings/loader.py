@@ -62,7 +62,7 @@ class MappingLoader:
         else:
             run, schema = Run(), targets[0].place.logical_schema if targets else None
             self._add_commands(writer, named_commands(designs, "BEGIN", schema), head.project, run)
-            integrations = [_add_target(writer, target, designs, numbers) for target in targets]
+            integrations = _add_targets(writer, targets, designs, numbers)
             self._add_commands(writer, named_commands(designs, "END", schema), head.project, run)
         if idle := [
             point for component in own.values() if component not in writer.steps for point in component.outputs
@@ -133,15 +133,17 @@ def _in_load_order(
     return list(upstream_first([*(each for each in listed if each and each.is_target), *targets], written_before))
 
 
-def _add_target(
-    writer: StepWriter, target: Component, designs: Sequence[Design], numbers: dict[Component, str]
-) -> Integration:
-    number = numbers[target.outermost]
-    integration = any_of(
-        [integration_of(target, uses) for uses in [_kms_on(target, number, d) for d in designs] or [[]]]
-    )
-    writer.add_target(target, integration, partial(_is_loaded, target, designs, numbers))
-    return integration
+def _add_targets(
+    writer: StepWriter, targets: list[Component], designs: Sequence[Design], numbers: dict[Component, str]
+) -> list[Integration]:
+    integrations = {}
+    for target in targets:
+        by_design = [_kms_on(target, numbers[target.outermost], design) for design in designs] or [[]]
+        integrations[target] = any_of([integration_of(target, uses) for uses in by_design])
+        writer.prepare(target, integrations[target])
+    for target, integration in integrations.items():
+        writer.add_target(target, integration, partial(_is_loaded, target, designs, numbers))
+    return list(integrations.values())
 
 
 def _kms_on(target: Component, number: str, design: Design) -> list[KmUse]:

@@ -22,6 +22,7 @@ class StepWriter:
         self._job = job
         self._lineage = lineage
         self._count = 0
+        self._preparations: list[Access] = []
         self.steps: dict[Component, str] = {}
         """The first step that each component takes part in."""
 
@@ -35,8 +36,14 @@ class StepWriter:
         self._fragment.count([trace])
         return step
 
+    def prepare(self, target: Component, integration: Integration) -> None:
+        """What happens to a target as the mapping begins. It goes at the start of the first target's step."""
+        if target.store and integration.prepares_first:
+            creating, clearing = _preparation(target.store, integration)
+            self._preparations += [*creating, *clearing]
+
     def add_target(self, target: Component, integration: Integration, is_loaded: Callable[[Component], bool]) -> str:
-        """`is_loaded` picks the components whose rows are copied to the staging area before the target is touched."""
+        """`is_loaded` picks the components whose rows are copied to the staging area before the IKM starts."""
         store = target.store
         assert store is not None
         mapped = [attribute for attribute in target.attributes() if attribute.expressions]
@@ -49,15 +56,11 @@ class StepWriter:
         def early(component: Component) -> bool:
             return component is not target and is_loaded(component)
 
-        creating = [each._replace(guarded=True) for each in accesses(store, Operation.CREATE) if integration.creates]
-        clearing = [
-            each._replace(clears=True, confidence=each.confidence.combined(confidence))
-            for operation, confidence in integration.clearing
-            for each in accesses(store, operation)
-        ]
+        creating, clearing = ([], []) if integration.prepares_first else _preparation(store, integration)
         late = query.reads(lambda component: not early(component))
         trace = query.trace
-        trace.accesses += [*query.reads(early), *creating]
+        trace.accesses += [*self._preparations, *query.reads(early), *creating]
+        self._preparations.clear()
         trace.accesses += [*late, *clearing] if integration.reads_first else [*clearing, *late]
         line = next((query.lines[each] for each in used if each in query.lines), None)
         for write in accesses(store, integration.operation, line, (*columns, *key_names)):
@@ -121,6 +124,17 @@ def add_placeholders(fragment: Fragment, used: set[str]) -> None:
         if id_ not in fragment.nodes:
             project, *_, name = parts(id_)
             fragment.add_node(id_, kind_of(id_), name, placeholder=True, project=project != GLOBAL and project)
+
+
+def _preparation(store: Store, integration: Integration) -> tuple[list[Access], list[Access]]:
+    """What creates the target if it is missing, and what empties it."""
+    creating = [each._replace(guarded=True) for each in accesses(store, Operation.CREATE) if integration.creates]
+    clearing = [
+        each._replace(clears=True, confidence=each.confidence.combined(confidence))
+        for operation, confidence in integration.clearing
+        for each in accesses(store, operation)
+    ]
+    return creating, clearing
 
 
 def _key_columns(target: Component, store: Store) -> tuple[str, ...]:
