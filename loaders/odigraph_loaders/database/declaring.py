@@ -12,8 +12,9 @@ from odigraph_loaders.database.triggers import Trigger, Triggers
 from odigraph_loaders.names import StoredCode
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.library import object_name, routine_id
+from odigraph_loaders.sql.plsql.library import routine_id
 from odigraph_loaders.sql.session import Session
+from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import Trace, dataset_id
 
 _LINK_USER = re.compile(r'\bconnect\s+to\s+("[^"]+"|[\w$#]+)', re.IGNORECASE)

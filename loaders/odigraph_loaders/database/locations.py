@@ -81,7 +81,7 @@ class Locator:
             place, schema = aliased if aliased.server else place, aliased.schema
         if place is not None and (place.server or not self._places):
             return self._location(place, schema or place.schema)
-        schema = schema or (place and place.schema)
+        schema = schema or (place.schema if place else None)
         candidates = self._candidates(technology)
         if not candidates:
             return self.nowhere(technology, schema)

@@ -7,9 +7,10 @@ from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
-from odigraph_loaders.sql.plsql.library import Stored, object_name
+from odigraph_loaders.sql.plsql.library import Stored
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.splitter import pieces
+from odigraph_loaders.sql.syntax.source import object_name
 
 EntryKind = Literal["table", "alteration", "view", "synonym", "link", "code"]
 

@@ -2,14 +2,14 @@
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.plsql import built_ins, tree
-from odigraph_loaders.sql.plsql.calls import Passed, call, report_absent, store
+from odigraph_loaders.sql.plsql.calls import call, report_absent, store
 from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, computed, either
 from odigraph_loaders.sql.plsql.dynamic import execute
 from odigraph_loaders.sql.plsql.embedded import run_sql
 from odigraph_loaders.sql.plsql.expressions import evaluate, label, passed, subscripts
-from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.frames import Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot
-from odigraph_loaders.sql.plsql.supplied import SUPPLIED, Use
+from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
 from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, known
 from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve
 
@@ -25,7 +25,7 @@ def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
                 # These look a table up only when the statement runs.
                 frame.effects.extend(frame.effects.cut(mark).catchable())
         case tree.Assign(target=target):
-            content, keys = _value(action.value, frame, scope), subscripts(target, frame, scope)
+            content, keys = evaluate(action.value, frame, scope), subscripts(target, frame, scope)
             assign(target.path, content, frame, scope, target.line, keys=keys, source=action.source[:_MAX_EVIDENCE])
         case tree.Evaluate():
             evaluate(action.value, frame, scope)
@@ -52,13 +52,6 @@ def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
         case tree.Untraceable():
             if action.reason is not Reason.UNPARSABLE or not reports_marker_as_code(action.text, frame, action.line):
                 frame.gap(action.reason, action.detail, action.line, action.text)
-
-
-def _value(expression: tree.Expression, frame: Frame, scope: Scope) -> Content:
-    if isinstance(expression, tree.Name) and (name := built_ins.plain_name(expression.path)) in SUPPLIED:
-        SUPPLIED[name](Use(expression, passed(expression.parts[-1].arguments, frame, scope), frame, scope))
-        return UNKNOWN
-    return evaluate(expression, frame, scope)
 
 
 def rows_of(source: tree.Rows, frame: Frame, scope: Scope) -> Content:
@@ -109,8 +102,6 @@ def _invoke(statement: tree.Invoke, frame: Frame, scope: Scope) -> None:
     arguments = passed(name.parts[-1].arguments, frame, scope)
     if isinstance(entity, Slot):
         _method(name, entity, arguments, frame, scope)
-    elif entity is None and (supplied := SUPPLIED.get(built_ins.plain_name(path))):
-        supplied(Use(name, arguments, frame, scope))
     elif entity is not None:
         was_live = frame.live
         if call(entity, path, arguments, frame, scope, name.line) is None:
@@ -119,7 +110,7 @@ def _invoke(statement: tree.Invoke, frame: Frame, scope: Scope) -> None:
             frame.fatal_calls.add(statement)
     elif built_ins.plain_name(path).endswith("SP_RENAME"):
         frame.gap(Reason.UNSUPPORTED, "sp_rename renames an object.", name.line)
-    elif not built_ins.is_harmless(path):
+    elif call_supplied(Use(name, arguments, frame, scope)) is None and not built_ins.is_harmless(path):
         report_absent((*path[:-1], f"{path[-1]}@{name.link}") if name.link else path, frame, name.line)
         _may_change(arguments, frame, scope)
 

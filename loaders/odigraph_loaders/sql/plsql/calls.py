@@ -1,23 +1,14 @@
 """Choosing among overloads, and passing arguments."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import built_ins, tree
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, computed, conformed
-from odigraph_loaders.sql.plsql.frames import Frame, State
+from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Type
 from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code
-
-
-class Passed(NamedTuple):
-    name: str | None
-    content: Content
-    family: str | None = None
-    variable: tree.Name | None = None
-    """What receives the value of an OUT parameter."""
 
 
 def call(

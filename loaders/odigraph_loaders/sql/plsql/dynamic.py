@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Result
 from odigraph_loaders.sql.plsql import texts, tree
-from odigraph_loaders.sql.plsql.calls import Passed, store
+from odigraph_loaders.sql.plsql.calls import store
 from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, from_result
 from odigraph_loaders.sql.plsql.effects import Effects, Event, Uses, run_as_code
 from odigraph_loaders.sql.plsql.embedded import run_sql
-from odigraph_loaders.sql.plsql.frames import Frame, State
+from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
 from odigraph_loaders.sql.plsql.scopes import Scope
 from odigraph_loaders.sql.plsql.texts import Hole, Text
 from odigraph_loaders.sql.script.directives import Client
@@ -64,7 +64,7 @@ class _Attempt:
                 rows = self._run("".join(piece if isinstance(piece, str) else words[piece] for piece in reading))
                 effects = frame.effects.cut(mark)
                 frame.effects.extend(Effects(effects.flows, list(_explained(effects.events, words))))
-                if not any(isinstance(event, Gap) and event.reason is Reason.UNPARSABLE for event in effects.events):
+                if not any(map(_is_given_up, effects.events)):
                     break
         finally:
             session.inputs = inputs
@@ -119,6 +119,13 @@ class _Attempt:
             pieces += [code[end : token.start], names.setdefault(identity, f":ODIBIND{len(names)}")]
             end = stop
         return "".join([*pieces, code[end:]]), list(names.values())
+
+
+def _is_given_up(event: Event) -> bool:
+    """The statement tracer blames a marker where it has one, and then lists the tables that it could not trace."""
+    if not isinstance(event, Gap):
+        return False
+    return event.reason is Reason.UNPARSABLE or (event.reason is Reason.UNRESOLVED_VARIABLE and bool(event.mentions))
 
 
 def _readings(text: Text) -> Iterator[Text]:

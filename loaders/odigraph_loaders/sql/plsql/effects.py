@@ -109,7 +109,7 @@ class Effects(NamedTuple):
         return Effects([flow._replace(line=line_of(flow.line)) for flow in self.flows], list(map(moved, self.events)))
 
     def catchable(self) -> "Effects":
-        events = [Catchable(event) if isinstance(event, Access | Call) else event for event in self.events]
+        events: list[Event] = [Catchable(event) if isinstance(event, Access | Call) else event for event in self.events]
         return Effects(self.flows, events)
 
     def accesses(self) -> list[Access]:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Argument, Host, Path, Result, Value
 from odigraph_loaders.sql.plsql import built_ins, tree
-from odigraph_loaders.sql.plsql.calls import Passed, call, is_users_function, report_absent
+from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_absent
 from odigraph_loaders.sql.plsql.contents import NONE, Content, Field, any_of, from_result, from_value, through
 from odigraph_loaders.sql.plsql.effects import Effects
-from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.frames import Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
-from odigraph_loaders.sql.plsql.variables import assign, received, resolve, select
+from odigraph_loaders.sql.plsql.variables import assign, read_field, received, resolve, select
 from odigraph_loaders.trace import Origin, Trace
 
 _CHARACTERS_PER_STEP = 50
@@ -20,7 +20,7 @@ _CHARACTERS_PER_STEP = 50
 def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bool = False) -> Content:
     """Gives a query's row. With `returns_rows`, a query without INTO is the script's result."""
     frame.runtime.spend(len(statement.text) // _CHARACTERS_PER_STEP)
-    session, host, trace = scope.home.session, _Variables(frame, scope), Trace()
+    session, host, trace = scope.home.session, _Variables(frame, scope, statement.line), Trace()
     objects, current_schema = session.objects, session.objects.schema
     if scope.schema:
         objects.schema = scope.schema
@@ -55,8 +55,8 @@ def _is_element(target: Path, statement: tree.Sql, frame: Frame, scope: Scope) -
 
 
 class _Variables(Host):
-    def __init__(self, frame: Frame, scope: Scope) -> None:
-        self._frame, self._scope = frame, scope
+    def __init__(self, frame: Frame, scope: Scope, line: int) -> None:
+        self._frame, self._scope, self._line = frame, scope, line
         self.shaping = NONE
         """What chose the rows behind the values that the statement used."""
         self.objects: dict[Origin, Content] = {}
@@ -69,7 +69,7 @@ class _Variables(Host):
             entity = entity.row
         if not isinstance(entity, Slot):
             return None
-        return self._used(select(self._frame.read(entity), path[length:]))
+        return self._used(read_field(self._frame.read(entity), path[length:], self._frame, self._line))
 
     def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
         frame, scope = self._frame, self._scope

@@ -10,11 +10,13 @@ from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.plsql import interpreter, tree
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, either, record, widened
 from odigraph_loaders.sql.plsql.effects import Catchable, Effects, Mark, Ran, no_effects
-from odigraph_loaders.sql.plsql.frames import Frame, Outcome, OutOfSteps
+from odigraph_loaders.sql.plsql.frames import Frame, Outcome, OutOfSteps, Passed
 from odigraph_loaders.sql.plsql.layouts import layout_of, unknown
-from odigraph_loaders.sql.plsql.library import Unit, object_name, routine_id
+from odigraph_loaders.sql.plsql.library import Unit, routine_id
 from odigraph_loaders.sql.plsql.scopes import Cursor, Layout, Package, Routine, Scope, Slot, Trigger, Type
 from odigraph_loaders.sql.plsql.summaries import Summaries
+from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
+from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import Access, Call, Origin
 
 MAX_STEPS = 1_000_000
@@ -52,6 +54,9 @@ class Engine:
 
     def layout(self, declared: tree.TypeName | Type | None, frame: Frame, scope: Scope) -> Layout:
         return layout_of(declared, frame, scope)
+
+    def supplied(self, name: tree.Name, arguments: Sequence[Passed], frame: Frame, scope: Scope) -> Content | None:
+        return call_supplied(Use(name, arguments, frame, scope))
 
     def call(self, routine: Routine, arguments: Sequence[Content | None], frame: Frame, line: int) -> Outcome:
         self._parameters(routine)
@@ -127,7 +132,8 @@ class Engine:
 
     def _settle_variables(self, package: Package, routines: list[Routine]) -> None:
         """Any of its routines may have run before, so a variable may hold whatever any of them leaves in it."""
-        combine, changed = either, True
+        combine: Callable[[Content, Content], Content] = either
+        changed = True
         while changed:
             changed = False
             for routine in routines:
@@ -151,28 +157,26 @@ class Engine:
 
     def _run_trigger(self, trigger: Trigger, frame: Frame) -> None:
         node, scope = trigger.node, trigger.scope.child()
-        if node.table:
-            name = object_name(node.table)
-            found = scope.home.session.table(name._replace(schema=name.schema or scope.schema))
-            table, columns = found.table, found.columns
-            row = Content(frozenset({Origin(table, None)}))
-            if columns:
-                row = record((column, Content(frozenset({Origin(table, column)}))) for column in columns)
-            for alias in node.rows:
-                slot = scope.entities[f":{alias}"] = frame.local(scope, alias)
-                slot.row_of = table
-                frame.write(slot, row)
-            frame.effects.events.append(Access(table, Operation.SELECT, node.line, node.columns))
+        if node.table is None:
+            interpreter.run((node.body,), frame, scope)
+            return
+        table, columns = scope.table(node.table)[:2]
+        row = Content(frozenset({Origin(table, None)}))
+        if columns:
+            row = record((column, Content(frozenset({Origin(table, column)}))) for column in columns)
+        for alias in node.rows:
+            slot = scope.entities[f":{alias}"] = frame.local(scope, alias)
+            slot.row_of = table
+            frame.write(slot, row)
+        frame.effects.events.append(scope.access(node.table, Operation.SELECT, node.line, node.columns))
         # SQL Server shows the old and the new rows as tables.
-        aliases = (
-            [ObjectName(row) for row in node.rows] if node.table and scope.home.session.dialect.name == "tsql" else []
-        )
-        objects = scope.home.session.objects
-        for pseudo_table in aliases:
-            objects.set_synonym(pseudo_table, name)
+        session = scope.home.session
+        pseudo_tables = [ObjectName(row, scope.schema) for row in node.rows if session.dialect.name == "tsql"]
+        for name in pseudo_tables:
+            session.objects.set_synonym(name, object_name(node.table))
         interpreter.run((node.body,), frame, scope)
-        for pseudo_table in aliases:
-            objects.set_synonym(pseudo_table, None)
+        for name in pseudo_tables:
+            session.objects.set_synonym(name, None)
 
 
 def of_outermost(own: Mapping[Routine, Effects]) -> Effects:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.plsql import built_ins, texts, tree
-from odigraph_loaders.sql.plsql.calls import Passed, call, is_users_function, report_absent
+from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_absent
 from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, Origins, any_of, computed
 from odigraph_loaders.sql.plsql.effects import Ran
 from odigraph_loaders.sql.plsql.embedded import run_sql
-from odigraph_loaders.sql.plsql.files import opened_file
-from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.frames import Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
-from odigraph_loaders.sql.plsql.variables import MARKER, pasted, resolve, select
+from odigraph_loaders.sql.plsql.variables import pasted, read_field, resolve, select
+from odigraph_loaders.sql.syntax.source import MARKER
 
 _FAMILIES = {
     **dict.fromkeys(["TO_NUMBER", "LENGTH", "COUNT", "SQLCODE"], "number"),
@@ -67,7 +67,7 @@ def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
         last = name.parts[-1]
         if length < len(path) and last.arguments is not None and _is_method(content, path[length:]):
             return _method_result(name, content, frame, scope)
-        return select(content, path[length:])
+        return read_field(content, path[length:], frame, name.line)
     if isinstance(entity, Cursor):
         return open_cursor(entity, passed(name.parts[length - 1].arguments, frame, scope), frame)
     if entity is None:
@@ -107,8 +107,8 @@ def _undeclared(name: tree.Name, frame: Frame, scope: Scope) -> Content:
         return UNKNOWN
     function = path[: called + 1]
     arguments = [item for part in name.parts for item in passed(part.arguments, frame, scope)]
-    if built_ins.plain_name(function) in ("UTL_FILE.FOPEN", "UTL_FILE.FOPEN_NCHAR"):
-        return opened_file(arguments, frame, name.line)
+    if (result := frame.runtime.supplied(name, arguments, frame, scope)) is not None:
+        return result
     if is_users_function(function, scope):
         report_absent(function, frame, name.line)
     if function[-1].upper() == "CONVERT" and scope.home.session.dialect.name == "tsql":

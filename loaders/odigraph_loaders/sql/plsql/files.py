@@ -6,10 +6,9 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.catalog.places import file_table
 from odigraph_loaders.sql.plsql import texts
-from odigraph_loaders.sql.plsql.calls import Passed
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, through
 from odigraph_loaders.sql.plsql.effects import Catchable, run_as_code
-from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.frames import Frame, Passed
 from odigraph_loaders.trace import Access, Origin, Table, TracedFlow
 
 

@@ -22,6 +22,14 @@ class OutOfSteps(BaseException):
     """Not an Exception, which the statement tracer would take for a fault in the statement that it is on."""
 
 
+class Passed(NamedTuple):
+    name: str | None
+    content: Content
+    family: str | None = None
+    variable: tree.Name | None = None
+    """What receives the value of an OUT parameter."""
+
+
 class Outcome(NamedTuple):
     result: Content
     parameters: Sequence[Content | None]
@@ -38,6 +46,10 @@ class Runtime(Protocol):
     def call(self, routine: Routine, arguments: Sequence[Content | None], frame: "Frame", line: int) -> Outcome: ...
 
     def layout(self, declared: tree.TypeName | Type | None, frame: "Frame", scope: Scope) -> Layout: ...
+
+    def supplied(
+        self, name: tree.Name, arguments: Sequence[Passed], frame: "Frame", scope: Scope
+    ) -> Content | None: ...
 
     def run_uncalled(self, routines: Iterable[Routine], frame: "Frame", since: Mark) -> None: ...
 

@@ -173,7 +173,7 @@ def _loop(loop: tree.Loop, frame: Frame, scope: Scope) -> None:
         slot = frame.local(scope, loop.variable.name)
         frame.write(slot, row)
     # Unlabelled jumps that are already on their way belong to an enclosing loop.
-    outer = {key: frame.jumps.pop(key) for key in (("exit", None), ("continue", None)) if key in frame.jumps}
+    outer = {key: frame.jumps.pop(key) for key in list(frame.jumps) if key in (("exit", None), ("continue", None))}
     mark = frame.effects.mark
     head = frame.merged(frame.loop_heads.get(loop), frame.state()) if frame.live else None
     for round_ in count():

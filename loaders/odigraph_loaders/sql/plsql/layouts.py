@@ -7,10 +7,9 @@ from odigraph_loaders.sql.plsql.contents import NULL, Content, Field, record
 from odigraph_loaders.sql.plsql.effects import Anchor
 from odigraph_loaders.sql.plsql.expressions import open_cursor
 from odigraph_loaders.sql.plsql.frames import Frame
-from odigraph_loaders.sql.plsql.library import object_name
 from odigraph_loaders.sql.plsql.scopes import Cursor, Layout, Scope, Slot, Type
-from odigraph_loaders.sql.plsql.variables import MARKER, resolve, select
-from odigraph_loaders.trace import Access
+from odigraph_loaders.sql.plsql.variables import resolve, select
+from odigraph_loaders.sql.syntax.source import MARKER
 
 _NUMBERS = "NUMBER NUMERIC DECIMAL INTEGER INT SMALLINT BIGINT FLOAT REAL PLS_INTEGER BINARY_INTEGER BINARY_DOUBLE"
 _FAMILIES = {
@@ -53,16 +52,11 @@ def layout_of(declared: tree.TypeName | Type | None, frame: Frame, scope: Scope)
 def _anchored(path: Path, column: str | None, frame: Frame, scope: Scope) -> tuple[str, ...] | None:
     if MARKER.search(".".join(path)):
         return None
-    name = object_name(path)
-    found = scope.home.session.table(name._replace(schema=name.schema or scope.schema))
+    columns = scope.table(path).columns
     # An undescribed name before %TYPE may as well be a package as a table.
-    if found.columns or (column is None and scope.home.session.dialect.name == "oracle"):
-        columns = frozenset([column] if column else [])
-        how = found.naming, found.through, found.confidence
-        frame.effects.events.append(
-            Anchor(Access(found.table, Operation.SELECT, None, columns, False, False, False, *how))
-        )
-    return found.columns
+    if columns or (column is None and scope.home.session.dialect.name == "oracle"):
+        frame.effects.events.append(Anchor(scope.access(path, Operation.SELECT, None, [column] if column else [])))
+    return columns
 
 
 def _defined(declared: Type, frame: Frame) -> Layout:

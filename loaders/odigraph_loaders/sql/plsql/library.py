@@ -1,6 +1,6 @@
 """Stored code: what a run has created, and what was harvested."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from odigraph.ids import node_id
@@ -12,6 +12,7 @@ from odigraph_loaders.sql.plsql.scopes import Entity, Home, Package, Routine, Sc
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.splitter import split
 from odigraph_loaders.sql.session import Session
+from odigraph_loaders.sql.syntax.source import object_name
 
 _UNITS_KEPT = 2048
 
@@ -21,11 +22,6 @@ Unit = Routine | Package | Trigger | tree.Wrapped
 
 def routine_id(code: StoredCode, member: str | None = None) -> str:
     return node_id(Kind.ROUTINE, code.database, code.schema, code.name, *([member] if member else []))
-
-
-def object_name(path: Path, link: str | None = None) -> ObjectName:
-    name, schema, catalog = [*reversed(path), None, None][:3]
-    return ObjectName(name or "", schema, catalog, link)
 
 
 class Library:
@@ -38,7 +34,8 @@ class Library:
 
     def define(self, node: Stored, home: Home, current_schema: str | None) -> None:
         name = object_name(node.name)
-        scope = Scope(home, name.schema or current_schema, entities=self.variables)
+        # Harvested code has names that already know its owner.
+        scope = Scope(home, None if home.harvested else name.schema or current_schema, entities=self.variables)
         schema = scope.schema and scope.schema.upper()
         by_schema = self._entities.setdefault(name.name.upper(), {})
         known = by_schema.get(schema) or by_schema.get(None)
@@ -73,9 +70,10 @@ class Library:
         """The units that the path may start with, and how many parts name each."""
         for length in range(1, min(len(path), 3) + 1):
             name = object_name(path[:length], link)
-            if (not link and (entity := self._created(name, scope.schema))) or (
-                (code := scope.home.session.names.stored_code(name)) and (entity := harvested(code).library._own(code))
-            ):
+            entity = None if link else self._created(name, scope.schema)
+            if entity is None and (code := scope.home.session.names.stored_code(name)):
+                entity = harvested(code).library._created(ObjectName(code.name), None)
+            if entity is not None:
                 yield entity, length
 
     def _created(self, name: ObjectName, current_schema: str | None) -> Entity | None:
@@ -87,9 +85,6 @@ class Library:
             return found
         return next(iter(by_schema.values())) if not name.schema and len(by_schema) == 1 else None
 
-    def _own(self, code: StoredCode) -> Entity | None:
-        return self._created(ObjectName(code.name), None)
-
 
 def routines_of(unit: Unit) -> list[Routine]:
     """Those with a body. A package has none until it has been initialised."""
@@ -97,12 +92,14 @@ def routines_of(unit: Unit) -> list[Routine]:
     return [routine for routine in ([unit] if isinstance(unit, Routine) else members) if routine.node.body]
 
 
-@lru_cache(maxsize=_UNITS_KEPT)
-def harvested(code: StoredCode) -> Home:
+def _parsed(code: StoredCode) -> Home:
     """The unit, parsed once. Its routines keep their summaries, which every Tracer then shares."""
     session = Session(code.names, code.dialect)
     home = Home(session, Library(), code)
     for statement in split(code.text, session.dialect, Client()):
         if isinstance(statement, Stored):
-            home.library.define(statement, home, code.schema or None)
+            home.library.define(statement, home, None)
     return home
+
+
+harvested: Callable[[StoredCode], Home] = lru_cache(maxsize=_UNITS_KEPT)(_parsed)

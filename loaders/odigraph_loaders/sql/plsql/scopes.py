@@ -1,15 +1,19 @@
 """What the names in procedural code stand for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from odigraph_loaders.names import StoredCode
+from odigraph.model import Operation
+from odigraph_loaders.names import Resolved, StoredCode
+from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import NULL, Content
 from odigraph_loaders.sql.plsql.effects import Effects, no_effects
 from odigraph_loaders.sql.plsql.symbols import new_symbol
 from odigraph_loaders.sql.session import Session
-from odigraph_loaders.trace import Table
+from odigraph_loaders.sql.syntax.source import object_name
+from odigraph_loaders.trace import Access, Table
 
 if TYPE_CHECKING:
     from odigraph_loaders.sql.plsql.library import Library
@@ -123,7 +127,7 @@ class Scope:
     def child(self, label: str | None = None) -> "Scope":
         return Scope(self.home, self.schema, self, label and label.upper())
 
-    def find(self, path: tuple[str, ...]) -> tuple[Entity, int] | None:
+    def find(self, path: Path) -> tuple[Entity, int] | None:
         """The entity that the path starts with, and how many parts name it."""
         first = path[0].upper()
         scope: Scope | None = self
@@ -134,6 +138,15 @@ class Scope:
                 return entity, 2
             scope = scope.parent
         return None
+
+    def table(self, path: Path) -> Resolved:
+        name = object_name(path)
+        return self.home.session.table(name._replace(schema=name.schema or self.schema))
+
+    def access(self, path: Path, operation: Operation, line: int | None, columns: Iterable[str] = ()) -> Access:
+        found = self.table(path)
+        access = Access(found.table, operation, line, frozenset(columns))
+        return access._replace(naming=found.naming, through=found.through, confidence=found.confidence)
 
     def add_routine(self, routine: Routine) -> None:
         key = routine.node.name[-1].upper()

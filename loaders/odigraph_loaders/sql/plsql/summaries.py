@@ -152,7 +152,8 @@ class Summaries:
 
         node, slots = routine.node, routine.parameters or ()
         scope = routine.scope.child(node.name[-1])
-        frame, touched = Frame(self._runtime, scope, read), {}
+        frame = Frame(self._runtime, scope, read)
+        touched: Values = {}
         frame.watchers.append(touched)
         frame.locals.update(slots)
         for position, (parameter, slot, shape) in enumerate(zip(node.parameters, slots, shapes, strict=True), 1):

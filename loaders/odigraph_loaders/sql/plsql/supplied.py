@@ -6,16 +6,15 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.sql.plsql import texts, tree
-from odigraph_loaders.sql.plsql.calls import Passed, store
+from odigraph_loaders.sql.plsql.built_ins import plain_name
+from odigraph_loaders.sql.plsql.calls import store
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, computed, either
 from odigraph_loaders.sql.plsql.dynamic import execute
 from odigraph_loaders.sql.plsql.effects import Catchable, run_as_code
-from odigraph_loaders.sql.plsql.files import argument, write_to_file
-from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.files import argument, opened_file, write_to_file
+from odigraph_loaders.sql.plsql.frames import Frame, Passed
 from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
-from odigraph_loaders.sql.plsql.library import object_name
 from odigraph_loaders.sql.plsql.scopes import Scope
-from odigraph_loaders.trace import Access
 
 # A DBMS_SQL cursor is a record of its statement, its rows and its binds.
 _STATEMENT, _ROWS = "statement", "rows"
@@ -111,12 +110,7 @@ def _refresh(use: Use) -> None:
             use.frame.gap(Reason.UNPARSABLE, "The list of materialized views cannot be read.", use.name.line)
             continue
         for path in paths:
-            name = object_name(path)
-            view = session.table(name._replace(schema=name.schema or use.scope.schema))
-            how = {"naming": view.naming, "through": view.through, "confidence": view.confidence}
-            use.frame.effects.events.append(
-                Catchable(Access(view.table, Operation.MERGE, use.name.line)._replace(**how))
-            )
+            use.frame.effects.events.append(Catchable(use.scope.access(path, Operation.MERGE, use.name.line)))
 
 
 def _append(position: int) -> Callable[[Use], None]:
@@ -149,7 +143,18 @@ def _moves_file(use: Use) -> None:
     use.frame.gap(Reason.UNSUPPORTED, f"{'.'.join(use.name.path)} moves data between files.", use.name.line)
 
 
-SUPPLIED: dict[str, Callable[[Use], object]] = {
+def call_supplied(use: Use) -> Content | None:
+    """None if it is no such routine."""
+    name = plain_name(use.name.path)
+    if name in ("UTL_FILE.FOPEN", "UTL_FILE.FOPEN_NCHAR"):
+        return opened_file(use.arguments, use.frame, use.name.line)
+    if name not in _SUPPLIED:
+        return None
+    _SUPPLIED[name](use)
+    return UNKNOWN
+
+
+_SUPPLIED: dict[str, Callable[[Use], object]] = {
     "DBMS_UTILITY.EXEC_DDL_STATEMENT": _runs(0, "PARSE_STRING"),
     "DBMS_PARALLEL_EXECUTE.RUN_TASK": _runs(1, "SQL_STMT"),
     "DBMS_PARALLEL_EXECUTE.CREATE_CHUNKS_BY_SQL": _runs(1, "SQL_STMT"),

@@ -13,9 +13,10 @@ from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Hole
-from odigraph_loaders.trace import Access, TracedFlow, marker
+from odigraph_loaders.sql.syntax.source import MARKER
+from odigraph_loaders.trace import Access, Origin, Table, TracedFlow
 
-MARKER = re.compile(f"({marker(0).replace('0', '[0-9]+')})", re.IGNORECASE)
+_AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
 _COUNTING_METHODS = ("COUNT", "LIMIT", "EXISTS")
 _SUBSCRIPT_METHODS = ("FIRST", "LAST", "NEXT", "PRIOR")
 
@@ -45,10 +46,19 @@ def select(content: Content, fields: Sequence[str]) -> Content:
     return content
 
 
+def read_field(content: Content, fields: Sequence[str], frame: Frame, line: int) -> Content:
+    """A record of an unknown type has its query's names, which need not be those that the code uses."""
+    for depth, name in enumerate(fields):
+        row = select(content, fields[:depth])
+        if row.ordered and row.position(name) is None and name.upper() not in (*_COUNTING_METHODS, *_SUBSCRIPT_METHODS):
+            return _by_table(row, frame, line)
+    return select(content, fields)
+
+
 def pasted(text: str, frame: Frame) -> Content:
     """A string or a word, in which ODI may paste the values that markers stand for."""
     inputs = frame.home.session.inputs
-    pieces: list[str | Hole] = list(MARKER.split(text)) if inputs else [text]
+    pieces: list[str | Hole] = list(_AROUND_MARKERS.split(text)) if inputs else [text]
     for position in range(1, len(pieces), 2):
         word = str(pieces[position]).upper()
         if word in inputs:
@@ -88,18 +98,26 @@ def assign(
             return
         slot, length = frame.local(scope, path[0]), 1
     content = content._replace(origins=content.origins | frame.conditions)
-    if slot.row_of and length < len(path):
-        frame.effects.flows.extend(
-            TracedFlow(origin, slot.row_of, path[length], line, source) for origin in content.all_origins
-        )
-        write = Access(slot.row_of, Operation.UPDATE, line, frozenset({path[length]}))
-        frame.effects.events.append(write)
-        frame.shape_writes([write], content.all_shaping)
+    if slot.row_of:
+        row = Content().with_field(path[length], content) if length < len(path) else content
+        _write_row(slot.row_of, row, frame, line, source)
     elif length == len(path) and keys is None:
         frame.write(slot, conformed(content, slot.layout.empty))
     else:
         updated = _updated(frame.read(slot), path[length:], content, is_element=keys is not None)
         frame.write(slot, updated._replace(keys=updated.keys | (keys or NONE)))
+
+
+def _write_row(table: Table, row: Content, frame: Frame, line: int, source: str | None) -> None:
+    """What a trigger puts into its new row goes into the table."""
+    for column, content in row.fields or ():
+        if column and content.origins != {Origin(table, column)}:
+            frame.effects.flows.extend(
+                TracedFlow(origin, table, column, line, source) for origin in content.all_origins
+            )
+            write = Access(table, Operation.UPDATE, line, frozenset({column}))
+            frame.effects.events.append(write)
+            frame.shape_writes([write], content.all_shaping)
 
 
 def _updated(old: Content, fields: Sequence[str], content: Content, *, is_element: bool) -> Content:
@@ -139,12 +157,12 @@ def received(targets: Sequence[Path], row: Content, frame: Frame, scope: Scope, 
         # A record of an unknown type takes the query's names.
         if wanted == width if wanted else layout.is_collection or not layout.family:
             return [row]
-    return _by_table(targets, row, frame, line)
+    return [_by_table(row, frame, line)] * len(targets)
 
 
-def _by_table(targets: Sequence[Path], row: Content, frame: Frame, line: int) -> list[Content]:
+def _by_table(row: Content, frame: Frame, line: int) -> Content:
     """Positions are unknown, so no column can be named."""
-    if row.all_origins and (row.fields is not None or not all(map(is_symbolic, row.origins))):
+    if row.fields or not all(map(is_symbolic, row.origins)):
         frame.gap(Reason.UNKNOWN_COLUMNS, "Which column goes into which variable is not known.", line)
     origins = through(origin._replace(column=None) for origin in row.all_origins)
-    return [Content(origins, row.all_shaping)] * len(targets)
+    return Content(origins, row.all_shaping)

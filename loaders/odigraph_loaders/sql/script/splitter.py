@@ -25,6 +25,7 @@ _PARSERS: dict[str, type[OracleParser | TsqlParser]] = {
     "tsql": TsqlParser,
 }
 _ESCAPED_CALL = re.compile(r"\{\s*(?:\?\s*=\s*)?call\b(?P<call>.*?)\}(?=\s*(?:;|\Z)|[ \t]*\n)", FLAGS)
+_INLINE_ROUTINE = re.compile(r"with\s+(?:/\*.{0,200}?\*/\s*|--[^\n]{0,200}\s+){0,3}(?:function|procedure)\b", FLAGS)
 _LINE_END = re.compile(r";[ \t]*(?=\n)|\n[ \t]*/[ \t]*(?=\n)|\Z")
 _BATCH_END = re.compile(r"\n[ \t]*(?:/|go)[ \t]*(?=\n|\Z)|\Z", FLAGS)
 
@@ -115,8 +116,10 @@ class _Splitter:
         end = statement.end() if statement else start
         if text[end : end + 1] in ("'", '"') or text.startswith("/*", end):
             end = self._end_despite_quote(start)
-        elif dialect == "oracle" and text[start : start + 4].upper() == "WITH":
-            end = max(end, self._end_of_inline_routines(start))
+        elif dialect == "oracle" and _INLINE_ROUTINE.search(text, start, end):
+            parser = OracleParser(text, self._dialect, start, line)
+            if block := parser.with_inline_routines():
+                return (block,), parser.previous.end
         return (tree.Sql(text[start:end], line),), end
 
     def _executed(self, directive: re.Match[str], line: int) -> tuple[tree.Body, int]:
@@ -138,18 +141,6 @@ class _Splitter:
     def _batch_end(self, start: int) -> int:
         found = _BATCH_END.search(self._text, start)
         return found.start() if found else len(self._text)
-
-    def _end_of_inline_routines(self, start: int) -> int:
-        """WITH FUNCTION holds semicolons that do not end the query."""
-        parser = OracleParser(self._text, self._dialect, start)
-        parser.take()
-        if parser.token.key not in ("FUNCTION", "PROCEDURE") or parser.peek().key == "AS":
-            return start
-        while parser.token.key in ("FUNCTION", "PROCEDURE"):
-            parser.recovering(parser.declaration)
-            parser.accept(";")
-        parser.skip_to()
-        return parser.previous.end
 
     def _procedural(self, start: int, line: int) -> tuple[tree.Body, int]:
         text = self._text

@@ -34,6 +34,8 @@ class _Database:
     library: Library = field(default_factory=Library)
     values: Values = field(default_factory=dict)
     """The package variables and binds that this run has assigned."""
+    current: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
+    """The schema and catalog that each login has switched to."""
 
 
 class Tracer:
@@ -42,12 +44,17 @@ class Tracer:
 
     def trace(self, text: str, dialect: str, names: Names, inputs: Mapping[str, Input] = _NO_INPUTS) -> Trace:
         """Any text ends as flows or as gaps. The keys of `inputs` are markers, and bind names without their colon."""
-        key = dialect, names.table(ObjectName("")).table.database
+        login = names.table(ObjectName("")).table
+        key = dialect, login.database
         if key not in self._databases:
             self._databases[key] = _Database(Session(names, dialect))
         database = self._databases[key]
-        database.session.names = names
-        return _Script(database, text, inputs).trace()
+        objects = database.session.objects
+        database.session.names = objects.names = names
+        objects.schema, objects.catalog = database.current.get(login.schema, (None, None))
+        trace = _Script(database, text, inputs).trace()
+        database.current[login.schema] = objects.schema, objects.catalog
+        return trace
 
 
 class _Script:

@@ -15,8 +15,9 @@ def static_truth(condition: Sequence[Token]) -> bool | None:
 
 
 def variants(text: str) -> list[str]:
-    """Each text that the directives can leave, with its lines in place. None if they are malformed or too many."""
-    finished, pending = [], [text]
+    """Each text that the directives can leave, with its lines in place. Empty if they are malformed or too many."""
+    finished: list[str] = []
+    pending = [text]
     while pending:
         text = pending.pop()
         directives = _innermost(text)

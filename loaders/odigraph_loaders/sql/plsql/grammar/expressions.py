@@ -6,7 +6,7 @@ from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
 _SYMBOLS = "|| + - * / % & | ^ ~ = <> != ^= ~= < > <= >= ! << >>"
 _WORDS = "AND OR NOT IS LIKE LIKE2 LIKE4 LIKEC ILIKE ESCAPE BETWEEN IN MOD DIV MEMBER SUBMULTISET MULTISET COLLATE"
 _OPERATORS = frozenset(f"{_SYMBOLS} {_WORDS}".split())
-_PREFIXES = frozenset(["-", "+", "~", "*", "NOT", "EXISTS", "NEW", "PRIOR", "ANY", "SOME"])
+_PREFIXES = frozenset(["-", "+", "~", "NOT", "EXISTS", "PRIOR", "ANY", "SOME"])
 _OPERATOR_TAILS = frozenset(["OF", "TYPE", "A", "UNION", "INTERSECT", "EXCEPT", "ALL", "DISTINCT", "FROM"])
 _ATTRIBUTES = frozenset(["FOUND", "NOTFOUND", "ISOPEN", "ROWCOUNT", "BULK_ROWCOUNT", "BULK_EXCEPTIONS"])
 _INTERVAL_WORDS = frozenset(["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "TO"])
@@ -18,7 +18,9 @@ class ExpressionParser(Reader):
         operands: list[tree.Expression] = []
         operators: list[str] = []
         while True:
-            while self.token.key in _PREFIXES and self.peek().key not in (".", ")"):
+            if self.at("NEW") and self.peek().kind == "word":
+                self.take()
+            while self.token.key in _PREFIXES and self.peek().key != ")":
                 operators.append(self.take().key)
             operands.append(self._operand())
             self._suffixes()
@@ -115,13 +117,15 @@ class ExpressionParser(Reader):
     def arguments(self) -> tuple[tree.Argument, ...]:
         """Words between values, as in TRIM(LEADING a FROM b) or CAST(a AS t), part them as commas do."""
         closer = ")" if self.take().key == "(" else "]"
-        arguments = []
+        arguments: list[tree.Argument] = []
         while not self.accept(closer):
             if self.token.key in ("SELECT", "WITH") and not arguments:
                 arguments.append(tree.Argument(None, self.sql(closer)))
             elif self.accept("AS"):
                 self.skip_to((",", closer))
-            elif not self.accept_any(",", "FROM", "=>", ":", ".."):
+            elif self.at(":") and self.previous.kind in ("string", "number"):
+                self.take()  # JSON's 'key' : value
+            elif not self.accept_any(",", "FROM", "=>", ".."):
                 arguments.append(self._argument())
         return tuple(arguments)
 

@@ -23,6 +23,23 @@ class OracleParser(StatementParser):
             body = self.recovering(self.statement)
         return body
 
+    def with_inline_routines(self) -> tree.Block | None:
+        """A statement whose WITH clause declares functions, as a block that declares them."""
+        first = self.token
+        while not (self.at("WITH") and self.peek().key in ("FUNCTION", "PROCEDURE") and self.peek(2).key != "AS"):
+            if self.done or self.take().key == ";":
+                return None
+        opening = self.take()
+        routines: tree.Body = ()
+        while self.token.key in ("FUNCTION", "PROCEDURE"):
+            routines += self.recovering(self.declaration)
+            self.accept(";")
+        self.accept(",")
+        keyword = "" if self.token.key in ("SELECT", "(") else "WITH"
+        rest = self.sql()
+        text = self.text[first.start : opening.start] + keyword + "\n" * (rest.line - opening.line) + " " + rest.text
+        return tree.Block(routines, (tree.Sql(text, first.line),))
+
     def _stored(self) -> tree.Body:
         line = self.token.line
         self.skip_to(_UNITS)
@@ -50,7 +67,7 @@ class OracleParser(StatementParser):
         if self.accept("PRAGMA", "EXCEPTION_INIT", "("):
             name = self.identifier().upper()
             self.skip_to((")",))
-            code = self.previous.text.strip("'-")
+            code = self.previous.text.strip("'-").lstrip("0")
             self.skip_to()
             return (tree.ErrorCode(name, code),)
         if self.accept_any("PRAGMA", "DECLARE"):

@@ -24,6 +24,8 @@ class PostgresParser(OracleParser):
         if self.accept("RETURNS", "TABLE"):
             parameters += tuple(tree.Variable(column.name, mode="out") for column in self.parameters())
             returns = tree.TypeName(("record",))
+        elif self.accept("RETURNS", "TRIGGER"):
+            parameters = (tree.Variable("OLD"), tree.Variable("NEW", mode="in out"))
         elif self.accept("RETURNS"):
             returns = self.type_name()._replace(anchor="ROWTYPE") if self.accept("SETOF") else self.type_name()
             returns = tree.TypeName(("record",)) if returns.path == ("record",) else returns
@@ -98,4 +100,7 @@ class PostgresParser(OracleParser):
     def trigger_body(self) -> tree.Body:
         self.expect("EXECUTE")
         self.take()
-        return (tree.Invoke(self.name()),)
+        line, (*schema, name) = self.token.line, self.path()
+        self.skip_to()
+        rows = tuple(tree.Argument(None, tree.Name((tree.Part(row),), line)) for row in ("OLD", "NEW"))
+        return (tree.Invoke(tree.Name((*map(tree.Part, schema), tree.Part(name, rows)), line)),)

@@ -100,7 +100,15 @@ class StandardParser(PostgresParser):
         if self.accept("LET"):
             return self.declaration()
         if self.accept("PREPARE"):
-            name = self.identifier()
+            prepared = self._prepared()
             self.expect("FROM")
-            return (tree.Variable(name, default=self.expression()),)
+            return (self.assignment(prepared),)
+        if self.at("EXECUTE") and self.peek().kind == "word" and self.peek().key != "IMMEDIATE":
+            line, prepared = self.take().line, self._prepared()
+            values = self.listed(self.expression) if self.accept("USING") else ()
+            return (tree.Execute(prepared, line, using=tuple(tree.Argument(None, value) for value in values)),)
         return super().simple_statement()
+
+    def _prepared(self) -> tree.Name:
+        """A prepared statement lasts as long as the connection, as a user variable does."""
+        return tree.Name((tree.Part(f"@statement {self.identifier()}"),), self.previous.line)
