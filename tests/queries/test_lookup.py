@@ -19,6 +19,7 @@ def graph(tmp_path_factory):
     sketch.node("physical_schema:DB|STG", "DB.STG", database="oracle://db", schema="STG")
     sketch.node("logical_schema:STG", database="oracle://db", schema="STG")
     sketch.node("model:STG")
+    sketch.node("dataset:file|C:/in|sales.csv", "C:/in.sales.csv")
     return sketch.open(tmp_path_factory.mktemp("lookup"))
 
 
@@ -42,6 +43,8 @@ def graph(tmp_path_factory):
         ("mapping:B|Twin", "mapping:B|Twin"),
         ("#SALES.DAY", "variable:SALES|DAY"),
         ("stg", "physical_schema:DB|STG"),
+        ("Sales.csv", "dataset:file|C:/in|sales.csv"),
+        ("c:\\in\\sales.csv", "dataset:file|C:/in|sales.csv"),
         ("model:stg", "model:STG"),
         ("OPS:DW", "physical_schema:oracle://ops|DW"),
     ],

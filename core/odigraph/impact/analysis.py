@@ -53,11 +53,11 @@ def impact(
     references = find_references(snapshot, nodes, programs, breakage)
     _judge_jobs(snapshot, nodes, programs, breakage, references, findings)
 
-    downstream = Downstream(snapshot, nodes, programs, findings, depth)
+    downstream = Downstream(snapshot, nodes, programs, findings)
     downstream.spread_over_datasets(breakage)
     downstream.reach_consumers(breakage)
     if columns:
-        downstream.spread_over_columns(breakage, limit)
+        downstream.spread_over_columns(breakage, depth, limit)
 
     direct = [(edge, hit) for edge, hit in references if hit.trail.before is None]
     nodes.load(hit.trail.node for _, hit in direct)

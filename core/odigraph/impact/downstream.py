@@ -21,18 +21,14 @@ Level = dict[str, Trail]
 
 
 class Downstream:
-    """`depth` and `limit` only save work here. The answer is cut to them later, so each walk goes a hop beyond."""
-
-    def __init__(
-        self, snapshot: Snapshot, nodes: Nodes, programs: Programs, findings: Findings, depth: int | None
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, nodes: Nodes, programs: Programs, findings: Findings) -> None:
         self._snapshot = snapshot
         self._nodes = nodes
         self._programs = programs
         self._findings = findings
-        self._depth = depth
 
     def spread_over_datasets(self, breakage: Breakage) -> None:
+        """To the end whatever the depth, since a long way round may give a near job a worse effect."""
         findings = self._findings
         changed = {trail.node: trail for columns in breakage.columns.values() for trail in columns.values()}
         for flow in self._live(self._snapshot.flows(changed, Direction.OUT) if changed else []):
@@ -42,9 +38,10 @@ class Downstream:
         starts = [*breakage.absent.values(), *findings.nearest.values()]
         dormant = {node for node, (effect, _) in findings.worst.items() if effect is Effect.DORMANT}
         carriers = [trail for trail in starts if trail.node.startswith(_CARRIERS) and trail.node not in dormant]
-        self._walk(carriers, self._next_datasets, limit=None)
+        self._walk(carriers, self._next_datasets)
 
-    def spread_over_columns(self, breakage: Breakage, limit: int | None) -> None:
+    def spread_over_columns(self, breakage: Breakage, depth: int | None, limit: int | None) -> None:
+        """The bounds only save work. The answer is cut to them later, so the walk goes a hop beyond."""
         roots = breakage.roots()
         datasets = {trail.node: trail for trail in roots if ids.kind_of(trail.node) is Kind.DATASET}
         jobs = {trail.node: trail for trail in roots if ids.kind_of(trail.node) in JOB_KINDS}
@@ -55,7 +52,7 @@ class Downstream:
             if flow.job and ids.is_column(flow.target):
                 starts.append(jobs[flow.job].along(flow, flow.target)._replace(cause=Cause.LOADED_BY))
                 self._findings.add(Effect.STALE, starts[-1])
-        self._walk(starts, self._next_columns, limit)
+        self._walk(starts, self._next_columns, depth, limit)
 
     def reach_consumers(self, breakage: Breakage) -> None:
         if not self._snapshot.info.counts.get(Kind.CONSUMER):
@@ -68,7 +65,11 @@ class Downstream:
                 self._findings.add(Effect.STALE, trail.then(read.source, Cause.READS, None, read))
 
     def _walk(
-        self, starts: Iterable[Trail], following: Callable[[Level, set[str]], Iterable[Trail]], limit: int | None
+        self,
+        starts: Iterable[Trail],
+        following: Callable[[Level, set[str]], Iterable[Trail]],
+        depth: int | None = None,
+        limit: int | None = None,
     ) -> None:
         """Breadth first from starts that lie at different distances."""
         waiting: defaultdict[int, Level] = defaultdict(dict)
@@ -80,7 +81,7 @@ class Downstream:
             level = {node: trail for node, trail in waiting.pop(distance).items() if node not in visited}
             if not level:
                 continue
-            if self._depth is not None and distance > self._depth:
+            if depth is not None and distance > depth:
                 return
             if limit is not None and len(self._findings.worst) > limit:
                 self._findings.cut_short = True

@@ -37,7 +37,7 @@ def _record_ending(findings: Findings, job: str, outcome: Outcome) -> None:
     elif outcome.swallowed:
         error, why = min(outcome.swallowed, key=lambda swallowed: swallowed[0].distance)
         findings.add(Effect.SILENT, error)
-        findings.note(job, f"It ends green because {why}.")
+        findings.note(job, f"The run ends green because {why}.")
     elif outcome.on_error_path:
         findings.add(Effect.FAILS, outcome.on_error_path)
         findings.note(job, "Only on an error path: a normal run does not get there.")

@@ -60,7 +60,8 @@ def _listing(heading: str, items: Sequence[str]) -> str:
 def _matches(snapshot: Snapshot, name: str, kinds: Collection[Kind], prefixes: int) -> list[Node]:
     """A name may itself hold a colon, an @ or quotes, so it is tried as it stands before it is taken apart."""
     unquoted = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], name).lstrip("#")
-    for spelling in dict.fromkeys([name, unquoted]):
+    path = ".".join(unquoted.replace("\\", "/").rsplit("/", 1))
+    for spelling in dict.fromkeys([name, unquoted, path]):
         if found := [node for node in snapshot.named(spelling) if node.kind in kinds]:
             return _preferred(found, spelling)
     prefix, colon, rest = (part.strip() for part in name.partition(":"))

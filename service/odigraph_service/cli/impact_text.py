@@ -91,7 +91,7 @@ def _deed(item: Affected, via: Sequence[Link]) -> tuple[Entity, str]:
         how = "its old place" if last.source.kind is Kind.DATASET else "its old form"
         return item, f"silently create {last.source.name} again in {how}, and end green."
     if item.effect is Effect.SILENT:
-        return item, f"fail to {_attempt(last)}. {item.notes[0]}"
+        return item, f"fail to {_attempt(last)}. {' '.join(item.notes)}"
     error = next(link for link in via if link.cause is not Cause.DEFINED_BY)
     clearer = last.job or last.source
     fails = "failing" if error.target.id == clearer.id else f"{titled(error.target)} fails"
@@ -103,7 +103,7 @@ def _attempt(error: Link) -> str:
 
 
 def _jobs(jobs: Sequence[Entity], most: int | None) -> str:
-    return " and ".join(
+    return ("; " if most and len(jobs) > most else " and ").join(
         f"{spoken(kind)}{'s' if len(same) > 1 else ''} {listed([job.label for job in same], most)}"
         for kind, same in grouped(jobs, lambda job: job.kind).items()
     )
@@ -182,13 +182,16 @@ def _mends(answer: Impact, most: int | None) -> Iterator[Line]:
 
 
 def _gaps(answer: Impact, most: int | None) -> Iterator[Line]:
-    if not answer.gaps and not answer.other_gaps:
+    if not answer.gaps:
+        if answer.other_gaps:
+            yield ""
+            yield f"No gap is known to touch this. `odigraph gaps` lists {answer.other_gaps:,} elsewhere."
         return
     yield from heading("Gaps that could hide more")
     shown = answer.gaps[:most]
     yield from _gap_lines(shown)
     if others := answer.other_gaps + len(answer.gaps) - len(shown):
-        yield f"  {counted(others, 'more gap' if shown else 'gap')} in the graph: see `odigraph gaps`."
+        yield f"  {counted(others, 'more gap')} in the graph: see `odigraph gaps`."
 
 
 def _gap_lines(gaps: Iterable[RelevantGap]) -> Iterator[Line]:
