@@ -46,38 +46,43 @@ class Listing(NamedTuple):
 
 
 class Builder:
-    """Makes one listing from another. A new line stems from the first thing on it that is not blank."""
+    """Makes one listing from another."""
 
     def __init__(self, original: Listing) -> None:
         self.size = 0
         self._original = original
-        self._pieces: list[str] = []
-        self._lines = [1]
-        self._blank = True
+        self._pieces: list[tuple[str, int, int]] = []
+        """Each with the line that it begins on, and how far each line break in it moves on from there."""
+        self._line = 1
+        self._moved = False
 
     def copy(self, text: str, line: int) -> None:
         """Text of the original, which begins on that line of it."""
-        if breaks := self._append(text, line):
-            self._lines += range(line + 1, line + breaks + 1)
+        self._append(text, line, 1)
+        self._line += text.count("\n")
 
     def insert(self, text: str, line: int) -> None:
         """New text, all of which stems from that line of the original."""
-        if breaks := self._append(text, line):
-            self._lines += [line] * breaks
+        self._append(text, line, 0)
+        self._moved |= "\n" in text
 
     def listing(self) -> Listing:
-        text = "".join(self._pieces)
-        if self._original.lines is not None:
-            return Listing(text, tuple(map(self._original.line, self._lines)))
-        return Listing(text, None if self._lines == list(range(1, len(self._lines) + 1)) else tuple(self._lines))
+        """A new line stems from the first thing on it that is not blank."""
+        text = "".join([piece[0] for piece in self._pieces])
+        if not self._moved:
+            return Listing(text, self._original.lines)
+        lines, blank = [1], True
+        for piece, line, step in self._pieces:
+            first, *others = piece.split("\n")
+            if blank and first.strip():
+                lines[-1], blank = line, False
+            lines += [line + step * count for count in range(1, len(others) + 1)]
+            blank = not others[-1].strip() if others else blank
+        return Listing(text, tuple(map(self._original.line, lines)))
 
-    def _append(self, text: str, line: int) -> int:
+    def _append(self, text: str, line: int, step: int) -> None:
         self.size += len(text)
         if self.size > MAX_TEXT:
             raise LimitError(f"Substitution makes the command longer than {MAX_TEXT:,} characters")
-        self._pieces.append(text)
-        if self._blank and text.partition("\n")[0].strip():
-            self._lines[-1], self._blank = line, False
-        if breaks := text.count("\n"):
-            self._blank = not text.rpartition("\n")[2].strip()
-        return breaks
+        self._pieces.append((text, line, step))
+        self._moved |= line != self._line

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
@@ -12,7 +13,8 @@ from odigraph_loaders.commands.listing import MAX_TEXT, LimitError
 from odigraph_loaders.commands.task import Possible
 from odigraph_loaders.trace import Gap, Input, Origin, marker
 
-MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
+_UPPER_MARKER = re.compile(marker(0).replace("0", r"\d+"))
+MARKER = re.compile(_UPPER_MARKER.pattern, re.IGNORECASE)
 
 
 class Nature(Enum):
@@ -51,7 +53,7 @@ class Pastes:
     def add(self, paste: Paste) -> str:
         if (word := self._markers.get(paste)) is None:
             word = self._markers[paste] = marker(len(self._markers))
-            self._pastes[word] = paste
+            self._pastes[word] = paste._replace(label=self.labelled(paste.label))
         return word
 
     def get(self, word: str) -> Paste | None:
@@ -60,7 +62,7 @@ class Pastes:
     def within(self, text: str) -> dict[str, Paste]:
         if not self._pastes:
             return {}
-        return {word.upper(): paste for word in MARKER.findall(text) if (paste := self.get(word))}
+        return {word: self._pastes[word] for word in _markers(text) if word in self._pastes}
 
     def inputs(self, text: str) -> dict[str, Input]:
         return {word: Input(paste.label, paste.origins) for word, paste in self.within(text).items()}
@@ -71,7 +73,7 @@ class Pastes:
 
     def labelled(self, text: str) -> str:
         """The text for a person to read."""
-        if not self._pastes:
+        if not (self._pastes and _markers(text)):
             return text
         return MARKER.sub(lambda word: paste.label if (paste := self.get(word[0])) else word[0], text)
 
@@ -118,6 +120,12 @@ class Settler:
         if len(text) > MAX_TEXT // 100:
             raise LimitError(f"The value of {paste.label} is longer than {MAX_TEXT // 100:,} characters")
         return text
+
+
+@lru_cache(maxsize=8)
+def _markers(text: str) -> tuple[str, ...]:
+    """Each stage asks about the same text. A search that heeds case is many times faster."""
+    return tuple(_UPPER_MARKER.findall(text.upper()))
 
 
 def transformed(origins: frozenset[Origin]) -> frozenset[Origin]:

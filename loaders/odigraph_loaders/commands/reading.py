@@ -57,7 +57,7 @@ class Side(NamedTuple):
 class Reading(NamedTuple):
     side: Side
     record: Record
-    expansion: Expansion | None
+    expansion: Expansion
     references: References
     code: Code
     statements: Statements
@@ -66,9 +66,7 @@ class Reading(NamedTuple):
 
     def substitute(self) -> Listing | None:
         """In ODI's order. None where a tag throws an exception."""
-        listing: Listing | None = Listing(self.side.command.text)
-        if self.expansion and listing:
-            listing = self.expansion.expand(listing)
+        listing: Listing | None = self.expansion.expand(Listing(self.side.command.text))
         for mark in "%?":
             listing = listing and self.code.render(listing, mark)
         listing = listing and self.references.paste(listing, self.side.syntax)
@@ -85,6 +83,7 @@ class Reading(NamedTuple):
         listing = self.substitute()
         if listing is None or not listing.text.strip():
             return listing is not None, None
+        runner = TOOLS if runner is None and BEGINS_WITH_TOOL.match(listing.text) else runner
         if runner is None:
             return True, self.statements.run(listing, self.side.place)
         if runner in LANGUAGES:

@@ -16,4 +16,4 @@ class Run:
         """What the run wrote into files, such as a control file for SQL*Loader."""
         self.file_columns: dict[Table, tuple[str, ...]] = {}
         self.own_names: set[str] = set()
-        """The tables that it creates or drops under a name with a run-time part."""
+        """The tables that it creates or drops under a name that holds the session's number."""

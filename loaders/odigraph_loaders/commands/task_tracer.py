@@ -15,7 +15,7 @@ from odigraph_loaders.commands.locations import Locations
 from odigraph_loaders.commands.pastes import Settler
 from odigraph_loaders.commands.reading import TEXT, Reading, Side
 from odigraph_loaders.commands.run import Run
-from odigraph_loaders.commands.scripts.code import Code
+from odigraph_loaders.commands.scripts.code import LANGUAGES, Code
 from odigraph_loaders.commands.shell.library import ScriptLibrary
 from odigraph_loaders.commands.shell.shell import Shell
 from odigraph_loaders.commands.task import Command, Rendered, Settings, TaskTrace, Variable
@@ -91,6 +91,10 @@ class TaskTracer:
         self._run.states = merged_states([item.memory for item in outcomes if item.goes_on] or [outcomes[0].memory])
         targets, sources = [item.target.record for item in outcomes], [i.source.record for i in outcomes if i.source]
         trace = united([record.trace for record in targets])
+        if here.runner not in LANGUAGES and not any(item.goes_on for item in outcomes):
+            trace.gaps.append(
+                Gap(Reason.UNRESOLVED_TEMPLATE, "With these settings, the code in the tags always throws")
+            )
         trace.gaps = list(dict.fromkeys(trace.gaps + _unexplored(explored, len(traced))))
         texts = dict.fromkeys(item.target.statements.last for item in outcomes if here.runner is None)
         return TaskTrace(
@@ -165,9 +169,7 @@ class TaskTracer:
         code = Code(record, statements, odi_ref, (toolbox, shell), memory)
         technology = side.runner or side.place.technology
         expansion = Expansion(definitions.functions, settings.project, technology, side.syntax, record.trace)
-        return Reading(
-            side, record, expansion if definitions.functions else None, references, code, statements, toolbox, shell
-        )
+        return Reading(side, record, expansion, references, code, statements, toolbox, shell)
 
 
 def _guarded(reading: Reading) -> tuple[bool, Rows | None]:

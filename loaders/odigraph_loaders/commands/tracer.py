@@ -48,11 +48,11 @@ class CommandTracer:
 
     def expression(self, text: str, place: Place, settings: Settings, as_code: Collection[str] = ()) -> list[Rendered]:
         """`as_code` are the markers of an earlier answer that turned out to be more than values."""
-        functions = self._definitions.functions
-        if not (_SUBSTITUTES.search(text) or (functions and functions.first_word.search(text))):
+        if not (_SUBSTITUTES.search(text) or self._definitions.functions.may_be_in(text)):
             return [Rendered(text)]
 
         def finish(reading: Reading, listing: Listing) -> str:
+            reading.statements.report_unknown_code(listing)
             return reading.statements.settled(reading.statements.with_code(listing), set(as_code)).text
 
         return TaskTracer(self._definitions, settings, Run()).render(Side(Command(text), place), finish)

@@ -1,6 +1,7 @@
 """SQL for ODI's file driver. It names a file by its path, and may describe it in a comment."""
 
 import re
+from collections.abc import Iterator
 
 from odigraph.model import Operation
 from odigraph_loaders.commands.effects.files import Files
@@ -13,6 +14,8 @@ FILE_KEY = "$$SNPS_START_KEY"
 
 _DESCRIPTION = re.compile(r"/\*\$\$SNPS_START_KEY(.*?)(?:\$\$SNPS_END_KEY\s*\*/|\*/|\Z)", re.DOTALL)
 _HEADER = re.compile(r"\A\s*create\s+header\s*\(([^)]*)\)?", re.IGNORECASE)
+_KEYWORDS = frozenset({"SELECT", "FROM", "WHERE", "AND", "OR", "AS", "INSERT", "INTO", "VALUES", "TABLE"})
+_WORD = re.compile(r"[\w$#]++(?!\s*\()")
 _BEFORE_NAME = r"\b(?:from|join|into|update|(?:create|drop|truncate)\s+table)\s+"
 _ANY_NAME = r""""[^"]+"|'[^']+'|[^\s(),;]+"""
 
@@ -42,7 +45,17 @@ def with_file_words(listing: Listing, record: Record, directory: str) -> tuple[L
             file, columns or on_line.columns(file) or None, access.confidence, access.naming, access.through
         )
         edits.append((*match.span(1), word))
-    return listing.edited(edits), files
+    known_columns = {column.upper() for file in files.values() for column in file.columns or ()}
+    listing = listing.edited(edits)
+    return listing.edited(_quoted_columns(listing.text, known_columns - _KEYWORDS)), files
+
+
+def _quoted_columns(text: str, columns: set[str]) -> Iterator[Edit]:
+    """The driver accepts names that are reserved in SQL."""
+    for start, end, quoted in SQL.stretches(text):
+        for word in () if quoted else _WORD.finditer(text, start, end):
+            if word[0].upper() in columns:
+                yield *word.span(), f'"{word[0]}"'
 
 
 def _settings(text: str) -> list[tuple[str, str]]:

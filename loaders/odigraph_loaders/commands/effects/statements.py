@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from odigraph.gap_reasons import Reason
@@ -24,10 +25,12 @@ Traced = dict[tuple[str, Place, int], Trace]
 
 _FILE_DIALECT = "teradata"
 """Like ODI's file driver, it keeps the case of names and matches them in any."""
-_RUN_WORD = "RUNTIME"
+_STAND_INS = {Nature.SESSION: SESSION_WORD, Nature.RUN: "RUNTIME"}
 _LITERAL = re.compile(r"\s*(?:[-+]?[\d.]+|'(?:[^']|'')*+'|\d{4}-\d\d-\d\d[\d :.]*)\s*")
+_LITERALS = re.compile(f"{_LITERAL.pattern}(?:,{_LITERAL.pattern})*+")
+_OPENS_LIST = re.compile(r"\bin\s*\(\s*\Z", re.IGNORECASE)
 _WORD = re.compile(r"[\w$#]+")
-_MAKES_TABLE = re.compile(r"\b(create|drop)\s+(?:\w+\s+){0,3}?(?:table|view)\s+(?:[\w$#\"]+\.)*\"?([\w$#]+)", re.I)
+_MAKES_TABLE = re.compile(r"\b(?:create|drop)\s+(?:\w+\s+){0,3}?(?:table|view)\s+(?:[\w$#\"]+\.)*\"?([\w$#]+)", re.I)
 
 
 class Statements:
@@ -64,6 +67,7 @@ class Statements:
                 break
             listing = self.with_code(settled)
         self.last = self.last if on_files else listing.text
+        self.report_unknown_code(listing, trace.pasted_as_code)
         if trace.pasted_as_code:
             trace = replace(trace, gaps=[self._with_cause(gap, trace.pasted_as_code) for gap in trace.gaps])
         trace = Files(record, None).with_model_columns(trace) if trace.definitions else trace
@@ -78,43 +82,39 @@ class Statements:
 
     def with_code(self, listing: Listing) -> Listing:
         """Outside quotes, a marker is code if it is part of a name, or if a value of it is not a literal."""
-        pastes = self._pastes.within(listing.text)
-        if not any(paste.values or paste.nature is Nature.UNKNOWN for paste in pastes.values()):
-            return listing
-        text, edits = listing.text, []
-        for start, end, quoted in SQL.stretches(text):
-            for word in () if quoted else MARKER.finditer(text, start, end):
-                paste = pastes.get(word[0].upper())
-                if paste and paste.nature is Nature.UNKNOWN:
-                    self._record.trace.gaps.append(paste.gap("The SQL", listing.line_at(word.start())))
-                elif paste and paste.values and (_is_joined(word) or _holds_code(paste)):
-                    edits.append((*word.span(), self._record.settler.settle(word[0])))
-        return listing.edited(edits)
+        words = self._unquoted(listing, lambda paste: bool(paste.values))
+        code = (word for word, paste in words if _is_joined(word) or _holds_code(word, paste))
+        return listing.edited((*word.span(), self._record.settler.settle(word[0])) for word in code)
+
+    def report_unknown_code(self, listing: Listing, reported: Collection[str] = ()) -> None:
+        """Even where it stands as a value, what untraced code printed may be a column or a subquery."""
+        for word, paste in self._unquoted(listing, lambda paste: paste.nature is Nature.UNKNOWN):
+            if word[0].upper() not in reported:
+                self._record.trace.gaps.append(paste.gap("The SQL", listing.line_at(word.start())))
+
+    def _unquoted(self, listing: Listing, wanted: Callable[[Paste], bool]) -> Iterator[tuple[re.Match[str], Paste]]:
+        pastes = {word: paste for word, paste in self._pastes.within(listing.text).items() if wanted(paste)}
+        for start, end, quoted in SQL.stretches(listing.text) if pastes else ():
+            for word in () if quoted else MARKER.finditer(listing.text, start, end):
+                if paste := pastes.get(word[0].upper()):
+                    yield word, paste
 
     def _with_own_names(self, listing: Listing, place: Place) -> Listing:
-        """A table that the run makes for itself is the same table in all its tasks, whatever its name ends in."""
-        pastes, run = self._pastes.within(listing.text), self._record.run
-        stand_ins = {
-            word: SESSION_WORD if paste.nature is Nature.SESSION else _RUN_WORD
-            for word, paste in pastes.items()
-            if paste.nature in (Nature.SESSION, Nature.RUN)
-        }
+        """A work table, or one that a session makes under its own number, is the same in all tasks of the run."""
+        pastes, own_names = self._pastes.within(listing.text), self._record.run.own_names
+        stand_ins = {word: _STAND_INS[paste.nature] for word, paste in pastes.items() if paste.nature in _STAND_INS}
         if not stand_ins:
             return listing
-        made = {name.upper(): verb.lower() for verb, name in _MAKES_TABLE.findall(listing.text)}
-        run.own_names.update(made)
+        own_names.update(map(str.upper, _MAKES_TABLE.findall(listing.text)))
         edits: list[Edit] = []
         for word in _WORD.finditer(listing.text):
             markers = MARKER.findall(name := word[0].upper())
             if not markers or markers == [name] or not all(marker in stand_ins for marker in markers):
                 continue
-            table = place.table(MARKER.sub(lambda marker: stand_ins[marker[0]], name))
-            is_work = self._record.locations.catalog.is_work_table(table, place)
-            if is_work or name in run.own_names:
+            table = place.table(MARKER.sub(lambda marker: stand_ins[marker[0].upper()], word[0]))
+            is_own = name in own_names and any(pastes[marker].nature is Nature.SESSION for marker in markers)
+            if is_own or self._record.locations.catalog.is_work_table(table, place):
                 edits.append((*word.span(), table.name))
-            if made.get(name) == "create" and not is_work:
-                gap = pastes[markers[0]].gap(f"The name of {table.name}", listing.line_at(word.start()))
-                self._record.trace.gaps.append(gap._replace(reason=Reason.UNRESOLVED_TEMPLATE))
         return listing.edited(edits)
 
     def _with_cause(self, gap: Gap, markers: set[str]) -> Gap:
@@ -129,6 +129,7 @@ def _is_joined(word: re.Match[str]) -> bool:
     return any(character.isalnum() or character in "_$.@" for character in around)
 
 
-def _holds_code(paste: Paste) -> bool:
+def _holds_code(word: re.Match[str], paste: Paste) -> bool:
+    in_list = _OPENS_LIST.search(word.string, max(word.start() - 20, 0), word.start())
     texts = (MARKER.sub("0", value.text) for value in paste.values if value.text is not None)
-    return not all(map(_LITERAL.fullmatch, texts))
+    return not all(map((_LITERALS if in_list else _LITERAL).fullmatch, texts))

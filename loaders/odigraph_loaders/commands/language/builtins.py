@@ -6,18 +6,18 @@ from odigraph_loaders.commands.language.methods import call_method
 from odigraph_loaders.commands.language.operations import Operations, is_open
 from odigraph_loaders.commands.language.values import MAX_ITEMS, Buffer, Unknown, Value
 
-_LISTS = frozenset({"ArrayList", "LinkedList", "Vector", "HashSet", "LinkedHashSet", "list", "tuple", "set", "sorted"})
+_LISTS = frozenset({"ArrayList", "LinkedList", "Vector", "HashSet", "LinkedHashSet", "list", "tuple", "set"})
 _MAPS = frozenset({"HashMap", "LinkedHashMap", "TreeMap", "Hashtable", "dict"})
 _INERT = re.compile(
     r"(?:^|\.)(?:\w*(?:Exception|Error|Warning)|(?:Simple)?DateFormat|DateTimeFormatter|DecimalFormat|\w*Calendar"
     r"|(?:Local|Zoned)?Date(?:Time)?|Timestamp|TimeZone|TimeUnit|Instant|Locale|Math|BigDecimal|BigInteger|Integer|Long"
-    r"|Double|Float|Boolean|Character|String|UUID|Random|Pattern|Types|Logger|InetAddress|Properties|Collections"
+    r"|Double|Float|Boolean|Character|String|UUID|Random|Pattern|Types|Logger|InetAddress|Properties"
     r"|Thread\.sleep|Class\.forName|DriverManager\.registerDriver|\w+Driver|os\.(?:path|environ|getenv|getcwd|sep"
     r"|listdir|mkdirs?|makedirs|stat|chmod|getpid)|System\.(?:out|err|getProperty|getenv|currentTimeMillis|nanoTime"
     r"|lineSeparator|gc))(?:\.|$)"
     r"|^(?:math|time|datetime|calendar|re|string|random|logging|traceback|decimal|uuid|glob|fnmatch|platform|locale"
     r"|sys|array|jarray|abs|bool|chr|float|hash|hex|int|long|isinstance|len|max|min|ord|repr|round|sum|type|sleep"
-    r"|print|println|printf|range|xrange|enumerate|zip|hasattr|reversed|any|all|exit)(?:\.|$)"
+    r"|print|println|printf|range|xrange|enumerate|zip|hasattr|any|all|exit)(?:\.|$)"
 )
 _FIELD = re.compile(r"\{\{|\}\}|\{(\w*)(?:[:!][^{}]*)?\}")
 NOT_BUILT_IN = object()
@@ -42,6 +42,8 @@ def call_builtin(operations: Operations, path: str, arguments: list[Value]) -> V
             return call_method(operations, value, "size", [])
         case "range" | "xrange", [_, *_]:
             return _range(operations, [operations.known(value) for value in arguments])
+        case "sorted" | "reversed", [list() | dict() as items]:
+            return call_method(operations, list(items), "sort" if name == "sorted" else "reverse", [])
         case "enumerate", [list(items)]:
             return [[index, item] for index, item in enumerate(items)]
         case "zip", [list(left), list(right)]:

@@ -30,7 +30,8 @@ class Evaluator(ABC):
 
     library: Library
 
-    def __init__(self, operations: Operations, memory: Memory, spaces: tuple[str, ...]) -> None:
+    def __init__(self, operations: Operations, memory: Memory, spaces: tuple[str, ...], code: str) -> None:
+        self._code = code
         self.operations = operations
         self._memory = memory
         self._spaces = spaces
@@ -86,7 +87,7 @@ class Evaluator(ABC):
             case ast.ListComp(item, loops) | ast.GeneratorExp(item, loops):
                 return self._comprehension(item, loops)
             case Closure():
-                return Function(tuple(node.parameters), node.body, enclosing=self._scopes)
+                return Function(tuple(node.parameters), node.body, self._code, enclosing=self._scopes)
             case ast.Lambda(parameters, body):
                 return self._function(parameters, [ast.Return(body, lineno=node.lineno)])
         parts = [self.evaluate(child) for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr)]
@@ -109,7 +110,7 @@ class Evaluator(ABC):
     def _function(self, parameters: ast.arguments, body: list[ast.stmt]) -> Function:
         names = tuple(parameter.arg for parameter in parameters.args)
         defaults = dict(zip(reversed(names), map(self.evaluate, reversed(parameters.defaults)), strict=False))
-        return Function(names, body, defaults, self._scopes)
+        return Function(names, body, self._code, defaults, self._scopes)
 
     def _variable(self, name: str) -> Value:
         for scope in reversed(self._scopes):
@@ -210,6 +211,8 @@ class Evaluator(ABC):
             subject, method = subject.members.get(method, Unknown(f"{subject.name}.{method}".rstrip("."))), ""
         if isinstance(subject, Function):
             return self.invoke(subject, arguments, named)
+        if named and not arguments and subject == Unknown("dict"):
+            return named
         if isinstance(subject, str) and method == "format":
             return format_fields(self.operations, subject, arguments, named)
         return self._call_method(subject, method, arguments + list(named.values()))

@@ -8,7 +8,7 @@ from odigraph_loaders.commands.language.memory import Memory
 from odigraph_loaders.commands.language.nodes import Assignment, Emit
 from odigraph_loaders.commands.language.operations import Operations, is_open
 from odigraph_loaders.commands.language.values import Class, Function, Unknown, Value
-from odigraph_loaders.commands.listing import Builder, LimitError
+from odigraph_loaders.commands.listing import Builder, LimitError, Listing
 
 MAX_STEPS = 100_000
 """The statements and rounds of loops that are followed in one reading of a template or script."""
@@ -24,9 +24,10 @@ class _Jump(Exception):
 
 
 class Interpreter(Evaluator):
-    def __init__(self, operations: Operations, memory: Memory, spaces: tuple[str, ...], output: Builder) -> None:
-        super().__init__(operations, memory, spaces)
-        self.output = output
+    def __init__(self, operations: Operations, memory: Memory, spaces: tuple[str, ...], listing: Listing) -> None:
+        super().__init__(operations, memory, spaces, listing.text)
+        self._text = listing.text
+        self.output = Builder(listing)
         self.line = 1
         self.guarded = False
         """A handler would swallow the failure of the current statement."""
@@ -48,8 +49,9 @@ class Interpreter(Evaluator):
             raise LimitError(f"Calls nest deeper than {MAX_CALL_DEPTH}")
         own = {name: Unknown(name) for name in function.parameters} | function.defaults
         own |= dict(zip(function.parameters, arguments, strict=False)) | (named or {})
-        outer = self._scopes, self._globals, self.line, self._depth
+        outer = self._scopes, self._globals, self.line, self._depth, self._code
         self._scopes, self._globals, self._depth = (*function.enclosing, own), set(), self._depth + 1
+        self._code = function.code
         try:
             last = self._block(function.body)
             return None if self.operations.python else last
@@ -58,7 +60,7 @@ class Interpreter(Evaluator):
                 raise
             return jump.value
         finally:
-            self._scopes, self._globals, self.line, self._depth = outer
+            self._scopes, self._globals, self.line, self._depth, self._code = outer
 
     def items(self, collection: Value) -> list[Value]:
         """Where they are not known, one stands for them all."""
@@ -78,7 +80,8 @@ class Interpreter(Evaluator):
         value = None
         for statement in statements:
             self._spend(1)
-            self.line = statement.lineno
+            if self._code == self._text:  # The lines of an earlier task's function count as the line that calls it.
+                self.line = statement.lineno
             value = self._statement(statement)
         return value
 
@@ -154,7 +157,7 @@ class Interpreter(Evaluator):
         self._block(node.orelse)
 
     def _rounds(self, node: ast.For | ast.While) -> Iterator[None]:
-        printed = self.output.size
+        printed, line = self.output.size, self.line
         if isinstance(node, ast.For):
             collection = self.evaluate(node.iter)
             if isinstance(collection, list | dict):
@@ -172,7 +175,7 @@ class Interpreter(Evaluator):
             self._forget_counters(node)
         yield
         if self.output.size > printed:
-            self.unknown_loops.append(node.lineno)
+            self.unknown_loops.append(line)
 
     def _known_test(self, test: ast.expr) -> bool | None:
         """None where the test is open, or where only a `break` ends the loop."""

@@ -201,7 +201,7 @@ class ExpressionParser(ABC):
             return ast.Dict([], [])
         keyed = self._is(":", ahead=1)
         items = self._items("]")
-        return items[0] if keyed else ast.List(items)
+        return items[0] if keyed and items else ast.List(items)
 
     def _items(self, closing: str) -> list[ast.expr]:
         """Groovy's `key: value` items are gathered into one map, which comes first."""

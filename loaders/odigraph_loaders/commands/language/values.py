@@ -39,6 +39,8 @@ class Buffer:
 class Function:
     parameters: tuple[str, ...]
     body: list[ast.stmt]
+    code: str
+    """The text that defines it, which may be an earlier task's."""
     defaults: dict[str, Value] = field(default_factory=dict, compare=False)
     enclosing: tuple[dict[str, Value], ...] = field(default=(), compare=False)
 

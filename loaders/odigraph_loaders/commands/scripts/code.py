@@ -14,7 +14,7 @@ from odigraph_loaders.commands.language.jython import parse_jython
 from odigraph_loaders.commands.language.memory import Memory
 from odigraph_loaders.commands.language.nodes import ScriptSyntaxError
 from odigraph_loaders.commands.language.operations import Operations
-from odigraph_loaders.commands.listing import Builder, Listing
+from odigraph_loaders.commands.listing import Listing
 from odigraph_loaders.commands.scripts.outside import Outside
 from odigraph_loaders.commands.shell.shell import Shell
 from odigraph_loaders.commands.templates.odi_ref import OdiRef
@@ -83,6 +83,6 @@ class Code:
 
     def _interpreter(self, listing: Listing, spaces: tuple[str, ...], reason: Reason, *, python: bool) -> Interpreter:
         operations = Operations(self._record.settler, reason, python=python)
-        interpreter = Interpreter(operations, self._memory, spaces, Builder(listing))
+        interpreter = Interpreter(operations, self._memory, spaces, listing)
         interpreter.library = self._outside(interpreter, listing)
         return interpreter

@@ -78,10 +78,8 @@ class Outside:
         return self._listing.line(self._interpreter.line)
 
     def _call_odi(self, method: str, arguments: list[str]) -> Value:
-        if method != "getJDBCConnection":
-            return self._odi_ref.call(method, arguments)
-        side = arguments[0].upper() if arguments else "DEST"
-        return Connection(self._odi_ref.sides.get(side) or self._record.locations.place(None, None))
+        place = self._odi_ref.connection(method, arguments)
+        return Connection(place) if place else self._odi_ref.call(method, arguments)
 
     def _call(self, owner: Value, method: str, arguments: list[Value]) -> Value:
         match owner:
@@ -170,7 +168,7 @@ class Outside:
         path = ".".join(filter(None, [owner.path if isinstance(owner, Unknown) else noun, method]))[-200:]
         code = " ".join(argument for argument in arguments if isinstance(argument, str))
         # What is done with the result of an untraced call is part of the same gap.
-        if code or not (isinstance(owner, Unknown) and owner.identity):
+        if not (isinstance(owner, Unknown) and owner.identity) or (" " in code.strip() and "." in code):
             self._record.gap(Reason.SCRIPT, f"The code uses {path}, which may move data", self._line, code)
         for closure in (argument for argument in arguments if isinstance(argument, Function)):
             self._interpreter.invoke(closure, [])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.effects.names import supplied_key
 from odigraph_loaders.commands.effects.record import Record
-from odigraph_loaders.commands.locations import FILE
+from odigraph_loaders.commands.locations import FILE, ORACLE
 from odigraph_loaders.commands.pastes import MARKER
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import dialect_of
@@ -55,6 +55,10 @@ class ObjectNames:
         record.places.append(place)
         return record.locations.catalog.topology.default_place(place) if default else place
 
+    def repository(self, name: str) -> Place:
+        """ODI's own, which no logical schema leads to."""
+        return self._record.locations.catalog.topology.located(name, ORACLE)
+
     def short_name(self, request: Request, place: Place) -> str:
         name = self._pasted(request.name).strip()
         return _PREFIX.sub(lambda token: place.prefixes.get(token[1], ""), name) if "%" in name else name
@@ -75,7 +79,7 @@ class ObjectNames:
             return f"{self.schema_name(place, work=work)}.{name}".lstrip(".")
         record.supplied[supplied_key(written)] = place.table(name, work=work), place.logical_schema
         text = self._spelt(written, name, place)
-        if request.partition and self._own.technology == "ORACLE":
+        if request.partition and self._own.technology == ORACLE:
             return f"{text} {'SUB' if request.partition_type == 'S' else ''}PARTITION ({request.partition})"
         return text
 
@@ -106,9 +110,9 @@ class ObjectNames:
             schema = ""
         catalog = (place.work_catalog if work else place.catalog) if schema else None
         linked = place.server and ("%DSERVER" in mask or (remote and not mask))
-        has_syntax = self._own.technology == "ORACLE" or (catalog and dialect_of(self._own.technology) == "tsql")
+        has_syntax = self._own.technology == ORACLE or (catalog and dialect_of(self._own.technology) == "tsql")
         link = re.sub(r"[^\w$#.]", "_", place.server.link or place.server.name) if place.server and linked else None
-        if link and self._own.technology == "ORACLE":
+        if link and self._own.technology == ORACLE:
             catalog = None
         return ObjectName(place.rules.fold(name), schema or None, catalog, link if has_syntax else None)
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.catalog.places import Place
-from odigraph_loaders.commands.language.values import Unknown, Value
 from odigraph_loaders.commands.locations import url_of, user_of
 from odigraph_loaders.commands.pastes import Nature, Paste, Pastes
 from odigraph_loaders.commands.templates.object_names import ObjectNames, Request
@@ -55,10 +54,10 @@ class OdiRef:
         self._names = names
         self._pastes = pastes
         self._options = options
-        self.sides = {"DEST": target, "SRC": source}
+        self._sides = {"DEST": target, "SRC": source}
         self._context = context
 
-    def call(self, method: str, arguments: list[str]) -> Value:
+    def call(self, method: str, arguments: list[str]) -> str:
         plain, default = method.removesuffix(_DEFAULT_SCHEMA), method.endswith(_DEFAULT_SCHEMA)
         if plain in ("getObjectName", "getObjectShortName") and (request := _request(_OBJECT_OVERLOADS, arguments)):
             if plain == "getObjectName":
@@ -68,10 +67,18 @@ class OdiRef:
             name = self._names.schema_name if plain == "getSchemaName" else self._names.catalog_name
             return name(self._names.place(request, default=default), work=request.location == "W")
         label = self._pastes.labelled(f"odiRef.{method}({', '.join(f'{argument!r}' for argument in arguments)})")
-        result = self._described(method, arguments, label.replace("'", '"'))
-        return Unknown(label.replace("'", '"')) if result is None else result
+        return self._described(method, arguments, label.replace("'", '"'))
 
-    def _described(self, method: str, arguments: list[str], label: str) -> str | None:
+    def connection(self, method: str, arguments: list[str]) -> Place | None:
+        """Where the JDBC connection that the method gives leads. None for any other method."""
+        first, context, *_ = *arguments, "", ""
+        if method == "getJDBCConnectionFromLSchema":
+            return self._names.place(Request("any", logical_schema=first, context=context))
+        if method == "getJDBCConnection":
+            return self._sides.get(first.upper()) or self._names.repository(first)
+        return None
+
+    def _described(self, method: str, arguments: list[str], label: str) -> str:
         key = arguments[0].strip().upper() if arguments else ""
         if method in ("getOption", "getUserExit"):
             return self._options[key] if key in self._options else self._open(label, Nature.UNKNOWN)
@@ -80,18 +87,18 @@ class OdiRef:
         if method == "getQuotedString" and arguments:
             return '"{}"'.format(arguments[0].replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n"))
         if method == "getFormattedName" and arguments:
-            return self._names.short_name(Request(arguments[0]), self.sides["DEST"])
+            return self._names.short_name(Request(arguments[0]), self._sides["DEST"])
         if method == "getDataType" and arguments:
             return "VARCHAR(4000)"  # Which type it is has no bearing on lineage.
         if method in ("getSession", "getContext") and key in _CONTEXT_KEYS and self._context:
             return self._context
         if _RUN_FACTS.fullmatch(method):
             return self._open(label, Nature.SESSION if method == "getSession" and key in _SESSION_KEYS else Nature.RUN)
-        return "" if _NO_RESULT.fullmatch(method) else None
+        return "" if _NO_RESULT.fullmatch(method) else self._open(label, Nature.UNKNOWN)
 
     def _info(self, key: str, label: str) -> str:
         side, _, fact = key.partition("_")
-        place = self.sides.get(side)
+        place = self._sides.get(side)
         if _SECRET.search(key):
             return "REDACTED"
         if place is None:

@@ -49,8 +49,8 @@ class UserFunctions:
         first_words = "|".join(map(re.escape, sorted(self._by_word, key=lambda word: (-len(word), word))))
         self.first_word = re.compile(rf"(?<![\w$#.:])(?:{first_words or '(?!)'})", re.IGNORECASE)
 
-    def __bool__(self) -> bool:
-        return bool(self._by_word)
+    def may_be_in(self, text: str) -> bool:
+        return bool(self._by_word) and any(map(text.upper().__contains__, self._by_word))
 
     def beginning(self, word: str, project: str | None) -> Iterator[UserFunction]:
         for function in self._by_word.get(word.upper(), ()):
@@ -73,7 +73,7 @@ class Expansion:
 
     def expand(self, listing: Listing, within: tuple[str, ...] = (), depth: int = 0) -> Listing:
         """Inside a function's own body, its name means the database's function of that name."""
-        if not self._functions.first_word.search(listing.text):
+        if not self._functions.may_be_in(listing.text):
             return listing
         if depth > MAX_NESTING:
             raise LimitError(f"User functions nest deeper than {MAX_NESTING}")

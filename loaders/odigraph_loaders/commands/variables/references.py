@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.commands.listing import Edit, Listing
-from odigraph_loaders.commands.pastes import Paste, Pastes
+from odigraph_loaders.commands.pastes import MARKER, Paste, Pastes
 from odigraph_loaders.commands.variables.rows import Rows
 from odigraph_loaders.commands.variables.syntax import SQL, Syntax
 from odigraph_loaders.commands.variables.values import Use, Values
 from odigraph_loaders.trace import Gap, Trace
 
-_REFERENCE = re.compile(r"(?:#|(?<![:\w\])]):)(?P<first>\w{1,400}(?:\$\w*)*)(?:\.(?P<second>\w{1,400}))?")
+_NAME = rf"\b(?:(?!{MARKER.pattern})[\w$]){{1,400}}"
+_REFERENCE = re.compile(rf"""[#:](?<![:\w\])'"]:)(?P<first>{_NAME})(?:\.(?P<second>{_NAME}))?""")
 _QUOTED_BIND = re.compile(r'(?<![:\w])([:#])"([^"\n]+)"')
 _HASH_IN_CODE = ("tsql", "mysql", "postgres")
 """The dialects in which # can begin a table's name, a comment or an operator."""

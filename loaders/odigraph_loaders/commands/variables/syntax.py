@@ -12,8 +12,9 @@ class Stretch(NamedTuple):
 
 
 class Syntax:
-    def __init__(self, comment: str, quoted: str) -> None:
-        self._pattern = re.compile(f"(?P<comment>{comment})|{quoted}", re.DOTALL)
+    def __init__(self, comment: str, quoted: str, first: str) -> None:
+        """`first` are the characters that either can begin with. Looking for those first is much faster."""
+        self._pattern = re.compile(f"(?=[{first}])(?:(?P<comment>{comment})|{quoted})", re.DOTALL)
 
     def stretches(self, text: str) -> Iterator[Stretch]:
         """All of the text but its comments."""
@@ -41,9 +42,10 @@ _ESCAPED = r"""'''.*?(?:'''|\Z)|\"\"\".*?(?:\"\"\"|\Z)|'(?:[^'\\\n]|\\.)*+'?|"(?
 # ODI pastes into a hint, and into the comment that describes a file, and both take effect.
 SQL = Syntax(
     r"--[^\n]*|/\*(?!\+|\$\$SNPS_START_KEY).*?(?:\*/|\Z)",
-    rf"""/\*.*?(?:\*/|\Z)|{_TAGS}|\b[nN]?[qQ]'(?:\[.*?\]|\{{.*?\}}|\(.*?\)|<.*?>|(?P<mark>[!#|~]).*?(?P=mark)|.*)'?"""
+    rf"""/\*.*?(?:\*/|\Z)|{_TAGS}|'(?:(?<=\W[qQ]')|(?<=\W[nN][qQ]'))(?:\[.*?\]|\{{.*?\}}|\(.*?\)|<.*?>|(?P<mark>[!#|~]).*?(?P=mark)|.*)'?"""
     r"""|'[^']*+'?|"[^"\n]*+\"""",
+    "-/<'\"",
 )
-JAVA = Syntax(r"//[^\n]*|/\*.*?(?:\*/|\Z)", f"{_TAGS}|{_ESCAPED}")
-JYTHON = Syntax(r"(?:(?<![^\n])[ \t]*#(?!\w+\.\w)|#(?!\w))[^\n]*", f"{_TAGS}|{_ESCAPED}")
-PLAIN = Syntax(_NEVER, _NEVER)
+JAVA = Syntax(r"//[^\n]*|/\*.*?(?:\*/|\Z)", f"{_TAGS}|{_ESCAPED}", "/<'\"")
+JYTHON = Syntax(r"(?:(?<![^\n])[ \t]*#(?!\w+\.\w)|#(?!\w))[^\n]*", f"{_TAGS}|{_ESCAPED}", " \t#<'\"")
+PLAIN = Syntax(_NEVER, _NEVER, " ")
