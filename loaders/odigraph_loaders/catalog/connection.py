@@ -16,6 +16,11 @@ Supplied = Mapping[tuple[str, str], tuple[Table, str]]
 schema → the table and its logical schema. (schema, "") says that the schema alone was supplied, by getSchemaName."""
 
 
+def code_key(database: str, schema: str, name: str, *, ignores_case: bool) -> tuple[str, str, str]:
+    """The key of `Catalog.stored_code`."""
+    return (database, schema.upper(), name.upper()) if ignores_case else (database, schema, name)
+
+
 class ConnectionNames:
     """Implements `Names`. `owner` is the schema of stored code, whose names do not depend on the login."""
 
@@ -41,7 +46,8 @@ class ConnectionNames:
         return resolved
 
     def stored_code(self, name: ObjectName) -> StoredCode | None:
-        return next(filter(None, map(self._catalog.stored_code.get, self._object_keys(name))), None)
+        keys = (code_key(*key, ignores_case=self._ignores_case) for key in self._object_keys(name))
+        return next(filter(None, map(self._catalog.stored_code.get, keys)), None)
 
     def sequence(self, name: ObjectName) -> str | None:
         return next(filter(None, (self._catalog.sequence(*key) for key in self._object_keys(name))), None)

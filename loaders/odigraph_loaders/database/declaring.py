@@ -10,7 +10,8 @@ from odigraph_loaders.database.locations import Location, Locator
 from odigraph_loaders.database.outline import Entry
 from odigraph_loaders.database.triggers import Trigger, Triggers
 from odigraph_loaders.names import StoredCode
-from odigraph_loaders.sql.dialects import dialect_of
+from odigraph_loaders.sql.dialects import dialect_named, dialect_of
+from odigraph_loaders.catalog.connection import code_key
 from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.library import routine_id
 from odigraph_loaders.sql.session import Session
@@ -108,11 +109,12 @@ def declare_code(objects: Sequence[Located], catalog: Catalog, locator: Locator)
         code = StoredCode(*key, text, dialect, last.location.names)
         units.append(Unit(code, last.file, last.entry.node if isinstance(last.entry.node, tree.Trigger) else None))
         if not is_trigger:
-            catalog.stored_code[key] = code
+            catalog.stored_code[code_key(*key, ignores_case=dialect_named(dialect).ignores_case)] = code
     for code, _, trigger in units:
         if not code.schema and not trigger:  # Its name is all there is to go by.
             for schema in (PUBLIC, *locator.schemas(code.database)):
-                catalog.stored_code.setdefault((code.database, schema, code.name), code)
+                key = code_key(code.database, schema, code.name, ignores_case=dialect_named(code.dialect).ignores_case)
+                catalog.stored_code.setdefault(key, code)
     return units
 
 
