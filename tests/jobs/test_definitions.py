@@ -1,4 +1,4 @@
-from tests.jobs.views import accesses
+from tests.jobs.views import accesses, gaps
 
 
 def test_a_variable_is_a_job_that_reads(estate, harvested):
@@ -35,3 +35,8 @@ def test_a_km_is_described_but_not_traced(estate, harvested):
     assert (copy["digest"], copy["seeded"]) == (mine["digest"], True)
     assert (locked["type"], locked["encrypted"], locked.get("digest")) == ("LKM", True, None)
     assert accesses(graph, "IKM Mine") == set()
+
+
+def test_a_variable_that_was_not_harvested_is_one_gap(estate, harvested):
+    estate.procedure("P", "insert into s.x (k) values (#DW.GONE)", on="S")
+    assert gaps(harvested(estate)) == [("missing_object", "The variable #DW.GONE was not harvested")]

@@ -177,3 +177,18 @@ PIECES = [
 def test_any_text_ends_in_schedules_or_gaps(load, text):
     fragment = load({"a.sh": text, "a.bat": text, "crontab": text})
     assert {node.kind for node in fragment.nodes.values()} <= {"schedule", "gap"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_files_as_they_are_saved(jobs, harvested, tmp_path, encoding):
+    files = {
+        "crontab.txt": "# Chargé la nuit\n\n 0\t2 * * *\trun.sh A 001\n",
+        "run.sh": WRAPPER,
+        "task.xml": f'<?xml version="1.0" encoding="{encoding.removesuffix("-sig")}"?>\n<Task><Exec>'
+        "<Command>STARTSCEN.CMD</Command><Arguments>b 001 PROD</Arguments></Exec></Task>",
+    }
+    (tmp_path / "outside").mkdir()
+    for name, text in files.items():
+        (tmp_path / "outside" / name).write_text(text, encoding=encoding, newline="\r\n")
+    graph = harvested(jobs, tmp_path / "outside")
+    assert sorted(edge.target for edge in graph.edges if edge.relation == "schedules") == [A1, B]

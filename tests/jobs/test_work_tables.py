@@ -223,4 +223,5 @@ def test_a_prefix_without_a_dollar_sign_is_not_enough(estate, harvested):
         "create table h.i_item as select k from h.c_0",
         on="H",
     )
-    assert {(a.upper(), b.upper()) for a, b in harvested(estate).direct("P")} == {("H.C_CUSTOMER.K", "H.I_ITEM.K")}
+    flows = harvested(estate, without={"topology"}).direct("P")
+    assert {(source.upper(), target.upper()) for source, target in flows} == {("H.C_CUSTOMER.K", "H.I_ITEM.K")}

@@ -106,8 +106,8 @@ class _Folding:
                 continue
             for origin, expression in held.get(hop.column.upper(), {}).items():
                 joined = _through(origin, hop)
-                is_later_telling = hop.subtype is not Subtype.IDENTITY and joined.subtype is hop.subtype
-                yield joined, flow.expression if is_later_telling or not expression else expression
+                # The hop that decides the subtype says most. Of two alike, the later one matches the line.
+                yield joined, flow.expression if joined.subtype is hop.subtype or not expression else expression
 
     def _shaping(self, position: int, flow: TracedFlow) -> Iterator[tuple[Origin, str | None]]:
         """What shapes a private table's rows shapes those of every table that it feeds, and keeps its subtype."""

@@ -97,8 +97,7 @@ class JobLoader:
             if step.task and not any(map(step.task.is_on, options)):
                 step.disabled = True
         record_steps(fragment, head.id, outline, self._tracer.outcomes(head.id, outline, settings, uses), self._catalog)
-        if kind in (Kind.SCENARIO, Kind.LOAD_PLAN):
-            _add_carried(fragment)
+        _add_placeholders(fragment)
 
     def _add_origin(self, fragment: Fragment, scenario: Head) -> dict[str, Any]:
         """Returns the scenario's attributes. It stands where its design does."""
@@ -120,9 +119,9 @@ def _variable_attributes(bundle: Bundle) -> dict[str, str | None]:
     }
 
 
-def _add_carried(fragment: Fragment) -> None:
-    """Scenarios and load plans carry their own copies of variables and sequences, and need no design."""
+def _add_placeholders(fragment: Fragment) -> None:
+    """Scenarios and load plans carry their own copies of variables and sequences, so these may have no design."""
     for id_ in dict.fromkeys(edge.target for edge in fragment.edges if edge.relation is Relation.USES):
-        if kind_of(id_) in (Kind.VARIABLE, Kind.SEQUENCE):
+        if kind_of(id_) in (Kind.VARIABLE, Kind.SEQUENCE) and id_ not in fragment.nodes:
             project, *_, name = parts(id_)
             fragment.add_node(id_, kind_of(id_), name, placeholder=True, project=None if project == GLOBAL else project)

@@ -1,15 +1,16 @@
 """Traces a job's tasks, once for each way in which the job is used."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import UserDict, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from odigraph.ids import parts, step_id
+from odigraph.ids import step_id
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.commands.run import Run
-from odigraph_loaders.commands.task import Command, Settings, TaskTrace
+from odigraph_loaders.commands.task import Command, Possible, Settings, TaskTrace
 from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.history.observed import Observations
 from odigraph_loaders.jobs.bindings import Use, settings_for, values_by_step
@@ -29,6 +30,22 @@ class Outcome(NamedTuple):
     """Like `source`, with the work tables folded away."""
 
 
+class _WatchedValues(UserDict[str, tuple[Possible, ...]]):
+    """Notes each variable that is asked for, however indirectly, without its project."""
+
+    def __init__(self, values: Mapping[str, tuple[Possible, ...]], asked: set[str]) -> None:
+        super().__init__(values)
+        self._asked = asked
+
+    def __contains__(self, name: object) -> bool:
+        self._asked.add(str(name).rpartition(".")[2])
+        return name in self.data
+
+    def __getitem__(self, name: str) -> tuple[Possible, ...]:
+        self._asked.add(name.rpartition(".")[2])
+        return self.data[name]
+
+
 class TaskTracer:
     def __init__(self, catalog: Catalog, commands: CommandTracer, index: JobIndex, observations: Observations) -> None:
         self._catalog = catalog
@@ -44,18 +61,21 @@ class TaskTracer:
             # Callers often differ only in variables that the job never looks at.
             if any(_narrowed(use, names) in earlier for names, earlier in traced.items()):
                 continue
-            run = self._run(job, outline, settings, use, set())
-            names = _variables_seen(outline, [outcome.raw for _, outcome in run])
+            run, names = self._run(job, outline, settings, use, set())
             traced[names].add(_narrowed(use, names))
             for key, outcome in run:
                 found[key].append(outcome)
         if switched_off := {key for key, step in outline.steps.items() if step.task and key not in found}:
-            for key, outcome in self._run(job, outline, settings, uses[0], switched_off):
+            for key, outcome in self._run(job, outline, settings, uses[0], switched_off)[0]:
                 if key in switched_off:
                     found[key].append(outcome)
         return found
 
-    def _run(self, job: str, outline: Outline, base: Settings, use: Use, forced: set[str]) -> list[tuple[str, Outcome]]:
+    def _run(
+        self, job: str, outline: Outline, base: Settings, use: Use, forced: set[str]
+    ) -> tuple[list[tuple[str, Outcome]], frozenset[str]]:
+        """Each task's outcome, and the variables that they depend on. `forced` tasks count as switched on."""
+        asked = set(_words_assigned(outline))
         paths = outline.paths()
         units: dict[str | None, list[tuple[str, Task]]] = {outline.steps[key].unit: [] for key in paths | outline.steps}
         for key, step in outline.steps.items():
@@ -66,6 +86,7 @@ class TaskTracer:
         for unit, tasks in units.items():
             for variant, choice in enumerate(values.get(unit or "", [use.values])):
                 settings = settings_for(base, use._replace(values=choice), self._index)
+                settings = replace(settings, values=_WatchedValues(settings.values, asked))
                 for key, task in tasks:
                     if key in forced or task.is_on(settings.options):
                         traced = self._trace(step_id(job, key), task, use.context, settings, session)
@@ -74,7 +95,7 @@ class TaskTracer:
                         where = (traced.places, unit, variant, paths.get(key) == "ko")
                         commands += [Traced(traced.source or Trace(), *where), Traced(traced.target, *where)]
         folded = fold(commands, self._catalog, _predecessors(outline, set(paths)))
-        return list(zip(keys, map(Outcome, raw, folded[::2], folded[1::2]), strict=True))
+        return list(zip(keys, map(Outcome, raw, folded[::2], folded[1::2]), strict=True)), frozenset(asked)
 
     def _trace(self, step: str, task: Task, context: str | None, settings: Settings, session: Run) -> TaskTrace:
         source = task.source and _in_context(task.source, context)
@@ -96,13 +117,8 @@ def _predecessors(outline: Outline, live: set[str]) -> dict[str | None, list[str
     return found
 
 
-def _variables_seen(outline: Outline, traced: Sequence[TaskTrace]) -> frozenset[str]:
-    """Their names without the project, and any word of a value that a step sets, since that may name one."""
-    used = (id_ for task in traced for trace in (task.source, task.target) if trace for id_ in trace.uses)
-    return frozenset({parts(id_)[-1].upper() for id_ in used}.union(_words_assigned(outline)))
-
-
 def _words_assigned(outline: Outline) -> Iterator[str]:
+    """Any of them may name a variable."""
     for step in outline.steps.values():
         for _, value in step.assignments:
             yield from re.findall(r"\w+", ((value and value.text) or "").upper())
