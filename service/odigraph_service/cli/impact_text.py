@@ -70,6 +70,8 @@ def _verdict(answer: Impact, most_names: int | None, most_sentences: int | None)
             paragraphs = list(_by_kind(items, most_names))
         for number, paragraph in enumerate(paragraphs):
             yield from wrapped(paragraph, Styled(f"  {'' if number else effect:<9}", _STYLES[effect]))
+    if owners := sorted({item.owner for item in answer.affected if item.owner and item.effect is not Effect.DORMANT}):
+        yield from wrapped(listed(owners, most_names), Styled("  owners   ", "bold"))
 
 
 def _shortened(sentences: list[str], most: int | None) -> list[str]:
@@ -117,7 +119,9 @@ def _by_kind(items: Sequence[Affected], most: int | None) -> Iterator[str]:
             datasets = counted(len({ids.dataset_of(item.id) for item in group}), "dataset")
             yield f"{counted(len(group), 'column')} in {datasets} (--all shows them)"
         else:
-            names = [f"{item.label} ({item.owner})" if item.owner else item.label for item in group]
+            names = [
+                f"{item.label} ({item.owner})" if item.owner and kind is Kind.CONSUMER else item.label for item in group
+            ]
             yield f"{counted(len(group), spoken(kind))}: {listed(names, most)}"
 
 
@@ -126,6 +130,7 @@ def _evidence(answer: Impact, most: int | None, most_chains: int | None) -> Iter
     items = [item for item in answer.affected if of_columns or item.kind is not Kind.COLUMN]
     shown = _fair_share(items, most)
     stale_columns = Counter(ids.dataset_of(item.id) for item in answer.affected if item.kind is Kind.COLUMN)
+    effects = {item.id: item.effect for item in items}
     roots: dict[str, Branch] = {}
     branches: dict[tuple[int, str], Branch] = {}
     chains = [(item, via) for item in shown for via in (item.via, *item.also_via[:most_chains])]
@@ -135,19 +140,22 @@ def _evidence(answer: Impact, most: int | None, most_chains: int | None) -> Iter
         for link in via:
             key = id(branch), link.target.id
             if key not in branches:
-                branches[key] = Branch([titled(link.target), Styled(f"  {reason(link, 'it')}", "dim")])
+                branches[key] = Branch(_label(link, effects.get(link.target.id), ()))
                 branch.children.append(branches[key])
             branch = branches[key]
-        remarks = [reason(via[-1], "it")]
-        remarks += [counted(stale_columns[item.id], "stale column")] if stale_columns[item.id] else []
+        remarks = [counted(stale_columns[item.id], "stale column")] if stale_columns[item.id] else []
         remarks += [_lowered(note) for note in item.notes if item.effect is not Effect.SILENT]
         remarks += ["may be masked"] if item.masked_by else []
-        effect = Styled(f"{item.effect} ", _STYLES[item.effect])
-        branch.label = [effect, titled(item), Styled(f"  {'; '.join(remarks)}", "dim")]
+        branch.label = _label(via[-1], item.effect, remarks)
     for root in roots.values():
         yield from tree(root)
     if len(shown) < len(items):
         yield f"and {len(items) - len(shown):,} more: --all shows them, and so does --format csv or json."
+
+
+def _label(link: Link, effect: Effect | None, remarks: Sequence[str]) -> list[str | Styled]:
+    lead = [Styled(f"{effect} ", _STYLES[effect])] if effect else []
+    return [*lead, titled(link.target), Styled(f"  {'; '.join([reason(link, 'it'), *remarks])}", "dim")]
 
 
 def _lowered(sentence: str) -> str:
