@@ -24,7 +24,6 @@ from odigraph_loaders.jobs.versions import version_of
 from odigraph_loaders.mappings.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
-from odigraph_loaders.repository.runs.records import RunHistory
 from odigraph_loaders.repository.scripts import Script
 
 _DESCRIPTIONS = {
@@ -47,14 +46,14 @@ class JobLoader:
         catalog: Catalog,
         commands: CommandTracer,
         scripts: Iterable[Script],
-        observations: Observations | None = None,
+        observations: Observations,
     ) -> None:
         """`scripts` may hold outside schedulers, which give values to variables as they start a job."""
         self._repository = repository
         self._catalog = catalog
         self._reader = JobReader(repository, catalog, commands)
         self._index = self._reader.index
-        self._tracer = TaskTracer(catalog, commands, self._index, observations or Observations(RunHistory(), None))
+        self._tracer = TaskTracer(catalog, commands, self._index, observations)
         scheduled = [*self._scheduled(), *outside_uses(scripts, self._index)]
         self._uses = Callers(repository, self._reader, commands).uses(scheduled)
 
