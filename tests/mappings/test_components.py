@@ -271,10 +271,11 @@ def test_a_property_of_an_attribute_is_traced_by_its_references(shop, load, orde
 def test_table_function_with_its_source(shop, load, orders, harvested, tmp_path):
     script = tmp_path / "refunds.sql"
     script.write_text(
-        "CREATE FUNCTION T.REFUNDS RETURN AMOUNTS PIPELINED IS BEGIN\n"
+        "CREATE FUNCTION T.REFUNDS(SINCE DATE) RETURN AMOUNTS PIPELINED IS BEGIN\n"
         "FOR R IN (SELECT REFUND FROM S.RETURNS) LOOP PIPE ROW (R.REFUND); END LOOP; RETURN; END;\n/\n"
     )
     function = load.component("TABLEFUNCTION", "F", orders).prop("FUNCTION_NAME", "T.REFUNDS")
+    function.inputs[0].attribute("SINCE", "SYSDATE")
     function.attribute("PART")
     load.target(shop.out, function, {"A": "F.PART"})
     graph = harvested(shop.estate, script)

@@ -93,3 +93,16 @@ def test_evidence_is_the_expression_that_does_the_work(shop, load, harvested):
         ("S.ORDERS.AMOUNT", 2, "O.AMOUNT * 2"),
         ("S.ORDERS.ID", 3, "O.ID"),
     }
+
+
+def test_a_stored_function_is_followed(shop, load, harvested, tmp_path):
+    script = tmp_path / "refund.sql"
+    script.write_text(
+        "CREATE FUNCTION T.REFUND_OF(P NUMBER) RETURN NUMBER IS V NUMBER; BEGIN\n"
+        "SELECT REFUND INTO V FROM S.RETURNS WHERE ID = P; RETURN V; END;\n/\n"
+    )
+    load.target(shop.out, load.source(shop.orders, "O"), {"A": "T.REFUND_OF(O.ID)"})
+    graph = harvested(shop.estate, script)
+    assert graph.direct("Load") == {("S.RETURNS.REFUND", "T.OUT.A")}
+    assert "ORDERS.ID > OUT FILTER" in flows(graph)
+    assert ("Load", "T.REFUND_OF") in graph.related("runs")

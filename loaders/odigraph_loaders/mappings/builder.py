@@ -164,7 +164,9 @@ class DiagramBuilder:
             for row in rows if not component.store else ():
                 condition = self._expression(name, row, component)
                 if component.role is Role.TABLE_FUNCTION and "FUNCTION" in name and "(" not in condition.template:
-                    condition.template += "()"
+                    # A call of the right shape finds the function's source. The parameters flow by themselves.
+                    arguments = ("NULL" for point in component.inputs for _ in point.attributes)
+                    condition.template += f"({', '.join(arguments)})"
                 owner.conditions.append(condition)
 
     def _expression(self, name: str, row: Row, component: Component) -> Expression:
