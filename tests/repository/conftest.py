@@ -1,4 +1,3 @@
-import itertools
 import os
 import shutil
 import socket
@@ -12,7 +11,6 @@ from odigraph_loaders.repository.staging import stage
 from tests.repository.snp_tables import execute
 
 ADMIN_PASSWORD = "owner-canary"
-_numbers = itertools.count()
 
 
 @pytest.fixture
@@ -47,7 +45,7 @@ def postgres_server():
         run("initdb", "-U", "owner", "--pwfile=password", "-A", "md5", "-E", "UTF8", "--no-locale", "--no-sync")
         run("pg_ctl", "-w", "-l", "log", "-o", f"-F -h 127.0.0.1 -p {port} -c unix_socket_directories=", "start")
         try:
-            yield f"postgresql+psycopg://owner:{ADMIN_PASSWORD}@127.0.0.1:{port}"
+            yield f"postgresql+psycopg://owner:{ADMIN_PASSWORD}@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
 
@@ -55,9 +53,14 @@ def postgres_server():
 @pytest.fixture
 def postgres(postgres_server):
     """The URL of an empty database."""
-    name = f"odi_{next(_numbers)}"
-    execute(f"{postgres_server}/postgres", f"CREATE DATABASE {name}")
-    return f"{postgres_server}/{name}"
+    execute(
+        postgres_server,
+        "DROP SCHEMA IF EXISTS public, odi_master, odi_work, dev, prod CASCADE",
+        "DROP USER IF EXISTS reader",
+        "CREATE SCHEMA public",
+        "GRANT USAGE ON SCHEMA public TO PUBLIC",
+    )
+    return postgres_server
 
 
 @pytest.fixture

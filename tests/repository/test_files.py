@@ -94,10 +94,11 @@ def test_a_broken_export_is_refused_with_its_line(staged, tmp_path, before, endi
         (document(PURGE).replace("ISO-8859-1", "UTF-8").encode("latin-1"), "line 15: .*not in the encoding"),
         (document().replace("ISO-8859-1", "Klingon").encode(), "unknown encoding"),
         (HEADER.encode()[:50], "truncated"),
+        (b"", "empty"),
         (zipped(a=document(PURGE))[:-30], "zip is truncated"),
         (zipped(a=bytes(3 << 20)), "expands to more than"),
     ],
-    ids=["entity", "wrong encoding", "unknown encoding", "cut in the root", "cut zip", "bomb"],
+    ids=["entity", "wrong encoding", "unknown encoding", "cut in the root", "empty", "cut zip", "bomb"],
 )
 def test_bad_files_are_refused(staged, tmp_path, monkeypatch, data, message):
     monkeypatch.setattr(files, "ZIP_ALLOWANCE_BYTES", 1 << 20)
@@ -133,6 +134,8 @@ def test_other_files_are_scripts_or_are_skipped(staged, tmp_path):
         "db/pay.PKB": "create user a identified by tiger;".encode("utf-16"),
         "run": b"#!/bin/ksh\nstartscen.sh A 001 PROD",
         "load.ctl": b"LOAD DATA",
+        "__MACOSX/._load.ctl": b"",
+        "driver.jar": zipped(**{"setup.sql": "commit;"}),
         "nightly.txt": b"0 2 * * * /opt/run.sh",
         "jobs.xml": b"<jobs><job cmd='startloadplan.sh NIGHT'/></jobs>",
         "notes.md": b"Use startscen.",
@@ -148,7 +151,7 @@ def test_other_files_are_scripts_or_are_skipped(staged, tmp_path):
         "jobs.xml": "schedule",
     }
     assert result.scripts[0].text == "create user a identified by REDACTED;"
-    assert len(result.skipped) == 2
+    assert len(result.skipped) == 3
 
 
 def test_a_file_is_read_once_and_the_staging_never(staged, tmp_path):

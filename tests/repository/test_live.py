@@ -46,9 +46,8 @@ def in_master(table):
 def reader_of(url, *grants, password="p@ss/w:rd"):
     """The URL of an account with only these grants, as a user would type it: unescaped."""
     address = sa.make_url(url)
-    name = f"reader_{address.database}"
-    execute(url, f"CREATE USER {name} PASSWORD '{password}'", *(f"GRANT {grant} TO {name}" for grant in grants))
-    return f"postgresql://{name}:{password}@{address.host}:{address.port}/{address.database}"
+    execute(url, f"CREATE USER reader PASSWORD '{password}'", *(f"GRANT {grant} TO reader" for grant in grants))
+    return f"postgresql://reader:{password}@{address.host}:{address.port}/{address.database}"
 
 
 def refusal(staged, url):
@@ -158,8 +157,8 @@ def test_a_lost_connection_is_one_message(staged, exported, postgres, before_que
 
 def test_a_table_without_a_grant_names_the_grant(staged, exported, postgres):
     url = reader_of(load(exported, postgres), "SELECT ON ALL TABLES IN SCHEMA public")
-    execute(postgres, f"REVOKE SELECT ON snp_line_trt FROM reader_{sa.make_url(postgres).database}")
-    assert "Ask for: GRANT SELECT ON public.SNP_LINE_TRT TO reader_" in refusal(staged, url)
+    execute(postgres, "REVOKE SELECT ON snp_line_trt FROM reader")
+    assert "Ask for: GRANT SELECT ON public.SNP_LINE_TRT TO reader;" in refusal(staged, url)
 
 
 @pytest.mark.parametrize("table", ["SNP_LINE_TRT", "SNP_MAPPING", "SNP_TXT_HEADER", "SNP_MAP_EXPR_REF", "SNP_MTXT"])

@@ -54,6 +54,7 @@ SECRETS = [
     'props.put("password", "«tiger»")',
     'props["password"] = "«tiger»"',
     '{"user": "a", "api_key": "«abc123»"}',
+    "PASS=«tiger»; run",
     "db.password=«tiger»",
     "-- password: «tiger»",
     'DriverManager.getConnection("jdbc:oracle:thin:@h:1521:X", "scott", "«tiger»")',
@@ -88,6 +89,8 @@ NO_SECRETS = [
     "USERS.PASSWORD = STAGE.PASSWORD",
     "USERS.PASSWORD=STAGE.PWD AND EXAM.PASS = 10",
     "EXAM.PASS = 10",
+    "SELECT @pwd = password FROM users; SET @pass=@pwd",
+    "if not password: cursor.execute(query)",
     "CASE WHEN passed = 'YES' AND customer_key = 'A' AND pass = 'Y' THEN 1 END",
     "@{R0}/@{R1}",
     "SELECT a/rate@remote(b), c/d FROM t@remote",
@@ -117,6 +120,10 @@ def test_the_secret_goes_and_the_rest_stays(case):
 @pytest.mark.parametrize("text", NO_SECRETS)
 def test_text_without_a_secret_is_unchanged(text):
     assert redact(text) == text
+
+
+def test_a_number_stays_a_number():
+    assert redact("CARD.PASSCODE = 1234") == "CARD.PASSCODE = 0"
 
 
 def test_a_private_key_goes_and_its_lines_stay():

@@ -7,7 +7,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from odigraph.text import decode
@@ -25,7 +25,9 @@ MAX_ZIP_RATIO = 200
 ZIP_ALLOWANCE_BYTES = 64 << 20
 """What any zip may expand to, however small it is."""
 
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_SPOOL_BYTES = 16 << 20
+_OTHER_ZIPS = frozenset({".xlsx", ".xlsm", ".docx", ".pptx", ".vsdx", ".ods", ".odt", ".jar", ".war", ".whl"})
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
 
 class Export(NamedTuple):
@@ -63,6 +65,11 @@ class _Budget:
         return self._bytes >= 0 and self._members >= 0
 
 
+def is_clutter(name: str) -> bool:
+    """What version control and macOS leave beside a user's files, old copies included."""
+    return name in (".git", ".svn", ".hg", "__MACOSX") or name.startswith("._")
+
+
 def stage_file(path: Path, folder: Path) -> list[Outcome]:
     label = path.as_posix()
     try:
@@ -76,7 +83,12 @@ def stage_file(path: Path, folder: Path) -> list[Outcome]:
 def _stage(stream: IO[bytes], label: str, folder: Path, budget: _Budget, depth: int) -> Iterator[Outcome]:
     start = stream.read(SNIFF_BYTES)
     stream.seek(0)
-    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    suffix = PurePosixPath(label).suffix.lower()
+    if suffix in _OTHER_ZIPS:
+        yield Skipped(label)
+    elif suffix in (".xml", ".zip") and not start.strip(b"\0 \r\n"):
+        yield BadFile(label, 1, "the file is empty, as a failed export leaves it")
+    elif start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         yield from _stage_zip(stream, label, folder, budget, depth + 1)
     elif is_export(start):
         yield _stage_export(stream, label, folder)
@@ -108,6 +120,10 @@ def _read_script(stream: IO[bytes], label: str) -> Script | Skipped | BadFile:
     return Script(label, kind, redact(text)) if kind and "\0" not in text else Skipped(label)
 
 
+def _is_content(member: zipfile.ZipInfo) -> bool:
+    return not member.is_dir() and not any(map(is_clutter, member.filename.split("/")))
+
+
 def _stage_zip(stream: IO[bytes], label: str, folder: Path, budget: _Budget, depth: int) -> Iterator[Outcome]:
     if depth > MAX_ZIP_DEPTH:
         yield BadFile(label, None, f"zips are nested more than {MAX_ZIP_DEPTH} deep")
@@ -117,20 +133,24 @@ def _stage_zip(stream: IO[bytes], label: str, folder: Path, budget: _Budget, dep
     except _ZIP_ERRORS:
         yield BadFile(label, None, "the zip is truncated or damaged")
         return
-    members = sorted((member for member in archive.infolist() if not member.is_dir()), key=lambda each: each.filename)
+    members = sorted((member for member in archive.infolist() if _is_content(member)), key=lambda each: each.filename)
     if not budget.spend(members):
         limits = f"{MAX_ZIP_RATIO} times its size or {MAX_ZIP_MEMBERS:,} files"
         yield BadFile(label, None, f"the zip expands to more than {limits}. If you trust it, unpack it first")
         return
     for member in members:
         inner = f"{label}/{member.filename}"
-        if member.flag_bits & 1:
-            yield BadFile(inner, None, "it is protected by a password. Unpack the zip first")
+        # With the rarer methods, zipfile puts no bound on what one read expands to.
+        if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            yield BadFile(inner, None, "it is encrypted, or not packed by Deflate. Unpack the zip first")
             continue
         try:
-            with archive.open(member) as packed, tempfile.SpooledTemporaryFile(ZIP_ALLOWANCE_BYTES) as unpacked:
+            with (
+                archive.open(member) as packed,
+                tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(folder)) as unpacked,
+            ):
                 shutil.copyfileobj(packed, unpacked)
                 unpacked.seek(0)
                 yield from _stage(unpacked, inner, folder, budget, depth)
         except _ZIP_ERRORS:
-            yield BadFile(inner, None, "it is damaged, or packed by a method that cannot be read")
+            yield BadFile(inner, None, "it is damaged")

@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from odigraph.errors import OdigraphError
-from odigraph_loaders.repository.files import BadFile, Outcome, stage_file
+from odigraph_loaders.repository.files import BadFile, Outcome, is_clutter, stage_file
 from odigraph_loaders.repository.redaction import redact
 from odigraph_loaders.repository.scripts import Script
 
 _BYTES_WORTH_WORKERS = 32 << 20
 _MAX_FILES_PER_TASK = 16
-_IGNORED_FOLDERS = frozenset({".git", ".svn", ".hg", "__MACOSX"})
 
 
 class InputFile(NamedTuple):
@@ -48,7 +47,7 @@ def find_files(roots: Sequence[Path], staging: Path) -> Iterator[InputFile | Bad
                     waiting += [
                         (path / entry.name, Path(os.path.realpath(entry)) if entry.is_symlink() else real / entry.name)
                         for entry in entries
-                        if entry.name not in _IGNORED_FOLDERS and not entry.name.startswith("._")
+                        if not is_clutter(entry.name)
                     ]
                 elif path.is_file():
                     yield InputFile(path, path.stat().st_size, root.parent if path is root else root)

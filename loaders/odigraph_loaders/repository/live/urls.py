@@ -46,7 +46,7 @@ def parse_url(text: str) -> Target:
     schemas = tuple(name.strip() for names in url.normalized_query.get("schema", ()) for name in names.split(","))
     options.pop("schema", None)
     if url.get_backend_name() == "sqlite":
-        return _sqlite(Path(url.database or "").resolve())
+        return _sqlite(Path((url.database or "").removeprefix("file:")).resolve())
     user = user or os.environ.get("ODIGRAPH_DB_USER")
     own_variable = "ODIGRAPH_DB_PASSWORD_" + re.sub(r"\W", "_", user or "").upper()
     password = password or os.environ.get(own_variable) or os.environ.get("ODIGRAPH_DB_PASSWORD")
@@ -76,7 +76,8 @@ def _oracle_options(options: dict[str, str]) -> dict[str, Any]:
     client = {"lib_dir": options.pop("lib_dir")} if "lib_dir" in options else {}
     if "wallet_location" in options and (password := os.environ.get("ODIGRAPH_WALLET_PASSWORD")):
         options.setdefault("wallet_password", password)
-    engine_options: dict[str, Any] = {"arraysize": 2000}
+    # By default SQLAlchemy overlooks tables in the SYSTEM tablespace, where small installations put the repository.
+    engine_options: dict[str, Any] = {"arraysize": 2000, "exclude_tablespaces": ()}
     if "dsn" in options:
         engine_options["connect_args"] = {"dsn": options.pop("dsn")}
     if thick or client:

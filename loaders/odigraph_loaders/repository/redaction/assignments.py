@@ -38,8 +38,12 @@ def mask_assignments(text: str) -> str:
     pieces, done = [], 0
     for match in _NAME.finditer(text):
         if match.start() >= done and is_secret_name(match["name"]) and (span := _value_span(text, match)):
-            pieces += [text[done : span[0]], mask_value(text[span[0] : span[1]])]
-            done = span[1]
+            value = text[span[0] : span[1]].removesuffix(";")
+            pieces += [
+                text[done : span[0]],
+                "0" if value.isdecimal() else mask_value(value),
+            ]  # A word would be a column.
+            done = span[0] + len(value)
     return "".join([*pieces, text[done:]])
 
 
@@ -55,9 +59,7 @@ def _value_span(text: str, match: re.Match[str]) -> tuple[int, int] | None:
     if match["dash"]:
         given = not match["space"] if operator == "=" else not operator and not text.startswith("-", start)
         return _span(_BARE, text, start) if given else None
-    if operator == ":":
-        return _span(_BARE, text, start) if match["space"] else None
-    if operator != "=":
+    if operator != "=" and not (operator == ":" and match["space"]):
         return None
     if before.rstrip(" ").endswith(";") or text.startswith("{", start):
         span = _span(_IN_CONNECTION_STRING, text, start)
@@ -88,7 +90,11 @@ def _is_secret_literal(match: re.Match[str], quoted: re.Match[str], before: str)
 def _is_code(match: re.Match[str], value: str, before: str) -> bool:
     """Whether an unquoted value is a column, a number or an expression rather than a secret."""
     spaced = bool(match["space"])
-    if value.lower() in _SQL_WORDS or ((spaced or value.rstrip(";").endswith(")")) and _EXPRESSION.match(value)):
+    if (
+        before.endswith("@")
+        or value.lower() in _SQL_WORDS
+        or ((spaced or value.rstrip(";").endswith(")")) and _EXPRESSION.match(value))
+    ):
         return True
     if (spaced or "." in match["name"]) and _QUALIFIED.match(value) and not (value.isdecimal() and len(value) > 3):
         return True
@@ -96,7 +102,7 @@ def _is_code(match: re.Match[str], value: str, before: str) -> bool:
 
 
 def _follows_sql(before: str, in_list: bool) -> bool:
-    code = _COMMENT_OR_TAG.sub(" ", before).lower().rstrip().removesuffix(".").rstrip('"')
+    code = _COMMENT_OR_TAG.sub(" ", before).lower().rstrip().rstrip('."')
     last = _LAST_TOKEN.findall(code[-40:])[-1:]
     if last in ([","], ["("]):
         return in_list and bool(_SQL_VERB.search(code.rpartition(";")[2]) or len(before) == _LOOK_BACK)
