@@ -26,13 +26,14 @@ _Answer = TypeVar("_Answer")
 @contextmanager
 def _collector_paused() -> Iterator[None]:
     """A large answer is millions of objects without cycles, and searching them for cycles takes a third of the time."""
-    enabled = gc.isenabled()
+    if not gc.isenabled():  # Another thread paused it, and that thread resumes it.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if enabled:
-            gc.enable()
+        gc.enable()
 
 
 class Odigraph:
