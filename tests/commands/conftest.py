@@ -74,6 +74,7 @@ def _estate():
     estate.variable("TOLD")
     estate.variable("HOME", "DW", is_global=True)
     estate.sequence("KEYS")
+    estate.sequence("RUN_NOS").set(LschemaName="CTL", SpcTab="RUNS", SpcCol="RUN_NO")
     estate.function("TIDY($(text))", {"ORACLE": "trim($(text)) -- no blanks", "MICROSOFT_SQL_SERVER": "'none'"})
     estate.function("SECOND_OF($(a)s, $(b)s)", "TIDY($(b))", is_global=True)
     estate.function("PICK $(a) OVER $(b) DONE", "$(a)").set(UfuncName="PICK")

@@ -79,7 +79,7 @@ class Reading(NamedTuple):
         command, runner = self.side.command, self.side.runner
         if command.encrypted:
             self.record.gap(Reason.ENCRYPTED, "The command is encrypted", None)
-            return True, Rows("", (), frozenset(), complete=False)
+            return True, Rows.unknown()
         listing = self.substitute()
         if listing is None or not listing.text.strip():
             return listing is not None, None

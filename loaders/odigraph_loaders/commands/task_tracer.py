@@ -31,6 +31,7 @@ from odigraph_loaders.commands.variables.values import Values
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.trace import Gap, Origin, Trace
 
+_ALWAYS_THROWS = Gap(Reason.UNRESOLVED_TEMPLATE, "With these settings, the code in the tags always throws")
 _FEW_OUTCOMES = MAX_COMBINATIONS.bit_length()
 """With fewer than this, too few of the conditions matter for a combination of them to have been missed."""
 
@@ -83,7 +84,9 @@ class TaskTracer:
             if goes_on:
                 goes_on = _guarded(second)[0]
             if rows:
-                second.record.add(Trace(shaped_by(rows.shaping, second.record.trace.accesses)))
+                written = second.record.trace
+                written.flows = rows.explained(written.flows)
+                second.record.add(Trace(shaped_by(rows.shaping, written.accesses)))
             return _Outcome(second, first, memory, goes_on)
 
         explored = explore(read)
@@ -92,9 +95,7 @@ class TaskTracer:
         targets, sources = [item.target.record for item in outcomes], [i.source.record for i in outcomes if i.source]
         trace = united([record.trace for record in targets])
         if here.runner not in LANGUAGES and not any(item.goes_on for item in outcomes):
-            trace.gaps.append(
-                Gap(Reason.UNRESOLVED_TEMPLATE, "With these settings, the code in the tags always throws")
-            )
+            trace.gaps.append(_ALWAYS_THROWS)
         trace.gaps = list(dict.fromkeys(trace.gaps + _unexplored(explored, len(traced))))
         texts = dict.fromkeys(item.target.statements.last for item in outcomes if here.runner is None)
         return TaskTrace(
@@ -178,7 +179,7 @@ def _guarded(reading: Reading) -> tuple[bool, Rows | None]:
     except (LimitError, RecursionError) as error:
         gap = _too_large(error)
         reading.record.gap(gap.reason, gap.detail, None, reading.side.command.text)
-        return True, Rows("", (), frozenset(), complete=False)
+        return True, Rows.unknown()
 
 
 def _too_large(error: LimitError | RecursionError) -> Gap:

@@ -46,7 +46,7 @@ class Statements:
     def run(self, listing: Listing, place: Place) -> Rows:
         record = self._record
         if self._traced is None:
-            return Rows("", (), frozenset(), complete=False)
+            return Rows.unknown()
         record.places.append(place)
         files: dict[str, Resolved] = {}
         on_files = place.rules.is_file or FILE_KEY in listing.text
@@ -71,7 +71,7 @@ class Statements:
         if trace.pasted_as_code:
             trace = replace(trace, gaps=[self._with_cause(gap, trace.pasted_as_code) for gap in trace.gaps])
         trace = Files(record, None).with_model_columns(trace) if trace.definitions else trace
-        return Rows.of(listing.text, record.add(relocated(trace, listing)))
+        return Rows.of(listing.text, record.add(relocated(trace, listing)), self._pastes)
 
     def settled(self, listing: Listing, markers: set[str]) -> Listing:
         if not markers:

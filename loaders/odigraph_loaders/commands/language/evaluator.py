@@ -12,6 +12,8 @@ from odigraph_loaders.commands.language.operations import Operations, is_open, l
 from odigraph_loaders.commands.language.values import Buffer, Class, Function, Unknown, Value
 from odigraph_loaders.commands.pastes import MARKER
 
+ODI_REF = ("odiRef", "snpRef")
+
 _DATA = (str, int, float, list, dict, Buffer)
 _ITERATORS = frozenset({"each", "eachWithIndex", "forEach", "collect", "findAll", "times"})
 _LONGEST_PATH = 200
@@ -48,8 +50,8 @@ class Evaluator(ABC):
     def evaluate(self, node: ast.expr) -> Value:
         operations = self.operations
         match node:
-            case ast.Constant(value):
-                return value
+            case ast.Constant():
+                return node.value
             case ast.Call():
                 return self._call(node)
             case ast.Name(name):
@@ -116,6 +118,8 @@ class Evaluator(ABC):
         for scope in reversed(self._scopes):
             if name in scope:
                 return scope[name]
+        if name in ODI_REF:
+            return Unknown(name)
         for space in self._spaces:
             if (space, name) in self._memory:
                 return self._memory[space, name]
@@ -224,7 +228,7 @@ class Evaluator(ABC):
             # In Groovy, a string or a list can be run as a command.
             if method != "execute":
                 return call_method(self.operations, owner, method, arguments)
-        elif isinstance(owner, Unknown) and owner.path not in ("odiRef", "snpRef", "out"):
+        elif isinstance(owner, Unknown) and owner.path not in (*ODI_REF, "out"):
             prints_to_file = owner.path == "print" and arguments and not isinstance(arguments[0], (*_DATA, Unknown))
             if prints_to_file:
                 return self.library.call(arguments[0], "println", arguments[1:])

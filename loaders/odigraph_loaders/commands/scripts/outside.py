@@ -8,6 +8,7 @@ from odigraph.gap_reasons import Reason
 from odigraph_loaders.commands.effects.files import Files
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.effects.statements import Statements
+from odigraph_loaders.commands.language.evaluator import ODI_REF
 from odigraph_loaders.commands.language.interpreter import Interpreter
 from odigraph_loaders.commands.language.values import Function, Unknown, Value
 from odigraph_loaders.commands.listing import Listing
@@ -16,6 +17,7 @@ from odigraph_loaders.commands.shell.shell import Shell
 from odigraph_loaders.commands.templates.odi_ref import OdiRef
 from odigraph_loaders.commands.tools.calls import BEGINS_WITH_TOOL
 from odigraph_loaders.commands.tools.toolbox import Toolbox
+from odigraph_loaders.trace import Origin, Table
 
 _CONNECTS = re.compile(r"(?:^|\.)(?:DriverManager\.getConnection|Sql\.(?:new|with)Instance|zxJDBC\.connect)$")
 _WRAPS_CONNECTION = re.compile(r"(?:^|\.)(?:Sql|PyConnection)$")
@@ -28,7 +30,7 @@ _OPENS = re.compile(
 _ABOUT_FILE = re.compile(
     r"close|flush|exists|is[A-Z]\w*|can[A-Z]\w*|get(?:Name|\w*Path|Parent)|length|mkdirs?|fileno|newLine"
 )
-_WRITES = ("write", "writelines", "append", "print", "println")
+_WRITES = ("write", "writelines", "append", "print", "println", "writeLine")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Outside:
         self._jdbc = Jdbc(record, statements, interpreter, listing)
 
     def call(self, owner: Value, method: str, arguments: list[Value]) -> Value:
-        if isinstance(owner, Unknown) and owner.path in ("odiRef", "snpRef"):
+        if isinstance(owner, Unknown) and owner.path in ODI_REF:
             return self._call_odi(method, [self._text(argument) for argument in arguments])
         record = self._record
         outer = record.inferring, record.guarded
@@ -102,7 +104,7 @@ class Outside:
         if not arguments:
             return Unknown(path) if path.endswith("Runtime.getRuntime") else NotImplemented
         first, files = arguments[0], Files(self._record, self._line)
-        if _WRAPS_CONNECTION.search(path) and isinstance(first, Connection):
+        if (_WRAPS_CONNECTION.search(path) or _CONNECTS.search(path)) and isinstance(first, Connection):
             return first
         if _CONNECTS.search(path):
             return self._connect(arguments)
@@ -152,16 +154,26 @@ class Outside:
         table = files.named(file.path)
         if method == "delete":
             return files.delete(table, guarded=True)
+        if method.endswith("Writer") or method == "withWriterAppend":
+            closures = [argument for argument in arguments if isinstance(argument, Function)]
+            return self._interpreter.invoke(closures[0], [file]) if closures else file
+        if method == "iterator" or method.startswith(("read", "each", "getText", "text")):
+            files.read(table)
+            self._record.gap(Reason.SCRIPT, f"What the script does with {table.name} is not known", self._line)
+            for closure in (argument for argument in arguments if isinstance(argument, Function)):
+                self._interpreter.invoke(closure, [self._content(table)])
+            return self._content(table)
         if method not in _WRITES:
-            if method == "iterator" or method.startswith(("read", "each", "getText", "text")):
-                files.read(table)
             return NotImplemented
         parts = arguments[0] if method == "writelines" and arguments and isinstance(arguments[0], list) else arguments
-        text = "".join(map(self._text, parts)) + ("\n" if method == "println" else "")
+        text = "".join(map(self._text, parts)) + ("\n" if method in ("println", "writeLine") else "")
         files.write_text(table, text, append=True)
         if self._record.run.pastes.origins(text):
             self._record.gap(Reason.SCRIPT, f"Which columns the script writes to {table.name} is not known", self._line)
         return file
+
+    def _content(self, file: Table) -> Unknown:
+        return Unknown(f"the text of {file.name}", frozenset({Origin(file, None)}), True, identity=str(self._line))
 
     def _untraced(self, owner: Value, method: str, arguments: list[Value]) -> Unknown:
         noun = {Connection: "a connection", Result: "a query's result", OpenFile: "a file"}.get(type(owner), "a value")

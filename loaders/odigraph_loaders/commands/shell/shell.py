@@ -226,10 +226,10 @@ class Shell:
         self, program: str, operands: list[str], typed: str | None, written: tuple[str, bool] | None
     ) -> str | None:
         text = " ".join(operands) if program in ("echo", "printf") else None
-        if program == "cat":
-            text = (
-                "\n".join(f"@{path}" for path in operands) if operands and not written else None if operands else typed
-            )
+        if program == "cat" and not operands:
+            text = typed
+        elif program == "cat" and not written:
+            text = "\n".join(f"@{path}" for path in operands)  # As SQL*Plus would take them from a pipe
         files = Files(self._record, self._line)
         if written and text is not None:
             files.write_text(files.named(written[0], self._directory), f"{text}\n", append=written[1])

@@ -11,6 +11,9 @@ from odigraph_loaders.commands.language.java_tokens import Token, tokenize
 from odigraph_loaders.commands.language.nodes import Emit, ScriptSyntaxError
 
 _NOT_A_TAG = re.compile(r"<\?xml[\s-]|<%['\"]|<\$['\"]|<@\w+(?![\w.(]|\s*=)")
+_STRING = re.compile(r'\s*"([^"\\]*)"\s*')
+_PLAIN_CALL = re.compile(rf"\s*(odiRef|snpRef)\.(\w+)\(({_STRING.pattern}(?:,{_STRING.pattern})*)\)\s*")
+_PLAIN_SUM = re.compile(rf"{_STRING.pattern}(?:\+{_STRING.pattern})*")
 
 
 class Piece(NamedTuple):
@@ -77,4 +80,10 @@ def _emit_or_unknown(piece: Piece) -> Emit:
 
 @lru_cache(maxsize=16_384)
 def _expression(code: str) -> ast.expr:
+    """Scenarios hold thousands of tags of two simple forms, which are made without the parser."""
+    if call := _PLAIN_CALL.fullmatch(code):
+        arguments: list[ast.expr] = [ast.Constant(text) for text in _STRING.findall(call[3])]
+        return ast.Call(ast.Attribute(ast.Name(call[1]), call[2]), arguments, [])
+    if _PLAIN_SUM.fullmatch(code):
+        return ast.Constant("".join(_STRING.findall(code)))
     return JavaParser(tokenize(code)).whole_expression()

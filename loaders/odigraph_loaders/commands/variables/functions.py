@@ -80,7 +80,7 @@ class Expansion:
         return listing.edited(self._edits(listing, within, depth))
 
     def _edits(self, listing: Listing, within: tuple[str, ...], depth: int) -> Iterator[Edit]:
-        text, code, done = listing.text, _code_only(listing.text, self._syntax), 0
+        text, code, done = listing.text, self._syntax.code_only(listing.text), 0
         for word in self._functions.first_word.finditer(code):
             for function in self._functions.beginning(word[0], self._project) if word.start() >= done else ():
                 call = None if function.id in within else _call(function, code, word.start())
@@ -101,7 +101,7 @@ class Expansion:
         body = function.bodies.get(self._technology) or function.bodies.get("GENERIC_SQL")
         if body is None:
             return None
-        code = _code_only(body.text, self._syntax)
+        code = self._syntax.code_only(body.text)
         if body.encrypted:
             self._trace.gaps.append(Gap(Reason.ENCRYPTED, f"The user function {function.name} is encrypted", line))
         elif code.count("(") != code.count(")"):
@@ -122,15 +122,6 @@ class Expansion:
 def _uncommented(text: str, syntax: Syntax) -> str:
     """A comment at its end would swallow what follows it."""
     return syntax.without_comments(text).strip() if syntax is SQL else text.strip()
-
-
-def _code_only(text: str, syntax: Syntax) -> str:
-    """Comments become blanks, and quoted text a row of quotes, at the same offsets."""
-    pieces, position = [], 0
-    for start, end, quoted in syntax.stretches(text):
-        pieces += [" " * (start - position), "'" * (end - start) if quoted else text[start:end]]
-        position = end
-    return "".join(pieces)
 
 
 def _pattern(fixed: str) -> re.Pattern[str] | None:

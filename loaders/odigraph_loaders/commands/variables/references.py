@@ -28,6 +28,7 @@ class References:
         self._columns = source.positions() if source else {}
         self._dialect = dialect
         self._trace = trace
+        self._noted: set[str] = set()
 
     def paste(self, listing: Listing, syntax: Syntax) -> Listing:
         text = listing.text
@@ -51,12 +52,18 @@ class References:
                     continue
                 if found := self._known(match, in_sql) or self._unknown(match, in_sql):
                     name, use = found
-                    if use.node:
-                        self._trace.uses.add(use.node)
-                    if use.gap and all(gap.detail != use.gap.detail for gap in self._trace.gaps):
-                        self._trace.gaps.append(use.gap._replace(line=listing.line_at(match.start())))
+                    self._note(use, listing, match.start())
                     marker = self._bound(use.marker) if match[0][0] == ":" else use.marker
                     yield match.start(), match.start() + 1 + len(name), marker
+
+    def _note(self, use: Use, listing: Listing, offset: int) -> None:
+        if use.marker not in self._noted:
+            self._noted.add(use.marker)
+            if use.node:
+                self._trace.uses.add(use.node)
+            if use.gap:
+                self._trace.gaps.append(use.gap._replace(line=listing.line_at(offset)))
+            self._trace.accesses += [access._replace(line=listing.line_at(offset)) for access in use.accesses]
 
     def _bound(self, marker: str) -> str:
         """A bind is a value whatever it holds."""

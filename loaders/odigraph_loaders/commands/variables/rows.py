@@ -1,13 +1,18 @@
 """The result of a query, as the target command or a script takes values from it."""
 
+import re
 from dataclasses import dataclass
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Subtype
-from odigraph_loaders.commands.pastes import Paste
+from odigraph_loaders.commands.pastes import Paste, Pastes
 from odigraph_loaders.commands.task import Possible
 from odigraph_loaders.commands.variables.constants import constant_rows
-from odigraph_loaders.trace import Origin, Output, Trace
+from odigraph_loaders.commands.variables.syntax import SQL
+from odigraph_loaders.trace import Origin, Output, Trace, TracedFlow
+
+_BOUNDARY = re.compile(r"[(),]|\b(?:select(?:\s+(?:distinct|all))?|from)\b", re.IGNORECASE)
+_LONGEST_EVIDENCE = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,9 +25,13 @@ class Rows:
     constants: tuple[tuple[str, ...], ...] = ()
 
     @classmethod
-    def of(cls, query: str, trace: Trace) -> "Rows":
+    def unknown(cls) -> "Rows":
+        return cls("", (), frozenset(), complete=False)
+
+    @classmethod
+    def of(cls, query: str, trace: Trace, pastes: Pastes) -> "Rows":
         constants = () if trace.accesses else tuple(map(tuple, constant_rows(query)))
-        return cls(query, tuple(trace.outputs), trace.shaping, not trace.gaps, constants)
+        return cls(pastes.labelled(query), tuple(trace.outputs), trace.shaping, not trace.gaps, constants)
 
     @property
     def origins(self) -> frozenset[Origin]:
@@ -44,5 +53,36 @@ class Rows:
             stars = frozenset(Origin(star.table, name, Subtype.IDENTITY, Confidence.INFERRED) for star in stars)
         return Paste(label, reason, origins=stars) if stars or not self.complete else None
 
+    def explained(self, flows: list[TracedFlow]) -> list[TracedFlow]:
+        """Where the target only binds a column, the evidence is the expression that the source computes it by."""
+        computed = [flow for flow in flows if flow.column and flow.origin.subtype is not Subtype.IDENTITY]
+        items = _select_list(self.query) if computed else []
+        if len(items) != len(self.outputs):
+            return flows
+        sources = {f":{name}": items[position] for name, position in self.positions().items()}
+        return [
+            flow._replace(expression=sources.get(flow.expression or "", flow.expression))
+            if flow.origin.subtype is not Subtype.IDENTITY
+            else flow
+            for flow in flows
+        ]
+
     def _stars(self) -> frozenset[Origin]:
         return frozenset(origin for origin in self.shaping if origin.column is None)
+
+
+def _select_list(query: str) -> list[str]:
+    """The items of the outermost select list, as they are written."""
+    items: list[str] = []
+    depth, start = 0, None
+    for boundary in _BOUNDARY.finditer(SQL.code_only(query)):
+        word = boundary[0].lower()
+        depth += (word == "(") - (word == ")")
+        if depth == 0 and word.startswith("select"):
+            start = boundary.end()
+        elif depth == 0 and start is not None and word in (",", "from"):
+            items.append(" ".join(query[start : boundary.start()].split())[:_LONGEST_EVIDENCE])
+            start = boundary.end()
+            if word == "from":
+                break
+    return items

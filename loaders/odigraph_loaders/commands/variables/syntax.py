@@ -26,13 +26,13 @@ class Syntax:
             position = match.end()
         yield Stretch(position, len(text), quoted=False)
 
+    def code_only(self, text: str) -> str:
+        """Comments become blanks, and quoted text a row of quotes, at the same offsets."""
+        return self._pattern.sub(lambda match: (" " if match["comment"] else "'") * len(match[0]), text)
+
     def without_comments(self, text: str) -> str:
         """Offsets and lines stay as they are."""
-        return self._pattern.sub(lambda match: blank(match[0]) if match["comment"] else match[0], text)
-
-
-def blank(text: str) -> str:
-    return re.sub(r"[^\n]", " ", text)
+        return self._pattern.sub(lambda match: re.sub(r"[^\n]", " ", match[0]) if match["comment"] else match[0], text)
 
 
 _NEVER = "(?!)"

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from odigraph.gap_reasons import Reason
-from odigraph.model import Confidence, Kind
+from odigraph.model import Confidence, Kind, Naming, Operation
 from odigraph_loaders.commands.locations import Locations
 from odigraph_loaders.commands.pastes import Paste, Pastes
 from odigraph_loaders.commands.task import OWN_VALUES, Command, OdiSequence, Possible, Settings, Variable
 from odigraph_loaders.commands.variables.constants import constant_rows
 from odigraph_loaders.commands.variables.declarations import Declarations, stand_in
 from odigraph_loaders.repository.naming import GLOBAL, UNKNOWN
-from odigraph_loaders.trace import Gap, Origin
+from odigraph_loaders.trace import Access, Gap, Origin
 
 _SEQUENCE_SUFFIXES = ("_NEXTVAL", "_CURRVAL")
 
@@ -20,6 +20,7 @@ class Use(NamedTuple):
     marker: str
     node: str | None = None
     gap: Gap | None = None
+    accesses: tuple[Access, ...] = ()
 
 
 class Follower(Protocol):
@@ -117,8 +118,11 @@ class Values:
         return [Possible(text, value.confidence, value.origins | self._pastes.origins(text)) for text in texts]
 
     def _sequence(self, sequence: OdiSequence, name: str) -> Use:
-        origins: frozenset[Origin] = frozenset()
-        if sequence.table and sequence.column:
-            place = self._locations.place(sequence.logical_schema, None)
-            origins = frozenset({Origin(place.table(sequence.table), place.rules.fold(sequence.column))})
-        return Use(self._pastes.add(Paste(f"#{name}", origins=origins)), sequence.id)
+        if not (sequence.table and sequence.column):
+            return Use(self._pastes.add(Paste(f"#{name}")), sequence.id)
+        place = self._locations.place(sequence.logical_schema, None)
+        table, column = place.table(sequence.table), place.rules.fold(sequence.column)
+        read = Access(table, Operation.SELECT, columns=frozenset({column}), through=place.logical_schema)
+        read = read._replace(naming=Naming.LOGICAL_SCHEMA)
+        word = self._pastes.add(Paste(f"#{name}", origins=frozenset({Origin(table, column)})))
+        return Use(word, sequence.id, accesses=(read, read._replace(operation=Operation.UPDATE)))
