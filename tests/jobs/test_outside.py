@@ -160,6 +160,12 @@ def test_scripts_that_multiply_are_cut_short(load):
     assert described(load({"a.sh": f"{functions}f0"}), "file") == [("too_large", "a.sh")]
 
 
+def test_a_command_with_too_many_readings_is_cut_short(load):
+    values = " ".join(map(str, range(40)))
+    script = f"for x in {values}; do for y in {values}; do startscen.sh A 001 PROD DW.N=$x$y; done; done"
+    assert described(load({"a.sh": script}), "file") == [("A", "a.sh"), ("too_large", "a.sh")]
+
+
 PIECES = [
     *"'\"`\\(){}<>;&|#$%=\n ",
     "startscen.sh ",

@@ -53,6 +53,7 @@ class Shell:
         self._library = ScriptLibrary(scripts)
         self._called: set[str] = set()
         self._budget = 0
+        self._has_left_out = False
 
     def was_called(self, script: Script) -> bool:
         return self._library.find(script.label) in self._called
@@ -65,9 +66,9 @@ class Shell:
         return self._run_outermost(command, file, _Scope(_is_batch(command), dict(variables)))
 
     def _run_outermost(self, text: str, file: str, scope: _Scope) -> list[Launch]:
-        self._budget = MAX_COMMANDS
+        self._budget, self._has_left_out = MAX_COMMANDS, False
         launches = list(dict.fromkeys(self._run(_commands(text, scope.batch), scope)))
-        if self._budget < 0:
+        if self._budget < 0 or self._has_left_out:
             self.cut_short.add(file)
         return launches
 
@@ -85,7 +86,9 @@ class Shell:
                 _start_loop([*words, *(listed.words if listed else ())], scope)
                 continue
             words = _after_assignments(words, scope, perhaps=command.before in ("&&", "||"))
-            for reading in expansions(words, scope.variables, scope.arguments, batch=scope.batch):
+            readings = expansions(words, scope.variables, scope.arguments, batch=scope.batch)
+            self._has_left_out |= len(readings) >= MAX_EXPANSIONS
+            for reading in readings:
                 self._budget -= 1
                 yield from (launch._replace(line=command.line) for launch in self._command(reading, scope))
             # As in RESULT=$(startscen.sh ...), or a here-document that is fed to a shell.
