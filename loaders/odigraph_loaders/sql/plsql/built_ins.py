@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Path
@@ -55,6 +56,7 @@ def plain_name(path: Path) -> str:
     return ".".join(path).upper().removeprefix("SYS.")
 
 
+@lru_cache(maxsize=4096)
 def is_harmless(path: Path) -> bool:
     name = plain_name(path)
     if "." in name:
@@ -62,6 +64,7 @@ def is_harmless(path: Path) -> bool:
     return name in _FUNCTIONS or name.startswith(_PREFIXES)
 
 
+@lru_cache(maxsize=4096)
 def is_list_constructor(path: Path) -> bool:
     return plain_name(path).startswith(("ODCI", "DBMS_DEBUG_VC2COLL", "KU$_VCNT", "APEX_T_"))
 

@@ -63,6 +63,11 @@ class _Variables(Host):
         """A column holds one set of origins, so a symbol carries each constructed object through the statement."""
         self.binding = Binding(partial=True)
 
+    def knows(self, path: Path) -> bool:
+        if len(path) == 1 and built_ins.is_harmless(path) and not built_ins.is_list_constructor(path):
+            return self._scope.find(path) is not None
+        return True
+
     def variable(self, path: Path) -> Value | None:
         entity, length = resolve(path, self._frame, self._scope) or (None, 0)
         if isinstance(entity, Cursor):

@@ -8,6 +8,7 @@ from odigraph_loaders.trace import Origin
 MAX_TEXTS = 64
 """Possible texts of one variable. The fullest are kept, and the others end as a gap."""
 MAX_TEXT_LENGTH = 4_000_000
+_MAX_PIECES = 10_000
 
 
 class Hole(NamedTuple):
@@ -41,7 +42,7 @@ def joined(pieces: Iterable[str | Hole]) -> Text:
 
 
 def size(text: Text) -> int:
-    return sum(len(piece) if isinstance(piece, str) else 100 for piece in text)
+    return sum(len(piece) if isinstance(piece, str) else 1 for piece in text)
 
 
 def order(text: Text) -> tuple[int, list[str]]:
@@ -50,7 +51,7 @@ def order(text: Text) -> tuple[int, list[str]]:
 
 
 def bounded(texts: Iterable[Text]) -> Texts:
-    kept = frozenset(text if size(text) <= MAX_TEXT_LENGTH else ANY_TEXT for text in texts)
+    kept = frozenset(ANY_TEXT if size(text) > MAX_TEXT_LENGTH or len(text) > _MAX_PIECES or ANY_TEXT[0] in text else text for text in texts)
     return kept if len(kept) <= MAX_TEXTS else frozenset([*sorted(kept, key=order)[: MAX_TEXTS // 2], ANY_TEXT])
 
 

@@ -28,9 +28,9 @@ _INCLUDES = ("@", "@@", "START", ":R", "\\I", "\\IR", "\\INCLUDE", ".RUN", "SOUR
 _OS_COMMANDS = ("HOS", "HOST", "!", "!!", "\\!", ".OS")
 _DATA_MOVERS = ("COPY", "\\COPY", ".IMPORT", ".EXPORT")
 _FIRST_MARKER = 700_000
-_comment, _string, _quoted = spelling("oracle")
+_comment, _string, _, _opener = spelling("oracle")
 _REFERENCE = re.compile(r"&&?(?P<name>\w+)\.?")
-_OPEN_REFERENCE = re.compile(rf"{_comment}|{_string}|{_REFERENCE.pattern}", FLAGS)
+_OPEN_REFERENCE = re.compile(rf"{_comment}|{_string}|(?:{_opener}).*|{_REFERENCE.pattern}", FLAGS)
 
 
 @dataclass(slots=True)

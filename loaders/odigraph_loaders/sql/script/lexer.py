@@ -29,6 +29,8 @@ class Spelling(NamedTuple):
     comment: str
     string: str
     quoted: str
+    opener: str = r"/\*"
+    """What starts one of them. Where its end is missing, it must not be taken for anything else."""
 
 
 @cache
@@ -36,11 +38,11 @@ def spelling(dialect: str) -> Spelling:
     comment = f"{_LINE_COMMENT}|{_BLOCK_COMMENT}"
     match dialect:
         case "oracle":
-            return Spelling(comment, f"n?(?:{_Q_QUOTE}|{_STRING})", _QUOTED)
+            return Spelling(comment, f"n?(?:{_Q_QUOTE}|{_STRING})", _QUOTED, r"/\*|n?q'")
         case "tsql":
-            return Spelling(comment, f"n?{_STRING}", rf"{_QUOTED}|\[(?:[^\]\n]++|\]\])*+\]")
+            return Spelling(comment, f"n?{_STRING}", rf"{_QUOTED}|\[(?:[^\]\n]|\]\]){{1,256}}+\]")
         case "postgres":
-            return Spelling(comment, f"e{_ESCAPING_STRING}|{_STRING}|{_DOLLAR_QUOTE}", _QUOTED)
+            return Spelling(comment, f"e{_ESCAPING_STRING}|{_STRING}|{_DOLLAR_QUOTE}", _QUOTED, r"/\*|\$(?:[a-z_]\w*+)?\$")
         case "snowflake":
             return Spelling(rf"{comment}|//[^\n]*+", rf"{_ESCAPING_STRING}|\$\$.*?\$\$", _QUOTED)
         case "mysql" | "hive" | "spark":
@@ -72,14 +74,15 @@ class Token(NamedTuple):
 
 @cache
 def _token_pattern(dialect: str) -> re.Pattern[str]:
-    comment, string, quoted = spelling(dialect)
+    comment, string, quoted, opener = spelling(dialect)
     # SQL*Plus's &name. is part of the word that it is pasted into.
     word = r"(?:[\w$#]++|&&?\w++\.?)++" if dialect == "oracle" else r"(?:@@?)?[\w$#]++"
     stop = SLASH if dialect != "tsql" else r"\n[ \t]*+go(?:[ \t]+\d+)?[ \t;]*+(?=--|\n|\Z)"
     return re.compile(
         rf"(?:[^\S\n]++|(?!{stop})\n|{comment})*+(?:(?P<end>{stop}|\Z)|(?P<string>{string})|(?P<quoted>{quoted})"
         r"|(?P<number>\d++(?:\.(?!\.)\d*+)?(?:e[+-]?\d++)?[fd]?(?![\w$#]))"
-        rf"|(?P<word>(?<![\w@]){word}|[\w$#]++)|(?P<symbol>:=|=>|\|\||\.\.|<<|>>|<>|[!^~<>]=|::|/\*.*|.))",
+        rf"|(?P<word>(?!{opener})(?:(?<![\w@]){word}|[\w$#]++))"
+        rf"|(?P<symbol>:=|=>|\|\||\.\.|<<|>>|<>|[!^~<>]=|::|(?:{opener}).*|.))",
         FLAGS,
     )
 

@@ -33,7 +33,7 @@ _BATCH_END = re.compile(r"\n[ \t]*(?:/|go)[ \t]*(?=\n|\Z)|\Z", FLAGS)
 @cache
 def _patterns(dialect: str, delimiter: str) -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     """What lies between statements, what starts procedural code, and a plain statement."""
-    comment, string, quoted = spelling(dialect)
+    comment, string, quoted, opener = spelling(dialect)
     ending = re.escape(delimiter)
     space = rf"(?:\s++|{comment})++"
     between = re.compile(rf"(?:[\s;\ufeff]++|{comment}|{ending}|/(?=[ \t]*(?:\n|\Z)))*+", FLAGS)
@@ -48,7 +48,7 @@ def _patterns(dialect: str, delimiter: str) -> tuple[re.Pattern[str], re.Pattern
         starts.append(rf"begin\b(?!{space}(?:transaction|work)\b|\s*;)")
     # A letter that may open a string, as in q'[..]', is tried as one only at the start of a word.
     ordinary = rf"[^;'\"`/$#\-\n{ending}]*[^\w;'\"`/$#\-\n{ending}]|\w++(?!')"
-    plain = rf"(?:(?!{ending}|{SLASH})(?:{ordinary}|{comment}|{string}|{quoted}|\w++|(?!/\*)[^;'\"]))*+"
+    plain = rf"(?:(?!{ending}|{SLASH})(?:{ordinary}|{comment}|{string}|{quoted}|(?!{opener})(?:\w++|[^;'\"])))*+"
     return between, re.compile("|".join(starts), FLAGS), re.compile(plain, FLAGS)
 
 
@@ -114,7 +114,7 @@ class _Splitter:
             return self._procedural(start, line)
         statement = plain.match(text, start)
         end = statement.end() if statement else start
-        if text[end : end + 1] in ("'", '"') or text.startswith("/*", end):
+        if text[end : end + 1] not in ("", ";", "\n") and not text.startswith(self._client.delimiter, end):
             end = self._end_despite_quote(start)
         elif dialect == "oracle" and _INLINE_ROUTINE.search(text, start, end):
             parser = OracleParser(text, self._dialect, start, line)
