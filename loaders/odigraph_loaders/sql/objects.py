@@ -32,6 +32,8 @@ class Objects:
         self.automatic: dict[Table, set[str]] = {}
         """The columns that an INSERT without a list of columns skips."""
         self.views: dict[Table, str] = {}
+        self.view_bases: dict[tuple[Table, str], tuple[Resolved, str]] = {}
+        """For a view's column that can be written, the column behind it."""
         self._synonyms_by_table: dict[tuple[str, ...], ObjectName] = {}
         self._created: dict[tuple[str, ...], tuple[Table, tuple[str, ...] | None]] = {}
         self._learnt: dict[Table, dict[str, str]] = {}

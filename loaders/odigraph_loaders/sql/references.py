@@ -1,17 +1,20 @@
 """Reads one expression of a mapping, whose names are attributes of components and not columns of tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from odigraph.model import Subtype
 from odigraph_loaders.names import Names
-from odigraph_loaders.sql.host import Host, Path, Value
+from odigraph_loaders.sql.host import Argument, Host, Path, Value
 from odigraph_loaders.sql.query.expressions import aggregates
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import Lineage, merged
 from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.script.tracer import Tracer
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.sql.syntax.cursor import Cursor, is_query, split
+from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.sql.syntax.tokens import parenthesized
 from odigraph_loaders.trace import Input, Origin, Table, Trace
 
@@ -34,18 +37,37 @@ class Reading(NamedTuple):
 class _Attributes(Host):
     """Gives each free name a table of its own, by which it is recognised among the origins."""
 
-    def __init__(self) -> None:
+    def __init__(self, dialect: str, names: Names) -> None:
+        self._dialect, self._names = dialect, names
         self.paths: dict[Table, Path] = {}
+        self.trace = Trace()
 
     def free(self, path: Path) -> Value | None:
         table = Table("\0", "", "\0".join(path))
         self.paths[table] = path
         return Value(frozenset({Origin(table, path[-1])}))
 
+    def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
+        """Stored code is followed as it is from any query, with a bind in place of each argument."""
+        units = (object_name(path[:length]) for length in range(max(len(path) - 1, 1), len(path) + 1))
+        if not (arguments and len(path) > 1) and not any(map(self._names.stored_code, units)):
+            return None
+        inputs = {f"A{at}": Input(f"argument {at}", each.value.origins) for at, each in enumerate(arguments, 1)}
+        passed = (
+            f"{each.name} => :{key}" if each.name else f":{key}" for each, key in zip(arguments, inputs, strict=True)
+        )
+        function = ".".join(part if part.isidentifier() else f'"{part}"' for part in path)
+        called = Tracer().trace(f"SELECT {function}({', '.join(passed)})", self._dialect, self._names, inputs)
+        origins = called.shaping.union(*(output.origins for output in called.outputs))
+        flows = [flow for flow in called.flows if flow.origin.table not in self.paths]
+        self.trace.extend(replace(called, flows=flows, outputs=[], shaping=frozenset()))
+        return Value(origins) if called.outputs else None
+
 
 def read_expression(text: str, dialect: str, names: Names, inputs: Mapping[str, Input] | None = None) -> Reading:
     """The text is an expression, a condition or a list of sort keys. If it cannot be read, the trace has a gap."""
-    host, trace = _Attributes(), Trace()
+    host = _Attributes(dialect, names)
+    trace = host.trace
     lineage, is_aggregate = Session(names, dialect, inputs).run(text, trace, 1, host, _read) or ({}, False)
     references = (
         Reference(host.paths[origin.table], origin.subtype) for origin in lineage if origin.table in host.paths

@@ -28,12 +28,20 @@ _FRAMES_PER_LEVEL = 40
 
 class Session:
     def __init__(self, names: Names, dialect: str = "oracle", inputs: Mapping[str, Input] | None = None) -> None:
-        self.names = names
         self.dialect = dialect_named(dialect)
         self.inputs: Mapping[str, Input] = inputs or {}
         """By marker word, or by bind name without its colon."""
         self.objects = Objects(names, self.dialect)
         self.synonyms, self.links, self.views = self.objects.synonyms, self.objects.links, self.objects.views
+
+    @property
+    def names(self) -> Names:
+        """Each command of a run may bring its own."""
+        return self.objects.names
+
+    @names.setter
+    def names(self, names: Names) -> None:
+        self.objects.names = names
 
     def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Result:
         """Adds what the statement does to the trace. What cannot be traced is a gap there, never an error."""

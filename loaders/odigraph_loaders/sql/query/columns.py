@@ -9,6 +9,8 @@ from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, U
 from odigraph_loaders.sql.query.scope import Range, Scope
 from odigraph_loaders.sql.syntax.source import MARKER, object_name
 
+_RESERVED = frozenset({"LEVEL", "ROWNUM", "ROWID", "SYSDATE", "UID", "USER"})
+"""Without quotes these are never columns in Oracle, even of a table that has one by that name."""
 _SIGILS = (":", "@", "#", "&")
 
 
@@ -32,7 +34,7 @@ class Columns:
     def qualified(self, path: Path, scope: Scope, offset: int) -> Lineage | None:
         """A column after the name of its table. What follows it is an attribute of that column."""
         for length in range(min(len(path) - 1, 4), 0, -1):
-            member = scope.range(path[:length])
+            member = scope.range(path[:length], path[length])
             if member:
                 scope.touched.append(member)
                 lineage = self.of(member.relation, path[length], offset)
@@ -46,7 +48,7 @@ class Columns:
         found = relation.find(name)
         if found is not None:
             return found
-        if self._is_pseudo(name):
+        if self._is_pseudo(name, offset):
             return {}
         if isinstance(relation, TableRead):
             return relation.assume(name)
@@ -64,6 +66,8 @@ class Columns:
                 self._ledger.uses.add(node)
 
     def _unqualified(self, name: str, scope: Scope, offset: int) -> Lineage:
+        if name in _RESERVED and self._dialect.name == "oracle" and self._is_pseudo(name, offset):
+            return {}
         key = self._dialect.key(name)
         candidates: list[tuple[Range, Unknown]] = []
         certain = True
@@ -74,16 +78,18 @@ class Columns:
             elif key in level.joined:
                 return level.joined[key]
             elif owners := [(m, found) for m in level.ranges if (found := m.relation.find(name)) is not None]:
+                if len(owners) > 1:
+                    owners = [owner for owner in owners if name in owner[0].relation.names()] or owners
+                if len(owners) > 1:
+                    return self._ambiguous(name, [found for _, found in owners], offset)
                 scope.touched.append(owners[0][0])
-                return (
-                    owners[0][1] if len(owners) == 1 else self._ambiguous(name, [found for _, found in owners], offset)
-                )
+                return owners[0][1]
             elif key in level.aliases:
                 return level.aliases[key]
             else:
                 candidates = [(member, unknown) for member in level.ranges for unknown in member.relation.unknowns]
             level = level.parent
-        if self._is_pseudo(name):
+        if self._is_pseudo(name, offset):
             return {}
         if (variable := self.variable((name,))) is not None:
             return variable
@@ -95,7 +101,7 @@ class Columns:
         if not candidates:
             free = self._host.free((name,))
             return in_order(free.origins) if free else self._missing((name,), scope.ranges, offset)
-        seen = [pair for pair in candidates if pair[1].table and pair[1].table.has(name)]
+        seen = [pair for pair in candidates if _shows(*pair, name)]
         candidates = seen if len(seen) == 1 else candidates
         scope.touched.append(candidates[0][0])
         return self._guess(name, [unknown for _, unknown in candidates], offset, certain=certain)
@@ -147,8 +153,10 @@ class Columns:
         value = self._host.call(path, (), self._source.line_at(offset))
         return None if value is None else in_order(value.origins)
 
-    def _is_pseudo(self, name: str) -> bool:
-        return is_pseudo_column(name, self._dialect) or name.upper() in self._source.lowering.generated
+    def _is_pseudo(self, name: str, offset: int) -> bool:
+        if is_pseudo_column(name, self._dialect):
+            return not (offset and self._source.text[offset] in '"[`')
+        return name.upper() in self._source.lowering.generated
 
     def _ambiguous(self, name: str, candidates: list[Lineage], offset: int) -> Lineage:
         tables: Lineage = {origin._replace(column=None): None for lineage in candidates for origin in lineage}
@@ -165,3 +173,8 @@ class Columns:
 
     def _gap(self, reason: Reason, detail: str, lineage: Lineage, offset: int) -> None:
         self._ledger.gap(reason, detail, self._source.line_at(offset), (origin.table for origin in lineage))
+
+
+def _shows(member: Range, unknown: Unknown, name: str) -> bool:
+    """Whether there is a sign that the name is one of the unknown columns."""
+    return unknown.table.has(name) if unknown.table else member.is_function and name == "COLUMN_VALUE"

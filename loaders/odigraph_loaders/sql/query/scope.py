@@ -83,19 +83,25 @@ class Scope:
             if member in members:
                 members.remove(member)
 
-    def range(self, qualifier: Path) -> Range | None:
-        """The innermost range that `t`, `schema.t` or `catalog.schema.t` names."""
-        key = self.dialect.key
-        name = key(qualifier[-1])
+    def range(self, qualifier: Path, column: str | None = None) -> Range | None:
+        """The innermost range that `t`, `schema.t` or `catalog.schema.t` names.
+
+        Where several have that name, one that is known to have the column comes first.
+        """
+        name, first = self.dialect.key(qualifier[-1]), None
         scope: Scope | None = self
         while scope:
             for member in scope.named.get(name, ()):
-                if len(qualifier) == 1 or any(key(s) == key(qualifier[-2]) for s in member.schemas if s is not None):
-                    return member
-                if member.schemas and not any(member.schemas):
-                    return member
+                if len(qualifier) == 1 or self._is_in(member, qualifier[-2]):
+                    if column is None or member.relation.unknowns or member.relation.has(column):
+                        return member
+                    first = first or member
             scope = scope.parent
-        return None
+        return first
+
+    def _is_in(self, member: Range, schema: str) -> bool:
+        known = [self.dialect.key(each) for each in member.schemas if each]
+        return self.dialect.key(schema) in known if known else bool(member.schemas)
 
     def star(self) -> list[Entry]:
         key = self.dialect.key

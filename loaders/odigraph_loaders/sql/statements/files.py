@@ -1,9 +1,11 @@
 """Statements that move data between files and tables, and the files behind external tables."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
+from odigraph_loaders.catalog.places import file_table
 from odigraph_loaders.names import Resolved
 from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.queries import Queries
@@ -13,18 +15,16 @@ from odigraph_loaders.sql.statements.clauses import column_list
 from odigraph_loaders.sql.statements.target import Target
 from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, split
 from odigraph_loaders.sql.syntax.tokens import STRINGS, Items, word, word_at
-from odigraph_loaders.trace import Table
+
+_URL_SECRETS = re.compile(r"(://)(?:.*@)?([^?]*).*")
 
 
 def file_at(path: str, ledger: Ledger, directory: str = "") -> Resolved | None:
     """None, with a gap, where the path is only known at run time."""
     if ledger.is_pasted(f"{directory}/{path}"):
         return None
-    scheme, separator, rest = path.replace("\\", "/").rstrip("/").partition("://")
     # A URL may hold credentials before its host and in its query.
-    path = scheme + separator + rest.rpartition("@")[2].partition("?")[0]
-    folder, _, name = path.rpartition("/")
-    return Resolved(Table("file", folder or directory.replace("\\", "/").rstrip("/"), name, is_file=True))
+    return Resolved(file_table(_URL_SECRETS.sub(r"\1\2", path), directory))
 
 
 def external_files(items: Items, ledger: Ledger) -> Iterator[Resolved]:

@@ -1,6 +1,6 @@
 """CREATE TABLE and CREATE VIEW, and SELECT INTO, which creates a table too."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from odigraph.gap_reasons import Reason
@@ -9,13 +9,13 @@ from odigraph_loaders.names import ObjectName, Resolved
 from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.ranges import rename, report_unknown_star
-from odigraph_loaders.sql.query.relations import Field, Relation, TableRead, carry, lineage_of, unimplied
+from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, TableRead, lineage_of, unimplied
 from odigraph_loaders.sql.query.scope import Range, Scope
 from odigraph_loaders.sql.statements.clauses import column_list
 from odigraph_loaders.sql.statements.files import external_files, load_external, write_file
 from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, is_name, is_query, split
 from odigraph_loaders.sql.syntax.tokens import Group, Items, word, word_at
-from odigraph_loaders.trace import Column, Definition
+from odigraph_loaders.trace import Column, Definition, Table
 
 TableType = Literal["table", "view", "materialized_view", "temporary", "external"]
 
@@ -62,7 +62,7 @@ def create_table(cursor: Cursor, kind: TableType, queries: Queries, scope: Scope
             write_file(rows, file, ledger)
     elif model := _model(options, members):
         rows = ledger.open(source.object_name(Cursor(model, 1)), ledger.line)
-        if word(model[0]) == "LIKE" or "NO" in map(word, model):
+        if word(model[0]) in ("LIKE", "TABLE") or "NO" in map(word, model):
             known = None if rows.unknowns else [Column(each) for each in rows.names()] + columns
             define(name, kind, known, ledger, guarded=guarded, replaces=replaces)
         else:
@@ -93,6 +93,8 @@ def create_from(
         if column and not is_known:
             ledger.objects.learnt(table.table)[ledger.source.dialect.key(column)] = column
         ledger.flow(lineage_of(entry), table, column)
+        if column:
+            _note_base((table.table, column), entry.lineage if kind == "view" else {}, ledger)
     ledger.flow(unimplied(rows.shaping, rows.origins()), table, None)
     if rows.unknowns:
         report_unknown_star(rows, ledger)
@@ -100,6 +102,13 @@ def create_from(
         ledger.gap(Reason.UNKNOWN_COLUMNS, f"A column of {table.table} has no name.", tables=[table.table])
     if kind in ("view", "materialized_view"):
         ledger.objects.views[table.table] = ledger.source.labelled(ledger.source.text)
+
+
+def _note_base(column: tuple[Table, str], lineage: Lineage, ledger: Ledger) -> None:
+    ledger.objects.view_bases.pop(column, None)
+    origin = next(iter(lineage)) if len(lineage) == 1 else None
+    if origin and origin.column and origin.subtype is Subtype.IDENTITY and (base := ledger.reading(origin.table)):
+        ledger.objects.view_bases[column] = base.resolved, origin.column
 
 
 def define(
@@ -164,7 +173,7 @@ def trace_column_clauses(members: Sequence[Items], table: Resolved, queries: Que
             scope.add(Range(table.table.name, TableRead(table, ledger.line, ledger.objects, source.dialect)))
             formula = cursor.until("VIRTUAL", "STORED", "PERSISTED", "NOT", "CONSTRAINT", "CHECK", "UNIQUE", "COMMENT")
             lineage = queries.expressions.parsed_value(formula, scope)
-            ledger.flow(carry(lineage, Subtype.IDENTITY, {}), table, source.spelled(member[0]))
+            ledger.flow(lineage, table, source.spelled(member[0]))
 
 
 def _is_constraint(member: Items) -> bool:
@@ -197,9 +206,12 @@ _AFTER_QUERY = ("DATA", "NO", "ONLY", "INITIALLY")
 
 
 def _model(options: Items, members: Sequence[Items]) -> Items | None:
-    """`LIKE t`, `CLONE t` or `AS t`: the table that the new one copies."""
-    candidates: Iterator[Items] = (each for each in (options, *members) if word_at(each, 0) in ("LIKE", "CLONE", "AS"))
-    found = next(candidates, None)
-    if word_at(options, 0) in ("DEEP", "SHALLOW") or (word_at(options, 0), word_at(options, 1)) == ("AS", "TABLE"):
+    """The table that the new one copies, after the word that says so: LIKE, CLONE, AS or FOR EXCHANGE WITH TABLE."""
+    exchange = find(options, ("EXCHANGE",))
+    if exchange < len(options):
+        return options[exchange + 2 :]
+    if word_at(options, 0) in ("DEEP", "SHALLOW"):
         return options[1:]
-    return found
+    if (word_at(options, 0), word_at(options, 1)) == ("AS", "TABLE"):
+        return [options[0], *options[2:]]
+    return next((each for each in (options, *members) if word_at(each, 0) in ("LIKE", "CLONE", "AS")), None)

@@ -44,8 +44,7 @@ class Target:
         found = None if is_pasted else self._column(path)
         if found:
             table, column = found
-            self._written.setdefault(table, set()).add(column)
-            self._ledger.flow(lineage, table.resolved, column, evidence)
+            self._write(lineage, table, column, evidence)
         else:
             if not is_pasted and self.tables():
                 self._ledger.gap(Reason.UNRESOLVED_COLUMN, f"It is not known which column {'.'.join(path)} writes to.")
@@ -108,8 +107,21 @@ class Target:
         first = next(filter(None, (self._ledger.reading(origin.table) for origin in relation.origins())), None)
         return [first] if first else []
 
+    def _write(self, lineage: Lineage, table: TableRead, column: str, evidence: Evidence | None) -> None:
+        """What is written to one of this run's views also lands in the table behind it."""
+        ledger, seen = self._ledger, []
+        while table not in seen:
+            self._written.setdefault(table, set()).add(column)
+            ledger.flow(lineage, table.resolved, column, evidence)
+            seen.append(table)
+            if base := ledger.objects.view_bases.get((table.resolved.table, column)):
+                table, column = ledger.read(base[0], ledger.line), base[1]
+                table.references -= 1
+
     def _column(self, path: Path) -> tuple[TableRead, str] | None:
         relation, name = (self._owner(path) if self._others else self.member).relation, path[-1]
+        if len(path) > 1 and not relation.has(name):  # An attribute of a column
+            name = next((part for part in path[1:] if relation.has(part)), name)
         if isinstance(relation, TableRead):
             return relation, relation.spelling(name)
         lineage = relation.find(name)

@@ -26,7 +26,7 @@ _CLAUSES = {
 }
 _ENDS = frozenset({TokenType.UNION, TokenType.EXCEPT, TokenType.INTERSECT, TokenType.SELECT})
 _BOUNDARIES = _ENDS | _CLAUSES.keys()
-_JOIN_WORDS = frozenset(
+JOIN_WORDS = frozenset(
     {TokenType.LEFT, TokenType.RIGHT, TokenType.FULL, TokenType.INNER, TokenType.OUTER, TokenType.CROSS}
     | {TokenType.NATURAL}
 )
@@ -49,7 +49,7 @@ class Block:
                     end = index
                     break
                 last = index
-                while kind is TokenType.JOIN and items[last - 1].token_type in _JOIN_WORDS:
+                while kind is TokenType.JOIN and items[last - 1].token_type in JOIN_WORDS:
                     last -= 1
                 self._clauses[name].append(items[start:last])
                 name, start = _CLAUSES[kind], index + 1

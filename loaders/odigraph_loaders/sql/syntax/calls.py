@@ -7,7 +7,11 @@ from sqlglot.tokenizer_core import TokenType
 from odigraph_loaders.sql.syntax.cursor import find, find_keyword, follows_operand, is_name, is_operand, is_query, split
 from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, made, parenthesized, word, word_at
 
-KEYWORD_CALLS = frozenset(
+_MINING_CALLS = frozenset(
+    {"PREDICTION", "PREDICTION_COST", "PREDICTION_PROBABILITY", "PREDICTION_SET", "CLUSTER_ID", "CLUSTER_SET"}
+    | {"CLUSTER_PROBABILITY", "CLUSTER_DISTANCE", "FEATURE_ID", "FEATURE_SET", "FEATURE_VALUE"}
+)
+KEYWORD_CALLS = _MINING_CALLS | frozenset(
     {"CAST", "CHAR", "CHR", "CONVERT", "EXTRACT", "GROUP_CONCAT", "LISTAGG", "OVERLAY", "PARSE", "POSITION", "SUBSTR"}
     | {"SUBSTRING", "TRANSLATE", "TREAT", "TRIM", "TRY_CAST", "TRY_CONVERT", "TRY_PARSE", "TRYCAST", "STRING_AGG"}
     | {"TO_BINARY_DOUBLE", "TO_BINARY_FLOAT", "TO_DATE", "TO_DSINTERVAL", "TO_NUMBER", "TO_TIMESTAMP"}
@@ -33,7 +37,7 @@ def plain_arguments(name: str, call: Group, dialect: str) -> Group:
     """Keeps the values and drops the options."""
     if is_query(call.items) and not isinstance(call.items[0], Group):
         return call
-    members = split(call.items)
+    members = split(call.items[find(call.items, ("USING",)) + 1 :] if name in _MINING_CALLS else call.items)
     if members and name == "EXTRACT" and (source := find(members[0], ("FROM",))) < len(members[0]):
         members[0] = members[0][source + 1 :]
     elif members and _starts_with_a_name(name, members[0], dialect):

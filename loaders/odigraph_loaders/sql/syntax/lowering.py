@@ -6,7 +6,7 @@ from sqlglot import Dialect as Grammar
 from sqlglot.tokenizer_core import Token, TokenType
 
 from odigraph_loaders.sql.dialects import Dialect
-from odigraph_loaders.sql.syntax.blocks import Block
+from odigraph_loaders.sql.syntax.blocks import JOIN_WORDS, Block
 from odigraph_loaders.sql.syntax.calls import KEYWORD_CALLS, plain_arguments
 from odigraph_loaders.sql.syntax.cursor import find, follows_operand, group_at, is_name, is_operand
 from odigraph_loaders.sql.syntax.rewrites import ONLY_BEFORE, Rewrite, rules_of
@@ -19,7 +19,7 @@ _SELECT, _VAR, _DOT, _PLUS = TokenType.SELECT, TokenType.VAR, TokenType.DOT, Tok
 _SIGILS = frozenset({":", "?", "@", "#", "&"})
 _MODEL_STARTS = frozenset({"PARTITION BY", "DIMENSION", "RETURN", "IGNORE", "KEEP", "UNIQUE", "REFERENCE", "MAIN"})
 _AFTER_MODEL = frozenset({"UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER BY", "FETCH"})
-_OWN_WORDS = _SIGILS | {"SELECT", "SEL", "MODEL", "SEARCH", "CYCLE", "%"}
+_OWN_WORDS = _SIGILS | {"SELECT", "SEL", "JOIN", "MODEL", "SEARCH", "CYCLE", "%"}
 _SYNTAX_CALLS = frozenset({"AND", "OR", "XOR", "CASE", "EXISTS", "APPLY", "UNNEST", "FLATTEN", "COLUMNS", "MATCH"})
 
 
@@ -46,7 +46,7 @@ class Lowering:
         """The offsets of all `?` binds in the statement."""
 
     def flatten(self, items: Items, out: list[Token]) -> list[Token]:
-        notable, block = self._notable, None
+        notable, block, bare = self._notable, None, None
         resume = 0
         for index, item in enumerate(items):
             if index < resume:
@@ -67,6 +67,13 @@ class Lowering:
             elif item.token_type is _SELECT:
                 block = Block(items, index)
                 out.append(Token(_SELECT, "SELECT", start=item.start, end=item.end, comments=[self._number(block)]))
+            elif text == "JOIN":
+                bare = _bare_joins(items) if bare is None else bare
+                if index in bare:
+                    while out and out[-1].token_type in JOIN_WORDS:
+                        out.pop()
+                    out.append(made(TokenType.CROSS, "CROSS", item))
+                out.append(item)
             elif text == "MODEL" and block and word_at(items, index + 1) in _MODEL_STARTS:
                 resume = find(items, _AFTER_MODEL, index)
                 block.model = items[index + 1 : resume]
@@ -152,6 +159,20 @@ class Lowering:
             return index + 1
         out.append(made(_VAR if word(name) else TokenType.IDENTIFIER, sigil.text * (end - index) + name.text, name))
         return end + 1
+
+
+def _bare_joins(items: Items) -> set[int]:
+    """The JOINs without a condition. sqlglot searches for theirs in exponential time, unless they say CROSS."""
+    waiting: list[int] = []
+    natural = False
+    for index, item in enumerate(items):
+        kind = item.token_type
+        if kind is TokenType.JOIN and not natural and items[index - 1].token_type is not TokenType.DOT:
+            waiting.append(index)
+        elif waiting and (kind is TokenType.ON or kind is TokenType.USING):
+            waiting.pop()
+        natural = kind is TokenType.NATURAL or kind is TokenType.CROSS or (natural and kind in JOIN_WORDS)
+    return set(waiting)
 
 
 def _after_call(items: Items, index: int, out: list[Token]) -> int:

@@ -63,9 +63,12 @@ def _spaced_operator(items: Items, index: int) -> Rewrite:
 
 
 def _typed_literal(items: Items, index: int) -> Rewrite:
-    if index + 1 < len(items) and (items[index + 1].token_type in STRINGS or word_at(items, index + 2) in _UNITS):
-        end = _qualifier_end(items, index + 2) if word(items[index]) == "INTERVAL" else index + 2
-        return ([items[index + 1]], end) if is_operand(items[index + 1]) else None
+    """Only the text of `DATE '..'` or `INTERVAL '..' DAY` matters, since a variable may be pasted into it."""
+    if index + 1 == len(items):
+        return None
+    value, is_interval = items[index + 1], word(items[index]) == "INTERVAL"
+    if value.token_type in STRINGS or (is_interval and is_operand(value) and word_at(items, index + 2) in _UNITS):
+        return [value], _qualifier_end(items, index + 2) if is_interval else index + 2
     return None
 
 
@@ -143,7 +146,7 @@ def _worded_operator(items: Items, index: int) -> Rewrite:
     return _operator(items, index, cursor.index) if has_operand else None
 
 
-_WORDED_OPERATORS = ("MULTISET", "MEMBER", "SUBMULTISET", "MOD", "LIKEC", "LIKE2", "LIKE4", "CONCAT")
+_WORDED_OPERATORS = ("MULTISET", "MEMBER", "SUBMULTISET", "MOD", "LIKEC", "LIKE2", "LIKE4", "CONCAT", "OVERLAPS")
 
 
 def _noise(items: Items, index: int) -> Rewrite:
