@@ -19,6 +19,7 @@ import sqlglot
 from sqlglot.lineage import lineage
 
 from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.trace import Table, Trace
 
@@ -83,6 +84,11 @@ def trace(sql: str) -> None:
         raise SystemExit(f"The tracer failed: {result.gaps}")
 
 
+def trace_script(sql: str) -> None:
+    """With the splitting of a script, and the look-out for variables and stored functions."""
+    Tracer().trace(sql, "oracle", Tables())
+
+
 def parse(sql: str) -> None:
     sqlglot.parse_one(sql, dialect="oracle")
 
@@ -129,8 +135,11 @@ def datahub_seconds(python: str, statements: Sequence[str]) -> float:
 
 
 def compare(label: str, statements: Sequence[str], datahub: str | None) -> bool:
-    own, parsing, peer = seconds(*((run, statements) for run in (trace, parse, sqlglot_lineage())))
+    own, script, parsing, peer = seconds(
+        *((run, statements) for run in (trace, trace_script, parse, sqlglot_lineage()))
+    )
     print(f"{label}: {own * 1e3:.3f} ms a statement, {own / parsing:.2f} times parsing alone ({parsing * 1e3:.3f} ms)")
+    print(f"  as a script: {script * 1e3:.3f} ms, {script / parsing:.2f} times parsing alone")
     peers = {"sqlglot.lineage": (peer, MIN_TIMES_LINEAGE)}
     if datahub:
         peers["DataHub"] = datahub_seconds(datahub, statements), MIN_TIMES_DATAHUB

@@ -19,9 +19,8 @@ class Catalog:
         self.tables = tables
 
     def table(self, name):
-        parts = (name.catalog, name.schema, name.name + (f"@{name.link}" if name.link else ""))
-        *schema, table = (part.upper() for part in parts if part)
-        table = Table("", ".".join(schema), table)
+        schema = ".".join(filter(None, (name.catalog, name.schema)))
+        table = Table("", schema.upper(), (f"{name.name}@{name.link}" if name.link else name.name).upper())
         return Resolved(table, self.tables.get(str(table)), unknown_link=name.link)
 
     def stored_code(self, name):

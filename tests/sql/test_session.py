@@ -80,6 +80,9 @@ class Variables(Host):
         record = Value(origins("X", "Y"), (Output("E", origins("X")), Output("F", origins("Y"))))
         return {("R",): record, ("R", "E"): Value(origins("X")), ("U",): Value(origins("K"))}.get(path)
 
+    def knows(self, path):
+        return True
+
     def call(self, path, arguments, line):
         return next((argument.value for argument in arguments if argument.name == "KEPT"), None)
 

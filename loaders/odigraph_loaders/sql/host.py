@@ -42,6 +42,10 @@ class Host:
         """A variable, field, collection element or bind. A column that is known to exist hides it."""
         return None
 
+    def knows(self, path: Path) -> bool:
+        """False where a call is certainly of a built-in, which spares building its arguments for `call`."""
+        return False
+
     def free(self, path: Path) -> Value | None:
         """A name that nothing else explains."""
         return None

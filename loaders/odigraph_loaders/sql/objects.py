@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
+from odigraph.model import Confidence
 from odigraph_loaders.names import Names, ObjectName, Resolved
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.source import MARKER, object_name
@@ -41,6 +42,11 @@ class Objects:
     def table(self, name: ObjectName) -> Resolved:
         """The table that a query or DML means by the name."""
         resolved = self.own_table(name)
+        if self.schema and not (name.schema or name.link or self._exists(resolved)):
+            # The catalog only tries its public synonyms for a name without a schema.
+            public = self.names.table(ObjectName(name.name, PUBLIC))
+            if public.table.schema.upper() not in ("", PUBLIC) and public.confidence is Confidence.EXACT:
+                resolved = public
         if not self.synonyms:
             return resolved
         seen = set()

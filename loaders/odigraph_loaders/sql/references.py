@@ -47,6 +47,9 @@ class _Attributes(Host):
         self.paths[table] = path
         return Value(frozenset({Origin(table, path[-1])}))
 
+    def knows(self, path: Path) -> bool:
+        return True
+
     def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
         """Stored code is followed as it is from any query, with a bind in place of each argument."""
         units = (object_name(path[:length]) for length in range(max(len(path) - 1, 1), len(path) + 1))

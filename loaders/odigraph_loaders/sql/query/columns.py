@@ -24,7 +24,7 @@ class Columns:
     def resolve(self, path: Path, scope: Scope, offset: int) -> Lineage:
         if self._source.has_markers and self._source.markers(".".join(path)):
             return self._pasted(path, offset)
-        if path[0].startswith(_SIGILS) and not (len(path) > 1 and scope.range(path[:-1])):
+        if path[0][:1] in _SIGILS and not (len(path) > 1 and scope.range(path[:-1])):
             return self._bind(path)
         if len(path) == 1:
             return self._unqualified(path[0], scope, offset)
@@ -33,6 +33,10 @@ class Columns:
 
     def qualified(self, path: Path, scope: Scope, offset: int) -> Lineage | None:
         """A column after the name of its table. What follows it is an attribute of that column."""
+        named = scope.named.get(self._dialect.key(path[0]), ())
+        if len(path) == 2 and len(named) == 1 and (found := named[0].relation.find(path[1])) is not None:
+            scope.touched.append(named[0])  # By far the most common case
+            return found
         for length in range(min(len(path) - 1, 4), 0, -1):
             member = scope.range(path[:length], path[length])
             if member:
@@ -68,6 +72,9 @@ class Columns:
     def _unqualified(self, name: str, scope: Scope, offset: int) -> Lineage:
         if name in _RESERVED and self._dialect.name == "oracle" and self._is_pseudo(name, offset):
             return {}
+        if len(scope.ranges) == 1 and (found := scope.ranges[0].relation.find(name)) is not None:
+            scope.touched.append(scope.ranges[0])
+            return found
         key = self._dialect.key(name)
         candidates: list[tuple[Range, Unknown]] = []
         certain = True

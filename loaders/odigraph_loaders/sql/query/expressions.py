@@ -11,6 +11,7 @@ from odigraph_loaders.sql.query.columns import Columns
 from odigraph_loaders.sql.query.functions import AGGREGATES, ORDERED_SET_AGGREGATES, argument_roles
 from odigraph_loaders.sql.query.relations import (
     THEN,
+    Field,
     Lineage,
     Relation,
     Unknown,
@@ -25,6 +26,7 @@ from odigraph_loaders.sql.syntax.cursor import conjuncts, group_at
 from odigraph_loaders.sql.syntax.lowering import SUFFIX
 from odigraph_loaders.sql.syntax.source import MARKER
 from odigraph_loaders.sql.syntax.tokens import Items
+from odigraph_loaders.trace import Output
 
 IDENTITY, TRANSFORMATION, CONDITIONAL = Subtype.IDENTITY, Subtype.TRANSFORMATION, Subtype.CONDITIONAL
 QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values)
@@ -34,6 +36,7 @@ Step = tuple[exp.Expr, Subtype]
 
 _Column, _Literal = exp.Column, exp.Literal
 _TRANSFORMED = {subtype: TRANSFORMATION.then(subtype) for subtype in Subtype}
+_QUERY_TYPES = frozenset({*QUERIES, exp.Union, exp.Except, exp.Intersect})
 _TEXTS = (exp.Literal, exp.National, exp.RawString, exp.Heredoc, exp.UnicodeString)
 
 
@@ -69,11 +72,13 @@ class Expressions:
             lineage = self._column(node, scope)
         else:
             lineage = self.lineage(node, scope)
-            if not isinstance(node.unnest(), QUERIES):
+            if type(node.unnest()) not in _QUERY_TYPES:
                 return dict.fromkeys(lineage, self._source.evidence(items)) if lineage else lineage
-        if all(lineage.values()):
+        if None not in lineage.values():
             return lineage
         evidence = self._source.evidence(items)
+        if len(lineage) == 1:
+            return dict.fromkeys(lineage, evidence)
         return {origin: own or evidence for origin, own in lineage.items()}
 
     def parsed_value(self, items: Items, scope: Scope) -> Lineage:
@@ -96,13 +101,13 @@ class Expressions:
 
     def path(self, node: exp.Expr) -> Path | None:
         """The dotted name that a node spells, with any subscripts left out. None if it is not a name."""
-        if isinstance(node, exp.Identifier):
+        if type(node) is exp.Identifier:
             return (self._source.name(node),)
         if isinstance(node, exp.Column):
             return tuple([self._source.name(part) for part in node.parts])
         if isinstance(node, exp.Anonymous):
             name = node.this
-            return (self._source.name(name if isinstance(name, exp.Expr) else exp.Identifier(this=name)),)
+            return (self._source.name(node if type(name) is str else name),)
         if isinstance(node, exp.Dot) and (left := self.path(node.this)) and (right := self.path(node.expression)):
             return left + right
         return None
@@ -254,10 +259,11 @@ class Expressions:
                 return ()
         if name in ("NEXTVAL", "CURRVAL") and arguments and arguments[0].is_string:
             self.columns.sequence(tuple(self._source.dialect.fold(arguments[0].name).split(".")))
-        if type(self._host) is Host and not self._source.has_markers:
-            subtype = _TRANSFORMED[subtype]
-            return [(argument, subtype) for argument in arguments]
-        return self._call(self.path(node) or (), node, scope, subtype, out)
+        path = self.path(node) or ()
+        if self._source.has_markers or self._host.knows(path):
+            return self._call(path, node, scope, subtype, out)
+        subtype = _TRANSFORMED[subtype]
+        return [(argument, subtype) for argument in arguments]
 
     def _call(self, path: Path, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         self._ledger.is_pasted(".".join(path), self._line(node))
@@ -278,10 +284,18 @@ class Expressions:
                 name, node = self._source.name(node.this), node.expression
             lineage = self.lineage(node, scope)
             value = Value(frozenset(lineage))
-            variable = self._host.variable(path) if (path := self.path(node)) else None
-            arguments.append(Argument(name, variable if variable and variable.origins == value.origins else value))
+            arguments.append(Argument(name, self._with_fields(node, value, scope)))
             lineages.append(lineage)
         return arguments, lineages
+
+    def _with_fields(self, node: exp.Expr, value: Value, scope: Scope) -> Value:
+        """A record or a CURSOR(..) keeps its columns apart when it is passed to a function."""
+        if function_name(node) == "CURSOR" and len(node.expressions) == 1:
+            rows = self._query(node.expressions[0], scope)
+            fields = tuple(Output(e.name, frozenset(e.lineage)) for e in rows.entries() if isinstance(e, Field))
+            return value if rows.unknowns else value._replace(fields=fields)
+        variable = self._host.variable(path) if (path := self.path(node)) else None
+        return variable if variable and variable.origins == value.origins else value
 
     def _line(self, node: exp.Expr) -> int:
         offset = node.meta_get("start")
@@ -289,7 +303,7 @@ class Expressions:
 
 
 def function_name(node: exp.Expr) -> str:
-    if isinstance(node, exp.Anonymous):
+    if type(node) is exp.Anonymous:
         return node.name.partition(SUFFIX)[0].upper()
     return node.sql_name() if isinstance(node, exp.Func) else ""
 
@@ -335,10 +349,7 @@ def _conjuncts(node: exp.Expr, items: Items) -> Iterator[tuple[exp.Expr, Items]]
 
 
 _VISITORS: dict[type, Callable[[Expressions, exp.Expr, Scope, Subtype, Lineage], Sequence[Step]]] = {
-    **dict.fromkeys(QUERIES, Expressions._subquery),
-    exp.Union: Expressions._subquery,
-    exp.Except: Expressions._subquery,
-    exp.Intersect: Expressions._subquery,
+    **dict.fromkeys(_QUERY_TYPES, Expressions._subquery),
     **dict.fromkeys(_TEXTS, Expressions._text),
     **dict.fromkeys((exp.Paren, exp.Alias, exp.Prior, exp.ConnectByRoot, exp.Ordered), Expressions._inner),
     **dict.fromkeys((exp.Identifier, exp.DataType, exp.Var, exp.Null), Expressions._nothing),

@@ -26,6 +26,7 @@ _CLAUSES = {
 }
 _ENDS = frozenset({TokenType.UNION, TokenType.EXCEPT, TokenType.INTERSECT, TokenType.SELECT})
 _BOUNDARIES = _ENDS | _CLAUSES.keys()
+_BEFORE_A_NAME = (TokenType.DOT, TokenType.PARAMETER, TokenType.DISTINCT)
 JOIN_WORDS = frozenset(
     {TokenType.LEFT, TokenType.RIGHT, TokenType.FULL, TokenType.INNER, TokenType.OUTER, TokenType.CROSS}
     | {TokenType.NATURAL}
@@ -44,7 +45,7 @@ class Block:
         name, start, end = "select", keyword + 1, len(items)
         for index in range(start, end):
             kind = items[index].token_type
-            if kind in _BOUNDARIES and items[index - 1].token_type not in (TokenType.DOT, TokenType.DISTINCT):
+            if kind in _BOUNDARIES and items[index - 1].token_type not in _BEFORE_A_NAME:
                 if kind in _ENDS:
                     end = index
                     break

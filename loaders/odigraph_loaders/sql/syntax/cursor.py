@@ -56,7 +56,11 @@ def find(items: Items, words: Container[str], start: int = 0) -> int:
     cases = 0
     for index in range(start, len(items)):
         text = items[index].text.upper()
-        if (text in words or text in ("CASE", "END")) and word(items[index]) and word_at(items, index - 1) != ".":
+        if (
+            (text in words or text in ("CASE", "END"))
+            and word(items[index])
+            and word_at(items, index - 1) not in (".", "@")
+        ):
             if text == "CASE":
                 cases += 1
             elif cases:

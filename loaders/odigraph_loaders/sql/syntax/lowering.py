@@ -16,6 +16,7 @@ SUFFIX = "\0"
 """Ends a name inside a token. A database link follows it; alone, it hides a function's name from sqlglot."""
 
 _SELECT, _VAR, _DOT, _PLUS = TokenType.SELECT, TokenType.VAR, TokenType.DOT, TokenType.PLUS
+_JOIN_SYNTAX = frozenset({TokenType.JOIN, TokenType.ON, TokenType.USING, TokenType.NATURAL, TokenType.CROSS})
 _SIGILS = frozenset({":", "?", "@", "#", "&"})
 _MODEL_STARTS = frozenset({"PARTITION BY", "DIMENSION", "RETURN", "IGNORE", "KEEP", "UNIQUE", "REFERENCE", "MAIN"})
 _AFTER_MODEL = frozenset({"UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER BY", "FETCH"})
@@ -83,6 +84,8 @@ class Lowering:
                 out += made(_VAR, item.text + SUFFIX, item), call.opener
                 self.flatten(call.items, out).append(call.closer)
                 resume = _after_call(items, index + 2, out)
+            elif text == "IF":  # sqlglot would take the rest for a command.
+                out.append(made(_VAR, item.text + SUFFIX, item))
             elif text in _SIGILS:
                 resume = self._sigil(items, index, out)
             elif text == "%" and self._dialect.name == "oracle" and out:
@@ -154,7 +157,12 @@ class Lowering:
         end = index + 1 + (word_at(items, index + 1) == sigil.text)
         is_operator = follows_operand(items, index) and (sigil.text == "&" or items[index - 1].end + 1 == sigil.start)
         name = items[end] if end < len(items) else None
-        if is_operator or not isinstance(name, Token) or name.start > items[end - 1].end + 1 or not is_operand(name):
+        if (
+            is_operator
+            or not isinstance(name, Token)
+            or name.start > items[end - 1].end + 1
+            or not (is_operand(name) or is_name(name))
+        ):
             out.append(made(_PLUS if sigil.text == "?" else sigil.token_type, sigil.text, sigil))
             return index + 1
         out.append(made(_VAR if word(name) else TokenType.IDENTIFIER, sigil.text * (end - index) + name.text, name))
@@ -165,13 +173,13 @@ def _bare_joins(items: Items) -> set[int]:
     """The JOINs without a condition. sqlglot searches for theirs in exponential time, unless they say CROSS."""
     waiting: list[int] = []
     natural = False
-    for index, item in enumerate(items):
-        kind = item.token_type
-        if kind is TokenType.JOIN and not natural and items[index - 1].token_type is not TokenType.DOT:
+    for index in [index for index, item in enumerate(items) if item.token_type in _JOIN_SYNTAX]:
+        kind = items[index].token_type
+        if kind is TokenType.JOIN and not natural and word_at(items, index - 1) != ".":
             waiting.append(index)
-        elif waiting and (kind is TokenType.ON or kind is TokenType.USING):
+        elif waiting and kind in (TokenType.ON, TokenType.USING):
             waiting.pop()
-        natural = kind is TokenType.NATURAL or kind is TokenType.CROSS or (natural and kind in JOIN_WORDS)
+        natural = kind in (TokenType.NATURAL, TokenType.CROSS)
     return set(waiting)
 
 

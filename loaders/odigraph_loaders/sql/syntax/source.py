@@ -1,5 +1,6 @@
 """One statement's text: its items, the trees that sqlglot makes of them, and the evidence that they give."""
 
+import logging
 import re
 import threading
 from bisect import bisect_left
@@ -28,7 +29,10 @@ MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
 
 _LINE_END = re.compile(r"\r\n?|\n")
 # The compiled parser recurses on the C stack, where an overflow ends the process.
-_SHALLOW_NESTING, _FEW_TOKENS, _DEEP_STACK_BYTES = 20, 3000, 250 * 2**20
+_SHALLOW_NESTING, _FEW_TOKENS, _DEEP_STACK_BYTES = 20, 10_000, 250 * 2**20
+
+# Its warnings quote SQL, which may hold a secret.
+logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 
 class Evidence(NamedTuple):
@@ -124,7 +128,7 @@ class Source:
             place = error.errors[0] if error.errors else {}
             at = (place.get("line"), place.get("col"))
             offset, trees = next((token.start for token in tokens if (token.line, token.col) == at), offset), []
-        if len(trees) != 1 or trees[0] is None:
+        if len(trees) != 1 or trees[0] is None or type(trees[0]) is exp.Command:
             raise UntraceableError(f"The statement does not parse as {self.dialect.name} SQL.", offset)
         return trees[0]
 
