@@ -74,7 +74,6 @@ class Session:
                     result = reader(queries)
             else:
                 result = reader(queries)
-            queries.report_inline_code()
         except UntraceableError as error:
             self._give_up(source, error, trace)
         except RecursionError:

@@ -37,6 +37,7 @@ Step = tuple[exp.Expr, Subtype]
 _Column, _Literal = exp.Column, exp.Literal
 _TRANSFORMED = {subtype: TRANSFORMATION.then(subtype) for subtype in Subtype}
 _QUERY_TYPES = frozenset({*QUERIES, exp.Union, exp.Except, exp.Intersect})
+_OPERATORS = frozenset({exp.Add, exp.Sub, exp.Mul, exp.Div, exp.DPipe, exp.EQ, exp.NEQ, exp.GT, exp.LT})
 _TEXTS = (exp.Literal, exp.National, exp.RawString, exp.Heredoc, exp.UnicodeString)
 
 
@@ -58,6 +59,9 @@ class Expressions:
                 carry(self._column(node, scope), subtype, out)
             elif kind is _Literal and not self._source.has_markers:
                 continue
+            elif kind in _OPERATORS:
+                args, subtype = node.args, _TRANSFORMED[subtype]
+                pending += (args["expression"], subtype), (args["this"], subtype)
             elif visit := _VISITORS.get(kind):
                 pending += reversed(visit(self, node, scope, subtype, out))
             else:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from odigraph.gap_reasons import Reason
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Host
 from odigraph_loaders.sql.ledger import Ledger
@@ -117,9 +116,10 @@ class Queries:
             scope.aliases = {self._dialect.key(e.name): e.lineage for e in entries if isinstance(e, Field) and e.name}
             if not block.model:
                 self._group(node, block, entries, scope)
-            self._test(args.get("qualify"), block.clause("qualify"), scope, Subtype.FILTER)
+            self._test(node, "qualify", block, scope, Subtype.FILTER)
             self._distinct(args.get("distinct"), entries, scope)
-            self._sort(node, block, entries, scope)
+            if any(map(args.get, _SORTS)):
+                self._sort(node, block, entries, scope)
         return Relation(self._dialect, entries, scope.shaping)
 
     def select_list(self, nodes: list[exp.Expr], texts: list[Items], scope: Scope) -> list[Entry]:
@@ -184,16 +184,16 @@ class Queries:
         return [entry for entry in (*kept, *edits.values()) if entry is not None]
 
     def _restrict(self, node: exp.Select, block: Block, scope: Scope) -> None:
-        self._test(node.args.get("where"), block.clause("where"), scope, None)
+        self._test(node, "where", block, scope, None)
         if connect := node.args.get("connect"):
             for name, subtype in (("start", Subtype.FILTER), ("connect", Subtype.JOIN)):
                 if condition := connect.args.get(name):
                     items = block.clause(name)[name == "start" :]
                     carry(self.expressions.condition(condition, scope, items, subtype), subtype, scope.shaping)
 
-    def _test(self, clause: exp.Expr | None, items: Items, scope: Scope, subtype: Subtype | None) -> None:
-        if clause:
-            carry(self.expressions.condition(clause.this, scope, items, subtype), Subtype.IDENTITY, scope.shaping)
+    def _test(self, node: exp.Select, name: str, block: Block, scope: Scope, subtype: Subtype | None) -> None:
+        if clause := node.args.get(name):
+            scope.shaping = self.expressions.condition(clause.this, scope, block.clause(name), subtype) | scope.shaping
 
     def _group(self, node: exp.Select, block: Block, entries: list[Entry], scope: Scope) -> None:
         if group := node.args.get("group"):
@@ -206,7 +206,7 @@ class Queries:
                 for selected, entry in zip(node.expressions, entries, strict=False):
                     if not aggregates(selected):
                         carry(lineage_of(entry), Subtype.GROUP_BY, scope.shaping)
-        self._test(node.args.get("having"), block.clause("having"), scope, Subtype.FILTER)
+        self._test(node, "having", block, scope, Subtype.FILTER)
 
     def _distinct(self, distinct: exp.Expr | None, entries: list[Entry], scope: Scope) -> None:
         if distinct and (keys := distinct.args.get("on")):
@@ -223,13 +223,6 @@ class Queries:
                 lineage = scope.aliases.get(self._dialect.key(self.source.name(key.this)))
             lineage = self.expressions.lineage(key, scope) if lineage is None else lineage
             carry(lineage, Subtype.SORT, scope.shaping, self.source.evidence(text))
-
-    def report_inline_code(self) -> None:
-        for code in self.source.lowering.inline_code:
-            text = self.source.text[code[0].start : code[-1].end + 1] if code else ""
-            if "SELECT" in text.upper():
-                detail = "A function in the WITH clause runs queries of its own. Only its arguments are traced."
-                self.ledger.gap(Reason.UNSUPPORTED, detail, tables=self.ledger.objects.mentions(text))
 
 
 def _chain(node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:

@@ -74,8 +74,7 @@ class Scope:
         self.layout.append(member)
         if member.name is not None:
             self.named.setdefault(self.dialect.key(member.name), []).append(member)
-        for origin, evidence in member.relation.shaping.items():
-            self.shaping.setdefault(origin, evidence)
+        self.shaping.update(member.relation.shaping)
         return member
 
     def remove(self, member: Range) -> None:

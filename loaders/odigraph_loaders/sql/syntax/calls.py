@@ -87,7 +87,7 @@ def _joined(members: list[Items], place: Item) -> list[Item]:
 def document_table(name: Item, arguments: Items, columns: Items) -> list[Item]:
     """XMLTABLE, JSON_TABLE or OPENJSON as a lateral query, each of whose columns is computed from the document."""
     values = [value for member in split(arguments) for value in _values(member)]
-    function, alias = made(TokenType.VAR, "SHRED", name), made(TokenType.ALIAS, "AS", name)
+    function, alias = made(TokenType.VAR, "CONCAT", name), made(TokenType.ALIAS, "AS", name)
     document = [function, parenthesized(_joined(values, name), name)]
     declared = list(_declared_columns(columns)) or [(made(TokenType.VAR, "COLUMN_VALUE", name), False)]
     selected: list[Items] = [

@@ -17,6 +17,7 @@ SUFFIX = "\0"
 
 _SELECT, _VAR, _DOT, _PLUS = TokenType.SELECT, TokenType.VAR, TokenType.DOT, TokenType.PLUS
 _JOIN_SYNTAX = frozenset({TokenType.JOIN, TokenType.ON, TokenType.USING, TokenType.NATURAL, TokenType.CROSS})
+_PLAIN = QUOTED | {TokenType.COMMA, _DOT, TokenType.NUMBER}
 _SIGILS = frozenset({":", "?", "@", "#", "&"})
 _MODEL_STARTS = frozenset({"PARTITION BY", "DIMENSION", "RETURN", "IGNORE", "KEEP", "UNIQUE", "REFERENCE", "MAIN"})
 _AFTER_MODEL = frozenset({"UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER BY", "FETCH"})
@@ -41,8 +42,6 @@ class Lowering:
         """Each SELECT token carries its place in this list as a comment, which sqlglot puts on the node."""
         self.generated: set[str] = set()
         """Columns that SEARCH and CYCLE clauses add."""
-        self.inline_code: list[Items] = []
-        """The bodies of WITH FUNCTION."""
         self.question_marks: list[int] = []
         """The offsets of all `?` binds in the statement."""
 
@@ -52,17 +51,17 @@ class Lowering:
         for index, item in enumerate(items):
             if index < resume:
                 continue
-            if isinstance(item, Group):
+            if item.token_type in _PLAIN:
+                out.append(item)  # type: ignore[arg-type]
+            elif isinstance(item, Group):
                 if len(item.items) == 1 and item.items[0].token_type is _PLUS:
                     out.append(made(TokenType.JOIN_MARKER, "(+)", item))
                 else:
                     out.append(item.opener)
                     self.flatten(item.items, out).append(item.closer)
                 resume = _after_call(items, index + 1, out)
-            elif (
-                (text := item.text.upper()) not in notable
-                or (text in ONLY_BEFORE and word_at(items, index + 1) not in ONLY_BEFORE[text])
-                or item.token_type in QUOTED
+            elif (text := item.text.upper()) not in notable or (
+                text in ONLY_BEFORE and word_at(items, index + 1) not in ONLY_BEFORE[text]
             ):
                 out.append(item)
             elif item.token_type is _SELECT:
@@ -100,18 +99,6 @@ class Lowering:
             else:
                 out.append(item)
         return out
-
-    def without_inline_code(self, items: Items) -> Items:
-        """Cuts out the PL/SQL of WITH FUNCTION, whose words would be taken for the statement's."""
-        ends = [index for index, item in enumerate(items) if item.token_type is TokenType.SEMICOLON]
-        start = find(items, ("WITH",))
-        if ends and word_at(items, start + 1) in ("FUNCTION", "PROCEDURE"):
-            self.inline_code.append(items[start : ends[-1]])
-            items = [*items[: start + (word_at(items, ends[-1] + 1) != "SELECT")], *items[ends[-1] + 1 :]]
-        return [
-            Group(item.opener, self.without_inline_code(item.items), item.closer) if isinstance(item, Group) else item
-            for item in items
-        ]
 
     def _number(self, block: Block) -> str:
         self.blocks.append(block)

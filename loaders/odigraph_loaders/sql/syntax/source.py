@@ -60,8 +60,6 @@ class Source:
     def tokenize(self) -> None:
         self.items, depth = tokenize(self.text, self.dialect)
         self.is_deep = depth > _SHALLOW_NESTING
-        if ";" in self.text.rstrip("; \t\r\n") and not self.is_deep:
-            self.items = self.lowering.without_inline_code(self.items)
         if "?" in self.text:
             self.lowering.question_marks = [token.start for token in leaves(self.items) if word(token) == "?"]
 
@@ -177,6 +175,10 @@ class Source:
         return object_name(parts, link)
 
     def table_name(self, table: exp.Table) -> ObjectName:
+        args = table.args
+        if not args.get("catalog") and self.dialect.name != "tsql" and type(last := args["this"]) is exp.Identifier:
+            link = last.name.partition(SUFFIX)[2].upper()
+            return ObjectName(self.name(last), self.name(db) if (db := args.get("db")) else None, None, link or None)
         nodes = table.parts
         parts = [self.name(node) for node in nodes]
         if self.dialect.name == "tsql":  # sqlglot takes the signs off a temporary table.
