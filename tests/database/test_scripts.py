@@ -153,8 +153,8 @@ def test_a_link_leads_to_its_database(estate, with_scripts):
     far = estate.server("FAR", url="jdbc:oracle:thin:@//far:1521/crm")
     estate.schema("CRM", server=far).table("LEADS", "WORTH")
     estate.procedure("NIGHTLY", "INSERT INTO dw.notes SELECT * FROM leads@to_crm", on="DW")
-    link = "CREATE DATABASE LINK etl.to_crm CONNECT TO crm IDENTIFIED BY hunter2 USING '//far:1521/crm';"
-    graph = with_scripts(estate, {"link.sql": "CONNECT etl\n" + link.replace("etl.", "")})
+    link = "CREATE DATABASE LINK to_crm CONNECT TO crm IDENTIFIED BY hunter2 USING '//far:1521/crm';"
+    graph = with_scripts(estate, {"link.sql": "CONNECT etl\n" + link})
     assert graph.direct() == {("CRM.LEADS.WORTH", "DW.NOTES.AMOUNT")}
     assert "hunter2" not in repr(graph.nodes)
 
@@ -162,9 +162,8 @@ def test_a_link_leads_to_its_database(estate, with_scripts):
 def test_a_job_runs_the_triggers_of_what_it_writes(estate, with_scripts):
     estate.procedure("ADDS", "INSERT INTO dw.sales SELECT * FROM stg.orders", on="DW")
     estate.procedure("REMOVES", "DELETE FROM dw.sales", on="DW")
-    trigger = (
-        "CREATE TRIGGER dw.noting AFTER INSERT ON sales FOR EACH ROW BEGIN INSERT INTO notes VALUES (:NEW.amount); END;"
-    )
+    trigger = """CREATE TRIGGER dw.noting AFTER INSERT ON sales FOR EACH ROW
+        BEGIN INSERT INTO notes VALUES (:NEW.amount); END;"""
     graph = with_scripts(estate, {"noting.trg": trigger, "loads.pkb": BODY})
     assert {job for job, callee in graph.related("runs") if callee == "DW.NOTING"} == {"ADDS", "ETL.LOADS.ORDERS"}
     assert graph.direct("DW.NOTING") == {("DW.SALES.AMOUNT", "DW.NOTES.AMOUNT")}
@@ -208,7 +207,8 @@ def test_sql_server_scripts_are_recognised(estate, with_scripts):
     estate.procedure("NIGHTLY", "EXEC dbo.keepcarts", on="SHOP")
     script = """CREATE TABLE [dbo].[Kept] (Total INT)
 GO
-CREATE PROCEDURE [dbo].[KeepCarts] AS SELECT total INTO #held FROM carts INSERT kept SELECT * FROM #held
+CREATE PROCEDURE [dbo].[KeepCarts] AS DECLARE @passed TABLE (e INT)
+SELECT total INTO #held FROM carts INSERT @passed SELECT * FROM #held INSERT kept SELECT * FROM @passed
 GO"""
     graph = with_scripts(estate, {"shop.sql": script})
     assert graph.related("runs") == {("NIGHTLY", "dbo.KeepCarts")}

@@ -37,7 +37,8 @@ def test_json(run, saved, schema):
 def test_files_are_one_run_and_secrets_stay_out(run):
     files = {
         "a.prc": "CREATE PROCEDURE put (n NUMBER) IS BEGIN INSERT INTO dw.sales (ref) VALUES (n); END;",
-        "b.sql": "HOST sqlplus etl/hunter2@db\nBEGIN FOR r IN (SELECT id FROM stg.orders) LOOP put(r.id); END LOOP; END;",
+        "b.sql": "HOST sqlplus etl/hunter2@db\n"
+        "BEGIN FOR r IN (SELECT id FROM stg.orders) LOOP put(r.id); END LOOP; END;",
     }
     code, out, _ = run(files, "a.prc", "b.sql")
     assert code == 0

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from odigraph_loaders.catalog.addresses import oracle_address
 from odigraph_loaders.catalog.catalog import PUBLIC, Catalog, Link, Synonym
+from odigraph_loaders.catalog.connection import code_key
 from odigraph_loaders.database.locations import Location, Locator
 from odigraph_loaders.database.outline import Entry
 from odigraph_loaders.database.triggers import Trigger, Triggers
 from odigraph_loaders.names import StoredCode
 from odigraph_loaders.sql.dialects import dialect_named, dialect_of
-from odigraph_loaders.catalog.connection import code_key
 from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.library import routine_id
 from odigraph_loaders.sql.session import Session

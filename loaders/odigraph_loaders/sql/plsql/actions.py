@@ -10,7 +10,7 @@ from odigraph_loaders.sql.plsql.expressions import evaluate, label, passed, subs
 from odigraph_loaders.sql.plsql.frames import Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot
 from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
-from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, known
+from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, Text, known
 from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve
 
 _MAX_EVIDENCE = 200
@@ -74,7 +74,7 @@ def _counted(low: Content, high: Content) -> Content:
     if len(bounds) == 2 and all(bound.isdecimal() and len(bound) < 10 for bound in bounds):
         numbers = range(int(bounds[0]), int(bounds[1]) + 1)
         if 0 < len(numbers) <= MAX_TEXTS:
-            return Content(texts=frozenset((str(number),) for number in numbers))
+            return Content(texts=frozenset(Text((str(number),)) for number in numbers))
     return Content(shaping=low.all_shaping | high.all_shaping)
 
 

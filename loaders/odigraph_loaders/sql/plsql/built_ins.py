@@ -8,7 +8,7 @@ from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, computed, through
-from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Hole, Text, Texts
+from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Text, Texts
 
 _HARMLESS_PACKAGES = """
     ANYDATA APEX_DEBUG APEX_JSON APEX_STRING APEX_UTIL DBMS_ALERT DBMS_APPLICATION_INFO DBMS_ASSERT DBMS_CRYPTO
@@ -111,28 +111,27 @@ def _enclosed(before: str, after: str) -> Rule:
 def _first_not_null(arguments: list[Texts]) -> Texts:
     found: set[Text] = set()
     for argument in arguments:
-        found |= argument - NULL_TEXT
-        if not any(all(isinstance(piece, Hole) for piece in text) for text in argument):
+        found.update(text for text in argument if text.pieces)
+        if all(any(isinstance(piece, str) for piece in text.pieces) for text in argument):
             return texts.bounded(found)
     return texts.bounded(found | arguments[-1])
 
 
 def _replace(arguments: list[Texts]) -> Texts | None:
     olds = texts.known(arguments[1]) if len(arguments) > 1 else None
-    if olds is None or len(olds) > 1:
+    if olds is None or len(olds) != 1:
         return None
-    news = arguments[2] if len(arguments) > 2 else NULL_TEXT
-    return texts.bounded(texts.replaced(text, olds[0], new) for text in arguments[0] for new in news)
+    return texts.replaced(arguments[0], olds[0], arguments[2] if len(arguments) > 2 else NULL_TEXT)
 
 
 def _trim(*, left: bool, right: bool) -> Rule:
     def trimmed(text: Text, characters: str) -> Text:
-        pieces = list(text)
+        pieces = list(text.pieces)
         if left and pieces and isinstance(pieces[0], str):
             pieces[0] = pieces[0].lstrip(characters)
         if right and pieces and isinstance(pieces[-1], str):
             pieces[-1] = pieces[-1].rstrip(characters)
-        return texts.joined(pieces)
+        return text.with_pieces(pieces)
 
     def rule(arguments: list[Texts]) -> Texts | None:
         sets = [" "] if len(arguments) == 1 else None if left and right else texts.known(arguments[1])
@@ -142,17 +141,16 @@ def _trim(*, left: bool, right: bool) -> Rule:
 
 
 def _of_known(compute: Callable[..., str]) -> Rule:
-    """A function of one known string and of whole numbers that have one value each."""
+    """A function of a known string, and of further arguments that have one value each."""
 
     def rule(arguments: list[Texts]) -> Texts | None:
         subjects, *options = map(texts.known, arguments)
         if subjects is None or any(option is None or len(option) != 1 for option in options):
             return None
         try:
-            results = [compute(subject, *(option[0] for option in options if option)) for subject in subjects]
+            return texts.with_strings(arguments[0], lambda text: compute(text, *(each[0] for each in options if each)))
         except (ValueError, TypeError, OverflowError):
             return None
-        return frozenset(texts.joined([result]) for result in results)
 
     return rule
 
@@ -169,7 +167,7 @@ def _left_padded(text: str, width: str, filler: str = " ") -> str:
 def _format(arguments: list[Texts]) -> Texts | None:
     """PostgreSQL's format()."""
     templates = texts.known(arguments[0])
-    if templates is None or len(templates) > 1:
+    if templates is None or len(templates) != 1:
         return None
     parts, end, position = [], 0, 0
     for placeholder in _FORMAT_PLACEHOLDER.finditer(templates[0]):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import built_ins, tree
-from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, computed, conformed
+from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, alternatives, any_of, computed, conformed
 from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Type
 from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code
@@ -62,9 +62,8 @@ def is_users_function(path: Path, scope: Scope) -> bool:
 def _constructed(layout: Layout, arguments: Sequence[Passed]) -> Content:
     fields = layout.empty.fields
     if layout.is_collection:
-        return (
-            any_of(conformed(argument.content, layout.empty) for argument in arguments) if arguments else layout.empty
-        )
+        elements = [conformed(argument.content, layout.empty) for argument in arguments] or [layout.empty]
+        return alternatives(elements, tuple(elements)) if fields and arguments else any_of(elements)
     if not fields:
         return computed([argument.content for argument in arguments])
     passed = _by_position([field.name or "" for field in fields], arguments)

@@ -1,12 +1,22 @@
 """What is known of a value. A collection or a cursor is described by any one of its elements or rows."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Result, Value
-from odigraph_loaders.sql.plsql.texts import ANY_TEXT, NULL_TEXT, Hole, Texts, bounded, with_holes
+from odigraph_loaders.sql.plsql.texts import (
+    ANY_TEXT,
+    NULL_TEXT,
+    Hole,
+    Texts,
+    bounded,
+    forked,
+    literal,
+    unforked,
+    with_holes,
+)
 from odigraph_loaders.trace import Origin, Output
 
 Origins = frozenset[Origin]
@@ -77,8 +87,14 @@ class Content(NamedTuple):
         texts = self.texts and with_holes(self.texts, lambda hole: hole._replace(origins=change(hole.origins)))
         return Content(change(self.origins), change(self.shaping), fields, texts, change(self.keys), self.ordered)
 
+    def retexted(self, change: Callable[[Texts], Texts]) -> "Content":
+        if self.fields is None and self.texts is None:
+            return self
+        fields = self.fields and tuple(Field(name, content.retexted(change)) for name, content in self.fields)
+        return self._replace(fields=fields, texts=self.texts and change(self.texts))
+
     def as_texts(self, label: str) -> Texts:
-        return self.texts if self.texts is not None else frozenset({(Hole(label, self.all_origins),)})
+        return self.texts if self.texts is not None else literal(Hole(label, self.all_origins))
 
     def as_value(self) -> Value:
         """As the statement tracer takes it."""
@@ -90,6 +106,8 @@ class Content(NamedTuple):
 
 UNKNOWN = Content()
 NULL = Content(texts=NULL_TEXT)
+NEVER = Content(texts=frozenset())
+"""The result of a call that does not return."""
 
 
 def whole_tables(origins: Origins) -> Origins:
@@ -155,8 +173,13 @@ def any_of(contents: Iterable[Content]) -> Content:
     return reduce(either, listed) if listed else NULL
 
 
+def alternatives(contents: Sequence[Content], fork: object) -> Content:
+    """Any one of them, where what is taken from one must not be combined with what is taken from another."""
+    return any_of(content.retexted(partial(forked, fork=fork, way=way)) for way, content in enumerate(contents))
+
+
 def _either_texts(left: Content, right: Content) -> Texts | None:
-    if all(side.texts in (None, NULL_TEXT) for side in (left, right)) and None in (left.texts, right.texts):
+    if None in (left.texts, right.texts) and unforked(left.texts or right.texts or NULL_TEXT) == NULL_TEXT:
         return None
     return bounded(left.as_texts("a run-time value") | right.as_texts("a run-time value"))
 

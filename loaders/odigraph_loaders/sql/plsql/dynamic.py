@@ -10,30 +10,29 @@ from odigraph_loaders.sql.plsql.calls import store
 from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, from_result
 from odigraph_loaders.sql.plsql.effects import Effects, Event, Uses, run_as_code
 from odigraph_loaders.sql.plsql.embedded import run_sql
-from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
+from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed, State
 from odigraph_loaders.sql.plsql.scopes import Scope
-from odigraph_loaders.sql.plsql.texts import Hole, Text
+from odigraph_loaders.sql.plsql.texts import Hole, Piece, Text
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.lexer import tokens
 from odigraph_loaders.sql.script.splitter import split
 from odigraph_loaders.trace import Gap, Input, marker
 
 _FIRST_MARKER = 800_000
-_CHARACTERS_PER_STEP = 50
 
 
 def execute(
     code: Content, label: str, binds: Sequence[Passed], frame: Frame, scope: Scope, line: int, *, key: object
 ) -> Content:
     """Gives the rows of a query. `key` tells this place in the code from others."""
-    possible = sorted(code.as_texts(label), key=texts.order)
+    possible = sorted(texts.unforked(code.as_texts(label)), key=texts.order)
     holes = list(texts.holes(possible))
     frame.effects.events.extend(run_as_code(origin for hole in holes for origin in hole.origins))
     mark, before = frame.effects.mark, frame.state()
     rows: list[Content] = []
     after: State = None
-    for text in filter(None, possible):
-        if any(isinstance(piece, str) for piece in text) or all(hole.marker for hole in texts.holes([text])):
+    for text in possible:
+        if any(isinstance(piece, str) or piece.marker for piece in text.pieces):
             frame.resume(before)
             rows += _Attempt(binds, frame, scope, key).best(text)
             after = frame.merged(after, frame.state())
@@ -42,7 +41,7 @@ def execute(
     effects = frame.effects.cut(mark)
     frame.effects.extend(effects.relined(lambda _: line).catchable())
     if labels := sorted({hole.label for hole in holes if not hole.marker}):
-        written = " ".join(piece for text in possible for piece in text if isinstance(piece, str))
+        written = " ".join(piece for text in possible for piece in text.pieces if isinstance(piece, str))
         detail = f"The dynamic SQL depends on {', '.join(labels)}, which is only known at run time."
         frame.gap(Reason.DYNAMIC_SQL, detail, line, written)
     return any_of(rows) if rows else Content(shaping=code.shaping)
@@ -59,7 +58,7 @@ class _Attempt:
         words = {hole: marker(_FIRST_MARKER + len(inputs) + n) for n, hole in enumerate(texts.holes([text]))}
         session.inputs = {**inputs, **{word: Input(hole.label, hole.origins) for hole, word in words.items()}}
         try:
-            for reading in _readings(text):
+            for reading in _readings(text.pieces):
                 frame.effects.cut(mark)
                 rows = self._run("".join(piece if isinstance(piece, str) else words[piece] for piece in reading))
                 effects = frame.effects.cut(mark)
@@ -72,7 +71,7 @@ class _Attempt:
 
     def _run(self, code: str) -> list[Content]:
         frame, outer = self._frame, self._scope
-        frame.runtime.spend(1 + len(code) // _CHARACTERS_PER_STEP)
+        frame.runtime.spend(1 + len(code) // CHARACTERS_PER_STEP)
         # The text sees its binds and the schema's objects, and none of the caller's variables.
         scope = frame.scope_for((self._key, code), Scope(outer.home, outer.schema))
         named = all(bind.name for bind in self._binds)
@@ -128,16 +127,16 @@ def _is_given_up(event: Event) -> bool:
     return event.reason is Reason.UNPARSABLE or (event.reason is Reason.UNRESOLVED_VARIABLE and bool(event.mentions))
 
 
-def _readings(text: Text) -> Iterator[Text]:
+def _readings(text: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
     yield text
     clauses = [index for index, piece in enumerate(text) if isinstance(piece, Hole) and _may_be_clause(text, index)]
     for dropped in dict.fromkeys(filter(None, [*((index,) for index in reversed(clauses[-3:])), tuple(clauses)])):
-        yield texts.joined(" " if index in dropped else piece for index, piece in enumerate(text))
+        yield [" " if index in dropped else piece for index, piece in enumerate(text)]
     if clauses:
         yield text
 
 
-def _may_be_clause(text: Text, index: int) -> bool:
+def _may_be_clause(text: Sequence[Piece], index: int) -> bool:
     """Not where it continues a name, which would be another name without it."""
     hole, before = text[index], text[index - 1] if index else " "
     if not isinstance(before, str) or not isinstance(hole, Hole) or hole.marker:

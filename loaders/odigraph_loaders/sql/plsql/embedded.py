@@ -8,18 +8,17 @@ from odigraph_loaders.sql.plsql import built_ins, tree
 from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_absent
 from odigraph_loaders.sql.plsql.contents import NONE, Content, Field, any_of, from_result, from_value, through
 from odigraph_loaders.sql.plsql.effects import Effects
-from odigraph_loaders.sql.plsql.frames import Frame, Passed
+from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
+from odigraph_loaders.sql.plsql.literal_rows import with_literals
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
 from odigraph_loaders.sql.plsql.variables import assign, read_field, received, resolve, select
 from odigraph_loaders.trace import Origin, Trace
 
-_CHARACTERS_PER_STEP = 50
-
 
 def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bool = False) -> Content:
     """Gives a query's row. With `returns_rows`, a query without INTO is the script's result."""
-    frame.runtime.spend(len(statement.text) // _CHARACTERS_PER_STEP)
+    frame.runtime.spend(len(statement.text) // CHARACTERS_PER_STEP)
     session, host, trace = scope.home.session, _Variables(frame, scope, statement.line), Trace()
     objects, current_schema = session.objects, session.objects.schema
     if scope.schema:
@@ -41,6 +40,8 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
         frame.effects.extend(Effects([], [result]).bound(host.binding) if host.objects else Effects([], [result]))
         return Content()
     row = host.row(result)
+    if not trace.accesses:
+        row = with_literals(row, statement, frame, scope)
     if result.into:
         for target, content in zip(result.into, received(result.into, row, frame, scope, statement.line), strict=True):
             is_element = _is_element(target, statement, frame, scope)

@@ -8,8 +8,9 @@ from odigraph.ids import parts
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.plsql import interpreter, tree
-from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, either, record, widened
+from odigraph_loaders.sql.plsql.contents import NEVER, UNKNOWN, Content, either, record, widened
 from odigraph_loaders.sql.plsql.effects import Catchable, Effects, Mark, Ran, no_effects
+from odigraph_loaders.sql.plsql.expressions import evaluate
 from odigraph_loaders.sql.plsql.frames import Frame, Outcome, OutOfSteps, Passed
 from odigraph_loaders.sql.plsql.layouts import layout_of, unknown
 from odigraph_loaders.sql.plsql.library import Unit, routine_id
@@ -42,6 +43,8 @@ class Engine:
             frame.gap(
                 Reason.TOO_LARGE, "The code has too many paths, or calls nested too deeply, to follow.", line, text
             )
+        except Exception as error:  # One statement that odigraph misreads must not cost its neighbours.
+            frame.gap(Reason.UNSUPPORTED, f"odigraph could not follow the code: {type(error).__name__}.", line, text)
         return frame.effects
 
     def spend(self, steps: int) -> None:
@@ -57,6 +60,9 @@ class Engine:
 
     def supplied(self, name: tree.Name, arguments: Sequence[Passed], frame: Frame, scope: Scope) -> Content | None:
         return call_supplied(Use(name, arguments, frame, scope))
+
+    def evaluate(self, expression: tree.Expression, frame: Frame, scope: Scope) -> Content:
+        return evaluate(expression, frame, scope)
 
     def call(self, routine: Routine, arguments: Sequence[Content | None], frame: Frame, line: int) -> Outcome:
         self._parameters(routine)
@@ -80,8 +86,8 @@ class Engine:
         for slot, content in writes.items():
             frame.write(slot, content)
         frame.live &= summary.returns
-        result = summary.result.mapped(binding.applied) if summary.result else Content(texts=frozenset())
-        return Outcome(result if summary.result or not summary.returns else UNKNOWN, parameters)
+        result = summary.result.mapped(binding.applied) if summary.result else UNKNOWN if summary.returns else NEVER
+        return Outcome(result, parameters)
 
     def _parameters(self, routine: Routine) -> list[Content | None]:
         """Arguments of which nothing is known."""

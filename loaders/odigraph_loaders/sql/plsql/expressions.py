@@ -45,7 +45,7 @@ def _operation(operation: tree.Operation, frame: Frame, scope: Scope) -> Content
         return any_of(operands[:1]) if "EXCEPT" in operators else any_of(operands)
     concatenates = operators == {"||"}
     if operators == {"+"} and scope.home.session.dialect.name == "tsql":
-        strings = (piece for operand in operands for text in operand.texts or () for piece in text)
+        strings = (piece for operand in operands for text in operand.texts or () for piece in text.pieces)
         concatenates = any(isinstance(piece, str) and not piece.isdecimal() for piece in strings)
     if not concatenates or all(operand.texts is None for operand in operands):
         return computed(operands)
@@ -67,7 +67,7 @@ def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
         last = name.parts[-1]
         if length < len(path) and last.arguments is not None and _is_method(content, path[length:]):
             return _method_result(name, content, frame, scope)
-        return read_field(content, path[length:], frame, name.line)
+        return _as_one_value(read_field(content, path[length:], frame, name.line), name, entity)
     if isinstance(entity, Cursor):
         return open_cursor(entity, passed(name.parts[length - 1].arguments, frame, scope), frame)
     if entity is None:
@@ -79,6 +79,16 @@ def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     arguments = passed(name.parts[length - 1].arguments or name.parts[-1].arguments, frame, scope)
     result = call(entity, path, arguments, frame, scope, name.line)
     return computed([argument.content for argument in arguments]) if result is None else select(result, path[length:])
+
+
+def _as_one_value(content: Content, name: tree.Name, slot: Slot) -> Content:
+    """A variable that may hold several texts holds the same one wherever a statement uses it."""
+    if content.texts is None or len(content.texts) < 2:
+        return content
+    values = (argument.value for part in name.parts for argument in part.arguments or ())
+    where = tuple(v.path if isinstance(v, tree.Name) else v.text if isinstance(v, tree.Constant) else v for v in values)
+    fork = slot, name.path[-1], where, texts.unforked(content.texts)
+    return content._replace(texts=frozenset(t._replace(choices=t.choices | {(fork, t.pieces)}) for t in content.texts))
 
 
 def _is_method(content: Content, fields: Sequence[str]) -> bool:
@@ -94,7 +104,7 @@ def _method_result(name: tree.Name, owner: Content, frame: Frame, scope: Scope) 
 def _undeclared(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     path, inputs = name.path, frame.home.session.inputs
     if path[0].startswith(":") and (bind := inputs.get(path[0][1:].upper())):
-        return Content(bind.origins, texts=frozenset({(texts.Hole(bind.label, bind.origins, path[0][1:].upper()),)}))
+        return Content(bind.origins, texts=texts.literal(texts.Hole(bind.label, bind.origins, path[0][1:].upper())))
     if len(path) == 1 and name.parts[0].arguments is None:
         return pasted(path[0], frame) if MARKER.fullmatch(path[0]) else UNKNOWN
     called = next((index for index, part in enumerate(name.parts) if part.arguments is not None), None)

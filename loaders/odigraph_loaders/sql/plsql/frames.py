@@ -6,11 +6,12 @@ from typing import NamedTuple, Protocol
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, either, widened
+from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, alternatives, either, widened
 from odigraph_loaders.sql.plsql.effects import Mark, no_effects
 from odigraph_loaders.sql.plsql.scopes import Layout, Package, Routine, Scope, Slot, Type
 from odigraph_loaders.trace import Access, Gap, TracedFlow
 
+CHARACTERS_PER_STEP = 50
 _ROW_WRITES = (Operation.INSERT, Operation.UPDATE, Operation.MERGE, Operation.DELETE)
 
 Values = dict[Slot, Content]
@@ -50,6 +51,8 @@ class Runtime(Protocol):
     def supplied(
         self, name: tree.Name, arguments: Sequence[Passed], frame: "Frame", scope: Scope
     ) -> Content | None: ...
+
+    def evaluate(self, expression: tree.Expression, frame: "Frame", scope: Scope) -> Content: ...
 
     def run_uncalled(self, routines: Iterable[Routine], frame: "Frame", since: Mark) -> None: ...
 
@@ -134,6 +137,21 @@ class Frame:
         for slot in left.keys() - right.keys():
             merged[slot] = combine(left[slot], self._initial(slot))
         return merged
+
+    def reunited(self, states: Sequence[State], fork: object) -> State:
+        """Merges the arms of a branch. Texts that differ between them remember their arm."""
+        reached = [state for state in states if state is not None]
+        if not reached:
+            return None
+        united = reached[0]
+        for state in reached[1:]:
+            united = self.merged(united, state) or {}
+        for slot, content in united.items():
+            if content is not reached[0].get(slot) and any(len(part.texts or ()) > 1 for part in content.parts()):
+                arms = [state[slot] if slot in state else self._initial(slot) for state in reached]
+                if len({tuple(part.texts for part in arm.parts()) for arm in arms}) > 1:
+                    united[slot] = alternatives(arms, fork)
+        return united
 
     def jump(self, kind: str, label: str | None) -> None:
         if (state := self.merged(self.jumps.get((kind, label)), self.state())) is not None:

@@ -10,6 +10,8 @@ from odigraph_loaders.trace import Access
 
 _MISSING = frozenset(["942", "4043", "12003", "208", "3701", "UNDEFINED_TABLE", "42P01"])
 _EXISTING = frozenset(["955", "2714", "DUPLICATE_TABLE", "42P07"])
+_DICTIONARY = ("SYS.", "SYSOBJECTS", "INFORMATION_SCHEMA.", "PG_TABLES", "PG_CLASS", "SYSCAT.", "DBC.")
+_DDL = (Operation.CREATE, Operation.DROP, Operation.TRUNCATE, Operation.ALTER)
 _ERROR_CODES = ("SQLCODE", "SQLSTATE", "ERROR_NUMBER")
 
 
@@ -88,11 +90,9 @@ def tests_existence(condition: tree.Expression) -> bool:
     return False
 
 
-_DICTIONARY = ("SYS.", "SYSOBJECTS", "INFORMATION_SCHEMA.", "PG_TABLES", "PG_CLASS", "SYSCAT.", "DBC.")
-
-
 def if_exists(event: Event) -> Event:
+    """DDL under a test of existence does not fail."""
     action = event.action if isinstance(event, Catchable) else event
-    if isinstance(action, Access) and action.operation is not Operation.SELECT:
+    if isinstance(action, Access) and action.operation in _DDL:
         return Catchable(action._replace(guarded=True))
     return event

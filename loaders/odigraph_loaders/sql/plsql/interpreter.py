@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import count
 
 from odigraph.gap_reasons import Reason
-from odigraph.model import Subtype
+from odigraph.model import Operation, Subtype
 from odigraph_loaders.sql.plsql import handlers, tree
 from odigraph_loaders.sql.plsql.actions import perform, rows_of
 from odigraph_loaders.sql.plsql.contents import NONE, Content, conformed, through
@@ -12,7 +12,8 @@ from odigraph_loaders.sql.plsql.expressions import evaluate, open_cursor
 from odigraph_loaders.sql.plsql.frames import Frame, State, Values
 from odigraph_loaders.sql.plsql.library import Stored
 from odigraph_loaders.sql.plsql.scopes import Cursor, Routine, Scope, Type
-from odigraph_loaders.trace import Column
+from odigraph_loaders.sql.plsql.texts import unforked
+from odigraph_loaders.trace import Access, Column
 
 _ROUNDS_BEFORE_WIDENING = 2
 _DICTIONARY_VIEWS = ("USER_", "ALL_", "DBA_")
@@ -38,7 +39,9 @@ def _backward_jumps(labels: list[str], arrivals: dict[str, State], frame: Frame,
     earlier = dict(arrivals)
     for label in labels:
         if ("goto", label) in frame.jumps:
-            arrivals[label] = frame.merged(arrivals.get(label), frame.jumps.pop(("goto", label)), widen=widen)
+            arrivals[label] = frame.merged(
+                arrivals.get(label), _carried(frame.jumps.pop(("goto", label)), {}), widen=widen
+            )
     return arrivals != earlier
 
 
@@ -97,7 +100,8 @@ def declare(declarations: tree.Body, frame: Frame, scope: Scope, job: Callable[[
             case tree.ErrorCode():
                 scope.entities[node.name] = node
             case tree.TableVariable():
-                frame.effects.events.append(scope.home.session.declare(node.name, list(map(Column, node.columns))))
+                definition = scope.home.session.declare(node.name, list(map(Column, node.columns)))
+                frame.effects.events.extend([definition, Access(definition.table, Operation.CREATE)])
             case tree.Untraceable():
                 perform(node, frame, scope)
 
@@ -142,7 +146,7 @@ def _run_guarded(block: tree.Block, frame: Frame, scope: Scope) -> None:
 
 def _branch(branch: tree.Branch, frame: Frame, scope: Scope) -> None:
     filters, conditions, jumps = frame.filters, frame.conditions, frame.jumps_taken
-    finished: State = None
+    ends: list[State] = []
     tested = skipping = NONE
     checks_existence = False
     for condition, body in branch.arms:
@@ -157,10 +161,11 @@ def _branch(branch: tree.Branch, frame: Frame, scope: Scope) -> None:
         run(body, frame, scope)
         if checks_existence:
             frame.effects.events[mark.events :] = map(handlers.if_exists, frame.effects.events[mark.events :])
-        finished, skipping = frame.merged(finished, frame.state()), skipping | frame.filters
+        ends.append(frame.state())
+        skipping |= frame.filters
         frame.resume(entry)
         frame.filters = entry_filters
-    frame.resume(finished)
+    frame.resume(frame.reunited(ends, branch))
     # An arm that jumps away decides whether the statements after the branch run.
     frame.filters, frame.conditions = skipping if frame.jumps_taken > jumps else filters, conditions
 
@@ -186,7 +191,7 @@ def _loop(loop: tree.Loop, frame: Frame, scope: Scope) -> None:
             frame.filters |= through(evaluate(loop.condition, frame, scope).all_origins, Subtype.FILTER)
         run(loop.body, frame, scope)
         frame.land("continue", None, loop.label)
-        grown = frame.merged(head, frame.state(), widen=round_ >= _ROUNDS_BEFORE_WIDENING)
+        grown = frame.merged(head, _carried(frame.state(), head), widen=round_ >= _ROUNDS_BEFORE_WIDENING)
         if head is None or grown == head:
             break
         head = grown
@@ -194,5 +199,14 @@ def _loop(loop: tree.Loop, frame: Frame, scope: Scope) -> None:
         frame.loop_heads[loop] = head
     frame.resume(head if loop.rows is not None or loop.condition is not None else None)
     frame.land("exit", None, loop.label)
-    frame.jumps |= outer
+    frame.jumps.update(outer.items())
     frame.filters = filters
+
+
+def _carried(state: State, head: State) -> State:
+    """The next pass may take other ways than this one did."""
+    if state is None or head is None:
+        return state
+    return {
+        slot: content if content is head.get(slot) else content.retexted(unforked) for slot, content in state.items()
+    }

@@ -1,7 +1,8 @@
 """Stored code: what a run has created, and what was harvested."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
+from typing import cast
 
 from odigraph.ids import node_id
 from odigraph.model import Kind
@@ -92,14 +93,16 @@ def routines_of(unit: Unit) -> list[Routine]:
     return [routine for routine in ([unit] if isinstance(unit, Routine) else members) if routine.node.body]
 
 
-def _parsed(code: StoredCode) -> Home:
+def harvested(code: StoredCode) -> Home:
     """The unit, parsed once. Its routines keep their summaries, which every Tracer then shares."""
+    return _parsed(cast(Hashable, code))
+
+
+@lru_cache(maxsize=_UNITS_KEPT)
+def _parsed(code: StoredCode) -> Home:
     session = Session(code.names, code.dialect)
     home = Home(session, Library(), code)
     for statement in split(code.text, session.dialect, Client()):
         if isinstance(statement, Stored):
             home.library.define(statement, home, None)
     return home
-
-
-harvested: Callable[[StoredCode], Home] = lru_cache(maxsize=_UNITS_KEPT)(_parsed)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
 
 from odigraph.model import FlowType
 from odigraph_loaders.sql.plsql import tree
@@ -13,6 +12,7 @@ from odigraph_loaders.sql.plsql.frames import Frame, Runtime, Values
 from odigraph_loaders.sql.plsql.interpreter import run_block
 from odigraph_loaders.sql.plsql.scopes import Routine, Slot, Summary
 from odigraph_loaders.sql.plsql.symbols import Binding, is_symbolic
+from odigraph_loaders.sql.plsql.texts import unforked
 from odigraph_loaders.trace import Table
 
 _SHAPES_KEPT = 256
@@ -100,7 +100,7 @@ class Summaries:
         activation = _Activation(routine, with_texts, depth + 1)
         self._active.append(activation)
         try:
-            for _ in count():
+            while True:
                 changes = self._changes
                 del self._provisional[start:]
                 summary = interpret()
@@ -172,13 +172,16 @@ class Summaries:
             names = (parameter.name for parameter in node.parameters if parameter.mode.endswith("out"))
             row = record(zip(names, map(frame.read, outs), strict=True))
             result = conformed(result, row) if result else row
+        # Another call may take other ways than this one did.
+        writes = {slot: content.retexted(unforked) for slot, content in writes.items()}
+        result = result and result.retexted(unforked)
         effects = frame.effects.distinct()
         handed_back = (origin for content in (*writes.values(), result) if content for origin in content.all_origins)
         wanted = {
             origin.table for origin in handed_back if is_symbolic(origin) and origin.subtype.type is FlowType.DIRECT
         }
         wanted |= {event.origin.table for event in effects.events if isinstance(event, RunAsCode)}
-        touched = {slot: content for slot, content in touched.items() if slot not in frame.locals}
+        touched = {slot: content.retexted(unforked) for slot, content in touched.items() if slot not in frame.locals}
         return Summary(effects, reads, writes, touched, result, frame.live, frozenset(wanted))
 
 

@@ -74,7 +74,7 @@ def _parse(use: Use) -> None:
 
 def _is_ddl(code: Content) -> bool:
     """DDL runs as soon as it is parsed. A statement that is not known may be DDL."""
-    starts = (text[0] for text in code.as_texts("") if text)
+    starts = (text.pieces[0] for text in code.as_texts("") if text.pieces)
     return all(not isinstance(start, str) or start.lstrip().upper().startswith(_DDL) for start in starts)
 
 

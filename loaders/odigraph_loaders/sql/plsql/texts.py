@@ -19,78 +19,116 @@ class Hole(NamedTuple):
     marker: str | None = None
 
 
-Text = tuple[str | Hole, ...]
-"""No string in it is empty or next to another."""
+Piece = str | Hole
+
+
+class Text(NamedTuple):
+    pieces: tuple[Piece, ...] = ()
+    """No string among them is empty or next to another."""
+    choices: frozenset[tuple[object, object]] = frozenset()
+    """Each is a fork, such as an IF, with the way taken. Texts that took different ways at one fork never meet."""
+
+    @property
+    def size(self) -> int:
+        return sum(len(piece) if isinstance(piece, str) else 1 for piece in self.pieces)
+
+    def agrees_with(self, other: "Text") -> bool:
+        ways = dict(self.choices)
+        return all(ways.get(fork, way) == way for fork, way in other.choices)
+
+    def with_pieces(self, pieces: Iterable[Piece]) -> "Text":
+        merged: list[Piece] = []
+        for piece in pieces:
+            if isinstance(piece, str) and merged and isinstance(merged[-1], str):
+                merged[-1] += piece
+            elif piece != "":
+                merged.append(piece)
+        return Text(tuple(merged), self.choices)
+
+
 Texts = frozenset[Text]
 
-NULL_TEXT: Texts = frozenset({()})
-ANY_TEXT: Text = (Hole("text that is built in a loop or in too many ways"),)
+NULL_TEXT: Texts = frozenset({Text()})
+_ANYTHING = Hole("text that is built in a loop or in too many ways")
+ANY_TEXT = Text((_ANYTHING,))
 
 
-def literal(text: str) -> Texts:
-    return frozenset({(text,) if text else ()})
-
-
-def joined(pieces: Iterable[str | Hole]) -> Text:
-    text: list[str | Hole] = []
-    for piece in pieces:
-        if isinstance(piece, str) and text and isinstance(text[-1], str):
-            text[-1] += piece
-        elif piece != "":
-            text.append(piece)
-    return tuple(text)
-
-
-def size(text: Text) -> int:
-    return sum(len(piece) if isinstance(piece, str) else 1 for piece in text)
+def literal(*pieces: Piece) -> Texts:
+    return frozenset({Text().with_pieces(pieces)})
 
 
 def order(text: Text) -> tuple[int, list[str]]:
     """Fullest first, and the same in every run."""
-    return -size(text), [piece if isinstance(piece, str) else piece.label for piece in text]
+    return -text.size, [piece if isinstance(piece, str) else piece.label for piece in text.pieces]
 
 
 def bounded(texts: Iterable[Text]) -> Texts:
-    kept = frozenset(ANY_TEXT if size(text) > MAX_TEXT_LENGTH or len(text) > _MAX_PIECES or ANY_TEXT[0] in text else text for text in texts)
+    kept = frozenset(ANY_TEXT if _is_unbounded(text) else text for text in texts)
+    if len(kept) > MAX_TEXTS:
+        kept = unforked(kept)
     return kept if len(kept) <= MAX_TEXTS else frozenset([*sorted(kept, key=order)[: MAX_TEXTS // 2], ANY_TEXT])
+
+
+def _is_unbounded(text: Text) -> bool:
+    return text.size > MAX_TEXT_LENGTH or len(text.pieces) > _MAX_PIECES or _ANYTHING in text.pieces
+
+
+def forked(texts: Texts, fork: object, way: object) -> Texts:
+    return frozenset(
+        Text(pieces, frozenset({*(choice for choice in choices if choice[0] != fork), (fork, way)}))
+        for pieces, choices in texts
+    )
+
+
+def unforked(texts: Texts) -> Texts:
+    return frozenset(Text(text.pieces) for text in texts)
 
 
 def concatenated(parts: Iterable[Texts]) -> Texts:
     result = NULL_TEXT
     for part in parts:
-        result = bounded(joined(left + right) for left in result for right in part)
+        result = bounded(both.with_pieces(a.pieces + b.pieces) for a, b, both in _pairs(result, part))
     return result
+
+
+def _pairs(lefts: Texts, rights: Texts) -> list[tuple[Text, Text, Text]]:
+    """Those that can meet, each with an empty text that has the choices of both."""
+    pairs = [(left, right) for left in lefts for right in rights]
+    agreeing = [(left, right) for left, right in pairs if left.agrees_with(right)]
+    return [(left, right, Text((), left.choices | right.choices)) for left, right in agreeing or pairs]
 
 
 def known(texts: Texts | None) -> list[str] | None:
     """The strings, if no piece of any is unknown."""
     if texts is None or any(holes(texts)):
         return None
-    return sorted(str(text[0]) if text else "" for text in texts)
+    return sorted({"".join(map(str, text.pieces)) for text in texts})
 
 
 def holes(texts: Iterable[Text]) -> Iterator[Hole]:
-    return (piece for text in texts for piece in text if isinstance(piece, Hole))
+    return (piece for text in texts for piece in text.pieces if isinstance(piece, Hole))
 
 
 def with_strings(texts: Texts, change: Callable[[str], str]) -> Texts:
-    return frozenset(joined(change(piece) if isinstance(piece, str) else piece for piece in text) for text in texts)
+    return frozenset(text.with_pieces(change(p) if isinstance(p, str) else p for p in text.pieces) for text in texts)
 
 
 def with_holes(texts: Texts, change: Callable[[Hole], Hole]) -> Texts:
-    return frozenset(tuple(piece if isinstance(piece, str) else change(piece) for piece in text) for text in texts)
+    return frozenset(text.with_pieces(p if isinstance(p, str) else change(p) for p in text.pieces) for text in texts)
 
 
-def replaced(text: Text, old: str, new: Text) -> Text:
-    if not old:
-        return text
-    pieces: list[str | Hole] = []
-    for piece in text:
+def replaced(texts: Texts, old: str, news: Texts) -> Texts:
+    return bounded(_replaced(text, old, new, both) for text, new, both in _pairs(texts, news)) if old else texts
+
+
+def _replaced(text: Text, old: str, new: Text, both: Text) -> Text:
+    pieces: list[Piece] = []
+    for piece in text.pieces:
         if isinstance(piece, Hole):
             pieces.append(piece)
             continue
-        if piece.count(old) * size(new) > MAX_TEXT_LENGTH:
+        if piece.count(old) * new.size > MAX_TEXT_LENGTH:
             return ANY_TEXT
         first, *rest = piece.split(old)
-        pieces += [first, *(item for after in rest for item in (*new, after))]
-    return joined(pieces)
+        pieces += [first, *(item for after in rest for item in (*new.pieces, after))]
+    return both.with_pieces(pieces)

@@ -28,11 +28,11 @@ def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> 
     if path[0].startswith(":"):
         # Teradata and Snowflake put a colon before a local variable.
         return scope.find((path[0][1:], *path[1:])) if scope.home.session.dialect.name != "oracle" else None
-    for entity, length in scope.home.library.find(path, link, scope):
+    # The longest name comes first, since a schema may be called as a routine is.
+    for entity, length in reversed(list(scope.home.library.find(path, link, scope))):
         if not isinstance(entity, Package):
-            if length == len(path) or not isinstance(entity, list):
-                return entity, length
-        elif length < len(path) and (member := frame.runtime.members(entity).entities.get(path[length].upper())):
+            return entity, length
+        if length < len(path) and (member := frame.runtime.members(entity).entities.get(path[length].upper())):
             return member, length + 1
     return None
 
@@ -63,9 +63,9 @@ def pasted(text: str, frame: Frame) -> Content:
         word = str(pieces[position]).upper()
         if word in inputs:
             pieces[position] = Hole(inputs[word].label, inputs[word].origins, word)
-    whole = texts.joined(pieces)
-    origins = NONE.union(*(hole.origins for hole in texts.holes([whole])))
-    return Content(origins if len(whole) == 1 else through(origins), texts=frozenset({whole}))
+    (whole,) = possible = texts.literal(*pieces)
+    origins = NONE.union(*(hole.origins for hole in texts.holes(possible)))
+    return Content(origins if len(whole.pieces) == 1 else through(origins), texts=possible)
 
 
 def reports_marker_as_code(text: str, frame: Frame, line: int) -> bool:

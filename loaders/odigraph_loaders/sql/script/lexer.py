@@ -42,7 +42,9 @@ def spelling(dialect: str) -> Spelling:
         case "tsql":
             return Spelling(comment, f"n?{_STRING}", rf"{_QUOTED}|\[(?:[^\]\n]|\]\]){{1,256}}+\]")
         case "postgres":
-            return Spelling(comment, f"e{_ESCAPING_STRING}|{_STRING}|{_DOLLAR_QUOTE}", _QUOTED, r"/\*|\$(?:[a-z_]\w*+)?\$")
+            return Spelling(
+                comment, f"e{_ESCAPING_STRING}|{_STRING}|{_DOLLAR_QUOTE}", _QUOTED, r"/\*|\$(?:[a-z_]\w*+)?\$"
+            )
         case "snowflake":
             return Spelling(rf"{comment}|//[^\n]*+", rf"{_ESCAPING_STRING}|\$\$.*?\$\$", _QUOTED)
         case "mysql" | "hive" | "spark":

@@ -162,10 +162,25 @@ class TsqlParser(ExpressionParser):
             severity = arguments[1].text if len(arguments) > 1 and isinstance(arguments[1], tree.Constant) else ""
             informs = severity.isdecimal() and int(severity[:4]) < _LOWEST_ERROR_SEVERITY
             return () if informs else (_RAISE,)
-        statement = self._sql()
+        index, statement = self.index, self._sql()
+        if first.key == "SELECT" and (settings := self._settings(index, statement)):
+            return settings
         if first.key == "THROW":
             return (_RAISE,)
         return () if first.key in _IGNORED else (statement,)
+
+    def _settings(self, index: int, query: tree.Sql) -> tree.Body:
+        """SELECT @a = 1, @b = 2 without FROM is SET by another name."""
+        words = [token.key for token in self.since(index)]
+        if len(words) < 4 or not words[1].startswith("@") or words[2] not in ("=", "+") or "FROM" in words:
+            return ()
+        parser = TsqlParser(query.text, self.dialect, line=query.line)
+        parser.take()
+        try:
+            settings = parser.listed(parser._assignment)
+        except ParseError:
+            return ()
+        return settings if parser.done else ()
 
     def _sql(self) -> tree.Sql:
         first = self.token
