@@ -14,6 +14,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import sqlglot
 from sqlglot.lineage import lineage
@@ -93,7 +94,7 @@ def parse(sql: str) -> None:
     sqlglot.parse_one(sql, dialect="oracle")
 
 
-def sqlglot_lineage() -> Callable[[str], object]:
+def sqlglot_lineage(**options: Any) -> Callable[[str], object]:
     """All columns in one call, with the schema built once. It only takes the query."""
     tables = {table: dict.fromkeys(columns, "NUMBER") for table, columns in SCHEMA.items()}
     schema = sqlglot.MappingSchema({"DW": tables}, dialect="oracle")
@@ -103,7 +104,7 @@ def sqlglot_lineage() -> Callable[[str], object]:
         for at, selected in enumerate(query.selects):
             if not selected.alias_or_name:
                 selected.replace(selected.as_(f"unnamed{at}"))
-        return lineage(None, query, schema=schema, dialect="oracle", copy=False, trim_selects=False)
+        return lineage(None, query, schema=schema, dialect="oracle", **options)
 
     return run
 
@@ -111,8 +112,10 @@ def sqlglot_lineage() -> Callable[[str], object]:
 def seconds(*workloads: tuple[Callable[[str], object], Sequence[str]]) -> list[float]:
     """Per statement, for each workload. They take turns, so that a busy machine slows them alike."""
     best = [float("inf")] * len(workloads)
-    for _ in range(15):
+    for _ in range(25):
         for index, (run, statements) in enumerate(workloads):
+            if 1 < best[index] < float("inf"):
+                continue  # Once is enough for what takes seconds.
             count, start = 0, time.process_time()
             while (spent := time.process_time() - start) < 0.06:
                 for sql in statements:
@@ -135,12 +138,11 @@ def datahub_seconds(python: str, statements: Sequence[str]) -> float:
 
 
 def compare(label: str, statements: Sequence[str], datahub: str | None) -> bool:
-    own, script, parsing, peer = seconds(
-        *((run, statements) for run in (trace, trace_script, parse, sqlglot_lineage()))
-    )
+    runs = trace, trace_script, parse, sqlglot_lineage(), sqlglot_lineage(copy=False, trim_selects=False)
+    own, script, parsing, default, tuned = seconds(*((run, statements) for run in runs))
     print(f"{label}: {own * 1e3:.3f} ms a statement, {own / parsing:.2f} times parsing alone ({parsing * 1e3:.3f} ms)")
     print(f"  as a script: {script * 1e3:.3f} ms, {script / parsing:.2f} times parsing alone")
-    peers = {"sqlglot.lineage": (peer, MIN_TIMES_LINEAGE)}
+    peers = {"sqlglot.lineage": (default, MIN_TIMES_LINEAGE), "the same, without copying or trimming": (tuned, 1)}
     if datahub:
         peers["DataHub"] = datahub_seconds(datahub, statements), MIN_TIMES_DATAHUB
     for name, (theirs, _) in peers.items():

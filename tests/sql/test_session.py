@@ -93,7 +93,7 @@ class Variables(Host):
         ("INSERT INTO w VALUES r", {"W.P": "A.X", "W.Q": "A.Y"}),
         ("UPDATE w SET ROW = r(i)", {"W.P": "A.X", "W.Q": "A.Y"}),
         ("INSERT INTO w SELECT f, e FROM TABLE(r)", {"W.P": "A.Y", "W.Q": "A.X"}),
-        ("INSERT INTO w SELECT r(i).e, u FROM b", {"W.P": "A.X", "W.Q": "B.U"}),
+        ("INSERT INTO w SELECT r(i)(j).e, u FROM b", {"W.P": "A.X", "W.Q": "B.U"}),
         ("INSERT INTO w SELECT u, pkg.f(lost => e, kept => g) FROM u1", {"W.P": "A.K", "W.Q": "U1.G"}),
     ],
 )

@@ -85,6 +85,7 @@ class Session:
             )
         else:
             ledger.commit(trace)
+            queries.close()
             return result
         return None
 

@@ -29,6 +29,11 @@ class Queries:
         self.expressions = Expressions(ledger, host, self.relation)
         self.ranges = Ranges(ledger, self.expressions, self.relation)
 
+    def close(self) -> None:
+        """Breaks the reference cycles, so that the garbage collector need not find them. It would add a tenth."""
+        del self.expressions, self.ranges
+        self.source.release_trees()
+
     def parse(self, items: Items, scope: Scope) -> Relation:
         return self.relation(self.source.query(items), scope)
 
@@ -140,7 +145,7 @@ class Queries:
                 entries.append(Field(None if self.ledger.is_pasted(name) else name, lineage))
                 aliases[self._dialect.key(name)] = lineage
             else:
-                entries.append(Field(self._implicit_name(node), value(node, scope, text)))
+                entries.append(tuple.__new__(Field, (self._implicit_name(node), value(node, scope, text))))
         return entries
 
     def _implicit_name(self, node: exp.Expr) -> str | None:

@@ -57,8 +57,7 @@ class Block:
         self._clauses[name].append(items[start:end])
 
     def clause(self, name: str) -> Items:
-        found = self._clauses.get(name)
-        return found[0] if found else ()
+        return self._clauses[name][0] if name in self._clauses else ()
 
     def clauses(self, name: str) -> list[Items]:
         return self._clauses.get(name, [])

@@ -56,7 +56,7 @@ class Lowering:
             elif isinstance(item, Group):
                 if len(item.items) == 1 and item.items[0].token_type is _PLUS:
                     out.append(made(TokenType.JOIN_MARKER, "(+)", item))
-                else:
+                elif not self._is_second_subscript(items, index):
                     out.append(item.opener)
                     self.flatten(item.items, out).append(item.closer)
                 resume = _after_call(items, index + 1, out)
@@ -66,7 +66,7 @@ class Lowering:
                 out.append(item)
             elif item.token_type is _SELECT:
                 block = Block(items, index)
-                out.append(Token(_SELECT, "SELECT", start=item.start, end=item.end, comments=[self._number(block)]))
+                out.append(Token(_SELECT, "SELECT", 0, 0, item.start, item.end, [self._number(block)]))
             elif text == "JOIN":
                 bare = _bare_joins(items) if bare is None else bare
                 if index in bare:
@@ -99,6 +99,11 @@ class Lowering:
             else:
                 out.append(item)
         return out
+
+    def _is_second_subscript(self, items: Items, index: int) -> bool:
+        """`l(i)(j)` has the lineage of `l(i)`."""
+        follows_call = index > 1 and items[index - 1].token_type is items[index].token_type
+        return follows_call and self._dialect.name == "oracle"
 
     def _number(self, block: Block) -> str:
         self.blocks.append(block)

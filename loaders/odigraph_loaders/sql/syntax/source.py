@@ -54,6 +54,7 @@ class Source:
         self.lowering = Lowering(dialect)
         self.items: Items = ()
         self.is_deep = False
+        self._trees: list[exp.Expr] = []
         self._fold, self._first_line = dialect.fold, line
         self._line_ends = list(map(re.Match.start, _LINE_END.finditer(text))) if "\n" in text or "\r" in text else []
 
@@ -105,6 +106,11 @@ class Source:
             query += items if text == "{}" else [made(TokenType["STAR" if text == "*" else text], text, items[0])]
         return self._parse(query, None)
 
+    def release_trees(self) -> None:
+        for tree in self._trees:
+            for node in tree.dfs():
+                node.parent = None
+
     def _parse(self, items: Items, kind: type[exp.Expr] | None) -> exp.Expr:
         tokens = self.lowering.flatten(items, [])
         if not self.is_deep and len(tokens) <= _FEW_TOKENS:
@@ -128,6 +134,7 @@ class Source:
             offset, trees = next((token.start for token in tokens if (token.line, token.col) == at), offset), []
         if len(trees) != 1 or trees[0] is None or type(trees[0]) is exp.Command:
             raise UntraceableError(f"The statement does not parse as {self.dialect.name} SQL.", offset)
+        self._trees.append(trees[0])
         return trees[0]
 
     def name(self, node: exp.Expr) -> str:

@@ -66,7 +66,7 @@ def word_at(items: Items, index: int) -> str:
 
 def made(kind: TokenType, text: str, place: Item) -> Token:
     """A token that the text does not have, at the place of one that it has."""
-    return Token(kind, text, start=place.start, end=place.end)
+    return Token(kind, text, 0, 0, place.start, place.end)
 
 
 def parenthesized(items: Items, place: Item) -> Group:
