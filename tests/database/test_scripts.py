@@ -131,7 +131,7 @@ def test_tables_views_and_synonyms_in_any_order(estate, with_scripts):
             "1.vw": "CREATE OR REPLACE FORCE VIEW dw.outer_v AS SELECT * FROM dw.inner_v;",
             "2.vw": "ALTER SESSION SET CURRENT_SCHEMA = dw;\nCREATE VIEW inner_v AS SELECT * FROM base;",
             "3.sql": "CREATE PUBLIC SYNONYM recent FOR dw.outer_v;\nALTER TABLE dw.base ADD (total NUMBER);",
-            "4.sql": "CONNECT dw/secret\nDROP TABLE base;\nCREATE TABLE base (ref NUMBER(9));\nGRANT SELECT ON base TO etl;",
+            "4.sql": "CONNECT dw/secret\nDROP TABLE base;\nCREATE TABLE base (ref INT);\nGRANT ALL ON base TO etl;",
         },
     )
     assert graph.direct("NIGHTLY") == {("DW.OUTER_V.REF", "DW.SALES.ID"), ("DW.OUTER_V.TOTAL", "DW.SALES.AMOUNT")}

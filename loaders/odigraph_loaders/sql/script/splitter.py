@@ -13,6 +13,7 @@ from odigraph_loaders.sql.plsql.grammar.postgres import PostgresParser
 from odigraph_loaders.sql.plsql.grammar.reader import MAX_NESTING
 from odigraph_loaders.sql.plsql.grammar.standard import StandardParser
 from odigraph_loaders.sql.plsql.grammar.tsql import TsqlParser
+from odigraph_loaders.sql.plsql.grammar.tsql_extent import is_lone_statement
 from odigraph_loaders.sql.script.directives import DIRECTIVES, Client
 from odigraph_loaders.sql.script.lexer import FLAGS, SLASH, spelling, tokens
 
@@ -109,6 +110,8 @@ class _Splitter:
         if text[start] == "{" and (escaped := _ESCAPED_CALL.match(text, start)):
             call = StandardParser if dialect != "oracle" else OracleParser
             return call(f"CALL {escaped['call']}", self._dialect, line=line).unit(), escaped.end()
+        if dialect == "tsql" and is_lone_statement(text, start):
+            return (tree.Sql(text[start:], line),), len(text)
         _, procedural, plain = _patterns(dialect, self._client.delimiter)
         if dialect == "tsql" or procedural.match(text, start):
             return self._procedural(start, line)
