@@ -1,11 +1,13 @@
-"""Flows as flat records, with names in place of ids."""
+"""Flows and lineage as flat records, with names in place of ids."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.model import Confidence, Flow, FlowType, Kind, Subtype
+from odigraph.queries.lineage import Lineage
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Snapshot
 
@@ -33,6 +35,32 @@ class FlowRecord:
     line: int | None
     expression: str | None
     confidence: Confidence
+
+
+class LineageRow(NamedTuple):
+    source: str
+    target: str
+    type: FlowType
+    subtype: Subtype | None
+    job_kind: Kind | None
+    job: str | None
+    version: str | None
+    step: str | None
+    line: int | None
+    expression: str | None
+    confidence: Confidence
+    source_id: str
+    target_id: str
+
+
+def lineage_rows(answer: Lineage) -> Iterator[LineageRow]:
+    names = {node.id: node.name for node in answer.nodes}
+    for edge in answer.edges:
+        job = (edge.job.kind, edge.job.name, edge.job.version) if edge.job else (None, None, None)
+        evidence = edge.step, edge.line, edge.expression, edge.confidence
+        yield LineageRow(
+            names[edge.source], names[edge.target], edge.type, edge.subtype, *job, *evidence, edge.source, edge.target
+        )
 
 
 def flow_records(snapshot: Snapshot, flows: Iterable[Flow]) -> Iterator[FlowRecord]:

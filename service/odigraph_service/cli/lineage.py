@@ -11,6 +11,7 @@ from odigraph.model import JOB_KINDS, Confidence, FlowType, Kind
 from odigraph.queries.diagrams import dot, mermaid
 from odigraph.queries.lineage import Level, Lineage, LineageEdge, Way
 from odigraph.queries.reader import grouped
+from odigraph.queries.records import LineageRow, lineage_rows
 from odigraph_service.cli.layout import Branch, heading, listed, provenance, tree
 from odigraph_service.cli.options import DEFAULT_STORE, FORMAT, AllOption, DepthOption, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines, print_message, print_raw
@@ -19,10 +20,6 @@ _MOST_IN_TREE = 100
 _MOST_JOBS = 3
 _LONGEST_EXPRESSION = 60
 _CUT_SHORT = "Cut short by --depth or --limit: the lineage goes on."
-_CSV_FIELDS = (
-    *("source", "target", "type", "subtype", "job_kind", "job", "version", "step", "line", "expression", "confidence"),
-    *("source_id", "target_id"),
-)
 
 
 def command(
@@ -58,20 +55,11 @@ def command(
     elif output == "json":
         print_json(answer)
     elif output == "csv":
-        print_csv(_rows(answer), _CSV_FIELDS)
+        print_csv(lineage_rows(answer), LineageRow._fields)
     else:
         print_raw(mermaid(answer) if output == "mermaid" else dot(answer))
     if answer.truncated:
         print_message(_CUT_SHORT)
-
-
-def _rows(answer: Lineage) -> Iterator[dict[str, object]]:
-    names = {node.id: node.name for node in answer.nodes}
-    for edge in answer.edges:
-        job = (edge.job.kind, edge.job.name, edge.job.version) if edge.job else (None, None, None)
-        evidence = edge.step, edge.line, edge.expression, edge.confidence
-        cells = names[edge.source], names[edge.target], edge.type, edge.subtype, *job, *evidence
-        yield dict(zip(_CSV_FIELDS, (*cells, edge.source, edge.target), strict=True))
 
 
 def _lines(answer: Lineage, most: int | None) -> Iterator[Line]:
