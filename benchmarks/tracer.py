@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -162,7 +163,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--datahub", metavar="PYTHON")
     datahub = parser.parse_args().datahub
-    print(f"sqlglot {sqlglot.__version__}, Python {sys.version.split()[0]}")
+    print(f"sqlglot {version('sqlglot')}, Python {sys.version.split()[0]}")
     results = [
         compare("Small", [f"INSERT INTO dw.fact (c0, c1, c2) {query}" for query in _SMALL], datahub),
         compare(f"{WIDTH} columns", [wide(WIDTH)], datahub),

@@ -174,6 +174,7 @@ LONG = {
     "branches": " UNION ALL ".join(["SELECT x FROM a"] * 2000),
     "conditions": f"SELECT x FROM a WHERE 1 = 1{' AND 1 = 1 OR 2 = 2' * 2000}{' AND 1 = 1' * 2000}",
     "cross joins": f"SELECT x FROM a{' CROSS JOIN dual' * 100}{' JOIN dual' * 100}",
+    "pipelines": nested("SELECT e FROM TABLE(CAST(MULTISET(", "SELECT x FROM a", ") AS list_t))", 50),
     "2 MB": f"SELECT x || '{'.' * 2_100_000}' FROM a",
 }
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from odigraph.model import Subtype
 from odigraph_loaders.names import Names
 from odigraph_loaders.sql.host import Argument, Host, Path, Value
-from odigraph_loaders.sql.query.expressions import aggregates
+from odigraph_loaders.sql.query.nodes import aggregates
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import Lineage, merged
 from odigraph_loaders.sql.query.scope import Scope

@@ -1,6 +1,6 @@
 """Finds what an expression depends on, and how."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
@@ -9,6 +9,7 @@ from odigraph_loaders.sql.host import Argument, Host, Path, Value
 from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.columns import Columns
 from odigraph_loaders.sql.query.functions import AGGREGATES, ORDERED_SET_AGGREGATES, argument_roles
+from odigraph_loaders.sql.query.nodes import QUERIES, function_name, is_counted, tests_of
 from odigraph_loaders.sql.query.relations import (
     THEN,
     Field,
@@ -22,14 +23,11 @@ from odigraph_loaders.sql.query.relations import (
     unimplied,
 )
 from odigraph_loaders.sql.query.scope import Range, Scope
-from odigraph_loaders.sql.syntax.cursor import conjuncts, group_at
-from odigraph_loaders.sql.syntax.lowering import SUFFIX
 from odigraph_loaders.sql.syntax.source import MARKER
 from odigraph_loaders.sql.syntax.tokens import Items
 from odigraph_loaders.trace import Output
 
 IDENTITY, TRANSFORMATION, CONDITIONAL = Subtype.IDENTITY, Subtype.TRANSFORMATION, Subtype.CONDITIONAL
-QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values)
 
 Step = tuple[exp.Expr, Subtype]
 """A node still to visit, and how its value reaches the whole expression's."""
@@ -47,7 +45,15 @@ class Expressions:
     def __init__(self, ledger: Ledger, host: Host, query: Callable[[exp.Expr, Scope], Relation]) -> None:
         self._ledger, self._host, self._query = ledger, host, query
         self._source = ledger.source
+        self._subqueries: dict[tuple[int, Scope], Relation] = {}
         self.columns = Columns(ledger, host)
+
+    def rows(self, node: exp.Expr, scope: Scope) -> Relation:
+        """An argument may be looked at more than once, which for nested queries would take exponential time."""
+        key = id(node), scope
+        if key not in self._subqueries:
+            self._subqueries[key] = self._query(node, scope)
+        return self._subqueries[key]
 
     def lineage(self, node: exp.Expr, scope: Scope, subtype: Subtype = IDENTITY) -> Lineage:
         out: Lineage = {}
@@ -91,7 +97,7 @@ class Expressions:
     def condition(self, node: exp.Expr, scope: Scope, items: Items, subtype: Subtype | None = None) -> Lineage:
         """What a condition tests. Without a subtype, each part is a JOIN if it relates two tables, else a FILTER."""
         out: Lineage = {}
-        for test, text in _conjuncts(node, items):
+        for test, text in tests_of(node, items):
             scope.touched.clear()
             lineage = self.lineage(test, scope)
             evidence = self._source.evidence(text)
@@ -142,10 +148,10 @@ class Expressions:
         path = self.path(node) or ()
         if not isinstance(node.this, exp.Star):
             return self.columns.resolve(path, scope, 0)
-        return {} if _is_counted(node) else _whole_row(path[:-1], scope)
+        return {} if is_counted(node) else _whole_row(path[:-1], scope)
 
     def _star(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
-        if not _is_counted(node):
+        if not is_counted(node):
             for entry in scope.star():
                 carry(lineage_of(entry), subtype, out)
         return ()
@@ -166,7 +172,7 @@ class Expressions:
         return ()
 
     def _subquery(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
-        relation = self._query(node, scope)
+        relation = self.rows(node, scope)
         if node.unnest().args.get("for_"):  # FOR XML and FOR JSON fold all rows into one value.
             subtype = Subtype.AGGREGATION.then(subtype)
         for entry in relation.entries():
@@ -180,7 +186,7 @@ class Expressions:
             return self._members(node, scope, _TRANSFORMED[subtype], out)
         if isinstance(query, exp.Select) and query.is_star:
             query.set("expressions", [exp.Null()])
-        carry(self._query(query, scope).shaping, CONDITIONAL.then(subtype), out)
+        carry(self.rows(query, scope).shaping, CONDITIONAL.then(subtype), out)
         return ()
 
     def _case(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
@@ -295,7 +301,7 @@ class Expressions:
     def _with_fields(self, node: exp.Expr, value: Value, scope: Scope) -> Value:
         """A record or a CURSOR(..) keeps its columns apart when it is passed to a function."""
         if function_name(node) == "CURSOR" and len(node.expressions) == 1:
-            rows = self._query(node.expressions[0], scope)
+            rows = self.rows(node.expressions[0], scope)
             fields = tuple(Output(e.name, frozenset(e.lineage)) for e in rows.entries() if isinstance(e, Field))
             return value if rows.unknowns else value._replace(fields=fields)
         variable = self._host.variable(path) if (path := self.path(node)) else None
@@ -306,50 +312,9 @@ class Expressions:
         return self._ledger.line if offset is None else self._source.line_at(offset)
 
 
-def function_name(node: exp.Expr) -> str:
-    if type(node) is exp.Anonymous:
-        return node.name.partition(SUFFIX)[0].upper()
-    return node.sql_name() if isinstance(node, exp.Func) else ""
-
-
-def aggregates(tree: exp.Expr) -> bool:
-    """Whether it has an aggregate outside any window or subquery."""
-    return any(function_name(node) in AGGREGATES for node in _unwindowed(tree))
-
-
-def _unwindowed(tree: exp.Expr) -> Iterator[exp.Expr]:
-    return tree.walk(prune=lambda node: isinstance(node, QUERIES) or _is_over(node))
-
-
-def _is_over(node: exp.Expr) -> bool:
-    return isinstance(node, exp.Window) and str(node.args.get("over")).upper() == "OVER"
-
-
 def _whole_row(qualifier: Path, scope: Scope) -> Lineage:
     member = scope.range(qualifier)
     return merged(map(lineage_of, member.relation.entries())) if member else {}
-
-
-def _is_counted(star: exp.Expr) -> bool:
-    return star.parent is not None and function_name(star.parent) in ("COUNT", "COUNT_BIG")
-
-
-def _conjuncts(node: exp.Expr, items: Items) -> Iterator[tuple[exp.Expr, Items]]:
-    """The conditions that AND joins, in brackets too, each with its own text."""
-    pending = [(node, items)]
-    while pending:
-        node, items = pending.pop()
-        if type(node) is exp.And:
-            parts = list(node.flatten(unnest=False))
-            texts = conjuncts(items)
-            pending += reversed(
-                list(zip(parts, texts if len(texts) == len(parts) else [items] * len(parts), strict=True))
-            )
-        elif type(node) is exp.Paren:
-            group = group_at(items, 0) if len(items) == 1 else None
-            pending.append((node.this, group.items if group else items))
-        else:
-            yield node, items
 
 
 _VISITORS: dict[type, Callable[[Expressions, exp.Expr, Scope, Subtype, Lineage], Sequence[Step]]] = {

@@ -7,8 +7,9 @@ from sqlglot import exp
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Host
 from odigraph_loaders.sql.ledger import Ledger
-from odigraph_loaders.sql.query.expressions import Expressions, aggregates, function_name
+from odigraph_loaders.sql.query.expressions import Expressions
 from odigraph_loaders.sql.query.model import model_scope
+from odigraph_loaders.sql.query.nodes import aggregates, function_name
 from odigraph_loaders.sql.query.ranges import Ranges, rename
 from odigraph_loaders.sql.query.relations import Entry, Field, Lineage, Relation, Unknown, carry, lineage_of, merged
 from odigraph_loaders.sql.query.scope import CommonTable, Range, Scope

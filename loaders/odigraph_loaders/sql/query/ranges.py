@@ -7,7 +7,8 @@ from sqlglot import exp
 from odigraph.gap_reasons import Reason
 from odigraph.model import Subtype
 from odigraph_loaders.sql.ledger import Ledger
-from odigraph_loaders.sql.query.expressions import QUERIES, Expressions, function_name
+from odigraph_loaders.sql.query.expressions import Expressions
+from odigraph_loaders.sql.query.nodes import QUERIES, function_name
 from odigraph_loaders.sql.query.relations import (
     Field,
     Lineage,
@@ -123,7 +124,7 @@ class Ranges:
             lineages = [self._expressions.lineage(each, scope, Subtype.TRANSFORMATION) for each in call.expressions]
             return Relation(self._dialect, [Field(None, lineage) for lineage in lineages])
         if isinstance(call, QUERIES):
-            rows = self._query(call, scope)
+            rows = self._expressions.rows(call, scope)
             if len(rows.entries()) > 1:
                 return rows
         value = self._expressions.hosted(call, scope)

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from odigraph.model import Subtype
-from odigraph_loaders.sql.query.expressions import QUERIES, Expressions
+from odigraph_loaders.sql.query.expressions import Expressions
+from odigraph_loaders.sql.query.nodes import QUERIES
 from odigraph_loaders.sql.query.relations import Entry, Field, Relation, Unknown, carry, lineage_of, merged
 from odigraph_loaders.sql.query.scope import Range, Scope
 

@@ -125,7 +125,8 @@ def column_list(cursor: Cursor, source: Source) -> list[Path] | None:
     group = group_at(cursor.items, cursor.index)
     if group is None or is_query(group.items):
         return None
-    return [source.dotted(member) for member in split(cursor.bracketed())] or None
+    cursor.index += 1
+    return list(map(source.dotted, split(group.items))) or None
 
 
 def record(items: Items, queries: Queries, scope: Scope) -> Relation:

@@ -34,13 +34,13 @@ _NOT_AN_ALIAS = frozenset(
 def insert(items: Items, queries: Queries, outer: Scope) -> Rows | None:
     items, extras = cut_extras(items, queries.source)
     cursor, scope = Cursor(items, 1), outer.child()
-    if cursor.accept("TOP"):
+    if queries.source.dialect.name == "tsql" and cursor.accept("TOP"):
         cursor.take()
     modifiers = cursor.skip(_MODIFIERS)
     if "INTO" not in modifiers and cursor.peek() in ("ALL", "FIRST", "WHEN"):
         _insert_into_several(cursor, extras, queries, scope)
         return None
-    if cursor.accept("DIRECTORY") or cursor.accept("LOCAL", "DIRECTORY"):
+    if "OVERWRITE" in modifiers and (cursor.accept("DIRECTORY") or cursor.accept("LOCAL", "DIRECTORY")):
         path = cursor.take().text
         cursor.until("SELECT", "WITH")
         unload(queries.parse(cursor.rest(), scope), path, queries.ledger)

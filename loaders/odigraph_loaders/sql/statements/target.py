@@ -114,7 +114,7 @@ class Target:
             self._written.setdefault(table, set()).add(column)
             ledger.flow(lineage, table.resolved, column, evidence)
             seen.append(table)
-            if base := ledger.objects.view_bases.get((table.resolved.table, column)):
+            if ledger.objects.views and (base := ledger.objects.view_bases.get((table.resolved.table, column))):
                 table, column = ledger.read(base[0], ledger.line), base[1]
                 table.references -= 1
 

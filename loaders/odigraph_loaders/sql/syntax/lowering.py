@@ -36,6 +36,8 @@ def _vocabulary(dialect: Dialect) -> tuple[frozenset[str], frozenset[str]]:
 class Lowering:
     def __init__(self, dialect: Dialect) -> None:
         self._dialect = dialect
+        self._has_subscripts = dialect.name == "oracle"
+        """`l(i)(j)` has the lineage of `l(i)`, so the second is left out."""
         self._rules = rules_of(dialect)
         self._functions, self._notable = _vocabulary(dialect)
         self.blocks: list[Block] = []
@@ -56,7 +58,7 @@ class Lowering:
             elif isinstance(item, Group):
                 if len(item.items) == 1 and item.items[0].token_type is _PLUS:
                     out.append(made(TokenType.JOIN_MARKER, "(+)", item))
-                elif not self._is_second_subscript(items, index):
+                elif not (index > 1 and items[index - 1].token_type is item.token_type and self._has_subscripts):
                     out.append(item.opener)
                     self.flatten(item.items, out).append(item.closer)
                 resume = _after_call(items, index + 1, out)
@@ -99,11 +101,6 @@ class Lowering:
             else:
                 out.append(item)
         return out
-
-    def _is_second_subscript(self, items: Items, index: int) -> bool:
-        """`l(i)(j)` has the lineage of `l(i)`."""
-        follows_call = index > 1 and items[index - 1].token_type is items[index].token_type
-        return follows_call and self._dialect.name == "oracle"
 
     def _number(self, block: Block) -> str:
         self.blocks.append(block)

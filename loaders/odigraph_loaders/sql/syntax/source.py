@@ -152,7 +152,8 @@ class Source:
 
     def path(self, cursor: Cursor) -> Path:
         """Reads a dotted name. An empty part, as in `db..table`, is kept."""
-        items, index, parts = cursor.items, cursor.index, []
+        items, index = cursor.items, cursor.index
+        parts: list[str] = []
         while True:
             sigil = ""
             while (text := word_at(items, index)) in ("#", "@", ":", "&"):
