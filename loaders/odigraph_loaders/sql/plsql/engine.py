@@ -20,7 +20,7 @@ from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import Access, Call, Origin
 
-MAX_STEPS = 1_000_000
+MAX_STEPS = 300_000
 """Statements interpreted for one block or routine, counting each pass of a loop and each 50 characters of SQL."""
 
 

@@ -8,7 +8,7 @@ from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_abs
 from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, Origins, any_of, computed
 from odigraph_loaders.sql.plsql.effects import Ran
 from odigraph_loaders.sql.plsql.embedded import run_sql
-from odigraph_loaders.sql.plsql.frames import Frame, Passed
+from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.variables import pasted, read_field, resolve, select
 from odigraph_loaders.sql.syntax.source import MARKER
@@ -50,7 +50,9 @@ def _operation(operation: tree.Operation, frame: Frame, scope: Scope) -> Content
     if not concatenates or all(operand.texts is None for operand in operands):
         return computed(operands)
     parts = zip(operation.operands, operands, strict=True)
-    return computed(operands, texts.concatenated(content.as_texts(label(node)) for node, content in parts))
+    possible = texts.concatenated(content.as_texts(label(node)) for node, content in parts)
+    frame.runtime.spend(sum(len(text.pieces) for text in possible) // CHARACTERS_PER_STEP)
+    return computed(operands, possible)
 
 
 def label(expression: tree.Expression) -> str:

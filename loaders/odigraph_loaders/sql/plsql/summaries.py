@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from odigraph.model import FlowType
 from odigraph_loaders.sql.plsql import tree
@@ -12,10 +13,11 @@ from odigraph_loaders.sql.plsql.frames import Frame, Runtime, Values
 from odigraph_loaders.sql.plsql.interpreter import run_block
 from odigraph_loaders.sql.plsql.scopes import Routine, Slot, Summary
 from odigraph_loaders.sql.plsql.symbols import Binding, is_symbolic
-from odigraph_loaders.sql.plsql.texts import unforked
+from odigraph_loaders.sql.plsql.texts import ANY_TEXT, holes, unforked
 from odigraph_loaders.trace import Table
 
 _SHAPES_KEPT = 256
+_MAX_PIECES_HANDED_BACK = 16
 _NO_TEXTS: frozenset[Table] = frozenset()
 
 Read = Callable[[Slot], Content]
@@ -46,14 +48,14 @@ class Summaries:
             *zip(routine.parameters or (), arguments, strict=True),
             *((slot, read(slot)) for slot in summary.reads),
         ]
-        has_text = any(
-            part.texts
+        run = {event.origin.table for event in summary.effects.events if isinstance(event, RunAsCode)}
+        wanted = frozenset(
+            slot.symbol
             for slot, content in given
-            if content and slot.symbol in summary.wants_text
-            for part in content.parts()
+            if content and slot.symbol in summary.wants_text and _is_worth_passing(content, is_run=slot.symbol in run)
         )
-        if has_text and all(active.routine is not routine for active in self._active):
-            return self._find(routine, arguments, read, summary.wants_text)
+        if wanted and all(active.routine is not routine for active in self._active):
+            return self._find(routine, arguments, read, wanted)
         return summary, binding
 
     def _find(
@@ -66,6 +68,7 @@ class Summaries:
                 slot.symbol, conformed(content, slot.layout.empty), with_texts=slot.symbol in texts_of
             )
 
+        @cache
         def outer(slot: Slot) -> Content:
             return shape(slot, read(slot))
 
@@ -183,6 +186,14 @@ class Summaries:
         wanted |= {event.origin.table for event in effects.events if isinstance(event, RunAsCode)}
         touched = {slot: content.retexted(unforked) for slot, content in touched.items() if slot not in frame.locals}
         return Summary(effects, reads, writes, touched, result, frame.live, frozenset(wanted))
+
+
+def _is_worth_passing(content: Content, *, is_run: bool) -> bool:
+    """Text that is only handed back is far more often a document than SQL, once it has grown many unknown pieces."""
+    texts = [text for part in content.parts() for text in part.texts or ()]
+    if is_run or not texts:
+        return bool(texts)
+    return ANY_TEXT not in texts and len(texts) + sum(1 for _ in holes(texts)) <= _MAX_PIECES_HANDED_BACK
 
 
 def _widened(old: Values, new: Values) -> Values:

@@ -8,7 +8,7 @@ from odigraph_loaders.trace import Origin
 MAX_TEXTS = 64
 """Possible texts of one variable. The fullest are kept, and the others end as a gap."""
 MAX_TEXT_LENGTH = 4_000_000
-_MAX_PIECES = 10_000
+_MAX_PIECES = 1_000
 
 
 class Hole(NamedTuple):
