@@ -74,6 +74,5 @@ def _feeds(flows: Iterable[Flow]) -> list[Edge]:
         feed = feeds.setdefault((dataset_of(flow.source), dataset_of(flow.target), flow.step), {})
         # The surest flow speaks for the pair, and the names happen to sort in that order.
         feed["confidence"] = min(feed.get("confidence", flow.confidence.value), flow.confidence.value)
-        if flow.subtype.type is FlowType.DIRECT:
-            feed["direct"] = True
+        feed["direct"] = feed.get("direct", False) or flow.subtype.type is FlowType.DIRECT
     return [Edge(Relation.FEEDS, source, target, step, feed) for (source, target, step), feed in feeds.items()]
