@@ -1,1 +1,1 @@
-"""The GraphQL schema over a stored graph."""
+"""The GraphQL schema: a thin, read-only layer over the core's questions."""

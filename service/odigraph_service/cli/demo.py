@@ -19,7 +19,7 @@ from odigraph_service.cli.impact_text import impact_lines
 from odigraph_service.cli.options import ReportFormat
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines, print_message
 from odigraph_service.demo.folder import prepare_folder
-from odigraph_service.demo.inputs import CONFIG_FILE, INPUT_FOLDERS
+from odigraph_service.demo.inputs import CONFIG_FILE, INPUT_FOLDERS, UNITY_LINEAGE_FILE
 
 _SUBJECT = "STG.ORDERS"
 _NEXT_COMMANDS = (
@@ -28,7 +28,6 @@ _NEXT_COMMANDS = (
     "lineage MART.COMMISSIONS.COMMISSION --upstream",
     "gaps",
     "assess",
-    "serve",
 )
 
 
@@ -38,13 +37,14 @@ def command(
     store: Annotated[
         str | None, typer.Option(metavar="PATH|URL", help="The default is odigraph.db in the demo's folder.")
     ] = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Then serve the web page on this machine.")] = False,
     output: ReportFormat = "text",
 ) -> None:
     """Write the exports of an invented estate, harvest them, and show an impact that ODI itself would miss.
 
     \b
     Examples:
-      odigraph demo
+      odigraph demo --serve
       odigraph demo --folder /tmp/fernhill --format json
     """
     for path in prepare_folder(folder, date.today()):
@@ -55,7 +55,9 @@ def command(
     with odigraph.open(location) as graph:
         answer = graph.impact([_SUBJECT])
         shown = graph.store.location
-    commands = [f"odigraph {words} --store {_quoted(shown)}" for words in _NEXT_COMMANDS]
+    lineage, config = (_quoted(str(folder / name)) for name in (UNITY_LINEAGE_FILE, CONFIG_FILE))
+    comparison = f"compare unity --lineage {lineage} --config {config}"
+    commands = [f"odigraph {words} --store {_quoted(shown)}" for words in (*_NEXT_COMMANDS, comparison, "serve")]
 
     if output == "json":
         summary = {"folder": str(folder), "store": shown, "harvest": result.info}
@@ -63,7 +65,12 @@ def command(
     else:
         print_lines([f"Wrote the ODI exports of Fernhill, an invented garden shop, to {folder}.", ""])
         print_lines([*summary_lines(result), *_introduction(), *impact_lines(answer)])
-        print_lines(["", [Styled("Try next:", "bold")], *(f"  {text}" for text in commands)])
+        print_lines(["", [Styled("Try next:", "bold")], *(f"  {text}" for text in commands), ""])
+    if serve:
+        # Imported here, because the web framework takes a second to load.
+        from odigraph_service.cli.serve import serve_locally
+
+        serve_locally(location, output)
 
 
 def _introduction() -> Iterator[Line]:

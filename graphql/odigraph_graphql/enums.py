@@ -1,0 +1,24 @@
+"""The core's enums, published under their members' names."""
+
+import strawberry
+
+from odigraph.gap_reasons import Reason
+from odigraph.impact.answer import Cause, Change, Effect, MendAction, Relevance
+from odigraph.model import Confidence, FlowType, Kind, Naming, Subtype
+from odigraph.queries.lineage import Level, Way
+
+ENUMS = [
+    strawberry.enum(Kind, description="What a node is."),
+    strawberry.enum(FlowType, description="DIRECT moves a value. INDIRECT shapes rows or chooses between values."),
+    strawberry.enum(Subtype, description="OpenLineage's transformation subtypes."),
+    strawberry.enum(Confidence, description="EXACT, INFERRED by a guess, OBSERVED in run logs, or DECLARED by a user."),
+    strawberry.enum(Naming, description="How a job names a dataset, which decides what mends it."),
+    strawberry.enum(Reason, description="Why something could not be traced."),
+    strawberry.enum(Change, description="What happens to the subject."),
+    strawberry.enum(Effect, description="What happens to an affected item, worst first."),
+    strawberry.enum(Cause, description="Why a link's target is affected, given that its source is."),
+    strawberry.enum(MendAction, description="The kind of work that a mend is."),
+    strawberry.enum(Relevance, description="Why a gap could hide more impact, likeliest first."),
+    strawberry.enum(Way, description="Which way lineage is followed."),
+    strawberry.enum(Level, description="Whether lineage joins datasets or columns."),
+]

@@ -1,0 +1,141 @@
+"""Where a query starts."""
+
+from collections.abc import Collection
+from typing import Annotated, Any
+
+import strawberry
+
+from odigraph.errors import NameLookupError
+from odigraph.gap_reasons import Reason
+from odigraph.impact import Change, impact
+from odigraph.model import Kind
+from odigraph.queries.entities import spoken
+from odigraph.queries.lineage import Level, Way, lineage
+from odigraph.queries.lookup import find
+from odigraph.queries.search import DEFAULT_LIMIT, search
+from odigraph_graphql.answers import Impact, Lineage, Overview, RankedGap
+from odigraph_graphql.limits import DEFAULT_ITEMS, DEFAULT_PAGE, MAX_ITEMS, MAX_PAGE, MAX_SUBJECTS, check_range
+from odigraph_graphql.nodes import Column, Dataset, Job, Node, Schedule
+from odigraph_graphql.paging import After, First, Page, page
+from odigraph_graphql.reading import Info
+from odigraph_graphql.topology import Agent, Consumer, Context, DataServer, LogicalSchema
+
+argument = strawberry.argument
+
+Name = Annotated[str, argument(description="An id, or the end of a name in any letter case.")]
+Depth = Annotated[int | None, argument(description="Stop this many hops away.")]
+Limit = Annotated[int, argument(description=f"Keep this many items, at most {MAX_ITEMS:,}.")]
+Kinds = Annotated[list[Kind] | None, argument(description="Only these kinds.")]
+
+
+def _one(description: str, word: str, kinds: Collection[Kind]) -> Any:
+    def resolve(info: Info, name: Name) -> Any:
+        snapshot = info.context.snapshot
+        try:
+            node = find(snapshot, name)
+            if node.kind in kinds:
+                return node
+            failure = NameLookupError(f"'{name}' is not a {word}: its kind is {spoken(node.kind)}.")
+        except NameLookupError as error:
+            failure = error
+        # The field says which kind is meant, which settles a tie with something of another kind.
+        try:
+            return find(snapshot, f"{word}:{name}")
+        except NameLookupError:
+            raise failure from None
+
+    return strawberry.field(resolve, description=description)
+
+
+def _every(description: str, kinds: Collection[Kind]) -> Any:
+    def resolve(info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
+        return page(info.context, list(info.context.snapshot.scan_nodes(kinds)), first, after)
+
+    return strawberry.field(resolve, description=description)
+
+
+def _node(info: Info, name: Name) -> Any:
+    return find(info.context.snapshot, name)
+
+
+def _search(
+    info: Info,
+    text: Annotated[str, argument(description="A part of a name, in any letter case.")],
+    kinds: Kinds = None,
+    limit: Annotated[int, argument(description=f"How many, at most {MAX_PAGE:,}.")] = DEFAULT_LIMIT,
+) -> Any:
+    found = search(info.context.snapshot, text, kinds or (), check_range("limit", limit, MAX_PAGE))
+    info.context.spend(len(found))
+    return info.context.node.load_many(entity.id for entity in found)
+
+
+def _impact(
+    info: Info,
+    name: Name,
+    also: Annotated[list[str] | None, argument(description="Other things that change at the same time.")] = None,
+    change: Annotated[Change, argument(description="What happens to it.")] = Change.DROP,
+    to: Annotated[str | None, argument(description="The new place, name or type.")] = None,
+    depth: Depth = None,
+    limit: Limit = DEFAULT_ITEMS,
+    columns: Annotated[bool, argument(description="Look for stale columns too.")] = True,
+) -> Any:
+    names = [name, *(also or ())]
+    check_range("also", len(names), MAX_SUBJECTS)
+    check_range("limit", limit, MAX_ITEMS)
+    answer = impact(info.context.snapshot, names, change, to=to, depth=depth, limit=limit, columns=columns)
+    info.context.spend(len(answer.affected))
+    return answer
+
+
+def _lineage(
+    info: Info,
+    name: Name,
+    direction: Annotated[Way, argument(description="Which way to go.")] = Way.BOTH,
+    level: Annotated[Level | None, argument(description="The default is COLUMN for a column, else TABLE.")] = None,
+    depth: Depth = None,
+    limit: Limit = DEFAULT_ITEMS,
+    indirect: Annotated[bool, argument(description="Follow filters, joins, grouping and sorting too.")] = True,
+    dormant: Annotated[bool, argument(description="Include old scenario versions and disabled steps.")] = False,
+) -> Any:
+    check_range("limit", limit, MAX_ITEMS)
+    snapshot = info.context.snapshot
+    answer = lineage(
+        snapshot, name, direction, level=level, depth=depth, limit=limit, indirect=indirect, dormant=dormant
+    )
+    info.context.spend(max(len(answer.nodes), len(answer.edges)))
+    return answer
+
+
+def _gaps(
+    info: Info,
+    reasons: Annotated[list[Reason] | None, argument(description="Only for these reasons.")] = None,
+    first: First = DEFAULT_PAGE,
+    after: After = None,
+) -> Any:
+    every = info.context.surveys.gaps(info.context.snapshot)
+    return page(info.context, [gap for gap in every if not reasons or gap.reason in reasons], first, after)
+
+
+def _overview(info: Info) -> Any:
+    return info.context.surveys.overview(info.context.snapshot)
+
+
+@strawberry.type(description="Every question. One request is answered from one whole graph.")
+class Query:
+    impact: Impact = strawberry.field(_impact, description="What breaks if something is dropped, moved or changed.")
+    lineage: Lineage = strawberry.field(_lineage, description="Where data comes from, and where it goes.")
+    search: list[Node] = strawberry.field(_search, description="The best matches for a part of a name.")
+    overview: Overview = strawberry.field(_overview, description="Size, coverage, gaps and the busiest datasets.")
+    gaps: Page[RankedGap] = strawberry.field(_gaps, description="What could not be traced, most harmful first.")
+    node: Node = strawberry.field(_node, description="Anything, by its name or id.")
+    dataset: Dataset = _one("A table, view or file.", "dataset", Dataset.kinds)
+    column: Column = _one("A column.", "column", Column.kinds)
+    job: Job = _one("A job. SCENARIO@VERSION picks a version.", "job", Job.kinds)
+    datasets: Page[Dataset] = _every("All datasets.", Dataset.kinds)
+    jobs: Page[Job] = _every("All jobs.", Job.kinds)
+    schedules: Page[Schedule] = _every("All schedules.", Schedule.kinds)
+    consumers: Page[Consumer] = _every("All declared consumers.", Consumer.kinds)
+    data_servers: Page[DataServer] = _every("All data servers.", DataServer.kinds)
+    logical_schemas: Page[LogicalSchema] = _every("All logical schemas.", LogicalSchema.kinds)
+    contexts: Page[Context] = _every("All contexts.", Context.kinds)
+    agents: Page[Agent] = _every("All agents.", Agent.kinds)

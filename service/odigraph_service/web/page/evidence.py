@@ -1,0 +1,94 @@
+"""Why one table or column feeds another: each step that does it, with its code and the lines that matter."""
+
+from dataclasses import dataclass
+
+from odigraph import ids
+from odigraph.errors import InputError
+from odigraph.model import Attributes, Confidence, Flow, Kind, Node, Relation, Subtype
+from odigraph.queries.containers import columns_of
+from odigraph.queries.entities import Entity, entity
+from odigraph.queries.lookup import find
+from odigraph.queries.reader import Nodes, grouped, job_behind
+from odigraph.stores.protocol import Direction, Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Use:
+    """A flow. A missing column means the whole table."""
+
+    source: str | None
+    target: str | None
+    subtype: Subtype
+    line: int | None
+    expression: str | None
+    confidence: Confidence
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """`lines` count in the step's `code`, and `source_lines` in its `source_code`."""
+
+    job: Entity | None
+    step_id: str | None
+    step: str | None
+    attributes: Attributes
+    dormant: bool
+    uses: tuple[Use, ...]
+    lines: tuple[int, ...]
+    source_lines: tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    source: Entity
+    target: Entity
+    places: tuple[Place, ...]
+
+
+def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> Evidence:
+    source, target = _end(snapshot, source_name), _end(snapshot, target_name)
+    source_table = ids.dataset_of(source.id)
+    entering = snapshot.flows([target.id, *columns_of(snapshot, [target.id])], Direction.IN)
+    flows = [flow for flow in entering if source.id in (flow.source, ids.dataset_of(flow.source))]
+    by_place = grouped(flows, lambda flow: (flow.job, flow.step))
+    if source.kind is target.kind is Kind.DATASET:
+        for feed in snapshot.edges([target.id], Direction.IN, [Relation.FEEDS]):
+            if feed.source == source.id:
+                by_place.setdefault((job_behind(feed), feed.step), [])
+    nodes = Nodes(snapshot)
+    nodes.load_places(place for pair in by_place for place in pair)
+    reads = grouped(snapshot.edges([source_table], Direction.IN, [Relation.READS]), lambda read: read.step)
+
+    def place(job: str | None, step: str | None) -> Place:
+        uses = tuple(sorted(map(_use, by_place[job, step]), key=lambda use: use.line or 0))
+        named = [read.attributes for read in reads[step] if step and "line" in read.attributes]
+        lines = {use.line for use in uses if use.line} or {read["line"] for read in named if not read.get("on_source")}
+        return Place(
+            entity(nodes[job]) if job else None,
+            step,
+            nodes.name(step),
+            nodes[step].attributes if step else {},
+            nodes.is_dormant(step or job),
+            uses,
+            tuple(sorted(lines)),
+            tuple(sorted({read["line"] for read in named if read.get("on_source")})),
+        )
+
+    # A design comes before the scenarios generated from it, since it is what one edits.
+    places = sorted(
+        (place(*pair) for pair in by_place),
+        key=lambda found: (found.dormant, bool(found.job and found.job.kind is Kind.SCENARIO), found.step_id or ""),
+    )
+    return Evidence(entity(source), entity(target), tuple(places))
+
+
+def _end(snapshot: Snapshot, name: str) -> Node:
+    node = find(snapshot, name)
+    if node.kind not in (Kind.DATASET, Kind.COLUMN):
+        raise InputError(f"'{name}' is neither a dataset nor a column.")
+    return node
+
+
+def _use(flow: Flow) -> Use:
+    source, target = (ids.parts(end)[-1] if ids.is_column(end) else None for end in (flow.source, flow.target))
+    return Use(source, target, flow.subtype, flow.line, flow.expression, flow.confidence)

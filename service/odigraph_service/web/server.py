@@ -1,0 +1,51 @@
+"""Opens the port and runs the app on it."""
+
+import errno
+import socket
+
+import uvicorn
+
+from odigraph.api import Odigraph
+from odigraph.errors import InputError
+from odigraph_service.web.access import Access, is_loopback
+from odigraph_service.web.app import create_app
+
+_SHUTDOWN_SECONDS = 10
+
+
+class PortBusyError(InputError):
+    """Another program listens there."""
+
+
+def listen(host: str, port: int, access: Access) -> socket.socket:
+    """Port 0 takes any free one."""
+    if access.token is None and not is_loopback(host):
+        raise InputError(
+            f"Other machines could reach '{host}', so it needs a token: set ODIGRAPH_TOKEN, or give --token-file."
+        )
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise PortBusyError(f"Port {port} is in use. Give another with --port.") from error
+        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
+    # asyncio sets this only on sockets of its own making. Without it, each small answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+def create_server(graph: Odigraph, access: Access) -> uvicorn.Server:
+    """Its `run([listener])` blocks until a signal ends it. Requests are not logged: /metrics counts them."""
+    config = uvicorn.Config(
+        create_app(graph, access),
+        log_level="warning",
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)
