@@ -80,9 +80,10 @@ def test_many_conditions_have_every_branch_traced(tracer):
         ("select " + "TIDY(" * 500 + "1" + ")" * 500 + " from dual", None),
         ("a = []\nfor i in range(99): a = a + a + [1]", "JYTHON"),
         ("for i in range(9999):\n for j in range(9999): pass", "JYTHON"),
+        ("<% for (n = 0; n >= 0; n++) if (odiRef.getSysDate(n).isEmpty()) x = n; %>", None),
         ("a=x\n" + "a=$a$a\n" * 99, "OPERATING_SYSTEM"),
     ],
-    ids=["nesting", "recursion", "functions", "list", "loops", "shell"],
+    ids=["nesting", "recursion", "functions", "list", "loops", "a condition in each round", "shell"],
 )
 def test_code_past_a_limit_is_a_gap(tracer, text, technology):
     assert Reason.TOO_LARGE in {gap.reason for gap in traced(tracer, text, technology).gaps}

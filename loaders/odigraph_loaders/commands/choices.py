@@ -8,6 +8,8 @@ from typing import Generic, NamedTuple, TypeVar
 MAX_COMBINATIONS = 128
 """Past this many readings, only those that take a new branch or value are made."""
 MAX_READINGS = 2_000
+MAX_TOTAL_STEPS = 300_000
+"""No further reading begins once the code of a command has been followed for this many steps in all."""
 
 Result = TypeVar("Result")
 
@@ -21,6 +23,7 @@ class Choices:
         """The questions that had no answer given, each with how many it can have."""
         self.findings: dict[str, str] = {}
         """What the answers imply: unknown text, and the constant that it was found to equal."""
+        self.steps = 0
         self._assumed: list[Hashable] | None = None
 
     def pick(self, question: Hashable, count: int) -> int:
@@ -59,18 +62,19 @@ def explore(read: Callable[[Choices], Result], given: Mapping[Hashable, int] | N
     if not first.open:
         return Explored(results)
     taken = set(first.answers.items())
-    waiting, every_combination = deque([first]), True
+    waiting, every_combination, steps = deque([first]), True, first.steps
     while waiting:
         earlier = waiting.popleft()
         for position, question, answer in _departures(earlier):
             if len(results) >= MAX_COMBINATIONS and (question, answer) in taken:
                 every_combination = False
                 continue
-            if len(results) >= MAX_READINGS:
+            if len(results) >= MAX_READINGS or steps > MAX_TOTAL_STEPS:
                 return Explored(results, every_combination=False, every_branch=False)
             later = {question for question, _ in earlier.open[position:]}
             choices = Choices({q: a for q, a in earlier.answers.items() if q not in later} | {question: answer})
             results.append(read(choices))
+            steps += choices.steps + len(choices.answers)
             taken.update(choices.answers.items())
             waiting.append(choices)
     return Explored(results, every_combination)

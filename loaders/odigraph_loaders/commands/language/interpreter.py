@@ -11,7 +11,7 @@ from odigraph_loaders.commands.language.values import Class, Function, Unknown, 
 from odigraph_loaders.commands.listing import Builder, LimitError, Listing
 
 MAX_STEPS = 100_000
-"""The statements and rounds of loops that are followed in one reading of a template or script."""
+"""The statements and rounds of loops that are followed in one reading of a task."""
 MAX_CALL_DEPTH = 20
 
 
@@ -33,7 +33,6 @@ class Interpreter(Evaluator):
         """A handler would swallow the failure of the current statement."""
         self.unknown_loops: list[int] = []
         """The lines of loops that print, and whose rounds are not known. Each was followed once."""
-        self._steps = 0
         self._depth = 0
 
     def run(self, program: list[ast.stmt]) -> bool:
@@ -72,8 +71,9 @@ class Interpreter(Evaluator):
         return [self.library.call(collection, "iterator", [])]
 
     def _spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > MAX_STEPS:
+        choices = self.operations.settler.choices
+        choices.steps += steps
+        if choices.steps > MAX_STEPS:
             raise LimitError(f"The code takes more than {MAX_STEPS:,} steps")
 
     def _block(self, statements: list[ast.stmt]) -> Value:

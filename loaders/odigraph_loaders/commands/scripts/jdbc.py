@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.catalog.places import Place
@@ -37,6 +38,8 @@ _QUIET = re.compile(
     r"|set(?:AutoCommit|FetchSize|QueryTimeout|MaxRows|TransactionIsolation|ReadOnly|Savepoint)|getAutoCommit"
     r"|getMoreResults|rowcount|updateCount|first|last|beforeFirst|getRow|size|isEmpty"
 )
+_LOOKS_BACK = 300
+"""How many lines before the call that runs it the text of a statement is looked for."""
 _PLACEHOLDER = re.compile(r"\?(?:\.(\w+))?|(?<![:\w]):(\w+)")
 _ESCAPED_CALL = re.compile(r"\s*\{\s*(?:(\S+)\s*=\s*)?call\s+(.*)\}\s*;?\s*", re.IGNORECASE | re.DOTALL)
 
@@ -179,14 +182,19 @@ class Jdbc:
 
     def _located(self, sql: str) -> Listing:
         """Each line of the SQL is credited to the line of the script that holds it, or else to the one that runs it."""
-        script, running = self._listing, self._line()
-        end = sum(len(line) + 1 for line in script.text.split("\n")[: self._interpreter.line]) + len(sql)
+        running, parts = self._interpreter.line, sql.split("\n")
+        numbers = range(max(running - len(parts) - _LOOKS_BACK, 1), running + len(parts))
+        nearby = list(zip(numbers, self._script_lines[numbers.start - 1 : numbers.stop], strict=False))
         lines = []
-        for line in sql.split("\n"):
-            fixed = MARKER.split(line)[0].strip()
-            offset = script.text.rfind(fixed, 0, end) if len(fixed) > 3 else -1
-            lines.append(script.line_at(offset) if offset >= 0 else running)
+        for part in parts[:_LOOKS_BACK]:
+            fixed = MARKER.split(part)[0].strip()
+            holders = [number for number, line in nearby if len(fixed) > 3 and fixed in line]
+            lines.append(self._listing.line(min(holders, key=lambda number: abs(number - running), default=running)))
         return Listing(sql, tuple(lines))
+
+    @cached_property
+    def _script_lines(self) -> list[str]:
+        return self._listing.text.split("\n")
 
     def _line(self) -> int:
         return self._listing.line(self._interpreter.line)

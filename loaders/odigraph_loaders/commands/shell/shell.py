@@ -98,7 +98,6 @@ class Shell:
         self._line = 1
         self._calling: list[str] = []
         self._branches = 0
-        self._count = 0
 
     def run(self, listing: Listing, directory: str = "") -> None:
         self._directory = directory
@@ -117,8 +116,9 @@ class Shell:
         piped: str | None = None
         remaining = iter(commands)
         for command in remaining:
-            self._count += 1
-            if self._count > MAX_COMMANDS:
+            choices = self._record.settler.choices
+            choices.steps += 1
+            if choices.steps > MAX_COMMANDS:
                 raise LimitError(f"The OS command runs more than {MAX_COMMANDS:,} others")
             self._line = listing.line(command.line) if listing else self._line
             if command.words[:1] == ["function"]:

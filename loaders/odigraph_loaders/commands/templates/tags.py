@@ -44,10 +44,12 @@ def parse_template(text: str, mark: str) -> Template:
 def _pieces(text: str, mark: str) -> Iterator[Piece]:
     position = searched = 0
     line = 1
-    while (start := text.find(f"<{mark}", searched)) >= 0 and (end := text.find(f"{mark}>", start + 2)) >= 0:
+    while (start := text.find(f"<{mark}", searched)) >= 0:
         if _NOT_A_TAG.match(text, start):
             searched = start + 2
             continue
+        if (end := text.find(f"{mark}>", start + 2)) < 0:
+            break
         if start > position:
             yield Piece(text[position:start], line, is_tag=False)
         line += text.count("\n", position, start)

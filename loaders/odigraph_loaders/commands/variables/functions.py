@@ -14,6 +14,8 @@ from odigraph_loaders.trace import Gap, Trace
 MAX_NESTING = 50
 MAX_EXPANSIONS = 20_000
 """In one command."""
+MAX_SEARCH = 2_000_000
+"""The characters of arguments that are read in one command, each once for every call around it."""
 
 _PARAMETER = re.compile(r"\$\(\s*(\w+)\s*\)(?:[snd]\b)?")
 _PLACEHOLDER = re.compile(r"\$\(\s*(\w+)\s*\)")
@@ -70,6 +72,7 @@ class Expansion:
         self._syntax = syntax
         self._trace = trace
         self._count = 0
+        self._searched = 0
 
     def expand(self, listing: Listing, within: tuple[str, ...] = (), depth: int = 0) -> Listing:
         """Inside a function's own body, its name means the database's function of that name."""
@@ -83,7 +86,7 @@ class Expansion:
         text, code, done = listing.text, self._syntax.code_only(listing.text), 0
         for word in self._functions.first_word.finditer(code):
             for function in self._functions.beginning(word[0], self._project) if word.start() >= done else ():
-                call = None if function.id in within else _call(function, code, word.start())
+                call = None if function.id in within else self._call(function, code, word.start())
                 if call is None:
                     continue
                 self._trace.uses.add(function.id)
@@ -95,6 +98,23 @@ class Expansion:
                     arguments = [self.expand(Listing(text[a:b], (line,)), within, depth + 1).text for a, b in spans]
                     yield word.start(), done, self._filled(body, dict(zip(function.parameters, arguments, strict=True)))
                 break
+
+    def _call(self, function: UserFunction, code: str, start: int) -> tuple[int, list[tuple[int, int]]] | None:
+        """Where the call ends, and where its arguments are."""
+        opening, *separators = function.fixed
+        if not (opening and (match := opening.match(code, start))):
+            return None
+        position, spans = match.end(), []
+        for separator in separators:
+            end, resumed = _argument_end(code, position, separator)
+            self._searched += end - position
+            if self._searched > MAX_SEARCH:
+                raise LimitError("The calls of user functions are too long, or are not closed")
+            if resumed is None:
+                return None
+            spans.append((position, end))
+            position = resumed
+        return position, spans
 
     def _body(self, function: UserFunction, line: int) -> str | None:
         """Where there is none to use, the call stays, and its arguments flow as those of any unknown function do."""
@@ -129,32 +149,18 @@ def _pattern(fixed: str) -> re.Pattern[str] | None:
     return re.compile(r"\s*".join(words), re.IGNORECASE) if words else None
 
 
-def _call(function: UserFunction, code: str, start: int) -> tuple[int, list[tuple[int, int]]] | None:
-    """Where the call ends, and where its arguments are."""
-    opening, *separators = function.fixed
-    if not (opening and (match := opening.match(code, start))):
-        return None
-    position, spans = match.end(), []
-    for separator in separators:
-        if (found := _argument_end(code, position, separator)) is None:
-            return None
-        spans.append((position, found[0]))
-        position = found[1]
-    return position, spans
-
-
-def _argument_end(code: str, start: int, separator: re.Pattern[str] | None) -> tuple[int, int] | None:
-    """Also where the separator ends. With none, the argument is one operand."""
+def _argument_end(code: str, start: int, separator: re.Pattern[str] | None) -> tuple[int, int | None]:
+    """Also where the separator ends, if it is found. Where the syntax has none, the argument is one operand."""
     depth = 0
     for token in _ARGUMENT_TOKEN.finditer(code, start):
         if depth == 0 and separator and (match := separator.match(code, token.start())):
             return token.start(), match.end()
         depth += (token[0] == "(") - (token[0] == ")")
         if depth < 0 or (depth == 0 and token[0] in ",;"):
-            return None
+            return token.start(), None
         if depth == 0 and separator is None and token[0] != "." and not code.startswith((".", "(", "'"), token.end()):
             return token.end(), token.end()
-    return None
+    return len(code), None
 
 
 def _bodies(bundle: Bundle) -> dict[str, Text]:
