@@ -19,6 +19,12 @@ ConfigOption = Annotated[
 ]
 DepthOption = Annotated[int | None, typer.Option("--depth", min=1, metavar="N", help="Stop N hops away.")]
 AllOption = Annotated[bool, typer.Option("--all", help="Do not shorten long lists in the text.")]
+ProjectsOption = Annotated[
+    list[str] | None, typer.Option("--project", metavar="CODE", help="Only this project's jobs. Repeatable.")
+]
+JobsOption = Annotated[
+    list[str] | None, typer.Option("--job", metavar="NAME", help="Only this job and what it runs. Repeatable.")
+]
 
 FORMAT = typer.Option("--format", case_sensitive=False, help="What to print.")
 ReportFormat = Annotated[Literal["text", "json"], FORMAT]
