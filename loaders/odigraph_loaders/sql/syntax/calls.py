@@ -17,7 +17,16 @@ KEYWORD_CALLS = _MINING_CALLS | frozenset(
     | {"TO_BINARY_DOUBLE", "TO_BINARY_FLOAT", "TO_DATE", "TO_DSINTERVAL", "TO_NUMBER", "TO_TIMESTAMP"}
     | {"TO_TIMESTAMP_TZ", "TO_YMINTERVAL", "VALIDATE_CONVERSION", "APPROX_PERCENTILE", "APPROX_MEDIAN", "STRUCT"}
     | {"JSON_ARRAY", "JSON_ARRAYAGG", "JSON_EXISTS", "JSON_MERGEPATCH", "JSON_OBJECT", "JSON_OBJECTAGG", "JSON_QUERY"}
-    | {"JSON_SERIALIZE", "JSON_VALUE", "XMLATTRIBUTES", "XMLCAST", "XMLCOLATTVAL", "XMLELEMENT", "XMLEXISTS"}
+    | {
+        "JSON_SERIALIZE",
+        "JSON_TRANSFORM",
+        "JSON_VALUE",
+        "XMLATTRIBUTES",
+        "XMLCAST",
+        "XMLCOLATTVAL",
+        "XMLELEMENT",
+        "XMLEXISTS",
+    }
     | {"XMLFOREST", "XMLNAMESPACES", "XMLPARSE", "XMLPI", "XMLQUERY", "XMLROOT", "XMLSERIALIZE"}
 )
 _BEFORE_ARGUMENT = frozenset({"DEFAULT", "FOR", "FROM", "IN", "IS", "PASSING", "PLACING", "SEPARATOR", "VALUE", ":"})
@@ -28,7 +37,7 @@ _BEFORE_OPTIONS = frozenset(
 )
 _LABELS = frozenset(
     {"BOTH", "CONTENT", "DEFAULT", "DOCUMENT", "ENTITYESCAPING", "EVALNAME", "KEY", "LEADING", "NAME"}
-    | {"NOENTITYESCAPING", "STANDALONE", "TRAILING", "VERSION"}
+    | {"NOENTITYESCAPING", "TRAILING"}
 )
 _KEYWORDS = _BEFORE_ARGUMENT | _BEFORE_OPTIONS | {"ORDER BY"}
 
@@ -42,6 +51,11 @@ def plain_arguments(name: str, call: Group, dialect: str) -> Group:
         members[0] = members[0][source + 1 :]
     elif members and _starts_with_a_name(name, members[0], dialect):
         del members[0]
+    elif name == "JSON_TRANSFORM":  # Of `SET path = value IGNORE ON MISSING`, only the value
+        changes = (member[find(member, ("=",)) + 1 :] for member in members[1:])
+        members[1:] = [change[: find_keyword(change, ("IGNORE", "REPLACE", "CREATE", "REMOVE"))] for change in changes]
+    elif name == "XMLROOT":
+        del members[1:]
     elif name == "CONVERT" and dialect != "oracle":
         del members[1:]  # The type
     values = [value for member in members for value in _values(member)]

@@ -22,7 +22,9 @@ _SIGILS = frozenset({":", "?", "@", "#", "&"})
 _MODEL_STARTS = frozenset({"PARTITION BY", "DIMENSION", "RETURN", "IGNORE", "KEEP", "UNIQUE", "REFERENCE", "MAIN"})
 _AFTER_MODEL = frozenset({"UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER BY", "FETCH"})
 _OWN_WORDS = _SIGILS | {"SELECT", "SEL", "JOIN", "MODEL", "SEARCH", "CYCLE", "%"}
-_SYNTAX_CALLS = frozenset({"AND", "OR", "XOR", "CASE", "EXISTS", "APPLY", "UNNEST", "FLATTEN", "COLUMNS", "MATCH"})
+_SYNTAX_CALLS = frozenset(
+    {"AND", "OR", "XOR", "CASE", "EXISTS", "APPLY", "UNNEST", "FLATTEN", "COLUMNS", "MATCH", "CONNECT_BY_ROOT"}
+)
 
 
 @cache

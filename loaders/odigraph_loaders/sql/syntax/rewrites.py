@@ -219,6 +219,21 @@ def _document_table(items: Items, index: int) -> Rewrite:
     return table[word_at(items, index - 1) in ("APPLY", "LATERAL") :], _without_marker(items, end)
 
 
+def _nested_columns(items: Items, index: int) -> Rewrite:
+    """`t NESTED doc COLUMNS (..)` is short for a join with JSON_TABLE."""
+    columns = find(items, ("COLUMNS", "FROM", "WHERE"), index)
+    declared = group_at(items, columns + 1) if word_at(items, columns) == "COLUMNS" else None
+    if declared is None or not follows_operand(items, index):
+        return None
+    document = items[index + 1 + (word_at(items, index + 1) == "PATH") : columns]
+    return [made(TokenType.COMMA, ",", declared), *document_table(declared, document, declared.items)], columns + 2
+
+
+def _collation(items: Items, index: int) -> Rewrite:
+    names_one = index + 1 < len(items) and is_operand(items[index + 1])
+    return ([], index + 2) if names_one and follows_operand(items, index) else None
+
+
 def _without_marker(items: Items, index: int) -> int:
     return index + (word_at(items, index) == "(+)")
 
@@ -289,6 +304,8 @@ _ORACLE = (
     | _for(_counting_from, "FROM")
     | _for(_number_suffix, "F", "D")
     | _for(_collection, "THE")
+    | _for(_nested_columns, "NESTED")
+    | _for(_collation, "COLLATE")
     | _for(_attribute, "SQL")
 )
 _DB2 = _for(_special_register, "CURRENT") | _for(_duration, *_DURATIONS) | _for(_worded_operator, "CONCAT")
