@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from odigraph.errors import GraphReplacedError
 from odigraph.impact import Change, Impact, impact
@@ -17,7 +17,14 @@ from odigraph.queries.search import DEFAULT_LIMIT, search
 from odigraph.queries.show import Details, show
 from odigraph.stores.protocol import Snapshot, Store
 
+if TYPE_CHECKING:
+    from odigraph.assessment.answer import Assessment
+    from odigraph.assessment.settings import Settings
+
 MAX_ATTEMPTS = 3
+
+_TRANSLATE = "odigraph_loaders.sql.portability:translate"
+"""Found by name when it is needed, since the core does not depend on the loaders or on sqlglot."""
 
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
@@ -98,6 +105,16 @@ class Odigraph:
 
     def overview(self) -> Overview:
         return self.ask(overview)
+
+    def assess(self, target: str | None = None, settings: "Settings | None" = None) -> "Assessment":
+        """`target` narrows it to what must move to deliver one table. The default settings are odigraph.toml's."""
+        from pkgutil import resolve_name
+
+        from odigraph.assessment.analysis import assess
+        from odigraph.assessment.settings import read_settings
+        from odigraph.config import load_config
+
+        return self.ask(assess, resolve_name(_TRANSLATE), settings or read_settings(load_config().assess), target)
 
     def info(self) -> GraphInfo:
         return self.ask(lambda snapshot: snapshot.info)

@@ -1,0 +1,79 @@
+"""A unit's own code: its SQL with what stands between it and Databricks, and the commands that are not SQL."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from odigraph import ids
+from odigraph.assessment.answer import Statement
+from odigraph.assessment.jobs import Jobs
+from odigraph.assessment.portability import Code, Translate
+from odigraph.assessment.work import Work
+from odigraph.model import Kind, Node
+
+DIAGRAM_KINDS = frozenset({Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE})
+_DIAGRAM_STEPS = tuple(f"{Kind.STEP}:{kind}:" for kind in DIAGRAM_KINDS)
+_EXPRESSION = re.compile(r"\S[^=]*\.[^=]+? = (.*)")
+_BARE_VALUE = re.compile(r"[\w$.\"]+|'[^']+'")
+_BARE_SEQUENCE_OR_CLOCK = re.compile(r"NEXTVAL|CURRVAL|\b(?:SYSDATE|SYSTIMESTAMP|ROWNUM|ROWID)\b", re.IGNORECASE)
+_QUERY = re.compile(r"\s*(?:select|with)\b", re.IGNORECASE)
+_OS_CALL = re.compile(r"\b(?:Odi|Snps)OSCommand\b|\bos\.system\b|\bsubprocess\.|getRuntime\(\)\.exec\b", re.IGNORECASE)
+
+
+def expressions_of(step: Node) -> list[tuple[int, str]]:
+    """The lines of a mapping's step, which reads COMPONENT.ATTRIBUTE = EXPRESSION. Other steps have none."""
+    if not step.id.startswith(_DIAGRAM_STEPS) or "sql" in step.attributes:
+        return []
+    lines = enumerate(step.attributes.get("code", "").split("\n"), 1)
+    return [(number, match[1]) for number, line in lines if (match := _EXPRESSION.fullmatch(line))]
+
+
+def written_steps(work: Work) -> list[Node]:
+    """What a KM generated from a design that is at hand need not be ported, so it is left out."""
+    if work.kind in DIAGRAM_KINDS:
+        return [step for step in work.steps if ids.job_of(step.id) == work.id]
+    return work.steps
+
+
+def statements_of(work: Work, jobs: Jobs, translate: Translate) -> tuple[Statement, ...]:
+    """A scenario adds only the statements that its design does not have."""
+    found: dict[str, Statement] = {}
+    for step in written_steps(work):
+        for code, offset in _codes(step, work.kind):
+            for each in translate(code):
+                found.setdefault(
+                    " ".join(each.sql.split()),
+                    Statement(
+                        job=jobs.label(ids.job_of(step.id)),
+                        step=step.name,
+                        line=each.line + offset,
+                        sql=each.sql,
+                        constructs=tuple(replace(one, line=one.line + offset) for one in each.constructs),
+                        transpiles=each.draft is not None,
+                        untested_draft=each.draft,
+                        obstacle=each.obstacle,
+                    ),
+                )
+    return tuple(found.values())
+
+
+def _codes(step: Node, kind: Kind) -> Iterator[tuple[Code, int]]:
+    """Each with the number of lines before it."""
+    facts = step.attributes
+    technology = facts.get("technology")
+    if _QUERY.match(facts.get("source_code", "")):
+        yield Code(facts["source_code"], facts.get("source_technology")), 0
+    if text := facts.get("sql") or (facts.get("code") if kind in (Kind.VIEW, Kind.ROUTINE) else None):
+        yield Code(text, technology, facts.get("dialect")), 0
+    for line, expression in expressions_of(step):
+        if not _BARE_VALUE.fullmatch(expression) or _BARE_SEQUENCE_OR_CLOCK.search(expression):
+            yield Code(expression, technology, is_expression=True), line - 1
+
+
+def os_commands(work: Work) -> list[Node]:
+    return [
+        step
+        for step in written_steps(work)
+        if step.attributes.get("technology") == "OPERATING_SYSTEM"
+        or ("sql" not in step.attributes and _OS_CALL.search(step.attributes.get("code", "")))
+    ]

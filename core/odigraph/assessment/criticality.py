@@ -1,0 +1,92 @@
+"""How much depends on a unit: how often it runs, what lies downstream of it, and the SLAs that it must meet."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from odigraph.assessment.answer import Score
+from odigraph.assessment.complexity import Rating, score, some
+from odigraph.assessment.graphs import groups_in_order
+from odigraph.assessment.settings import Settings, matches
+from odigraph.assessment.work import Tables, Work
+from odigraph.queries.entities import counted
+
+MANY_UNITS = 10
+MANY_CONSUMERS = 2
+TIGHT_SLA_HOURS = 4
+DAILY_SLA_HOURS = 24
+
+_BANDS = (5.0, 7.0)
+_SEVERAL_A_DAY = 1.5
+_MOST_DAYS = 0.5
+
+
+class _Stake(NamedTuple):
+    """What rests on a unit. `units` has a bit for each, which keeps the unions cheap."""
+
+    units: int = 0
+    consumers: frozenset[str] = frozenset()
+    sla: tuple[float, str] | None = None
+
+    def plus(self, other: "_Stake") -> "_Stake":
+        sla = min(filter(None, (self.sla, other.sla)), default=None)
+        return _Stake(self.units | other.units, self.consumers | other.consumers, sla)
+
+
+def criticality_by_unit(
+    works: Mapping[str, Work],
+    tables: Tables,
+    suppliers: Mapping[str, Sequence[str]],
+    frequencies: Mapping[str, tuple[float, str]],
+    settings: Settings,
+) -> dict[str, Score]:
+    """`frequencies` has the runs a day where they are known, and what says so."""
+    bits = {unit: 1 << number for number, unit in enumerate(works)}
+    stakes = defaultdict(_Stake, {unit: _own_stake(work, tables, settings.slas) for unit, work in works.items()})
+    callees_first = list(chain.from_iterable(groups_in_order({unit: work.runs for unit, work in works.items()})))
+    for unit in reversed(callees_first):
+        for callee in works[unit].runs:
+            stakes[callee] = stakes[callee].plus(_Stake(sla=stakes[unit].sla))
+    for group in reversed(groups_in_order(suppliers)):
+        shared = _Stake(units=sum(bits[unit] for unit in group))
+        for unit in group:
+            shared = shared.plus(stakes[unit])
+        for unit in {*group, *(supplier for unit in group for supplier in suppliers[unit])}:
+            stakes[unit] = stakes[unit].plus(shared)
+    for unit in callees_first:
+        for callee in works[unit].runs:
+            stakes[unit] = stakes[unit].plus(stakes[callee])
+    return {unit: _score(stakes[unit], frequencies.get(unit), settings) for unit in works}
+
+
+def _own_stake(work: Work, tables: Tables, slas: Mapping[str, float]) -> _Stake:
+    consumers = frozenset(name for table in work.loads for name in tables.consumers.get(table, ()))
+    names = [*(job.name for job in work.jobs), *tables.names(work.loads), *consumers]
+    due = ((hours, name) for pattern, hours in slas.items() for name in names if matches(name, [pattern]))
+    return _Stake(0, consumers, min(due, default=None))
+
+
+def _score(stake: _Stake, frequency: tuple[float, str] | None, settings: Settings) -> Score:
+    ratings = {"frequency": _frequency(frequency), "consumers": _consumers(stake), "sla": _sla(stake.sla)}
+    return score(ratings, settings.weights, _BANDS)
+
+
+def _frequency(frequency: tuple[float, str] | None) -> Rating:
+    if frequency is None:
+        return None, "No log or schedule tells"
+    per_day, source = frequency
+    return 1 + (per_day >= _MOST_DAYS) + (per_day >= _SEVERAL_A_DAY), f"{round(per_day, 2):g} runs a day, by {source}"
+
+
+def _consumers(stake: _Stake) -> Rating:
+    units, consumers = stake.units.bit_count() - 1, sorted(stake.consumers)
+    rated = 3 if units >= MANY_UNITS or len(consumers) >= MANY_CONSUMERS else 2 if units or consumers else 1
+    return rated, f"{counted(units, 'unit')} downstream" + (f", and {some(consumers)}" if consumers else "")
+
+
+def _sla(sla: tuple[float, str] | None) -> Rating:
+    if sla is None:
+        return None, "None is given"
+    hours, name = sla
+    return 1 + (hours <= DAILY_SLA_HOURS) + (hours <= TIGHT_SLA_HOURS), f"{hours:g} hours, for {name}"

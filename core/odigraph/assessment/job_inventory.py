@@ -1,0 +1,114 @@
+"""The inventory's lists of jobs, of what they use, and of what starts them."""
+
+from collections.abc import Iterator, Mapping
+
+from odigraph import ids
+from odigraph.assessment import equivalents
+from odigraph.assessment.code import os_commands
+from odigraph.assessment.complexity import builds_sql, some
+from odigraph.assessment.dead_weight import runs_without_caller
+from odigraph.assessment.jobs import Jobs, holders, is_switched_off
+from odigraph.assessment.listings import Blindness, BlindSpotRow, DefinitionRow, JobRow, StartRow, StepRow
+from odigraph.assessment.work import Tables, Work, names_of
+from odigraph.impact.programs import Program
+from odigraph.model import Kind, Node, Relation
+from odigraph.queries.entities import counted
+from odigraph.queries.reader import grouped
+from odigraph.stores.protocol import Direction, Snapshot
+
+_ORCHESTRATING = (Kind.PACKAGE, Kind.LOAD_PLAN)
+_STARTED = (Kind.SCENARIO, Kind.LOAD_PLAN)
+_COMMAND_WIDTH = 200
+
+
+def job_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[JobRow]:
+    """By project and folder. A scenario stands in its design's."""
+    rows = []
+    for job in (program.job for program in jobs if program.job.kind is not Kind.VARIABLE):
+        work = works[jobs.versions.unit_of(job.id)]
+        project, folder = (work.head.attributes.get(key) for key in ("project", "folder"))
+        version, changed = (job.attributes.get(key) for key in ("version", "changed"))
+        rows.append(JobRow(job.id, job.name, job.kind, version, project, folder, changed, work.name))
+    yield from sorted(rows, key=lambda row: (row.project is None, row.project, row.folder or "", row.unit, row.id))
+
+
+def definition_rows(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work]) -> Iterator[DefinitionRow]:
+    users = grouped(((use.target, work.id) for work in works.values() for use in work.uses), lambda pair: pair[0])
+    nodes = snapshot.scan_nodes([Kind.VARIABLE, Kind.SEQUENCE, Kind.FUNCTION])
+    for node in sorted(nodes, key=lambda node: (node.kind, node.name, node.id)):
+        facts = node.attributes
+        steps = jobs[node.id].steps.values() if node.id in jobs else ()
+        query = next((step.attributes.get("code") for step in steps), None)
+        yield DefinitionRow(
+            id=node.id,
+            name=node.name,
+            kind=node.kind,
+            project=facts.get("project"),
+            definition=query or facts.get("syntax") or facts.get("native_name") or facts.get("default"),
+            used_by=names_of((unit for _, unit in users[node.id]), works),
+            equivalent=equivalents.BY_KIND[node.kind],
+        )
+
+
+def step_rows(snapshot: Snapshot, jobs: Jobs) -> Iterator[StepRow]:
+    programs = [program for program in jobs if program.job.kind in _ORCHESTRATING]
+    every_call = snapshot.edges([program.job.id for program in programs], Direction.OUT, [Relation.RUNS])
+    jobs.nodes.load(call.target for call in every_call)
+    calls = grouped(every_call, lambda call: call.step)
+    for program in programs:
+        for step in program.steps.values():
+            facts = step.attributes
+            yield StepRow(
+                id=step.id,
+                name=program.job.name,
+                kind=program.job.kind,
+                step=" / ".join(holder.name for holder in reversed(list(holders(program, step.id)))),
+                type=facts.get("action") or facts.get("type", "other"),
+                runs=tuple(jobs.label(call.target) for call in calls.get(step.id, ())),
+                on_success=_step_name(program, facts.get("on_ok")),
+                on_failure=_step_name(program, facts.get("on_ko") or facts.get("on_error")),
+                enabled=not is_switched_off(program, step.id),
+            )
+
+
+def _step_name(program: Program, step: str | None) -> str | None:
+    return program.steps[step].name if step in program.steps else None
+
+
+def start_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[StartRow]:
+    for node, job in jobs.schedules:
+        facts = node.attributes
+        where = f"{facts['file']}:{facts['line']}" if "file" in facts and "line" in facts else facts.get("agent")
+        source, active = facts.get("source", "odi"), bool(facts.get("active"))
+        yield StartRow(f"{node.id}>{job}", jobs.label(job), source, active, facts.get("when"), where)
+    for work in works.values():
+        by_tool = (use for use in work.uses if use.relation is Relation.RUNS and work.kind is not Kind.LOAD_PLAN)
+        for job in dict.fromkeys(call.target for call in by_tool if ids.kind_of(call.target) in _STARTED):
+            yield StartRow(f"{work.id}>{job}", jobs.label(job), "tool", True, None, work.name)
+        for started, runs in runs_without_caller(work):
+            yield StartRow(started.id, jobs.label(started.id), "unknown", True, counted(runs, "run"), None)
+
+
+def blind_spot_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[BlindSpotRow]:
+    for work in works.values():
+        details = {
+            Blindness.OS_COMMAND: [_command(step) for step in os_commands(work)],
+            Blindness.BUILT_SQL: [f"Step {step.name}" for step in builds_sql(work)],
+            Blindness.GAP: [gap.attributes["detail"] for gap in work.gaps],
+        }
+        if Kind.PROCEDURE in (work.kind, work.head.attributes.get("origin_kind")) and work.accesses:
+            worked_on = (("Reads", work.reads), ("Writes", work.writes))
+            sides = (f"{verb} {some(tables.names(each))}." for verb, each in worked_on if each)
+            details[Blindness.PROCEDURE_SQL] = [" ".join(sides)]
+        for type_, found in details.items():
+            for number, detail in enumerate(dict.fromkeys(found), 1):
+                yield BlindSpotRow(f"{work.id}|{type_}|{number}", work.name, type_, detail)
+    for table, node in tables.nodes.items():
+        users = names_of([*tables.readers.get(table, ()), *tables.writers.get(table, ())], works)
+        if users and not node.attributes.get("models") and not tables.is_error_table(table):
+            type_ = Blindness.UNMODELLED_FILE if node.attributes.get("type") == "file" else Blindness.UNMODELLED_TABLE
+            yield BlindSpotRow(table, node.name, type_, f"Used by {some(users)}")
+
+
+def _command(step: Node) -> str:
+    return " ".join(step.attributes.get("code", "").split())[:_COMMAND_WIDTH]

@@ -1,0 +1,204 @@
+"""Faults in how packages, load plans and their scenarios run their steps."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from odigraph import ids
+from odigraph.assessment.answer import Finding, Level, Topic
+from odigraph.assessment.code import DIAGRAM_KINDS
+from odigraph.assessment.complexity import some
+from odigraph.assessment.findings import finding
+from odigraph.assessment.graphs import groups_in_order
+from odigraph.assessment.jobs import Jobs, actions_of, holders, loads_of
+from odigraph.assessment.ordering import Order, Ordering
+from odigraph.assessment.work import MAX_COOPERATING_LOADERS, Tables, Work
+from odigraph.impact.programs import Program, is_call
+from odigraph.model import Edge, Kind, Node, Relation
+
+
+class _Effect(NamedTuple):
+    """`reads` leaves out the tables that it loads itself."""
+
+    reads: frozenset[str] = frozenset()
+    loads: frozenset[str] = frozenset()
+
+
+class _Fault(NamedTuple):
+    topic: Topic
+    severity: Level
+    step: Node
+    predicate: str
+    """What the job does wrong, as a sentence without its subject."""
+
+
+class Orchestration:
+    def __init__(self, jobs: Jobs, tables: Tables) -> None:
+        self._jobs = jobs
+        self._tables = tables
+        self._loads = {program.job.id: loads_of(program) for program in jobs}
+        self._effects: dict[str, _Effect] = {}
+        for group in groups_in_order({each.job.id: [call.target for call in each.calls] for each in jobs}):
+            for job in group:
+                self._effects[job] = self._effect(jobs[job], actions_of(jobs[job]))
+
+    def findings(self, works: Mapping[str, Work]) -> Iterator[Finding]:
+        """A fault that a design shares with its scenarios is told once, of the design."""
+        for work in works.values():
+            if work.kind in DIAGRAM_KINDS:
+                continue
+            told = set()
+            for job in sorted(work.jobs, key=lambda job: job.id != work.id):
+                if not self._jobs.versions.counts(job.id) or job.attributes.get("origin_kind") in DIAGRAM_KINDS:
+                    continue
+                for topic, severity, step, predicate in self._faults(self._jobs[job.id], is_design=job is work.head):
+                    if predicate not in told:
+                        told.add(predicate)
+                        message = f"{self._jobs.label(job.id)} {predicate}."
+                        yield finding(topic, severity, job, work.id, message, [f"Step {step.name}"])
+
+    def _faults(self, program: Program, *, is_design: bool) -> Iterator[_Fault]:
+        ordering = Ordering(program)
+        steps = _atomic_steps(program)
+        effects = {step.id: self._effect(program, program.actions_under(step.id)) for step in steps}
+        normal = [step for step in steps if ordering.is_normal(step.id)]
+        yield from self._early_reads(normal, effects, ordering)
+        yield from self._repeats(program, normal, effects, ordering)
+        yield from self._ignored_errors(program, ordering, in_tasks=is_design)
+        if is_design or program.job.attributes.get("origin_kind") == Kind.PACKAGE:
+            yield from _dead_steps(program)
+
+    def _effect(self, program: Program, actions: Iterable[Edge]) -> _Effect:
+        """A variable's query reads a table before its load on purpose, to see how far the last one got."""
+        reads: set[str] = set()
+        loads: set[str] = set()
+        for action in actions:
+            if is_call(action) and ids.kind_of(action.target) is not Kind.VARIABLE:
+                called = self._effects.get(action.target, _Effect())
+                reads |= called.reads
+                loads |= called.loads
+            elif action.relation is Relation.READS and not _refreshes(program, action.step):
+                reads.add(action.target)
+            elif action.relation is Relation.WRITES and (action.step, action.target) in self._loads[program.job.id]:
+                loads.add(action.target)
+        loaded = frozenset(table for table in loads if not self._tables.is_error_table(table))
+        return _Effect(frozenset(reads - loads), loaded)
+
+    def _early_reads(
+        self, steps: Sequence[Node], effects: Mapping[str, _Effect], ordering: Ordering
+    ) -> Iterator[_Fault]:
+        loaders = defaultdict(list)
+        for step in steps:
+            for table in effects[step.id].loads:
+                loaders[table].append(step)
+        for reader in steps:
+            early: dict[tuple[Order, str], list[str]] = defaultdict(list)
+            for table in sorted(effects[reader.id].reads):
+                others = loaders.get(table, ())
+                if len(others) > MAX_COOPERATING_LOADERS:
+                    continue
+                orders = [(ordering.between(reader.id, loader.id), loader) for loader in others]
+                is_fresh = any(order is Order.AFTER for order, _ in orders)
+                for order, loader in orders:
+                    # Where the loader builds on the reader's result, the reader is meant to see the old rows.
+                    is_meant = is_fresh or not effects[loader.id].reads.isdisjoint(effects[reader.id].loads)
+                    if order is Order.BESIDE or (order is Order.BEFORE and not is_meant):
+                        early[order, loader.name].append(table)
+            for (order, name), read in early.items():
+                what = f"{some(self._tables.names(read))} in step {reader.name}"
+                if order is Order.BESIDE:
+                    yield _Fault(Topic.READ_IN_PARALLEL, Level.HIGH, reader, f"reads {what} while step {name} loads it")
+                else:
+                    yield _Fault(
+                        Topic.READ_BEFORE_LOAD, Level.HIGH, reader, f"reads {what} before step {name} loads it"
+                    )
+
+    def _repeats(
+        self, program: Program, steps: Sequence[Node], effects: Mapping[str, _Effect], ordering: Ordering
+    ) -> Iterator[_Fault]:
+        """Only a load of data counts, with the same options and variables, and the same rows to read."""
+        alike = defaultdict(list)
+        for step in steps:
+            if effects[step.id].reads and effects[step.id].loads and (call := self._call_of(program, step)):
+                alike[call].append(step)
+        for (callee, *_), same in alike.items():
+            repeated = {
+                step.id
+                for one, other in pairwise(same)
+                if ordering.between(one.id, other.id) is not Order.APART
+                and not _inputs_change(one, other, steps, effects, ordering)
+                for step in (one, other)
+            }
+            if repeated:
+                times = "twice" if len(repeated) == 2 else f"{len(repeated)} times"
+                yield _Fault(Topic.RUNS_TWICE, Level.MEDIUM, same[-1], f"runs {self._jobs.label(callee)} {times}")
+
+    def _call_of(self, program: Program, step: Node) -> tuple[str, ...] | None:
+        """What a step runs, and with what. None where the load plan may give it variables of its own."""
+        tasks = (step, *program.children.get(step.id, ()))
+        code = " ".join(task.attributes.get("code", "") for task in tasks)
+        if design := self._jobs.inlined(program).get(step.id):
+            return design, code
+        calls = [action for action in program.actions_under(step.id) if action.relation is Relation.RUNS]
+        given = (each for holder in holders(program, step.id) for each in program.actions.get(holder.id, ()))
+        if len(calls) != 1 or (program.job.kind is Kind.LOAD_PLAN and any(not is_call(each) for each in given)):
+            return None
+        return calls[0].target, code, str(calls[0].attributes.get("options"))
+
+    def _ignored_errors(self, program: Program, ordering: Ordering, *, in_tasks: bool) -> Iterator[_Fault]:
+        for step in (step for steps in program.children.values() for step in steps):
+            facts = step.attributes
+            actions: Iterable[Edge] = program.actions_under(step.id)
+            if facts.get("branching") and "on_ko" in facts and not facts.get("evaluates"):
+                if self._ends_in_failure(program, facts["on_ko"], ordering):
+                    continue
+                how = f"goes on with step {program.steps[facts['on_ko']].name} and ends green"
+            elif not in_tasks:
+                continue
+            elif facts.get("ignores_errors") or facts.get("max_errors"):
+                how = "ends green"
+            else:
+                own = program.actions.get(step.id, ())
+                actions, how = [each for each in own if each.attributes.get("guarded")], "swallows the error"
+            if loads := self._effect(program, actions).loads:
+                what = f"{how} if step {step.name} fails to load {some(self._tables.names(loads))}"
+                yield _Fault(Topic.ERRORS_IGNORED, Level.MEDIUM, step, what)
+
+    def _ends_in_failure(self, program: Program, handler: str, ordering: Ordering) -> bool:
+        following = (step for step in program.children[None] if ordering.leads(handler, step.id))
+        return any(self._jobs.programs.raises(program, step) for step in following)
+
+
+def _atomic_steps(program: Program) -> list[Node]:
+    """The steps that stand for whole jobs. The order of a procedure's own tasks is its author's business."""
+    outermost = program.children.get(None, [])
+    if any(step.attributes.get("branching") for step in outermost):
+        return outermost
+    return [program.steps[step] for step in dict.fromkeys(call.step for call in program.calls if call.step)]
+
+
+def _inputs_change(
+    one: Node, other: Node, steps: Sequence[Node], effects: Mapping[str, _Effect], ordering: Ordering
+) -> bool:
+    """Whether a step between the two sets a variable, or loads something that they read."""
+    return any(
+        {ordering.between(one.id, step.id), ordering.between(other.id, step.id)} == {Order.BEFORE, Order.AFTER}
+        for step in steps
+        if step.attributes.get("action") in ("set", "refresh") or effects[step.id].loads & effects[one.id].reads
+    )
+
+
+def _refreshes(program: Program, step: str | None) -> bool:
+    return any(
+        holder.attributes.get("action") == "refresh" or program.job.kind is Kind.LOAD_PLAN
+        for holder in holders(program, step)
+    )
+
+
+def _dead_steps(program: Program) -> Iterator[_Fault]:
+    for step in program.steps.values():
+        if step.attributes.get("unreachable"):
+            yield _Fault(Topic.STEP_NEVER_RUNS, Level.MEDIUM, step, f"never runs step {step.name}: no path leads to it")
+        elif step.attributes.get("disabled"):
+            yield _Fault(Topic.STEP_NEVER_RUNS, Level.LOW, step, f"never runs step {step.name}: it is switched off")

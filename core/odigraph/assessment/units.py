@@ -1,0 +1,96 @@
+"""Scores each unit of work."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from odigraph.assessment import equivalents
+from odigraph.assessment.answer import Risk, Score, Statement, Unit
+from odigraph.assessment.code import os_commands
+from odigraph.assessment.complexity import Complexity, sources_of
+from odigraph.assessment.listings import Activity, Usage
+from odigraph.assessment.readiness import priority, readiness
+from odigraph.assessment.usage import scheduled_per_day
+from odigraph.assessment.work import Tables, Work
+from odigraph.model import Kind
+
+_DATA_QUALITY = re.compile(r"Data\s*Quality|(?<![A-Z])(?:IQS|EDQ)(?![A-Z])", re.IGNORECASE)
+_QUALITY_TOOL = re.compile(r"\bOdi(?:Enterprise)?DataQuality\b", re.IGNORECASE)
+
+
+def frequencies_of(works: Mapping[str, Work], usage: Mapping[str, Usage]) -> dict[str, tuple[float, str]]:
+    """Successful runs a day, and what says so. Schedules stand in where the logs cannot tell."""
+    scheduled = {unit: (rate, "its schedules") for unit, rate in scheduled_per_day(works).items()}
+    known = (each for each in usage.values() if each.status is not Activity.UNKNOWN)
+    return scheduled | {each.id: (each.runs_per_day or 0, "the run logs") for each in known}
+
+
+class Rater:
+    """`risky_tables` have a type at risk, and `drifted` are the ids of the live scenarios that differ."""
+
+    def __init__(
+        self, tables: Tables, complexity: Complexity, risky_tables: Collection[str], drifted: Collection[str]
+    ) -> None:
+        self._tables = tables
+        self._complexity = complexity
+        self._risky_tables = risky_tables
+        self._drifted = drifted
+
+    def unit(
+        self,
+        work: Work,
+        statements: tuple[Statement, ...],
+        *,
+        usage: Usage,
+        frequency: tuple[float, str] | None,
+        criticality: Score,
+        reason_to_keep: str | None,
+    ) -> Unit:
+        """It has no wave yet."""
+        tables, facts = self._tables, work.head.attributes
+        complexity = self._complexity.of(work, statements)
+        technologies = {tables.technology(table) for table in sources_of(work, tables)}
+        category, why_category = readiness(usage, reason_to_keep, complexity, technologies)
+        rank, why_rank = priority(frequency, complexity)
+        return Unit(
+            id=work.id,
+            kind=work.kind,
+            name=work.name,
+            project=facts.get("project"),
+            folder=facts.get("folder"),
+            owner=facts.get("owner"),
+            jobs=tuple(job.id for job in work.jobs),
+            usage=usage,
+            complexity=complexity,
+            criticality=criticality,
+            readiness=category,
+            readiness_reason=why_category,
+            priority=rank,
+            priority_reason=why_rank,
+            risks=tuple(self._risks(work, statements)),
+            equivalent=equivalents.BY_KIND[work.kind],
+            wave=None,
+            depends_on=tuple(sorted({*tables.suppliers(work), *work.runs})),
+            reads=tables.names(work.reads),
+            writes=tables.names(work.writes),
+            statements=statements,
+        )
+
+    def _risks(self, work: Work, statements: Sequence[Statement]) -> Iterator[Risk]:
+        schedules = (schedule.node.attributes for schedule in work.schedules)
+        present = {
+            Risk.CUSTOM_KM: self._complexity.customised_kms(work),
+            Risk.ORACLE_SQL: any(each.level > 1 for statement in statements for each in statement.constructs),
+            Risk.RISKY_TYPES: any(table in self._risky_tables for table in (*work.reads, *work.writes)),
+            Risk.OS_COMMAND: os_commands(work),
+            Risk.DATA_QUALITY: _checks_quality(work),
+            Risk.DRIFT: any(job.id in self._drifted for job in work.jobs),
+            Risk.OUTSIDE_SCHEDULER: any(each.get("active") and each.get("source") != "odi" for each in schedules),
+            Risk.GAPS: work.gaps,
+        }
+        return (risk for risk, found in present.items() if found)
+
+
+def _checks_quality(work: Work) -> bool:
+    names = (*work.used(Kind.KM), *(step.attributes.get("technology", "") for step in work.steps))
+    tools = (step.attributes.get("code", "") for step in work.steps if "sql" not in step.attributes)
+    return any(map(_DATA_QUALITY.search, names)) or any(map(_QUALITY_TOOL.search, tools))

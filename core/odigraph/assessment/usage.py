@@ -1,0 +1,161 @@
+"""How much each unit runs, and which units are still needed."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from odigraph.assessment.graphs import groups_in_order, reached
+from odigraph.assessment.jobs import Jobs
+from odigraph.assessment.listings import Activity, Usage
+from odigraph.assessment.work import Tables, Work
+from odigraph.model import Attributes, GraphInfo, Kind
+from odigraph.queries.entities import counted
+
+_ENOUGH_LOGS = 0.9
+"""The share of the window that logs must span. Their first and last runs never lie on its very edges."""
+_UNLOGGED = (Kind.VIEW, Kind.ROUTINE)
+
+
+class Window(NamedTuple):
+    """The last days of the logs, in which a unit must have run to be active."""
+
+    days: int
+    logged_days: float | None
+    start: str
+
+    @property
+    def doubt(self) -> str | None:
+        """Why a lack of runs proves nothing."""
+        if self.logged_days is None:
+            return "No run logs were harvested"
+        if self.logged_days < self.days * _ENOUGH_LOGS:
+            return f"The run logs cover only {counted(round(self.logged_days), 'day')} of {self.days}"
+        return None
+
+
+def window_of(info: GraphInfo, days: int) -> Window:
+    if not info.logs:
+        return Window(days, None, "")
+    first, last = (datetime.fromisoformat(info.logs[end]) for end in ("from", "to"))
+    logged = (last - first) / timedelta(1)
+    return Window(days, logged, (last - timedelta(min(days, logged))).isoformat())
+
+
+class _Record(NamedTuple):
+    runs: Attributes
+    caller: str | None
+    """The name of the job whose log this is, where the unit has none of its own."""
+
+
+def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict[str, Usage]:
+    """A scenario or a load plan has a log of its own. What runs inside one is as active as its caller."""
+    records: dict[str, list[_Record]] = defaultdict(list)
+    for group in reversed(groups_in_order({program.job.id: _inside(jobs, program.job.id) for program in jobs})):
+        for job in group:
+            if runs := jobs.nodes[job].attributes.get("runs"):
+                records[job].append(_Record(runs, None))
+            for callee, record in _passed_on(jobs, job, records[job]):
+                if callee not in group:
+                    records[callee].append(record)
+    logged = {unit: [record for job in work.jobs for record in records[job.id]] for unit, work in works.items()}
+    has_plan_logs = any(logged[unit] for unit, work in works.items() if work.kind is Kind.LOAD_PLAN)
+
+    def doubt(work: Work) -> str | None:
+        if work.kind is Kind.LOAD_PLAN and not has_plan_logs and any(logged[callee] for callee in work.runs):
+            return "Its scenarios have run, and the logs hold no load plan's runs"
+        return "ODI does not log the use of database code" if work.kind in _UNLOGGED else None
+
+    return {unit: _usage(work, logged[unit], window, window.doubt or doubt(work)) for unit, work in works.items()}
+
+
+def _inside(jobs: Jobs, job: str) -> list[str]:
+    calls = (
+        call for call in jobs[job].calls if call.attributes.get("path") != "ko" and jobs.is_own(jobs[job], call.step)
+    )
+    called = (call.target for call in calls if call.target in jobs)
+    unlogged = (each for each in called if jobs.nodes[each].kind not in (Kind.SCENARIO, Kind.LOAD_PLAN))
+    return [*jobs.inlined(jobs[job]).values(), *dict.fromkeys(unlogged)]
+
+
+def _passed_on(jobs: Jobs, job: str, records: Sequence[_Record]) -> Iterator[tuple[str, _Record]]:
+    """Where steps were logged, each gives its own figures. Otherwise only the caller's count carries over."""
+    if not records:
+        return
+    program, caller = jobs[job], jobs.label(job)
+    total = _summed(records)
+    shared = _Record({key: total[key] for key in ("count", "failures", "last")}, caller)
+    inlined = jobs.inlined(program)
+    for step, design in inlined.items():
+        runs = program.steps[step].attributes.get("runs")
+        yield design, _Record(runs, caller) if runs else shared
+    yield from ((callee, shared) for callee in _inside(jobs, job)[len(inlined) :])
+
+
+def _summed(records: Sequence[_Record]) -> Attributes:
+    every = [record.runs for record in records]
+    total = {key: sum(runs.get(key, 0) for runs in every) for key in ("count", "failures")}
+    for key in ("seconds", "rows"):
+        if weight := sum(runs["count"] for runs in every if key in runs):
+            total[key] = sum(runs[key] * runs["count"] for runs in every if key in runs) / weight
+    return total | {"last": max(runs["last"] for runs in every)}
+
+
+def _usage(work: Work, records: Sequence[_Record], window: Window, doubt: str | None) -> Usage:
+    if not records:
+        if doubt:
+            return Usage(work.id, work.name, Activity.UNKNOWN, None, None, None, None, None, None, doubt)
+        return Usage(work.id, work.name, Activity.UNUSED, 0, 0, None, None, None, 0, f"No run in {window.days} days")
+    total = _summed(records)
+    successes = total["count"] - total["failures"]
+    callers = sorted({record.caller for record in records if record.caller})
+    is_recent = total["last"] >= window.start
+    evidence = f"Runs inside {', '.join(callers)}" if callers else "Its own run log"
+    return Usage(
+        id=work.id,
+        name=work.name,
+        status=Activity.ACTIVE if is_recent else Activity.UNKNOWN if doubt else Activity.UNUSED,
+        successes=successes,
+        failures=total["failures"],
+        last_run=total["last"],
+        mean_seconds=round(total["seconds"], 1) if "seconds" in total else None,
+        mean_rows=round(total["rows"]) if "rows" in total else None,
+        runs_per_day=round(successes / max(window.logged_days or 0, 1), 3) if is_recent else 0,
+        evidence=evidence if is_recent else f"No run in {window.days} days",
+    )
+
+
+def scheduled_per_day(works: Mapping[str, Work]) -> dict[str, float]:
+    """How often active schedules start each unit, directly or through its callers."""
+    rates: dict[str, float] = defaultdict(float)
+    for group in reversed(groups_in_order({unit: work.runs for unit, work in works.items()})):
+        for unit in group:
+            schedules = (schedule.node.attributes for schedule in works[unit].schedules)
+            rates[unit] += sum(each.get("runs_per_day", 0) for each in schedules if each.get("active"))
+            for callee in works[unit].runs.keys() - group:
+                rates[callee] += rates[unit]
+    return {unit: rate for unit, rate in rates.items() if rate}
+
+
+def reasons_to_keep(works: Mapping[str, Work], tables: Tables, usage: Mapping[str, Usage]) -> dict[str, str]:
+    """For each unit that is needed, why. A year-end job has no recent run, so a lack of runs is not enough."""
+    reasons = {}
+    for unit, work in works.items():
+        consumed = next((table for table in work.writes if table in tables.consumers), None)
+        if usage[unit].status is not Activity.UNUSED:
+            reasons[unit] = f"its usage is {usage[unit].status}"
+        elif any(schedule.node.attributes.get("active") for schedule in work.schedules):
+            reasons[unit] = "it is scheduled"
+        elif consumed:
+            reasons[unit] = f"{tables.consumers[consumed][0]} reads its table {tables.nodes[consumed].name}"
+    visited: set[str] = set()
+
+    def needed_by(unit: str) -> list[str]:
+        fresh = [table for table in (*works[unit].reads, *tables.mentioned[unit]) if table not in visited]
+        visited.update(fresh)
+        return [*works[unit].runs, *(loader for table in fresh for loader in tables.loaders.get(table, ()))]
+
+    for unit, needer in reached(reasons, needed_by).items():
+        if needer:
+            reasons[unit] = f"{works[needer].name} {'runs it' if unit in works[needer].runs else 'reads what it loads'}"
+    return reasons

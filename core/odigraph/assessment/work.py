@@ -1,0 +1,163 @@
+"""The units of work, and what each does itself, apart from the units that it runs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from odigraph import ids
+from odigraph.assessment.jobs import Jobs, Schedule, actions_of, loads_of
+from odigraph.impact.programs import Program, is_call
+from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.queries.reader import grouped
+from odigraph.stores.protocol import Direction, Snapshot
+
+MAX_COOPERATING_LOADERS = 10
+"""A table with more loaders than this is a log or an audit trail, and does not tie its loaders to each other."""
+
+
+@dataclass(slots=True)
+class Work:
+    """Tables, units and definitions go by id. The dictionaries are sets that keep their order."""
+
+    id: str
+    head: Node
+    """The design or, where there is none, the scenario version that counts."""
+    jobs: list[Node]
+    steps: list[Node] = field(default_factory=list)
+    """Those whose code is its own: the design's, and the scenarios' that no other unit accounts for."""
+    accesses: list[Edge] = field(default_factory=list)
+    uses: list[Edge] = field(default_factory=list)
+    gaps: list[Node] = field(default_factory=list)
+    schedules: list[Schedule] = field(default_factory=list)
+    reads: dict[str, None] = field(default_factory=dict)
+    writes: dict[str, None] = field(default_factory=dict)
+    loads: dict[str, None] = field(default_factory=dict)
+    runs: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.head.name
+
+    @property
+    def kind(self) -> Kind:
+        return self.head.kind
+
+    def used(self, kind: Kind) -> list[str]:
+        return list(dict.fromkeys(use.target for use in self.uses if ids.kind_of(use.target) is kind))
+
+
+def gather_work(jobs: Jobs) -> dict[str, Work]:
+    """A variable is part of the units that refresh it, unless it has a scenario."""
+    works = {}
+    for unit, programs in sorted(grouped(jobs, lambda each: jobs.versions.unit_of(each.job.id)).items()):
+        live = [each for each in programs if jobs.versions.counts(each.job.id)] or programs
+        live.sort(key=lambda each: each.job.id != unit)
+        if len(programs) > 1 or live[0].job.kind is not Kind.VARIABLE:
+            works[unit] = work = Work(unit, live[0].job, [each.job for each in programs])
+            for program in live:
+                _add(work, program, jobs)
+    _add_inlined_work(works, jobs)
+    for schedule in jobs.schedules:
+        if owner := works.get(jobs.versions.unit_of(schedule.job)):
+            owner.schedules.append(schedule)
+    for work in works.values():
+        work.runs = {unit: None for unit in map(jobs.versions.unit_of, work.runs) if unit in works and unit != work.id}
+        for part in _parts(work, jobs):
+            work.reads |= {each.target: None for each in actions_of(part) if each.relation is Relation.READS}
+    return works
+
+
+def _add(work: Work, program: Program, jobs: Jobs) -> None:
+    work.runs |= dict.fromkeys(jobs.inlined(program).values())
+    work.steps += [step for steps in program.children.values() for step in steps if jobs.is_own(program, step.id)]
+    for gap in (jobs.nodes[gap] for gap in program.gaps):
+        if jobs.is_own(program, step := gap.attributes.get("step")) and not jobs.nodes.is_dormant(step):
+            work.gaps.append(gap)
+    _add_actions(work, (each for each in actions_of(program) if jobs.is_own(program, each.step)), loads_of(program))
+
+
+def _add_actions(work: Work, actions: Iterable[Edge], loads: set[tuple[str | None, str]]) -> None:
+    for action in actions:
+        if action.relation is Relation.READS:
+            work.reads[action.target] = None
+        elif action.relation is Relation.WRITES:
+            work.writes[action.target] = None
+            if (action.step, action.target) in loads:
+                work.loads[action.target] = None
+        elif is_call(action) or ids.kind_of(action.target) is Kind.INTERFACE:
+            work.runs[action.target] = None
+        (work.accesses if action.relation in (Relation.READS, Relation.WRITES) else work.uses).append(action)
+
+
+def _add_inlined_work(works: Mapping[str, Work], jobs: Jobs) -> None:
+    """A package's scenario may hold an older copy of a design, which works on other tables than the design does."""
+    for program in jobs:
+        if jobs.versions.counts(program.job.id) and (inlined := jobs.inlined(program)):
+            loads = loads_of(program)
+            for step, design in inlined.items():
+                _add_actions(works[design], program.actions_under(step), loads)
+
+
+def _parts(work: Work, jobs: Jobs) -> Iterator[Program]:
+    """The reusable mappings that it is built of, and the variables that it refreshes."""
+    seen = {work.id}
+    pending = [use for use in work.uses if is_call(use)]
+    while pending:
+        job = pending.pop().target
+        if job in jobs and job not in seen and ids.kind_of(job) in (Kind.REUSABLE_MAPPING, Kind.VARIABLE):
+            seen.add(job)
+            pending += jobs[job].calls
+            yield jobs[job]
+
+
+class Tables:
+    """Every dataset, with the units and the declared consumers that work on it."""
+
+    def __init__(self, snapshot: Snapshot, works: Mapping[str, Work]) -> None:
+        self.nodes = {node.id: node for node in snapshot.scan_nodes([Kind.DATASET])}
+        self.readers = _inverse((work.id, work.reads) for work in works.values())
+        self.loaders = _inverse((work.id, work.loads) for work in works.values())
+        self.writers = _inverse((work.id, work.writes) for work in works.values())
+        consumers = {node.id: node.name for node in snapshot.scan_nodes([Kind.CONSUMER])}
+        reads = snapshot.edges(consumers, Direction.OUT, [Relation.READS])
+        self.consumers = _inverse((consumers[read.source], [ids.dataset_of(read.target)]) for read in reads)
+        """Their names."""
+        mentions = grouped(snapshot.scan_edges([Relation.MENTIONS]), lambda edge: edge.source)
+        self.mentioned = {
+            work.id: [edge.target for gap in work.gaps for edge in mentions.get(gap.id, ())] for work in works.values()
+        }
+        """By unit, the datasets that its untraced code names."""
+        servers = (node.attributes for node in snapshot.scan_nodes([Kind.DATA_SERVER]))
+        self._technologies = {each["database"]: each.get("technology") for each in servers if "database" in each}
+
+    def technology(self, table: str) -> str | None:
+        facts = self.nodes[table].attributes
+        known: str | None = facts.get("technology") or self._technologies.get(facts.get("database"))
+        return known or ("FILE" if facts.get("type") == "file" else None)
+
+    def names(self, tables: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(self.nodes[table].name for table in tables))
+
+    def is_error_table(self, table: str) -> bool:
+        return bool(self.nodes[table].attributes.get("error_table"))
+
+    def suppliers(self, work: Work) -> list[str]:
+        """The other units that load what it reads."""
+        found: dict[str, None] = {}
+        for table in work.reads:
+            loaders = self.loaders.get(table, ())
+            if table not in work.loads or len(loaders) <= MAX_COOPERATING_LOADERS:
+                found |= dict.fromkeys(loaders)
+        return [unit for unit in found if unit != work.id]
+
+
+def names_of(units: Iterable[str], works: Mapping[str, Work]) -> tuple[str, ...]:
+    return tuple(sorted(works[unit].name for unit in set(units)))
+
+
+def _inverse(pairs: Iterable[tuple[str, Iterable[str]]]) -> dict[str, list[str]]:
+    inverse: dict[str, dict[str, None]] = defaultdict(dict)
+    for owner, members in pairs:
+        for member in members:
+            inverse[member][owner] = None
+    return {member: list(owners) for member, owners in inverse.items()}
