@@ -1,0 +1,44 @@
+"""`odigraph copy`."""
+
+from contextlib import closing
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from odigraph.errors import InputError
+from odigraph.model import Graph
+from odigraph.stores import open_store
+from odigraph_loaders.harvest.safeguards import check_replacement
+from odigraph_service.cli.options import ReportFormat
+from odigraph_service.cli.output import print_json, print_lines
+
+
+def command(
+    source: Annotated[str, typer.Argument(metavar="FROM", help="A SQLite file, or a neo4j:// address.")],
+    target: Annotated[str, typer.Argument(metavar="TO", help="The same. Its graph is replaced, all at once.")],
+    replace_graph: Annotated[
+        bool, typer.Option("--replace", help="Replace a graph of other inputs, another context or many more jobs.")
+    ] = False,
+    output: ReportFormat = "text",
+) -> None:
+    """Copy the graph to another store, with its harvest date and all else that is stored.
+
+    \b
+    Examples:
+      odigraph copy odigraph.db neo4j://localhost:7687
+      odigraph copy neo4j://localhost:7687 2026-03-01.db
+    """
+    with closing(open_store(source)) as origin, closing(open_store(target)) as destination:
+        if origin.location == destination.location:
+            raise InputError(f"FROM and TO are both {origin.location}.")
+        with origin.snapshot() as snapshot:
+            info = snapshot.info
+            graph = Graph(info, snapshot.scan_nodes(), snapshot.scan_edges(), snapshot.scan_flows())
+            destination.replace(graph, None if replace_graph else partial(check_replacement, new=info))
+    if output == "json":
+        print_json({"from": origin.location, "to": destination.location} | asdict(info))
+    else:
+        sizes = f"jobs: {info.jobs:,}, flows: {info.counts.get('flows', 0):,}"
+        print_lines([f"Copied the graph of {info.harvested_at} ({sizes}) to {destination.location}."])
