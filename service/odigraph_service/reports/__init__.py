@@ -1,0 +1,1 @@
+"""Reports as files: Excel workbooks, and HTML pages that need nothing but a browser."""
