@@ -10,7 +10,7 @@ from odigraph_loaders.sql.plsql.effects import Ran
 from odigraph_loaders.sql.plsql.embedded import run_sql
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
-from odigraph_loaders.sql.plsql.variables import pasted, read_field, resolve, select
+from odigraph_loaders.sql.plsql.variables import COLLECTION_METHODS, pasted, read_field, resolve, select
 from odigraph_loaders.sql.syntax.source import MARKER
 
 _FAMILIES = {
@@ -19,7 +19,6 @@ _FAMILIES = {
     **dict.fromkeys(["TO_DATE", "TO_TIMESTAMP", "SYSDATE", "SYSTIMESTAMP", "ADD_MONTHS", "LAST_DAY"], "date"),
     **dict.fromkeys(["TRUE", "FALSE"], "boolean"),
 }
-_COLLECTION_METHODS = ("EXISTS", "NEXT", "PRIOR")
 
 
 def evaluate(expression: tree.Expression, frame: Frame, scope: Scope) -> Content:
@@ -94,7 +93,7 @@ def _as_one_value(content: Content, name: tree.Name, slot: Slot) -> Content:
 
 
 def _is_method(content: Content, fields: Sequence[str]) -> bool:
-    return fields[-1].upper() not in _COLLECTION_METHODS and select(content, fields[:-1]).position(fields[-1]) is None
+    return fields[-1].upper() not in COLLECTION_METHODS and select(content, fields[:-1]).position(fields[-1]) is None
 
 
 def _method_result(name: tree.Name, owner: Content, frame: Frame, scope: Scope) -> Content:

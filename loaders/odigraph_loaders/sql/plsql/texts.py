@@ -9,6 +9,8 @@ MAX_TEXTS = 64
 """Possible texts of one variable. The fullest are kept, and the others end as a gap."""
 MAX_TEXT_LENGTH = 4_000_000
 _MAX_PIECES = 1_000
+_KEPT_BESIDE_A_GAP = 6
+_DOCUMENTS = ("<?xml", "<!", "<html", "<HTML", "%PDF")
 
 
 class Hole(NamedTuple):
@@ -30,10 +32,10 @@ class Text(NamedTuple):
 
     @property
     def size(self) -> int:
-        return sum(len(piece) if isinstance(piece, str) else 1 for piece in self.pieces)
+        return sum(map(len, self.pieces))
 
     def agrees_with(self, other: "Text") -> bool:
-        ways = dict(self.choices)
+        ways = dict(self.choices) if other.choices else {}
         return all(ways.get(fork, way) == way for fork, way in other.choices)
 
     def with_pieces(self, pieces: Iterable[Piece]) -> "Text":
@@ -64,12 +66,18 @@ def order(text: Text) -> tuple[int, list[str]]:
 
 def bounded(texts: Iterable[Text]) -> Texts:
     kept = frozenset(ANY_TEXT if _is_unbounded(text) else text for text in texts)
-    if len(kept) > MAX_TEXTS:
+    limit = _KEPT_BESIDE_A_GAP + 1 if ANY_TEXT in kept else MAX_TEXTS
+    if len(kept) > limit:
         kept = unforked(kept)
-    return kept if len(kept) <= MAX_TEXTS else frozenset([*sorted(kept, key=order)[: MAX_TEXTS // 2], ANY_TEXT])
+    if len(kept) <= limit:
+        return kept
+    return frozenset([*sorted(kept - {ANY_TEXT}, key=order)[:_KEPT_BESIDE_A_GAP], ANY_TEXT])
 
 
 def _is_unbounded(text: Text) -> bool:
+    """A document is never run, and following all the ways in which it grows is costly."""
+    if text.pieces and isinstance(first := text.pieces[0], str) and first.startswith(_DOCUMENTS):
+        return True
     return text.size > MAX_TEXT_LENGTH or len(text.pieces) > _MAX_PIECES or _ANYTHING in text.pieces
 
 

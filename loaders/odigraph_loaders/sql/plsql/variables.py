@@ -17,8 +17,8 @@ from odigraph_loaders.sql.syntax.source import MARKER
 from odigraph_loaders.trace import Access, Origin, Table, TracedFlow
 
 _AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
-_COUNTING_METHODS = ("COUNT", "LIMIT", "EXISTS")
 _SUBSCRIPT_METHODS = ("FIRST", "LAST", "NEXT", "PRIOR")
+COLLECTION_METHODS = ("COUNT", "LIMIT", "EXISTS", *_SUBSCRIPT_METHODS)
 
 
 def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> tuple[Entity, int] | None:
@@ -40,7 +40,7 @@ def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> 
 def select(content: Content, fields: Sequence[str]) -> Content:
     """Follows field names and the methods of collections."""
     for name in fields:
-        if content.position(name) is None and name.upper() in (*_COUNTING_METHODS, *_SUBSCRIPT_METHODS):
+        if content.position(name) is None and name.upper() in COLLECTION_METHODS:
             return Content(content.keys if name.upper() in _SUBSCRIPT_METHODS else NONE, content.shaping)
         content = content.field(name)
     return content
@@ -50,7 +50,7 @@ def read_field(content: Content, fields: Sequence[str], frame: Frame, line: int)
     """A record of an unknown type has its query's names, which need not be those that the code uses."""
     for depth, name in enumerate(fields):
         row = select(content, fields[:depth])
-        if row.ordered and row.position(name) is None and name.upper() not in (*_COUNTING_METHODS, *_SUBSCRIPT_METHODS):
+        if row.ordered and row.position(name) is None and name.upper() not in COLLECTION_METHODS:
             return _by_table(row, frame, line)
     return select(content, fields)
 
