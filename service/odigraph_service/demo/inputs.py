@@ -11,6 +11,8 @@ from odigraph_service.estate import Estate
 
 INPUT_FOLDERS = ("exports", "database", "scheduler")
 CONFIG_FILE = "odigraph.toml"
+UNITY_LINEAGE_FILE = "unity/column_lineage.csv"
+"""From a migration under way, in which FACT_SALES.SELLER_ID was wired to the store's id by mistake."""
 
 
 def write_inputs(folder: Path, today: date) -> None:

@@ -1,0 +1,177 @@
+"""Compares a graph with Unity's lineage, and sums up."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from difflib import get_close_matches
+
+from odigraph.comparison.answer import (
+    Comparison,
+    Doubt,
+    JobProgress,
+    Status,
+    Suggestion,
+    Summary,
+    TableProgress,
+    Unchecked,
+)
+from odigraph.comparison.expectations import Expectations
+from odigraph.comparison.lineage import UnityLineage
+from odigraph.comparison.rules import NameRules, Rule
+from odigraph.comparison.statuses import Judge, Judged
+from odigraph.comparison.suggestions import Guess, guesses, suggestions
+from odigraph.errors import InputError
+from odigraph.model import FlowType, Node, Subtype
+from odigraph.queries.entities import counted
+from odigraph.queries.gaps import GapRecord
+from odigraph.queries.loads import Load, loads
+from odigraph.queries.reader import Nodes
+from odigraph.stores.protocol import Snapshot
+
+_MOST_HINTS = 8
+
+
+def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None = None) -> Comparison:
+    """Raises InputError, rather than report that nothing was migrated, where the two sides do not meet at all."""
+    if not lineage.links:
+        raise InputError(f"The lineage holds no flow into a table: {counted(lineage.rows, 'row')} to compare.")
+    nodes = Nodes(snapshot)
+    found = loads(snapshot, nodes)
+    expected = Expectations(snapshot, found.loads, lineage, rules or NameRules())
+    guessed = guesses(expected, lineage)
+    hints = suggestions(guessed, [expected.datasets[dataset] for dataset in expected.in_use])
+    judge = Judge(expected, lineage, nodes)
+    warnings = list(_idle_rules(expected, guessed, hints, anything_migrated=bool(judge.migrated)))
+    if not judge.migrated:
+        raise InputError(
+            "No table that ODI loads is mapped to a table that the lineage shows being written."
+            + _advice(expected, hints)
+        )
+
+    judged = sorted(judge.flows(), key=lambda one: (one[0].target, one[0].target_database or "", one[0].source))
+    migrated = [
+        load
+        for load in found.loads
+        if expected.table(load.target.id) in judge.migrated and not expected.naming.is_ignored(load.target.id, "")
+    ]
+    tables = _table_progress(judged, expected)
+    started = {(load.target.name, load.target.attributes.get("database")) for load in migrated}
+    begun = [table for table in tables if (table.table, table.database) in started or table.rerouted]
+    summary = Summary(
+        *_counts(Counter(flow.status for flow, _ in judged)),
+        level="column" if judge.by_column else "table",
+        tables=len(tables),
+        migrated_tables=len(begun),
+        uncertain_tables=sum(1 for table in begun if table.gaps),
+        ignored=judge.ignored,
+        lineage_rows=lineage.rows,
+    )
+    return Comparison(
+        summary,
+        [flow for flow, _ in judged],
+        tables,
+        _job_progress(judged),
+        _unchecked(migrated, expected),
+        _doubts(migrated, found.other_gaps),
+        hints,
+        warnings,
+        snapshot.info.context,
+        snapshot.info.harvested_at,
+    )
+
+
+def _idle_rules(
+    expected: Expectations, guessed: Iterable[Guess], hints: list[Suggestion], *, anything_migrated: bool
+) -> Iterator[str]:
+    """A rule that finds no table is a mistake, unless it may just be ahead of the migration."""
+    sought: defaultdict[Rule, dict[str, str]] = defaultdict(dict)
+    for dataset, claims in expected.naming.claims.items():
+        for claim in claims:
+            sought[claim.rule][dataset] = claim.table
+    elsewhere = {guess.dataset.id for guess in guessed if guess.schema}
+    schemas = {_holder(table) for table in expected.unity_tables}
+    for rule, tables in sought.items():
+        if expected.unity_tables.isdisjoint(tables.values()):
+            example = min(tables.values())
+            problem = f"{rule} matches nothing in the lineage, which has no table such as {example}."
+            is_misspelt = get_close_matches(_holder(example), schemas - {_holder(example)}, cutoff=0.88)
+            if not anything_migrated or is_misspelt or elsewhere.intersection(tables):
+                raise InputError(problem + _advice(expected, hints))
+            yield problem
+
+
+def _holder(table: str) -> str:
+    return table.rpartition("/" if "/" in table else ".")[0]
+
+
+def _advice(expected: Expectations, hints: Collection[Suggestion]) -> str:
+    schemas = sorted({_holder(table) for table in expected.unity_tables} - {""})
+    text = f" The lineage's schemas are: {', '.join(schemas[:20])}{', …' if len(schemas) > 20 else '.'}"
+    if not hints:
+        return f"{text} Map ODI's schemas to them, as in --map DW=main.gold."
+    lines = [f"\n  --map {hint.rule}  ({hint.reason})" for hint in hints]
+    return f"{text}\nThese mappings look likely:{''.join(lines[:_MOST_HINTS])}"
+
+
+def _counts(statuses: Counter[Status]) -> tuple[int, int, int, int, int, int, int]:
+    matched, rerouted, not_observed, not_migrated, only_in_unity = (statuses[status] for status in Status)
+    flows = matched + rerouted + not_observed + not_migrated
+    percent = 100 * (matched + rerouted) // flows if flows else 0
+    return flows, matched, rerouted, not_observed, not_migrated, only_in_unity, percent
+
+
+def _table_progress(judged: Iterable[Judged], expected: Expectations) -> list[TableProgress]:
+    statuses: defaultdict[str, Counter[Status]] = defaultdict(Counter)
+    for flow, evidence in judged:
+        statuses[evidence[0].load.target.id][flow.status] += 1
+    gaps = Counter(target for target, _ in {(load.target.id, gap.id) for load in expected.loads for gap in load.gaps})
+    tables = [
+        TableProgress(
+            *_counts(counts),
+            table=expected.datasets[dataset].name,
+            database=expected.datasets[dataset].attributes.get("database"),
+            unity_table=expected.table(dataset) if dataset in expected.counterparts else None,
+            gaps=gaps[dataset],
+        )
+        for dataset, counts in statuses.items()
+    ]
+    return sorted(tables, key=lambda table: (table.table, table.database or ""))
+
+
+def _job_progress(judged: Iterable[Judged]) -> list[JobProgress]:
+    statuses: defaultdict[str, Counter[Status]] = defaultdict(Counter)
+    jobs: dict[str, Node] = {}
+    for flow, evidence in judged:
+        for id_, job in {load.job.id: load.job for load, _ in evidence if load.job}.items():
+            jobs[id_] = job
+            statuses[id_][flow.status] += 1
+    return [
+        JobProgress(*_counts(statuses[job.id]), job.name, job.kind, job.attributes.get("project"))
+        for job in sorted(jobs.values(), key=lambda job: (job.name, job.id))
+    ]
+
+
+def _unchecked(migrated: Collection[Load], expected: Expectations) -> list[Unchecked]:
+    items: dict[Unchecked, None] = {}
+    sourced: dict[str, set[str]] = {load.target.id: set() for load in migrated}
+    for load in migrated:
+        for flow in load.flows:
+            target = expected.ends[flow.target]
+            if flow.subtype.type is FlowType.DIRECT:
+                sourced[load.target.id].add(target.column)
+            if flow.subtype is not Subtype.IDENTITY:
+                job = load.job.name if load.job else None
+                items[Unchecked(flow.subtype.lower(), target.name, job, flow.expression)] = None
+    expected.load_columns(sourced)
+    for dataset, columns in sourced.items():
+        for column in expected.columns_of(dataset):
+            if column not in columns:
+                items[Unchecked("no_source", f"{expected.datasets[dataset].name}.{column}", None, None)] = None
+    return sorted(items, key=lambda item: (item.target, item.kind))
+
+
+def _doubts(migrated: Iterable[Load], others: Iterable[GapRecord]) -> list[Doubt]:
+    tables = defaultdict(set)
+    for load in migrated:
+        for gap in load.gaps:
+            tables[gap].add(load.target.name)
+    return [*(Doubt(gap, tuple(sorted(names))) for gap, names in tables.items()), *(Doubt(gap, ()) for gap in others)]

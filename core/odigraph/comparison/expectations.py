@@ -1,0 +1,135 @@
+"""ODI's side of a comparison: what flows, and what each of its tables and columns is called in Unity."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from odigraph import ids
+from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, UnityLineage
+from odigraph.comparison.naming import Naming
+from odigraph.comparison.rules import NameRules
+from odigraph.model import Flow, FlowType, Kind, Node
+from odigraph.openlineage_names import dataset_name
+from odigraph.queries.containers import columns_of
+from odigraph.queries.loads import Load
+from odigraph.stores.protocol import Snapshot
+
+
+class Evidence(NamedTuple):
+    load: Load
+    flow: Flow
+
+
+class End(NamedTuple):
+    """A column of ODI's or, without `column`, a dataset."""
+
+    dataset: Node
+    column: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset.name}.{self.column}" if self.column else self.dataset.name
+
+
+class Expectations:
+    """Both sides meet in one set of table names: Unity's where it has the table, and the dataset's id otherwise."""
+
+    def __init__(self, snapshot: Snapshot, loads: list[Load], lineage: UnityLineage, rules: NameRules) -> None:
+        self.datasets = {dataset.id: dataset for dataset in snapshot.scan_nodes([Kind.DATASET])}
+        self._snapshot = snapshot
+        self._columns: dict[str, list[str]] = {}
+        self.unity_tables = lineage.tables()
+        self.loads = loads
+        self.ends = {end: self._end(end) for load in loads for flow in load.flows for end in flow[:2]}
+        self.in_use = {end.dataset.id for end in self.ends.values()}
+        self.naming = Naming(rules, self.datasets.values(), self.in_use)
+        self.counterparts = {
+            dataset: found for dataset in sorted(self.in_use) if (found := self._counterparts(dataset, lineage))
+        }
+        self.aliases = _aliases(self.counterparts.values())
+        """For a dataset that Unity has more than once, the one name that stands for the others."""
+        self.shared = {self.table(dataset) for dataset in self.counterparts}
+        self.places = {id_: self._place(end) for id_, end in self.ends.items()}
+        self.naming.refuse_unused_column_rules()
+
+    def table(self, dataset: str) -> str:
+        found = self.counterparts.get(dataset)
+        return self.aliases.get(found[0], found[0]) if found else dataset
+
+    def unity_name(self, end: str) -> str | None:
+        """What the rules call it, whether or not Unity has it."""
+        dataset = self.ends[end].dataset.id
+        tables = self.counterparts.get(dataset) or [claim.table for claim in self.naming.claims.get(dataset, ())]
+        return dotted((tables[0], self.places[end][1])) if tables else None
+
+    def direct_flows(self, *, by_column: bool) -> dict[tuple[str, str], list[Evidence]]:
+        """Each once, by its ends' ids. Both are datasets where either column is unknown, or without `by_column`."""
+        flows = defaultdict(list)
+        for load in self.loads:
+            for flow in load.flows:
+                if flow.subtype.type is FlowType.DIRECT:
+                    source, target = flow[:2]
+                    if not (by_column and self.ends[source].column and self.ends[target].column):
+                        source, target = self._dataset_end(source), self._dataset_end(target)
+                    if source != target:
+                        flows[source, target].append(Evidence(load, flow))
+        return flows
+
+    def links(self, pairs: Iterable[tuple[str, ...]]) -> dict[str, set[Link]]:
+        links = defaultdict(set)
+        for source_id, target_id in pairs:
+            source, target = self.places[source_id], self.places[target_id]
+            if source != target:
+                links[target[0]].add((*source, target[1]))
+        return links
+
+    def load_columns(self, datasets: Iterable[str]) -> None:
+        """Those that take part in no flow too, for `columns_of`."""
+        wanted = [dataset for dataset in datasets if dataset not in self._columns]
+        self._columns.update({dataset: [] for dataset in wanted})
+        for column in columns_of(self._snapshot, wanted):
+            self._columns[ids.dataset_of(column)].append(ids.parts(column)[-1])
+
+    def columns_of(self, dataset: str) -> list[str]:
+        if dataset not in self._columns:
+            self.load_columns([dataset])
+        return self._columns[dataset]
+
+    def column_named(self, dataset: str, unity_column: str) -> str:
+        """ODI's name for a column of Unity's, or else Unity's own."""
+        names = (name for name in self.columns_of(dataset) if self.naming.column(dataset, name) == unity_column)
+        return next(names, unity_column)
+
+    def _end(self, end: str) -> End:
+        id_ = ids.dataset_of(end)
+        dataset = self.datasets.setdefault(id_, Node(id_, Kind.DATASET, ids.parts(id_)[-1]))
+        return End(dataset, ids.parts(end)[-1] if ids.is_column(end) else WHOLE_TABLE)
+
+    def _dataset_end(self, end: str) -> str:
+        dataset = self.ends[end].dataset
+        if dataset.id not in self.ends:
+            self.ends[dataset.id] = End(dataset, WHOLE_TABLE)
+            self.places[dataset.id] = (self.table(dataset.id), WHOLE_TABLE)
+        return dataset.id
+
+    def _place(self, end: End) -> Column:
+        return self.table(end.dataset.id), end.column and self.naming.column(end.dataset.id, end.column)
+
+    def _counterparts(self, dataset: str, lineage: UnityLineage) -> list[str]:
+        claimed = [claim.table for claim in self.naming.claims.get(dataset, ())]
+        itself = lineage.addresses.get(dataset_name(self.datasets[dataset]).address) if lineage.addresses else None
+        return [table for table in dict.fromkeys([*claimed, itself]) if table and table in self.unity_tables]
+
+
+def dotted(column: Column) -> str:
+    return ".".join(filter(None, column))
+
+
+def _aliases(groups: Iterable[list[str]]) -> dict[str, str]:
+    aliases: dict[str, str] = {}
+    for group in (group for group in groups if len(group) > 1):
+        first = aliases.get(group[0], group[0])
+        joined = {aliases.get(table, table) for table in group} - {first}
+        aliases.update({table: first for table, alias in aliases.items() if alias in joined})
+        aliases.update(dict.fromkeys(joined, first))
+    return aliases

@@ -1,0 +1,46 @@
+"""The lineage of the new jobs, with each edge once and every name in lower case."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+Column = tuple[str, str]
+"""A table and one of its columns."""
+WHOLE_TABLE = ""
+"""Stands for the column where only the table is known."""
+
+Link = tuple[str, str, str]
+"""Into a given table: the source table, the source column and the target column."""
+
+
+@dataclass(slots=True)
+class UnityLineage:
+    """Readers fill it. A table is `catalog.schema.table`, or a path."""
+
+    links: defaultdict[str, dict[Link, bool]] = field(default_factory=lambda: defaultdict(dict))
+    """By target table; one that is written from no source has none. A link is False where Unity only saw it through
+    a view, so it can confirm an ODI flow but is no flow of its own."""
+    addresses: dict[str, str] = field(default_factory=dict)
+    """The table behind each OpenLineage address, which identifies a dataset with no mapping."""
+    rows: int = 0
+
+    def add(self, source: Column, target: Column, *, direct: bool = True) -> None:
+        if not (source[1] and target[1]):
+            source, target = (source[0], WHOLE_TABLE), (target[0], WHOLE_TABLE)
+        if source != target:
+            links, link = self.links[target[0]], (*source, target[1])
+            links[link] = direct or links.get(link, False)
+
+    def add_written(self, table: str) -> None:
+        self.links.setdefault(table, {})
+
+    def has_columns(self) -> bool:
+        return any(column for links in self.links.values() for _, column, _ in links)
+
+    def tables(self) -> set[str]:
+        return {source for links in self.links.values() for source, _, _ in links}.union(self.links)
+
+
+def folded(name: str) -> str:
+    """Unity compares names without case, and quotes odd ones in backticks."""
+    name = name.strip().replace("`", "").lower()
+    return name.removeprefix("dbfs:").rstrip("/") if "/" in name else name

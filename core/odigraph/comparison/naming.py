@@ -1,0 +1,136 @@
+"""Applies the rules to a graph's datasets."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from odigraph.comparison.lineage import folded
+from odigraph.comparison.rules import NameRules, Rule, Scope
+from odigraph.errors import InputError
+from odigraph.model import Node
+
+
+class Claim(NamedTuple):
+    """What one rule calls one dataset."""
+
+    rule: Rule
+    scope: Scope
+    table: str
+
+
+class Naming:
+    def __init__(self, rules: NameRules, datasets: Iterable[Node], in_use: Collection[str]) -> None:
+        """Refuses a rule that names nothing, or that names a schema which datasets `in_use` have on two databases."""
+        self._ignored = rules.ignored
+        self._column_rules = sorted((rule for rule in rules.rules if Scope.COLUMN in rule.scopes), key=_vagueness)
+        self._used_column_rules: set[Rule] = set()
+        self._datasets = {dataset.id: dataset for dataset in datasets}
+        table_rules = [rule for rule in rules.rules if Scope.COLUMN not in rule.scopes]
+        claims = self._all_claims(table_rules)
+        self.claims = {dataset: _strongest(claims[dataset]) for dataset in self._datasets if dataset in claims}
+        self._refuse_ambiguity(in_use)
+
+    def column(self, dataset: str, column: str) -> str:
+        for rule in self._column_rules:
+            if match := rule.odi.match(_column_spellings(self._datasets[dataset], column)):
+                self._used_column_rules.add(rule)
+                return folded(rule.filled(match))
+        return folded(column)
+
+    def refuse_unused_column_rules(self) -> None:
+        """To be called once `column` has seen every column."""
+        for rule in self._column_rules:
+            if rule not in self._used_column_rules:
+                raise InputError(f"{rule} matches no column that an ODI job loads or reads. Name SCHEMA.TABLE.COLUMN.")
+
+    def is_ignored(self, dataset: str, column: str) -> bool:
+        if not self._ignored:
+            return False
+        node = self._datasets[dataset]
+        spellings = [*_spellings(node, node.name), *(_column_spellings(node, column) if column else ())]
+        return any(pattern.match(spellings) for pattern in self._ignored)
+
+    def _all_claims(self, rules: Iterable[Rule]) -> dict[str, list[Claim]]:
+        named: dict[Scope, defaultdict[str, list[Node]]] = {scope: defaultdict(list) for scope in Scope}
+        for dataset in self._datasets.values():
+            for scope, name in _names(dataset):
+                for spelling in _spellings(dataset, name):
+                    named[scope][spelling.lower()].append(dataset)
+        claims = defaultdict(list)
+        for rule in rules:
+            found = {
+                dataset.id: Claim(rule, scope, _unity_table(rule.filled(match), scope, dataset))
+                for scope in rule.scopes[::-1]
+                # Reversed, so that the plainest spelling is the one whose match is kept.
+                for match in sorted(_matches(rule, named[scope]), key=lambda match: -len(match.string))
+                for dataset in named[scope][match.string]
+            }
+            if not found:
+                raise InputError(f"{rule} matches nothing in the graph. {_alternatives(rule, named)}")
+            for dataset_id, claim in found.items():
+                claims[dataset_id].append(claim)
+        return claims
+
+    def _refuse_ambiguity(self, in_use: Collection[str]) -> None:
+        databases: defaultdict[Rule, dict[str | None, Node]] = defaultdict(dict)
+        for dataset in (self._datasets[one] for one in self.claims if one in in_use):
+            for claim in self.claims[dataset.id]:
+                if claim.rule.odi.is_exact:
+                    databases[claim.rule].setdefault(dataset.attributes.get("database"), dataset)
+        for rule, examples in databases.items():
+            # A dataset on no known database cannot be picked by a server.
+            if len(located := [node for database, node in examples.items() if database]) > 1:
+                choices = " or ".join(qualified(node, rule.odi.text) for node in located)
+                raise InputError(f"{rule} is ambiguous: {len(located)} databases have {rule.odi.text}. Use {choices}.")
+
+
+def qualified(dataset: Node, name: str) -> str:
+    return f"{(dataset.attributes.get('servers') or [dataset.attributes.get('database')])[0]}:{name}"
+
+
+def _names(dataset: Node) -> Iterator[tuple[Scope, str]]:
+    schema = dataset.attributes.get("schema", "")
+    yield Scope.SCHEMA, schema
+    yield Scope.TABLE, dataset.name
+    if dataset.attributes.get("database") == "file":
+        yield Scope.TABLE, f"{schema}/{dataset.attributes.get('table')}"
+
+
+def _spellings(dataset: Node, name: str) -> list[str]:
+    places = [*dataset.attributes.get("servers", ()), dataset.attributes.get("database")]
+    return [name, *(f"{place}:{name}" for place in places if place)]
+
+
+def _column_spellings(dataset: Node, column: str) -> list[str]:
+    return _spellings(dataset, f"{dataset.name}.{column}")
+
+
+def _matches(rule: Rule, named: Mapping[str, object]) -> Iterator[re.Match[str]]:
+    spellings = named.keys() & {rule.odi.text.lower()} if rule.odi.is_exact else named.keys()
+    return filter(None, (rule.odi.match([spelling]) for spelling in spellings))
+
+
+def _unity_table(name: str, scope: Scope, dataset: Node) -> str:
+    if scope is Scope.TABLE:
+        return folded(name)
+    return f"{folded(name)}{'/' if '/' in name else '.'}{folded(dataset.attributes.get('table', dataset.name))}"
+
+
+def _vagueness(rule: Rule) -> tuple[bool, bool]:
+    return not rule.odi.is_exact, ":" not in rule.odi.text
+
+
+def _strongest(claims: list[Claim]) -> list[Claim]:
+    """Rules with the same left side all hold: a table may be in Unity more than once."""
+    best = min(claims, key=lambda claim: (-claim.scope, _vagueness(claim.rule)))
+    return [claim for claim in claims if claim.rule.odi.text.lower() == best.rule.odi.text.lower()]
+
+
+def _alternatives(rule: Rule, named: Mapping[Scope, Mapping[str, list[Node]]]) -> str:
+    spellings = [spelling for scope in rule.scopes for spelling in named[scope]]
+    if close := get_close_matches(rule.odi.text.lower(), spellings, cutoff=0.75):
+        return f"Did you mean {' or '.join(map(str.upper, close))}?"
+    schemas = sorted({nodes[0].attributes.get("schema", "") for nodes in named[Scope.SCHEMA].values()} - {""})
+    return f"Its schemas are: {', '.join(schemas[:20])}{', …' if len(schemas) > 20 else '.'}"

@@ -1,0 +1,169 @@
+"""Which edges of two graphs join the same ends. It knows no names, only which tables both graphs have.
+
+A table that only one graph has is looked through: an edge out of it stands for all that flows into it.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link
+
+Via = tuple[Column, ...]
+"""The columns between two ends, upstream first."""
+Pair = tuple[Column, Column]
+
+
+class Side:
+    """One graph, walked upstream. A table's columns are indexed when the walk first gets there."""
+
+    def __init__(self, links: Mapping[str, Iterable[Link]], shared: Collection[str]) -> None:
+        self._links = links
+        self._shared = shared
+        self._indexed: dict[str, dict[str, list[Column]]] = {}
+        self._ends: dict[Column, dict[Column, Via]] = {}
+        self._own = self._tables_fed_by_shared()
+
+    def sources_by_column(self, table: str) -> Mapping[str, list[Column]]:
+        if table not in self._indexed:
+            columns = self._indexed.setdefault(table, defaultdict(list))
+            for source_table, source_column, column in self._links.get(table, ()):
+                columns[column].append((source_table, source_column))
+        return self._indexed[table]
+
+    def sources(self, column: Column) -> list[Column]:
+        return self.sources_by_column(column[0]).get(column[1], [])
+
+    def inner_sources(self, column: Column) -> list[Column]:
+        """The sources of a column that is looked through."""
+        return self.sources(column) if column[0] in self._own else []
+
+    def ends(self, column: Column) -> Mapping[Column, Via]:
+        """The nearest columns, from `column` upstream, that are not looked through, each with a shortest way."""
+        if not self.inner_sources(column):
+            return {column: ()}
+        if column not in self._ends:
+            later: dict[Column, Column | None] = {column: None}
+            queue, ends = [column], []
+            for current in queue:
+                if not (sources := self.inner_sources(current)):
+                    ends.append(current)
+                for source in sorted(source for source in sources if source not in later):
+                    later[source] = current
+                    queue.append(source)
+            self._ends[column] = {end: _way(later, end) for end in ends} or {column: ()}
+        return self._ends[column]
+
+    def detour(self, start: Column, goals: Collection[Column], avoided: str) -> dict[Column, Via]:
+        """The goals upstream of `start`, through any tables but theirs. Empty if anything else flows into it too."""
+        goal_tables = {table for table, _ in goals} | {avoided}
+        later: dict[Column, Column | None] = {start: None}
+        stack, reached = [start], []
+        while stack:
+            current = stack.pop()
+            if current in goals:
+                reached.append(current)
+                continue
+            if current[0] in goal_tables or not (sources := self.sources(current)):
+                return {}
+            for source in sorted(source for source in sources if source not in later):
+                later[source] = current
+                stack.append(source)
+        return {goal: _way(later, goal) for goal in reached}
+
+    def _tables_fed_by_shared(self) -> set[str]:
+        fed = defaultdict(list)
+        for target, links in self._links.items():
+            if target not in self._shared:
+                for source in {link[0] for link in links}:
+                    fed[source].append(target)
+        queue, found = list(self._shared), set()
+        for table in queue:
+            new = [target for target in fed.get(table, ()) if target not in found]
+            found.update(new)
+            queue += new
+        return found
+
+
+def _way(later: Mapping[Column, Column | None], end: Column) -> Via:
+    way = []
+    while following := later[end]:
+        way.append(end := following)
+    return tuple(way)
+
+
+class Surplus(NamedTuple):
+    source: Column
+    target: Column
+    via: Via
+
+
+@dataclass(slots=True)
+class Routes:
+    """An ODI edge that is neither in Unity nor rerouted is not there."""
+
+    rerouted: dict[Pair, Via] = field(default_factory=dict)
+    """With Unity's way, where it has columns between the ends."""
+    surplus: list[Surplus] = field(default_factory=list)
+
+
+def find_routes(odi: Side, unity: Side, conditions: Side, targets: Iterable[str]) -> Routes:
+    """`conditions` is `odi` with its indirect edges too: Unity may record those, and need not."""
+    routes = Routes()
+    for table in targets:
+        expected, observed = odi.sources_by_column(table), unity.sources_by_column(table)
+        for name in sorted(expected.keys() | observed.keys()):
+            if set(expected.get(name, ())) != set(observed.get(name, ())):
+                _reconcile((table, name), odi, unity, conditions, routes)
+    return routes
+
+
+def _reconcile(target: Column, odi: Side, unity: Side, conditions: Side, routes: Routes) -> None:
+    expected, observed = _ends_into(odi, target), _ends_into(unity, target)
+    tolerated = expected.keys() | _ends_into(conditions, target).keys()
+    missing, surplus = expected.keys() - observed.keys(), observed.keys() - tolerated
+    # A table that both graphs have may be put in or left out too, but only in place of an edge that is gone.
+    arrived = dict(observed)
+    for end in sorted(surplus) if missing else ():
+        if missing.intersection(ways := unity.detour(end, expected, target[0])):
+            arrived = {goal: way + observed[end] for goal, way in ways.items()} | arrived
+            surplus.remove(end)
+    for end in sorted(missing - arrived.keys()):
+        if replaced := (observed.keys() - tolerated).intersection(odi.detour(end, observed, target[0])):
+            arrived[end] = observed[min(replaced)]
+            surplus -= replaced
+
+    direct = set(unity.sources(target))
+    for source, into in _edges_upstream(odi, target):
+        ends = odi.ends(source)
+        if not (into == target and source in direct) and all(end in arrived or end == target for end in ends):
+            routes.rerouted.setdefault((source, into), min((arrived.get(end, ()) for end in ends), key=len))
+    routes.surplus += [Surplus(end, target, observed[end]) for end in surplus]
+
+
+def _ends_into(side: Side, target: Column) -> dict[Column, Via]:
+    ends: dict[Column, Via] = {}
+    for source in sorted(side.sources(target)):
+        for end, via in side.ends(source).items():
+            if end != target and (end not in ends or len(via) < len(ends[end])):
+                ends[end] = via
+    return ends
+
+
+def _edges_upstream(side: Side, target: Column) -> Iterator[Pair]:
+    """The edges into `target`, and into all that is looked through on the way there."""
+    queue, seen = [target], {target}
+    for column in queue:
+        for source in side.sources(column) if column == target else side.inner_sources(column):
+            yield source, column
+            if source not in seen:
+                seen.add(source)
+                queue.append(source)
+
+
+def between_tables(links: Mapping[str, Iterable[Link]]) -> dict[str, set[Link]]:
+    return {
+        target: {(source, WHOLE_TABLE, WHOLE_TABLE) for source in {link[0] for link in into} if source != target}
+        for target, into in links.items()
+    }

@@ -1,0 +1,147 @@
+"""Rows of system.access.column_lineage and table_lineage, wherever they were read from."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from functools import cache, lru_cache
+from operator import itemgetter
+from typing import Any
+
+from odigraph.comparison.lineage import WHOLE_TABLE, UnityLineage, folded
+from odigraph.errors import InputError
+
+Row = Sequence[Any]
+
+_SIDES = ("source", "target")
+_NULLS = frozenset({"", "null", "\\n", "(null)", "<null>", "[null]", "#n/a"})
+_FALSE = frozenset({"false", "f", "0", "no", "n", "falsch", "faux", "falso"})
+_DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
+_NAME_PARTS = ("table_catalog", "table_schema", "table_name")
+_END_FIELDS = ("table_full_name", *_NAME_PARTS, "path", "column_name")
+_FIELDS = (*(f"{side}_{field}" for side in _SIDES for field in _END_FIELDS), "direct_access", "event_date")
+
+
+class _Names(dict[Any, str]):
+    """Each cell's folded text, worked out once. A null of any spelling is empty."""
+
+    def __missing__(self, cell: Any) -> str:
+        name = folded(cell) if isinstance(cell, str) else ""
+        self[cell] = name = "" if name in _NULLS else sys.intern(name)
+        return name
+
+
+def field_name(heading: object) -> str:
+    """`Source Table Full Name` and `sourceTableFullName` are both `source_table_full_name`."""
+    return "_".join(re.findall("[a-z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", str(heading)).lower()))
+
+
+def missing_fields(header: Iterable[object]) -> list[str]:
+    """The fields that a header needs besides those it has."""
+    fields = set(map(field_name, header))
+    missing = [
+        f"{side}_table_full_name"
+        for side in _SIDES
+        if f"{side}_table_full_name" not in fields and not fields >= {f"{side}_{part}" for part in _NAME_PARTS}
+    ]
+    absent_columns = [f"{side}_column_name" for side in _SIDES if f"{side}_column_name" not in fields]
+    return missing + absent_columns if len(absent_columns) == 1 else missing
+
+
+def add_rows(lineage: UnityLineage, header: Sequence[object], rows: Iterable[Row], since: date | None = None) -> None:
+    """Each row has a cell for each heading. Rows from before `since` are left out."""
+    _require_fields(header)
+    places = {field_name(heading): place for place, heading in enumerate(header)}
+    names = _Names()
+    source_table, target_table = (_table_reader(places, side, names) for side in _SIDES)
+    source_place, target_place = (places.get(f"{side}_column_name") for side in _SIDES)
+    access_place = places.get("direct_access")
+    is_direct = cache(lambda cell: str(cell).strip().lower() not in _FALSE)
+    source_column = target_column = WHOLE_TABLE
+    for row in _recent(rows, places, since) if since else rows:
+        lineage.rows += 1
+        if not (target := target_table(row)):
+            continue
+        if not (source := source_table(row)):
+            lineage.add_written(target)
+            continue
+        if source_place is not None and target_place is not None:
+            source_column, target_column = names[row[source_place]], names[row[target_place]]
+        direct = access_place is None or is_direct(row[access_place])
+        lineage.add((source, source_column), (target, target_column), direct=direct)
+
+
+def add_records(lineage: UnityLineage, records: Iterable[Mapping[str, Any]], since: date | None = None) -> None:
+    """A record may leave out its null fields, as Spark's JSON does."""
+    seen: dict[str, None] = {}
+
+    @cache
+    def keys_of_fields(keys: tuple[str, ...]) -> list[str]:
+        named = {field_name(key): key for key in keys}
+        seen.update(dict.fromkeys(named))
+        named.setdefault("event_date", named.get("event_time", ""))
+        return [named.get(field, "") for field in _FIELDS]
+
+    rows = ([_cell(record.get(key)) for key in keys_of_fields(tuple(record))] for record in records)
+    add_rows(lineage, _FIELDS, rows, since)
+    if seen:
+        _require_fields(list(seen))
+
+
+def lineage_from_rows(rows: Iterable[Any], since: date | None = None) -> UnityLineage:
+    """`rows` are mappings, or Spark's Rows: `lineage_from_rows(spark.sql(…).toLocalIterator())`."""
+    lineage = UnityLineage()
+    add_records(lineage, (row if isinstance(row, Mapping) else row.asDict() for row in rows), since)
+    return lineage
+
+
+def day_of(moment: object) -> date:
+    """Only year-first dates are read, since 01/02/2024 is two different days."""
+    try:
+        if found := _DAY.match(str(moment).strip()):
+            return date(*map(int, found.groups()))
+    except ValueError:
+        pass
+    raise InputError(
+        f"'{moment}' is not a date like 2024-01-31, so the time window cannot be applied."
+        " Save the dates in that form, or leave out --since."
+    )
+
+
+def _require_fields(header: Sequence[object]) -> None:
+    if missing := missing_fields(header):
+        raise InputError(
+            f"The lineage has no column {' and no '.join(missing)}. It has: {', '.join(map(str, header[:30]))}."
+            " Export system.access.column_lineage or table_lineage with its header."
+        )
+
+
+def _cell(value: object) -> str | None:
+    """pandas has NaN for null."""
+    return None if value is None or isinstance(value, float) else str(value)
+
+
+def _recent(rows: Iterable[Row], places: Mapping[str, int], since: date) -> Iterator[Row]:
+    place = places.get("event_date", places.get("event_time"))
+    if place is None:
+        raise InputError("The lineage has no column event_date or event_time, which --since needs.")
+    is_recent = lru_cache(maxsize=1000)(lambda moment: day_of(moment) >= since)
+    return (row for row in rows if is_recent(row[place]))
+
+
+def _table_reader(places: Mapping[str, int], side: str, names: _Names) -> Callable[[Row], str]:
+    """A file that is read by its path has no table name."""
+    full, path = places.get(f"{side}_table_full_name"), places.get(f"{side}_path")
+    parts = [places[field] for field in (f"{side}_{part}" for part in _NAME_PARTS) if field in places]
+    pick_parts = itemgetter(*parts) if len(parts) == len(_NAME_PARTS) else None
+    joined = cache(lambda cells: ".".join(filter(None, map(names.__getitem__, cells))))
+
+    def read(row: Row) -> str:
+        return (
+            (full is not None and names[row[full]])
+            or (pick_parts and joined(pick_parts(row)))
+            or (path is not None and names[row[path]])
+            or ""
+        )
+
+    return read

@@ -1,0 +1,88 @@
+"""`odigraph compare unity`."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import odigraph
+from odigraph.comparison import UnityLineage, compare, name_rules
+from odigraph.comparison.answer import ComparedFlow
+from odigraph.comparison.gate import CONDITIONS, breaches, gated_counts
+from odigraph.config import load_config
+from odigraph.errors import InputError
+from odigraph.queries.formats import field_names
+from odigraph_loaders.unity.files import read_lineage
+from odigraph_loaders.unity.query import DEFAULT_DAYS
+from odigraph_service.cli.compare_text import comparison_lines
+from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ConfigOption, ListingFormat, StoreOption
+from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message
+from odigraph_service.cli.unity_options import LineageOption, MapOption, ProfileOption, SinceOption, first_day
+
+command = typer.Typer(help="Compare lineage with a catalog's.")
+
+
+@command.command("unity", short_help="Does every column still come from where it did in ODI?")
+def unity(
+    files: LineageOption = None,
+    warehouse: Annotated[
+        str | None, typer.Option(metavar="ID", help=f"Query the system tables, by default for {DEFAULT_DAYS} days.")
+    ] = None,
+    maps: MapOption = None,
+    since: SinceOption = None,
+    profile: ProfileOption = None,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as one page.")] = None,
+    fail_on: Annotated[
+        list[str] | None, typer.Option(metavar="WHAT", help=f"Exit with 1 on: {', '.join(CONDITIONS)}. Repeatable.")
+    ] = None,
+    everything: AllOption = False,
+    config: ConfigOption = None,
+    store: StoreOption = DEFAULT_STORE,
+    output: ListingFormat = "text",
+) -> None:
+    """Check that every column in Unity Catalog still comes from where it did in ODI.
+
+    \b
+    Examples:
+      odigraph compare unity --lineage column_lineage.csv --map STG=main.bronze --map DW=main.gold
+      odigraph compare unity --warehouse 1a2b3c --since 14d --html report.html --fail-on difference
+    """
+    if bool(files) == bool(warehouse):
+        raise InputError("Give either --lineage FILE or --warehouse ID.")
+    gated, rules = gated_counts(fail_on or ()), name_rules(maps or (), load_config(config).unity)
+    with odigraph.open(store) as graph:
+        graph.info()  # A missing store is reported before a warehouse is started.
+        if warehouse:
+            lineage = _queried(warehouse, profile, first_day(since or f"{DEFAULT_DAYS}d"))
+        else:
+            lineage = read_lineage(*files or (), since=first_day(since) if since else None)
+        result = graph.ask(compare, lineage, rules)
+
+    for warning in result.warnings:
+        print_message(f"Warning: {warning}")
+    if html:
+        from odigraph_service.unity.report import write_html_report
+
+        write_html_report(result, html)
+        print_message(f"Wrote {html}.")
+    if output == "json":
+        print_json(result)
+    elif output == "csv":
+        rows = (flow._asdict() | {"via": " > ".join(flow.via)} for flow in result.flows)
+        print_csv(rows, field_names(ComparedFlow))
+    else:
+        print_lines(comparison_lines(result, everything=everything))
+    if failed := breaches(result.summary, gated):
+        print_message(f"Failed: {', '.join(f'{number:,} {count}' for count, number in failed.items())}.")
+        raise typer.Exit(1)
+
+
+def _queried(warehouse: str, profile: str | None, since: date) -> UnityLineage:
+    # The SDK takes a second to import.
+    from odigraph_loaders.unity.warehouse import query_lineage
+    from odigraph_loaders.unity.workspace import workspace
+
+    print_message(f"Querying the lineage since {since} on warehouse {warehouse}.")
+    with workspace(profile) as client:
+        return query_lineage(client.statement_execution, warehouse, since)

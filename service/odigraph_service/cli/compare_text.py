@@ -1,0 +1,95 @@
+"""A comparison as text for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from odigraph.comparison import Comparison, Status
+from odigraph.comparison.answer import WIRING_ONLY, ComparedFlow, Counts
+from odigraph.queries.entities import spoken
+from odigraph.queries.reader import grouped
+from odigraph_service.cli.layout import heading, listed, provenance, wrapped
+from odigraph_service.cli.output import Line, Styled, table
+
+_MOST = 25
+_MOST_UNCHECKED = 10
+_COUNTS = ["Done", *(spoken(status).capitalize().replace("unity", "Unity") for status in Status)]
+_WIDEST_EXPRESSION = 70
+
+
+def comparison_lines(result: Comparison, *, everything: bool) -> Iterator[Line]:
+    most, summary = None if everything else _MOST, result.summary
+    yield from wrapped(result.verdict)
+    counts = ", ".join(f"{getattr(summary, status):,} {status}" for status in Status)
+    yield [Styled(counts + (f"; {summary.ignored:,} ignored" if summary.ignored else ""), "dim")]
+    yield from _differences(result.differences, most)
+
+    yield from heading("Tables")
+    tables = sorted(result.tables, key=_urgency)
+    rows = [[one.table, one.unity_table, *_cells(one), "uncertain" if one.gaps else ""] for one in tables[:most]]
+    yield from table(["Table", "In Unity", *_COUNTS, ""], rows, "  ")
+    yield from _more(tables, most)
+    yield from heading("Jobs")
+    jobs = sorted(result.jobs, key=_urgency)
+    yield from table(["Job", *_COUNTS], [[one.job, *_cells(one)] for one in jobs[:most]], "  ")
+    yield from _more(jobs, most)
+
+    if result.gaps:
+        yield from heading("Gaps on ODI's side that make the verdict uncertain")
+        for gap, names in result.gaps[:most]:
+            yield from wrapped(f"{gap.place} ({listed(names, 4) or 'no known table'}): {gap.detail}", "  - ")
+        yield from _more(result.gaps, most)
+    if result.suggestions:
+        yield from heading("Possible mappings, not applied")
+        yield from table([], [[f"--map {one.rule}", one.reason] for one in result.suggestions[:most]], "  ")
+        yield from _more(result.suggestions, most)
+    yield from _unchecked(result, None if everything else _MOST_UNCHECKED)
+    yield ""
+    yield provenance(result.context, result.harvested_at)
+
+
+def _differences(flows: Sequence[ComparedFlow], most: int | None) -> Iterator[Line]:
+    if flows:
+        yield from heading("Differences")
+    targets = list(grouped(flows, lambda flow: (flow.target, flow.target_database)).values())
+    for same in targets[:most]:
+        first = same[0]
+        doubt = "  uncertain" if first.uncertain else ""
+        yield ["  ", Styled(first.target, "bold"), Styled(f"  {first.job or ''}", "dim"), Styled(doubt, "yellow")]
+        for flow in same:
+            way = f" through {', '.join(flow.via)}" if flow.via else ""
+            colour = Styled(f"{flow.status:<13}", "red" if flow.status is Status.NOT_OBSERVED else "magenta")
+            yield ["    ", colour, f" from {flow.source}{way}", Styled(f"  {flow.note or ''}", "dim")]
+        for expression in dict.fromkeys(flow.expression for flow in same if flow.expression):
+            yield from wrapped(" ".join(expression.split()), Styled("    in ODI:       ", "dim"))
+    yield from _more(targets, most)
+
+
+def _unchecked(result: Comparison, most: int | None) -> Iterator[Line]:
+    yield from heading("Not checked")
+    kinds = Counter(item.kind for item in result.not_checked)
+    tally = ", ".join(f"{spoken(kind)} {number:,}" for kind, number in sorted(kinds.items()))
+    yield from wrapped(WIRING_ONLY + (f" In the migrated tables: {tally}." if tally else ""), "  ")
+    rows = [[spoken(item.kind), item.target, _short(item.expression or "")] for item in result.not_checked[:most]]
+    yield from table([], rows, "  ")
+    yield from _more(result.not_checked, most)
+
+
+def _short(expression: str) -> str:
+    text = " ".join(expression.split())
+    return text if len(text) <= _WIDEST_EXPRESSION else f"{text[: _WIDEST_EXPRESSION - 1]}…"
+
+
+def _urgency(counts: Counts) -> tuple[bool, bool]:
+    return not counts.differs, counts.not_migrated == counts.flows
+
+
+def _cells(counts: Counts) -> list[str]:
+    return [
+        f"{counts.percent}%",
+        *(f"{getattr(counts, status):,}" if getattr(counts, status) else "" for status in Status),
+    ]
+
+
+def _more(items: Sequence[object], most: int | None) -> Iterator[Line]:
+    if most is not None and len(items) > most:
+        yield [Styled(f"  and {len(items) - most:,} more: --all shows them.", "dim")]

@@ -1,0 +1,84 @@
+"""`odigraph export openlineage`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+import odigraph
+from odigraph.errors import InputError, OdigraphError
+from odigraph.queries.entities import counted
+from odigraph_service.cli.options import DEFAULT_STORE, JobsOption, ProjectsOption, ReportFormat, StoreOption
+from odigraph_service.cli.output import print_json, print_lines, print_raw
+from odigraph_service.openlineage.events import DEFAULT_NAMESPACE, EventOptions, events
+from odigraph_service.openlineage.lines import event_lines, write_events
+from odigraph_service.openlineage.presets import PRESETS, Case, Indirect
+from odigraph_service.openlineage.sending import Delivery, connect, send
+from odigraph_service.openlineage.tasks import read_estate
+
+_MOST_PROBLEMS = 5
+
+
+def command(
+    file: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="One event to a line; - is stdout.")
+    ] = None,
+    url: Annotated[
+        str | None, typer.Option("--url", metavar="URL", help="The consumer. Its token is OPENLINEAGE_API_KEY.")
+    ] = None,
+    consumer: Annotated[
+        Literal["standard", "marquez", "datahub", "openmetadata"],
+        typer.Option("--preset", case_sensitive=False, help="Suit the events to a consumer."),
+    ] = "standard",
+    case: Annotated[Case | None, typer.Option(case_sensitive=False, help="Of table and column names.")] = None,
+    indirect: Annotated[
+        Indirect | None, typer.Option(case_sensitive=False, help="Where filter and join columns go.")
+    ] = None,
+    static: Annotated[bool, typer.Option("--static", help="Job events, in place of run events.")] = False,
+    include_sql: Annotated[bool, typer.Option("--include-sql", help="Add SQL text and expressions.")] = False,
+    namespace: Annotated[str, typer.Option(metavar="NAME", help="Of the jobs.")] = DEFAULT_NAMESPACE,
+    projects: ProjectsOption = None,
+    jobs: JobsOption = None,
+    store: StoreOption = DEFAULT_STORE,
+    output: ReportFormat = "text",
+) -> None:
+    """Write or send OpenLineage events, one job for each target. With neither --output nor --url, they go where the
+    OpenLineage client's own configuration says.
+
+    \b
+    Examples:
+      odigraph export openlineage --output events.jsonl
+      odigraph export openlineage --url http://localhost:5000 --preset marquez --project SALES
+    """
+    preset = PRESETS[consumer]
+    if static and not preset.takes_job_events:
+        raise InputError(f"--static cannot be used with --preset {consumer}, which takes only run events.")
+    preset = replace(preset, case=case or preset.case, indirect=indirect or preset.indirect)
+    options = EventOptions(preset, namespace, static, include_sql)
+    client = connect(url, preset.endpoint) if url or not file else None
+    with odigraph.open(store) as graph:
+        estate = graph.ask(read_estate, projects or (), jobs or ())
+
+    summary: dict[str, object] = {"jobs": len(estate.tasks)}
+    lines, to_stdout = [], file == Path("-")
+    if to_stdout:
+        print_raw(event_lines(events(estate, options)))
+    elif file:
+        written = write_events(events(estate, options), file)
+        summary |= {"events": written, "file": str(file)}
+        lines.append(f"Wrote {counted(written, 'event')} for {counted(len(estate.tasks), 'job')} to {file}.")
+    delivery = send(client, events(estate, options)) if client else None
+    if delivery:
+        summary |= {name: getattr(delivery, name) for name in ("events", "arrived", "lost", "filtered", "problems")}
+        filtered = f" The client's filters left out {delivery.filtered:,}." if delivery.filtered else ""
+        lines.append(f"{delivery.arrived:,} of {counted(delivery.events, 'event')} arrived.{filtered}")
+    if not to_stdout:
+        print_json(summary) if output == "json" else print_lines(lines)
+    if delivery and delivery.lost:
+        raise OdigraphError(_loss(delivery))
+
+
+def _loss(delivery: Delivery) -> str:
+    causes = "".join(f"\n  {problem}" for problem in list(dict.fromkeys(delivery.problems))[:_MOST_PROBLEMS])
+    return f"{counted(delivery.lost, 'event')} did not arrive. Sending them all again is safe.{causes}"

@@ -1,0 +1,1 @@
+"""OpenLineage events: building, writing and sending are separate steps."""

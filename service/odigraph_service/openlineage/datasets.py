@@ -1,0 +1,122 @@
+"""Datasets with their facets."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from openlineage.client.event_v2 import InputDataset, OutputDataset
+from openlineage.client.facet_v2 import (
+    DatasetFacet,
+    column_lineage_dataset,
+    dataset_type_dataset,
+    documentation_dataset,
+    ownership_dataset,
+    schema_dataset,
+)
+
+from odigraph import ids
+from odigraph.model import Flow, FlowType, Node, Subtype
+from odigraph.openlineage_names import DatasetName, dataset_name
+from odigraph.queries.reader import grouped
+from odigraph_service.openlineage.presets import Indirect, Preset
+from odigraph_service.openlineage.producer import PRODUCER
+from odigraph_service.openlineage.tasks import Task
+
+
+class Datasets:
+    def __init__(self, columns: Mapping[str, list[Node]], preset: Preset, *, include_sql: bool) -> None:
+        self._columns, self._preset, self._include_sql = columns, preset, include_sql
+        self._facets: dict[str, dict[str, DatasetFacet]] = {}
+
+    def inputs(self, task: Task) -> list[InputDataset]:
+        return [InputDataset(*self._name(source), facets=self._described(source)) for source in task.sources]
+
+    def outputs(self, task: Task, *, with_lineage: bool) -> list[OutputDataset]:
+        if task.target is None:
+            return []
+        output = OutputDataset(*self._name(task.target), facets=self._described(task.target))
+        if with_lineage and (lineage := self._lineage(task, task.target)):
+            output.facets = {**self._described(task.target), "columnLineage": lineage}
+            if self._preset.repeats_in_output_facets:
+                output.outputFacets = {"columnLineage": lineage}  # type: ignore[dict-item]
+        return [output]
+
+    def _name(self, dataset: Node) -> DatasetName:
+        namespace, name = dataset_name(dataset)
+        is_path = dataset.attributes.get("database") == "file"
+        return DatasetName(namespace, name if is_path else self._preset.case.of(name))
+
+    def _field(self, column: str) -> str:
+        return self._preset.case.of(ids.parts(column)[-1])
+
+    def _described(self, dataset: Node) -> dict[str, DatasetFacet]:
+        if dataset.id not in self._facets:
+            self._facets[dataset.id] = self._describe(dataset)
+        return dict(self._facets[dataset.id])
+
+    def _describe(self, dataset: Node) -> dict[str, DatasetFacet]:
+        facets: dict[str, DatasetFacet] = {}
+        fields = [
+            schema_dataset.SchemaDatasetFacetFields(
+                self._field(column.id), column.attributes.get("type"), column.attributes.get("description"), position
+            )
+            for position, column in enumerate(self._columns.get(dataset.id, ()), 1)
+        ]
+        if fields:
+            facets["schema"] = schema_dataset.SchemaDatasetFacet(fields, producer=PRODUCER)
+        if kind := dataset.attributes.get("type"):
+            facets["datasetType"] = dataset_type_dataset.DatasetTypeDatasetFacet(kind.upper(), producer=PRODUCER)
+        if text := dataset.attributes.get("description"):
+            facets["documentation"] = documentation_dataset.DocumentationDatasetFacet(text, producer=PRODUCER)
+        if owner := dataset.attributes.get("owner"):
+            owners = [ownership_dataset.Owner(owner)]
+            facets["ownership"] = ownership_dataset.OwnershipDatasetFacet(owners, producer=PRODUCER)
+        return facets
+
+    def _lineage(self, task: Task, target: Node) -> column_lineage_dataset.ColumnLineageDatasetFacet | None:
+        indirect = self._preset.indirect
+        flows = (flow for flow in task.flows if ids.is_column(flow.source))
+        by_target = grouped(
+            (flow for flow in flows if indirect is not Indirect.NONE or flow.subtype.type is FlowType.DIRECT),
+            lambda flow: flow.target,
+        )
+        shaping = by_target.pop(target.id, [])
+        names = {source.id: self._name(source) for source in task.sources}
+        spread = shaping if indirect is Indirect.FIELDS and by_target else []
+        by_field: dict[str, list[Flow]] = defaultdict(list)
+        for column in self._columns.get(target.id, ()):
+            if column.id in by_target:
+                by_field[self._field(column.id)] += by_target[column.id]
+        fields = {name: self._fields(into, spread, names) for name, into in by_field.items()}
+        if not fields and not shaping:
+            return None
+        of_rows = [] if spread else self._input_fields(shaping, names)
+        return column_lineage_dataset.ColumnLineageDatasetFacet(fields, of_rows, producer=PRODUCER)
+
+    def _fields(
+        self, flows: list[Flow], shaping: list[Flow], names: Mapping[str, DatasetName]
+    ) -> column_lineage_dataset.Fields:
+        fields = column_lineage_dataset.Fields(self._input_fields([*flows, *shaping], names))
+        if self._preset.describes_fields:
+            texts = (self._expression(flow) or flow.subtype.value for flow in flows)
+            fields.transformationDescription = "; ".join(dict.fromkeys(texts))
+            if all(flow.subtype is Subtype.IDENTITY for flow in flows):
+                fields.transformationType = Subtype.IDENTITY.value
+        return fields
+
+    def _input_fields(
+        self, flows: Iterable[Flow], names: Mapping[str, DatasetName]
+    ) -> list[column_lineage_dataset.InputField]:
+        return [
+            column_lineage_dataset.InputField(
+                *names[ids.dataset_of(source)],
+                self._field(source),
+                [
+                    column_lineage_dataset.Transformation(subtype.type.value, subtype.value, expression)
+                    for subtype, expression in dict.fromkeys((flow.subtype, self._expression(flow)) for flow in same)
+                ],
+            )
+            for source, same in sorted(grouped(flows, lambda flow: flow.source).items())
+        ]
+
+    def _expression(self, flow: Flow) -> str | None:
+        return flow.expression if self._include_sql else None

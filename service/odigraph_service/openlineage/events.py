@@ -1,0 +1,113 @@
+"""Builds the events. The same graph always gives the same events, ids and times included."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from openlineage.client.event_v2 import Job, JobEvent, Run, RunEvent, RunState
+from openlineage.client.facet_v2 import (
+    JobFacet,
+    RunFacet,
+    documentation_job,
+    extraction_error_run,
+    job_type_job,
+    ownership_job,
+    parent_run,
+    processing_engine_run,
+    sql_job,
+)
+from openlineage.client.uuid import generate_static_uuid
+
+from odigraph.queries.entities import spoken
+from odigraph.queries.gaps import GapRecord
+from odigraph_service.openlineage.datasets import Datasets
+from odigraph_service.openlineage.presets import Preset
+from odigraph_service.openlineage.producer import NAME, PRODUCER, VERSION
+from odigraph_service.openlineage.tasks import Estate, Task
+
+Event = RunEvent | JobEvent
+
+DEFAULT_NAMESPACE = "odi"
+_DURATION = timedelta(seconds=1)
+"""Consumers order a run's events by their time."""
+
+
+@dataclass(frozen=True, slots=True)
+class EventOptions:
+    preset: Preset = field(default_factory=Preset)
+    namespace: str = DEFAULT_NAMESPACE
+    static: bool = False
+    include_sql: bool = False
+
+
+def events(estate: Estate, options: EventOptions) -> Iterator[Event]:
+    datasets = Datasets(estate.columns, options.preset, include_sql=options.include_sql)
+    start = estate.harvested_at
+    for task in estate.tasks:
+        if options.static:
+            inputs, outputs = datasets.inputs(task), datasets.outputs(task, with_lineage=True)
+            job = _job(task, options)
+            yield JobEvent(eventTime=start.isoformat(), job=job, inputs=inputs, outputs=outputs, producer=PRODUCER)
+            continue
+        for state, time in ((RunState.START, start), (RunState.COMPLETE, start + _DURATION)):
+            inputs, outputs = datasets.inputs(task), datasets.outputs(task, with_lineage=state is RunState.COMPLETE)
+            run, job = _run(task, start, options), _job(task, options)
+            yield RunEvent(
+                eventTime=time.isoformat(),
+                run=run,
+                job=job,
+                eventType=state,
+                inputs=inputs,
+                outputs=outputs,
+                producer=PRODUCER,
+            )
+
+
+def _job(task: Task, options: EventOptions) -> Job:
+    kind = task.job.kind.upper() if task.job else "DECLARED"
+    facets: dict[str, JobFacet] = {"jobType": job_type_job.JobTypeJobFacet("BATCH", "ODI", kind, producer=PRODUCER)}
+    if description := _description(task, options):
+        facets["documentation"] = documentation_job.DocumentationJobFacet(description, producer=PRODUCER)
+    if task.job and (owner := task.job.attributes.get("owner")):
+        facets["ownership"] = ownership_job.OwnershipJobFacet([ownership_job.Owner(owner)], producer=PRODUCER)
+    coded = [step.attributes for step in task.steps if "sql" in step.attributes]
+    if options.include_sql and coded:
+        query = ";\n".join(dict.fromkeys(step["sql"].strip().rstrip(";") for step in coded))
+        facets["sql"] = sql_job.SQLJobFacet(query, coded[0].get("dialect"), producer=PRODUCER)
+    return Job(options.namespace, task.name, facets)
+
+
+def _description(task: Task, options: EventOptions) -> str:
+    parts = (
+        [task.job.attributes.get("description") or f"ODI {spoken(task.job.kind)} {task.job.name}"] if task.job else []
+    )
+    if options.static:  # extractionError is a run's facet.
+        parts += [f"Not traced: {_gap_message(gap, options)}" for gap in task.gaps]
+    return "\n".join(parts)
+
+
+def _run(task: Task, start: datetime, options: EventOptions) -> Run:
+    parent = parent_run.Job(options.namespace, task.parent)
+    parent_id = _run_id(start, options.namespace, task.parent)
+    facets: dict[str, RunFacet] = {
+        "parent": parent_run.ParentRunFacet(parent_run.Run(parent_id), parent, producer=PRODUCER),
+        "processing_engine": processing_engine_run.ProcessingEngineRunFacet(VERSION, NAME, VERSION, producer=PRODUCER),
+    }
+    if task.gaps:
+        failed = {gap.step_id for gap in task.gaps}
+        facets["extractionError"] = extraction_error_run.ExtractionErrorRunFacet(
+            totalTasks=len(failed.union(step.id for step in task.steps)),
+            failedTasks=len(failed),
+            errors=[extraction_error_run.Error(_gap_message(gap, options), task=gap.step) for gap in task.gaps],
+            producer=PRODUCER,
+        )
+    return Run(_run_id(start, options.namespace, task.name), facets)
+
+
+def _gap_message(gap: GapRecord, options: EventOptions) -> str:
+    """A gap's detail can quote the code."""
+    return f"{gap.reason} in {gap.place}" + (f": {gap.detail}" if options.include_sql else "")
+
+
+def _run_id(start: datetime, namespace: str, name: str) -> str:
+    return str(generate_static_uuid(start, f"{namespace}\n{name}".encode()))

@@ -1,0 +1,104 @@
+"""The graph as OpenLineage sees it: one job for each target of each ODI job."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+
+from odigraph import ids
+from odigraph.errors import InputError
+from odigraph.model import Flow, Kind, Node
+from odigraph.queries.containers import columns_of
+from odigraph.queries.gaps import GapRecord
+from odigraph.queries.loads import Loads, loads
+from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.selection import selected
+from odigraph.stores.protocol import Snapshot
+
+_NO_JOB = "odigraph"
+"""Holds the flows that were declared without a job, and the gaps that are in none."""
+_UNSAFE = re.compile(r"[^\w $#@-]")
+"""A dot would end DataHub's flow name, and commas and brackets delimit its URNs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """Without a target, it only reports gaps, so that untraced code never looks like no lineage."""
+
+    name: str
+    parent: str
+    job: Node | None
+    target: Node | None
+    sources: list[Node]
+    flows: list[Flow]
+    steps: list[Node]
+    gaps: list[GapRecord]
+
+
+@dataclass(frozen=True, slots=True)
+class Estate:
+    tasks: list[Task]
+    columns: Mapping[str, list[Node]]
+    """By dataset, in their order."""
+    harvested_at: datetime
+
+
+def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collection[str] = ()) -> Estate:
+    nodes = Nodes(snapshot)
+    everything = loads(snapshot, nodes)
+    chosen = selected(snapshot, everything, projects, jobs)
+    if not chosen.loads and not chosen.other_gaps:
+        raise InputError(f"There is nothing to export: no job {'chosen' if projects or jobs else 'here'} loads data.")
+    # Names are settled on the whole graph, so that a filter never changes them.
+    parents = _parent_names(everything, nodes)
+    namesakes = Counter((load.job and load.job.id, load.target.name.lower()) for load in everything.loads)
+    tasks = []
+    for load in chosen.loads:
+        job, target = load.job and load.job.id, load.target
+        name = f"{parents[job]}.{'.'.join(map(_safe, target.name.split('.')))}"
+        name += _mark(target.id) if namesakes[job, target.name.lower()] > 1 else ""
+        sources = [nodes[source] for source in sorted({ids.dataset_of(flow.source) for flow in load.flows})]
+        steps = [nodes[step] for step in load.steps]
+        tasks.append(Task(name, parents[job], load.job, target, sources, load.flows, steps, load.gaps))
+    for job, gaps in grouped(chosen.other_gaps, lambda gap: gap.job_id).items():
+        tasks.append(
+            Task(f"{parents[job]}.untraced", parents[job], nodes[job] if job else None, None, [], [], [], gaps)
+        )
+    return Estate(tasks, _columns(snapshot, nodes, tasks), datetime.fromisoformat(snapshot.info.harvested_at))
+
+
+def _parent_names(found: Loads, nodes: Nodes) -> dict[str | None, str]:
+    jobs = {*(load.job and load.job.id for load in found.loads), *(gap.job_id for gap in found.other_gaps)}
+    names = {job: "/".join(map(_safe, _path(nodes[job]))) if job else _NO_JOB for job in jobs}
+    uses = Counter(name.lower() for name in names.values())
+    return {job: name + (_mark(job) if job and uses[name.lower()] > 1 else "") for job, name in names.items()}
+
+
+def _path(job: Node) -> list[str]:
+    if job.kind in (Kind.VIEW, Kind.ROUTINE):
+        return job.name.split(".")
+    # A scenario keeps its name from one version to the next.
+    return [job.name] if job.kind is Kind.SCENARIO else [part for part in ids.parts(job.id) if part]
+
+
+def _safe(name: str) -> str:
+    return _UNSAFE.sub("_", name).strip("_") or "_"
+
+
+def _mark(node: str) -> str:
+    return f"~{sha256(node.encode()).hexdigest()[:8]}"
+
+
+def _columns(snapshot: Snapshot, nodes: Nodes, tasks: Iterable[Task]) -> dict[str, list[Node]]:
+    datasets = {dataset.id for task in tasks for dataset in (task.target, *task.sources) if dataset}
+    columns = {*columns_of(snapshot, datasets)}
+    columns.update(end for task in tasks for flow in task.flows for end in flow[:2] if ids.is_column(end))
+    nodes.load(columns)
+    ordered = sorted((nodes[column] for column in columns), key=_position)
+    return grouped(ordered, lambda column: ids.dataset_of(column.id))
+
+
+def _position(column: Node) -> tuple[float, str]:
+    return column.attributes.get("position", float("inf")), column.id

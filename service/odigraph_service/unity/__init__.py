@@ -1,0 +1,1 @@
+"""Unity Catalog: the report of a comparison, and publishing what still runs in ODI."""

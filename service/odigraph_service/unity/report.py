@@ -1,0 +1,23 @@
+"""A comparison as one self-contained page."""
+
+from pathlib import Path
+
+from odigraph.comparison import Comparison, Status
+from odigraph.comparison.answer import WIRING_ONLY
+from odigraph.errors import InputError
+from odigraph_service.reports.page import render
+
+MAX_ROWS = 5_000
+"""In each list of the page. The CSV and the JSON hold every flow."""
+
+
+def html_report(result: Comparison) -> str:
+    rerouted = [flow for flow in result.flows if flow.status is Status.REROUTED]
+    return render("comparison.html", result=result, rerouted=rerouted, caveat=WIRING_ONLY, most=MAX_ROWS)
+
+
+def write_html_report(result: Comparison, path: Path) -> None:
+    try:
+        path.write_text(html_report(result), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
