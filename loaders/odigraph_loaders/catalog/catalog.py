@@ -7,6 +7,7 @@ from odigraph.config import Config
 from odigraph.ids import parts
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.catalog.topology import Topology
+from odigraph_loaders.lookups import Watched
 from odigraph_loaders.names import ObjectName, StoredCode
 from odigraph_loaders.repository.objects import Head, Repository, Row
 from odigraph_loaders.trace import Table, dataset_id
@@ -46,14 +47,14 @@ class Catalog:
     def __init__(self, repository: Repository, config: Config, context: str | None = None) -> None:
         self.topology = Topology(repository, context, config.schema_aliases)
         self.schema_aliases = config.schema_aliases
-        self.datastores: dict[str, Datastore] = {}
+        self.datastores: Watched[str, Datastore] = Watched()
         """By Head.id."""
-        self.synonyms: dict[tuple[str, str, str], Synonym] = {}
+        self.synonyms: Watched[tuple[str, str, str], Synonym] = Watched()
         """By database, schema (or PUBLIC) and name."""
-        self.stored_code: dict[tuple[str, str, str], StoredCode] = {}
+        self.stored_code: Watched[tuple[str, str, str], StoredCode] = Watched()
         self._links: dict[tuple[str | None, str], Link] = {}
-        self._tables: dict[str, tuple[Table, tuple[str, ...] | None]] = {}
-        self._by_name: dict[tuple[str, str], list[Table]] = {}
+        self._tables: Watched[str, tuple[Table, tuple[str, ...] | None]] = Watched()
+        self._by_name: Watched[tuple[str, str], list[Table]] = Watched()
         self._sequences: dict[tuple[str, str, str], str] = {}
         self._read_datastores(repository)
         self._read_sequences(repository)
@@ -80,6 +81,13 @@ class Catalog:
 
     def tables_named(self, database: str, name: str) -> list[Table]:
         return self._by_name.get((database, name.upper()), [])
+
+    def code(self, key: tuple[str, str, str]) -> StoredCode | None:
+        """Stored code is interpreted once for all its callers, so each depends on whatever it could look up."""
+        if code := self.stored_code.get(key):
+            for source in (self.stored_code, self.synonyms, self._tables, self._by_name):
+                source.note()
+        return code
 
     def is_work_table(self, table: Table, place: Place) -> bool:
         """A loading or integration table, going by its prefix. A table that a model or DDL describes never is."""

@@ -47,7 +47,7 @@ class ConnectionNames:
 
     def stored_code(self, name: ObjectName) -> StoredCode | None:
         keys = (code_key(*key, ignores_case=self._ignores_case) for key in self._object_keys(name))
-        return next(filter(None, map(self._catalog.stored_code.get, keys)), None)
+        return next(filter(None, map(self._catalog.code, keys)), None)
 
     def sequence(self, name: ObjectName) -> str | None:
         return next(filter(None, (self._catalog.sequence(*key) for key in self._object_keys(name))), None)

@@ -8,6 +8,7 @@ from odigraph.errors import InputError
 from odigraph_loaders.catalog.addresses import Address, jdbc_address
 from odigraph_loaders.catalog.places import Place, Server, default_prefixes, file_table
 from odigraph_loaders.catalog.technologies import technology_of
+from odigraph_loaders.lookups import Memo
 from odigraph_loaders.repository.objects import Head, Repository
 
 _PREFIX_COLUMNS = {
@@ -50,16 +51,14 @@ class Topology:
         self._logical_technologies = {
             head.name.strip().upper(): _technology(repository, head) for head in repository.heads("SNP_LSCHEMA")
         }
-        self._places: dict[tuple[str, str, str | None], Place] = {}
+        self._places: Memo[tuple[str, str, str | None], Place] = Memo()
         self._read_physical_schemas(repository)
         self._read_mappings(repository)
 
     def place(self, logical_schema: str | None, technology: str | None = None, context: str | None = None) -> Place:
         """`context` is the one that a task or component is pinned to. `technology` counts only without topology."""
         key = ((logical_schema or "").strip(), technology or "", context or self.context)
-        if key not in self._places:
-            self._places[key] = self._resolve(*key)
-        return self._places[key]
+        return self._places.get(key, lambda: self._resolve(*key))
 
     def default_place(self, place: Place) -> Place:
         """The default physical schema of the place's data server."""

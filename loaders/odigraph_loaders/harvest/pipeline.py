@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -23,14 +23,17 @@ from odigraph_loaders.fragment import Fragment, Loader
 from odigraph_loaders.harvest import safeguards
 from odigraph_loaders.harvest.assembly import Assembly
 from odigraph_loaders.harvest.declarations import Declarations, assign_owners
+from odigraph_loaders.harvest.objects import ObjectLoader, load_objects
 from odigraph_loaders.harvest.pieces import Piece, pack
-from odigraph_loaders.harvest.workers import ObjectLoader, load_objects
+from odigraph_loaders.harvest.reuse import Reusing, Shelf
+from odigraph_loaders.harvest.watched_repository import WatchedRepository
 from odigraph_loaders.history.observed import Observations
 from odigraph_loaders.history.usage import Usage, WithUsage
 from odigraph_loaders.interfaces.loader import InterfaceLoader
 from odigraph_loaders.jobs.loader import JobLoader
 from odigraph_loaders.jobs.outside import load_schedulers
 from odigraph_loaders.mappings.loader import MappingLoader
+from odigraph_loaders.parallel import collecting_rarely
 from odigraph_loaders.repository.staging import Staged, stage
 from odigraph_loaders.trace import Gap
 
@@ -65,6 +68,7 @@ class HarvestResult:
 def _silent(phase: str, done: int, total: int) -> None: ...
 
 
+@collecting_rarely()
 def harvest(
     inputs: Sequence[str],
     store: Store,
@@ -72,7 +76,7 @@ def harvest(
     options: HarvestOptions | None = None,
     progress: Progress = _silent,
 ) -> HarvestResult:
-    """Replaces the store's graph. `cache` is a folder that keeps what was read, for the next harvest."""
+    """Replaces the store's graph. `cache` is a folder that keeps what was read and traced, for the next harvest."""
     options = options or HarvestOptions()
     old = store.current()
     try:
@@ -84,12 +88,13 @@ def harvest(
             progress=partial(progress, "Reading"),
             since=options.since,
         )
+        staged = replace(staged, repository=WatchedRepository(staged.repository))
         catalog = Catalog(staged.repository, options.config, options.context)
         if old and not options.replace:
             safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
         with ExitStack() as resources:
             assembly = Assembly(catalog.topology, cache, resources)
-            for piece in _pieces(staged, catalog, options, partial(progress, "Tracing")):
+            for piece in _pieces(staged, catalog, Shelf(cache), options, partial(progress, "Tracing")):
                 assembly.add(piece)
             assembly.add(pack(Declarations(options.config, assembly, catalog.topology).fragment()))
             assign_owners(options.config, assembly)
@@ -106,7 +111,7 @@ def harvest(
 
 
 def _pieces(
-    staged: Staged, catalog: Catalog, options: HarvestOptions, progress: Callable[[int, int], None]
+    staged: Staged, catalog: Catalog, shelf: Shelf, options: HarvestOptions, progress: Callable[[int, int], None]
 ) -> Iterator[Piece]:
     repository, config = staged.repository, options.config
     dictionaries = read_dictionaries(options.dictionaries, catalog)
@@ -115,17 +120,19 @@ def _pieces(
     for dictionary in dictionaries:
         dictionary.declare_tables()
     commands = CommandTracer(repository, catalog, config, staged.scripts)
-    loaders: list[Loader] = [
-        ModelLoader(repository, catalog),
+    tracers: list[Loader] = [
         MappingLoader(repository, catalog, commands),
         InterfaceLoader(repository, catalog, commands),
         JobLoader(repository, catalog, commands, scripts, Observations(staged.runs, catalog.topology.context)),
     ]
+    # A datastore is read again in less time than its fragment is.
+    loaders: list[Loader] = [ModelLoader(repository, catalog), *(Reusing(each, shelf) for each in tracers)]
     usage = Usage(staged.runs, repository, catalog.topology.context)
     loader = ObjectLoader(
         repository, [WithUsage(each, usage) for each in loaders], config.suppressed_flows, database.triggers
     )
     heads = loader.heads()
+    shelf.keep_only(heads)
     yield pack(topology_fragment(repository, catalog.topology))
     for done, piece in enumerate(load_objects(loader, heads, options.workers), 1):
         yield piece

@@ -1,7 +1,6 @@
 """Traces what a task with dynamic SQL really ran, from the statements in the session log."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
@@ -11,6 +10,7 @@ from odigraph.ids import node_id, step_id
 from odigraph.model import Confidence, Kind
 from odigraph_loaders.commands.task import Command, TaskTrace
 from odigraph_loaders.history.usage import is_in_context
+from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.runs.records import LoggedTask, RunHistory
 from odigraph_loaders.trace import Gap, Trace
 
@@ -23,17 +23,16 @@ _FIRST_WORD = re.compile(r"\s*([A-Za-z]+)\s")
 
 class Observations:
     def __init__(self, history: RunHistory, context: str | None) -> None:
-        self._tasks: dict[str, list[LoggedTask]] = defaultdict(list)
+        self._tasks: Watched[str, list[LoggedTask]] = Watched()
         for logged in history.tasks:
             if is_in_context(logged.subject, context):
                 job = node_id(Kind.SCENARIO, logged.subject.name, logged.subject.version)
-                self._tasks[step_id(job, f"{logged.step}.{logged.task}")].append(logged)
+                self._tasks.setdefault(step_id(job, f"{logged.step}.{logged.task}"), []).append(logged)
 
     def trace(self, step: str, target: Command, source: Command | None, tracer: TraceCommands) -> TaskTrace:
         """The task as written and, where that leaves a gap, as logged. `step` is the task's node id."""
         written = tracer(target, source)
-        logs = self._tasks.get(step)
-        if not logs or not written.dialect or not _is_dynamic(written):
+        if not (written.dialect and _is_dynamic(written) and (logs := self._tasks.get(step))):
             return written
         commands = sorted({command for logged in logs for command in logged.commands})
         ran = [

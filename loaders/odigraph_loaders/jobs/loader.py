@@ -21,6 +21,7 @@ from odigraph_loaders.jobs.recording import record_steps
 from odigraph_loaders.jobs.scenarios import origin_of
 from odigraph_loaders.jobs.tracing import TaskTracer
 from odigraph_loaders.jobs.versions import version_of
+from odigraph_loaders.lookups import Watched
 from odigraph_loaders.mappings.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
@@ -55,7 +56,7 @@ class JobLoader:
         self._index = self._reader.index
         self._tracer = TaskTracer(catalog, commands, self._index, observations)
         scheduled = [*self._scheduled(), *outside_uses(scripts, self._index)]
-        self._uses = Callers(repository, self._reader, commands).uses(scheduled)
+        self._uses = Watched(Callers(repository, self._reader, commands).uses(scheduled))
 
     def load(self, bundle: Bundle) -> Fragment:
         fragment, head = Fragment(), bundle.head

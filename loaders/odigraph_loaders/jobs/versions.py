@@ -8,6 +8,7 @@ from odigraph.ids import node_id
 from odigraph.model import Kind
 from odigraph_loaders.commands.task import TaskTrace
 from odigraph_loaders.commands.variables.declarations import stand_in
+from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.naming import GLOBAL, UNKNOWN
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.trace import Call, Gap, Trace
@@ -37,13 +38,13 @@ def missing_job(kind: str, name: str, version: str | None = None) -> str:
 
 class JobIndex:
     def __init__(self, repository: Repository) -> None:
-        self._load_plans = {head.name.strip().upper(): head for head in repository.heads("SNP_LOAD_PLAN")}
-        self._versions: dict[str, list[Head]] = {}
+        self._load_plans = Watched({head.name.strip().upper(): head for head in repository.heads("SNP_LOAD_PLAN")})
+        self._versions: Watched[str, list[Head]] = Watched()
         for head in sorted(repository.heads("SNP_SCEN"), key=lambda head: _version_order(version_of(head))):
             self._versions.setdefault(head.name.strip().upper(), []).append(head)
-        self._variables = {qualified_name(head): head.id for head in repository.heads("SNP_VAR")}
+        self._variables = Watched({qualified_name(head): head.id for head in repository.heads("SNP_VAR")})
         kms = (head for head in repository.heads("SNP_TRT") if head.row.get("TRT_TYPE", "U") != "U")
-        self._kms = {qualified_name(head): head.id for head in kms}
+        self._kms = Watched({qualified_name(head): head.id for head in kms})
 
     def job(self, kind: str, name: str, version: str | None = None) -> Head | None:
         return self.load_plan(name) if kind == Kind.LOAD_PLAN else self.scenario(name, version)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from odigraph.ids import node_id, parts
 from odigraph.model import Kind, Relation
 from odigraph_loaders.fragment import Fragment, applicable
+from odigraph_loaders.lookups import Memo, Watched
 from odigraph_loaders.mappings.shortcuts import original
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
@@ -52,8 +53,9 @@ def option_value(bundle: Bundle, row: Row) -> str:
 class Kms:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._heads = {head.id: head for head in repository.heads("SNP_TRT") if head.row.get("TRT_TYPE", "U") != "U"}
-        self._read: dict[str, Km] = {}
+        heads = (head for head in repository.heads("SNP_TRT") if head.row.get("TRT_TYPE", "U") != "U")
+        self._heads = Watched({head.id: head for head in heads})
+        self._read: Memo[tuple[str, str], Km] = Memo()
 
     def find(self, origin: Head, number: str | None, guid: str | None, qualified_name: str, usual_type: str) -> Km:
         """`qualified_name` is PROJECT.NAME, or a global KM's bare name."""
@@ -65,18 +67,18 @@ class Kms:
                 return Km(
                     id_, name, name[:3] if name[1:4] == "KM " else usual_type, is_template=project not in ("", GLOBAL)
                 )
-        if head.id not in self._read:
-            bundle = self._repository.load(head)
-            options = bundle.rows("SNP_USER_EXIT")
-            defaults = {property_name(row.get("UE_NAME", "")): option_value(bundle, row) for row in options}
-            numbers = frozenset(row.get("I_USER_EXIT", "") for row in options)
-            type_ = _HEAD_TYPES.get(head.row["TRT_TYPE"], usual_type)
-            lines = bundle.rows("SNP_LINE_TRT")
-            tasks = tuple(row.get("SQL_NAME", "") for row in lines)
-            is_component = "I_BASE_COMP_KM" in head.row or head.row.get("IS_SEEDED") == "1"
-            is_component |= any(row.get("MAP_TASK_TYPE") == _MAP_BEGIN for row in lines)
-            self._read[head.id] = Km(head.id, head.name, type_, head, defaults, numbers, tasks, not is_component)
-        return self._read[head.id]
+        return self._read.get((head.id, usual_type), lambda: _km(self._repository.load(head), usual_type))
+
+
+def _km(bundle: Bundle, usual_type: str) -> Km:
+    head, options, lines = bundle.head, bundle.rows("SNP_USER_EXIT"), bundle.rows("SNP_LINE_TRT")
+    defaults = {property_name(row.get("UE_NAME", "")): option_value(bundle, row) for row in options}
+    numbers = frozenset(row.get("I_USER_EXIT", "") for row in options)
+    type_ = _HEAD_TYPES.get(head.row["TRT_TYPE"], usual_type)
+    tasks = tuple(row.get("SQL_NAME", "") for row in lines)
+    is_component = "I_BASE_COMP_KM" in head.row or head.row.get("IS_SEEDED") == "1"
+    is_component |= any(row.get("MAP_TASK_TYPE") == _MAP_BEGIN for row in lines)
+    return Km(head.id, head.name, type_, head, defaults, numbers, tasks, not is_component)
 
 
 def add_km_use(fragment: Fragment, job: str, step: str | None, use: KmUse, design: str | None) -> None:

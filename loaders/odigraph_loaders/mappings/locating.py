@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from odigraph.ids import node_id
 from odigraph.model import Kind
 from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.lookups import Memo, Watched
 from odigraph_loaders.mappings.components import role_of
 from odigraph_loaders.mappings.designs import logical_schemas
 from odigraph_loaders.mappings.diagram import Role
@@ -22,14 +23,15 @@ class Locator:
         self._repository = repository
         self._catalog = catalog
         self._stores = stores
-        self._reusables = {
+        reusables = {
             ".".join([head.project, *head.folders, head.name] if head.project else [head.name]): head
             for head in repository.heads("SNP_MAPPING")
             if head.id.startswith(f"{Kind.REUSABLE_MAPPING}:")
         }
-        self._rows: dict[str, MappingRows] = {}
-        self._learnt_schemas: dict[str, str] = {}
-        self._mappings_studied = 0
+        self._reusables = Watched(reusables)
+        self._rows: Memo[str, MappingRows] = Memo(_CACHED_MAPPINGS)
+        self._schemas_by_mapping: Memo[str, list[tuple[str, str]]] = Memo()
+        self._learnt_schemas: Memo[str, str | None] = Memo()
 
     def store(self, rows: MappingRows, component: Row, designed_schema: str | None) -> Store:
         number = component.get("I_MAP_REF")
@@ -53,21 +55,18 @@ class Locator:
         return original(self._repository, head)
 
     def rows(self, reusable: Head) -> MappingRows:
-        if reusable.id not in self._rows:
-            if len(self._rows) >= _CACHED_MAPPINGS:
-                self._rows.clear()
-            self._rows[reusable.id] = MappingRows(self._repository.load(reusable), self._repository)
-        return self._rows[reusable.id]
+        return self._rows.get(reusable.id, lambda: self._read(reusable))
+
+    def _read(self, mapping: Head) -> MappingRows:
+        return MappingRows(self._repository.load(mapping), self._repository)
 
     def _schema_elsewhere(self, model: str) -> str | None:
         """A reusable mapping has no physical design, but its tables must be those that other mappings name."""
-        heads = self._repository.heads("SNP_MAPPING")
-        while model not in self._learnt_schemas and self._mappings_studied < len(heads):
-            rows = MappingRows(self._repository.load(heads[self._mappings_studied]), self._repository)
-            self._mappings_studied += 1
-            for code, schema in _model_schemas(rows):
-                self._learnt_schemas.setdefault(code, schema)
-        return self._learnt_schemas.get(model)
+        pairs = (pair for head in self._repository.heads("SNP_MAPPING") for pair in self._schemas_in(head))
+        return self._learnt_schemas.get(model, lambda: next((schema for code, schema in pairs if code == model), None))
+
+    def _schemas_in(self, mapping: Head) -> list[tuple[str, str]]:
+        return self._schemas_by_mapping.get(mapping.id, lambda: list(_model_schemas(self._read(mapping))))
 
 
 def missing_reusable_id(qualified_name: str) -> str:

@@ -9,6 +9,7 @@ from odigraph_loaders.catalog.connection import ConnectionNames
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.task import Rendered, Settings
 from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.lookups import Memo
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.sql.references import Reading, read_expression
 from odigraph_loaders.trace import Origin, Trace
@@ -36,17 +37,12 @@ class ExpressionParser:
     def __init__(self, catalog: Catalog, commands: CommandTracer) -> None:
         self._catalog = catalog
         self._commands = commands
-        self._cache: dict[tuple[str, Place, str | None], Parsed] = {}
+        self._cache: Memo[tuple[str, Place, str | None], Parsed] = Memo(_CACHED_TEXTS)
 
     def parse(self, text: str, place: Place, project: str | None) -> Parsed:
         if plain := _PLAIN_NAME.fullmatch(text):
             return Parsed((Name(plain.groups(), Subtype.IDENTITY),))
-        key = (text, place, project)
-        if (parsed := self._cache.get(key)) is None:
-            if len(self._cache) >= _CACHED_TEXTS:
-                self._cache.clear()
-            parsed = self._cache[key] = self._parse(text, place, Settings(project))
-        return parsed
+        return self._cache.get((text, place, project), lambda: self._parse(text, place, Settings(project)))
 
     def _parse(self, text: str, place: Place, settings: Settings) -> Parsed:
         readings = self._read(self._commands.expression(text, place, settings), place)

@@ -9,9 +9,12 @@ from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.task import Settings
 from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.lookups import Memo, Watched
 from odigraph_loaders.mappings.shortcuts import original
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.trace import Access, Gap, Table
+
+_CACHED_DATASTORES = 2_000
 
 
 class Details(NamedTuple):
@@ -48,9 +51,9 @@ class Stores:
         self._repository = repository
         self._catalog = catalog
         self._commands = commands
-        self._models = {parts(head.id)[0]: head.row for head in repository.heads("SNP_MODEL")}
-        self._by_name = {(store.model, store.head.name): store.head for store in catalog.datastores.values()}
-        self._details: dict[str, Details] = {}
+        self._models = Watched({parts(head.id)[0]: head.row for head in repository.heads("SNP_MODEL")})
+        self._by_name = Watched({(store.model, store.head.name): store.head for store in catalog.datastores.values()})
+        self._details: Memo[tuple[str, Place], Details] = Memo(_CACHED_DATASTORES)
 
     def head_named(self, model: str, name: str) -> Head | None:
         return self._by_name.get((model, name))
@@ -61,11 +64,9 @@ class Stores:
     def harvested(self, head: Head, context: str | None, project: str | None) -> Store:
         datastore = self._catalog.datastores[(original(self._repository, head) or head).id]
         place = self._catalog.place_of(datastore, context)
-        if head.id not in self._details:
-            bundle = self._repository.load(datastore.head)
-            self._details[head.id] = _details(bundle, place, tuple(self._parent_reads(bundle)))
+        details = self._details.get((head.id, place), lambda: self._read_details(datastore.head, place))
         store = self.named(datastore.resource, place, datastore.model, project)
-        return store._replace(columns=datastore.columns or store.columns, details=self._details[head.id])
+        return store._replace(columns=datastore.columns or store.columns, details=details)
 
     def named(self, resource: str, place: Place, model: str | None, project: str | None, work: bool = False) -> Store:
         names = self._commands.resource_names(resource, place, Settings(project))
@@ -80,6 +81,10 @@ class Stores:
             uses=frozenset().union(*(name.uses for name in names)),
             gaps=tuple(gap for name in names for gap in name.gaps),
         )
+
+    def _read_details(self, head: Head, place: Place) -> Details:
+        bundle = self._repository.load(head)
+        return _details(bundle, place, tuple(self._parent_reads(bundle)))
 
     def _parent_reads(self, bundle: Bundle) -> Iterator[tuple[str, Access]]:
         for key in bundle.rows("SNP_JOIN"):

@@ -2,22 +2,18 @@
 
 import os
 import re
-import signal
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from odigraph.errors import OdigraphError
+from odigraph_loaders.parallel import map_in_order
 from odigraph_loaders.repository.files import BadFile, Outcome, is_clutter, stage_file
 from odigraph_loaders.repository.redaction import redact
 from odigraph_loaders.repository.scripts import Script
 
 _BYTES_WORTH_WORKERS = 32 << 20
-_MAX_FILES_PER_TASK = 16
 
 
 class InputFile(NamedTuple):
@@ -60,19 +56,8 @@ def find_files(roots: Sequence[Path], staging: Path) -> Iterator[InputFile | Bad
 
 def stage_files(files: Sequence[InputFile], folder: Path, workers: int) -> Iterator[list[Outcome]]:
     """In the order of `files`."""
-    stage, paths = partial(stage_file, folder=folder), [file.path for file in files]
-    if workers == 1 or len(files) == 1 or sum(file.size for file in files) < _BYTES_WORTH_WORKERS:
-        yield from map(stage, paths)
-        return
-    # The main process reports Ctrl-C, once.
-    pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
-    try:
-        yield from pool.map(stage, paths, chunksize=min(_MAX_FILES_PER_TASK, len(files) // workers // 20 + 1))
-    except BrokenProcessPool as error:
-        message = "A process that read the inputs was killed, perhaps for lack of memory. The store is unchanged."
-        raise OdigraphError(message) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
+    is_small = len(files) == 1 or sum(file.size for file in files) < _BYTES_WORTH_WORKERS
+    return map_in_order(partial(stage_file, folder=folder), [file.path for file in files], 1 if is_small else workers)
 
 
 def with_short_labels(scripts: Sequence[tuple[Script, Path]]) -> list[Script]:

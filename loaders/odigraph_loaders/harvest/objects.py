@@ -1,10 +1,7 @@
 """Loads ODI's objects on every core."""
 
-import signal
 import traceback
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 from odigraph.config import SuppressedFlows
@@ -15,11 +12,11 @@ from odigraph.model import JOB_KINDS
 from odigraph_loaders.database.triggers import Triggers, add_trigger_runs
 from odigraph_loaders.fragment import Fragment, Loader
 from odigraph_loaders.harvest.pieces import Piece, pack
+from odigraph_loaders.parallel import map_in_order
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.trace import Gap
 
 _MIN_OBJECTS_FOR_WORKERS = 40
-_MAX_OBJECTS_PER_TASK = 20
 
 
 class ObjectLoader:
@@ -67,30 +64,4 @@ def _unreadable(head: Head, error: Exception) -> Fragment:
 
 def load_objects(loader: ObjectLoader, heads: Sequence[Head], workers: int) -> Iterator[Piece]:
     """In the order of `heads`, however many workers there are."""
-    if workers == 1 or len(heads) < _MIN_OBJECTS_FOR_WORKERS:
-        yield from map(loader, heads)
-        return
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(loader,))
-    try:
-        yield from pool.map(
-            _load_in_worker, heads, chunksize=min(_MAX_OBJECTS_PER_TASK, len(heads) // workers // 20 + 1)
-        )
-    except BrokenProcessPool as error:
-        raise OdigraphError(
-            "A worker process was killed, perhaps for lack of memory. The store is unchanged."
-        ) from error
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-_worker_loader: ObjectLoader
-
-
-def _start_worker(loader: ObjectLoader) -> None:
-    global _worker_loader
-    _worker_loader = loader
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process reports Ctrl-C, once.
-
-
-def _load_in_worker(head: Head) -> Piece:
-    return _worker_loader(head)
+    return map_in_order(loader, heads, 1 if len(heads) < _MIN_OBJECTS_FOR_WORKERS else workers)

@@ -1,0 +1,88 @@
+"""Digests of all that a loader holds, and of the answers that it gets. Pickles are only hashed here, never read."""
+
+import hashlib
+import io
+import pickle
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import odigraph
+import odigraph_loaders
+from odigraph_loaders.lookups import Lookups, Source
+
+Question = tuple[int, Any]
+"""The number of a Source among the loader's parts, and what it was asked."""
+
+_ANSWERS_KEPT = 50_000
+_PLAIN = frozenset({str, int, bool, type(None), tuple, list, dict})
+
+
+@cache
+def _code_version() -> bytes:
+    digest = hashlib.sha256(f"{sys.version} {version('sqlglot')} {version('lxml')}".encode())
+    for package in (odigraph, odigraph_loaders):
+        for path in sorted(Path(package.__path__[0]).rglob("*.py")):
+            digest.update(path.read_bytes())
+    return digest.digest()
+
+
+class Fingerprints:
+    """Two digests are equal only if what they were taken of is equal."""
+
+    def __init__(self, loader: object) -> None:
+        self._parts: list[object] = []
+        self._numbers: dict[int, int] = {}
+        self._answers: dict[Question, bytes] = {}
+        self._is_complete = False
+        self.loader = self.of((_code_version(), loader))
+        """Of everything but what its Sources hold."""
+        self._is_complete = True
+
+    def of(self, value: object) -> bytes:
+        pickled = io.BytesIO()
+        _Pickler(pickled, self).dump(value)
+        return hashlib.sha256(pickled.getbuffer()).digest()
+
+    def questions(self, lookups: Lookups) -> list[Question]:
+        """A Source that is no part of the loader was made from the object itself, or from an answer."""
+        return [(self._numbers[source], question) for source, question in lookups if source in self._numbers]
+
+    def of_answers(self, questions: Iterable[Question]) -> bytes:
+        return hashlib.sha256(b"".join(map(self._of_answer, questions))).digest()
+
+    def stand_in(self, part: object) -> int | None:
+        """A part that was met before goes by its number, and so does a Source from the start."""
+        if (number := self._numbers.get(id(part))) is not None or self._is_complete:
+            return number
+        self._numbers[id(part)] = number = len(self._parts)
+        self._parts.append(part)
+        return number if isinstance(part, Source) else None
+
+    def _of_answer(self, question: Question) -> bytes:
+        if (digest := self._answers.get(question)) is None:
+            if len(self._answers) == _ANSWERS_KEPT:
+                self._answers.clear()
+            source = self._parts[question[0]]
+            assert isinstance(source, Source)
+            digest = self._answers[question] = self.of(source.answer(question[1]))
+        return digest
+
+
+class _Pickler(pickle.Pickler):
+    """Its output depends neither on the hash seed, nor on which equal values are one object."""
+
+    def __init__(self, file: io.BytesIO, fingerprints: Fingerprints) -> None:
+        super().__init__(file)
+        self.fast = True
+        self._fingerprints = fingerprints
+
+    def persistent_id(self, value: object) -> object:
+        if type(value) in _PLAIN:
+            return None
+        if isinstance(value, set | frozenset):
+            return sorted(value, key=repr)
+        return self._fingerprints.stand_in(value) if hasattr(value, "__dict__") else None

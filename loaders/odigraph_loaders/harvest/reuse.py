@@ -1,0 +1,99 @@
+"""Keeps each object's fragment for the next harvest, which uses it if all that it was made from is unchanged."""
+
+import hashlib
+import marshal
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from odigraph.model import Confidence, Edge, Flow, Kind, Node, Relation, Subtype
+from odigraph_loaders.fragment import Dataset, Fragment, Loader
+from odigraph_loaders.harvest.fingerprints import Fingerprints
+from odigraph_loaders.lookups import recording
+from odigraph_loaders.repository.cache import prune, replacing, staged_path
+from odigraph_loaders.repository.objects import Bundle, Head
+from odigraph_loaders.trace import Table
+
+_DIGEST_BYTES = hashlib.sha256().digest_size
+_MEMBERS: list[Any] = [*Kind, *Relation, *Subtype, *Confidence]
+_CODES = {member: code for code, member in enumerate(_MEMBERS)}
+
+
+class Shelf:
+    """A file for each object. It appears whole, and one that is damaged, or made from anything else, is not read."""
+
+    def __init__(self, cache: Path) -> None:
+        self._folder = cache / "traced"
+        self._folder.mkdir(mode=0o700, exist_ok=True)
+
+    def read(self, head: Head, key: bytes) -> Any:
+        try:
+            content = self._path(head).read_bytes()
+        except (FileNotFoundError, PermissionError):  # Windows refuses while another harvest replaces the file.
+            return None
+        seal, data = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
+        return marshal.loads(data) if seal == _seal(key, data) else None
+
+    def write(self, head: Head, key: bytes, value: Any) -> None:
+        data = marshal.dumps(value)
+        with replacing(self._path(head)) as file:
+            file.write(_seal(key, data) + data)
+
+    def keep_only(self, heads: Iterable[Head]) -> None:
+        prune(self._folder, {self._path(head).name for head in heads})
+
+    def _path(self, head: Head) -> Path:
+        return staged_path(self._folder, ascii(head.id).encode(), "traced")
+
+
+def _seal(key: bytes, data: bytes) -> bytes:
+    return hashlib.sha256(key + data).digest()
+
+
+class Reusing:
+    """A loader that traces an object only if it, the loader, or the answer to one of its look-ups has changed."""
+
+    def __init__(self, loader: Loader, shelf: Shelf) -> None:
+        self.tables = loader.tables
+        self._loader = loader
+        self._shelf = shelf
+
+    @cached_property
+    def _fingerprints(self) -> Fingerprints:
+        return Fingerprints(self._loader)
+
+    def load(self, bundle: Bundle) -> Fragment:
+        fingerprints, head = self._fingerprints, bundle.head
+        key = fingerprints.of((fingerprints.loader, head, bundle.digest))
+        if kept := self._shelf.read(head, key):
+            questions, answers, plain = kept
+            if fingerprints.of_answers(questions) == answers:
+                return _fragment(*plain)
+        with recording() as lookups:
+            fragment = self._loader.load(bundle)
+        questions = fingerprints.questions(lookups)
+        self._shelf.write(head, key, (questions, fingerprints.of_answers(questions), _plain(fragment)))
+        return fragment
+
+
+def _plain(fragment: Fragment) -> tuple[Any, ...]:
+    return (
+        [(id_, _CODES[kind], name, attributes) for id_, kind, name, attributes in fragment.nodes.values()],
+        [(_CODES[edge.relation], *edge[1:]) for edge in fragment.edges],
+        [(*flow[:2], _CODES[flow.subtype], _CODES[flow.confidence], *flow[4:]) for flow in fragment.flows],
+        [(id_, tuple(each.table), each.attributes, each.columns) for id_, each in fragment.datasets.items()],
+        dict(fragment.coverage),
+        fragment.logical_schemas,
+    )
+
+
+def _fragment(nodes: Any, edges: Any, flows: Any, datasets: Any, coverage: Any, logical_schemas: Any) -> Fragment:
+    fragment = Fragment()
+    fragment.nodes = {id_: Node(id_, _MEMBERS[kind], name, attributes) for id_, kind, name, attributes in nodes}
+    fragment.edges = [Edge(_MEMBERS[edge[0]], *edge[1:]) for edge in edges]
+    fragment.flows = {Flow._make((*flow[:2], _MEMBERS[flow[2]], _MEMBERS[flow[3]], *flow[4:])): None for flow in flows}
+    fragment.datasets = {id_: Dataset(Table(*table), *facts) for id_, table, *facts in datasets}
+    fragment.coverage.update(coverage)
+    fragment.logical_schemas = logical_schemas
+    return fragment

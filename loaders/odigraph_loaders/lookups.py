@@ -1,0 +1,108 @@
+"""Notes what tracing one object looks up outside it, so that the next harvest can tell if its fragment still holds.
+
+All else that a loader holds counts as a whole: if any of it differs, every object is traced again. So a plain dict is
+always safe, and `Watched` only spares work. But a loader must not change as it works, except within a `Memo`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, ItemsView, Iterator, Mapping, MutableMapping, ValuesView
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Generic, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+Lookups = set[tuple[int, Any]]
+"""The `id` of each Source, with a question that it was asked."""
+
+_EVERYTHING = ...
+_lookups: ContextVar[Lookups | None] = ContextVar("lookups", default=None)
+
+
+@contextmanager
+def recording() -> Iterator[Lookups]:
+    lookups: Lookups = set()
+    token = _lookups.set(lookups)
+    try:
+        yield lookups
+    finally:
+        _lookups.reset(token)
+
+
+class Source(ABC):
+    """Questions are made of built-in types, so that they can be kept and asked again."""
+
+    @abstractmethod
+    def answer(self, question: Any) -> object: ...
+
+    def note(self, question: Hashable = _EVERYTHING) -> None:
+        if (lookups := _lookups.get()) is not None:
+            lookups.add((id(self), question))
+
+
+class Watched(Source, MutableMapping[Key, Value]):
+    """A dict, of which an object depends only on the keys that it asks for. It is filled before any tracing."""
+
+    def __init__(self, items: Mapping[Key, Value] | None = None) -> None:
+        self._items = dict(items or {})
+
+    def answer(self, question: Any) -> object:
+        return self._items if question is _EVERYTHING else (question in self._items, self._items.get(question))
+
+    def values(self) -> ValuesView[Value]:
+        self.note()
+        return self._items.values()
+
+    def items(self) -> ItemsView[Key, Value]:
+        self.note()
+        return self._items.items()
+
+    def __getitem__(self, key: Key) -> Value:
+        self.note(key)
+        return self._items[key]
+
+    def __contains__(self, key: Hashable) -> bool:
+        self.note(key)
+        return key in self._items
+
+    def __iter__(self) -> Iterator[Key]:
+        self.note()
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        self.note()
+        return len(self._items)
+
+    def __setitem__(self, key: Key, value: Value) -> None:
+        self._items[key] = value
+
+    def __delitem__(self, key: Key) -> None:
+        del self._items[key]
+
+
+class Memo(Generic[Key, Value]):
+    """Results that objects share. Each that uses one depends on all that was looked up for it."""
+
+    def __init__(self, limit: int | None = None) -> None:
+        self._limit = limit
+        self._results: dict[Key, tuple[Value, tuple[tuple[int, Any], ...]]] = {}
+
+    def get(self, key: Key, compute: Callable[[], Value]) -> Value:
+        outer = _lookups.get()
+        if (result := self._results.get(key)) is None:
+            if len(self._results) == self._limit:
+                self._results.clear()
+            with recording() as own:
+                try:
+                    result = self._results[key] = compute(), tuple(own)
+                finally:  # The caller may go on after a failure, which then depends on these too.
+                    if outer is not None:
+                        outer |= own
+        elif outer is not None:
+            outer.update(result[1])
+        return result[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It arrives in another process empty, and its content is no part of a loader's fingerprint."""
+        return Memo, (self._limit,)

@@ -1,0 +1,81 @@
+"""Spreads work over the cores."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from odigraph.errors import OdigraphError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MAX_ITEMS_PER_TASK = 20
+_MIN_TASKS_PER_WORKER = 20
+_TASKS_AHEAD_PER_WORKER = 8
+"""Results wait in memory until they are taken, so workers may not run far ahead."""
+_RARE_COLLECTIONS = (200_000, 50, 100)
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """A harvest makes millions of objects and few cycles. At its usual pace, the collector takes much of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*_RARE_COLLECTIONS)
+    try:
+        yield
+    finally:
+        if usual != _RARE_COLLECTIONS:  # Otherwise another thread set it, and that thread puts it back.
+            gc.set_threshold(*usual)
+
+
+def map_in_order(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
+    """`work` is sent to each worker once."""
+    if workers == 1:
+        yield from map(work, items)
+        return
+    size = min(_MAX_ITEMS_PER_TASK, len(items) // workers // _MIN_TASKS_PER_WORKER + 1)
+    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(work,))
+    tasks: deque[Future[list[Result]]] = deque()
+    try:
+        for start in range(0, len(items), size):
+            tasks.append(pool.submit(_do_task, items[start : start + size]))
+            if len(tasks) > workers * _TASKS_AHEAD_PER_WORKER:
+                yield from tasks.popleft().result()
+        while tasks:
+            yield from tasks.popleft().result()
+    except BrokenProcessPool as error:
+        message = "A worker process was killed, perhaps for lack of memory. The store is unchanged."
+        raise OdigraphError(message) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+_work: Callable[[Any], Any]
+
+
+def _start_worker(work: Callable[[Any], Any]) -> None:
+    global _work
+    _work = work
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process reports Ctrl-C, once.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.freeze()  # The collector would write to, and so copy, the memory that a forked worker shares.
+    gc.set_threshold(*_RARE_COLLECTIONS)
+
+
+def _end_with_parent() -> None:
+    """A worker whose parent was killed would wait for its next task for ever."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _do_task(items: Sequence[Any]) -> list[Any]:
+    return list(map(_work, items))
