@@ -2,7 +2,7 @@
 
     python -m benchmarks.estate OUT --scale 0.1                 OUT/common, OUT/mappings and OUT/code
     python -m benchmarks.estate OUT --scale 0.1 --smart         OUT/bank.xml, one Smart Export
-    python -m benchmarks.estate OUT --scale 0.1 --edit 0.01     rewrites 1% of the files in OUT, with a changed meaning
+    python -m benchmarks.estate OUT --scale 0.1 --edit 0.01     changes the meaning of 1% of the jobs and tables in OUT
 
 common/ holds the topology, mappings/ the models and mappings, and code/ the Procedures, scenarios and load plans.
 Tables stand in layers. Each job reads a few neighbouring tables of the layer below, which makes diamonds, and often
@@ -57,8 +57,12 @@ def generate(scale: float, edited: float = 0) -> Iterator[tuple[str, Row, bool]]
     """Each top-level object, after its folder, and whether it is in the share `edited` that was changed."""
     estate = Estate(project="BANK")
     layers, hubs = _tables(estate, max(round(TABLES * scale), 10 * len(_LAYERS)))
+    tables = [table for layer in layers for table in layer]
+    widened = Random("edits").sample(tables, round(len(tables) * edited))
+    for table in widened:
+        del table.columns[table.column("ADDED NUMBER(18,2)").name]  # No job knows of it yet.
     for top in estate.drain():
-        yield _FOLDERS.get(top.kind, "common"), top, False
+        yield _FOLDERS.get(top.kind, "common"), top, any(table.model is top for table in widened)
 
     mappings, jobs = round(MAPPINGS * scale), round((MAPPINGS + PROCEDURES) * scale)
     second_versions = round(SCENARIOS * scale) - jobs
@@ -247,7 +251,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--scale", type=float, default=0.1, help="1 is 5,000 mappings (default: %(default)s)")
     parser.add_argument("--smart", action="store_true", help="write one Smart Export")
-    parser.add_argument("--edit", type=float, default=0, metavar="SHARE", help="change this share of the jobs")
+    parser.add_argument("--edit", type=float, default=0, metavar="SHARE", help="change this share of jobs and tables")
     arguments = parser.parse_args()
     write(arguments.out, arguments.scale, smart=arguments.smart, edited=arguments.edit)
 

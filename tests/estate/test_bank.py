@@ -23,4 +23,5 @@ def test_an_edit_changes_only_its_share_of_the_files(tmp_path):
     assert after.keys() == before.keys()
     changed = [name for name in after if after[name] != before[name]]
     assert sum(name.startswith(("MAP", "TRT")) for name in changed) == 2
-    assert len(changed) <= 6
+    assert any(name.startswith("MOD") for name in changed)
+    assert sum(not name.startswith("MOD") for name in changed) <= 6
