@@ -7,6 +7,7 @@ from odigraph_loaders.catalog.addresses import Address, jdbc_address, oracle_add
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.places import Place, Server, default_prefixes
 from odigraph_loaders.catalog.technologies import technology_of
+from odigraph_loaders.lookups import Watched
 from odigraph_loaders.trace import Table
 
 FILE = "FILE"
@@ -26,8 +27,8 @@ _TECHNOLOGIES = {
 class Locations:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self._technologies: dict[str, str] = {}
-        self._files: dict[str, dict[Table, None]] = {}
+        self._technologies: Watched[str, str] = Watched()
+        self._files: Watched[str, dict[Table, None]] = Watched()
         for datastore in catalog.datastores.values():
             self._technologies.setdefault(datastore.logical_schema.upper(), datastore.technology)
             if (table := catalog.table_of(datastore)).is_file:

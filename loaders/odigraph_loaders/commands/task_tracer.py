@@ -1,5 +1,6 @@
 """Traces one task: reads its commands in every way that they can turn out, and unites the results."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -28,9 +29,11 @@ from odigraph_loaders.commands.variables.references import References
 from odigraph_loaders.commands.variables.rows import Rows
 from odigraph_loaders.commands.variables.syntax import PLAIN
 from odigraph_loaders.commands.variables.values import Values
+from odigraph_loaders.lookups import Memo
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.trace import Gap, Origin, Trace
 
+_DEPENDS_ON_JOB = re.compile(r"#|:\w|Option|UserExit")
 _ALWAYS_THROWS = Gap(Reason.UNRESOLVED_TEMPLATE, "With these settings, the code in the tags always throws")
 _FEW_OUTCOMES = MAX_COMBINATIONS.bit_length()
 """With fewer than this, too few of the conditions matter for a combination of them to have been missed."""
@@ -45,8 +48,8 @@ class Definitions:
     declared_values: Mapping[str, tuple[str, ...]]
     functions: UserFunctions
     scripts: ScriptLibrary
-    refreshed: dict[tuple[str, Command], frozenset[Origin]] = field(default_factory=dict)
-    """The origins of those refresh queries that name no variable, and so are the same in every job."""
+    refreshed: Memo[tuple[str | None, Command], frozenset[Origin]] = field(default_factory=Memo)
+    """The origins of those refresh queries that name no variable or option, and so are the same in every job."""
 
 
 class _Outcome(NamedTuple):
@@ -131,17 +134,18 @@ class TaskTracer:
 
     def origins(self, variable: Variable, refresh: Command) -> frozenset[Origin]:
         """The gaps of a refresh query belong to the variable, not to the jobs that use it."""
-        shared, key = self._definitions.refreshed, (variable.name, refresh)
-        if key in shared:
-            return shared[key]
+        code = variable.name.partition(".")[0]
+        project = None if code == GLOBAL else code
+
+        def traced(settings: Settings) -> frozenset[Origin]:
+            trace = TaskTracer(self._definitions, settings, Run(), self._refreshed).trace(refresh, None).target
+            return trace.shaping.union(*(output.origins for output in trace.outputs[:1]))
+
+        if not _DEPENDS_ON_JOB.search(refresh.text) and not self._definitions.functions.may_be_in(refresh.text):
+            return self._definitions.refreshed.get((project, refresh), lambda: traced(Settings(project)))
         if variable.name not in self._refreshed:
             self._refreshed[variable.name] = frozenset()  # The query may name the variable itself.
-            project = variable.name.partition(".")[0]
-            settings = replace(self._settings, project=None if project == GLOBAL else project)
-            trace = TaskTracer(self._definitions, settings, Run(), self._refreshed).trace(refresh, None).target
-            self._refreshed[variable.name] = trace.shaping.union(*(output.origins for output in trace.outputs[:1]))
-            if "#" not in refresh.text and not trace.uses:
-                shared[key] = self._refreshed[variable.name]
+            self._refreshed[variable.name] = traced(replace(self._settings, project=project))
         return self._refreshed[variable.name]
 
     def _reading(

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
+from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.scripts import Script
 
 
 class ScriptLibrary:
     def __init__(self, scripts: Iterable[Script]) -> None:
-        self._by_name: dict[str, list[tuple[list[str], str]]] = {}
+        self._by_name: Watched[str, list[tuple[list[str], str]]] = Watched()
         for script in scripts:
             parts = _parts(script.label)
             self._by_name.setdefault(parts[-1], []).append((parts, script.text.replace("\r\n", "\n")))

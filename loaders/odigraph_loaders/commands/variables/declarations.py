@@ -6,6 +6,7 @@ from typing import Generic, TypeVar
 from odigraph.ids import node_id
 from odigraph.model import Kind
 from odigraph_loaders.commands.task import Command, OdiSequence, Settings, Variable
+from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.naming import GLOBAL, UNKNOWN
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 
@@ -16,8 +17,8 @@ class Index(Generic[Declared]):
     """Finds an object by the name that a command gives it."""
 
     def __init__(self, objects: Mapping[str, Declared]) -> None:
-        self._objects: Mapping[str, Declared] = objects
-        self._by_bare_name: dict[str, list[Declared]] = {}
+        self._objects: Mapping[str, Declared] = Watched(objects)
+        self._by_bare_name: Watched[str, list[Declared]] = Watched()
         for name, declared in objects.items():
             self._by_bare_name.setdefault(name.partition(".")[2], []).append(declared)
 
