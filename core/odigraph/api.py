@@ -1,10 +1,9 @@
 """The Python API: every question, each answered from one whole graph."""
 
-import gc
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
+from odigraph.collector import collector_paused
 from odigraph.errors import GraphReplacedError
 from odigraph.impact import Change, Impact, impact
 from odigraph.model import GraphInfo
@@ -20,6 +19,7 @@ from odigraph.stores.protocol import Snapshot, Store
 if TYPE_CHECKING:
     from odigraph.assessment.answer import Assessment
     from odigraph.assessment.settings import Settings
+    from odigraph.diff import Diff
 
 MAX_ATTEMPTS = 3
 
@@ -28,19 +28,6 @@ _TRANSLATE = "odigraph_loaders.sql.portability:translate"
 
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large answer is millions of objects without cycles, and searching them for cycles takes a third of the time."""
-    if not gc.isenabled():  # Another thread paused it, and that thread resumes it.
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 class Odigraph:
@@ -60,7 +47,7 @@ class Odigraph:
         attempts = 0
         while True:
             try:
-                with self.store.snapshot() as snapshot, _collector_paused():
+                with self.store.snapshot() as snapshot, collector_paused():
                     return question(snapshot, *args, **kwargs)
             except GraphReplacedError:
                 attempts += 1
@@ -115,6 +102,12 @@ class Odigraph:
         from odigraph.config import load_config
 
         return self.ask(assess, resolve_name(_TRANSLATE), settings or read_settings(load_config().assess), target)
+
+    def diff(self, new: "Odigraph") -> "Diff":
+        """What changed from this graph to `new`, and what that breaks there."""
+        from odigraph.diff import diff
+
+        return self.ask(lambda before: new.ask(lambda after: diff(before, after)))
 
     def info(self) -> GraphInfo:
         return self.ask(lambda snapshot: snapshot.info)
