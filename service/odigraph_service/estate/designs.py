@@ -29,7 +29,7 @@ class Design(Part):
         self, datastores: Mapping[Component, Datastore], ikm: Row | str, lkm: Row | str, ckm: Row | str | None
     ) -> None:
         """Each datastore runs on its own schema, and all else on the last target's."""
-        self.ikm = ikm.name if isinstance(ikm, Row) else ikm
+        self.ikm = f"{ikm.name}.{ikm.owner.name}" if isinstance(ikm, Row) and ikm.owner else f"{ikm}.GLOBAL"
         if not datastores:
             return
         targets = [component for component in datastores if component.inputs[0].upstream]

@@ -101,7 +101,7 @@ class Interface(Row):
         self, ikm: Procedure, options: Options | None = None, *, lkm: Row | None = None, ckm: Row | None = None
     ) -> Self:
         """`options` are the IKM's, such as FLOW_CONTROL."""
-        self.ikm, self.options = ikm.name, options or {}
+        self.ikm, self.options = f"{ikm.name}.{ikm.owner.name if ikm.owner else 'GLOBAL'}", options or {}
         ikm.use(self, self.options)
         for source_set in self._source_sets:
             source_set.set(ITrtKlm=lkm)

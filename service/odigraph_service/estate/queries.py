@@ -22,6 +22,7 @@ class Query(NamedTuple):
     group_by: Sequence[str]
     having: Sequence[str]
     ikm: str
+    """NAME.PROJECT, as a scenario spells it."""
     options: Options
 
 

@@ -140,5 +140,5 @@ def _deferred(code: str | None, options: Options) -> str | None:
 def _generation_info(query: Query) -> str:
     values = {name: str(value).lower() if isinstance(value, bool) else value for name, value in query.options.items()}
     options = "".join(f'<option name={quoteattr(n)} value={quoteattr(v)} default="false"/>' for n, v in values.items())
-    node = f'<node name={quoteattr(query.target.name)} type="IKM" km={quoteattr(query.ikm + ".GLOBAL")}>'
+    node = f'<node name={quoteattr(query.target.name)} type="IKM" km={quoteattr(query.ikm)}>'
     return f"<map-generation-info>{node}{options}</node></map-generation-info>"
