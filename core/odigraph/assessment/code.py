@@ -3,29 +3,37 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.assessment.answer import Statement
 from odigraph.assessment.jobs import Jobs
-from odigraph.assessment.portability import Code, Translate
+from odigraph.assessment.portability import Code, Translate, Translation
 from odigraph.assessment.work import Work
 from odigraph.model import Kind, Node
 
 DIAGRAM_KINDS = frozenset({Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE})
 _DIAGRAM_STEPS = tuple(f"{Kind.STEP}:{kind}:" for kind in DIAGRAM_KINDS)
-_EXPRESSION = re.compile(r"\S[^=]*\.[^=]+? = (.*)")
+_EXPRESSION = re.compile(r"(\S[^=]*\.[^=]+?) = (.*)")
 _BARE_VALUE = re.compile(r"[\w$.\"]+|'[^']+'")
 _BARE_SEQUENCE_OR_CLOCK = re.compile(r"NEXTVAL|CURRVAL|\b(?:SYSDATE|SYSTIMESTAMP|ROWNUM|ROWID)\b", re.IGNORECASE)
+_PARAMETER = re.compile(r"\$\((\w+)\)")
 _QUERY = re.compile(r"\s*(?:select|with)\b", re.IGNORECASE)
 _OS_CALL = re.compile(r"\b(?:Odi|Snps)OSCommand\b|\bos\.system\b|\bsubprocess\.|getRuntime\(\)\.exec\b", re.IGNORECASE)
 
 
-def expressions_of(step: Node) -> list[tuple[int, str]]:
+class Expression(NamedTuple):
+    line: int
+    name: str
+    text: str
+
+
+def expressions_of(step: Node) -> list[Expression]:
     """The lines of a mapping's step, which reads COMPONENT.ATTRIBUTE = EXPRESSION. Other steps have none."""
     if not step.id.startswith(_DIAGRAM_STEPS) or "sql" in step.attributes:
         return []
     lines = enumerate(step.attributes.get("code", "").split("\n"), 1)
-    return [(number, match[1]) for number, line in lines if (match := _EXPRESSION.fullmatch(line))]
+    return [Expression(number, match[1], match[2]) for number, line in lines if (match := _EXPRESSION.fullmatch(line))]
 
 
 def written_steps(work: Work) -> list[Node]:
@@ -37,24 +45,40 @@ def written_steps(work: Work) -> list[Node]:
 
 def statements_of(work: Work, jobs: Jobs, translate: Translate) -> tuple[Statement, ...]:
     """A scenario adds only the statements that its design does not have."""
-    found: dict[str, Statement] = {}
+    statements, seen = [], set()
     for step in written_steps(work):
+        job = ids.job_of(step.id)
         for code, offset in _codes(step, work.kind):
-            for each in translate(code):
-                found.setdefault(
-                    " ".join(each.sql.split()),
-                    Statement(
-                        job=jobs.label(ids.job_of(step.id)),
-                        step=step.name,
-                        line=each.line + offset,
-                        sql=each.sql,
-                        constructs=tuple(replace(one, line=one.line + offset) for one in each.constructs),
-                        transpiles=each.draft is not None,
-                        untested_draft=each.draft,
-                        obstacle=each.obstacle,
-                    ),
-                )
-    return tuple(found.values())
+            for translation in translate(code):
+                words = " ".join(translation.sql.split())
+                if job == work.head.id or words not in seen:
+                    seen.add(words)
+                    statements.append(_statement(jobs.label(job), step.name, translation, offset))
+    if work.kind in DIAGRAM_KINDS:  # In other jobs' SQL, user functions are already expanded.
+        for function in (jobs.nodes[used] for used in work.used(Kind.FUNCTION)):
+            for code in _implementations(function, work):
+                statements += [_statement(function.name, "User function", each, 0) for each in translate(code)]
+    return tuple(statements)
+
+
+def _statement(job: str, step: str, translation: Translation, offset: int) -> Statement:
+    return Statement(
+        job=job,
+        step=step,
+        line=translation.line + offset,
+        sql=translation.sql,
+        constructs=tuple(replace(each, line=each.line + offset) for each in translation.constructs),
+        transpiles=translation.draft is not None,
+        untested_draft=translation.draft,
+        obstacle=translation.obstacle,
+    )
+
+
+def _implementations(function: Node, work: Work) -> Iterator[Code]:
+    bodies = function.attributes.get("implementations", {})
+    for technology in dict.fromkeys(step.attributes.get("technology") for step in written_steps(work)):
+        if technology in bodies:
+            yield Code(_PARAMETER.sub(r"\1", bodies[technology]), technology, is_expression=True)
 
 
 def _codes(step: Node, kind: Kind) -> Iterator[tuple[Code, int]]:
@@ -65,7 +89,7 @@ def _codes(step: Node, kind: Kind) -> Iterator[tuple[Code, int]]:
         yield Code(facts["source_code"], facts.get("source_technology")), 0
     if text := facts.get("sql") or (facts.get("code") if kind in (Kind.VIEW, Kind.ROUTINE) else None):
         yield Code(text, technology, facts.get("dialect")), 0
-    for line, expression in expressions_of(step):
+    for line, _, expression in expressions_of(step):
         if not _BARE_VALUE.fullmatch(expression) or _BARE_SEQUENCE_OR_CLOCK.search(expression):
             yield Code(expression, technology, is_expression=True), line - 1
 

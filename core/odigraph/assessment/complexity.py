@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from odigraph import ids
-from odigraph.assessment.answer import Factor, Level, Score, Statement
+from odigraph.assessment.answer import Score, Statement
 from odigraph.assessment.code import DIAGRAM_KINDS, written_steps
 from odigraph.assessment.kms import CUSTOMISED
 from odigraph.assessment.listings import KmRow, Origin
+from odigraph.assessment.scores import Rating, score
+from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind, Node
@@ -17,29 +19,10 @@ MANUAL_ABOVE = 7
 COMPLEX_KM_TASKS = 20
 
 _LOW_UP_TO = 4.5
-_MOST_NAMES = 6
 _BUILT_AT_RUN_TIME = (Reason.DYNAMIC_SQL, Reason.UNRESOLVED_VARIABLE)
 _JOURNAL_TABLE = re.compile(r"JV?\$")
 _JOURNAL_COLUMN = re.compile(r"\bJRN_(?:SUBSCRIBER|FLAG|DATE|CONSUMED)\b", re.IGNORECASE)
 _VARIABLE_AS_NAME = re.compile(r"\b(?:from|join|into|update|table)\s+[\w$.]*#[A-Za-z_]\w*\.", re.IGNORECASE)
-
-Rating = tuple[int | None, str]
-"""A score, and the facts behind it."""
-
-
-def score(ratings: Mapping[str, Rating], weights: Mapping[str, float], bands: tuple[float, float]) -> Score:
-    """`bands` are the highest values that are still low, and still medium."""
-    factors = tuple(Factor(name, rated, weights.get(name, 1.0), facts) for name, (rated, facts) in ratings.items())
-    weight = sum(factor.weight for factor in factors if factor.score)
-    mean = sum(factor.weight * factor.score for factor in factors if factor.score) / weight if weight else 1
-    value = round(mean / 3 * 10, 1)
-    return Score(value, Level.LOW if value <= bands[0] else Level.MEDIUM if value <= bands[1] else Level.HIGH, factors)
-
-
-def some(names: Iterable[str]) -> str:
-    listed = list(dict.fromkeys(names))
-    more = f" and {len(listed) - _MOST_NAMES:,} more" if len(listed) > _MOST_NAMES else ""
-    return ", ".join(listed[:_MOST_NAMES]) + more
 
 
 def sources_of(work: Work, tables: Tables) -> list[str]:

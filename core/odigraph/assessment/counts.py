@@ -89,13 +89,13 @@ INVENTORY_PARTS: dict[str, list[_Rule]] = {
     "Usage": [
         *_by("usage", "status", {Activity.ACTIVE: "Active", Activity.UNUSED: "Unused", Activity.UNKNOWN: "Unknown"}),
         _Rule("With failed runs", "usage", lambda row: row.failures, even_if_none=False),
-        _Rule("Tables loaded, and not read", "tables", lambda row: row.loaded_by and not row.read_by + row.consumers),
-        _Rule("Tables read, with no live load", "tables", lambda row: not row.loaded and row.read_by + row.consumers),
+        _Rule("Tables loaded but not read", "tables", lambda row: row.loaded_by and not row.read_by + row.consumers),
+        _Rule("Tables read but not loaded", "tables", lambda row: not row.loaded and row.read_by + row.consumers),
     ],
     "Scenarios": [
         _Rule("Live versions", "scenarios", lambda row: row.live),
         _Rule("Versions that nobody calls", "scenarios", lambda row: not row.live),
-        _Rule("Live, and drifted", "scenarios", lambda row: row.live and row.differences),
+        _Rule("Live and drifted", "scenarios", lambda row: row.live and row.differences),
         _Rule("With no design", "scenarios", lambda row: row.drift is Drift.NO_DESIGN),
         _Rule("Designs with no scenario", "units", lambda unit: unit.kind in _ODI_JOBS[:4] and len(unit.jobs) == 1),
     ],
@@ -105,7 +105,7 @@ INVENTORY_PARTS: dict[str, list[_Rule]] = {
     ],
     "Change data capture": [
         _Rule("Journalized datastores", "journals"),
-        _Rule("Of those, read by a job", "journals", lambda row: row.read_by),
+        _Rule("Read by a job", "journals", lambda row: row.read_by),
     ],
     "Data control": [
         _Rule("Tables with constraints", "controls", lambda row: row.constraints),

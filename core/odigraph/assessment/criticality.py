@@ -6,9 +6,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from odigraph.assessment.answer import Score
-from odigraph.assessment.complexity import Rating, score, some
 from odigraph.assessment.graphs import groups_in_order
+from odigraph.assessment.scores import Rating, score
 from odigraph.assessment.settings import Settings, matches
+from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work
 from odigraph.queries.entities import counted
 
@@ -52,7 +53,7 @@ def criticality_by_unit(
         shared = _Stake(units=sum(bits[unit] for unit in group))
         for unit in group:
             shared = shared.plus(stakes[unit])
-        for unit in {*group, *(supplier for unit in group for supplier in suppliers[unit])}:
+        for unit in {*group, *(supplier for member in group for supplier in suppliers[member])}:
             stakes[unit] = stakes[unit].plus(shared)
     for unit in callees_first:
         for callee in works[unit].runs:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from odigraph.assessment.answer import Finding, Level, Topic
-from odigraph.assessment.complexity import some
 from odigraph.assessment.findings import finding
 from odigraph.assessment.jobs import DESIGN_KINDS, Jobs
 from odigraph.assessment.listings import Activity, Drift, ScenarioRow, Usage
 from odigraph.assessment.usage import Window
+from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.model import Kind, Node
 from odigraph.queries.entities import counted, entity
@@ -123,7 +123,7 @@ def scenario_findings(rows: Iterable[ScenarioRow], jobs: Jobs) -> Iterator[Findi
         if row.differences:
             which = f"The {'live' if row.live else 'dormant'} scenario {label}"
             more = f", and {counted(len(row.differences) - 1, 'other difference')}" if len(row.differences) > 1 else ""
-            doubt = " Gaps may be the cause." if row.drift is Drift.UNCERTAIN else ""
+            doubt = " Gaps or inferred names may be the cause." if row.drift is Drift.UNCERTAIN else ""
             message = f"{which} differs from its design {row.design}. {row.differences[0]}{more}.{doubt}"
             severity = Level.LOW if not row.live else Level.MEDIUM if doubt else Level.HIGH
             yield finding(Topic.DRIFT, severity, scenario, unit, message, row.differences)

@@ -54,7 +54,9 @@ class TypeRisk(NamedTuple):
 _ORACLE_DATE = TypeRisk("DATE", "TIMESTAMP", "It has a time of day, which a Databricks DATE would lose")
 _TYPE_RISKS = {
     "DATE": _ORACLE_DATE,
-    r"TIMESTAMP.*(?:TIME.?ZONE|TZ)|DATETIMEOFFSET.*": TypeRisk("Time zone", "TIMESTAMP", "The zone itself is not kept"),
+    r"TIMESTAMP.*(?:TIME.?ZONE|TZ)|DATETIMEOFFSET.*": TypeRisk(
+        "time zones", "TIMESTAMP", "The zone itself is not kept"
+    ),
     "NUMBER": TypeRisk("NUMBER without precision", "DECIMAL(p, s) or BIGINT", "The data must decide the scale"),
     r"N?CLOB\b.*|LONG": TypeRisk("CLOB", "STRING", "Large values slow the copy down"),
     r"BLOB\b.*|BFILE|LONG.RAW": TypeRisk("BLOB", "BINARY, or a file in a volume", "Large values slow the copy down"),

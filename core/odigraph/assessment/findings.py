@@ -19,6 +19,6 @@ def numbered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     levels, topics = list(Level), list(Topic)
     ordered = sorted(
         dict.fromkeys(findings),
-        key=lambda each: (levels.index(each.severity), topics.index(each.topic), each.name, each.message),
+        key=lambda each: (levels.index(each.severity), topics.index(each.topic), each.name, each.message, each.subject),
     )
     return tuple(replace(each, id=f"F{number}") for number, each in enumerate(ordered, 1))

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from odigraph import ids
 from odigraph.assessment import equivalents
 from odigraph.assessment.code import os_commands
-from odigraph.assessment.complexity import builds_sql, some
+from odigraph.assessment.complexity import builds_sql
 from odigraph.assessment.dead_weight import runs_without_caller
 from odigraph.assessment.jobs import Jobs, holders, is_switched_off
 from odigraph.assessment.listings import Blindness, BlindSpotRow, DefinitionRow, JobRow, StartRow, StepRow
+from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.impact.programs import Program
 from odigraph.model import Kind, Node, Relation

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from odigraph import ids
-from odigraph.impact.programs import Program, Programs
+from odigraph.impact.programs import Program, Programs, is_call
 from odigraph.model import JOB_KINDS, Edge, Kind, Node, Operation, Relation
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes, grouped
@@ -86,6 +86,11 @@ class Jobs:
 def actions_of(program: Program) -> Iterator[Edge]:
     for actions in program.actions.values():
         yield from actions
+
+
+def sets_going(action: Edge) -> bool:
+    """A call, or the use of a reusable mapping or of an interface as a derived table."""
+    return is_call(action) or action.target.startswith(f"{Kind.INTERFACE}:")
 
 
 def loads_of(program: Program) -> set[tuple[str | None, str]]:

@@ -58,7 +58,7 @@ class Drift(StrEnum):
     NONE = "none"
     DRIFTED = "drifted"
     UNCERTAIN = "uncertain"
-    """They differ, but gaps may be the cause."""
+    """They differ, but gaps or inferred names may be the cause."""
     NO_DESIGN = "no_design"
 
 

@@ -1,6 +1,6 @@
 """Faults in how packages, load plans and their scenarios run their steps."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,11 +8,11 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.assessment.answer import Finding, Level, Topic
 from odigraph.assessment.code import DIAGRAM_KINDS
-from odigraph.assessment.complexity import some
 from odigraph.assessment.findings import finding
 from odigraph.assessment.graphs import groups_in_order
 from odigraph.assessment.jobs import Jobs, actions_of, holders, loads_of
 from odigraph.assessment.ordering import Order, Ordering
+from odigraph.assessment.wording import some
 from odigraph.assessment.work import MAX_COOPERATING_LOADERS, Tables, Work
 from odigraph.impact.programs import Program, is_call
 from odigraph.model import Edge, Kind, Node, Relation
@@ -28,7 +28,6 @@ class _Effect(NamedTuple):
 class _Fault(NamedTuple):
     topic: Topic
     severity: Level
-    step: Node
     predicate: str
     """What the job does wrong, as a sentence without its subject."""
 
@@ -52,11 +51,11 @@ class Orchestration:
             for job in sorted(work.jobs, key=lambda job: job.id != work.id):
                 if not self._jobs.versions.counts(job.id) or job.attributes.get("origin_kind") in DIAGRAM_KINDS:
                     continue
-                for topic, severity, step, predicate in self._faults(self._jobs[job.id], is_design=job is work.head):
+                for topic, severity, predicate in self._faults(self._jobs[job.id], is_design=job is work.head):
                     if predicate not in told:
                         told.add(predicate)
                         message = f"{self._jobs.label(job.id)} {predicate}."
-                        yield finding(topic, severity, job, work.id, message, [f"Step {step.name}"])
+                        yield finding(topic, severity, job, work.id, message)
 
     def _faults(self, program: Program, *, is_design: bool) -> Iterator[_Fault]:
         ordering = Ordering(program)
@@ -106,13 +105,11 @@ class Orchestration:
                     if order is Order.BESIDE or (order is Order.BEFORE and not is_meant):
                         early[order, loader.name].append(table)
             for (order, name), read in early.items():
-                what = f"{some(self._tables.names(read))} in step {reader.name}"
+                what = f"{some(self._tables.names(read))} in step '{reader.name}'"
                 if order is Order.BESIDE:
-                    yield _Fault(Topic.READ_IN_PARALLEL, Level.HIGH, reader, f"reads {what} while step {name} loads it")
+                    yield _Fault(Topic.READ_IN_PARALLEL, Level.HIGH, f"reads {what} while step '{name}' loads it")
                 else:
-                    yield _Fault(
-                        Topic.READ_BEFORE_LOAD, Level.HIGH, reader, f"reads {what} before step {name} loads it"
-                    )
+                    yield _Fault(Topic.READ_BEFORE_LOAD, Level.HIGH, f"reads {what} before step '{name}' loads it")
 
     def _repeats(
         self, program: Program, steps: Sequence[Node], effects: Mapping[str, _Effect], ordering: Ordering
@@ -132,7 +129,7 @@ class Orchestration:
             }
             if repeated:
                 times = "twice" if len(repeated) == 2 else f"{len(repeated)} times"
-                yield _Fault(Topic.RUNS_TWICE, Level.MEDIUM, same[-1], f"runs {self._jobs.label(callee)} {times}")
+                yield _Fault(Topic.RUNS_TWICE, Level.MEDIUM, f"runs {self._jobs.label(callee)} {times}")
 
     def _call_of(self, program: Program, step: Node) -> tuple[str, ...] | None:
         """What a step runs, and with what. None where the load plan may give it variables of its own."""
@@ -153,7 +150,8 @@ class Orchestration:
             if facts.get("branching") and "on_ko" in facts and not facts.get("evaluates"):
                 if self._ends_in_failure(program, facts["on_ko"], ordering):
                     continue
-                how = f"goes on with step {program.steps[facts['on_ko']].name} and ends green"
+                handler = program.steps[facts["on_ko"]].name
+                how = f"goes on with step '{handler}' and ends green"
             elif not in_tasks:
                 continue
             elif facts.get("ignores_errors") or facts.get("max_errors"):
@@ -162,8 +160,8 @@ class Orchestration:
                 own = program.actions.get(step.id, ())
                 actions, how = [each for each in own if each.attributes.get("guarded")], "swallows the error"
             if loads := self._effect(program, actions).loads:
-                what = f"{how} if step {step.name} fails to load {some(self._tables.names(loads))}"
-                yield _Fault(Topic.ERRORS_IGNORED, Level.MEDIUM, step, what)
+                what = f"{how} if step '{step.name}' fails to load {some(self._tables.names(loads))}"
+                yield _Fault(Topic.ERRORS_IGNORED, Level.MEDIUM, what)
 
     def _ends_in_failure(self, program: Program, handler: str, ordering: Ordering) -> bool:
         following = (step for step in program.children[None] if ordering.leads(handler, step.id))
@@ -197,8 +195,10 @@ def _refreshes(program: Program, step: str | None) -> bool:
 
 
 def _dead_steps(program: Program) -> Iterator[_Fault]:
+    names = Counter(step.name for step in program.steps.values())
     for step in program.steps.values():
+        which = f"{'one of its steps named' if names[step.name] > 1 else 'step'} '{step.name}'"
         if step.attributes.get("unreachable"):
-            yield _Fault(Topic.STEP_NEVER_RUNS, Level.MEDIUM, step, f"never runs step {step.name}: no path leads to it")
+            yield _Fault(Topic.STEP_NEVER_RUNS, Level.MEDIUM, f"never runs {which}: no path leads to it")
         elif step.attributes.get("disabled"):
-            yield _Fault(Topic.STEP_NEVER_RUNS, Level.LOW, step, f"never runs step {step.name}: it is switched off")
+            yield _Fault(Topic.STEP_NEVER_RUNS, Level.LOW, f"never runs {which}: it is switched off")

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from odigraph.assessment.graphs import groups_in_order, reached
-from odigraph.assessment.jobs import Jobs
+from odigraph.assessment.jobs import Jobs, actions_of, sets_going
 from odigraph.assessment.listings import Activity, Usage
+from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work
 from odigraph.model import Attributes, GraphInfo, Kind
 from odigraph.queries.entities import counted
@@ -70,21 +71,21 @@ def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict
 
 
 def _inside(jobs: Jobs, job: str) -> list[str]:
-    calls = (
-        call for call in jobs[job].calls if call.attributes.get("path") != "ko" and jobs.is_own(jobs[job], call.step)
-    )
-    called = (call.target for call in calls if call.target in jobs)
+    """What runs in the job's own session when all goes well. The designs that it holds copies of come first."""
+    program = jobs[job]
+    calls = (each for each in actions_of(program) if sets_going(each) and each.attributes.get("path") != "ko")
+    called = (call.target for call in calls if call.target in jobs and jobs.is_own(program, call.step))
     unlogged = (each for each in called if jobs.nodes[each].kind not in (Kind.SCENARIO, Kind.LOAD_PLAN))
-    return [*jobs.inlined(jobs[job]).values(), *dict.fromkeys(unlogged)]
+    return [*jobs.inlined(program).values(), *dict.fromkeys(unlogged)]
 
 
 def _passed_on(jobs: Jobs, job: str, records: Sequence[_Record]) -> Iterator[tuple[str, _Record]]:
-    """Where steps were logged, each gives its own figures. Otherwise only the caller's count carries over."""
+    """Where steps were logged, each gives its own figures. Otherwise only the caller's successes carry over."""
     if not records:
         return
     program, caller = jobs[job], jobs.label(job)
     total = _summed(records)
-    shared = _Record({key: total[key] for key in ("count", "failures", "last")}, caller)
+    shared = _Record({"count": total["count"] - total["failures"], "last": total["last"]}, caller)
     inlined = jobs.inlined(program)
     for step, design in inlined.items():
         runs = program.steps[step].attributes.get("runs")
@@ -110,13 +111,13 @@ def _usage(work: Work, records: Sequence[_Record], window: Window, doubt: str | 
     successes = total["count"] - total["failures"]
     callers = sorted({record.caller for record in records if record.caller})
     is_recent = total["last"] >= window.start
-    evidence = f"Runs inside {', '.join(callers)}" if callers else "Its own run log"
+    evidence = f"Runs inside {some(callers)}" if callers else "Its own run log"
     return Usage(
         id=work.id,
         name=work.name,
         status=Activity.ACTIVE if is_recent else Activity.UNKNOWN if doubt else Activity.UNUSED,
         successes=successes,
-        failures=total["failures"],
+        failures=total["failures"] if any("failures" in record.runs for record in records) else None,
         last_run=total["last"],
         mean_seconds=round(total["seconds"], 1) if "seconds" in total else None,
         mean_rows=round(total["rows"]) if "rows" in total else None,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from odigraph import ids
-from odigraph.assessment.jobs import Jobs, Schedule, actions_of, loads_of
+from odigraph.assessment.jobs import Jobs, Schedule, actions_of, loads_of, sets_going
 from odigraph.impact.programs import Program, is_call
 from odigraph.model import Edge, Kind, Node, Relation
 from odigraph.queries.reader import grouped
@@ -84,7 +84,7 @@ def _add_actions(work: Work, actions: Iterable[Edge], loads: set[tuple[str | Non
             work.writes[action.target] = None
             if (action.step, action.target) in loads:
                 work.loads[action.target] = None
-        elif is_call(action) or ids.kind_of(action.target) is Kind.INTERFACE:
+        elif sets_going(action):
             work.runs[action.target] = None
         (work.accesses if action.relation in (Relation.READS, Relation.WRITES) else work.uses).append(action)
 

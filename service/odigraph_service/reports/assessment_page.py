@@ -11,7 +11,7 @@ from odigraph_service.reports.page import render
 from odigraph_service.reports.sheets import Sheet, sheets
 from odigraph_service.reports.summary import basis, headlines, title
 
-MAX_DETAIL_ROWS = 5_000
+MAX_DETAIL_ROWS = 2_000
 """Of a list that no count leads to. The workbook has them all."""
 MAX_SHOWN_CHARACTERS = 1_000
 

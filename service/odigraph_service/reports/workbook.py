@@ -9,6 +9,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from odigraph.assessment.answer import Assessment
+from odigraph.assessment.counts import INVENTORY_PARTS
 from odigraph.assessment.listings import Count
 from odigraph_service.reports.sheets import Cell, Sheet, sheets
 from odigraph_service.reports.summary import basis, headlines, title
@@ -29,11 +30,12 @@ _CHART_ROWS = 15
 def workbook(assessment: Assessment) -> bytes:
     file = io.BytesIO()
     lists = sheets(assessment)
+    counts = sorted(assessment.inventory.counts, key=lambda count: count.part in INVENTORY_PARTS)
     with Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         created = datetime.fromisoformat(assessment.inventory.harvested_at)
         book.set_properties({"title": title(assessment.inventory), "created": created})
-        _add_summary(book, assessment, lists)
-        for sheet in (*lists, _counted(assessment.inventory.counts, lists)):
+        _add_summary(book, assessment, counts, lists)
+        for sheet in (*lists, _counted(counts, lists)):
             for name, rows in _pages(sheet):
                 _add_list(book, name, sheet.columns, rows)
     return file.getvalue()
@@ -59,7 +61,7 @@ def _counted(counts: Sequence[Count], lists: Sequence[Sheet]) -> Sheet:
     return Sheet("counted", _COUNTED, ("Part", "Count", "Name", "Sheet", "Row"), rows)
 
 
-def _add_summary(book: Workbook, assessment: Assessment, lists: Sequence[Sheet]) -> None:
+def _add_summary(book: Workbook, assessment: Assessment, counts: Sequence[Count], lists: Sequence[Sheet]) -> None:
     page = book.add_worksheet("Summary")
     page.hide_gridlines(2)
     page.fit_to_pages(1, 0)
@@ -75,7 +77,6 @@ def _add_summary(book: Workbook, assessment: Assessment, lists: Sequence[Sheet])
         row += 1
         page.write_string(row, 0, sentence)
     top, titles = row + 2, {sheet.key: sheet.title for sheet in lists}
-    counts = assessment.inventory.counts
     starts = accumulate((count.count for count in counts), initial=0)
     spans: dict[str, list[int]] = {}
     for count, start in zip(counts, starts, strict=False):
@@ -110,7 +111,7 @@ def _add_chart(book: Workbook, page: Worksheet, part: str, rows: Sequence[int], 
 def _add_list(book: Workbook, name: str, columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
     page = book.add_worksheet(name)
     header = book.add_format({"bold": True, "font_color": "white", "bg_color": _INK})
-    look = {"valign": "top", "bottom": 1, "bottom_color": _RULE}
+    look = {"valign": "top", "align": "left", "bottom": 1, "bottom_color": _RULE}
     text, number = book.add_format(look | {"num_format": "@", "text_wrap": True}), book.add_format(look)
     widths = [_width(heading, [row[at] for row in rows[:_MEASURED_ROWS]]) for at, heading in enumerate(columns)]
     for at, width in enumerate(widths):

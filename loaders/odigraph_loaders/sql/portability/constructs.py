@@ -32,8 +32,8 @@ class _Rule(NamedTuple):
     """sqlglot rewrites it, or Databricks has it too."""
 
 
-def _function(name: str, equivalent: str, *, carries_over: bool = False) -> _Rule:
-    return _Rule(name, SIMPLE, equivalent, name.replace(",", ""), _CALL, carries_over)
+def _functions(names: str, equivalent: str, *, carries_over: bool = False) -> list[_Rule]:
+    return [_Rule(name, SIMPLE, equivalent, name, _CALL, carries_over) for name in names.split(", ")]
 
 
 PLSQL = _Rule("PL/SQL", HARD, "SQL scripting (BEGIN … END), or a notebook task", "")
@@ -68,7 +68,7 @@ _RULES = (
     _Rule("DUAL", SIMPLE, "SELECT without FROM", "DUAL", carries_over=True),
     _Rule("Data dictionary", SIMPLE, "information_schema", _DICTIONARY),
     _Rule("MINUS", SIMPLE, "EXCEPT", "MINUS", carries_over=True),
-    _Rule("SYSDATE, SYSTIMESTAMP", SIMPLE, "current_timestamp()", "SYSDATE SYSTIMESTAMP", carries_over=True),
+    _Rule("SYSDATE or SYSTIMESTAMP", SIMPLE, "current_timestamp()", "SYSDATE SYSTIMESTAMP", carries_over=True),
     _Rule("Date arithmetic", SIMPLE, "An INTERVAL, or timestampdiff()", _NOW, r"\s*[-+](?!\s*+INTERVAL\b)"),
     _Rule("LOG ERRORS", SIMPLE, "Expectations, and a quarantine table", "LOG", r"\s+ERRORS\b"),
     _Rule("RETURNING", SIMPLE, "A separate query", "RETURNING"),
@@ -87,20 +87,20 @@ _RULES = (
         "Conversion with no format", SIMPLE, "CAST, or an explicit format", "TO_CHAR TO_DATE TO_NUMBER", _ONE_ARGUMENT
     ),
     _Rule("TRUNC", SIMPLE, "date_trunc(), or floor()", "TRUNC", rf"(?!{_ONE_ARGUMENT}){_CALL}", True),
-    _function("NVL, NVL2", "coalesce() or nvl2()", carries_over=True),
-    _function("DECODE", "CASE, or decode()", carries_over=True),
-    _function(
+    *_functions("NVL, NVL2", "coalesce() or nvl2()", carries_over=True),
+    *_functions("DECODE", "CASE, or decode()", carries_over=True),
+    *_functions(
         "TO_CHAR, TO_DATE, TO_TIMESTAMP", "date_format() or to_timestamp(), with Java's patterns", carries_over=True
     ),
-    _function("LISTAGG", "listagg()", carries_over=True),
-    _function("INSTR", "instr() or locate()", carries_over=True),
-    _function("ADD_MONTHS, MONTHS_BETWEEN, LAST_DAY, NEXT_DAY", "The same, but a DATE result loses its time"),
-    _function("REGEXP_SUBSTR, REGEXP_INSTR, REGEXP_REPLACE, REGEXP_LIKE", "The same, in Java's regular expressions"),
-    _function("SYS_CONTEXT, USERENV", "current_user(), or a job parameter"),
-    _function("SYS_GUID", "uuid()"),
-    _function("ORA_HASH, STANDARD_HASH", "hash() or sha2(), which give other values"),
-    _function("NUMTODSINTERVAL, NUMTOYMINTERVAL", "make_dt_interval() or make_ym_interval()"),
-    _function("JSON_TABLE, JSON_VALUE, JSON_QUERY", "from_json(), or the : operator"),
+    *_functions("LISTAGG", "listagg()", carries_over=True),
+    *_functions("INSTR", "instr() or locate()", carries_over=True),
+    *_functions("ADD_MONTHS, MONTHS_BETWEEN, LAST_DAY, NEXT_DAY", "The same, but a DATE result loses its time"),
+    *_functions("REGEXP_SUBSTR, REGEXP_INSTR, REGEXP_REPLACE, REGEXP_LIKE", "The same, in Java's regular expressions"),
+    *_functions("SYS_CONTEXT, USERENV", "current_user(), or a job parameter"),
+    *_functions("SYS_GUID", "uuid()"),
+    *_functions("ORA_HASH, STANDARD_HASH", "hash() or sha2(), which give other values"),
+    *_functions("NUMTODSINTERVAL, NUMTOYMINTERVAL", "make_dt_interval() or make_ym_interval()"),
+    *_functions("JSON_TABLE, JSON_VALUE, JSON_QUERY", "from_json(), or the : operator"),
     _Rule("Hint", DIFFERS, "None: leave it out", "/*+", carries_over=True),
     _Rule("|| skips NULL", DIFFERS, "concat_ws('', …), since || gives NULL", "||", carries_over=True),
     _Rule("'' is NULL", DIFFERS, "NULL, since an empty string is a value", "''", carries_over=True),

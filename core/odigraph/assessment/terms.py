@@ -1,0 +1,32 @@
+"""The parts of a step's code that generating a scenario copies unchanged: constants, functions and operators."""
+
+import re
+from collections.abc import Collection
+
+from odigraph.assessment.code import expressions_of
+from odigraph.assessment.graphs import reached
+from odigraph.model import Node
+
+_SKIPPED = r'<[%?].*?[%?]>|/\*.*?\*/|--[^\n]*|"[^"]*"'
+_TERM = re.compile(
+    rf"{_SKIPPED}|('(?:[^']++|'')*+'|\d+(?:\.\d+)?\b|[\w$#]++(?=\s*\()|<=|>=|<>|[-+*/<>])|[\w$#]+", re.DOTALL
+)
+_REWRITTEN = re.compile(r"#|<[%?]")
+_REFERENCE = re.compile(r"[\w$#]++\.[\w$#]+|[\w$#]+")
+
+
+def terms_of(step: Node, flowing_lines: Collection[int | None] = ()) -> list[str]:
+    """ODI generates nothing for an expression that leads nowhere, so only those behind `flowing_lines` count."""
+    texts = [step.attributes.get(key, "") for key in ("code", "source_code")]
+    if expressions := expressions_of(step):
+        by_name = {each.name.upper(): each.text for each in expressions}
+        target = f"{step.name}."
+        starts = (
+            each.name.upper() for each in expressions if each.line in flowing_lines or each.name.startswith(target)
+        )
+        used = reached(
+            starts, lambda name: [each for each in _REFERENCE.findall(by_name[name].upper()) if each in by_name]
+        )
+        texts = [by_name[name] for name in used]
+    terms = (term for text in texts for term in _TERM.findall(text) if term and not _REWRITTEN.search(term))
+    return list(dict.fromkeys(" ".join(term.split()) if term[0] == "'" else term.upper() for term in terms))
