@@ -1,0 +1,129 @@
+"""The order of the work: match the two graphs, list what differs, then judge each loss against the new graph."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from odigraph import ids
+from odigraph.diff.answer import Break, Diff, Difference, FlowDifference, Harm, Status, Version
+from odigraph.diff.breaks import Loss, find_breaks, retypings
+from odigraph.diff.dangling import Restored
+from odigraph.diff.flows import compare_flows
+from odigraph.diff.jobs import compare_objects
+from odigraph.diff.loading import unloaded
+from odigraph.diff.matching import Matching
+from odigraph.diff.pairing import Pairing, pair_objects
+from odigraph.diff.side import DEFINITION_KINDS, Side, is_declared
+from odigraph.diff.tables import Retyped, TableChanges, compare_tables
+from odigraph.model import Kind
+from odigraph.queries.entities import spoken
+from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
+from odigraph.queries.reader import Nodes
+from odigraph.stores.protocol import Snapshot
+
+_ORDER = {status: rank for rank, status in enumerate(Status)}
+
+
+def diff(old_snapshot: Snapshot, new_snapshot: Snapshot) -> Diff:
+    old, new = Side(old_snapshot), Side(new_snapshot)
+    matching = Matching(old, new)
+    pairing = pair_objects(old, new, matching)
+    tables = compare_tables(old, new, matching)
+    objects = _in_order(compare_objects(old, new, pairing, matching))
+    flows = tuple(sorted(compare_flows(old, new, pairing, matching), key=_flow_order))
+    gaps = _gaps(new)
+    breaks = _breaks(old, new, matching, pairing, tables, gaps)
+    return Diff(
+        old=Version(old_snapshot.info.context, old_snapshot.info.harvested_at),
+        new=Version(new_snapshot.info.context, new_snapshot.info.harvested_at),
+        changed=any((breaks, tables.datasets, tables.columns, objects, flows)),
+        breaking=bool(breaks),
+        breaks=breaks,
+        datasets=_in_order(tables.datasets),
+        columns=_in_order(tables.columns),
+        jobs=tuple(each for each in objects if each.kind not in DEFINITION_KINDS),
+        definitions=tuple(each for each in objects if each.kind in DEFINITION_KINDS),
+        flows=flows,
+        matches=matching.matches(),
+        gaps=tuple(_new_gaps(_gaps(old), gaps)),
+        notes=tuple(_notes(old, new)),
+    )
+
+
+def _in_order(differences: Iterable[Difference]) -> tuple[Difference, ...]:
+    distinct = {(each.status, each.id): each for each in differences}
+    return tuple(sorted(distinct.values(), key=lambda each: (_ORDER[each.status], each.name, each.id)))
+
+
+def _flow_order(flow: FlowDifference) -> tuple[int | str, ...]:
+    job = flow.job.id if flow.job else ""
+    return _ORDER[flow.status], flow.target_id, flow.source_id, job, flow.subtype, flow.expression or ""
+
+
+def _breaks(
+    old: Side, new: Side, matching: Matching, pairing: Pairing, tables: TableChanges, gaps: Sequence[GapRecord]
+) -> tuple[Break, ...]:
+    lost = tables.dropped | {node.id: node for node in pairing.removed if node.kind is not Kind.CONSUMER}
+    losses = [Loss(node, Harm.REMOVED, "was removed") for node in lost.values()]
+    losses += _left_behind(old, new, matching)
+    losses += retypings(new.snapshot, [*tables.retyped, *_retyped_variables(pairing)])
+    idle = list(unloaded(old, new, matching))
+    known = new.snapshot.nodes([each.node for each in idle])
+    losses += [Loss(known[node], Harm.UNLOADED, reason, certain) for node, reason, certain in idle if node in known]
+
+    worst: dict[str, Loss] = {}
+    gone = {node.id for node in lost.values()}
+    for loss in losses:
+        if not (ids.is_column(loss.node.id) and ids.dataset_of(loss.node.id) in gone):
+            worst.setdefault(loss.node.id, loss)
+    if not worst:
+        return ()
+    restored = Restored(old, new, pairing, lost, gaps)
+    restored.hold([loss.node for loss in worst.values()])
+    return find_breaks(restored, list(worst.values()))
+
+
+def _left_behind(old: Side, new: Side, matching: Matching) -> Iterator[Loss]:
+    """Another context takes no table away, so code that reaches the old context's own table still runs."""
+    same_context = old.snapshot.info.context == new.snapshot.info.context
+    for id_, (before, after) in matching.left_behind.items():
+        stray, moved = new.datasets[id_], new.datasets[after]
+        if is_declared(old.datasets[before]) and not is_declared(stray) and (same_context or id_ != before):
+            place = moved.name if moved.name != stray.name else f"on {moved.attributes.get('database')}"
+            yield Loss(stray, Harm.MOVED, f"is now {place}, but the old name is hard-coded", certain=same_context)
+
+
+def _retyped_variables(pairing: Pairing) -> Iterator[Retyped]:
+    for before, after in pairing.pairs:
+        was, now = before.attributes.get("datatype"), after.attributes.get("datatype")
+        if after.kind is Kind.VARIABLE and was and now and was != now:
+            yield Retyped(after, was, now)
+
+
+def _gaps(side: Side) -> list[GapRecord]:
+    nodes = Nodes(side.snapshot)
+    gaps = [gap.id for gap in side.snapshot.scan_nodes([Kind.GAP])]
+    load_gaps(nodes, gaps)
+    return [GapRecord(**gap_fields(nodes, gap)) for gap in sorted(gaps)]
+
+
+def _new_gaps(had: Iterable[GapRecord], has: Iterable[GapRecord]) -> Iterator[GapRecord]:
+    """A gap's detail may hold an id or a schema, so it is known by its place and its reason."""
+    known = Counter((gap.job_kind, gap.job, gap.step, gap.reason) for gap in had if not gap.dormant)
+    seen: Counter[tuple[object, ...]] = Counter()
+    for gap in (gap for gap in has if not gap.dormant):
+        key = gap.job_kind, gap.job, gap.step, gap.reason
+        seen[*key, gap.version] += 1
+        if seen[*key, gap.version] > known[key]:
+            yield gap
+
+
+def _notes(old: Side, new: Side) -> Iterator[str]:
+    """Where the two harvests had different inputs, a difference may lie in the export and not in the repository."""
+    for lacking, name, other in ((old, "old", new), (new, "new", old)):
+        if other.has_models and not lacking.has_models:
+            yield f"The {name} graph has no models or DDL, so tables and columns are compared only as code names them."
+        for kind in (Kind.SCENARIO, Kind.LOAD_PLAN, Kind.DATA_SERVER):
+            if other.has(kind) and not lacking.has(kind):
+                yield f"The {name} graph has no {spoken(kind)}s at all. Check that both exports hold the same parts."
+        if other.snapshot.info.logs and not lacking.snapshot.info.logs:
+            yield f"The {name} graph has no run logs, so flows that only the logs show are not compared."

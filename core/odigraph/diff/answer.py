@@ -1,0 +1,122 @@
+"""The answer to "what changed?". `to_json` gives its one JSON form."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from odigraph.impact import Affected, Effect
+from odigraph.model import Confidence, Node, Subtype
+from odigraph.queries.entities import Entity, entity
+from odigraph.queries.gaps import GapRecord
+
+
+class Status(StrEnum):
+    REMOVED = "removed"
+    CHANGED = "changed"
+    ADDED = "added"
+
+
+class Detail(NamedTuple):
+    """One fact that differs. It is None on the side that lacks it."""
+
+    what: str
+    old: str | None
+    new: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Difference(Entity):
+    """It has its id and name in the new graph, unless that graph no longer has it."""
+
+    status: Status
+    details: tuple[Detail, ...]
+
+
+def difference(node: Node, status: Status, *details: Detail) -> Difference:
+    named = entity(node)
+    return Difference(named.id, named.kind, named.name, named.database, named.version, status, details)
+
+
+class FlowDifference(NamedTuple):
+    """A changed flow joins the same ends as before, with another subtype or expression."""
+
+    status: Status
+    source: str
+    target: str
+    subtype: Subtype
+    job: Entity | None
+    step: str | None
+    line: int | None
+    expression: str | None
+    details: tuple[Detail, ...]
+    source_id: str
+    target_id: str
+
+
+class Harm(StrEnum):
+    REMOVED = "removed"
+    MOVED = "moved"
+    """Its logical schema leads elsewhere now, and SQL still spells the old name."""
+    RETYPED = "retyped"
+    UNLOADED = "unloaded"
+
+
+@dataclass(frozen=True, slots=True)
+class Dependent(Entity):
+    """A job or consumer of the new graph, with the first place where it names the subject."""
+
+    effect: Effect
+    operation: str
+    step: str | None
+    line: int | None
+    owner: str | None
+    confidence: Confidence
+
+
+@dataclass(frozen=True, slots=True)
+class Break:
+    """`downstream` is all else that suffers. What several breaks reach is under the one with the shortest chain."""
+
+    subject: Entity
+    harm: Harm
+    reason: str
+    dependents: tuple[Dependent, ...]
+    downstream: tuple[Affected, ...]
+
+
+class Place(NamedTuple):
+    database: str | None
+    schema: str | None
+
+
+class Match(NamedTuple):
+    """So many datasets of two places were taken to be the same. With no logical schema, their server told."""
+
+    old: Place
+    new: Place
+    logical_schemas: tuple[str, ...]
+    datasets: int
+
+
+class Version(NamedTuple):
+    context: str | None
+    harvested_at: str
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    """`definitions` are functions, sequences, KMs and consumers. `gaps` are those that only the new graph has."""
+
+    old: Version
+    new: Version
+    changed: bool
+    breaking: bool
+    breaks: tuple[Break, ...]
+    datasets: tuple[Difference, ...]
+    columns: tuple[Difference, ...]
+    jobs: tuple[Difference, ...]
+    definitions: tuple[Difference, ...]
+    flows: tuple[FlowDifference, ...]
+    matches: tuple[Match, ...]
+    gaps: tuple[GapRecord, ...]
+    notes: tuple[str, ...]

@@ -1,0 +1,115 @@
+"""Tables and columns that the old graph loads and the new one does not."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from odigraph import ids
+from odigraph.diff.matching import Keys, Matching
+from odigraph.diff.side import Side, live
+from odigraph.impact.wording import titled
+from odigraph.model import Confidence, Edge, Kind, Operation, Relation
+from odigraph.queries.entities import entity
+from odigraph.queries.reader import Nodes, grouped
+
+_NO_NEW_DATA = (Operation.DROP, Operation.ALTER, Operation.TRUNCATE, Operation.DELETE)
+_NAMED_LOADERS = 3
+
+
+class _Start(IntEnum):
+    """How surely a job runs."""
+
+    NOTHING_KNOWN = 1
+    PACKAGED = 2
+    """It is, or is run by, a package or a scenario."""
+    PLANNED = 3
+
+
+class Unloaded(NamedTuple):
+    node: str
+    reason: str
+    certain: bool
+
+
+class _Loads(NamedTuple):
+    by_dataset: Mapping[str, Sequence[Edge]]
+    starts: Mapping[str, _Start]
+
+    def surest(self, writes: Sequence[Edge]) -> _Start:
+        return max(self.starts.get(write.source, _Start.NOTHING_KNOWN) for write in writes)
+
+
+def unloaded(old: Side, new: Side, matching: Matching) -> Iterator[Unloaded]:
+    # What the new export leaves out altogether says nothing about what runs.
+    roots = [kind for kind in (Kind.PACKAGE, Kind.SCENARIO, Kind.LOAD_PLAN) if new.has(kind)]
+    before = _Loads(_writes(old, matching.old_keys, bool(new.snapshot.info.logs)), _starts(old, roots))
+    after = _Loads(_writes(new, matching.new_keys, True), _starts(new, [*roots, Kind.SCHEDULE]))
+    for dataset in dict.fromkeys(dataset for _, dataset in sorted(matching.pairs)):
+        key = matching.new_keys[dataset]
+        had, has = before.by_dataset.get(key), after.by_dataset.get(key)
+        if not had or new.datasets[dataset].attributes.get("error_table"):
+            continue
+        if not has:
+            yield Unloaded(dataset, f"is no longer loaded by {_loaders(old, had)}, or by anything else", True)
+        elif after.surest(has) < before.surest(had):
+            starter = "load plan or schedule" if after.surest(has) is _Start.PACKAGED else "package or scenario"
+            yield Unloaded(dataset, f"is loaded only by {_loaders(new, has)}, which no {starter} runs any more", False)
+        elif all(write.attributes.get("columns") and not write.attributes.get("any_column") for write in has):
+            for column in sorted(_columns(had) - _columns(has)):
+                writers = [write for write in had if column in write.attributes.get("columns", ())]
+                reason = f"is no longer filled by {_loaders(old, writers)}, or by anything else"
+                yield Unloaded(ids.column_id(dataset, column), reason, True)
+
+
+def _columns(writes: Sequence[Edge]) -> set[str]:
+    return {column for write in writes for column in write.attributes.get("columns", ())}
+
+
+def _loaders(side: Side, writes: Sequence[Edge]) -> str:
+    names = sorted({titled(entity(side.objects[write.source])) for write in writes})
+    more = f" and {len(names) - _NAMED_LOADERS:,} more" if len(names) > _NAMED_LOADERS else ""
+    return ", ".join(names[:_NAMED_LOADERS]) + more
+
+
+def _writes(side: Side, keys: Keys, with_observed: bool) -> dict[str, list[Edge]]:
+    writes = [
+        edge
+        for edge in side.snapshot.scan_edges([Relation.WRITES])
+        if edge.source in side.objects and edge.attributes.get("operation") not in _NO_NEW_DATA
+        if with_observed or edge.attributes.get("confidence") != Confidence.OBSERVED
+    ]
+    # A CREATE or a RENAME brings rows only if its step feeds the table, and a job's empty CREATE must not hide a loss.
+    fed = {(edge.step, edge.target) for edge in side.snapshot.scan_edges([Relation.FEEDS])}
+    filling = (
+        edge
+        for edge in writes
+        if edge.attributes.get("operation") not in (Operation.CREATE, Operation.RENAME)
+        or (edge.step, edge.target) in fed
+    )
+    return grouped(live(Nodes(side.snapshot), filling), lambda edge: keys[edge.target])
+
+
+def _starts(side: Side, roots: Collection[Kind]) -> dict[str, _Start]:
+    snapshot = side.snapshot
+    callees = defaultdict(list)
+    for edge in live(Nodes(snapshot), snapshot.scan_edges([Relation.RUNS, Relation.SCHEDULES])):
+        callees[edge.source].append(edge.target)
+    firsts = (
+        [node for node in snapshot.scan_nodes(roots) if _can_start(side, node.id, node.attributes)] if roots else []
+    )
+    starts: dict[str, _Start] = {}
+    for start, kinds in (
+        (_Start.PLANNED, (Kind.LOAD_PLAN, Kind.SCHEDULE)),
+        (_Start.PACKAGED, (Kind.PACKAGE, Kind.SCENARIO)),
+    ):
+        pending = [node.id for node in firsts if node.kind in kinds]
+        while pending:
+            if (job := pending.pop()) not in starts:
+                starts[job] = start
+                pending += callees[job]
+    return starts
+
+
+def _can_start(side: Side, node: str, attributes: Mapping[str, object]) -> bool:
+    return bool(attributes.get("active")) if ids.kind_of(node) is Kind.SCHEDULE else side.versions.counts(node)

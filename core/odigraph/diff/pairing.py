@@ -1,0 +1,68 @@
+"""Which job or definition of the old graph is which of the new."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from odigraph import ids
+from odigraph.diff.matching import Matching
+from odigraph.diff.side import Side
+from odigraph.model import Kind, Node
+from odigraph.queries.reader import grouped
+
+_IN_DATABASE = (Kind.VIEW, Kind.ROUTINE)
+
+
+class Pairing(NamedTuple):
+    pairs: list[tuple[Node, Node]]
+    """A scenario version that takes over is paired with the version that ran before it."""
+    added: list[Node]
+    removed: list[Node]
+    """All that the new graph lacks, even a version that another took over from."""
+
+
+def pair_objects(old: Side, new: Side, matching: Matching) -> Pairing:
+    predecessors = {id_: old.objects[id_] for id_ in new.objects if id_ in old.objects}
+    unmatched = {id_: node for id_, node in old.objects.items() if id_ not in new.objects}
+    for before in [node for node in unmatched.values() if node.kind in _IN_DATABASE and len(ids.parts(node.id)) > 2]:
+        free = (image for image in matching.images(before.id) if image in new.objects and image not in predecessors)
+        if after := next(free, None):
+            predecessors[after] = unmatched.pop(before.id)
+    fresh = [node for node in new.objects.values() if node.id not in predecessors]
+    for before, moved in _refiled(list(unmatched.values()), fresh):
+        predecessors[moved.id] = unmatched.pop(before.id)
+    predecessors |= _successions(old, new)
+    return Pairing(
+        [(before, new.objects[id_]) for id_, before in sorted(predecessors.items())],
+        [node for node in new.objects.values() if node.id not in predecessors],
+        list(unmatched.values()),
+    )
+
+
+def _refiled(lost: Sequence[Node], fresh: Sequence[Node]) -> Iterator[tuple[Node, Node]]:
+    """The one design of a name that left a folder is the one that came to another."""
+    before, after = (
+        grouped((node for node in nodes if node.kind is not Kind.SCENARIO), lambda node: (node.kind, node.name))
+        for nodes in (lost, fresh)
+    )
+    for key, nodes in before.items():
+        if len(nodes) == len(after[key]) == 1 and "folder" in nodes[0].attributes:
+            yield nodes[0], after[key][0]
+
+
+def _successions(old: Side, new: Side) -> dict[str, Node]:
+    ran, runs = (
+        [node for node in side.objects.values() if node.kind is Kind.SCENARIO and side.versions.counts(node.id)]
+        for side in (old, new)
+    )
+    before = grouped(ran, lambda node: node.name)
+    return {
+        node.id: max(before[node.name], key=_version_order)
+        for node in runs
+        if before[node.name] and all(node.id != other.id for other in before[node.name])
+    }
+
+
+def _version_order(scenario: Node) -> list[tuple[int, str]]:
+    digits = re.findall(r"\d+|\D+", scenario.attributes.get("version", ""))
+    return [(len(part.lstrip("0")), part.lstrip("0")) if part.isdecimal() else (0, part) for part in digits]

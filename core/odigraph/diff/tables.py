@@ -1,0 +1,142 @@
+"""Datasets and columns that were added, removed or changed."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from odigraph import ids
+from odigraph.diff.answer import Detail, Difference, Status, difference
+from odigraph.diff.facts import differing
+from odigraph.diff.matching import Matching
+from odigraph.diff.side import Side, batches, is_declared, live
+from odigraph.model import Kind, Node, Operation, Relation
+from odigraph.queries.containers import columns_of
+from odigraph.queries.reader import Nodes
+from odigraph.stores.protocol import Direction
+
+_DATASET_FACTS = ("type", "models", "description", "keys", "constraints", "partitions", "journalized")
+_COLUMN_FACTS = ("type", "nullable", "description")
+_ONLY_IN_CODE = "only in code"
+
+
+class Retyped(NamedTuple):
+    node: Node
+    old_type: str
+    new_type: str
+
+
+@dataclass(slots=True)
+class TableChanges:
+    datasets: list[Difference] = field(default_factory=list)
+    columns: list[Difference] = field(default_factory=list)
+    dropped: dict[str, Node] = field(default_factory=dict)
+    """By old id, what was declared and no longer is, as the new graph has it or would have it."""
+    retyped: list[Retyped] = field(default_factory=list)
+
+
+def compare_tables(old: Side, new: Side, matching: Matching) -> TableChanges:
+    changes = TableChanges()
+    had, has = {before for before, _ in matching.pairs}, {after for _, after in matching.pairs}
+    changes.datasets += [_whole(node, Status.ADDED) for node in new.datasets.values() if node.id not in has]
+    for node in (node for node in old.datasets.values() if node.id not in had):
+        changes.datasets.append(_whole(node, Status.REMOVED))
+        if is_declared(node) and new.has_models:
+            changes.dropped[node.id] = node
+    for batch in batches(sorted(matching.pairs)):
+        pairs = [(old.datasets[before], new.datasets[after]) for before, after in batch]
+        old_columns = _columns(old, [before for before, _ in batch])
+        new_columns = _columns(new, [after for _, after in batch])
+        created = _created(new, [after.id for before, after in pairs if is_declared(before) > is_declared(after)])
+        for before, after in pairs:
+            if is_declared(before) == is_declared(after):
+                _compare_pair(before, after, old_columns[before.id], new_columns[after.id], changes)
+            elif old.has_models and new.has_models:
+                gone = is_declared(before) and after.id not in created
+                detail = Detail("declared", _declaration(before), _declaration(after))
+                changes.datasets.append(difference(after, Status.REMOVED if gone else Status.CHANGED, detail))
+                if gone:
+                    changes.dropped[before.id] = after
+    return changes
+
+
+def _whole(node: Node, status: Status) -> Difference:
+    if is_declared(node):
+        return difference(node, status)
+    sides = (None, _ONLY_IN_CODE) if status is Status.ADDED else (_ONLY_IN_CODE, None)
+    return difference(node, status, Detail("declared", *sides))
+
+
+def _declaration(node: Node) -> str:
+    if not is_declared(node):
+        return _ONLY_IN_CODE
+    if node.kind is Kind.COLUMN:
+        return str(node.attributes.get("type", "without a type"))
+    models = node.attributes.get("models")
+    return f"in model {', '.join(models)}" if models else "in the database"
+
+
+def _columns(side: Side, datasets: list[str]) -> dict[str, dict[str, Node]]:
+    found: dict[str, dict[str, Node]] = {dataset: {} for dataset in datasets}
+    for node in side.snapshot.nodes(columns_of(side.snapshot, datasets)).values():
+        found[ids.dataset_of(node.id)][ids.parts(node.id)[-1]] = node
+    return found
+
+
+def _created(side: Side, datasets: list[str]) -> set[str]:
+    """A table that a job creates is there, whether or not a model has it."""
+    writes = side.snapshot.edges(datasets, Direction.IN, [Relation.WRITES]) if datasets else []
+    creations = (edge for edge in writes if edge.attributes.get("operation") == Operation.CREATE)
+    return {edge.target for edge in live(Nodes(side.snapshot), creations)}
+
+
+def _compare_pair(
+    before: Node, after: Node, had: Mapping[str, Node], has: Mapping[str, Node], changes: TableChanges
+) -> None:
+    details = [*differing(_dataset_facts(before), _dataset_facts(after)), *_reordering(had, has)]
+    if details:
+        changes.datasets.append(difference(after, Status.CHANGED, *details))
+    for name in dict.fromkeys([*had, *has]):
+        was, now = had.get(name), has.get(name)
+        if was and is_declared(was) and not (now and is_declared(now)):
+            column = now or _column_in(after, name)
+            changes.dropped[was.id] = column
+            detail = Detail("declared", _declaration(was), now and _ONLY_IN_CODE)
+            changes.columns.append(difference(column, Status.REMOVED, detail))
+        elif was and now and is_declared(was) == is_declared(now):
+            _compare_column(was, now, changes)
+        elif now:
+            detail = Detail("declared", was and _ONLY_IN_CODE, _declaration(now))
+            changes.columns.append(difference(now, Status.ADDED, detail))
+        else:
+            changes.columns.append(_whole(_column_in(after, name), Status.REMOVED))
+
+
+def _column_in(dataset: Node, name: str) -> Node:
+    where = {key: value for key, value in dataset.attributes.items() if key == "database"}
+    return Node(ids.column_id(dataset.id, name), Kind.COLUMN, f"{dataset.name}.{name}", where)
+
+
+def _compare_column(was: Node, now: Node, changes: TableChanges) -> None:
+    before, after = ({key: node.attributes.get(key) for key in _COLUMN_FACTS} for node in (was, now))
+    if before != after and (details := list(differing(before, after))):
+        changes.columns.append(difference(now, Status.CHANGED, *details))
+        if before["type"] and after["type"] and before["type"] != after["type"]:
+            changes.retyped.append(Retyped(now, before["type"], after["type"]))
+
+
+def _dataset_facts(node: Node) -> dict[str, Any]:
+    facts = {key: node.attributes.get(key) for key in _DATASET_FACTS}
+    # A foreign key names its parent in the schema that the context gave it.
+    facts["constraints"] = [
+        {**each, "references": each["references"].rpartition(".")[2]} if "references" in each else each
+        for each in facts["constraints"] or ()
+    ]
+    return facts
+
+
+def _reordering(had: Mapping[str, Node], has: Mapping[str, Node]) -> Iterator[Detail]:
+    """It matters to a star and to an INSERT that lists no columns. A column that only shifts the rest is none."""
+    kept = [name for name in had if name in has and "position" in had[name].attributes.keys() & has[name].attributes]
+    before, after = (sorted(kept, key=lambda name: side[name].attributes["position"]) for side in (had, has))
+    if before != after:
+        yield Detail("column order", ", ".join(before), ", ".join(after))

@@ -1,0 +1,123 @@
+"""`odigraph diff`."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Annotated, Literal
+
+import typer
+
+import odigraph
+from odigraph.diff import Diff, Status, wording
+from odigraph.diff.answer import Break, FlowDifference
+from odigraph.diff.markdown import MAX_COMMENT_BYTES, markdown
+from odigraph.errors import InputError
+from odigraph.impact.wording import titled
+from odigraph_service.cli.layout import heading, listed, wrapped
+from odigraph_service.cli.options import FORMAT
+from odigraph_service.cli.output import (
+    Line,
+    Style,
+    Styled,
+    print_csv,
+    print_json,
+    print_lines,
+    print_message,
+    print_raw,
+    table,
+)
+
+_MOST_ITEMS = 25
+_MOST_NAMES = 8
+_STYLES: dict[Status, Style] = {Status.REMOVED: "red", Status.CHANGED: "yellow", Status.ADDED: "green"}
+
+
+def command(
+    old: Annotated[str, typer.Argument(metavar="OLD", help="A SQLite file, or a neo4j:// address.")],
+    new: Annotated[str, typer.Argument(metavar="NEW", help="The same. What breaks is judged in this graph.")],
+    fail_on: Annotated[
+        Literal["breaking", "any"] | None,
+        typer.Option(case_sensitive=False, help="Exit with 1 on a breaking change, or on any difference."),
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Do not cut long lists in text and markdown.")] = False,
+    output: Annotated[Literal["text", "json", "csv", "markdown"], FORMAT] = "text",
+) -> None:
+    """Show the datasets, columns, jobs and flows that differ between two graphs, and what that breaks.
+
+    \b
+    Examples:
+      odigraph diff monday.db friday.db
+      odigraph diff prod.db dev.db --format markdown --fail-on breaking > comment.md
+    """
+    if not (old and new):
+        raise InputError("OLD and NEW must both name a store, and one is empty.")
+    with odigraph.open(old) as before, odigraph.open(new) as after:
+        answer = before.diff(after)
+    if output == "json":
+        print_json(answer)
+    elif output == "csv":
+        print_csv(wording.diff_rows(answer), wording.DiffRow._fields)
+    elif output == "markdown":
+        print_raw([markdown(answer, None if everything else MAX_COMMENT_BYTES)])
+    else:
+        print_lines(_lines(answer, everything))
+    if (fail_on == "breaking" and answer.breaking) or (fail_on == "any" and answer.changed):
+        print_message(f"Failed: {wording.verdict(answer)}")
+        raise typer.Exit(1)
+
+
+def _lines(answer: Diff, everything: bool) -> Iterator[Line]:
+    items, names = (None, None) if everything else (_MOST_ITEMS, _MOST_NAMES)
+    twins = wording.twins(answer)
+    yield [Styled(wording.verdict(answer), "red" if answer.breaking else "bold")]
+    for note in answer.notes:
+        yield from wrapped(note, "Note: ")
+    if answer.breaks:
+        yield from heading("Breaking changes")
+        for broken in answer.breaks[:items]:
+            yield from _break_lines(broken, names, twins)
+        yield from _rest(answer.breaks, items, "  ")
+    if answer.matches:
+        yield from heading("Schemas taken to be the same")
+        rows = (
+            (wording.place(each.old), "→", wording.place(each.new), f"{each.datasets:,} by {wording.basis(each)}")
+            for each in answer.matches[:items]
+        )
+        yield from table((), rows, "  ")
+        yield from _rest(answer.matches, items, "  ")
+    for section in wording.sections(answer):
+        yield from heading(f"{section.title}: {section.tally}")
+        yield from _section_lines(section, items, names, twins)
+    if answer.gaps:
+        yield from heading("New gaps, which could hide more")
+        for gap in answer.gaps[:items]:
+            yield from wrapped(f"{gap.place}: {gap.detail}", "  - ")
+        yield from _rest(answer.gaps, items, "  ")
+    yield ""
+    yield [Styled(wording.compared(answer), "dim")]
+
+
+def _break_lines(broken: Break, most: int | None, twins: Collection[str]) -> Iterator[Line]:
+    yield ["  ", Styled(wording.subject(broken.subject, twins), "bold"), f" {broken.reason}"]
+    for each in broken.dependents[:most]:
+        yield from wrapped(f"{titled(each)} {wording.usage(each)}", Styled(f"    {each.effect:<8}", "red"))
+    yield from _rest(broken.dependents, most, "    ")
+    for effect, names in wording.consequences(broken).items():
+        yield from wrapped(listed(names, most), Styled(f"    then {effect}: ", "dim"))
+
+
+def _section_lines(
+    section: wording.Section, items: int | None, names: int | None, twins: Collection[str]
+) -> Iterator[Line]:
+    for item in section.items[:items]:
+        job = f"  {titled(item.job)}" if isinstance(item, FlowDifference) and item.job else ""
+        sign = Styled(f"  {wording.SIGNS[item.status]} ", _STYLES[item.status])
+        yield [sign, wording.subject(item, twins), Styled(job, "dim")]
+        remarks = wording.remarks(item, whole=items is None)
+        for remark in remarks[:names]:
+            yield from wrapped(" ".join(remark.split()), " " * 6)
+        yield from _rest(remarks, names, " " * 6)
+    yield from _rest(section.items, items, "  ")
+
+
+def _rest(items: Sequence[object], shown: int | None, indent: str) -> Iterator[Line]:
+    if shown is not None and len(items) > shown:
+        yield [Styled(f"{indent}and {len(items) - shown:,} more (--all shows them)", "dim")]
