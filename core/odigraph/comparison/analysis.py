@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from odigraph.comparison.answer import (
     Comparison,
+    Counts,
     Doubt,
     JobProgress,
     Status,
@@ -134,7 +135,7 @@ def _table_progress(judged: Iterable[Judged], expected: Expectations) -> list[Ta
         )
         for dataset, counts in statuses.items()
     ]
-    return sorted(tables, key=lambda table: (table.table, table.database or ""))
+    return sorted(tables, key=lambda table: (_urgency(table), table.table, table.database or ""))
 
 
 def _job_progress(judged: Iterable[Judged]) -> list[JobProgress]:
@@ -144,10 +145,16 @@ def _job_progress(judged: Iterable[Judged]) -> list[JobProgress]:
         for id_, job in {load.job.id: load.job for load, _ in evidence if load.job}.items():
             jobs[id_] = job
             statuses[id_][flow.status] += 1
-    return [
+    progress = [
         JobProgress(*_counts(statuses[job.id]), job.name, job.kind, job.attributes.get("project"))
         for job in sorted(jobs.values(), key=lambda job: (job.name, job.id))
     ]
+    return sorted(progress, key=_urgency)
+
+
+def _urgency(counts: Counts) -> tuple[bool, bool]:
+    """What differs comes first, and what has not been started last."""
+    return not counts.differs, counts.not_migrated == counts.flows
 
 
 def _unchecked(migrated: Collection[Load], expected: Expectations) -> list[Unchecked]:

@@ -40,7 +40,10 @@ class Expectations:
         self._columns: dict[str, list[str]] = {}
         self.unity_tables = lineage.tables()
         self.loads = loads
-        self.ends = {end: self._end(end) for load in loads for flow in load.flows for end in flow[:2]}
+        self.ends = {
+            end: self._end(end)
+            for end in dict.fromkeys(end for load in loads for flow in load.flows for end in flow[:2])
+        }
         self.in_use = {end.dataset.id for end in self.ends.values()}
         self.naming = Naming(rules, self.datasets.values(), self.in_use)
         self.counterparts = {
@@ -59,8 +62,10 @@ class Expectations:
     def unity_name(self, end: str) -> str | None:
         """What the rules call it, whether or not Unity has it."""
         dataset = self.ends[end].dataset.id
-        tables = self.counterparts.get(dataset) or [claim.table for claim in self.naming.claims.get(dataset, ())]
-        return dotted((tables[0], self.places[end][1])) if tables else None
+        if dataset in self.counterparts:
+            return dotted(self.places[end])
+        claims = self.naming.claims.get(dataset)
+        return dotted((claims[0].table, self.places[end][1])) if claims else None
 
     def direct_flows(self, *, by_column: bool) -> dict[tuple[str, str], list[Evidence]]:
         """Each once, by its ends' ids. Both are datasets where either column is unknown, or without `by_column`."""
@@ -101,9 +106,8 @@ class Expectations:
         return next(names, unity_column)
 
     def _end(self, end: str) -> End:
-        id_ = ids.dataset_of(end)
-        dataset = self.datasets.setdefault(id_, Node(id_, Kind.DATASET, ids.parts(id_)[-1]))
-        return End(dataset, ids.parts(end)[-1] if ids.is_column(end) else WHOLE_TABLE)
+        dataset = ids.dataset_of(end)
+        return End(self.datasets[dataset], WHOLE_TABLE if end == dataset else ids.parts(end)[-1])
 
     def _dataset_end(self, end: str) -> str:
         dataset = self.ends[end].dataset
@@ -122,7 +126,7 @@ class Expectations:
 
 
 def dotted(column: Column) -> str:
-    return ".".join(filter(None, column))
+    return ".".join(column) if column[1] else column[0]
 
 
 def _aliases(groups: Iterable[list[str]]) -> dict[str, str]:

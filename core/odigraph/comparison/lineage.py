@@ -1,7 +1,10 @@
 """The lineage of the new jobs, with each edge once and every name in lower case."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import itemgetter
 
 Column = tuple[str, str]
 """A table and one of its columns."""
@@ -23,12 +26,15 @@ class UnityLineage:
     """The table behind each OpenLineage address, which identifies a dataset with no mapping."""
     rows: int = 0
 
-    def add(self, source: Column, target: Column, *, direct: bool = True) -> None:
-        if not (source[1] and target[1]):
-            source, target = (source[0], WHOLE_TABLE), (target[0], WHOLE_TABLE)
-        if source != target:
-            links, link = self.links[target[0]], (*source, target[1])
-            links[link] = direct or links.get(link, False)
+    def add(self, source: str, source_column: str, target: str, column: str, direct: bool = True) -> None:
+        if not (source_column and column):
+            source_column = column = WHOLE_TABLE
+        if source == target and source_column == column:
+            return
+        if direct:
+            self.links[target][source, source_column, column] = True
+        else:
+            self.links[target].setdefault((source, source_column, column), False)
 
     def add_written(self, table: str) -> None:
         self.links.setdefault(table, {})
@@ -37,7 +43,11 @@ class UnityLineage:
         return any(column for links in self.links.values() for _, column, _ in links)
 
     def tables(self) -> set[str]:
-        return {source for links in self.links.values() for source, _, _ in links}.union(self.links)
+        return source_tables(chain.from_iterable(self.links.values())).union(self.links)
+
+
+def source_tables(links: Iterable[Link]) -> set[str]:
+    return set(map(itemgetter(0), links))
 
 
 def folded(name: str) -> str:

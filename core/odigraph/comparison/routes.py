@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link
+from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, source_tables
 
 Via = tuple[Column, ...]
 """The columns between two ends, upstream first."""
@@ -73,11 +73,15 @@ class Side:
         return {goal: _way(later, goal) for goal in reached}
 
     def _tables_fed_by_shared(self) -> set[str]:
+        """Only those that lead to a shared table too, since most of a metastore has nothing to do with ODI."""
         fed = defaultdict(list)
-        for target, links in self._links.items():
-            if target not in self._shared:
-                for source in {link[0] for link in links}:
-                    fed[source].append(target)
+        upstream, seen = list(self._shared), set(self._shared)
+        for target in upstream:
+            sources = source_tables(self._links.get(target, ()))
+            upstream += sources - seen
+            seen |= sources
+            for source in () if target in self._shared else sources:
+                fed[source].append(target)
         queue, found = list(self._shared), set()
         for table in queue:
             new = [target for target in fed.get(table, ()) if target not in found]
@@ -121,8 +125,10 @@ def find_routes(odi: Side, unity: Side, conditions: Side, targets: Iterable[str]
 
 def _reconcile(target: Column, odi: Side, unity: Side, conditions: Side, routes: Routes) -> None:
     expected, observed = _ends_into(odi, target), _ends_into(unity, target)
-    tolerated = expected.keys() | _ends_into(conditions, target).keys()
-    missing, surplus = expected.keys() - observed.keys(), observed.keys() - tolerated
+    missing, surplus = expected.keys() - observed.keys(), observed.keys() - expected.keys()
+    if surplus:
+        surplus -= _ends_into(conditions, target).keys()
+    unexpected = frozenset(surplus)
     # A table that both graphs have may be put in or left out too, but only in place of an edge that is gone.
     arrived = dict(observed)
     for end in sorted(surplus) if missing else ():
@@ -130,7 +136,7 @@ def _reconcile(target: Column, odi: Side, unity: Side, conditions: Side, routes:
             arrived = {goal: way + observed[end] for goal, way in ways.items()} | arrived
             surplus.remove(end)
     for end in sorted(missing - arrived.keys()):
-        if replaced := (observed.keys() - tolerated).intersection(odi.detour(end, observed, target[0])):
+        if replaced := unexpected.intersection(odi.detour(end, observed, target[0])):
             arrived[end] = observed[min(replaced)]
             surplus -= replaced
 
@@ -164,6 +170,6 @@ def _edges_upstream(side: Side, target: Column) -> Iterator[Pair]:
 
 def between_tables(links: Mapping[str, Iterable[Link]]) -> dict[str, set[Link]]:
     return {
-        target: {(source, WHOLE_TABLE, WHOLE_TABLE) for source in {link[0] for link in into} if source != target}
+        target: {(source, WHOLE_TABLE, WHOLE_TABLE) for source in source_tables(into) if source != target}
         for target, into in links.items()
     }

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from operator import itemgetter
 from typing import Any
 
+from odigraph.collector import collector_paused
 from odigraph.comparison.lineage import WHOLE_TABLE, UnityLineage, folded
 from odigraph.errors import InputError
 
@@ -48,27 +49,28 @@ def missing_fields(header: Iterable[object]) -> list[str]:
     return missing + absent_columns if len(absent_columns) == 1 else missing
 
 
+@collector_paused()
 def add_rows(lineage: UnityLineage, header: Sequence[object], rows: Iterable[Row], since: date | None = None) -> None:
     """Each row has a cell for each heading. Rows from before `since` are left out."""
     _require_fields(header)
     places = {field_name(heading): place for place, heading in enumerate(header)}
     names = _Names()
-    source_table, target_table = (_table_reader(places, side, names) for side in _SIDES)
+    source_name, target_name = (places.get(f"{side}_table_full_name") for side in _SIDES)
+    other_source, other_target = (_fallback_reader(places, side, names) for side in _SIDES)
     source_place, target_place = (places.get(f"{side}_column_name") for side in _SIDES)
-    access_place = places.get("direct_access")
+    access = places.get("direct_access")
     is_direct = cache(lambda cell: str(cell).strip().lower() not in _FALSE)
-    source_column = target_column = WHOLE_TABLE
+    source_column = column = WHOLE_TABLE
     for row in _recent(rows, places, since) if since else rows:
         lineage.rows += 1
-        if not (target := target_table(row)):
-            continue
-        if not (source := source_table(row)):
-            lineage.add_written(target)
-            continue
+        target = (target_name is not None and names[row[target_name]]) or other_target(row)
+        source = (source_name is not None and names[row[source_name]]) or other_source(row)
         if source_place is not None and target_place is not None:
-            source_column, target_column = names[row[source_place]], names[row[target_place]]
-        direct = access_place is None or is_direct(row[access_place])
-        lineage.add((source, source_column), (target, target_column), direct=direct)
+            source_column, column = names[row[source_place]], names[row[target_place]]
+        if source and target:
+            lineage.add(source, source_column, target, column, access is None or is_direct(row[access]))
+        elif target:
+            lineage.add_written(target)
 
 
 def add_records(lineage: UnityLineage, records: Iterable[Mapping[str, Any]], since: date | None = None) -> None:
@@ -129,19 +131,10 @@ def _recent(rows: Iterable[Row], places: Mapping[str, int], since: date) -> Iter
     return (row for row in rows if is_recent(row[place]))
 
 
-def _table_reader(places: Mapping[str, int], side: str, names: _Names) -> Callable[[Row], str]:
-    """A file that is read by its path has no table name."""
-    full, path = places.get(f"{side}_table_full_name"), places.get(f"{side}_path")
+def _fallback_reader(places: Mapping[str, int], side: str, names: _Names) -> Callable[[Row], str]:
+    """Names a table that has no full name: by its parts or, as a file is, by its path."""
+    path = places.get(f"{side}_path")
     parts = [places[field] for field in (f"{side}_{part}" for part in _NAME_PARTS) if field in places]
     pick_parts = itemgetter(*parts) if len(parts) == len(_NAME_PARTS) else None
     joined = cache(lambda cells: ".".join(filter(None, map(names.__getitem__, cells))))
-
-    def read(row: Row) -> str:
-        return (
-            (full is not None and names[row[full]])
-            or (pick_parts and joined(pick_parts(row)))
-            or (path is not None and names[row[path]])
-            or ""
-        )
-
-    return read
+    return lambda row: (pick_parts and joined(pick_parts(row))) or ("" if path is None else names[row[path]])

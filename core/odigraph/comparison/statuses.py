@@ -188,5 +188,5 @@ def _unaliased(links: Mapping[str, dict[Link, bool]], aliases: Mapping[str, str]
         target = aliases.get(table, table)
         merged.add_written(target)
         for (source, source_column, column), direct in into.items():
-            merged.add((aliases.get(source, source), source_column), (target, column), direct=direct)
+            merged.add(aliases.get(source, source), source_column, target, column, direct)
     return merged.links

@@ -55,13 +55,13 @@ class EventReader:
         lineage.rows += self._count
         for run in runs:
             for source, source_column, target, column in run.columns:
-                lineage.add((tables[source], source_column), (tables[target], column))
+                lineage.add(tables[source], source_column, tables[target], column)
             # With several outputs, only column lineage tells which inputs feed which.
             explained = {target for _, _, target, _ in run.columns} if len(run.outputs) > 1 else set()
             for target in run.outputs:
                 lineage.add_written(tables[target])
                 for source in () if target in explained else run.inputs:
-                    lineage.add((tables[source], WHOLE_TABLE), (tables[target], WHOLE_TABLE))
+                    lineage.add(tables[source], WHOLE_TABLE, tables[target], WHOLE_TABLE)
 
     def _read(self, event: Json) -> None:
         run = self._runs[event["run"]["runId"] if event.get("run") else self._count]

@@ -83,21 +83,27 @@ def _table(file: TextIO) -> tuple[list[str], Iterator[list[str]]]:
         for separator in _SEPARATORS
     )
     number, separator, header = min(splits, key=lambda split: (len(missing_fields(split[2])), len(split[2]) < 2))
-    return header, _rows(chain(head[number + 1 :], file), separator, header, number + 1)
+    # Spark escapes a quote with a backslash, where everything else doubles it.
+    escape = "\\" if re.search(r'\\"[\w:]', "".join(head)) else None
+    lines = chain(head[number + 1 :], file)
+    reader = csv.reader(lines, delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True)
+    return header, _rows(reader, header, number + 1)
 
 
-def _rows(lines: Iterable[str], separator: str, header: list[str], offset: int) -> Iterator[list[str]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+def _rows(reader: Any, header: list[str], offset: int) -> Iterator[list[str]]:
     width, first = len(header), header[0]
-    for row in reader:
-        if len(row) == width:
-            # Files that were joined end to end repeat the header.
-            if (row[0] and row[0] != first) or (any(row) and row != header):
-                yield row
-        elif any(cell.strip() for cell in row[width:]):
-            raise InputError(f"Line {reader.line_num + offset} has {len(row)} cells, but the header has {width}.")
-        elif sum(1 for cell in row if cell.strip()) > 1:  # One cell alone is a note, such as a count of rows.
-            yield (row + [""] * width)[:width]
+    try:
+        for row in reader:
+            if len(row) == width:
+                # Files that were joined end to end repeat the header.
+                if (row[0] and row[0] != first) or (any(row) and row != header):
+                    yield row
+            elif any(cell.strip() for cell in row[width:]):
+                raise InputError(f"Line {reader.line_num + offset} has {len(row)} cells, but the header has {width}.")
+            elif sum(1 for cell in row if cell.strip()) > 1:  # One cell alone is a note, such as a count of rows.
+                yield (row + [""] * width)[:width]
+    except csv.Error as error:
+        raise InputError(f"A quote is out of place in or before line {reader.line_num + offset}: {error}.") from error
 
 
 def _json_values(file: TextIO, size: int) -> Iterator[Any]:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 import odigraph
+from odigraph.collector import collector_paused
 from odigraph.comparison import UnityLineage, compare, name_rules
 from odigraph.comparison.answer import ComparedFlow
 from odigraph.comparison.gate import CONDITIONS, breaches, gated_counts
@@ -24,6 +25,7 @@ command = typer.Typer(help="Compare lineage with a catalog's.")
 
 
 @command.command("unity", short_help="Does every column still come from where it did in ODI?")
+@collector_paused()
 def unity(
     files: LineageOption = None,
     warehouse: Annotated[

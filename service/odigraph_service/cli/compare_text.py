@@ -24,12 +24,11 @@ def comparison_lines(result: Comparison, *, everything: bool) -> Iterator[Line]:
     yield from _differences(result.differences, most)
 
     yield from heading("Tables")
-    tables = sorted(result.tables, key=_urgency)
+    tables, jobs = result.tables, result.jobs
     rows = [[one.table, one.unity_table, *_cells(one), "uncertain" if one.gaps else ""] for one in tables[:most]]
     yield from table(["Table", "In Unity", *_COUNTS, ""], rows, "  ")
     yield from _more(tables, most)
     yield from heading("Jobs")
-    jobs = sorted(result.jobs, key=_urgency)
     yield from table(["Job", *_COUNTS], [[one.job, *_cells(one)] for one in jobs[:most]], "  ")
     yield from _more(jobs, most)
 
@@ -77,10 +76,6 @@ def _unchecked(result: Comparison, most: int | None) -> Iterator[Line]:
 def _short(expression: str) -> str:
     text = " ".join(expression.split())
     return text if len(text) <= _WIDEST_EXPRESSION else f"{text[: _WIDEST_EXPRESSION - 1]}…"
-
-
-def _urgency(counts: Counts) -> tuple[bool, bool]:
-    return not counts.differs, counts.not_migrated == counts.flows
 
 
 def _cells(counts: Counts) -> list[str]:

@@ -17,7 +17,8 @@ def html_report(result: Comparison) -> str:
 
 
 def write_html_report(result: Comparison, path: Path) -> None:
+    page = html_report(result)
     try:
-        path.write_text(html_report(result), encoding="utf-8")
+        path.write_text(page, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from error
