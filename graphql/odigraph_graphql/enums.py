@@ -2,6 +2,8 @@
 
 import strawberry
 
+from odigraph.assessment import answer as assessment
+from odigraph.assessment.listings import Activity
 from odigraph.gap_reasons import Reason
 from odigraph.impact.answer import Cause, Change, Effect, MendAction, Relevance
 from odigraph.model import Confidence, FlowType, Kind, Naming, Subtype
@@ -21,4 +23,10 @@ ENUMS = [
     strawberry.enum(Relevance, description="Why a gap could hide more impact, likeliest first."),
     strawberry.enum(Way, description="Which way lineage is followed."),
     strawberry.enum(Level, description="Whether lineage joins datasets or columns."),
+    strawberry.enum(assessment.Level, name="Rating", description="A band of severity, complexity or criticality."),
+    strawberry.enum(assessment.Readiness, description="How a unit can be moved to Databricks."),
+    strawberry.enum(assessment.Risk, description="What could go wrong in moving a unit."),
+    strawberry.enum(assessment.Topic, description="What a finding is about."),
+    strawberry.enum(assessment.BridgeDirection, description="Which way a table is copied during the migration."),
+    strawberry.enum(Activity, description="Whether the run logs show that a unit is in use."),
 ]

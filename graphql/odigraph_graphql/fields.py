@@ -21,11 +21,15 @@ def plain(description: str) -> Any:
     return strawberry.field(description=description)
 
 
+def resolved(resolve: Callable[..., Any], description: str) -> Any:
+    return strawberry.field(resolve, description=description)
+
+
 def computed(description: str, compute: Callable[[Any], object]) -> Any:
     def resolve(root: Any) -> Any:
         return compute(root)
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def attribute(key: str, description: str, default: object = None) -> Any:
@@ -39,7 +43,7 @@ def linked(description: str, id_of: Callable[[Any], str | None]) -> Any:
         node = id_of(root)
         return await info.context.node.load(node) if node else None
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def dormancy(description: str, place_of: Callable[[Any], str | None]) -> Any:
@@ -47,7 +51,7 @@ def dormancy(description: str, place_of: Callable[[Any], str | None]) -> Any:
         place = place_of(root)
         return await info.context.dormant.load(place) if place else False
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def paged(description: str, items_of: Callable[[Any], Any]) -> Any:
@@ -56,7 +60,7 @@ def paged(description: str, items_of: Callable[[Any], Any]) -> Any:
     def resolve(root: Any, info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
         return page(info.context, items_of(root), first, after)
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def neighbours(description: str, relation: Relation, direction: Direction, kinds: Collection[Kind] = ()) -> Any:
@@ -67,7 +71,7 @@ def neighbours(description: str, relation: Relation, direction: Direction, kinds
         found.items = await info.context.node.load_many(found.items)
         return found
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def neighbour(description: str, relation: Relation, direction: Direction, kinds: Collection[Kind] = ()) -> Any:
@@ -77,21 +81,28 @@ def neighbour(description: str, relation: Relation, direction: Direction, kinds:
         far = await _far_ends(info.context, root, relation, direction, kinds)
         return await info.context.node.load(far[0]) if far else None
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def edges(description: str, relation: Relation, direction: Direction) -> Any:
     async def resolve(root: Node, info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
         return page(info.context, await info.context.edges(relation, direction).load(root.id), first, after)
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def flows(description: str, direction: Direction) -> Any:
     async def resolve(root: Node, info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
         return page(info.context, await info.context.flows(direction).load(root.id), first, after)
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
+
+
+def own_flows(description: str) -> Any:
+    async def resolve(root: Node, info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
+        return page(info.context, await info.context.flows_of.load(root.id), first, after)
+
+    return resolved(resolve, description)
 
 
 async def _far_ends(

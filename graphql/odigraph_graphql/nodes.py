@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import strawberry
 from strawberry.scalars import JSON
@@ -11,10 +11,19 @@ from odigraph import ids, model
 from odigraph.gap_reasons import Reason
 from odigraph.model import JOB_KINDS, Confidence, FlowType, Kind, Naming, Relation, Subtype
 from odigraph.stores.protocol import Direction
-from odigraph_graphql.fields import attribute, computed, dormancy, edges, flows, linked, neighbour, neighbours, plain
-from odigraph_graphql.limits import DEFAULT_PAGE
-from odigraph_graphql.paging import After, First, Page, page
-from odigraph_graphql.reading import Info
+from odigraph_graphql.fields import (
+    attribute,
+    computed,
+    dormancy,
+    edges,
+    flows,
+    linked,
+    neighbour,
+    neighbours,
+    own_flows,
+    plain,
+)
+from odigraph_graphql.paging import Page
 
 IN, OUT = Direction.IN, Direction.OUT
 
@@ -87,13 +96,7 @@ class Job(Node):
     scenarios: Page[Job] = neighbours("The scenarios generated from it.", Relation.GENERATED_FROM, IN)
     schedules: Page[Schedule] = neighbours("What starts it.", Relation.SCHEDULES, IN)
     gaps: Page[Gap] = neighbours("What could not be traced in it.", Relation.CONTAINS, OUT, {Kind.GAP})
-
-    @strawberry.field(description="The flows that it causes.")
-    @staticmethod
-    async def flows(
-        root: strawberry.Parent[Any], info: Info, first: First = DEFAULT_PAGE, after: After = None
-    ) -> Page[Flow]:
-        return page(info.context, await info.context.flows_of.load(root.id), first, after)
+    flows: Page[Flow] = own_flows("The flows that it causes.")
 
 
 @strawberry.type(description="A step or task of a job.")

@@ -14,6 +14,8 @@ from odigraph.queries.lineage import Level, Way, lineage
 from odigraph.queries.lookup import find
 from odigraph.queries.search import DEFAULT_LIMIT, search
 from odigraph_graphql.answers import Impact, Lineage, Overview, RankedGap
+from odigraph_graphql.assessment import Assessment
+from odigraph_graphql.fields import resolved
 from odigraph_graphql.limits import DEFAULT_ITEMS, DEFAULT_PAGE, MAX_ITEMS, MAX_PAGE, MAX_SUBJECTS, check_range
 from odigraph_graphql.nodes import Column, Dataset, Job, Node, Schedule
 from odigraph_graphql.paging import After, First, Page, page
@@ -44,14 +46,14 @@ def _one(description: str, word: str, kinds: Collection[Kind]) -> Any:
         except NameLookupError:
             raise failure from None
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def _every(description: str, kinds: Collection[Kind]) -> Any:
     def resolve(info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
         return page(info.context, list(info.context.snapshot.scan_nodes(kinds)), first, after)
 
-    return strawberry.field(resolve, description=description)
+    return resolved(resolve, description)
 
 
 def _node(info: Info, name: Name) -> Any:
@@ -120,14 +122,24 @@ def _overview(info: Info) -> Any:
     return info.context.surveys.overview(info.context.snapshot)
 
 
+def _assessment(
+    info: Info,
+    target: Annotated[
+        str | None, argument(name="for", description="Only what must move to deliver this table.")
+    ] = None,
+) -> Any:
+    return info.context.surveys.assessment(info.context.snapshot, target)
+
+
 @strawberry.type(description="Every question. One request is answered from one whole graph.")
 class Query:
-    impact: Impact = strawberry.field(_impact, description="What breaks if something is dropped, moved or changed.")
-    lineage: Lineage = strawberry.field(_lineage, description="Where data comes from, and where it goes.")
-    search: list[Node] = strawberry.field(_search, description="The best matches for a part of a name.")
-    overview: Overview = strawberry.field(_overview, description="Size, coverage, gaps and the busiest datasets.")
-    gaps: Page[RankedGap] = strawberry.field(_gaps, description="What could not be traced, most harmful first.")
-    node: Node = strawberry.field(_node, description="Anything, by its name or id.")
+    impact: Impact = resolved(_impact, "What breaks if something is dropped, moved or changed.")
+    lineage: Lineage = resolved(_lineage, "Where data comes from, and where it goes.")
+    search: list[Node] = resolved(_search, "The best matches for a part of a name.")
+    overview: Overview = resolved(_overview, "Size, coverage, gaps and the busiest datasets.")
+    gaps: Page[RankedGap] = resolved(_gaps, "What could not be traced, most harmful first.")
+    assessment: Assessment = resolved(_assessment, "What a move to Databricks takes.")
+    node: Node = resolved(_node, "Anything, by its name or id.")
     dataset: Dataset = _one("A table, view or file.", "dataset", Dataset.kinds)
     column: Column = _one("A column.", "column", Column.kinds)
     job: Job = _one("A job. SCENARIO@VERSION picks a version.", "job", Job.kinds)

@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 import strawberry
 from strawberry.dataloader import DataLoader
 
+from odigraph.assessment.answer import Assessment
 from odigraph.model import Edge, Flow, Node, Relation
 from odigraph.queries.containers import datasets_in
 from odigraph.queries.gaps import RankedGap
@@ -24,6 +25,8 @@ class Surveys(Protocol):
     def overview(self, snapshot: Snapshot) -> Overview: ...
 
     def gaps(self, snapshot: Snapshot) -> Sequence[RankedGap]: ...
+
+    def assessment(self, snapshot: Snapshot, target: str | None) -> Assessment: ...
 
 
 class Reading:

@@ -6,6 +6,7 @@ from typing import Any
 
 import strawberry
 from graphql import GraphQLError
+from strawberry.exceptions import MissingQueryError
 from strawberry.extensions import AddValidationRules, MaxTokensLimiter
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.types.graphql import OperationType
@@ -19,6 +20,7 @@ from odigraph_graphql.reading import Reading, Surveys
 from odigraph_graphql.topology import Container, SharedObject
 
 _MOST_ERRORS = 20
+_TOO_DEEP = f"The query is nested too deeply. The limit is {MAX_DEPTH} levels."
 
 
 class _Schema(strawberry.Schema):
@@ -52,10 +54,12 @@ def execute(
         result = asyncio.run(running)
     except CannotGetOperationTypeError as error:
         return _refusal(error.as_http_error_reason())
+    except MissingQueryError:
+        return _refusal("The query is empty.")
     except InvalidOperationTypeError:
         return _refusal("The service is read-only: it takes queries alone.")
     except RecursionError:
-        return _refusal(f"The query is nested too deeply. The limit is {MAX_DEPTH} levels.")
+        return _refusal(_TOO_DEEP)
     if not result.errors:
         return {"data": result.data}
     errors = [_formatted(error) for error in result.errors]
@@ -74,7 +78,7 @@ def _formatted(error: GraphQLError) -> Mapping[str, Any]:
     if isinstance(cause, InputError):
         return {**error.formatted, "extensions": {"code": "LIMIT" if isinstance(cause, LimitError) else "BAD_INPUT"}}
     if isinstance(cause, RecursionError) and not error.path:
-        return {"message": f"The query is nested too deeply. The limit is {MAX_DEPTH} levels."}
+        return {"message": _TOO_DEEP}
     if isinstance(cause, StoreError) or (cause and error.path and not isinstance(cause, GraphQLError)):
         raise cause
     return error.formatted

@@ -8,7 +8,7 @@ import strawberry
 
 from odigraph import model
 from odigraph.model import Kind, Relation
-from odigraph_graphql.fields import attribute, edges, neighbour, neighbours
+from odigraph_graphql.fields import attribute, edges, neighbour, neighbours, resolved
 from odigraph_graphql.limits import DEFAULT_PAGE
 from odigraph_graphql.nodes import IN, OUT, Access, Dataset, Node, Schedule
 from odigraph_graphql.paging import After, First, Page, page
@@ -27,7 +27,7 @@ class DataServer(Node):
     database: str | None = attribute("database", "The database's address.")
     user: str | None = attribute("user", "The login.")
     schemas: Page[PhysicalSchema] = neighbours("Its physical schemas.", Relation.CONTAINS, OUT)
-    datasets: Page[Dataset] = strawberry.field(_datasets, description="The datasets that it reaches.")
+    datasets: Page[Dataset] = resolved(_datasets, "The datasets that it reaches.")
 
 
 @strawberry.type(description="A schema or directory on a data server.")
@@ -39,7 +39,7 @@ class PhysicalSchema(Node):
     work_schema: str | None = attribute("work_schema", "The schema that holds work tables.")
     server: DataServer | None = neighbour("Its data server.", Relation.CONTAINS, IN)
     logical_schemas: Page[LogicalSchema] = neighbours("What maps to it, in any context.", Relation.MAPS_TO, IN)
-    datasets: Page[Dataset] = strawberry.field(_datasets, description="The datasets in it.")
+    datasets: Page[Dataset] = resolved(_datasets, "The datasets in it.")
 
 
 @strawberry.type(description="The name by which jobs know a schema.")
@@ -48,7 +48,7 @@ class LogicalSchema(Node):
 
     technology: str | None = attribute("technology", "Such as ORACLE.")
     physical_schemas: Page[PhysicalSchema] = neighbours("What it maps to, in any context.", Relation.MAPS_TO, OUT)
-    datasets: Page[Dataset] = strawberry.field(_datasets, description="The datasets in it, in the graph's context.")
+    datasets: Page[Dataset] = resolved(_datasets, "The datasets in it, in the graph's context.")
 
 
 @strawberry.type(description="An environment, such as production.")

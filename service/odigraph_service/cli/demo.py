@@ -70,7 +70,7 @@ def command(
         # Imported here, because the web framework takes a second to load.
         from odigraph_service.cli.serve import serve_locally
 
-        serve_locally(location, output)
+        serve_locally(location, options.config, output)
 
 
 def _introduction() -> Iterator[Line]:

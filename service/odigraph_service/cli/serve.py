@@ -8,11 +8,14 @@ from typing import Annotated
 import typer
 
 import odigraph
+from odigraph.assessment.settings import Settings, read_settings
+from odigraph.config import Config, load_config
 from odigraph.errors import InputError, StoreError
 from odigraph.text import read_text
-from odigraph_service.cli.options import DEFAULT_STORE, ReportFormat, StoreOption
+from odigraph_service.cli.options import DEFAULT_STORE, ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Styled, print_json, print_lines, print_message
 from odigraph_service.web.access import Access, host_name, is_loopback
+from odigraph_service.web.app import create_app
 from odigraph_service.web.server import PortBusyError, address, create_server, listen
 
 DEFAULT_HOST = "127.0.0.1"
@@ -39,6 +42,7 @@ def command(
         Path | None,
         typer.Option(envvar="ODIGRAPH_TOKEN_FILE", metavar="FILE", help="Holds the token, in place of ODIGRAPH_TOKEN."),
     ] = None,
+    config: ConfigOption = None,
     store: StoreOption = DEFAULT_STORE,
     output: ReportFormat = "text",
 ) -> None:
@@ -54,17 +58,18 @@ def command(
     names = [_host_pattern(name) for given in allowed or () for name in given.split(",") if name.strip()]
     own = [host.lower()] if token and not is_loopback(host) else []
     access = Access(token, (*names, *own))
-    _serve(store, access, listen(host, port, access), output)
+    settings = read_settings(load_config(config).assess)
+    _serve(store, access, settings, listen(host, port, access), output)
 
 
-def serve_locally(store: str, output: str) -> None:
+def serve_locally(store: str, config: Config, output: str) -> None:
     """On loopback, and on any free port if the usual one is taken."""
-    access = Access()
+    access, settings = Access(), read_settings(config.assess)
     try:
         listener = listen(DEFAULT_HOST, DEFAULT_PORT, access)
     except PortBusyError:
         listener = listen(DEFAULT_HOST, 0, access)
-    _serve(store, access, listener, output)
+    _serve(store, access, settings, listener, output)
 
 
 def _host_pattern(given: str) -> str:
@@ -74,14 +79,14 @@ def _host_pattern(given: str) -> str:
     raise InputError(f"'{given}' is not a host name, such as lineage.example.com or *.example.com.")
 
 
-def _serve(store: str, access: Access, listener: socket.socket, output: str) -> None:
+def _serve(store: str, access: Access, settings: Settings, listener: socket.socket, output: str) -> None:
     with listener, odigraph.open(store) as graph:
         try:
             graph.info()
         except StoreError as error:
             # A replica may start before the first harvest, or before its database.
             print_message(f"{error} Until that changes, every question gets a 503.")
-        server, url = create_server(graph, access), address(listener)
+        server, url = create_server(create_app(graph, access, settings)), address(listener)
         if output == "json":
             print_json({"url": url, "store": graph.store.location})
         else:

@@ -12,6 +12,7 @@ from prometheus_client import CollectorRegistry
 from pydantic import TypeAdapter
 
 from odigraph.api import Odigraph
+from odigraph.assessment.settings import Settings
 from odigraph_service.web.access import Access
 from odigraph_service.web.graphql_route import graphql_routes
 from odigraph_service.web.guard import Guard
@@ -34,7 +35,7 @@ class _App(FastAPI):
         return document | {"security": [{}, {"token": []}], "servers": [{"url": "."}]}
 
 
-def create_app(graph: Odigraph, access: Access) -> FastAPI:
+def create_app(graph: Odigraph, access: Access, settings: Settings) -> FastAPI:
     # Windows takes a file's type from its registry, where .js is often text/plain. Browsers then refuse the modules.
     mimetypes.add_type("text/javascript", ".js")
     app = _App(
@@ -46,11 +47,11 @@ def create_app(graph: Odigraph, access: Access) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    registry, surveys = CollectorRegistry(), KeptSurveys()
+    registry, surveys = CollectorRegistry(), KeptSurveys(settings)
     app.include_router(rest_routes(graph, surveys))
     app.include_router(monitoring_routes(graph, registry))
     app.include_router(graphql_routes(graph, surveys))
-    app.include_router(page_routes(graph))
+    app.include_router(page_routes(graph, surveys))
     app.include_router(session_routes(access))
 
     @app.get("/", include_in_schema=False)

@@ -31,8 +31,9 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
 
 
 def json_response(answer: Any, shape: Any = None, *, truncated: bool = False) -> Response:
-    """What the command line prints. Given the shape, pydantic writes it ten times as fast."""
-    body = _adapter(shape or type(answer)).dump_json(answer)
+    """What the command line prints. Given the shape, pydantic writes it many times faster."""
+    shape = shape or type(answer)
+    body = _adapter(shape).dump_json(answer)
     return Response(body, headers={TRUNCATED_HEADER: str(truncated).lower()}, media_type="application/json")
 
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import StringConstraints
 
 from odigraph.api import Odigraph
+from odigraph.assessment.answer import Assessment
 from odigraph.gap_reasons import Reason
 from odigraph.impact import Change, Impact
 from odigraph.impact.wording import AffectedRow, affected_rows
@@ -21,11 +22,22 @@ from odigraph.queries.records import FlowRecord, LineageRow, lineage_rows
 from odigraph.queries.search import DEFAULT_LIMIT
 from odigraph.queries.show import Related
 from odigraph_graphql.limits import DEFAULT_ITEMS, MAX_ITEMS, MAX_PAGE, MAX_SUBJECTS
-from odigraph_service.web.responses import ALSO_CSV, NAME_PROBLEMS, QUESTION_PROBLEMS, csv_response, json_response
+from odigraph_service.reports.assessment_page import assessment_page
+from odigraph_service.reports.workbook import workbook
+from odigraph_service.web.responses import (
+    ALSO_CSV,
+    NAME_PROBLEMS,
+    QUESTION_PROBLEMS,
+    csv_response,
+    download,
+    json_response,
+)
 from odigraph_service.web.surveys import KeptSurveys
 
 MAX_NAME_LENGTH = 2_000
 
+_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_REPORTS: dict[int | str, dict[str, Any]] = {200: {"content": {_WORKBOOK: {}, "text/html": {}}}}
 _NAME = "An id, or the end of a name in any letter case. SERVER:NAME, KIND:NAME and SCENARIO@VERSION settle a tie."
 
 Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_LENGTH)]
@@ -37,6 +49,7 @@ To = Annotated[Text | None, Query(description="The new place, name or type.")]
 Depth = Annotated[int | None, Query(ge=1, description="Stop this many hops away.")]
 Limit = Annotated[int, Query(ge=1, le=MAX_ITEMS, description="Keep this many items. A cut answer says so.")]
 Indirect = Annotated[bool, Query(description="Follow filters, joins, grouping and sorting too.")]
+Target = Annotated[Text | None, Query(alias="for", description="Only what must move to deliver this table.")]
 Format = Annotated[Literal["json", "csv"], Query(alias="format")]
 
 
@@ -131,6 +144,18 @@ def rest_routes(graph: Odigraph, surveys: KeptSurveys) -> APIRouter:
     def overview() -> Response:
         """Its size, coverage, gaps and busiest datasets."""
         return json_response(graph.ask(surveys.overview))
+
+    @router.get("/assessment", response_model=Assessment, responses=NAME_PROBLEMS | _REPORTS, summary="What must move?")
+    def assessment(
+        target: Target = None, output: Annotated[Literal["json", "xlsx", "html"], Query(alias="format")] = "json"
+    ) -> Response:
+        """The inventory, scores, findings and waves of a move to Databricks. Never cut short."""
+        answer = graph.ask(surveys.assessment, target)
+        if output == "xlsx":
+            return download(workbook(answer), "assessment.xlsx", _WORKBOOK)
+        if output == "html":
+            return download(assessment_page(answer).encode(), "assessment.html", "text/html")
+        return json_response(answer)
 
     return router
 

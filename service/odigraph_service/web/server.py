@@ -4,11 +4,10 @@ import errno
 import socket
 
 import uvicorn
+from fastapi import FastAPI
 
-from odigraph.api import Odigraph
 from odigraph.errors import InputError
 from odigraph_service.web.access import Access, is_loopback
-from odigraph_service.web.app import create_app
 
 _SHUTDOWN_SECONDS = 10
 
@@ -39,10 +38,10 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
 
-def create_server(graph: Odigraph, access: Access) -> uvicorn.Server:
+def create_server(app: FastAPI) -> uvicorn.Server:
     """Its `run([listener])` blocks until a signal ends it. Requests are not logged: /metrics counts them."""
     config = uvicorn.Config(
-        create_app(graph, access),
+        app,
         log_level="warning",
         server_header=False,
         ws="none",

@@ -9,6 +9,7 @@ from odigraph import ids
 from odigraph.model import JOB_KINDS, Confidence, Edge, Flow, FlowType, Kind, Node, Relation
 from odigraph.queries.containers import columns_of
 from odigraph.queries.entities import Entity, entity
+from odigraph.queries.lineage import LineageEdge
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes, grouped, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
@@ -196,10 +197,7 @@ def diagram(snapshot: Snapshot, view: View) -> Diagram:
 def _path(snapshot: Snapshot, column: str, indirect: bool) -> _Path:
     values = column_path(snapshot, column, indirect=False)
     whole = column_path(snapshot, column, indirect=True) if indirect else values
-    strands = [
-        _Strand(edge.source, edge.target, edge.job and edge.job.id, edge.type is FlowType.DIRECT, edge.confidence, True)
-        for edge in whole.edges
-    ]
+    strands = list(map(_from_path, whole.edges))
     nearest = sorted(whole.nodes, key=lambda node: abs(node.distance))
     carriers = {node.id for node in values.nodes}
     return _Path(dict.fromkeys(node.id for node in nearest), carriers, strands, whole.truncated)
@@ -224,6 +222,11 @@ def _strands(
     joined = {(ids.dataset_of(strand.source), ids.dataset_of(strand.target)) for strand in fine}
     feeds = chosen.feeds(chosen.tables, Direction.OUT)
     return fine + [_from_feed(feed) for feed in feeds if (feed.source, feed.target) not in joined]
+
+
+def _from_path(edge: LineageEdge) -> _Strand:
+    job = edge.job.id if edge.job else None
+    return _Strand(edge.source, edge.target, job, edge.type is FlowType.DIRECT, edge.confidence, True)
 
 
 def _from_flow(flow: Flow, opened: Collection[str]) -> _Strand:

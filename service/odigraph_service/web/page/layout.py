@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate, pairwise
 from statistics import fmean
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import fast_sugiyama
 import rustworkx
@@ -16,11 +16,12 @@ import rustworkx
 COLUMN_GAP = 80
 BOX_GAP = 32
 LANE_GAP = 14
-MAX_ROUTED_EDGES = 600
-"""More than this run straight, behind the boxes, since bends for all would take seconds."""
+MAX_ROUTED_HOPS = 1_000
+"""The library's time grows steeply with the gaps between columns that the edges cross in all."""
 _SWEEPS = 8
 
 Point = tuple[float, float]
+_Graph: TypeAlias = "rustworkx.PyDiGraph[int, None]"
 
 
 class Size(NamedTuple):
@@ -40,7 +41,7 @@ def lay_out(sizes: Mapping[str, Size], edges: Sequence[tuple[str, str]]) -> Layo
     """Of the edges of a cycle, the last given runs from right to left."""
     names = sorted(sizes)
     numbers = {name: number for number, name in enumerate(names)}
-    pairs = _without_cycles([(numbers[source], numbers[target]) for source, target in edges], len(names))
+    pairs = _routed(_without_cycles([(numbers[source], numbers[target]) for source, target in edges], len(names)))
     columns, hops = _order(pairs, len(names))
     heights = defaultdict(int, {numbers[name]: size.height for name, size in sizes.items()})
     middles = _settle(columns, hops, heights)
@@ -53,7 +54,7 @@ def lay_out(sizes: Mapping[str, Size], edges: Sequence[tuple[str, str]]) -> Layo
     for source, item in hops:
         if source >= len(names):
             continue
-        lane = []
+        lane: list[Point] = []
         while item >= len(names):
             lane += [(lefts[rank[item]] + offset, middles[item]) for offset in (0, widths[rank[item]])]
             item = following[item]
@@ -65,14 +66,24 @@ def lay_out(sizes: Mapping[str, Size], edges: Sequence[tuple[str, str]]) -> Layo
     )
 
 
-def _without_cycles(pairs: Sequence[tuple[int, int]], boxes: int) -> list[tuple[int, int]]:
-    graph: rustworkx.PyDiGraph[int, None] = rustworkx.PyDiGraph(multigraph=False)
+def _without_cycles(pairs: Sequence[tuple[int, int]], boxes: int) -> _Graph:
+    graph: _Graph = rustworkx.PyDiGraph(multigraph=False)
     graph.add_nodes_from(range(boxes))
     for source, target in pairs:
         if rustworkx.has_path(graph, target, source):
             source, target = target, source
         graph.add_edge(source, target, None)
-    return sorted(graph.edge_list())
+    return graph
+
+
+def _routed(graph: _Graph) -> list[tuple[int, int]]:
+    """Every edge or, in a dense graph, one from the column before for each box. The rest then run straight."""
+    depths = {box: depth for depth, boxes in enumerate(rustworkx.topological_generations(graph)) for box in boxes}
+    pairs = sorted(graph.edge_list())
+    if sum(depths[target] - depths[source] for source, target in pairs) <= MAX_ROUTED_HOPS:
+        return pairs
+    feeders = {target: source for source, target in pairs if depths[target] == depths[source] + 1}
+    return sorted((source, target) for target, source in feeders.items())
 
 
 def _order(pairs: list[tuple[int, int]], boxes: int) -> tuple[list[list[int]], list[tuple[int, int]]]:
@@ -83,8 +94,7 @@ def _order(pairs: list[tuple[int, int]], boxes: int) -> tuple[list[list[int]], l
     # The library numbers its bends from the count of the boxes that it is given, so those must have no holes.
     dense = sorted(real)
     index = {box: number for number, box in enumerate(dense)}
-    routed = len(pairs) <= MAX_ROUTED_EDGES
-    found = fast_sugiyama.from_edges([(index[a], index[b]) for a, b in pairs], dummy_vertices=routed) if pairs else ()
+    found = fast_sugiyama.from_edges([(index[a], index[b]) for a, b in pairs]) if pairs else ()
     unused = boxes
     for positions, _, _, parts in sorted(found, key=lambda component: min(item for item, _ in component[0])):
         levels = sorted({level for _, (_, level) in positions}, reverse=True)

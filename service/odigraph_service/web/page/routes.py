@@ -9,11 +9,13 @@ from odigraph.api import Odigraph
 from odigraph.impact import Change, Impact
 from odigraph.impact.wording import reason
 from odigraph_graphql.examples import examples
+from odigraph_service.web.page import assessment
 from odigraph_service.web.page.diagram import diagram
 from odigraph_service.web.page.evidence import evidence
 from odigraph_service.web.page.selection import MAX_TABLES, View
 from odigraph_service.web.responses import json_response
-from odigraph_service.web.rest import Depth, Name, Text, To
+from odigraph_service.web.rest import Depth, Name, Target, Text, To
+from odigraph_service.web.surveys import KeptSurveys
 
 MAX_SHOWN_AFFECTED = 5_000
 
@@ -28,7 +30,7 @@ class WordedImpact:
     reasons: dict[str, list[str]]
 
 
-def page_routes(graph: Odigraph) -> APIRouter:
+def page_routes(graph: Odigraph, surveys: KeptSurveys) -> APIRouter:
     router = APIRouter(prefix="/page", include_in_schema=False)
 
     @router.get("/diagram")
@@ -51,6 +53,16 @@ def page_routes(graph: Odigraph) -> APIRouter:
     def get_impact(name: Name, change: Change = Change.DROP, to: To = None) -> Response:
         answer = graph.impact(name, change, to=to, limit=MAX_SHOWN_AFFECTED)
         return json_response(WordedImpact(answer, {item.id: list(map(reason, item.via)) for item in answer.affected}))
+
+    @router.get("/assessment")
+    def get_assessment(target: Target = None) -> Response:
+        return json_response(assessment.summary(graph.ask(surveys.assessment, target)))
+
+    @router.get("/assessment/listing")
+    def get_listing(
+        listing: Text, part: Text | None = None, label: Text | None = None, target: Target = None
+    ) -> Response:
+        return json_response(assessment.listing(graph.ask(surveys.assessment, target), listing, part, label))
 
     @router.get("/examples")
     def get_examples() -> Response:

@@ -30,7 +30,7 @@ async function build(view, parameters) {
     return await VIEWS.get(view)(parameters);
   } catch (error) {
     if (!(error instanceof Problem)) console.error(error);
-    return error.status === 401 ? signIn(start) : { title: error.title, content: failure(error, view) };
+    return error.status === 401 ? signIn(start) : { title: error.title, content: failure(error, view, view === "assessment" ? "for" : "name") };
   }
 }
 
@@ -48,7 +48,7 @@ function show(page, place) {
 
 async function render() {
   const { view, parameters } = current();
-  const place = `${view} ${parameters.get("name")}`;
+  const place = `${view} ${parameters.get("name") ?? parameters.get("label")}`;
   const mine = ++renders;
   for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.hash === `#/${view}` ? "page" : null;
   main.ariaBusy = true;

@@ -14,7 +14,6 @@ export function kindTag(thing) {
 }
 
 export const link = (thing) => h("a.name", { href: home(thing), title: thing.database }, label(thing));
-export const named = (name) => h("a.name", { href: href("details", { name }) }, name);
 export const notice = (...content) => h("p.notice", { role: "status" }, content);
 export const empty = (text) => h("p.empty", text);
 export const joined = (items, separator = ", ") => items.map((item, index) => [index > 0 && separator, item]);
@@ -24,7 +23,7 @@ export function card(title, ...content) {
 }
 
 /** Appends the first items to the holder, and returns a button that appends more while there are any. */
-export function gradually(holder, items, render, first = BATCH) {
+function gradually(holder, items, render, first = BATCH) {
   let shown = 0;
   const more = h("button.more", { onclick: () => add(BATCH * 5) });
   function add(count) {
@@ -46,7 +45,7 @@ export function table(items, columns, first) {
   return [h("div.scrolls", h("table", h("thead", head), body)), more];
 }
 
-export const bar = (share, tone) => h("span.bar", h("span", { class: tone, style: { width: `${share * 100}%` } }));
+const bar = (share, tone) => h("span.bar", h("span", { class: tone, style: { width: `${share * 100}%` } }));
 
 /** `rows` are [label, count]. */
 export function bars(rows, tone) {
@@ -58,7 +57,7 @@ export const figure = (value, caption, target) =>
   h(target ? "a.figure" : "div.figure", { href: target }, h("b", value), h("span", caption));
 
 /** Any stored value: text, a list or a record. */
-export function value(content) {
+function value(content) {
   if (Array.isArray(content)) return content.some((item) => typeof item === "object") ? content.map(value) : content.join(", ");
   if (content && typeof content === "object") return facts(content);
   return typeof content === "boolean" ? (content ? "Yes" : "No") : String(content ?? "");
@@ -92,13 +91,13 @@ export function list(items, render, first) {
   return [holder, gradually(holder, items, render, first)];
 }
 
-export function failure(error, view) {
+export function failure(error, view, parameter) {
   const choices = error.candidates ?? [];
   return h(
     "div.failure",
     { role: "alert" },
     h("h1", choices.length && error.status === 409 ? "Which one?" : (error.title ?? "Something went wrong")),
     h("p", choices.length ? error.message.split("\n")[0] : error.message),
-    h("ul", choices.map((name) => h("li", h("a.name", { href: href(view, { name }) }, name)))),
+    h("ul", choices.map((name) => h("li", h("a.name", { href: href(view, { [parameter]: name }) }, name)))),
   );
 }

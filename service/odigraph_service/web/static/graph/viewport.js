@@ -2,8 +2,8 @@
 
 import { h, put } from "../dom.js";
 
-const MARGIN = 48;
-const [SMALLEST, SMALLEST_READABLE, LARGEST_FITTED, LARGEST] = [0.1, 0.6, 1.1, 2];
+const MARGIN = 32;
+const [SMALLEST, SMALLEST_READABLE, LARGEST_FITTED, LARGEST] = [0.1, 0.62, 1.1, 2];
 const ZOOM_STEP = 1.25;
 const PAN_STEP = 80;
 const DRAG_THRESHOLD = 4;
@@ -61,7 +61,7 @@ export function createViewport() {
 
   /** Shows it all if that stays readable. Otherwise it only shifts, so that the box just used stays under the pointer. */
   function refit(right = 0, down = 0) {
-    if (fittingScale(bounds(boxes)) >= Math.max(SMALLEST_READABLE, scale / ZOOM_STEP ** 2)) fit();
+    if (fittingScale(bounds(boxes)) >= SMALLEST_READABLE) fit();
     else pan(right * scale, down * scale);
   }
 

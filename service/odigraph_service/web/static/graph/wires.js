@@ -2,6 +2,7 @@
 
 import { h, svg } from "../dom.js";
 
+const ORIGINS = { mapping: "Mapping", procedure: "Procedure", scenario: "Scenario only", database: "View or routine", declared: "Declared" };
 const ARROW = 7;
 const RETURN_DROP = 7;
 
@@ -48,7 +49,11 @@ export function wireLayer(diagram, explain) {
         "aria-label": name,
         "data-key": `${wire.source} ${wire.target}`,
         onclick: choose,
-        onkeydown: (event) => (event.key === "Enter" || event.key === " ") && choose(),
+        onkeydown: (event) => {
+          if (event.key !== "Enter" && event.key !== " ") return;
+          event.preventDefault();
+          choose();
+        },
       },
       svg("title", [name, ...wire.jobs].join("\n")),
       svg("path.grip", { d }),
@@ -62,18 +67,13 @@ export function wireLayer(diagram, explain) {
   return svg("svg.wires", ordered.map(draw));
 }
 
-export function legend() {
+/** Only what these wires show. */
+export function legendEntries(wires) {
   const entry = (classes, text) =>
-    h("li", svg("svg.sample", { class: classes, width: 26, height: 8, "aria-hidden": "true" }, svg("path.stroke", { d: "M1,4H25" })), text);
-  return h(
-    "ul.legend",
-    { "aria-label": "Legend" },
-    entry("from-mapping", "Mapping"),
-    entry("from-procedure", "Procedure"),
-    entry("from-scenario", "Scenario only"),
-    entry("from-database", "View or routine"),
-    entry("from-declared", "Declared"),
-    entry(["from-mapping", "indirect"], "Filter or join"),
-    entry(["from-mapping", "inferred"], "Inferred"),
-  );
+    h("li", svg("svg", { class: classes, width: 26, height: 8, "aria-hidden": "true" }, svg("path.stroke", { d: "M1,4H25" })), text);
+  return [
+    Object.entries(ORIGINS).map(([origin, text]) => wires.some((wire) => wire.origin === origin) && entry(`from-${origin}`, text)),
+    wires.some((wire) => !wire.direct) && entry("indirect", "Filter or join"),
+    wires.some((wire) => wire.inferred) && entry("inferred", "Inferred"),
+  ];
 }

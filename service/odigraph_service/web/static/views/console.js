@@ -6,7 +6,7 @@ import { href } from "../routes.js";
 
 const TYPE = "type { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name ofType { name } } } } } }";
 const SCHEMA = `{ __schema { types { name description enumValues { name } possibleTypes { name }
-  fields { name description ${TYPE} args { name ${TYPE} } } } } }`;
+  fields { name description ${TYPE} args { name defaultValue ${TYPE} } } } } }`;
 const MOST_SHOWN = 500000;
 
 async function run(body) {
@@ -22,7 +22,7 @@ function schemaBrowser(types) {
   const field = ({ name, args, type, description }) =>
     h(
       "li",
-      h("code", h("b", name), args.length > 0 && ["(", args.map((arg, at) => [at > 0 && ", ", `${arg.name}: `, spelt(arg.type)]), ")"], ": ", spelt(type)),
+      h("code", h("b", name), args.length > 0 && ["(", args.map((arg, at) => [at > 0 && ", ", `${arg.name}: `, spelt(arg.type), arg.defaultValue && ` = ${arg.defaultValue}`]), ")"], ": ", spelt(type)),
       h("p.muted", description),
     );
 

@@ -5,7 +5,7 @@ import { h, put } from "../dom.js";
 import { evidencePanel } from "../graph/evidence.js";
 import { tableBox } from "../graph/tables.js";
 import { createViewport } from "../graph/viewport.js";
-import { legend, wireLayer } from "../graph/wires.js";
+import { legendEntries, wireLayer } from "../graph/wires.js";
 import { notice } from "../parts.js";
 import { changed, current, go, href } from "../routes.js";
 import { label } from "../words.js";
@@ -58,8 +58,9 @@ export async function lineage(first) {
   const toolbar = h("div.toolbar");
   const notices = h("div.notices");
   const panel = h("aside.evidence", { "aria-label": "Evidence", tabindex: -1, hidden: true });
+  const legend = h("ul.legend", { "aria-label": "Legend" });
   const viewport = createViewport();
-  const stage = h("div.stage", { onkeydown: escape }, toolbar, h("div.canvas", viewport.element, notices, legend()), panel);
+  const stage = h("div.stage", { onkeydown: escape }, toolbar, h("div.canvas", viewport.element, notices, legend), panel);
   const byKey = (key) => key && [...stage.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key);
 
   const touching = (act) => (table, id) => {
@@ -90,6 +91,7 @@ export async function lineage(first) {
     const focused = document.activeElement.dataset.key;
     put(toolbar, controls(diagram, parameters));
     put(notices, diagram.truncated && notice("Cut short: there is more than one diagram can show. The CSV file has more."));
+    put(legend, legendEntries(diagram.wires));
     const boxes = diagram.tables.map((table) => tableBox(table, diagram, parameters, actions));
     viewport.show([boxes, wireLayer(diagram, actions.explain)], diagram.tables, Boolean(diagram.column));
     if (focused) (byKey(focused) ?? viewport.element).focus({ preventScroll: true });

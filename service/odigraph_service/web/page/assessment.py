@@ -1,0 +1,77 @@
+"""The assessment in the two parts that the page shows: its summary, and one list at a time."""
+
+from dataclasses import dataclass, replace
+
+from odigraph.assessment.answer import Assessment, Finding
+from odigraph.assessment.listings import Count
+from odigraph.errors import InputError
+from odigraph_service.reports.sheets import Cell, sheets
+from odigraph_service.reports.summary import basis, headlines, title
+
+MAX_SHOWN_ROWS = 2_000
+_LEADING_FINDINGS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """`waves` holds the number of units in each, and `listings` the lists' titles by key. Counts lack their ids."""
+
+    title: str
+    basis: str
+    headlines: tuple[str, ...]
+    counts: tuple[Count, ...]
+    findings: tuple[Finding, ...]
+    waves: tuple[int, ...]
+    listings: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """`nodes` holds for each row the id of the node that it is about, where there is one."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    nodes: tuple[str | None, ...]
+    total: int
+
+
+def summary(assessment: Assessment) -> Summary:
+    inventory = assessment.inventory
+    return Summary(
+        title(inventory),
+        basis(inventory),
+        tuple(headlines(assessment)),
+        tuple(replace(count, ids=()) for count in inventory.counts),
+        assessment.findings[:_LEADING_FINDINGS],
+        tuple(len(wave.units) for wave in assessment.waves),
+        {sheet.key: sheet.title for sheet in sheets(assessment)},
+    )
+
+
+def listing(assessment: Assessment, key: str, part: str | None, label: str | None) -> Listing:
+    """With `part` and `label`, only the rows behind that count."""
+    sheet = next((sheet for sheet in sheets(assessment) if sheet.key == key), None)
+    count = next((count for count in assessment.inventory.counts if (count.part, count.label) == (part, label)), None)
+    if sheet is None or (label and count is None):
+        raise InputError("The assessment has no such list.")
+    wanted = set(count.ids) if count else None
+    row_ids = sheet.ids or ("",) * len(sheet.rows)
+    chosen = [(id_, row) for id_, row in zip(row_ids, sheet.rows, strict=True) if wanted is None or id_ in wanted]
+    shown, nodes = chosen[:MAX_SHOWN_ROWS], _nodes(assessment)
+    return Listing(
+        f"{count.part}: {count.label}" if count else sheet.title,
+        sheet.columns,
+        tuple(row for _, row in shown),
+        tuple(nodes.get(id_) for id_, _ in shown),
+        len(chosen),
+    )
+
+
+def _nodes(assessment: Assessment) -> dict[str, str | None]:
+    inventory = assessment.inventory
+    nodes: dict[str, str | None] = {finding.id: finding.subject for finding in assessment.findings}
+    nodes |= {unit.id: unit.id if unit.id in unit.jobs else unit.jobs[-1] for unit in assessment.units if unit.jobs}
+    for rows in (inventory.jobs, inventory.tables, inventory.kms, inventory.definitions):
+        nodes |= {row.id: row.id for row in rows}
+    return nodes
