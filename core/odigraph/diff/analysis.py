@@ -14,11 +14,11 @@ from odigraph.diff.matching import Matching
 from odigraph.diff.pairing import Pairing, pair_objects
 from odigraph.diff.side import DEFINITION_KINDS, Side, is_declared
 from odigraph.diff.tables import Retyped, TableChanges, compare_tables
-from odigraph.model import Kind
+from odigraph.model import Kind, Relation
 from odigraph.queries.entities import spoken
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
 from odigraph.queries.reader import Nodes
-from odigraph.stores.protocol import Snapshot
+from odigraph.stores.protocol import Direction, Snapshot
 
 _ORDER = {status: rank for rank, status in enumerate(Status)}
 
@@ -32,6 +32,7 @@ def diff(old_snapshot: Snapshot, new_snapshot: Snapshot) -> Diff:
     flows = tuple(sorted(compare_flows(old, new, pairing, matching), key=_flow_order))
     gaps = _gaps(new)
     breaks = _breaks(old, new, matching, pairing, tables, gaps)
+    hiding = {*_new_gaps(_gaps(old), gaps), *_gaps_about(new, tables)}
     return Diff(
         old=Version(old_snapshot.info.context, old_snapshot.info.harvested_at),
         new=Version(new_snapshot.info.context, new_snapshot.info.harvested_at),
@@ -44,7 +45,7 @@ def diff(old_snapshot: Snapshot, new_snapshot: Snapshot) -> Diff:
         definitions=tuple(each for each in objects if each.kind in DEFINITION_KINDS),
         flows=flows,
         matches=matching.matches(),
-        gaps=tuple(_new_gaps(_gaps(old), gaps)),
+        gaps=tuple(gap for gap in gaps if gap.id in hiding and not gap.dormant),
         notes=tuple(_notes(old, new)),
     )
 
@@ -106,7 +107,7 @@ def _gaps(side: Side) -> list[GapRecord]:
     return [GapRecord(**gap_fields(nodes, gap)) for gap in sorted(gaps)]
 
 
-def _new_gaps(had: Iterable[GapRecord], has: Iterable[GapRecord]) -> Iterator[GapRecord]:
+def _new_gaps(had: Iterable[GapRecord], has: Iterable[GapRecord]) -> Iterator[str]:
     """A gap's detail may hold an id or a schema, so it is known by its place and its reason."""
     known = Counter((gap.job_kind, gap.job, gap.step, gap.reason) for gap in had if not gap.dormant)
     seen: Counter[tuple[object, ...]] = Counter()
@@ -114,7 +115,14 @@ def _new_gaps(had: Iterable[GapRecord], has: Iterable[GapRecord]) -> Iterator[Ga
         key = gap.job_kind, gap.job, gap.step, gap.reason
         seen[*key, gap.version] += 1
         if seen[*key, gap.version] > known[key]:
-            yield gap
+            yield gap.id
+
+
+def _gaps_about(new: Side, tables: TableChanges) -> list[str]:
+    """Untraced code that names a table may well use the column that it lost."""
+    columns = [*tables.dropped.values(), *(each.node for each in tables.retyped)]
+    datasets = {ids.dataset_of(column.id) for column in columns}
+    return [edge.source for edge in new.snapshot.edges(datasets, Direction.IN, [Relation.MENTIONS])]
 
 
 def _notes(old: Side, new: Side) -> Iterator[str]:

@@ -105,7 +105,10 @@ class Version(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Diff:
-    """`definitions` are functions, sequences, KMs and consumers. `gaps` are those that only the new graph has."""
+    """`definitions` are functions, sequences, KMs and consumers.
+
+    `gaps` could hide more: those that only the new graph has, and those that name a table which lost a column.
+    """
 
     old: Version
     new: Version

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from odigraph import ids
+from odigraph.diff.facts import sql_meaning
 from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import Side
 from odigraph.gap_reasons import Reason
@@ -45,7 +46,7 @@ class Restored:
             Direction.OUT: grouped(added, lambda edge: edge.source),
             Direction.IN: grouped(added, lambda edge: edge.target),
         }
-        self._settled = _settled_columns(old, new, heirs, lost)
+        self._settled = _settled_columns(old, new, heirs, lost, gaps)
 
     def hold(self, nodes: Collection[Node]) -> None:
         """The impact engine looks its subjects up one by one, which must not cost a round trip each."""
@@ -64,7 +65,7 @@ class Restored:
         return self._new.flows(ids, direction)
 
     def _with_columns(self, edge: Edge) -> Edge:
-        if not edge.attributes.get("any_column") or (columns := self._settled.get(edge[:4])) is None:
+        if (columns := self._settled.get(edge[:4])) is None:
             return edge
         named = [*edge.attributes.get("columns", ()), *columns]
         return edge._replace(attributes={**edge.attributes, "columns": named, "any_column": False})
@@ -76,7 +77,7 @@ def _spells(text: str, node: Node) -> bool:
 
 
 def _code(nodes: Nodes, step: str | None) -> str:
-    return "\n".join(nodes[step].attributes.get(key, "") for key in ("code", "source_code", "sql")) if step else ""
+    return "\n".join(nodes[step].attributes.get(key, "") for key in ("code", "source_code")) if step else ""
 
 
 def _references(
@@ -84,7 +85,11 @@ def _references(
 ) -> Iterator[Edge]:
     """Each old reference to something absent, where the job has a gap in its place."""
     before, after = Nodes(old.snapshot), Nodes(new.snapshot)
-    edges = old.snapshot.edges(absent, Direction.IN, ACTIONS) + list(_mentions(old, before, absent))
+    edges = [
+        *old.snapshot.edges(absent, Direction.IN, ACTIONS),
+        *_mentions(old, before, absent),
+        *_consumed(old, absent),
+    ]
     by_job = grouped(gaps, lambda gap: gap.job_id)
     before.load(edge.step for edge in edges)
     after.load(gap.step_id for edge in edges for heir in heirs.get(edge.source, ()) for gap in by_job[heir])
@@ -118,30 +123,43 @@ def _mentions(old: Side, nodes: Nodes, absent: Collection[str]) -> Iterator[Edge
             yield Edge(Relation.READS, gap["job"], edge.target, gap.get("step"), {"confidence": Confidence.INFERRED})
 
 
+def _consumed(old: Side, absent: Mapping[str, Node]) -> Iterator[Edge]:
+    """A consumer may name a table by one of its columns."""
+    consumers = [node.id for node in old.objects.values() if node.kind is Kind.CONSUMER]
+    for edge in old.snapshot.edges(consumers, Direction.OUT, [Relation.READS]):
+        if ids.is_column(edge.target) and (dataset := ids.dataset_of(edge.target)) in absent:
+            yield edge._replace(target=dataset)
+
+
 def _settled_columns(
-    old: Side, new: Side, heirs: Mapping[str, Sequence[str]], lost: Mapping[str, Node]
+    old: Side, new: Side, heirs: Mapping[str, Sequence[str]], lost: Mapping[str, Node], gaps: Sequence[GapRecord]
 ) -> dict[_Access, list[str]]:
-    """For each access to columns unknown, the removed ones among them: those that it spells, or reached before."""
+    """For each access whose columns are in doubt, the removed ones that it needs.
+
+    Those are the ones that its gaps name, and those that the same code reached before, by a star or by position.
+    """
     columns = {id_: node for id_, node in lost.items() if node.kind is Kind.COLUMN}
     by_dataset = grouped(columns.values(), lambda node: ids.dataset_of(node.id))
-    edges = new.snapshot.edges(by_dataset, Direction.IN, _ACCESSES)
-    vague = [edge for edge in edges if edge.attributes.get("any_column")]
-    if not vague:
+    by_step = grouped((gap for gap in gaps if gap.step_id), lambda gap: gap.step_id)
+    miscounted = {step for step, own in by_step.items() if any(gap.reason is Reason.UNKNOWN_COLUMNS for gap in own)}
+    accesses = new.snapshot.edges(by_dataset, Direction.IN, _ACCESSES)
+    doubtful = [edge for edge in accesses if edge.attributes.get("any_column") or edge.step in miscounted]
+    if not doubtful:
         return {}
-    reached = {
-        (edge.relation, heir, columns[column].id)
-        for edge in old.snapshot.edges({ids.dataset_of(id_) for id_ in columns}, Direction.IN, _ACCESSES)
-        for name in edge.attributes.get("columns", ())
-        if (column := ids.column_id(edge.target, name)) in columns
-        for heir in heirs.get(edge.source, ())
-    }
-    nodes = Nodes(new.snapshot)
-    nodes.load(edge.step for edge in vague)
-    return {
-        edge[:4]: [
-            ids.parts(column.id)[-1]
-            for column in by_dataset[edge.target]
-            if (edge.relation, edge.source, column.id) in reached or _spells(_code(nodes, edge.step), column)
-        ]
-        for edge in vague
-    }
+    earlier = old.snapshot.edges({ids.dataset_of(id_) for id_ in columns}, Direction.IN, _ACCESSES)
+    before, after = Nodes(old.snapshot), Nodes(new.snapshot)
+    before.load(edge.step for edge in earlier)
+    after.load(edge.step for edge in doubtful)
+    reached: defaultdict[tuple[Relation, str, str], list[Node]] = defaultdict(list)
+    for edge in earlier:
+        named = (columns.get(ids.column_id(edge.target, name)) for name in edge.attributes.get("columns", ()))
+        if gone := list(filter(None, named)):
+            for heir in heirs.get(edge.source, ()):
+                reached[edge.relation, heir, sql_meaning(_code(before, edge.step))] += gone
+    settled = {}
+    for edge in doubtful:
+        same = reached[edge.relation, edge.source, sql_meaning(_code(after, edge.step))]
+        unresolved = " ".join(gap.detail for gap in by_step[edge.step] if gap.reason is Reason.UNRESOLVED_COLUMN)
+        needed = (column for column in by_dataset[edge.target] if column in same or _spells(unresolved, column))
+        settled[edge[:4]] = [ids.parts(column.id)[-1] for column in needed]
+    return settled

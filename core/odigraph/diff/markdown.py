@@ -80,7 +80,7 @@ def _parts(answer: Diff) -> Iterator[_Part]:
         yield _Part("Breaking changes", breaks, len(answer.breaks), folded=False)
     if answer.gaps:
         gaps = (f"- {_code(gap.place)}: {_code(gap.detail)}" for gap in answer.gaps)
-        yield _Part("New gaps, which could hide more", gaps, len(answer.gaps), len(answer.gaps) > _OPEN_ROWS)
+        yield _Part("Gaps that could hide more", gaps, len(answer.gaps), len(answer.gaps) > _OPEN_ROWS)
     if answer.matches:
         matches = (
             f"- {_code(wording.place(match.old))} → {_code(wording.place(match.new))}: "

@@ -15,7 +15,8 @@ from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
 
 _DATASET_FACTS = ("type", "models", "description", "keys", "constraints", "partitions", "journalized")
-_COLUMN_FACTS = ("type", "nullable", "description")
+_COLUMN_FACTS = {"type": None, "nullable": False, "description": None}
+"""Each with what its absence means."""
 _ONLY_IN_CODE = "only in code"
 
 
@@ -117,7 +118,9 @@ def _column_in(dataset: Node, name: str) -> Node:
 
 
 def _compare_column(was: Node, now: Node, changes: TableChanges) -> None:
-    before, after = ({key: node.attributes.get(key) for key in _COLUMN_FACTS} for node in (was, now))
+    before, after = (
+        {key: node.attributes.get(key, absent) for key, absent in _COLUMN_FACTS.items()} for node in (was, now)
+    )
     if before != after and (details := list(differing(before, after))):
         changes.columns.append(difference(now, Status.CHANGED, *details))
         if before["type"] and after["type"] and before["type"] != after["type"]:

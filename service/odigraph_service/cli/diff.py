@@ -87,7 +87,7 @@ def _lines(answer: Diff, everything: bool) -> Iterator[Line]:
         yield from heading(f"{section.title}: {section.tally}")
         yield from _section_lines(section, items, names, twins)
     if answer.gaps:
-        yield from heading("New gaps, which could hide more")
+        yield from heading("Gaps that could hide more")
         for gap in answer.gaps[:items]:
             yield from wrapped(f"{gap.place}: {gap.detail}", "  - ")
         yield from _rest(answer.gaps, items, "  ")
