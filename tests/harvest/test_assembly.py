@@ -52,3 +52,9 @@ def test_the_number_of_workers_changes_nothing(harvested):
         together.edges,
         together.flows,
     )
+
+
+def test_a_model_uses_its_journalizing_km(harvested):
+    estate = Estate()
+    estate.table("SRC.ORDERS", "ID").journalize(estate.km("JKM Triggers"))
+    assert harvested(estate).related("uses") == {("SRC", "JKM Triggers")}

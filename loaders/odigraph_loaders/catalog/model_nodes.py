@@ -29,6 +29,9 @@ class ModelLoader:
         elif head.table == "SNP_MODEL":
             place = {"technology": row.get("TECH_INT_NAME"), "logical_schema": row.get("LSCHEMA_NAME")}
             fragment.add_node(head.id, Kind.MODEL, head.name, code=row.get("COD_MOD"), **place)
+            for column in ("I_TRT_KCM", "I_TRT_KDM", "I_TRT_KJM"):
+                if km := self._repository.follow(head, "SNP_TRT", row.get(column)):
+                    fragment.add_edge(Relation.USES, head.id, km.id)
         else:
             self._add_datastore(fragment, bundle)
         return fragment
