@@ -1,5 +1,7 @@
 """A small graph with awkward names, for the contract suite."""
 
+from dataclasses import replace
+
 from odigraph.ids import column_id, node_id, step_id
 from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype
 
@@ -38,3 +40,22 @@ INFO = GraphInfo("PROD", "2026-01-02T03:04:05+00:00", ("/exports",), {"procedure
 
 def sample_graph(info=INFO):
     return Graph(info, iter(NODES), iter(EDGES), iter(FLOWS))
+
+
+SMALLER = Graph(replace(INFO, context="DEV"), NODES[:2], EDGES[:1], [])
+WHOLE = (INFO, NODES, EDGES, FLOWS)
+
+
+def contents(snapshot):
+    return snapshot.info, list(snapshot.scan_nodes()), list(snapshot.scan_edges()), list(snapshot.scan_flows())
+
+
+def stored(store):
+    with store.snapshot() as snapshot:
+        return contents(snapshot)
+
+
+def sizes_in_neo4j(cypher):
+    """Nodes and relationships of any graph, without the pointer and one graph's record."""
+    [(nodes, relationships)] = cypher("RETURN COUNT { () }, COUNT { ()-->() }")
+    return nodes - 2, relationships

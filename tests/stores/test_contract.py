@@ -1,15 +1,29 @@
 """What every store must do."""
 
-from dataclasses import replace
+import json
 
 import pytest
 
 from odigraph.errors import GraphReplacedError, InputError, StoreError
-from odigraph.model import Graph, Kind, Relation
+from odigraph.model import Edge, Graph, Kind, Node, Relation
 from odigraph.stores.protocol import Direction
-from tests.stores.sample import AMOUNT, EDGES, FLOWS, INFO, JOB, NODES, ODD, ORDERS, SALES, TOTAL, sample_graph
-
-SMALLER = Graph(replace(INFO, context="DEV"), NODES[:2], EDGES[:1], [])
+from tests.stores.sample import (
+    AMOUNT,
+    EDGES,
+    FLOWS,
+    INFO,
+    JOB,
+    NODES,
+    ODD,
+    ORDERS,
+    SALES,
+    SMALLER,
+    STEP,
+    TOTAL,
+    contents,
+    sample_graph,
+    stored,
+)
 
 
 @pytest.fixture
@@ -17,15 +31,6 @@ def snapshot(store):
     store.replace(sample_graph())
     with store.snapshot() as snapshot:
         yield snapshot
-
-
-def contents(snapshot):
-    return snapshot.info, list(snapshot.scan_nodes()), list(snapshot.scan_edges()), list(snapshot.scan_flows())
-
-
-def stored(store):
-    with store.snapshot() as snapshot:
-        return contents(snapshot)
 
 
 def test_an_empty_store_has_no_graph(store):
@@ -124,3 +129,48 @@ def test_approval_sees_the_old_graph_and_can_keep_it(store):
     with pytest.raises(InputError, match="DEV"):
         store.replace(sample_graph(), refuse)
     assert stored(store) == tuple(SMALLER)
+
+
+def test_attributes_keep_their_values_types_and_order(store):
+    values = [0, -1, 2**63, 1.0, 1e300, True, False, "", "[1]", "\0\ud800😀", [], ["a"], [1, "a"], [1, 2.5], [[1]], {}]
+    awkward = {f"z{number}": value for number, value in enumerate([*values, ["\udfff"], {"b": None, "a": "é"}])}
+    awkward |= dict.fromkeys(["id", "kind", "name", "graph", "step", "_position", "__id", "_layout", "", "a b`"], 7)
+    backwards = dict(reversed(awkward.items()))
+    nodes = [Node(JOB, Kind.PROCEDURE, "Job", awkward), Node(STEP, Kind.STEP, "", backwards)]
+    edges = [Edge(Relation.CONTAINS, JOB, STEP, STEP, awkward), Edge(Relation.RUNS, JOB, JOB, None, backwards)]
+    store.replace(Graph(INFO, nodes, edges, []))
+    assert json.dumps(stored(store)[1:]) == json.dumps([nodes, edges, []])
+
+
+def test_every_kind_and_relation_is_kept_in_written_order(store):
+    nodes = [Node(f"{kind}:{number}", kind, "N") for number in range(2) for kind in reversed(Kind)]
+    edges = [Edge(relation, node.id, nodes[0].id) for node in nodes[:2] for relation in reversed(Relation)]
+    store.replace(Graph(INFO, nodes, edges, []))
+    assert stored(store) == (INFO, nodes, edges, [])
+    with store.snapshot() as snapshot:
+        assert snapshot.edges([nodes[0].id] * 2, Direction.IN, list(Relation)) == edges
+        assert snapshot.edges([nodes[0].id], Direction.IN, []) == []
+        assert list(snapshot.nodes({node.id for node in nodes}).values()) == nodes
+
+
+def test_the_flows_of_jobs_may_be_interleaved(store):
+    other = Node("mapping:M", Kind.MAPPING, "M")
+    flows = [
+        FLOWS[0]._replace(job=job, line=line) for line, job in enumerate([JOB, JOB, other.id, None, JOB, other.id])
+    ]
+    store.replace(Graph(INFO, [*NODES, other], [], flows))
+    with store.snapshot() as snapshot:
+        assert [flow.line for flow in snapshot.flows_of([JOB])] == [0, 1, 4]
+        assert [flow.line for flow in snapshot.flows_of([other.id, JOB, ORDERS, "view:NO"])] == [0, 1, 2, 4, 5]
+
+
+def test_search_measures_and_orders_by_code_point(store):
+    names = ["x😀", "x\uffee", "xZ", "xa", "Xß", "x.y", "xyz"]
+    store.replace(Graph(INFO, [Node(f"model:{name}", Kind.MODEL, name) for name in names], [], []))
+    with store.snapshot() as snapshot:
+
+        def found(text):
+            return [node.name for node in snapshot.search(text, (), 10)]
+
+        assert found("x") == found("") == ["Xß", "xZ", "xa", "x\uffee", "x😀", "x.y", "xyz"]
+        assert (found("."), found(".x"), found("SS"), found("😀")) == (["x.y"], [], ["Xß"], ["x😀"])

@@ -11,12 +11,13 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from neo4j import ManagedTransaction, Session
+from neo4j import ManagedTransaction, Result, Session
 
 from odigraph.errors import StoreError
 from odigraph.model import GraphInfo
 from odigraph.stores.info import check_format, info_from_json, info_to_json
 from odigraph.stores.neo4j.properties import Layout
+from odigraph.stores.neo4j.schema import OPTIONS
 from odigraph.stores.protocol import FORMAT_VERSION
 
 # In place of null: a number changes where it lies, which is safe for readers, who take no locks.
@@ -39,7 +40,7 @@ class StoredGraph(NamedTuple):
 
 def read_current(session: Session | ManagedTransaction, location: str) -> StoredGraph | None:
     missing = None
-    while row := session.run(_READ).single():
+    while row := _run(session, _READ).single():
         version, number, info, layouts = row
         check_format(location, version)
         if info and layouts:
@@ -53,7 +54,8 @@ def read_current(session: Session | ManagedTransaction, location: str) -> Stored
 
 def begin_load(transaction: ManagedTransaction, location: str, approve: Callable[[GraphInfo], None] | None) -> int:
     """Gives the new graph's number. The approved graph stays current for as long as this load holds `loading`."""
-    transaction.run(
+    _run(
+        transaction,
         "MERGE (s:OdigraphStore {name: 'odigraph'}) ON CREATE SET s.format = $format, s.current = $no, s.loading = $no",
         format=FORMAT_VERSION,
         no=_NO_GRAPH,
@@ -63,23 +65,24 @@ def begin_load(transaction: ManagedTransaction, location: str, approve: Callable
         approve(old.info)
     # Not counted up, or a reader could mistake a new graph for its own once the database has been emptied.
     number = 1 + secrets.randbelow(_GRAPH_NUMBERS)
-    transaction.run("MATCH (s:OdigraphStore) SET s.loading = $n CREATE (:OdigraphGraph {number: $n})", n=number)
+    _run(transaction, "MATCH (s:OdigraphStore) SET s.loading = $n CREATE (:OdigraphGraph {number: $n})", n=number)
     return number
 
 
 def lock(transaction: ManagedTransaction) -> None:
-    transaction.run(_LOCK)
+    _run(transaction, _LOCK)
 
 
 def hold_load(transaction: ManagedTransaction, location: str, number: int) -> None:
     """Until the transaction ends, no other harvest can take over."""
     lock(transaction)
-    if not transaction.run("MATCH (s:OdigraphStore {loading: $number}) RETURN true", number=number).single():
+    if not _run(transaction, "MATCH (s:OdigraphStore {loading: $number}) RETURN true", number=number).single():
         raise StoreError(f"Another harvest began to write to {location}, so this one stopped and stored nothing.")
 
 
 def describe(transaction: ManagedTransaction, graph: StoredGraph) -> None:
-    transaction.run(
+    _run(
+        transaction,
         "MATCH (g:OdigraphGraph {number: $number}) "
         "SET g.info = $info, g.layouts = $layouts, g.context = $context, g.harvested_at = $harvested_at",
         number=graph.number,
@@ -91,7 +94,8 @@ def describe(transaction: ManagedTransaction, graph: StoredGraph) -> None:
 
 
 def switch(transaction: ManagedTransaction) -> None:
-    transaction.run(
+    _run(
+        transaction,
         "MATCH (s:OdigraphStore) SET s.format = $format, s.current = s.loading, s.loading = $no",
         format=FORMAT_VERSION,
         no=_NO_GRAPH,
@@ -102,4 +106,8 @@ def waste(transaction: ManagedTransaction) -> list[int]:
     """The graphs that can never be current again."""
     lock(transaction)
     query = "MATCH (s:OdigraphStore), (g:OdigraphGraph) WHERE NOT g.number IN [s.current, s.loading] RETURN g.number"
-    return transaction.run(query).value()
+    return _run(transaction, query).value()
+
+
+def _run(runner: Session | ManagedTransaction, query: str, **parameters: object) -> Result:
+    return runner.run(OPTIONS + query, parameters)

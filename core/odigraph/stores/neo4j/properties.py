@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from odigraph.ids import job_of
 from odigraph.model import NO_ATTRIBUTES, Attributes
 
 Layout = Sequence[tuple[str, bool]]
@@ -47,6 +48,19 @@ def attributes_of(properties: Mapping[str, Any], layouts: Sequence[Layout], *, o
         value = properties[_property_name(key, of_edge)]
         attributes[key] = json.loads(value) if is_json else value
     return attributes
+
+
+def pack_job(job: str | None, step: str | None) -> str | None:
+    """A flow's step nearly always tells its job, and each long text on a relationship slows the load."""
+    return None if job == _job_behind(step) else job or ""
+
+
+def unpack_job(packed: str | None, step: str | None) -> str | None:
+    return _job_behind(step) if packed is None else packed or None
+
+
+def _job_behind(step: str | None) -> str | None:
+    return job_of(step) if step and "|" in step else None
 
 
 def _property_name(key: str, of_edge: bool) -> str:

@@ -16,9 +16,10 @@ RETRY_SECONDS = 5
 """How long a write is tried again, which lets a cluster elect a new leader."""
 
 _IDLE_SECONDS = 30
+_LAST_PORT = 65535
 _URL = re.compile(
-    r"(?P<scheme>(?i:(neo4j|bolt)(\+ss?c?)?))://((?P<user>[^:]*?)(:(?P<password>.*))?@)?"
-    r"(?P<host>([\w.-]+|\[[0-9A-Fa-f:.]+\])(:\d{1,5})?)(/(?P<database>[\w.-]*))?(?P<policy>\?policy=[\w-]+)?"
+    r"(?P<scheme>(?i:(neo4j|bolt)(\+s|\+ssc)?))://((?P<user>[^:]*?)(:(?P<password>.*))?@)?"
+    r"(?P<host>([\w.-]+|\[[0-9A-Fa-f:.]+\])(:(?P<port>\d{1,5}))?)(/(?P<database>[\w.-]*))?(?P<policy>\?policy=[\w-]+)?"
 )
 _REFUSED_LOGIN = "Neo.ClientError.Security.AuthenticationRateLimit"
 
@@ -27,7 +28,8 @@ class Server:
     """Nothing connects until a session is used."""
 
     def __init__(self, url: str) -> None:
-        if not (parts := _URL.fullmatch(url.strip())):
+        parts = _URL.fullmatch(url.strip())
+        if not parts or int(parts["port"] or 0) > _LAST_PORT:
             # Not quoted, since it is unclear where its password is.
             raise StoreError(
                 "A store's URL must look like neo4j://HOST[:PORT][/DATABASE]. "

@@ -11,7 +11,7 @@ from neo4j.exceptions import Neo4jError, ServiceUnavailable, SessionExpired
 from odigraph.errors import GraphReplacedError
 from odigraph.model import Confidence, Edge, Flow, Kind, Node, Relation, Subtype
 from odigraph.stores.neo4j.pointer import StoredGraph
-from odigraph.stores.neo4j.properties import attributes_of
+from odigraph.stores.neo4j.properties import attributes_of, unpack_job
 from odigraph.stores.neo4j.schema import FLOWS_TO, OPTIONS, positions, search_key
 from odigraph.stores.neo4j.server import Server
 from odigraph.stores.protocol import UNNAMED_KINDS, Direction
@@ -28,7 +28,7 @@ _position = itemgetter(0)
 _NODE = "RETURN [n._position, n {.*, _search: null, _flows: null}] AS row"
 _EDGE = "RETURN [r._position, type(r), source.id, target.id, properties(r)] AS row"
 _FLOW = (
-    "RETURN [r._position, source.id, target.id, r.subtype, r.confidence, r.job, r.step, r.line, r.expression] AS row"
+    "RETURN [r._position, source.id, target.id, r.subtype, r.confidence, r._job, r.step, r.line, r.expression] AS row"
 )
 
 # Removal starts after the pointer has moved, so if it has not moved when this last part runs, nothing was missing.
@@ -159,4 +159,5 @@ def _scan(relationship_type: str, returned: str) -> str:
 
 def _flow(row: _Row) -> Flow:
     _, source, target, subtype, confidence, job, step, line, expression = row
+    job = unpack_job(job, step)
     return Flow(source, target, _SUBTYPES[subtype], _CONFIDENCES[confidence], job, step, line, expression)

@@ -11,7 +11,7 @@ from neo4j import ManagedTransaction, Session
 from odigraph.errors import StoreError
 from odigraph.model import Edge, Flow, Graph, Kind, Node, Relation, Subtype
 from odigraph.stores.neo4j import pointer
-from odigraph.stores.neo4j.properties import Layouts
+from odigraph.stores.neo4j.properties import Layouts, pack_job
 from odigraph.stores.neo4j.schema import FLOWS_TO, OPTIONS, labels, positions, search_key
 
 BATCH_ROWS = 10_000
@@ -34,7 +34,7 @@ _EDGE = "CREATE (source)-[r:{type}]->(target) SET r = row[2]"
 _FLOW = f"""
 CREATE (source)-[:{FLOWS_TO} {{
     _position: row[2], type: row[3], subtype: row[4], confidence: row[5],
-    job: row[6], job_name: row[7], step: row[8], line: row[9], expression: row[10]
+    job: row[6], _job: row[7], step: row[8], line: row[9], expression: row[10]
 }}]->(target)
 """
 _FLOW_RANGES = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0] SET n._flows = row[1]"
@@ -131,7 +131,7 @@ class Writer:
         for batch in _batches(enumerate(flows, self._first), lambda row: len(row[1].expression or "")):
             group = _Relationships({}, [])
             for position, (source, target, subtype, confidence, job, step, line, expression) in batch:
-                evidence = (job, self._job_names.get(job), step, line, expression)
+                evidence = (self._job_names.get(job), pack_job(job, step), step, line, expression)
                 group.add(source, target, position, _TYPES[subtype], str(subtype), str(confidence), *evidence)
                 if job:
                     _extend(self._flow_ranges[job], position)
@@ -152,7 +152,7 @@ class Writer:
 
 
 def _set_flow_ranges(rows: list[Any], transaction: ManagedTransaction) -> None:
-    transaction.run(_FLOW_RANGES, rows=rows)
+    transaction.run(OPTIONS + _FLOW_RANGES, rows=rows)
 
 
 def _extend(ranges: list[int], position: int) -> None:
