@@ -9,7 +9,8 @@ from odigraph import ids
 from odigraph.assessment.code import DIAGRAM_KINDS
 from odigraph.assessment.jobs import Jobs, actions_of, is_switched_off
 from odigraph.assessment.listings import Drift, ScenarioRow
-from odigraph.assessment.terms import terms_of
+from odigraph.assessment.terms import is_comparable, terms_of
+from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work
 from odigraph.impact.programs import Program
 from odigraph.model import Confidence, Flow, FlowType, Kind, Node, Subtype
@@ -96,7 +97,8 @@ def _part(program: Program, skips: Collection[str]) -> _Part:
 
 def _meaning(parts: Sequence[_Part], flows: _Flows, tables: Tables) -> _Meaning:
     """Leaves out what a KM adds or words in its own way: error tables, and the target's matching against itself."""
-    pairs, filters = set(), set()
+    pairs: set[_Pair] = set()
+    filters: set[_Pair] = set()
     is_certain = not any(part.program.gaps for part in parts)
     for program, steps in parts:
         for flow in flows.get(program.job.id, ()):
@@ -154,6 +156,6 @@ def _term_differences(parts: Sequence[_Part], scenario: _Part, flows: _Flows) ->
         if program.job.kind is not Kind.REUSABLE_MAPPING:  # The mapping lists as much of it as it uses.
             by_step = grouped(flows.get(program.job.id, ()), lambda flow: flow.step)
             for step in steps.values():
-                terms = terms_of(step, {flow.line for flow in by_step[step.id]})
+                terms = terms_of(step, {flow.line for flow in by_step[step.id]}) if is_comparable(step) else []
                 if missing := [term for term in terms if term not in built and term not in expanded]:
-                    yield f"It lacks {', '.join(missing)}, which {program.job.name} has in step '{step.name}'"
+                    yield f"It lacks {some(missing)}, which {program.job.name} has in step '{step.name}'"

@@ -11,13 +11,21 @@ _SKIPPED = r'<[%?].*?[%?]>|/\*.*?\*/|--[^\n]*|"[^"]*"'
 _TERM = re.compile(
     rf"{_SKIPPED}|('(?:[^']++|'')*+'|\d+(?:\.\d+)?\b|[\w$#]++(?=\s*\()|<=|>=|<>|[-+*/<>])|[\w$#]+", re.DOTALL
 )
+_CODE = ("code", "source_code")
+_SCRIPTLET = re.compile(r"<%(?!=)")
 _REWRITTEN = re.compile(r"#|<[%?]")
 _REFERENCE = re.compile(r"[\w$#]++\.[\w$#]+|[\w$#]+")
 
 
+def is_comparable(step: Node) -> bool:
+    """Terms are found by SQL's rules, and a scriptlet may choose which parts of the code are generated."""
+    is_sql = "sql" in step.attributes or bool(expressions_of(step))
+    return is_sql and not any(_SCRIPTLET.search(step.attributes.get(key, "")) for key in _CODE)
+
+
 def terms_of(step: Node, flowing_lines: Collection[int | None] = ()) -> list[str]:
     """ODI generates nothing for an expression that leads nowhere, so only those behind `flowing_lines` count."""
-    texts = [step.attributes.get(key, "") for key in ("code", "source_code")]
+    texts = [step.attributes.get(key, "") for key in _CODE]
     if expressions := expressions_of(step):
         by_name = {each.name.upper(): each.text for each in expressions}
         target = f"{step.name}."

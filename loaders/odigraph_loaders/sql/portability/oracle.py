@@ -53,7 +53,16 @@ def _when(clause: exp.When) -> None:
         raise ObstacleError("A MERGE clause has a WHERE")
 
 
+def _changes_table(change: exp.Insert | exp.Update | exp.Delete | exp.Merge) -> None:
+    if isinstance(change.parent, exp.When):
+        return
+    target = change.this.this if isinstance(change.this, exp.Schema) else change.this
+    if not isinstance(target, exp.Table) or not isinstance(target.this, exp.Identifier):
+        raise ObstacleError("It changes rows through an inline view")
+
+
 def _update(update: exp.Update) -> None:
+    _changes_table(update)
     if any(isinstance(setting.this, exp.Tuple | exp.Paren) for setting in update.expressions):
         raise ObstacleError("It sets a list of columns from a subquery")
 
@@ -63,6 +72,13 @@ def _delete(delete: exp.Delete) -> None:
     if not delete.this:
         delete.set("this", delete.args["tables"][0])
         delete.set("tables", None)
+    _changes_table(delete)
+
+
+def _with(clause: exp.With) -> None:
+    for cte in clause.expressions:
+        if any(not table.db and table.name.upper() == cte.alias.upper() for table in cte.this.find_all(exp.Table)):
+            raise ObstacleError("A recursive query needs WITH RECURSIVE, which has no SEARCH or CYCLE")
 
 
 def _drop(drop: exp.Drop) -> None:
@@ -123,8 +139,11 @@ _ADAPTERS: dict[type, Callable[[Any], exp.Expr | None]] = {
     exp.Add: _arithmetic,
     exp.Sub: _arithmetic,
     exp.When: _when,
+    exp.Insert: _changes_table,
+    exp.Merge: _changes_table,
     exp.Update: _update,
     exp.Delete: _delete,
+    exp.With: _with,
     exp.Drop: _drop,
     exp.DataType: _type,
     exp.ToChar: _to_char,
