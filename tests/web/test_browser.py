@@ -44,7 +44,7 @@ def visit(browser, faults):
             route.abort()
 
         page = context.new_page()
-        page.route(lambda url: not url.startswith(server), refuse)
+        page.route(re.compile(f"^(?!{re.escape(server)})"), refuse)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("dialog", lambda dialog: faults.append(f"dialog {dialog.message}") or dialog.dismiss())

@@ -10,7 +10,8 @@ export class Problem extends Error {
 export function queryString(parameters) {
   const query = new URLSearchParams();
   for (const [key, values] of Object.entries(parameters)) {
-    for (const value of [values].flat()) if (value !== undefined && value !== null && value !== "") query.append(key, value);
+    for (const value of [values].flat())
+      if (value !== undefined && value !== null && value !== "") query.append(key, value);
   }
   const text = query.toString();
   return text && `?${text}`;

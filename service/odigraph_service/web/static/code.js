@@ -6,7 +6,10 @@ const KEYWORDS =
   "select from where join left right full inner outer cross on and or not in is null as case when then else end " +
   "insert into values update set delete merge using matched create table view drop truncate alter group order by " +
   "having union all distinct with begin declare loop for if exists between like over partition execute immediate";
-const TOKEN = new RegExp(`(--.*|/\\*.*?\\*/)|('[^']*')|(<[%?$@].*?[%?$@]>)|\\b(${KEYWORDS.replaceAll(" ", "|")})\\b`, "gi");
+const TOKEN = new RegExp(
+  `(--.*|/\\*.*?\\*/)|('[^']*')|(<[%?$@].*?[%?$@]>)|\\b(${KEYWORDS.replaceAll(" ", "|")})\\b`,
+  "gi",
+);
 const TONES = ["comment", "string", "template", "keyword"];
 const LONGEST_COLOURED = 2000;
 

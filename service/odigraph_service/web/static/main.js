@@ -17,7 +17,16 @@ import { signIn } from "./views/sign-in.js";
 
 // A view takes the URL's parameters and gives { title, content }. With `update`, it stays for as long as its name does.
 const VIEWS = new Map(
-  Object.entries({ "": overview, search: results, console: graphqlConsole, lineage, impact, details, gaps, assessment }),
+  Object.entries({
+    "": overview,
+    search: results,
+    console: graphqlConsole,
+    lineage,
+    impact,
+    details,
+    gaps,
+    assessment,
+  }),
 );
 
 const main = document.getElementById("main");
@@ -30,7 +39,9 @@ async function build(view, parameters) {
     return await VIEWS.get(view)(parameters);
   } catch (error) {
     if (!(error instanceof Problem)) console.error(error);
-    return error.status === 401 ? signIn(start) : { title: error.title, content: failure(error, view, view === "assessment" ? "for" : "name") };
+    return error.status === 401
+      ? signIn(start)
+      : { title: error.title, content: failure(error, view, view === "assessment" ? "for" : "name") };
   }
 }
 
@@ -50,7 +61,8 @@ async function render() {
   const { view, parameters } = current();
   const place = `${view} ${parameters.get("name") ?? parameters.get("label")}`;
   const mine = ++renders;
-  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.hash === `#/${view}` ? "page" : null;
+  for (const link of document.querySelectorAll(".top nav a"))
+    link.ariaCurrent = link.hash === `#/${view}` ? "page" : null;
   main.ariaBusy = true;
   if (shown.update && shown.place === place) {
     await shown.update(parameters);
@@ -73,7 +85,9 @@ function startTheme(button) {
   const root = document.documentElement;
   root.dataset.theme = localStorage.getItem("theme") ?? "";
   button.addEventListener("click", () => {
-    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    const dark = root.dataset.theme
+      ? root.dataset.theme === "dark"
+      : matchMedia("(prefers-color-scheme: dark)").matches;
     root.dataset.theme = dark ? "light" : "dark";
     localStorage.setItem("theme", root.dataset.theme);
   });
@@ -82,6 +96,8 @@ function startTheme(button) {
 startTheme(document.getElementById("theme"));
 startSearch(document.getElementById("search"), document.getElementById("suggestions"));
 document.getElementById("skip").addEventListener("click", () => main.focus());
-document.getElementById("sign-out").addEventListener("click", () => request("session", { method: "DELETE" }).then(start));
+document
+  .getElementById("sign-out")
+  .addEventListener("click", () => request("session", { method: "DELETE" }).then(start));
 addEventListener("hashchange", render);
 start();

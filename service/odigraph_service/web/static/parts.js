@@ -37,10 +37,21 @@ function gradually(holder, items, render, first = BATCH) {
 
 /** `columns` maps each heading to a function of an item. Headings that start with # are numbers. */
 export function table(items, columns, first) {
-  const cells = Object.entries(columns).map(([title, cell]) => [title.replace(/^#/, ""), cell, title[0] === "#" && "number"]);
-  const head = h("tr", cells.map(([title, , align]) => h("th", { scope: "col", class: align }, title)));
+  const cells = Object.entries(columns).map(([title, cell]) => [
+    title.replace(/^#/, ""),
+    cell,
+    title[0] === "#" && "number",
+  ]);
+  const head = h(
+    "tr",
+    cells.map(([title, , align]) => h("th", { scope: "col", class: align }, title)),
+  );
   const body = h("tbody");
-  const row = (item) => h("tr", cells.map(([, cell, align]) => h("td", { class: align }, cell(item))));
+  const row = (item) =>
+    h(
+      "tr",
+      cells.map(([, cell, align]) => h("td", { class: align }, cell(item))),
+    );
   const more = gradually(body, items, row, first);
   return [h("div.scrolls", h("table", h("thead", head), body)), more];
 }
@@ -50,7 +61,10 @@ const bar = (share, tone) => h("span.bar", h("span", { class: tone, style: { wid
 /** `rows` are [label, count]. */
 export function bars(rows, tone) {
   const most = Math.max(1, ...rows.map(([, count]) => count));
-  return h("div.bars", rows.map(([name, count]) => [h("span", name), bar(count / most, tone), h("b", number(count))]));
+  return h(
+    "div.bars",
+    rows.map(([name, count]) => [h("span", name), bar(count / most, tone), h("b", number(count))]),
+  );
 }
 
 export const figure = (value, caption, target) =>
@@ -58,7 +72,8 @@ export const figure = (value, caption, target) =>
 
 /** Any stored value: text, a list or a record. */
 function value(content) {
-  if (Array.isArray(content)) return content.some((item) => typeof item === "object") ? content.map(value) : content.join(", ");
+  if (Array.isArray(content))
+    return content.some((item) => typeof item === "object") ? content.map(value) : content.join(", ");
   if (content && typeof content === "object") return facts(content);
   return typeof content === "boolean" ? (content ? "Yes" : "No") : String(content ?? "");
 }
@@ -66,7 +81,10 @@ function value(content) {
 export function facts(record) {
   // Keys in upper case are ODI's own, such as a KM's options.
   const term = (key) => (key === key.toLowerCase() ? heading(key) : key);
-  return h("dl.facts", Object.entries(record).map(([key, content]) => [h("dt", term(key)), h("dd", value(content))]));
+  return h(
+    "dl.facts",
+    Object.entries(record).map(([key, content]) => [h("dt", term(key)), h("dd", value(content))]),
+  );
 }
 
 export function gapItem(gap, ...extra) {
@@ -98,6 +116,9 @@ export function failure(error, view, parameter) {
     { role: "alert" },
     h("h1", choices.length && error.status === 409 ? "Which one?" : (error.title ?? "Something went wrong")),
     h("p", choices.length ? error.message.split("\n")[0] : error.message),
-    h("ul", choices.map((name) => h("li", h("a.name", { href: href(view, { [parameter]: name }) }, name)))),
+    h(
+      "ul",
+      choices.map((name) => h("li", h("a.name", { href: href(view, { [parameter]: name }) }, name))),
+    ),
   );
 }

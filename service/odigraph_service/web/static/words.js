@@ -12,7 +12,11 @@ export const hasImpact = ({ kind }) => !INERT.includes(kind);
 const SPELLINGS = { km: "KM", kms: "KMs", sql: "SQL", os: "OS", url: "URL", odi: "ODI", plsql: "PL/SQL" };
 
 export const spoken = (word) =>
-  word.toLowerCase().split("_").map((part) => (Object.hasOwn(SPELLINGS, part) ? SPELLINGS[part] : part)).join(" ");
+  word
+    .toLowerCase()
+    .split("_")
+    .map((part) => (Object.hasOwn(SPELLINGS, part) ? SPELLINGS[part] : part))
+    .join(" ");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const heading = (word) => capital(spoken(word));
 export const label = ({ kind, name, version }) => (kind === "scenario" && version ? `${name}@${version}` : name);

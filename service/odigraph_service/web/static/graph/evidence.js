@@ -30,13 +30,23 @@ function placeItem({ job, step_id, step, attributes, dormant, uses, lines, sourc
     h("summary.line", title, dormant && tag("never runs")),
     job && h("p", step && "Step ", h("a", { href: stepHref(job.id, step_id, lines[0]) }, step ?? "Open the job")),
     stepCode(attributes, lines, source_lines),
-    uses.length > 0 && h("details.aside", { open: index === 0 || uses.length <= FEW_USES }, h("summary", counted(uses.length, "flow")), list(uses, useItem)),
+    uses.length > 0 &&
+      h(
+        "details.aside",
+        { open: index === 0 || uses.length <= FEW_USES },
+        h("summary", counted(uses.length, "flow")),
+        list(uses, useItem),
+      ),
   );
 }
 
 export function evidencePanel({ source, target, places }, close) {
   return [
-    h("header", h("h2", link(source), h("span.muted", " → "), link(target)), h("button.quiet", { "aria-label": "Close", onclick: close }, "✕")),
+    h(
+      "header",
+      h("h2", link(source), h("span.muted", " → "), link(target)),
+      h("button.quiet", { "aria-label": "Close", onclick: close }, "✕"),
+    ),
     places.length ? places.map(placeItem) : empty("The current graph has no such edge."),
   ];
 }

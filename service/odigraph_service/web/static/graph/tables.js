@@ -8,8 +8,16 @@ function hopButton(table, side, parameters, actions) {
   const count = table[`${side}stream`];
   const opened = parameters.getAll(side).includes(table.id);
   if (!count && !opened) return null;
-  const text = opened ? `Hide what is ${side}stream of ${table.name}` : `Show ${counted(count, "table")} ${side}stream of ${table.name}`;
-  const attributes = { class: side, title: text, "aria-label": text, "data-key": `${side} ${table.id}`, onclick: () => actions[side](table) };
+  const text = opened
+    ? `Hide what is ${side}stream of ${table.name}`
+    : `Show ${counted(count, "table")} ${side}stream of ${table.name}`;
+  const attributes = {
+    class: side,
+    title: text,
+    "aria-label": text,
+    "data-key": `${side} ${table.id}`,
+    onclick: () => actions[side](table),
+  };
   return h("button.hop", attributes, opened ? "−" : `+${count}`);
 }
 
@@ -29,7 +37,8 @@ export function tableBox(table, diagram, parameters, actions) {
       h("span", name),
       h("small", type?.replace(/\(.*/, "").toLowerCase()),
     );
-  const badge = (element, text, attributes, sign) => h(`${element}.badge`, { title: text, "aria-label": text, ...attributes }, sign);
+  const badge = (element, text, attributes, sign) =>
+    h(`${element}.badge`, { title: text, "aria-label": text, ...attributes }, sign);
   return h(
     "div.table",
     {
@@ -54,9 +63,17 @@ export function tableBox(table, diagram, parameters, actions) {
     ),
     h(
       "div.badges",
-      table.gaps > 0 && badge("a", `${counted(table.gaps, "gap")} may hide more edges of ${table.name}`, { class: "warning", href: href("details", { name: table.id }) }, "!"),
-      table.feeds_itself && badge("button", `${table.name} feeds itself`, { onclick: () => actions.explain(table.id, table.id) }, "↻"),
-      table.id !== diagram.subject.id && badge("a", `Go to ${table.name}`, { href: href("lineage", { name: table.id }) }, "→"),
+      table.gaps > 0 &&
+        badge(
+          "a",
+          `${counted(table.gaps, "gap")} may hide more edges of ${table.name}`,
+          { class: "warning", href: href("details", { name: table.id }) },
+          "!",
+        ),
+      table.feeds_itself &&
+        badge("button", `${table.name} feeds itself`, { onclick: () => actions.explain(table.id, table.id) }, "↻"),
+      table.id !== diagram.subject.id &&
+        badge("a", `Go to ${table.name}`, { href: href("lineage", { name: table.id }) }, "→"),
     ),
     table.rows.map(row),
     hopButton(table, "down", parameters, actions),

@@ -26,7 +26,12 @@ export function createViewport() {
     "div.viewport",
     { tabindex: 0, role: "group", "aria-label": "Lineage diagram. Arrow keys pan, plus and minus zoom, and 0 fits." },
     world,
-    h("div.zoom", button("Zoom in", "+", () => zoom(ZOOM_STEP)), button("Zoom out", "−", () => zoom(1 / ZOOM_STEP)), button("Fit", "Fit", () => fit(SMALLEST))),
+    h(
+      "div.zoom",
+      button("Zoom in", "+", () => zoom(ZOOM_STEP)),
+      button("Zoom out", "−", () => zoom(1 / ZOOM_STEP)),
+      button("Fit", "Fit", () => fit(SMALLEST)),
+    ),
   );
 
   function pan(right, down) {
@@ -68,7 +73,8 @@ export function createViewport() {
   function reveal(target) {
     if (!target) return;
     const [inner, outer] = [target.getBoundingClientRect(), element.getBoundingClientRect()];
-    const shift = (low, high) => Math.max(outer[low] + MARGIN - inner[low], Math.min(0, outer[high] - MARGIN - inner[high]));
+    const shift = (low, high) =>
+      Math.max(outer[low] + MARGIN - inner[low], Math.min(0, outer[high] - MARGIN - inner[high]));
     pan(shift("left", "right"), shift("top", "bottom"));
   }
 
@@ -77,14 +83,16 @@ export function createViewport() {
     const ended = new AbortController();
     let last = down;
     const move = (event) => {
-      if (last === down && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < DRAG_THRESHOLD) return;
+      if (last === down && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < DRAG_THRESHOLD)
+        return;
       // Capturing also keeps the drag from ending as a click on a table.
       element.setPointerCapture(down.pointerId);
       pan(event.clientX - last.clientX, event.clientY - last.clientY);
       last = event;
     };
     addEventListener("pointermove", move, { signal: ended.signal });
-    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => ended.abort(), { signal: ended.signal });
+    for (const type of ["pointerup", "pointercancel"])
+      addEventListener(type, () => ended.abort(), { signal: ended.signal });
   }
 
   const keys = {

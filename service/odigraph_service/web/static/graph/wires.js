@@ -2,7 +2,13 @@
 
 import { h, svg } from "../dom.js";
 
-const ORIGINS = { mapping: "Mapping", procedure: "Procedure", scenario: "Scenario only", database: "View or routine", declared: "Declared" };
+const ORIGINS = {
+  mapping: "Mapping",
+  procedure: "Procedure",
+  scenario: "Scenario only",
+  database: "View or routine",
+  declared: "Declared",
+};
 const ARROW = 7;
 const RETURN_DROP = 7;
 
@@ -15,7 +21,10 @@ function curve([x1, y1], [x2, y2]) {
 function route(start, end, lane, backwards) {
   const points = backwards ? [...lane].reverse().map(([x, y]) => [x, y + RETURN_DROP]) : lane;
   const stops = [start, ...points, end];
-  return `M${start}${stops.slice(1).map((stop, index) => curve(stops[index], stop)).join("")}`;
+  return `M${start}${stops
+    .slice(1)
+    .map((stop, index) => curve(stops[index], stop))
+    .join("")}`;
 }
 
 export function wireLayer(diagram, explain) {
@@ -43,7 +52,13 @@ export function wireLayer(diagram, explain) {
     return svg(
       "g.wire",
       {
-        class: [`from-${wire.origin}`, !wire.direct && "indirect", wire.inferred && "inferred", wire.lit && "lit", carries && "carries"],
+        class: [
+          `from-${wire.origin}`,
+          !wire.direct && "indirect",
+          wire.inferred && "inferred",
+          wire.lit && "lit",
+          carries && "carries",
+        ],
         role: "button",
         tabindex: 0,
         "aria-label": name,
@@ -70,9 +85,15 @@ export function wireLayer(diagram, explain) {
 /** Only what these wires show. */
 export function legendEntries(wires) {
   const entry = (classes, text) =>
-    h("li", svg("svg", { class: classes, width: 26, height: 8, "aria-hidden": "true" }, svg("path.stroke", { d: "M1,4H25" })), text);
+    h(
+      "li",
+      svg("svg", { class: classes, width: 26, height: 8, "aria-hidden": "true" }, svg("path.stroke", { d: "M1,4H25" })),
+      text,
+    );
   return [
-    Object.entries(ORIGINS).map(([origin, text]) => wires.some((wire) => wire.origin === origin) && entry(`from-${origin}`, text)),
+    Object.entries(ORIGINS).map(
+      ([origin, text]) => wires.some((wire) => wire.origin === origin) && entry(`from-${origin}`, text),
+    ),
     wires.some((wire) => !wire.direct) && entry("indirect", "Filter or join"),
     wires.some((wire) => wire.inferred) && entry("inferred", "Inferred"),
   ];

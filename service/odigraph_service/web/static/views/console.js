@@ -4,7 +4,8 @@ import { get, request } from "../api.js";
 import { h, put } from "../dom.js";
 import { href } from "../routes.js";
 
-const TYPE = "type { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name ofType { name } } } } } }";
+const TYPE =
+  "type { kind name ofType { kind name ofType { kind name ofType { kind name ofType { kind name ofType { name } } } } } }";
 const SCHEMA = `{ __schema { types { name description enumValues { name } possibleTypes { name }
   fields { name description ${TYPE} args { name defaultValue ${TYPE} } } } } }`;
 const MOST_SHOWN = 500000;
@@ -22,7 +23,22 @@ function schemaBrowser(types) {
   const field = ({ name, args, type, description }) =>
     h(
       "li",
-      h("code", h("b", name), args.length > 0 && ["(", args.map((arg, at) => [at > 0 && ", ", `${arg.name}: `, spelt(arg.type), arg.defaultValue && ` = ${arg.defaultValue}`]), ")"], ": ", spelt(type)),
+      h(
+        "code",
+        h("b", name),
+        args.length > 0 && [
+          "(",
+          args.map((arg, at) => [
+            at > 0 && ", ",
+            `${arg.name}: `,
+            spelt(arg.type),
+            arg.defaultValue && ` = ${arg.defaultValue}`,
+          ]),
+          ")",
+        ],
+        ": ",
+        spelt(type),
+      ),
       h("p.muted", description),
     );
 
@@ -45,8 +61,16 @@ function schemaBrowser(types) {
 
 export async function graphqlConsole(parameters) {
   const [examples, schema] = await Promise.all([get("page/examples"), run({ query: SCHEMA })]);
-  const query = h("textarea.editor", { "aria-label": "Query", spellcheck: "false" }, parameters.get("query") ?? examples[0].query);
-  const variables = h("textarea", { "aria-label": "Variables", rows: 2, placeholder: "Variables, as JSON" }, parameters.get("variables"));
+  const query = h(
+    "textarea.editor",
+    { "aria-label": "Query", spellcheck: "false" },
+    parameters.get("query") ?? examples[0].query,
+  );
+  const variables = h(
+    "textarea",
+    { "aria-label": "Variables", rows: 2, placeholder: "Variables, as JSON" },
+    parameters.get("variables"),
+  );
   const result = h("pre.result", { tabindex: 0, role: "region", "aria-label": "Result" }, "Press Run, or Ctrl+Enter.");
 
   async function submit() {
@@ -55,9 +79,11 @@ export async function graphqlConsole(parameters) {
     try {
       const answer = await run({ query: query.value, variables: JSON.parse(variables.value.trim() || "null") });
       const text = JSON.stringify(answer, null, 2);
-      result.textContent = text.length > MOST_SHOWN ? `${text.slice(0, MOST_SHOWN)}\n… The console shows no more.` : text;
+      result.textContent =
+        text.length > MOST_SHOWN ? `${text.slice(0, MOST_SHOWN)}\n… The console shows no more.` : text;
     } catch (error) {
-      result.textContent = error instanceof SyntaxError ? `The variables are not JSON: ${error.message}` : error.message;
+      result.textContent =
+        error instanceof SyntaxError ? `The variables are not JSON: ${error.message}` : error.message;
     }
   }
 

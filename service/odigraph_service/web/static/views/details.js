@@ -15,8 +15,13 @@ const IN_HEADER = ["database", "version", "column", "table"];
 function neighbours(related) {
   const row = (same) => {
     const [other] = same;
-    const operations = [...new Set(same.map((one) => one.attributes.operation).filter((word) => word && word !== "select"))];
-    const target = other.step_id && other.relation.endsWith("_by") && isJob(other) ? stepHref(other.id, other.step_id, other.attributes.line, other.attributes.on_source) : home(other);
+    const operations = [
+      ...new Set(same.map((one) => one.attributes.operation).filter((word) => word && word !== "select")),
+    ];
+    const target =
+      other.step_id && other.relation.endsWith("_by") && isJob(other)
+        ? stepHref(other.id, other.step_id, other.attributes.line, other.attributes.on_source)
+        : home(other);
     return h(
       "li.line",
       kindTag(other),
@@ -49,12 +54,17 @@ function columnTable(columns) {
 }
 
 function flowTable(flows) {
-  const end = (flow, side) => ["schema", "table", "column"].map((part) => flow[`${side}_${part}`]).filter(Boolean).join(".");
+  const end = (flow, side) =>
+    ["schema", "table", "column"]
+      .map((part) => flow[`${side}_${part}`])
+      .filter(Boolean)
+      .join(".");
   return table(flows, {
     From: (flow) => end(flow, "source"),
     To: (flow) => end(flow, "target"),
     How: (flow) => [tag(spoken(flow.subtype)), " ", h("code", flow.expression)],
-    Job: (flow) => joined([flow.job && label({ ...flow, kind: flow.job_kind, name: flow.job }), flow.step].filter(Boolean), " › "),
+    Job: (flow) =>
+      joined([flow.job && label({ ...flow, kind: flow.job_kind, name: flow.job }), flow.step].filter(Boolean), " › "),
   });
 }
 
@@ -74,15 +84,36 @@ export async function details(parameters) {
     thing.steps.length > 0 && card("Steps", stepTree(thing, parameters)),
     thing.columns.length > 0 && card("Columns", columnTable(thing.columns)),
     thing.flows.length > 0 && card("Flows", flowTable(thing.flows)),
-    thing.gaps.length > 0 && card("Gaps", list(thing.gaps, (gap) => gapItem(gap), 10)),
+    thing.gaps.length > 0 &&
+      card(
+        "Gaps",
+        list(thing.gaps, (gap) => gapItem(gap), 10),
+      ),
   ].filter(Boolean);
   const attributes = Object.entries(thing.attributes).filter(([key]) => !IN_HEADER.includes(key));
   const about = attributes.length > 0 && card("About", facts(Object.fromEntries(attributes)));
-  const related = [...relations].map(([relation, others]) => card(TITLES[relation] ?? heading(relation), neighbours(others)));
-  const sides = isJob(thing) && own.length ? [own, [starters, about, related]] : [[own, related], [starters, about]];
+  const related = [...relations].map(([relation, others]) =>
+    card(TITLES[relation] ?? heading(relation), neighbours(others)),
+  );
+  const sides =
+    isJob(thing) && own.length
+      ? [own, [starters, about, related]]
+      : [
+          [own, related],
+          [starters, about],
+        ];
   return {
     title: label(thing),
-    content: [subjectHeader(thing, "details"), h("div.page", h("div.split", sides.map((side) => h("div", side))))],
+    content: [
+      subjectHeader(thing, "details"),
+      h(
+        "div.page",
+        h(
+          "div.split",
+          sides.map((side) => h("div", side)),
+        ),
+      ),
+    ],
     mounted: () => document.querySelector(".step.chosen")?.scrollIntoView({ block: "center" }),
   };
 }

@@ -4,13 +4,22 @@ import { empty, gapItem, list, notice } from "../parts.js";
 import { href } from "../routes.js";
 import { counted, heading, number } from "../words.js";
 
-const reach = (gap) => gap.hides > 0 && !gap.dormant && h("span.muted.end", `puts ${counted(gap.hides, "dataset")} in doubt`);
+const reach = (gap) =>
+  gap.hides > 0 && !gap.dormant && h("span.muted.end", `puts ${counted(gap.hides, "dataset")} in doubt`);
 
 export async function gaps(parameters) {
   const reason = parameters.get("reason");
-  const [{ items, truncated }, overview] = await Promise.all([getList("api/v1/gaps", { reason }), get("api/v1/overview")]);
+  const [{ items, truncated }, overview] = await Promise.all([
+    getList("api/v1/gaps", { reason }),
+    get("api/v1/overview"),
+  ]);
   const filter = (key, name, count) =>
-    h("a", { id: `reason-${key}`, href: href("gaps", { reason: key }), "aria-current": key === reason && "true" }, name, h("b", number(count)));
+    h(
+      "a",
+      { id: `reason-${key}`, href: href("gaps", { reason: key }), "aria-current": key === reason && "true" },
+      name,
+      h("b", number(count)),
+    );
   const content = h(
     "div.page",
     h("h1", "Gaps"),
@@ -23,7 +32,11 @@ export async function gaps(parameters) {
         filter(null, "All", overview.counts.gap ?? 0),
         Object.entries(overview.gaps).map(([key, count]) => filter(key, heading(key), count)),
       ),
-      h("a.button.end", { href: address("api/v1/gaps", { reason, format: "csv", limit: 100000 }), download: true }, "Download CSV"),
+      h(
+        "a.button.end",
+        { href: address("api/v1/gaps", { reason, format: "csv", limit: 100000 }), download: true },
+        "Download CSV",
+      ),
     ),
     truncated && notice(`These are the first ${number(items.length)}. The CSV file has more.`),
     h("section.card", items.length ? list(items, (gap) => gapItem(gap, reach(gap))) : empty("There are none.")),

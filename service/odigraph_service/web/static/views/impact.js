@@ -25,7 +25,9 @@ const RELEVANCE = {
 const MOST_IN_CSV = 100000;
 
 const place = (job, { step_id, step, line, on_source }, text) =>
-  job && step_id && h("a", { href: stepHref(job.id, step_id, line, on_source) }, text ?? step + (line ? `, line ${line}` : ""));
+  job &&
+  step_id &&
+  h("a", { href: stepHref(job.id, step_id, line, on_source) }, text ?? step + (line ? `, line ${line}` : ""));
 
 function chain(item, reasons) {
   const hop = (one, index) => h("li", link(one.target), " ", reasons[index], " ", place(one.job, one, "Show the step"));
@@ -34,7 +36,12 @@ function chain(item, reasons) {
 
 function references(item) {
   const entry = (one) =>
-    h("li", `${heading(one.operation)} of ${label(one.target)}`, one.step && [" in ", place(item, one)], one.dormant && " (never runs)");
+    h(
+      "li",
+      `${heading(one.operation)} of ${label(one.target)}`,
+      one.step && [" in ", place(item, one)],
+      one.dormant && " (never runs)",
+    );
   return item.references.length > 0 && [h("h4", "Where it names it"), h("ul.chain", item.references.map(entry))];
 }
 
@@ -68,8 +75,13 @@ function effectSection(effect, items, reasons) {
     "section.card.effect",
     { class: effect, id: `effect-${effect}`, tabindex: -1, "aria-label": title },
     h("h2", title, h("span.muted", meaning)),
-    list(items.filter((item) => item.kind !== "column"), render, 25),
-    columns.length > 0 && h("details.aside.columns", h("summary", counted(columns.length, "column")), list(columns, render)),
+    list(
+      items.filter((item) => item.kind !== "column"),
+      render,
+      25,
+    ),
+    columns.length > 0 &&
+      h("details.aside.columns", h("summary", counted(columns.length, "column")), list(columns, render)),
   );
 }
 
@@ -86,7 +98,15 @@ function tally(effect, items) {
 
 function chooser(answer) {
   const choice = (change) =>
-    h("a", { id: `change-${change}`, href: changed({ change, to: null }), "aria-current": change === answer.change && "true" }, capital(change));
+    h(
+      "a",
+      {
+        id: `change-${change}`,
+        href: changed({ change, to: null }),
+        "aria-current": change === answer.change && "true",
+      },
+      capital(change),
+    );
   const hint = CHANGES[answer.change];
   const to = hint && h("input", { id: "to", value: answer.to, placeholder: `${hint} (optional)`, "aria-label": hint });
   const submit = (event) => {
@@ -109,14 +129,21 @@ function mendItem({ action, text, jobs, also_moves }) {
     "li",
     h("p", tag(action, "job"), " ", text),
     jobs.length > 0 && h("details.aside", h("summary", counted(jobs.length, "job")), h("p", joined(jobs.map(link)))),
-    also_moves.length > 0 && h("details.aside", h("summary", `Also moves ${counted(also_moves.length, "dataset")}`), h("p", also_moves.join(", "))),
+    also_moves.length > 0 &&
+      h(
+        "details.aside",
+        h("summary", `Also moves ${counted(also_moves.length, "dataset")}`),
+        h("p", also_moves.join(", ")),
+      ),
   );
 }
 
 function gapsCard({ gaps, other_gaps }) {
   return card(
     "Gaps that could hide more",
-    gaps.length ? list(gaps, (gap) => gapItem(gap, tag(RELEVANCE[gap.relevance])), 10) : empty("None is known to bear on this."),
+    gaps.length
+      ? list(gaps, (gap) => gapItem(gap, tag(RELEVANCE[gap.relevance])), 10)
+      : empty("None is known to bear on this."),
     other_gaps > 0 && h("p", h("a", { href: "#/gaps" }, `${counted(other_gaps, "other gap")} in the graph`)),
   );
 }
@@ -127,8 +154,12 @@ export async function impact(parameters) {
   const page = h(
     "div.page",
     chooser(answer),
-    h("div.figures", Object.keys(EFFECTS).map((effect) => tally(effect, groups.get(effect) ?? []))),
-    answer.truncated && notice(`Cut short: more is affected than these ${number(answer.affected.length)} items. The CSV file has more.`),
+    h(
+      "div.figures",
+      Object.keys(EFFECTS).map((effect) => tally(effect, groups.get(effect) ?? [])),
+    ),
+    answer.truncated &&
+      notice(`Cut short: more is affected than these ${number(answer.affected.length)} items. The CSV file has more.`),
     answer.notes.map((note) => notice(note)),
     h(
       "div.split",

@@ -31,12 +31,23 @@ function controls(diagram, parameters) {
   return [
     h(
       "select",
-      { "aria-label": "How far", "data-key": "depth", onchange: (event) => change({ depth: event.target.value, up: null, down: null }) },
-      Object.entries(DEPTHS).sort(([a], [b]) => a - b).map(([value, text]) => h("option", { value, selected: value === depth }, text)),
+      {
+        "aria-label": "How far",
+        "data-key": "depth",
+        onchange: (event) => change({ depth: event.target.value, up: null, down: null }),
+      },
+      Object.entries(DEPTHS)
+        .sort(([a], [b]) => a - b)
+        .map(([value, text]) => h("option", { value, selected: value === depth }, text)),
     ),
     h(
       "label.line",
-      h("input", { type: "checkbox", checked: !hidden, "data-key": "indirect", onchange: () => change({ indirect: hidden ? null : false }) }),
+      h("input", {
+        type: "checkbox",
+        checked: !hidden,
+        "data-key": "indirect",
+        onchange: () => change({ indirect: hidden ? null : false }),
+      }),
       "Filters and joins",
     ),
     column
@@ -46,7 +57,12 @@ function controls(diagram, parameters) {
           h("a", { href: href("impact", { name: column.id }) }, "What breaks?"),
           parameters.has("column") && h("a", { href: changed({ column: null }) }, "Clear"),
         )
-      : h("span.muted", diagram.tables.length ? "Open a table to see its columns. Choose an edge to see its SQL." : "It moves no data between tables."),
+      : h(
+          "span.muted",
+          diagram.tables.length
+            ? "Open a table to see its columns. Choose an edge to see its SQL."
+            : "It moves no data between tables.",
+        ),
     h("a.button.end", { href: csv, download: true }, "Download CSV"),
   ];
 }
@@ -60,7 +76,13 @@ export async function lineage(first) {
   const panel = h("aside.evidence", { "aria-label": "Evidence", tabindex: -1, hidden: true });
   const legend = h("ul.legend", { "aria-label": "Legend" });
   const viewport = createViewport();
-  const stage = h("div.stage", { onkeydown: escape }, toolbar, h("div.canvas", viewport.element, notices, legend), panel);
+  const stage = h(
+    "div.stage",
+    { onkeydown: escape },
+    toolbar,
+    h("div.canvas", viewport.element, notices, legend),
+    panel,
+  );
   const byKey = (key) => key && [...stage.querySelectorAll("[data-key]")].find((one) => one.dataset.key === key);
 
   const touching = (act) => (table, id) => {
@@ -90,7 +112,10 @@ export async function lineage(first) {
   function draw(parameters) {
     const focused = document.activeElement.dataset.key;
     put(toolbar, controls(diagram, parameters));
-    put(notices, diagram.truncated && notice("Cut short: there is more than one diagram can show. The CSV file has more."));
+    put(
+      notices,
+      diagram.truncated && notice("Cut short: there is more than one diagram can show. The CSV file has more."),
+    );
     put(legend, legendEntries(diagram.wires));
     const boxes = diagram.tables.map((table) => tableBox(table, diagram, parameters, actions));
     viewport.show([boxes, wireLayer(diagram, actions.explain)], diagram.tables, Boolean(diagram.column));
@@ -141,5 +166,10 @@ export async function lineage(first) {
     viewport.fit();
     update(first);
   }
-  return { title: label(diagram.subject), content: [subjectHeader(diagram.subject, "lineage"), stage], mounted, update };
+  return {
+    title: label(diagram.subject),
+    content: [subjectHeader(diagram.subject, "lineage"), stage],
+    mounted,
+    update,
+  };
 }

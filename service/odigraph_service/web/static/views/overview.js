@@ -11,8 +11,14 @@ function coverageCard(coverage, total) {
   return card(
     "Coverage",
     h("p.muted", `What became of the ${counted(total, "command")} in the repository.`),
-    h("div.bar.stacked", parts.map(({ key, count }) => h("span", { class: `outcome-${key}`, style: { flex: count } }))),
-    h("ul.key", parts.map(({ key, words, count }) => h("li", h("i", { class: `outcome-${key}` }), `${number(count)} ${words}`))),
+    h(
+      "div.bar.stacked",
+      parts.map(({ key, count }) => h("span", { class: `outcome-${key}`, style: { flex: count } })),
+    ),
+    h(
+      "ul.key",
+      parts.map(({ key, words, count }) => h("li", h("i", { class: `outcome-${key}` }), `${number(count)} ${words}`)),
+    ),
   );
 }
 
@@ -22,7 +28,9 @@ export async function overview() {
   const commands = sum(Object.values(coverage));
   // Rounded down, so that 100% means no gap at all.
   const covered = Math.floor((1000 * (commands - (coverage.gap ?? 0))) / commands) / 10;
-  const jobs = Object.entries(counts).filter(([kind]) => isJob({ kind })).sort((a, b) => b[1] - a[1]);
+  const jobs = Object.entries(counts)
+    .filter(([kind]) => isJob({ kind }))
+    .sort((a, b) => b[1] - a[1]);
   const reasons = Object.entries(found.gaps).map(([reason, count]) => [
     h("a", { href: href("gaps", { reason }) }, heading(reason)),
     count,

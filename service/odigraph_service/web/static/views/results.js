@@ -10,7 +10,8 @@ export async function results(parameters) {
   const text = parameters.get("text");
   const chosen = parameters.get("kind") ?? "";
   const { items, truncated } = await getList("api/v1/search", { text, kind: chosen, limit: LIMIT });
-  const filter = ([kind, name]) => h("a", { id: `kind-${kind}`, href: changed({ kind }), "aria-current": kind === chosen && "true" }, name);
+  const filter = ([kind, name]) =>
+    h("a", { id: `kind-${kind}`, href: changed({ kind }), "aria-current": kind === chosen && "true" }, name);
   const columns = { Name: link, Kind: kindTag, Database: (thing) => h("span.muted", thing.database) };
   const content = h(
     "div.page",

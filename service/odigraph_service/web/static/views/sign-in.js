@@ -2,7 +2,13 @@ import { request } from "../api.js";
 import { h } from "../dom.js";
 
 export function signIn(then) {
-  const token = h("input", { id: "token", type: "password", required: true, autofocus: true, autocomplete: "current-password" });
+  const token = h("input", {
+    id: "token",
+    type: "password",
+    required: true,
+    autofocus: true,
+    autocomplete: "current-password",
+  });
   const message = h("p.error", { role: "alert" });
 
   async function submit(event) {

@@ -11,7 +11,9 @@ const TEST_BRANCHES = { on_ok: "If true", on_ko: "If false" };
 const OUTGOING = ["reads", "writes", "runs", "uses"];
 
 function touches(related) {
-  const verbs = groupBy(related, (other) => (other.relation === "writes" ? other.attributes.operation ?? "writes" : other.relation));
+  const verbs = groupBy(related, (other) =>
+    other.relation === "writes" ? (other.attributes.operation ?? "writes") : other.relation,
+  );
   return [...verbs].map(([verb, others]) => {
     const distinct = [...new Map(others.map((other) => [other.id, other])).values()];
     return h("span", h("span.muted", `${heading(verb)} `), joined(distinct.map(link)));
@@ -20,7 +22,10 @@ function touches(related) {
 
 export function stepTree(job, parameters) {
   const steps = new Map(job.steps.map((step) => [step.id, step]));
-  const related = groupBy(job.related.filter((other) => OUTGOING.includes(other.relation)), (other) => other.step_id);
+  const related = groupBy(
+    job.related.filter((other) => OUTGOING.includes(other.relation)),
+    (other) => other.step_id,
+  );
   const gaps = groupBy(job.gaps, (gap) => gap.step_id);
   const children = groupBy(job.steps, (step) => step.attributes.parent);
 

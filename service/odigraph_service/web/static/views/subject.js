@@ -9,7 +9,8 @@ export function subjectHeader(thing, active) {
   const details = ["details", isJob(thing) ? "Steps and callers" : "Details"];
   const others = [hasLineage(thing) && ["lineage", "Lineage"], hasImpact(thing) && ["impact", "What breaks?"]];
   const tabs = (isJob(thing) ? [details, ...others] : [...others, details]).filter(Boolean);
-  const tab = ([view, name]) => h("a", { href: href(view, { name: thing.id }), "aria-current": view === active && "page" }, name);
+  const tab = ([view, name]) =>
+    h("a", { href: href(view, { name: thing.id }), "aria-current": view === active && "page" }, name);
   return h(
     "header.subject",
     h("div.line", h("h1", label(thing)), kindTag(thing), h("span.muted", thing.database)),
