@@ -55,13 +55,6 @@ CASES = {
         },
         BAD_FAILS | {"K": "fails"},
     ),
-    "a call's options may switch the create off": (
-        {
-            "procedure:P": ["create S.GONE", "insert S.GONE < S.KEPT", "insert D.A < S.KEPT"],
-            "package:K": [step("run procedure:P", access={"skips": ["step:procedure:P|1"]})],
-        },
-        {"P": "silent", "K": "fails", "D.A": "stale"},
-    ),
     "emptied two calls down, for a load two calls down": (
         BAD
         | CLEAR
@@ -205,10 +198,6 @@ CASES = {
     "a disabled call carries nothing": (BAD | {"load_plan:L": [step(RUN_BAD, disabled=True)]}, BAD_FAILS),
     "staleness does not pass through an unreachable step": (
         BAD | {"package:K": [step("insert D.Z < D.OUT", unreachable=True)]},
-        BAD_FAILS,
-    ),
-    "a call's options may switch the failing task off": (
-        BAD | {"package:K": [step(RUN_BAD, access={"skips": ["step:procedure:BAD|1"]})]},
         BAD_FAILS,
     ),
     "a reusable mapping fails its users": (

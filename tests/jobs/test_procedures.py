@@ -103,3 +103,11 @@ def test_a_task_that_is_off_does_not_fill_a_work_table(estate, harvested):
 )
 def test_code_that_fails_on_purpose(technology, code, expected):
     assert always_raises(Command(code, technology)) is expected
+
+
+def test_a_source_without_code_lends_its_connection(estate, harvested):
+    estate.table("FAR.A", "K, V")
+    procedure = estate.procedure("P")
+    procedure.task('insert into s.x (k) select k from <%=odiRef.getInfo("SRC_SCHEMA")%>.a', "S", source_on="FAR")
+    estate.scenario(procedure)
+    assert harvested(estate).direct() == {("FAR.A.K", "S.X.K")}

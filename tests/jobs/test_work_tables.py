@@ -225,3 +225,19 @@ def test_a_prefix_without_a_dollar_sign_is_not_enough(estate, harvested):
     )
     flows = harvested(estate, without={"topology"}).direct("P")
     assert {(source.upper(), target.upper()) for source, target in flows} == {("H.C_CUSTOMER.K", "H.I_ITEM.K")}
+
+
+@pytest.mark.parametrize(
+    ("child", "expected"),
+    [
+        ("insert into s.y (k) select k from s.tmp", {("S.A.K", "S.TMP.K"), ("S.TMP.K", "S.X.K"), ("S.TMP.K", "S.Y.K")}),
+        ("delete from s.tmp_log", {("S.A.K", "S.X.K")}),
+    ],
+)
+def test_a_scratch_table_is_real_if_a_child_session_names_it(estate, harvested, child, expected):
+    estate.scenario(estate.procedure("CHILD", child, on="S"))
+    fill = ["create table s.tmp as select k from s.a", "insert into s.x (k) select k from s.tmp"]
+    parent = estate.procedure("PARENT", *fill, on="S")
+    parent.task("OdiStartScen -SCEN_NAME=CHILD -SCEN_VERSION=001", technology="SUNOPSIS_API")
+    parent.task("drop table s.tmp", "S")
+    assert harvested(estate).direct() == expected

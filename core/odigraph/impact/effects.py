@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from odigraph import ids
 from odigraph.impact.answer import Cause, Change, Effect
 from odigraph.impact.findings import Findings, Trail
+from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Programs, is_call, prepares
 from odigraph.impact.runs import Runs
-from odigraph.impact.simulation import Outcome
 from odigraph.model import Edge, Kind, Operation, Relation
 
 _NO_LOAD = {Operation.DROP, Operation.ALTER}
@@ -66,12 +66,13 @@ def _record_undone(findings: Findings, programs: Programs, outcomes: Iterable[Ou
             if is_load(action) and action.target not in unloaded:
                 unloaded.add(action.target)
                 findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action))
-            elif is_call(action) and (call := (action.target, *action.attributes.get("skips", ()))) not in blocked:
-                blocked.add(call)
-                trail = error.then(action.target, Cause.STOPPED_BY, action.source, action)
-                if action.relation is Relation.RUNS:
-                    findings.add(Effect.BLOCKED, trail)
-                waiting[trail.distance] += [(own, trail) for own in programs.called_by(action).actions_under(None)]
+            for callee in programs.called_by(action) if is_call(action) else ():
+                if id(callee) not in blocked:
+                    blocked.add(id(callee))
+                    trail = error.then(action.target, Cause.STOPPED_BY, action.source, action)
+                    if action.relation is Relation.RUNS:
+                        findings.add(Effect.BLOCKED, trail)
+                    waiting[trail.distance] += [(own, trail) for own in callee.actions_under(None)]
     return unloaded
 
 

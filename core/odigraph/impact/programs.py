@@ -24,6 +24,10 @@ class Program:
     actions: dict[str | None, list[Edge]]
     calls: list[Edge]
     gaps: list[str]
+    variants: tuple["Program", ...] = ()
+    """Where its callers' options and variables decide what it does, the job in each way that it is called."""
+    callers: frozenset[str] = frozenset()
+    """The steps that call this variant."""
 
     def actions_under(self, step: str | None) -> Iterator[Edge]:
         """What a step and all that it holds do, short of the exception steps."""
@@ -66,12 +70,10 @@ class Programs:
     def __getitem__(self, job: str) -> Program:
         return self.loaded[job]
 
-    def called_by(self, call: Edge) -> Program:
-        """A call's options may switch some of a procedure's tasks off."""
+    def called_by(self, call: Edge) -> list[Program]:
+        """The variants of the job that a call runs, or else all of it."""
         program = self.loaded[call.target]
-        if skips := call.attributes.get("skips"):
-            return replace(program, actions={step: own for step, own in program.actions.items() if step not in skips})
-        return program
+        return [variant for variant in program.variants if call.step in variant.callers] or [program]
 
     def raises(self, program: Program, step: Node) -> bool:
         """Whether a step fails on purpose, in its own code or in that of a procedure that it runs."""
@@ -103,14 +105,29 @@ class Programs:
         steps = {step: nodes[step] for step in held if step.startswith(_STEP)}
         live = sorted((step for step in steps.values() if not nodes.is_dormant(step.id)), key=_order)
         actions = [edge for edge in edges if edge.relation in ACTIONS and not nodes.is_dormant(edge.step or job)]
-        return Program(
+        program = Program(
             job=nodes[job],
             steps=steps,
             children=dict(grouped(live, lambda step: step.attributes.get("parent"))),
-            actions={step: _in_order(own) for step, own in grouped(actions, lambda edge: edge.step).items()},
+            actions=_by_step(actions),
             calls=[action for action in actions if is_call(action)],
             gaps=[gap for gap in held if gap not in steps],
         )
+        return replace(program, variants=tuple(_variants(program, actions)))
+
+
+def _variants(program: Program, actions: Sequence[Edge]) -> Iterator[Program]:
+    callers = program.job.attributes.get("variants", ())
+    own: list[list[Edge]] = [[] for _ in callers]
+    for action in actions if callers else ():
+        for number in action.attributes.get("variants", range(len(callers))):
+            own[number].append(action)
+    for steps, its_actions in zip(callers, own, strict=True):
+        yield replace(program, actions=_by_step(its_actions), callers=frozenset(steps))
+
+
+def _by_step(actions: Sequence[Edge]) -> dict[str | None, list[Edge]]:
+    return {step: _in_order(own) for step, own in grouped(actions, lambda edge: edge.step).items()}
 
 
 def _order(item: Node | Edge) -> int:

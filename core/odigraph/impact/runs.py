@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from odigraph.impact.breakage import Breakage
+from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Programs, is_call
-from odigraph.impact.simulation import Outcome, simulate
+from odigraph.impact.simulation import simulate
 from odigraph.model import Relation
 from odigraph.stores.protocol import Direction, Snapshot
 

@@ -1,47 +1,20 @@
 """One run of one job after the change: where it stops, what it swallows, and what it leaves empty or undone."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.impact.answer import Cause
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Trail
+from odigraph.impact.outcomes import Cleared, Outcome, nearest, worst_of
 from odigraph.impact.programs import Program, Programs, is_call
 from odigraph.model import Edge, Kind, Node, Operation, Relation
 
 _FILLING = {Operation.INSERT, Operation.MERGE, Operation.EXCHANGE}
 _COMPILED_IN = {Kind.KM, Kind.FUNCTION, Kind.REUSABLE_MAPPING}
 """A scenario holds its own copy of these."""
-
-Cleared = Mapping[str, Edge]
-"""The datasets that are empty at some point of a run, each with the statement that cleared it. Never mutated."""
-
-
-@dataclass(slots=True)
-class Outcome:
-    failure: Trail | None = None
-    swallowed: list[tuple[Trail, str]] = field(default_factory=list)
-    """Errors after which the job goes on, each with why."""
-    recreated: dict[str, Trail] = field(default_factory=dict)
-    on_error_path: Trail | None = None
-    """A failure in a step that runs only when another has failed."""
-    skipped: list[tuple[Edge, Trail]] = field(default_factory=list)
-    """Actions that a normal run completes and this one does not, each with the error that prevents it."""
-    rolled_back: list[tuple[Edge, Trail]] = field(default_factory=list)
-    """Writes earlier in a step that then fails. They last only if the step commits them."""
-    cleared: Cleared = field(default_factory=dict)
-    filled: set[str] = field(default_factory=set)
-    first_error: Trail | None = None
-    """Caught or not, its own or in a job that it runs."""
-    empty_at_error: dict[str, Trail] = field(default_factory=dict)
-
-    @property
-    def harm(self) -> int:
-        """How much its callers have to reckon with. Zero if they run as before."""
-        return 4 * bool(self.failure) + 2 * bool(self.first_error) + bool(self.on_error_path)
 
 
 class _Exit(NamedTuple):
@@ -53,7 +26,16 @@ def simulate(program: Program, programs: Programs, breakage: Breakage, callees: 
     """`callees` holds the outcomes of the jobs that it runs. One that is missing is taken to do nothing."""
     if gone := breakage.absent.get(program.job.id):
         return Outcome(gone, skipped=[(action, gone) for action in program.actions_under(None)], first_error=gone)
-    return _Run(program, programs, breakage, callees).outcome
+    if not program.variants:
+        return _Run(program, programs, breakage, callees).outcome
+    outcomes = [_Run(variant, programs, breakage, callees).outcome for variant in program.variants]
+    by_caller = defaultdict(list)
+    for variant, outcome in zip(program.variants, outcomes, strict=True):
+        for step in variant.callers:
+            by_caller[step].append(outcome)
+    outcome = worst_of(outcomes)
+    outcome.by_caller = {step: worst_of(own) for step, own in by_caller.items()}
+    return outcome
 
 
 def is_compiled_in(use: Edge) -> bool:
@@ -70,6 +52,8 @@ class _Run:
         self._callees = callees
         self._entered: set[str | None] = {None}
         self._dropped: set[str] = set()
+        self._started: dict[tuple[str | None, str], Trail | None] = {}
+        """The jobs that it has not waited for, by step and id, each with its failure."""
         self.outcome = Outcome()
         self._run_job()
 
@@ -87,14 +71,14 @@ class _Run:
     def _check_error_paths(self) -> None:
         for step, actions in self._program.actions.items():
             for action in actions if step not in self._entered else ():
-                self.outcome.on_error_path = self.outcome.on_error_path or self._error(
-                    action, self._callees.get(action.target)
-                )
+                self.outcome.on_error_path = self.outcome.on_error_path or self._error(action, self._callee(action))
 
     def _step(self, step: Node, cleared: Cleared) -> _Exit:
         self._entered.add(step.id)
         end = self._perform(self._program.actions.get(step.id, ()), cleared)
         children = self._program.children.get(step.id, ())
+        if not end.failure and (limit := step.attributes.get("child_error_limit")):
+            end = _Exit(end.cleared, self._wait(limit))
         if end.failure:
             self._skip((child.id for child in children), end.failure)
         elif children and step.attributes.get("type") == "parallel":
@@ -116,16 +100,20 @@ class _Run:
             return _Exit(end.cleared)
         return end
 
+    def _wait(self, limit: int | str) -> Trail | None:
+        failures = list(filter(None, self._started.values()))
+        return nearest(failures) if len(failures) >= (limit if isinstance(limit, int) else len(self._started)) else None
+
     def _parallel(self, holder: Node, steps: Sequence[Node], cleared: Cleared) -> _Exit:
         failures = []
         for step in steps:
             cleared, failure = self._step(step, cleared)
             failures += [failure] if failure else []
-        nearest = min(failures, key=_distance, default=None)
-        if nearest and len(failures) <= holder.attributes.get("max_errors", 0):
-            self.outcome.swallowed.append((nearest, f"step '{holder.name}' lets that many of its steps fail"))
+        first = nearest(failures)
+        if first and len(failures) <= holder.attributes.get("max_errors", 0):
+            self.outcome.swallowed.append((first, f"step '{holder.name}' lets that many of its steps fail"))
             return _Exit(cleared)
-        return _Exit(cleared, nearest)
+        return _Exit(cleared, first)
 
     def _sequence(self, steps: Sequence[Node], cleared: Cleared) -> _Exit:
         steps = [step for step in steps if step.attributes.get("type") != "exception"]
@@ -216,12 +204,14 @@ class _Run:
             if callee := self._callee(action):
                 cleared = self._after_call(action, callee, cleared)
             error = self._error(action, callee)
+            if action.attributes.get("asynchronous"):
+                self._started[action.step, action.target] = error
             if not error:
                 cleared = self._after_write(action, cleared, queried) if writes else cleared
                 continue
             self._note_error(error, cleared)
             if action.attributes.get("asynchronous"):
-                outcome.swallowed.append((error, "it does not wait for the job that it starts"))
+                outcome.swallowed.append((error, "the job that it starts fails in a session of its own"))
             elif action.attributes.get("guarded"):
                 outcome.swallowed.append((error, "its code catches the error"))
                 outcome.skipped += [(action, error)] if writes else []
@@ -233,13 +223,8 @@ class _Run:
         return _Exit(cleared)
 
     def _callee(self, action: Edge) -> Outcome | None:
-        if not is_call(action) or action.target not in self._callees:
-            return None
-        if "skips" not in action.attributes:
-            return self._callees[action.target]
-        variant = simulate(self._programs.called_by(action), self._programs, self._breakage, self._callees)
-        self.outcome.skipped += variant.skipped
-        return variant
+        outcome = self._callees.get(action.target) if is_call(action) else None
+        return outcome and outcome.by_caller.get(action.step or "", outcome)
 
     def _error(self, action: Edge, callee: Outcome | None) -> Trail | None:
         job = self._program.job.id
@@ -296,13 +281,9 @@ def _without(cleared: Cleared, filled: set[str]) -> Cleared:
     return {dataset: edge for dataset, edge in cleared.items() if dataset not in filled}
 
 
-def _distance(trail: Trail) -> int:
-    return trail.distance
-
-
 def _worst(exits: Sequence[_Exit]) -> _Exit:
     """Of alternative paths, any may be taken: the failing ones count, if there are any."""
     failures = [end.failure for end in exits if end.failure]
     counted = [end for end in exits if end.failure or not failures]
     cleared = {dataset: edge for end in counted for dataset, edge in end.cleared.items()}
-    return _Exit(cleared, min(failures, key=_distance, default=None))
+    return _Exit(cleared, nearest(failures))

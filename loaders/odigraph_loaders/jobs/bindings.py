@@ -33,6 +33,10 @@ class Use(NamedTuple):
     context: str | None = None
 
 
+CallingSteps = Mapping[Use, tuple[str, ...]]
+"""A job's uses, each with the ids of the steps that are known to call it in that way."""
+
+
 class Uses:
     """Distinct uses, of which there are never many more than the limit."""
 

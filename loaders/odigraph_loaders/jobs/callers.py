@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from odigraph.ids import step_id
 from odigraph.model import Confidence
 from odigraph_loaders.commands.task import OPERATING_SYSTEM, TOOLS, Command, Possible, Settings, Start
 from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.jobs.bindings import (
     MAX_USES,
+    CallingSteps,
     Use,
     Uses,
     Value,
@@ -55,20 +57,26 @@ class Callers:
         origins = ((id_, origin_of(head, repository)[1]) for id_, head in self._scenarios.items())
         self._designs = {id_: design.id for id_, design in origins if design}
         self._uses: dict[str, Uses] = defaultdict(lambda: Uses(MAX_USES))
+        self._steps: dict[str, dict[Use, set[str]]] = defaultdict(lambda: defaultdict(set))
 
-    def uses(self, scheduled: Iterable[tuple[Head, Values]]) -> dict[str, tuple[Use, ...]]:
+    def uses(self, scheduled: Iterable[tuple[Head, Values]]) -> dict[str, CallingSteps]:
         """By job. One that is absent has a single use, with its own values."""
         for head, values in scheduled:
             self._spread(head.id, Use(values))
         # A job runs with its own values only if nothing is known to call it, so the outermost ones go first.
-        called = {callee for job in self._callers if self._is_current(job) for callee, _ in self._calls(job, Use())}
+        called = {callee for job in self._callers if self._is_current(job) for callee, *_ in self._calls(job, Use())}
         jobs = [job for job in {**self._callers, **self._designs} if self._is_current(job)]
         called |= {self._designs[job] for job in jobs if job in self._designs}
         for job in sorted(jobs, key=lambda job: job in called):
             if job not in self._uses:
                 self._spread(job, Use())
-        found = {job: tuple(uses) for job, uses in self._uses.items()}
-        return {job: uses for job, uses in found.items() if uses != (Use(),)}
+        return {job: self._calling_steps(job) for job, uses in self._uses.items() if list(uses) != [Use()]}
+
+    def _calling_steps(self, job: str) -> CallingSteps:
+        """Once uses are merged, any step may stand behind any of them."""
+        uses = list(self._uses[job])
+        steps = self._steps[job] if 1 < len(uses) <= MAX_USES else {}
+        return {use: tuple(sorted(steps.get(use, ()))) for use in uses}
 
     def _is_current(self, job: str) -> bool:
         return job not in self._scenarios or self._index.is_latest(self._scenarios[job])
@@ -81,9 +89,12 @@ class Callers:
                 if job in self._designs:
                     pending.append((self._designs[job], new))
                 if job in self._callers:
-                    pending += self._calls(job, new)
+                    for callee, passed, key in self._calls(job, new):
+                        self._steps[callee][passed].add(step_id(job, key))
+                        pending.append((callee, passed))
 
-    def _calls(self, job: str, use: Use) -> Iterator[tuple[str, Use]]:
+    def _calls(self, job: str, use: Use) -> Iterator[tuple[str, Use, str]]:
+        """Each job that it runs, in which use, and from which step."""
         caller = self._callers[job]
         for key, choices in values_by_step(caller.outline, use.values).items():
             step = caller.outline.steps[key]
@@ -91,9 +102,10 @@ class Callers:
                 if step.callee:
                     # A package step's context binds the design that it runs. A scenario is traced in the chosen one.
                     context = step.context if step.branching else None
-                    yield step.callee.job, Use(values, step.callee.options, context)
+                    yield step.callee.job, Use(values, step.callee.options, context), key
                 elif step.task:
-                    yield from self._started(caller, step.task, use._replace(values=values))
+                    for started in self._started(caller, step.task, use._replace(values=values)):
+                        yield *started, key
 
     def _started(self, caller: _Caller, task: Task, use: Use) -> Iterator[tuple[str, Use]]:
         settings = settings_for(caller.settings, use, self._index)

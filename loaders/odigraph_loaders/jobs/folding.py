@@ -8,16 +8,21 @@ from itertools import accumulate
 from odigraph.gap_reasons import Reason
 from odigraph.model import FlowType, Operation, Subtype
 from odigraph_loaders.catalog.catalog import Catalog
-from odigraph_loaders.jobs.work_tables import Content, Traced, WorkTables
+from odigraph_loaders.jobs.work_tables import Content, MayUse, Traced, WorkTables
 from odigraph_loaders.trace import Gap, Origin, Table, Trace, TracedFlow, dataset_id
 
 _Origins = dict[Origin, str | None]
 """Each with the expression that says most about it."""
 
 
-def fold(run: Sequence[Traced], catalog: Catalog, predecessors: Mapping[str | None, Sequence[str]]) -> list[Trace]:
+def fold(
+    run: Sequence[Traced],
+    catalog: Catalog,
+    predecessors: Mapping[str | None, Sequence[str]],
+    may_use: MayUse = lambda job, table: True,
+) -> list[Trace]:
     """A folded flow stays with the command that writes the real table, and keeps that command's line."""
-    tables = WorkTables(run, catalog, predecessors)
+    tables = WorkTables(run, catalog, predecessors, may_use)
     traces = [command.trace for command in run]
     if not tables.private:
         return traces

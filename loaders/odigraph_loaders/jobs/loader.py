@@ -13,6 +13,7 @@ from odigraph_loaders.jobs import schedules
 from odigraph_loaders.jobs.bindings import Use, Values
 from odigraph_loaders.jobs.callers import Callers
 from odigraph_loaders.jobs.definitions import add_function, add_sequence
+from odigraph_loaders.jobs.handover import Handover
 from odigraph_loaders.jobs.kms import add_km, add_model_uses, add_scenario_kms
 from odigraph_loaders.jobs.outline import plain_text
 from odigraph_loaders.jobs.outside import outside_uses
@@ -54,7 +55,8 @@ class JobLoader:
         self._catalog = catalog
         self._reader = JobReader(repository, catalog, commands)
         self._index = self._reader.index
-        self._tracer = TaskTracer(catalog, commands, self._index, observations)
+        handover = Handover(repository, catalog, self._index)
+        self._tracer = TaskTracer(catalog, commands, self._index, observations, handover)
         scheduled = [*self._scheduled(), *outside_uses(scripts, self._index)]
         self._uses = Watched(Callers(repository, self._reader, commands).uses(scheduled))
 
@@ -92,12 +94,12 @@ class JobLoader:
             add_shortcut_job(fragment, self._repository, head)
             return
         outline, settings = self._reader.outline(bundle), self._reader.settings(bundle)
-        uses = self._uses.get(head.id, (Use(),))
+        uses = self._uses.get(head.id, {Use(): ()})
         options = [{**settings.options, **dict(use.options)} for use in uses]
         for step in outline.steps.values():
             if step.task and not any(map(step.task.is_on, options)):
                 step.disabled = True
-        record_steps(fragment, head.id, outline, self._tracer.outcomes(head.id, outline, settings, uses), self._catalog)
+        record_steps(fragment, head.id, outline, self._tracer.trace(head.id, outline, settings, uses), self._catalog)
         _add_placeholders(fragment)
 
     def _add_origin(self, fragment: Fragment, scenario: Head) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def procedure_outline(bundle: Bundle) -> Outline:
     for order, row in enumerate(rows):
         linked = [name for column in ("I_LINE_TRT", "ORD_TRT") for name in switches[column, row.get(column)]]
         target, source = (_command(bundle, row, side) for side in ("DEF", "COL"))
-        task = Task(target, source if has_code(source) else None, () if row.get("ALWAYS_EXE") == "1" else tuple(linked))
+        task = Task(target, source_of(target, source), () if row.get("ALWAYS_EXE") == "1" else tuple(linked))
         key = str(order + 1)
         name = row.get("SQL_NAME", f"Task {key}")
         steps.append(Step(key, name, "task", order, ignores_errors=row.get("IND_ERR") == "1", task=task))
@@ -31,6 +31,11 @@ def procedure_outline(bundle: Bundle) -> Outline:
 
 def has_code(command: Command) -> bool:
     return command.encrypted or bool(command.text.strip())
+
+
+def source_of(target: Command, source: Command) -> Command | None:
+    """A source without code still lends its connection, as to getInfo("SRC_JAVA_URL") or getJDBCConnection("SRC")."""
+    return source if has_code(source) or (source.logical_schema and "SRC" in target.text.upper()) else None
 
 
 def option_values(procedure: Bundle, given: dict[str, str] | None = None) -> dict[str, str]:

@@ -1,24 +1,24 @@
 """Puts a job's steps, and what they do, into a fragment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from odigraph.ids import step_id
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.jobs.outline import Outline, Step
-from odigraph_loaders.jobs.raising import always_raises
-from odigraph_loaders.jobs.tracing import Outcome
+from odigraph_loaders.jobs.procedures import has_code
+from odigraph_loaders.jobs.raising import always_raises, child_error_limit
+from odigraph_loaders.jobs.tracing import Outcome, TracedJob
+from odigraph_loaders.jobs.variants import mark_variants
 from odigraph_loaders.jobs.work_tables import is_error_table, tables_in
 from odigraph_loaders.trace import Access, Call, Trace
 
 
-def record_steps(
-    fragment: Fragment, job: str, outline: Outline, outcomes: Mapping[str, Sequence[Outcome]], catalog: Catalog
-) -> None:
+def record_steps(fragment: Fragment, job: str, outline: Outline, tracing: TracedJob, catalog: Catalog) -> None:
     paths = outline.paths()
     for key, step in outline.steps.items():
-        traced = outcomes.get(key, ())
+        traced = tracing.outcomes.get(key, ())
         is_outermost_dead = key not in paths and not step.disabled and (step.parent is None or step.parent in paths)
         attributes = _structure(job, step) | _code(step, traced) | step.attributes
         id_ = fragment.add_step(job, key, step.name, unreachable=is_outermost_dead, **attributes)
@@ -31,8 +31,11 @@ def record_steps(
             runs |= {"options": dict(step.callee.options), "skips": list(step.callee.skips)}
             fragment.add_trace(id_, Trace(calls=[Call(step.callee.job)]), **runs)
         if traced:
+            first_edge = len(fragment.edges)
             _record(fragment, id_, _union([each.source for each in traced]), traced, catalog, on_source=True, **runs)
             _record(fragment, id_, _union([each.target for each in traced]), traced, catalog, **runs)
+            if key in paths:
+                mark_variants(fragment, first_edge, traced, tracing.variants)
             # Folding takes accesses away and can add gaps, so both forms count.
             forms = ((each.raw.source, each.raw.target, each.source, each.target) for each in traced)
             fragment.count(trace for traces in forms for trace in traces if trace)
@@ -70,7 +73,8 @@ def _code(step: Step, traced: Sequence[Outcome]) -> dict[str, Any]:
     target, source, _ = step.task
     attributes: dict[str, Any] = {"sql": traced[0].raw.sql, "dialect": traced[0].raw.dialect}
     # With a source command, the target runs once for each row, and there may be none.
-    attributes["raises"] = source is None and always_raises(target)
+    attributes["raises"] = not (source and has_code(source)) and always_raises(target)
+    attributes["child_error_limit"] = child_error_limit(target)
     for prefix, command in (("source_", source), ("", target)):
         if command:
             attributes[f"{prefix}technology"] = command.technology

@@ -14,7 +14,7 @@ from odigraph_loaders.jobs.branching import (
     describe_variable_step,
 )
 from odigraph_loaders.jobs.outline import Outline, Step, Task, in_tree_order, number
-from odigraph_loaders.jobs.procedures import CLEANUP, has_code
+from odigraph_loaders.jobs.procedures import CLEANUP, has_code, source_of
 from odigraph_loaders.jobs.versions import JobIndex
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 from odigraph_loaders.trace import Gap, Trace
@@ -82,7 +82,7 @@ def _tasks(step: Step, step_row: Row, rows: Sequence[Row]) -> Iterator[Step]:
             task.type = "parallel" if row.get("TASK_NAME1") == "PARALLEL" else "serial"
             task.name = row.get("TASK_NAME3") or row.get("TASK_NAME2") or task.name
         else:
-            task.task, task.unit = Task(target, source if has_code(source) else None), step.key
+            task.task, task.unit = Task(target, source_of(target, source)), step.key
         if not parent and row.get("MAP_TASK_TYPE") == CLEANUP and step_row.get("CLEANUP_ON_ERROR") == "1":
             step.on_error = step.on_error or key
         yield task

@@ -2,7 +2,7 @@
 
 import re
 from collections import UserDict, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -13,8 +13,9 @@ from odigraph_loaders.commands.run import Run
 from odigraph_loaders.commands.task import Command, Possible, Settings, TaskTrace
 from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.history.observed import Observations
-from odigraph_loaders.jobs.bindings import Use, settings_for, values_by_step
+from odigraph_loaders.jobs.bindings import CallingSteps, Use, settings_for, values_by_step
 from odigraph_loaders.jobs.folding import fold
+from odigraph_loaders.jobs.handover import Handover
 from odigraph_loaders.jobs.outline import Outline, Task
 from odigraph_loaders.jobs.versions import JobIndex
 from odigraph_loaders.jobs.work_tables import Traced
@@ -28,6 +29,14 @@ class Outcome(NamedTuple):
     source: Trace
     target: Trace
     """Like `source`, with the work tables folded away."""
+    variant: int = 0
+
+
+class TracedJob(NamedTuple):
+    outcomes: dict[str, list[Outcome]]
+    """By step. Tasks that never run are traced too, since they still name tables."""
+    variants: list[list[str]]
+    """For each of the uses that the job can tell apart, the steps that call it so."""
 
 
 class _WatchedValues(UserDict[str, tuple[Possible, ...]]):
@@ -47,29 +56,35 @@ class _WatchedValues(UserDict[str, tuple[Possible, ...]]):
 
 
 class TaskTracer:
-    def __init__(self, catalog: Catalog, commands: CommandTracer, index: JobIndex, observations: Observations) -> None:
+    def __init__(
+        self, catalog: Catalog, commands: CommandTracer, index: JobIndex, observations: Observations, handover: Handover
+    ) -> None:
         self._catalog = catalog
         self._commands = commands
         self._index = index
         self._observations = observations
+        self._handover = handover
 
-    def outcomes(self, job: str, outline: Outline, settings: Settings, uses: Sequence[Use]) -> dict[str, list[Outcome]]:
-        """By step. Tasks that never run are traced too, since they still name tables."""
+    def trace(self, job: str, outline: Outline, settings: Settings, uses: CallingSteps) -> TracedJob:
         found: dict[str, list[Outcome]] = defaultdict(list)
-        traced: dict[frozenset[str], set[Use]] = defaultdict(set)
-        for use in uses:
+        traced: dict[frozenset[str], dict[Use, int]] = defaultdict(dict)
+        variants: list[set[str]] = []
+        for use, steps in uses.items():
             # Callers often differ only in variables that the job never looks at.
-            if any(_narrowed(use, names) in earlier for names, earlier in traced.items()):
-                continue
-            run, names = self._run(job, outline, settings, use, set())
-            traced[names].add(_narrowed(use, names))
-            for key, outcome in run:
-                found[key].append(outcome)
+            alike = (earlier.get(_narrowed(use, names)) for names, earlier in traced.items())
+            variant = next((number for number in alike if number is not None), len(variants))
+            if variant == len(variants):
+                run, names = self._run(job, outline, settings, use, set())
+                traced[names][_narrowed(use, names)] = variant
+                variants.append(set())
+                for key, outcome in run:
+                    found[key].append(outcome._replace(variant=variant))
+            variants[variant].update(steps)
         if switched_off := {key for key, step in outline.steps.items() if step.task and key not in found}:
-            for key, outcome in self._run(job, outline, settings, uses[0], switched_off)[0]:
+            for key, outcome in self._run(job, outline, settings, next(iter(uses)), switched_off)[0]:
                 if key in switched_off:
                     found[key].append(outcome)
-        return found
+        return TracedJob(found, list(map(sorted, variants)))
 
     def _run(
         self, job: str, outline: Outline, base: Settings, use: Use, forced: set[str]
@@ -94,7 +109,7 @@ class TaskTracer:
                         raw.append(traced)
                         where = (traced.places, unit, variant, paths.get(key) == "ko")
                         commands += [Traced(traced.source or Trace(), *where), Traced(traced.target, *where)]
-        folded = fold(commands, self._catalog, _predecessors(outline, set(paths)))
+        folded = fold(commands, self._catalog, _predecessors(outline, set(paths)), self._handover.may_use)
         return list(zip(keys, map(Outcome, raw, folded[::2], folded[1::2]), strict=True)), frozenset(asked)
 
     def _trace(self, step: str, task: Task, context: str | None, settings: Settings, session: Run) -> TaskTrace:

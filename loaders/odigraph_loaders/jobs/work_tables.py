@@ -1,16 +1,18 @@
 """Which tables are private to a run, and which of their contents each command sees."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from odigraph.model import Operation
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.places import Place
-from odigraph_loaders.trace import Access, Table, Trace, dataset_id
+from odigraph_loaders.trace import Access, Call, Table, Trace, dataset_id
 
 _LOADS = (Operation.INSERT, Operation.MERGE)
+
+MayUse = Callable[[str, Table], bool]
+"""Whether a job that the run calls may work on the table."""
 
 
 class Traced(NamedTuple):
@@ -55,7 +57,7 @@ class WorkTables:
     """`predecessors` has the units that can run just before each."""
 
     def __init__(
-        self, run: Sequence[Traced], catalog: Catalog, predecessors: Mapping[str | None, Sequence[str]]
+        self, run: Sequence[Traced], catalog: Catalog, predecessors: Mapping[str | None, Sequence[str]], may_use: MayUse
     ) -> None:
         self.by_name: set[str] = set()
         """The dataset ids of C$, I$ and #temp tables."""
@@ -64,7 +66,7 @@ class WorkTables:
         self._run = run
         self._predecessors = predecessors
         candidates = self._classify(catalog)
-        self.private = self.by_name | _scratch_tables(run, candidates)
+        self.private = self.by_name | _scratch_tables(run, candidates, may_use)
         self._first: dict[tuple[int, str], Content] = {}
         self._emptied_at: dict[tuple[int, str], list[int | None]] = defaultdict(list)
         self._last: dict[tuple[str, str | None], dict[int, Content]] = defaultdict(dict)
@@ -151,17 +153,31 @@ def _accesses_to(trace: Trace, tables: set[str]) -> Iterator[tuple[str, Access]]
     return ((id_, access) for access in trace.accesses if (id_ := dataset_id(access.table)) in tables)
 
 
-def _scratch_tables(run: Sequence[Traced], candidates: set[str]) -> set[str]:
-    """Those that a normal run creates, reads and leaves dropped. The database drops a temporary table by itself."""
+def _scratch_tables(run: Sequence[Traced], candidates: set[str], may_use: MayUse) -> set[str]:
+    """Those that a normal run creates, reads and leaves dropped. The database drops a temporary table by itself.
+
+    One that a called job may use in the meantime is how the two exchange data, so it stays in the graph.
+    """
     traces = [command.trace for command in run if not command.on_failure]
-    states: dict[str, str] = {}
-    used = set()
-    for table, access in chain.from_iterable(_accesses_to(trace, candidates) for trace in traces):
-        if access.operation is Operation.CREATE:
-            states[table] = "created"
-        elif access.operation is Operation.SELECT and states.get(table) == "created":
-            used.add(table)
-        elif access.operation is Operation.DROP:
-            states[table] = "dropped"
+    standing: dict[str, Table] = {}
+    used, shared = set(), set()
+    for action in (action for trace in traces for action in _in_order(trace)):
+        if isinstance(action, Call):
+            shared |= {id_ for id_, table in standing.items() if may_use(action.job, table)}
+        elif (id_ := dataset_id(action.table)) not in candidates:
+            continue
+        elif action.operation is Operation.CREATE:
+            standing[id_] = action.table
+        elif action.operation is Operation.SELECT and id_ in standing:
+            used.add(id_)
+        elif action.operation is Operation.DROP:
+            standing.pop(id_, None)
     temporary = {dataset_id(item.table) for trace in traces for item in trace.definitions if item.type == "temporary"}
-    return {table for table in used if states[table] == "dropped" or table in temporary}
+    return {table for table in used - shared if table not in standing or table in temporary}
+
+
+def _in_order(trace: Trace) -> list[Access | Call]:
+    actions: list[Access | Call] = [*trace.accesses]
+    for call in sorted(trace.calls, key=lambda call: -call.after_accesses):
+        actions.insert(call.after_accesses, call)
+    return actions

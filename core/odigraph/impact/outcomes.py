@@ -1,0 +1,60 @@
+"""How a job's run ends after the change."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from odigraph.impact.findings import Trail
+from odigraph.model import Edge
+
+Cleared = Mapping[str, Edge]
+"""The datasets that are empty at some point of a run, each with the statement that cleared it. Never mutated."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    failure: Trail | None = None
+    swallowed: list[tuple[Trail, str]] = field(default_factory=list)
+    """Errors after which the job goes on, each with why."""
+    recreated: dict[str, Trail] = field(default_factory=dict)
+    on_error_path: Trail | None = None
+    """A failure in a step that runs only when another has failed."""
+    skipped: list[tuple[Edge, Trail]] = field(default_factory=list)
+    """Actions that a normal run completes and this one does not, each with the error that prevents it."""
+    rolled_back: list[tuple[Edge, Trail]] = field(default_factory=list)
+    """Writes earlier in a step that then fails. They last only if the step commits them."""
+    cleared: Cleared = field(default_factory=dict)
+    filled: set[str] = field(default_factory=set)
+    first_error: Trail | None = None
+    """Caught or not, its own or in a job that it runs."""
+    empty_at_error: dict[str, Trail] = field(default_factory=dict)
+    by_caller: dict[str, "Outcome"] = field(default_factory=dict)
+    """For the steps that call only some of the job's variants, how those end."""
+
+    @property
+    def harm(self) -> int:
+        """How much its callers have to reckon with. Zero if they run as before."""
+        own = 4 * bool(self.failure) + 2 * bool(self.first_error) + bool(self.on_error_path)
+        return own + sum(outcome.harm for outcome in self.by_caller.values())
+
+
+def nearest(trails: Iterable[Trail | None]) -> Trail | None:
+    return min(filter(None, trails), key=lambda trail: trail.distance, default=None)
+
+
+def worst_of(outcomes: Sequence[Outcome]) -> Outcome:
+    """Of several runs of one job, the ones that go wrong count, if there are any."""
+    counted = [outcome for outcome in outcomes if outcome.harm or outcome.recreated] or outcomes
+    worst = Outcome(
+        failure=nearest(outcome.failure for outcome in counted),
+        on_error_path=nearest(outcome.on_error_path for outcome in counted),
+        first_error=nearest(outcome.first_error for outcome in counted),
+        cleared={dataset: edge for outcome in counted for dataset, edge in outcome.cleared.items()},
+    )
+    for outcome in counted:
+        worst.swallowed += outcome.swallowed
+        worst.recreated |= outcome.recreated
+        worst.skipped += outcome.skipped
+        worst.rolled_back += outcome.rolled_back
+        worst.filled |= outcome.filled
+        worst.empty_at_error |= outcome.empty_at_error
+    return worst
