@@ -79,7 +79,7 @@ def generate(scale: float, edited: float = 0) -> Iterator[tuple[str, Row, bool]]
         design = _mapping(estate, loads[0], number) if rank < mappings else _procedure(estate, loads, number, random)
         if number % 4 == 0 and second_versions > 0:
             second_versions -= 1
-            estate.scenario(design, "001")
+            _age(estate.scenario(design, "001"), number)
         unplanned.append(estate.scenario(design, "002").name)
         if len(unplanned) == _SCENARIOS_PER_PLAN or number + 1 == jobs:
             _load_plan(estate, f"NIGHT_{number // _SCENARIOS_PER_PLAN}", unplanned)
@@ -87,6 +87,14 @@ def generate(scale: float, edited: float = 0) -> Iterator[tuple[str, Row, bool]]
         for top in estate.drain():
             changed = number in edits and top.kind in ("Mapping", "Trt", "Scen")
             yield _FOLDERS.get(top.kind, "common"), top, changed
+
+
+def _age(scenario: Row, number: int) -> None:
+    """An earlier version had another condition."""
+    for row in scenario.children:
+        for field in ("DefTxt", "ColTxt"):
+            if isinstance(code := row.fields.get(field), str):
+                row.fields[field] = code.replace(f" > {number}", f" >= {number}")
 
 
 def _load_plan(estate: Estate, name: str, scenarios: list[str]) -> None:

@@ -21,7 +21,7 @@ _MAX_ITEMS_PER_TASK = 20
 _MIN_TASKS_PER_WORKER = 20
 _TASKS_AHEAD_PER_WORKER = 8
 """Results wait in memory until they are taken, so workers may not run far ahead."""
-_RARE_COLLECTIONS = (200_000, 50, 100)
+_RARE_COLLECTIONS = (5_000, 100, 100)
 
 
 @contextmanager

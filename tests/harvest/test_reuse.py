@@ -1,5 +1,6 @@
 """A harvest that reuses fragments gives the graph of one that does not, whatever has changed in between."""
 
+import errno
 import shutil
 from concurrent.futures import ProcessPoolExecutor
 from datetime import date, datetime
@@ -10,6 +11,7 @@ from random import Random
 import pytest
 
 from odigraph.config import load_config
+from odigraph.errors import StoreError
 from odigraph_loaders import parallel
 from odigraph_loaders.harvest import fingerprints, objects, reuse
 from odigraph_loaders.harvest.fingerprints import Fingerprints
@@ -266,3 +268,25 @@ def test_tracing_leaves_the_loaders_as_they_were(tmp_path, monkeypatch, traced):
     traced.clear()
     assert contents(Harvested(tmp_path, *inputs, config=config)) == first
     assert not traced
+
+
+def test_sql_that_a_scenario_shares_with_its_procedure_counts_only_after_the_same_statements(harvested):
+    estate = Estate()
+    for name in ("DW.A", "DW.B", "DW.TARGET"):
+        estate.table(name, "ID")
+    for source in ("A", "B"):
+        statements = f"create synonym S for DW.{source}", "insert into DW.TARGET select ID from S"
+        estate.scenario(estate.procedure(f"From {source}", *statements, on="DW"))
+    estate.procedure("Later", "create synonym S for DW.A", "insert into DW.TARGET select -ID from S", on="DW")
+    graph = harvested(estate)
+    for job, source in {"From A": "A", "FROM_A": "A", "From B": "B", "FROM_B": "B", "Later": "A"}.items():
+        assert graph.direct(job) == {(f"DW.{source}.ID", "DW.TARGET.ID")}
+
+
+def test_a_full_disk_stops_the_harvest_rather_than_becoming_a_gap(folder, monkeypatch):
+    def full(path):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(reuse, "replacing", full)
+    with pytest.raises(StoreError, match=r"No space left on device\. The store is unchanged"):
+        harvest_choices(folder, "warm", USUAL | {"reusable": "O.B"})

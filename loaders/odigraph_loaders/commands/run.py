@@ -2,13 +2,13 @@
 
 from odigraph_loaders.commands.language.memory import State
 from odigraph_loaders.commands.pastes import Pastes
-from odigraph_loaders.sql import Tracer
+from odigraph_loaders.commands.sql_history import SqlHistory
 from odigraph_loaders.trace import Table
 
 
 class Run:
     def __init__(self) -> None:
-        self.sql = Tracer()
+        self.sql = SqlHistory()
         self.pastes = Pastes()
         self.states: list[State] = [{}]
         """Each way in which the variables of templates and scripts can stand."""

@@ -19,6 +19,7 @@ from odigraph_loaders.commands.run import Run
 from odigraph_loaders.commands.scripts.code import LANGUAGES, Code
 from odigraph_loaders.commands.shell.library import ScriptLibrary
 from odigraph_loaders.commands.shell.shell import Shell
+from odigraph_loaders.commands.sql_history import KnownSql, known_sql
 from odigraph_loaders.commands.task import Command, Rendered, Settings, TaskTrace, Variable
 from odigraph_loaders.commands.templates.object_names import ObjectNames
 from odigraph_loaders.commands.templates.odi_ref import OdiRef
@@ -50,6 +51,7 @@ class Definitions:
     scripts: ScriptLibrary
     refreshed: Memo[tuple[str | None, Command], frozenset[Origin]] = field(default_factory=Memo)
     """The origins of those refresh queries that name no variable or option, and so are the same in every job."""
+    known_sql: KnownSql = field(default_factory=known_sql)
 
 
 class _Outcome(NamedTuple):
@@ -167,7 +169,7 @@ class TaskTracer:
 
         names = ObjectNames(record, side.command.context, pasted, in_sql=side.runner is None)
         context = side.command.context or definitions.locations.catalog.topology.context
-        statements = Statements(record, traced)
+        statements = Statements(record, traced, definitions.known_sql)
         shell = Shell(record, statements, definitions.scripts)
         toolbox = Toolbox(record, statements, names, shell)
         odi_ref = OdiRef(names, pastes, settings.options, target, source, context)

@@ -12,6 +12,7 @@ from odigraph.model import JOB_KINDS
 from odigraph_loaders.database.triggers import Triggers, add_trigger_runs
 from odigraph_loaders.fragment import Fragment, Loader
 from odigraph_loaders.harvest.pieces import Piece, pack
+from odigraph_loaders.jobs.scenarios import origin_of
 from odigraph_loaders.parallel import map_in_order
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.trace import Gap
@@ -35,13 +36,21 @@ class ObjectLoader:
         self._triggers = triggers
 
     def heads(self) -> list[Head]:
-        return [head for table in self._loaders for head in self._repository.heads(table)]
+        """A procedure's scenarios follow it, so that one worker meets the SQL that they share."""
+        heads = [head for table in self._loaders for head in self._repository.heads(table)]
+        positions = {head.id: position for position, head in enumerate(heads)}
+
+        def place(head: Head) -> int:
+            design = origin_of(head, self._repository)[1] if head.table == "SNP_SCEN" else None
+            return positions[design.id if design and design.table == "SNP_TRT" else head.id]
+
+        return sorted(heads, key=place)
 
     def __call__(self, head: Head) -> Piece:
         bundle = self._repository.load(head)
         try:
             fragment = self._loaders[head.table].load(bundle)
-        except OdigraphError:
+        except (OdigraphError, OSError, MemoryError):
             raise
         except Exception as error:  # One object that odigraph misreads must not cost the other thousands.
             fragment = _unreadable(head, error)

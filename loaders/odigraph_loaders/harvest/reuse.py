@@ -36,7 +36,10 @@ class Shelf:
         return marshal.loads(data) if seal == _seal(key, data) else None
 
     def write(self, head: Head, key: bytes, value: Any) -> None:
-        data = marshal.dumps(value)
+        try:
+            data = marshal.dumps(value)
+        except ValueError:  # It holds more than built-in types. Then it is traced each time, which is still right.
+            return
         with replacing(self._path(head)) as file:
             file.write(_seal(key, data) + data)
 

@@ -9,11 +9,11 @@ from odigraph.gap_reasons import Reason
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.effects.file_driver import FILE_KEY, with_file_words
 from odigraph_loaders.commands.effects.files import SESSION_WORD, Files
-from odigraph_loaders.commands.effects.names import CommandNames
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.effects.traces import relocated
 from odigraph_loaders.commands.listing import Edit, Listing
 from odigraph_loaders.commands.pastes import MARKER, Nature, Paste
+from odigraph_loaders.commands.sql_history import KnownSql, Sql
 from odigraph_loaders.commands.variables.rows import Rows
 from odigraph_loaders.commands.variables.syntax import SQL
 from odigraph_loaders.names import Resolved
@@ -34,11 +34,12 @@ _MAKES_TABLE = re.compile(r"\b(?:create|drop)\s+(?:\w+\s+){0,3}?(?:table|view)\s
 
 
 class Statements:
-    def __init__(self, record: Record, traced: Traced | None) -> None:
+    def __init__(self, record: Record, traced: Traced | None, known: KnownSql) -> None:
         """Without `traced`, no SQL is traced: the reading only looks for the jobs that the command starts."""
         self._record = record
         self._pastes = record.run.pastes
         self._traced = traced
+        self._known = known
         self._times: Counter[str] = Counter()
         self.last: str | None = None
         """The last SQL as it was traced."""
@@ -54,14 +55,14 @@ class Statements:
             self.last = listing.text
             listing, files = with_file_words(listing, record, place.schema if place.rules.is_file else "")
         listing = self._with_own_names(self.with_code(listing), place)
-        names = CommandNames(record.locations.catalog, place, record.supplied, files)
+        names = tuple(record.supplied.items()), tuple(files.items())
         dialect = _FILE_DIALECT if on_files else dialect_of(place.technology)
         while True:
             self._times[listing.text] += 1
             key = (f"{listing.text}{files}", place, self._times[listing.text])
             if (trace := self._traced.get(key)) is None:
-                trace = record.run.sql.trace(listing.text, dialect, names, self._pastes.inputs(listing.text))
-                self._traced[key] = trace
+                sql = Sql(listing.text, dialect, place, *names, tuple(self._pastes.inputs(listing.text).items()))
+                trace = self._traced[key] = record.run.sql.trace(sql, record.locations.catalog, self._known)
             settled = self.settled(listing, trace.pasted_as_code)
             if settled.text == listing.text:
                 break
