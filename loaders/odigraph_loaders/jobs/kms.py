@@ -8,12 +8,11 @@ from lxml import etree
 from odigraph.ids import step_id
 from odigraph.model import Kind, Relation
 from odigraph_loaders.fragment import Fragment
-from odigraph_loaders.jobs.model_steps import KM_COLUMNS
 from odigraph_loaders.jobs.outline import plain_text
 from odigraph_loaders.jobs.procedures import option_values, procedure_outline
 from odigraph_loaders.jobs.versions import JobIndex
 from odigraph_loaders.repository.naming import GLOBAL
-from odigraph_loaders.repository.objects import Bundle, Head, Repository
+from odigraph_loaders.repository.objects import Bundle
 
 _TYPES = {"KI": "IKM", "KL": "LKM", "KC": "CKM", "KJ": "JKM", "KR": "RKM", "KS": "SKM"}
 _COMPONENT_TYPE = "XKM"
@@ -44,14 +43,6 @@ def add_km(fragment: Fragment, bundle: Bundle) -> None:
         options=option_values(bundle),
         digest=hashlib.sha256(code.encode()).hexdigest()[:16] if code and not encrypted else None,
     )
-
-
-def add_model_uses(fragment: Fragment, km: Head, repository: Repository) -> None:
-    """A model names the KMs that check, journalize and reverse-engineer it."""
-    for model in repository.heads("SNP_MODEL"):
-        named = (repository.follow(model, "SNP_TRT", model.row.get(column)) for column in KM_COLUMNS.values())
-        if any(head and head.id == km.id for head in named):
-            fragment.add_edge(Relation.USES, model.id, km.id)
 
 
 def add_scenario_kms(fragment: Fragment, scenario: Bundle, index: JobIndex) -> None:

@@ -14,7 +14,7 @@ from odigraph_loaders.jobs.bindings import Use, Values
 from odigraph_loaders.jobs.callers import Callers
 from odigraph_loaders.jobs.definitions import add_function, add_sequence
 from odigraph_loaders.jobs.handover import Handover
-from odigraph_loaders.jobs.kms import add_km, add_model_uses, add_scenario_kms
+from odigraph_loaders.jobs.kms import add_km, add_scenario_kms
 from odigraph_loaders.jobs.outline import plain_text
 from odigraph_loaders.jobs.outside import outside_uses
 from odigraph_loaders.jobs.reading import JobReader
@@ -65,7 +65,6 @@ class JobLoader:
         match kind_of(head.id):
             case Kind.KM:
                 add_km(fragment, bundle)
-                add_model_uses(fragment, head, self._repository)
             case Kind.FUNCTION:
                 add_function(fragment, bundle)
             case Kind.SEQUENCE:

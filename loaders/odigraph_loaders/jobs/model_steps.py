@@ -14,7 +14,7 @@ MODEL_ACTIONS = {
     for letter, action in (("C", "check"), ("J", "journalize"), ("R", "reverse"))
     for scope in "MSD"
 }
-KM_COLUMNS = {"check": "I_TRT_KCM", "journalize": "I_TRT_KJM", "reverse": "I_TRT_KDM"}
+_KM_COLUMNS = {"check": "I_TRT_KCM", "journalize": "I_TRT_KJM", "reverse": "I_TRT_KDM"}
 
 
 def model_step_effects(package: Head, row: Row, repository: Repository, catalog: Catalog) -> Trace:
@@ -27,7 +27,7 @@ def model_step_effects(package: Head, row: Row, repository: Repository, catalog:
         name = row.get(column) or f"of step {row.get('STEP_NAME')}"
         return Trace(gaps=[Gap(Reason.MISSING_OBJECT, missing_job(kind, name))])
     trace = Trace()
-    if model and (km := repository.follow(model, "SNP_TRT", model.row.get(KM_COLUMNS[action]))):
+    if model and (km := repository.follow(model, "SNP_TRT", model.row.get(_KM_COLUMNS[action]))):
         trace.uses.add(km.id)
     for datastore in datastores:
         table = catalog.table_of(datastore, row.get("CONTEXT_CODE"))
