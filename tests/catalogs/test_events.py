@@ -10,6 +10,7 @@ from referencing import Registry, Resource
 from odigraph import ids
 from odigraph.model import Kind, Node
 from odigraph.openlineage_names import dataset_name
+from odigraph_service.estate import Estate
 from odigraph_service.openlineage.presets import PRESETS
 from tests.graphs import Sketch, step
 from tests.harvesting import Harvested
@@ -220,3 +221,17 @@ def test_an_unknown_job_is_an_error(run, demo):
 )
 def test_dataset_names(database, schema, expected):
     assert dataset_name(Node("", Kind.DATASET, "", {"database": database, "schema": schema, "table": "T"})) == expected
+
+
+def test_names_keep_their_spelling_where_the_database_ignores_case(run, export, harvested):
+    estate = Estate()
+    schema = estate.schema("dbo", server=estate.server("CRM", technology="MICROSOFT_SQL_SERVER"))
+    mapping = estate.mapping("Copy")
+    mapping.target(schema.table("Copies", "OrderId int"), mapping.source(schema.table("Orders", "OrderId int"), "O"))
+    store = harvested(estate).location
+    assert [(flow[1], flow[3]) for flow in read_back(export(store=store))] == [("OrderId", "OrderId")]
+    run("export", "openlineage", "-o", "events.jsonl", "--store", store)
+    [flow] = json.loads(run("compare", "unity", "--lineage", "events.jsonl", "--store", store, "--format", "json").out)[
+        "flows"
+    ]
+    assert (flow["target"], flow["status"]) == ("dbo.Copies.OrderId", "matched")

@@ -52,6 +52,7 @@ REFUSED = {
     json.dumps(RECORDS[0]) + "\n{": "Line 2 is not valid JSON",
     json.dumps(STATEMENT | {"result": {"next_chunk_index": 1}}): "only a part",
     '{"eventTime": "2025-01-01T00:00:00Z", "job": {}, "outputs": [{}]}': "Event 1 is not an OpenLineage event",
+    "// lineage\n" + json.dumps(RECORDS, indent=1): "JSON must start on the first line",
     "PK\x03\x04": "workbook",
 }
 

@@ -61,6 +61,7 @@ def test_ignored_targets_are_counted_and_not_compared(tmp_path):
         (["DW=c.nothing"], "DW=c.nothing matches nothing in the lineage.*schemas are: c.bronze, c.gold"),
         (["DW=c.gold", "STG=c.elsewhere"], "(?s)STG=c.elsewhere matches nothing in the lineage.*--map STG=c.bronze"),
         (["DW=c.gold", "DW.T.NOPE=x"], "matches no column"),
+        (["DW=c.gold", "DW.T.X=a", "DW.T.X=b"], "not the only name"),
         (["STG=c.bronze"], "No table that ODI loads is mapped"),
     ],
 )
@@ -87,3 +88,8 @@ def test_suggestions_are_not_applied(tmp_path):
     )
     assert [one.rule for one in result.suggestions] == ["S=c.b", "S.CUSTOMER=c.b.customers"]
     assert result.summary.matched == 0
+
+
+def test_a_misspelt_schema_is_refused_while_others_are_migrated(tmp_path):
+    with pytest.raises(InputError, match=r"M=c\.glod matches nothing in the lineage"):
+        compared(tmp_path, "S.A.X>D.T.X D.T.X>M.R.X", "s.a.x>d.t.x d.t.x>gold.other.y", ["S=c.s", "D=c.d", "M=c.glod"])

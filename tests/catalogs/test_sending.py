@@ -96,3 +96,9 @@ def test_it_never_falls_back_to_the_console(send, serve, monkeypatch):
 
 def test_job_events_are_refused_for_a_consumer_that_drops_them(send):
     assert "only run events" in send("-o", "events.jsonl", "--static", "--preset", "datahub", status=2).err
+
+
+def test_the_asynchronous_transport_is_asked_what_failed(run, serve, tmp_path):
+    transport = {"type": "async_http", "url": serve(replying(201, 400)).url}
+    (tmp_path / "openlineage.yml").write_text(json.dumps({"transport": transport}))
+    assert "1 of 2" in run("export", "openlineage", "--store", odi("S.A.X>D.T.X").save(tmp_path), status=2).out

@@ -158,3 +158,16 @@ def test_what_lineage_cannot_confirm_is_listed_for_migrated_tables(tmp_path):
 def test_lineage_without_flows_is_an_error(tmp_path):
     with pytest.raises(InputError, match="no flow into a table: 1 row"):
         compared(tmp_path, "S.A.X>D.T.X", "d.t.x>d.t.x")
+
+
+def test_a_table_whose_load_could_not_be_traced_is_still_reported(tmp_path):
+    sketch = odi("S.A.X>D.T.X")
+    sketch.gap(sketch.job("procedure:P", "insert D.U"), "unparsable")
+    result = compared(tmp_path, sketch, "s.a.x>d.t.x s.a.x>d.u.x")
+    assert statuses(result) == {"S.A.X>D.T.X": "matched", "S.A.X>D.U.x": "only_in_unity"}
+    assert (result.summary.uncertain_tables, result.differences[0].job) == (1, "P")
+
+
+def test_comparing_only_tables_is_pointed_out(tmp_path):
+    result = compared(tmp_path, "S.A.X>D.T.X", "s.a.x>d.t")
+    assert (result.summary.level, len(result.warnings)) == ("table", 1)

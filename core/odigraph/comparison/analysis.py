@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from difflib import get_close_matches
+from difflib import SequenceMatcher
+from itertools import zip_longest
 
 from odigraph.comparison.answer import (
     Comparison,
@@ -29,6 +30,8 @@ from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Snapshot
 
 _MOST_HINTS = 8
+_SLIP = 0.75
+"""As alike as gold and glod."""
 
 
 def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None = None) -> Comparison:
@@ -47,6 +50,9 @@ def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None =
             "No table that ODI loads is mapped to a table that the lineage shows being written."
             + _advice(expected, hints)
         )
+
+    if not judge.by_column:
+        warnings.append("The lineage names no columns, so only tables were compared.")
 
     judged = sorted(judge.flows(), key=lambda one: (one[0].target, one[0].target_database or "", one[0].source))
     migrated = [
@@ -89,15 +95,23 @@ def _idle_rules(
         for claim in claims:
             sought[claim.rule][dataset] = claim.table
     elsewhere = {guess.dataset.id for guess in guessed if guess.schema}
-    schemas = {_holder(table) for table in expected.unity_tables}
+    unclaimed = set(map(_holder, expected.unity_tables)) - set(map(_holder, expected.shared))
     for rule, tables in sought.items():
         if expected.unity_tables.isdisjoint(tables.values()):
             example = min(tables.values())
             problem = f"{rule} matches nothing in the lineage, which has no table such as {example}."
-            is_misspelt = get_close_matches(_holder(example), schemas - {_holder(example)}, cutoff=0.88)
+            is_misspelt = any(_is_near(_holder(example), schema) for schema in unclaimed)
             if not anything_migrated or is_misspelt or elsewhere.intersection(tables):
                 raise InputError(problem + _advice(expected, hints))
             yield problem
+
+
+def _is_near(schema: str, other: str) -> bool:
+    """Whether they differ only by a slip in one part."""
+    differing = [
+        parts for parts in zip_longest(schema.split("."), other.split("."), fillvalue="") if len(set(parts)) > 1
+    ]
+    return len(differing) == 1 and SequenceMatcher(None, *differing[0]).ratio() >= _SLIP
 
 
 def _holder(table: str) -> str:
@@ -125,6 +139,9 @@ def _table_progress(judged: Iterable[Judged], expected: Expectations) -> list[Ta
     for flow, evidence in judged:
         statuses[evidence[0].load.target.id][flow.status] += 1
     gaps = Counter(target for target, _ in {(load.target.id, gap.id) for load in expected.loads for gap in load.gaps})
+    for dataset in gaps:  # Even one with no known flow at all.
+        if not expected.naming.is_ignored(dataset, ""):
+            statuses.setdefault(dataset, Counter())
     tables = [
         TableProgress(
             *_counts(counts),

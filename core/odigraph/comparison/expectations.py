@@ -17,7 +17,7 @@ from odigraph.stores.protocol import Snapshot
 
 class Evidence(NamedTuple):
     load: Load
-    flow: Flow
+    flow: Flow | None
 
 
 class End(NamedTuple):
@@ -40,10 +40,8 @@ class Expectations:
         self._columns: dict[str, list[str]] = {}
         self.unity_tables = lineage.tables()
         self.loads = loads
-        self.ends = {
-            end: self._end(end)
-            for end in dict.fromkeys(end for load in loads for flow in load.flows for end in flow[:2])
-        }
+        ends = dict.fromkeys(end for load in loads for flow in load.flows for end in flow[:2])
+        self.ends = self._named([*ends, *(load.target.id for load in loads)])
         self.in_use = {end.dataset.id for end in self.ends.values()}
         self.naming = Naming(rules, self.datasets.values(), self.in_use)
         self.counterparts = {
@@ -92,8 +90,10 @@ class Expectations:
         """Those that take part in no flow too, for `columns_of`."""
         wanted = [dataset for dataset in datasets if dataset not in self._columns]
         self._columns.update({dataset: [] for dataset in wanted})
-        for column in columns_of(self._snapshot, wanted):
-            self._columns[ids.dataset_of(column)].append(ids.parts(column)[-1])
+        columns = columns_of(self._snapshot, wanted)
+        others = self._named(column for column in columns if column not in self.ends)
+        for end in (self.ends.get(column) or others[column] for column in columns):
+            self._columns[end.dataset.id].append(end.column)
 
     def columns_of(self, dataset: str) -> list[str]:
         if dataset not in self._columns:
@@ -105,9 +105,20 @@ class Expectations:
         names = (name for name in self.columns_of(dataset) if self.naming.column(dataset, name) == unity_column)
         return next(names, unity_column)
 
-    def _end(self, end: str) -> End:
-        dataset = ids.dataset_of(end)
-        return End(self.datasets[dataset], WHOLE_TABLE if end == dataset else ids.parts(end)[-1])
+    def _named(self, nodes: Iterable[str]) -> dict[str, End]:
+        ends = {}
+        for node in nodes:
+            dataset = ids.dataset_of(node)
+            ends[node] = End(self.datasets[dataset], WHOLE_TABLE if node == dataset else ids.parts(node)[-1])
+        # Where a database ignores case, an id loses the name's spelling. Oracle, which is most of an estate, does not.
+        respelt = [
+            node
+            for node, end in ends.items()
+            if end.column and not end.dataset.attributes.get("database", "").startswith("oracle:")
+        ]
+        for node, column in self._snapshot.nodes(respelt).items():
+            ends[node] = End(ends[node].dataset, column.attributes.get("column", ends[node].column))
+        return ends
 
     def _dataset_end(self, end: str) -> str:
         dataset = self.ends[end].dataset
@@ -130,10 +141,16 @@ def dotted(column: Column) -> str:
 
 
 def _aliases(groups: Iterable[list[str]]) -> dict[str, str]:
-    aliases: dict[str, str] = {}
-    for group in (group for group in groups if len(group) > 1):
-        first = aliases.get(group[0], group[0])
-        joined = {aliases.get(table, table) for table in group} - {first}
-        aliases.update({table: first for table, alias in aliases.items() if alias in joined})
-        aliases.update(dict.fromkeys(joined, first))
-    return aliases
+    """Groups that overlap are one group, named by its first table."""
+    leaders: dict[str, str] = {}
+
+    def leader(table: str) -> str:
+        while table in leaders:
+            table = leaders[table]
+        return table
+
+    for first, *others in groups:
+        for table in others:
+            if leader(table) != leader(first):
+                leaders[leader(table)] = leader(first)
+    return {table: leader(table) for table in leaders}

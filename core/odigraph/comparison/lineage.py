@@ -52,5 +52,5 @@ def source_tables(links: Iterable[Link]) -> set[str]:
 
 def folded(name: str) -> str:
     """Unity compares names without case, and quotes odd ones in backticks."""
-    name = name.strip().replace("`", "").lower()
+    name = name.replace("\0", "").strip().replace("`", "").lower()
     return name.removeprefix("dbfs:").rstrip("/") if "/" in name else name

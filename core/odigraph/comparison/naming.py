@@ -24,7 +24,9 @@ class Naming:
     def __init__(self, rules: NameRules, datasets: Iterable[Node], in_use: Collection[str]) -> None:
         """Refuses a rule that names nothing, or that names a schema which datasets `in_use` have on two databases."""
         self._ignored = rules.ignored
-        self._column_rules = sorted((rule for rule in rules.rules if Scope.COLUMN in rule.scopes), key=_vagueness)
+        self._column_rules = [rule for rule in rules.rules if Scope.COLUMN in rule.scopes]
+        self._exact_columns = {rule.odi.text.lower(): rule for rule in self._column_rules if rule.odi.is_exact}
+        self._column_patterns = sorted((rule for rule in self._column_rules if not rule.odi.is_exact), key=_vagueness)
         self._used_column_rules: set[Rule] = set()
         self._datasets = {dataset.id: dataset for dataset in datasets}
         table_rules = [rule for rule in rules.rules if Scope.COLUMN not in rule.scopes]
@@ -33,15 +35,22 @@ class Naming:
         self._refuse_ambiguity(in_use)
 
     def column(self, dataset: str, column: str) -> str:
-        for rule in self._column_rules:
-            if match := rule.odi.match(_column_spellings(self._datasets[dataset], column)):
+        if not self._column_rules:
+            return folded(column)
+        spellings = _column_spellings(self._datasets[dataset], column)
+        exact = filter(None, (self._exact_columns.get(spelling.lower()) for spelling in spellings[::-1]))
+        names = []
+        for rule in (*exact, *self._column_patterns):
+            if match := rule.odi.match(spellings):
                 self._used_column_rules.add(rule)
-                return folded(rule.filled(match))
-        return folded(column)
+                names.append(rule.filled(match))
+        return folded(names[0] if names else column)
 
     def refuse_unused_column_rules(self) -> None:
         """To be called once `column` has seen every column."""
         for rule in self._column_rules:
+            if self._exact_columns.get(rule.odi.text.lower(), rule) != rule:
+                raise InputError(f"{rule} is not the only name given to that column.")
             if rule not in self._used_column_rules:
                 raise InputError(f"{rule} matches no column that an ODI job loads or reads. Name SCHEMA.TABLE.COLUMN.")
 

@@ -8,7 +8,8 @@ from odigraph.comparison.answer import ComparedFlow, Status
 from odigraph.comparison.expectations import End, Evidence, Expectations, dotted
 from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, UnityLineage
 from odigraph.comparison.routes import Routes, Side, Surplus, Via, between_tables, find_routes
-from odigraph.model import Kind
+from odigraph.model import Flow, Kind
+from odigraph.queries.loads import Load
 from odigraph.queries.reader import Nodes
 
 Judged = tuple[ComparedFlow, Sequence[Evidence]]
@@ -21,7 +22,7 @@ class Judge:
         self.by_column = lineage.has_columns()
         self._flows = expected.direct_flows(by_column=self.by_column)
         self._links = _unaliased(lineage.links, expected.aliases)
-        targets = {expected.places[target][0] for _, target in self._flows}
+        targets = {expected.table(load.target.id) for load in expected.loads}
         self.migrated = targets.intersection(self._links)
         self._doubted = {load.target.id for load in expected.loads if load.gaps}
         self.ignored = 0
@@ -94,7 +95,8 @@ class Judge:
 
     def _cited(self, evidence: Sequence[Evidence]) -> tuple[str | None, str | None, str | None]:
         load, flow = evidence[0]
-        return load.job.name if load.job else None, self._nodes.name(flow.step), flow.expression
+        job = load.job.name if load.job else None
+        return (job, self._nodes.name(flow.step), flow.expression) if flow else (job, None, None)
 
     def _why_absent(self, source: str, target: str, evidence: Sequence[Evidence]) -> str | None:
         origin, into = self._expected.places[source], self._expected.places[target]
@@ -104,7 +106,7 @@ class Judge:
             return f"Unity has no flow into a column {into[1]}."
         if origin[0] not in self._expected.shared:
             return f"{self._expected.ends[source].dataset.name} is not mapped to a table in the lineage."
-        if all(load.job and load.job.kind is not Kind.SCENARIO and flow.job != load.job.id for load, flow in evidence):
+        if all(_is_drift(*one) for one in evidence):
             return "Only the scenario has this flow: its design differs."
         return None
 
@@ -129,7 +131,7 @@ class Judge:
 
     @cached_property
     def _loaded(self) -> dict[str, Evidence]:
-        return {place[0]: evidence[0] for place, evidence in self._evidence_by_target.items()}
+        return {self._expected.table(load.target.id): Evidence(load, None) for load in self._expected.loads}
 
     @cached_property
     def _without_columns(self) -> set[tuple[str, str]]:
@@ -157,9 +159,9 @@ class Judge:
         if end is None or not self._is_unitys_own(surplus) or self._is_ignored(end):
             return
         evidence = self._evidence_by_target.get(target)
-        job, step, expression = self._cited(evidence or [self._loaded[target[0]]])
-        note = None if evidence else "ODI has no flow into this column."
-        if self.by_column and (*source, WHOLE_TABLE) in self._all_links[target[0]]:
+        note = None if evidence else "ODI has no flow into it."
+        evidence = evidence or [self._loaded[target[0]]]
+        if self.by_column and (*source, WHOLE_TABLE) in self._all_links.get(target[0], ()):
             note = "In ODI this source only filters, joins, groups or sorts the rows."
         flow = ComparedFlow(
             origin.name if origin else dotted(source),
@@ -171,13 +173,15 @@ class Judge:
             dotted(source),
             dotted(target),
             tuple(map(dotted, via)),
-            job,
-            step if evidence else None,
-            expression if evidence else None,
+            *self._cited(evidence),
             note,
             end.dataset.id in self._doubted,
         )
-        yield flow, evidence or [self._loaded[target[0]]]
+        yield flow, evidence
+
+
+def _is_drift(load: Load, flow: Flow | None) -> bool:
+    return bool(flow and load.job and load.job.kind is not Kind.SCENARIO and flow.job != load.job.id)
 
 
 def _unaliased(links: Mapping[str, dict[Link, bool]], aliases: Mapping[str, str]) -> Mapping[str, dict[Link, bool]]:

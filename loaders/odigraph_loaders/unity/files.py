@@ -25,6 +25,7 @@ MAX_TITLE_LINES = 50
 
 _SEPARATORS = ",;\t|"
 _PACKED = {b"PK\x03\x04": "a workbook or zip file", b"PAR1": "a Parquet file", b"\x1f\x8b": "a gzip file"}
+_STARTS_JSON = re.compile(r"\{|\[\s*([\[\]{]|$)")
 _BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
 
 
@@ -64,7 +65,7 @@ def _read(file: TextIO, size: int, lineage: UnityLineage, events: EventReader, s
     file.seek(0)
     if not start:
         raise InputError("The file is empty.")
-    if not re.match(r"\{|\[\s*[\[\]{]", start):
+    if not _STARTS_JSON.match(start):
         add_rows(lineage, *_table(file), since)
         return
     for are_events, records in groupby(_records(_json_values(file, size)), is_event):
@@ -83,6 +84,8 @@ def _table(file: TextIO) -> tuple[list[str], Iterator[list[str]]]:
         for separator in _SEPARATORS
     )
     number, separator, header = min(splits, key=lambda split: (len(missing_fields(split[2])), len(split[2]) < 2))
+    if missing_fields(header) and any(_STARTS_JSON.match(line.lstrip()) for line in head):
+        raise InputError("JSON must start on the first line. Remove the text around it.")
     # Spark escapes a quote with a backslash, where everything else doubles it.
     escape = "\\" if re.search(r'\\"[\w:]', "".join(head)) else None
     lines = chain(head[number + 1 :], file)

@@ -10,7 +10,7 @@ import odigraph
 from odigraph.errors import InputError, OdigraphError
 from odigraph.queries.entities import counted
 from odigraph_service.cli.options import DEFAULT_STORE, JobsOption, ProjectsOption, ReportFormat, StoreOption
-from odigraph_service.cli.output import print_json, print_lines, print_raw
+from odigraph_service.cli.output import print_json, print_lines, print_message, print_raw
 from odigraph_service.openlineage.events import DEFAULT_NAMESPACE, EventOptions, events
 from odigraph_service.openlineage.lines import event_lines, write_events
 from odigraph_service.openlineage.presets import PRESETS, Case, Indirect
@@ -73,8 +73,13 @@ def command(
         summary |= {name: getattr(delivery, name) for name in ("events", "arrived", "lost", "filtered", "problems")}
         filtered = f" The client's filters left out {delivery.filtered:,}." if delivery.filtered else ""
         lines.append(f"{delivery.arrived:,} of {counted(delivery.events, 'event')} arrived.{filtered}")
-    if not to_stdout:
-        print_json(summary) if output == "json" else print_lines(lines)
+    if to_stdout:
+        for line in lines:
+            print_message(line)
+    elif output == "json":
+        print_json(summary)
+    else:
+        print_lines(lines)
     if delivery and delivery.lost:
         raise OdigraphError(_loss(delivery))
 

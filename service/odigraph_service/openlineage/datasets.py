@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from openlineage.client.event_v2 import InputDataset, OutputDataset
 from openlineage.client.facet_v2 import (
@@ -26,6 +27,10 @@ class Datasets:
     def __init__(self, columns: Mapping[str, list[Node]], preset: Preset, *, include_sql: bool) -> None:
         self._columns, self._preset, self._include_sql = columns, preset, include_sql
         self._facets: dict[str, dict[str, DatasetFacet]] = {}
+        self._field_names = {
+            column.id: preset.case.of(column.attributes.get("column") or ids.parts(column.id)[-1])
+            for column in chain.from_iterable(columns.values())
+        }
 
     def inputs(self, task: Task) -> list[InputDataset]:
         return [InputDataset(*self._name(source), facets=self._described(source)) for source in task.sources]
@@ -45,9 +50,6 @@ class Datasets:
         is_path = dataset.attributes.get("database") == "file"
         return DatasetName(namespace, name if is_path else self._preset.case.of(name))
 
-    def _field(self, column: str) -> str:
-        return self._preset.case.of(ids.parts(column)[-1])
-
     def _described(self, dataset: Node) -> dict[str, DatasetFacet]:
         if dataset.id not in self._facets:
             self._facets[dataset.id] = self._describe(dataset)
@@ -57,7 +59,10 @@ class Datasets:
         facets: dict[str, DatasetFacet] = {}
         fields = [
             schema_dataset.SchemaDatasetFacetFields(
-                self._field(column.id), column.attributes.get("type"), column.attributes.get("description"), position
+                self._field_names[column.id],
+                column.attributes.get("type"),
+                column.attributes.get("description"),
+                position,
             )
             for position, column in enumerate(self._columns.get(dataset.id, ()), 1)
         ]
@@ -85,7 +90,7 @@ class Datasets:
         by_field: dict[str, list[Flow]] = defaultdict(list)
         for column in self._columns.get(target.id, ()):
             if column.id in by_target:
-                by_field[self._field(column.id)] += by_target[column.id]
+                by_field[self._field_names[column.id]] += by_target[column.id]
         fields = {name: self._fields(into, spread, names) for name, into in by_field.items()}
         if not fields and not shaping:
             return None
@@ -109,7 +114,7 @@ class Datasets:
         return [
             column_lineage_dataset.InputField(
                 *names[ids.dataset_of(source)],
-                self._field(source),
+                self._field_names[source],
                 [
                     column_lineage_dataset.Transformation(subtype.type.value, subtype.value, expression)
                     for subtype, expression in dict.fromkeys((flow.subtype, self._expression(flow)) for flow in same)

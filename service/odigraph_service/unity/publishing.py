@@ -38,7 +38,8 @@ def publish(client: WorkspaceClient, plan: Plan, *, prune: bool = False) -> Outc
 
     outcome = Outcome()
     for name in stale:
-        client.external_metadata.delete_external_metadata(name) if prune else None
+        if prune:
+            client.external_metadata.delete_external_metadata(name)
         outcome.objects["deleted" if prune else "stale"] += 1
     present = _relationships(client.external_lineage, sorted(planned & ours.keys()))
     for one in plan.objects:
