@@ -6,7 +6,6 @@ Each figure comes from a process of its own. It exits with 1 if a target is miss
 """
 
 import argparse
-import csv
 import json
 import os
 import random
@@ -26,6 +25,30 @@ MOST_MEGABYTES = 1024
 COLUMNS = 25
 DATABASE = "oracle://warehouse.example:1521/dw"
 READ_CSV = "import csv, sys\nfor row in csv.reader(open(sys.argv[1], encoding='utf-8', newline='')): pass"
+
+# Each is filled from the source's schema, table and column, the same for the target, and the row's number.
+NEEDED_FIELDS = {
+    "source_table_full_name": "main.{0}.{1}",
+    "source_column_name": "{2}",
+    "target_table_full_name": "main.{3}.{4}",
+    "target_column_name": "{5}",
+}
+OTHER_FIELDS = {
+    **dict.fromkeys(("source_table_catalog", "target_table_catalog"), "main"),
+    "source_table_schema": "{0}",
+    "source_table_name": "{1}",
+    "target_table_schema": "{3}",
+    "target_table_name": "{4}",
+    **dict.fromkeys(("source_path", "target_path"), "null"),
+    **dict.fromkeys(("source_type", "target_type"), "TABLE"),
+    **dict.fromkeys(("account_id", "metastore_id", "record_id", "event_id"), "{6}-0000-4000-8000-000000000000"),
+    **dict.fromkeys(("workspace_id", "entity_id", "entity_run_id"), "10000000{6}"),
+    "entity_type": "JOB",
+    "created_by": "etl@example.com",
+    "event_time": "2025-01-31T01:30:00.000+00:00",
+    "event_date": "2025-01-31",
+    "direct_access": "true",
+}
 
 End = tuple[str, str, str]
 
@@ -68,31 +91,12 @@ def write_lineage(path: Path, options: argparse.Namespace) -> None:
     flows = list(migration(options.tables))
     flows += islice(other_teams() if options.distinct else cycle(flows[:]), options.rows - len(flows))
     random.Random(1).shuffle(flows)
+    fields = NEEDED_FIELDS if options.narrow else NEEDED_FIELDS | OTHER_FIELDS
+    line = ",".join(fields.values()) + "\r\n"
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        for number, flow in enumerate(flows):
-            row = {} if options.narrow else run_fields(number)
-            for side, (schema, table, column) in zip(("source", "target"), flow, strict=True):
-                row |= {f"{side}_table_full_name": f"main.{schema}.{table}", f"{side}_column_name": column}
-                if not options.narrow:
-                    parts = {"table_catalog": "main", "table_schema": schema, "table_name": table}
-                    row |= {
-                        f"{side}_{key}": value for key, value in (parts | {"path": "null", "type": "TABLE"}).items()
-                    }
-            writer.writerows([row.values()] if number else [row, row.values()])
-
-
-def run_fields(number: int) -> dict[str, str]:
-    uuid, day = f"{number:08x}-0000-4000-8000-000000000000", f"2025-01-{number % 28 + 1:02}"
-    return {
-        **dict.fromkeys(("account_id", "metastore_id", "record_id", "event_id"), uuid),
-        **dict.fromkeys(("workspace_id", "entity_id", "entity_run_id"), str(10**15 + number)),
-        "entity_type": "JOB",
-        "created_by": "etl@example.com",
-        "event_time": f"{day}T01:30:00.000+00:00",
-        "event_date": day,
-        "direct_access": "true",
-    }
+        file.write(",".join(fields) + "\r\n")
+        for number, (source, target) in enumerate(flows):
+            file.write(line.format(*source, *target, 10**7 + number))
 
 
 def measured(output: Path, *arguments: object) -> tuple[float, float]:
@@ -109,7 +113,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--tables", type=int, default=2000, help=f"ODI's targets, of {COLUMNS} columns each")
-    parser.add_argument("--narrow", action="store_true", help="only the four needed columns, not all 26")
+    parser.add_argument(
+        "--narrow", action="store_true", help="only the four needed columns, not all that the system table has"
+    )
     parser.add_argument("--distinct", action="store_true", help="no row repeats a flow")
     parser.add_argument("--write", type=Path, metavar="FOLDER", help="only write the inputs")
     options = parser.parse_args()

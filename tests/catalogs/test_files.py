@@ -121,3 +121,9 @@ def test_spark_events_name_tables_by_symlink_and_failed_runs_do_not_count(tmp_pa
     assert {table: set(links) for table, links in lineage.links.items()} == {
         "c.d.t": {("c.s.a", "a", "x"), ("c.s.a", "", "")}
     }
+
+
+def test_every_row_is_counted_and_read_past_the_remembered_ones(tmp_path, monkeypatch):
+    monkeypatch.setattr("odigraph.comparison.rows._MOST_REMEMBERED", 1)
+    lineage = read(tmp_path, CSV + CSV)
+    assert (lineage.links, lineage.rows) == (LINKS, 4)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
+from itertools import count, filterfalse
 from operator import itemgetter
 from typing import Any
 
@@ -20,7 +21,9 @@ _FALSE = frozenset({"false", "f", "0", "no", "n", "falsch", "faux", "falso"})
 _DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _NAME_PARTS = ("table_catalog", "table_schema", "table_name")
 _END_FIELDS = ("table_full_name", *_NAME_PARTS, "path", "column_name")
-_FIELDS = (*(f"{side}_{field}" for side in _SIDES for field in _END_FIELDS), "direct_access", "event_date")
+_FLOW_FIELDS = (*(f"{side}_{field}" for side in _SIDES for field in _END_FIELDS), "direct_access")
+_FIELDS = (*_FLOW_FIELDS, "event_date")
+_MOST_REMEMBERED = 150_000
 
 
 class _Names(dict[Any, str]):
@@ -54,6 +57,28 @@ def add_rows(lineage: UnityLineage, header: Sequence[object], rows: Iterable[Row
     """Each row has a cell for each heading. Rows from before `since` are left out."""
     _require_fields(header)
     places = {field_name(heading): place for place, heading in enumerate(header)}
+    if since:
+        rows = _recent(rows, places, since)
+    used = [field for field in _FLOW_FIELDS if field in places]
+    tally = count()
+    picked = map(itemgetter(*(places[field] for field in used)), map(itemgetter(0), zip(rows, tally, strict=False)))
+    _add_flows(lineage, {field: place for place, field in enumerate(used)}, _without_repeats(picked))
+    lineage.rows += next(tally)
+
+
+def _without_repeats(rows: Iterable[Row]) -> Iterator[Row]:
+    """A log repeats each flow on every run, and most repeats end here, before any Python code sees them."""
+    seen: set[Row] = set()
+    remaining = iter(rows)
+    for row in filterfalse(seen.__contains__, remaining):
+        seen.add(row)
+        yield row
+        if len(seen) == _MOST_REMEMBERED:
+            break
+    yield from remaining
+
+
+def _add_flows(lineage: UnityLineage, places: Mapping[str, int], rows: Iterable[Row]) -> None:
     names = _Names()
     source_name, target_name = (places.get(f"{side}_table_full_name") for side in _SIDES)
     other_source, other_target = (_fallback_reader(places, side, names) for side in _SIDES)
@@ -61,8 +86,7 @@ def add_rows(lineage: UnityLineage, header: Sequence[object], rows: Iterable[Row
     access = places.get("direct_access")
     is_direct = cache(lambda cell: str(cell).strip().lower() not in _FALSE)
     source_column = column = WHOLE_TABLE
-    for row in _recent(rows, places, since) if since else rows:
-        lineage.rows += 1
+    for row in rows:
         target = (target_name is not None and names[row[target_name]]) or other_target(row)
         source = (source_name is not None and names[row[source_name]]) or other_source(row)
         if source_place is not None and target_place is not None:
