@@ -232,3 +232,25 @@ def test_type_changes(compared, note, sales, hurt):
 )
 def test_which_type_holds_another(wide, narrow, expected):
     assert holds(wide, narrow) is expected
+
+
+def test_a_mapping_whose_model_is_gone(compared):
+    new = shop(load=None)
+    new.ledger.objects.remove(new.models["SRC"])
+    new.procedure("Make", "create table SRC.ORDERS (ID number)", on="SRC")
+    assert breaks(compared(shop(load=None), new))["removed", "SRC.ORDERS"]["Stage"] == "fails"
+
+
+def test_a_removed_function_breaks_its_users(compared):
+    old, new = (shop(total="TWICE(S.TOTAL)") for _ in range(2))
+    old.function("TWICE($(n))", "2 * $(n)")
+    answer = compared(old, new)
+    assert listed(answer.definitions) == {("removed", "TWICE")}
+    assert breaks(answer) == {("removed", "TWICE"): {"Sum": "fails"}}
+
+
+def test_a_retyped_variable(compared):
+    old, new = (shop(load=f"{LOAD} where o.ID > #DW.SINCE") for _ in range(2))
+    old.variable("SINCE", 1)
+    new.variable("SINCE", "one")
+    assert breaks(compared(old, new)) == {("retyped", "SINCE"): {"Load": "fails"}}

@@ -78,3 +78,13 @@ def test_a_long_comment_is_folded_and_cut_and_says_so(tmp_path):
     assert comment.count("<details>") == comment.count("</details>") == 3
     left_out = sum(int(number.replace(",", "")) for number in re.findall(r"_([\d,]+) more left out", comment))
     assert left_out + comment.count("- Added") == markdown(answer, None).count("- Added") == 9000
+
+
+def test_either_store_gives_the_same_answer(run, stores, location, capsys):
+    with pytest.raises(SystemExit):
+        main(["copy", stores["broken"], location])
+    capsys.readouterr()
+    for pair in ((stores["base"], location), (location, stores["base"])):
+        expected = [stores["broken"] if each == location else each for each in pair]
+        assert run(*pair, "--format", "json") == run(*expected, "--format", "json")
+    assert run(location, location, "--fail-on", "any")[0] == 0

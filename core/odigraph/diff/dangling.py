@@ -7,6 +7,7 @@ gap instead. The old graph says what the gap stands for, and the impact engine n
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from operator import attrgetter
 
 from odigraph import ids
 from odigraph.diff.facts import sql_meaning
@@ -34,14 +35,14 @@ class Restored:
         self.info = self._new.info
         self.named, self.search, self.flows_of = self._new.named, self._new.search, self._new.flows_of
         self.scan_nodes, self.scan_edges = self._new.scan_nodes, self._new.scan_edges
-        self.scan_flows = self._new.scan_flows
+        self.scan_flows, self.first_flows = self._new.scan_flows, self._new.first_flows
         self._held = {node.id: node for node in lost.values()}
         heirs = defaultdict(list)
         for before, after in pairing.pairs:
             heirs[before.id].append(after.id)
         present = self._new.nodes(self._held)
         absent = {id_: node for id_, node in lost.items() if node.id not in present}
-        added = list(_references(old, new, heirs, absent, gaps))
+        added = [*_references(old, new, heirs, absent, gaps), *_function_calls(old, new, heirs, absent)]
         self._added = {
             Direction.OUT: grouped(added, lambda edge: edge.source),
             Direction.IN: grouped(added, lambda edge: edge.target),
@@ -60,6 +61,10 @@ class Restored:
         added = [edge for id_ in sorted(ids) for edge in self._added[direction].get(id_, ())]
         stored = map(self._with_columns, self._new.edges(ids, direction, relations))
         return [*stored, *(edge for edge in added if edge.relation in relations)]
+
+    def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
+        by_far_end = grouped(self.edges(ids, direction, [relation]), attrgetter(direction.opposite.value))
+        return [edges[0] for edges in by_far_end.values()]
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return self._new.flows(ids, direction)
@@ -111,6 +116,23 @@ def _references(
                     attributes = {**edge.attributes, "line": gap.line}
                     yield Edge(edge.relation, heir, target.id, gap.step_id, attributes)
                     break
+
+
+def _function_calls(
+    old: Side, new: Side, heirs: Mapping[str, Sequence[str]], absent: Mapping[str, Node]
+) -> Iterator[Edge]:
+    """A call of a user function that is gone leaves no gap, since it looks like one of the database's own."""
+    functions = [id_ for id_, node in absent.items() if node.kind is Kind.FUNCTION]
+    uses = old.snapshot.edges(functions, Direction.IN, [Relation.USES])
+    called = grouped(((heir, use.target) for use in uses for heir in heirs.get(use.source, ())), lambda call: call[0])
+    held = new.snapshot.edges(called, Direction.OUT, [Relation.CONTAINS])
+    nodes = Nodes(new.snapshot)
+    nodes.load(edge.target for edge in held)
+    for edge in held:
+        code = sql_meaning(_code(nodes, edge.target))
+        for job, function in dict.fromkeys(called[edge.source]):
+            if _spells(code, absent[function]):
+                yield Edge(Relation.USES, job, function, edge.target)
 
 
 def _mentions(old: Side, nodes: Nodes, absent: Collection[str]) -> Iterator[Edge]:

@@ -9,7 +9,7 @@ from odigraph.diff.answer import Detail, Difference, Status, difference
 from odigraph.diff.facts import differing
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import Side, batches, is_declared, live
-from odigraph.model import Kind, Node, Operation, Relation
+from odigraph.model import Kind, Naming, Node, Operation, Relation
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
@@ -47,12 +47,12 @@ def compare_tables(old: Side, new: Side, matching: Matching) -> TableChanges:
         pairs = [(old.datasets[before], new.datasets[after]) for before, after in batch]
         old_columns = _columns(old, [before for before, _ in batch])
         new_columns = _columns(new, [after for _, after in batch])
-        created = _created(new, [after.id for before, after in pairs if is_declared(before) > is_declared(after)])
+        self_made = _self_made(new, [after.id for before, after in pairs if is_declared(before) > is_declared(after)])
         for before, after in pairs:
             if is_declared(before) == is_declared(after):
                 _compare_pair(before, after, old_columns[before.id], new_columns[after.id], changes)
             elif old.has_models and new.has_models:
-                gone = is_declared(before) and after.id not in created
+                gone = is_declared(before) and after.id not in self_made
                 detail = Detail("declared", _declaration(before), _declaration(after))
                 changes.datasets.append(difference(after, Status.REMOVED if gone else Status.CHANGED, detail))
                 if gone:
@@ -83,11 +83,16 @@ def _columns(side: Side, datasets: list[str]) -> dict[str, dict[str, Node]]:
     return found
 
 
-def _created(side: Side, datasets: list[str]) -> set[str]:
-    """A table that a job creates is there, whether or not a model has it."""
-    writes = side.snapshot.edges(datasets, Direction.IN, [Relation.WRITES]) if datasets else []
-    creations = (edge for edge in writes if edge.attributes.get("operation") == Operation.CREATE)
-    return {edge.target for edge in live(Nodes(side.snapshot), creations)}
+def _self_made(side: Side, datasets: list[str]) -> set[str]:
+    """A table that a job creates needs no model, unless a design reaches it through one."""
+    edges = side.snapshot.edges(datasets, Direction.IN, (Relation.READS, Relation.WRITES)) if datasets else []
+    accesses = live(Nodes(side.snapshot), edges)
+    created = {edge.target for edge in accesses if edge.attributes.get("operation") == Operation.CREATE}
+    return created - {
+        edge.target
+        for edge in accesses
+        if edge.attributes.get("naming") == Naming.MODEL and ids.kind_of(edge.source) is not Kind.SCENARIO
+    }
 
 
 def _compare_pair(
