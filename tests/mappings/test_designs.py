@@ -147,3 +147,28 @@ def test_flow_control_reads_the_parents_of_foreign_keys(shop, load, target, harv
     graph = harvested(shop.estate)
     assert actions(graph) == [READ, REJECT[0], *parent, REJECT[1], WRITE]
     assert columns_read(graph).get("S.CUSTOMERS") == (["ID"] if checked else None)
+
+
+def test_an_overwrite_clears_as_it_loads(shop, load, target, harvested):
+    load.design(ikm="IKM Spark to Hive", options={"OVERWRITE_TARGET_TABLE": True})
+    graph = harvested(shop.estate)
+    assert actions(graph) == [READ, WRITE]
+    assert [edge.attributes.get("clears") for edge in access_edges(graph)] == [None, True]
+
+
+@pytest.mark.parametrize(
+    ("code", "mentioned"),
+    [
+        ('insert into t.journal values (<%=odiRef.getSession("SESS_NO")%>)', {"T.JOURNAL"}),
+        ('update <%=odiRef.getObjectName("L", "JOURNAL", "S", "D")%> set done = 1', {"S.JOURNAL"}),
+        ('delete from <%=odiRef.getTable("L", "TARG_NAME", "A")%> where a in (select id from s.orders)', {"S.ORDERS"}),
+        ('insert into <%=odiRef.getObjectName("L", "%INT_PRF", "W")%> select 1 from all_tables', set()),
+        ('insert into table <%=odiRef.getTable("L", "TARG_NAME", "A")%> select 1', set()),
+        ('delete from <%=odiRef.getObjectName("L", "SNP_CHECK_TAB", "W")%> -- not delete from t.journal', set()),
+    ],
+)
+def test_a_km_that_names_tables_of_its_own_is_a_gap(shop, load, target, harvested, code, mentioned):
+    load.design(ikm=shop.estate.km("IKM Audited").task(code))
+    graph = harvested(shop.estate)
+    assert reasons(graph) == ["unresolved_template"] * len(mentioned)
+    assert {graph.name(edge.target) for edge in graph.edges if edge.relation == "mentions"} == mentioned

@@ -11,7 +11,7 @@ from odigraph_loaders.interfaces.builder import FILTER_CLAUSE, InterfaceBuilder
 from odigraph_loaders.interfaces.locating import Locator
 from odigraph_loaders.mappings.diagram import Component
 from odigraph_loaders.mappings.integration import control_attributes, integration_of
-from odigraph_loaders.mappings.kms import Kms, KmUse, add_km_use, option_value, property_name
+from odigraph_loaders.mappings.kms import Kms, KmUse, add_km_gap, add_km_use, option_value, property_name
 from odigraph_loaders.mappings.lineage import Lineage
 from odigraph_loaders.mappings.meanings import Meanings
 from odigraph_loaders.mappings.parsing import ExpressionParser
@@ -34,6 +34,7 @@ class InterfaceLoader:
 
     def __init__(self, repository: Repository, catalog: Catalog, commands: CommandTracer) -> None:
         self._repository = repository
+        self._catalog = catalog
         self._locator = Locator(repository, catalog, Stores(repository, catalog, commands))
         self._parser = ExpressionParser(catalog, commands)
         self._kms = Kms(repository)
@@ -60,6 +61,7 @@ class InterfaceLoader:
         step = writer.add_target(target, integration, is_loaded)
         for use in uses:
             add_km_use(fragment, head.id, step, use, None)
+            add_km_gap(fragment, head.id, step, use.km, self._catalog, target.place)
         staging = head.row.get("LSCHEMA_NAME") if head.row.get("IND_WORK_TARG") == "0" else None
         design = applicable(staging=staging, kms=[use.description() for use in uses])
         description = bundle.text(head.row, "I_TXT_POP_LIB")

@@ -19,6 +19,7 @@ _CLEARING_OPTIONS = {
     "DELETE_ALL": Operation.DELETE,
 }
 _CREATING_OPTIONS = ("CREATE_TARG_TABLE", "CREATE_TARGET_TABLE")
+_OVERWRITING_OPTIONS = ("OVERWRITE_TARGET_TABLE", "OVERWRITE")
 
 
 class Integration(NamedTuple):
@@ -33,6 +34,8 @@ class Integration(NamedTuple):
     """The flow table is filled before the target is emptied."""
     prepares_first: bool = False
     """The target is created and emptied as the mapping begins, before any target's sources are read."""
+    overwrites: bool = False
+    """The load itself replaces the old rows, so one that fails leaves them."""
 
     def writes(self, attribute: Attribute) -> bool:
         if not attribute.settings:
@@ -71,6 +74,7 @@ def integration_of(target: Component, uses: Sequence[KmUse]) -> Integration:
         recycles_errors=_may_be_on(checks.get("RECYCLE_ERRORS")),
         reads_first=flow_control and any(_fills_flow_table_first(use.km) for use in loading),
         prepares_first=any(use.km.type == "IKM" and not use.km.is_template for use in loading),
+        overwrites=any(_may_be_on(options.get(name)) for name in _OVERWRITING_OPTIONS),
     )
 
 
@@ -94,6 +98,7 @@ def any_of(designs: Sequence[Integration]) -> Integration:
         any(design.recycles_errors for design in designs),
         all(design.reads_first for design in designs if design.clearing),
         any(design.prepares_first for design in designs),
+        any(design.overwrites for design in designs),
     )
 
 

@@ -5,13 +5,18 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id, parts
 from odigraph.model import Kind, Relation
+from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.fragment import Fragment, applicable
 from odigraph_loaders.lookups import Memo, Watched
+from odigraph_loaders.mappings.km_code import OwnTable, own_tables
 from odigraph_loaders.mappings.shortcuts import original
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
+from odigraph_loaders.trace import Gap
 
 _PROJECT_AND_NAME = re.compile(r"(?:([\w?]+)\.)?(.*)", re.DOTALL)
 _MAP_BEGIN = "MB"
@@ -28,6 +33,7 @@ class Km(NamedTuple):
     tasks: tuple[str, ...] = ()
     is_template: bool = False
     """It is written in the style of 11g, unlike the component KMs that are built into 12c."""
+    own_tables: tuple[OwnTable, ...] = ()
 
 
 class KmUse(NamedTuple):
@@ -78,7 +84,7 @@ def _km(bundle: Bundle, usual_type: str) -> Km:
     tasks = tuple(row.get("SQL_NAME", "") for row in lines)
     is_component = "I_BASE_COMP_KM" in head.row or head.row.get("IS_SEEDED") == "1"
     is_component |= any(row.get("MAP_TASK_TYPE") == _MAP_BEGIN for row in lines)
-    return Km(head.id, head.name, type_, head, defaults, numbers, tasks, not is_component)
+    return Km(head.id, head.name, type_, head, defaults, numbers, tasks, not is_component, own_tables(bundle))
 
 
 def add_km_use(fragment: Fragment, job: str, step: str | None, use: KmUse, design: str | None) -> None:
@@ -89,3 +95,10 @@ def add_km_use(fragment: Fragment, job: str, step: str | None, use: KmUse, desig
             km.id, Kind.KM, km.name, type=km.type, placeholder=True, project=project != GLOBAL and project
         )
     fragment.add_edge(Relation.USES, job, km.id, step, options=dict(sorted(use.options.items())), design=design)
+
+
+def add_km_gap(fragment: Fragment, job: str, step: str | None, km: Km, catalog: Catalog, target: Place) -> None:
+    """A design shows only its own sources and targets."""
+    if tables := sorted({table for own in km.own_tables if (table := own.resolved(catalog, target))}):
+        detail = f"The code of {km.name} also names {', '.join(map(str, tables))}. Only a scenario shows what it does"
+        fragment.add_gap(job, step, Gap(Reason.UNRESOLVED_TEMPLATE, detail, mentions=tuple(tables)))

@@ -7,6 +7,7 @@ from functools import partial
 from odigraph.ids import kind_of
 from odigraph.model import Kind, Relation
 from odigraph_loaders.catalog.catalog import Catalog
+from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.run import Run
 from odigraph_loaders.commands.task import Command, Settings
 from odigraph_loaders.commands.tracer import CommandTracer
@@ -16,7 +17,7 @@ from odigraph_loaders.mappings.builder import DiagramBuilder
 from odigraph_loaders.mappings.designs import Design, named_commands, read_designs
 from odigraph_loaders.mappings.diagram import Component, Role, upstream_first
 from odigraph_loaders.mappings.integration import Integration, any_of, control_attributes, integration_of
-from odigraph_loaders.mappings.kms import Kms, KmUse, add_km_use
+from odigraph_loaders.mappings.kms import Kms, KmUse, add_km_gap, add_km_use
 from odigraph_loaders.mappings.lineage import Lineage
 from odigraph_loaders.mappings.locating import Locator
 from odigraph_loaders.mappings.meanings import Meanings
@@ -68,8 +69,9 @@ class MappingLoader:
             point for component in own.values() if component not in writer.steps for point in component.outputs
         ]:
             writer.add_reads("Unconnected components", idle, unreachable=True)
+        steps = {number: writer.steps.get(component) for number, component in own.items()}
         for design in designs:
-            self._add_kms(fragment, rows, design, {number: writer.steps.get(each) for number, each in own.items()})
+            self._add_kms(fragment, rows, design, steps, targets[0].place if targets else self._catalog.place(None))
         types = Counter(row.get("TYPE_NAME", "") for row in bundle.rows("SNP_MAP_COMP"))
         fragment.add_object(
             head,
@@ -95,7 +97,9 @@ class MappingLoader:
                 dialect=task.dialect,
             )
 
-    def _add_kms(self, fragment: Fragment, rows: MappingRows, design: Design, steps: dict[str, str | None]) -> None:
+    def _add_kms(
+        self, fragment: Fragment, rows: MappingRows, design: Design, steps: dict[str, str | None], target: Place
+    ) -> None:
         job = rows.head.id
         uses = {
             (use.km.id, steps.get(node.component or ""), tuple(use.options.items())): use
@@ -104,6 +108,7 @@ class MappingLoader:
         }
         for (_, step, _), use in uses.items():
             add_km_use(fragment, job, step, use, design.name)
+            add_km_gap(fragment, job, step, use.km, self._catalog, target)
             for value in use.options.values():
                 if "#" in value:
                     readings = self._commands.expression(value, self._catalog.place(None), Settings(rows.head.project))

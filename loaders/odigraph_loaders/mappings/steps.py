@@ -97,9 +97,10 @@ class StepWriter:
         self, trace: Trace, write: Access, flows: list[TracedFlow], store: Store, integration: Integration
     ) -> None:
         """The write itself, between the checks that move bad rows to the error table and back."""
+        load = write._replace(clears=True) if integration.overwrites else write
         is_checked = integration.flow_control or integration.static_control or integration.recycles_errors
         if write.table.is_file or not is_checked:
-            trace.accesses.append(write)
+            trace.accesses.append(load)
             return
         errors = store.place.table(store.place.prefixes["ERR_PRF"] + write.table.name, work=True)
         self._fragment.add_dataset(errors, error_table=True)
@@ -111,7 +112,7 @@ class StepWriter:
         if integration.flow_control:
             trace.accesses += [creation, *_parent_reads(store, "CHECK_FLOW"), rejection]
             trace.flows += [flow._replace(target=errors) for flow in flows]
-        trace.accesses.append(write)
+        trace.accesses.append(load)
         if integration.static_control:
             trace.accesses += [write._replace(operation=Operation.SELECT), creation]
             trace.accesses += [*_parent_reads(store, "CHECK_STAT"), rejection]
