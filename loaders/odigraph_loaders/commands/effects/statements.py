@@ -6,11 +6,12 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from odigraph.gap_reasons import Reason
+from odigraph.model import Confidence
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.effects.file_driver import FILE_KEY, with_file_words
 from odigraph_loaders.commands.effects.files import SESSION_WORD, Files
 from odigraph_loaders.commands.effects.record import Record
-from odigraph_loaders.commands.effects.traces import relocated
+from odigraph_loaders.commands.effects.traces import relocated, weakened
 from odigraph_loaders.commands.listing import Edit, Listing
 from odigraph_loaders.commands.pastes import MARKER, Nature, Paste
 from odigraph_loaders.commands.sql_history import KnownSql, Sql
@@ -30,6 +31,11 @@ _LITERAL = re.compile(r"\s*(?:[-+]?[\d.]+|'(?:[^']|'')*+'|\d{4}-\d\d-\d\d[\d :.]
 _LITERALS = re.compile(f"{_LITERAL.pattern}(?:,{_LITERAL.pattern})*+")
 _OPENS_LIST = re.compile(r"\bin\s*\(\s*\Z", re.IGNORECASE)
 _WORD = re.compile(r"[\w$#]+")
+_AFTER_OPERAND = re.compile(r"""(?:[')"]|(?<![\w$#])(?P<word>[\w$#]+))\s+\Z""")
+_BEFORE_OPERAND = re.compile(
+    "select|distinct|from|join|into|update|table|using|where|having|on|and|or|not|by|set|case|when|then|else|like|between",
+    re.IGNORECASE,
+)
 _MAKES_TABLE = re.compile(r"\b(?:create|drop)\s+(?:\w+\s+){0,3}?(?:table|view)\s+(?:[\w$#\"]+\.)*\"?([\w$#]+)", re.I)
 
 
@@ -57,12 +63,18 @@ class Statements:
         listing = self._with_own_names(self.with_code(listing), place)
         names = tuple(record.supplied.items()), tuple(files.items())
         dialect = _FILE_DIALECT if on_files else dialect_of(place.technology)
+        done = self._traced
+
+        def traced(text: str) -> Trace:
+            self._times[text] += 1
+            key = (f"{text}{files}", place, self._times[text])
+            if key not in done:
+                sql = Sql(text, dialect, place, *names, tuple(self._pastes.inputs(text).items()))
+                done[key] = record.run.sql.trace(sql, record.locations.catalog, self._known)
+            return done[key]
+
         while True:
-            self._times[listing.text] += 1
-            key = (f"{listing.text}{files}", place, self._times[listing.text])
-            if (trace := self._traced.get(key)) is None:
-                sql = Sql(listing.text, dialect, place, *names, tuple(self._pastes.inputs(listing.text).items()))
-                trace = self._traced[key] = record.run.sql.trace(sql, record.locations.catalog, self._known)
+            trace = traced(listing.text)
             settled = self.settled(listing, trace.pasted_as_code)
             if settled.text == listing.text:
                 break
@@ -71,6 +83,10 @@ class Statements:
         self.report_unknown_code(listing, trace.pasted_as_code)
         if trace.pasted_as_code:
             trace = replace(trace, gaps=[self._with_cause(gap, trace.pasted_as_code) for gap in trace.gaps])
+            if not trace.accesses and (bare := _without_clauses(listing.text)) != listing.text:
+                rest = traced(bare)
+                if not rest.gaps:
+                    trace = replace(weakened(rest, Confidence.INFERRED), gaps=trace.gaps)
         trace = Files(record, None).with_model_columns(trace) if trace.definitions else trace
         return Rows.of(listing.text, record.add(relocated(trace, listing)), self._pastes)
 
@@ -123,6 +139,18 @@ class Statements:
         pastes = [paste for marker in sorted(markers) if (paste := self._pastes.get(marker))]
         causes = sorted((paste for paste in pastes if paste.label in gap.detail), key=lambda paste: -len(paste.label))
         return gap._replace(reason=causes[0].reason) if causes and gap.reason is Reason.UNRESOLVED_VARIABLE else gap
+
+
+def _without_clauses(text: str) -> str:
+    """A marker where no value or name can stand holds an optional clause, as in `WHERE 1 = 1 #FILTER`."""
+
+    def unless_clause(word: re.Match[str]) -> str:
+        before = _AFTER_OPERAND.search(text, max(word.start() - 200, 0), word.start())
+        return (
+            "" if before and not _is_joined(word) and not _BEFORE_OPERAND.fullmatch(before["word"] or "") else word[0]
+        )
+
+    return MARKER.sub(unless_clause, text)
 
 
 def _is_joined(word: re.Match[str]) -> bool:
