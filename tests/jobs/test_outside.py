@@ -198,3 +198,13 @@ def test_files_as_they_are_saved(jobs, harvested, tmp_path, encoding):
         (tmp_path / "outside" / name).write_text(text, encoding=encoding, newline="\r\n")
     graph = harvested(jobs, tmp_path / "outside")
     assert sorted(edge.target for edge in graph.edges if edge.relation == "schedules") == [A1, B]
+
+
+def test_a_script_that_odi_runs_is_no_schedule(estate, harvested, tmp_path):
+    estate.scenario(estate.procedure("LOAD", "delete from s.x", on="S"))
+    estate.package("DRIVER").os_command("sh /opt/etl/kick.sh")
+    (script := tmp_path / "kick.sh").write_text("startscen.sh LOAD 001 GLOBAL\n")
+    graph = harvested(estate, script)
+    assert [(graph.name(edge.source), edge.relation) for edge in graph.edges if edge.target == "scenario:LOAD|001"] == [
+        ("DRIVER", "runs")
+    ]

@@ -134,3 +134,11 @@ def test_exported_sessions_are_counted_once_and_back_from_the_newest(staged, tmp
     export(tmp_path / "in/b.xml", run(2, "2015-06-01"))
     export(tmp_path / "in/c.xml", run(2, "2015-06-02"))
     assert [runs.tally.runs for runs in staged(tmp_path / "in").runs.runs] == [2]
+
+
+def test_sessions_that_are_exported_and_still_in_the_repository_count_once(staged, tmp_path, sqlite):
+    estate, load_scenario = scenario()
+    session(load_scenario, ago(3))
+    path = estate.write(tmp_path / "export.xml")
+    history = staged(path, load(path, sqlite)).runs
+    assert [runs.tally.runs for runs in history.runs if runs.step is None] == [1]

@@ -57,7 +57,7 @@ class JobLoader:
         self._index = self._reader.index
         handover = Handover(repository, catalog, self._index)
         self._tracer = TaskTracer(catalog, commands, self._index, observations, handover)
-        scheduled = [*self._scheduled(), *outside_uses(scripts, self._index)]
+        scheduled = [*self._scheduled(), *outside_uses(scripts, repository, self._index)]
         self._uses = Watched(Callers(repository, self._reader, commands).uses(scheduled))
 
     def load(self, bundle: Bundle) -> Fragment:

@@ -12,7 +12,7 @@ from odigraph_loaders.repository.files import BadFile, Export, Outcome, Skipped
 from odigraph_loaders.repository.inputs import InputFile, find_files, is_url, stage_files, with_short_labels
 from odigraph_loaders.repository.merging import Source
 from odigraph_loaders.repository.objects import Repository
-from odigraph_loaders.repository.runs.records import RunHistory, combine
+from odigraph_loaders.repository.runs.records import RunHistory, beyond, combine
 from odigraph_loaders.repository.scripts import Script
 from odigraph_loaders.repository.staged_repository import write_repository
 from odigraph_loaders.repository.tables import LOG_HEAD_TABLES
@@ -66,7 +66,7 @@ def stage(
     if any(map(repository.heads, LOG_HEAD_TABLES)):
         from odigraph_loaders.repository.runs.exported import exported_history
 
-        histories.append(exported_history(repository, since))
+        histories.append(beyond(exported_history(repository, since), combine(histories)))
     prune(folder, {repository.path.name, *(source.unit for source in sources)})
     return Staged(
         repository,

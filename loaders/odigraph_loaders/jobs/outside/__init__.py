@@ -1,14 +1,16 @@
 """Schedulers outside ODI: crontabs, scripts and scheduler exports that call startscen or startloadplan."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.model import Kind, Relation
-from odigraph_loaders.commands.task import Possible
+from odigraph_loaders.commands.task import OPERATING_SYSTEM, Possible
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.jobs.bindings import Values, as_values
+from odigraph_loaders.jobs.outline import plain_text
 from odigraph_loaders.jobs.outside.entries import Entry, entries_of
 from odigraph_loaders.jobs.outside.launches import Launch, is_launcher, is_resolved
 from odigraph_loaders.jobs.outside.shell import Shell
@@ -16,6 +18,8 @@ from odigraph_loaders.jobs.versions import JobIndex, missing_job
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.repository.scripts import Script
 from odigraph_loaders.trace import Gap
+
+_SCRIPT_PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]+\.(?:sh|ksh|bash|bat|cmd)\b", re.IGNORECASE)
 
 
 class _Found(NamedTuple):
@@ -26,7 +30,7 @@ class _Found(NamedTuple):
 
 def load_schedulers(scripts: Iterable[Script], repository: Repository) -> Fragment:
     fragment, index = Fragment(), JobIndex(repository)
-    launches, cut_short = _launches(scripts)
+    launches, cut_short = _launches(scripts, repository)
     for file, entry, launch in launches:
         job = _job(launch, index)
         path = (file, str(entry.line), launch.name, launch.version or "", launch.context or "")
@@ -52,9 +56,9 @@ def load_schedulers(scripts: Iterable[Script], repository: Repository) -> Fragme
     return fragment
 
 
-def outside_uses(scripts: Iterable[Script], index: JobIndex) -> Iterator[tuple[Head, Values]]:
+def outside_uses(scripts: Iterable[Script], repository: Repository, index: JobIndex) -> Iterator[tuple[Head, Values]]:
     """Each job that is started, with the values that its variables are given."""
-    for _, entry, launch in _launches(scripts)[0]:
+    for _, entry, launch in _launches(scripts, repository)[0]:
         if entry.active and (job := _job(launch, index)):
             yield (
                 job,
@@ -77,7 +81,7 @@ def _gap(launch: Launch, job: Head | None, place: str) -> Gap | None:
     return None
 
 
-def _launches(scripts: Iterable[Script]) -> tuple[list[_Found], list[str]]:
+def _launches(scripts: Iterable[Script], repository: Repository) -> tuple[list[_Found], list[str]]:
     """Also the files that were too much to follow. A script is a caller itself only if nothing harvested runs it."""
     scripts = sorted(scripts, key=lambda script: script.label)
     shell_scripts = [script for script in scripts if script.kind == "shell" and not is_launcher(script.label)]
@@ -90,9 +94,21 @@ def _launches(scripts: Iterable[Script]) -> tuple[list[_Found], list[str]]:
         for launch in shell.run_command(entry.command, entry.variables, script.label)
     ]
     alone = [(script, launch) for script in shell_scripts for launch in shell.run_script(script)]
+    if not all(shell.was_called(script) for script, _ in alone):
+        shell.count_as_called(_scripts_run_by_odi(repository))
     found += [
         _Found(script.label, Entry("script", launch.line), launch)
         for script, launch in alone
         if not shell.was_called(script)
     ]
     return found, sorted(shell.cut_short)
+
+
+def _scripts_run_by_odi(repository: Repository) -> Iterator[str]:
+    for table, row_table in (("SNP_TRT", "SNP_LINE_TRT"), ("SNP_PACKAGE", "SNP_STEP"), ("SNP_SCEN", "SNP_SCEN_TASK")):
+        for bundle in map(repository.load, repository.heads(table)):
+            for row in bundle.rows(row_table):
+                code = plain_text(bundle, row, "DEF_I_TXT", "DEF_TXT") or plain_text(bundle, row, "I_TXT_ACTION") or ""
+                technology = row.get("DEF_TECHNO") or row.get("DEF_TECH_INT_NAME")
+                if technology == OPERATING_SYSTEM or row.get("STEP_TYPE") == "OE" or "OSCOMMAND" in code.upper():
+                    yield from _SCRIPT_PATH.findall(code)

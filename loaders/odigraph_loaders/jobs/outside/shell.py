@@ -1,7 +1,7 @@
 """Follows scripts, without running them, to the jobs that they start. Every branch counts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -57,6 +57,9 @@ class Shell:
 
     def was_called(self, script: Script) -> bool:
         return self._library.find(script.label) in self._called
+
+    def count_as_called(self, paths: Iterable[str]) -> None:
+        self._called.update(filter(None, map(self._library.find, paths)))
 
     def run_script(self, script: Script) -> list[Launch]:
         text = self._library.find(script.label) or script.text

@@ -77,6 +77,14 @@ class RunHistory(NamedTuple):
     tasks: Sequence[LoggedTask] = ()
 
 
+def beyond(exported: RunHistory, live: RunHistory) -> RunHistory:
+    """Without the runs that the repository they were exported from still holds, going by when the last one began."""
+    first = live.period[0] if live.period else ""
+    last = {(runs.subject, runs.step): runs.tally.last for runs in live.runs}
+    older_or_newer = (r for r in exported.runs if not first <= r.tally.last <= last.get((r.subject, r.step), ""))
+    return exported._replace(runs=list(older_or_newer))
+
+
 def combine(histories: Iterable[RunHistory]) -> RunHistory:
     known = [history for history in histories if history.period]
     times = [time for history in known for time in history.period or ()]
