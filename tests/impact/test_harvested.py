@@ -111,3 +111,13 @@ def test_a_wait_fails_with_enough_of_its_children(estate, harvested, limit, effe
     found = impact_of(harvested, estate, "STG.ORDERS")
     assert (found["FORK"], found.get("AFTER")) == (effect, "blocked" if effect == "fails" else None)
     assert "LATER@001" not in found
+
+
+@pytest.mark.parametrize(("name", "user"), [("#{project}.DAY", "LOCAL"), ("global.day", "SHARED")])
+def test_a_variable_is_found_as_code_names_it(estate, harvested, name, user):
+    project = estate.project().name
+    estate.variable("DAY")
+    estate.variable("DAY", is_global=True)
+    for job, scope in (("LOCAL", project), ("SHARED", "GLOBAL")):
+        estate.procedure(job, f"select #{scope}.DAY from dual", on="DW")
+    assert impact_of(harvested, estate, name.format(project=project)) == {user: "fails"}

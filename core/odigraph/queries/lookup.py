@@ -64,6 +64,8 @@ def _matches(snapshot: Snapshot, name: str, kinds: Collection[Kind], prefixes: i
     for spelling in dict.fromkeys([name, unquoted, path]):
         if found := [node for node in snapshot.named(spelling) if node.kind in kinds]:
             return _preferred(found, spelling)
+    if found := [node for node in _in_project(snapshot, unquoted) if node.kind in kinds]:
+        return found
     prefix, colon, rest = (part.strip() for part in name.partition(":"))
     if colon and rest and prefixes:
         narrowed = KIND_WORDS.get(prefix.casefold().replace("-", "_").replace(" ", "_"))
@@ -78,6 +80,13 @@ def _matches(snapshot: Snapshot, name: str, kinds: Collection[Kind], prefixes: i
             if found := [node for node in versions if same(node.attributes.get("version", "")) == same(version)]:
                 return found
     return _implied_schemas(snapshot, name) if Kind.PHYSICAL_SCHEMA in kinds else []
+
+
+def _in_project(snapshot: Snapshot, name: str) -> list[Node]:
+    """Variables and sequences as ODI's code writes them: PROJECT.NAME or GLOBAL.NAME."""
+    project, _, bare = name.partition(".")
+    named = (node for node in snapshot.named(bare) if node.kind in (Kind.VARIABLE, Kind.SEQUENCE)) if bare else ()
+    return [node for node in named if ids.parts(node.id)[0].casefold() == project.casefold()]
 
 
 def _on_server(snapshot: Snapshot, server: str, name: str, kinds: Collection[Kind]) -> list[Node]:
