@@ -86,7 +86,9 @@ def test_every_field_of_every_node_resolves_on_the_demo(ask_demo, type_):
 )
 def test_every_field_of_an_answer_resolves_on_the_demo(ask_demo, field, arguments):
     depth = 3 if field == "assessment" else 2
-    answer = ask_demo(f"{{ {field}{arguments} {selection(get_named_type(BUILT.query_type.fields[field].type), depth)} }}")
+    answer = ask_demo(
+        f"{{ {field}{arguments} {selection(get_named_type(BUILT.query_type.fields[field].type), depth)} }}"
+    )
     assert answer.keys() == {"data"}
 
 
