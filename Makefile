@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constr
 .PHONY: demo test lint bench neo4j constraints
 
 demo: .venv/installed
-	$(BIN)/odigraph demo
+	$(BIN)/odigraph demo --serve
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist loadgroup
