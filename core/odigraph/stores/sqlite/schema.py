@@ -19,7 +19,7 @@ TABLES = {
 
 INDEXES = (
     "CREATE UNIQUE INDEX nodes_by_id ON nodes (id)",
-    "CREATE INDEX nodes_by_last_part ON nodes (last_part) WHERE last_part IS NOT NULL",
+    "CREATE INDEX nodes_by_last_part ON nodes (last_part, folded) WHERE last_part IS NOT NULL",
     "CREATE INDEX nodes_by_kind ON nodes (kind)",
     "CREATE INDEX edges_by_source ON edges (source, relation)",
     "CREATE INDEX edges_by_target ON edges (target, relation)",

@@ -15,7 +15,6 @@ from odigraph.stores.sqlite.writer import write_graph
 
 LOCK_WAIT_SECONDS = 30
 _WRITE_CACHE_KIB = 128_000
-_MAPPED_BYTES = 1 << 30
 
 
 class SqliteStore:
@@ -57,7 +56,6 @@ class SqliteStore:
         # A reader creates the log's index beside the file. Where it cannot, and no writer has, the file is whole.
         frozen = not os.access(self._path.parent, os.W_OK) and not Path(f"{self._path}-wal").exists()
         with self._connected("immutable=1" if frozen else "mode=rw", "could not be read") as connection:
-            connection.execute(f"PRAGMA mmap_size = {_MAPPED_BYTES}")
             connection.execute("BEGIN")
             yield connection
 
