@@ -16,10 +16,10 @@ from odigraph.queries.entities import spoken
 from odigraph.queries.reader import Nodes, grouped
 from odigraph.stores.protocol import Direction
 
-_INCIDENTAL = frozenset(
-    {"changed", "created", "tasks_changed", "runs", "status", "latest", "file", "database", "components", "owner"}
-)
-"""Dates, logs, places, and what follows from other facts."""
+_HISTORY = ("changed", "created", "tasks_changed", "runs")
+_DERIVED = ("status", "latest", "components", "variants")
+"""These follow from other facts, which are compared."""
+_INCIDENTAL = frozenset({*_HISTORY, *_DERIVED, "file", "database", "owner"})
 _CODE = ("code", "source_code")
 _PATHS = ("on_ok", "on_ko", "on_error")
 _INCIDENTAL_TO_STEPS = frozenset({"order", "parent", "sql", "dialect", "line", "runs", *_CODE, *_PATHS})

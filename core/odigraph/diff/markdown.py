@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
 from typing import NamedTuple
 
 from odigraph.diff import wording
@@ -28,7 +27,7 @@ class _Part(NamedTuple):
 def markdown(answer: Diff, limit: int | None = MAX_COMMENT_BYTES) -> str:
     """Lists are cut so that the whole is at most `limit` bytes, and each cut says how much it left out."""
     head = "\n".join(_head(answer)) + "\n"
-    parts = list(_parts(answer))
+    parts = list(_parts(answer, None if limit is None else _NAMES_PER_LIST))
     frames = sum(_size(_block(part, [])) for part in parts)
     room = None if limit is None else limit - _size(head) - frames
     blocks = []
@@ -73,10 +72,10 @@ def _head(answer: Diff) -> Iterator[str]:
     yield _code(wording.compared(answer))
 
 
-def _parts(answer: Diff) -> Iterator[_Part]:
+def _parts(answer: Diff, most: int | None) -> Iterator[_Part]:
     twins = wording.twins(answer)
     if answer.breaks:
-        breaks = (_break(broken, twins) for broken in answer.breaks)
+        breaks = (_break(broken, twins, most) for broken in answer.breaks)
         yield _Part("Breaking changes", breaks, len(answer.breaks), folded=False)
     if answer.gaps:
         gaps = (f"- {_code(gap.place)}: {_code(gap.detail)}" for gap in answer.gaps)
@@ -89,7 +88,9 @@ def _parts(answer: Diff) -> Iterator[_Part]:
         )
         yield _Part("Schemas taken to be the same", matches, len(answer.matches), folded=True)
     for title, items in wording.sections(answer):
-        yield _Part(title, map(partial(_difference, twins=twins), items), len(items), len(items) > _OPEN_ROWS)
+        yield _Part(
+            title, map(partial(_difference, twins=twins, most=most), items), len(items), len(items) > _OPEN_ROWS
+        )
 
 
 def _block(part: _Part, entries: Sequence[str]) -> str:
@@ -101,24 +102,26 @@ def _block(part: _Part, entries: Sequence[str]) -> str:
     return f"\n### {part.title}\n\n{body}"
 
 
-def _some(lines: Sequence[str]) -> Iterator[str]:
-    yield from islice(lines, _NAMES_PER_LIST)
-    if len(lines) > _NAMES_PER_LIST:
-        yield f"and {len(lines) - _NAMES_PER_LIST:,} more"
+def _some(most: int | None, lines: Sequence[str]) -> Iterator[str]:
+    yield from lines[:most]
+    if most is not None and len(lines) > most:
+        yield f"and {len(lines) - most:,} more"
 
 
-def _break(broken: Break, twins: Collection[str]) -> str:
+def _break(broken: Break, twins: Collection[str], most: int | None) -> str:
     lines = [
-        *_some([f"**{each.effect}** {_code(f'{titled(each)} {wording.usage(each)}')}" for each in broken.dependents])
+        *_some(
+            most, [f"**{each.effect}** {_code(f'{titled(each)} {wording.usage(each)}')}" for each in broken.dependents]
+        )
     ]
     for effect, names in wording.consequences(broken).items():
-        lines.append(f"then **{effect}**: {', '.join(_some(list(map(_code, names))))}")
+        lines.append(f"then **{effect}**: {', '.join(_some(most, list(map(_code, names))))}")
     return "\n  - ".join(
         [f"- **{broken.harm.title()}** {_code(f'{wording.subject(broken.subject, twins)} {broken.reason}')}", *lines]
     )
 
 
-def _difference(item: Difference | FlowDifference, twins: Collection[str]) -> str:
+def _difference(item: Difference | FlowDifference, twins: Collection[str], most: int | None) -> str:
     job = f" in {_code(titled(item.job))}" if isinstance(item, FlowDifference) and item.job else ""
-    remarks = _some(list(map(_code, wording.remarks(item))))
+    remarks = _some(most, list(map(_code, wording.remarks(item))))
     return "\n  - ".join([f"- {item.status.title()} {_code(wording.subject(item, twins))}{job}", *remarks])

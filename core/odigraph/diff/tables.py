@@ -43,7 +43,9 @@ def compare_tables(old: Side, new: Side, matching: Matching) -> TableChanges:
         changes.datasets.append(_whole(node, Status.REMOVED))
         if is_declared(node) and new.has_models:
             changes.dropped[node.id] = node
-    for batch in batches(sorted(matching.pairs)):
+    old_digests, new_digests = _digests(old), _digests(new)
+    unlike = (pair for pair in sorted(matching.pairs) if old_digests[pair[0]] != new_digests[pair[1]])
+    for batch in batches(unlike):
         pairs = [(old.datasets[before], new.datasets[after]) for before, after in batch]
         old_columns = _columns(old, [before for before, _ in batch])
         new_columns = _columns(new, [after for _, after in batch])
@@ -58,6 +60,16 @@ def compare_tables(old: Side, new: Side, matching: Matching) -> TableChanges:
                 if gone:
                     changes.dropped[before.id] = after
     return changes
+
+
+def _digests(side: Side) -> dict[str, int]:
+    """Equal for datasets with the same facts and columns. Reading all columns in one pass beats looking them up."""
+    digests = {id_: hash((is_declared(node), repr(_dataset_facts(node)))) for id_, node in side.datasets.items()}
+    keys = ("position", *_COLUMN_FACTS)
+    for column in side.snapshot.scan_nodes([Kind.COLUMN]):
+        dataset = ids.dataset_of(column.id)
+        digests[dataset] += hash((column.id.rpartition("|")[2], *map(column.attributes.get, keys)))
+    return digests
 
 
 def _whole(node: Node, status: Status) -> Difference:
