@@ -38,6 +38,7 @@ class Fragment:
         self.coverage: Counter[Outcome] = Counter()
         self.logical_schemas: dict[str, bool] = {}
         """Those in use, and whether the chosen context maps each."""
+        self._column_ids: dict[tuple[Table, str], str] = {}
         self._gaps: set[tuple[str | None, str | None, Gap]] = set()
         self._gap_counts: Counter[str] = Counter()
         self._actions: Counter[str] = Counter()
@@ -78,10 +79,11 @@ class Fragment:
         return id_
 
     def add_column(self, table: Table, column: str, /, **attributes: Any) -> str:
-        id_ = column_id_of(table, column)
-        known = self.datasets[self.add_dataset(table)].columns.setdefault(id_, {"column": column})
+        if (id_ := self._column_ids.get((table, column))) is None:
+            id_ = self._column_ids[table, column] = column_id_of(table, column)
+            self.datasets[self.add_dataset(table)].columns.setdefault(id_, {"column": column})
         if attributes:
-            known |= applicable(**attributes)
+            self.datasets[dataset_id(table)].columns[id_] |= applicable(**attributes)
         return id_
 
     def add_gap(self, job: str | None, step: str | None, gap: Gap, file: str | None = None) -> None:

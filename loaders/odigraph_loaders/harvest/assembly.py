@@ -45,8 +45,8 @@ class Assembly:
         self._references += piece.references
         self.datasets.merge(piece.datasets)
         self.logical_schemas |= piece.logical_schemas
-        self._coverage += piece.coverage
-        self._counts += piece.counts
+        self._coverage.update(piece.coverage)
+        self._counts.update(piece.counts)
         self._nodes.append(piece.packed_nodes)
         self._edges.append(piece.packed_edges)
         self._flows.append(piece.packed_flows)
