@@ -22,8 +22,7 @@ from sqlglot.lineage import lineage
 
 from odigraph_loaders.names import ObjectName, Resolved
 from odigraph_loaders.sql import Tracer
-from odigraph_loaders.sql.session import Session
-from odigraph_loaders.trace import Table, Trace
+from odigraph_loaders.trace import Table
 
 WIDTH = 300
 COLUMNS = tuple(f"C{number}" for number in range(1600))
@@ -49,6 +48,9 @@ class Tables:
 
     def table(self, name: ObjectName) -> Resolved:
         return Resolved(Table("", name.schema or "", name.name), SCHEMA.get(name.name, COLUMNS))
+
+    def view_bases(self, view: Table) -> None:
+        return None
 
     def stored_code(self, name: ObjectName) -> None:
         return None
@@ -80,15 +82,9 @@ def chained(depth: int) -> str:
 
 
 def trace(sql: str) -> None:
-    result = Trace()
-    Session(Tables()).statement(sql, result)
+    result = Tracer().trace(sql, "oracle", Tables())
     if result.gaps or not result.flows:
         raise SystemExit(f"The tracer failed: {result.gaps}")
-
-
-def trace_script(sql: str) -> None:
-    """With the splitting of a script, and the look-out for variables and stored functions."""
-    Tracer().trace(sql, "oracle", Tables())
 
 
 def parse(sql: str) -> None:
@@ -139,10 +135,9 @@ def datahub_seconds(python: str, statements: Sequence[str]) -> float:
 
 
 def compare(label: str, statements: Sequence[str], datahub: str | None) -> bool:
-    runs = trace, trace_script, parse, sqlglot_lineage(), sqlglot_lineage(copy=False, trim_selects=False)
-    own, script, parsing, default, tuned = seconds(*((run, statements) for run in runs))
+    runs = trace, parse, sqlglot_lineage(), sqlglot_lineage(copy=False, trim_selects=False)
+    own, parsing, default, tuned = seconds(*((run, statements) for run in runs))
     print(f"{label}: {own * 1e3:.3f} ms a statement, {own / parsing:.2f} times parsing alone ({parsing * 1e3:.3f} ms)")
-    print(f"  as a script: {script * 1e3:.3f} ms, {script / parsing:.2f} times parsing alone")
     peers = {"sqlglot.lineage": (default, MIN_TIMES_LINEAGE), "the same, without copying or trimming": (tuned, 1)}
     if datahub:
         peers["DataHub"] = datahub_seconds(datahub, statements), MIN_TIMES_DATAHUB

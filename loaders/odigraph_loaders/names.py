@@ -1,6 +1,6 @@
 """How the SQL tracer asks what a name means on the connection that the SQL runs on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Protocol
 
 from odigraph.model import Confidence, Naming
@@ -27,6 +27,19 @@ class Resolved(NamedTuple):
     """A database link that leads nobody knows where. The table is then called TABLE@LINK."""
 
 
+class ViewBases(NamedTuple):
+    """Where DML on a view lands."""
+
+    first: Resolved
+    """The table that a DELETE reaches."""
+    columns: Mapping[str, tuple[Resolved, str]]
+    """For each column that the view passes on unchanged, the column behind it."""
+    others: Resolved | None = None
+    """The table whose unknown columns a star passes on."""
+    intercepted: frozenset[str] = frozenset()
+    """The events, such as INSERT, that an INSTEAD OF trigger handles."""
+
+
 class StoredCode(NamedTuple):
     """A procedure, function or package in a database. A package's text holds its specification and its body."""
 
@@ -42,6 +55,9 @@ class StoredCode(NamedTuple):
 class Names(Protocol):
     def table(self, name: ObjectName) -> Resolved:
         """Never fails: a table that nothing describes has unknown columns."""
+
+    def view_bases(self, view: Table) -> ViewBases | None:
+        """None unless it is a view whose query was harvested."""
 
     def stored_code(self, name: ObjectName) -> StoredCode | None:
         """The top-level unit of that name, if its source was harvested."""

@@ -149,6 +149,31 @@ def test_stored_code_follows_a_public_synonym(estate, with_scripts):
     assert with_scripts(estate, {"a.sql": script}).direct() == {("STG.ORDERS.NET", "DW.NOTES.AMOUNT")}
 
 
+def test_a_write_to_a_view_reaches_its_table(estate, with_scripts):
+    estate.procedure("NIGHTLY", "INSERT INTO dw.outer_v SELECT net FROM stg.orders", on="DW")
+    views = """CREATE VIEW dw.outer_v AS SELECT worth FROM dw.inner_v;
+        CREATE VIEW dw.inner_v AS SELECT amount worth FROM dw.sales;"""
+    assert with_scripts(estate, {"views.sql": views}).direct("NIGHTLY") == {
+        ("STG.ORDERS.NET", target) for target in ("DW.OUTER_V.WORTH", "DW.INNER_V.WORTH", "DW.SALES.AMOUNT")
+    }
+
+
+def test_a_trigger_on_a_view_runs_instead_of_the_write(estate, with_scripts):
+    estate.procedure("NIGHTLY", "INSERT INTO dw.v SELECT net FROM stg.orders", on="DW")
+    script = """CREATE VIEW dw.v AS SELECT amount FROM dw.sales;
+        CREATE TRIGGER dw.divert INSTEAD OF INSERT ON dw.v BEGIN INSERT INTO dw.notes VALUES (:NEW.amount); END;"""
+    assert with_scripts(estate, {"views.sql": script}).direct("NIGHTLY") == {("STG.ORDERS.NET", "DW.V.AMOUNT")}
+
+
+def test_a_routine_does_not_learn_columns_from_another(estate, with_scripts):
+    script = """CREATE PACKAGE BODY etl.pair AS
+        PROCEDURE shows IS BEGIN INSERT INTO dw.notes SELECT e.worth FROM stg.east e; END;
+        PROCEDURE hides IS BEGIN INSERT INTO dw.notes SELECT worth FROM stg.east, stg.west; END;
+        END;"""
+    graph = with_scripts(estate, {"pair.sql": script})
+    assert graph.direct("ETL.PAIR.HIDES") == {("STG.EAST", "DW.NOTES"), ("STG.WEST", "DW.NOTES")}
+
+
 def test_a_link_leads_to_its_database(estate, with_scripts):
     far = estate.server("FAR", url="jdbc:oracle:thin:@//far:1521/crm")
     estate.schema("CRM", server=far).table("LEADS", "WORTH")

@@ -23,6 +23,9 @@ class Catalog:
         table = Table("", schema.upper(), (f"{name.name}@{name.link}" if name.link else name.name).upper())
         return Resolved(table, self.tables.get(str(table)), unknown_link=name.link)
 
+    def view_bases(self, view):
+        return None
+
     def stored_code(self, name):
         return None
 

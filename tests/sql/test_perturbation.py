@@ -147,11 +147,10 @@ def predictions(sql):
     trace = Trace()
     Session(Catalog(TABLES), "generic").statement(sql, trace)
     assert not trace.gaps, sql
-    # Which rows EXCEPT keeps depends on all that it compares, and that has no flow of its own.
     return {
         (flow.origin.table.name, flow.origin.column, column)
         for flow in trace.flows
-        for column in ([flow.column] if flow.column and "EXCEPT" not in sql else TABLES["T"])
+        for column in ([flow.column] if flow.column else TABLES["T"])
     }
 
 

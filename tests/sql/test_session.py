@@ -116,8 +116,8 @@ def test_definitions_and_what_a_script_made():
         ("table", (Column("E", "NUMBER(5, 2)"), Column("f", "TIMESTAMP WITH TIME ZONE"))),
         ("view", (Column("E"),)),
     ]
-    assert session.synonyms == {ObjectName("S", "DW"): ObjectName("A", link="FAR")}
-    assert (session.links, trace.uses) == ({"FAR.EXAMPLE": "host/db"}, {"sequence:S"})
+    assert session.objects.synonyms == {ObjectName("S", "DW"): ObjectName("A", link="FAR")}
+    assert (session.objects.links, trace.uses) == ({"FAR.EXAMPLE": "host/db"}, {"sequence:S"})
 
 
 def test_an_unparsable_statement_keeps_its_tables_and_no_secret():

@@ -8,7 +8,7 @@ from odigraph.ids import parts
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.catalog.topology import Topology
 from odigraph_loaders.lookups import Watched
-from odigraph_loaders.names import ObjectName, StoredCode
+from odigraph_loaders.names import ObjectName, StoredCode, ViewBases
 from odigraph_loaders.repository.objects import Head, Repository, Row
 from odigraph_loaders.trace import Table, dataset_id
 
@@ -52,6 +52,8 @@ class Catalog:
         self.synonyms: Watched[tuple[str, str, str], Synonym] = Watched()
         """By database, schema (or PUBLIC) and name."""
         self.stored_code: Watched[tuple[str, str, str], StoredCode] = Watched()
+        self.views: Watched[str, ViewBases] = Watched()
+        """By dataset id."""
         self._links: dict[tuple[str | None, str], Link] = {}
         self._tables: Watched[str, tuple[Table, tuple[str, ...] | None]] = Watched()
         self._by_name: Watched[tuple[str, str], list[Table]] = Watched()
@@ -85,7 +87,7 @@ class Catalog:
     def code(self, key: tuple[str, str, str]) -> StoredCode | None:
         """Stored code is interpreted once for all its callers, so each depends on whatever it could look up."""
         if code := self.stored_code.get(key):
-            for source in (self.stored_code, self.synonyms, self._tables, self._by_name):
+            for source in (self.stored_code, self.synonyms, self.views, self._tables, self._by_name):
                 source.note()
         return code
 

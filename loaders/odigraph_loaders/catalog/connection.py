@@ -6,8 +6,8 @@ from odigraph.model import Confidence, Naming
 from odigraph_loaders.catalog.catalog import PUBLIC, Catalog
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.catalog.technologies import technology_of
-from odigraph_loaders.names import ObjectName, Resolved, StoredCode
-from odigraph_loaders.trace import Table
+from odigraph_loaders.names import ObjectName, Resolved, StoredCode, ViewBases
+from odigraph_loaders.trace import Table, dataset_id
 
 _MAX_SYNONYM_HOPS = 10
 
@@ -44,6 +44,9 @@ class ConnectionNames:
         if schema and (supplied := self._supplied.get((schema, ""))):
             return resolved._replace(naming=Naming.LOGICAL_SCHEMA, through=supplied[1])
         return resolved
+
+    def view_bases(self, view: Table) -> ViewBases | None:
+        return self._catalog.views.get(dataset_id(view))
 
     def stored_code(self, name: ObjectName) -> StoredCode | None:
         keys = (code_key(*key, ignores_case=self._ignores_case) for key in self._object_keys(name))

@@ -51,7 +51,7 @@ def declare_links(objects: Sequence[Located], catalog: Catalog, aliased: Contain
     """A link that odigraph.toml names keeps that meaning."""
     databases = {server.database() for server in catalog.topology.servers.values()}
     for item in of_kind(objects, "link"):
-        for name, target in item.traced()[0].links.items():
+        for name, target in item.traced()[0].objects.links.items():
             address, user = oracle_address(target), _LINK_USER.search(item.entry.text)
             # A TNS alias names no host, so it means something only if a data server uses it too.
             is_known = address is not None and (
@@ -65,7 +65,7 @@ def declare_links(objects: Sequence[Located], catalog: Catalog, aliased: Contain
 def declare_synonyms(objects: Sequence[Located], catalog: Catalog) -> None:
     for item in of_kind(objects, "synonym"):
         database, schema, _ = item.key
-        for name, target in item.traced()[0].synonyms.items():
+        for name, target in item.traced()[0].objects.synonyms.items():
             # One whose schema is not known serves any login, as a public one does.
             catalog.synonyms[database, name.schema or schema or PUBLIC, name.name] = Synonym(target, schema)
 
@@ -81,6 +81,8 @@ def declare_tables(objects: Sequence[Located], catalog: Catalog) -> list[tuple[L
             traces[index] = item, trace
             if item.entry.kind == "alteration" and (altered := session.table(item.entry.name)).columns:
                 catalog.declare_table(altered.table, altered.columns)
+            for view, bases in session.objects.views.items():
+                catalog.views[dataset_id(view)] = bases
             for definition in trace.definitions:
                 catalog.declare_table(definition.table, (column.name for column in definition.columns or ()))
                 waiting += [(index, item)] if definition.columns is None else []
@@ -116,6 +118,13 @@ def declare_code(objects: Sequence[Located], catalog: Catalog, locator: Locator)
                 key = code_key(code.database, schema, code.name, ignores_case=dialect_named(code.dialect).ignores_case)
                 catalog.stored_code.setdefault(key, code)
     return units
+
+
+def intercept_views(triggers: Triggers, catalog: Catalog) -> None:
+    """A trigger on a view runs instead of the DML."""
+    for view, own in triggers.items():
+        if bases := catalog.views.get(view):
+            catalog.views[view] = bases._replace(intercepted=frozenset().union(*(trigger.events for trigger in own)))
 
 
 def triggers_of(units: Iterable[Unit]) -> Triggers:

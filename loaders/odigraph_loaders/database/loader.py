@@ -54,6 +54,7 @@ class DatabaseCode:
         self._tables = declaring.declare_tables(self._objects, catalog)
         self._units = declaring.declare_code(self._objects, catalog, self._locator)
         self.triggers = declaring.triggers_of(self._units)
+        declaring.intercept_views(self.triggers, catalog)
         self._places = {item.key[:2]: item.location.place for item in self._objects}
 
     def _read(self, script: Script) -> None:

@@ -79,6 +79,9 @@ class ListedNames:
             return next((entry for entry in found if entry.table.name == name.name), found[0])
         return named[0]._replace(confidence=Confidence.INFERRED) if len(named) == 1 and not name.schema else None
 
+    def view_bases(self, view: Table) -> None:
+        return None
+
     def stored_code(self, name: ObjectName) -> StoredCode | None:
         return None
 

@@ -22,6 +22,6 @@ def add_trigger_runs(fragment: Fragment, triggers: Triggers) -> Fragment:
     for edge in [edge for edge in fragment.edges if edge.relation is Relation.WRITES and edge.target in triggers]:
         for job, events in triggers[edge.target]:
             if job != edge.source and events & _EVENTS.get(edge.attributes.get("operation", ""), set()):
-                facts = {key: edge.attributes.get(key) for key in ("order", "line", "guarded")}
+                facts = {key: edge.attributes.get(key) for key in ("order", "line", "guarded", "variants")}
                 fragment.add_edge(Relation.RUNS, edge.source, job, edge.step, enabled=True, **facts)
     return fragment

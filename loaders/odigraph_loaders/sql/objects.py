@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from odigraph.model import Confidence
-from odigraph_loaders.names import Names, ObjectName, Resolved
+from odigraph_loaders.names import Names, ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.source import MARKER, object_name
 from odigraph_loaders.trace import Table
@@ -32,9 +32,7 @@ class Objects:
         self.directories: dict[str, str] = {}
         self.automatic: dict[Table, set[str]] = {}
         """The columns that an INSERT without a list of columns skips."""
-        self.views: dict[Table, str] = {}
-        self.view_bases: dict[tuple[Table, str], tuple[Resolved, str]] = {}
-        """For a view's column that can be written, the column behind it."""
+        self.views: dict[Table, ViewBases] = {}
         self._synonyms_by_table: dict[tuple[str, ...], ObjectName] = {}
         self._created: dict[tuple[str, ...], tuple[Table, tuple[str, ...] | None]] = {}
         self._learnt: dict[Table, dict[str, str]] = {}
@@ -71,12 +69,21 @@ class Objects:
             return name
         return name._replace(schema=name.schema or self.schema, catalog=name.catalog or self.catalog)
 
+    def view_bases(self, view: Table) -> ViewBases | None:
+        return self.views.get(view) or self.names.view_bases(view)
+
+    def intercept(self, name: ObjectName, events: frozenset[str]) -> None:
+        """Notes a trigger. On a view it runs instead of the DML."""
+        if self.views and (bases := self.views.get(view := self.table(name).table)):
+            self.views[view] = bases._replace(intercepted=bases.intercepted | events)
+
     def create(self, table: Table, columns: Sequence[str] | None) -> None:
         self._created[self._key(table)] = table, None if columns is None else tuple(columns)
         self._learnt.pop(table, None)
 
     def drop(self, table: Table) -> None:
         self._created.pop(self._key(table), None)
+        self.views.pop(table, None)
         self._learnt.pop(table, None)
 
     def set_synonym(self, name: ObjectName, target: ObjectName | None) -> None:

@@ -32,16 +32,6 @@ class Session:
         self.inputs: Mapping[str, Input] = inputs or {}
         """By marker word, or by bind name without its colon."""
         self.objects = Objects(names, self.dialect)
-        self.synonyms, self.links, self.views = self.objects.synonyms, self.objects.links, self.objects.views
-
-    @property
-    def names(self) -> Names:
-        """Each command of a run may bring its own."""
-        return self.objects.names
-
-    @names.setter
-    def names(self, names: Names) -> None:
-        self.objects.names = names
 
     def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Result:
         """Adds what the statement does to the trace. What cannot be traced is a gap there, never an error."""
@@ -64,7 +54,7 @@ class Session:
 
     def run(self, text: str, trace: Trace, line: int, host: Host, reader: Callable[[Queries], T]) -> T | None:
         """What the reader makes of the text, or None after a gap."""
-        source = Source(text, line, self.dialect, self.inputs)
+        source = Source(text, line, self.dialect, self.inputs, host)
         try:
             source.tokenize()
             ledger = Ledger(source, self.objects)

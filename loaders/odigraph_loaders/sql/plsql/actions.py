@@ -1,5 +1,7 @@
 """The statements that hold no other statements."""
 
+from functools import partial
+
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.plsql import built_ins, tree
 from odigraph_loaders.sql.plsql.calls import call, report_absent, store
@@ -10,8 +12,8 @@ from odigraph_loaders.sql.plsql.expressions import evaluate, label, passed, subs
 from odigraph_loaders.sql.plsql.frames import Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot
 from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
-from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, Text, known
-from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve
+from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, Place, Text, forked, known
+from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve, select
 
 _MAX_EVIDENCE = 200
 
@@ -26,6 +28,7 @@ def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
                 frame.effects.extend(frame.effects.cut(mark).catchable())
         case tree.Assign(target=target):
             content, keys = evaluate(action.value, frame, scope), subscripts(target, frame, scope)
+            content = _placed(content, target)
             assign(target.path, content, frame, scope, target.line, keys=keys, source=action.source[:_MAX_EVIDENCE])
         case tree.Evaluate():
             evaluate(action.value, frame, scope)
@@ -52,6 +55,14 @@ def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
         case tree.Untraceable():
             if action.reason is not Reason.UNPARSABLE or not reports_marker_as_code(action.text, frame, action.line):
                 frame.gap(action.reason, action.detail, action.line, action.text)
+
+
+def _placed(content: Content, target: tree.Name) -> Content:
+    """The texts of `l(2) := ...` remember their subscript."""
+    match target.parts[0].arguments:
+        case (tree.Argument(value=tree.Constant(text=subscript)),):
+            return content.retexted(partial(forked, fork=Place(target.path[0].upper()), way=subscript))
+    return content
 
 
 def rows_of(source: tree.Rows, frame: Frame, scope: Scope) -> Content:
@@ -125,8 +136,8 @@ def _may_change(arguments: list[Passed], frame: Frame, scope: Scope) -> None:
 def _method(name: tree.Name, slot: Slot, arguments: list[Passed], frame: Frame, scope: Scope) -> None:
     method, owner = name.path[-1].upper(), name.path[:-1]
     if method == "DELETE" and not arguments and not any(part.arguments for part in name.parts):
-        if (resolve(owner, frame, scope) or (None, 0))[1] == len(owner):
-            frame.write(slot, slot.layout.empty)
+        _, length = resolve(owner, frame, scope) or (None, 0)
+        assign(owner, select(slot.layout.empty, owner[length:]), frame, scope, name.line)
     elif method not in ("DELETE", "EXTEND", "TRIM") and owner:
         assign(owner, computed([argument.content for argument in arguments]), frame, scope, name.line, keys=NONE)
         if method not in ("PUT", "APPEND"):

@@ -49,7 +49,8 @@ _PACKAGES = frozenset(_HARMLESS_PACKAGES.split())
 _FUNCTIONS = frozenset(f"{_ORACLE_FUNCTIONS} {_HARMLESS_PROCEDURES}".split())
 _PREFIXES = tuple(_ORACLE_PREFIXES.split())
 BUILT_IN_METHODS = frozenset(_METHODS.split())
-_FORMAT_PLACEHOLDER = re.compile(r"%(?:(\d{1,3})\$)?([sIL%])")
+_PATTERN_SYNTAX = frozenset("\\.^$*+?()[]{}|")
+_FORMAT_PLACEHOLDER = re.compile(r"%(?:(\d{1,3})\$)?([sdIL%])")
 
 
 def plain_name(path: Path) -> str:
@@ -125,6 +126,14 @@ def _replace(arguments: list[Texts]) -> Texts | None:
     return texts.replaced(arguments[0], olds[0], arguments[2] if len(arguments) > 2 else NULL_TEXT)
 
 
+def _regexp_replace(arguments: list[Texts]) -> Texts | None:
+    """Only where the pattern is plain text and the replacement has no back-reference."""
+    if len(arguments) != 3 or not _PATTERN_SYNTAX.isdisjoint("".join(texts.known(arguments[1]) or ())):
+        return None
+    has_reference = any("\\" in piece for text in arguments[-1] for piece in text.pieces if isinstance(piece, str))
+    return None if has_reference else _replace(arguments)
+
+
 def _trim(*, left: bool, right: bool) -> Rule:
     def trimmed(text: Text, characters: str) -> Text:
         pieces = list(text.pieces)
@@ -166,7 +175,7 @@ def _left_padded(text: str, width: str, filler: str = " ") -> str:
 
 
 def _format(arguments: list[Texts]) -> Texts | None:
-    """PostgreSQL's format()."""
+    """PostgreSQL's format() and Oracle's UTL_LMS.FORMAT_MESSAGE."""
     templates = texts.known(arguments[0])
     if templates is None or len(templates) != 1:
         return None
@@ -178,7 +187,7 @@ def _format(arguments: list[Texts]) -> Texts | None:
             position = int(placeholder[1] or position + 1)
             if position >= len(arguments):
                 return None
-            quote = texts.literal({"s": "", "I": '"', "L": "'"}[placeholder[2]])
+            quote = texts.literal({"s": "", "d": "", "I": '"', "L": "'"}[placeholder[2]])
             parts += [quote, arguments[position], quote]
     return texts.concatenated([*parts, texts.literal(templates[0][end:])]) if parts else None
 
@@ -188,7 +197,9 @@ _TEXT_RULES: dict[str, Rule] = {
     "LOWER": lambda arguments: texts.with_strings(arguments[0], str.lower),
     "CONCAT": texts.concatenated,
     "REPLACE": _replace,
-    "FORMAT": _format,
+    "REGEXP_REPLACE": _regexp_replace,
+    "INITCAP": lambda arguments: texts.with_strings(arguments[0], str.title),
+    **dict.fromkeys(["FORMAT", "UTL_LMS.FORMAT_MESSAGE"], _format),
     "TRIM": _trim(left=True, right=True),
     "LTRIM": _trim(left=True, right=False),
     "RTRIM": _trim(left=False, right=True),

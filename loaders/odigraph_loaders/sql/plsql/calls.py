@@ -1,13 +1,15 @@
 """Choosing among overloads, and passing arguments."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import built_ins, tree
-from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, alternatives, any_of, computed, conformed
+from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, computed, conformed
 from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Type
+from odigraph_loaders.sql.plsql.texts import Place, forked
 from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code
 
 
@@ -63,7 +65,9 @@ def _constructed(layout: Layout, arguments: Sequence[Passed]) -> Content:
     fields = layout.empty.fields
     if layout.is_collection:
         elements = [conformed(argument.content, layout.empty) for argument in arguments] or [layout.empty]
-        return alternatives(elements, tuple(elements)) if fields and arguments else any_of(elements)
+        place = Place(tuple(elements))
+        placed = (each.retexted(partial(forked, fork=place, way=str(at))) for at, each in enumerate(elements, 1))
+        return any_of(placed if arguments else elements)
     if not fields:
         return computed([argument.content for argument in arguments])
     passed = _by_position([field.name or "" for field in fields], arguments)

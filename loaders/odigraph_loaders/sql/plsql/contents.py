@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
-from odigraph.model import Subtype
+from odigraph.model import FlowType, Subtype
 from odigraph_loaders.sql.host import Result, Value
 from odigraph_loaders.sql.plsql.texts import (
     ANY_TEXT,
@@ -131,7 +131,9 @@ def record(fields: Iterable[tuple[str | None, Content]]) -> Content:
 def from_value(value: Value) -> Content:
     if value.fields is None:
         return Content(value.origins)
-    return record((output.name, Content(output.origins)) for output in value.fields)
+    row = record((output.name, Content(output.origins)) for output in value.fields)
+    others = value.origins - row.all_origins
+    return row._replace(shaping=frozenset(origin for origin in others if origin.subtype.type is FlowType.INDIRECT))
 
 
 def from_result(result: Result) -> Content:

@@ -15,6 +15,8 @@ from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
 from odigraph_loaders.sql.plsql.variables import assign, read_field, received, resolve, select
 from odigraph_loaders.trace import Origin, Trace
 
+_CURSOR = ("CURSOR",)
+
 
 def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bool = False) -> Content:
     """Gives a query's row. With `returns_rows`, a query without INTO is the script's result."""
@@ -65,7 +67,12 @@ class _Variables(Host):
         self.binding = Binding(partial=True)
 
     def knows(self, path: Path) -> bool:
-        if len(path) == 1 and built_ins.is_harmless(path) and not built_ins.is_list_constructor(path):
+        if (
+            len(path) == 1
+            and path != _CURSOR
+            and built_ins.is_harmless(path)
+            and not built_ins.is_list_constructor(path)
+        ):
             return self._scope.find(path) is not None
         return True
 
@@ -81,6 +88,8 @@ class _Variables(Host):
         frame, scope = self._frame, self._scope
         entity, length = resolve(path, frame, scope) or (None, 0)
         if entity is None:
+            if path == _CURSOR and len(arguments) == 1:
+                return self._carried(self._content(arguments[0].value))
             if built_ins.is_list_constructor(path):
                 return self._used(any_of(self._content(value) for _, value in arguments))
             if arguments and is_users_function(path, scope):
@@ -90,9 +99,9 @@ class _Variables(Host):
             return None
         passed = [Passed(name, self._content(value)) for name, value in arguments]
         result = call(entity, path, passed, frame, scope, line)
-        if result is None:
-            return None
-        result = select(result, path[length:])
+        return None if result is None else self._carried(select(result, path[length:]))
+
+    def _carried(self, result: Content) -> Value:
         value = self._used(result)
         if result.fields is None:
             return value

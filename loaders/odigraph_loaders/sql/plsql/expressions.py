@@ -1,11 +1,12 @@
 """The values of procedural expressions."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.plsql import built_ins, texts, tree
 from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_absent
-from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, Origins, any_of, computed
+from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, Origins, any_of, computed, conformed
 from odigraph_loaders.sql.plsql.effects import Ran
 from odigraph_loaders.sql.plsql.embedded import run_sql
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
@@ -68,7 +69,8 @@ def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
         last = name.parts[-1]
         if length < len(path) and last.arguments is not None and _is_method(content, path[length:]):
             return _method_result(name, content, frame, scope)
-        return _as_one_value(read_field(content, path[length:], frame, name.line), name, entity)
+        content = _element(read_field(content, path[length:], frame, name.line), name.parts[length - 1], scope)
+        return _as_one_value(content, name, entity)
     if isinstance(entity, Cursor):
         return open_cursor(entity, passed(name.parts[length - 1].arguments, frame, scope), frame)
     if entity is None:
@@ -80,6 +82,20 @@ def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     arguments = passed(name.parts[length - 1].arguments or name.parts[-1].arguments, frame, scope)
     result = call(entity, path, arguments, frame, scope, name.line)
     return computed([argument.content for argument in arguments]) if result is None else select(result, path[length:])
+
+
+def _element(content: Content, part: tree.Part, scope: Scope) -> Content:
+    """A literal subscript picks its own text, and lists that one loop counter walks together stay in step."""
+    match part.arguments:
+        case None:
+            return content
+        case (tree.Argument(value=tree.Constant(text=subscript)),):
+            return content.retexted(partial(texts.at_place, subscript=subscript))
+        case (tree.Argument(value=tree.Name(parts=(tree.Part(name, None),))),):
+            counter, _ = scope.find((name,)) or (None, 0)
+            if isinstance(counter, Slot) and counter.is_constant:
+                return content.retexted(partial(texts.indexed_by, counter=counter))
+    return content.retexted(partial(texts.at_place, subscript=None))
 
 
 def _as_one_value(content: Content, name: tree.Name, slot: Slot) -> Content:
@@ -113,7 +129,7 @@ def _undeclared(name: tree.Name, frame: Frame, scope: Scope) -> Content:
         # A sequence, or else a constant or function of a package that is not known.
         if path[-1].upper() in ("NEXTVAL", "CURRVAL"):
             run_sql(tree.Sql(f"SELECT {'.'.join(path)}", name.line), frame, scope)
-        elif is_users_function(path, scope) and path[0][0] not in ":@":
+        elif is_users_function(path, scope) and path[0][0] not in ":@" and path[0] != "SELF":
             report_absent(path, frame, name.line)
         return UNKNOWN
     function = path[: called + 1]
@@ -169,7 +185,10 @@ def open_cursor(cursor: Cursor, arguments: Sequence[Passed], frame: Frame) -> Co
         frame.write(frame.local(scope, parameter.name), content)
     frame.effects.events.append(Ran(cursor))
     mark = frame.effects.mark
-    row = run_sql(cursor.node.query, frame, scope)
-    if scope.home is not frame.home:
+    if scope.home is frame.home:
+        row = run_sql(cursor.node.query, frame, scope)
+    else:
+        with scope.home.afresh():
+            row = run_sql(cursor.node.query, frame, scope)
         frame.effects.extend(frame.effects.cut(mark).relined(lambda _: None))
-    return row
+    return conformed(row, frame.runtime.layout(cursor.node.returns, frame, cursor.scope).empty)

@@ -79,6 +79,8 @@ class Frame:
         self.jumps: dict[tuple[str, str | None], Values] = {}
         """The states that are on their way to a label, a loop's end or the routine's end."""
         self.jumps_taken = 0
+        self.swept: frozenset[Slot] = frozenset()
+        """The collections that stand for their current element, in a loop over all of them."""
         self.loop_heads: dict[object, Values] = {}
         self.parsed: dict[object, tree.Body] = {}
         """Dynamic SQL, so that a loop meets the same nodes again."""

@@ -11,7 +11,7 @@ from odigraph_loaders.sql.plsql.contents import NONE, Content, conformed, throug
 from odigraph_loaders.sql.plsql.expressions import evaluate, open_cursor
 from odigraph_loaders.sql.plsql.frames import Frame, State, Values
 from odigraph_loaders.sql.plsql.library import Stored
-from odigraph_loaders.sql.plsql.scopes import Cursor, Routine, Scope, Type
+from odigraph_loaders.sql.plsql.scopes import Cursor, Routine, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.texts import unforked
 from odigraph_loaders.trace import Access, Column
 
@@ -176,14 +176,18 @@ def _loop(loop: tree.Loop, frame: Frame, scope: Scope) -> None:
     if loop.rows is not None and loop.variable is not None:
         row = rows_of(loop.rows, frame, scope.parent or scope)
         slot = frame.local(scope, loop.variable.name)
+        slot.is_constant = isinstance(loop.rows, tree.Range)
         frame.write(slot, row)
     # Unlabelled jumps that are already on their way belong to an enclosing loop.
     outer = {key: frame.jumps.pop(key) for key in list(frame.jumps) if key in (("exit", None), ("continue", None))}
     mark = frame.effects.mark
     head = frame.merged(frame.loop_heads.get(loop), frame.state()) if frame.live else None
+    found = scope.find((loop.sweeps,)) if loop.sweeps else None
+    elements = {found[0]: frame.read(found[0])} if found and isinstance(found[0], Slot) else {}
+    swept, frame.swept = frame.swept, frame.swept.union(elements)
     for round_ in count():
         frame.effects.cut(mark)
-        frame.resume(head)
+        frame.resume(head and head | elements)
         frame.filters = filters | row.all_shaping
         if slot:
             frame.write(slot, row)
@@ -197,6 +201,8 @@ def _loop(loop: tree.Loop, frame: Frame, scope: Scope) -> None:
         head = grown
     if head is not None:
         frame.loop_heads[loop] = head
+        head = head | {each: frame.read(each) for each in elements if frame.live}
+    frame.swept = swept
     frame.resume(head if loop.rows is not None or loop.condition is not None else None)
     frame.land("exit", None, loop.label)
     frame.jumps.update(outer.items())

@@ -43,7 +43,8 @@ def layout_of(declared: tree.TypeName | Type | None, frame: Frame, scope: Scope)
         return Layout(record((field.name, NULL) for field in row.fields or ()) if row.ordered else NULL)
     if declared.anchor == "ROWTYPE":
         columns = _anchored(path, None, frame, scope)
-        return Layout(record((column, NULL) for column in columns) if columns else NULL)
+        empty = record((column, NULL) for column in columns) if columns else NULL
+        return Layout(empty, table=scope.table(path).table)
     if declared.anchor and len(path) > 1:
         _anchored(path[:-1], path[-1], frame, scope)
     return Layout()
@@ -63,7 +64,7 @@ def _defined(declared: Type, frame: Frame) -> Layout:
     node, scope = declared.node, declared.scope
     base, name = layout_of(node.base, frame, scope), node.name[-1].upper()
     if node.fields is None:
-        return Layout(base.empty, True, name) if node.is_collection else base
+        return Layout(base.empty, True, name, base.table) if node.is_collection else base
     own = tuple(Field(field.name, layout_of(field.type, frame, scope).empty) for field in node.fields)
     return Layout(Content(fields=(base.empty.fields or ()) + own, ordered=True), family=name)
 

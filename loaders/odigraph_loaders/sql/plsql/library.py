@@ -47,6 +47,8 @@ class Library:
                 return
             case tree.Trigger():
                 unit = Trigger(node, scope)
+                if node.table:
+                    home.session.objects.intercept(object_name(node.table), node.events)
             case tree.Routine():
                 unit = Routine(node, scope, routine_id(home.harvested) if home.harvested else None)
                 can_overload = home.session.dialect.name not in ("oracle", "tsql")
@@ -72,7 +74,7 @@ class Library:
         for length in range(1, min(len(path), 3) + 1):
             name = object_name(path[:length], link)
             entity = None if link else self._created(name, scope.schema)
-            if entity is None and (code := scope.home.session.names.stored_code(name)):
+            if entity is None and (code := scope.home.session.objects.names.stored_code(name)):
                 entity = harvested(code).library._created(ObjectName(code.name), None)
             if entity is not None:
                 yield entity, length

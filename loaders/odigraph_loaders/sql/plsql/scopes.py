@@ -1,12 +1,14 @@
 """What the names in procedural code stand for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from odigraph.model import Operation
 from odigraph_loaders.names import Resolved, StoredCode
 from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.objects import Objects
 from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import NULL, Content
 from odigraph_loaders.sql.plsql.effects import Effects, no_effects
@@ -27,6 +29,8 @@ class Layout(NamedTuple):
     is_collection: bool = False
     family: str | None = None
     """What tells overloads apart: "number", "text", "date", "boolean" or a declared type's name."""
+    table: Table | None = None
+    """The table of a %ROWTYPE."""
 
 
 @dataclass(eq=False, slots=True)
@@ -36,6 +40,17 @@ class Home:
     session: Session
     library: "Library"
     harvested: StoredCode | None = None
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Harvested code is shared by all callers, so one routine must not see what tracing another has shown."""
+        objects = self.session.objects
+        if self.harvested:
+            self.session.objects = Objects(objects.names, self.session.dialect)
+        try:
+            yield
+        finally:
+            self.session.objects = objects
 
 
 @dataclass(eq=False, slots=True)

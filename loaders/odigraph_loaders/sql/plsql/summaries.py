@@ -164,7 +164,8 @@ class Summaries:
             if parameter.mode != "out" and (shape or parameter.default):
                 frame.write(slot, shape or evaluate(parameter.default or tree.NULL, frame, routine.scope))
         returned = self._runtime.layout(node.returns, frame, routine.scope)
-        run_block(node.body or tree.Block((), ()), frame, scope)
+        with scope.home.afresh():
+            run_block(node.body or tree.Block((), ()), frame, scope)
         frame.land("return", None)
 
         outs = [slot for parameter, slot in zip(node.parameters, slots, strict=True) if parameter.mode.endswith("out")]

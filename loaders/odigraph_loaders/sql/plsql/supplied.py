@@ -1,6 +1,7 @@
 """Oracle's supplied procedures that run SQL, move data or fill a variable."""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
@@ -113,6 +114,17 @@ def _refresh(use: Use) -> None:
             use.frame.effects.events.append(Catchable(use.scope.access(path, Operation.MERGE, use.name.line)))
 
 
+def _statistics(use: Use) -> None:
+    """They need their table, as ANALYZE does. No data moves, so a name that is not known is no gap."""
+    owner, table = use.argument(0, "OWNNAME"), use.argument(1, "TABNAME")
+    use.frame.effects.events.extend(run_as_code(owner.content.origins | table.content.origins))
+    is_login = owner.variable is not None and owner.variable.path == ("USER",)
+    owners = [""] if is_login else texts.known(owner.content.texts) or []
+    for names in product(owners, filter(None, texts.known(table.content.texts) or ())):
+        path = tuple(name.strip('"') if name[0] == '"' else name.upper() for name in names if name)
+        use.frame.effects.events.append(Catchable(use.scope.access(path, Operation.ALTER, use.name.line)))
+
+
 def _append(position: int) -> Callable[[Use], None]:
     def append(use: Use) -> None:
         target, added = use.argument(0, "DEST_LOB", "LOB_LOC"), use.argument(position, "SRC_LOB", "BUFFER").content
@@ -172,5 +184,6 @@ _SUPPLIED: dict[str, Callable[[Use], object]] = {
     **dict.fromkeys(["DBMS_MVIEW.REFRESH", "DBMS_SNAPSHOT.REFRESH"], _refresh),
     **dict.fromkeys(["UTL_FILE.GET_LINE", "UTL_FILE.GET_LINE_NCHAR", "UTL_FILE.GET_RAW"], _get_line),
     **dict.fromkeys(["UTL_FILE.FCOPY", "UTL_FILE.FRENAME", "DBMS_LOB.LOADCLOBFROMFILE"], _moves_file),
+    **{f"DBMS_STATS.{verb}_TABLE_STATS": _statistics for verb in ("GATHER", "DELETE", "LOCK", "UNLOCK", "SET", "COPY")},
     **{f"UTL_FILE.PUT{kind}": _put for kind in ("", "F", "_LINE", "_RAW", "_NCHAR", "_LINE_NCHAR")},
 }

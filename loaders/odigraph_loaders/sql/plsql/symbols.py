@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import count
 
-from odigraph.model import FlowType
+from odigraph.model import Confidence, FlowType, Subtype
 from odigraph_loaders.sql.plsql.contents import Content, Field, Origins, whole_tables
 from odigraph_loaders.sql.plsql.texts import Hole, with_holes
 from odigraph_loaders.trace import Origin, Table
@@ -27,6 +27,7 @@ class Binding:
         """A `partial` binding leaves the symbols that it does not know. Otherwise they stand for nothing."""
         self._partial = partial
         self._origins: dict[tuple[Table, str | None], set[Origin]] = {}
+        self._applied: dict[Origins, Origins] = {}
 
     def abstract(self, symbol: Table, content: Content, *, with_texts: bool, path: str = "$") -> Content:
         """The content's shape. Whole tables stay, since fields take names from them, and so do the files of handles."""
@@ -50,6 +51,7 @@ class Binding:
 
     def bind(self, symbol: Table, path: str, origins: Iterable[Origin]) -> Origins:
         self._origins.setdefault((symbol, path), set()).update(origins)
+        self._applied.clear()
         return frozenset({Origin(symbol, path)})
 
     def origins(self, origin: Origin) -> list[Origin]:
@@ -59,10 +61,15 @@ class Binding:
             bound = (real for (symbol, _), reals in self._origins.items() if symbol == origin.table for real in reals)
             direct = (real for real in bound if real.subtype.type is FlowType.DIRECT)
             return [real._replace(column=None, subtype=real.subtype.then(origin.subtype)) for real in direct]
+        reals = self._origins.get((origin.table, origin.column), ())
+        if origin.subtype is Subtype.IDENTITY and origin.confidence is Confidence.EXACT:
+            return list(reals)
         return [
             Origin(table, column, subtype.then(origin.subtype), confidence.combined(origin.confidence))
-            for table, column, subtype, confidence in self._origins.get((origin.table, origin.column), ())
+            for table, column, subtype, confidence in reals
         ]
 
     def applied(self, origins: Origins) -> Origins:
-        return frozenset(real for origin in origins for real in self.origins(origin))
+        if origins and origins not in self._applied:
+            self._applied[origins] = frozenset().union(*map(self.origins, origins))
+        return self._applied.get(origins, origins)

@@ -24,6 +24,12 @@ class Hole(NamedTuple):
 Piece = str | Hole
 
 
+class Place(NamedTuple):
+    """The fork whose ways are the subscripts of one list."""
+
+    owner: object
+
+
 class Text(NamedTuple):
     pieces: tuple[Piece, ...] = ()
     """No string among them is empty or next to another."""
@@ -88,6 +94,24 @@ def forked(texts: Texts, fork: object, way: object) -> Texts:
     )
 
 
+def indexed_by(texts: Texts, counter: object) -> Texts:
+    """The place of each text in its list becomes a value of the counter."""
+    return frozenset(
+        Text(pieces, frozenset((counter if isinstance(fork, Place) else fork, way) for fork, way in choices))
+        for pieces, choices in texts
+    )
+
+
+def at_place(texts: Texts, subscript: str | None) -> Texts:
+    """Those that may have the subscript, or all if it is not known. They are no longer in a list."""
+    kept = set()
+    for pieces, choices in texts:
+        places = {choice for choice in choices if isinstance(choice[0], Place)}
+        if subscript is None or not places or any(way == subscript for _, way in places):
+            kept.add(Text(pieces, choices - places))
+    return frozenset(kept) or unforked(texts)
+
+
 def unforked(texts: Texts) -> Texts:
     return frozenset(Text(text.pieces) for text in texts)
 
@@ -122,7 +146,10 @@ def with_strings(texts: Texts, change: Callable[[str], str]) -> Texts:
 
 
 def with_holes(texts: Texts, change: Callable[[Hole], Hole]) -> Texts:
-    return frozenset(text.with_pieces(p if isinstance(p, str) else change(p) for p in text.pieces) for text in texts)
+    return frozenset(
+        Text(tuple([piece if isinstance(piece, str) else change(piece) for piece in pieces]), choices)
+        for pieces, choices in texts
+    )
 
 
 def replaced(texts: Texts, old: str, news: Texts) -> Texts:

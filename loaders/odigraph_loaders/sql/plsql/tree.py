@@ -91,6 +91,7 @@ class Cursor:
     name: str
     parameters: tuple[Variable, ...]
     query: Sql
+    returns: TypeName | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -219,6 +220,8 @@ class Loop:
     condition: Expression | None = None
     rows: Rows | None = None
     variable: Variable | None = None
+    sweeps: str | None = None
+    """The collection whose elements it visits, all of them and one at a time."""
 
 
 @dataclass(eq=False, slots=True)

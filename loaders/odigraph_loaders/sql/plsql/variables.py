@@ -7,7 +7,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import texts
-from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, conformed, either, through
+from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, conformed, either, through, whole_tables
 from odigraph_loaders.sql.plsql.effects import Uses
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot
@@ -104,8 +104,9 @@ def assign(
     elif length == len(path) and keys is None:
         frame.write(slot, conformed(content, slot.layout.empty))
     else:
-        updated = _updated(frame.read(slot), path[length:], content, is_element=keys is not None)
-        frame.write(slot, updated._replace(keys=updated.keys | (keys or NONE)))
+        is_element = keys is not None and slot not in frame.swept
+        updated = _updated(old := frame.read(slot), path[length:], content, is_element=is_element)
+        frame.write(slot, updated._replace(keys=old.keys | updated.keys | (keys or NONE)))
 
 
 def _write_row(table: Table, row: Content, frame: Frame, line: int, source: str | None) -> None:
@@ -154,8 +155,9 @@ def received(targets: Sequence[Path], row: Content, frame: Frame, scope: Scope, 
         wanted = len(declared.fields or ()) if declared.ordered else None
         if width == 1 and (wanted != 1 or row.at(0).fields):
             return [row.at(0)]
-        # A record of an unknown type takes the query's names.
-        if wanted == width if wanted else layout.is_collection or not layout.family:
+        # A record of an unknown type takes the query's names, unless a star stands for another table's.
+        is_other_row = layout.table and any(star.table != layout.table for star in whole_tables(row.origins))
+        if wanted == width if wanted else (layout.is_collection or not layout.family) and not is_other_row:
             return [row]
     return [_by_table(row, frame, line)] * len(targets)
 

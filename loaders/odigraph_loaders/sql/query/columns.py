@@ -12,6 +12,7 @@ from odigraph_loaders.sql.syntax.source import MARKER, object_name
 _RESERVED = frozenset({"LEVEL", "ROWNUM", "ROWID", "SYSDATE", "UID", "USER"})
 """Without quotes these are never columns in Oracle, even of a table that has one by that name."""
 _SIGILS = (":", "@", "#", "&")
+_XML_METHODS = ("VALUE", "QUERY", "EXIST", "NODES")
 
 
 class Columns:
@@ -40,12 +41,24 @@ class Columns:
         for length in range(min(len(path) - 1, 4), 0, -1):
             member = scope.range(path[:length], path[length])
             if member:
+                is_absent = not (member.relation.unknowns or member.relation.has(path[length]))
+                if is_absent and not self._is_pseudo(path[length], offset) and self._host.variable(path):
+                    return self.variable(path)  # A record that is called as the table is
                 scope.touched.append(member)
                 lineage = self.of(member.relation, path[length], offset)
                 if lineage is None:
                     return self._missing(path, [member], offset)
                 return lineage if length == len(path) - 1 else carry(lineage, Subtype.TRANSFORMATION, {})
         return None
+
+    def receiver(self, path: Path, scope: Scope) -> Lineage | None:
+        """The column whose method the path names."""
+        if len(path) > 2:
+            return self.qualified(path[:-1], scope, 0)
+        if self._dialect.name != "tsql" or path[0][:1] in _SIGILS:
+            return None
+        is_column = any(member.relation.has(path[0]) for level in scope.outwards() for member in level.ranges)
+        return self._unqualified(path[0], scope, 0) if is_column or path[1].upper() in _XML_METHODS else None
 
     def of(self, relation: Relation, name: str, offset: int) -> Lineage | None:
         """A column that the SQL says the relation has."""

@@ -233,11 +233,13 @@ class Expressions:
         return ()
 
     def _dot(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        if function_name(node.this) == "TREAT" and type(node.expression) is exp.Identifier:
+            node = exp.Dot(this=node.this.expressions[0].copy(), expression=node.expression.copy())
         path, last = self.path(node), node.expression
         if path is None:
             return self._members(node, scope, _TRANSFORMED[subtype], out)
         if isinstance(last, exp.Anonymous):
-            owner = self.columns.qualified(path[:-1], scope, 0) if len(path) > 2 else None
+            owner = self.columns.receiver(path, scope)
             if owner is None:
                 return self._call(path, last, scope, subtype, out)
             carry(owner, _TRANSFORMED[subtype], out)  # A method of a column
@@ -300,8 +302,8 @@ class Expressions:
 
     def _with_fields(self, node: exp.Expr, value: Value, scope: Scope) -> Value:
         """A record or a CURSOR(..) keeps its columns apart when it is passed to a function."""
-        if function_name(node) == "CURSOR" and len(node.expressions) == 1:
-            rows = self.rows(node.expressions[0], scope)
+        if isinstance(node, QUERIES) and node.parent and function_name(node.parent) == "CURSOR":
+            rows = self.rows(node, scope)
             fields = tuple(Output(e.name, frozenset(e.lineage)) for e in rows.entries() if isinstance(e, Field))
             return value if rows.unknowns else value._replace(fields=fields)
         variable = self._host.variable(path) if (path := self.path(node)) else None

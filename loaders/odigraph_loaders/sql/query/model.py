@@ -1,18 +1,19 @@
 """Oracle's MODEL clause, whose rules compute measures from one another."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from sqlglot import exp
 
 from odigraph.model import Subtype
 from odigraph_loaders.sql.query.expressions import Expressions
-from odigraph_loaders.sql.query.relations import Field, Relation, carry
+from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, carry, merged
 from odigraph_loaders.sql.query.scope import Range, Scope
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, split
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, is_name, is_query, split
 from odigraph_loaders.sql.syntax.source import Source
-from odigraph_loaders.sql.syntax.tokens import Group, Item, Items
+from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, word
 
-_COLUMN_LISTS = ("PARTITION BY", "DIMENSION", "MEASURES")
+_KEY_ROLES = {"PARTITION BY": Subtype.WINDOW, "DIMENSION": Subtype.CONDITIONAL, "MEASURES": None}
+"""How the columns of each list decide what a rule computes."""
 
 
 def model_scope(
@@ -21,20 +22,29 @@ def model_scope(
     """The scope in which the select list sees the model's columns."""
 
     def columns(scope: Scope) -> list[Field]:
-        fields = []
-        is_last = False
-        while not is_last:
-            cursor.until(*_COLUMN_LISTS)
-            is_last = cursor.peek() == "MEASURES"
-            cursor.take()
+        fields: list[Field] = []
+        role: Subtype | None = Subtype.WINDOW
+        while role:
+            cursor.until(*_KEY_ROLES)
+            role = _KEY_ROLES[word(cursor.take())]
             cursor.accept("BY")
             listed = cursor.bracketed()
             for node, text in zip(source.clause("SELECT {}", listed).expressions, split(listed), strict=True):
-                name = source.name(node.args["alias"] if isinstance(node, exp.Alias) else node.this)
-                fields.append(Field(name, expressions.value(node.unalias(), scope, text)))
+                name = node.args["alias"] if isinstance(node, exp.Alias) else node.unnest().this
+                fields.append(Field(source.name(name), expressions.value(node.unalias(), scope, text)))
+                if role:
+                    carry(fields[-1].lineage, role, keys)
         return fields
 
-    cursor = Cursor(items)
+    def choosers(rule: Items, scope: Scope) -> Lineage:
+        """The columns and subqueries by which a rule picks its cells."""
+        return merged(
+            expressions.parsed_value([item], scope)
+            for item in _cell_references(rule)
+            if isinstance(item, Group) or source.spelled(item) in cells
+        )
+
+    cursor, keys = Cursor(items), Lineage()
     references = Scope(source.dialect, rows.parent)
     while (on := find(items, ("ON",), cursor.index)) < len(items):  # REFERENCE name ON (query)
         cursor.index = on + 1
@@ -48,7 +58,10 @@ def model_scope(
         scope.add(Range(None, Relation(source.dialect, [Field(name, dict(each)) for name, each in cells.items()])))
         before = sum(map(len, cells.values()))
         for measure, node, text in rules:
-            carry(expressions.lineage(node, scope), Subtype.TRANSFORMATION, cells[measure], source.evidence(text))
+            evidence = source.evidence(text)
+            carry(expressions.lineage(node, scope), Subtype.TRANSFORMATION, cells[measure], evidence)
+            carry(choosers(text, scope), Subtype.CONDITIONAL, cells[measure], evidence)
+            carry(keys, Subtype.IDENTITY, cells[measure], evidence)
         if sum(map(len, cells.values())) == before:
             scope.shaping = rows.shaping | references.shaping
             return scope
@@ -70,6 +83,18 @@ def _rule(items: Items, source: Source) -> tuple[str, exp.Expr, Items]:
     cursor = Cursor(items)
     cursor.skip(("UPDATE", "UPSERT", "ALL"))
     return source.path(cursor)[-1], source.expression(_without_cells(items[find(items, ("=",)) + 1 :])), items
+
+
+def _cell_references(items: Items, *, is_inside: bool = False) -> Iterator[Item]:
+    """The names and subqueries between square brackets."""
+    for item in items:
+        if not isinstance(item, Group):
+            if is_inside and is_name(item):
+                yield item
+        elif not is_query(item.items):
+            yield from _cell_references(item.items, is_inside=is_inside or item.text == "[")
+        elif is_inside:
+            yield item
 
 
 def _without_cells(items: Items) -> list[Item]:

@@ -80,9 +80,11 @@ class Queries:
     ) -> Relation:
         """Feeds the result back in until no column gains an origin."""
         first, operations = _chain(union)
-        anchor = self.relation(first, scope)
-        common = tables[key] = CommonTable(self._named(anchor, names))
+        # With a list of columns, the recursive branch may come first.
+        seed = Relation(self._dialect, [Field(name, {}) for name in names]) if names else self.relation(first, scope)
+        common = tables[key] = CommonTable(seed)
         while True:
+            anchor = self.relation(first, scope) if names else seed
             relation = self._named(self._combine(anchor, operations, scope), names)
             if not common.is_used or _size(relation) <= _size(common.relation):
                 return relation
@@ -105,6 +107,9 @@ class Queries:
     def _select(self, node: exp.Select, outer: Scope) -> Relation:
         args, block, scope = node.args, self.source.block(node), outer.child()
         self.ranges.fill(node, block, scope)
+        for key in block.partition_keys:
+            lineage = self.expressions.lineage(self.source.expression(key), scope)
+            carry(lineage, Subtype.JOIN, scope.shaping, self.source.evidence(key))
         if windows := args.get("windows"):
             scope.windows = {window.name.upper(): window for window in windows}
         # Conditions come first where they can: their qualified names show which table has which column.

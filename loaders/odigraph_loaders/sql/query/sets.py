@@ -33,12 +33,14 @@ class Combination:
 
     def add(self, operation: exp.Expr, branch: Relation) -> None:
         self._is_distinct |= bool(operation.args.get("distinct"))
+        if not isinstance(operation, exp.Union):
+            compared = merged(map(lineage_of, (*self._entries, *branch.entries())))
+            evidence = Evidence(self._ledger.line, "INTERSECT" if isinstance(operation, exp.Intersect) else "MINUS")
+            carry(compared, Subtype.FILTER, self._shaping, evidence)
         if isinstance(operation, exp.Except):
             # Its values never reach the result: they only remove rows.
-            carry(merged([*map(lineage_of, branch.entries()), branch.shaping]), Subtype.FILTER, self._shaping)
+            carry(branch.shaping, Subtype.FILTER, self._shaping)
             return
-        if isinstance(operation, exp.Intersect):
-            carry(merged(map(lineage_of, (*self._entries, *branch.entries()))), Subtype.FILTER, self._shaping)
         carry(branch.shaping, IDENTITY, self._shaping)
         if operation.args.get("by_name"):
             self._add_by_name(branch)

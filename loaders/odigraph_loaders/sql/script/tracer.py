@@ -50,7 +50,7 @@ class Tracer:
             self._databases[key] = _Database(Session(names, dialect))
         database = self._databases[key]
         objects = database.session.objects
-        database.session.names = objects.names = names
+        objects.names = names
         objects.schema, objects.catalog = database.current.get(login.schema, (None, None))
         trace = _Script(database, text, inputs).trace()
         database.current[login.schema] = objects.schema, objects.catalog

@@ -88,7 +88,7 @@ _DML: dict[str, Reader] = {
 _MAY_HOLD_DML: dict[str, Reader] = {
     **dict.fromkeys(("SELECT", "SEL", "VALUES", "("), select),
     **dict.fromkeys(("COPY", "BULK"), files.copy),
-    **dict.fromkeys(("EXPLAIN", "AUDIT", "NOAUDIT", "SHOW", "HELP"), _ignore),
+    **dict.fromkeys(("EXPLAIN", "AUDIT", "NOAUDIT", "SHOW", "HELP", "ASSOCIATE", "DISASSOCIATE"), _ignore),
     **dict.fromkeys(
         ("CALL", "EXEC", "EXECUTE", "DO", "PREPARE", "IMPORT", "EXPORT", "PUT", "GET", "CACHE"), _unsupported
     ),

@@ -169,13 +169,15 @@ def _insert_into_several(cursor: Cursor, extras: Extras, queries: Queries, outer
     while group_at(items, start - 1) and is_query(items[start - 1 : start]):
         start -= 1
     rows = queries.parse(items[start:], outer)
+    aliases = sorted(map(outer.dialect.key, queries.expressions.columns.range_names))
     cursor = Cursor(items[:start], cursor.index)
     first_match_only = cursor.accept("FIRST")
     cursor.accept("ALL")
     shaping, earlier, chosen = rows.shaping, Lineage(), Lineage()
     while cursor:
         scope = outer.child()
-        scope.add(Range(None, rows))
+        member = scope.add(Range(None, rows))
+        scope.named = {alias: [member] for alias in aliases}
         if cursor.accept("WHEN"):
             tested = queries.expressions.parsed_condition(cursor.until("THEN"), scope, Subtype.FILTER)
             cursor.expect("THEN")

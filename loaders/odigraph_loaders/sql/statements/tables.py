@@ -5,17 +5,17 @@ from typing import Literal
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
-from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.names import ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.ranges import rename, report_unknown_star
-from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, TableRead, lineage_of, unimplied
+from odigraph_loaders.sql.query.relations import Field, Relation, TableRead, lineage_of, unimplied
 from odigraph_loaders.sql.query.scope import Range, Scope
 from odigraph_loaders.sql.statements.clauses import column_list
 from odigraph_loaders.sql.statements.files import external_files, load_external, write_file
 from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, is_name, is_query, split
 from odigraph_loaders.sql.syntax.tokens import Group, Items, word, word_at
-from odigraph_loaders.trace import Column, Definition, Table
+from odigraph_loaders.trace import Column, Definition
 
 TableType = Literal["table", "view", "materialized_view", "temporary", "external"]
 
@@ -93,22 +93,26 @@ def create_from(
         if column and not is_known:
             ledger.objects.learnt(table.table)[ledger.source.dialect.key(column)] = column
         ledger.flow(lineage_of(entry), table, column)
-        if column:
-            _note_base((table.table, column), entry.lineage if kind == "view" else {}, ledger)
     ledger.flow(unimplied(rows.shaping, rows.origins()), table, None)
     if rows.unknowns:
         report_unknown_star(rows, ledger)
     elif not is_known:
         ledger.gap(Reason.UNKNOWN_COLUMNS, f"A column of {table.table} has no name.", tables=[table.table])
-    if kind in ("view", "materialized_view"):
-        ledger.objects.views[table.table] = ledger.source.labelled(ledger.source.text)
+    ledger.objects.views.pop(table.table, None)
+    if kind == "view" and (bases := _bases(rows, ledger)):
+        ledger.objects.views[table.table] = bases
 
 
-def _note_base(column: tuple[Table, str], lineage: Lineage, ledger: Ledger) -> None:
-    ledger.objects.view_bases.pop(column, None)
-    origin = next(iter(lineage)) if len(lineage) == 1 else None
-    if origin and origin.column and origin.subtype is Subtype.IDENTITY and (base := ledger.reading(origin.table)):
-        ledger.objects.view_bases[column] = base.resolved, origin.column
+def _bases(rows: Relation, ledger: Ledger) -> ViewBases | None:
+    columns = {}
+    for entry in rows.entries():
+        if isinstance(entry, Field) and entry.name and len(entry.lineage) == 1:
+            (origin,) = entry.lineage
+            if origin.column and origin.subtype is Subtype.IDENTITY and (base := ledger.reading(origin.table)):
+                columns[entry.name] = base.resolved, origin.column
+    stars = [unknown.table.resolved for unknown in rows.unknowns if unknown.table]
+    tables = [*(table for table, _ in columns.values()), *stars]
+    return ViewBases(tables[0], columns, stars[0] if len(stars) == 1 else None) if tables else None
 
 
 def define(

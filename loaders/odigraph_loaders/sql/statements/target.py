@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
-from odigraph_loaders.names import ObjectName
+from odigraph_loaders.names import ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.ranges import report_unknown_star
@@ -29,6 +29,7 @@ class Target:
         self.member, self._others = member, others
         self._written: dict[TableRead, set[str]] = {}
         self._writes_any_column = False
+        self._bases: dict[TableRead, ViewBases | None] = {}
         self.values: Lineage = {}
         """All that was written."""
         if isinstance(member.relation, TableRead):
@@ -89,6 +90,7 @@ class Target:
             self._ledger.write(
                 table.resolved, self._operation, columns, any_column=self._writes_any_column, clears=clears
             )
+            clears = False  # A view may show only some of its table's rows.
 
     def columns(self) -> list[Path] | None:
         relation = self.member.relation
@@ -98,25 +100,47 @@ class Target:
         return None if relation.unknowns else [(name,) for name in relation.names() if name not in skipped]
 
     def tables(self) -> list[TableRead]:
-        """Those written so far or else, as for a DELETE, the first one."""
+        """Those written so far or else, as for a DELETE, the first one and what is behind it."""
         relation = self.member.relation
         if self._written:
             return list(self._written)
+        table: TableRead | None
         if isinstance(relation, TableRead):
-            return [relation]
-        first = next(filter(None, (self._ledger.reading(origin.table) for origin in relation.origins())), None)
-        return [first] if first else []
+            table = relation
+        else:
+            table = next(filter(None, (self._ledger.reading(origin.table) for origin in relation.origins())), None)
+        tables = []
+        while table and table not in tables:
+            tables.append(table)
+            table = self._behind(bases.first) if (bases := self._view_bases(table)) else None
+        return tables
 
     def _write(self, lineage: Lineage, table: TableRead, column: str, evidence: Evidence | None) -> None:
-        """What is written to one of this run's views also lands in the table behind it."""
-        ledger, seen = self._ledger, []
+        """What is written to a view also lands in the table behind it."""
+        seen = []
         while table not in seen:
             self._written.setdefault(table, set()).add(column)
-            ledger.flow(lineage, table.resolved, column, evidence)
+            self._ledger.flow(lineage, table.resolved, column, evidence)
             seen.append(table)
-            if ledger.objects.views and (base := ledger.objects.view_bases.get((table.resolved.table, column))):
-                table, column = ledger.read(base[0], ledger.line), base[1]
-                table.references -= 1
+            if bases := self._view_bases(table):
+                base, column = bases.columns.get(column, (bases.others, column))
+                if base:
+                    table = self._behind(base)
+                else:
+                    detail = f"It is not known where a write to {table.resolved.table}.{column} lands."
+                    self._ledger.gap(Reason.UNRESOLVED_COLUMN, detail, tables=[bases.first.table])
+
+    def _view_bases(self, table: TableRead) -> ViewBases | None:
+        if table not in self._bases:
+            bases = self._ledger.objects.view_bases(table.resolved.table)
+            events = ("INSERT", "UPDATE") if self._operation is Operation.MERGE else (self._operation.name,)
+            self._bases[table] = bases if bases and not bases.intercepted.issuperset(events) else None
+        return self._bases[table]
+
+    def _behind(self, base: Resolved) -> TableRead:
+        table = self._ledger.read(base, self._ledger.line)
+        table.references -= 1
+        return table
 
     def _column(self, path: Path) -> tuple[TableRead, str] | None:
         relation, name = (self._owner(path) if self._others else self.member).relation, path[-1]

@@ -36,11 +36,13 @@ JOIN_WORDS = frozenset(
 class Block:
     """One SELECT, from its keyword to the next set operator."""
 
-    __slots__ = ("_clauses", "model")
+    __slots__ = ("_clauses", "model", "partition_keys")
 
     def __init__(self, items: Items, keyword: int) -> None:
         self.model: Items = ()
         """Its MODEL clause, which sqlglot never sees."""
+        self.partition_keys: tuple[Items, ...] = ()
+        """Those of its partitioned outer joins, which sqlglot never sees either."""
         self._clauses: dict[str, list[Items]] = defaultdict(list)
         name, start, end = "select", keyword + 1, len(items)
         for index in range(start, end):

@@ -102,17 +102,18 @@ def document_table(name: Item, arguments: Items, columns: Items) -> list[Item]:
     """XMLTABLE, JSON_TABLE or OPENJSON as a lateral query, each of whose columns is computed from the document."""
     values = [value for member in split(arguments) for value in _values(member)]
     function, alias = made(TokenType.VAR, "CONCAT", name), made(TokenType.ALIAS, "AS", name)
-    document = [function, parenthesized(_joined(values, name), name)]
-    declared = list(_declared_columns(columns)) or [(made(TokenType.VAR, "COLUMN_VALUE", name), False)]
-    selected: list[Items] = [
-        [*([made(TokenType.NULL, "NULL", name)] if counts_rows else document), alias, column]
-        for column, counts_rows in declared
-    ]
+    selected: list[Items] = []
+    for column, options in list(_declared_columns(columns)) or [(made(TokenType.VAR, "COLUMN_VALUE", name), ())]:
+        default = options[find(options, ("DEFAULT",)) + 1 :]
+        operands = [*values, default[: find(default, ("ON",))]] if default else values
+        value: Items = [function, parenthesized(_joined(operands, name), name)]
+        counts_rows = word_at(options, 1) == "ORDINALITY"
+        selected.append([*([made(TokenType.NULL, "NULL", name)] if counts_rows else value), alias, column])
     query = parenthesized([made(TokenType.SELECT, "SELECT", name), *_joined(selected, name)], name)
     return [made(TokenType.LATERAL, "LATERAL", name), query]
 
 
-def _declared_columns(columns: Items) -> Iterator[tuple[Item, bool]]:
+def _declared_columns(columns: Items) -> Iterator[tuple[Item, Items]]:
     if len(columns) == 1 and isinstance(columns[0], Group):
         columns = columns[0].items
     for member in split(columns):
@@ -120,7 +121,5 @@ def _declared_columns(columns: Items) -> Iterator[tuple[Item, bool]]:
         if word_at(member, 0) == "NESTED" and nested < len(member):
             yield from _declared_columns(member[nested + 1 :])
         elif member and is_name(member[0]):
-            yield (
-                made(TokenType.IDENTIFIER if not word(member[0]) else TokenType.VAR, member[0].text, member[0]),
-                (word_at(member, 2) == "ORDINALITY"),
-            )
+            column = made(TokenType.VAR if word(member[0]) else TokenType.IDENTIFIER, member[0].text, member[0])
+            yield column, member[1:]

@@ -6,10 +6,11 @@ from sqlglot import Dialect as Grammar
 from sqlglot.tokenizer_core import Token, TokenType
 
 from odigraph_loaders.sql.dialects import Dialect
+from odigraph_loaders.sql.host import Host
 from odigraph_loaders.sql.syntax.blocks import JOIN_WORDS, Block
 from odigraph_loaders.sql.syntax.calls import KEYWORD_CALLS, plain_arguments
-from odigraph_loaders.sql.syntax.cursor import find, follows_operand, group_at, is_name, is_operand
-from odigraph_loaders.sql.syntax.rewrites import ONLY_BEFORE, Rewrite, rules_of
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, follows_operand, group_at, is_name, is_operand, split
+from odigraph_loaders.sql.syntax.rewrites import ONLY_BEFORE, Rewrite, is_conversion, rules_of
 from odigraph_loaders.sql.syntax.tokens import QUOTED, Group, Items, made, word, word_at
 
 SUFFIX = "\0"
@@ -21,7 +22,8 @@ _PLAIN = QUOTED | {TokenType.COMMA, _DOT, TokenType.NUMBER}
 _SIGILS = frozenset({":", "?", "@", "#", "&"})
 _MODEL_STARTS = frozenset({"PARTITION BY", "DIMENSION", "RETURN", "IGNORE", "KEEP", "UNIQUE", "REFERENCE", "MAIN"})
 _AFTER_MODEL = frozenset({"UNION", "MINUS", "EXCEPT", "INTERSECT", "ORDER BY", "FETCH"})
-_OWN_WORDS = _SIGILS | {"SELECT", "SEL", "JOIN", "MODEL", "SEARCH", "CYCLE", "%"}
+_AFTER_PARTITION_KEYS = frozenset({"LEFT", "RIGHT", "FULL", "NATURAL", "ON", "USING"})
+_OWN_WORDS = _SIGILS | {"SELECT", "SEL", "JOIN", "MODEL", "PARTITION BY", "SEARCH", "CYCLE", "%"}
 _SYNTAX_CALLS = frozenset(
     {"AND", "OR", "XOR", "CASE", "EXISTS", "APPLY", "UNNEST", "FLATTEN", "COLUMNS", "MATCH", "CONNECT_BY_ROOT"}
 )
@@ -36,10 +38,8 @@ def _vocabulary(dialect: Dialect) -> tuple[frozenset[str], frozenset[str]]:
 
 
 class Lowering:
-    def __init__(self, dialect: Dialect) -> None:
-        self._dialect = dialect
-        self._has_subscripts = dialect.name == "oracle"
-        """`l(i)(j)` has the lineage of `l(i)`, so the second is left out."""
+    def __init__(self, dialect: Dialect, host: Host) -> None:
+        self._dialect, self._host = dialect, host
         self._rules = rules_of(dialect)
         self._functions, self._notable = _vocabulary(dialect)
         self.blocks: list[Block] = []
@@ -49,8 +49,8 @@ class Lowering:
         self.question_marks: list[int] = []
         """The offsets of all `?` binds in the statement."""
 
-    def flatten(self, items: Items, out: list[Token]) -> list[Token]:
-        notable, block, bare = self._notable, None, None
+    def flatten(self, items: Items, out: list[Token], block: Block | None = None) -> list[Token]:
+        notable, bare = self._notable, None
         resume = 0
         for index, item in enumerate(items):
             if index < resume:
@@ -58,12 +58,12 @@ class Lowering:
             if item.token_type in _PLAIN:
                 out.append(item)  # type: ignore[arg-type]
             elif isinstance(item, Group):
-                if len(item.items) == 1 and item.items[0].token_type is _PLUS:
-                    out.append(made(TokenType.JOIN_MARKER, "(+)", item))
-                elif not (index > 1 and items[index - 1].token_type is item.token_type and self._has_subscripts):
+                if self._dialect.name == "teradata" and is_conversion(item, items, index):
+                    out += made(_PLUS, "+", item), made(TokenType.NULL, "NULL", item)
+                elif not self._is_noise(item, items, index):
                     out.append(item.opener)
-                    self.flatten(item.items, out).append(item.closer)
-                resume = _after_call(items, index + 1, out)
+                    self.flatten(item.items, out, block).append(item.closer)
+                resume = self._after_call(items, index + 1, out)
             elif (text := item.text.upper()) not in notable or (
                 text in ONLY_BEFORE and word_at(items, index + 1) not in ONLY_BEFORE[text]
             ):
@@ -81,12 +81,15 @@ class Lowering:
             elif text == "MODEL" and block and word_at(items, index + 1) in _MODEL_STARTS:
                 resume = find(items, _AFTER_MODEL, index)
                 block.model = items[index + 1 : resume]
+            elif text == "PARTITION BY" and block and word_at(items, index + 2) in _AFTER_PARTITION_KEYS:
+                block.partition_keys += _qualified_keys(items, index)
+                resume = index + 2
             elif text in self._functions and (call := group_at(items, index + 1)) and self._is_call(items, index):
                 if text in KEYWORD_CALLS:
                     call = plain_arguments(text, call, self._dialect.name)
                 out += made(_VAR, item.text + SUFFIX, item), call.opener
                 self.flatten(call.items, out).append(call.closer)
-                resume = _after_call(items, index + 2, out)
+                resume = self._after_call(items, index + 2, out)
             elif text == "IF":  # sqlglot would take the rest for a command.
                 out.append(made(_VAR, item.text + SUFFIX, item))
             elif text in _SIGILS:
@@ -103,6 +106,22 @@ class Lowering:
             else:
                 out.append(item)
         return out
+
+    def _is_noise(self, group: Group, items: Items, index: int) -> bool:
+        """`( + )` and the second subscript of `l(i)(j)` change no lineage."""
+        inner = group.items
+        if len(inner) == 1 and inner[0].token_type is _PLUS:
+            return True
+        return index > 1 and items[index - 1].token_type is group.token_type and self._dialect.name == "oracle"
+
+    def _after_call(self, items: Items, index: int, out: list[Token]) -> int:
+        """In `f(x).g()` sqlglot forgets that x is a column, so the dot becomes an operator. Returns where to go on."""
+        if not (index + 2 < len(items) and items[index].token_type is _DOT and isinstance(items[index + 2], Group)):
+            return index
+        if (name := word_at(items, index - 2)) and self._host.variable((name,)):
+            return index  # A collection inside an element: l(i).inner(j)
+        out.append(made(_PLUS, "+", items[index]))
+        return index + 1
 
     def _number(self, block: Block) -> str:
         self.blocks.append(block)
@@ -151,7 +170,7 @@ class Lowering:
         if (
             is_operator
             or not isinstance(name, Token)
-            or name.start > items[end - 1].end + 1
+            or (name.start > items[end - 1].end + 1 and (sigil.text != ":" or follows_operand(items, index)))
             or not (is_operand(name) or is_name(name))
         ):
             out.append(made(_PLUS if sigil.text == "?" else sigil.token_type, sigil.text, sigil))
@@ -174,12 +193,15 @@ def _bare_joins(items: Items) -> set[int]:
     return set(waiting)
 
 
-def _after_call(items: Items, index: int, out: list[Token]) -> int:
-    """In `f(x).g()` sqlglot forgets that x is a column, so the dot becomes an operator. Returns where to go on."""
-    if index + 2 < len(items) and items[index].token_type is _DOT and isinstance(items[index + 2], Group):
-        out.append(made(_PLUS, "+", items[index]))
-        return index + 1
-    return index
+def _qualified_keys(items: Items, keyword: int) -> tuple[Items, ...]:
+    """A bare name in `t PARTITION BY (a, b)` is a column of t, even if the other table has one too."""
+    table = items[keyword - 1]
+    return tuple(
+        [made(table.token_type, table.text, key[0]), made(_DOT, ".", key[0]), *key]
+        if len(key) == 1 and is_name(table)
+        else key
+        for key in split(Cursor(items, keyword + 1).bracketed())
+    )
 
 
 def link_end(items: Items, at_sign: int) -> int:

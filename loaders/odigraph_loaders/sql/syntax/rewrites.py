@@ -19,6 +19,10 @@ Rule = Callable[[Items, int], Rewrite]
 _UNITS = ("YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND")
 _DURATIONS = (*_UNITS, *(f"{unit}S" for unit in _UNITS), "MICROSECOND", "MICROSECONDS")
 _SPACED_OPERATORS = {">=", "<=", "<>", "!=", "^=", "~=", "||", "**"}
+_TERADATA_ATTRIBUTES = frozenset(
+    {"BIGINT", "BYTEINT", "CASESPECIFIC", "CHAR", "CHARACTER", "CS", "DATE", "DEC", "DECIMAL", "FLOAT", "FORMAT", "INT"}
+    | {"INTEGER", "NUMBER", "NUMERIC", "SMALLINT", "TIME", "TIMESTAMP", "TITLE", "UC", "UPPERCASE", "VARCHAR"}
+)
 
 
 def _operator(items: Items, index: int, end: int) -> Rewrite:
@@ -101,9 +105,34 @@ def _table_part(items: Items, index: int) -> Rewrite:
     return [], cursor.index
 
 
-def _partitioned_join(items: Items, index: int) -> Rewrite:
-    joins = word_at(items, index + 2) in ("LEFT", "RIGHT", "FULL", "NATURAL", "ON", "USING")
-    return ([], index + 2) if joins and group_at(items, index + 1) else None
+def _unreserved(items: Items, index: int) -> Rewrite:
+    """Oracle lets a column or an alias be called OUTER, FULL or WINDOW."""
+    text, after = word(items[index]), word_at(items, index + 1)
+    if text == "WINDOW":
+        is_keyword = word_at(items, index + 2) == "AS" and word_at(items, index + 3) == "("
+    elif text == "QUALIFY":
+        starts_condition = index + 1 < len(items) and (is_operand(items[index + 1]) or after in ("NOT", "CASE"))
+        is_keyword = follows_operand(items, index) and starts_condition
+    else:
+        is_keyword = after in _KEYWORD_BEFORE[text]
+    return None if is_keyword else ([made(TokenType.VAR, items[index].text, items[index])], index + 1)
+
+
+_KEYWORD_BEFORE = {
+    **dict.fromkeys(("INNER", "OUTER", "CROSS"), ("JOIN", "APPLY")),
+    **dict.fromkeys(("LEFT", "RIGHT", "FULL"), ("JOIN", "OUTER")),
+    **dict.fromkeys(("LATERAL", "CUBE", "ROLLUP", "MATCH_RECOGNIZE"), ("(", "TABLE", "XMLTABLE", "JSON_TABLE")),
+    "NATURAL": ("JOIN", "INNER", "LEFT", "RIGHT", "FULL"),
+}
+
+
+def _continuation(items: Items, index: int) -> Rewrite:
+    """SQL*Plus continues a line that ends in a hyphen."""
+    return ([], index + 1) if index + 1 == len(items) or word(items[index + 1]) else None
+
+
+def _omitted(items: Items, index: int) -> Rewrite:
+    return [], index + 1
 
 
 def _row_limit(items: Items, index: int) -> Rewrite:
@@ -216,7 +245,7 @@ def _document_table(items: Items, index: int) -> Rewrite:
     else:
         columns = find(call.items, ("COLUMNS",))
         table, end = document_table(items[index], call.items[:columns], call.items[columns + 1 :]), index + 2
-    return table[word_at(items, index - 1) in ("APPLY", "LATERAL") :], _without_marker(items, end)
+    return table[word_at(items, index - 1) in ("APPLY", "LATERAL") :], end
 
 
 def _nested_columns(items: Items, index: int) -> Rewrite:
@@ -234,16 +263,12 @@ def _collation(items: Items, index: int) -> Rewrite:
     return ([], index + 2) if names_one and follows_operand(items, index) else None
 
 
-def _without_marker(items: Items, index: int) -> int:
-    return index + (word_at(items, index) == "(+)")
-
-
 def _collection(items: Items, index: int) -> Rewrite:
-    """TABLE(x), with or without (+), as a call."""
+    """TABLE(x) as a call."""
     call = group_at(items, index + 1)
     if call is None or (word(items[index]) == "THE" and word_at(items, index - 1) != "FROM"):
         return None
-    return [made(TokenType.VAR, "TABLE", items[index]), call], _without_marker(items, index + 2)
+    return [made(TokenType.VAR, "TABLE", items[index]), call], index + 2
 
 
 def _special_register(items: Items, index: int) -> Rewrite:
@@ -272,6 +297,14 @@ def _outer_join(items: Items, index: int) -> Rewrite:
     return _operator(items, index, index + 2) if joins else None
 
 
+def is_conversion(group: Group, items: Items, index: int) -> bool:
+    """Teradata's `x (CHAR(8))`, which sqlglot may take for a call of x."""
+    first, inner = word_at(group.items, 0), group.items
+    is_literal = first in ("DATE", "TIME", "TIMESTAMP") and len(inner) > 1 and inner[1].token_type in STRINGS
+    is_type = first in _TERADATA_ATTRIBUTES or (first == "NOT" and word_at(inner, 1) in ("CASESPECIFIC", "CS"))
+    return is_type and not is_literal and follows_operand(items, index)
+
+
 def _binary(items: Items, index: int) -> Rewrite:
     return _operator(items, index, index + 1)
 
@@ -292,11 +325,13 @@ _COMMON = (
 )
 _ORACLE = (
     _for(_spaced_operator, "^", "~", "*")
-    | _for(_typed_literal, "DATE", "TIMESTAMP", "INTERVAL")
+    | _for(_typed_literal, "DATE", "TIME", "TIMESTAMP", "INTERVAL")
     | _for(_interval_qualifier, "DAY", "YEAR")
     | _for(_flashback, "AS", "VERSIONS")
     | _for(_table_part, "PARTITION", "SUBPARTITION", "SAMPLE")
-    | _for(_partitioned_join, "PARTITION BY")
+    | _for(_unreserved, "WINDOW", "QUALIFY", *_KEYWORD_BEFORE)
+    | _for(_omitted, "(+)")
+    | _for(_continuation, "-")
     | _for(_condition, "IS")
     | _for(_worded_operator, "NOT", *_WORDED_OPERATORS)
     | _for(_noise, "AT", "ONLY", "CONTAINERS", "NEW", "XML", "RUNNING", "FINAL")
@@ -326,6 +361,7 @@ ONLY_BEFORE = {
     "AS": ("OF",),
     "FROM": ("FIRST", "LAST"),
     "*": ("*", "="),
+    "-": (",", "||", ""),
     "=": ("*",),
     "<": (">", "="),
     ">": ("=",),

@@ -17,7 +17,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import Dialect
-from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.host import Host, Path
 from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, Block
 from odigraph_loaders.sql.syntax.cursor import Cursor, is_name
 from odigraph_loaders.sql.syntax.lowering import SUFFIX, Lowering, link_end
@@ -48,10 +48,10 @@ def _parser(dialect: Dialect) -> Parser:
 
 
 class Source:
-    def __init__(self, text: str, line: int, dialect: Dialect, inputs: Mapping[str, Input]) -> None:
+    def __init__(self, text: str, line: int, dialect: Dialect, inputs: Mapping[str, Input], host: Host) -> None:
         self.text, self.dialect, self.inputs = text, dialect, inputs
         self.has_markers = MARKER.search(text) is not None if inputs else False
-        self.lowering = Lowering(dialect)
+        self.lowering = Lowering(dialect, host)
         self.items: Items = ()
         self.is_deep = False
         self._trees: list[exp.Expr] = []

@@ -13,6 +13,18 @@ _INTERVAL_WORDS = frozenset(["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND",
 _RESERVED = frozenset(["THEN", "WHEN", "ELSE", "END", "LOOP", "BEGIN", "INTO", "SELECT", "FROM"])
 
 
+def _operation(operands: list[tree.Expression], operators: list[str]) -> tree.Expression:
+    """A product binds more tightly than `||`, which so stays a plain concatenation."""
+    if len(operators) != len(operands) - 1 or not {"||"} < set(operators) <= {"||", "*", "/"}:
+        return tree.Operation(tuple(operands), tuple(operators)) if operators else operands[0]
+    terms = [[operands[0]]]
+    for operator, operand in zip(operators, operands[1:], strict=True):
+        if operator == "||":
+            terms.append([])
+        terms[-1].append(operand)
+    return _operation([_operation(term, ["*"] * (len(term) - 1)) for term in terms], ["||"] * (len(terms) - 1))
+
+
 class ExpressionParser(Reader):
     def expression(self) -> tree.Expression:
         operands: list[tree.Expression] = []
@@ -25,12 +37,12 @@ class ExpressionParser(Reader):
             operands.append(self._operand())
             self._suffixes()
             if self.token.key not in _OPERATORS:
-                return tree.Operation(tuple(operands), tuple(operators)) if operators else operands[0]
+                return _operation(operands, operators)
             while self.token.key in _OPERATORS:
                 operators.append(self.take().key)
             if not {"IS", "MEMBER", "SUBMULTISET", "MULTISET"}.isdisjoint(operators[-2:]):
                 while self.token.key in _OPERATOR_TAILS and self.peek().key not in (";", "THEN", "LOOP", ")"):
-                    self.take()
+                    operators.append(self.take().key)
 
     def _suffixes(self) -> None:
         while True:

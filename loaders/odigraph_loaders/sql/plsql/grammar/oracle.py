@@ -89,8 +89,9 @@ class OracleParser(StatementParser):
 
     def cursor(self, name: str) -> tree.Body:
         parameters = self.parameters()
+        returns = self.type_name() if self.accept("RETURN") else None
         self.skip_to(("IS", "FOR"))
-        return (tree.Cursor(name, parameters, self.sql()),) if self.accept_any("IS", "FOR") else ()
+        return (tree.Cursor(name, parameters, self.sql(), returns),) if self.accept_any("IS", "FOR") else ()
 
     def variable(self) -> tree.Variable:
         mode = self._mode("in")

@@ -9,6 +9,7 @@ from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.grammar.conditional import static_truth, variants
 from odigraph_loaders.sql.plsql.grammar.expressions import ExpressionParser
 from odigraph_loaders.sql.plsql.grammar.reader import ParseError
+from odigraph_loaders.sql.plsql.grammar.sweeps import swept_collection
 
 _SQL = "SELECT INSERT UPDATE DELETE MERGE WITH LOCK SET CREATE ALTER DROP TRUNCATE GRANT REVOKE ANALYZE COMMENT REFRESH"
 SQL_WORDS = frozenset(_SQL.split())
@@ -229,7 +230,7 @@ class StatementParser(ExpressionParser, ABC):
         return bodies if settled else [*bodies, otherwise]
 
     def loop(self, label: str | None) -> tree.Loop:
-        word = self.take().key
+        start, word = self.index, self.take().key
         condition = self.expression() if word == "WHILE" else None
         variable, rows = None, None
         if word.startswith("FOR"):
@@ -247,7 +248,9 @@ class StatementParser(ExpressionParser, ABC):
                 closer = word
             else:
                 self.expect("LOOP")
-        return tree.Loop(self.statements() + self.closing("END", closer), label, condition, rows, variable)
+        body = self.statements()
+        sweeps = swept_collection(self.since(start)) if isinstance(rows, tree.Range) else None
+        return tree.Loop(body + self.closing("END", closer), label, condition, rows, variable, sweeps)
 
     def loop_rows(self) -> tree.Rows:
         self.accept("REVERSE")
