@@ -111,3 +111,9 @@ def test_a_source_without_code_lends_its_connection(estate, harvested):
     procedure.task('insert into s.x (k) select k from <%=odiRef.getInfo("SRC_SCHEMA")%>.a', "S", source_on="FAR")
     estate.scenario(procedure)
     assert harvested(estate).direct() == {("FAR.A.K", "S.X.K")}
+
+
+def test_evidence_shows_both_sides_of_a_bind(estate, harvested):
+    target, source = "insert into s.x values (:K, lower(:V))", "select k + 1 k, trim(v) v from s.a"
+    estate.procedure("P").task(target, "S", source=source, source_on="S")
+    assert {flow.expression for flow in harvested(estate).flows} == {"k + 1 k", "lower(:V), with :V from trim(v) v"}

@@ -12,6 +12,7 @@ from odigraph_loaders.commands.variables.syntax import SQL
 from odigraph_loaders.trace import Origin, Output, Trace, TracedFlow
 
 _BOUNDARY = re.compile(r"[(),]|\b(?:select(?:\s+(?:distinct|all))?|from)\b", re.IGNORECASE)
+_BIND = re.compile(r"[:#](\w+)")
 _LONGEST_EVIDENCE = 500
 
 
@@ -54,21 +55,31 @@ class Rows:
         return Paste(label, reason, origins=stars) if stars or not self.complete else None
 
     def explained(self, flows: list[TracedFlow]) -> list[TracedFlow]:
-        """Where the target only binds a column, the evidence is the expression that the source computes it by."""
+        """The evidence has the expression by which the source computes a column: alone, if the target only binds it."""
         computed = [flow for flow in flows if flow.column and flow.origin.subtype is not Subtype.IDENTITY]
         items = _select_list(self.query) if computed else []
         if len(items) != len(self.outputs):
             return flows
-        sources = {f":{name}": items[position] for name, position in self.positions().items()}
-        return [
-            flow._replace(expression=sources.get(flow.expression or "", flow.expression))
-            if flow.origin.subtype is not Subtype.IDENTITY
-            else flow
-            for flow in flows
-        ]
+        positions = self.positions()
+
+        def explain(flow: TracedFlow) -> TracedFlow:
+            for bind in _BIND.finditer(flow.expression or ""):
+                position = positions.get(bind[1].upper())
+                origins = () if position is None else self.outputs[position].origins
+                if position is not None and any(_computes(origin, flow) for origin in origins):
+                    item = items[position]
+                    alone = bind[0] == flow.expression
+                    return flow._replace(expression=item if alone else f"{flow.expression}, with {bind[0]} from {item}")
+            return flow
+
+        return list(map(explain, flows))
 
     def _stars(self) -> frozenset[Origin]:
         return frozenset(origin for origin in self.shaping if origin.column is None)
+
+
+def _computes(origin: Origin, flow: TracedFlow) -> bool:
+    return origin[:2] == flow.origin[:2] and origin.subtype is not Subtype.IDENTITY
 
 
 def _select_list(query: str) -> list[str]:
