@@ -40,6 +40,7 @@ def resolve(catalog, logical_schema, name):
     [
         ("LS_STAGE", ObjectName("ORDERS", "STG"), (DWH, "STG.ORDERS", ("ID", "AMOUNT"), "exact")),
         ("LS_STAGE", ObjectName("orders", "STG"), (DWH, "STG.orders", None, "exact")),
+        ("LS_STAGE", ObjectName("ORDERS", "STG_DEV"), (DWH, "STG_DEV.ORDERS", ("ID", "AMOUNT"), "exact")),
         ("LS_STAGE", ObjectName("BOTH"), (DWH, "ETL.BOTH", ("B",), "exact")),
         ("LS_STAGE", ObjectName("ORDERS"), (DWH, "STG.ORDERS", ("ID", "AMOUNT"), "inferred")),
         ("LS_STAGE", ObjectName("NEW"), (DWH, "ETL.NEW", None, "exact")),

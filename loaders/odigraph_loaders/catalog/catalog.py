@@ -54,11 +54,15 @@ class Catalog:
         self.stored_code: Watched[tuple[str, str, str], StoredCode] = Watched()
         self.views: Watched[str, ViewBases] = Watched()
         """By dataset id."""
+        self.created: Watched[str, tuple[str, ...]] = Watched()
+        """By dataset id, the columns of the tables and views that a job creates. That does not make them described."""
         self._links: dict[tuple[str | None, str], Link] = {}
         self._tables: Watched[str, tuple[Table, tuple[str, ...] | None]] = Watched()
         self._by_name: Watched[tuple[str, str], list[Table]] = Watched()
         self._sequences: dict[tuple[str, str, str], str] = {}
+        self._twins: dict[tuple[str, str], list[Place]] = {}
         self._read_datastores(repository)
+        self._read_twins()
         self._read_sequences(repository)
         self._read_links(config)
 
@@ -78,8 +82,12 @@ class Catalog:
         return entry[0] if entry else None
 
     def columns(self, table: Table) -> tuple[str, ...] | None:
-        entry = self._tables.get(dataset_id(table))
-        return entry[1] if entry else None
+        """A model holds in every context, so a table that only another context leads to has its twin's columns."""
+        if (entry := self._tables.get(dataset_id(table))) and entry[1]:
+            return entry[1]
+        places = self._twins.get((table.database, table.schema), ())
+        twins = (self._tables.get(dataset_id(place.table(table.name))) for place in places)
+        return self.created.get(dataset_id(table)) or next((twin[1] for twin in twins if twin and twin[1]), None)
 
     def tables_named(self, database: str, name: str) -> list[Table]:
         return self._by_name.get((database, name.upper()), [])
@@ -87,7 +95,7 @@ class Catalog:
     def code(self, key: tuple[str, str, str]) -> StoredCode | None:
         """Stored code is interpreted once for all its callers, so each depends on whatever it could look up."""
         if code := self.stored_code.get(key):
-            for source in (self.stored_code, self.synonyms, self.views, self._tables, self._by_name):
+            for source in (self.stored_code, self.synonyms, self.views, self.created, self._tables, self._by_name):
                 source.note()
         return code
 
@@ -132,6 +140,18 @@ class Catalog:
             # Of two datastores for one table, one often lists only some columns.
             if len(columns) >= len(self.columns(table) or ()):
                 self.declare_table(table, columns)
+
+    def _read_twins(self) -> None:
+        """For each schema that only other contexts use, where the chosen one has the same logical schemas."""
+        topology = self.topology
+        for (context, name), (_, physical) in topology.mappings.items():
+            if context != topology.context and (topology.context or "", name) in topology.mappings:
+                place = topology.physical[physical]
+                self._twins.setdefault((place.database(), place.schema), []).append(self.place(name))
+        for (context, _), (_, physical) in topology.mappings.items():
+            if context == topology.context:
+                place = topology.physical[physical]
+                self._twins.pop((place.database(), place.schema), None)
 
     def _read_sequences(self, repository: Repository) -> None:
         for head in repository.heads("SNP_SEQUENCE"):

@@ -71,13 +71,13 @@ class ConnectionNames:
                 there = self._catalog.topology.located(alias, place.technology)
                 return self._described(self._table(there.database() or database, there.schema, name.name))
             table = self._table(database, name.schema, name.name)
+        elif self._is_public(self._table(database, self._login or place.schema, name.name)):
+            return self._described(self._table(database, PUBLIC, name.name))
         elif self._login is None:
             # With no schemas at all, as in HSQL, there is nothing to infer.
             return self._described(in_place, Confidence.INFERRED if place.schema else Confidence.EXACT)
         else:
             table = self._table(database, self._login, name.name)
-            if not self._is_known(table) and (database, PUBLIC, name.name) in self._catalog.synonyms:
-                return self._described(self._table(database, PUBLIC, name.name))
         if not self._is_known(table) and self._is_known(in_place):
             return self._described(in_place, Confidence.INFERRED)
         return self._described(table)
@@ -126,8 +126,13 @@ class ConnectionNames:
                     break
                 key = (database, synonym.target.schema or synonym.owner_schema, synonym.target.name)
 
+    def _is_public(self, own: Table) -> bool:
+        """A public synonym counts where the login has no such table of its own."""
+        return (own.database, PUBLIC, own.name) in self._catalog.synonyms and not self._is_known(own)
+
     def _is_known(self, table: Table) -> bool:
-        return bool(self._catalog.described(table)) or table[:3] in self._catalog.synonyms
+        catalog = self._catalog
+        return bool(catalog.described(table) or catalog.columns(table)) or table[:3] in catalog.synonyms
 
     def _table(self, database: str, schema: str, name: str) -> Table:
         return Table(database, schema, name, ignores_case=self._ignores_case)

@@ -30,6 +30,7 @@ from odigraph_loaders.harvest.watched_repository import WatchedRepository
 from odigraph_loaders.history.observed import Observations
 from odigraph_loaders.history.usage import Usage, WithUsage
 from odigraph_loaders.interfaces.loader import InterfaceLoader
+from odigraph_loaders.jobs.created import declare_created
 from odigraph_loaders.jobs.loader import JobLoader
 from odigraph_loaders.jobs.outside import load_schedulers
 from odigraph_loaders.mappings.loader import MappingLoader
@@ -119,6 +120,7 @@ def _pieces(
     database = DatabaseCode(scripts, catalog, config)  # Declares its objects, so it comes before any tracing.
     for dictionary in dictionaries:
         dictionary.declare_tables()
+    created = declare_created(repository, catalog, CommandTracer(repository, catalog, config, staged.scripts))
     commands = CommandTracer(repository, catalog, config, staged.scripts)
     tracers: list[Loader] = [
         MappingLoader(repository, catalog, commands),
@@ -144,6 +146,7 @@ def _pieces(
     for dictionary in dictionaries:
         dictionary.add_schedules(schedulers)
     yield pack(schedulers)
+    yield pack(created)
     yield pack(_bad_files(staged))
 
 

@@ -1,0 +1,134 @@
+"""The tables, views and synonyms that one job leaves behind, so that the SQL of all others knows them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Operation
+from odigraph_loaders.catalog.catalog import PUBLIC, Catalog, Synonym
+from odigraph_loaders.catalog.connection import ConnectionNames
+from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.commands.run import Run
+from odigraph_loaders.commands.tracer import CommandTracer
+from odigraph_loaders.commands.variables.syntax import SQL
+from odigraph_loaders.fragment import Fragment
+from odigraph_loaders.jobs.outline import Task
+from odigraph_loaders.jobs.reading import JobReader
+from odigraph_loaders.jobs.scenarios import origin_of
+from odigraph_loaders.names import ObjectName
+from odigraph_loaders.repository.objects import Bundle, Repository
+from odigraph_loaders.trace import Gap, Table, Trace, dataset_id
+
+_DDL = re.compile(
+    r"\b(create|drop|alter)\s+(?:\w+\s+){0,4}?(?:table|view|synonym)\s+((?:<[%?].*?[%?]>|[^\s(;'])+)", re.IGNORECASE
+)
+_RESHAPES = re.compile(r"\b(?:add|drop|rename)\b(?!\s+(?:constraint|primary|(?:sub)?partition|table)\b)", re.IGNORECASE)
+_NAME = r'(?:"[^"]+"|[\w$]+)(?:\.(?:"[^"]+"|[\w$]+))?'
+_SYNONYM = re.compile(
+    rf"\b(?:create(?:\s+\w+){{0,3}}?|drop)\s+(?P<public>public\s+)?synonym\s+(?P<name>{_NAME})"
+    rf"(?:(?P<created>\s+for\s+)(?:(?P<target>{_NAME})(?:@(?P<link>[\w$.]+))?(?=\s*(?:;|'\s*[;)]|\Z)))?)?",
+    re.IGNORECASE,
+)
+_WORK_TABLE = re.compile(r"%[A-Z]{3}_PRF|\b[CIE]\$_")
+
+_Columns = tuple[str, ...] | None
+
+
+class _Pointing(NamedTuple):
+    job: str
+    synonym: Synonym | None
+    """None where only a run can tell its target."""
+    target: Table | None
+
+
+def declare_created(repository: Repository, catalog: Catalog, commands: CommandTracer) -> Fragment:
+    """What jobs disagree on stays unknown. `commands` remembers the catalog as it was, so it is of no later use."""
+    reader = JobReader(repository, catalog, commands)
+    columns: dict[str, set[_Columns]] = defaultdict(set)
+    synonyms: dict[tuple[str, str, str], list[_Pointing]] = defaultdict(list)
+    for bundle in _hand_written(repository, reader):
+        if not (tasks := _lasting_ddl(reader, bundle)):
+            continue
+        settings, run = reader.settings(bundle), Run()
+        tables: dict[str, _Columns] = {}
+        pointings: dict[tuple[str, str, str], _Pointing] = {}
+        for target, source, _ in tasks:
+            traced = commands.trace(target, source, settings, run)
+            _follow_tables(tables, traced.target, reshapes=bool(_RESHAPES.search(target.text)))
+            place = catalog.place(target.logical_schema, target.technology, target.context)
+            for match in _SYNONYM.finditer(SQL.without_comments(traced.sql or "")):
+                key, pointing = _pointing(match, bundle.head.id, catalog, place)
+                pointings[key] = pointing
+                if not match["created"]:
+                    del pointings[key]
+        for table, own in tables.items():
+            columns[table].add(own)
+        for key, pointing in pointings.items():
+            synonyms[key].append(pointing)
+    for table, (own, *others) in columns.items():
+        if own and not others:
+            catalog.created[table] = own
+    return _declare_synonyms(synonyms, catalog)
+
+
+def _hand_written(repository: Repository, reader: JobReader) -> Iterator[Bundle]:
+    """Procedures, and the current scenarios that came without their design."""
+    for head in repository.heads("SNP_TRT"):
+        if head.row.get("TRT_TYPE", "U") == "U":
+            yield repository.load(head)
+    for head in repository.heads("SNP_SCEN"):
+        if reader.index.is_latest(head) and origin_of(head, repository)[1] is None:
+            yield repository.load(head)
+
+
+def _lasting_ddl(reader: JobReader, bundle: Bundle) -> list[Task]:
+    """The job's tasks with DDL, unless their text already shows that all which they create is dropped again."""
+    tasks, standing = [], set()
+    for step in reader.outline(bundle).steps.values():
+        found = _DDL.findall(step.task.target.text) if step.task else []
+        if step.task and (statements := [each for each in found if not _WORK_TABLE.search(each[1])]):
+            tasks.append(step.task)
+            for verb, name in statements:
+                (standing.discard if verb.lower() == "drop" else standing.add)(name.upper())
+    return tasks if standing else []
+
+
+def _follow_tables(tables: dict[str, _Columns], trace: Trace, *, reshapes: bool) -> None:
+    defined = {definition.table: definition for definition in trace.definitions if definition.type != "temporary"}
+    for access in trace.accesses:
+        if access.operation is Operation.CREATE and (definition := defined.get(access.table)):
+            tables[dataset_id(access.table)] = definition.columns and tuple(each.name for each in definition.columns)
+        elif access.operation is Operation.DROP:
+            tables.pop(dataset_id(access.table), None)
+        elif reshapes and access.operation in (Operation.ALTER, Operation.RENAME):
+            tables[dataset_id(access.table)] = None
+
+
+def _pointing(match: re.Match[str], job: str, catalog: Catalog, place: Place) -> tuple[tuple[str, str, str], _Pointing]:
+    def parsed(text: str) -> ObjectName:
+        return ObjectName(*map(place.rules.fold, reversed(re.findall(r'"[^"]+"|[^.]+', text))))
+
+    names, name = ConnectionNames(catalog, place), parsed(match["name"])
+    database, login, *_ = names.table(ObjectName("")).table
+    key = database, PUBLIC if match["public"] else name.schema or login, name.name
+    if not match["target"]:
+        return key, _Pointing(job, None, None)
+    target = parsed(match["target"])._replace(link=match["link"] and match["link"].upper())
+    return key, _Pointing(job, Synonym(target, login), names.table(target).table)
+
+
+def _declare_synonyms(synonyms: dict[tuple[str, str, str], list[_Pointing]], catalog: Catalog) -> Fragment:
+    """One that jobs point at different tables is a gap of each."""
+    fragment = Fragment()
+    for key, pointings in synonyms.items():
+        targets = {pointing.target for pointing in pointings}
+        if len(targets) == 1 and (synonym := pointings[0].synonym):
+            catalog.synonyms.setdefault(key, synonym)
+        elif key not in catalog.synonyms:
+            detail = f"What the synonym {key[2]} stands for in other jobs is only known at run time"
+            gap = Gap(Reason.DYNAMIC_SQL, detail, mentions=tuple(sorted(filter(None, targets))))
+            for pointing in pointings:
+                fragment.add_gap(pointing.job, None, gap)
+    return fragment
