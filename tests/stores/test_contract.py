@@ -164,6 +164,19 @@ def test_the_flows_of_jobs_may_be_interleaved(store):
         assert [flow.line for flow in snapshot.flows_of([other.id, JOB, ORDERS, "view:NO"])] == [0, 1, 2, 4, 5]
 
 
+def test_the_first_edge_to_each_far_end_stands_for_the_others(snapshot):
+    assert snapshot.first_edges([JOB], Direction.OUT, Relation.WRITES) == [EDGES[3]]
+    assert snapshot.first_edges([ORDERS, SALES, "view:NO"], Direction.IN, Relation.WRITES) == [EDGES[3]]
+    assert snapshot.first_edges([SALES, JOB, ORDERS], Direction.OUT, Relation.CONTAINS) == EDGES[:3]
+    assert snapshot.first_edges([], Direction.OUT, Relation.FEEDS) == []
+
+
+def test_the_first_flow_into_each_target_is_the_first_from_the_given_sources(snapshot):
+    assert snapshot.first_flows([ODD, AMOUNT]) == FLOWS[:2]
+    assert snapshot.first_flows([ODD]) == FLOWS[2:]
+    assert snapshot.first_flows([ORDERS]) == []
+
+
 def test_search_measures_and_orders_by_code_point(store):
     names = ["x😀", "x\uffee", "xZ", "xa", "Xß", "x.y", "xyz"]
     store.replace(Graph(INFO, [Node(f"model:{name}", Kind.MODEL, name) for name in names], [], []))

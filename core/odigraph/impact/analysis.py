@@ -83,7 +83,7 @@ def impact(
         notes=(*breakage.notes, *_masking_note(findings)),
         gaps=gaps,
         other_gaps=snapshot.info.counts.get(Kind.GAP, 0) - len(gaps),
-        truncated=findings.cut_short or len(kept) < len(findings.worst),
+        truncated=len(kept) < len(findings.worst),
     )
 
 

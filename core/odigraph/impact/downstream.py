@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
@@ -15,9 +16,11 @@ from odigraph.queries.reader import Nodes, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
 
 _VARIABLE = f"{Kind.VARIABLE}:"
-_CARRIERS = (f"{Kind.DATASET}:", _VARIABLE)
+_DATASET = f"{Kind.DATASET}:"
+_CARRIERS = (_DATASET, _VARIABLE)
 
 Level = dict[str, Trail]
+_Hop = TypeVar("_Hop", Edge, Flow)
 
 
 class Downstream:
@@ -52,6 +55,9 @@ class Downstream:
             if flow.job and ids.is_column(flow.target):
                 starts.append(jobs[flow.job].along(flow, flow.target)._replace(cause=Cause.LOADED_BY))
                 self._findings.add(Effect.STALE, starts[-1])
+        if depth is not None and limit is not None:
+            # What lies too deep takes up none of the answer's room.
+            limit += sum(trail.distance > depth for trail in self._findings.nearest.values())
         self._walk(starts, self._next_columns, depth, limit)
 
     def reach_consumers(self, breakage: Breakage) -> None:
@@ -76,6 +82,7 @@ class Downstream:
         for trail in starts:
             waiting[trail.distance].setdefault(trail.node, trail)
         visited: set[str] = set()
+        stale = Effect.STALE
         while waiting:
             distance = min(waiting)
             level = {node: trail for node, trail in waiting.pop(distance).items() if node not in visited}
@@ -84,41 +91,42 @@ class Downstream:
             if depth is not None and distance > depth:
                 return
             if limit is not None and len(self._findings.worst) > limit:
-                self._findings.cut_short = True
                 return
             visited.update(level)
             for trail in following(level, visited):
-                self._findings.add(Effect.STALE, trail)
+                self._findings.add(stale, trail)
                 waiting[trail.distance].setdefault(trail.node, trail)
 
-    def _live(self, flows: list[Flow]) -> list[Flow]:
-        places = {flow.step or flow.job for flow in flows}
+    def _live(self, hops: list[_Hop]) -> list[_Hop]:
+        places = [hop.step or (hop.job if isinstance(hop, Flow) else None) for hop in hops]
         self._nodes.load_places(places)
-        dormant = set(filter(self._nodes.is_dormant, places))
-        return [flow for flow in flows if (flow.step or flow.job) not in dormant] if dormant else flows
+        dormant = set(filter(self._nodes.is_dormant, set(places)))
+        return [hop for hop, place in zip(hops, places, strict=True) if place not in dormant] if dormant else hops
 
-    def _next_columns(self, level: Level, visited: set[str]) -> Iterator[Trail]:
-        flows = self._snapshot.flows(level, Direction.OUT)
-        reached = set()
-        for flow in self._live([flow for flow in flows if flow.target not in visited and ids.is_column(flow.target)]):
-            if flow.target not in reached:
-                reached.add(flow.target)
-                yield level[flow.source].along(flow, flow.target)
+    def _live_ways(self, level: Level, firsts: list[_Hop], into: Callable[[set[str]], list[_Hop]]) -> list[_Hop]:
+        """One way to each target is evidence enough. Only where the first never runs are the others fetched."""
+        live = self._live(firsts)
+        if len(live) == len(firsts):
+            return live
+        others = into({hop.target for hop in firsts}.difference(hop.target for hop in live))
+        return live + self._live([hop for hop in others if hop.source in level])
+
+    def _next_columns(self, level: Level, visited: set[str]) -> list[Trail]:
+        firsts = self._snapshot.first_flows(level)
+        firsts = [flow for flow in firsts if flow.target not in visited and ids.is_column(flow.target)]
+        flows = self._live_ways(level, firsts, lambda targets: self._snapshot.flows(targets, Direction.IN))
+        return [level[flow.source].along(flow, flow.target) for flow in flows]
 
     def _next_datasets(self, level: Level, visited: set[str]) -> Iterator[Trail]:
-        feeds = [
-            edge for edge in self._snapshot.edges(level, Direction.OUT, [Relation.FEEDS]) if edge.target not in visited
+        snapshot = self._snapshot
+        firsts = [
+            edge for edge in snapshot.first_edges(level, Direction.OUT, Relation.FEEDS) if edge.target not in visited
         ]
-        users = [
-            edge
-            for edge in self._snapshot.edges(level, Direction.IN, (Relation.READS, Relation.USES))
-            if edge.relation is Relation.USES or edge.source.startswith(_VARIABLE)
-        ]
-        self._nodes.load_places([*(edge.step for edge in feeds), *(edge.step or edge.source for edge in users)])
-        for edge in feeds:
-            if not self._nodes.is_dormant(edge.step):
-                cause = Cause.FED_BY if edge.attributes.get("direct", True) else Cause.FILTERED_BY
-                yield level[edge.source].then(edge.target, cause, job_behind(edge), edge)
+        for edge in self._live_ways(level, firsts, lambda fed: snapshot.edges(fed, Direction.IN, [Relation.FEEDS])):
+            cause = Cause.FED_BY if edge.attributes.get("direct", True) else Cause.FILTERED_BY
+            yield level[edge.source].then(edge.target, cause, job_behind(edge), edge)
+        users = [*self._variable_reads(level), *self._uses(level)]
+        self._nodes.load_places(edge.step or edge.source for edge in users)
         users = [edge for edge in users if not self._nodes.is_dormant(edge.step or edge.source)]
         self._programs.load(edge.source for edge in users if edge.relation is Relation.USES)
         for edge in users:
@@ -129,6 +137,18 @@ class Downstream:
             self._findings.add(Effect.STALE, trail)
             for load, certain in _loads_with(self._programs[edge.source], edge):
                 yield trail.then(load.target, Cause.LOADED_BY, edge.source, load, certain)
+
+    def _variable_reads(self, level: Level) -> list[Edge]:
+        if not self._snapshot.info.counts.get(Kind.VARIABLE):
+            return []
+        readers = self._snapshot.first_edges(level, Direction.IN, Relation.READS)
+        variables = [edge.source for edge in readers if edge.source.startswith(_VARIABLE)]
+        reads = self._snapshot.edges(variables, Direction.OUT, [Relation.READS]) if variables else []
+        return [edge for edge in reads if edge.target in level]
+
+    def _uses(self, level: Level) -> list[Edge]:
+        used = [node for node in level if not node.startswith(_DATASET)]
+        return self._snapshot.edges(used, Direction.IN, [Relation.USES]) if used else []
 
 
 def _loads_with(program: Program, use: Edge) -> list[tuple[Edge, bool]]:

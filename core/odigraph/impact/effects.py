@@ -7,7 +7,7 @@ from odigraph import ids
 from odigraph.impact.answer import Cause, Change, Effect
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import Programs, is_call, prepares
+from odigraph.impact.programs import READS, WRITES, Programs, is_call, prepares
 from odigraph.impact.runs import Runs
 from odigraph.model import Edge, Kind, Operation, Relation
 
@@ -59,11 +59,16 @@ def _record_undone(findings: Findings, programs: Programs, outcomes: Iterable[Ou
             if is_load(action) and not action.attributes.get("clears"):
                 findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action, False))
     while waiting:
+        undone = [
+            lost
+            for lost in waiting.pop(min(waiting))
+            if lost[0].relation is not READS and lost[0].target not in unloaded
+        ]
         # A lost insert is better evidence than the create or truncate that prepares for it.
-        undone = sorted(waiting.pop(min(waiting)), key=lambda lost: prepares(lost[0]))
+        undone.sort(key=lambda lost: prepares(lost[0]))
         programs.load(action.target for action, _ in undone if is_call(action))
         for action, error in undone:
-            if is_load(action) and action.target not in unloaded:
+            if action.target not in unloaded and is_load(action):
                 unloaded.add(action.target)
                 findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action))
             for callee in programs.called_by(action) if is_call(action) else ():
@@ -77,7 +82,7 @@ def _record_undone(findings: Findings, programs: Programs, outcomes: Iterable[Ou
 
 
 def is_load(action: Edge) -> bool:
-    return action.relation is Relation.WRITES and action.attributes.get("operation") not in _NO_LOAD
+    return action.relation is WRITES and action.attributes.get("operation") not in _NO_LOAD
 
 
 def _record_emptied(findings: Findings, outcome: Outcome, unloaded: set[str], outcomes: Mapping[str, Outcome]) -> None:

@@ -4,11 +4,12 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from odigraph.impact.answer import Cause, Effect
-from odigraph.model import Confidence, Edge, Flow, FlowType
+from odigraph.model import Confidence, Edge, Flow, FlowType, Subtype
 
 SEVERITY = {effect: rank for rank, effect in enumerate(Effect)}
 """Lower is worse."""
 _CONFIDENCES = {confidence.value: confidence for confidence in Confidence}
+_CAUSES = {subtype: Cause.FED_BY if subtype.type is FlowType.DIRECT else Cause.FILTERED_BY for subtype in Subtype}
 
 
 class Trail(NamedTuple):
@@ -29,7 +30,7 @@ class Trail(NamedTuple):
 
     def along(self, flow: Flow, node: str) -> "Trail":
         """`node` is the flow's target, or the dataset that holds it."""
-        cause = Cause.FILTERED_BY if flow.subtype.type is FlowType.INDIRECT else Cause.FED_BY
+        cause = _CAUSES[flow.subtype]
         return Trail(node, self.distance + 1, self, cause, flow.job, flow.step, flow.line, flow.confidence)
 
     @property
@@ -50,7 +51,6 @@ class Findings:
         """For a failing job, the names of the jobs that create again what it misses."""
         self.emptiers: defaultdict[str, dict[str, Trail]] = defaultdict(dict)
         """For an emptied dataset, the evidence against each job that clears it."""
-        self.cut_short = False
 
     def add(self, effect: Effect, trail: Trail) -> None:
         node = trail.node

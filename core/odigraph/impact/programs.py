@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from odigraph import ids
 from odigraph.model import Edge, Kind, Node, Operation, Relation
 from odigraph.queries.reader import Nodes, grouped
 from odigraph.stores.protocol import Direction, Snapshot
 
-ACTIONS = (Relation.READS, Relation.WRITES, Relation.RUNS, Relation.USES)
+# Named here for the loops over every action: in Python 3.11, a lookup in an enum costs more than the rest of a test.
+READS, WRITES, RUNS, USES = ACTIONS = (Relation.READS, Relation.WRITES, Relation.RUNS, Relation.USES)
+_ACCESSES = {READS, WRITES}
 _PREPARING = {Operation.CREATE, Operation.DROP, Operation.TRUNCATE, Operation.DELETE, Operation.ALTER}
 _STEP = f"{Kind.STEP}:"
 _REUSABLE = f"{Kind.REUSABLE_MAPPING}:"
+_SOURCE, _PLACE = attrgetter("source"), attrgetter("step")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,21 +33,22 @@ class Program:
     callers: frozenset[str] = frozenset()
     """The steps that call this variant."""
 
-    def actions_under(self, step: str | None) -> Iterator[Edge]:
+    def actions_under(self, step: str | None) -> list[Edge]:
         """What a step and all that it holds do, short of the exception steps."""
-        yield from self.actions.get(step, ())
+        actions = [*self.actions.get(step, ())]
         for child in self.children.get(step, ()):
             if child.attributes.get("type") != "exception":
-                yield from self.actions_under(child.id)
+                actions += self.actions_under(child.id) if child.id in self.children else self.actions.get(child.id, ())
+        return actions
 
     def creations(self) -> Iterator[tuple[Edge, list[Edge]]]:
         """Each CREATE, with the reads of its query."""
         for actions in self.actions.values():
             reads: list[Edge] = []
             for action in actions:
-                if action.relation is Relation.READS:
+                if action.relation is READS:
                     reads.append(action)
-                elif action.relation is Relation.WRITES:
+                elif action.relation is WRITES:
                     if reads and action.attributes.get("operation") == Operation.CREATE:
                         yield action, reads
                     reads = []
@@ -51,7 +56,7 @@ class Program:
 
 def is_call(action: Edge) -> bool:
     """A reusable mapping's work is done by the mapping that uses it."""
-    return action.relation is Relation.RUNS or action.target.startswith(_REUSABLE)
+    return action.relation is RUNS or (action.relation is USES and action.target.startswith(_REUSABLE))
 
 
 def prepares(action: Edge) -> bool:
@@ -60,7 +65,7 @@ def prepares(action: Edge) -> bool:
 
 
 class Programs:
-    """Loads jobs in batches: three round trips, however many jobs."""
+    """Loads jobs in batches: a few round trips, however many jobs."""
 
     def __init__(self, snapshot: Snapshot, nodes: Nodes) -> None:
         self._snapshot = snapshot
@@ -92,34 +97,38 @@ class Programs:
         missing = [job for job in dict.fromkeys(jobs) if job not in self.loaded]
         if not missing:
             return
-        edges = self._snapshot.edges(missing, Direction.OUT, (Relation.CONTAINS, *ACTIONS))
-        steps = [edge.target for edge in edges if edge.target.startswith(_STEP)]
-        self._nodes.load_places([*missing, *steps, *(edge.step for edge in edges)])
-        by_job = grouped(edges, lambda edge: edge.source)
+        held = grouped(self._snapshot.edges(missing, Direction.OUT, [Relation.CONTAINS]), _SOURCE)
+        actions = self._snapshot.edges(missing, Direction.OUT, ACTIONS)
+        steps = [edge.target for edges in held.values() for edge in edges if edge.target.startswith(_STEP)]
+        self._nodes.load_places([*missing, *steps, *map(_PLACE, actions)])
+        by_job = grouped(actions, _SOURCE)
         for job in missing:
-            self.loaded[job] = self._program(job, by_job[job])
+            self.loaded[job] = self._program(job, [edge.target for edge in held[job]], by_job[job])
 
-    def _program(self, job: str, edges: Sequence[Edge]) -> Program:
+    def _program(self, job: str, held: Sequence[str], actions: Sequence[Edge]) -> Program:
         nodes = self._nodes
-        held = [edge.target for edge in edges if edge.relation is Relation.CONTAINS]
         steps = {step: nodes[step] for step in held if step.startswith(_STEP)}
-        live = sorted((step for step in steps.values() if not nodes.is_dormant(step.id)), key=_order)
-        actions = [edge for edge in edges if edge.relation in ACTIONS and not nodes.is_dormant(edge.step or job)]
+        live = list(steps.values())
+        if dormant := set(filter(nodes.is_dormant, {job, *steps, *map(_PLACE, actions)})):
+            live = [step for step in live if step.id not in dormant]
+            actions = [action for action in actions if (action.step or job) not in dormant]
         program = Program(
             job=nodes[job],
             steps=steps,
-            children=dict(grouped(live, lambda step: step.attributes.get("parent"))),
+            children=dict(grouped(sorted(live, key=_order), lambda step: step.attributes.get("parent"))),
             actions=_by_step(actions),
-            calls=[action for action in actions if is_call(action)],
+            calls=[action for action in actions if action.relation not in _ACCESSES and is_call(action)],
             gaps=[gap for gap in held if gap not in steps],
         )
+        if "variants" not in program.job.attributes:
+            return program
         return replace(program, variants=tuple(_variants(program, actions)))
 
 
 def _variants(program: Program, actions: Sequence[Edge]) -> Iterator[Program]:
-    callers = program.job.attributes.get("variants", ())
+    callers = program.job.attributes["variants"]
     own: list[list[Edge]] = [[] for _ in callers]
-    for action in actions if callers else ():
+    for action in actions:
         for number in action.attributes.get("variants", range(len(callers))):
             own[number].append(action)
     for steps, its_actions in zip(callers, own, strict=True):
@@ -127,7 +136,7 @@ def _variants(program: Program, actions: Sequence[Edge]) -> Iterator[Program]:
 
 
 def _by_step(actions: Sequence[Edge]) -> dict[str | None, list[Edge]]:
-    return {step: _in_order(own) for step, own in grouped(actions, lambda edge: edge.step).items()}
+    return {step: _in_order(own) if len(own) > 1 else own for step, own in grouped(actions, _PLACE).items()}
 
 
 def _order(item: Node | Edge) -> int:
@@ -137,11 +146,11 @@ def _order(item: Node | Edge) -> int:
 
 def _in_order(actions: list[Edge]) -> list[Edge]:
     """Variables, functions and KMs are needed before a step starts; sequences and reusable mappings as it loads."""
-    uses = [action for action in actions if action.relation is Relation.USES]
-    ordered = sorted((action for action in actions if action.relation is not Relation.USES), key=_order)
+    uses = [action for action in actions if action.relation is USES]
     if not uses:
-        return ordered
+        return sorted(actions, key=_order)
+    ordered = sorted((action for action in actions if action.relation is not USES), key=_order)
     late = [use for use in uses if ids.kind_of(use.target) in (Kind.SEQUENCE, Kind.REUSABLE_MAPPING)]
-    loads = (at for at, action in enumerate(ordered) if action.relation is Relation.WRITES and not prepares(action))
+    loads = (at for at, action in enumerate(ordered) if action.relation is WRITES and not prepares(action))
     load = next(loads, len(ordered))
     return [*(use for use in uses if use not in late), *ordered[:load], *late, *ordered[load:]]

@@ -28,6 +28,8 @@ def find_references(snapshot: Snapshot, nodes: Nodes, programs: Programs, breaka
         ]
         references += found
         readers = list(dict.fromkeys(edge.source for edge, _ in found if edge.relation is Relation.READS))
+        nodes.load_places(readers)
+        readers = [job for job in readers if not nodes.is_dormant(job)]
         programs.load(readers)
         views = _views_on_it(nodes, programs, readers, breakage)
         if breakage.change is Change.RETYPE:

@@ -31,7 +31,7 @@ class Runs:
         callers = [job for job in self.outcomes if self._programs[job].calls]
         if not datasets or all(callee in self.outcomes for callee in self._callees(callers)):
             return
-        writes = self._snapshot.edges(datasets, Direction.IN, [Relation.WRITES])
+        writes = self._snapshot.first_edges(datasets, Direction.IN, Relation.WRITES)
         wanted = self._with_callers(write.source for write in writes if write.source not in self.outcomes)
         added: dict[str, None] = {}
         frontier = callers

@@ -9,8 +9,8 @@ from odigraph.impact.answer import Cause
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Trail
 from odigraph.impact.outcomes import Cleared, Outcome, nearest, worst_of
-from odigraph.impact.programs import Program, Programs, is_call
-from odigraph.model import Edge, Kind, Node, Operation, Relation
+from odigraph.impact.programs import READS, USES, WRITES, Program, Programs, is_call
+from odigraph.model import Edge, Kind, Node, Operation
 
 _FILLING = {Operation.INSERT, Operation.MERGE, Operation.EXCHANGE}
 _COMPILED_IN = {Kind.KM, Kind.FUNCTION, Kind.REUSABLE_MAPPING}
@@ -192,13 +192,13 @@ class _Run:
         outcome = self.outcome
         spoiled: Trail | None = None
         for position, action in enumerate(actions):
-            writes = action.relation is Relation.WRITES
+            writes = action.relation is WRITES
             if writes and spoiled:
                 outcome.skipped.append((action, spoiled))
                 spoiled = None
                 continue
             before = actions[position - 1] if position else None
-            queried = before is not None and before.relation is Relation.READS and before.target != action.target
+            queried = before is not None and before.relation is READS and before.target != action.target
             if writes:
                 self._note_recreation(action, queried)
             if callee := self._callee(action):
@@ -215,7 +215,7 @@ class _Run:
             elif action.attributes.get("guarded"):
                 outcome.swallowed.append((error, "its code catches the error"))
                 outcome.skipped += [(action, error)] if writes else []
-                spoiled = error if action.relation is Relation.READS else spoiled
+                spoiled = error if action.relation is READS else spoiled
             else:
                 outcome.skipped += [(later, error) for later in actions[position if writes else position + 1 :]]
                 outcome.rolled_back += [(done, error) for done in actions[:position]]
@@ -228,7 +228,7 @@ class _Run:
 
     def _error(self, action: Edge, callee: Outcome | None) -> Trail | None:
         job = self._program.job.id
-        if action.relation is Relation.USES and is_compiled_in(action):
+        if action.relation is USES and is_compiled_in(action):
             return None
         if action.target not in self.outcome.recreated and (hit := self._breakage.hit(action)):
             return hit.trail.then(job, Cause(action.relation), job, action, certain=hit.certain)

@@ -5,8 +5,10 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from odigraph import ids
-from odigraph.model import Edge, Node
+from odigraph.model import Edge, Kind, Node
 from odigraph.stores.protocol import Snapshot
+
+_STEP = f"{Kind.STEP}:"
 
 _Item = TypeVar("_Item")
 _Key = TypeVar("_Key", bound=Hashable)
@@ -16,11 +18,10 @@ class Nodes:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._known: dict[str, Node] = {}
-        self._dormant: dict[str, bool] = {}
+        self._dormant: dict[str | None, bool] = {None: False}
 
     def load(self, wanted: Iterable[str | None]) -> None:
-        missing = {node for node in wanted if node and node not in self._known}
-        if missing:
+        if missing := set(filter(None, wanted)).difference(self._known):
             self._known.update(self._snapshot.nodes(missing))
             # An edge may outlive its end, as a call to a scenario that was not exported does.
             for node in missing.difference(self._known):
@@ -34,34 +35,29 @@ class Nodes:
         return self._known[node].name if node else None
 
     def load_places(self, places: Iterable[str | None]) -> None:
-        """Load steps or jobs, with all that holds them, so that `is_dormant` can judge them."""
-        pending = {place for place in places if place and place not in self._dormant}
-        seen: set[str] = set()
-        while pending:
-            seen |= pending
-            self.load([*pending, *(ids.job_of(place) for place in pending if _is_step(place))])
-            pending = {self._holder(place) for place in pending if _is_step(place)} - seen
+        """Load steps or jobs, with all that holds them, and judge which of them are dormant."""
+        known, dormant = self._known, self._dormant
+        pending = list(filter(None, set(places).difference(dormant)))
+        if not pending:
+            return
+        jobs = {place: ids.job_of(place) for place in pending if place.startswith(_STEP)}
+        self.load([*pending, *jobs.values()])
+        holders = {step: known[step].attributes.get("parent", job) for step, job in jobs.items()}
+        self.load_places(holders.values())
+        for place in pending:
+            attributes = known[place].attributes
+            dormant[place] = bool(
+                dormant[holders.get(place)]
+                or attributes.get("disabled")
+                or attributes.get("unreachable")
+                or attributes.get("status") == "superseded"
+            )
 
     def is_dormant(self, place: str | None) -> bool:
         """Whether a step or job never runs: it, or something that holds it, is disabled, unreachable or superseded."""
-        if place is None:
-            return False
         if place not in self._dormant:
-            attributes = self._known[place].attributes
-            self._dormant[place] = bool(
-                attributes.get("disabled")
-                or attributes.get("unreachable")
-                or attributes.get("status") == "superseded"
-                or (_is_step(place) and self.is_dormant(self._holder(place)))
-            )
+            self.load_places([place])
         return self._dormant[place]
-
-    def _holder(self, step: str) -> str:
-        return self._known[step].attributes.get("parent") or ids.job_of(step)
-
-
-def _is_step(node: str) -> bool:
-    return node.startswith("step:")
 
 
 def job_behind(feeds: Edge) -> str | None:

@@ -16,6 +16,10 @@ class Direction(Enum):
     IN = "target"
     """The given nodes are the target."""
 
+    @property
+    def opposite(self) -> "Direction":
+        return Direction.IN if self is Direction.OUT else Direction.OUT
+
 
 class Snapshot(Protocol):
     """One whole graph, pinned. Each call is one round trip, however many ids it is given.
@@ -32,8 +36,14 @@ class Snapshot(Protocol):
 
     def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]: ...
 
+    def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
+        """Of these nodes' edges, the first for each node at the far end. A walk needs no more, and a hub has many."""
+
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         """Flows that leave or enter exactly these nodes. A dataset's id does not stand for its columns."""
+
+    def first_flows(self, sources: Collection[str]) -> list[Flow]:
+        """Of the flows that leave these nodes, the first into each target."""
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]: ...
 

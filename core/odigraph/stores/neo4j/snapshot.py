@@ -60,8 +60,14 @@ class Neo4jSnapshot:
         types = "|".join(relation.name for relation in Relation if relation in relations)
         return list(map(self._edge, self._in_order(f"{_expansion(direction, types)} {_EDGE}", ids))) if types else []
 
+    def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
+        return list(map(self._edge, self._in_order(f"{_firsts(direction, relation.name)} {_EDGE}", ids)))
+
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return list(map(_flow, self._in_order(f"{_expansion(direction, FLOWS_TO)} {_FLOW}", ids)))
+
+    def first_flows(self, sources: Collection[str]) -> list[Flow]:
+        return list(map(_flow, self._in_order(f"{_firsts(Direction.OUT, FLOWS_TO)} {_FLOW}", sources)))
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]:
         query = f"""
@@ -149,6 +155,14 @@ def _expansion(direction: Direction, types: str) -> str:
     return f"""
         {_BY_ID.format(direction.value)}
         MATCH (source)-[r:{types}]->(target) WHERE r._position + 0 >= $start
+    """
+
+
+def _firsts(direction: Direction, relationship_type: str) -> str:
+    return f"""
+        {_expansion(direction, relationship_type)}
+        WITH {direction.opposite.value} AS far, min(r._position) AS first
+        {_BY_POSITION.format(relationship_type, "first", "first + 1")}
     """
 
 

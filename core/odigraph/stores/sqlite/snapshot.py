@@ -1,11 +1,20 @@
-"""Reads one graph inside a read transaction."""
+"""Reads one graph inside a read transaction.
+
+An answer can take a million rows, so they are turned into records a batch at a time and column by column, which
+runs no Python code for the single row.
+"""
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from typing import Any, TypeVar
 
-from odigraph.model import NO_ATTRIBUTES, Confidence, Edge, Flow, GraphInfo, Kind, Node, Relation, Subtype
+from odigraph.model import NO_ATTRIBUTES, Attributes, Confidence, Edge, Flow, GraphInfo, Kind, Node, Relation, Subtype
 from odigraph.stores.protocol import Direction, has_suffix, last_name_part
+from odigraph.stores.sqlite.numbering import LIST, Numbering, as_list
+
+_BATCH_ROWS = 2_000
 
 # Looking a member up in a dictionary is several times faster than calling its enum.
 _KINDS = {kind.value: kind for kind in Kind}
@@ -13,36 +22,34 @@ _RELATIONS = {relation.value: relation for relation in Relation}
 _SUBTYPES = {subtype.value: subtype for subtype in Subtype}
 _CONFIDENCES = {confidence.value: confidence for confidence in Confidence}
 
-# A list travels as one JSON parameter, since SQLite limits the number of parameters.
-_LIST = "(SELECT value FROM json_each(?))"
-_NUMBERS = f"(SELECT number FROM nodes WHERE id IN {_LIST})"
-
-
-def _id(column: str) -> str:
-    return f"(SELECT id FROM nodes WHERE number = {column})"
-
-
-def _as_list(values: Collection[str]) -> str:
-    return json.dumps(list(values))
+_Record = TypeVar("_Record", Node, Edge, Flow)
 
 
 class SqliteSnapshot:
     def __init__(self, connection: sqlite3.Connection, info: GraphInfo) -> None:
         self._connection = connection
+        self._numbering = Numbering(connection)
         self.info = info
 
     def nodes(self, ids: Collection[str]) -> dict[str, Node]:
-        return {node.id: node for node in self._nodes(f"WHERE id IN {_LIST} ORDER BY number", _as_list(ids))}
+        return {node.id: node for node in self._nodes(f"WHERE number IN {LIST} ORDER BY number", self._numbers(ids))}
 
     def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]:
-        condition = f"WHERE {direction.value} IN {_NUMBERS} AND relation IN {_LIST}"
-        return list(self._edges(condition, _as_list(ids), _as_list(relations)))
+        condition = f"WHERE {direction.value} IN {LIST} AND relation IN {LIST}"
+        return list(self._edges(condition, self._numbers(ids), as_list(relations)))
+
+    def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
+        found = f"edges WHERE {direction.value} IN {LIST} AND relation = ?"
+        return list(self._edges(_firsts(found, direction), self._numbers(ids), relation.value))
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
-        return list(self._flows(f"WHERE {direction.value} IN {_NUMBERS}", _as_list(ids)))
+        return list(self._flows(f"WHERE {direction.value} IN {LIST}", self._numbers(ids)))
+
+    def first_flows(self, sources: Collection[str]) -> list[Flow]:
+        return list(self._flows(_firsts(f"flows WHERE source IN {LIST}", Direction.OUT), self._numbers(sources)))
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]:
-        return list(self._flows(f"WHERE job IN {_NUMBERS}", _as_list(jobs)))
+        return list(self._flows(f"WHERE job IN {LIST}", self._numbers(jobs)))
 
     def named(self, name: str) -> list[Node]:
         folded = name.casefold()
@@ -51,41 +58,69 @@ class SqliteSnapshot:
 
     def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Node]:
         order = "ORDER BY length(name), id"
-        best = f"SELECT number FROM nodes WHERE instr(folded, ?) AND +kind IN {_LIST} {order} LIMIT ?"
-        return list(self._nodes(f"WHERE number IN ({best}) {order}", text.casefold(), _as_list(kinds or _KINDS), limit))
+        best = f"SELECT number FROM nodes WHERE instr(folded, ?) AND +kind IN {LIST} {order} LIMIT ?"
+        return list(self._nodes(f"WHERE number IN ({best}) {order}", text.casefold(), as_list(kinds or _KINDS), limit))
 
     def scan_nodes(self, kinds: Collection[Kind] = ()) -> Iterator[Node]:
         if not kinds:
             return self._nodes("ORDER BY number")
         return self._nodes(
-            f"WHERE number IN (SELECT number FROM nodes WHERE kind IN {_LIST}) ORDER BY number", _as_list(kinds)
+            f"WHERE number IN (SELECT number FROM nodes WHERE kind IN {LIST}) ORDER BY number", as_list(kinds)
         )
 
     def scan_edges(self, relations: Collection[Relation] = ()) -> Iterator[Edge]:
-        return self._edges(f"WHERE relation IN {_LIST}", _as_list(relations or _RELATIONS))
+        return self._edges(f"WHERE relation IN {LIST}", as_list(relations or _RELATIONS))
 
     def scan_flows(self) -> Iterator[Flow]:
         return self._flows("")
 
+    def _numbers(self, ids: Collection[str]) -> str:
+        return as_list(self._numbering.numbers(ids))
+
     def _nodes(self, clauses: str, *parameters: str | int) -> Iterator[Node]:
         query = f"SELECT id, kind, name, json FROM nodes LEFT JOIN attributes USING (number) {clauses}"
-        for id_, kind, name, attributes in self._connection.execute(query, parameters):
-            yield Node(id_, _KINDS[kind], name, json.loads(attributes) if attributes else NO_ATTRIBUTES)
+        return chain.from_iterable(
+            _records(Node, ids, map(_KINDS.get, kinds), names, _decoded(attributes))
+            for ids, kinds, names, attributes in self._batches(query, parameters)
+        )
 
     def _edges(self, condition: str, *parameters: str) -> Iterator[Edge]:
-        query = (
-            f"SELECT relation, {_id('source')}, {_id('target')}, {_id('step')}, attributes "
-            f"FROM edges {condition} ORDER BY rowid"
+        query = f"SELECT relation, source, target, step, attributes FROM edges {condition} ORDER BY rowid"
+        return chain.from_iterable(
+            _records(Edge, map(_RELATIONS.get, relations), *self._numbering.ids(*nodes), _decoded(attributes))
+            for relations, *nodes, attributes in self._batches(query, parameters)
         )
-        for relation, source, target, step, attributes in self._connection.execute(query, parameters):
-            yield Edge(
-                _RELATIONS[relation], source, target, step, json.loads(attributes) if attributes else NO_ATTRIBUTES
-            )
 
     def _flows(self, condition: str, *parameters: str) -> Iterator[Flow]:
-        query = (
-            f"SELECT {_id('source')}, {_id('target')}, subtype, confidence, {_id('job')}, {_id('step')}, line, "
-            f"expression FROM flows {condition} ORDER BY rowid"
-        )
-        for source, target, subtype, confidence, job, step, line, text in self._connection.execute(query, parameters):
-            yield Flow(source, target, _SUBTYPES[subtype], _CONFIDENCES[confidence], job, step, line, text)
+        columns = "source, target, job, step, subtype, confidence, line, expression"
+        batches = self._batches(f"SELECT {columns} FROM flows {condition} ORDER BY rowid", parameters)
+        return chain.from_iterable(map(self._flow_batch, batches))
+
+    def _flow_batch(self, columns: Sequence[Sequence[Any]]) -> Iterator[Flow]:
+        *nodes, subtypes, confidences, lines, expressions = columns
+        sources, targets, jobs, steps = self._numbering.ids(*nodes)
+        ratings = map(_SUBTYPES.get, subtypes), map(_CONFIDENCES.get, confidences)
+        return _records(Flow, sources, targets, *ratings, jobs, steps, lines, expressions)
+
+    def _batches(self, query: str, parameters: Sequence[str | int]) -> Iterator[list[Sequence[Any]]]:
+        """Each as its columns."""
+        cursor = self._connection.execute(query, parameters)
+        while rows := cursor.fetchmany(_BATCH_ROWS):
+            yield list(zip(*rows, strict=True))
+
+
+def _firsts(rows: str, direction: Direction) -> str:
+    # The plus keeps SQLite from scanning the far end's whole index to save itself a sort.
+    return f"WHERE rowid IN (SELECT min(rowid) FROM {rows} GROUP BY +{direction.opposite.value})"
+
+
+def _records(record: type[_Record], *fields: Iterable[Any]) -> Iterator[_Record]:
+    return map(tuple.__new__, repeat(record), zip(*fields, strict=True))
+
+
+def _decoded(texts: Sequence[str | None]) -> Iterator[Attributes]:
+    """In one call of the decoder. Equal texts share one mapping."""
+    distinct = list(filter(None, set(texts)))
+    decoded: dict[str | None, Attributes] = dict(zip(distinct, json.loads(f"[{','.join(distinct)}]"), strict=True))
+    decoded[None] = NO_ATTRIBUTES
+    return map(decoded.__getitem__, texts)
