@@ -7,6 +7,7 @@ import pytest
 from odigraph_loaders.repository.objects import Text
 from odigraph_loaders.repository.redaction import mask_logged
 from odigraph_loaders.repository.tables import TABLES
+from tests.harvesting import Harvested
 from tests.repository.exports import export, only, procedure, row
 
 SCENARIO = row("Scen", ScenNo=1, ScenName="S", ScenVersion="001") + row("ScenTask", ScenNo=1, Nno=0, ScenTaskNo=1)
@@ -123,3 +124,14 @@ def test_no_password_or_key_column_is_declared():
 )
 def test_logged_statements_lose_their_values(logged, masked):
     assert mask_logged(logged) == masked
+
+
+def test_a_secret_that_only_another_file_names_does_not_stay_in_the_cache(tmp_path):
+    step = row("Step", IStep=3, IPackage=2, Nno=0, StepName="Prepare", StepType="VS", IVar=1, VarValue="hunter2-canary")
+    export(tmp_path / "in/variable.xml", row("Var", IVar=1, VarName="DB_PASSWORD", VarType="G"))
+    export(tmp_path / "in/package.xml", row("Package", IPackage=2, PackName="P"), step)
+    for _ in range(2):
+        Harvested(tmp_path, tmp_path / "in")
+        kept = [path for path in tmp_path.rglob("*") if path.is_file() and path.parent.name != "in"]
+        assert any(path.suffix == ".unit" for path in kept)
+        assert not any(b"hunter2-canary" in path.read_bytes() for path in kept)

@@ -90,10 +90,11 @@ def harvest(
             since=options.since,
         )
         staged = replace(staged, repository=WatchedRepository(staged.repository))
-        catalog = Catalog(staged.repository, options.config, options.context)
-        if old and not options.replace:
-            safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
         with ExitStack() as resources:
+            resources.callback(staged.remove_secrets)
+            catalog = Catalog(staged.repository, options.config, options.context)
+            if old and not options.replace:
+                safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
             assembly = Assembly(catalog.topology, cache, resources)
             for piece in _pieces(staged, catalog, Shelf(cache), options, partial(progress, "Tracing")):
                 assembly.add(piece)

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.normalising import Texts
-from odigraph_loaders.repository.redaction import is_secret_name, mask_literals, mask_value
+from odigraph_loaders.repository.redaction import is_login_name, is_secret_name, mask_literals, mask_login, mask_value
 
 NameOf = Callable[[str, str], str | None]
 """The name of a variable or option, by table and number."""
+Mask = Callable[[str], str]
 
 _NAMES = {
     "SNP_VAR": ("VAR_NAME",),
@@ -45,20 +46,31 @@ def add_names(rows: Rows, name_of: NameOf) -> bool:
 def mask_named_values(rows: Rows, texts: Texts) -> None:
     for table in _NAMES.keys() & rows.keys():
         for row in rows[table]:
-            if any(is_secret_name(row.get(column, "")) for column in _NAMES[table]):
+            names = [row[column] for column in _NAMES[table] if column in row]
+            if any(map(is_secret_name, names)):
                 _mask_row(row, texts)
                 _mask_dependants(table, row, rows)
+            elif any(map(is_login_name, names)):
+                _mask_values(row, texts, mask_login)
 
 
 def _mask_row(row: dict[str, str], texts: Texts) -> None:
-    for column in row.keys() & _VALUES:
-        row[column] = mask_value(row[column])
+    _mask_values(row, texts, mask_value)
     if "REFRESH_SQL" in row:
         row["REFRESH_SQL"] = mask_literals(row["REFRESH_SQL"])
-    for columns, mask in ((_LONG_VALUES, mask_value), (_REFRESH_QUERIES, mask_literals)):
-        for column in columns:
-            if (number := row.get(column, "")) in texts:
-                texts[number] = mask(texts[number][0]), texts[number][1]
+    _mask_texts(row, _REFRESH_QUERIES, texts, mask_literals)
+
+
+def _mask_values(row: dict[str, str], texts: Texts, mask: Mask) -> None:
+    for column in row.keys() & _VALUES:
+        row[column] = mask(row[column])
+    _mask_texts(row, _LONG_VALUES, texts, mask)
+
+
+def _mask_texts(row: dict[str, str], pointers: tuple[str, ...], texts: Texts, mask: Mask) -> None:
+    for column in pointers:
+        if (number := row.get(column, "")) in texts:
+            texts[number] = mask(texts[number][0]), texts[number][1]
 
 
 def _mask_dependants(table: str, row: dict[str, str], rows: Rows) -> None:

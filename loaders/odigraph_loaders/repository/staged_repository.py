@@ -52,9 +52,7 @@ class StagedRepository:
         names = []
 
         def name_of(table: str, number: str) -> str | None:
-            """10g exports do not name what they refer to, so another file has to."""
-            found = self.follow(head, table, number)
-            names.append(contents.option_names.get(number) if table == "SNP_USER_EXIT" else found and found.name)
+            names.append(self.name_of(head.source, table, number))
             return names[-1]
 
         digest = slot.digest
@@ -62,6 +60,14 @@ class StagedRepository:
             mask_named_values(rows, texts)
             digest = hashlib.sha256(f"{digest}{names}".encode()).hexdigest()[: len(digest)]
         return Bundle(head, rows, {number: Text(*text) for number, text in texts.items()}, digest)
+
+    def name_of(self, source: str, table: str, number: str) -> str | None:
+        """10g exports do not name the variables and options that they refer to, so another file has to."""
+        contents = _contents(self.path)
+        if table == "SNP_USER_EXIT":
+            return contents.option_names.get(number)
+        found = contents.heads.get(contents.links.follow(source, table, number, None) or "")
+        return found.name if found else None
 
     def follow(self, origin: Head, table: str, number: str | None, guid: str | None = None) -> Head | None:
         contents = _contents(self.path)

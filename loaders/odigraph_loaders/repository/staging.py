@@ -12,6 +12,7 @@ from odigraph_loaders.repository.files import BadFile, Export, Outcome, Skipped
 from odigraph_loaders.repository.inputs import InputFile, find_files, is_url, stage_files, with_short_labels
 from odigraph_loaders.repository.merging import Source
 from odigraph_loaders.repository.objects import Repository
+from odigraph_loaders.repository.redaction import is_secret_name
 from odigraph_loaders.repository.runs.records import RunHistory, beyond, combine
 from odigraph_loaders.repository.scripts import Script
 from odigraph_loaders.repository.staged_repository import write_repository
@@ -31,6 +32,13 @@ class Staged:
     inputs: tuple[str, ...]
     """Absolute paths, and URLs without credentials."""
     runs: RunHistory
+    with_secrets: Sequence[Path]
+    """Staged files with a value that only another input shows to be secret. It is masked as it is read from there."""
+
+    def remove_secrets(self) -> None:
+        """The repository cannot be read after this."""
+        for path in self.with_secrets:
+            path.unlink(missing_ok=True)
 
 
 def stage(
@@ -75,6 +83,11 @@ def stage(
         bad_files=[each for each, _ in outcomes if isinstance(each, BadFile)],
         inputs=tuple(sorted(origins)),
         runs=combine(histories),
+        with_secrets=[
+            folder / source.unit
+            for source in sources
+            if any(is_secret_name(repository.name_of(source.label, *key) or "") for key in source.contents.unnamed)
+        ],
     )
 
 

@@ -41,6 +41,8 @@ class Index(NamedTuple):
     references: dict[tuple[str, str], tuple[str | None, tuple[tuple[str, str], ...]]]
     """The fields of a Reference, by the table and number that it stands for."""
     option_names: dict[str, str]
+    unnamed: list[tuple[str, str]]
+    """By table and number, the variables and options that it gives values to, but that only another file names."""
 
 
 def _digest(data: bytes) -> bytes:
@@ -54,9 +56,13 @@ def write_unit(path: Path, rows: Iterable[tuple[str, dict[str, str]]]) -> bytes:
         grouper = Grouper(overflow)
         grouper.add(rows)
 
+        unnamed = set()
+
         def name_of(table: str, number: str) -> str | None:
             reference = grouper.references.get((table, number))
-            return grouper.names.get((table, number)) or (reference.name if reference else None)
+            if not (name := grouper.names.get((table, number)) or (reference.name if reference else None)):
+                unnamed.add((table, number))
+            return name
 
         entries, offset = [], 0
         for table, number, group in grouper.objects():
@@ -70,7 +76,7 @@ def write_unit(path: Path, rows: Iterable[tuple[str, dict[str, str]]]) -> bytes:
             offset += unit.write(data)
         references = {key: tuple(reference) for key, reference in grouper.outside_references().items()}
         options = {number: name for (table, number), name in grouper.names.items() if table == "SNP_USER_EXIT"}
-        index = marshal.dumps((entries, references, options))
+        index = marshal.dumps((entries, references, options, sorted(unnamed)))
         unit.write(index + _TRAILER.pack(len(index), _digest(index)))
     return _digest(index)
 
@@ -98,8 +104,8 @@ def _index_data(unit: IO[bytes]) -> bytes:
 
 def read_index(path: Path) -> Index:
     with path.open("rb") as unit:
-        entries, references, options = marshal.loads(_index_data(unit))
-    return Index([Entry(*entry) for entry in entries], references, options)
+        entries, *rest = marshal.loads(_index_data(unit))
+    return Index([Entry(*entry) for entry in entries], *rest)
 
 
 def read_object(path: Path, slot: Slot) -> tuple[Rows, Texts]:

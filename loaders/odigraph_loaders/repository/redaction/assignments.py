@@ -1,14 +1,24 @@
 """Masks `name = value` where the name is a secret's, unless it is SQL that compares or assigns a column."""
 
 import re
+from collections.abc import Set
 
-from odigraph_loaders.repository.redaction.values import MASK, STATEMENT, TAG, is_secret_name, mask_value
+from odigraph_loaders.repository.redaction.values import (
+    MASK,
+    STATEMENT,
+    TAG,
+    is_login_name,
+    is_secret_name,
+    mask_login,
+    mask_value,
+)
 
 _LOOK_BACK = 600
 _NAME = re.compile(
     r"""(?<![\w.$#-])(?P<dash>--?)?(?P<name>[\w.$#][\w.$#-]{0,200}+)
     (?P<operator>
-        (?:[ \t]+constant)?[ \t]+n?(?:var)?char2?(?:[ ]?\([\w ]{1,20}\))?\s*(?::=|default\b)
+        (?:[ \t]++(?:constant|in))?[ \t]++(?:n?(?:var)?char2?|raw|text|[\w.$#]{1,200}+%type)
+        (?:[ ]?\([\w ]{1,20}\))?\s*+(?::?=|default\b)
       | (?:\\?["']\]?)?[ \t]*(?::=|=>|==?|!=|<>|:)
       | ["'][ \t]*,
       | [ \t]
@@ -16,11 +26,12 @@ _NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _QUOTED = re.compile(
-    rf"""(?:[NnuUrb](?=['"]))?(?P<quote>\"{{3}}|\\"|&quot;|''(?=[^\s',;)])|["'])
+    rf"""(?:(?i:new[ ]String|utl_raw\.cast_to_raw)\()?(?:[NnuUrb](?=['"]))?(?P<quote>\"{{3}}|\\"|&quot;|''(?=[^\s',;)])|["'])
     (?![ \t]*['"]?[ \t]*(?:\|\||\+[ \t\w]))  # The quote ends a string, and the value is joined to it.
     (?P<value>(?:{TAG}|(?<=\w)''(?=\w)(?<!'''')|\\(?!(?P=quote))["']?(?=[^\s,;)])|(?!(?P=quote))[^\n]){{0,4000}}+)(?P=quote)""",
     re.VERBOSE,
 )
+_ORACLE_QUOTED = re.compile(r"[qQ]'\S(?P<value>[^\n]{0,400}?)[^\s\w]'")
 _BARE = re.compile(rf"(?:{TAG}|\$\([^)\n]*\)|`[^`\n]*`|[^\s'\"])++")
 _IN_CONNECTION_STRING = re.compile(rf"\{{[^}}\n]*\}}|(?:{TAG}|[^\s;'\"])++")
 _TO_QUOTE = re.compile(rf'(?:{TAG}|[^"\n])*+')
@@ -34,24 +45,28 @@ _QUALIFIED = re.compile(r'[A-Za-z_][\w$#]*\.[A-Za-z_"]|[\d.]+$')
 _SQL_WORDS = frozenset({"case", "new", "not"})
 
 
-def mask_assignments(text: str) -> str:
+def mask_assignments(text: str, holders: Set[str]) -> str:
+    """`holders` are further names of secrets, in lower case."""
     pieces, done = [], 0
     for match in _NAME.finditer(text):
-        if match.start() >= done and is_secret_name(match["name"]) and (span := _value_span(text, match)):
+        name = match["name"]
+        secret = is_secret_name(name) or name.lower().lstrip("$") in holders
+        if match.start() >= done and (secret or is_login_name(name)) and (span := _value_span(text, match)):
             value = text[span[0] : span[1]].removesuffix(";")
-            pieces += [
-                text[done : span[0]],
-                "0" if value.isdecimal() else mask_value(value),
-            ]  # A word would be a column.
-            done = span[0] + len(value)
+            masked = mask_login(value) if not secret else "0" if value.isdecimal() else mask_value(value)
+            if masked != value or secret:  # A number stays one, since a word would be a column.
+                pieces += [text[done : span[0]], masked]
+                done = span[0] + len(value)
     return "".join([*pieces, text[done:]])
 
 
 def _value_span(text: str, match: re.Match[str]) -> tuple[int, int] | None:
     operator, start = match["operator"].strip(), match.end()
     before = text[max(0, match.start() - _LOOK_BACK) : match.start()]
-    if match["dash"] and operator == "=" and before.endswith('"'):
+    if operator == "=" and before.lower().endswith('"' if match["dash"] else 'set "'):
         return _span(_TO_QUOTE, text, match.end("operator"))  # "-PASS=two words"
+    if (oracle := _ORACLE_QUOTED.match(text, start)) and not STATEMENT.match(oracle["value"]):
+        return oracle.span("value")
     if quoted := _QUOTED.match(text, start):
         return quoted.span("value") if _is_secret_literal(match, quoted, before) else None
     if "\n" in match["space"] or text.startswith(MASK, start):
@@ -77,7 +92,7 @@ def _is_secret_literal(match: re.Match[str], quoted: re.Match[str], before: str)
     if STATEMENT.match(value):
         return False
     if operator.endswith(","):
-        return bool(re.search(r"""\b(?:put|set\w*|add\w*)\s*\(\s*["']$""", before, re.IGNORECASE))
+        return bool(re.search(r"""\b(?:(?:put|set\w*|add\w*)\s*\(\s*|values\s*\([^()]*)["']$""", before, re.IGNORECASE))
     if not operator:  # WITH PASSWORD 'x', where a double quote would start a column's alias.
         return bool(match["dash"]) or (quoted["quote"] in ("'", "''") and value[:1].strip(",;)") not in ("", " "))
     if quoted["quote"] != '"':
@@ -98,7 +113,8 @@ def _is_code(match: re.Match[str], value: str, before: str) -> bool:
         return True
     if (spaced or "." in match["name"]) and _QUALIFIED.match(value) and not (value.isdecimal() and len(value) > 3):
         return True
-    return _follows_sql(before, in_list=True) or before.rstrip().endswith(("(", ","))
+    is_argument = "=" in match["operator"] and before.rstrip().endswith(("(", ","))
+    return is_argument or _follows_sql(before, in_list=True)
 
 
 def _follows_sql(before: str, in_list: bool) -> bool:

@@ -19,6 +19,9 @@ _PASSWORD_POSITIONS = {
     "httpbasicauth": 1,
     "set_authentication": 2,
     "create_credential": 2,
+    "set_wallet": 1,
+    "utl_smtp.auth": 2,
+    "simple_bind_s": -1,
     "masterrepositorydbinfo": 3,
     "setpassword": -1,
     "setpass": -1,
@@ -30,9 +33,11 @@ _CALL = re.compile(rf"(?<![\w$#])({'|'.join(map(re.escape, _PASSWORD_POSITIONS))
 _STRING = rf"""(?P<quote>["'])(?P<value>(?:{TAG}|\\.|(?!(?P=quote))[^\n]){{0,1000}}+)(?P=quote)"""
 _TOKEN = re.compile(rf"{_STRING}|[(),]")
 _MAX_CALL_LENGTH = 1500
+_PLAIN_ARGUMENTS = re.compile(rf"([^()]{{1,{_MAX_CALL_LENGTH}}}+)\)")
 
 
-def mask_call_arguments(text: str) -> str:
+def mask_call_arguments(text: str, holders: set[str]) -> str:
+    """`holders` gains the variables given as passwords."""
     pieces, done = [], 0
     for call in _CALL.finditer(text):
         if call.start() < done:
@@ -40,6 +45,8 @@ def mask_call_arguments(text: str) -> str:
         arguments, position = _literals_by_argument(text, call.end()), _PASSWORD_POSITIONS[call[1].lower()]
         if call[1].lower() == "connect" and len(arguments) > 2 and any("jdbc:" in each[0] for each in arguments[0]):
             position = 2
+        if plain := _PLAIN_ARGUMENTS.match(text, call.end()):
+            holders.update(name.strip().lower() for name in plain[1].split(",")[position:][:1])
         for literal in arguments[position][-1:] if position < len(arguments) else ():
             pieces += [text[done : literal.start("value")], mask_value(literal["value"])]
             done = literal.end("value")

@@ -12,19 +12,26 @@ STATEMENT = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 """A string that is SQL."""
-NAME_HINT = re.compile(r"p(?:ass|w|sw)|secret|credential|token|(?:pi|ss|te|nc|on|rt|nt|th|ed)[_.-]?key")
+NAME_HINT = re.compile(
+    r"p(?:ass|w|sw)|se(?:cret|nha|na)|credential|token|kennw|mdp|(?:pi|ss|te|nc|on|rt|nt|th|ed)[_.-]?key"
+)
 """Found in any lower-cased text that has a secret's name."""
+LOGIN_HINT = re.compile(r"(?:conn|log[io]n|user)[^\n/]{1,100}/")
+"""Found in any lower-cased text that gives a login's name the value user/password."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET = re.compile(
-    r"passw(?:or)?d?|passphrase|passcode|pwd|pswd?|secret|credential|(?:^|_)pw(?:_|$)"
-    r"|(?<!by)(?<!com)(?<!first_)(?<!second_)(?<!last_)pass(?:$|_(?:word|phrase|enc|val|db|src|tgt|prod|dev|ftp))"
+    r"passw(?:or)?d?|passphrase|passcode|pwd|pswd?|secret|credential|(?:^|_)(?:pw|mdp)(?:_|$)|pw$"
+    r"|contrasena|senha|kennwort|mot_?de_?passe"
+    r"|(?<!by)(?<!com)(?<!first_)(?<!second_)(?<!last_)pass(?:$|_(?:word|phrase|enc|val|db|src|source|tgt|target|ora|prod|dev|ftp))"
     r"|(?:^|_)(?:auth|access|api)?token$|(?:api|access|private|enc|encryption|export|account|auth|shared)_?key"
 )
 _ABOUT_A_SECRET = re.compile(
     r"_(?:table|tab|tbl|view|schema|col|column|file|filename|path|dir|folder|url|name|type|flag|ind|date|dt|days"
     r"|count|length|policy|status|location)$"
 )
+_LOGIN_NAME = re.compile(r"(?:conn(?:ect(?:ion)?)?(?:_?str(?:ing)?)?|log[io]n|user(?:_?id)?)\d*$", re.IGNORECASE)
+_LOGIN = re.compile(r"([\w$#{}%]+/)(?!\w+\.(?i:txt|csv|xml|ini|cfg|log|properties)$)([^\s/@]+)")
 _REFERENCE = re.compile(
     rf"""(?:{TAG}|[#:][A-Za-z_]\w*\.\w+|(?:[#:$]|&&?)[A-Z_][A-Z_]*\d?|\$\d|\$\{{\w+\}}|\$\(.*|`.*|\$env:\w+
     |%\w+%|%~?\d|%s|\{{\w*\}}|@\{{R\d+\}}|\?)+""",
@@ -39,6 +46,16 @@ def is_secret_name(name: str) -> bool:
     """True of DB_PASSWORD, ftpPwd and SALES.API_KEY, but not of PASSENGERS, CUSTOMER_KEY or PASSWORD_TABLE."""
     words = "_".join(_WORD.findall(name.rpartition(".")[2] if not name.lower().endswith(".key") else name)).lower()
     return bool(_SECRET.search(words)) and not _ABOUT_A_SECRET.search(words)
+
+
+def is_login_name(name: str) -> bool:
+    """True of DB_LOGIN, CONN_STR and ORA_USER, whose value may be user/password."""
+    return bool(_LOGIN_NAME.search(name))
+
+
+def mask_login(value: str) -> str:
+    login = _LOGIN.fullmatch(value)
+    return login[1] + mask_value(login[2]) if login else value
 
 
 def mask_value(value: str) -> str:
