@@ -96,13 +96,13 @@ def add_jobs(estate, chosen, orders, sales):
         "update DW.SALES set A = #DW.LOW",
         "insert into DW.RATES select * from DW.LATE",
         "begin insert into DW.C$_0 (A) select A from STG.ORDERS; insert into DW.SALES (A) select A from DW.C$_0; end;",
-        "begin DW.COPY_ROWS; end;",
+        "begin DW.COPY_ROWS; update DW.RETURNS set A = DW.TOP_ID(); end;",
         "delete from DW.OTHER_NAME",
         "delete from DW.#DW.DECLARED",
     ]
     for twin in ("1", "2"):
         for number, statement in enumerate(statements):
-            estate.scenario(estate.procedure(f"Run {number} {twin}", statement, on="DW"))
+            estate.scenario(estate.procedure(f"Run {number} {twin}", f"/* {twin} */ {statement}", on="DW"))
         mapping = estate.mapping(f"Direct {twin}")
         expressions = {"A": "Double(O.A)", "B": Typed("(select * from DW.LIMITS)")}
         mapping.target(sales, mapping.source(orders, "O"), expressions)
@@ -135,6 +135,8 @@ def harvest_choices(folder, store, chosen, **options):
     files = {
         "code.sql": "create procedure DW.COPY_ROWS is begin insert into SALES (A, B) "
         f"select * from {chosen['routine']}; end;\n/\ncreate synonym DW.OTHER_NAME for DW.{chosen['synonym']};\n",
+        "top.sql": "create function DW.TOP_ID return number is n number;"
+        " begin select max(ID) into n from OTHER_NAME; return n; end;",
         "purge.sql": f"delete from DW.{chosen['script']};\n",
         "odigraph.toml": f'[variables]\n"DW.DECLARED" = ["{chosen["declared value"]}"]\n[scripts]\n"*.sql" = "DB:DW"\n',
     }
