@@ -1,9 +1,11 @@
 """Any tangle of jobs gets an answer that hangs together."""
 
+import json
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from odigraph.queries.formats import json_lines
+from odigraph.queries.formats import json_lines, to_json
 from odigraph_service.cli.impact_text import impact_lines
 from tests.graphs import Sketch, step
 
@@ -54,4 +56,4 @@ def test_answers_hang_together(tmp_path_factory, programs, subject, change):
     }
     assert near.truncated == (len(near.affected) < len(answer.affected))
     assert list(impact_lines(answer))
-    assert list(json_lines(answer))
+    assert json.loads("".join(json_lines(answer))) == to_json(answer)

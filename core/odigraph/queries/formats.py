@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from functools import cache
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
+_KEPT_TEXTS = 50_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
@@ -41,7 +43,7 @@ def json_lines(value: Any) -> Iterator[str]:
         yield "{"
         for number, (key, field) in enumerate(record.items()):
             yield f"{',' if number else ''}\n  {json.dumps(key)}: "
-            yield from _array(field, "  ") if _is_array(field) else [json.dumps(to_json(field))]
+            yield from _array(field, "  ") if _is_array(field) else [_text(field, {})]
         yield "\n}"
     yield "\n"
 
@@ -52,10 +54,38 @@ def _is_array(value: object) -> bool:
 
 def _array(items: Iterable[object], indent: str) -> Iterator[str]:
     opening = "["
+    written: dict[int, tuple[object, str]] = {}
     for item in items:
-        yield f"{opening}\n{indent}  {json.dumps(to_json(item))}"
+        yield f"{opening}\n{indent}  {_text(item, written)}"
         opening = ","
+        if len(written) > _KEPT_TEXTS:
+            written.clear()
     yield "[]" if opening == "[" else f"\n{indent}]"
+
+
+def _text(value: Any, written: dict[int, tuple[object, str]]) -> str:
+    """Chains of evidence share most of their records, so `written` keeps each one's text under its identity."""
+    if isinstance(value, str):
+        return encode_basestring_ascii(value)
+    if value is None:
+        return "null"
+    if known := written.get(id(value)):
+        return known[1]
+    kind: Any = type(value)
+    if kind is tuple or kind is list:
+        return f"[{', '.join([_text(item, written) for item in value])}]" if value else "[]"
+    if kind is int:
+        return str(value)
+    if isinstance(value, int | float | Mapping):
+        return json.dumps(to_json(value))
+    text = _template(kind) % tuple([_text(getattr(value, name), written) for name in field_names(kind)])
+    written[id(value)] = value, text
+    return text
+
+
+@cache
+def _template(record_type: Any) -> str:
+    return "{" + ", ".join(f"{json.dumps(name)}: %s" for name in field_names(record_type)) + "}"
 
 
 def csv_lines(rows: Iterable[object], columns: Sequence[str]) -> Iterator[str]:

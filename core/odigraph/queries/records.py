@@ -56,10 +56,19 @@ class LineageRow(NamedTuple):
 def lineage_rows(answer: Lineage) -> Iterator[LineageRow]:
     names = {node.id: node.name for node in answer.nodes}
     for edge in answer.edges:
-        job = (edge.job.kind, edge.job.name, edge.job.version) if edge.job else (None, None, None)
+        kind, job, version = (edge.job.kind, edge.job.name, edge.job.version) if edge.job else (None, None, None)
         evidence = edge.step, edge.line, edge.expression, edge.confidence
         yield LineageRow(
-            names[edge.source], names[edge.target], edge.type, edge.subtype, *job, *evidence, edge.source, edge.target
+            names[edge.source],
+            names[edge.target],
+            edge.type,
+            edge.subtype,
+            kind,
+            job,
+            version,
+            *evidence,
+            edge.source,
+            edge.target,
         )
 
 
