@@ -18,13 +18,11 @@ from odigraph.stores.protocol import Snapshot, Store
 
 if TYPE_CHECKING:
     from odigraph.assessment.answer import Assessment
+    from odigraph.assessment.portability import Translate
     from odigraph.assessment.settings import Settings
     from odigraph.diff import Diff
 
 MAX_ATTEMPTS = 3
-
-_TRANSLATE = "odigraph_loaders.sql.portability:translate"
-"""Found by name when it is needed, since the core does not depend on the loaders or on sqlglot."""
 
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
@@ -93,15 +91,18 @@ class Odigraph:
     def overview(self) -> Overview:
         return self.ask(overview)
 
-    def assess(self, target: str | None = None, settings: "Settings | None" = None) -> "Assessment":
-        """`target` narrows it to what must move to deliver one table. The default settings are odigraph.toml's."""
-        from pkgutil import resolve_name
+    def assess(
+        self, target: str | None = None, settings: "Settings | None" = None, *, translate: "Translate | None" = None
+    ) -> "Assessment":
+        """`target` narrows it to what must move to deliver one table. The default settings are odigraph.toml's.
 
+        The portability of SQL is assessed only with `translate`, such as `odigraph_loaders.sql.portability.translate`.
+        """
         from odigraph.assessment.analysis import assess
         from odigraph.assessment.settings import read_settings
         from odigraph.config import load_config
 
-        return self.ask(assess, resolve_name(_TRANSLATE), settings or read_settings(load_config().assess), target)
+        return self.ask(assess, translate, settings or read_settings(load_config().assess), target)
 
     def diff(self, new: "Odigraph") -> "Diff":
         """What changed from this graph to `new`, and what that breaks there."""

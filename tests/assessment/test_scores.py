@@ -5,6 +5,8 @@ import pytest
 from odigraph.assessment.settings import read_settings
 from odigraph.config import Section
 from odigraph.errors import InputError
+from odigraph_service.reports.assessment_page import assessment_page
+from odigraph_service.reports.summary import headlines
 from tests.assessment.views import LOGS, factors, named, runs
 from tests.graphs import Sketch, step
 
@@ -23,6 +25,20 @@ def hard_estate():
     sketch.job("mapping:Middling", "insert S.U < S.B S.C; use variable:DAY", components={"X": 10}, flow_control=True)
     sketch.job("procedure:Easy", "insert S.V < S.B")
     return sketch
+
+
+def test_without_a_translator_the_result_says_that_sql_was_not_assessed(assessed):
+    def said(assessment):
+        hard = named(assessment.units, "Hard")
+        return (
+            any("portability was not assessed" in sentence for sentence in headlines(assessment)),
+            "Not assessed" in [factor.facts for factor in hard.complexity.factors],
+            "It was not assessed." in assessment_page(assessment),
+            not hard.statements,
+        )
+
+    assert all(said(assessed(hard_estate(), translate=None)))
+    assert not any(said(assessed(hard_estate())))
 
 
 def test_each_factor_is_scored(assessed):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from odigraph import ids
 from odigraph.assessment import data_inventory, dead_weight, job_inventory
-from odigraph.assessment.answer import Assessment, Finding, Unit, Wave
+from odigraph.assessment.answer import Assessment, Finding, Level, Topic, Unit, Wave
 from odigraph.assessment.code import statements_of
 from odigraph.assessment.complexity import Complexity
 from odigraph.assessment.counts import counts_of
@@ -29,8 +29,20 @@ from odigraph.queries.entities import spoken
 from odigraph.queries.lookup import find
 from odigraph.stores.protocol import Snapshot
 
+_UNTRANSLATED = Finding(
+    "",
+    Topic.PORTABILITY_UNKNOWN,
+    Level.MEDIUM,
+    None,
+    "SQL",
+    None,
+    "No SQL translator was given, so portability was not assessed, and units may be harder than their scores say.",
+)
 
-def assess(snapshot: Snapshot, translate: Translate, settings: Settings, target: str | None = None) -> Assessment:
+
+def assess(
+    snapshot: Snapshot, translate: Translate | None, settings: Settings, target: str | None = None
+) -> Assessment:
     """With `target`, the units, findings and waves are the least that must move to deliver that table."""
     table = None if target is None else _table_named(snapshot, target)
     jobs = Jobs(snapshot)
@@ -80,7 +92,7 @@ def assess(snapshot: Snapshot, translate: Translate, settings: Settings, target:
     units = [
         rater.unit(
             works[unit],
-            statements_of(works[unit], jobs, translate),
+            statements_of(works[unit], jobs, translate) if translate else None,
             usage=usage[unit],
             frequency=frequencies.get(unit),
             criticality=criticality[unit],
@@ -93,6 +105,7 @@ def assess(snapshot: Snapshot, translate: Translate, settings: Settings, target:
     waves = with_bridges(order, kept.keys() - moving, works, tables)
 
     findings: Iterable[Finding] = [
+        *([] if translate else [_UNTRANSLATED]),
         *dead_weight.usage_findings(works, usage, kept, window),
         *dead_weight.design_findings(works, tables, idle, live),
         *dead_weight.table_findings(works, tables, live),

@@ -37,6 +37,7 @@ class Topic(StrEnum):
     """What a finding is about, in the order in which they are listed."""
 
     USAGE_UNKNOWN = "usage_unknown"
+    PORTABILITY_UNKNOWN = "portability_unknown"
     NEVER_RUN = "never_run"
     DRIFT = "drift"
     READ_IN_PARALLEL = "read_in_parallel"
@@ -52,6 +53,10 @@ class Topic(StrEnum):
     UNUSED = "unused"
     UNREAD_TABLE = "unread_table"
     UNCALLED_VERSION = "uncalled_version"
+
+
+CAVEATS = (Topic.USAGE_UNKNOWN, Topic.PORTABILITY_UNKNOWN)
+"""These qualify the whole assessment, so reports give them with the headlines."""
 
 
 @dataclass(frozen=True, slots=True)

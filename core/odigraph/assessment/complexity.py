@@ -52,15 +52,15 @@ class Complexity:
         self._journal_kms = journal_kms
         self._weights = weights
 
-    def of(self, work: Work, statements: Sequence[Statement]) -> Score:
+    def of(self, work: Work, statements: Sequence[Statement] | None) -> Score:
         sources = self._tables.names(sources_of(work, self._tables))
         ratings = {
-            "components": _components(work, statements),
+            "components": _components(work, statements or ()),
             "sources": (1 + (len(sources) > 1) + (len(sources) > 3), some(sources) or "None"),
             "custom_kms": self._custom_kms(work),
-            "oracle_sql": _oracle_sql(statements),
+            "oracle_sql": (None, "Not assessed") if statements is None else _oracle_sql(statements),
             "cdc": self._cdc(work),
-            "variables": _variables(work, statements),
+            "variables": _variables(work, statements or ()),
             "error_handling": self._error_handling(work),
         }
         return score(ratings, self._weights, (_LOW_UP_TO, MANUAL_ABOVE))

@@ -51,6 +51,7 @@ _RISKS = {
 }
 _TOPICS = {
     Topic.USAGE_UNKNOWN: "Usage is unknown",
+    Topic.PORTABILITY_UNKNOWN: "Portability was not assessed",
     Topic.NEVER_RUN: "Designs that nothing runs",
     Topic.DRIFT: "Scenarios that differ from their design",
     Topic.READ_IN_PARALLEL: "Reads in parallel with the load",

@@ -38,14 +38,14 @@ class Rater:
     def unit(
         self,
         work: Work,
-        statements: tuple[Statement, ...],
+        statements: tuple[Statement, ...] | None,
         *,
         usage: Usage,
         frequency: tuple[float, str] | None,
         criticality: Score,
         reason_to_keep: str | None,
     ) -> Unit:
-        """It has no wave yet."""
+        """It has no wave yet. `statements` is None where its SQL was not assessed."""
         tables, facts = self._tables, work.head.attributes
         complexity = self._complexity.of(work, statements)
         technologies = {tables.technology(table) for table in sources_of(work, tables)}
@@ -66,13 +66,13 @@ class Rater:
             readiness_reason=why_category,
             priority=rank,
             priority_reason=why_rank,
-            risks=tuple(self._risks(work, statements)),
+            risks=tuple(self._risks(work, statements or ())),
             equivalent=equivalents.BY_KIND[work.kind],
             wave=None,
             depends_on=tuple(sorted({*tables.suppliers(work), *work.runs})),
             reads=tables.names(work.reads),
             writes=tables.names(work.writes),
-            statements=statements,
+            statements=statements or (),
         )
 
     def _risks(self, work: Work, statements: Sequence[Statement]) -> Iterator[Risk]:

@@ -5,13 +5,14 @@ from typing import Annotated
 import typer
 
 import odigraph
-from odigraph.assessment.answer import Assessment, Level, Topic
+from odigraph.assessment.answer import CAVEATS, Assessment, Level, Topic
 from odigraph.assessment.counts import INVENTORY_PARTS
 from odigraph.assessment.settings import read_settings
 from odigraph.config import load_config
 from odigraph.errors import InputError
 from odigraph.queries.entities import counted
 from odigraph.queries.reader import grouped
+from odigraph_loaders.sql.portability import translate
 from odigraph_service.cli.layout import heading, listed, wrapped
 from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Style, Styled, print_json, print_lines, print_message
@@ -51,7 +52,7 @@ def command(
     writers = {file: _writer(file) for file in files or ()}
     settings = read_settings(load_config(config).assess)
     with odigraph.open(store) as graph:
-        assessment = graph.assess(target, settings)
+        assessment = graph.assess(target, settings, translate=translate)
     for file, writer in writers.items():
         try:
             file.write_bytes(writer(assessment))
@@ -104,7 +105,7 @@ def _lines(assessment: Assessment, *, everything: bool) -> Iterator[Line]:
 
 
 def _finding_lines(assessment: Assessment, *, everything: bool) -> Iterator[Line]:
-    findings = [finding for finding in assessment.findings if finding.topic is not Topic.USAGE_UNKNOWN]
+    findings = [finding for finding in assessment.findings if finding.topic not in CAVEATS]
     shown = findings if everything else findings[:_MOST_FINDINGS]
     yield from heading("Findings") if findings else ()
     for finding in shown:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from odigraph.assessment.answer import Assessment, Level, Topic, Unit, Wave
+from odigraph.assessment.answer import CAVEATS, Assessment, Level, Topic, Unit, Wave
 from odigraph.assessment.counts import INVENTORY_PARTS
 from odigraph.queries.reader import grouped
 from odigraph_service.reports.page import render
@@ -72,7 +72,8 @@ def assessment_page(assessment: Assessment) -> str:
         inventory_parts=list(INVENTORY_PARTS),
         matrix=[(level, _matrix_row(level, moving, figures)) for level in reversed(_RISING)],
         constructs=_constructs(moving, figures),
-        findings=[each for each in notable if each.topic is not Topic.USAGE_UNKNOWN][:_TOP_FINDINGS],
+        sql_assessed=all(each.topic is not Topic.PORTABILITY_UNKNOWN for each in assessment.findings),
+        findings=[each for each in notable if each.topic not in CAVEATS][:_TOP_FINDINGS],
         waves=[_wave_line(wave, by_wave[wave.number], figures) for wave in assessment.waves],
         lists=[(sheet, sheet.rows if sheet.ids else sheet.rows[:MAX_DETAIL_ROWS]) for sheet in lists],
         longest=MAX_SHOWN_CHARACTERS,

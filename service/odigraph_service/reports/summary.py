@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from odigraph.assessment.answer import Assessment, Level, Readiness, Topic
+from odigraph.assessment.answer import CAVEATS, Assessment, Level, Readiness
 from odigraph.assessment.listings import Inventory
 from odigraph.queries.entities import counted
 
@@ -34,4 +34,4 @@ def headlines(assessment: Assessment) -> Iterator[str]:
         yield f"{drafts:,} of their {len(statements):,} SQL statements and expressions have an untested draft."
     if serious := sum(finding.severity is Level.HIGH for finding in assessment.findings):
         yield f"{counted(serious, 'serious finding')} should be settled first, or the faults will move too."
-    yield from (finding.message for finding in assessment.findings if finding.topic is Topic.USAGE_UNKNOWN)
+    yield from (finding.message for finding in assessment.findings if finding.topic in CAVEATS)
