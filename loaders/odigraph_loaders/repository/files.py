@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import zipfile
@@ -26,6 +27,9 @@ ZIP_ALLOWANCE_BYTES = 64 << 20
 """What any zip may expand to, however small it is."""
 
 _SPOOL_BYTES = 16 << 20
+_MAX_SHARE_OF_NULS = 0.02
+"""Code that was spooled from a database can have a stray NUL. A file with more, such as control01.ctl, is binary."""
+_LONE_RETURN = re.compile(r"\r(?![\r\n])")
 _OTHER_ZIPS = frozenset({".xlsx", ".xlsm", ".docx", ".pptx", ".vsdx", ".ods", ".odt", ".jar", ".war", ".whl"})
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
@@ -115,9 +119,12 @@ def _read_script(stream: IO[bytes], label: str) -> Script | Skipped | BadFile:
     if len(data) > MAX_SCRIPT_BYTES:
         message = f"a script may be at most {MAX_SCRIPT_BYTES >> 20} MB"
         return BadFile(label, None, message) if kind else Skipped(label)
-    text = decode(data)
+    text = decode(data).rstrip("\0")
+    if text.count("\0") > len(text) * _MAX_SHARE_OF_NULS:
+        return Skipped(label)
+    text = _LONE_RETURN.sub("\n", text.replace("\0", " "))
     kind = kind or kind_by_content(label, text)
-    return Script(label, kind, redact(text)) if kind and "\0" not in text else Skipped(label)
+    return Script(label, kind, redact(text)) if kind else Skipped(label)
 
 
 def _is_content(member: zipfile.ZipInfo) -> bool:

@@ -26,7 +26,8 @@ _NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _QUOTED = re.compile(
-    rf"""(?:(?i:new[ ]String|utl_raw\.cast_to_raw)\()?(?:[NnuUrb](?=['"]))?(?P<quote>\"{{3}}|\\"|&quot;|''(?=[^\s',;)])|["'])
+    rf"""(?:(?i:new[ ]String|utl_raw\.cast_to_raw)\()?
+    (?:[NnuUrb](?=['"]))?(?P<quote>\"{{3}}|\\"|&quot;|''(?=[^\s',;)])|["'])
     (?![ \t]*['"]?[ \t]*(?:\|\||\+[ \t\w]))  # The quote ends a string, and the value is joined to it.
     (?P<value>(?:{TAG}|(?<=\w)''(?=\w)(?<!'''')|\\(?!(?P=quote))["']?(?=[^\s,;)])|(?!(?P=quote))[^\n]){{0,4000}}+)(?P=quote)""",
     re.VERBOSE,

@@ -46,7 +46,8 @@ def mask_call_arguments(text: str, holders: set[str]) -> str:
         if call[1].lower() == "connect" and len(arguments) > 2 and any("jdbc:" in each[0] for each in arguments[0]):
             position = 2
         if plain := _PLAIN_ARGUMENTS.match(text, call.end()):
-            holders.update(name.strip().lower() for name in plain[1].split(",")[position:][:1])
+            given = (name.strip().lower() for name in plain[1].split(",")[position:][:1])
+            holders.update(filter(str.isidentifier, given))
         for literal in arguments[position][-1:] if position < len(arguments) else ():
             pieces += [text[done : literal.start("value")], mask_value(literal["value"])]
             done = literal.end("value")

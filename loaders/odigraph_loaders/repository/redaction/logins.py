@@ -9,7 +9,7 @@ from odigraph_loaders.repository.redaction.values import TAG, is_secret_name, ma
 
 LOGIN_WORDS = frozenset(word for place in PLACES for word in place.words)
 
-_VARIABLE = re.compile(r"\$\{?(\w+)\}?|%(\w+)%|&&?(\w+)\.?")
+_VARIABLE = re.compile(r"(?:\$\{?|%|&&?)([A-Za-z_]\w*)[}%.]?")
 _URL = re.compile(rf"""(?:\bjdbc:|://)(?:{TAG}|\{{[^}}\n]{{0,200}}\}}|[^\s'"])++""", re.IGNORECASE)
 _PARAMETER_NAME = re.compile(r"(?<=[?&;,:/(])([\w.-]{2,60})=")
 _PARAMETER_VALUE = re.compile(rf"\{{[^}}]*\}}|(?:{TAG}|[^;&,]|[&,](?![\w.;]+=))*+")
@@ -21,7 +21,7 @@ def _masked(holders: set[str], match: re.Match[str]) -> str:
         return match[0]
     group = "quoted" if groups.get("quoted") else "bare"
     if variable := _VARIABLE.fullmatch(match[group]):
-        holders.update(name.lower() for name in variable.groups() if name)
+        holders.add(variable[1].lower())
     start, end = match.span(group)
     return match.string[match.start() : start] + mask_value(match[group]) + match.string[end : match.end()]
 

@@ -16,7 +16,7 @@ NAME_HINT = re.compile(
     r"p(?:ass|w|sw)|se(?:cret|nha|na)|credential|token|kennw|mdp|(?:pi|ss|te|nc|on|rt|nt|th|ed)[_.-]?key"
 )
 """Found in any lower-cased text that has a secret's name."""
-LOGIN_HINT = re.compile(r"(?:conn|log[io]n|user)[^\n/]{1,100}/")
+LOGIN_HINT = re.compile(r"""(?:conn|log[io]n|user)[\w ()]{0,60}+:?= ?["']?[\w$#{}%]{1,130}+/""")
 """Found in any lower-cased text that gives a login's name the value user/password."""
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")

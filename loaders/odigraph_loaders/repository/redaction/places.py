@@ -1,0 +1,110 @@
+"""Where passwords stand in URLs, connect strings, DDL, markup and the options of common programs."""
+
+import re
+from typing import NamedTuple
+
+from odigraph_loaders.repository.redaction.values import TAG
+
+_USER = rf"""(?:{TAG}|[\w$#%{{}}.\[\]-]|\\?"[\w$#]+\\?"){{1,130}}+"""
+_NOT_JOINED = r"""(?![ \t]*['"]?[ \t]*(?:\|\||\+[ \t\w]))"""
+_QUOTED = rf"""(?P<quote>\\?"|''?){_NOT_JOINED}(?P<quoted>(?:{TAG}|(?!(?P=quote))[^\n]){{1,400}}+)(?P=quote)"""
+_VALUE = rf"""(?:{_QUOTED}|(?P<bare>(?:{TAG}|[^\s;'"])++))"""
+_BEFORE_A_PIPE = rf"""(?:{_QUOTED}|(?P<bare>(?:{TAG}|[^\s;'"|>]){{1,400}}+))"""
+_LOGIN = rf"""\\?["']?{_USER}(?:@\w+)?/(?:{_QUOTED}|(?P<bare>(?:{TAG}|[^\s;,@'"]|,(?!\s|\w+=))++))"""
+_BLANK = r"(?:[ \t]|\\\r?\n)++"
+_SAME_COMMAND = r"(?:\\\r?\n|[^\n]){0,400}?"
+_COMMENTS = r"(?:\s|--[^\n]*+\n|/\*[^*]{0,400}\*/)*+"
+_NO_SQL = r"(?!(?:as|from|into|then|else|and|or|in|is|like|end)\b)"
+_ORACLE_TOOLS = ("sqlplus", "sqlldr", "expdp", "impdp", "rman", "exp", "imp", "sqlcl")
+_ORACLE_TOOL = rf"""\b(?:{"|".join(_ORACLE_TOOLS)}|sql(?= -[sl]\b))(?:\.exe)?"?"""
+_ORACLE_OPTIONS = rf"""(?:{_BLANK}(?:-\w+|target|"[\w =]+")){{0,9}}{_BLANK}"""
+
+
+class Place(NamedTuple):
+    words: tuple[str, ...]
+    """The pattern cannot match a text that has none of these."""
+    pattern: re.Pattern[str]
+    """The password is its group `quoted` or `bare`. A group `name` must be the name of a secret."""
+
+
+def _place(words: str, pattern: str) -> Place:
+    return Place(tuple(words.split("|")), re.compile(pattern, re.IGNORECASE | re.MULTILINE))
+
+
+def _option(programs: str, option: str) -> Place:
+    return _place(programs, rf"\b(?:{programs})\b{_SAME_COMMAND}(?<=\s)(?-i:{option})[ \t]*{_VALUE}")
+
+
+_SQL = (
+    _place("identified", rf"\bidentified\s+(?:with\s+\w+\s+)?by\b{_COMMENTS}(?:(?:values|password)\s+(?='))?{_VALUE}"),
+    _place("identified", rf"\bidentified\s+by\s+\S+\s+replace\s+{_VALUE}"),
+    _place("password", rf"\b(?:create|modify)\s+user\b[^;]{{0,400}}?\bpassword\s*=\s*(?!n'){_VALUE}"),
+    _place("sp_add", rf"\bsp_add(?:login\s+[^,;]{{1,200}},|linkedsrvlogin\s+(?:[^,;]{{1,200}},){{4}})\s*n?{_QUOTED}"),
+    _place("openrowset", rf"\bopenrowset\s*\([^;()]{{1,200}}'\s*;\s*'[^']{{0,130}}'\s*;\s*{_QUOTED}"),
+    _place(".logon", rf"\.logon[ \t]+[^\s,]+,[ \t]*{_VALUE}"),
+    _place("connect", rf"\bconnect\s+to\s+\S+\s+user\s+\S+\s+using\s+{_VALUE}"),
+    _place("login", rf"^[ \t]*login[ \t]+\S+[ \t]+{_VALUE}(?=[ \t]+on[ \t]+\S+[ \t]*;)"),  # Essbase's MaxL
+)
+_ADDRESSES = (
+    _place("://", rf"""://[^\s/:@'"]{{0,130}}:(?!\d+[/;?])(?P<bare>(?:{TAG}|[^\s'"]){{1,200}})@(?=[\w\[$%<#])"""),
+    # user/password@database. In SQL, a/f@link(x) divides by a remote function.
+    _place(
+        "@",
+        rf"""(?:(?<![^\s=:'"(,])|(?<=&quot;))(?!\d+/){_USER}/"""
+        rf"""(?:{_QUOTED}|(?!/)(?P<bare>(?:{TAG}|[^\s'"/@])(?:{TAG}|[^\s'"/]){{0,130}}))@(?![\w.$#]+\s?\(|\{{R\d|>)""",
+    ),
+    _place("jdbc:", r"""\bjdbc:oracle:\w+:\w+/(?P<bare>[^\s'"/@]{0,130}/[^\s'"@]{0,130})@"""),
+    _place("jdbc:", r""";(?:password|pwd)=(?P<bare>[^\s;='"{]{1,130}(?: [^\s;='"]{1,130}){1,5});\w+="""),
+    _place(
+        "|".join(("conn", "userid", "sql -", *_ORACLE_TOOLS)),
+        rf"""(?:{_ORACLE_TOOL}{_ORACLE_OPTIONS}|\buserid[ \t]*=[ \t]*|(?:^|["'])[ \t]*conn(?:ect)?[ \t]+"""
+        rf"""|\bconnect\((?=["'])|\bsqlplus\b[^\n]{{0,200}}<<[^\n]{{1,200}}\n[ \t]*){_LOGIN}""",
+    ),
+)
+_PROGRAMS = (
+    _place("mysql", rf"\bmysql\w*\b{_SAME_COMMAND}\s(?-i:-p){_VALUE}"),
+    _option("sshpass|beeline|7z|7za", "-p"),
+    _option("sqlcmd|bcp|isql|osql|zip|unzip", "-P"),
+    _option("openssl", "-k "),
+    _option("vsql", "-w"),
+    _place(" -u", rf"\s-u(?:ser)?[ \t]+(?!-)\S{{1,130}}{_BLANK}-p[ \t]+(?!-|\d{{1,5}}\s){_VALUE}"),
+    _place(
+        "curl|lftp|smbclient",
+        rf"""\b(?:curl|lftp|smbclient)\b{_SAME_COMMAND}\s(?:-u|--user)[ \t]*["']?%?[^\s:,%]{{1,130}}%?[:,%]{_VALUE}""",
+    ),
+    _place("net use", rf"\bnet use(?:[ \t]+(?:[a-z*]:?|/\S+|\\\\\S+|\"\\\\[^\"\n]+\")(?=\s))++[ \t]+(?![/>]){_VALUE}"),
+    _place("essmsh", rf"\bessmsh(?:\.\w+)?[ \t]+(?:-l|[^\s-]\S*)[ \t]+(?!-)\S+[ \t]+{_BEFORE_A_PIPE}"),
+    _place("epmautomate", rf"\bepmautomate(?:\.\w+)?[ \t]+login[ \t]+\S+[ \t]+{_VALUE}"),
+    _place("encode.", rf"\bencode\.(?:sh|cmd|bat)[ \t]+(?:-\S+[ \t]+)*{_VALUE}"),
+    _place("securestring", rf"\bConvertTo-SecureString[ \t]+(?:-String[ \t]+)?{_QUOTED}"),
+    _place("setenv|setx|:setvar|\\set", rf"(?:\bsetenv|\bsetx|:setvar|\\set)[ \t]+(?P<name>\w+)[ \t]+{_VALUE}"),
+)
+_TYPED_IN = (
+    _place(
+        "ftp",
+        rf"^[ \t]*(?:echo[ \t]+)?(?:user[ \t]+{_NO_SQL}{_USER}(?:@\S+)?|quote[ \t]+pass)[ \t]+{_BEFORE_A_PIPE}"
+        r"(?<![,)])(?=[ \t\r]*(?:$|>))",
+    ),
+    _place("machine", rf"\bmachine\s+\S+\s+login\s+\S+\s+password\s+{_VALUE}"),
+    _place("expect", r"""assword[^\n]{0,40}\s*send[ \t]+(?:--[ \t]+)?"(?P<bare>[^"\n]{1,200}?)(?:\\[rn])?\""""),
+    _place(
+        "echo",
+        rf"\becho[ \t]+(?:-n[ \t]+)?{_BEFORE_A_PIPE}"
+        r"(?=[ \t]*\|[ \t]*(?:base64[ \t]+--?d|openssl\b|gpg\b|kinit\b|sudo[ \t]+(?-i:-S)))",
+    ),
+)
+_CODE_AND_PROSE = (
+    _place("bearer|authorization", rf"""(?:\bauthorization\W{{1,6}}(?:basic|bearer)|["']bearer)[ \t]+{_VALUE}"""),
+    _place("auth", rf"\bauth[ ]?=[ ]?\([^,()\n]{{1,130}},\s*{_QUOTED}"),
+    _place("b64encode", r"""\bb64encode\(b?["'][\w.@-]+:(?P<bare>[^"'\n]+)"""),
+    _place("getenv|environ|getproperty", rf"""\bget(?:env|property)?\(["'](?P<name>[\w.]+)["'],\s*{_QUOTED}"""),
+    _place("private", r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<bare>(?:[^-]|-(?!----))*+)"),
+    _place("password", rf"(?:\bthe password is[ \t]+(?!null\b|not\b)|\bpassword:(?=\w)){_VALUE}"),
+)
+_MARKUP = (
+    _place("</", r"<(?P<name>[\w:.-]{2,60})(?: [^<>]{0,200})?>(?:<!\[CDATA\[)?(?P<bare>[^<]{1,400}?)(?:\]\]>)?</"),
+    _place("<value>", r"<name>(?P<name>[^<]{2,100})</name>\s*<value>(?P<bare>[^<]{1,400})</"),
+    _place("value=", r"""\b(?:name|key)="(?P<name>[^"]{2,100})"[^<>]{0,200}?\svalue="(?P<bare>[^"]*)"""),
+    _place("name=", r"""\bname="(?P<name>[^"]{2,100})"[^<>]{0,200}>\s*(?:<value>)?(?P<bare>[^<\s][^<]{0,400})</"""),
+)
+PLACES = (*_SQL, *_ADDRESSES, *_PROGRAMS, *_TYPED_IN, *_CODE_AND_PROSE, *_MARKUP)
