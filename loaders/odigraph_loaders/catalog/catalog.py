@@ -95,8 +95,9 @@ class Catalog:
     def code(self, key: tuple[str, str, str]) -> StoredCode | None:
         """Stored code is interpreted once for all its callers, so each depends on whatever it could look up."""
         if code := self.stored_code.get(key):
-            for source in (self.stored_code, self.synonyms, self.views, self.created, self._tables, self._by_name):
-                source.note()
+            for part in vars(self).values():
+                if isinstance(part, Watched):
+                    part.note()
         return code
 
     def is_work_table(self, table: Table, place: Place) -> bool:
