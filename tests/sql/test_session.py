@@ -84,7 +84,7 @@ class Variables(Host):
         return True
 
     def call(self, path, arguments, line):
-        return next((argument.value for argument in arguments if argument.name == "KEPT"), None)
+        return next((argument.value for argument in arguments or () if argument.name == "KEPT"), None)
 
 
 @pytest.mark.parametrize(

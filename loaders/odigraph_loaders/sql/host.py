@@ -50,6 +50,9 @@ class Host:
         """A name that nothing else explains."""
         return None
 
-    def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
-        """A function's result. None, for a built-in or a function whose body is absent, lets the arguments flow."""
+    def call(self, path: Path, arguments: Sequence[Argument] | None, line: int) -> Value | None:
+        """A function's result. None, for a built-in or a function whose body is absent, lets the arguments flow.
+
+        A name without brackets has None for `arguments`, and may as well be a column.
+        """
         return None

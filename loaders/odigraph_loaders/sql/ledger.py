@@ -11,7 +11,7 @@ from odigraph_loaders.sql.syntax.source import Evidence, Source, leaves
 from odigraph_loaders.sql.syntax.tokens import STRINGS
 from odigraph_loaders.trace import Access, Definition, Gap, Table, Trace, TracedFlow
 
-_SHAPES_ALL_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT})
+SHAPES_ALL_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT})
 
 
 class Ledger:
@@ -95,7 +95,7 @@ class Ledger:
         table, flows = target.table, self._flows
         for origin, own in lineage.items():
             into = column
-            if origin.subtype in _SHAPES_ALL_ROWS or origin.column is None:
+            if origin.subtype in SHAPES_ALL_ROWS or origin.column is None:
                 into = None
             elif column is None:
                 origin = origin._replace(column=None)

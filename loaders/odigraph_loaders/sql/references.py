@@ -50,8 +50,9 @@ class _Attributes(Host):
     def knows(self, path: Path) -> bool:
         return True
 
-    def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
+    def call(self, path: Path, arguments: Sequence[Argument] | None, line: int) -> Value | None:
         """Stored code is followed as it is from any query, with a bind in place of each argument."""
+        arguments = arguments or ()
         units = (object_name(path[:length]) for length in range(max(len(path) - 1, 1), len(path) + 1))
         if not (arguments and len(path) > 1) and not any(map(self._names.stored_code, units)):
             return None

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from odigraph.model import Subtype
+from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, computed, through
 from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Text, Texts
+from odigraph_loaders.sql.query.functions import is_pseudo_column
 
 _HARMLESS_PACKAGES = """
     ANYDATA APEX_DEBUG APEX_JSON APEX_STRING APEX_UTIL DBMS_ALERT DBMS_APPLICATION_INFO DBMS_ASSERT DBMS_CRYPTO
@@ -45,6 +47,12 @@ _METHODS = """
     EXIST EXISTSNODE EXTRACT GETCLOBVAL GETNUMBERVAL GETROOTELEMENT GETSTRINGVAL GET GET_ARRAY GET_DATE GET_NUMBER
     GET_OBJECT GET_SIZE GET_STRING NODES QUERY STRINGIFY TO_CLOB TO_STRING TRANSFORM VALUE
 """
+_KEYWORDS = """
+    ABSENT ALL ANY ARRAY BOTH CONTENT CONVERSION DAY DOCUMENT EMPTY ERROR FALSE FORMAT HOUR INFINITE KEY LEADING MINUTE
+    MONTH NAN NCHAR_CS ON PRETTY RETURNING SECOND SELF SOME TIMEZONE_ABBR TIMEZONE_HOUR TIMEZONE_MINUTE TIMEZONE_REGION
+    TRAILING TRUE USING WITH WRAPPER YEAR
+"""
+_VALUE_WORDS = frozenset(_KEYWORDS.split())
 _PACKAGES = frozenset(_HARMLESS_PACKAGES.split())
 _FUNCTIONS = frozenset(f"{_ORACLE_FUNCTIONS} {_HARMLESS_PROCEDURES}".split())
 _PREFIXES = tuple(_ORACLE_PREFIXES.split())
@@ -69,6 +77,11 @@ def is_harmless(path: Path) -> bool:
 @lru_cache(maxsize=4096)
 def is_list_constructor(path: Path) -> bool:
     return plain_name(path).startswith(("ODCI", "DBMS_DEBUG_VC2COLL", "KU$_VCNT", "APEX_T_"))
+
+
+def is_keyword(name: str, dialect: Dialect) -> bool:
+    """Whether a lone word in an expression is the language's own, or a bind, rather than a function's name."""
+    return name in _VALUE_WORDS or is_pseudo_column(name, dialect) or not name[0].isalpha()
 
 
 def function_result(path: Path, arguments: Sequence[Content]) -> Content:

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Result
+from odigraph_loaders.sql.ledger import SHAPES_ALL_ROWS
 from odigraph_loaders.sql.plsql.symbols import Binding, is_symbolic
 from odigraph_loaders.trace import Access, Call, Definition, Gap, Origin, Trace, TracedFlow
-
-_SHAPING = (Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT)
 
 
 class Catchable(NamedTuple):
@@ -154,5 +152,5 @@ def run_as_code(origins: Iterable[Origin]) -> list[RunAsCode]:
 
 
 def _from(origin: Origin, flow: TracedFlow) -> TracedFlow:
-    shapes_rows = origin.column is None or origin.subtype in _SHAPING
+    shapes_rows = origin.column is None or origin.subtype in SHAPES_ALL_ROWS
     return flow._replace(origin=origin, column=None if shapes_rows else flow.column)

@@ -67,14 +67,8 @@ class _Variables(Host):
         self.binding = Binding(partial=True)
 
     def knows(self, path: Path) -> bool:
-        if (
-            len(path) == 1
-            and path != _CURSOR
-            and built_ins.is_harmless(path)
-            and not built_ins.is_list_constructor(path)
-        ):
-            return self._scope.find(path) is not None
-        return True
+        is_plain = len(path) == 1 and built_ins.is_harmless(path) and not built_ins.is_list_constructor(path)
+        return not is_plain or path == _CURSOR or self._scope.find(path) is not None
 
     def variable(self, path: Path) -> Value | None:
         entity, length = resolve(path, self._frame, self._scope) or (None, 0)
@@ -84,15 +78,15 @@ class _Variables(Host):
             return None
         return self._used(read_field(self._frame.read(entity), path[length:], self._frame, self._line))
 
-    def call(self, path: Path, arguments: Sequence[Argument], line: int) -> Value | None:
-        frame, scope = self._frame, self._scope
+    def call(self, path: Path, arguments: Sequence[Argument] | None, line: int) -> Value | None:
+        frame, scope, is_call, arguments = self._frame, self._scope, arguments is not None, arguments or ()
         entity, length = resolve(path, frame, scope) or (None, 0)
         if entity is None:
             if path == _CURSOR and len(arguments) == 1:
                 return self._carried(self._content(arguments[0].value))
             if built_ins.is_list_constructor(path):
                 return self._used(any_of(self._content(value) for _, value in arguments))
-            if arguments and is_users_function(path, scope):
+            if is_call and is_users_function(path, scope):
                 report_absent(path, frame, line)
             return None
         if isinstance(entity, Type) and not arguments:

@@ -123,7 +123,11 @@ def _undeclared(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     if path[0].startswith(":") and (bind := inputs.get(path[0][1:].upper())):
         return Content(bind.origins, texts=texts.literal(texts.Hole(bind.label, bind.origins, path[0][1:].upper())))
     if len(path) == 1 and name.parts[0].arguments is None:
-        return pasted(path[0], frame) if MARKER.fullmatch(path[0]) else UNKNOWN
+        if MARKER.fullmatch(path[0]):
+            return pasted(path[0], frame)
+        if is_users_function(path, scope) and not built_ins.is_keyword(path[0], scope.home.session.dialect):
+            report_absent(path, frame, name.line)
+        return UNKNOWN
     called = next((index for index, part in enumerate(name.parts) if part.arguments is not None), None)
     if called is None:
         # A sequence, or else a constant or function of a package that is not known.

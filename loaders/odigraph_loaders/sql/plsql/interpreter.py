@@ -21,7 +21,10 @@ _DICTIONARY_VIEWS = ("USER_", "ALL_", "DBA_")
 
 def run(body: tree.Body, frame: Frame, scope: Scope) -> None:
     labels = [statement.name for statement in body if isinstance(statement, tree.Label)]
-    mark, entry = frame.effects.mark, frame.state() if labels else None
+    if not labels:
+        _run_once(body, frame, scope)
+        return
+    mark, entry = frame.effects.mark, frame.state()
     _run_once(body, frame, scope)
     # A GOTO that leads backwards makes a loop.
     arrivals: dict[str, State] = {}
@@ -49,6 +52,8 @@ def _run_once(body: tree.Body, frame: Frame, scope: Scope) -> None:
     for statement in body:
         frame.runtime.spend(1)
         match statement:
+            case tree.Sql() | tree.Assign():
+                perform(statement, frame, scope)
             case tree.Block():
                 run_block(statement, frame, frame.scope_for(statement, scope, statement.label))
             case tree.Branch():

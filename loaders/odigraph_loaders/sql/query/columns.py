@@ -152,7 +152,9 @@ class Columns:
         if has_structs or any(member.relation.has(path[0]) for member in ranges):
             return carry(self._unqualified(path[0], scope, offset), Subtype.TRANSFORMATION, {})
         if self._dialect.name == "oracle" and path[-2] not in self.range_names:
-            return {}  # A package's constant, or its function without arguments
+            # A package's constant, or its function without arguments. The host reports it if its body is absent.
+            self._host.call(path, (), self._source.line_at(offset))
+            return {}
         return self._missing(path, [], offset)
 
     def _bind(self, path: Path) -> Lineage:
@@ -170,7 +172,7 @@ class Columns:
         return merged(in_order(self._source.inputs[key].origins) for key in self._source.markers(text))
 
     def _call(self, path: Path, offset: int) -> Lineage | None:
-        value = self._host.call(path, (), self._source.line_at(offset))
+        value = self._host.call(path, None, self._source.line_at(offset))
         return None if value is None else in_order(value.origins)
 
     def _is_pseudo(self, name: str, offset: int) -> bool:

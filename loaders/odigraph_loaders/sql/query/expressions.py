@@ -129,7 +129,7 @@ class Expressions:
             return None
         call = node.expression if isinstance(node, exp.Dot) else node
         return self._host.variable(path) or self._host.call(
-            path, self._arguments(call, scope)[0] if isinstance(call, exp.Anonymous) else (), self._line(call)
+            path, self._arguments(call, scope)[0] if isinstance(call, exp.Anonymous) else None, self._line(call)
         )
 
     def _column(self, node: exp.Expr, scope: Scope) -> Lineage:
@@ -236,8 +236,9 @@ class Expressions:
         if function_name(node.this) == "TREAT" and type(node.expression) is exp.Identifier:
             node = exp.Dot(this=node.this.expressions[0].copy(), expression=node.expression.copy())
         path, last = self.path(node), node.expression
-        if path is None:
-            return self._members(node, scope, _TRANSFORMED[subtype], out)
+        if path is None:  # An attribute or a method of any value
+            operands = [node.this, *(last.expressions if isinstance(last, exp.Anonymous) else [last])]
+            return [(operand, _TRANSFORMED[subtype]) for operand in operands]
         if isinstance(last, exp.Anonymous):
             owner = self.columns.receiver(path, scope)
             if owner is None:

@@ -14,7 +14,8 @@ QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values)
 
 def function_name(node: exp.Expr) -> str:
     if type(node) is exp.Anonymous:
-        return node.name.partition(SUFFIX)[0].upper()
+        name = node.args["this"]
+        return (name if type(name) is str else node.name).partition(SUFFIX)[0].upper()
     return node.sql_name() if isinstance(node, exp.Func) else ""
 
 

@@ -72,11 +72,9 @@ def create_table(cursor: Cursor, kind: TableType, queries: Queries, scope: Scope
     elif table := define(name, kind, columns or None, ledger, guarded=guarded, replaces=replaces):
         load_external(files, table, [column.name for column in columns] or None, ledger)
         trace_column_clauses(members, table, queries)
-        if source.dialect.name == "tsql":
-            automatic = [
-                member for member in members if find(member, ("IDENTITY", "AS", "ROWVERSION"), 1) < len(member)
-            ]
-            ledger.objects.automatic[table.table] = {source.spelled(member[0]) for member in automatic}
+        marks = ("IDENTITY", "AS", "ROWVERSION") if source.dialect.name == "tsql" else ("INVISIBLE",)
+        automatic = (member for member in members if find(member, marks, 1) < len(member))
+        ledger.objects.automatic[table.table] = {source.spelled(member[0]) for member in automatic}
 
 
 def create_from(

@@ -69,7 +69,7 @@ def _starts_with_a_name(name: str, first: Items, dialect: str) -> bool:
 
 
 def _values(member: Items) -> Iterator[Items]:
-    if word_at(member, 0) in ("BOTH", "LEADING", "TRAILING"):
+    if len(member) > 1 and word(member[0]) in ("BOTH", "LEADING", "TRAILING"):
         member = member[1 + (word_at(member, 1) == "FROM") :]
     while len(member) > 1 and word(member[0]) in _LABELS and is_operand(member[1]) and word(member[1]) not in _KEYWORDS:
         member = member[1:]

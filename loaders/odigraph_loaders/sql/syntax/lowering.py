@@ -10,7 +10,8 @@ from odigraph_loaders.sql.host import Host
 from odigraph_loaders.sql.syntax.blocks import JOIN_WORDS, Block
 from odigraph_loaders.sql.syntax.calls import KEYWORD_CALLS, plain_arguments
 from odigraph_loaders.sql.syntax.cursor import Cursor, find, follows_operand, group_at, is_name, is_operand, split
-from odigraph_loaders.sql.syntax.rewrites import ONLY_BEFORE, Rewrite, is_conversion, rules_of
+from odigraph_loaders.sql.syntax.rewrites.dialects import ONLY_BEFORE, is_conversion, rules_of
+from odigraph_loaders.sql.syntax.rewrites.shared import Rewrite
 from odigraph_loaders.sql.syntax.tokens import QUOTED, Group, Items, made, word, word_at
 
 SUFFIX = "\0"
@@ -116,8 +117,10 @@ class Lowering:
 
     def _after_call(self, items: Items, index: int, out: list[Token]) -> int:
         """In `f(x).g()` sqlglot forgets that x is a column, so the dot becomes an operator. Returns where to go on."""
-        if not (index + 2 < len(items) and items[index].token_type is _DOT and isinstance(items[index + 2], Group)):
+        if not (index + 2 < len(items) and items[index].token_type is _DOT and (call := group_at(items, index + 2))):
             return index
+        if not call.items:  # A method without arguments adds nothing.
+            return self._after_call(items, index + 3, out)
         if (name := word_at(items, index - 2)) and self._host.variable((name,)):
             return index  # A collection inside an element: l(i).inner(j)
         out.append(made(_PLUS, "+", items[index]))
