@@ -55,6 +55,14 @@ CASES = {
         },
         BAD_FAILS | {"K": "fails"},
     ),
+    "it also fails where a normal run can reach the procedure which raises": (
+        BAD
+        | {
+            "procedure:RAISE": [step(raises=True)],
+            "package:K": [step(evaluates=True, on_ko="3"), step(RUN_BAD, on_ok=None, on_ko="3"), "run procedure:RAISE"],
+        },
+        BAD_FAILS | {"K": "fails"},
+    ),
     "emptied two calls down, for a load two calls down": (
         BAD
         | CLEAR

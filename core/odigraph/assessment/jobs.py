@@ -1,6 +1,6 @@
 """Every job of a graph as a program, and which designs each one sets going."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from odigraph import ids
@@ -112,5 +112,5 @@ def is_switched_off(program: Program, step: str | None) -> bool:
     return any(each.attributes.get("disabled") or each.attributes.get("unreachable") for each in holders(program, step))
 
 
-def _written(actions: Iterator[Edge]) -> set[str]:
+def _written(actions: Iterable[Edge]) -> set[str]:
     return {action.target for action in actions if action.relation is Relation.WRITES}

@@ -82,11 +82,9 @@ class Programs:
 
     def raises(self, program: Program, step: Node) -> bool:
         """Whether a step fails on purpose, in its own code or in that of a procedure that it runs."""
-        called = (
-            self.loaded[call.target]
-            for call in program.actions_under(step.id)
-            if call.target in self.loaded and is_call(call)
-        )
+        jobs = [call.target for call in program.actions_under(step.id) if is_call(call)]
+        self.load(jobs)
+        called = map(self.loaded.__getitem__, jobs)
         tasks = [step, *program.children.get(step.id, ())]
         tasks += [
             task for callee in called for task in callee.children.get(None, ()) if "branching" not in task.attributes
