@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.mappings.views import flows, reasons, steps
+from tests.mappings.views import actions, flows, reasons, steps
 
 
 @pytest.mark.parametrize(
@@ -71,3 +71,17 @@ def test_a_datastore_shortcut(shop, load, harvested):
     shortcut = shop.estate.table("LINKS.ORDERS", "ID").set(IScBaseTable=shop.orders)
     load.target(shop.out, load.source(shortcut, "O"), {"A": "O.ID"})
     assert harvested(shop.estate).direct() == {("S.ORDERS.ID", "T.OUT.A")}
+
+
+def test_a_write_to_a_view_lands_in_its_table(shop, load, harvested, tmp_path):
+    script = tmp_path / "view.sql"
+    script.write_text("create view T.OUT as select X as A, Y + 1 as B, Z as C from T.BASE;")
+    load.target(shop.out, load.source(shop.orders, "O"), {"A": "O.ID", "B": "O.AMOUNT"})
+    graph = harvested(shop.estate, script)
+    assert graph.direct("Load") == {
+        ("S.ORDERS.ID", "T.OUT.A"),
+        ("S.ORDERS.AMOUNT", "T.OUT.B"),
+        ("S.ORDERS.ID", "T.BASE.X"),
+    }
+    assert actions(graph)[-2:] == ["insert T.OUT", "insert T.BASE"]
+    assert reasons(graph) == ["unresolved_column"]

@@ -57,7 +57,7 @@ class InterfaceLoader:
                 return component.place.server != target.place.server
             return component.outermost in builder.loaded
 
-        writer = StepWriter(fragment, head.id, Lineage(Meanings(self._parser, head.project)))
+        writer = StepWriter(fragment, head.id, Lineage(Meanings(self._parser, head.project)), self._catalog)
         step = writer.add_target(target, integration, is_loaded)
         for use in uses:
             add_km_use(fragment, head.id, step, use, None)

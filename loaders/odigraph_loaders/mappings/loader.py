@@ -54,7 +54,7 @@ class MappingLoader:
         numbers = {component: number for number, component in own.items()}
         designs = list(read_designs(rows, self._kms))
         lineage = Lineage(Meanings(self._parser, head.project))
-        writer = StepWriter(fragment, head.id, lineage)
+        writer = StepWriter(fragment, head.id, lineage, self._catalog)
         targets = _in_load_order(rows, own, everything, lineage)
         integrations = []
         if kind is Kind.REUSABLE_MAPPING:

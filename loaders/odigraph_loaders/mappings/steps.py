@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from odigraph.ids import kind_of, parts
 from odigraph.model import Confidence, Operation, Subtype
+from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.mappings.components import Term, is_on
@@ -12,15 +13,17 @@ from odigraph_loaders.mappings.integration import Integration
 from odigraph_loaders.mappings.lineage import Lineage
 from odigraph_loaders.mappings.query import Query, accesses
 from odigraph_loaders.mappings.stores import Store
+from odigraph_loaders.mappings.views import behind_view
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
 
 
 class StepWriter:
-    def __init__(self, fragment: Fragment, job: str, lineage: Lineage) -> None:
+    def __init__(self, fragment: Fragment, job: str, lineage: Lineage, catalog: Catalog) -> None:
         self._fragment = fragment
         self._job = job
         self._lineage = lineage
+        self._catalog = catalog
         self._count = 0
         self._preparations: list[Access] = []
         self.steps: dict[Component, str] = {}
@@ -67,6 +70,7 @@ class StepWriter:
             flows = _weakened(query.flows(write.table, columns, keys), write.confidence)
             trace.flows += flows
             self._add_checked(trace, write, flows, store, integration)
+            trace.extend(behind_view(write, flows, self._catalog))
         return self._add(target.label, query, target)
 
     def add_reads(

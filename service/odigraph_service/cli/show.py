@@ -45,6 +45,8 @@ def command(
 def _lines(details: Details, code: bool, most: int | None) -> Iterator[Line]:
     yield [f"{spoken(details.kind)} ", Styled(details.label, "bold")]
     facts = {"id": details.id, **{key: value for key, value in details.attributes.items() if key not in _CODE}}
+    if "variants" in facts:
+        facts["variants"] = len(facts["variants"])
     width = max(map(len, facts))
     for key, value in facts.items():
         yield from wrapped(_plain(value), Styled(f"  {spoken(key):<{width}}  ", "dim"))
