@@ -54,6 +54,10 @@ class Summaries:
             for slot, content in given
             if content and slot.symbol in summary.wants_text and _is_worth_passing(content, is_run=slot.symbol in run)
         )
+        # What is appended to a buffer whose text was given up is lost as well.
+        buffers = (slot for slot in summary.reads if slot in summary.writes and slot.symbol in summary.wants_text)
+        if wanted and not run and any(ANY_TEXT in (read(slot).texts or ()) for slot in buffers):
+            return summary, binding
         if wanted and all(active.routine is not routine for active in self._active):
             return self._find(routine, arguments, read, wanted)
         return summary, binding

@@ -84,7 +84,7 @@ def _is_unbounded(text: Text) -> bool:
     """A document is never run, and following all the ways in which it grows is costly."""
     if text.pieces and isinstance(first := text.pieces[0], str) and first.startswith(_DOCUMENTS):
         return True
-    return text.size > MAX_TEXT_LENGTH or len(text.pieces) > _MAX_PIECES or _ANYTHING in text.pieces
+    return len(text.pieces) > _MAX_PIECES or _ANYTHING in text.pieces or text.size > MAX_TEXT_LENGTH
 
 
 def forked(texts: Texts, fork: object, way: object) -> Texts:
