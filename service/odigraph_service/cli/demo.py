@@ -45,7 +45,7 @@ def command(
     \b
     Examples:
       odigraph demo --serve
-      odigraph demo --folder /tmp/fernhill --format json
+      odigraph demo --folder fernhill --format json
     """
     for path in prepare_folder(folder, date.today()):
         print_message(f"Keeping your changes to {path}.")

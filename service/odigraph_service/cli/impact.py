@@ -33,7 +33,7 @@ def command(
     Examples:
       odigraph impact STG.ORDERS
       odigraph impact STG.ORDERS --change move --to ARCHIVE.ORDERS
-      odigraph impact orders.amount --change retype --format csv
+      odigraph impact stg.orders.discount --change retype --format csv
       odigraph impact schema:STG --fail-on fails
     """
     with odigraph.open(store) as graph:

@@ -44,7 +44,7 @@ def command(
     \b
     Examples:
       odigraph lineage STG.ORDERS
-      odigraph lineage STG.ORDERS.AMOUNT --downstream --no-indirect
+      odigraph lineage STG.ORDERS.DISCOUNT --downstream --no-indirect
       odigraph lineage STG.ORDERS --level column --depth 1 --format mermaid
     """
     way = Way.BOTH if upstream == downstream else Way.UPSTREAM if upstream else Way.DOWNSTREAM

@@ -32,7 +32,7 @@ def command(
     \b
     Examples:
       odigraph show STG.ORDERS
-      odigraph show procedure:LOAD_ORDERS --code
+      odigraph show "procedure:Merge FACT_SALES" --code
     """
     with odigraph.open(store) as graph:
         details = graph.show(name)

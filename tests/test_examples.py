@@ -1,0 +1,89 @@
+"""The examples in the docs and in --help work as written, on the demo."""
+
+import re
+import shlex
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+
+from odigraph.assessment.settings import read_settings
+from odigraph.config import load_config
+from odigraph_service.cli import main as cli
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDS_A_SERVER = re.compile(r"://|\bserve\b|--warehouse|--apply")
+
+
+def blocks(language):
+    return [code for page in PAGES for code in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)]
+
+
+def examples():
+    helps = [path.read_text("utf-8") for path in Path(cli.__file__).parent.glob("*.py")]
+    helps = [text for source in helps for text in re.findall(r'Examples:\n(.*?)"""', source, re.S)]
+    lines = re.findall(r"^\s*(?:\$ |\w+=\S+ )?odigraph (.*)", "\n".join(blocks("(?:sh|console)") + helps), re.M)
+    return sorted({re.sub(r"\s+(#|> ).*", "", line) for line in lines})
+
+
+def exit_code(*arguments):
+    with pytest.raises(SystemExit) as ended:
+        cli.main(arguments)
+    return ended.value.code
+
+
+@pytest.fixture(scope="module")
+def workplace(tmp_path_factory):
+    """The demo, and the other files that the examples name."""
+    folder = tmp_path_factory.mktemp("examples") / "demo"
+    assert exit_code("demo", "--folder", str(folder)) == 0
+    with chdir(folder):
+        for store in ("monday", "friday", "base", "proposed", "prod", "dev"):
+            shutil.copy("odigraph.db", f"{store}.db")
+        shutil.copy("unity/column_lineage.csv", ".")
+        shutil.make_archive("smart-export", "zip", "exports")
+        Path("load_orders.sql").write_text("insert into STG.ORDERS (ID) select ID from SHOP.ORDERS")
+        Path("pkg.pks").write_text("create package P as procedure RUN; end;")
+        Path("pkg.pkb").write_text("create package body P as procedure RUN is begin delete from T; end; end;")
+        Path("tables.json").write_text('{"DW.T": ["A"]}')
+    return folder
+
+
+@pytest.fixture
+def in_workplace(workplace, tmp_path, monkeypatch):
+    monkeypatch.delenv("ODIGRAPH_STORE", raising=False)
+    monkeypatch.chdir(shutil.copytree(workplace, tmp_path / "demo", ignore=shutil.ignore_patterns("*.cache")))
+
+
+@pytest.mark.usefixtures("in_workplace")
+@pytest.mark.parametrize("example", examples())
+def test_a_command_runs(example, tmp_path):
+    arguments = shlex.split(example)
+    if NEEDS_A_SERVER.search(example):
+        arguments.append("--help")  # Still refuses an unknown command or option.
+    elif arguments[0] == "harvest":
+        for store in list(Path().glob("*.db")):
+            store.unlink()
+        shutil.copytree("exports", tmp_path / "base" / "exports")
+    assert exit_code(*arguments) in ((0, 1) if "--fail-on" in arguments else (0,))
+
+
+@pytest.mark.usefixtures("in_workplace")
+@pytest.mark.parametrize("code", [code for code in blocks("python") if "spark" not in code])
+def test_python_runs(code, capsys):
+    exec(code, {})
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("text", blocks("toml"))
+def test_settings_are_accepted(text, tmp_path):
+    (tmp_path / "odigraph.toml").write_text(text, "utf-8")
+    assert read_settings(load_config(tmp_path / "odigraph.toml").assess)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
