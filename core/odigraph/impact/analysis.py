@@ -141,7 +141,7 @@ def _describe(
 
 def _own_gaps(programs: Programs, findings: Findings) -> list[str]:
     harmed = [job for job, (effect, _) in findings.worst.items() if effect is not Effect.DORMANT]
-    return [gap for job in [*findings.subjects, *harmed] if job in programs.loaded for gap in programs[job].gaps]
+    return [gap for job in [*findings.subjects, *harmed] for gap in programs.gaps_of(job)]
 
 
 def _masking_note(findings: Findings) -> list[str]:

@@ -66,7 +66,7 @@ def _record_undone(findings: Findings, programs: Programs, outcomes: Iterable[Ou
         ]
         # A lost insert is better evidence than the create or truncate that prepares for it.
         undone.sort(key=lambda lost: prepares(lost[0]))
-        programs.load(action.target for action, _ in undone if is_call(action))
+        programs.load_outlines(action.target for action, _ in undone if is_call(action))
         for action, error in undone:
             if action.target not in unloaded and is_load(action):
                 unloaded.add(action.target)

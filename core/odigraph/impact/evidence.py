@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from operator import attrgetter
 
 from odigraph import ids
-from odigraph.impact.answer import Affected, Effect, Link, Reference
+from odigraph.impact.answer import Affected, Link, Reference
 from odigraph.impact.findings import SEVERITY, Findings, Trail
-from odigraph.model import Confidence, Kind, Node
-from odigraph.queries.entities import Entity, entity
+from odigraph.model import Confidence, Node
+from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 
 
@@ -23,89 +24,72 @@ def within_bounds(findings: Findings, depth: int | None, limit: int | None) -> l
     return sorted(kept, key=importance)[:limit]
 
 
+_Chain = tuple[tuple[Link, ...], Confidence]
+_NO_CHAIN: _Chain = (), Confidence.EXACT
+
+
 class Evidence:
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
-        self._entities: dict[str, Entity] = {}
         # By the trail's identity: comparing two trails would compare their whole chains.
-        self._chains: dict[int, tuple[tuple[Link, ...], Confidence]] = {}
+        self._chains: dict[int, _Chain] = {}
 
     def affected(
         self, findings: Findings, kept: Sequence[str], references: Mapping[str, Sequence[Reference]]
     ) -> tuple[Affected, ...]:
-        emptying = (trail for trails in findings.emptiers.values() for trail in trails.values())
-        self._load(chain((findings.worst[node][1] for node in kept), emptying))
-        items = []
+        emptying = (trail for node in kept if node in findings.emptiers for trail in findings.emptiers[node].values())
+        self._build_chains(chain((findings.worst[node][1] for node in kept), emptying))
+        ranked = []
         for node in map(self._nodes.__getitem__, kept):
-            effect, trail = findings.worst[node.id]
-            via, confidence = self._chain(trail)
-            attributes = node.attributes
-            items.append(
-                Affected(
-                    node.id,
-                    node.kind,
-                    node.name,
-                    attributes.get("database"),
-                    attributes.get("version"),
-                    effect,
-                    findings.nearest[node.id].distance,
-                    via,
-                    confidence,
-                    attributes.get("owner"),
-                    _notes(findings, node),
-                    tuple(references.get(node.id, ())),
-                    tuple(findings.masked.get(node.id, ())),
-                    self._other_chains(findings.emptiers[node.id], trail) if effect is Effect.EMPTIED else (),
-                )
+            id_, kind, name, attributes = node
+            effect, trail = findings.worst[id_]
+            distance = findings.nearest[id_].distance
+            via, confidence = self._chains.get(id(trail), _NO_CHAIN)
+            is_column = ids.is_column(id_)
+            item = Affected(
+                id_,
+                kind,
+                name,
+                attributes.get("database"),
+                attributes.get("version"),
+                effect,
+                distance,
+                via,
+                confidence,
+                attributes.get("owner"),
+                () if is_column else _notes(findings, node),
+                tuple(references.get(id_, ())),
+                tuple(findings.masked.get(id_, ())),
+                self._other_chains(findings.emptiers[id_], trail) if id_ in findings.emptiers else (),
             )
-        items.sort(
-            key=lambda item: (SEVERITY[item.effect], item.kind is Kind.COLUMN, item.distance, item.name, item.id)
-        )
-        return tuple(items)
+            ranked.append((SEVERITY[effect], is_column, distance, name, id_, item))
+        return tuple(row[-1] for row in sorted(ranked))
 
     def _other_chains(self, by_job: Mapping[str, Trail], shown: Trail) -> tuple[tuple[Link, ...], ...]:
-        return tuple(self._chain(by_job[job])[0] for job in sorted(by_job) if job != shown.job)
+        return tuple(self._chains[id(by_job[job])][0] for job in sorted(by_job) if job != shown.job)
 
-    def _load(self, trails: Iterable[Trail]) -> None:
-        seen: set[int] = set()
-        wanted: set[str | None] = set()
-        for end in trails:
+    def _build_chains(self, ends: Iterable[Trail]) -> None:
+        hops: dict[int, Trail] = {}
+        for end in ends:
             trail: Trail | None = end
-            while trail and id(trail) not in seen:
-                seen.add(id(trail))
-                wanted.update((trail.node, trail.job, trail.step))
+            while trail and id(trail) not in hops:
+                hops[id(trail)] = trail
                 trail = trail.before
-        self._nodes.load(wanted)
-
-    def _entity(self, node: str) -> Entity:
-        if node not in self._entities:
-            self._entities[node] = entity(self._nodes[node])
-        return self._entities[node]
-
-    def _chain(self, trail: Trail) -> tuple[tuple[Link, ...], Confidence]:
-        unbuilt = []
-        while trail.before and id(trail) not in self._chains:
-            unbuilt.append((trail.before, trail))
-            trail = trail.before
-        links, confidence = self._chains.get(id(trail), ((), Confidence.EXACT))
-        for before, hop in reversed(unbuilt):
-            link = Link(
-                self._entity(before.node),
-                self._entity(hop.node),
-                hop.cause,
-                self._entity(hop.job) if hop.job else None,
-                hop.step,
-                self._nodes.name(hop.step),
-                hop.line,
-                hop.confidence,
-            )
-            links, confidence = self._chains[id(hop)] = (*links, link), confidence.combined(hop.confidence)
-        return links, confidence
+        nodes, chains = self._nodes, self._chains
+        named = {hop.node for hop in hops.values()} | {hop.job for hop in hops.values() if hop.job}
+        nodes.load([*named, *{hop.step for hop in hops.values()}])
+        entities = {node: entity(nodes[node]) for node in named}
+        # Nearest first, so that each finds the chain before it built.
+        for hop in sorted(hops.values(), key=attrgetter("distance")):
+            node, _, before, cause, job, step, line, confidence = hop
+            if before:
+                links, so_far = chains.get(id(before), _NO_CHAIN)
+                by = entities[job] if job else None
+                link = Link(entities[before.node], entities[node], cause, by, step, nodes.name(step), line, confidence)
+                chains[id(hop)] = (*links, link), so_far if confidence is so_far else so_far.combined(confidence)
 
 
 def _notes(findings: Findings, node: Node) -> tuple[str, ...]:
-    if node.kind is Kind.COLUMN:
-        return ()
     notes = list(findings.notes.get(node.id, ()))
     if node.attributes.get("status") == "latest":
         notes.append("No known caller.")

@@ -27,6 +27,8 @@ class Outcome:
     first_error: Trail | None = None
     """Caught or not, its own or in a job that it runs."""
     empty_at_error: dict[str, Trail] = field(default_factory=dict)
+    called: list[str] = field(default_factory=list)
+    """The jobs that it gets as far as running."""
     by_caller: dict[str, "Outcome"] = field(default_factory=dict)
     """For the steps that call only some of the job's variants, how those end."""
 
@@ -48,6 +50,7 @@ def worst_of(outcomes: Sequence[Outcome]) -> Outcome:
         failure=nearest(outcome.failure for outcome in counted),
         on_error_path=nearest(outcome.on_error_path for outcome in counted),
         first_error=nearest(outcome.first_error for outcome in counted),
+        called=[job for outcome in outcomes for job in outcome.called],
         cleared={dataset: edge for outcome in counted for dataset, edge in outcome.cleared.items()},
     )
     for outcome in counted:

@@ -71,14 +71,20 @@ class Programs:
         self._snapshot = snapshot
         self._nodes = nodes
         self.loaded: dict[str, Program] = {}
+        self._outlines: dict[str, Program] = {}
 
     def __getitem__(self, job: str) -> Program:
         return self.loaded[job]
 
     def called_by(self, call: Edge) -> list[Program]:
-        """The variants of the job that a call runs, or else all of it."""
-        program = self.loaded[call.target]
+        """The variants of the job that a call runs, or else all of it. They may be outlines."""
+        program = self.loaded.get(call.target) or self._outlines[call.target]
         return [variant for variant in program.variants if call.step in variant.callers] or [program]
+
+    def gaps_of(self, job: str) -> list[str]:
+        """None are known of a job that was not loaded."""
+        program = self.loaded.get(job) or self._outlines.get(job)
+        return program.gaps if program else []
 
     def raises(self, program: Program, step: Node) -> bool:
         """Whether a step fails on purpose, in its own code or in that of a procedure that it runs."""
@@ -92,20 +98,25 @@ class Programs:
         return any(task.attributes.get("raises") and not task.attributes.get("ignores_errors") for task in tasks)
 
     def load(self, jobs: Iterable[str]) -> None:
-        missing = [job for job in dict.fromkeys(jobs) if job not in self.loaded]
-        if not missing:
-            return
-        held = grouped(self._snapshot.edges(missing, Direction.OUT, [Relation.CONTAINS]), _SOURCE)
-        actions = self._snapshot.edges(missing, Direction.OUT, ACTIONS)
-        steps = [edge.target for edges in held.values() for edge in edges if edge.target.startswith(_STEP)]
-        self._nodes.load_places([*missing, *steps, *map(_PLACE, actions)])
-        by_job = grouped(actions, _SOURCE)
-        for job in missing:
-            self.loaded[job] = self._program(job, [edge.target for edge in held[job]], by_job[job])
+        if missing := [job for job in dict.fromkeys(jobs) if job not in self.loaded]:
+            self.loaded |= self._read(missing, whole=True)
+
+    def load_outlines(self, jobs: Iterable[str]) -> None:
+        """Enough to say what is lost if they do not run: no reads, and no steps that do nothing else."""
+        if missing := [job for job in dict.fromkeys(jobs) if job not in self.loaded and job not in self._outlines]:
+            self._outlines |= self._read(missing, whole=False)
+
+    def _read(self, jobs: Sequence[str], *, whole: bool) -> dict[str, Program]:
+        contents = self._snapshot.edges(jobs, Direction.OUT, [Relation.CONTAINS])
+        actions = self._snapshot.edges(jobs, Direction.OUT, ACTIONS if whole else (WRITES, RUNS, USES))
+        steps = [edge.target for edge in contents if edge.target.startswith(_STEP)] if whole else []
+        self._nodes.load_places([*jobs, *steps, *map(_PLACE, actions)])
+        held, by_job = grouped(contents, _SOURCE), grouped(actions, _SOURCE)
+        return {job: self._program(job, [edge.target for edge in held[job]], by_job[job]) for job in jobs}
 
     def _program(self, job: str, held: Sequence[str], actions: Sequence[Edge]) -> Program:
         nodes = self._nodes
-        steps = {step: nodes[step] for step in held if step.startswith(_STEP)}
+        steps = {step: nodes[step] for step in held if step in nodes and step.startswith(_STEP)}
         live = list(steps.values())
         if dormant := set(filter(nodes.is_dormant, {job, *steps, *map(_PLACE, actions)})):
             live = [step for step in live if step.id not in dormant]
@@ -116,7 +127,7 @@ class Programs:
             children=dict(grouped(sorted(live, key=_order), lambda step: step.attributes.get("parent"))),
             actions=_by_step(actions),
             calls=[action for action in actions if action.relation not in _ACCESSES and is_call(action)],
-            gaps=[gap for gap in held if gap not in steps],
+            gaps=[gap for gap in held if not gap.startswith(_STEP)],
         )
         if "variants" not in program.job.attributes:
             return program

@@ -28,25 +28,22 @@ class Runs:
 
     def add_writers_of(self, datasets: Collection[str]) -> None:
         """Simulates the runs again, now with the unharmed jobs in them that clear or fill these datasets."""
-        callers = [job for job in self.outcomes if self._programs[job].calls]
-        if not datasets or all(callee in self.outcomes for callee in self._callees(callers)):
+        called = {job: None for outcome in self.outcomes.values() for job in outcome.called if job not in self.outcomes}
+        if not datasets or not called:
             return
         writes = self._snapshot.first_edges(datasets, Direction.IN, Relation.WRITES)
         wanted = self._with_callers(write.source for write in writes if write.source not in self.outcomes)
         added: dict[str, None] = {}
-        frontier = callers
-        while frontier:
-            called = self._callees(frontier)
+        while called:
             frontier = [job for job in called if job in wanted and job not in added and job not in self.outcomes]
             added |= dict.fromkeys(frontier)
             self._programs.load(frontier)
+            called = {call.target: None for job in frontier for call in self._programs[job].calls}
         if added:
+            callers = [job for job in self.outcomes if self._programs[job].calls]
             for job in callers:
                 del self.outcomes[job]
             self._simulate(dict.fromkeys(callers) | added)
-
-    def _callees(self, jobs: Iterable[str]) -> dict[str, None]:
-        return {call.target: None for job in jobs for call in self._programs[job].calls}
 
     def _with_callers(self, jobs: Iterable[str]) -> dict[str, None]:
         found = dict.fromkeys(jobs)

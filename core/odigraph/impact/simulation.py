@@ -127,7 +127,7 @@ class _Run:
         return _Exit(cleared)
 
     def _branches(self, first: Node, cleared: Cleared) -> _Exit:
-        """Follows every OK and KO path. A step is visited again only when another path brings it more empty tables."""
+        """Follows every OK and KO path. A step is visited again only with its first error or more empty tables."""
         entering = {first.id: cleared}
         came_from: dict[str, str] = {}
         pending = deque([first.id])
@@ -139,13 +139,18 @@ class _Run:
             if not failure and step.id in handling and self._programs.raises(self._program, step):
                 failure = handling[step.id]
             following = self._after_failure(step, failure, came_from) if failure else self._after_success(step)
+            error = failure or handling.get(step.id)
             for successor in following:
                 if successor is None:
                     exits.append(_Exit(cleared, failure))
-                elif successor not in entering or not cleared.keys() <= entering[successor].keys():
+                elif (
+                    successor not in entering
+                    or not cleared.keys() <= entering[successor].keys()
+                    or (error and successor not in handling)
+                ):
                     if successor not in entering:
                         came_from[successor] = step.id
-                    if error := failure or handling.get(step.id):
+                    if error:
                         handling.setdefault(successor, error)
                     entering[successor] = {**cleared, **entering.get(successor, {})}
                     pending.append(successor)
@@ -201,8 +206,11 @@ class _Run:
             queried = before is not None and before.relation is READS and before.target != action.target
             if writes:
                 self._note_recreation(action, queried)
-            if callee := self._callee(action):
-                cleared = self._after_call(action, callee, cleared)
+            callee = None
+            if is_call(action):
+                outcome.called.append(action.target)
+                if callee := self._callee(action):
+                    cleared = self._after_call(action, callee, cleared)
             error = self._error(action, callee)
             if action.attributes.get("asynchronous"):
                 self._started[action.step, action.target] = error

@@ -31,6 +31,10 @@ class Nodes:
         """The node must have been loaded."""
         return self._known[node]
 
+    def __contains__(self, node: str) -> bool:
+        """Whether it has been loaded."""
+        return node in self._known
+
     def name(self, node: str | None) -> str | None:
         return self._known[node].name if node else None
 

@@ -14,7 +14,7 @@ from odigraph.model import NO_ATTRIBUTES, Attributes, Confidence, Edge, Flow, Gr
 from odigraph.stores.protocol import Direction, has_suffix, last_name_part
 from odigraph.stores.sqlite.numbering import LIST, Numbering, as_list
 
-_BATCH_ROWS = 2_000
+_FIRST_BATCH_ROWS, _MOST_BATCH_ROWS = 128, 2_048
 
 # Looking a member up in a dictionary is several times faster than calling its enum.
 _KINDS = {kind.value: kind for kind in Kind}
@@ -103,10 +103,12 @@ class SqliteSnapshot:
         return _records(Flow, sources, targets, *ratings, jobs, steps, lines, expressions)
 
     def _batches(self, query: str, parameters: Sequence[str | int]) -> Iterator[list[Sequence[Any]]]:
-        """Each as its columns."""
+        """Each as its columns. The first are small, since a scan may be given up early."""
         cursor = self._connection.execute(query, parameters)
-        while rows := cursor.fetchmany(_BATCH_ROWS):
+        size = _FIRST_BATCH_ROWS
+        while rows := cursor.fetchmany(size):
             yield list(zip(*rows, strict=True))
+            size = min(size * 4, _MOST_BATCH_ROWS)
 
 
 def _firsts(rows: str, direction: Direction) -> str:
