@@ -1,4 +1,9 @@
-"""The Python API: every question, each answered from one whole graph."""
+"""The Python API: every question, each answered from one whole graph.
+
+A question's code is imported when it is asked, so that a command starts fast.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
@@ -9,11 +14,7 @@ from odigraph.impact import Change, Impact, impact
 from odigraph.model import GraphInfo
 from odigraph.queries.entities import Entity
 from odigraph.queries.gaps import RankedGap, gaps
-from odigraph.queries.lineage import Level, Lineage, Way, lineage
-from odigraph.queries.overview import Overview, overview
-from odigraph.queries.records import FlowRecord, flow_records
 from odigraph.queries.search import DEFAULT_LIMIT, search
-from odigraph.queries.show import Details, show
 from odigraph.stores.protocol import Snapshot, Store
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from odigraph.assessment.portability import Translate
     from odigraph.assessment.settings import Settings
     from odigraph.diff import Diff
+    from odigraph.queries.lineage import Level, Lineage, Way
+    from odigraph.queries.overview import Overview
+    from odigraph.queries.records import FlowRecord
+    from odigraph.queries.show import Details
 
 MAX_ATTEMPTS = 3
 
@@ -67,7 +72,7 @@ class Odigraph:
     def lineage(
         self,
         name: str,
-        direction: Way | str = Way.BOTH,
+        direction: Way | str = "both",
         *,
         level: Level | str | None = None,
         depth: int | None = None,
@@ -75,11 +80,15 @@ class Odigraph:
         indirect: bool = True,
         dormant: bool = False,
     ) -> Lineage:
+        from odigraph.queries.lineage import lineage
+
         return self.ask(
             lineage, name, direction, level=level, depth=depth, limit=limit, indirect=indirect, dormant=dormant
         )
 
     def show(self, name: str) -> Details:
+        from odigraph.queries.show import show
+
         return self.ask(show, name)
 
     def search(self, text: str, kinds: Collection[str] = (), limit: int = DEFAULT_LIMIT) -> list[Entity]:
@@ -89,11 +98,13 @@ class Odigraph:
         return self.ask(gaps)
 
     def overview(self) -> Overview:
+        from odigraph.queries.overview import overview
+
         return self.ask(overview)
 
     def assess(
-        self, target: str | None = None, settings: "Settings | None" = None, *, translate: "Translate | None" = None
-    ) -> "Assessment":
+        self, target: str | None = None, settings: Settings | None = None, *, translate: Translate | None = None
+    ) -> Assessment:
         """`target` narrows it to what must move to deliver one table. The default settings are odigraph.toml's.
 
         The portability of SQL is assessed only with `translate`, such as `odigraph_loaders.sql.portability.translate`.
@@ -104,7 +115,7 @@ class Odigraph:
 
         return self.ask(assess, translate, settings or read_settings(load_config().assess), target)
 
-    def diff(self, new: "Odigraph") -> "Diff":
+    def diff(self, new: Odigraph) -> Diff:
         """What changed from this graph to `new`, and what that breaks there."""
         from odigraph.diff import diff
 
@@ -115,6 +126,8 @@ class Odigraph:
 
     def flows(self) -> Iterator[FlowRecord]:
         """Streamed, so it cannot start again: it raises GraphReplacedError rather than end early."""
+        from odigraph.queries.records import flow_records
+
         with self.store.snapshot() as snapshot:
             yield from flow_records(snapshot, snapshot.scan_flows())
 
