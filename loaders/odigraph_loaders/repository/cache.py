@@ -27,6 +27,10 @@ def _reader_version() -> bytes:
     return hashlib.sha256(code + str(sys.version_info[:2]).encode()).digest()
 
 
+def is_staged(name: str) -> bool:
+    return bool(_OURS.fullmatch(name))
+
+
 def staged_path(folder: Path, content_hash: bytes, suffix: str) -> Path:
     return folder / f"{hashlib.sha256(_reader_version() + content_hash).hexdigest()[:32]}.{suffix}"
 
@@ -60,5 +64,5 @@ def prune(folder: Path, used_names: Collection[str]) -> None:
     expiry = time.time() - UNUSED_SECONDS
     for path in folder.iterdir():
         with suppress(OSError):
-            if path.name not in used_names and _OURS.fullmatch(path.name) and path.stat().st_mtime < expiry:
+            if path.name not in used_names and is_staged(path.name) and path.stat().st_mtime < expiry:
                 path.unlink()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from odigraph_loaders.parallel import map_in_order
+from odigraph_loaders.repository.cache import is_staged
 from odigraph_loaders.repository.files import BadFile, Outcome, is_clutter, stage_file
 from odigraph_loaders.repository.redaction import redact
 from odigraph_loaders.repository.scripts import Script
@@ -27,9 +28,9 @@ def is_url(text: str) -> bool:
     return bool(re.match(r"\s*(?:jdbc:|[a-z][\w+]+://)", text, re.IGNORECASE))
 
 
-def find_files(roots: Sequence[Path], staging: Path) -> Iterator[InputFile | BadFile]:
+def find_files(roots: Sequence[Path]) -> Iterator[InputFile | BadFile]:
     """Each file once, however many inputs or links lead to it, and none of odigraph's own staging."""
-    seen = {staging.resolve()}
+    seen = set()
     for root in sorted(roots):
         waiting = [(root, root.resolve())]
         while waiting:
@@ -43,7 +44,7 @@ def find_files(roots: Sequence[Path], staging: Path) -> Iterator[InputFile | Bad
                     waiting += [
                         (path / entry.name, Path(os.path.realpath(entry)) if entry.is_symlink() else real / entry.name)
                         for entry in entries
-                        if not is_clutter(entry.name)
+                        if not (is_clutter(entry.name) or is_staged(entry.name))
                     ]
                 elif path.is_file():
                     yield InputFile(path, path.stat().st_size, root.parent if path is root else root)

@@ -44,6 +44,9 @@ def add_names(rows: Rows, name_of: NameOf) -> bool:
 
 
 def mask_named_values(rows: Rows, texts: Texts) -> None:
+    for server in rows.get("SNP_CONNECT", ()):
+        if "USER_NAME" in server:
+            server["USER_NAME"] = mask_login(server["USER_NAME"])
     for table in _NAMES.keys() & rows.keys():
         for row in rows[table]:
             names = [row[column] for column in _NAMES[table] if column in row]
@@ -88,4 +91,6 @@ def _mask_dependants(table: str, row: dict[str, str], rows: Rows) -> None:
     elif table == "SNP_LP_STEP":
         for branch in rows[table]:
             if branch.get("PAR_I_LP_STEP") == row.get("I_LP_STEP"):
+                if value := branch.get("VAR_VALUE"):  # A When step is named after its value.
+                    branch["LP_STEP_NAME"] = branch.get("LP_STEP_NAME", "").replace(value, mask_value(value))
                 _mask_row(branch, {})

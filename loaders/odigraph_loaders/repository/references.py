@@ -1,6 +1,7 @@
 """Reads what an export says about objects outside it: SnpFKXRef in 12c, SnpReferencedObject in 11g."""
 
 from odigraph_loaders.repository.objects import Reference, Row
+from odigraph_loaders.repository.redaction import redact
 from odigraph_loaders.repository.tables import HEAD_TABLES, TABLES
 
 REFERENCE_COLUMNS = {
@@ -38,7 +39,7 @@ def _cross_reference(row: Row) -> tuple[tuple[str, str], Reference] | None:
     lengths = row.get("REF_OBJ_F_Q_NAME_LENGTHS", "").split(".")
     for kind, length in zip(row.get("REF_OBJ_F_Q_TYPE", "").split("."), lengths, strict=False):
         if length.isdecimal():
-            path.append((table_named(kind), qualified[start : start + int(length)]))
+            path.append((table_named(kind), redact(qualified[start : start + int(length)])))
             start += int(length) + 1
     return (table, number), Reference(row.get("REF_OBJ_GLOBAL_ID"), tuple(path))
 
@@ -46,7 +47,7 @@ def _cross_reference(row: Row) -> tuple[tuple[str, str], Reference] | None:
 def _referenced_object(row: Row) -> tuple[tuple[str, str], Reference] | None:
     """The description reads like `SNP_PROJECT : Sales #SNP_TRT : Purge`."""
     segments = [segment.partition(" : ") for segment in f" #{row.get('DESCRIPTION', '')}".split(" #SNP_")[1:]]
-    path = tuple((table_named(f"SNP_{kind}"), name) for kind, _, name in segments)
+    path = tuple((table_named(f"SNP_{kind}"), redact(name)) for kind, _, name in segments)
     if not path or (path[-1][0] not in _WORTH_NAMING and path[-1][0] != "SNP_COL"):
         return None
     return (path[-1][0], row.get("OBJECT_P_KAS_STRING", "")), Reference(None, path)

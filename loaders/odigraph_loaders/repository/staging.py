@@ -94,7 +94,7 @@ def stage(
 def _read_files(
     roots: Sequence[Path], folder: Path, workers: int, progress: Progress | None
 ) -> Generator[tuple[Outcome, Path], None, None]:
-    found = list(find_files(roots, folder))
+    found = list(find_files(roots))
     yield from ((each, Path()) for each in found if isinstance(each, BadFile))
     files = [each for each in found if isinstance(each, InputFile)]
     done, total = 0, sum(file.size for file in files)

@@ -16,6 +16,7 @@ from odigraph_loaders.sql.portability import translate
 from odigraph_service.cli.layout import heading, listed, wrapped
 from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Style, Styled, print_json, print_lines, print_message
+from odigraph_service.output_files import output_file
 from odigraph_service.reports.summary import basis, headlines, title
 
 _MOST_FINDINGS = 15
@@ -54,10 +55,8 @@ def command(
     with odigraph.open(store) as graph:
         assessment = graph.assess(target, settings, translate=translate)
     for file, writer in writers.items():
-        try:
-            file.write_bytes(writer(assessment))
-        except OSError as error:
-            raise InputError(f"{file} could not be written: {error.strerror}") from error
+        with output_file(file) as opened:
+            opened.write(writer(assessment))
     if output == "json":
         print_json(assessment)
     else:

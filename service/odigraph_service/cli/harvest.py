@@ -16,7 +16,7 @@ from odigraph.stores import open_store
 from odigraph_loaders.harvest.pipeline import HarvestOptions, HarvestResult, Progress, harvest
 from odigraph_loaders.history.period import parse_since
 from odigraph_service.cli.options import DEFAULT_STORE, ConfigOption, ReportFormat, StoreOption
-from odigraph_service.cli.output import Line, Styled, print_json, print_lines
+from odigraph_service.cli.output import Line, Styled, print_json, print_lines, print_message
 
 _SKIPPED_SHOWN = 3
 
@@ -70,8 +70,12 @@ def command(
 def harvest_into(
     location: str, inputs: Sequence[str], options: HarvestOptions, cache: Path | None = None
 ) -> HarvestResult:
-    with closing(open_store(location)) as store, _progress_bar() as progress:
-        return harvest(inputs, store, cache or _default_cache(store.location), options, progress)
+    try:
+        with closing(open_store(location)) as store, _progress_bar() as progress:
+            return harvest(inputs, store, cache or _default_cache(store.location), options, progress)
+    except KeyboardInterrupt:
+        print_message("Interrupted. The store keeps the last graph that was complete.")
+        raise
 
 
 def _default_cache(location: str) -> Path:

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import typer
 
 from odigraph.errors import OdigraphError
-from odigraph_service.cli.output import print_message
+from odigraph_service.cli.output import print_message, without_passwords
 
 BAD_INPUT = 2
 _HELP = ["-h", "--help"]
@@ -122,7 +122,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     given = takewhile(lambda word: word not in _HELP, sys.argv[1:] if arguments is None else arguments)
     words = [word for word in given if not word.startswith("-")]
     try:
-        _application(_ODIGRAPH, words, _top_options)(arguments, prog_name="odigraph")
+        application = _application(_ODIGRAPH, words, _top_options)
+        sys.exit(application(arguments, prog_name="odigraph", standalone_mode=False) or 0)
+    except typer.TyperException as usage:
+        usage.message = without_passwords(usage.message)
+        usage.show()  # type: ignore[attr-defined]
+        sys.exit(usage.exit_code)
+    except MemoryError:
+        print_message("Error: odigraph ran out of memory. Nothing stored was changed.")
+        sys.exit(BAD_INPUT)
     except OdigraphError as error:
         print_message(f"Error: {error}")
         sys.exit(BAD_INPUT)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import typer
 
+from odigraph.errors import OdigraphError
 from odigraph.queries.formats import csv_lines, json_lines
 
 _LINES_PER_WRITE = 500
@@ -17,6 +18,7 @@ _CLOSED_PIPE = 141
 
 # Control characters start terminal escapes; the others break lines or reorder what a person sees.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_LOGIN = re.compile(r"(\w://?[^\s:/@]{1,130}:|\w:(?!/)(?=\S{1,200}@[\w.-]+:\d))\S{1,200}@")
 
 Style = Literal["bold", "dim", "red", "green", "yellow", "magenta", "cyan"]
 
@@ -34,8 +36,13 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.expandtabs(4))
 
 
+def without_passwords(message: str) -> str:
+    """For a message that repeats an argument, which may be a URL that is mistyped or in the wrong place."""
+    return _LOGIN.sub(r"\1REDACTED@", message)
+
+
 def print_message(text: str) -> None:
-    print(*map(printable, text.split("\n")), sep="\n", file=sys.stderr)
+    print(*map(printable, without_passwords(text).split("\n")), sep="\n", file=sys.stderr)
 
 
 def print_lines(lines: Iterable[Line]) -> None:
@@ -73,8 +80,16 @@ def print_raw(pieces: Iterable[str]) -> None:
         while batch := list(islice(remaining, _LINES_PER_WRITE)):
             typer.echo("".join(batch), nl=False, color=True)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         raise typer.Exit(_CLOSED_PIPE) from None
+    except OSError as error:
+        _discard_output()
+        raise OdigraphError(f"The output is incomplete: {error.strerror}.") from error
+
+
+def _discard_output() -> None:
+    """Otherwise Python would try to write the rest once more as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> Iterator[Line]:

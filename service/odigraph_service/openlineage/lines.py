@@ -5,8 +5,8 @@ from pathlib import Path
 
 from openlineage.client.serde import Serde
 
-from odigraph.errors import InputError
 from odigraph_service.openlineage.events import Event
+from odigraph_service.output_files import output_file
 
 
 def event_lines(events: Iterable[Event]) -> Iterator[str]:
@@ -15,8 +15,5 @@ def event_lines(events: Iterable[Event]) -> Iterator[str]:
 
 def write_events(events: Iterable[Event], path: Path) -> int:
     """Returns how many were written."""
-    try:
-        with path.open("w", encoding="utf-8", newline="\n") as file:
-            return sum(bool(file.write(line)) for line in event_lines(events))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    with output_file(path) as file:
+        return sum(bool(file.write(line.encode())) for line in event_lines(events))

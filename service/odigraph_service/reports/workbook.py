@@ -33,7 +33,7 @@ def workbook(assessment: Assessment) -> bytes:
     counts = sorted(assessment.inventory.counts, key=lambda count: count.part in INVENTORY_PARTS)
     with Workbook(file, {"constant_memory": True, "use_zip64": True}) as book:
         created = datetime.fromisoformat(assessment.inventory.harvested_at)
-        book.set_properties({"title": title(assessment.inventory), "created": created})
+        book.set_properties({"title": title(assessment.inventory), "author": "odigraph", "created": created})
         _add_summary(book, assessment, counts, lists)
         for sheet in (*lists, _counted(counts, lists)):
             for name, rows in _pages(sheet):

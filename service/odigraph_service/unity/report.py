@@ -4,7 +4,7 @@ from pathlib import Path
 
 from odigraph.comparison import Comparison, Status
 from odigraph.comparison.answer import WIRING_ONLY
-from odigraph.errors import InputError
+from odigraph_service.output_files import output_file
 from odigraph_service.reports.page import render
 
 MAX_ROWS = 5_000
@@ -17,8 +17,5 @@ def html_report(result: Comparison) -> str:
 
 
 def write_html_report(result: Comparison, path: Path) -> None:
-    page = html_report(result)
-    try:
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    with output_file(path) as file:
+        file.write(html_report(result).encode())

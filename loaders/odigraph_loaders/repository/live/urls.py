@@ -15,6 +15,8 @@ from odigraph_loaders.repository.redaction import is_secret_name
 
 _DRIVERS = {"oracle": "oracle+oracledb", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
 _LOGIN = re.compile(r"(?P<start>[\w+]+://[^:/@]*:)(?P<password>(?:(?!\?\w+=).)*)(?P<rest>@.*)", re.DOTALL)
+_SLASH_LOGIN = re.compile(r"^(oracle[\w+]*://[^:/@?]+)/(?=(?:(?!\?\w+=).)*@)", re.IGNORECASE)
+"""user/password@, as in SQL*Plus."""
 _ORACLE_JDBC = re.compile(
     r"jdbc:oracle:(?P<driver>thin|oci8?):(?:(?P<user>[^/@]+)(?:/(?P<password>(?:(?!\?\w+=).)*))?|/)?"
     r"@(?P<address>[^?]+)(?:\?(?P<query>.*))?",
@@ -93,6 +95,7 @@ def _sqlalchemy_url(text: str) -> URL:
     if text.lower().startswith("jdbc:") and not text.lower().startswith(("jdbc:postgresql:", "jdbc:mysql:")):
         raise InputError(f"Only Oracle, PostgreSQL and MySQL JDBC URLs can be converted. {_FORMS}")
     text = text[len("jdbc:") :] if text.lower().startswith("jdbc:") else text
+    text = _SLASH_LOGIN.sub(r"\1:", text)
     if login := _LOGIN.fullmatch(text):  # People paste passwords without escaping them.
         text = login["start"] + quote(login["password"], safe="%") + login["rest"]
     try:

@@ -15,8 +15,7 @@ _BLANK = r"(?:[ \t]|\\\r?\n)++"
 _SAME_COMMAND = r"(?:\\\r?\n|[^\n]){0,400}?"
 _COMMENTS = r"(?:\s|--[^\n]*+\n|/\*[^*]{0,400}\*/)*+"
 _NO_SQL = r"(?!(?:as|from|into|then|else|and|or|in|is|like|end)\b)"
-_ORACLE_TOOLS = ("sqlplus", "sqlldr", "expdp", "impdp", "rman", "exp", "imp", "sqlcl")
-_ORACLE_TOOL = rf"""\b(?:{"|".join(_ORACLE_TOOLS)}|sql(?= -[sl]\b))(?:\.exe)?"?"""
+_ORACLE_TOOLS = "sqlplus|sqlldr|expdp|impdp|rman|exp|imp|sqlcl"
 _ORACLE_OPTIONS = rf"""(?:{_BLANK}(?:-\w+|target|"[\w =]+")){{0,9}}{_BLANK}"""
 
 
@@ -55,11 +54,12 @@ _ADDRESSES = (
     ),
     _place("jdbc:", r"""\bjdbc:oracle:\w+:\w+/(?P<bare>[^\s'"/@]{0,130}/[^\s'"@]{0,130})@"""),
     _place("jdbc:", r""";(?:password|pwd)=(?P<bare>[^\s;='"{]{1,130}(?: [^\s;='"]{1,130}){1,5});\w+="""),
-    _place(
-        "|".join(("conn", "userid", "sql -", *_ORACLE_TOOLS)),
-        rf"""(?:{_ORACLE_TOOL}{_ORACLE_OPTIONS}|\buserid[ \t]*=[ \t]*|(?:^|["'])[ \t]*conn(?:ect)?[ \t]+"""
-        rf"""|\bconnect\((?=["'])|\bsqlplus\b[^\n]{{0,200}}<<[^\n]{{1,200}}\n[ \t]*){_LOGIN}""",
-    ),
+    _place(_ORACLE_TOOLS, rf"""\b(?:{_ORACLE_TOOLS})(?:\.exe)?"?{_ORACLE_OPTIONS}{_LOGIN}"""),
+    _place("sql -", rf"\bsql(?= -[sl]\b){_ORACLE_OPTIONS}{_LOGIN}"),
+    _place("sqlplus", rf"\bsqlplus\b[^\n]{{0,200}}<<[^\n]{{1,200}}\n[ \t]*{_LOGIN}"),
+    _place("userid", rf"\buserid[ \t]*=[ \t]*{_LOGIN}"),
+    _place("conn |conn\t|connect |connect\t", rf"""(?:^|["'])[ \t]*+conn(?:ect)?[ \t]+{_LOGIN}"""),
+    _place("connect(", rf"""\bconnect\((?=["']){_LOGIN}"""),
 )
 _PROGRAMS = (
     _place("mysql", rf"\bmysql\w*\b{_SAME_COMMAND}\s(?-i:-p){_VALUE}"),

@@ -1,0 +1,36 @@
+"""A script gives the same graph however it was saved."""
+
+from pathlib import Path
+
+import pytest
+
+from odigraph_service.estate import Estate
+
+FILES = {
+    "view.sql": "-- Créée à Noël\ncreate view DW.BIG as\nselect ID from DW.SALES;\n",
+    "night.sh": "#!/bin/sh\n# Exécutée à Noël\nJOB=NIGHT\nstartscen.sh \\\n  $JOB 001 GLOBAL\n",
+    "crontab": "# Exécutée à Noël\n0 2 * * * startscen.sh NIGHT 001 GLOBAL\n",
+}
+FORMS = {
+    "Windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "old Mac line ends": lambda text: text.replace("\n", "\r").encode(),
+    "a stray NUL": lambda text: text.replace("\n", "\0\n", 1).encode(),
+    "padded with NULs": lambda text: text.encode() + bytes(100),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_scripts(harvested, tmp_path, form):
+    estate = Estate()
+    estate.table("DW.SALES", "ID")
+    estate.scenario("NIGHT")
+    (tmp_path / "scripts").mkdir()
+    for name, text in FILES.items():
+        Path(tmp_path, "scripts", name).write_bytes(FORMS[form](text))
+    graph = harvested(estate, tmp_path / "scripts")
+    assert graph.direct() == {("DW.SALES.ID", "DW.BIG.ID")}
+    schedules = [node.attributes for node in graph.nodes.values() if node.kind == "schedule"]
+    assert {(each["file"], each["line"]) for each in schedules} == {("night.sh", 4), ("crontab", 2)}
+    assert not graph.gaps()
