@@ -31,12 +31,18 @@ def resting_value(slot: Slot) -> Content:
 
 class Engine:
     def __init__(self) -> None:
-        self._summaries = Summaries(self)
+        self._current: Summaries | None = None
         self._steps = 0
+
+    @property
+    def _summaries(self) -> Summaries:
+        """Most statements call no routine, and need none."""
+        self._current = self._current or Summaries(self)
+        return self._current
 
     def attempt(self, work: Callable[[Frame], object], frame: Frame, line: int | None, text: str = "") -> Effects:
         """Work that passes a limit ends as a gap beside what it had found. `text` is searched for known tables."""
-        self._summaries, self._steps = Summaries(self), 0
+        self._current, self._steps = None, 0
         try:
             work(frame)
         except (OutOfSteps, RecursionError):
