@@ -10,16 +10,13 @@
 case has any, list all its accesses in order. #V is a value that ODI pastes in, and :COL one that it binds.
 """
 
-import re
 from pathlib import Path
-
-import pytest
 
 from odigraph.model import FlowType
 from odigraph_loaders.database.standalone import ListedNames
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import dialect_named
-from odigraph_loaders.trace import Input, Origin, Table, marker
+from tests.sql.case_files import INPUTS, cases_in
 
 TABLES = {
     "A": ["ID", "X", "Y", "K"],
@@ -30,19 +27,10 @@ TABLES = {
     "DW.A": ["ID", "Z"],
     "DW.W": ["P", "Q"],
 }
-INPUTS = {
-    marker(1): Input("#V", frozenset({Origin(Table("", "", "VAR"), "V")})),
-    "COL": Input(":COL", frozenset({Origin(Table("", "", "SRC"), "COL")})),
-}
 
 
 def cases():
-    for path in sorted(Path(__file__).with_name("cases").glob("*.cases")):
-        for text in re.split(r"^## ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
-            name, _, body = text.partition("\n")
-            sql, *expected = (part.strip() for part in body.split("\n=> "))
-            dialect = path.stem.split("-")[0]
-            yield pytest.param(dialect, sql.replace("#V", marker(1)), expected, id=f"{path.stem}: {name}")
+    return cases_in(Path(__file__).with_name("cases"))
 
 
 def traced(sql, dialect="oracle", tracer=None):

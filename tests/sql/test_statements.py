@@ -16,23 +16,13 @@ import pytest
 
 from odigraph.model import Confidence, Subtype
 from odigraph_loaders.sql.session import Session
-from odigraph_loaders.trace import Input, Origin, Table, Trace, marker
+from odigraph_loaders.trace import Trace
+from tests.sql.case_files import INPUTS, cases_in
 from tests.sql.catalog import Catalog
-
-INPUTS = {
-    marker(1): Input("#V", frozenset({Origin(Table("", "", "VAR"), "V")})),
-    "COL": Input(":COL", frozenset({Origin(Table("", "", "SRC"), "COL")})),
-}
 
 
 def cases():
-    for path in sorted(Path(__file__).with_name("cases").glob("*.cases")):
-        for text in re.split(r"^## ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
-            name, _, body = text.partition("\n")
-            sql, *expected = (part.strip() for part in body.split("\n=> "))
-            yield pytest.param(
-                path.stem.split("-")[0], sql.replace("#V", marker(1)), expected, id=f"{path.stem}: {name}"
-            )
+    return cases_in(Path(__file__).with_name("cases"))
 
 
 def traced(sql, dialect):

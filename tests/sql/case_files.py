@@ -1,0 +1,21 @@
+"""Reads *.cases files, in which #V is a value that ODI pastes in, and :COL one that it binds."""
+
+import re
+
+import pytest
+
+from odigraph_loaders.trace import Input, Origin, Table, marker
+
+INPUTS = {
+    marker(1): Input("#V", frozenset({Origin(Table("", "", "VAR"), "V")})),
+    "COL": Input(":COL", frozenset({Origin(Table("", "", "SRC"), "COL")})),
+}
+
+
+def cases_in(folder):
+    for path in sorted(folder.glob("*.cases")):
+        for text in re.split(r"^## ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
+            name, _, body = text.partition("\n")
+            sql, *expected = (part.strip() for part in body.split("\n=> "))
+            dialect = path.stem.split("-")[0]
+            yield pytest.param(dialect, sql.replace("#V", marker(1)), expected, id=f"{path.stem}: {name}")
