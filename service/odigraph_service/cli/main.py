@@ -1,5 +1,7 @@
 """The entry point: finds the command, loads it alone, and turns errors into exit codes."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +11,7 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from odigraph.collector import collector_paused
 from odigraph.errors import OdigraphError
 from odigraph_service.cli.output import print_message, without_passwords
 
@@ -121,8 +124,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     given = takewhile(lambda word: word not in _HELP, sys.argv[1:] if arguments is None else arguments)
     words = [word for word in given if not word.startswith("-")]
+    # Searching the modules for garbage, as they load and again at exit, takes a sixth of a short command's time.
+    atexit.register(gc.freeze)
     try:
-        application = _application(_ODIGRAPH, words, _top_options)
+        with collector_paused():
+            application = _application(_ODIGRAPH, words, _top_options)
         sys.exit(application(arguments, prog_name="odigraph", standalone_mode=False) or 0)
     except typer.TyperException as usage:
         usage.message = without_passwords(usage.message)
