@@ -9,12 +9,9 @@ from odigraph.diff.answer import Break, Dependent, Harm
 from odigraph.diff.column_types import holds, overflows
 from odigraph.diff.side import live
 from odigraph.diff.tables import Retyped
-from odigraph.impact import Affected, Change, Effect, impact
-from odigraph.impact.breakage import Breakage
-from odigraph.impact.downstream import Downstream
-from odigraph.impact.evidence import Evidence
-from odigraph.impact.findings import SEVERITY, Findings, Trail
-from odigraph.impact.programs import ACTIONS, Programs
+from odigraph.impact import Affected, Change, Effect, gone_stale, impact
+from odigraph.impact.findings import SEVERITY
+from odigraph.impact.programs import ACTIONS
 from odigraph.impact.simulation import is_compiled_in
 from odigraph.model import Confidence, Edge, Kind, Node, Relation, Subtype
 from odigraph.queries.entities import entity
@@ -63,7 +60,7 @@ def find_breaks(snapshot: Snapshot, losses: Sequence[Loss]) -> tuple[Break, ...]
     felt = [loss for loss in losses if uses[loss.node.id]]
     breaks = []
     for group in grouped(felt, lambda loss: (loss.harm, loss.only is None)).values():
-        affected = _affected(snapshot, nodes, group)
+        affected = _affected(snapshot, group)
         effects = {item.id: item.effect for item in affected}
         by_origin = grouped(affected, lambda item: item.via[0].source.id if item.via else item.id)
         for loss in group:
@@ -105,29 +102,15 @@ def _is_hurt(edge: Edge, loss: Loss) -> bool:
     return not is_own_query and not (edge.relation is Relation.USES and is_compiled_in(edge))
 
 
-def _affected(snapshot: Snapshot, nodes: Nodes, alike: Sequence[Loss]) -> list[Affected]:
+def _affected(snapshot: Snapshot, alike: Sequence[Loss]) -> list[Affected]:
     subjects = [loss.node.id for loss in alike]
     if alike[0].only is not None:
         return []
     if alike[0].harm is Harm.UNLOADED:
-        return list(_gone_stale(snapshot, nodes, subjects))
+        return list(gone_stale(snapshot, subjects))
     change = Change.RETYPE if alike[0].harm is Harm.RETYPED else Change.DROP
     answer = impact(snapshot, subjects, change, columns=False)
     return [item for item in answer.affected if item.effect is not Effect.DORMANT]
-
-
-def _gone_stale(snapshot: Snapshot, nodes: Nodes, subjects: Sequence[str]) -> tuple[Affected, ...]:
-    """No job fails on a table that is still there, so only the engine's walk downstream applies."""
-    breakage, findings = Breakage(Change.DROP), Findings(set(subjects))
-    for subject in subjects:
-        if ids.is_column(subject):
-            breakage.add_column(Trail(subject))
-        else:
-            breakage.absent[subject] = Trail(subject)
-    downstream = Downstream(snapshot, nodes, Programs(snapshot, nodes), findings)
-    downstream.spread_over_datasets(breakage)
-    downstream.reach_consumers(breakage)
-    return Evidence(nodes).affected(findings, list(findings.worst), {})
 
 
 def _dependents(nodes: Nodes, loss: Loss, uses: Iterable[Edge], effects: Mapping[str, Effect]) -> tuple[Dependent, ...]:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from odigraph import ids
 from odigraph.errors import InputError
-from odigraph.impact.answer import Cause, Change, Effect, Impact, Reference
+from odigraph.impact.answer import Affected, Cause, Change, Effect, Impact, Reference
 from odigraph.impact.blind_spots import relevant_gaps
 from odigraph.impact.breakage import Breakage, Hit, breakage_of
 from odigraph.impact.downstream import Downstream
 from odigraph.impact.effects import record_outcomes
 from odigraph.impact.evidence import Evidence, within_bounds
-from odigraph.impact.findings import Findings
+from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.mends import Mender
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import find_references
@@ -85,6 +85,20 @@ def impact(
         other_gaps=snapshot.info.counts.get(Kind.GAP, 0) - len(gaps),
         truncated=len(kept) < len(findings.worst),
     )
+
+
+def gone_stale(snapshot: Snapshot, subjects: Sequence[str]) -> tuple[Affected, ...]:
+    """What lies downstream of datasets or columns, by id, that are still there but no longer loaded. No job fails."""
+    nodes, breakage, findings = Nodes(snapshot), Breakage(Change.DROP), Findings(set(subjects))
+    for subject in subjects:
+        if ids.is_column(subject):
+            breakage.add_column(Trail(subject))
+        else:
+            breakage.absent[subject] = Trail(subject)
+    downstream = Downstream(snapshot, nodes, Programs(snapshot, nodes), findings)
+    downstream.spread_over_datasets(breakage)
+    downstream.reach_consumers(breakage)
+    return Evidence(nodes).affected(findings, list(findings.worst), {})
 
 
 def _judge_jobs(
