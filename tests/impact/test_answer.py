@@ -52,6 +52,31 @@ def test_a_cut_answer_says_so(tmp_path, bounds, names, truncated):
     assert ({one.name for one in answer.affected}, answer.truncated) == (names, truncated)
 
 
+def test_what_lies_too_deep_takes_up_no_room(tmp_path):
+    answer = chain(6).open(tmp_path).impact("S.T0", depth=1, limit=3)
+    assert ({one.name for one in answer.affected}, answer.truncated) == ({"M0", "S.T1", "S.T1.X"}, True)
+
+
+def test_a_way_that_never_runs_does_not_hide_one_that_does(tmp_path):
+    sketch = chain(1)
+    sketch.job("scenario:OLD|1", "insert D.A(X) < S.T1(X)", "insert D.B(X) < S.T1(X)", status="superseded")
+    sketch.job("mapping:ELSEWHERE", "insert D.A(X) < S.Z(X)", "insert D.B(X) < S.Z(X)")
+    sketch.job("mapping:NEW", "insert D.A(X) < S.T1(X)")
+    answer = sketch.open(tmp_path).impact("S.T0")
+    assert {one.name: one.via[-1].job.name for one in answer.affected if one.distance == 2} == {
+        "D.A": "NEW",
+        "D.A.X": "NEW",
+    }
+
+
+def test_the_gaps_of_a_blocked_job_are_listed(tmp_path):
+    sketch = chain(1)
+    sketch.gap(sketch.job("procedure:LATER", "select S.Z"), "unknown_columns")
+    sketch.job("package:K", "run mapping:M0", "run procedure:LATER")
+    gaps = sketch.open(tmp_path).impact("S.T0").gaps
+    assert [(gap.job, gap.relevance) for gap in gaps] == [("LATER", "in_affected_job")]
+
+
 def test_every_job_that_empties_a_table_is_named(tmp_path):
     sketch = Sketch()
     for name in "PQ":

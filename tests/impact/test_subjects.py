@@ -26,6 +26,11 @@ def test_a_column_fails_only_the_jobs_that_name_it(sketch, tmp_path):
     assert columns(answer) == {"D.A.NAME", "M.B.LABEL"}
 
 
+def test_a_km_reaches_the_models_that_name_it(sketch, tmp_path):
+    sketch.edge("uses", sketch.node("model:SRC"), sketch.node("km:JKM"))
+    assert effects(sketch.open(tmp_path).impact("JKM")) == {"SRC": "stale"}
+
+
 def test_a_filter_column_makes_datasets_stale_but_no_column(sketch, tmp_path):
     answer = sketch.open(tmp_path).impact("S.T.FLAG")
     assert effects(answer) == {"COPY": "fails", "D.A": "stale", "M.B": "stale"}

@@ -56,6 +56,7 @@ def impact(
     downstream = Downstream(snapshot, nodes, programs, findings)
     downstream.spread_over_datasets(breakage)
     downstream.reach_consumers(breakage)
+    downstream.reach_models(breakage)
     if columns:
         downstream.spread_over_columns(breakage, depth, limit)
 

@@ -70,6 +70,13 @@ class Downstream:
             for trail in filter(None, [*trails, *breakage.columns.get(read.target, {}).values()]):
                 self._findings.add(Effect.STALE, trail.then(read.source, Cause.READS, None, read))
 
+    def reach_models(self, breakage: Breakage) -> None:
+        kms = [node for node in breakage.absent if ids.kind_of(node) is Kind.KM]
+        for use in self._snapshot.edges(kms, Direction.IN, [Relation.USES]) if kms else ():
+            if ids.kind_of(use.source) is Kind.MODEL:
+                self._findings.add(Effect.STALE, breakage.absent[use.target].then(use.source, Cause.USES, None, use))
+                self._findings.note(use.source, "Its checks, journals or data services need another KM.")
+
     def _walk(
         self,
         starts: Iterable[Trail],
