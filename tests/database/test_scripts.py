@@ -194,6 +194,24 @@ def test_a_job_runs_the_triggers_of_what_it_writes(estate, with_scripts):
     assert graph.direct("DW.NOTING") == {("DW.SALES.AMOUNT", "DW.NOTES.AMOUNT")}
 
 
+@pytest.mark.parametrize(
+    ("after", "fires"),
+    [
+        ("alter trigger noting disable;", False),
+        ('ALTER TRIGGER "DW"."NOTING" DISABLE;', False),
+        ("ALTER TRIGGER dw.noting DISABLE;\nALTER TRIGGER dw.noting ENABLE;", True),
+        ("ALTER TRIGGER dw.another DISABLE;", True),
+        ("ALTER TRIGGER stg.noting DISABLE;", True),
+    ],
+)
+def test_a_trigger_that_its_own_script_leaves_disabled_is_not_fired(estate, with_scripts, after, fires):
+    estate.procedure("ADDS", "INSERT INTO dw.sales SELECT * FROM stg.orders", on="DW")
+    trigger = "CREATE TRIGGER dw.noting AFTER INSERT ON sales BEGIN DELETE FROM notes; END;\n/\n"
+    graph = with_scripts(estate, {"noting.trg": trigger + after, "pause.sql": "ALTER TRIGGER dw.noting DISABLE;"})
+    assert (("ADDS", "DW.NOTING") in graph.related("runs")) == fires
+    assert graph.gaps() == []
+
+
 def test_a_script_that_moves_data_is_a_job(estate, with_scripts):
     files = {"fix.sql": "@@part\n@absent.sql\nINSERT INTO dw.notes SELECT net FROM stg.orders;", "part.sql": "COMMIT;"}
     graph = with_scripts(estate, files)

@@ -16,6 +16,7 @@ VIEWS = {
     "synonyms": "owner synonym_name table_owner table_name db_link",
     "db_links": "owner db_link username host",
     "source": "owner name type line text",
+    "triggers": "owner trigger_name status",
     "scheduler_jobs": "owner job_name enabled job_type job_action repeat_interval program_owner program_name"
     " schedule_owner schedule_name",
     "scheduler_programs": "owner program_name program_type program_action",
@@ -58,6 +59,7 @@ ROWS = {
             "TRIGGER log AFTER INSERT ON sales FOR EACH ROW\nBEGIN INSERT INTO archive (b) VALUES (:new.id); END;",
         ),
     ],
+    "triggers": [("DW", "LOG", "ENABLED")],
     "scheduler_jobs": [
         ("DW", "NIGHTLY", "TRUE", None, None, None, "DW", "KEEPER", "DW", "TWICE"),
         ("DW", "START_ODI", "TRUE", "EXECUTABLE", "/odi/bin/startscen.sh", "FREQ=DAILY"),
@@ -110,6 +112,15 @@ def test_views_code_triggers_synonyms_and_links_give_lineage(graph):
     }
     assert graph.node("CRM.PEOPLE").attributes["database"] == "oracle://crm.example.com:1521/crm"
     assert "canary" not in repr(graph.nodes)
+
+
+@pytest.mark.parametrize(("status", "fires"), [("ENABLED", True), ("DISABLED", False)])
+def test_only_an_enabled_trigger_is_fired(harvested, estate, tmp_path, monkeypatch, status, fires):
+    monkeypatch.setitem(ROWS, "triggers", [("DW", "LOG", status)])
+    graph = harvested(estate, dictionaries=[f"db={dictionary(tmp_path / 'dw.db')}"])
+    assert (("Fill", "DW.LOG") in graph.related("runs")) == fires
+    [step] = [node for node in graph.nodes.values() if node.kind == "step" and node.name == "LOG"]
+    assert step.attributes.get("disabled", False) != fires
 
 
 def test_tables_are_added_except_for_work_tables_and_oracles_own(graph):

@@ -41,6 +41,7 @@ class Unit(NamedTuple):
     code: StoredCode
     file: str
     trigger: tree.Trigger | None
+    disabled: bool
 
 
 def of_kind(objects: Iterable[Located], *kinds: str) -> list[Located]:
@@ -109,10 +110,11 @@ def declare_code(objects: Sequence[Located], catalog: Catalog, locator: Locator)
         last, dialect = items[-1], dialect_of(items[-1].location.place.technology)
         text = ("\n/\n" if dialect == "oracle" else ";\n").join(item.entry.text for item in items)
         code = StoredCode(*key, text, dialect, last.location.names)
-        units.append(Unit(code, last.file, last.entry.node if isinstance(last.entry.node, tree.Trigger) else None))
+        trigger = last.entry.node if isinstance(last.entry.node, tree.Trigger) else None
+        units.append(Unit(code, last.file, trigger, last.entry.disabled))
         if not is_trigger:
             catalog.stored_code[code_key(*key, ignores_case=dialect_named(dialect).ignores_case)] = code
-    for code, _, trigger in units:
+    for code, _, trigger, _ in units:
         if not code.schema and not trigger:  # Its name is all there is to go by.
             for schema in (PUBLIC, *locator.schemas(code.database)):
                 key = code_key(code.database, schema, code.name, ignores_case=dialect_named(code.dialect).ignores_case)
@@ -129,8 +131,8 @@ def intercept_views(triggers: Triggers, catalog: Catalog) -> None:
 
 def triggers_of(units: Iterable[Unit]) -> Triggers:
     triggers: dict[str, list[Trigger]] = {}
-    for code, _, node in units:
-        if node and node.table:
+    for code, _, node, disabled in units:
+        if node and node.table and not disabled:
             table = code.names.table(object_name(node.table)).table
             triggers.setdefault(dataset_id(table), []).append(Trigger(routine_id(code), node.events))
     return triggers

@@ -142,7 +142,8 @@ class DatabaseCode:
                 kind = "trigger" if unit.trigger else None
                 name = _dotted(code.schema, code.name, member)
                 fragment.add_node(job, Kind.ROUTINE, name, database=code.database, file=unit.file, type=kind)
-                self._add_step(fragment, job, number, member or code.name, text, trace, self._places[code[:2]])
+                place = self._places[code[:2]]
+                self._add_step(fragment, job, number, member or code.name, text, trace, place, disabled=unit.disabled)
         return fragment
 
     def _script(self, work: _Work) -> Fragment:
@@ -156,9 +157,9 @@ class DatabaseCode:
         return fragment
 
     def _add_step(
-        self, fragment: Fragment, job: str, number: int, name: str, code: str, trace: Trace, place: Place
+        self, fragment: Fragment, job: str, number: int, name: str, code: str, trace: Trace, place: Place, **facts: Any
     ) -> None:
-        facts: dict[str, Any] = {"technology": place.technology, "dialect": dialect_of(place.technology)}
+        facts |= {"technology": place.technology, "dialect": dialect_of(place.technology)}
         step = fragment.add_step(job, str(number), name, type="task", order=number, code=code, **facts)
         fragment.count([trace])
         fragment.add_trace(

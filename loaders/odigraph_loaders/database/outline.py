@@ -29,6 +29,8 @@ class Entry(NamedTuple):
     schema: str | None
     """The one that CONNECT or CURRENT_SCHEMA has chosen by then."""
     node: Stored | None = None
+    disabled: bool = False
+    """Of a trigger. Another script's ALTER TRIGGER does not count, since nothing says when that script runs."""
 
 
 class Outline(NamedTuple):
@@ -54,6 +56,7 @@ def outline(text: str, dialect: Dialect) -> Outline:
                 try:
                     schema = _chosen_schema(Reader(statement.text, dialect)) or schema
                     entry, is_work = _declaration(statement, Reader(statement.text, dialect), schema)
+                    _switch_trigger(Reader(statement.text, dialect), entries)
                 except ParseError:
                     continue
                 entries += [entry] if entry else []
@@ -80,6 +83,18 @@ def _chosen_schema(reader: Reader) -> str | None:
         return None
     reader.accept_any("=", "TO")
     return reader.identifier()
+
+
+def _switch_trigger(reader: Reader, entries: list[Entry]) -> None:
+    """Applies an ALTER TRIGGER that follows the trigger's own text, as it does in a dump."""
+    if not reader.accept("ALTER", "TRIGGER") or not entries or not isinstance(entries[-1].node, tree.Trigger):
+        return
+    name, last = object_name(reader.path()), entries[-1]
+    is_same = name.name == last.name.name and (
+        not name.schema or (last.name.schema or last.schema) in (None, name.schema)
+    )
+    if is_same and (switch := reader.accept_any("ENABLE", "DISABLE")):
+        entries[-1] = last._replace(disabled=switch == "DISABLE")
 
 
 def _declaration(statement: tree.Sql, reader: Reader, schema: str | None) -> tuple[Entry | None, bool]:

@@ -27,5 +27,9 @@ def link(owner: str, name: str, user: str | None, host: str) -> str:
     return f"CREATE {'PUBLIC ' * (owner == PUBLIC)}DATABASE LINK {name}{login} USING '{address}';\n"
 
 
+def disabled_trigger(owner: str, name: str) -> str:
+    return f"ALTER TRIGGER {quoted(owner, name)} DISABLE;\n"
+
+
 def stored_code(source: str) -> str:
     return f"CREATE OR REPLACE {source.rstrip(chr(0)).rstrip()}\n/\n"

@@ -116,8 +116,10 @@ class _Views:
             "source", "owner, name, type, text", where, "owner, name, type, line"
         ):
             lines[owner, name, kind].append(line or "\n")
-        for (owner, name, kind), text in lines.items():
-            yield Code(owner, name, kind, ddl.stored_code("".join(text)))
+        triggers = self._rows("triggers", "owner, trigger_name", "{owner} AND status = 'DISABLED'")
+        endings = {(owner, name, "TRIGGER"): ddl.disabled_trigger(owner, name) for owner, name in triggers}
+        for key, text in lines.items():
+            yield Code(*key, ddl.stored_code("".join(text)) + endings.get(key, ""))
 
     def jobs(self) -> Iterator[SchedulerJob]:
         programs, intervals = (
