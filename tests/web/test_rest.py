@@ -96,6 +96,12 @@ def test_a_name_stays_text_in_csv_and_in_the_file_name(client):
     assert response.headers["content-disposition"] == 'attachment; filename="impact-drop-_SUM_A1___.csv"'
 
 
+def test_the_neighbours_of_a_hub_are_limited(client):
+    whole, cut = (client.get(f"/api/v1/show?name=STG.ORDERS{limit}") for limit in ("", "&limit=1"))
+    assert [answer.headers["odigraph-truncated"] for answer in (whole, cut)] == ["false", "true"]
+    assert cut.json()["related"] == whole.json()["related"][:1]
+
+
 @pytest.mark.parametrize("path", ["impact?name=STG.ORDERS", "lineage?name=STG.ORDERS", "search?text=s"])
 def test_a_cut_answer_says_so(client, path):
     assert client.get(f"/api/v1/{path}").headers["odigraph-truncated"] == "false"

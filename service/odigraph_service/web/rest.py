@@ -1,7 +1,7 @@
 """/api/v1: the command line's questions, with its answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -116,9 +116,11 @@ def rest_routes(graph: Odigraph, surveys: KeptSurveys) -> APIRouter:
         return csv_response(title, lineage_rows(answer), LineageRow._fields, truncated=answer.truncated)
 
     @router.get("/show", response_model=Shown, responses=NAME_PROBLEMS, summary="What is known about one thing?")
-    def show(name: Name) -> Response:
-        """Its attributes, columns or steps, neighbours and gaps."""
-        return json_response(to_json(graph.show(name)))
+    def show(name: Name, limit: Limit = DEFAULT_ITEMS) -> Response:
+        """Its attributes, columns or steps, neighbours and gaps. `limit` counts neighbours, flows and gaps apart."""
+        whole = graph.show(name)
+        kept = replace(whole, related=whole.related[:limit], flows=whole.flows[:limit], gaps=whole.gaps[:limit])
+        return json_response(to_json(kept), truncated=kept != whole)
 
     @router.get("/search", response_model=list[Entity], responses=ALSO_CSV, summary="What has a name like this?")
     def search(

@@ -1,8 +1,8 @@
 // All that is known about one thing. For a job: its steps, callers and schedules.
 
-import { get } from "../api.js";
+import { get, getList } from "../api.js";
 import { h } from "../dom.js";
-import { card, empty, facts, gapItem, joined, kindTag, list, table, tag } from "../parts.js";
+import { card, empty, facts, gapItem, joined, kindTag, list, notice, table, tag } from "../parts.js";
 import { home, href, stepHref } from "../routes.js";
 import { groupBy, heading, isJob, label, spoken } from "../words.js";
 import { stepTree } from "./steps.js";
@@ -69,7 +69,7 @@ function flowTable(flows) {
 }
 
 export async function details(parameters) {
-  const thing = await get("api/v1/show", { name: parameters.get("name") });
+  const { items: thing, truncated } = await getList("api/v1/show", { name: parameters.get("name") });
   const relations = groupBy(thing.related, (other) => other.relation);
   const take = (relation) => [relations.get(relation) ?? [], relations.delete(relation)][0];
   const starters = [];
@@ -108,6 +108,7 @@ export async function details(parameters) {
       subjectHeader(thing, "details"),
       h(
         "div.page",
+        truncated && notice("Cut short: it has more neighbours, flows or gaps. The command odigraph show has them all."),
         h(
           "div.split",
           sides.map((side) => h("div", side)),
