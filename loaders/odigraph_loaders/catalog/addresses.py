@@ -15,7 +15,7 @@ _EASY_CONNECT = re.compile(
     rf"(?:tcps?:)?(?://)?{_HOST}(?:,[\w.-]+)*(?::(?P<port>\d+))?(?:,[\w.:,-]+)?[:/](?P<service>[\w.$#-]+)(?:[:/?].*)?",
     re.IGNORECASE,
 )
-_PROPERTY = re.compile(r"(\w+)\s*=\s*([^;&,()]+)")
+_PROPERTY = re.compile(r"\b(\w+)\s*=\s*([^;&,()]+)")
 
 
 class Address(NamedTuple):
