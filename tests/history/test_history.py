@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from odigraph.errors import InputError
-from odigraph_loaders.history.period import parse_since
+from odigraph_service.cli.since import parse_since
 from odigraph_service.estate import Estate, plan_run, session
 
 DYNAMIC = "insert into DW.#DW.TARGET (ID) select ID from DW.ORDERS"

@@ -9,11 +9,11 @@ from odigraph.assessment.code import DIAGRAM_KINDS, written_steps
 from odigraph.assessment.kms import CUSTOMISED
 from odigraph.assessment.listings import KmRow, Origin
 from odigraph.assessment.scores import Rating, score
-from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind, Node
 from odigraph.queries.entities import counted
+from odigraph.wording import some
 
 MANUAL_ABOVE = 7
 COMPLEX_KM_TASKS = 20

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from odigraph.assessment.answer import Score
 from odigraph.assessment.graphs import groups_in_order
 from odigraph.assessment.scores import Rating, score
-from odigraph.assessment.settings import Settings, matches
-from odigraph.assessment.wording import some
+from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Tables, Work
+from odigraph.names import fits
 from odigraph.queries.entities import counted
+from odigraph.wording import some
 
 MANY_UNITS = 10
 MANY_CONSUMERS = 2
@@ -64,7 +65,7 @@ def criticality_by_unit(
 def _own_stake(work: Work, tables: Tables, slas: Mapping[str, float]) -> _Stake:
     consumers = frozenset(name for table in work.loads for name in tables.consumers.get(table, ()))
     names = [*(job.name for job in work.jobs), *tables.names(work.loads), *consumers]
-    due = ((hours, name) for pattern, hours in slas.items() for name in names if matches(name, [pattern]))
+    due = ((hours, name) for pattern, hours in slas.items() for name in names if fits(name, pattern))
     return _Stake(0, consumers, min(due, default=None))
 
 

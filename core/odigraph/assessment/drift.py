@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from odigraph import ids
@@ -10,12 +9,13 @@ from odigraph.assessment.code import DIAGRAM_KINDS
 from odigraph.assessment.jobs import Jobs, actions_of, is_switched_off
 from odigraph.assessment.listings import Drift, ScenarioRow
 from odigraph.assessment.terms import is_comparable, terms_of
-from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work
+from odigraph.batches import batched
 from odigraph.impact.programs import Program
 from odigraph.model import Confidence, Flow, FlowType, Kind, Node, Subtype
 from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Snapshot
+from odigraph.wording import some
 
 _UNITS_PER_BATCH = 200
 _FROM_CODE = (Confidence.EXACT, Confidence.INFERRED)
@@ -41,8 +41,8 @@ class _Meaning(NamedTuple):
 
 def scenario_rows(snapshot: Snapshot, works: Mapping[str, Work], jobs: Jobs, tables: Tables) -> Iterator[ScenarioRow]:
     """Flows are fetched for a few units at a time, so that memory stays flat."""
-    remaining = (work for work in works.values() if any(job.kind is Kind.SCENARIO for job in work.jobs))
-    while batch := list(islice(remaining, _UNITS_PER_BATCH)):
+    with_scenarios = (work for work in works.values() if any(job.kind is Kind.SCENARIO for job in work.jobs))
+    for batch in batched(with_scenarios, _UNITS_PER_BATCH):
         designs = {work.id: _parts(jobs, work.id) for work in batch if work.kind is not Kind.SCENARIO}
         wanted = {job.id for work in batch if work.id in designs for job in work.jobs}
         wanted |= {part.program.job.id for parts in designs.values() for part in parts}

@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 
 from odigraph.assessment.equivalents import km_equivalent
 from odigraph.assessment.listings import KmRow, Origin
-from odigraph.assessment.settings import Settings, matches
+from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Work
 from odigraph.model import Kind, Node, Relation
+from odigraph.names import fits
 from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -69,9 +70,9 @@ def _verdicts(kms: Sequence[Node], settings: Settings) -> dict[str, _Verdict]:
 
 def _verdict(km: Node, settings: Settings, minutes: Mapping[str, int], same_release: Sequence[Node]) -> _Verdict:
     facts = km.attributes
-    if matches(km.name, settings.custom_kms):
+    if any(fits(km.name, pattern) for pattern in settings.custom_kms):
         return Origin.CUSTOM, "odigraph.toml says so"
-    if matches(km.name, settings.stock_kms):
+    if any(fits(km.name, pattern) for pattern in settings.stock_kms):
         return Origin.STOCK, "odigraph.toml says so"
     if facts.get("encrypted"):
         return Origin.ENCRYPTED, "Its code is encrypted"

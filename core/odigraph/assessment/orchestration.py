@@ -12,10 +12,10 @@ from odigraph.assessment.findings import finding
 from odigraph.assessment.graphs import groups_in_order
 from odigraph.assessment.jobs import Jobs, actions_of, holders, loads_of
 from odigraph.assessment.ordering import Order, Ordering
-from odigraph.assessment.wording import some
 from odigraph.assessment.work import MAX_COOPERATING_LOADERS, Tables, Work
 from odigraph.impact.programs import Program, is_call
 from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.wording import some
 
 
 class _Effect(NamedTuple):

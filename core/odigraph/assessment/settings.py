@@ -1,9 +1,8 @@
 """The [assess] table of odigraph.toml."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from odigraph.config import Section
 
@@ -40,11 +39,6 @@ def read_settings(section: Section) -> Settings:
         stock_kms=section.texts("stock_kms"),
         custom_kms=section.texts("custom_kms"),
     )
-
-
-def matches(name: str, patterns: Iterable[str]) -> bool:
-    """Patterns take * and ?, in any letter case."""
-    return any(fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]")) for pattern in patterns)
 
 
 def _amount(section: Section, key: str, expected: str) -> float:

@@ -6,8 +6,8 @@ from math import inf
 
 from odigraph.assessment.answer import Bridge, BridgeDirection, Wave
 from odigraph.assessment.graphs import groups_in_order
-from odigraph.assessment.wording import some
 from odigraph.assessment.work import Tables, Work, names_of
+from odigraph.wording import some
 
 
 def ordered_waves(

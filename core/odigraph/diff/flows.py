@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from odigraph.batches import batched
 from odigraph.diff.answer import Detail, FlowDifference, Status
 from odigraph.diff.facts import sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
-from odigraph.diff.side import Side, batches
+from odigraph.diff.side import BATCH, Side
 from odigraph.model import Confidence, Flow, Kind, Node
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes, grouped
@@ -61,7 +62,7 @@ def compare_flows(old: Side, new: Side, pairing: Pairing, matching: Matching) ->
     with_observed = bool(old.snapshot.info.logs and new.snapshot.info.logs)
     had, has = _Flows(old, matching.old_keys, with_observed), _Flows(new, matching.new_keys, with_observed)
     differing = [pair for pair in _job_pairs(old, new, pairing) if had.digests[pair[0]] != has.digests[pair[1]]]
-    for batch in batches(differing):
+    for batch in batched(differing, BATCH):
         before, after = had.of(job for job, _ in batch), has.of(job for _, job in batch)
         found = [each for was, now in batch for each in _compare(had, before[was], has, after[now])]
         yield from had.named([each for each in found if each.status is Status.REMOVED])

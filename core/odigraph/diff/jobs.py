@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from odigraph import ids
+from odigraph.batches import batched
 from odigraph.diff.answer import Detail, Difference, Status, difference
 from odigraph.diff.facts import differing, script_meaning, sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
-from odigraph.diff.side import Side, batches
+from odigraph.diff.side import BATCH, Side
 from odigraph.impact.programs import ACTIONS
 from odigraph.model import Confidence, Edge, Kind, Node, Relation
 from odigraph.queries.entities import spoken
@@ -39,7 +40,7 @@ def compare_objects(old: Side, new: Side, pairing: Pairing, matching: Matching) 
     # A schedule belongs to a context, so two contexts differ in theirs by design.
     same_context = old.snapshot.info.context == new.snapshot.info.context
     old_schedules, new_schedules = (_schedules(side) if same_context else {} for side in (old, new))
-    for batch in batches(pairing.pairs):
+    for batch in batched(pairing.pairs, BATCH):
         old_bodies = _bodies(old, [before.id for before, _ in batch])
         new_bodies = _bodies(new, [after.id for _, after in batch])
         for before, after in batch:

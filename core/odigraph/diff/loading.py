@@ -12,6 +12,7 @@ from odigraph.impact.wording import titled
 from odigraph.model import Confidence, Edge, Kind, Operation, Relation
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes, grouped
+from odigraph.wording import listed
 
 _NO_NEW_DATA = (Operation.DROP, Operation.ALTER, Operation.TRUNCATE, Operation.DELETE)
 _NAMED_LOADERS = 3
@@ -67,9 +68,7 @@ def _columns(writes: Sequence[Edge]) -> set[str]:
 
 
 def _loaders(side: Side, writes: Sequence[Edge]) -> str:
-    names = sorted({titled(entity(side.objects[write.source])) for write in writes})
-    more = f" and {len(names) - _NAMED_LOADERS:,} more" if len(names) > _NAMED_LOADERS else ""
-    return ", ".join(names[:_NAMED_LOADERS]) + more
+    return listed(sorted({titled(entity(side.objects[write.source])) for write in writes}), _NAMED_LOADERS)
 
 
 def _writes(side: Side, keys: Keys, with_observed: bool) -> dict[str, list[Edge]]:

@@ -1,6 +1,5 @@
 """Which job or definition of the old graph is which of the new."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ from odigraph import ids
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import Side
 from odigraph.model import Kind, Node
+from odigraph.names import version_order
 from odigraph.queries.reader import grouped
 
 _IN_DATABASE = (Kind.VIEW, Kind.ROUTINE)
@@ -57,12 +57,7 @@ def _successions(old: Side, new: Side) -> dict[str, Node]:
     )
     before = grouped(ran, lambda node: node.name)
     return {
-        node.id: max(before[node.name], key=_version_order)
+        node.id: max(before[node.name], key=lambda earlier: version_order(earlier.attributes.get("version", "")))
         for node in runs
         if before[node.name] and all(node.id != other.id for other in before[node.name])
     }
-
-
-def _version_order(scenario: Node) -> list[tuple[int, str]]:
-    digits = re.findall(r"\d+|\D+", scenario.attributes.get("version", ""))
-    return [(len(part.lstrip("0")), part.lstrip("0")) if part.isdecimal() else (0, part) for part in digits]

@@ -1,8 +1,6 @@
 """One of the two graphs, with the nodes that are few enough to hold: all but steps and columns."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import TypeVar
+from collections.abc import Iterable
 
 from odigraph.model import JOB_KINDS, Edge, Kind, Node
 from odigraph.queries.reader import Nodes
@@ -12,8 +10,6 @@ from odigraph.stores.protocol import Snapshot
 DEFINITION_KINDS = frozenset({Kind.FUNCTION, Kind.SEQUENCE, Kind.KM, Kind.CONSUMER})
 BATCH = 200
 """Jobs or datasets in one round trip, so that memory stays flat."""
-
-_Item = TypeVar("_Item")
 
 
 class Side:
@@ -44,9 +40,3 @@ def live(nodes: Nodes, edges: Iterable[Edge]) -> list[Edge]:
     edges = list(edges)
     nodes.load_places(edge.step or edge.source for edge in edges)
     return [edge for edge in edges if not nodes.is_dormant(edge.step or edge.source)]
-
-
-def batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, BATCH)):
-        yield batch

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from odigraph import ids
+from odigraph.batches import batched
 from odigraph.diff.answer import Detail, Difference, Status, difference
 from odigraph.diff.facts import differing
 from odigraph.diff.matching import Matching
-from odigraph.diff.side import Side, batches, is_declared, live
+from odigraph.diff.side import BATCH, Side, is_declared, live
 from odigraph.model import Kind, Naming, Node, Operation, Relation
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import Nodes
@@ -45,7 +46,7 @@ def compare_tables(old: Side, new: Side, matching: Matching) -> TableChanges:
             changes.dropped[node.id] = node
     old_digests, new_digests = _digests(old), _digests(new)
     unlike = (pair for pair in sorted(matching.pairs) if old_digests[pair[0]] != new_digests[pair[1]])
-    for batch in batches(unlike):
+    for batch in batched(unlike, BATCH):
         pairs = [(old.datasets[before], new.datasets[after]) for before, after in batch]
         old_columns = _columns(old, [before for before, _ in batch])
         new_columns = _columns(new, [after for _, after in batch])

@@ -4,7 +4,7 @@ import os
 
 from odigraph.stores.protocol import Store
 
-DEFAULT_LOCATION = "odigraph.db"
+DEFAULT_STORE = "odigraph.db"
 
 
 def open_store(location: str | os.PathLike[str]) -> Store:

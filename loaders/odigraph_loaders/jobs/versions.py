@@ -1,11 +1,11 @@
 """Finds the objects that scenarios, load plans and tools refer to by name."""
 
-import re
 from dataclasses import replace
 
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.model import Kind
+from odigraph.names import version_order
 from odigraph_loaders.commands.task import TaskTrace
 from odigraph_loaders.commands.variables.declarations import stand_in
 from odigraph_loaders.lookups import Watched
@@ -14,12 +14,6 @@ from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.trace import Call, Gap, Trace
 
 _LATEST = "-1"
-
-
-def _version_order(version: str) -> list[tuple[str, int, str]]:
-    """Runs of digits compare as numbers, so 10 follows 9 and 1_10 follows 1_9."""
-    pieces = re.findall(r"(\D*)0*(\d*)", version.upper())
-    return [(text, len(digits), digits) for text, digits in pieces]
 
 
 def version_of(scenario: Head) -> str:
@@ -40,7 +34,7 @@ class JobIndex:
     def __init__(self, repository: Repository) -> None:
         self._load_plans = Watched({head.name.strip().upper(): head for head in repository.heads("SNP_LOAD_PLAN")})
         self._versions: Watched[str, list[Head]] = Watched()
-        for head in sorted(repository.heads("SNP_SCEN"), key=lambda head: _version_order(version_of(head))):
+        for head in sorted(repository.heads("SNP_SCEN"), key=lambda head: version_order(version_of(head))):
             self._versions.setdefault(head.name.strip().upper(), []).append(head)
         self._variables = Watched({qualified_name(head): head.id for head in repository.heads("SNP_VAR")})
         kms = (head for head in repository.heads("SNP_TRT") if head.row.get("TRT_TYPE", "U") != "U")

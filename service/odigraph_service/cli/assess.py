@@ -12,9 +12,11 @@ from odigraph.config import load_config
 from odigraph.errors import InputError
 from odigraph.queries.entities import counted
 from odigraph.queries.reader import grouped
+from odigraph.stores import DEFAULT_STORE
+from odigraph.wording import listed
 from odigraph_loaders.sql.portability import translate
-from odigraph_service.cli.layout import heading, listed, wrapped
-from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ConfigOption, ReportFormat, StoreOption
+from odigraph_service.cli.layout import heading, left_out, wrapped
+from odigraph_service.cli.options import AllOption, ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Style, Styled, print_json, print_lines, print_message
 from odigraph_service.output_files import output_file
 from odigraph_service.reports.summary import basis, headlines, title
@@ -111,8 +113,7 @@ def _finding_lines(assessment: Assessment, *, everything: bool) -> Iterator[Line
         yield from wrapped(finding.message, Styled(f"  {finding.severity:<6}  ", _SEVERITY_STYLES[finding.severity]))
         if everything and finding.topic in (Topic.DRIFT, Topic.MODEL_DIFFERS):
             yield from (line for detail in finding.details for line in wrapped(detail, " " * 12))
-    if len(shown) < len(findings):
-        yield f"  and {len(findings) - len(shown):,} more: --all shows them."
+    yield from left_out(findings, len(shown), "  ")
 
 
 def _wave_lines(assessment: Assessment, *, everything: bool) -> Iterator[Line]:

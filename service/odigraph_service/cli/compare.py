@@ -14,12 +14,14 @@ from odigraph.comparison.gate import CONDITIONS, breaches, gated_counts
 from odigraph.config import load_config
 from odigraph.errors import InputError
 from odigraph.queries.formats import field_names
+from odigraph.stores import DEFAULT_STORE
 from odigraph_loaders.unity.files import read_lineage
 from odigraph_loaders.unity.query import DEFAULT_DAYS
 from odigraph_service.cli.compare_text import comparison_lines
-from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ConfigOption, ListingFormat, StoreOption
+from odigraph_service.cli.options import AllOption, ConfigOption, ListingFormat, StoreOption
 from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message
-from odigraph_service.cli.unity_options import LineageOption, MapOption, ProfileOption, SinceOption, first_day
+from odigraph_service.cli.since import parse_since
+from odigraph_service.cli.unity_options import LineageOption, MapOption, ProfileOption, SinceOption
 
 command = typer.Typer(help="Compare lineage with a catalog's.")
 
@@ -56,9 +58,9 @@ def unity(
     with odigraph.open(store) as graph:
         graph.info()  # A missing store is reported before a warehouse is started.
         if warehouse:
-            lineage = _queried(warehouse, profile, first_day(since or f"{DEFAULT_DAYS}d"))
+            lineage = _queried(warehouse, profile, parse_since(since or f"{DEFAULT_DAYS}d").date())
         else:
-            lineage = read_lineage(*files or (), since=first_day(since) if since else None)
+            lineage = read_lineage(*files or (), since=parse_since(since).date() if since else None)
         result = graph.ask(compare, lineage, rules)
 
     for warning in result.warnings:

@@ -7,7 +7,8 @@ from odigraph.comparison import Comparison, Status
 from odigraph.comparison.answer import WIRING_ONLY, ComparedFlow, Counts
 from odigraph.queries.entities import spoken
 from odigraph.queries.reader import grouped
-from odigraph_service.cli.layout import heading, listed, provenance, wrapped
+from odigraph.wording import listed
+from odigraph_service.cli.layout import heading, left_out, provenance, wrapped
 from odigraph_service.cli.output import Line, Styled, table
 
 _MOST = 25
@@ -27,20 +28,20 @@ def comparison_lines(result: Comparison, *, everything: bool) -> Iterator[Line]:
     tables, jobs = result.tables, result.jobs
     rows = [[one.table, one.unity_table, *_cells(one), "uncertain" if one.gaps else ""] for one in tables[:most]]
     yield from table(["Table", "In Unity", *_COUNTS, ""], rows, "  ")
-    yield from _more(tables, most)
+    yield from left_out(tables, most, "  ")
     yield from heading("Jobs")
     yield from table(["Job", *_COUNTS], [[one.job, *_cells(one)] for one in jobs[:most]], "  ")
-    yield from _more(jobs, most)
+    yield from left_out(jobs, most, "  ")
 
     if result.gaps:
         yield from heading("Gaps on ODI's side that make the verdict uncertain")
         for gap, names in result.gaps[:most]:
             yield from wrapped(f"{gap.place} ({listed(names, 4) or 'no known table'}): {gap.detail}", "  - ")
-        yield from _more(result.gaps, most)
+        yield from left_out(result.gaps, most, "  ")
     if result.suggestions:
         yield from heading("Possible mappings, not applied")
         yield from table([], [[f"--map {one.rule}", one.reason] for one in result.suggestions[:most]], "  ")
-        yield from _more(result.suggestions, most)
+        yield from left_out(result.suggestions, most, "  ")
     yield from _unchecked(result, None if everything else _MOST_UNCHECKED)
     yield ""
     yield provenance(result.context, result.harvested_at)
@@ -60,7 +61,7 @@ def _differences(flows: Sequence[ComparedFlow], most: int | None) -> Iterator[Li
             yield ["    ", colour, f" from {flow.source}{way}", Styled(f"  {flow.note or ''}", "dim")]
         for expression in dict.fromkeys(flow.expression for flow in same if flow.expression):
             yield from wrapped(" ".join(expression.split()), Styled("    in ODI:       ", "dim"))
-    yield from _more(targets, most)
+    yield from left_out(targets, most, "  ")
 
 
 def _unchecked(result: Comparison, most: int | None) -> Iterator[Line]:
@@ -70,7 +71,7 @@ def _unchecked(result: Comparison, most: int | None) -> Iterator[Line]:
     yield from wrapped(WIRING_ONLY + (f" In the migrated tables: {tally}." if tally else ""), "  ")
     rows = [[spoken(item.kind), item.target, _short(item.expression or "")] for item in result.not_checked[:most]]
     yield from table([], rows, "  ")
-    yield from _more(result.not_checked, most)
+    yield from left_out(result.not_checked, most, "  ")
 
 
 def _short(expression: str) -> str:
@@ -83,8 +84,3 @@ def _cells(counts: Counts) -> list[str]:
         f"{counts.percent}%",
         *(f"{getattr(counts, status):,}" if getattr(counts, status) else "" for status in Status),
     ]
-
-
-def _more(items: Sequence[object], most: int | None) -> Iterator[Line]:
-    if most is not None and len(items) > most:
-        yield [Styled(f"  and {len(items) - most:,} more: --all shows them.", "dim")]

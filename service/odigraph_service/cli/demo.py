@@ -12,7 +12,7 @@ import typer
 
 import odigraph
 from odigraph.config import load_config
-from odigraph.stores import DEFAULT_LOCATION
+from odigraph.stores import DEFAULT_STORE
 from odigraph_loaders.harvest.pipeline import HarvestOptions
 from odigraph_service.cli.harvest import harvest_into, summary_lines
 from odigraph_service.cli.impact_text import impact_lines
@@ -49,7 +49,7 @@ def command(
     """
     for path in prepare_folder(folder, date.today()):
         print_message(f"Keeping your changes to {path}.")
-    location = store or str(folder / DEFAULT_LOCATION)
+    location = store or str(folder / DEFAULT_STORE)
     options = HarvestOptions(config=load_config(folder / CONFIG_FILE), workers=1)
     result = harvest_into(location, [str(folder / name) for name in INPUT_FOLDERS], options)
     with odigraph.open(location) as graph:

@@ -1,6 +1,6 @@
 """`odigraph diff`."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Annotated, Literal
 
 import typer
@@ -11,7 +11,8 @@ from odigraph.diff.answer import Break, FlowDifference
 from odigraph.diff.markdown import MAX_COMMENT_BYTES, markdown
 from odigraph.errors import InputError
 from odigraph.impact.wording import titled
-from odigraph_service.cli.layout import heading, listed, wrapped
+from odigraph.wording import listed
+from odigraph_service.cli.layout import heading, left_out, wrapped
 from odigraph_service.cli.options import FORMAT
 from odigraph_service.cli.output import (
     Line,
@@ -74,7 +75,7 @@ def _lines(answer: Diff, everything: bool) -> Iterator[Line]:
         yield from heading("Breaking changes")
         for broken in answer.breaks[:items]:
             yield from _break_lines(broken, names, twins)
-        yield from _rest(answer.breaks, items, "  ")
+        yield from left_out(answer.breaks, items, "  ")
     if answer.matches:
         yield from heading("Schemas taken to be the same")
         rows = (
@@ -82,7 +83,7 @@ def _lines(answer: Diff, everything: bool) -> Iterator[Line]:
             for each in answer.matches[:items]
         )
         yield from table((), rows, "  ")
-        yield from _rest(answer.matches, items, "  ")
+        yield from left_out(answer.matches, items, "  ")
     for section in wording.sections(answer):
         yield from heading(f"{section.title}: {section.tally}")
         yield from _section_lines(section, items, names, twins)
@@ -90,7 +91,7 @@ def _lines(answer: Diff, everything: bool) -> Iterator[Line]:
         yield from heading("Gaps that could hide more")
         for gap in answer.gaps[:items]:
             yield from wrapped(f"{gap.place}: {gap.detail}", "  - ")
-        yield from _rest(answer.gaps, items, "  ")
+        yield from left_out(answer.gaps, items, "  ")
     yield ""
     yield [Styled(wording.compared(answer), "dim")]
 
@@ -99,7 +100,7 @@ def _break_lines(broken: Break, most: int | None, twins: Collection[str]) -> Ite
     yield ["  ", Styled(wording.subject(broken.subject, twins), "bold"), f" {broken.reason}"]
     for each in broken.dependents[:most]:
         yield from wrapped(f"{titled(each)} {wording.usage(each)}", Styled(f"    {each.effect:<8}", "red"))
-    yield from _rest(broken.dependents, most, "    ")
+    yield from left_out(broken.dependents, most, "    ")
     for effect, names in wording.consequences(broken).items():
         yield from wrapped(listed(names, most), Styled(f"    then {effect}: ", "dim"))
 
@@ -114,10 +115,5 @@ def _section_lines(
         remarks = wording.remarks(item, whole=items is None)
         for remark in remarks[:names]:
             yield from wrapped(" ".join(remark.split()), " " * 6)
-        yield from _rest(remarks, names, " " * 6)
-    yield from _rest(section.items, items, "  ")
-
-
-def _rest(items: Sequence[object], shown: int | None, indent: str) -> Iterator[Line]:
-    if shown is not None and len(items) > shown:
-        yield [Styled(f"{indent}and {len(items) - shown:,} more (--all shows them)", "dim")]
+        yield from left_out(remarks, names, " " * 6)
+    yield from left_out(section.items, items, "  ")

@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 import odigraph
 from odigraph.queries.formats import field_names
 from odigraph.queries.records import FlowRecord
-from odigraph_service.cli.options import DEFAULT_STORE, FORMAT, StoreOption
+from odigraph.stores import DEFAULT_STORE
+from odigraph_service.cli.options import FORMAT, StoreOption
 from odigraph_service.cli.output import print_csv, print_json
 
 

@@ -1,8 +1,9 @@
 from typing import Annotated, Literal
 
 import odigraph
+from odigraph.stores import DEFAULT_STORE
 from odigraph.stores.protocol import FORMAT_VERSION
-from odigraph_service.cli.options import DEFAULT_STORE, FORMAT, StoreOption
+from odigraph_service.cli.options import FORMAT, StoreOption
 from odigraph_service.cli.output import print_json
 
 

@@ -9,8 +9,10 @@ from odigraph.queries.entities import counted
 from odigraph.queries.formats import field_names
 from odigraph.queries.gaps import RankedGap
 from odigraph.queries.reader import grouped
-from odigraph_service.cli.layout import listed, wrapped
-from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ListingFormat, StoreOption
+from odigraph.stores import DEFAULT_STORE
+from odigraph.wording import listed
+from odigraph_service.cli.layout import wrapped
+from odigraph_service.cli.options import AllOption, ListingFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines
 
 _MOST_GAPS = 20

@@ -12,11 +12,12 @@ import typer
 
 from odigraph.config import load_config
 from odigraph.model import JOB_KINDS, Kind
-from odigraph.stores import open_store
+from odigraph.queries.entities import counted, spoken
+from odigraph.stores import DEFAULT_STORE, open_store
 from odigraph_loaders.harvest.pipeline import HarvestOptions, HarvestResult, Progress, harvest
-from odigraph_loaders.history.period import parse_since
-from odigraph_service.cli.options import DEFAULT_STORE, ConfigOption, ReportFormat, StoreOption
+from odigraph_service.cli.options import ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines, print_message
+from odigraph_service.cli.since import parse_since
 
 _SKIPPED_SHOWN = 3
 
@@ -36,7 +37,9 @@ def command(
         list[str] | None,
         typer.Option(metavar="DATASERVER=URL", help="Add an Oracle database's tables, views, code and jobs."),
     ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, max=60, help="Processes. The default is one a core.")] = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, max=60, help="Processes: one a core by default, up to 8.")
+    ] = None,
     cache: Annotated[
         Path | None, typer.Option(envvar="ODIGRAPH_CACHE", metavar="FOLDER", help="The default is STORE.cache.")
     ] = None,
@@ -107,12 +110,10 @@ def _progress_bar() -> Iterator[Progress]:
 def summary_lines(result: HarvestResult) -> Iterator[Line]:
     info = result.info
     counts, coverage = info.counts, info.coverage
-    sizes = (_counted(counts.get(key, 0), noun) for key, noun in (("dataset",) * 2, ("column",) * 2, ("flows", "flow")))
+    sizes = (counted(counts.get(key, 0), noun) for key, noun in (("dataset",) * 2, ("column",) * 2, ("flows", "flow")))
     where = f"in context {info.context}" if info.context else "with no topology"
-    yield [Styled(f"Harvested {_counted(info.jobs, 'job')}, {', '.join(sizes)}, {where}.", "bold")]
-    if jobs := [
-        _counted(counts[kind], kind.replace("_", " ")) for kind in Kind if kind in JOB_KINDS and kind in counts
-    ]:
+    yield [Styled(f"Harvested {counted(info.jobs, 'job')}, {', '.join(sizes)}, {where}.", "bold")]
+    if jobs := [counted(counts[kind], spoken(kind)) for kind in Kind if kind in JOB_KINDS and kind in counts]:
         yield f"  Jobs:     {', '.join(jobs)}"
     if commands := sum(coverage.values()):
         # Rounded down, so that 100% means all of them.
@@ -120,7 +121,7 @@ def summary_lines(result: HarvestResult) -> Iterator[Line]:
         outcomes = (
             f"{coverage['traced']:,} traced, {coverage['irrelevant']:,} move no data, {coverage['gap']:,} with gaps"
         )
-        yield f"  Coverage: {share:g}% of {_counted(commands, 'command')} ({outcomes})"
+        yield f"  Coverage: {share:g}% of {counted(commands, 'command')} ({outcomes})"
     if gaps := counts.get(Kind.GAP):
         yield ["  Gaps:     ", Styled(f"{gaps:,}", "yellow"), ". `odigraph gaps` says how to close them."]
     if info.logs:
@@ -129,10 +130,6 @@ def summary_lines(result: HarvestResult) -> Iterator[Line]:
         names = ", ".join(Path(label).name for label in skipped[:_SKIPPED_SHOWN]) + (
             ", …" * (len(skipped) > _SKIPPED_SHOWN)
         )
-        yield f"  Skipped:  {_counted(len(skipped), 'file')} that odigraph does not read ({names})"
+        yield f"  Skipped:  {counted(len(skipped), 'file')} that odigraph does not read ({names})"
     for problem in result.bad_files:
         yield ["  Bad file: ", Styled(problem, "red")]
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,8 +5,9 @@ import typer
 import odigraph
 from odigraph.impact import Change, Effect
 from odigraph.impact.wording import AffectedRow, affected_rows
+from odigraph.stores import DEFAULT_STORE
 from odigraph_service.cli.impact_text import impact_lines
-from odigraph_service.cli.options import DEFAULT_STORE, AllOption, DepthOption, ListingFormat, StoreOption
+from odigraph_service.cli.options import AllOption, DepthOption, ListingFormat, StoreOption
 from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message
 
 

@@ -9,7 +9,8 @@ from odigraph.impact.wording import reason, titled
 from odigraph.model import Kind
 from odigraph.queries.entities import Entity, counted, spoken
 from odigraph.queries.reader import grouped
-from odigraph_service.cli.layout import Branch, heading, listed, provenance, tree, wrapped
+from odigraph.wording import listed
+from odigraph_service.cli.layout import Branch, heading, provenance, tree, wrapped
 from odigraph_service.cli.output import Line, Style, Styled
 
 _STYLES: dict[Effect, Style] = {

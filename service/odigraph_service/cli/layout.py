@@ -2,7 +2,7 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 
 from odigraph_service.cli.output import Line, Styled, printable
@@ -35,10 +35,10 @@ def wrapped(text: str, lead: Styled | str = "") -> Iterator[Line]:
         yield [" " * margin if number else lead, line]
 
 
-def listed(names: Sequence[str], most: int | None) -> str:
-    if most is None or len(names) <= most:
-        return ", ".join(names)
-    return f"{', '.join(names[:most])} and {len(names) - most:,} more"
+def left_out(items: Sized, most: int | None, indent: str = "") -> Iterator[Line]:
+    """Follows `items[:most]`, and says how many that cut off."""
+    if most is not None and len(items) > most:
+        yield [Styled(f"{indent}and {len(items) - most:,} more: --all shows them.", "dim")]
 
 
 def heading(text: str) -> Iterator[Line]:

@@ -12,8 +12,10 @@ from odigraph.queries.diagrams import dot, mermaid
 from odigraph.queries.lineage import Level, Lineage, LineageEdge, Way
 from odigraph.queries.reader import grouped
 from odigraph.queries.records import LineageRow, lineage_rows
-from odigraph_service.cli.layout import Branch, heading, listed, provenance, tree
-from odigraph_service.cli.options import DEFAULT_STORE, FORMAT, AllOption, DepthOption, StoreOption
+from odigraph.stores import DEFAULT_STORE
+from odigraph.wording import listed
+from odigraph_service.cli.layout import Branch, heading, provenance, tree
+from odigraph_service.cli.options import FORMAT, AllOption, DepthOption, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines, print_message, print_raw
 
 _MOST_IN_TREE = 100

@@ -9,7 +9,8 @@ import typer
 import odigraph
 from odigraph.errors import InputError, OdigraphError
 from odigraph.queries.entities import counted
-from odigraph_service.cli.options import DEFAULT_STORE, JobsOption, ProjectsOption, ReportFormat, StoreOption
+from odigraph.stores import DEFAULT_STORE
+from odigraph_service.cli.options import JobsOption, ProjectsOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import print_json, print_lines, print_message, print_raw
 from odigraph_service.openlineage.events import DEFAULT_NAMESPACE, EventOptions, events
 from odigraph_service.openlineage.lines import event_lines, write_events

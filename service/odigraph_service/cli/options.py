@@ -5,10 +5,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from odigraph.stores import DEFAULT_LOCATION
-
-DEFAULT_STORE = DEFAULT_LOCATION
-
 StoreOption = Annotated[
     str,
     typer.Option("--store", envvar="ODIGRAPH_STORE", metavar="PATH|URL", help="A SQLite file, or a neo4j:// address."),

@@ -4,11 +4,11 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Literal, NamedTuple
 
 import typer
 
+from odigraph.batches import batched
 from odigraph.errors import OdigraphError
 from odigraph.queries.formats import csv_lines, json_lines
 
@@ -75,9 +75,8 @@ def print_csv(rows: Iterable[object], fields: Sequence[str]) -> None:
 
 def print_raw(pieces: Iterable[str]) -> None:
     """Text that is already escaped for its format. Ends quietly when the reader, such as `head`, has had enough."""
-    remaining = iter(pieces)
     try:
-        while batch := list(islice(remaining, _LINES_PER_WRITE)):
+        for batch in batched(pieces, _LINES_PER_WRITE):
             typer.echo("".join(batch), nl=False, color=True)
     except BrokenPipeError:
         _discard_output()

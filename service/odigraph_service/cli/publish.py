@@ -11,18 +11,14 @@ from odigraph.config import load_config
 from odigraph.errors import InputError, OdigraphError
 from odigraph.queries.entities import counted
 from odigraph.queries.formats import to_json
+from odigraph.stores import DEFAULT_STORE
+from odigraph.wording import listed
 from odigraph_loaders.unity.files import read_lineage
-from odigraph_service.cli.layout import heading, listed, wrapped
-from odigraph_service.cli.options import (
-    DEFAULT_STORE,
-    ConfigOption,
-    JobsOption,
-    ProjectsOption,
-    ReportFormat,
-    StoreOption,
-)
+from odigraph_service.cli.layout import heading, wrapped
+from odigraph_service.cli.options import ConfigOption, JobsOption, ProjectsOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, print_json, print_lines, table
-from odigraph_service.cli.unity_options import LineageOption, MapOption, ProfileOption, SinceOption, first_day
+from odigraph_service.cli.since import parse_since
+from odigraph_service.cli.unity_options import LineageOption, MapOption, ProfileOption, SinceOption
 from odigraph_service.unity.plan import DEFAULT_PREFIX, Plan, PlanOptions, plan
 
 if TYPE_CHECKING:
@@ -59,7 +55,7 @@ def unity(
     if prune and (projects or jobs):
         raise InputError("--prune would delete what --project or --job leaves out. Use it without them.")
     rules = name_rules(maps or (), load_config(config).unity)
-    lineage = read_lineage(*files, since=first_day(since) if since else None) if files else None
+    lineage = read_lineage(*files, since=parse_since(since).date() if since else None) if files else None
     with odigraph.open(store) as graph:
         planned = graph.ask(plan, PlanOptions(rules, lineage, prefix, projects or (), jobs or ()))
     if output == "text":

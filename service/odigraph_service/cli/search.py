@@ -6,7 +6,8 @@ import odigraph
 from odigraph.queries.entities import Entity, spoken
 from odigraph.queries.formats import field_names
 from odigraph.queries.search import DEFAULT_LIMIT
-from odigraph_service.cli.options import DEFAULT_STORE, ListingFormat, StoreOption
+from odigraph.stores import DEFAULT_STORE
+from odigraph_service.cli.options import ListingFormat, StoreOption
 from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message, table
 
 

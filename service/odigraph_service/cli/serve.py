@@ -11,8 +11,9 @@ import odigraph
 from odigraph.assessment.settings import Settings, read_settings
 from odigraph.config import Config, load_config
 from odigraph.errors import InputError, StoreError
+from odigraph.stores import DEFAULT_STORE
 from odigraph.text import read_text
-from odigraph_service.cli.options import DEFAULT_STORE, ConfigOption, ReportFormat, StoreOption
+from odigraph_service.cli.options import ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Styled, print_json, print_lines, print_message
 from odigraph_service.web.access import Access, host_name, is_loopback
 from odigraph_service.web.app import create_app

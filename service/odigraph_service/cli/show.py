@@ -11,8 +11,9 @@ from odigraph.queries.entities import spoken
 from odigraph.queries.reader import grouped
 from odigraph.queries.records import FlowRecord
 from odigraph.queries.show import Details, Related
-from odigraph_service.cli.layout import heading, wrapped
-from odigraph_service.cli.options import DEFAULT_STORE, AllOption, ReportFormat, StoreOption
+from odigraph.stores import DEFAULT_STORE
+from odigraph_service.cli.layout import heading, left_out, wrapped
+from odigraph_service.cli.options import AllOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines, table
 
 _MOST_ROWS = 40
@@ -72,8 +73,7 @@ def _section(title: str, rows: Sequence[Sequence[object]], most: int | None) -> 
     if rows:
         yield from heading(title)
         yield from table((), rows[:most], "  ")
-    if most is not None and len(rows) > most:
-        yield f"  and {len(rows) - most:,} more (--all shows them)"
+    yield from left_out(rows, most, "  ")
 
 
 def _column(column: Node) -> tuple[object, ...]:

@@ -73,12 +73,13 @@ def _session_subject(schema: Schema) -> dict[str, _Column]:
 
 def _sessions(schema: Schema, since: datetime) -> sa.Select[Any]:
     sessions = schema.tables["SNP_SESSION"]
-    number, uncalled = sessions.c.SESS_NO, schema.column("SNP_SESSION", "PARENT_SESS_NO").is_(None)
+    number = sessions.c.SESS_NO
+    uncalled: sa.ColumnElement[bool] = schema.column("SNP_SESSION", "PARENT_SESS_NO").is_(None)
     source: sa.FromClause = sessions
     if schema.has("SNP_LPI_STEP_LOG", "SESS_NO"):
         planned = sa.select(schema.column("SNP_LPI_STEP_LOG", "SESS_NO").label("planned")).distinct().subquery()
         source = source.outerjoin(planned, planned.c.planned == number)
-        uncalled = sa.and_(uncalled, planned.c.planned.is_(None))  # type: ignore[assignment]
+        uncalled = sa.and_(uncalled, planned.c.planned.is_(None))
     columns = _session_subject(schema) | {"uncalled": sa.case((uncalled, 1), else_=0)}
     if schema.has("SNP_STEP_LOG", "NB_ROW"):  # 10g counts rows only by step.
         steps = schema.tables["SNP_STEP_LOG"].c

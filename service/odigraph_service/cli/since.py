@@ -1,4 +1,4 @@
-"""Reads `--since`."""
+"""Reads `--since`, for every command that has it."""
 
 import re
 from datetime import datetime, timedelta
@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from odigraph.errors import InputError
 
 _DAYS = {"d": 1, "w": 7, "m": 30, "y": 365}
-_LENGTH = re.compile(r"(\d{1,5}) ?(?:(d)(?:ays?)?|(w)(?:eeks?)?|(m)(?:onths?)?|(y)(?:ears?)?)?", re.IGNORECASE)
+_LENGTH = re.compile(r"[-+]?(\d{1,5}) ?(?:(d)(?:ays?)?|(w)(?:eeks?)?|(m)(?:onths?)?|(y)(?:ears?)?)?", re.IGNORECASE)
 
 
 def parse_since(text: str) -> datetime:

@@ -1,0 +1,15 @@
+"""How names compare: with a user's pattern, and one scenario version with another."""
+
+import re
+from fnmatch import fnmatchcase
+
+
+def fits(name: str, pattern: str) -> bool:
+    """In any letter case. Only * and ? are wildcards, since a name may hold brackets."""
+    return fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]"))
+
+
+def version_order(version: str) -> list[tuple[str, int, str]]:
+    """Runs of digits compare as numbers, so 10 follows 9 and 1_10 follows 1_9."""
+    pieces = re.findall(r"(\D*)0*(\d*)", version.upper())
+    return [(text, len(digits), digits) for text, digits in pieces]
