@@ -69,6 +69,14 @@ def test_a_failed_statement_comes_with_http_200(fake, query):
     assert "FAILED: [INSUFFICIENT_PERMISSIONS] No SELECT" in query(status=2).err
 
 
+def test_tables_with_no_direct_access_are_asked_again_without_it(fake, query):
+    error = {"message": "[UNRESOLVED_COLUMN.WITH_SUGGESTION] A column with name `direct_access` cannot be resolved."}
+    fake.states.insert(0, {"state": "FAILED", "error": error})
+    assert json.loads(query("--format", "json").out)["summary"]["not_observed"] == 1
+    statements = [request.body["statement"] for request in fake.server.requests if request.method == "POST"]
+    assert ["direct_access" in statement for statement in statements] == [True, False]
+
+
 @pytest.mark.parametrize(
     ("change", "message"), [({"truncated": True}, "--since"), ({"total_row_count": 999}, "999 rows")]
 )
@@ -117,3 +125,7 @@ def test_the_query_runs_on_tables_of_the_documented_shape():
         ("a", None, "x", "t", None, "y", True),
         (None, "/in", None, "t", None, None, True),
     ]
+    older = warehouse.OLDER_LINEAGE_QUERY.replace("system.access.", "").replace(":since", "$since")
+    for table in ("table_lineage", "column_lineage"):
+        database.execute(f"alter table {table} drop direct_access")
+    assert ("a", None, "x", "t", None, "y") in database.execute(older, {"since": "2025-02-01"}).fetchall()

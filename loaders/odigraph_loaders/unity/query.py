@@ -12,3 +12,6 @@ UNION
 SELECT source_table_full_name, source_path, NULL, target_table_full_name, target_path, NULL, direct_access
 FROM system.access.table_lineage
 WHERE event_date >= :since AND coalesce(target_table_full_name, target_path) IS NOT NULL"""
+
+OLDER_LINEAGE_QUERY = LINEAGE_QUERY.replace(", direct_access", "")
+"""For system tables that have no such column."""

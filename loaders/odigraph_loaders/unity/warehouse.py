@@ -10,7 +10,7 @@ from databricks.sdk.service import sql
 from odigraph.comparison.lineage import UnityLineage
 from odigraph.comparison.rows import Row, add_rows
 from odigraph.errors import InputError
-from odigraph_loaders.unity.query import LINEAGE_QUERY
+from odigraph_loaders.unity.query import LINEAGE_QUERY, OLDER_LINEAGE_QUERY
 
 MAX_WAIT_SECONDS = 1800
 """For the warehouse to start and the statement to finish."""
@@ -22,18 +22,12 @@ _UNFINISHED = (sql.StatementState.PENDING, sql.StatementState.RUNNING)
 
 
 def query_lineage(api: sql.StatementExecutionAPI, warehouse: str, since: date) -> UnityLineage:
-    reply = _finished(
-        api,
-        api.execute_statement(
-            LINEAGE_QUERY,
-            warehouse,
-            # An inline result fails above 25 MiB.
-            disposition=sql.Disposition.EXTERNAL_LINKS,
-            format=sql.Format.JSON_ARRAY,
-            parameters=[sql.StatementParameterListItem("since", type="DATE", value=since.isoformat())],
-            wait_timeout="30s",
-        ),
-    )
+    try:
+        reply = _run(api, LINEAGE_QUERY, warehouse, since)
+    except InputError as error:
+        if "direct_access" not in str(error):
+            raise
+        reply = _run(api, OLDER_LINEAGE_QUERY, warehouse, since)
     manifest = reply.manifest
     if not (manifest and manifest.schema and manifest.schema.columns):
         raise InputError("The warehouse's reply does not list its columns.")
@@ -44,6 +38,19 @@ def query_lineage(api: sql.StatementExecutionAPI, warehouse: str, since: date) -
     if manifest.total_row_count not in (None, lineage.rows):
         raise InputError(f"The warehouse announced {manifest.total_row_count:,} rows and sent {lineage.rows:,}.")
     return lineage
+
+
+def _run(api: sql.StatementExecutionAPI, query: str, warehouse: str, since: date) -> sql.StatementResponse:
+    reply = api.execute_statement(
+        query,
+        warehouse,
+        # An inline result fails above 25 MiB.
+        disposition=sql.Disposition.EXTERNAL_LINKS,
+        format=sql.Format.JSON_ARRAY,
+        parameters=[sql.StatementParameterListItem("since", type="DATE", value=since.isoformat())],
+        wait_timeout="30s",
+    )
+    return _finished(api, reply)
 
 
 def _finished(api: sql.StatementExecutionAPI, reply: sql.StatementResponse) -> sql.StatementResponse:
