@@ -16,6 +16,6 @@ LineageOption = Annotated[
     ),
 ]
 SinceOption = Annotated[
-    str | None, typer.Option("--since", metavar="DAY|DAYS", help="Only lineage from 2024-01-31 on, or of the last 30d.")
+    str | None, typer.Option("--since", metavar="WHEN", help="Only lineage from 2024-01-31 on, or of the last 30d.")
 ]
 ProfileOption = Annotated[str | None, typer.Option("--profile", metavar="NAME", help="In ~/.databrickscfg.")]
