@@ -136,6 +136,9 @@ SECRETS = [
 ]
 
 NO_SECRETS = [
+    "SELECT CASE WHEN result = 'PASS' THEN 'SALES' END FROM checks",
+    "UPDATE checks SET target = 'SALES' WHERE result = 'PASS'",
+    "INSERT INTO checks VALUES (1, 'PASS', 'SALES')",
     "UPDATE t SET\nlast_login=seconds/factor,\nper_user=total/n",
     "SELECT\n  user from dual -- for ftp",
     "SELECT\n  user || suffix\nFROM ftp_log",

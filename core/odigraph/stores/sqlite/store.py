@@ -73,7 +73,9 @@ class SqliteStore:
             if code == sqlite3.SQLITE_NOTADB:
                 raise self._foreign_file() from error
             cause = "another harvest is writing to it" if code == sqlite3.SQLITE_BUSY else error
-            raise StoreError(f"{self.location} {failure}: {cause}.") from error
+            # Even a reader needs room for the log's index, and SQLite does not always name the cause.
+            hint = " Is the disk full?" if code and code & 0xFF == sqlite3.SQLITE_IOERR else ""
+            raise StoreError(f"{self.location} {failure}: {cause}.{hint}") from error
 
     def _info(self, connection: sqlite3.Connection) -> GraphInfo | None:
         if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:

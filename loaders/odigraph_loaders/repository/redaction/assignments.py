@@ -43,6 +43,8 @@ _SQL_VERB = re.compile(r"\b(?:select|update|merge|where)\b")
 _BEFORE_A_COLUMN = frozenset({"where", "and", "or", "on", "when", "not", "if", "elsif", "while", "having", "select"})
 _EXPRESSION = re.compile(r"[\w.$#]*[(\[]|:\w")
 _QUALIFIED = re.compile(r'[A-Za-z_][\w$#]*\.[A-Za-z_"]|[\d.]+$')
+_IN_SETTER = re.compile(r"""\b(?:put|set\w*|add\w*)\s*\(\s*["']$""", re.IGNORECASE)
+_IN_VALUES = re.compile(r"\bvalues\s*\([^()]*'$", re.IGNORECASE)
 _SQL_WORDS = frozenset({"case", "new", "not"})
 
 
@@ -93,7 +95,8 @@ def _is_secret_literal(match: re.Match[str], quoted: re.Match[str], before: str)
     if STATEMENT.match(value):
         return False
     if operator.endswith(","):
-        return bool(re.search(r"""\b(?:(?:put|set\w*|add\w*)\s*\(\s*|values\s*\([^()]*)["']$""", before, re.IGNORECASE))
+        is_setting = match["name"].upper() != "PASS" and _IN_VALUES.search(before)  # PASS is the result of a check.
+        return bool(is_setting or _IN_SETTER.search(before))
     if not operator:  # WITH PASSWORD 'x', where a double quote would start a column's alias.
         return bool(match["dash"]) or (quoted["quote"] in ("'", "''") and value[:1].strip(",;)") not in ("", " "))
     if quoted["quote"] != '"':

@@ -5,12 +5,14 @@ import re
 from odigraph_loaders.repository.redaction.values import is_secret_name, mask_literals
 
 _LITERAL = r"'(?:[^']|''){0,400}+'"
+_SETTING = r"'(?!pass')(?P<name>[\w.]++)'"
+"""PASS alone is the result of a check."""
 _INSERT = re.compile(r"\((?P<columns>[^()]{1,8000}+)\)\s*+values\s*+(?=\()", re.IGNORECASE)
 _TOKEN = re.compile(r"'[^']*+'|[(),]|[^\s(),']++|'")
 _LABELLED = (
     re.compile(rf"""(?P<literal>{_LITERAL})\s++(?:as\s++)?"?(?P<name>\w++)"?\s*+(?=,|from\b|\Z)""", re.IGNORECASE),
-    re.compile(rf"=\s*+(?P<literal>{_LITERAL})\s++where\s++[\w.]++\s*+=\s*+'(?P<name>[\w.]++)'", re.IGNORECASE),
-    re.compile(rf"'(?P<name>[\w.]++)'\s++then\s++(?P<literal>{_LITERAL})", re.IGNORECASE),
+    re.compile(rf"=\s*+(?P<literal>{_LITERAL})\s++where\s++[\w.]++\s*+=\s*+{_SETTING}", re.IGNORECASE),
+    re.compile(rf"{_SETTING}\s++then\s++(?P<literal>{_LITERAL})", re.IGNORECASE),
 )
 
 
