@@ -124,7 +124,7 @@ def test_journals_and_checks_are_listed(assessed_estate):
     orders, target = estate.table("STG.ORDERS", "ID"), estate.table("DW.SALES", "ID", key="ID")
     orders.journalize(estate.km("JKM Ours", description="AUTHOR: Ann"))
     interface = estate.interface("Load", target)
-    interface.source(orders, "O")
+    interface.source(orders, "O", journalized=True)
     interface.map({"ID": "O.ID"})
     interface.kms(estate.km("IKM Append", {"FLOW_CONTROL": False}), {"FLOW_CONTROL": True}, ckm=estate.km("CKM A"))
     estate.procedure("Mail rejects", "insert into DW.MAILS (ID) select ID from DW.E$_SALES", on="DW")
@@ -137,6 +137,33 @@ def test_journals_and_checks_are_listed(assessed_estate):
     assert [(row.written_by, row.read_by) for row in inventory.error_tables] == [(("Load",), ("Mail rejects",))]
     load, mail = (factors(unit.complexity) for unit in assessment.units)
     assert (load["cdc"], load["error_handling"], mail["error_handling"]) == (3, 2, 3)
+
+
+def test_only_a_read_of_the_changes_is_change_data_capture(assessed_estate):
+    estate = Estate()
+    orders = estate.table("STG.ORDERS", "ID").journalize(estate.km("JKM Simple"))
+    for name, only_changes in (("Changes", True), ("Whole", False)):
+        mapping = estate.mapping(name)
+        source = mapping.source(orders).prop("JOURNALIZING_ENABLED", only_changes)
+        mapping.target(estate.table(f"DW.{name.upper()}", "ID"), source)
+    estate.procedure("By hand", "insert into DW.A (ID) select ID from STG.JV$DORDERS", on="DW")
+    estate.procedure("Plain", "insert into DW.B (ID) select ID from STG.ORDERS", on="DW")
+    assessment = assessed_estate(estate)
+    scores = {unit.name: factors(unit.complexity)["cdc"] for unit in assessment.units}
+    assert scores == {"Changes": 2, "Whole": 1, "By hand": 3, "Plain": 1}
+    [row] = assessment.inventory.journals
+    assert (row.changes_read_by, row.read_by) == (("By hand", "Changes"), ("Changes", "Plain", "Whole"))
+
+
+def test_a_project_alone_still_tells_of_models_and_technologies(assessed_estate):
+    estate = Estate()
+    interface = estate.interface("Load", estate.table("DW.SALES", "ID"))
+    interface.source(estate.table("STG.ORDERS", "ID"), "O")
+    interface.map({"ID": "O.ID"})
+    estate.procedure("Copy", "insert into COPY (ID) select ID from SALES", on="DW")
+    assessment = assessed_estate(estate, without={"models", "topology"})
+    assert [row.name for row in assessment.inventory.blind_spots if row.type == "unmodelled_table"] == ["DW.COPY"]
+    assert named(assessment.units, "Copy").readiness == "AUTOMATION_CANDIDATE"
 
 
 def test_what_odi_misses(assessed_estate):

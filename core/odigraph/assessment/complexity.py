@@ -9,7 +9,7 @@ from odigraph.assessment.code import DIAGRAM_KINDS, written_steps
 from odigraph.assessment.kms import CUSTOMISED
 from odigraph.assessment.listings import KmRow, Origin
 from odigraph.assessment.scores import Rating, score
-from odigraph.assessment.work import Tables, Work
+from odigraph.assessment.work import JOURNAL_TABLE, Tables, Work
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind, Node
 from odigraph.queries.entities import counted
@@ -20,7 +20,6 @@ COMPLEX_KM_TASKS = 20
 
 _LOW_UP_TO = 4.5
 _BUILT_AT_RUN_TIME = (Reason.DYNAMIC_SQL, Reason.UNRESOLVED_VARIABLE)
-_JOURNAL_TABLE = re.compile(r"JV?\$")
 _JOURNAL_COLUMN = re.compile(r"\bJRN_(?:SUBSCRIBER|FLAG|DATE|CONSUMED)\b", re.IGNORECASE)
 _VARIABLE_AS_NAME = re.compile(r"\b(?:from|join|into|update|table)\s+[\w$.]*#[A-Za-z_]\w*\.", re.IGNORECASE)
 
@@ -83,8 +82,8 @@ class Complexity:
 
     def _cdc(self, work: Work) -> Rating:
         nodes = self._tables.nodes
-        journalized = [table for table in work.reads if nodes[table].attributes.get("journalized")]
-        journals = [table for table in work.reads if _JOURNAL_TABLE.match(nodes[table].attributes.get("table", ""))]
+        journalized = self._tables.changes_read(work)
+        journals = [table for table in work.reads if JOURNAL_TABLE.match(nodes[table].attributes.get("table", ""))]
         in_code = any(_JOURNAL_COLUMN.search(step.attributes.get("code", "")) for step in written_steps(work))
         if (journals or in_code) and work.kind not in (*DIAGRAM_KINDS, Kind.SCENARIO):
             return 3, f"Its own SQL reads journals: {some(self._tables.names(journals)) or 'JRN_ columns'}"

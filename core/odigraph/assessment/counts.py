@@ -106,7 +106,7 @@ INVENTORY_PARTS: dict[str, list[_Rule]] = {
     ],
     "Change data capture": [
         _Rule("Journalized datastores", "journals"),
-        _Rule("Read by a job", "journals", lambda row: row.read_by),
+        _Rule("Whose changes a job reads", "journals", lambda row: row.changes_read_by),
     ],
     "Data control": [
         _Rule("Tables with constraints", "controls", lambda row: row.constraints),

@@ -35,10 +35,13 @@ def journal_kms(snapshot: Snapshot, tables: Tables) -> dict[str, list[str]]:
 
 
 def journal_rows(works: Mapping[str, Work], tables: Tables, kms: Mapping[str, Sequence[str]]) -> Iterator[JournalRow]:
+    changes = ((table, work.id) for work in works.values() for table in tables.changes_read(work))
+    consumers = grouped(changes, lambda pair: pair[0])
     for table, used in kms.items():
+        consumed_by = names_of((unit for _, unit in consumers.get(table, ())), works)
         readers = names_of(tables.readers.get(table, ()), works)
         names = tuple(ids.parts(km)[-1] for km in used)
-        yield JournalRow(table, tables.nodes[table].name, names, readers, equivalents.JOURNAL)
+        yield JournalRow(table, tables.nodes[table].name, names, consumed_by, readers, equivalents.JOURNAL)
 
 
 def control_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[ControlRow]:

@@ -104,9 +104,12 @@ def blind_spot_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[Blind
         for type_, found in details.items():
             for number, detail in enumerate(dict.fromkeys(found), 1):
                 yield BlindSpotRow(f"{work.id}|{type_}|{number}", work.name, type_, detail)
+    # A design names a table through its model, whether or not that model was harvested.
+    accesses = (access for work in works.values() for access in work.accesses)
+    modelled = {access.target for access in accesses if access.attributes.get("naming") == "model"}
     for table, node in tables.nodes.items():
         users = names_of([*tables.readers.get(table, ()), *tables.writers.get(table, ())], works)
-        if users and not node.attributes.get("models") and not tables.is_error_table(table):
+        if users and not (node.attributes.get("models") or table in modelled or tables.is_error_table(table)):
             type_ = Blindness.UNMODELLED_FILE if node.attributes.get("type") == "file" else Blindness.UNMODELLED_TABLE
             yield BlindSpotRow(table, node.name, type_, f"Used by {some(users)}")
 

@@ -104,6 +104,7 @@ class JournalRow:
     id: str
     name: str
     kms: tuple[str, ...]
+    changes_read_by: tuple[str, ...]
     read_by: tuple[str, ...]
     equivalent: str
 

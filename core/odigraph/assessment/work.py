@@ -1,8 +1,10 @@
 """The units of work, and what each does itself, apart from the units that it runs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from odigraph import ids
 from odigraph.assessment.jobs import Jobs, Schedule, actions_of, loads_of, sets_going
@@ -13,6 +15,8 @@ from odigraph.stores.protocol import Direction, Snapshot
 
 MAX_COOPERATING_LOADERS = 10
 """A table with more loaders than this is a log or an audit trail, and does not tie its loaders to each other."""
+
+JOURNAL_TABLE = re.compile(r"JV?\$")
 
 
 @dataclass(slots=True)
@@ -114,6 +118,7 @@ class Tables:
     """Every dataset, with the units and the declared consumers that work on it."""
 
     def __init__(self, snapshot: Snapshot, works: Mapping[str, Work]) -> None:
+        self._snapshot = snapshot
         self.nodes = {node.id: node for node in snapshot.scan_nodes([Kind.DATASET])}
         self.readers = _inverse((work.id, work.reads) for work in works.values())
         self.loaders = _inverse((work.id, work.loads) for work in works.values())
@@ -133,7 +138,35 @@ class Tables:
     def technology(self, table: str) -> str | None:
         facts = self.nodes[table].attributes
         known: str | None = facts.get("technology") or self._technologies.get(facts.get("database"))
-        return known or ("FILE" if facts.get("type") == "file" else None)
+        if known or facts.get("type") == "file":
+            return known or "FILE"
+        return None if "database" in facts else self._logical_technologies.get(facts.get("schema", "").upper())
+
+    @cached_property
+    def _logical_technologies(self) -> dict[str, str]:
+        """Without topology a logical schema stands in for the schema, and only the tasks tell its technology."""
+        return {
+            step.attributes[f"{side}logical_schema"].upper(): step.attributes[f"{side}technology"]
+            for step in sorted(self._snapshot.scan_nodes([Kind.STEP]), key=lambda step: step.id)
+            for side in ("", "source_")
+            if f"{side}logical_schema" in step.attributes and f"{side}technology" in step.attributes
+        }
+
+    def changes_read(self, work: Work) -> list[str]:
+        """The tables of which it reads only the changes, as its design says or through their journals."""
+        read = {table: self.nodes[table].attributes for table in work.reads}
+        chosen = work.head.attributes.get("journal_sources", ())
+        journals = [each.get("table", "") for each in read.values() if JOURNAL_TABLE.match(each.get("table", ""))]
+        behind = (table for journal in journals for table in self._by_journal.get(journal.upper(), ()))
+        return list(dict.fromkeys([*(table for table, each in read.items() if each.get("table") in chosen), *behind]))
+
+    @cached_property
+    def _by_journal(self) -> dict[str, list[str]]:
+        journalized = (node for node in self.nodes.values() if node.attributes.get("journalized"))
+        return _inverse(
+            (node.id, [prefix + node.attributes["table"].upper() for prefix in ("J$", "JV$", "JV$D")])
+            for node in journalized
+        )
 
     def names(self, tables: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(self.nodes[table].name for table in tables))

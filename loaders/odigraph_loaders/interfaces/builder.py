@@ -121,6 +121,7 @@ class InterfaceBuilder:
             for column in store.columns:
                 output.add(column)
             source.add_model_filters()
+            source.settings["JOURNALIZED_DATA_ONLY"] = row.get("IND_JRN", "")
         if "I_TRT_KLM" in source_set:
             self.loaded.add(source)
         self._sources[row.get("I_SOURCE_TAB", "")] = source

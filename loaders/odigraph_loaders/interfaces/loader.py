@@ -9,6 +9,7 @@ from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.fragment import Fragment, applicable
 from odigraph_loaders.interfaces.builder import FILTER_CLAUSE, InterfaceBuilder
 from odigraph_loaders.interfaces.locating import Locator
+from odigraph_loaders.mappings.components import journal_sources
 from odigraph_loaders.mappings.diagram import Component
 from odigraph_loaders.mappings.integration import control_attributes, integration_of
 from odigraph_loaders.mappings.kms import Kms, KmUse, add_km_gap, add_km_use, option_value, property_name
@@ -45,7 +46,8 @@ class InterfaceLoader:
             fragment.add_object(head, Kind.INTERFACE)
             add_shortcut_job(fragment, self._repository, head)
             return fragment
-        builder = InterfaceBuilder(bundle, self._repository, self._locator, [])
+        everything: list[Component] = []
+        builder = InterfaceBuilder(bundle, self._repository, self._locator, everything)
         target = builder.target()
         uses = list({repr(use.description()): use for use in self._km_uses(bundle)}.values())
         integration = integration_of(target, [use for use in uses if use.km.type != "LKM"])._replace(
@@ -71,6 +73,7 @@ class InterfaceLoader:
             description=description and description.text,
             components=dict(sorted(Counter(_component_types(bundle)).items())),
             designs=[design] if design else None,
+            journal_sources=journal_sources(everything),
             **control_attributes([integration]),
         )
         return fragment

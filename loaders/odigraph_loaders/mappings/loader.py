@@ -14,6 +14,7 @@ from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.jobs.versions import JobIndex
 from odigraph_loaders.mappings.builder import DiagramBuilder
+from odigraph_loaders.mappings.components import journal_sources
 from odigraph_loaders.mappings.designs import Design, named_commands, read_designs
 from odigraph_loaders.mappings.diagram import Component, Role, upstream_first
 from odigraph_loaders.mappings.integration import Integration, any_of, control_attributes, integration_of
@@ -79,6 +80,7 @@ class MappingLoader:
             description=head.row.get("DESCRIPT") or head.row.get("DESCRIPTION"),
             components=dict(sorted(types.items())),
             designs=[design.description() for design in designs],
+            journal_sources=journal_sources(everything),
             **control_attributes(integrations),
         )
         return fragment

@@ -52,7 +52,14 @@ class Interface(Row):
         # 11g leaves IPop null and goes through the dataset.
         return (self._dataset or self).add(kind)
 
-    def source(self, table: "Datastore | Interface", alias: str | None = None, *, derived: bool = False) -> Self:
+    def source(
+        self,
+        table: "Datastore | Interface",
+        alias: str | None = None,
+        *,
+        derived: bool = False,
+        journalized: bool = False,
+    ) -> Self:
         """A datastore, or the temporary target of another interface, which `derived` makes a sub-select."""
         row = self._part("SourceTab").set(TabOrd=len(self._source_rows) + 1, ISrcSet=self._source_sets[-1])
         if isinstance(table, Datastore):
@@ -60,7 +67,7 @@ class Interface(Row):
         else:
             row.set(IPopSub=table, TableName=table.fields["TableName"], LschemaName=table.fields["LschemaName"])
         alias = alias or str(row.fields["TableName"])
-        self._source_rows[alias] = row.set(SrcTabAlias=alias, IndLookup=False, IndJrn=False, IndSubAsDrvd=derived)
+        self._source_rows[alias] = row.set(SrcTabAlias=alias, IndLookup=False, IndJrn=journalized, IndSubAsDrvd=derived)
         self.sources[alias] = table
         return self
 
