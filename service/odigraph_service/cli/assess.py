@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated
@@ -5,12 +6,12 @@ from typing import Annotated
 import typer
 
 import odigraph
-from odigraph.assessment.answer import CAVEATS, Assessment, Level, Topic
+from odigraph.assessment.answer import CAVEATS, Assessment, Level, Topic, Unit
 from odigraph.assessment.counts import INVENTORY_PARTS
 from odigraph.assessment.settings import read_settings
 from odigraph.config import load_config
 from odigraph.errors import InputError
-from odigraph.queries.entities import counted
+from odigraph.queries.entities import counted, spoken
 from odigraph.queries.reader import grouped
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import listed
@@ -117,7 +118,11 @@ def _finding_lines(assessment: Assessment, *, everything: bool) -> Iterator[Line
 
 
 def _wave_lines(assessment: Assessment, *, everything: bool) -> Iterator[Line]:
-    names = {unit.id: unit.name for unit in assessment.units}
+    namesakes = Counter(unit.name for unit in assessment.units)
+    names = {
+        unit.id: unit.name if namesakes[unit.name] == 1 else f"{unit.name} ({_whereabouts(unit)})"
+        for unit in assessment.units
+    }
     most = None if everything or assessment.inventory.target else _MOST_NAMES
     shown = assessment.waves[:_MOST_WAVES] if most else assessment.waves
     for wave in shown:
@@ -130,3 +135,7 @@ def _wave_lines(assessment: Assessment, *, everything: bool) -> Iterator[Line]:
     if len(shown) < len(assessment.waves):
         yield ""
         yield f"and {counted(len(assessment.waves) - len(shown), 'more wave')}: --all shows them."
+
+
+def _whereabouts(unit: Unit) -> str:
+    return " in ".join(filter(None, (spoken(unit.kind), "/".join(filter(None, (unit.project, unit.folder))))))

@@ -131,17 +131,18 @@ def _evidence(answer: Impact, most: int | None, most_chains: int | None) -> Iter
     items = [item for item in answer.affected if of_columns or item.kind is not Kind.COLUMN]
     shown = _fair_share(items, most)
     stale_columns = Counter(ids.dataset_of(item.id) for item in answer.affected if item.kind is Kind.COLUMN)
-    effects = {item.id: item.effect for item in items}
+    # A chain may pass an item for a milder cause than that of its effect, and the effect is then left unsaid.
+    effects = {(item.id, item.via[-1].cause): item.effect for item in items}
     roots: dict[str, Branch] = {}
-    branches: dict[tuple[int, str], Branch] = {}
+    branches: dict[tuple[int, str, Cause], Branch] = {}
     chains = [(item, via) for item in shown for via in (item.via, *item.also_via[:most_chains])]
     for item, via in chains:
         start = via[0].source
         branch = roots.setdefault(start.id, Branch([Styled(titled(start), "bold")]))
         for link in via:
-            key = id(branch), link.target.id
+            key = id(branch), link.target.id, link.cause
             if key not in branches:
-                branches[key] = Branch(_label(link, effects.get(link.target.id), ()))
+                branches[key] = Branch(_label(link, effects.get((link.target.id, link.cause)), ()))
                 branch.children.append(branches[key])
             branch = branches[key]
         remarks = [counted(stale_columns[item.id], "stale column")] if stale_columns[item.id] else []
