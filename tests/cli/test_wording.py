@@ -1,0 +1,28 @@
+from tests.command_line import output_of
+from tests.graphs import Sketch
+
+
+def test_a_job_in_the_tree_has_its_effect_only_beside_the_cause_of_it(capsys, tmp_path):
+    sketch = Sketch()
+    sketch.job("procedure:FIRST", "insert DW.A(N) < STG.ORDERS(N)")
+    sketch.job("procedure:SECOND", "insert DW.B(N) < STG.OTHER(N)", "insert DW.C(N) < STG.ORDERS(N)")
+    sketch.job("package:NIGHT", "run procedure:FIRST", "run procedure:SECOND")
+    lines = [
+        line.lstrip("│├└─ ")
+        for line in output_of(capsys, "impact", "STG.ORDERS", "--store", sketch.save(tmp_path)).out.splitlines()
+    ]
+    assert {line.partition(" (")[0] for line in lines if "procedure SECOND  " in line} == {
+        "fails procedure SECOND  reads it",
+        "procedure SECOND  is no longer run by it",
+    }
+
+
+def test_units_of_one_name_are_told_apart_in_the_waves(capsys, tmp_path):
+    sketch = Sketch()
+    sketch.job("procedure:SALES", "insert DW.A(N) < STG.ORDERS(N)")
+    sketch.job("mapping:SALES", "insert DW.B(N) < DW.A(N)")
+    lines = output_of(capsys, "assess", "--store", sketch.save(tmp_path)).out.splitlines()
+    assert [line.split(None, 1)[1] for line in lines if line.startswith("  Move")] == [
+        "SALES (procedure)",
+        "SALES (mapping)",
+    ]
