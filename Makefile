@@ -1,5 +1,6 @@
 # Each target does its own set-up, in .venv. Only Python 3.11 or later and make are needed.
 PYTHON ?= python3
+SCALES ?= 0.1 1
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -16,6 +17,18 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# A benchmark that misses a target exits with 1, and the others still run.
+bench: .venv/installed-dev
+	-$(BIN)/python -m benchmarks.harvest --scales $(SCALES)
+	rm -rf build/bank
+	$(BIN)/python -m benchmarks.estate build/bank/exports --scale $(lastword $(SCALES))
+	$(BIN)/odigraph harvest build/bank/exports --store build/bank/graph.db
+	-$(BIN)/python -m benchmarks.impact build/bank/graph.db --neo4j
+	-$(BIN)/python -m benchmarks.tracer
+	-$(BIN)/python -m benchmarks.neo4j_store
+	-$(BIN)/python -m benchmarks.service
+	-$(BIN)/python -m benchmarks.comparison
 
 neo4j: .venv/installed-dev
 	$(BIN)/python -m deploy.neo4j.launcher
