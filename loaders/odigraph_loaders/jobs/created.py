@@ -85,7 +85,8 @@ def _hand_written(repository: Repository, reader: JobReader) -> Iterator[Bundle]
 
 def _lasting_ddl(reader: JobReader, bundle: Bundle) -> list[Task]:
     """The job's tasks with DDL, unless their text already shows that all which they create is dropped again."""
-    tasks, standing = [], set()
+    tasks = []
+    standing: set[str] = set()
     for step in reader.outline(bundle).steps.values():
         found = _DDL.findall(step.task.target.text) if step.task else []
         if step.task and (statements := [each for each in found if not _WORK_TABLE.search(each[1])]):
@@ -99,7 +100,8 @@ def _follow_tables(tables: dict[str, _Columns], trace: Trace, *, reshapes: bool)
     defined = {definition.table: definition for definition in trace.definitions if definition.type != "temporary"}
     for access in trace.accesses:
         if access.operation is Operation.CREATE and (definition := defined.get(access.table)):
-            tables[dataset_id(access.table)] = definition.columns and tuple(each.name for each in definition.columns)
+            columns = definition.columns
+            tables[dataset_id(access.table)] = None if columns is None else tuple(each.name for each in columns)
         elif access.operation is Operation.DROP:
             tables.pop(dataset_id(access.table), None)
         elif reshapes and access.operation in (Operation.ALTER, Operation.RENAME):
