@@ -11,6 +11,7 @@ import pytest
 from odigraph.assessment.settings import read_settings
 from odigraph.config import load_config
 from odigraph_service.cli import main as cli
+from tests.command_line import exit_code
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,12 +27,6 @@ def examples():
     helps = [text for source in helps for text in re.findall(r'Examples:\n(.*?)"""', source, re.S)]
     lines = re.findall(r"^\s*(?:\$ |\w+=\S+ )?odigraph (.*)", "\n".join(blocks("(?:sh|console)") + helps), re.M)
     return sorted({re.sub(r"\s+(#|> ).*", "", line) for line in lines})
-
-
-def exit_code(*arguments):
-    with pytest.raises(SystemExit) as ended:
-        cli.main(arguments)
-    return ended.value.code
 
 
 @pytest.fixture(scope="module")

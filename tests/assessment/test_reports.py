@@ -5,9 +5,9 @@ import pytest
 from lxml import html
 from openpyxl import load_workbook
 
-from odigraph_service.cli.main import main
 from odigraph_service.reports import workbook as workbooks
 from odigraph_service.reports.assessment_page import assessment_page
+from tests.command_line import exit_code
 from tests.graphs import Sketch, step
 
 AWKWARD = ["=1+1", "007", "https://example.com", "<script>alert(1)</script>", "{=A1}", "<r>x</r>", "a\x01b"]
@@ -72,9 +72,7 @@ def run(tmp_path, capsys, monkeypatch):
     store = estate().save(tmp_path)
 
     def command(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main(["assess", "--store", store, *arguments])
-        return ended.value.code, *capsys.readouterr()
+        return exit_code("assess", "--store", store, *arguments), *capsys.readouterr()
 
     return command
 

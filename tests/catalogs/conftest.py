@@ -3,6 +3,7 @@ import os
 import socket
 import threading
 from datetime import date
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from typing import NamedTuple
@@ -11,8 +12,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from odigraph.config import load_config
-from odigraph_service.cli.main import main
 from odigraph_service.demo.inputs import CONFIG_FILE, INPUT_FOLDERS, UNITY_LINEAGE_FILE, write_inputs
+from tests.command_line import output_of
 from tests.harvesting import Harvested
 
 AMBIENT = ("DATABRICKS_", "OPENLINEAGE", "ARM_", "AZURE_", "GOOGLE_", "AWS_", "ACTIONS_ID_", "ODIGRAPH_")
@@ -125,11 +126,4 @@ def demo(tmp_path_factory):
 
 @pytest.fixture
 def run(capsys):
-    def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as ended:
-            main(list(map(str, arguments)))
-        printed = capsys.readouterr()
-        assert ended.value.code == status, printed.err
-        return printed
-
-    return run
+    return partial(output_of, capsys)

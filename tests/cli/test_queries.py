@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from odigraph.stores import open_store
-from odigraph_service.cli.main import main
+from tests.command_line import output_of
 from tests.graphs import Sketch, step
 
 HOSTILE = "=[red]\x1b[2Jé"
@@ -39,10 +39,7 @@ def run(store, capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "120")
 
     def run(line, code=0):
-        with pytest.raises(SystemExit) as raised:
-            main(line.split())
-        assert raised.value.code == code
-        return capsys.readouterr()
+        return output_of(capsys, *line.split(), status=code)
 
     return run
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from odigraph_service.cli.main import main
+from tests.command_line import exit_code
 
 SCHEMA = {"STG.ORDERS": ["ID", "NET"], "DW.SALES": ["REF", "AMOUNT"]}
 LOAD = "-- café\nINSERT INTO dw.sales\nSELECT * FROM stg.orders;\n"
@@ -15,9 +15,7 @@ def run(tmp_path, capsys, monkeypatch):
     def run(files, *arguments):
         for name, content in files.items():
             (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        with pytest.raises(SystemExit) as exit_:
-            main(["sql", *arguments])
-        return exit_.value.code or 0, *capsys.readouterr()
+        return exit_code("sql", *arguments), *capsys.readouterr()
 
     return run
 

@@ -3,8 +3,8 @@ import shlex
 
 import pytest
 
-from odigraph_service.cli.main import main
 from odigraph_service.estate import Estate
+from tests.command_line import output_of
 
 
 @pytest.fixture
@@ -12,11 +12,7 @@ def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, status=0):
-        with pytest.raises(SystemExit) as ended:
-            main(list(arguments))
-        printed = capsys.readouterr()
-        assert ended.value.code == status, printed.err
-        return printed.out
+        return output_of(capsys, *arguments, status=status).out
 
     return run
 

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from odigraph.diff.markdown import MAX_COMMENT_BYTES, markdown
-from odigraph_service.cli.main import main
+from tests.command_line import exit_code, output_of
 from tests.diff.shop import ORDERS, shop, stored
 from tests.graphs import Sketch
 
@@ -22,9 +22,7 @@ def stores(tmp_path_factory):
 @pytest.fixture
 def run(capsys):
     def invoke(*arguments):
-        with pytest.raises(SystemExit) as ending:
-            main(["diff", *arguments])
-        return ending.value.code, *capsys.readouterr()
+        return exit_code("diff", *arguments), *capsys.readouterr()
 
     return invoke
 
@@ -81,9 +79,7 @@ def test_a_long_comment_is_folded_and_cut_and_says_so(tmp_path):
 
 
 def test_either_store_gives_the_same_answer(run, stores, location, capsys):
-    with pytest.raises(SystemExit):
-        main(["copy", stores["broken"], location])
-    capsys.readouterr()
+    output_of(capsys, "copy", stores["broken"], location)
     for pair in ((stores["base"], location), (location, stores["base"])):
         expected = [stores["broken"] if each == location else each for each in pair]
         assert run(*pair, "--format", "json") == run(*expected, "--format", "json")

@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 import pytest
 
-from odigraph_service.cli.main import main
+from tests.command_line import exit_code
 
 
 class Ran(NamedTuple):
@@ -18,9 +18,7 @@ def run(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main([str(argument) for argument in arguments])
-        return Ran(ended.value.code or 0, *capfd.readouterr())
+        return Ran(exit_code(*arguments), *capfd.readouterr())
 
     return run
 

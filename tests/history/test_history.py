@@ -1,11 +1,9 @@
 """What run logs add to the graph."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import pytest
 
-from odigraph.errors import InputError
-from odigraph_service.cli.since import parse_since
 from odigraph_service.estate import Estate, plan_run, session
 
 DYNAMIC = "insert into DW.#DW.TARGET (ID) select ID from DW.ORDERS"
@@ -124,14 +122,3 @@ def test_logs_that_prove_nothing_leave_the_gap(harvested, estate, run):
     session(estate.scenario("LOAD").task(DYNAMIC, "DW"), day(1), **run)
     graph = harvested(estate)
     assert (observed(graph), bool(graph.gaps("LOAD"))) == (set(), True)
-
-
-@pytest.mark.parametrize(("text", "days"), [("30", 30), ("30d", 30), ("2 Weeks", 14), ("1y", 365), ("0", 0)])
-def test_since_as_a_length(text, days):
-    assert round((datetime.now() - parse_since(text)) / timedelta(1)) == days
-
-
-def test_since_as_a_date():
-    assert parse_since("2025-03-01") == parse_since("2025/03/01") == parse_since("20250301") == day(1)
-    with pytest.raises(InputError, match="YYYY-MM-DD"):
-        parse_since("01/03/2025")

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from odigraph_service.cli.main import main
+from tests.command_line import exit_code
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
@@ -78,8 +78,7 @@ def test_unity_catalog(tmp_path):
 
 def test_unity_catalog_through_a_stand_in_for_spark(tmp_path):
     demo = tmp_path / "demo"
-    with pytest.raises(SystemExit):
-        main(["demo", "--folder", str(demo)])
+    assert exit_code("demo", "--folder", demo) == 0
     files = {"store": "odigraph.db", "config": "odigraph.toml", "lineage": "unity/column_lineage.csv"}
     parameters = SPARK.format(**{key: str(demo / name) for key, name in files.items()})
     assert run("unity_catalog", tmp_path, WIRING, parameters)[0] == MISWIRED

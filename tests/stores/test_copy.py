@@ -9,7 +9,7 @@ import pytest
 import odigraph
 from odigraph.model import Kind
 from odigraph.stores import open_store
-from odigraph_service.cli.main import main
+from tests.command_line import output_of
 from tests.stores.sample import SMALLER, WHOLE, sample_graph, stored
 
 HARVEST_TIME = re.compile('"harvested_at": "[^"]+"')
@@ -18,10 +18,7 @@ HARVEST_TIME = re.compile('"harvested_at": "[^"]+"')
 @pytest.fixture
 def run(capsys):
     def run(*words, code=0):
-        with pytest.raises(SystemExit) as raised:
-            main(list(map(str, words)))
-        output = capsys.readouterr()
-        assert raised.value.code == code, output.err
+        output = output_of(capsys, *words, status=code)
         return output.err if code else output.out
 
     return run

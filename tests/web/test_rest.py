@@ -8,7 +8,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from odigraph.api import Odigraph
-from odigraph_service.cli.main import main
+from tests.command_line import output_of
 from tests.graphs import Sketch
 from tests.serving import FORMULA, harvest_demo, save, serving, shop
 
@@ -16,9 +16,7 @@ from tests.serving import FORMULA, harvest_demo, save, serving, shop
 @pytest.fixture
 def printed(capsys):
     def run(*words):
-        with pytest.raises(SystemExit, match="0"):
-            main(words)
-        return capsys.readouterr().out
+        return output_of(capsys, *words).out
 
     return run
 
