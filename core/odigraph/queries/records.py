@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 from odigraph import ids
+from odigraph.batches import batched
 from odigraph.model import Confidence, Flow, FlowType, Kind, Subtype
 from odigraph.queries.lineage import Lineage
 from odigraph.queries.reader import Nodes
@@ -74,8 +74,7 @@ def lineage_rows(answer: Lineage) -> Iterator[LineageRow]:
 
 def flow_records(snapshot: Snapshot, flows: Iterable[Flow]) -> Iterator[FlowRecord]:
     """One record for each flow, in order. Memory stays flat however many there are."""
-    remaining = iter(flows)
-    while batch := list(islice(remaining, _BATCH)):
+    for batch in batched(flows, _BATCH):
         nodes = Nodes(snapshot)
         ends = {end for flow in batch for end in (flow.source, flow.target)}
         nodes.load([*ends, *map(ids.dataset_of, ends), *(place for flow in batch for place in (flow.job, flow.step))])

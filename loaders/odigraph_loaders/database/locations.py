@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from odigraph.model import Confidence
+from odigraph.names import fits
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.connection import ConnectionNames
 from odigraph_loaders.catalog.places import Place
@@ -113,7 +113,7 @@ class Locator:
         matching = (
             location
             for pattern, location in self._patterns.items()
-            if any(fnmatchcase(label, prefix + pattern.lower().replace("\\", "/")) for prefix in ("", "*/"))
+            if any(fits(label, prefix + pattern.replace("\\", "/")) for prefix in ("", "*/"))
         )
         location = script.location or next(matching, None)
         if location is None:

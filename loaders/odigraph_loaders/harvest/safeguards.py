@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from odigraph.errors import InputError
 from odigraph.model import GraphInfo, Kind
+from odigraph.wording import some
 from odigraph_loaders.catalog.topology import Topology
 
 MAX_SHARE_OF_JOBS_LOST = 0.1
@@ -12,8 +13,7 @@ _OVERRIDE = "Give --replace to replace it, or another --store."
 
 def check_same_origin(old: GraphInfo, inputs: tuple[str, ...], context: str | None) -> None:
     if set(old.inputs) != set(inputs):
-        shown = ", ".join(old.inputs[:3]) + (f" and {len(old.inputs) - 3} more" if old.inputs[3:] else "")
-        raise InputError(f"The store holds a graph of other inputs: {shown}. {_OVERRIDE}")
+        raise InputError(f"The store holds a graph of other inputs: {some(old.inputs)}. {_OVERRIDE}")
     if old.context != context:
         raise InputError(f"The store holds context {old.context or '(none)'}, not {context or '(none)'}. {_OVERRIDE}")
 

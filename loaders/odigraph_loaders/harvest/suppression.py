@@ -1,18 +1,17 @@
 """Leaves out the flows that odigraph.toml says are false."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 from odigraph.config import SuppressedFlows
 from odigraph.ids import dataset_of
 from odigraph.model import Flow
+from odigraph.names import fits
 from odigraph_loaders.fragment import Fragment
 
 
 def matches(pattern: str, name: str) -> bool:
     """In any letter case, and from the start of the name or of any of its dotted parts."""
-    pattern, name = pattern.casefold().replace("[", "[[]"), name.casefold()
-    return fnmatchcase(name, pattern) or fnmatchcase(name, f"*.{pattern}")
+    return fits(name, pattern) or fits(name, f"*.{pattern}")
 
 
 def unsuppressed(fragment: Fragment, rules: Sequence[SuppressedFlows]) -> list[Flow]:

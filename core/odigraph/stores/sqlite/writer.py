@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from itertools import islice
 
+from odigraph.batches import batched
 from odigraph.model import Graph
 from odigraph.stores.info import info_to_json
 from odigraph.stores.protocol import FORMAT_VERSION, UNNAMED_KINDS, last_name_part
@@ -47,8 +47,7 @@ def write_graph(connection: sqlite3.Connection, graph: Graph) -> None:
 
 def _write_nodes(connection: sqlite3.Connection, graph: Graph) -> dict[str | None, int | None]:
     numbers: dict[str | None, int | None] = {None: None}
-    numbered = enumerate(graph.nodes, 1)
-    while batch := list(islice(numbered, _NODES_PER_BATCH)):
+    for batch in batched(enumerate(graph.nodes, 1), _NODES_PER_BATCH):
         numbers.update((node.id, number) for number, node in batch)
         connection.executemany(
             "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?)",
