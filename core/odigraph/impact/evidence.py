@@ -1,6 +1,7 @@
 """Turns findings, which hold ids, into affected items with names, notes and chains of evidence."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from itertools import chain
 from operator import attrgetter
 
@@ -76,16 +77,19 @@ class Evidence:
                 hops[id(trail)] = trail
                 trail = trail.before
         nodes, chains = self._nodes, self._chains
-        named = {hop.node for hop in hops.values()} | {hop.job for hop in hops.values() if hop.job}
-        nodes.load([*named, *{hop.step for hop in hops.values()}])
-        entities = {node: entity(nodes[node]) for node in named}
+        nodes.load(chain.from_iterable(map(attrgetter("node", "job", "step"), hops.values())))
+        # Jobs and steps are few, and in small tables of their own they stay in the processor's cache.
+        job_entity = cache(lambda job: entity(nodes[job]) if job else None)
+        step_name = cache(nodes.name)
         # Nearest first, so that each finds the chain before it built.
         for hop in sorted(hops.values(), key=attrgetter("distance")):
             node, _, before, cause, job, step, line, confidence = hop
             if before:
                 links, so_far = chains.get(id(before), _NO_CHAIN)
-                by = entities[job] if job else None
-                link = Link(entities[before.node], entities[node], cause, by, step, nodes.name(step), line, confidence)
+                source = links[-1].target if links else entity(nodes[before.node])
+                link = Link(
+                    source, entity(nodes[node]), cause, job_entity(job), step, step_name(step), line, confidence
+                )
                 chains[id(hop)] = (*links, link), so_far if confidence is so_far else so_far.combined(confidence)
 
 

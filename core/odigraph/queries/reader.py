@@ -21,10 +21,11 @@ class Nodes:
         self._dormant: dict[str | None, bool] = {None: False}
 
     def load(self, wanted: Iterable[str | None]) -> None:
-        if missing := set(filter(None, wanted)).difference(self._known):
-            self._known.update(self._snapshot.nodes(missing))
+        if missing := [node for node in dict.fromkeys(wanted) if node and node not in self._known]:
+            found = self._snapshot.nodes(missing)
+            self._known.update(found)
             # An edge may outlive its end, as a call to a scenario that was not exported does.
-            for node in missing.difference(self._known):
+            for node in set(missing).difference(found) if len(found) < len(missing) else ():
                 self._known[node] = Node(node, ids.kind_of(node), ids.parts(node)[-1])
 
     def __getitem__(self, node: str) -> Node:
