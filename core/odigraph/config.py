@@ -11,6 +11,7 @@ from odigraph.model import Subtype
 from odigraph.text import read_text
 
 DEFAULT_PATH = Path("odigraph.toml")
+MAX_NESTING = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ class Section:
         values = self.values.get(key, {})
         if not isinstance(values, dict):
             raise self.error(key, f"must be a table, written [{self.path}{key}]")
+        if self.path.count(".") >= MAX_NESTING:
+            raise self.error(key, f"is nested more than {MAX_NESTING} deep")
         return Section(values, self.file, f"{self.path}{key}.")
 
     def sections(self, key: str) -> list["Section"]:

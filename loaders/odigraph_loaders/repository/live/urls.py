@@ -102,6 +102,8 @@ def _sqlalchemy_url(text: str) -> URL:
         url = make_url(text)
     except (ArgumentError, ValueError):
         raise InputError(f"A database URL cannot be understood. {_FORMS}") from None
+    if "\0" in (url.database or ""):
+        raise InputError(f"A database URL cannot hold a NUL. {_FORMS}")
     scheme = url.drivername.lower()
     if scheme == "oracle" and url.database:  # As in Easy Connect. For SQLAlchemy's own form, it is a SID.
         url = url._replace(database=None).update_query_dict({"service_name": url.database})
