@@ -24,7 +24,7 @@ PASSWORD = "Canary1"
 def oracle():
     """Gives the URL of an account."""
     import docker
-    from testcontainers.oracle import OracleDbContainer
+    from testcontainers.community.oracle import OracleDbContainer
 
     try:
         docker.from_env(timeout=5).images.get(IMAGE)
