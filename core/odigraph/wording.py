@@ -1,8 +1,18 @@
-"""Lists of names inside a sentence."""
+"""Counts, kinds and lists of names inside a sentence."""
 
 from collections.abc import Iterable, Sequence
 
+from odigraph.model import Kind
+
 _A_FEW = 6
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def spoken(kind: str) -> str:
+    return "KM" if kind == Kind.KM else kind.replace("_", " ")
 
 
 def listed(names: Sequence[str], most: int | None) -> str:

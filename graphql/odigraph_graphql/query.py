@@ -9,10 +9,10 @@ from odigraph.errors import NameLookupError
 from odigraph.gap_reasons import Reason
 from odigraph.impact import Change, impact
 from odigraph.model import Kind
-from odigraph.queries.entities import spoken
 from odigraph.queries.lineage import Level, Way, lineage
 from odigraph.queries.lookup import find
 from odigraph.queries.search import DEFAULT_LIMIT, search
+from odigraph.wording import spoken
 from odigraph_graphql.answers import Impact, Lineage, Overview, RankedGap
 from odigraph_graphql.assessment import Assessment
 from odigraph_graphql.fields import resolved

@@ -8,11 +8,12 @@ import strawberry
 from strawberry.dataloader import DataLoader
 
 from odigraph.assessment.answer import Assessment
+from odigraph.iterables import grouped
 from odigraph.model import Edge, Flow, Node, Relation
 from odigraph.queries.containers import datasets_in
 from odigraph.queries.gaps import RankedGap
 from odigraph.queries.overview import Overview
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph_graphql.limits import MAX_ITEMS, LimitError
 

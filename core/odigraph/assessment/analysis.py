@@ -25,9 +25,9 @@ from odigraph.assessment.waves import ordered_waves, with_bridges
 from odigraph.assessment.work import Tables, Work, gather_work
 from odigraph.errors import OdigraphError
 from odigraph.model import Kind
-from odigraph.queries.entities import spoken
 from odigraph.queries.lookup import find
 from odigraph.stores.protocol import Snapshot
+from odigraph.wording import spoken
 
 _UNTRANSLATED = Finding(
     "",

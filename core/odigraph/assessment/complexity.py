@@ -12,8 +12,7 @@ from odigraph.assessment.scores import Rating, score
 from odigraph.assessment.work import JOURNAL_TABLE, Tables, Work
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind, Node
-from odigraph.queries.entities import counted
-from odigraph.wording import some
+from odigraph.wording import counted, some
 
 MANUAL_ABOVE = 7
 COMPLEX_KM_TASKS = 20

@@ -11,8 +11,7 @@ from odigraph.assessment.scores import Rating, score
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Tables, Work
 from odigraph.names import fits
-from odigraph.queries.entities import counted
-from odigraph.wording import some
+from odigraph.wording import counted, some
 
 MANY_UNITS = 10
 MANY_CONSUMERS = 2

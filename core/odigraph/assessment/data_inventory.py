@@ -7,10 +7,10 @@ from odigraph import ids
 from odigraph.assessment import equivalents
 from odigraph.assessment.listings import ControlRow, ErrorTableRow, JournalRow, RiskyTypeRow, TableRow, TopologyRow
 from odigraph.assessment.work import Tables, Work, names_of
+from odigraph.iterables import grouped
 from odigraph.model import Kind, Relation
-from odigraph.queries.entities import counted
-from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.wording import counted
 
 _TOPOLOGY = {
     Kind.DATA_SERVER: ("database", "driver", "url", "user", "link"),

@@ -8,10 +8,10 @@ from odigraph.assessment.jobs import DESIGN_KINDS, Jobs
 from odigraph.assessment.listings import Activity, Drift, ScenarioRow, Usage
 from odigraph.assessment.usage import Window
 from odigraph.assessment.work import Tables, Work, names_of
+from odigraph.iterables import grouped
 from odigraph.model import Kind, Node
-from odigraph.queries.entities import counted, entity
-from odigraph.queries.reader import grouped
-from odigraph.wording import some
+from odigraph.queries.entities import entity
+from odigraph.wording import counted, some
 
 
 def never_run(works: Mapping[str, Work], usage: Mapping[str, Usage]) -> set[str]:

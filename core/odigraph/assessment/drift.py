@@ -10,10 +10,9 @@ from odigraph.assessment.jobs import Jobs, actions_of, is_switched_off
 from odigraph.assessment.listings import Drift, ScenarioRow
 from odigraph.assessment.terms import is_comparable, terms_of
 from odigraph.assessment.work import Tables, Work
-from odigraph.batches import batched
 from odigraph.impact.programs import Program
+from odigraph.iterables import batched, grouped
 from odigraph.model import Confidence, Flow, FlowType, Kind, Node, Subtype
-from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import some
 

@@ -11,11 +11,10 @@ from odigraph.assessment.jobs import Jobs, holders, is_switched_off
 from odigraph.assessment.listings import Blindness, BlindSpotRow, DefinitionRow, JobRow, StartRow, StepRow
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.impact.programs import Program
+from odigraph.iterables import grouped
 from odigraph.model import Kind, Node, Relation
-from odigraph.queries.entities import counted
-from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Direction, Snapshot
-from odigraph.wording import some
+from odigraph.wording import counted, some
 
 _ORCHESTRATING = (Kind.PACKAGE, Kind.LOAD_PLAN)
 _STARTED = (Kind.SCENARIO, Kind.LOAD_PLAN)

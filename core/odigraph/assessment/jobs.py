@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.impact.programs import Program, Programs, is_call
+from odigraph.iterables import grouped
 from odigraph.model import JOB_KINDS, Edge, Kind, Node, Operation, Relation
 from odigraph.queries.entities import entity
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions
 from odigraph.stores.protocol import Snapshot
 

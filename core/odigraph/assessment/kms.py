@@ -9,9 +9,9 @@ from odigraph.assessment.equivalents import km_equivalent
 from odigraph.assessment.listings import KmRow, Origin
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Work
+from odigraph.iterables import grouped
 from odigraph.model import Kind, Node, Relation
 from odigraph.names import fits
-from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Direction, Snapshot
 
 CUSTOMISED = (Origin.CUSTOM, Origin.MODIFIED)

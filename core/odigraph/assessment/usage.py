@@ -10,8 +10,7 @@ from odigraph.assessment.jobs import Jobs, actions_of, sets_going
 from odigraph.assessment.listings import Activity, Usage
 from odigraph.assessment.work import Tables, Work
 from odigraph.model import Attributes, GraphInfo, Kind
-from odigraph.queries.entities import counted
-from odigraph.wording import some
+from odigraph.wording import counted, some
 
 _ENOUGH_LOGS = 0.9
 """The share of the window that logs must span. Their first and last runs never lie on its very edges."""

@@ -9,8 +9,8 @@ from functools import cached_property
 from odigraph import ids
 from odigraph.assessment.jobs import Jobs, Schedule, actions_of, loads_of, sets_going
 from odigraph.impact.programs import Program, is_call
+from odigraph.iterables import grouped
 from odigraph.model import Edge, Kind, Node, Relation
-from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Direction, Snapshot
 
 MAX_COOPERATING_LOADERS = 10

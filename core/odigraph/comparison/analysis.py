@@ -23,11 +23,11 @@ from odigraph.comparison.statuses import Judge, Judged
 from odigraph.comparison.suggestions import Guess, guesses, suggestions
 from odigraph.errors import InputError
 from odigraph.model import FlowType, Node, Subtype
-from odigraph.queries.entities import counted
 from odigraph.queries.gaps import GapRecord
 from odigraph.queries.loads import Load, loads
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Snapshot
+from odigraph.wording import counted
 
 _MOST_HINTS = 8
 _SLIP = 0.75

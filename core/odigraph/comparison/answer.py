@@ -5,8 +5,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from odigraph.model import Kind
-from odigraph.queries.entities import counted
 from odigraph.queries.gaps import GapRecord
+from odigraph.wording import counted
 
 
 class Status(StrEnum):

@@ -12,7 +12,7 @@ from odigraph.comparison.expectations import Expectations
 from odigraph.comparison.lineage import WHOLE_TABLE, UnityLineage, folded
 from odigraph.comparison.naming import qualified
 from odigraph.model import Node
-from odigraph.queries.entities import counted
+from odigraph.wording import counted
 
 _LEAST_SCORE = 0.6
 _MOST_CANDIDATES = 8

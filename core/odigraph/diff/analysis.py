@@ -15,10 +15,10 @@ from odigraph.diff.pairing import Pairing, pair_objects
 from odigraph.diff.side import DEFINITION_KINDS, Side, is_declared
 from odigraph.diff.tables import Retyped, TableChanges, compare_tables
 from odigraph.model import Kind, Relation
-from odigraph.queries.entities import spoken
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.wording import spoken
 
 _ORDER = {status: rank for rank, status in enumerate(Status)}
 

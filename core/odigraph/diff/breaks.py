@@ -13,9 +13,10 @@ from odigraph.impact import Affected, Change, Effect, gone_stale, impact
 from odigraph.impact.findings import SEVERITY
 from odigraph.impact.programs import ACTIONS
 from odigraph.impact.simulation import is_compiled_in
+from odigraph.iterables import grouped
 from odigraph.model import Confidence, Edge, Kind, Node, Relation, Subtype
 from odigraph.queries.entities import entity
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
 

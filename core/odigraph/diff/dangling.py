@@ -15,9 +15,10 @@ from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import Side
 from odigraph.gap_reasons import Reason
 from odigraph.impact.programs import ACTIONS
+from odigraph.iterables import grouped
 from odigraph.model import Confidence, Edge, Flow, Kind, Naming, Node, Relation
 from odigraph.queries.gaps import GapRecord
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
 _MISSING = (Reason.MISSING_OBJECT, Reason.UNKNOWN_ROUTINE)

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from odigraph.batches import batched
 from odigraph.diff.answer import Detail, FlowDifference, Status
 from odigraph.diff.facts import sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import BATCH, Side
+from odigraph.iterables import batched, grouped
 from odigraph.model import Confidence, Flow, Kind, Node
 from odigraph.queries.entities import entity
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 
 
 class _Found(NamedTuple):

@@ -5,17 +5,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from odigraph import ids
-from odigraph.batches import batched
 from odigraph.diff.answer import Detail, Difference, Status, difference
 from odigraph.diff.facts import differing, script_meaning, sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import BATCH, Side
 from odigraph.impact.programs import ACTIONS
+from odigraph.iterables import batched, grouped
 from odigraph.model import Confidence, Edge, Kind, Node, Relation
-from odigraph.queries.entities import spoken
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
+from odigraph.wording import spoken
 
 _HISTORY = ("changed", "created", "tasks_changed", "runs")
 _DERIVED = ("status", "latest", "components", "variants")

@@ -9,9 +9,10 @@ from odigraph import ids
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.side import Side, live
 from odigraph.impact.wording import titled
+from odigraph.iterables import grouped
 from odigraph.model import Confidence, Edge, Kind, Operation, Relation
 from odigraph.queries.entities import entity
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.wording import listed
 
 _NO_NEW_DATA = (Operation.DROP, Operation.ALTER, Operation.TRUNCATE, Operation.DELETE)

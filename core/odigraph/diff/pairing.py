@@ -6,9 +6,9 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import Side
+from odigraph.iterables import grouped
 from odigraph.model import Kind, Node
 from odigraph.names import version_order
-from odigraph.queries.reader import grouped
 
 _IN_DATABASE = (Kind.VIEW, Kind.ROUTINE)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from odigraph import ids
-from odigraph.batches import batched
 from odigraph.diff.answer import Detail, Difference, Status, difference
 from odigraph.diff.facts import differing
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import BATCH, Side, is_declared, live
+from odigraph.iterables import batched
 from odigraph.model import Kind, Naming, Node, Operation, Relation
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import Nodes

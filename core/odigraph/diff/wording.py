@@ -8,7 +8,8 @@ from odigraph.diff.answer import Break, Dependent, Detail, Diff, Difference, Flo
 from odigraph.impact import Effect
 from odigraph.impact.wording import titled
 from odigraph.model import Confidence, FlowType, Kind
-from odigraph.queries.entities import Entity, counted, spoken
+from odigraph.queries.entities import Entity
+from odigraph.wording import counted, spoken
 
 SIGNS = {Status.REMOVED: "-", Status.CHANGED: "~", Status.ADDED: "+"}
 _LONGEST_VALUE = 160

@@ -10,8 +10,8 @@ from odigraph.impact.answer import Change
 from odigraph.impact.findings import Trail
 from odigraph.model import JOB_KINDS, Edge, Kind, Node, Relation
 from odigraph.queries.containers import CONTAINER_KINDS, columns_of, datasets_in
-from odigraph.queries.entities import spoken
 from odigraph.stores.protocol import Snapshot
+from odigraph.wording import spoken
 
 _OBJECT_KINDS = JOB_KINDS | {Kind.FUNCTION, Kind.SEQUENCE, Kind.KM}
 _TYPED_KINDS = {Kind.DATASET, Kind.COLUMN, Kind.VARIABLE}

@@ -6,11 +6,13 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.answer import Change, Mend, MendAction
 from odigraph.impact.breakage import Breakage, Hit
+from odigraph.iterables import grouped
 from odigraph.model import Edge, Kind, Naming, Node, Relation
 from odigraph.queries.containers import in_schemas_named
-from odigraph.queries.entities import entity, spoken
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.entities import entity
+from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.wording import spoken
 
 _IN_DATABASE = (Kind.VIEW, Kind.ROUTINE)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from odigraph import ids
+from odigraph.iterables import grouped
 from odigraph.model import Edge, Kind, Node, Operation, Relation
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
 # Named here for the loops over every action: in Python 3.11, a lookup in an enum costs more than the rest of a test.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from odigraph.impact.answer import Cause, Effect, Impact, Link
 from odigraph.model import JOB_KINDS, Confidence, Kind
-from odigraph.queries.entities import Entity, spoken
+from odigraph.queries.entities import Entity
+from odigraph.wording import spoken
 
 _VERBS = {
     Cause.READS: "reads",

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from odigraph import ids
+from odigraph.iterables import grouped
 from odigraph.model import FlowType, Kind
 from odigraph.queries.lineage import Level, Lineage, LineageNode
-from odigraph.queries.reader import grouped
 
 _NOT_PLAIN = re.compile(r"[^\w .,/@+-]|(?<!\w)_|_(?!\w)")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")

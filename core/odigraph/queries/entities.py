@@ -21,11 +21,3 @@ class Entity:
 
 def entity(node: Node) -> Entity:
     return Entity(node.id, node.kind, node.name, node.attributes.get("database"), node.attributes.get("version"))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def spoken(kind: str) -> str:
-    return "KM" if kind == Kind.KM else kind.replace("_", " ")

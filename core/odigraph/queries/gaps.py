@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from odigraph.gap_reasons import Reason
+from odigraph.iterables import grouped
 from odigraph.model import Kind, Relation
-from odigraph.queries.entities import spoken
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.wording import spoken
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,10 +9,11 @@ from odigraph.errors import InputError
 from odigraph.model import JOB_KINDS, Confidence, Edge, Flow, FlowType, Kind, Node, Relation, Subtype
 from odigraph.queries.bounds import check_bounds, choice
 from odigraph.queries.containers import CONTAINER_KINDS, columns_of, datasets_in
-from odigraph.queries.entities import Entity, entity, spoken
+from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.wording import spoken
 
 
 class Way(StrEnum):

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from odigraph import ids
+from odigraph.iterables import grouped
 from odigraph.model import Edge, Flow, Kind, Node, Operation, Relation
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions
 from odigraph.stores.protocol import Snapshot
 

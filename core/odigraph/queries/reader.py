@@ -1,17 +1,12 @@
 """A snapshot's nodes, fetched in batches and at most once each, and which of its steps ever run."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from collections.abc import Iterable
 
 from odigraph import ids
 from odigraph.model import Edge, Kind, Node
 from odigraph.stores.protocol import Snapshot
 
 _STEP = f"{Kind.STEP}:"
-
-_Item = TypeVar("_Item")
-_Key = TypeVar("_Key", bound=Hashable)
 
 
 class Nodes:
@@ -68,10 +63,3 @@ class Nodes:
 def job_behind(feeds: Edge) -> str | None:
     """A `feeds` edge joins two datasets, so only its step tells the job."""
     return ids.job_of(feeds.step) if feeds.step else None
-
-
-def grouped(items: Iterable[_Item], key: Callable[[_Item], _Key]) -> defaultdict[_Key, list[_Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from odigraph import ids
-from odigraph.batches import batched
+from odigraph.iterables import batched
 from odigraph.model import Confidence, Flow, FlowType, Kind, Subtype
 from odigraph.queries.lineage import Lineage
 from odigraph.queries.reader import Nodes

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from odigraph.errors import NameLookupError
+from odigraph.iterables import grouped
 from odigraph.model import JOB_KINDS, Kind, Node, Relation
 from odigraph.queries.entities import entity
 from odigraph.queries.loads import Loads
-from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Snapshot
 
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from odigraph import ids
+from odigraph.iterables import grouped
 from odigraph.model import Attributes, Kind, Node, Relation
 from odigraph.queries.containers import CONTAINER_KINDS, datasets_in
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
 from odigraph.queries.lookup import find
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.queries.records import FlowRecord, flow_records
 from odigraph.stores.protocol import Direction, Snapshot
 

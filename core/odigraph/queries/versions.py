@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from odigraph import ids
+from odigraph.iterables import grouped
 from odigraph.model import Kind, Node, Relation
-from odigraph.queries.reader import grouped
 from odigraph.stores.protocol import Snapshot
 
 

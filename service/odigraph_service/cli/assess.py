@@ -11,10 +11,9 @@ from odigraph.assessment.counts import INVENTORY_PARTS
 from odigraph.assessment.settings import read_settings
 from odigraph.config import load_config
 from odigraph.errors import InputError
-from odigraph.queries.entities import counted, spoken
-from odigraph.queries.reader import grouped
+from odigraph.iterables import grouped
 from odigraph.stores import DEFAULT_STORE
-from odigraph.wording import listed
+from odigraph.wording import counted, listed, spoken
 from odigraph_loaders.sql.portability import translate
 from odigraph_service.cli.layout import heading, left_out, wrapped
 from odigraph_service.cli.options import AllOption, ConfigOption, ReportFormat, StoreOption

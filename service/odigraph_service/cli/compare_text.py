@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from odigraph.comparison import Comparison, Status
 from odigraph.comparison.answer import WIRING_ONLY, ComparedFlow, Counts
-from odigraph.queries.entities import spoken
-from odigraph.queries.reader import grouped
-from odigraph.wording import listed
+from odigraph.iterables import grouped
+from odigraph.wording import listed, spoken
 from odigraph_service.cli.layout import heading, left_out, provenance, wrapped
 from odigraph_service.cli.output import Line, Styled, table
 

@@ -5,12 +5,11 @@ import typer
 
 import odigraph
 from odigraph.gap_reasons import Reason
-from odigraph.queries.entities import counted
+from odigraph.iterables import grouped
 from odigraph.queries.formats import field_names
 from odigraph.queries.gaps import RankedGap
-from odigraph.queries.reader import grouped
 from odigraph.stores import DEFAULT_STORE
-from odigraph.wording import listed
+from odigraph.wording import counted, listed
 from odigraph_service.cli.layout import wrapped
 from odigraph_service.cli.options import AllOption, ListingFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines

@@ -12,8 +12,8 @@ import typer
 
 from odigraph.config import load_config
 from odigraph.model import JOB_KINDS, Kind
-from odigraph.queries.entities import counted, spoken
 from odigraph.stores import DEFAULT_STORE, open_store
+from odigraph.wording import counted, spoken
 from odigraph_loaders.harvest.pipeline import HarvestOptions, HarvestResult, Progress, harvest
 from odigraph_service.cli.options import ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines, print_message

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from odigraph import ids
 from odigraph.impact.answer import Affected, Cause, Change, Effect, Impact, Link, MendAction, Relevance, RelevantGap
 from odigraph.impact.wording import reason, titled
+from odigraph.iterables import grouped
 from odigraph.model import Kind
-from odigraph.queries.entities import Entity, counted, spoken
-from odigraph.queries.reader import grouped
-from odigraph.wording import listed
+from odigraph.queries.entities import Entity
+from odigraph.wording import counted, listed, spoken
 from odigraph_service.cli.layout import Branch, heading, provenance, tree, wrapped
 from odigraph_service.cli.output import Line, Style, Styled
 

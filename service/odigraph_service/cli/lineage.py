@@ -7,10 +7,10 @@ import typer
 import odigraph
 from odigraph import ids
 from odigraph.impact.wording import titled
+from odigraph.iterables import grouped
 from odigraph.model import JOB_KINDS, Confidence, FlowType, Kind
 from odigraph.queries.diagrams import dot, mermaid
 from odigraph.queries.lineage import Level, Lineage, LineageEdge, Way
-from odigraph.queries.reader import grouped
 from odigraph.queries.records import LineageRow, lineage_rows
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import listed

@@ -8,8 +8,8 @@ import typer
 
 import odigraph
 from odigraph.errors import InputError, OdigraphError
-from odigraph.queries.entities import counted
 from odigraph.stores import DEFAULT_STORE
+from odigraph.wording import counted
 from odigraph_service.cli.options import JobsOption, ProjectsOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import print_json, print_lines, print_message, print_raw
 from odigraph_service.openlineage.events import DEFAULT_NAMESPACE, EventOptions, events

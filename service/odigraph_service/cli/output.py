@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 
 import typer
 
-from odigraph.batches import batched
 from odigraph.errors import OdigraphError
+from odigraph.iterables import batched
 from odigraph.queries.formats import csv_lines, json_lines
 
 _LINES_PER_WRITE = 500

@@ -9,10 +9,9 @@ import odigraph
 from odigraph.comparison import name_rules
 from odigraph.config import load_config
 from odigraph.errors import InputError, OdigraphError
-from odigraph.queries.entities import counted
 from odigraph.queries.formats import to_json
 from odigraph.stores import DEFAULT_STORE
-from odigraph.wording import listed
+from odigraph.wording import counted, listed
 from odigraph_loaders.unity.files import read_lineage
 from odigraph_service.cli.layout import heading, wrapped
 from odigraph_service.cli.options import ConfigOption, JobsOption, ProjectsOption, ReportFormat, StoreOption

@@ -3,10 +3,11 @@ from typing import Annotated
 import typer
 
 import odigraph
-from odigraph.queries.entities import Entity, spoken
+from odigraph.queries.entities import Entity
 from odigraph.queries.formats import field_names
 from odigraph.queries.search import DEFAULT_LIMIT
 from odigraph.stores import DEFAULT_STORE
+from odigraph.wording import spoken
 from odigraph_service.cli.options import ListingFormat, StoreOption
 from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message, table
 

@@ -6,12 +6,12 @@ import typer
 
 import odigraph
 from odigraph.impact.wording import titled
+from odigraph.iterables import grouped
 from odigraph.model import Node
-from odigraph.queries.entities import spoken
-from odigraph.queries.reader import grouped
 from odigraph.queries.records import FlowRecord
 from odigraph.queries.show import Details, Related
 from odigraph.stores import DEFAULT_STORE
+from odigraph.wording import spoken
 from odigraph_service.cli.layout import heading, left_out, wrapped
 from odigraph_service.cli.options import AllOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines, table

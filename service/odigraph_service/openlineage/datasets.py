@@ -15,9 +15,9 @@ from openlineage.client.facet_v2 import (
 )
 
 from odigraph import ids
+from odigraph.iterables import grouped
 from odigraph.model import Flow, FlowType, Node, Subtype
 from odigraph.openlineage_names import DatasetName, dataset_name
-from odigraph.queries.reader import grouped
 from odigraph_service.openlineage.presets import Indirect, Preset
 from odigraph_service.openlineage.producer import PRODUCER
 from odigraph_service.openlineage.tasks import Task

@@ -18,8 +18,8 @@ from openlineage.client.facet_v2 import (
 )
 from openlineage.client.uuid import generate_static_uuid
 
-from odigraph.queries.entities import spoken
 from odigraph.queries.gaps import GapRecord
+from odigraph.wording import spoken
 from odigraph_service.openlineage.datasets import Datasets
 from odigraph_service.openlineage.presets import Preset
 from odigraph_service.openlineage.producer import NAME, PRODUCER, VERSION

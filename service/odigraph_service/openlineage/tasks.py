@@ -9,11 +9,12 @@ from hashlib import sha256
 
 from odigraph import ids
 from odigraph.errors import InputError
+from odigraph.iterables import grouped
 from odigraph.model import Flow, Kind, Node
 from odigraph.queries.containers import columns_of
 from odigraph.queries.gaps import GapRecord
 from odigraph.queries.loads import Loads, loads
-from odigraph.queries.reader import Nodes, grouped
+from odigraph.queries.reader import Nodes
 from odigraph.queries.selection import selected
 from odigraph.stores.protocol import Snapshot
 

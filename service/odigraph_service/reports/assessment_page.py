@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from odigraph.assessment.answer import CAVEATS, Assessment, Level, Topic, Unit, Wave
 from odigraph.assessment.counts import INVENTORY_PARTS
-from odigraph.queries.reader import grouped
+from odigraph.iterables import grouped
 from odigraph_service.reports.page import render
 from odigraph_service.reports.sheets import Sheet, sheets
 from odigraph_service.reports.summary import basis, headlines, title

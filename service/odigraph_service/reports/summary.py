@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from odigraph.assessment.answer import CAVEATS, Assessment, Level, Readiness
 from odigraph.assessment.listings import Inventory
-from odigraph.queries.entities import counted
+from odigraph.wording import counted
 
 
 def title(inventory: Inventory) -> str:

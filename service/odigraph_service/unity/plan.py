@@ -14,11 +14,11 @@ from odigraph.comparison.naming import Naming
 from odigraph.errors import InputError
 from odigraph.model import FlowType, Kind, Node
 from odigraph.openlineage_names import dataset_name
-from odigraph.queries.entities import spoken
 from odigraph.queries.loads import Load, loads
 from odigraph.queries.reader import Nodes
 from odigraph.queries.selection import selected
 from odigraph.stores.protocol import Snapshot
+from odigraph.wording import spoken
 
 MAX_OBJECTS = 10_000
 MAX_RELATIONSHIPS = 100_000

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from odigraph.batches import batched
+from odigraph.iterables import batched
 from odigraph.model import Graph
 from odigraph.stores.info import info_to_json
 from odigraph.stores.protocol import FORMAT_VERSION, UNNAMED_KINDS, last_name_part

@@ -6,12 +6,13 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from odigraph import ids
+from odigraph.iterables import grouped
 from odigraph.model import JOB_KINDS, Confidence, Edge, Flow, FlowType, Kind, Node, Relation
 from odigraph.queries.containers import columns_of
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lineage import LineageEdge
 from odigraph.queries.lookup import find
-from odigraph.queries.reader import Nodes, grouped, job_behind
+from odigraph.queries.reader import Nodes, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph_service.web.page.layout import Point, Size, lay_out
 from odigraph_service.web.page.selection import Selection, View, column_path, is_direct, own_tables

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.errors import InputError
+from odigraph.iterables import grouped
 from odigraph.model import Attributes, Confidence, Flow, Kind, Node, Relation, Subtype
 from odigraph.queries.containers import columns_of
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lookup import find
-from odigraph.queries.reader import Nodes, grouped, job_behind
+from odigraph.queries.reader import Nodes, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
 
 
