@@ -1,7 +1,12 @@
-"""How names compare: with a user's pattern, and one scenario version with another."""
+"""How names are put together, and how they compare: with a user's pattern, and one scenario version with another."""
 
 import re
 from fnmatch import fnmatchcase
+
+
+def dotted(*parts: str | None) -> str:
+    """A qualified name, without the parts that are not known."""
+    return ".".join(filter(None, parts))
 
 
 def fits(name: str, pattern: str) -> bool:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from odigraph.model import Node
+from odigraph.names import dotted
 
 _NO_TOPOLOGY = "odi://unresolved"
 
@@ -26,10 +27,10 @@ def dataset_name(dataset: Node) -> DatasetName:
         return _file_name(f"{schema.rstrip('/')}/{table}" if schema else table)
     scheme, is_address, location = database.partition("://")
     if not is_address:
-        return DatasetName(f"odi://{quote(database.partition(':')[2] or database, safe='')}", _dotted(schema, table))
+        return DatasetName(f"odi://{quote(database.partition(':')[2] or database, safe='')}", dotted(schema, table))
     host, _, catalog = location.partition("/")
     # A SQL Server instance is HOST\NAME, which a URI cannot hold.
-    return DatasetName(f"{scheme}://{quote(host, safe=':[]')}", _dotted(catalog, schema, table))
+    return DatasetName(f"{scheme}://{quote(host, safe=':[]')}", dotted(catalog, schema, table))
 
 
 def _file_name(path: str) -> DatasetName:
@@ -40,7 +41,3 @@ def _file_name(path: str) -> DatasetName:
     if scheme in ("s3", "s3a", "gs"):
         return DatasetName(f"{scheme.removesuffix('a')}://{host}", rest)
     return DatasetName(f"{scheme if is_url else 'file'}://{host}".removesuffix("://"), f"/{rest}")
-
-
-def _dotted(*parts: str) -> str:
-    return ".".join(filter(None, parts))

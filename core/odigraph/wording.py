@@ -1,9 +1,12 @@
-"""Counts, kinds and lists of names inside a sentence."""
+"""Counts, kinds and names, as a person reads them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from odigraph.model import Kind
 
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+"""Control characters start terminal escapes; the others break lines or reorder what a person sees."""
 _A_FEW = 6
 
 

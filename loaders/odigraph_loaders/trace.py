@@ -1,5 +1,6 @@
 """What tracing yields, whether of SQL, a tool call or a mapping. Lines count from 1 in the traced text."""
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -125,6 +126,9 @@ class Input(NamedTuple):
 def marker(number: int) -> str:
     """The word that stands in SQL text for a pasted Input. It is legal in a name, and found in any letter case."""
     return f"ODIPASTE{number}X"
+
+
+MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
 
 
 @dataclass(slots=True)

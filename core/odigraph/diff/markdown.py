@@ -8,13 +8,13 @@ from typing import NamedTuple
 from odigraph.diff import wording
 from odigraph.diff.answer import Break, Diff, Difference, FlowDifference, Status
 from odigraph.impact.wording import titled
+from odigraph.wording import UNPRINTABLE
 
 MAX_COMMENT_BYTES = 60_000
 """GitHub takes 65,536 characters. The rest is left for what a pipeline adds."""
 _OPEN_ROWS = 10
 _NAMES_PER_LIST = 10
 _LONGEST_TEXT = 400
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class _Part(NamedTuple):
@@ -54,7 +54,7 @@ def _fitting(entries: Iterable[str], room: int) -> Iterator[str]:
 
 def _code(text: str) -> str:
     """In a code span, a name can be no link, tag, mention or emphasis."""
-    text = _UNPRINTABLE.sub(" ", text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…")
+    text = UNPRINTABLE.sub(" ", text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…")
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text or not text else f"{fence}{text}{fence}"
 

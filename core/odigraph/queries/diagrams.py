@@ -8,9 +8,9 @@ from odigraph import ids
 from odigraph.iterables import grouped
 from odigraph.model import FlowType, Kind
 from odigraph.queries.lineage import Level, Lineage, LineageNode
+from odigraph.wording import UNPRINTABLE
 
 _NOT_PLAIN = re.compile(r"[^\w .,/@+-]|(?<!\w)_|_(?!\w)")
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 class _Box(NamedTuple):
@@ -52,7 +52,7 @@ def _split(node: LineageNode) -> tuple[str, str]:
 
 def mermaid(lineage: Lineage) -> Iterator[str]:
     def quoted(text: str) -> str:
-        return '"' + _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", _CONTROL.sub(" ", text)) + '"'
+        return '"' + _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", UNPRINTABLE.sub(" ", text)) + '"'
 
     groups, arrows = _drawing(lineage)
     yield "flowchart LR\n"
@@ -68,7 +68,7 @@ def mermaid(lineage: Lineage) -> Iterator[str]:
 
 def dot(lineage: Lineage) -> Iterator[str]:
     def quoted(text: str) -> str:
-        return '"' + _CONTROL.sub(" ", text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
+        return '"' + UNPRINTABLE.sub(" ", text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
 
     groups, arrows = _drawing(lineage)
     yield "digraph lineage {\n  rankdir=LR;\n  node [shape=box];\n"

@@ -2,6 +2,7 @@
 
 from odigraph.ids import node_id
 from odigraph.model import Kind, Relation
+from odigraph.names import dotted
 from odigraph_loaders.catalog.topology import Topology
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.repository.objects import Repository, Row
@@ -17,7 +18,7 @@ def topology_fragment(repository: Repository, topology: Topology) -> Fragment:
         fragment.add_node(server.id, Kind.DATA_SERVER, server.name, **where, **connection)
     for id_, place in topology.physical.items():
         if place.server:
-            name = ".".join(filter(None, (place.server.name, place.catalog, place.schema)))
+            name = dotted(place.server.name, place.catalog, place.schema)
             schemas = {"database": place.database(), "schema": place.schema, "work_schema": place.work_schema}
             fragment.add_node(id_, Kind.PHYSICAL_SCHEMA, name, technology=place.technology, **schemas)
             fragment.add_edge(Relation.CONTAINS, place.server.id, id_)

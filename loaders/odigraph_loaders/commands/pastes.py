@@ -11,10 +11,9 @@ from odigraph.model import Confidence, Subtype
 from odigraph_loaders.commands.choices import Choices, explore
 from odigraph_loaders.commands.listing import MAX_TEXT, LimitError
 from odigraph_loaders.commands.task import Possible
-from odigraph_loaders.trace import Gap, Input, Origin, marker
+from odigraph_loaders.trace import MARKER, Gap, Input, Origin, marker
 
-_UPPER_MARKER = re.compile(marker(0).replace("0", r"\d+"))
-MARKER = re.compile(_UPPER_MARKER.pattern, re.IGNORECASE)
+_UPPER_MARKER = re.compile(MARKER.pattern)
 
 
 class Nature(Enum):

@@ -7,8 +7,8 @@ from functools import lru_cache
 from odigraph.model import Confidence
 from odigraph_loaders.names import Names, ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.dialects import Dialect
-from odigraph_loaders.sql.syntax.source import MARKER, object_name
-from odigraph_loaders.trace import Table
+from odigraph_loaders.sql.syntax.source import object_name
+from odigraph_loaders.trace import MARKER, Table
 
 PUBLIC = "PUBLIC"
 

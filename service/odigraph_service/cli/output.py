@@ -11,13 +11,12 @@ import typer
 from odigraph.errors import OdigraphError
 from odigraph.iterables import batched
 from odigraph.queries.formats import csv_lines, json_lines
+from odigraph.wording import UNPRINTABLE
 
 _LINES_PER_WRITE = 500
 _CLOSED_PIPE = 141
 """What a shell reports for a process that SIGPIPE ended."""
 
-# Control characters start terminal escapes; the others break lines or reorder what a person sees.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _LOGIN = re.compile(r"(\w://?[^\s:/@]{1,130}:|\w:(?!/)(?=\S{1,200}@[\w.-]+:\d))\S{1,200}@")
 
 Style = Literal["bold", "dim", "red", "green", "yellow", "magenta", "cyan"]
@@ -33,7 +32,7 @@ Line = str | Sequence[str | Styled]
 
 def printable(text: str) -> str:
     """One line of text that a terminal shows as it is."""
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.expandtabs(4))
+    return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text.expandtabs(4))
 
 
 def without_passwords(message: str) -> str:

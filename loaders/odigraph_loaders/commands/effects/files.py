@@ -8,9 +8,9 @@ from odigraph.model import Confidence, Naming, Operation, Subtype
 from odigraph_loaders.catalog.places import file_table
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.effects.traces import shaped_by
-from odigraph_loaders.commands.pastes import MARKER, Nature
+from odigraph_loaders.commands.pastes import Nature
 from odigraph_loaders.commands.variables.rows import Rows
-from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
+from odigraph_loaders.trace import MARKER, Access, Origin, Table, Trace, TracedFlow
 
 SESSION_WORD = "SESS_NO"
 """Stands in a name for what tells the session from others."""

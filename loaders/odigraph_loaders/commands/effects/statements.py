@@ -13,13 +13,13 @@ from odigraph_loaders.commands.effects.files import SESSION_WORD, Files
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.effects.traces import relocated, weakened
 from odigraph_loaders.commands.listing import Edit, Listing
-from odigraph_loaders.commands.pastes import MARKER, Nature, Paste
+from odigraph_loaders.commands.pastes import Nature, Paste
 from odigraph_loaders.commands.sql_history import KnownSql, Sql
 from odigraph_loaders.commands.variables.rows import Rows
 from odigraph_loaders.commands.variables.syntax import SQL
 from odigraph_loaders.names import Resolved
 from odigraph_loaders.sql.dialects import dialect_of
-from odigraph_loaders.trace import Gap, Trace
+from odigraph_loaders.trace import MARKER, Gap, Trace
 
 Traced = dict[tuple[str, Place, int], Trace]
 """SQL that another reading of the task has traced, by its text, its place and how often it had run before."""

@@ -10,7 +10,7 @@ from odigraph_loaders.commands.language.methods import call_method
 from odigraph_loaders.commands.language.nodes import Assignment, Closure
 from odigraph_loaders.commands.language.operations import Operations, is_open, limited
 from odigraph_loaders.commands.language.values import Buffer, Class, Function, Unknown, Value
-from odigraph_loaders.commands.pastes import MARKER
+from odigraph_loaders.trace import MARKER
 
 ODI_REF = ("odiRef", "snpRef")
 

@@ -8,7 +8,7 @@ from typing import Any
 from odigraph_loaders.commands.language.operations import Operations, is_open, limited
 from odigraph_loaders.commands.language.values import Buffer, Unknown, Value
 from odigraph_loaders.commands.listing import MAX_TEXT
-from odigraph_loaders.commands.pastes import MARKER
+from odigraph_loaders.trace import MARKER
 
 _MAX_REGEX_TEXT = 20_000
 

@@ -9,8 +9,8 @@ from typing import Any
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.commands.language.values import MAX_ITEMS, Buffer, Unknown, Value
 from odigraph_loaders.commands.listing import MAX_TEXT, LimitError
-from odigraph_loaders.commands.pastes import MARKER, Nature, Paste, Settler, transformed
-from odigraph_loaders.trace import Origin
+from odigraph_loaders.commands.pastes import Nature, Paste, Settler, transformed
+from odigraph_loaders.trace import MARKER, Origin
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,

@@ -12,10 +12,10 @@ from odigraph_loaders.commands.effects.traces import shaped_by
 from odigraph_loaders.commands.language.interpreter import Interpreter
 from odigraph_loaders.commands.language.values import Function, Unknown, Value
 from odigraph_loaders.commands.listing import Listing
-from odigraph_loaders.commands.pastes import MARKER, Paste
+from odigraph_loaders.commands.pastes import Paste
 from odigraph_loaders.commands.variables.rows import Rows
 from odigraph_loaders.commands.variables.syntax import SQL
-from odigraph_loaders.trace import Origin, Trace
+from odigraph_loaders.trace import MARKER, Origin, Trace
 
 _RUNS = frozenset(
     [

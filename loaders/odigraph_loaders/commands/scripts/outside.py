@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from odigraph.gap_reasons import Reason
+from odigraph.names import dotted
 from odigraph_loaders.commands.effects.files import Files
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.effects.statements import Statements
@@ -177,7 +178,7 @@ class Outside:
 
     def _untraced(self, owner: Value, method: str, arguments: list[Value]) -> Unknown:
         noun = {Connection: "a connection", Result: "a query's result", OpenFile: "a file"}.get(type(owner), "a value")
-        path = ".".join(filter(None, [owner.path if isinstance(owner, Unknown) else noun, method]))[-200:]
+        path = dotted(owner.path if isinstance(owner, Unknown) else noun, method)[-200:]
         code = " ".join(argument for argument in arguments if isinstance(argument, str))
         # What is done with the result of an untraced call is part of the same gap.
         if not (isinstance(owner, Unknown) and owner.identity) or (" " in code.strip() and "." in code):

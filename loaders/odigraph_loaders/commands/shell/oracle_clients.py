@@ -12,10 +12,10 @@ from odigraph_loaders.commands.effects.statements import Statements
 from odigraph_loaders.commands.effects.traces import shaped_by
 from odigraph_loaders.commands.listing import MAX_TEXT, LimitError, Listing
 from odigraph_loaders.commands.locations import ORACLE
-from odigraph_loaders.commands.pastes import MARKER, Paste
+from odigraph_loaders.commands.pastes import Paste
 from odigraph_loaders.commands.shell.control_file import Load, read_control_file
 from odigraph_loaders.commands.variables.syntax import SQL
-from odigraph_loaders.trace import Origin, Table, Trace
+from odigraph_loaders.trace import MARKER, Origin, Table, Trace
 
 MAX_INCLUDES = 500
 """The scripts that one run of SQL*Plus takes in."""

@@ -10,11 +10,11 @@ from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.effects.starts import record_start
 from odigraph_loaders.commands.effects.statements import Statements
 from odigraph_loaders.commands.listing import LimitError, Listing
-from odigraph_loaders.commands.pastes import MARKER
 from odigraph_loaders.commands.shell.commands import SimpleCommand, simple_commands
 from odigraph_loaders.commands.shell.environment import Environment
 from odigraph_loaders.commands.shell.library import ScriptLibrary
 from odigraph_loaders.commands.shell.oracle_clients import OracleClients
+from odigraph_loaders.trace import MARKER
 
 MAX_COMMANDS = 20_000
 """In one OS command, with all the scripts and functions that it calls."""

@@ -8,9 +8,9 @@ from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.commands.effects.names import supplied_key
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.locations import FILE, ORACLE
-from odigraph_loaders.commands.pastes import MARKER
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import dialect_of
+from odigraph_loaders.trace import MARKER
 
 _PREFIX = re.compile(r"%(COL_PRF|INT_PRF|ERR_PRF|JRN_PRF_(?:TAB|VIE|TRG)|IDX_PRF|UNIQUE_STEP_TAG)")
 _PLAIN = re.compile(r"[^\W\d][\w$#]*|#\w+")

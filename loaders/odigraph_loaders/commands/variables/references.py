@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.commands.listing import Edit, Listing
-from odigraph_loaders.commands.pastes import MARKER, Paste, Pastes
+from odigraph_loaders.commands.pastes import Paste, Pastes
 from odigraph_loaders.commands.variables.rows import Rows
 from odigraph_loaders.commands.variables.syntax import SQL, Syntax
 from odigraph_loaders.commands.variables.values import Use, Values
-from odigraph_loaders.trace import Gap, Trace
+from odigraph_loaders.trace import MARKER, Gap, Trace
 
 _NAME = rf"\b(?:(?!{MARKER.pattern})[\w$]){{1,400}}"
 _REFERENCE = re.compile(rf"""[#:](?<![:\w\])'"]:)(?P<first>{_NAME})(?:\.(?P<second>{_NAME}))?""")

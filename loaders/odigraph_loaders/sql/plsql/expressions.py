@@ -12,7 +12,7 @@ from odigraph_loaders.sql.plsql.embedded import run_sql
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.variables import COLLECTION_METHODS, pasted, read_field, resolve, select
-from odigraph_loaders.sql.syntax.source import MARKER
+from odigraph_loaders.trace import MARKER
 
 _FAMILIES = {
     **dict.fromkeys(["TO_NUMBER", "LENGTH", "COUNT", "SQLCODE"], "number"),

@@ -9,7 +9,7 @@ from odigraph_loaders.sql.plsql.expressions import open_cursor
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.scopes import Cursor, Layout, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.variables import resolve, select
-from odigraph_loaders.sql.syntax.source import MARKER
+from odigraph_loaders.trace import MARKER
 
 _NUMBERS = "NUMBER NUMERIC DECIMAL INTEGER INT SMALLINT BIGINT FLOAT REAL PLS_INTEGER BINARY_INTEGER BINARY_DOUBLE"
 _FAMILIES = {

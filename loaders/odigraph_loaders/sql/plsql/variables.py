@@ -13,8 +13,7 @@ from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Hole
-from odigraph_loaders.sql.syntax.source import MARKER
-from odigraph_loaders.trace import Access, Origin, Table, TracedFlow
+from odigraph_loaders.trace import MARKER, Access, Origin, Table, TracedFlow
 
 _AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
 _SUBSCRIPT_METHODS = ("FIRST", "LAST", "NEXT", "PRIOR")

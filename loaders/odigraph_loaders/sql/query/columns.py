@@ -7,7 +7,8 @@ from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.functions import is_pseudo_column
 from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown, carry, in_order, merged
 from odigraph_loaders.sql.query.scope import Range, Scope
-from odigraph_loaders.sql.syntax.source import MARKER, object_name
+from odigraph_loaders.sql.syntax.source import object_name
+from odigraph_loaders.trace import MARKER
 
 _RESERVED = frozenset({"LEVEL", "ROWNUM", "ROWID", "SYSDATE", "UID", "USER"})
 """Without quotes these are never columns in Oracle, even of a table that has one by that name."""

@@ -23,9 +23,8 @@ from odigraph_loaders.sql.query.relations import (
     unimplied,
 )
 from odigraph_loaders.sql.query.scope import Range, Scope
-from odigraph_loaders.sql.syntax.source import MARKER
 from odigraph_loaders.sql.syntax.tokens import Items
-from odigraph_loaders.trace import Output
+from odigraph_loaders.trace import MARKER, Output
 
 IDENTITY, TRANSFORMATION, CONDITIONAL = Subtype.IDENTITY, Subtype.TRANSFORMATION, Subtype.CONDITIONAL
 

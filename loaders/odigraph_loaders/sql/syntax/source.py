@@ -22,10 +22,9 @@ from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, Block
 from odigraph_loaders.sql.syntax.cursor import Cursor, is_name
 from odigraph_loaders.sql.syntax.lowering import SUFFIX, Lowering, link_end
 from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, UntraceableError, made, tokenize, word, word_at
-from odigraph_loaders.trace import Input, marker
+from odigraph_loaders.trace import MARKER, Input
 
 MAX_EXPRESSION_LENGTH = 500
-MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
 
 _LINE_END = re.compile(r"\r\n?|\n")
 # The compiled parser recurses on the C stack, where an overflow ends the process.
