@@ -1,5 +1,6 @@
 """A unit's own code: its SQL with what stands between it and Databricks, and the commands that are not SQL."""
 
+import gc
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -58,6 +59,7 @@ def statements_of(work: Work, jobs: Jobs, translate: Translate) -> tuple[Stateme
         for function in (jobs.nodes[used] for used in work.used(Kind.FUNCTION)):
             for code in _implementations(function, work):
                 statements += [_statement(function.name, "User function", each, 0) for each in translate(code)]
+    gc.collect(0)  # Parse trees are cycles, and the collector is paused while a question is answered.
     return tuple(statements)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.impact.programs import Program, Programs, is_call
-from odigraph.iterables import grouped
+from odigraph.iterables import batched, grouped
 from odigraph.model import JOB_KINDS, Edge, Kind, Node, Operation, Relation
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
@@ -13,6 +13,7 @@ from odigraph.queries.versions import Versions
 from odigraph.stores.protocol import Snapshot
 
 DESIGN_KINDS = frozenset({Kind.MAPPING, Kind.INTERFACE, Kind.PROCEDURE, Kind.PACKAGE})
+_JOBS_PER_BATCH = 1_000
 _FILLING = frozenset({Operation.INSERT, Operation.UPDATE, Operation.MERGE, Operation.EXCHANGE, Operation.RENAME})
 _INLINED = frozenset({Kind.MAPPING, Kind.INTERFACE, Kind.PROCEDURE})
 
@@ -27,7 +28,8 @@ class Jobs:
         self.nodes = Nodes(snapshot)
         self.versions = Versions(snapshot)
         self.programs = Programs(snapshot, self.nodes)
-        self.programs.load(node.id for node in snapshot.scan_nodes(JOB_KINDS))
+        for batch in batched([node.id for node in snapshot.scan_nodes(JOB_KINDS)], _JOBS_PER_BATCH):
+            self.programs.load(batch)
         every = self.programs.loaded.values()
         starts = [edge for edge in snapshot.scan_edges([Relation.SCHEDULES]) if edge.target in self.programs.loaded]
         self.nodes.load(edge.source for edge in starts)

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
+from itertools import chain
 
 from odigraph.assessment.code import expressions_of
 from odigraph.assessment.graphs import reached
 from odigraph.model import Node
 
+_CACHED_TEXTS = 1_000
 _SKIPPED = r'<[%?].*?[%?]>|/\*.*?\*/|--[^\n]*|"[^"]*"'
 _TERM = re.compile(
     rf"{_SKIPPED}|('(?:[^']++|'')*+'|\d+(?:\.\d+)?\b|[\w$#]++(?=\s*\()|<=|>=|<>|[-+*/<>])|[\w$#]+", re.DOTALL
@@ -36,5 +39,11 @@ def terms_of(step: Node, flowing_lines: Collection[int | None] = ()) -> list[str
             starts, lambda name: [each for each in _REFERENCE.findall(by_name[name].upper()) if each in by_name]
         )
         texts = [by_name[name] for name in used]
-    terms = (term for text in texts for term in _TERM.findall(text) if term and not _REWRITTEN.search(term))
-    return list(dict.fromkeys(" ".join(term.split()) if term[0] == "'" else term.upper() for term in terms))
+    return list(dict.fromkeys(chain.from_iterable(map(_terms_in, texts))))
+
+
+@lru_cache(maxsize=_CACHED_TEXTS)
+def _terms_in(text: str) -> tuple[str, ...]:
+    """A design and the versions of its scenario share most of their code."""
+    terms = (term for term in dict.fromkeys(_TERM.findall(text)) if term and not _REWRITTEN.search(term))
+    return tuple(" ".join(term.split()) if term[0] == "'" else term.upper() for term in terms)
