@@ -81,6 +81,20 @@ def test_a_rule_that_is_ahead_of_the_migration_only_warns(tmp_path):
     assert result.summary.not_migrated == 1
 
 
+@pytest.mark.parametrize(
+    ("rule", "miswired"),
+    [
+        ("M.REVENUE=c.d.sales_fcat", "d.t.y>d.sales_fact.amount"),
+        ("M.REVENUE=c.d.turnover", "d.t.y>d.daily_revenue.x"),
+        ("M=c.marts", "d.t.y>reporting.daily_revenue.x"),
+    ],
+    ids=["misspelt table", "another name", "another schema and name"],
+)
+def test_a_mistaken_rule_cannot_pass_a_migrated_table_off_as_not_migrated(tmp_path, rule, miswired):
+    with pytest.raises(InputError, match=f"{rule} matches nothing in the lineage"):
+        compared(tmp_path, "S.A.X>D.T.X D.T.X>M.REVENUE.X", f"s.a.x>d.t.x {miswired}", ["S=c.s", "D=c.d", rule])
+
+
 def test_suggestions_are_not_applied(tmp_path):
     flows = "S.A.X>D.T.X S.CUSTOMER.ID>D.T.ID S.CUSTOMER.NAME>D.T.NAME S.UNLIKE.P>D.T.P"
     result = compared(

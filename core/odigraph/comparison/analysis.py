@@ -22,6 +22,7 @@ from odigraph.comparison.rules import NameRules, Rule
 from odigraph.comparison.statuses import Judge, Judged
 from odigraph.comparison.suggestions import Guess, guesses, suggestions
 from odigraph.errors import InputError
+from odigraph.iterables import grouped
 from odigraph.model import FlowType, Node, Subtype
 from odigraph.queries.gaps import GapRecord
 from odigraph.queries.loads import Load, loads
@@ -89,28 +90,33 @@ def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None =
 def _idle_rules(
     expected: Expectations, guessed: Iterable[Guess], hints: list[Suggestion], *, anything_migrated: bool
 ) -> Iterator[str]:
-    """A rule that finds no table is a mistake, unless it may just be ahead of the migration."""
+    """A rule that finds no table is a mistake, unless it may just be ahead of the migration.
+
+    A table that a mistaken rule misses counts as not migrated, which hides its differences from a wave's gate.
+    """
     sought: defaultdict[Rule, dict[str, str]] = defaultdict(dict)
     for dataset, claims in expected.naming.claims.items():
         for claim in claims:
             sought[claim.rule][dataset] = claim.table
-    elsewhere = {guess.dataset.id for guess in guessed if guess.schema}
-    unclaimed = set(map(_holder, expected.unity_tables)) - set(map(_holder, expected.shared))
+    elsewhere = {guess.dataset.id for guess in guessed}
+    free_schemas = set(map(_holder, expected.unity_tables)) - set(map(_holder, expected.shared))
+    free_tables = grouped(expected.unity_tables - expected.shared - expected.aliases.keys(), _holder)
     for rule, tables in sought.items():
         if expected.unity_tables.isdisjoint(tables.values()):
             example = min(tables.values())
             problem = f"{rule} matches nothing in the lineage, which has no table such as {example}."
-            is_misspelt = any(_is_near(_holder(example), schema) for schema in unclaimed)
+            schema = _holder(example)
+            is_misspelt = any(_is_near(schema, other) for other in free_schemas)
+            if len(tables) == 1:
+                is_misspelt = is_misspelt or any(_is_near(example, other) for other in free_tables[schema])
             if not anything_migrated or is_misspelt or elsewhere.intersection(tables):
                 raise InputError(problem + _advice(expected, hints))
             yield problem
 
 
-def _is_near(schema: str, other: str) -> bool:
+def _is_near(name: str, other: str) -> bool:
     """Whether they differ only by a slip in one part."""
-    differing = [
-        parts for parts in zip_longest(schema.split("."), other.split("."), fillvalue="") if len(set(parts)) > 1
-    ]
+    differing = [parts for parts in zip_longest(name.split("."), other.split("."), fillvalue="") if len(set(parts)) > 1]
     return len(differing) == 1 and SequenceMatcher(None, *differing[0]).ratio() >= _SLIP
 
 
