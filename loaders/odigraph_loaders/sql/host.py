@@ -9,6 +9,18 @@ Path = tuple[str, ...]
 """A dotted name, folded, without its subscripts: `l(i).x` is ("L", "X"). A sigil stays: (":NEW", "X"), ("@v",)."""
 
 
+Index = str | Path
+"""A subscript as SQL writes it: a literal's text or a variable's name. It is an empty Path for any other expression."""
+
+
+class Reference(NamedTuple):
+    """A variable, or a part of one."""
+
+    path: Path
+    indexes: tuple[tuple[Index, ...], ...] = ()
+    """Those that follow each part of the path."""
+
+
 class Value(NamedTuple):
     """What a value depends on. A record, or a collection of records, also has `fields`, in order."""
 
@@ -29,7 +41,7 @@ class Result(NamedTuple):
     outputs: tuple[Output, ...] = ()
     shaping: frozenset[Origin] = frozenset()
     """What filters, joins, groups or sorts the rows, and any table whose star could not be expanded."""
-    into: tuple[Path, ...] = ()
+    into: tuple[Reference, ...] = ()
     """The variables that receive the outputs: `INTO a, b`, `BULK COLLECT INTO l` or `SELECT @a = x`."""
     complete: bool = True
     """False where the outputs are not all known, so that their positions cannot be trusted."""
@@ -39,8 +51,12 @@ class Host:
     """Resolves what is not a column. This one knows nothing; procedural code overrides it."""
 
     def variable(self, path: Path) -> Value | None:
-        """A variable, field, collection element or bind. A column that is known to exist hides it."""
+        """A variable, field or bind. A column that is known to exist hides it."""
         return None
+
+    def element(self, reference: Reference) -> Value | None:
+        """Like `variable`, for a name with brackets."""
+        return self.variable(reference.path)
 
     def knows(self, path: Path) -> bool:
         """False where a call is certainly of a built-in, which spares building its arguments for `call`."""

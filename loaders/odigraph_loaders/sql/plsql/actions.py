@@ -5,15 +5,16 @@ from functools import partial
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.plsql import built_ins, tree
 from odigraph_loaders.sql.plsql.calls import call, report_absent, store
-from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, computed, either
+from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, computed, either
 from odigraph_loaders.sql.plsql.dynamic import execute
 from odigraph_loaders.sql.plsql.embedded import run_sql
-from odigraph_loaders.sql.plsql.expressions import evaluate, label, passed, subscripts
+from odigraph_loaders.sql.plsql.expressions import evaluate, label, passed
 from odigraph_loaders.sql.plsql.frames import Frame, Passed
+from odigraph_loaders.sql.plsql.routes import Subscript, select
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot
 from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
 from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, Place, Text, forked, known
-from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve, select
+from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve, subscripts_of
 
 _MAX_EVIDENCE = 200
 
@@ -27,9 +28,9 @@ def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
                 # These look a table up only when the statement runs.
                 frame.effects.extend(frame.effects.cut(mark).catchable())
         case tree.Assign(target=target):
-            content, keys = evaluate(action.value, frame, scope), subscripts(target, frame, scope)
-            content = _placed(content, target)
-            assign(target.path, content, frame, scope, target.line, keys=keys, source=action.source[:_MAX_EVIDENCE])
+            content, source = _placed(evaluate(action.value, frame, scope), target), action.source[:_MAX_EVIDENCE]
+            subscripts = subscripts_of(target, frame, scope)
+            assign(target.path, content, frame, scope, target.line, subscripts=subscripts, source=source)
         case tree.Evaluate():
             evaluate(action.value, frame, scope)
         case tree.Invoke():
@@ -40,7 +41,7 @@ def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
             content = rows_of(action.value, frame, scope)
             if action.is_row and len(content.fields or ()) == 1 and scope.home.session.dialect.name != "tsql":
                 content = content.at(0)
-            content = content._replace(origins=content.origins | frame.conditions)
+            content = (content.any_element() if action.is_row else content).depending_on(frame.conditions)
             frame.result = content if frame.result is None else either(frame.result, content)
         case tree.Open():
             _open(action, frame, scope)
@@ -138,7 +139,15 @@ def _method(name: tree.Name, slot: Slot, arguments: list[Passed], frame: Frame, 
     if method == "DELETE" and not arguments and not any(part.arguments for part in name.parts):
         _, length = resolve(owner, frame, scope) or (None, 0)
         assign(owner, select(slot.layout.empty, owner[length:]), frame, scope, name.line)
+    elif method == "EXTEND" and len(arguments) > 1:  # It appends copies of an element.
+        _add_to(name, evaluate(tree.Name(name.parts[:-1], name.line), frame, scope).any_element(), frame, scope)
     elif method not in ("DELETE", "EXTEND", "TRIM") and owner:
-        assign(owner, computed([argument.content for argument in arguments]), frame, scope, name.line, keys=NONE)
+        _add_to(name, computed([argument.content for argument in arguments]), frame, scope)
         if method not in ("PUT", "APPEND"):
             frame.gap(Reason.UNSUPPORTED, f"The method call {label(name)} is not followed.", name.line)
+
+
+def _add_to(method: tree.Name, content: Content, frame: Frame, scope: Scope) -> None:
+    """What the method's owner held stays."""
+    *outer, own, _ = subscripts_of(method, frame, scope)
+    assign(method.path[:-1], content, frame, scope, method.line, subscripts=[*outer, [*own, Subscript()]])

@@ -8,7 +8,7 @@ from odigraph.model import Subtype
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import texts
-from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, computed, through
+from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, collection, computed, through
 from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Text, Texts
 from odigraph_loaders.sql.query.functions import is_pseudo_column
 
@@ -88,7 +88,7 @@ def function_result(path: Path, arguments: Sequence[Content]) -> Content:
     """Of a built-in, or of a function whose body is absent: its arguments flow."""
     name = plain_name(path)
     if is_list_constructor(path):
-        return any_of(arguments)
+        return collection(arguments)
     if name in ("TREAT", "CAST") and arguments and arguments[0].fields:
         return arguments[0]
     if name == "DECODE" and len(arguments) > 2:
@@ -103,7 +103,7 @@ def function_result(path: Path, arguments: Sequence[Content]) -> Content:
 
 
 def chosen(conditions: Sequence[Content], results: Sequence[Content]) -> Content:
-    result, decided_by = any_of(results), computed(conditions)
+    result, decided_by = any_of(results).any_element(), computed(conditions)
     origins = through(result.origins) | through(decided_by.origins, Subtype.CONDITIONAL)
     return result._replace(origins=origins, shaping=result.shaping | decided_by.shaping)
 

@@ -6,11 +6,11 @@ from functools import partial
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import built_ins, tree
-from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, computed, conformed
+from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, collection, computed, conformed
 from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Type
 from odigraph_loaders.sql.plsql.texts import Place, forked
-from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code
+from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code, subscripts_of
 
 
 def call(
@@ -42,8 +42,7 @@ def call(
 
 
 def store(target: tree.Name, content: Content, frame: Frame, scope: Scope) -> None:
-    is_element = any(part.arguments for part in target.parts)
-    assign(target.path, content, frame, scope, target.line, keys=frozenset() if is_element else None)
+    assign(target.path, content, frame, scope, target.line, subscripts=subscripts_of(target, frame, scope))
 
 
 def report_absent(path: Path, frame: Frame, line: int, *, misfits: bool = False) -> None:
@@ -67,7 +66,7 @@ def _constructed(layout: Layout, arguments: Sequence[Passed]) -> Content:
         elements = [conformed(argument.content, layout.empty) for argument in arguments] or [layout.empty]
         place = Place(tuple(elements))
         placed = (each.retexted(partial(forked, fork=place, way=str(at))) for at, each in enumerate(elements, 1))
-        return any_of(placed if arguments else elements)
+        return collection(list(placed)) if arguments else layout.empty
     if not fields:
         return computed([argument.content for argument in arguments])
     passed = _by_position([field.name or "" for field in fields], arguments)

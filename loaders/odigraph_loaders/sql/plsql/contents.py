@@ -1,6 +1,6 @@
 """What is known of a value. A collection or a cursor is described by any one of its elements or rows."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import NamedTuple
 
@@ -21,7 +21,10 @@ from odigraph_loaders.trace import Origin, Output
 
 Origins = frozenset[Origin]
 NONE: Origins = frozenset()
+MAX_KEYS = 200
+"""Elements of one collection that are kept apart. With more, each has the sources of all."""
 _MAX_RECORD_DEPTH = 6
+_DEPTH_OF_ELEMENTS = 3
 
 
 class Field(NamedTuple):
@@ -41,6 +44,8 @@ class Content(NamedTuple):
     """What an associative array's subscripts came from."""
     ordered: bool = False
     """`fields` holds them all, in their order."""
+    elements: tuple[Field, ...] | None = None
+    """The elements of a collection that are known apart, by key, after one without a name for all the others."""
 
     def parts(self) -> Iterator["Content"]:
         yield self
@@ -70,28 +75,52 @@ class Content(NamedTuple):
     def at(self, position: int) -> "Content":
         content = (self.fields or ())[position].content
         shared = self.origins - whole_tables(self.origins)
-        return content._replace(origins=content.origins | shared, shaping=content.shaping | self.shaping)
+        return content.depending_on(shared, self.shaping)
+
+    def depending_on(self, origins: Origins, shaping: Origins = NONE) -> "Content":
+        if not origins and not shaping:
+            return self
+        elements = self.elements and _each(self.elements, lambda element: element.depending_on(origins, shaping))
+        return self._replace(origins=self.origins | origins, shaping=self.shaping | shaping, elements=elements)
+
+    def element(self, key: str | None) -> "Content":
+        """With None, any that is not known apart."""
+        if not self.elements:
+            return self
+        found = next((content for name, content in self.elements if name == key), self.elements[0].content)
+        return found._replace(keys=self.keys)
+
+    def any_element(self) -> "Content":
+        return self._replace(elements=None) if self.elements else self
+
+    def with_elements(self, others: "Content", by_key: Mapping[str, "Content"]) -> "Content":
+        """It must describe any one of them already."""
+        keyed = (Field(key, by_key[key]) for key in sorted(by_key))
+        return self._replace(elements=(Field(None, others), *keyed) if len(by_key) <= MAX_KEYS else None)
 
     def columns(self) -> list["Content"]:
         return [self.at(position) for position in range(len(self.fields or ()))]
 
     def with_field(self, name: str, content: "Content") -> "Content":
         fields, position = self.fields or (), self.position(name)
-        field = Field(name if position is None else fields[position].name, _shallow(content, _MAX_RECORD_DEPTH))
+        field = Field(name if position is None else fields[position].name, shallow(content))
         if position is None:
             return self._replace(fields=(*fields, field), ordered=False, texts=None)
         return self._replace(fields=(*fields[:position], field, *fields[position + 1 :]))
 
     def mapped(self, change: Callable[[Origins], Origins]) -> "Content":
-        fields = self.fields and tuple(Field(name, content.mapped(change)) for name, content in self.fields)
+        fields = self.fields and _each(self.fields, lambda content: content.mapped(change))
+        elements = self.elements and _each(self.elements, lambda content: content.mapped(change))
         texts = self.texts and with_holes(self.texts, lambda hole: hole._replace(origins=change(hole.origins)))
-        return Content(change(self.origins), change(self.shaping), fields, texts, change(self.keys), self.ordered)
+        origins, shaping = change(self.origins), change(self.shaping)
+        return Content(origins, shaping, fields, texts, change(self.keys), self.ordered, elements)
 
     def retexted(self, change: Callable[[Texts], Texts]) -> "Content":
-        if self.fields is None and self.texts is None:
+        if self.fields is None and self.texts is None and self.elements is None:
             return self
-        fields = self.fields and tuple(Field(name, content.retexted(change)) for name, content in self.fields)
-        return self._replace(fields=fields, texts=self.texts and change(self.texts))
+        fields = self.fields and _each(self.fields, lambda content: content.retexted(change))
+        elements = self.elements and _each(self.elements, lambda content: content.retexted(change))
+        return self._replace(fields=fields, texts=self.texts and change(self.texts), elements=elements)
 
     def as_texts(self, label: str) -> Texts:
         return self.texts if self.texts is not None else literal(Hole(label, self.all_origins))
@@ -108,6 +137,10 @@ UNKNOWN = Content()
 NULL = Content(texts=NULL_TEXT)
 NEVER = Content(texts=frozenset())
 """The result of a call that does not return."""
+
+
+def _each(fields: Iterable[Field], change: Callable[[Content], Content]) -> tuple[Field, ...]:
+    return tuple(Field(name, change(content)) for name, content in fields)
 
 
 def whole_tables(origins: Origins) -> Origins:
@@ -146,6 +179,9 @@ def conformed(content: Content, declared: Content) -> Content:
     """The content under the field names of the type that receives it."""
     if not declared.fields or not declared.ordered:
         return content
+    if content.elements:
+        elements = _each(content.elements, lambda element: conformed(element, declared))
+        return conformed(content.any_element(), declared)._replace(elements=elements)
     if content.fields is None and content.texts == NULL_TEXT:
         return declared._replace(origins=content.origins)
     if not content.ordered or len(content.fields or ()) != len(declared.fields):
@@ -160,7 +196,7 @@ def either(left: Content, right: Content) -> Content:
     if left is right or left == right:
         return left
     shapes = [side for side in (left, right) if side.fields is not None]
-    return Content(
+    united = Content(
         left.origins | right.origins,
         left.shaping | right.shaping,
         _either_fields(left, right),
@@ -168,11 +204,24 @@ def either(left: Content, right: Content) -> Content:
         left.keys | right.keys,
         bool(shapes) and all(side.ordered for side in shapes) and len({len(side.fields or ()) for side in shapes}) == 1,
     )
+    if not (left.elements or right.elements):
+        return united
+    keys = {key for side in (left, right) for key, _ in side.elements or () if key}
+    by_key = {key: either(left.element(key), right.element(key)) for key in keys}
+    return united.with_elements(either(left.element(None), right.element(None)), by_key)
 
 
 def any_of(contents: Iterable[Content]) -> Content:
     listed = list(contents)
     return reduce(either, listed) if listed else NULL
+
+
+def collection(elements: Sequence[Content]) -> Content:
+    """What a constructor makes of its arguments."""
+    whole = any_of(element.any_element() for element in elements)
+    if not (whole.all_origins or whole.all_shaping):
+        return whole
+    return whole.with_elements(NULL, {str(key): shallow(element) for key, element in enumerate(elements, 1)})
 
 
 def alternatives(contents: Sequence[Content], fork: object) -> Content:
@@ -211,6 +260,9 @@ def widened(old: Content, new: Content) -> Content:
 def _with_texts_of(old: Content, grown: Content) -> Content:
     if grown.texts != old.texts:
         grown = grown._replace(texts=old.texts and old.texts | {ANY_TEXT})
+    if grown.elements:
+        elements = tuple(Field(key, _with_texts_of(old.element(key), element)) for key, element in grown.elements)
+        grown = grown._replace(elements=elements)
     if not grown.fields or not old.fields:
         return grown
     fields = tuple(
@@ -222,9 +274,14 @@ def _with_texts_of(old: Content, grown: Content) -> Content:
     return grown._replace(fields=fields)
 
 
-def _shallow(content: Content, depth: int) -> Content:
+def shallow(content: Content, depth: int = _MAX_RECORD_DEPTH) -> Content:
+    """Nested no deeper than a limit, so that a value that comes to hold itself stops growing."""
+    if content.elements:
+        left = depth - _DEPTH_OF_ELEMENTS
+        elements = _each(content.elements, lambda element: shallow(element, left)) if left > 0 else None
+        content = content._replace(elements=elements)
     if content.fields is None:
         return content
     if depth == 0:
         return Content(content.all_origins, content.all_shaping)
-    return content._replace(fields=tuple(Field(name, _shallow(inner, depth - 1)) for name, inner in content.fields))
+    return content._replace(fields=_each(content.fields, lambda inner: shallow(inner, depth - 1)))

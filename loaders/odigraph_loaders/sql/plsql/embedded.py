@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 from odigraph.model import Subtype
-from odigraph_loaders.sql.host import Argument, Host, Path, Result, Value
+from odigraph_loaders.sql.host import Argument, Host, Index, Path, Reference, Result, Value
 from odigraph_loaders.sql.plsql import built_ins, tree
 from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_absent
 from odigraph_loaders.sql.plsql.contents import NONE, Content, Field, any_of, from_result, from_value, through
 from odigraph_loaders.sql.plsql.effects import Effects
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
 from odigraph_loaders.sql.plsql.literal_rows import with_literals
+from odigraph_loaders.sql.plsql.routes import Subscript, Subscripts, route_of, select, subscript
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
-from odigraph_loaders.sql.plsql.variables import assign, read_field, received, resolve, select
+from odigraph_loaders.sql.plsql.variables import assign, pasted, read_part, received, resolve
 from odigraph_loaders.trace import Origin, Trace
 
 _CURSOR = ("CURSOR",)
@@ -45,16 +46,11 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
     if not trace.accesses:
         row = with_literals(row, statement, frame, scope)
     if result.into:
-        for target, content in zip(result.into, received(result.into, row, frame, scope, statement.line), strict=True):
-            is_element = _is_element(target, statement, frame, scope)
-            assign(target, content, frame, scope, statement.line, keys=NONE if is_element else None)
+        contents = received([target.path for target in result.into], row, frame, scope, statement.line)
+        subscripts = list(map(host.subscripts, result.into))
+        for target, content, own in zip(result.into, contents, subscripts, strict=True):
+            assign(target.path, content, frame, scope, statement.line, subscripts=own)
     return row
-
-
-def _is_element(target: Path, statement: tree.Sql, frame: Frame, scope: Scope) -> bool:
-    """INTO fills one element of a collection, where BULK COLLECT INTO replaces them all."""
-    slot, _ = resolve(target, frame, scope) or (None, 0)
-    return isinstance(slot, Slot) and slot.layout.is_collection and "BULK" not in statement.text.upper().split()
 
 
 class _Variables(Host):
@@ -71,12 +67,25 @@ class _Variables(Host):
         return not is_plain or path == _CURSOR or self._scope.find(path) is not None
 
     def variable(self, path: Path) -> Value | None:
-        entity, length = resolve(path, self._frame, self._scope) or (None, 0)
+        return self.element(Reference(path))
+
+    def element(self, reference: Reference) -> Value | None:
+        entity, length = resolve(reference.path, self._frame, self._scope) or (None, 0)
         if isinstance(entity, Cursor):
             entity = entity.row
         if not isinstance(entity, Slot):
             return None
-        return self._used(read_field(self._frame.read(entity), path[length:], self._frame, self._line))
+        route = route_of(reference.path, self.subscripts(reference), length)
+        return self._used(read_part(self._frame.read(entity), route, self._frame, self._line))
+
+    def subscripts(self, reference: Reference) -> Subscripts:
+        return [list(map(self._subscript, indexes)) for indexes in reference.indexes]
+
+    def _subscript(self, index: Index) -> Subscript:
+        if isinstance(index, str):
+            return subscript(pasted(index, self._frame))
+        slot, length = (index and resolve(index, self._frame, self._scope)) or (None, 0)
+        return subscript(select(self._frame.read(slot), index[length:])) if isinstance(slot, Slot) else Subscript()
 
     def call(self, path: Path, arguments: Sequence[Argument] | None, line: int) -> Value | None:
         frame, scope, is_call, arguments = self._frame, self._scope, arguments is not None, arguments or ()

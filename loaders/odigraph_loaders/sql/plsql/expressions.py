@@ -6,12 +6,13 @@ from functools import partial
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.plsql import built_ins, texts, tree
 from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_absent
-from odigraph_loaders.sql.plsql.contents import NONE, UNKNOWN, Content, Origins, any_of, computed, conformed
+from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, any_of, computed, conformed
 from odigraph_loaders.sql.plsql.effects import Ran
 from odigraph_loaders.sql.plsql.embedded import run_sql
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
+from odigraph_loaders.sql.plsql.routes import COLLECTION_METHODS, route_of, select
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
-from odigraph_loaders.sql.plsql.variables import COLLECTION_METHODS, pasted, read_field, resolve, select
+from odigraph_loaders.sql.plsql.variables import pasted, read_part, resolve, subscripts_of
 from odigraph_loaders.trace import MARKER
 
 _FAMILIES = {
@@ -42,7 +43,7 @@ def _operation(operation: tree.Operation, frame: Frame, scope: Scope) -> Content
     operands = [evaluate(operand, frame, scope) for operand in operation.operands]
     operators = set(operation.operators)
     if "MULTISET" in operators:
-        return any_of(operands[:1]) if "EXCEPT" in operators else any_of(operands)
+        return any_of(operand.any_element() for operand in (operands[:1] if "EXCEPT" in operators else operands))
     concatenates = operators == {"||"}
     if operators == {"+"} and scope.home.session.dialect.name == "tsql":
         strings = (piece for operand in operands for text in operand.texts or () for piece in text.pieces)
@@ -65,11 +66,11 @@ def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     entity, length = resolve(path, frame, scope, name.link) or (None, len(path))
     if isinstance(entity, Slot):
         content = frame.read(entity)
-        subscripts(name, frame, scope)
+        route = route_of(path, subscripts_of(name, frame, scope), length)
         last = name.parts[-1]
         if length < len(path) and last.arguments is not None and _is_method(content, path[length:]):
-            return _method_result(name, content, frame, scope)
-        content = _element(read_field(content, path[length:], frame, name.line), name.parts[length - 1], scope)
+            return _method_result(name, select(content, route[: route.index(path[length])]), frame, scope)
+        content = _element(read_part(content, route, frame, name.line), name.parts[length - 1], scope)
         return _as_one_value(content, name, entity)
     if isinstance(entity, Cursor):
         return open_cursor(entity, passed(name.parts[length - 1].arguments, frame, scope), frame)
@@ -145,14 +146,6 @@ def _undeclared(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     if function[-1].upper() == "CONVERT" and scope.home.session.dialect.name == "tsql":
         function, arguments = ("CAST",), arguments[1:]
     return built_ins.function_result(function, [argument.content for argument in arguments])
-
-
-def subscripts(name: tree.Name, frame: Frame, scope: Scope) -> Origins | None:
-    """Their origins, or None if it has none."""
-    arguments = [argument for part in name.parts for argument in part.arguments or ()]
-    if not arguments:
-        return None
-    return NONE.union(*(evaluate(argument.value, frame, scope).all_origins for argument in arguments))
 
 
 def passed(arguments: Sequence[tree.Argument] | None, frame: Frame, scope: Scope) -> list[Passed]:

@@ -7,8 +7,9 @@ from odigraph_loaders.sql.plsql.contents import NULL, Content, Field, record
 from odigraph_loaders.sql.plsql.effects import Anchor
 from odigraph_loaders.sql.plsql.expressions import open_cursor
 from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.routes import select
 from odigraph_loaders.sql.plsql.scopes import Cursor, Layout, Scope, Slot, Type
-from odigraph_loaders.sql.plsql.variables import resolve, select
+from odigraph_loaders.sql.plsql.variables import resolve
 from odigraph_loaders.trace import MARKER
 
 _NUMBERS = "NUMBER NUMERIC DECIMAL INTEGER INT SMALLINT BIGINT FLOAT REAL PLS_INTEGER BINARY_INTEGER BINARY_DOUBLE"

@@ -95,6 +95,7 @@ class Summaries:
                 summary = self._estimates.setdefault(routine, Summary(no_effects(), {}, {}, {}, None, False, _NO_TEXTS))
                 for slot in summary.reads:
                     outer(slot)
+                binding.blurs_elements = True
                 return summary, binding
         return self._settle(routine, key, lambda: self._interpret(routine, shapes, outer), bool(texts_of)), binding
 

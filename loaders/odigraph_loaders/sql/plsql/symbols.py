@@ -1,5 +1,6 @@
 """Origins that stand for what a routine is given, so that one summary serves every caller."""
 
+import re
 from collections.abc import Iterable
 from itertools import count
 
@@ -9,6 +10,8 @@ from odigraph_loaders.sql.plsql.texts import Hole, with_holes
 from odigraph_loaders.trace import Origin, Table
 
 _SYMBOLS = "\0"
+_ELEMENT = re.compile(r"\0[^\0]*\0")
+"""Within a path, the key of an element."""
 _numbers = count()
 
 
@@ -26,6 +29,8 @@ class Binding:
     def __init__(self, *, partial: bool = False) -> None:
         """A `partial` binding leaves the symbols that it does not know. Otherwise they stand for nothing."""
         self._partial = partial
+        self.blurs_elements = False
+        """For a summary that was made for a collection with other keys: each element stands for all."""
         self._origins: dict[tuple[Table, str | None], set[Origin]] = {}
         self._applied: dict[Origins, Origins] = {}
 
@@ -35,6 +40,11 @@ class Binding:
         fields = content.fields and tuple(
             Field(name, self.abstract(symbol, inner, with_texts=with_texts, path=f"{path}.{index}"))
             for index, (name, inner) in enumerate(content.fields)
+        )
+
+        elements = content.elements and tuple(
+            Field(key, self.abstract(symbol, inner, with_texts=with_texts, path=f"{path}\0{key!r}\0"))
+            for key, inner in content.elements
         )
 
         def symbolic(hole: Hole) -> Hole:
@@ -47,6 +57,7 @@ class Binding:
             with_holes(content.texts, symbolic) if with_texts and content.texts is not None else None,
             self.bind(symbol, f"{path}()", content.keys),
             content.ordered,
+            elements,
         )
 
     def bind(self, symbol: Table, path: str, origins: Iterable[Origin]) -> Origins:
@@ -61,7 +72,8 @@ class Binding:
             bound = (real for (symbol, _), reals in self._origins.items() if symbol == origin.table for real in reals)
             direct = (real for real in bound if real.subtype.type is FlowType.DIRECT)
             return [real._replace(column=None, subtype=real.subtype.then(origin.subtype)) for real in direct]
-        reals = self._origins.get((origin.table, origin.column), ())
+        path = _ELEMENT.sub("", origin.column) if self.blurs_elements else origin.column
+        reals = self._origins.get((origin.table, path), ())
         if origin.subtype is Subtype.IDENTITY and origin.confidence is Confidence.EXACT:
             return list(reals)
         return [

@@ -6,18 +6,26 @@ from collections.abc import Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql import texts
-from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, conformed, either, through, whole_tables
+from odigraph_loaders.sql.plsql import texts, tree
+from odigraph_loaders.sql.plsql.contents import NONE, Content, conformed, through, whole_tables
 from odigraph_loaders.sql.plsql.effects import Uses
 from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.routes import (
+    COLLECTION_METHODS,
+    Route,
+    Subscript,
+    Subscripts,
+    route_of,
+    select,
+    subscript,
+    updated,
+)
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
-from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Hole
+from odigraph_loaders.sql.plsql.texts import Hole
 from odigraph_loaders.trace import MARKER, Access, Origin, Table, TracedFlow
 
 _AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
-_SUBSCRIPT_METHODS = ("FIRST", "LAST", "NEXT", "PRIOR")
-COLLECTION_METHODS = ("COUNT", "LIMIT", "EXISTS", *_SUBSCRIPT_METHODS)
 
 
 def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> tuple[Entity, int] | None:
@@ -36,22 +44,26 @@ def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> 
     return None
 
 
-def select(content: Content, fields: Sequence[str]) -> Content:
-    """Follows field names and the methods of collections."""
-    for name in fields:
-        if content.position(name) is None and name.upper() in COLLECTION_METHODS:
-            return Content(content.keys if name.upper() in _SUBSCRIPT_METHODS else NONE, content.shaping)
-        content = content.field(name)
-    return content
+def subscripts_of(name: tree.Name, frame: Frame, scope: Scope) -> Subscripts:
+    is_oracle = scope.home.session.dialect.name == "oracle"
+    found = []
+    for part in name.parts:
+        own = [subscript(frame.runtime.evaluate(argument.value, frame, scope)) for argument in part.arguments or ()]
+        # Elsewhere, several may be the bounds of a slice.
+        found.append(own if is_oracle or len(own) < 2 else [each._replace(keys=()) for each in own])
+    return found
 
 
-def read_field(content: Content, fields: Sequence[str], frame: Frame, line: int) -> Content:
+def read_part(content: Content, route: Route, frame: Frame, line: int) -> Content:
     """A record of an unknown type has its query's names, which need not be those that the code uses."""
-    for depth, name in enumerate(fields):
-        row = select(content, fields[:depth])
-        if row.ordered and row.position(name) is None and name.upper() not in COLLECTION_METHODS:
-            return _by_table(row, frame, line)
-    return select(content, fields)
+    for step in route:
+        if isinstance(step, str) and content.position(step) is None:
+            if step.upper() in COLLECTION_METHODS:
+                return select(content, (step,))
+            if content.ordered:
+                return _by_table(content, frame, line)
+        content = select(content, (step,))
+    return content
 
 
 def pasted(text: str, frame: Frame) -> Content:
@@ -82,10 +94,9 @@ def assign(
     scope: Scope,
     line: int,
     *,
-    keys: Origins | None = None,
+    subscripts: Subscripts = (),
     source: str | None = None,
 ) -> None:
-    """With `keys`, the origins of its subscripts, it is one element that changes and the others stay."""
     slot, length = resolve(path, frame, scope) or (None, 0)
     if slot is None and path[0][0] in ":@":
         slot, length = scope.home.library.variables.setdefault(path[0].upper(), Slot()), 1
@@ -96,16 +107,19 @@ def assign(
         if len(path) > 1 or slot is not None:
             return
         slot, length = frame.local(scope, path[0]), 1
-    content = content._replace(origins=content.origins | frame.conditions)
+    content, route = content.depending_on(frame.conditions), route_of(path, subscripts, length)
     if slot.row_of:
         row = Content().with_field(path[length], content) if length < len(path) else content
         _write_row(slot.row_of, row, frame, line, source)
-    elif length == len(path) and keys is None:
+    elif not route:
         frame.write(slot, conformed(content, slot.layout.empty))
     else:
-        is_element = keys is not None and slot not in frame.swept
-        updated = _updated(old := frame.read(slot), path[length:], content, is_element=is_element)
-        frame.write(slot, updated._replace(keys=old.keys | updated.keys | (keys or NONE)))
+        old = frame.read(slot)
+        keys = old.keys.union(*(step.origins for step in route if isinstance(step, Subscript)))
+        if slot in frame.swept:
+            old, route = old.any_element(), path[length:]
+        new = updated(old, route, content)
+        frame.write(slot, new._replace(keys=keys | new.keys))
 
 
 def _write_row(table: Table, row: Content, frame: Frame, line: int, source: str | None) -> None:
@@ -118,27 +132,6 @@ def _write_row(table: Table, row: Content, frame: Frame, line: int, source: str 
             write = Access(table, Operation.UPDATE, line, frozenset({column}))
             frame.effects.events.append(write)
             frame.shape_writes([write], content.all_shaping)
-
-
-def _updated(old: Content, fields: Sequence[str], content: Content, *, is_element: bool) -> Content:
-    if fields:
-        position = old.position(fields[0])
-        inner = old.field(fields[0]) if position is None else (old.fields or ())[position].content
-        if position is None and old.texts == NULL_TEXT:
-            inner = inner._replace(texts=NULL_TEXT)
-        return old.with_field(fields[0], _updated(inner, fields[1:], content, is_element=is_element))
-    content = conformed(content, old) if content.fields is not None else content
-    # An empty collection has no element whose text could be NULL.
-    return either(_without_null(old, content), content) if is_element else content
-
-
-def _without_null(old: Content, content: Content) -> Content:
-    if old.texts == NULL_TEXT:
-        return old._replace(texts=content.texts)
-    if old.fields and content.fields and len(old.fields) == len(content.fields):
-        pairs = zip(old.fields, content.fields, strict=True)
-        return old._replace(fields=tuple(a._replace(content=_without_null(a.content, b.content)) for a, b in pairs))
-    return old
 
 
 def received(targets: Sequence[Path], row: Content, frame: Frame, scope: Scope, line: int) -> list[Content]:

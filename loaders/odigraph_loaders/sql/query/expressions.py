@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp
 
 from odigraph.model import Subtype
-from odigraph_loaders.sql.host import Argument, Host, Path, Value
+from odigraph_loaders.sql.host import Argument, Host, Path, Reference, Value
 from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.columns import Columns
 from odigraph_loaders.sql.query.functions import AGGREGATES, ORDERED_SET_AGGREGATES, argument_roles
-from odigraph_loaders.sql.query.nodes import QUERIES, function_name, is_counted, tests_of
+from odigraph_loaders.sql.query.nodes import QUERIES, function_name, indexes_in, is_counted, tests_of
 from odigraph_loaders.sql.query.relations import (
     THEN,
     Field,
@@ -127,9 +127,12 @@ class Expressions:
         if path is None:
             return None
         call = node.expression if isinstance(node, exp.Dot) else node
-        return self._host.variable(path) or self._host.call(
+        return self._variable(path, node) or self._host.call(
             path, self._arguments(call, scope)[0] if isinstance(call, exp.Anonymous) else None, self._line(call)
         )
+
+    def _variable(self, path: Path, node: exp.Expr) -> Value | None:
+        return self._host.element(Reference(path, indexes_in(node, self._source)))
 
     def _column(self, node: exp.Expr, scope: Scope) -> Lineage:
         args, name = node.args, self._source.name
@@ -241,13 +244,13 @@ class Expressions:
         if isinstance(last, exp.Anonymous):
             owner = self.columns.receiver(path, scope)
             if owner is None:
-                return self._call(path, last, scope, subtype, out)
+                return self._call(path, node, scope, subtype, out)
             carry(owner, _TRANSFORMED[subtype], out)  # A method of a column
             return self._members(last, scope, _TRANSFORMED[subtype], out)
         if node.find(exp.Anonymous) is None:
             carry(self.columns.resolve(path, scope, 0), subtype, out)
-        elif (element := self.columns.variable(path)) is not None:
-            carry(element, subtype, out)
+        elif (element := self._variable(path, node)) is not None:
+            carry(in_order(element.origins), subtype, out)
         else:
             return [(node.this, _TRANSFORMED[subtype])]
         return ()
@@ -278,9 +281,10 @@ class Expressions:
         return [(argument, subtype) for argument in arguments]
 
     def _call(self, path: Path, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
-        self._ledger.is_pasted(".".join(path), self._line(node))
-        arguments, lineages = self._arguments(node, scope)
-        value = self._host.variable(path) or self._host.call(path, arguments, self._line(node))
+        call = node.expression if isinstance(node, exp.Dot) else node
+        self._ledger.is_pasted(".".join(path), self._line(call))
+        arguments, lineages = self._arguments(call, scope)
+        value = self._variable(path, node) or self._host.call(path, arguments, self._line(call))
         if value is not None:
             carry(in_order(value.origins), subtype, out)
         else:
@@ -306,7 +310,7 @@ class Expressions:
             rows = self.rows(node, scope)
             fields = tuple(Output(e.name, frozenset(e.lineage)) for e in rows.entries() if isinstance(e, Field))
             return value if rows.unknowns else value._replace(fields=fields)
-        variable = self._host.variable(path) if (path := self.path(node)) else None
+        variable = self._variable(path, node) if (path := self.path(node)) else None
         return variable if variable and variable.origins == value.origins else value
 
     def _line(self, node: exp.Expr) -> int:

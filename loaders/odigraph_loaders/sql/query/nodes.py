@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from odigraph_loaders.sql.host import Index
 from odigraph_loaders.sql.query.functions import AGGREGATES
 from odigraph_loaders.sql.syntax.cursor import conjuncts, group_at
 from odigraph_loaders.sql.syntax.lowering import SUFFIX
+from odigraph_loaders.sql.syntax.source import Source
 from odigraph_loaders.sql.syntax.tokens import Items
 
 QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values)
@@ -52,3 +54,18 @@ def tests_of(node: exp.Expr, items: Items) -> Iterator[tuple[exp.Expr, Items]]:
             pending.append((node.this, group.items if group else items))
         else:
             yield node, items
+
+
+def index_of(node: exp.Expr, source: Source) -> Index:
+    if isinstance(node, exp.Literal):
+        return node.name
+    return tuple(map(source.name, node.parts)) if isinstance(node, exp.Column) else ()
+
+
+def indexes_in(name: exp.Expr, source: Source) -> tuple[tuple[Index, ...], ...]:
+    """What stands in brackets after each part of a dotted name."""
+    if isinstance(name, exp.Dot):
+        return indexes_in(name.this, source) + indexes_in(name.expression, source)
+    if isinstance(name, exp.Column):
+        return ((),) * len(name.parts)
+    return (tuple(index_of(argument, source) for argument in name.expressions),)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.names import ObjectName
-from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.host import Index, Path, Reference
+from odigraph_loaders.sql.query.nodes import index_of
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, Unknown, carry, in_order
 from odigraph_loaders.sql.query.scope import Range, Scope
@@ -22,7 +23,7 @@ class Rows(NamedTuple):
     """What a statement hands back, and the variables that receive it."""
 
     relation: Relation
-    into: tuple[Path, ...] = ()
+    into: tuple[Reference, ...] = ()
 
 
 class Extras(NamedTuple):
@@ -112,8 +113,18 @@ def _hand_back(target: Target, extras: Extras, outer: Scope, queries: Queries) -
     return None
 
 
-def variables(items: Items, source: Source) -> tuple[Path, ...]:
-    return tuple(variable(member, source) for member in split(items))
+def variables(items: Items, source: Source) -> tuple[Reference, ...]:
+    return tuple(Reference(variable(member, source), _indexes(member, source)) for member in split(items))
+
+
+def _indexes(items: Items, source: Source) -> tuple[tuple[Index, ...], ...]:
+    by_part: list[tuple[Index, ...]] = [()]
+    for item in items:
+        if isinstance(item, Group):
+            by_part[-1] += (index_of(source.expression(item.items), source),)
+        elif word(item) == ".":
+            by_part.append(())
+    return tuple(by_part)
 
 
 def variable(items: Items, source: Source) -> Path:

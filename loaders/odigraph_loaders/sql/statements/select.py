@@ -1,6 +1,6 @@
 """A query as a statement, with the INTO that sends its rows to variables, a new table or a file."""
 
-from odigraph_loaders.sql.host import Path
+from odigraph_loaders.sql.host import Path, Reference
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.scope import Scope
 from odigraph_loaders.sql.statements.clauses import Rows, variable, variables
@@ -27,7 +27,8 @@ def select(items: Items, queries: Queries, scope: Scope) -> Rows | None:
         return None
     modifiers = cursor.skip(("STRICT", "TEMP", "TEMPORARY", "UNLOGGED", "TABLE")) if len(cursor.items) > 1 else set()
     into = variables(cursor.items[cursor.index :], source)
-    if source.dialect.name not in ("tsql", "postgres", "generic") or len(into) != 1 or _is_variable(into[0], queries):
+    may_name_table = source.dialect.name in ("tsql", "postgres", "generic") and len(into) == 1
+    if not may_name_table or _is_variable(into[0].path, queries):
         return Rows(rows, into)
     create_from(source.object_name(cursor), "temporary" if modifiers & {"TEMP", "TEMPORARY"} else "table", rows, ledger)
     return None
@@ -37,7 +38,7 @@ def _is_variable(path: Path, queries: Queries) -> bool:
     return path[0].startswith((":", "@")) or queries.host.variable(path) is not None
 
 
-def _cut_assignments(items: Items, queries: Queries) -> tuple[Items, tuple[Path, ...]]:
+def _cut_assignments(items: Items, queries: Queries) -> tuple[Items, tuple[Reference, ...]]:
     """T-SQL's `SELECT @a = x, @b += y`."""
     start = find(items, ("@", "FROM"), find(items, ("SELECT",)))
     end = find(items, _AFTER_INTO, start)
@@ -50,4 +51,5 @@ def _cut_assignments(items: Items, queries: Queries) -> tuple[Items, tuple[Path,
         kept += member[3:] if word(member[2]) == "=" else [*member[:3], *member[4:]]
         index += len(member) + 1
         kept += items[index - 1 : min(index, end)]
-    return [*items[:start], *kept, *items[end:]], tuple(variable(member[:2], queries.source) for member in members)
+    assigned = tuple(Reference(variable(member[:2], queries.source)) for member in members)
+    return [*items[:start], *kept, *items[end:]], assigned
