@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -148,11 +149,15 @@ def test_equal_graphs_export_equally(run, tmp_path, monkeypatch):
     assert len(json.loads(first)["flows"]) == len(json.loads(run("export flows").out)) == 2003
 
 
-@pytest.mark.parametrize(
-    "command", ["", "impact", "lineage", "show", "search", "gaps", "export", "export flows", "export graph"]
-)
-def test_help_has_examples(run, command):
-    assert f"Examples:\n    odigraph {command}" in run(f"{command} --help").out
+def test_every_command_has_examples_in_its_help(run):
+    commands = [""]
+    for command in commands:
+        text = run(f"{command} --help").out
+        assert f"Examples:\n    odigraph {command}" in text
+        commands += [
+            f"{command} {name}".strip() for name in re.findall(r"^  (\w+)", text.partition("Commands:")[2], re.M)
+        ]
+    assert {"impact", "export flows", "compare unity"} < set(commands)
 
 
 def test_a_query_imports_nothing_heavy(store):

@@ -26,3 +26,9 @@ def test_units_of_one_name_are_told_apart_in_the_waves(capsys, tmp_path):
         "SALES (procedure)",
         "SALES (mapping)",
     ]
+
+
+def test_show_spells_out_an_attribute_that_has_parts(capsys, tmp_path):
+    output_of(capsys, "demo", "--folder", tmp_path / "demo")
+    shown = output_of(capsys, "show", "STG.ORDERS", "--store", tmp_path / "demo" / "odigraph.db").out
+    assert "name: ORDERS_PK; type: primary; columns: ORDER_ID; checked in flow: yes" in " ".join(shown.split())

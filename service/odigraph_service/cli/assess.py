@@ -64,13 +64,13 @@ def command(
     else:
         print_lines(_lines(assessment, everything=everything))
     for file in writers:
-        print_message(f"Wrote {file}")
+        print_message(f"Wrote {file}.")
 
 
 def _writer(file: Path) -> Callable[[Assessment], bytes]:
     """Checked before the work starts, which can take minutes."""
     if not file.parent.is_dir():
-        raise InputError(f"{file} could not be written: there is no folder {file.parent}")
+        raise InputError(f"{file}: cannot be written: there is no folder {file.parent}")
     if file.suffix.lower() == ".xlsx":
         from odigraph_service.reports.workbook import workbook
 
@@ -131,9 +131,7 @@ def _wave_lines(assessment: Assessment, *, everything: bool) -> Iterator[Line]:
             yield from wrapped(listed([names[unit] for unit in cycle], most), "  Together  ")
         if wave.bridges:
             yield from wrapped(listed([bridge.name for bridge in wave.bridges], most), "  Bridge    ")
-    if len(shown) < len(assessment.waves):
-        yield ""
-        yield f"and {counted(len(assessment.waves) - len(shown), 'more wave')}: --all shows them."
+    yield from left_out(assessment.waves, len(shown))
 
 
 def _whereabouts(unit: Unit) -> str:

@@ -10,17 +10,18 @@ import typer
 from odigraph.errors import InputError
 from odigraph.model import Graph
 from odigraph.stores import open_store
+from odigraph.wording import counted
 from odigraph_loaders.harvest.safeguards import check_replacement
-from odigraph_service.cli.options import ReportFormat
+from odigraph_service.cli.options import STORE_HELP, ReplaceOption, ReportFormat, named_store
 from odigraph_service.cli.output import print_json, print_lines
 
 
 def command(
-    source: Annotated[str, typer.Argument(metavar="FROM", help="A SQLite file, or a neo4j:// address.")],
-    target: Annotated[str, typer.Argument(metavar="TO", help="The same. Its graph is replaced, all at once.")],
-    replace_graph: Annotated[
-        bool, typer.Option("--replace", help="Replace a graph of other inputs, another context or many more jobs.")
-    ] = False,
+    source: Annotated[str, typer.Argument(metavar="FROM", callback=named_store, help=STORE_HELP)],
+    target: Annotated[
+        str, typer.Argument(metavar="TO", callback=named_store, help="The same. Its graph is replaced, all at once.")
+    ],
+    replace_graph: ReplaceOption = False,
     output: ReportFormat = "text",
 ) -> None:
     """Copy the graph to another store, with its harvest date and all else that is stored.
@@ -40,5 +41,5 @@ def command(
     if output == "json":
         print_json({"from": origin.location, "to": destination.location} | asdict(info))
     else:
-        sizes = f"jobs: {info.jobs:,}, flows: {info.counts.get('flows', 0):,}"
+        sizes = f"{counted(info.jobs, 'job')}, {counted(info.counts.get('flows', 0), 'flow')}"
         print_lines([f"Copied the graph of {info.harvested_at} ({sizes}) to {destination.location}."])

@@ -9,11 +9,10 @@ import odigraph
 from odigraph.diff import Diff, Status, wording
 from odigraph.diff.answer import Break, FlowDifference
 from odigraph.diff.markdown import MAX_COMMENT_BYTES, markdown
-from odigraph.errors import InputError
 from odigraph.impact.wording import titled
 from odigraph.wording import listed
 from odigraph_service.cli.layout import heading, left_out, wrapped
-from odigraph_service.cli.options import FORMAT
+from odigraph_service.cli.options import FORMAT, STORE_HELP, named_store
 from odigraph_service.cli.output import (
     Line,
     Style,
@@ -32,13 +31,15 @@ _STYLES: dict[Status, Style] = {Status.REMOVED: "red", Status.CHANGED: "yellow",
 
 
 def command(
-    old: Annotated[str, typer.Argument(metavar="OLD", help="A SQLite file, or a neo4j:// address.")],
-    new: Annotated[str, typer.Argument(metavar="NEW", help="The same. What breaks is judged in this graph.")],
+    old: Annotated[str, typer.Argument(metavar="OLD", callback=named_store, help=STORE_HELP)],
+    new: Annotated[
+        str, typer.Argument(metavar="NEW", callback=named_store, help="The same. What breaks is judged in this graph.")
+    ],
     fail_on: Annotated[
         Literal["breaking", "any"] | None,
         typer.Option(case_sensitive=False, help="Exit with 1 on a breaking change, or on any difference."),
     ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Do not cut long lists in text and markdown.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Do not shorten long lists in text and Markdown.")] = False,
     output: Annotated[Literal["text", "json", "csv", "markdown"], FORMAT] = "text",
 ) -> None:
     """Show the datasets, columns, jobs and flows that differ between two graphs, and what that breaks.
@@ -48,8 +49,6 @@ def command(
       odigraph diff monday.db friday.db
       odigraph diff prod.db dev.db --format markdown --fail-on breaking > comment.md
     """
-    if not (old and new):
-        raise InputError("OLD and NEW must both name a store, and one is empty.")
     with odigraph.open(old) as before, odigraph.open(new) as after:
         answer = before.diff(after)
     if output == "json":

@@ -10,7 +10,7 @@ from odigraph.queries.formats import field_names
 from odigraph.queries.gaps import RankedGap
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, listed
-from odigraph_service.cli.layout import wrapped
+from odigraph_service.cli.layout import left_out, wrapped
 from odigraph_service.cli.options import AllOption, ListingFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines
 
@@ -63,6 +63,4 @@ def _lines(gaps: Sequence[RankedGap], most: int | None) -> Iterator[Line]:
         yield [Styled(gap.reason, "yellow"), f" in {gap.place}", Styled(f"  {reach}", "dim")]
         yield from wrapped(gap.detail, "  ")
         yield from wrapped(f"It names {listed(gap.mentions, _MOST_MENTIONS)}.", "  ") if gap.mentions else ()
-    if most is not None and len(gaps) > most:
-        yield ""
-        yield f"and {len(gaps) - most:,} more: --all shows them, and so does --format csv or json."
+    yield from left_out(gaps, most)

@@ -10,24 +10,27 @@ from typing import Annotated
 
 import typer
 
-from odigraph.config import load_config
+from odigraph.config import DEFAULT_PATH, load_config
 from odigraph.model import JOB_KINDS, Kind
 from odigraph.stores import DEFAULT_STORE, open_store
-from odigraph.wording import counted, spoken
+from odigraph.wording import counted, listed, spoken
 from odigraph_loaders.harvest.pipeline import HarvestOptions, HarvestResult, Progress, harvest
-from odigraph_service.cli.options import ConfigOption, ReportFormat, StoreOption
+from odigraph_service.cli.options import ConfigOption, ReplaceOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines, print_message
 from odigraph_service.cli.since import parse_since
 
 _SKIPPED_SHOWN = 3
+_OUTCOMES = {"traced": "traced", "irrelevant": "move no data", "gap": "not fully traced"}
 
 
 def command(
-    inputs: Annotated[list[str], typer.Argument(help="Exports, .sql files, folders, zips, or a repository's URL.")],
-    context: Annotated[str | None, typer.Option(metavar="CODE", help="The default is ODI's default context.")] = None,
-    replace_graph: Annotated[
-        bool, typer.Option("--replace", help="Replace a graph of other inputs, another context or many more jobs.")
-    ] = False,
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT...", help="Exports, .sql files, folders, zips, or a repository's URL.")
+    ],
+    context: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Resolves logical schemas. The default is ODI's default.")
+    ] = None,
+    replace_graph: ReplaceOption = False,
     keep_going: Annotated[bool, typer.Option("--keep-going", help="Record a bad file as a gap, and go on.")] = False,
     since: Annotated[
         str | None,
@@ -38,10 +41,13 @@ def command(
         typer.Option(metavar="DATASERVER=URL", help="Add an Oracle database's tables, views, code and jobs."),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, max=60, help="Processes: one a core by default, up to 8.")
+        int | None, typer.Option(min=1, max=60, metavar="N", help="Processes: one a core by default, up to 8.")
     ] = None,
     cache: Annotated[
-        Path | None, typer.Option(envvar="ODIGRAPH_CACHE", metavar="FOLDER", help="The default is STORE.cache.")
+        Path | None,
+        typer.Option(
+            envvar="ODIGRAPH_CACHE", metavar="FOLDER", help="Speeds up the next harvest. The default is STORE.cache."
+        ),
     ] = None,
     store: StoreOption = DEFAULT_STORE,
     config: ConfigOption = None,
@@ -64,6 +70,10 @@ def command(
         dictionaries=dictionary or (),
     )
     result = harvest_into(store, inputs, replace(options, workers=workers) if workers else options, cache)
+    if config is None and not DEFAULT_PATH.exists():
+        for label in result.skipped:
+            if Path(label).name == DEFAULT_PATH.name:
+                print_message(f"Warning: {label} was not applied. Harvest again with --config, if it is your settings.")
     if output == "json":
         print_json(asdict(result.info) | {"skipped": result.skipped, "bad_files": result.bad_files})
     else:
@@ -110,7 +120,8 @@ def _progress_bar() -> Iterator[Progress]:
 def summary_lines(result: HarvestResult) -> Iterator[Line]:
     info = result.info
     counts, coverage = info.counts, info.coverage
-    sizes = (counted(counts.get(key, 0), noun) for key, noun in (("dataset",) * 2, ("column",) * 2, ("flows", "flow")))
+    nouns = {"dataset": "dataset", "column": "column", "flows": "flow"}
+    sizes = (counted(counts.get(key, 0), noun) for key, noun in nouns.items())
     where = f"in context {info.context}" if info.context else "with no topology"
     yield [Styled(f"Harvested {counted(info.jobs, 'job')}, {', '.join(sizes)}, {where}.", "bold")]
     if jobs := [counted(counts[kind], spoken(kind)) for kind in Kind if kind in JOB_KINDS and kind in counts]:
@@ -118,18 +129,16 @@ def summary_lines(result: HarvestResult) -> Iterator[Line]:
     if commands := sum(coverage.values()):
         # Rounded down, so that 100% means all of them.
         share = 1000 * (commands - coverage["gap"]) // commands / 10
-        outcomes = (
-            f"{coverage['traced']:,} traced, {coverage['irrelevant']:,} move no data, {coverage['gap']:,} with gaps"
-        )
+        outcomes = ", ".join(f"{coverage[key]:,} {words}" for key, words in _OUTCOMES.items())
         yield f"  Coverage: {share:g}% of {counted(commands, 'command')} ({outcomes})"
     if gaps := counts.get(Kind.GAP):
         yield ["  Gaps:     ", Styled(f"{gaps:,}", "yellow"), ". `odigraph gaps` says how to close them."]
+    if not info.context:
+        yield "  Caution:  Without the topology, databases are unknown and one table may appear under two names."
     if info.logs:
         yield f"  Run logs: {info.logs['from'][:10]} to {info.logs['to'][:10]}"
     if skipped := result.skipped:
-        names = ", ".join(Path(label).name for label in skipped[:_SKIPPED_SHOWN]) + (
-            ", …" * (len(skipped) > _SKIPPED_SHOWN)
-        )
+        names = listed([Path(label).name for label in skipped], _SKIPPED_SHOWN)
         yield f"  Skipped:  {counted(len(skipped), 'file')} that odigraph does not read ({names})"
     for problem in result.bad_files:
         yield ["  Bad file: ", Styled(problem, "red")]

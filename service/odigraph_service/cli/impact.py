@@ -3,7 +3,8 @@ from typing import Annotated
 import typer
 
 import odigraph
-from odigraph.impact import Change, Effect
+from odigraph.errors import InputError, NameLookupError
+from odigraph.impact import Change, Effect, Impact
 from odigraph.impact.wording import AffectedRow, affected_rows
 from odigraph.stores import DEFAULT_STORE
 from odigraph_service.cli.impact_text import impact_lines
@@ -28,7 +29,7 @@ def command(
     """Say what breaks if something is dropped, moved, renamed or retyped.
 
     NAME is a dataset, column, schema, data server, model, job, variable, function, sequence or KM, in any letter case.
-    The end of a name is enough. SERVER:NAME, KIND:NAME and SCENARIO@VERSION settle a tie.
+    The end of a name is enough. SERVER:NAME, KIND:NAME and SCENARIO@VERSION settle a tie. Quote a name with spaces.
 
     \b
     Examples:
@@ -36,9 +37,17 @@ def command(
       odigraph impact STG.ORDERS --change move --to ARCHIVE.ORDERS
       odigraph impact stg.orders.discount --change retype --format csv
       odigraph impact schema:STG --fail-on fails
+      odigraph impact "Merge FACT_SALES" "Audit the load"
     """
-    with odigraph.open(store) as graph:
-        answer = graph.impact(names, change, to=to, depth=depth, limit=limit, columns=columns)
+    try:
+        with odigraph.open(store) as graph:
+            answer = graph.impact(names, change, to=to, depth=depth, limit=limit, columns=columns)
+    except NameLookupError as error:
+        if len(names) == 1:
+            raise
+        raise InputError(
+            f"{error}\nThese were taken as {len(names)} names. Put a name with spaces in quotes."
+        ) from error
     if output == "json":
         print_json(answer)
     elif output == "csv":
@@ -50,6 +59,13 @@ def command(
             print_message("Gaps could hide more impact. The text and JSON forms list them.")
     else:
         print_lines(impact_lines(answer, everything=everything))
+    if fail_on:
+        _gate(answer, fail_on)
+
+
+def _gate(answer: Impact, mildest: Effect) -> None:
     effects = list(Effect)
-    if fail_on and any(item.effect in effects[: effects.index(fail_on) + 1] for item in answer.affected):
+    counts = {effect: len(answer.with_effect(effect)) for effect in effects[: effects.index(mildest) + 1]}
+    if breaches := [f"{count:,} {effect}" for effect, count in counts.items() if count]:
+        print_message(f"Failed: {', '.join(breaches)}.")
         raise typer.Exit(1)

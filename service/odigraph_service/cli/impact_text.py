@@ -10,7 +10,7 @@ from odigraph.iterables import grouped
 from odigraph.model import Kind
 from odigraph.queries.entities import Entity
 from odigraph.wording import counted, listed, spoken
-from odigraph_service.cli.layout import Branch, heading, provenance, tree, wrapped
+from odigraph_service.cli.layout import Branch, and_more, heading, left_out, provenance, tree, wrapped
 from odigraph_service.cli.output import Line, Style, Styled
 
 _STYLES: dict[Effect, Style] = {
@@ -78,7 +78,7 @@ def _verdict(answer: Impact, most_names: int | None, most_sentences: int | None)
 def _shortened(sentences: list[str], most: int | None) -> list[str]:
     if most is None or len(sentences) <= most:
         return sentences
-    return [*sentences[:most], f"and {len(sentences) - most:,} more (--all shows them)"]
+    return [*sentences[:most], and_more(len(sentences) - most)]
 
 
 def _sentences(items: Sequence[Affected], most: int | None) -> Iterator[str]:
@@ -151,8 +151,7 @@ def _evidence(answer: Impact, most: int | None, most_chains: int | None) -> Iter
         branch.label = _label(via[-1], item.effect, remarks)
     for root in roots.values():
         yield from tree(root)
-    if len(shown) < len(items):
-        yield f"and {len(items) - len(shown):,} more: --all shows them, and so does --format csv or json."
+    yield from left_out(items, most)
 
 
 def _label(link: Link, effect: Effect | None, remarks: Sequence[str]) -> list[str | Styled]:
@@ -177,9 +176,9 @@ def _fair_share(items: Sequence[Affected], most: int | None) -> Sequence[Affecte
 def _mends(answer: Impact, most: int | None) -> Iterator[Line]:
     mends = answer.mends
     edits = [mend for mend in mends if mend.action is MendAction.EDIT]
-    left_out = set(edits[most:] if most else ())
+    hidden = set(edits[most:] if most else ())
     for mend in mends:
-        if mend in left_out:
+        if mend in hidden:
             continue
         text = mend.text
         if mend.also_moves:
@@ -187,8 +186,7 @@ def _mends(answer: Impact, most: int | None) -> Iterator[Line]:
         if mend.action is not MendAction.EDIT:
             text += f" For: {_jobs(mend.jobs, most)}."
         yield from wrapped(text, "  - ")
-    if left_out:
-        yield f"  - and {counted(len(left_out), 'more edit')} (--all shows them)"
+    yield from left_out(edits, most, "  - ")
 
 
 def _gaps(answer: Impact, most: int | None) -> Iterator[Line]:

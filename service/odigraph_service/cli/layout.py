@@ -35,10 +35,14 @@ def wrapped(text: str, lead: Styled | str = "") -> Iterator[Line]:
         yield [" " * margin if number else lead, line]
 
 
+def and_more(number: int) -> str:
+    return f"and {number:,} more: --all shows them."
+
+
 def left_out(items: Sized, most: int | None, indent: str = "") -> Iterator[Line]:
     """Follows `items[:most]`, and says how many that cut off."""
     if most is not None and len(items) > most:
-        yield [Styled(f"{indent}and {len(items) - most:,} more: --all shows them.", "dim")]
+        yield [Styled(indent + and_more(len(items) - most), "dim")]
 
 
 def heading(text: str) -> Iterator[Line]:

@@ -14,7 +14,7 @@ from odigraph.queries.lineage import Level, Lineage, LineageEdge, Way
 from odigraph.queries.records import LineageRow, lineage_rows
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import listed
-from odigraph_service.cli.layout import Branch, heading, provenance, tree
+from odigraph_service.cli.layout import Branch, and_more, heading, provenance, tree
 from odigraph_service.cli.options import FORMAT, AllOption, DepthOption, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines, print_message, print_raw
 
@@ -65,7 +65,8 @@ def command(
 
 
 def _lines(answer: Lineage, most: int | None) -> Iterator[Line]:
-    yield [Styled(f"Lineage of {titled(answer.subject)}", "bold")]
+    widened = answer.subject.kind is Kind.COLUMN and answer.level is Level.TABLE
+    yield [Styled(f"Lineage of {'the table of ' if widened else ''}{titled(answer.subject)}", "bold")]
     for way in (Way.UPSTREAM, Way.DOWNSTREAM):
         if answer.direction in (way, Way.BOTH):
             yield from heading(way.capitalize())
@@ -100,7 +101,7 @@ def _trees(answer: Lineage, way: Way, most: int | None) -> Iterator[Line]:
             opened.add(dataset)
             edges = [*edges, *leaving[dataset]]
         for far, parallel in grouped(edges, lambda edge: edge.source if upstream else edge.target).items():
-            again = " (also above)" if far in opened and leaving[far] else ""
+            again = " (continued elsewhere)" if far in opened and leaving[far] else ""
             child = Branch([names[far], Styled(f"  {_evidence(parallel)}{again}", "dim")])
             if most is None or shown < most:
                 shown += 1
@@ -115,7 +116,7 @@ def _trees(answer: Lineage, way: Way, most: int | None) -> Iterator[Line]:
     if not shown:
         yield "Nothing that was traced."
     if hidden:
-        yield f"and {hidden:,} more: --all shows them, and so does --format csv or json."
+        yield [Styled(and_more(hidden), "dim")]
 
 
 def _evidence(edges: Sequence[LineageEdge]) -> str:

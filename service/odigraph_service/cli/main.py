@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
@@ -13,10 +12,15 @@ import typer
 
 from odigraph.collector import collector_paused
 from odigraph.errors import OdigraphError
-from odigraph_service.cli.output import print_message, without_passwords
+from odigraph_service.cli.output import prepare_streams, print_message, without_passwords
 
 BAD_INPUT = 2
 _HELP = ["-h", "--help"]
+_MISPLACED = {
+    "--context": "A store holds one context. Harvest each into its own: odigraph harvest … --context CODE --store FILE",
+    "--json": "Give --format json.",
+}
+"""What to do instead, for options that people expect of every command."""
 
 
 class Command(NamedTuple):
@@ -40,8 +44,26 @@ _EXPORT = Group(
     {
         "flows": Command("export_flows", "Every column flow, with its evidence."),
         "graph": Command("export_graph", "Every node, edge and flow, in a stable order."),
-        "openlineage": Command("openlineage", "OpenLineage events."),
+        "openlineage": Command("export_openlineage", "OpenLineage events."),
     },
+)
+_COMPARE = Group(
+    """Compare lineage with a catalog's.
+
+    \b
+    Examples:
+      odigraph compare unity --lineage column_lineage.csv --map DW=main.gold
+    """,
+    {"unity": Command("compare_unity", "Does every column still come from where it did in ODI?")},
+)
+_PUBLISH = Group(
+    """Send lineage to a catalog.
+
+    \b
+    Examples:
+      odigraph publish unity --map STG=main.bronze
+    """,
+    {"unity": Command("publish_unity", "Register what still runs in ODI as external lineage.")},
 )
 _ODIGRAPH = Group(
     """Column-level lineage and impact analysis for Oracle Data Integrator.
@@ -63,11 +85,11 @@ _ODIGRAPH = Group(
         "sql": Command("sql", "Trace SQL files, with no store."),
         "assess": Command("assess", "Assess the estate for a migration."),
         "diff": Command("diff", "What changed between two graphs."),
-        "export": _EXPORT,
-        "publish": Command("publish", "Send lineage to a catalog."),
-        "compare": Command("compare", "Compare lineage with a catalog's."),
         "copy": Command("copy", "Copy the graph to another store."),
         "serve": Command("serve", "Serve the web page, GraphQL and REST."),
+        "export": _EXPORT,
+        "compare": _COMPARE,
+        "publish": _PUBLISH,
     },
 )
 
@@ -108,20 +130,15 @@ def _application(group: Group, words: Sequence[str], options: Callable[..., None
         entry = group.commands[name]
         if isinstance(entry, Group):
             application.add_typer(_application(entry, words[1:] if chosen else (), lambda: None), name=name)
-            continue
-        command = import_module(f"{__package__}.{entry.module}").command if chosen else _listed_only
-        if isinstance(command, typer.Typer):
-            application.add_typer(command, name=name, short_help=entry.summary, no_args_is_help=True)
         else:
+            command = import_module(f"{__package__}.{entry.module}").command if chosen else _listed_only
             application.command(name, short_help=entry.summary)(command)
     return application
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Always ends by raising SystemExit."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    prepare_streams()
     given = takewhile(lambda word: word not in _HELP, sys.argv[1:] if arguments is None else arguments)
     words = [word for word in given if not word.startswith("-")]
     # Searching the modules for garbage, as they load and again at exit, takes a sixth of a short command's time.
@@ -133,6 +150,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except typer.TyperException as usage:
         usage.message = without_passwords(usage.message)
         usage.show()  # type: ignore[attr-defined]
+        if advice := _MISPLACED.get(getattr(usage, "option_name", "")):
+            print_message(advice)
         sys.exit(usage.exit_code)
     except MemoryError:
         print_message("Error: odigraph ran out of memory. Nothing stored was changed.")

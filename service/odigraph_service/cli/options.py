@@ -5,9 +5,21 @@ from typing import Annotated, Literal
 
 import typer
 
+STORE_HELP = "An SQLite file, or a neo4j:// address."
+
+
+def named_store(location: str) -> str:
+    """An unset shell variable must not stand for the default store, which may hold another graph."""
+    if not location.strip():
+        raise typer.BadParameter("it is empty.")
+    return location
+
+
 StoreOption = Annotated[
-    str,
-    typer.Option("--store", envvar="ODIGRAPH_STORE", metavar="PATH|URL", help="A SQLite file, or a neo4j:// address."),
+    str, typer.Option("--store", envvar="ODIGRAPH_STORE", metavar="PATH|URL", callback=named_store, help=STORE_HELP)
+]
+ReplaceOption = Annotated[
+    bool, typer.Option("--replace", help="Replace a graph of other inputs, another context or many more jobs.")
 ]
 ConfigOption = Annotated[
     Path | None,

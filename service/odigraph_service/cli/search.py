@@ -39,6 +39,7 @@ def command(
     elif shown:
         print_lines(table(("Kind", "Name", "Database"), [(spoken(one.kind), one.label, one.database) for one in shown]))
     else:
-        print_lines([f"No name holds '{text}'."])
+        advice = " Leave the wildcards out: any part of a name is enough." if set(text) & set("*%?") else ""
+        print_lines([f"No name holds '{text}'.{advice}"])
     if len(found) > limit:
         print_message(f"These are the first {limit}. Raise --limit, or narrow the search with --kind.")

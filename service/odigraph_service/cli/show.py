@@ -1,4 +1,3 @@
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
@@ -8,6 +7,7 @@ import odigraph
 from odigraph.impact.wording import titled
 from odigraph.iterables import grouped
 from odigraph.model import Node
+from odigraph.names import dotted
 from odigraph.queries.records import FlowRecord
 from odigraph.queries.show import Details, Related
 from odigraph.stores import DEFAULT_STORE
@@ -50,7 +50,9 @@ def _lines(details: Details, code: bool, most: int | None) -> Iterator[Line]:
         facts["variants"] = len(facts["variants"])
     width = max(map(len, facts))
     for key, value in facts.items():
-        yield from wrapped(_plain(value), Styled(f"  {spoken(key):<{width}}  ", "dim"))
+        records = value if isinstance(value, list) and any(isinstance(item, dict) for item in value) else [value]
+        for number, record in enumerate(records):
+            yield from wrapped(_plain(record), Styled(f"  {'' if number else spoken(key):<{width}}  ", "dim"))
     yield from _code(details.attributes, "  ")
     yield from _section("Columns", [_column(column) for column in details.columns], most)
     if details.steps:
@@ -64,9 +66,19 @@ def _lines(details: Details, code: bool, most: int | None) -> Iterator[Line]:
 
 
 def _plain(value: Any) -> str:
-    if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return ", ".join(value)
-    return " ".join(value.split()) if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case list():
+            return ", ".join(map(_plain, value))
+        case dict():
+            # Field names are in lower case. Any other key is a name from ODI, and keeps its underscores.
+            fields = ((spoken(key) if key.islower() else key, item) for key, item in value.items() if item is not None)
+            return "; ".join(
+                f"{key}: ({_plain(item)})" if isinstance(item, dict) else f"{key}: {_plain(item)}"
+                for key, item in fields
+            )
+    return " ".join(str(value).split())
 
 
 def _section(title: str, rows: Sequence[Sequence[object]], most: int | None) -> Iterator[Line]:
@@ -89,8 +101,8 @@ def _neighbour(edges: Sequence[Related]) -> tuple[str, str]:
 
 
 def _flow(flow: FlowRecord) -> tuple[str, ...]:
-    source = ".".join(filter(None, (flow.source_schema, flow.source_table, flow.source_column)))
-    target = ".".join(filter(None, (flow.target_schema, flow.target_table, flow.target_column)))
+    source = dotted(flow.source_schema, flow.source_table, flow.source_column)
+    target = dotted(flow.target_schema, flow.target_table, flow.target_column)
     job = f"{spoken(flow.job_kind)} {flow.job}" if flow.job_kind else flow.confidence
     return f"{source} → {target}", flow.subtype.lower(), job
 

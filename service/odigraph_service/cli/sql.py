@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from odigraph.names import dotted
 from odigraph_loaders.database.standalone import Report, read_schema, trace_files
 from odigraph_service.cli.options import ReportFormat
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines, table
@@ -15,7 +16,11 @@ SchemaOption = Annotated[
 ]
 DialectOption = Annotated[
     str,
-    typer.Option("--dialect", help="oracle, tsql, postgres, mysql, teradata, db2, hive, spark, snowflake or generic."),
+    typer.Option(
+        "--dialect",
+        metavar="NAME",
+        help="oracle, tsql, postgres, mysql, teradata, db2, hive, spark, snowflake or generic.",
+    ),
 ]
 
 
@@ -36,15 +41,11 @@ def command(
         print_lines(_lines(report))
 
 
-def _dotted(*parts: str | None) -> str:
-    return ".".join(filter(None, parts))
-
-
 def _lines(report: Report) -> list[Line]:
     rows = [
         (
-            _dotted(flow.source_schema, flow.source_table, flow.source_column),
-            _dotted(flow.target_schema, flow.target_table, flow.target_column),
+            dotted(flow.source_schema, flow.source_table, flow.source_column),
+            dotted(flow.target_schema, flow.target_table, flow.target_column),
             flow.subtype,
             f"{flow.job}:{flow.line}" if flow.line else flow.job,
         )

@@ -25,11 +25,8 @@ if TYPE_CHECKING:
 
 _MOST_PROBLEMS = 10
 
-command = typer.Typer(help="Send lineage to a catalog.")
 
-
-@command.command("unity", short_help="Register what still runs in ODI as external lineage.")
-def unity(
+def command(
     maps: MapOption = None,
     files: LineageOption = None,
     since: SinceOption = None,

@@ -23,12 +23,9 @@ from odigraph_service.cli.output import print_csv, print_json, print_lines, prin
 from odigraph_service.cli.since import parse_since
 from odigraph_service.cli.unity_options import LineageOption, MapOption, ProfileOption, SinceOption
 
-command = typer.Typer(help="Compare lineage with a catalog's.")
 
-
-@command.command("unity", short_help="Does every column still come from where it did in ODI?")
 @collector_paused()
-def unity(
+def command(
     files: LineageOption = None,
     warehouse: Annotated[
         str | None, typer.Option(metavar="ID", help=f"Query the system tables, by default for {DEFAULT_DAYS} days.")
