@@ -4,8 +4,11 @@ import pytest
 
 from odigraph.config import Config
 from odigraph.model import Kind
+from odigraph_loaders.database.outline import outline
+from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_service.estate.estate import Estate
 from tests.harvesting import Harvested
+from tests.jobs.views import steps
 
 SPECIFICATION = """\
 CREATE OR REPLACE PACKAGE etl.loads AS
@@ -200,6 +203,12 @@ def test_a_job_runs_the_triggers_of_what_it_writes(estate, with_scripts):
         ("alter trigger noting disable;", False),
         ('ALTER TRIGGER "DW"."NOTING" DISABLE;', False),
         ("ALTER TRIGGER dw.noting DISABLE;\nALTER TRIGGER dw.noting ENABLE;", True),
+        ("CREATE TABLE dw.more (id NUMBER);\nALTER TRIGGER dw.noting DISABLE;", False),
+        ("ALTER TABLE dw.sales DISABLE ALL TRIGGERS;", False),
+        ("ALTER TRIGGER dw.noting ENABLE;\nALTER TABLE sales DISABLE ALL TRIGGERS;", False),
+        ("ALTER TRIGGER dw.noting DISABLE;\nALTER TABLE sales ENABLE ALL TRIGGERS;", True),
+        ("ALTER TABLE dw.notes DISABLE ALL TRIGGERS;", True),
+        ("ALTER TABLE dw.sales DISABLE CONSTRAINT noting;", True),
         ("ALTER TRIGGER dw.another DISABLE;", True),
         ("ALTER TRIGGER stg.noting DISABLE;", True),
     ],
@@ -210,6 +219,55 @@ def test_a_trigger_that_its_own_script_leaves_disabled_is_not_fired(estate, with
     graph = with_scripts(estate, {"noting.trg": trigger + after, "pause.sql": "ALTER TRIGGER dw.noting DISABLE;"})
     assert (("ADDS", "DW.NOTING") in graph.related("runs")) == fires
     assert graph.gaps() == []
+
+
+@pytest.mark.parametrize(
+    ("task", "files", "fires"),
+    [
+        ("COMMIT", {}, False),
+        ("ALTER TRIGGER dw.another ENABLE", {}, False),
+        ('ALTER TRIGGER <%=odiRef.getObjectName("L", "NOTING", "D")%> ENABLE', {}, True),
+        ("BEGIN EXECUTE IMMEDIATE 'alter table sales enable all triggers'; END;", {}, True),
+        ("COMMIT", {"go.sql": "ALTER TRIGGER dw.noting ENABLE;"}, True),
+        ("COMMIT", {"go.sql": "ALTER TABLE dw.sales ENABLE ALL TRIGGERS;"}, True),
+        (
+            "COMMIT",
+            {"go.prc": "CREATE PROCEDURE dw.go IS BEGIN EXECUTE IMMEDIATE 'ALTER TRIGGER noting ENABLE'; END;"},
+            True,
+        ),
+    ],
+)
+def test_a_trigger_created_disabled_is_dormant_unless_some_code_enables_it(estate, with_scripts, task, files, fires):
+    estate.procedure("ADDS", "INSERT INTO dw.sales SELECT * FROM stg.orders", on="DW")
+    estate.procedure("PREPARES", task, on="DW")
+    trigger = "CREATE TRIGGER dw.noting AFTER INSERT ON sales FOR EACH ROW DISABLE BEGIN DELETE FROM notes; END;"
+    graph = with_scripts(estate, {"noting.trg": trigger, **files})
+    assert (("ADDS", "DW.NOTING") in graph.related("runs")) == fires
+    assert steps(graph, "DW.NOTING", "disabled") == {"NOTING": None if fires else True}
+    assert ("DW.NOTING", "DW.NOTES") in graph.related("writes")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "after", "disabled"),
+    [
+        ("tsql", "DISABLE TRIGGER dbo.Noting ON dbo.sales", True),
+        ("tsql", "DISABLE TRIGGER ALL ON sales", True),
+        ("tsql", "DISABLE TRIGGER ALL ON notes", False),
+        ("tsql", "ALTER TABLE sales DISABLE TRIGGER other, noting", True),
+        ("postgres", "ALTER TABLE ONLY sales DISABLE TRIGGER USER;", True),
+        (
+            "postgres",
+            "ALTER TABLE sales DISABLE TRIGGER noting; ALTER TABLE sales ENABLE ALWAYS TRIGGER noting;",
+            False,
+        ),
+    ],
+)
+def test_other_databases_switch_triggers(dialect, after, disabled):
+    trigger = {
+        "tsql": "CREATE TRIGGER noting ON sales AFTER INSERT AS DELETE FROM notes\nGO\n",
+        "postgres": "CREATE TRIGGER noting AFTER INSERT ON sales FOR EACH ROW EXECUTE FUNCTION note();\n",
+    }
+    assert outline(trigger[dialect] + after, dialect_named(dialect)).entries[0].disabled == disabled
 
 
 def test_a_script_that_moves_data_is_a_job(estate, with_scripts):

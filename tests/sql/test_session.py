@@ -67,7 +67,7 @@ def test_long_evidence_is_cut():
 def test_results(dialect, sql, into):
     result = Session(Catalog(), dialect).statement(sql, Trace())
     assert [output.origins for output in result.outputs] == [origins("X"), origins("Y")]
-    assert (list(result.into), result.complete) == (into, True)
+    assert ([target.path for target in result.into], result.complete) == (into, True)
 
 
 def test_an_unknown_star_leaves_the_result_incomplete():

@@ -1,7 +1,7 @@
 """The scripts' objects as parts of the graph. Each view and routine is a job, and so is a script that does work."""
 
-from collections.abc import Iterator, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -9,16 +9,19 @@ from odigraph.config import Config
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.model import Kind, Operation
+from odigraph.names import dotted
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.database import declaring
 from odigraph_loaders.database.declaring import Located, Unit
 from odigraph_loaders.database.locations import Location, Locator
 from odigraph_loaders.database.outline import outline
+from odigraph_loaders.database.switches import enabled_names, names_of, task_texts
 from odigraph_loaders.database.triggers import add_trigger_runs
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.jobs.folding import fold
 from odigraph_loaders.jobs.work_tables import Traced
+from odigraph_loaders.repository.objects import Repository
 from odigraph_loaders.repository.scripts import Script
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import dialect_named, dialect_of
@@ -38,7 +41,7 @@ class _Work(NamedTuple):
 
 
 class DatabaseCode:
-    def __init__(self, scripts: Sequence[Script], catalog: Catalog, config: Config) -> None:
+    def __init__(self, scripts: Sequence[Script], repository: Repository, catalog: Catalog, config: Config) -> None:
         """Declares the scripts' objects to the catalog."""
         self._catalog = catalog
         self._locator = Locator(catalog, config.scripts)
@@ -53,6 +56,10 @@ class DatabaseCode:
         declaring.declare_synonyms(self._objects, catalog)
         self._tables = declaring.declare_tables(self._objects, catalog)
         self._units = declaring.declare_code(self._objects, catalog, self._locator)
+        if any(unit.disabled for unit in self._units):
+            self._wake_triggers(
+                chain((script.text for script in scripts if script.kind == "shell"), task_texts(repository))
+            )
         self.triggers = declaring.triggers_of(self._units)
         declaring.intercept_views(self.triggers, catalog)
         self._places = {item.key[:2]: item.location.place for item in self._objects}
@@ -73,6 +80,15 @@ class DatabaseCode:
             self._work.append(_Work(script, work, location))
         elif _does_work(Tracer().trace(work, dialect_of(technology), self._locator.nowhere(technology).names)):
             self._report_no_database(script, technology, None)
+
+    def _wake_triggers(self, other_code: Iterable[str]) -> None:
+        """A disabled trigger that any code enables may well fire."""
+        own = chain((work.text for work in self._work), (item.entry.text for item in self._objects))
+        enabled = enabled_names(chain(own, other_code))
+        self._units = [
+            unit._replace(disabled=False) if unit.trigger and enabled & names_of(unit.trigger) else unit
+            for unit in self._units
+        ]
 
     def _report_no_database(self, script: Script, technology: str, line: int | None) -> None:
         if (script.label, "database") not in self._gaps:
@@ -117,7 +133,7 @@ class DatabaseCode:
         job = fragment.add_node(
             node_id(Kind.VIEW, *key),
             Kind.VIEW,
-            _dotted(*key[1:]),
+            dotted(*key[1:]),
             database=key[0],
             file=item.file,
             materialized=materialized,
@@ -140,7 +156,7 @@ class DatabaseCode:
         for job, overloads in groupby(sorted(routine_traces(code), key=lambda item: item.job), lambda item: item.job):
             for number, (_, member, text, trace) in enumerate(overloads, 1):
                 kind = "trigger" if unit.trigger else None
-                name = _dotted(code.schema, code.name, member)
+                name = dotted(code.schema, code.name, member)
                 fragment.add_node(job, Kind.ROUTINE, name, database=code.database, file=unit.file, type=kind)
                 place = self._places[code[:2]]
                 self._add_step(fragment, job, number, member or code.name, text, trace, place, disabled=unit.disabled)
@@ -169,7 +185,3 @@ class DatabaseCode:
 
 def _does_work(trace: Trace) -> bool:
     return bool(trace.flows or trace.calls or trace.gaps or any(item.operation not in _DDL for item in trace.accesses))
-
-
-def _dotted(*parts: str | None) -> str:
-    return ".".join(filter(None, parts))

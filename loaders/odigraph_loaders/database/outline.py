@@ -1,8 +1,10 @@
 """Sorts a script's statements into the objects that it declares and the work that it does."""
 
 import re
+from collections import defaultdict
 from typing import Literal, NamedTuple
 
+from odigraph_loaders.database.switches import names_of, read_switch
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.plsql import tree
@@ -30,7 +32,7 @@ class Entry(NamedTuple):
     """The one that CONNECT or CURRENT_SCHEMA has chosen by then."""
     node: Stored | None = None
     disabled: bool = False
-    """Of a trigger. Another script's ALTER TRIGGER does not count, since nothing says when that script runs."""
+    """Of a trigger, as its own script leaves it. Nothing says when another script runs, or whether it does."""
 
 
 class Outline(NamedTuple):
@@ -42,6 +44,7 @@ class Outline(NamedTuple):
 def outline(text: str, dialect: Dialect) -> Outline:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     entries: list[Entry] = []
+    triggers: dict[str, list[int]] = defaultdict(list)
     work, end = [], 0
     schema: str | None = None
     for piece in pieces(text, dialect, Client()):
@@ -50,13 +53,17 @@ def outline(text: str, dialect: Dialect) -> Outline:
             if isinstance(statement, tree.Directive) and statement.kind == "connect":
                 schema = dialect.fold(statement.argument) if statement.argument.isidentifier() else None
             elif isinstance(statement, Stored):
-                entries.append(Entry("code", object_name(statement.name), piece.text, piece.line, schema, statement))
+                name, disabled = object_name(statement.name), isinstance(statement, tree.Trigger) and statement.disabled
+                entries.append(Entry("code", name, piece.text, piece.line, schema, statement, disabled))
+                for word in names_of(statement) if isinstance(statement, tree.Trigger) else ():
+                    triggers[word].append(len(entries) - 1)
                 is_work = False
             elif isinstance(statement, tree.Sql):
                 try:
                     schema = _chosen_schema(Reader(statement.text, dialect)) or schema
                     entry, is_work = _declaration(statement, Reader(statement.text, dialect), schema)
-                    _switch_trigger(Reader(statement.text, dialect), entries)
+                    if triggers and _switched(Reader(statement.text, dialect), entries, triggers):
+                        entry, is_work = None, False
                 except ParseError:
                     continue
                 entries += [entry] if entry else []
@@ -85,16 +92,16 @@ def _chosen_schema(reader: Reader) -> str | None:
     return reader.identifier()
 
 
-def _switch_trigger(reader: Reader, entries: list[Entry]) -> None:
-    """Applies an ALTER TRIGGER that follows the trigger's own text, as it does in a dump."""
-    if not reader.accept("ALTER", "TRIGGER") or not entries or not isinstance(entries[-1].node, tree.Trigger):
-        return
-    name, last = object_name(reader.path()), entries[-1]
-    is_same = name.name == last.name.name and (
-        not name.schema or (last.name.schema or last.schema) in (None, name.schema)
-    )
-    if is_same and (switch := reader.accept_any("ENABLE", "DISABLE")):
-        entries[-1] = last._replace(disabled=switch == "DISABLE")
+def _switched(reader: Reader, entries: list[Entry], triggers: dict[str, list[int]]) -> bool:
+    """Whether the statement enables or disables any entry. `triggers` has their positions, by their names."""
+    if (switch := read_switch(reader)) is None:
+        return False
+    found = False
+    for position in (position for name in switch.names for position in triggers[name]):
+        entry = entries[position]
+        if isinstance(entry.node, tree.Trigger) and switch.applies_to(entry.node, entry.schema):
+            entries[position], found = entry._replace(disabled=switch.disables), True
+    return found
 
 
 def _declaration(statement: tree.Sql, reader: Reader, schema: str | None) -> tuple[Entry | None, bool]:

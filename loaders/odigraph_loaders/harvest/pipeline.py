@@ -118,7 +118,7 @@ def _pieces(
     repository, config = staged.repository, options.config
     dictionaries = read_dictionaries(options.dictionaries, catalog)
     scripts = [*staged.scripts, *(script for dictionary in dictionaries for script in dictionary.scripts())]
-    database = DatabaseCode(scripts, catalog, config)  # Declares its objects, so it comes before any tracing.
+    database = DatabaseCode(scripts, repository, catalog, config)  # Declares its objects, so it precedes any tracing.
     for dictionary in dictionaries:
         dictionary.declare_tables()
     created = declare_created(repository, catalog, CommandTracer(repository, catalog, config, staged.scripts))

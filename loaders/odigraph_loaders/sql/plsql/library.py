@@ -47,7 +47,7 @@ class Library:
                 return
             case tree.Trigger():
                 unit = Trigger(node, scope)
-                if node.table:
+                if node.table and not node.disabled:
                     home.session.objects.intercept(object_name(node.table), node.events)
             case tree.Routine():
                 unit = Routine(node, scope, routine_id(home.harvested) if home.harvested else None)

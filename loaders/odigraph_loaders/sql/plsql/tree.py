@@ -158,6 +158,7 @@ class Trigger:
     """The columns of those rows that it names."""
     body: Block
     line: int
+    disabled: bool = False
 
 
 @dataclass(eq=False, slots=True)

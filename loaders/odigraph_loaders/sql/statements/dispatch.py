@@ -100,6 +100,7 @@ _OTHERS: dict[str, Reader] = {
         ("COMMIT", "ROLLBACK", "SAVEPOINT", "SAVE", "RELEASE", "BEGIN", "START", "END", "BT", "ET"), _ignore
     ),
     **dict.fromkeys(("PURGE", "CHECKPOINT", "DESCRIBE", "DESC", "UNLOCK", "RESET", "FLUSH", "UNCACHE", "ADD"), _ignore),
+    **dict.fromkeys(("ENABLE", "DISABLE"), _ignore),  # SQL Server's triggers
     **dict.fromkeys(("ANALYZE", "COLLECT", "COMPUTE", "RUNSTATS", "REORG", "VACUUM", "OPTIMIZE", "MSCK"), ddl.maintain),
     **dict.fromkeys(("LOCK", "REFRESH", "FLASHBACK", "REINDEX", "INVALIDATE"), ddl.maintain),
     **dict.fromkeys(("USE", "DATABASE"), ddl.use),

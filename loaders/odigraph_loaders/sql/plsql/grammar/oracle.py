@@ -176,6 +176,7 @@ class OracleParser(StatementParser):
         table = self.path()
         rows = {"OLD": "OLD", "NEW": "NEW"}
         condition: tree.Expression = tree.UNKNOWN
+        disabled = False
         while self.token.key not in ("DECLARE", "BEGIN", "CALL", "COMPOUND", "EXECUTE", "SET", *_EVENTS):
             if self.done or self.at(";"):
                 raise ParseError("the trigger's body")
@@ -183,6 +184,10 @@ class OracleParser(StatementParser):
                 self.accept("ROW")
                 self.accept("AS")
                 rows[row] = self.identifier().upper()
+            elif self.accept_any("FOLLOWS", "PRECEDES"):
+                self.listed(self.path)
+            elif self.accept("DISABLE"):
+                disabled = True
             elif self.take().key == "WHEN":
                 condition = self.expression()
         body = self._compound() if self.accept("COMPOUND", "TRIGGER") else self.trigger_body()
@@ -193,7 +198,9 @@ class OracleParser(StatementParser):
             if dot.key == "." and row.key in rows.values()
         )
         block = tree.Block((), (tree.when(condition, body),))
-        return tree.Trigger(name, table if events else None, events, tuple(rows.values()), columns, block, line)
+        return tree.Trigger(
+            name, table if events else None, events, tuple(rows.values()), columns, block, line, disabled
+        )
 
     def trigger_body(self) -> tree.Body:
         return self.statement()
