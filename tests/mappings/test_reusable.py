@@ -109,6 +109,21 @@ def test_expansion_stops_at_the_limits(shop, load, harvested, monkeypatch, limit
     assert reasons(harvested(shop.estate)) == ["too_large"]
 
 
+def test_one_that_would_pass_the_limit_is_not_begun(shop, load, harvested, monkeypatch):
+    monkeypatch.setattr(diagram, "MAX_COMPONENTS", 100)
+    inner = shop.estate.mapping("Level", reusable=True)
+    inner.output_signature(inner.source(shop.orders, "O"), {"X": "O.ID"})
+    for level in range(20):
+        outer = shop.estate.mapping(f"Level {level}", reusable=True)
+        outer.output_signature(outer.join(outer.reuse(inner, "A"), outer.reuse(inner, "B"), "A.X = B.X"), {"X": "A.X"})
+        inner = outer
+    load.target(shop.out, load.reuse(inner, "R"), {"A": "R.X"})
+    graph = harvested(shop.estate)
+    assert [gap["reason"] for gap in graph.gaps("Load")] == ["too_large"]
+    assert {used for job, used in graph.related("uses") if job == "Load"} == {"Level 19"}
+    assert {("Level 19", "Level 18"), ("Level 0", "Level")} <= graph.related("uses")
+
+
 def test_a_shortcut_stands_for_its_original(shop, load, harvested):
     reusable = shop.estate.mapping("Ids", reusable=True)
     reusable.output_signature(reusable.source(shop.orders, "O"), {"X": "O.ID"})

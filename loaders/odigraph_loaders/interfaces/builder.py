@@ -3,7 +3,7 @@
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.interfaces.locating import Locator
-from odigraph_loaders.mappings.diagram import Component, Expression, Point, Role, refusal_to_nest
+from odigraph_loaders.mappings.diagram import Component, Expression, Point, Role, expanded_size, refusal_to_nest
 from odigraph_loaders.mappings.rows import in_order
 from odigraph_loaders.mappings.stores import Store
 from odigraph_loaders.repository.objects import Bundle, Repository, Row
@@ -111,10 +111,10 @@ class InterfaceBuilder:
     def _source(self, row: Row) -> Point:
         alias = row.get("SRC_TAB_ALIAS") or row.get("TABLE_NAME", "")
         source_set = next((s for s in self._bundle.rows("SNP_SRC_SET") if s["I_SRC_SET"] == row.get("I_SRC_SET")), {})
-        temporary = self._locator.temporary_interface(self._bundle.head, row)
-        if temporary and row.get("IND_SUB_AS_DRVD") == "1":
-            source = self._derived_table(alias, self._repository.load(temporary))
+        if derived := self._locator.derived_table(self._bundle.head, row):
+            source = self._derived_table(alias, self._repository.load(derived))
         else:
+            temporary = self._locator.temporary_interface(self._bundle.head, row)
             store = self._locator.source(self._bundle.head, row, temporary, source_set.get("TECH_INT_NAME"))
             source = self._add(alias, Role.DATASTORE, store.place, store)
             output = source.add_output()
@@ -133,7 +133,8 @@ class InterfaceBuilder:
         instance = self._add(alias, Role.REUSABLE, self._staging)
         instance.reuses = bundle.head.id
         output = instance.add_output()
-        if refusal := refusal_to_nest(bundle.head, self._callers, len(self._everything)):
+        size = 0 if self._caller else expanded_size(bundle.head, self._locator.contents)
+        if refusal := refusal_to_nest(bundle.head, self._callers, len(self._everything) + size):
             instance.gaps.append(refusal)
             return instance
         inner = InterfaceBuilder(bundle, self._repository, self._locator, self._everything, instance, self._callers)

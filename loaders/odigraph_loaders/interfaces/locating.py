@@ -42,6 +42,14 @@ class Locator:
     def temporary_interface(self, interface: Head, source: Row) -> Head | None:
         return original(self._repository, self._repository.follow(interface, "SNP_POP", source.get("I_POP_SUB")))
 
+    def derived_table(self, interface: Head, source: Row) -> Head | None:
+        return self.temporary_interface(interface, source) if source.get("IND_SUB_AS_DRVD") == "1" else None
+
+    def contents(self, interface: Head) -> tuple[int, list[Head]]:
+        """How many components it has at least, and the interface of each derived table among them."""
+        sources = self._repository.load(interface).rows("SNP_SOURCE_TAB")
+        return len(sources) + 1, [head for row in sources if (head := self.derived_table(interface, row))]
+
     def source(self, interface: Head, row: Row, temporary: Head | None, technology: str | None) -> Store:
         if temporary:
             return self.target(temporary, row.get("CONTEXT_CODE"))

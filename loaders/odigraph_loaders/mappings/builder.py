@@ -8,7 +8,15 @@ from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.places import Place
 from odigraph_loaders.mappings.components import is_off, role_of
 from odigraph_loaders.mappings.designs import logical_schemas
-from odigraph_loaders.mappings.diagram import Attribute, Component, Expression, Point, Role, refusal_to_nest
+from odigraph_loaders.mappings.diagram import (
+    Attribute,
+    Component,
+    Expression,
+    Point,
+    Role,
+    expanded_size,
+    refusal_to_nest,
+)
 from odigraph_loaders.mappings.locating import Locator, missing_reusable_id
 from odigraph_loaders.mappings.rows import MappingRows, Property, in_order
 from odigraph_loaders.mappings.signatures import wire_signatures
@@ -187,7 +195,8 @@ class DiagramBuilder:
             instance.gaps.append(Gap(Reason.MISSING_OBJECT, f"Reusable mapping {name} was not harvested"))
             return
         instance.reuses = head.id
-        if refusal := refusal_to_nest(head, self._callers, len(self._everything)):
+        size = 0 if self._caller else expanded_size(head, self._locator.contents)
+        if refusal := refusal_to_nest(head, self._callers, len(self._everything) + size):
             instance.gaps.append(refusal)
             return
         rows = self._locator.rows(head)

@@ -1,6 +1,6 @@
 """A data flow as components, connector points, attributes and expressions. Parts are compared by identity."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TypeVar
@@ -13,7 +13,7 @@ from odigraph_loaders.trace import Gap
 
 MAX_NESTING = 32
 """Reusable mappings or derived tables inside one another."""
-MAX_COMPONENTS = 20_000
+MAX_COMPONENTS = 5_000
 """In one job, with all that it nests."""
 
 RESOLVED = "ODI_REFERENCE"
@@ -153,7 +153,7 @@ def link_to(source: Attribute, owner: Component, input_: Point | None = None) ->
 
 
 def refusal_to_nest(head: Head, callers: tuple[str, ...], components: int) -> Gap | None:
-    """Why a job cannot be expanded inside the jobs with these ids, which have so many components by now."""
+    """Why a job cannot be expanded inside the jobs with these ids, which would then have so many components."""
     if head.id in callers:
         return Gap(Reason.UNSUPPORTED, f"{head.name} contains itself")
     if len(callers) > MAX_NESTING:
@@ -161,6 +161,23 @@ def refusal_to_nest(head: Head, callers: tuple[str, ...], components: int) -> Ga
     if components > MAX_COMPONENTS:
         return Gap(Reason.TOO_LARGE, f"{head.name} would take the job past {MAX_COMPONENTS:,} components")
     return None
+
+
+def expanded_size(head: Head, contents: Callable[[Head], tuple[int, Sequence[Head]]]) -> int:
+    """Its components with those of all that it nests, without making them. `contents` gives a job's own, and its parts."""
+    counts: dict[str, int] = {}
+    parts: dict[str, list[str]] = {}
+    heads = {head.id: head}
+
+    def nested(job: str) -> list[str]:
+        counts[job], inner = contents(heads[job])
+        heads.update((each.id, each) for each in inner)
+        parts[job] = [each.id for each in inner]
+        return parts[job]
+
+    for job in upstream_first([head.id], nested):
+        counts[job] += sum(counts[part] for part in parts[job])
+    return counts[head.id]
 
 
 def upstream_first(

@@ -57,6 +57,13 @@ class Locator:
     def rows(self, reusable: Head) -> MappingRows:
         return self._rows.get(reusable.id, lambda: self._read(reusable))
 
+    def contents(self, reusable: Head) -> tuple[int, list[Head]]:
+        """How many components it has, and the reusable mapping of each instance among them."""
+        rows = self.rows(reusable)
+        components = rows.bundle.rows("SNP_MAP_COMP")
+        instances = (row for row in components if role_of(row.get("TYPE_NAME", "")) is Role.REUSABLE)
+        return len(components), [head for row in instances if (head := self.reusable(rows, row))]
+
     def _read(self, mapping: Head) -> MappingRows:
         return MappingRows(self._repository.load(mapping), self._repository)
 
