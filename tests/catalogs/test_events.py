@@ -202,7 +202,7 @@ def test_filters(export, options, targets):
 
 def test_an_unknown_job_is_an_error(run, demo):
     message = run("export", "openlineage", "-o", "-", *demo.store, "--job", "NIGHTLX", status=2).err
-    assert "Did you mean nightly" in message
+    assert "Did you mean NIGHTLY" in message
 
 
 @pytest.mark.parametrize(

@@ -1,54 +1,66 @@
 """Narrows the loads to some projects or jobs."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from difflib import get_close_matches
 
 from odigraph.errors import NameLookupError
 from odigraph.iterables import grouped
 from odigraph.model import JOB_KINDS, Kind, Node, Relation
-from odigraph.queries.entities import entity
 from odigraph.queries.loads import Loads
+from odigraph.queries.lookup import find
 from odigraph.stores.protocol import Snapshot
 
 
 def selected(snapshot: Snapshot, found: Loads, projects: Collection[str], jobs: Collection[str]) -> Loads:
-    """A job stands for all that it runs too. With both projects and jobs, a load must belong to both."""
     if not projects and not jobs:
         return found
-    every = list(snapshot.scan_nodes(JOB_KINDS))
-    chosen = {job.id for job in every}
-    if projects:
-        codes = _project_codes(snapshot, every, projects)
-        chosen = {job.id for job in every if job.attributes.get("project", "").casefold() in codes}
-    if jobs:
-        by_name = grouped(every, lambda job: job.name.casefold())
-        by_name.update(grouped((job for job in every if job.kind is Kind.SCENARIO), _label))
-        _require(jobs, by_name, "job")
-        chosen &= _with_callees(snapshot, (job.id for name in jobs for job in by_name[name.casefold()]))
+    chosen = chosen_jobs(snapshot, projects, jobs)
     return Loads(
         [load for load in found.loads if any(job and job.id in chosen for job in (load.job, *load.scenarios))],
         [gap for gap in found.other_gaps if gap.job_id in chosen],
     )
 
 
-def _label(scenario: Node) -> str:
-    return entity(scenario).label.casefold()
+def chosen_jobs(snapshot: Snapshot, projects: Collection[str], jobs: Collection[str]) -> set[str]:
+    """Their ids. A job stands for all that it runs too. With both projects and jobs, each must belong to both."""
+    every = list(snapshot.scan_nodes(JOB_KINDS))
+    chosen = {job.id for job in every}
+    if projects:
+        codes = _project_codes(snapshot, every, projects)
+        chosen = {job.id for job in every if job.attributes.get("project", "").casefold() in codes}
+    if jobs:
+        chosen &= _with_callees(snapshot, _named(snapshot, every, jobs))
+    return chosen
+
+
+def _named(snapshot: Snapshot, jobs: Collection[Node], names: Iterable[str]) -> Iterator[str]:
+    """A bare name stands for every job that has it, such as a package and each version of its scenario."""
+    by_name = grouped(jobs, lambda job: job.name.casefold())
+    for name in names:
+        if name.casefold() in by_name:
+            yield from (job.id for job in by_name[name.casefold()])
+        elif (":" in name or "@" in name) and (found := find(snapshot, name)).kind in JOB_KINDS:
+            yield found.id
+        else:
+            raise _unknown("job", name, (job.name for job in jobs))
 
 
 def _project_codes(snapshot: Snapshot, jobs: Iterable[Node], wanted: Collection[str]) -> set[str]:
-    codes = {code: code for job in jobs if (code := job.attributes.get("project", "").casefold())}
+    codes = {code: code for job in jobs if (code := job.attributes.get("project"))}
     for project in snapshot.scan_nodes([Kind.PROJECT]):
-        codes.setdefault(project.name.casefold(), project.attributes.get("code", project.name).casefold())
-    _require(wanted, codes, "project")
-    return {codes[name.casefold()] for name in wanted}
-
-
-def _require(wanted: Iterable[str], known: Collection[str], kind: str) -> None:
+        codes.setdefault(project.name, project.attributes.get("code", project.name))
+    folded = {name.casefold(): code.casefold() for name, code in reversed(codes.items())}
     for name in wanted:
-        if name.casefold() not in known:
-            close = get_close_matches(name.casefold(), known, cutoff=0.5)
-            hint = f" Did you mean {' or '.join(close)}?" if close else ""
-            raise NameLookupError(f"No {kind} is named {name}.{hint}", close)
+        if name.casefold() not in folded:
+            raise _unknown("project", name, codes)
+    return {folded[name.casefold()] for name in wanted}
+
+
+def _unknown(kind: str, name: str, known: Iterable[str]) -> NameLookupError:
+    spellings = {each.casefold(): each for each in known}
+    close = [spellings[each] for each in get_close_matches(name.casefold(), spellings, cutoff=0.5)]
+    hint = f" Did you mean {' or '.join(close)}?" if close else ""
+    return NameLookupError(f"No {kind} is named {name}.{hint}", close)
 
 
 def _with_callees(snapshot: Snapshot, jobs: Iterable[str]) -> set[str]:
