@@ -7,6 +7,7 @@ from odigraph.api import Odigraph
 from odigraph.errors import GraphReplacedError, InputError
 from odigraph.queries.diagrams import dot, mermaid
 from odigraph.queries.formats import csv_lines, to_json
+from odigraph.queries.selection import chosen_jobs
 from tests.graphs import Sketch
 
 
@@ -44,6 +45,42 @@ def test_lineage(graph, name, options, expected, truncated):
     answer = graph.lineage(name, **options)
     assert ({node.name: node.distance for node in answer.nodes}, answer.truncated) == (expected, truncated)
     assert {end for edge in answer.edges for end in (edge.source, edge.target)} <= {node.id for node in answer.nodes}
+
+
+@pytest.mark.parametrize(
+    ("name", "level", "expected"),
+    [
+        ("CHECK", "table", {"S.A": -1, "S.B": 0}),
+        ("LAST", "table", {"S.A": -1, "S.B": 0, "S.C": 0, "S.D": 1}),
+        ("LAST", "column", {"S.A.X": -1, "S.B.X": 0, "S.C.X": 0, "S.D.X": 1}),
+        ("Report", "table", {"S.A": -1, "S.B": 0}),
+        ("Report", "column", {"S.A.X": -1, "S.A.Y": -1, "S.B": 0, "S.B.X": 0, "S.B.Y": 0}),
+    ],
+)
+def test_lineage_of_what_only_reads(tmp_path, name, level, expected):
+    sketch = Sketch()
+    sketch.job("mapping:STAGE", "insert S.B(X,Y) < S.A(X,Y)")
+    sketch.job("procedure:CHECK", "select S.B(X)")
+    sketch.job("variable:LAST", "select S.B(X)")
+    sketch.job("procedure:LOAD", "use variable:LAST; insert S.C(X) < S.B(X)", "insert S.OTHER(X) < S.B(X)")
+    sketch.job("mapping:MART", "insert S.D(X) < S.C(X)")
+    sketch.edge("reads", sketch.node("consumer:Report"), sketch.dataset("S.B"))
+    assert {node.name: node.distance for node in sketch.open(tmp_path).lineage(name, level=level).nodes} == expected
+
+
+def test_tables_and_files_are_told_apart(tmp_path):
+    sketch = Sketch()
+    sketch.dataset("S.ORDERS")
+    sketch.node("dataset:file|/in|orders", "/in.orders", type="file")
+    graph = sketch.open(tmp_path)
+    for word, name in (("table", "S.ORDERS"), ("file", "/in.orders")):
+        assert [found.name for found in graph.search("order", [word], limit=1)] == [name]
+        assert graph.show(f"{word}:orders").name == name
+
+
+@pytest.mark.parametrize("name", ["night", "package:NIGHT", "job:night"])
+def test_a_chosen_job_stands_for_what_it_runs(graph, name):
+    assert graph.ask(chosen_jobs, [], [name]) == {"package:NIGHT", "mapping:LOAD"}
 
 
 def test_diagrams_keep_names_as_text(tmp_path):

@@ -104,10 +104,15 @@ class _Walk:
 
     def start_at(self, subject: Node) -> tuple[list[str], list[str]]:
         """Where to walk upstream from, and where downstream. A job lies between what it reads and what it writes."""
-        if subject.kind in JOB_KINDS:
-            own = self._edges_of(self._with_callees(subject.id))
+        if subject.kind in JOB_KINDS or subject.kind is Kind.CONSUMER:
+            jobs = self._with_callees(subject.id)
+            own = self._edges_of(jobs)
+            # A job's reads include its filters and joins. What has no output of its own has nothing but its reads.
+            read = self._read_by(jobs) if self._indirect or subject.kind in (Kind.VARIABLE, Kind.CONSUMER) else []
+            if subject.kind is Kind.VARIABLE:
+                own += self._carried_by(subject.id, read)
             self._edges = dict.fromkeys(own)
-            upstream, downstream = [edge.source for edge in own], [edge.target for edge in own]
+            upstream, downstream = [*(edge.source for edge in own), *read], [edge.target for edge in own]
         elif subject.kind is Kind.COLUMN:
             upstream = downstream = [subject.id if self._level is Level.COLUMN else ids.dataset_of(subject.id)]
         elif subject.kind is Kind.DATASET or subject.kind in CONTAINER_KINDS:
@@ -168,6 +173,28 @@ class _Walk:
         own = set(jobs)
         feeds = self._snapshot.edges(written, Direction.IN, [Relation.FEEDS])
         return self._from_feeds([edge for edge in feeds if job_behind(edge) in own])
+
+    def _read_by(self, readers: Sequence[str]) -> list[str]:
+        edges = self._snapshot.edges(readers, Direction.OUT, [Relation.READS])
+        live = [edge for edge in edges if self._dormant or not self._nodes.is_dormant(edge.step)]
+        if self._level is Level.TABLE:
+            return list(dict.fromkeys(ids.dataset_of(edge.target) for edge in live))
+        # A report that names no column reads them all.
+        whole = [edge.target for edge in live if not edge.step and not ids.is_column(edge.target)]
+        named = [ids.column_id(edge.target, name) for edge in live for name in edge.attributes.get("columns", ())]
+        ends = [edge.target for edge in live if not edge.attributes.get("columns")]
+        return list(dict.fromkeys([*ends, *self._snapshot.nodes(named), *columns_of(self._snapshot, whole)]))
+
+    def _carried_by(self, variable: str, read: Sequence[str]) -> list[LineageEdge]:
+        """What a variable reads flows on in the steps that use it, or use a variable whose query does."""
+        steps: set[str | None] = set()
+        seen, frontier = {variable}, [variable]
+        while frontier:
+            uses = self._snapshot.edges(frontier, Direction.IN, [Relation.USES])
+            steps.update(use.step for use in uses)
+            frontier = sorted({use.source for use in uses if ids.kind_of(use.source) is Kind.VARIABLE} - seen)
+            seen.update(frontier)
+        return [edge for edge in self._edges_at(read, Direction.OUT) if edge.step_id in steps]
 
     def _edges_at(self, frontier: Sequence[str], direction: Direction) -> list[LineageEdge]:
         if self._level is Level.TABLE:

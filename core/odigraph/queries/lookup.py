@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 
 from odigraph import ids
 from odigraph.errors import NameLookupError
@@ -39,7 +39,7 @@ def find(snapshot: Snapshot, name: str) -> Node:
         raise NameLookupError("The name is empty.")
     if ":" in name and (exact := snapshot.nodes([name])):
         return exact[name]
-    matches = _matches(snapshot, name, NAMED_KINDS, _MAX_PREFIXES)
+    matches = _matches(snapshot, name, None, _MAX_PREFIXES)
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -53,33 +53,47 @@ def find(snapshot: Snapshot, name: str) -> Node:
     raise NameLookupError(_listing(f"{message} Did you mean:", near) if near else message, near)
 
 
+def kind_word(typed: str) -> str | None:
+    word = typed.casefold().replace("-", "_").replace(" ", "_")
+    return word if word in KIND_WORDS else None
+
+
+def is_of(node: Node, word: str | None) -> bool:
+    """Whether a word of KIND_WORDS covers the node. Tables and files are of one kind, but are not each other."""
+    is_file = node.attributes.get("type") == "file"
+    return node.kind in kinds_of(word) and (word not in ("table", "file") or is_file == (word == "file"))
+
+
+def kinds_of(word: str | None) -> frozenset[Kind]:
+    return KIND_WORDS[word] if word else NAMED_KINDS
+
+
 def _listing(heading: str, items: Sequence[str]) -> str:
     return "\n  ".join([heading, *items])
 
 
-def _matches(snapshot: Snapshot, name: str, kinds: Collection[Kind], prefixes: int) -> list[Node]:
+def _matches(snapshot: Snapshot, name: str, word: str | None, prefixes: int) -> list[Node]:
     """A name may itself hold a colon, an @ or quotes, so it is tried as it stands before it is taken apart."""
     unquoted = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], name).lstrip("#")
     path = ".".join(unquoted.replace("\\", "/").rsplit("/", 1))
     for spelling in dict.fromkeys([name, unquoted, path]):
-        if found := [node for node in snapshot.named(spelling) if node.kind in kinds]:
+        if found := [node for node in snapshot.named(spelling) if is_of(node, word)]:
             return _preferred(found, spelling)
-    if found := [node for node in _in_project(snapshot, unquoted) if node.kind in kinds]:
+    if found := [node for node in _in_project(snapshot, unquoted) if is_of(node, word)]:
         return found
     prefix, colon, rest = (part.strip() for part in name.partition(":"))
     if colon and rest and prefixes:
-        narrowed = KIND_WORDS.get(prefix.casefold().replace("-", "_").replace(" ", "_"))
-        if narrowed and (found := _matches(snapshot, rest, narrowed, prefixes - 1)):
+        if (narrower := kind_word(prefix)) and (found := _matches(snapshot, rest, narrower, prefixes - 1)):
             return found
-        if found := _on_server(snapshot, prefix, rest, kinds):
+        if found := _on_server(snapshot, prefix, rest, word):
             return found
     scenario, at, version = name.rpartition("@")
-    if at and Kind.SCENARIO in kinds:
+    if at and Kind.SCENARIO in kinds_of(word):
         versions = [node for node in snapshot.named(scenario) if node.kind is Kind.SCENARIO]
         for same in (str.strip, lambda text: text.casefold().lstrip("0")):
             if found := [node for node in versions if same(node.attributes.get("version", "")) == same(version)]:
                 return found
-    return _implied_schemas(snapshot, name) if Kind.PHYSICAL_SCHEMA in kinds else []
+    return _implied_schemas(snapshot, name) if Kind.PHYSICAL_SCHEMA in kinds_of(word) else []
 
 
 def _in_project(snapshot: Snapshot, name: str) -> list[Node]:
@@ -89,12 +103,12 @@ def _in_project(snapshot: Snapshot, name: str) -> list[Node]:
     return [node for node in named if ids.parts(node.id)[0].casefold() == project.casefold()]
 
 
-def _on_server(snapshot: Snapshot, server: str, name: str, kinds: Collection[Kind]) -> list[Node]:
+def _on_server(snapshot: Snapshot, server: str, name: str, word: str | None) -> list[Node]:
     servers = [node for node in snapshot.named(server) if node.kind is Kind.DATA_SERVER]
     databases = {node.attributes.get("database") for node in servers} - {None}
     name = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], name)
-    named = [node for node in snapshot.named(name) if node.kind in kinds]
-    if not named and Kind.PHYSICAL_SCHEMA in kinds:
+    named = [node for node in snapshot.named(name) if is_of(node, word)]
+    if not named and Kind.PHYSICAL_SCHEMA in kinds_of(word):
         named = _implied_schemas(snapshot, name)
     return _preferred([node for node in named if node.attributes.get("database") in databases], name)
 
