@@ -11,14 +11,13 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
-from odigraph.text import decode
+from odigraph.text import MAX_TEXT_BYTES, decode
 from odigraph_loaders.repository.cache import staged_path
 from odigraph_loaders.repository.export_xml import SNIFF_BYTES, MalformedExportError, is_export, read_rows
 from odigraph_loaders.repository.redaction import redact
 from odigraph_loaders.repository.scripts import Script, kind_by_content, kind_by_name
 from odigraph_loaders.repository.units import is_intact, write_unit
 
-MAX_SCRIPT_BYTES = 64 << 20
 MAX_ZIP_DEPTH = 8
 MAX_ZIP_MEMBERS = 500_000
 MAX_ZIP_RATIO = 200
@@ -115,9 +114,9 @@ def _stage_export(stream: IO[bytes], label: str, folder: Path) -> Export | BadFi
 
 def _read_script(stream: IO[bytes], label: str) -> Script | Skipped | BadFile:
     kind = kind_by_name(label)
-    data = stream.read(MAX_SCRIPT_BYTES + 1)
-    if len(data) > MAX_SCRIPT_BYTES:
-        message = f"a script may be at most {MAX_SCRIPT_BYTES >> 20} MB"
+    data = stream.read(MAX_TEXT_BYTES + 1)
+    if len(data) > MAX_TEXT_BYTES:
+        message = f"a script may be at most {MAX_TEXT_BYTES >> 20} MB"
         return BadFile(label, None, message) if kind else Skipped(label)
     text = decode(data).rstrip("\0")
     if text.count("\0") > len(text) * _MAX_SHARE_OF_NULS:
