@@ -1,5 +1,6 @@
 """What people get wrong at the command line, and what they are told."""
 
+import json
 import os
 import subprocess
 import sys
@@ -32,6 +33,7 @@ def store(tmp_path, monkeypatch):
         (["impact", "STG.ORDERS", "--store", ""], 2, "it is empty"),
         (["diff", "", "new.db"], 2, "it is empty"),
         (["copy", "", "new.db"], 2, "it is empty"),
+        (["gaps", "--job", "NIHGT"], 2, "NIGHT"),
         (["search", "ORD%"], 0, "Leave the wildcards out"),
         (["lineage", "STG.ORDERS.N", "--level", "table"], 0, "Lineage of the table of STG.ORDERS.N"),
         (["impact", "STG.ORDERS", "--fail-on", "fails"], 1, "Failed: 2 fails."),
@@ -39,6 +41,11 @@ def store(tmp_path, monkeypatch):
 )
 def test_the_answer_says_what_went_wrong(capsys, arguments, status, message):
     assert message in "".join(output_of(capsys, *arguments, status=status))
+
+
+def test_the_gaps_of_a_job_include_those_of_what_it_runs(capsys):
+    gaps = json.loads(output_of(capsys, "gaps", "--job", "night", "--format", "json").out)
+    assert [gap["detail"] for gap in gaps] == ["Jython"]
 
 
 @pytest.mark.parametrize(("options", "warned"), [([], True), (["--config", "exports/odigraph.toml"], False)])

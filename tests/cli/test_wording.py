@@ -1,3 +1,5 @@
+import pytest
+
 from tests.command_line import output_of
 from tests.graphs import Sketch
 
@@ -31,4 +33,23 @@ def test_units_of_one_name_are_told_apart_in_the_waves(capsys, tmp_path):
 def test_show_spells_out_an_attribute_that_has_parts(capsys, tmp_path):
     output_of(capsys, "demo", "--folder", tmp_path / "demo")
     shown = output_of(capsys, "show", "STG.ORDERS", "--store", tmp_path / "demo" / "odigraph.db").out
-    assert "name: ORDERS_PK; type: primary; columns: ORDER_ID; checked in flow: yes" in " ".join(shown.split())
+    assert "ORDERS_PK (type: primary; columns: ORDER_ID; checked in flow: yes)" in " ".join(shown.split())
+
+
+@pytest.mark.parametrize("reader", ["CHECK", "Report"])
+def test_the_lineage_of_what_only_reads_lists_what_it_reads(capsys, tmp_path, reader):
+    sketch = Sketch()
+    sketch.job("mapping:STAGE", "insert S.B(X) < S.A(X)")
+    sketch.job("procedure:CHECK", "select S.B(X)", "select S.SOURCE(X)")
+    for table in ("S.B", "S.SOURCE"):
+        sketch.edge("reads", sketch.node("consumer:Report"), sketch.dataset(table))
+    lines = output_of(capsys, "lineage", reader, "--store", sketch.save(tmp_path)).out.splitlines()
+    assert lines[2:9] == [
+        "Upstream",
+        "S.B",
+        "└─ S.A  mapping STAGE",
+        "S.SOURCE",
+        "",
+        "Downstream",
+        "Nothing that was traced.",
+    ]

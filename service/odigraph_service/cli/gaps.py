@@ -8,10 +8,11 @@ from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
 from odigraph.queries.formats import field_names
 from odigraph.queries.gaps import RankedGap
+from odigraph.queries.selection import chosen_jobs
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, listed
 from odigraph_service.cli.layout import left_out, wrapped
-from odigraph_service.cli.options import AllOption, ListingFormat, StoreOption
+from odigraph_service.cli.options import AllOption, JobsOption, ListingFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines
 
 _MOST_GAPS = 20
@@ -23,7 +24,7 @@ def command(
         list[Reason] | None,
         typer.Option("--reason", case_sensitive=False, metavar="REASON", help="Such as dynamic_sql. Repeatable."),
     ] = None,
-    job: Annotated[str | None, typer.Option(metavar="NAME", help="Only in the jobs of this name.")] = None,
+    jobs: JobsOption = None,
     everything: AllOption = False,
     store: StoreOption = DEFAULT_STORE,
     output: ListingFormat = "text",
@@ -33,13 +34,15 @@ def command(
     \b
     Examples:
       odigraph gaps
+      odigraph gaps --job "Export revenue"
       odigraph gaps --reason dynamic_sql --format csv
     """
     with odigraph.open(store) as graph:
+        chosen = graph.ask(chosen_jobs, (), jobs) if jobs else None
         gaps = [
             gap
             for gap in graph.gaps()
-            if (not reasons or gap.reason in reasons) and (not job or (gap.job or "").casefold() == job.casefold())
+            if (not reasons or gap.reason in reasons) and (chosen is None or gap.job_id in chosen)
         ]
     if output == "json":
         print_json(gaps)
@@ -48,7 +51,7 @@ def command(
     elif gaps:
         print_lines(_lines(gaps, None if everything else _MOST_GAPS))
     else:
-        print_lines(["No gap matches." if reasons or job else "No gaps: everything that was harvested was traced."])
+        print_lines(["No gap matches." if reasons or jobs else "No gaps: everything that was harvested was traced."])
 
 
 def _lines(gaps: Sequence[RankedGap], most: int | None) -> Iterator[Line]:

@@ -25,7 +25,7 @@ _CUT_SHORT = "Cut short by --depth or --limit: the lineage goes on."
 
 
 def command(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A dataset, column, schema or job.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A dataset, column, schema, job or consumer.")],
     upstream: Annotated[bool, typer.Option("--upstream", help="Only where the data comes from.")] = False,
     downstream: Annotated[bool, typer.Option("--downstream", help="Only where it goes.")] = False,
     level: Annotated[
@@ -80,17 +80,8 @@ def _trees(answer: Lineage, way: Way, most: int | None) -> Iterator[Line]:
     names = {node.id: node.name for node in answer.nodes}
     upstream = way is Way.UPSTREAM
     leaving = grouped(answer.edges, lambda edge: edge.target if upstream else edge.source)
-    starts = [node.id for node in answer.nodes if not node.distance]
-    if answer.subject.kind in JOB_KINDS:
-        ends = {
-            edge.target if upstream else edge.source
-            for edge in answer.edges
-            if {edge.source, edge.target} <= set(starts)
-        }
-        starts = [start for start in starts if start in ends]
-    elif answer.subject.kind is Kind.COLUMN and answer.level is Level.COLUMN:
-        starts = [answer.subject.id]
-    roots = {start: Branch([Styled(names[start], "bold")]) for start in starts}
+    starts, only_read = _starts(answer, upstream)
+    roots = {start: Branch([Styled(names[start], "bold")]) for start in (*starts, *only_read)}
     opened = set(roots)
     pending = deque(roots.items())
     shown = hidden = 0
@@ -113,10 +104,32 @@ def _trees(answer: Lineage, way: Way, most: int | None) -> Iterator[Line]:
                 pending.append((far, child))
     for root in roots.values():
         yield from tree(root) if root.children else ()
-    if not shown:
+    sources = [roots[start] for start in only_read if not roots[start].children]
+    yield from (source.label for source in sources[:most])
+    hidden += len(sources) - len(sources[:most])
+    if not shown and not sources:
         yield "Nothing that was traced."
     if hidden:
         yield [Styled(and_more(hidden), "dim")]
+
+
+def _starts(answer: Lineage, upstream: bool) -> tuple[list[str], list[str]]:
+    """The roots of the trees, and upstream, what a job or consumer reads without loading anything from it."""
+    kind, starts = answer.subject.kind, [node.id for node in answer.nodes if not node.distance]
+    if kind is Kind.CONSUMER:
+        return [], starts if upstream else []
+    if kind is Kind.COLUMN and answer.level is Level.COLUMN:
+        return [answer.subject.id], []
+    if kind not in JOB_KINDS:
+        return starts, []
+    nearest = set(starts)
+    own = [edge for edge in answer.edges if edge.source in nearest and edge.target in nearest]
+    sources, targets = {edge.source for edge in own}, {edge.target for edge in own}
+    if not upstream:
+        return [start for start in starts if start in sources], []
+    return [start for start in starts if start in targets], [
+        start for start in starts if start not in sources and start not in targets
+    ]
 
 
 def _evidence(edges: Sequence[LineageEdge]) -> str:

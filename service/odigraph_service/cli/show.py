@@ -71,6 +71,8 @@ def _plain(value: Any) -> str:
             return "yes" if value else "no"
         case list():
             return ", ".join(map(_plain, value))
+        case {"name": name, **rest}:
+            return f"{name} ({_plain(rest)})" if rest else str(name)
         case dict():
             # Field names are in lower case. Any other key is a name from ODI, and keeps its underscores.
             fields = ((spoken(key) if key.islower() else key, item) for key, item in value.items() if item is not None)
