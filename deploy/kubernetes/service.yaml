@@ -25,7 +25,7 @@ spec:
       containers:
         - name: odigraph
           image: odigraph
-          args: [serve, --host, 0.0.0.0]
+          args: [serve, --host, 0.0.0.0, --config, /etc/odigraph/odigraph.toml]
           envFrom:
             - configMapRef: {name: odigraph}
             - secretRef: {name: odigraph-service}
@@ -51,8 +51,10 @@ spec:
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           volumeMounts:
+            - {name: config, mountPath: /etc/odigraph, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       volumes:
+        - {name: config, configMap: {name: odigraph-config}}
         - {name: tmp, emptyDir: {}}
 ---
 apiVersion: v1
