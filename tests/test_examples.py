@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from odigraph.assessment.settings import read_settings
-from odigraph.config import load_config
+import odigraph
 from odigraph_service.cli import main as cli
 from tests.command_line import exit_code
 
@@ -72,13 +71,32 @@ def test_python_runs(code, capsys):
     assert capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("in_workplace")
 @pytest.mark.parametrize("text", blocks("toml"))
-def test_settings_are_accepted(text, tmp_path):
-    (tmp_path / "odigraph.toml").write_text(text, "utf-8")
-    assert read_settings(load_config(tmp_path / "odigraph.toml").assess)
+def test_settings_fit_the_demo(text):
+    Path("odigraph.toml").write_text(text, "utf-8")
+    assert exit_code("harvest", "exports", "database", "scheduler", "--workers", 1, "--store", "new.db") == 0
+    assert exit_code("assess", "--store", "new.db") == 0
+    with odigraph.open("new.db") as graph:
+        assert [gap.detail for gap in graph.gaps() if gap.reason != "os_command"] == []
+
+
+@pytest.mark.usefixtures("in_workplace")
+def test_each_way_to_write_a_name_finds_one_thing():
+    table = (ROOT / "docs" / "commands.md").read_text("utf-8").partition("| Write | For |")[2].partition("\n\n")[0]
+    names = [name for row in re.findall(r"^\| (`.*?) \| ", table, re.M) for name in re.findall(r"`(.*?)`", row)]
+    assert len(names) > 8
+    assert [name for name in names if exit_code("show", name.replace("\\|", "|"))] == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
