@@ -93,10 +93,10 @@ def _rows(text: io.TextIOWrapper) -> Iterator[tuple[str, dict[str, str]]]:
                 for _, element in parser.read_events():
                     after_object = True
                     yield from _parsed_row(cast(etree._Element, element))
-            elif len(buffer) - position > MAX_OBJECT_CHARACTERS:
+            elif (held := len(buffer) - position) >= MAX_OBJECT_CHARACTERS:
                 message = f"one object may be at most {MAX_OBJECT_CHARACTERS >> 20} MB"
                 raise MalformedExportError(lines_passed + lines_parsed + 1, message)
-            elif more := text.read(max(_CHUNK_CHARACTERS, len(buffer) - position)):
+            elif more := text.read(min(max(_CHUNK_CHARACTERS, held), MAX_OBJECT_CHARACTERS - held)):
                 buffer, position = buffer[position:] + more, 0
             else:
                 parser.feed(buffer[position:].rstrip("\x1a"))  # DOS tools end a file with Ctrl-Z.
