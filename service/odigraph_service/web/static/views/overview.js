@@ -4,7 +4,7 @@ import { bars, card, empty, figure, link, table } from "../parts.js";
 import { href } from "../routes.js";
 import { counted, heading, isJob, jobCount, number, provenance, sum } from "../words.js";
 
-const OUTCOMES = { traced: "traced", irrelevant: "move no data", gap: "with gaps" };
+const OUTCOMES = { traced: "traced", irrelevant: "move no data", gap: "not fully traced" };
 
 function coverageCard(coverage, total) {
   const parts = Object.entries(OUTCOMES).map(([key, words]) => ({ key, words, count: coverage[key] ?? 0 }));
