@@ -80,7 +80,8 @@ class Pastes:
 class Settler:
     """Gives markers their values, in one reading of a command."""
 
-    def __init__(self, pastes: Pastes, choices: Choices) -> None:
+    def __init__(self, pastes: Pastes, choices: Choices, *, exact_only: bool = False) -> None:
+        self._exact_only = exact_only
         self.pastes = pastes
         self.choices = choices
         self.confidence = Confidence.EXACT
@@ -108,6 +109,8 @@ class Settler:
     def _value(self, word: str, surely: bool) -> str:
         paste = self.pastes.get(word)
         if paste is None or not paste.values:
+            return word
+        if self._exact_only and any(value.confidence is not Confidence.EXACT for value in paste.values):
             return word
         if surely and any(value.text is None or value.confidence is Confidence.INFERRED for value in paste.values):
             return word

@@ -17,3 +17,10 @@ class Run:
         self.file_columns: dict[Table, tuple[str, ...]] = {}
         self.own_names: set[str] = set()
         """The tables that it creates or drops under a name that holds the session's number."""
+
+    def aside(self) -> "Run":
+        """A run that goes on from here without changing this one. It knows nothing of the SQL so far."""
+        other = Run()
+        other.pastes, other.states, other.own_names = self.pastes, self.states, set(self.own_names)
+        other.file_texts, other.file_columns = dict(self.file_texts), dict(self.file_columns)
+        return other

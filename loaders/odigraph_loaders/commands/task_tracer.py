@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
+from odigraph.model import Confidence
 from odigraph_loaders.commands.choices import MAX_COMBINATIONS, Choices, Explored, explore
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.effects.statements import Statements, Traced
-from odigraph_loaders.commands.effects.traces import shaped_by, united
+from odigraph_loaders.commands.effects.traces import confirmed, shaped_by, united
 from odigraph_loaders.commands.language.memory import Memory, merged_states
 from odigraph_loaders.commands.listing import LimitError, Listing
 from odigraph_loaders.commands.locations import Locations
@@ -78,11 +79,29 @@ class TaskTracer:
         )
 
     def trace(self, target: Command, source: Command | None, *, only_starts: bool = False) -> TaskTrace:
+        before = self._run.aside()
+        task, is_exact = self._trace(target, source, only_starts=only_starts)
+        if is_exact or only_starts:
+            return task
+        # What is also found without the doubtful values does not rest on them.
+        sure, _ = TaskTracer(self._definitions, self._settings, before, self._refreshed)._trace(
+            target, source, exact_only=True
+        )
+        return task._replace(
+            target=confirmed(task.target, sure.target),
+            source=task.source and sure.source and confirmed(task.source, sure.source),
+        )
+
+    def _trace(
+        self, target: Command, source: Command | None, *, only_starts: bool = False, exact_only: bool = False
+    ) -> tuple[TaskTrace, bool]:
+        """Also says whether all the values that it used were exact."""
         locations, traced = self._definitions.locations, Traced()
         here, there = Side.of(target, locations), source and Side.of(source, locations)
 
         def read(choices: Choices) -> _Outcome:
-            settler, memory = Settler(self._run.pastes, choices), Memory(self._run.states, choices)
+            settler = Settler(self._run.pastes, choices, exact_only=exact_only)
+            memory = Memory(self._run.states, choices)
             first = there and self._reading(there, (here, there), settler, memory, None, traced)
             goes_on, rows = _guarded(first) if first else (True, None)
             second = self._reading(here, (here, there), settler, memory, rows, None if only_starts else traced)
@@ -103,7 +122,7 @@ class TaskTracer:
             trace.gaps.append(_ALWAYS_THROWS)
         trace.gaps = list(dict.fromkeys(trace.gaps + _unexplored(explored, len(traced))))
         texts = dict.fromkeys(item.target.statements.last for item in outcomes if here.runner is None)
-        return TaskTrace(
+        task = TaskTrace(
             trace,
             united([record.trace for record in sources]) if sources else None,
             tuple(dict.fromkeys(p for record in targets + sources for p in record.places if p.logical_schema)),
@@ -111,6 +130,7 @@ class TaskTracer:
             here.dialect,
             tuple(dict.fromkeys(start for record in sources + targets for start in record.starts)),
         )
+        return task, all(record.settler.confidence is Confidence.EXACT for record in targets)
 
     def render(self, side: Side, finish: Callable[[Reading, Listing], str]) -> list[Rendered]:
         """Each way in which a text reads after substitution. `finish` gives markers their values."""

@@ -41,6 +41,36 @@ def weakened(trace: Trace, confidence: Confidence) -> Trace:
     )
 
 
+def confirmed(trace: Trace, sure: Trace) -> Trace:
+    """What `sure` holds as exact is exact in the trace too."""
+    flows = {flow._replace(expression=None) for flow in sure.flows}
+    accesses = {access[:3] for access in sure.accesses if access.confidence is Confidence.EXACT}
+
+    def exact(origin: Origin) -> Origin:
+        return origin._replace(confidence=Confidence.EXACT)
+
+    def among(origins: frozenset[Origin], found: frozenset[Origin]) -> frozenset[Origin]:
+        return frozenset(exact(origin) if exact(origin) in found else origin for origin in origins)
+
+    def firmest(flow: TracedFlow) -> TracedFlow:
+        firm = flow._replace(origin=exact(flow.origin))
+        return firm if firm._replace(expression=None) in flows else flow
+
+    outputs = [
+        Output(own.name, among(own.origins, other.origins))
+        for own, other in zip(trace.outputs, sure.outputs, strict=False)
+    ]
+    return replace(
+        trace,
+        flows=list(dict.fromkeys(map(firmest, trace.flows))),
+        accesses=[
+            each._replace(confidence=Confidence.EXACT) if each[:3] in accesses else each for each in trace.accesses
+        ],
+        outputs=outputs + trace.outputs[len(outputs) :],
+        shaping=among(trace.shaping, sure.shaping),
+    )
+
+
 def guarded(trace: Trace) -> Trace:
     accesses = [access._replace(guarded=True) for access in trace.accesses]
     return replace(trace, accesses=accesses, calls=[call._replace(guarded=True) for call in trace.calls])
