@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from odigraph.gap_reasons import Reason
-from odigraph.ids import job_of, node_id, step_id
+from odigraph.ids import job_of, kind_of, node_id, parts, step_id
 from odigraph.model import Edge, Flow, Kind, Node, Operation, Relation
 from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head
 from odigraph_loaders.trace import Access, Call, Gap, Table, Trace, column_id_of, dataset_id
 
@@ -58,6 +59,12 @@ class Fragment:
             "changed": head.row.get("LAST_DATE", "")[:19],
         }
         return self.add_node(head.id, kind, head.name, **where | attributes)
+
+    def add_placeholders(self, ids: Iterable[str]) -> None:
+        """For a project's objects that are used. Each yields to the real object if that was harvested."""
+        for id_ in sorted(set(ids) - self.nodes.keys()):
+            project, *_, name = parts(id_)
+            self.add_node(id_, kind_of(id_), name, placeholder=True, project=project != GLOBAL and project)
 
     def add_step(self, job: str, key: str, name: str, /, **attributes: Any) -> str:
         step = step_id(job, key)

@@ -43,7 +43,7 @@ def test_a_pinned_task_or_package_step_keeps_its_context(estate, harvested):
     ("uses", "expected"),
     [
         ([], {"AX"}),
-        ([{"TO": "Y"}], {"AY"}),
+        ([{"TO": "Y"}], {"AY", "AX"}),
         ([{}, {"FROM": "B", "TO": "Y"}, {"FROM": "C", "TO": "Z"}], {"AX", "BY", "CZ"}),
     ],
 )
@@ -57,18 +57,19 @@ def test_each_use_has_the_flows_of_its_own_options(estate, harvested, uses, expe
 
 
 def test_options_switch_tasks_off(estate, harvested):
-    procedure = estate.procedure("P", options={"NEVER": True, "SOMETIMES": False})
+    procedure = estate.procedure("P", options={"NEVER": False, "SOMETIMES": False, "ALONE": True})
+    procedure.task("truncate table s.z", "S", name="Alone", when="ALONE")
     procedure.task("truncate table s.x", "S", name="Never", when="NEVER")
     procedure.task("truncate table s.y", "S", name="Sometimes", when="SOMETIMES")
-    estate.package("With").step(procedure, options={"NEVER": False, "SOMETIMES": True})
-    estate.package("Without").step(procedure, options={"NEVER": False})
+    estate.package("With").step(procedure, options={"ALONE": False, "SOMETIMES": True})
+    estate.package("Without").step(procedure, options={"ALONE": False})
     graph = harvested(estate)
-    assert steps(graph, "P", "disabled") == {"Never": True, "Sometimes": None}
-    assert accesses(graph, "P") == {("truncate", "S.X"), ("truncate", "S.Y")}
+    assert steps(graph, "P", "disabled") == {"Alone": None, "Never": True, "Sometimes": None}
+    assert accesses(graph, "P") == {("truncate", "S.X"), ("truncate", "S.Y"), ("truncate", "S.Z")}
     calls = (edge for edge in graph.edges if edge.relation == "runs")
     assert {graph.name(edge.source): list(map(graph.name, edge.attributes["skips"])) for edge in calls} == {
-        "With": ["Never"],
-        "Without": ["Never", "Sometimes"],
+        "With": ["Alone", "Never"],
+        "Without": ["Alone", "Never", "Sometimes"],
     }
 
 

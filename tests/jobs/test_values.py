@@ -51,7 +51,7 @@ def test_a_value_is_copied_as_it_is_at_that_step(estate, harvested, source, copy
     package.assign(source, "#OTHER")
     package.assign(other, "C")
     package.step(copy)
-    assert sources(harvested(estate), "Copy") == {"B"}
+    assert sources(harvested(estate), "Copy") == {"B", "A"}
 
 
 def test_a_counter_is_only_known_at_run_time(estate, harvested):
@@ -73,7 +73,8 @@ def test_a_load_plan_value_reaches_the_scenario_and_its_design(estate, harvested
     plan.root.run(scenario).assign(source, "C")
     plan.root.run(scenario).assign(source, "Z").disable()
     graph = harvested(estate)
-    assert sources(graph, "PACK") == sources(graph, "Copy") == {"B", "C"}
+    assert sources(graph, "PACK") == {"B", "C"}
+    assert sources(graph, "Copy") == {"A", "B", "C"}
 
 
 def test_a_load_plan_refresh_is_a_source_of_flows(estate, harvested):
@@ -149,4 +150,23 @@ def test_callers_differ_in_a_variable_that_is_used_indirectly(estate, harvested,
         package = estate.package(value)
         package.assign(source, value)
         package.step(procedure)
-    assert sources(harvested(estate), "P") == {"B", "C"}
+    assert sources(harvested(estate), "P") - {"A"} == {"B", "C"}
+
+
+@pytest.mark.parametrize("name", ["s.#DW.SOURCE", '<%=odiRef.getObjectName("L", "#DW.SOURCE", "S", "D")%>'])
+def test_only_what_rests_on_a_default_is_inferred(estate, harvested, source, name):
+    code = f"""begin
+        insert into s.x (k, v) select one.k, two.v from s.b one, {name} two;
+        insert into {name} (k) select k from s.c;
+        insert into s.y (k) select k from s.c;
+    end;"""
+    estate.procedure("P", code, on="S")
+    graph = harvested(estate)
+    assert {(graph.name(flow.source), graph.name(flow.target), flow.confidence) for flow in graph.flows} == {
+        ("S.B.K", "S.X.K", "exact"),
+        ("S.A.V", "S.X.V", "inferred"),
+        ("S.C.K", "S.A.K", "inferred"),
+        ("S.C.K", "S.Y.K", "exact"),
+    }
+    uses = (edge for edge in graph.edges if edge.relation in ("reads", "writes"))
+    assert {graph.name(edge.target) for edge in uses if edge.attributes["confidence"] == "inferred"} == {"S.A"}

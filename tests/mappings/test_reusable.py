@@ -120,7 +120,7 @@ def test_one_that_would_pass_the_limit_is_not_begun(shop, load, harvested, monke
     load.target(shop.out, load.reuse(inner, "R"), {"A": "R.X"})
     graph = harvested(shop.estate)
     assert [gap["reason"] for gap in graph.gaps("Load")] == ["too_large"]
-    assert {used for job, used in graph.related("uses") if job == "Load"} == {"Level 19"}
+    assert {used for job, used in graph.related("uses") if job == "Load" and "Level" in used} == {"Level 19"}
     assert {("Level 19", "Level 18"), ("Level 0", "Level")} <= graph.related("uses")
 
 

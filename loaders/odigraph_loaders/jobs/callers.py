@@ -75,7 +75,7 @@ class Callers:
     def _calling_steps(self, job: str) -> CallingSteps:
         """Once uses are merged, any step may stand behind any of them."""
         uses = list(self._uses[job])
-        steps = self._steps[job] if 1 < len(uses) <= MAX_USES else {}
+        steps = self._steps[job] if len(uses) <= MAX_USES else {}
         return {use: tuple(sorted(steps.get(use, ()))) for use in uses}
 
     def _is_current(self, job: str) -> bool:

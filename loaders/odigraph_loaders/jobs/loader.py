@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from odigraph.ids import kind_of, parts
+from odigraph.ids import kind_of
 from odigraph.model import Kind, Relation
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.commands.tracer import CommandTracer
@@ -24,7 +24,6 @@ from odigraph_loaders.jobs.tracing import TaskTracer
 from odigraph_loaders.jobs.versions import version_of
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.mappings.shortcuts import add_shortcut_job, shortcut_number
-from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.repository.scripts import Script
 
@@ -94,12 +93,14 @@ class JobLoader:
             return
         outline, settings = self._reader.outline(bundle), self._reader.settings(bundle)
         uses = self._uses.get(head.id, {Use(): ()})
-        options = [{**settings.options, **dict(use.options)} for use in uses]
+        options = [settings.options, *({**settings.options, **dict(use.options)} for use in uses)]
         for step in outline.steps.values():
             if step.task and not any(map(step.task.is_on, options)):
                 step.disabled = True
         record_steps(fragment, head.id, outline, self._tracer.trace(head.id, outline, settings, uses), self._catalog)
-        _add_placeholders(fragment)
+        # Scenarios and load plans carry their own copies of variables and sequences, so these may have no design.
+        used = (edge.target for edge in fragment.edges if edge.relation is Relation.USES)
+        fragment.add_placeholders(id_ for id_ in used if kind_of(id_) in (Kind.VARIABLE, Kind.SEQUENCE))
 
     def _add_origin(self, fragment: Fragment, scenario: Head) -> dict[str, Any]:
         """Returns the scenario's attributes. It stands where its design does."""
@@ -119,11 +120,3 @@ def _variable_attributes(bundle: Bundle) -> dict[str, str | None]:
         "datatype": _DATATYPES.get(code),
         "default": default or plain_text(bundle, row, "I_TXT_VAR_VAL_TXT", "DEF_V"),
     }
-
-
-def _add_placeholders(fragment: Fragment) -> None:
-    """Scenarios and load plans carry their own copies of variables and sequences, so these may have no design."""
-    for id_ in dict.fromkeys(edge.target for edge in fragment.edges if edge.relation is Relation.USES):
-        if kind_of(id_) in (Kind.VARIABLE, Kind.SEQUENCE) and id_ not in fragment.nodes:
-            project, *_, name = parts(id_)
-            fragment.add_node(id_, kind_of(id_), name, placeholder=True, project=None if project == GLOBAL else project)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from odigraph.iterables import grouped
 from odigraph_loaders.commands.task import Command, Possible
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.trace import Trace
@@ -125,9 +126,7 @@ def in_tree_order(
 ) -> Iterator[tuple[Row, str | None, int]]:
     """Each row before its children, with its parent's id and its position. One without a sound parent is a root."""
     rows = sorted(rows, key=sort_key)
-    children = defaultdict(list)
-    for row in rows:
-        children[row.get(parent_column)].append(row)
+    children = grouped(rows, lambda row: row.get(parent_column))
     known = {row.get(id_column, "") for row in rows}
     seen = set()
     positions: dict[str | None, int] = defaultdict(int)

@@ -1,9 +1,9 @@
 """Scenarios: generated code, in steps that hold their tasks."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from odigraph.gap_reasons import Reason
+from odigraph.iterables import grouped
 from odigraph.model import Kind
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.commands.task import OPERATING_SYSTEM, TOOLS, Command
@@ -41,9 +41,7 @@ def scenario_outline(bundle: Bundle, index: JobIndex, catalog: Catalog) -> Outli
     """A step's key is its number, and a task's is that of its step and its own, as in the run logs."""
     rows = sorted(bundle.rows("SNP_SCEN_STEP"), key=lambda row: number(row, "NNO"))
     keys = {key: key for row in rows if (key := row.get("NNO"))}
-    tasks = defaultdict(list)
-    for row in bundle.rows("SNP_SCEN_TASK"):
-        tasks[row.get("NNO", "")].append(row)
+    tasks = grouped(bundle.rows("SNP_SCEN_TASK"), lambda row: row.get("NNO", ""))
     rows += [{"NNO": key} for key in tasks if key not in keys]
     steps = []
     for order, row in enumerate(rows):

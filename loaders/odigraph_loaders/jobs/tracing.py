@@ -2,17 +2,19 @@
 
 import re
 from collections import UserDict, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from odigraph.ids import step_id
+from odigraph.ids import kind_of, step_id
+from odigraph.model import Kind
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.commands.run import Run
 from odigraph_loaders.commands.task import Command, Possible, Settings, TaskTrace
 from odigraph_loaders.commands.tracer import CommandTracer
 from odigraph_loaders.history.observed import Observations
+from odigraph_loaders.jobs.alone import beyond, does_more
 from odigraph_loaders.jobs.bindings import CallingSteps, Use, settings_for, values_by_step
 from odigraph_loaders.jobs.folding import fold
 from odigraph_loaders.jobs.handover import Handover
@@ -30,6 +32,10 @@ class Outcome(NamedTuple):
     target: Trace
     """Like `source`, with the work tables folded away."""
     variant: int = 0
+
+
+_Outcomes = list[tuple[str, Outcome]]
+"""Of one run, by step."""
 
 
 class TracedJob(NamedTuple):
@@ -69,17 +75,27 @@ class TaskTracer:
         found: dict[str, list[Outcome]] = defaultdict(list)
         traced: dict[frozenset[str], dict[Use, int]] = defaultdict(dict)
         variants: list[set[str]] = []
+
+        def alike(use: Use) -> int | None:
+            """Callers often differ only in variables that the job never looks at."""
+            numbers = (earlier.get(_narrowed(use, names, settings)) for names, earlier in traced.items())
+            return next((number for number in numbers if number is not None), None)
+
+        def add_variant(run: _Outcomes) -> None:
+            for key, outcome in run:
+                found[key].append(outcome._replace(variant=len(variants)))
+            variants.append(set())
+
         for use, steps in uses.items():
-            # Callers often differ only in variables that the job never looks at.
-            alike = (earlier.get(_narrowed(use, names)) for names, earlier in traced.items())
-            variant = next((number for number in alike if number is not None), len(variants))
-            if variant == len(variants):
+            if (variant := alike(use)) is None:
                 run, names = self._run(job, outline, settings, use, set())
-                traced[names][_narrowed(use, names)] = variant
-                variants.append(set())
-                for key, outcome in run:
-                    found[key].append(outcome._replace(variant=variant))
+                variant = traced[names][_narrowed(use, names, settings)] = len(variants)
+                add_variant(run)
             variants[variant].update(steps)
+        alone = Use(context=next(iter(uses)).context)
+        differs_alone = kind_of(job) is Kind.PROCEDURE and alike(alone) is None
+        if differs_alone and (run := _beyond_callers(self._run(job, outline, settings, alone, set())[0], found)):
+            add_variant(run)
         if switched_off := {key for key, step in outline.steps.items() if step.task and key not in found}:
             for key, outcome in self._run(job, outline, settings, next(iter(uses)), switched_off)[0]:
                 if key in switched_off:
@@ -88,7 +104,7 @@ class TaskTracer:
 
     def _run(
         self, job: str, outline: Outline, base: Settings, use: Use, forced: set[str]
-    ) -> tuple[list[tuple[str, Outcome]], frozenset[str]]:
+    ) -> tuple[_Outcomes, frozenset[str]]:
         """Each task's outcome, and the variables that they depend on. `forced` tasks count as switched on."""
         asked = set(_words_assigned(outline))
         paths = outline.paths()
@@ -119,6 +135,17 @@ class TaskTracer:
         return traced._replace(target=self._index.with_calls(traced))
 
 
+def _beyond_callers(alone: _Outcomes, called: Mapping[str, Sequence[Outcome]]) -> _Outcomes:
+    """Nothing, if the job does no more when it is run alone."""
+    outcomes, adds = [], False
+    for key, (raw, source, target, _) in alone:
+        sources, targets = [each.source for each in called.get(key, ())], [each.target for each in called.get(key, ())]
+        adds = adds or key not in called or does_more(source, sources) or does_more(target, targets)
+        source, target = beyond(source, sources), beyond(target, targets)
+        outcomes.append((key, Outcome(raw._replace(source=source, target=target), source, target)))
+    return outcomes if adds else []
+
+
 def _in_context(command: Command, context: str | None) -> Command:
     return command._replace(context=command.context or context)
 
@@ -139,5 +166,7 @@ def _words_assigned(outline: Outline) -> Iterator[str]:
             yield from re.findall(r"\w+", ((value and value.text) or "").upper())
 
 
-def _narrowed(use: Use, names: frozenset[str]) -> Use:
-    return use._replace(values=tuple(item for item in use.values if item[0].rpartition(".")[2] in names))
+def _narrowed(use: Use, names: frozenset[str], defaults: Settings) -> Use:
+    values = tuple(item for item in use.values if item[0].rpartition(".")[2] in names)
+    options = tuple((name, value) for name, value in use.options if defaults.options.get(name) != value)
+    return Use(values, options, use.context)

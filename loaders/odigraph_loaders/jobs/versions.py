@@ -6,6 +6,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.model import Kind
 from odigraph.names import version_order
+from odigraph.wording import spoken
 from odigraph_loaders.commands.task import TaskTrace
 from odigraph_loaders.commands.variables.declarations import stand_in
 from odigraph_loaders.lookups import Watched
@@ -27,7 +28,7 @@ def qualified_name(head: Head) -> str:
 def missing_job(kind: str, name: str, version: str | None = None) -> str:
     """The detail of the gap for a call that finds nothing."""
     which = f" version {version}" if version and version != _LATEST else ""
-    return f"The {kind.replace('_', ' ')} {name}{which} was not harvested"
+    return f"The {spoken(kind)} {name}{which} was not harvested"
 
 
 class JobIndex:

@@ -164,7 +164,7 @@ def refusal_to_nest(head: Head, callers: tuple[str, ...], components: int) -> Ga
 
 
 def expanded_size(head: Head, contents: Callable[[Head], tuple[int, Sequence[Head]]]) -> int:
-    """Its components with those of all that it nests, without making them. `contents` gives a job's own, and its parts."""
+    """Counts its components and those of all that it nests. `contents` gives a job's own count, and its parts."""
     counts: dict[str, int] = {}
     parts: dict[str, list[str]] = {}
     heads = {head.id: head}

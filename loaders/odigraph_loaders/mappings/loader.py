@@ -25,7 +25,7 @@ from odigraph_loaders.mappings.meanings import Meanings
 from odigraph_loaders.mappings.parsing import ExpressionParser
 from odigraph_loaders.mappings.rows import MappingRows
 from odigraph_loaders.mappings.shortcuts import add_shortcut_job, shortcut_number
-from odigraph_loaders.mappings.steps import StepWriter, add_placeholders
+from odigraph_loaders.mappings.steps import StepWriter
 from odigraph_loaders.mappings.stores import Stores
 from odigraph_loaders.repository.objects import Bundle, Repository
 
@@ -115,7 +115,7 @@ class MappingLoader:
                 if "#" in value:
                     readings = self._commands.expression(value, self._catalog.place(None), Settings(rows.head.project))
                     variables = {used for reading in readings for used in reading.uses}
-                    add_placeholders(fragment, variables)
+                    fragment.add_placeholders(variables)
                     for variable in sorted(variables):
                         fragment.add_edge(Relation.USES, job, variable, step)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from odigraph.iterables import grouped
 from odigraph_loaders.mappings.kms import property_name
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 
@@ -23,13 +24,6 @@ class Property(NamedTuple):
         return self.expressions[0]["TXT"] if self.expressions else self.value
 
 
-def grouped(rows: Iterable[Row], column: str) -> dict[str | None, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row.get(column)].append(row)
-    return dict(groups)
-
-
 def in_order(rows: Iterable[Row], column: str) -> list[Row]:
     return sorted(rows, key=lambda row: int(row.get(column, 0)))
 
@@ -41,7 +35,7 @@ class MappingRows:
         self._repository = repository
         self.outside = {row.get("I_MAP_REF"): row for row in bundle.rows("SNP_MAP_REF")}
         """The references to objects outside the mapping. One that nothing points to means nothing."""
-        self.references = grouped(bundle.rows("SNP_MAP_EXPR_REF"), "I_OWNER_MAP_EXPR")
+        self.references = grouped(bundle.rows("SNP_MAP_EXPR_REF"), lambda row: row.get("I_OWNER_MAP_EXPR"))
         self.attribute_expressions: dict[str | None, list[Row]] = defaultdict(list)
         texts: dict[str | None, list[Row]] = defaultdict(list)
         for row in bundle.rows("SNP_MAP_EXPR"):

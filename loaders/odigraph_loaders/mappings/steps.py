@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from odigraph.ids import kind_of, parts
-from odigraph.model import Confidence, Operation, Subtype
+from odigraph.model import Operation, Subtype
 from odigraph_loaders.catalog.catalog import Catalog
 from odigraph_loaders.catalog.places import Place
+from odigraph_loaders.commands.effects.traces import weakened
 from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.mappings.components import Term, is_on
 from odigraph_loaders.mappings.diagram import Component, Expression, Point
@@ -14,7 +14,6 @@ from odigraph_loaders.mappings.lineage import Lineage
 from odigraph_loaders.mappings.query import Query, accesses
 from odigraph_loaders.mappings.stores import Store
 from odigraph_loaders.mappings.views import behind_view
-from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
 
 
@@ -33,7 +32,7 @@ class StepWriter:
         self._count += 1
         step = self._fragment.add_step(self._job, str(self._count), name, order=self._count, type="task", **attributes)
         self._fragment.add_trace(step, trace)
-        add_placeholders(self._fragment, trace.uses)
+        self._fragment.add_placeholders(trace.uses)
         for place in places:
             self._fragment.use_place(step, place)
         self._fragment.count([trace])
@@ -67,7 +66,7 @@ class StepWriter:
         trace.accesses += [*late, *clearing] if integration.reads_first else [*clearing, *late]
         line = next((query.lines[each] for each in used if each in query.lines), None)
         for write in accesses(store, integration.operation, line, (*columns, *key_names)):
-            flows = _weakened(query.flows(write.table, columns, keys), write.confidence)
+            flows = weakened(Trace(query.flows(write.table, columns, keys)), write.confidence).flows
             trace.flows += flows
             self._add_checked(trace, write, flows, store, integration)
             trace.extend(behind_view(write, flows, self._catalog))
@@ -123,14 +122,6 @@ class StepWriter:
             trace.flows += _copies(write.table, errors, write)
 
 
-def add_placeholders(fragment: Fragment, used: set[str]) -> None:
-    """Each yields to the real object if that was harvested."""
-    for id_ in sorted(used):
-        if id_ not in fragment.nodes:
-            project, *_, name = parts(id_)
-            fragment.add_node(id_, kind_of(id_), name, placeholder=True, project=project != GLOBAL and project)
-
-
 def _preparation(store: Store, integration: Integration) -> tuple[list[Access], list[Access]]:
     """What creates the target if it is missing, and what empties it."""
     creating = [each._replace(guarded=True) for each in accesses(store, Operation.CREATE) if integration.creates]
@@ -150,12 +141,6 @@ def _key_columns(target: Component, store: Store) -> tuple[str, ...]:
 def _parent_reads(store: Store, check: str) -> list[Access]:
     """A check looks up each foreign key's parent, unless the design turns that constraint off."""
     return [read for check_, read in (store.details.parent_reads if store.details else ()) if check_ == check]
-
-
-def _weakened(flows: list[TracedFlow], confidence: Confidence) -> list[TracedFlow]:
-    if confidence is Confidence.EXACT:
-        return flows
-    return [f._replace(origin=f.origin._replace(confidence=f.origin.confidence.combined(confidence))) for f in flows]
 
 
 def _copies(source: Table, target: Table, write: Access) -> list[TracedFlow]:

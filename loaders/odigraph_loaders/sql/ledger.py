@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
+from odigraph.names import dotted
 from odigraph_loaders.names import ObjectName, Resolved
 from odigraph_loaders.sql.objects import Objects
 from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown
@@ -49,7 +50,7 @@ class Ledger:
 
     def resolve(self, name: ObjectName, line: int | None = None, *, own: bool = False) -> Resolved | None:
         """None, with a gap, where the name is only known at run time. `own` is for DDL, which follows no synonym."""
-        if self.source.inputs and self.is_pasted(".".join(filter(None, self.objects.qualified(name))), line):
+        if self.source.inputs and self.is_pasted(dotted(*self.objects.qualified(name)), line):
             return None
         first = name.catalog or name.schema or name.name
         if first.startswith((":", "&") if self.source.dialect.name == "tsql" else (":", "&", "#")):
