@@ -40,7 +40,7 @@ def test_without_a_default_it_adds_nothing_and_no_gap(estate, harvested, way):
 @pytest.mark.parametrize("way", ["option", "variable"])
 @pytest.mark.parametrize(("table", "failing"), [("S.A", {"P"}), ("S.B", {"P", "Pack"})])
 def test_the_default_fails_no_caller(estate, harvested, way, table, failing):
-    found = effects(odigraph.open(harvested(called_with(estate, way, "A")).store).impact(table))
+    found = effects(odigraph.open(harvested(called_with(estate, way, "A")).location).impact(table))
     assert {name for name, effect in found.items() if effect == "fails"} == failing
 
 
