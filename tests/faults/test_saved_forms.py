@@ -1,5 +1,6 @@
 """A script gives the same graph however it was saved."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from odigraph_service.estate import Estate
 FILES = {
     "view.sql": "-- Créée à Noël\ncreate view DW.BIG as\nselect ID from DW.SALES;\n",
     "night.sh": "#!/bin/sh\n# Exécutée à Noël\nJOB=NIGHT\nstartscen.sh \\\n  $JOB 001 GLOBAL\n",
-    "crontab": "# Exécutée à Noël\n0 2 * * * startscen.sh NIGHT 001 GLOBAL\n",
+    "crontab": "# Exécutée à Noël\n\n0 2 * * * startscen.sh NIGHT 001 GLOBAL\n",
 }
 FORMS = {
     "Windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
@@ -32,5 +33,13 @@ def test_scripts(harvested, tmp_path, form):
     graph = harvested(estate, tmp_path / "scripts")
     assert graph.direct() == {("DW.SALES.ID", "DW.BIG.ID")}
     schedules = [node.attributes for node in graph.nodes.values() if node.kind == "schedule"]
-    assert {(each["file"], each["line"]) for each in schedules} == {("night.sh", 4), ("crontab", 2)}
+    assert {(each["file"], each["line"]) for each in schedules} == {("night.sh", 4), ("crontab", 3)}
     assert not graph.gaps()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_script_traced_on_its_own(run, form):
+    Path("a.sql").write_bytes(FORMS[form]("insert into T (N)\n\n-- Noël\nselect ID from SALES;\n"))
+    report = json.loads(run("sql", "a.sql", "--format", "json")[1])
+    flows = [(flow["source_column"], flow["target_column"], flow["line"]) for flow in report["flows"]]
+    assert (flows, report["gaps"]) == ([("ID", "N", 4)], [])

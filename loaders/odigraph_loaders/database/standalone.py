@@ -12,6 +12,7 @@ from odigraph.queries.records import FlowRecord
 from odigraph.text import read_text
 from odigraph_loaders.names import ObjectName, Resolved, StoredCode
 from odigraph_loaders.repository.redaction import redact
+from odigraph_loaders.repository.scripts import tidied
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import Dialect, dialect_named
 from odigraph_loaders.trace import Table, TracedFlow
@@ -97,7 +98,7 @@ def trace_files(paths: Sequence[Path], schema: Schema, dialect: str) -> Report:
     tracer, names = Tracer(), ListedNames(schema, rules)
     flows, gaps, reads, writes = [], [], set[str](), set[str]()
     for path in paths:
-        trace = tracer.trace(redact(read_text(path)), rules.name, names)
+        trace = tracer.trace(redact(tidied(read_text(path))), rules.name, names)
         flows += sorted({_record(flow, str(path)) for flow in trace.flows}, key=_reading_order)
         for access in trace.accesses:
             (reads if access.operation is Operation.SELECT else writes).add(str(access.table))

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 import shutil
 import tempfile
 import zipfile
@@ -15,7 +14,7 @@ from odigraph.text import MAX_TEXT_BYTES, decode
 from odigraph_loaders.repository.cache import staged_path
 from odigraph_loaders.repository.export_xml import SNIFF_BYTES, MalformedExportError, is_export, read_rows
 from odigraph_loaders.repository.redaction import redact
-from odigraph_loaders.repository.scripts import Script, kind_by_content, kind_by_name
+from odigraph_loaders.repository.scripts import Script, kind_by_content, kind_by_name, tidied
 from odigraph_loaders.repository.units import is_intact, write_unit
 
 MAX_ZIP_DEPTH = 8
@@ -28,7 +27,6 @@ ZIP_ALLOWANCE_BYTES = 64 << 20
 _SPOOL_BYTES = 16 << 20
 _MAX_SHARE_OF_NULS = 0.02
 """Code that was spooled from a database can have a stray NUL. A file with more, such as control01.ctl, is binary."""
-_LONE_RETURN = re.compile(r"\r(?![\r\n])")
 _OTHER_ZIPS = frozenset({".xlsx", ".xlsm", ".docx", ".pptx", ".vsdx", ".ods", ".odt", ".jar", ".war", ".whl"})
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
@@ -121,7 +119,7 @@ def _read_script(stream: IO[bytes], label: str) -> Script | Skipped | BadFile:
     text = decode(data).rstrip("\0")
     if text.count("\0") > len(text) * _MAX_SHARE_OF_NULS:
         return Skipped(label)
-    text = _LONE_RETURN.sub("\n", text.replace("\0", " "))
+    text = tidied(text)
     kind = kind or kind_by_content(label, text)
     return Script(label, kind, redact(text)) if kind else Skipped(label)
 

@@ -23,6 +23,7 @@ _SCHEDULES = re.compile(
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
+_LONE_RETURNS = re.compile(r"(?<!\r)\r++(?!\n)")
 _DOCUMENTS = frozenset({".md", ".rst", ".html", ".htm", ".log", ".out"})
 
 
@@ -33,6 +34,11 @@ class Script(NamedTuple):
     text: str
     location: str | None = None
     """SERVER:SCHEMA, for code that was read from a data dictionary."""
+
+
+def tidied(text: str) -> str:
+    """Without the stray NULs of spooled code, and with a line feed for each of an old Mac's line ends."""
+    return _LONE_RETURNS.sub(lambda returns: "\n" * len(returns[0]), text.replace("\0", " "))
 
 
 def kind_by_name(name: str) -> ScriptKind | None:
