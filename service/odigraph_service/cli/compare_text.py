@@ -7,8 +7,8 @@ from odigraph.comparison import Comparison, Status
 from odigraph.comparison.answer import WIRING_ONLY, ComparedFlow, Counts
 from odigraph.iterables import grouped
 from odigraph.wording import listed, spoken
-from odigraph_service.cli.layout import heading, left_out, provenance, wrapped
-from odigraph_service.cli.output import Line, Styled, table
+from odigraph_service.cli.layout import heading, left_out, provenance, table, wrapped
+from odigraph_service.cli.output import Line, Styled
 
 _MOST = 25
 _MOST_UNCHECKED = 10

@@ -11,7 +11,7 @@ from odigraph.diff.answer import Break, FlowDifference
 from odigraph.diff.markdown import MAX_COMMENT_BYTES, markdown
 from odigraph.impact.wording import titled
 from odigraph.wording import listed
-from odigraph_service.cli.layout import heading, left_out, wrapped
+from odigraph_service.cli.layout import heading, left_out, table, wrapped
 from odigraph_service.cli.options import FORMAT, STORE_HELP, named_store
 from odigraph_service.cli.output import (
     Line,
@@ -22,7 +22,6 @@ from odigraph_service.cli.output import (
     print_lines,
     print_message,
     print_raw,
-    table,
 )
 
 _MOST_ITEMS = 25

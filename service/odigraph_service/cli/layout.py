@@ -1,8 +1,8 @@
-"""Shapes for terminal text: trees, wrapped paragraphs and shortened lists."""
+"""Shapes for terminal text: trees, tables, wrapped paragraphs and shortened lists."""
 
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 
 from odigraph_service.cli.output import Line, Styled, printable
@@ -23,6 +23,15 @@ def tree(root: Branch) -> Iterator[Line]:
         yield [Styled(joint, "dim"), *branch.label]
         for number, child in enumerate(reversed(branch.children)):
             pending.append((child, indent + ("├─ " if number else "└─ "), indent + ("│  " if number else "   ")))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> Iterator[Line]:
+    """Aligned columns for `print_lines`. An empty header prints none."""
+    cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        text = indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        yield [Styled(text, "bold")] if header and not number else text
 
 
 def wrapped(text: str, lead: Styled | str = "") -> Iterator[Line]:

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, TextIO
 
@@ -108,12 +108,3 @@ def print_raw(pieces: Iterable[str]) -> None:
 def _discard(stream: TextIO) -> None:
     """Otherwise Python would try to write the rest once more as it exits."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], indent: str = "") -> Iterator[Line]:
-    """Aligned columns for `print_lines`. An empty header prints none."""
-    cells = [[printable("" if cell is None else str(cell)) for cell in row] for row in (header, *rows) if row]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for number, row in enumerate(cells):
-        text = indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        yield [Styled(text, "bold")] if header and not number else text

@@ -13,9 +13,9 @@ from odigraph.queries.formats import to_json
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, listed
 from odigraph_loaders.unity.files import read_lineage
-from odigraph_service.cli.layout import heading, wrapped
+from odigraph_service.cli.layout import heading, table, wrapped
 from odigraph_service.cli.options import ConfigOption, JobsOption, ProjectsOption, ReportFormat, StoreOption
-from odigraph_service.cli.output import Line, print_json, print_lines, table
+from odigraph_service.cli.output import Line, print_json, print_lines
 from odigraph_service.cli.since import parse_since
 from odigraph_service.cli.unity_options import LineageOption, MapOption, ProfileOption, SinceOption
 from odigraph_service.unity.plan import DEFAULT_PREFIX, Plan, PlanOptions, plan

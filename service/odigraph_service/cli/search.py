@@ -8,8 +8,9 @@ from odigraph.queries.formats import field_names
 from odigraph.queries.search import DEFAULT_LIMIT
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import spoken
+from odigraph_service.cli.layout import table
 from odigraph_service.cli.options import ListingFormat, StoreOption
-from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message, table
+from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message
 
 
 def command(

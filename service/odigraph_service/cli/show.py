@@ -12,9 +12,9 @@ from odigraph.queries.records import FlowRecord
 from odigraph.queries.show import Details, Related
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import spoken
-from odigraph_service.cli.layout import heading, left_out, wrapped
+from odigraph_service.cli.layout import heading, left_out, table, wrapped
 from odigraph_service.cli.options import AllOption, ReportFormat, StoreOption
-from odigraph_service.cli.output import Line, Styled, print_json, print_lines, table
+from odigraph_service.cli.output import Line, Styled, print_json, print_lines
 
 _MOST_ROWS = 40
 _CODE = ("source_code", "code", "sql")

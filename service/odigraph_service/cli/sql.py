@@ -7,8 +7,9 @@ import typer
 
 from odigraph.names import dotted
 from odigraph_loaders.database.standalone import Report, read_schema, trace_files
+from odigraph_service.cli.layout import table
 from odigraph_service.cli.options import ReportFormat
-from odigraph_service.cli.output import Line, Styled, print_json, print_lines, table
+from odigraph_service.cli.output import Line, Styled, print_json, print_lines
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Scripts, traced in this order as one run.")]
 SchemaOption = Annotated[
