@@ -8,6 +8,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from odigraph.api import Odigraph
+from odigraph_service.web import surveys
 from tests.command_line import output_of
 from tests.graphs import Sketch
 from tests.serving import FORMULA, harvest_demo, save, serving, shop
@@ -98,6 +99,24 @@ def test_the_neighbours_of_a_hub_are_limited(client):
     whole, cut = (client.get(f"/api/v1/show?name=STG.ORDERS{limit}") for limit in ("", "&limit=1"))
     assert [answer.headers["odigraph-truncated"] for answer in (whole, cut)] == ["false", "true"]
     assert cut.json()["related"] == whole.json()["related"][:1]
+
+
+def test_each_list_of_the_assessment_is_limited_and_its_counts_are_not(client):
+    answers = [client.get(f"/api/v1/assessment{limit}") for limit in ("", "?limit=2")]
+    whole, cut = (answer.json() for answer in answers)
+    assert [answer.headers["odigraph-truncated"] for answer in answers] == ["false", "true"]
+    assert (cut["units"], cut["findings"]) == (whole["units"][:2], whole["findings"][:2])
+    assert cut["inventory"]["jobs"] == whole["inventory"]["jobs"][:2]
+    assert [sum(len(wave["bridges"]) for wave in each["waves"]) > 2 for each in (whole, cut)] == [True, False]
+    assert cut["inventory"]["counts"] == [one | {"ids": one["ids"][:2]} for one in whole["inventory"]["counts"]]
+
+
+def test_a_report_is_whole_or_refused(client, monkeypatch):
+    assert client.get("/api/v1/assessment?format=xlsx").content.startswith(b"PK")
+    assert "TOTALS" in client.get("/api/v1/assessment?format=html&limit=1").text
+    monkeypatch.setattr(surveys, "MAX_REPORT_ROWS", 2)
+    refused = client.get("/api/v1/assessment?format=html")
+    assert (refused.status_code, "assess --output" in refused.json()["detail"]) == (400, True)
 
 
 @pytest.mark.parametrize("path", ["impact?name=STG.ORDERS", "lineage?name=STG.ORDERS", "search?text=s"])

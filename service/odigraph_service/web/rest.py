@@ -9,6 +9,7 @@ from pydantic import StringConstraints
 
 from odigraph.api import Odigraph
 from odigraph.assessment.answer import Assessment
+from odigraph.assessment.cutting import cut
 from odigraph.gap_reasons import Reason
 from odigraph.impact import Change, Impact
 from odigraph.impact.wording import AffectedRow, affected_rows
@@ -22,8 +23,6 @@ from odigraph.queries.records import FlowRecord, LineageRow, lineage_rows
 from odigraph.queries.search import DEFAULT_LIMIT
 from odigraph.queries.show import Related
 from odigraph_graphql.limits import DEFAULT_ITEMS, MAX_ITEMS, MAX_PAGE, MAX_SUBJECTS
-from odigraph_service.reports.assessment_page import assessment_page
-from odigraph_service.reports.workbook import workbook
 from odigraph_service.web.responses import (
     ALSO_CSV,
     NAME_PROBLEMS,
@@ -32,12 +31,12 @@ from odigraph_service.web.responses import (
     download,
     json_response,
 )
-from odigraph_service.web.surveys import KeptSurveys
+from odigraph_service.web.surveys import KeptSurveys, ReportFormat
 
 MAX_NAME_LENGTH = 2_000
 
-_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-_REPORTS: dict[int | str, dict[str, Any]] = {200: {"content": {_WORKBOOK: {}, "text/html": {}}}}
+_REPORT_TYPES = {"xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", "html": "text/html"}
+_REPORTS: dict[int | str, dict[str, Any]] = {200: {"content": {media: {} for media in _REPORT_TYPES.values()}}}
 _NAME = "An id, or the end of a name in any letter case. SERVER:NAME, KIND:NAME and SCENARIO@VERSION settle a tie."
 
 Text = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME_LENGTH)]
@@ -149,15 +148,16 @@ def rest_routes(graph: Odigraph, surveys: KeptSurveys) -> APIRouter:
 
     @router.get("/assessment", response_model=Assessment, responses=NAME_PROBLEMS | _REPORTS, summary="What must move?")
     def assessment(
-        target: Target = None, output: Annotated[Literal["json", "xlsx", "html"], Query(alias="format")] = "json"
+        target: Target = None,
+        limit: Limit = DEFAULT_ITEMS,
+        output: Annotated[Literal["json", ReportFormat], Query(alias="format")] = "json",
     ) -> Response:
-        """The inventory, scores, findings and waves of a move to Databricks. Never cut short."""
-        answer = graph.ask(surveys.assessment, target)
-        if output == "xlsx":
-            return download(workbook(answer), "assessment.xlsx", _WORKBOOK)
-        if output == "html":
-            return download(assessment_page(answer).encode(), "assessment.html", "text/html")
-        return json_response(answer)
+        """The inventory, scores, findings and waves of a move to Databricks. `limit` counts each list of the JSON."""
+        if output == "json":
+            whole = graph.ask(surveys.assessment, target)
+            kept = cut(whole, limit)
+            return json_response(kept, truncated=kept != whole)
+        return download(graph.ask(surveys.report, target, output), f"assessment.{output}", _REPORT_TYPES[output])
 
     return router
 

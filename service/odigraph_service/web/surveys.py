@@ -2,15 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from threading import Lock
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from odigraph.assessment.analysis import assess
 from odigraph.assessment.answer import Assessment
 from odigraph.assessment.settings import Settings
+from odigraph.errors import InputError
 from odigraph.queries.gaps import RankedGap, gaps
 from odigraph.queries.overview import Overview, overview
 from odigraph.stores.protocol import Snapshot
 from odigraph_loaders.sql.portability import translate
+from odigraph_service.reports.assessment_page import assessment_page
+from odigraph_service.reports.workbook import workbook
+
+MAX_REPORT_ROWS = 500_000
+"""The units and statements of a report that the service writes. Its figures lead to its rows, so none can be cut."""
+
+ReportFormat = Literal["xlsx", "html"]
 
 _Answer = TypeVar("_Answer")
 
@@ -35,6 +43,7 @@ class KeptSurveys:
         self._gaps = _Last[Sequence[RankedGap]]()
         self._assessment = _Last[Assessment]()
         self._narrowed = _Last[Assessment]()
+        self._report = _Last[bytes]()
 
     def overview(self, snapshot: Snapshot) -> Overview:
         return self._overview.get(snapshot.info, lambda: overview(snapshot))
@@ -45,3 +54,15 @@ class KeptSurveys:
     def assessment(self, snapshot: Snapshot, target: str | None) -> Assessment:
         last = self._assessment if target is None else self._narrowed
         return last.get((snapshot.info, target), lambda: assess(snapshot, translate, self._settings, target))
+
+    def report(self, snapshot: Snapshot, target: str | None, output: ReportFormat) -> bytes:
+        assessment = self.assessment(snapshot, target)
+        if sum(1 + len(unit.statements) for unit in assessment.units) > MAX_REPORT_ROWS:
+            raise InputError(
+                f"The report would hold over {MAX_REPORT_ROWS:,} units and statements."
+                " Narrow it with `for`, or write it with `odigraph assess --output`."
+            )
+        return self._report.get(
+            (snapshot.info, target, output),
+            lambda: workbook(assessment) if output == "xlsx" else assessment_page(assessment).encode(),
+        )
