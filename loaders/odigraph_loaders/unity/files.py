@@ -23,6 +23,8 @@ MAX_JSON_DOCUMENT_BYTES = 512 * 2**20
 """For JSON that is not one record to a line, and so is read whole."""
 MAX_TITLE_LINES = 50
 
+_LONGEST_RECORD = 32 * 2**20
+"""A longer first line is taken for a whole document, and is not read before the file's size is checked."""
 _SEPARATORS = ",;\t|"
 _PACKED = {b"PK\x03\x04": "a workbook or zip file", b"PAR1": "a Parquet file", b"\x1f\x8b": "a gzip file"}
 _STARTS_JSON = re.compile(r"\{|\[\s*([\[\]{]|$)")
@@ -111,7 +113,8 @@ def _rows(reader: Any, header: list[str], offset: int) -> Iterator[list[str]]:
 
 def _json_values(file: TextIO, size: int) -> Iterator[Any]:
     """The values of JSON Lines, or the items of an array, one at a time."""
-    if _holds_a_record(next(line for line in file if line.strip())):
+    starts = iter(lambda: file.readline(_LONGEST_RECORD), "")
+    if _holds_a_record(next(line for line in starts if line.strip())):
         file.seek(0)
         for number, line in enumerate(file, 1):
             try:
