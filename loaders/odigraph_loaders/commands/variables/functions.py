@@ -78,7 +78,7 @@ class Expansion:
         """Inside a function's own body, its name means the database's function of that name."""
         if not self._functions.may_be_in(listing.text):
             return listing
-        if depth > MAX_NESTING:
+        if depth >= MAX_NESTING:
             raise LimitError(f"User functions nest deeper than {MAX_NESTING}")
         return listing.edited(self._edits(listing, within, depth))
 
