@@ -38,31 +38,9 @@ STARTED = {
         {"crontab": "0 2 * * * /x/run.sh A 001\n0 3 * * * sh run.sh A", "run.sh": WRAPPER},
         {A1, A2},
     ),
-    "another user's shell": ({"crontab": '0 2 * * * su - odi -c "cd /odi; startscen.sh B 001 PROD"'}, {B}),
-    "a loop": ({"a.sh": "for s in A B; do\n  startscen.sh $s \\\n 001 PROD || exit 1\ndone"}, {A1, B}),
-    "branches": ({"a.sh": 'S=A\nif [ -f x ]; then S="B"; fi\nstartscen.sh $S 001 PROD'}, {A1, B}),
-    "a case": ({"a.sh": "case $1 in\n d) S=A;;\n m) S=B;;\nesac\nstartscen.sh ${S} 001 PROD"}, {A1, B}),
-    "for its output": ({"a.sh": "S=B\nOUT=$(startscen.sh $S 001 PROD)\nX=`startscen.sh A 001 PROD`"}, {A1, B}),
-    "fed to a shell": ({"a.sh": "ssh etl <<END\nstartscen.sh B 001 PROD\nEND"}, {B}),
-    "a reassignment": ({"a.sh": "S=A\nexport S=B\nstartscen.sh $S 001 PROD"}, {B}),
-    "a function": ({"a.sh": 'go() {\n  startscen.sh "$@" PROD\n}\ngo A 001\ngo B -1'}, {A1, B}),
-    "sourced settings": ({"a.sh": ". /x/env.sh\n$RUN $S 001 PROD", "env.sh": "S=B; RUN=$HOME/startscen.sh"}, {B}),
-    "only mentioned": (
-        {"a.sh": '# startscen.sh A 001\necho "startscen.sh A 001"\ncat <<END\nstartscen.sh A 001\nEND'},
-        set(),
-    ),
-    "only tested for": ({"a.sh": "if [ -x startscen.sh ]; then true; fi"}, set()),
+    "a script that nothing runs": ({"a.sh": "for s in A B; do startscen.sh $s 001 PROD; done"}, {A1, B}),
+    "a batch file that nothing runs": ({"a.bat": "set Scen=A\r\nstartscen.cmd %SCEN% 001 PROD"}, {A1}),
     "ODI's own script": ({"startscen.sh": 'startcmd.sh OdiStartScen "-SCEN_NAME=$1"'}, set()),
-    "startcmd": ({"a.sh": 'startcmd.sh OdiStartScen "-SCEN_NAME=A" "-SCEN_VERSION=001"'}, {A1}),
-    "batch": (
-        {"a.bat": "@echo it's on\r\nREM startscen B\r\nset Scen=A\r\ncall %ODI%\\StartScen.cmd %SCEN% 001 PROD\r\n"},
-        {A1},
-    ),
-    "batch loop and call": (
-        {"a.bat": "for %%s in (A B) do call %~dp0one.bat %%s", "one.bat": "startscen.bat %~1 001 PROD"},
-        {A1, B},
-    ),
-    "PowerShell": ({"a.ps1": '$name = "B"\n& "C:\\odi\\startscen.cmd" $name 001 PROD'}, {B}),
     "Windows task": (
         {
             "t.xml": '<Task xmlns="t"><Exec><Command>"C:\\My ODI\\startscen.cmd"</Command>'

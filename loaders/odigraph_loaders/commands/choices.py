@@ -55,8 +55,10 @@ class Explored(NamedTuple, Generic[Result]):
     every_branch: bool = True
 
 
-def explore(read: Callable[[Choices], Result], given: Mapping[Hashable, int] | None = None) -> Explored[Result]:
-    """Breadth first: every single departure from the first reading, then pairs of them, and so on."""
+def explore(
+    read: Callable[[Choices], Result], given: Mapping[Hashable, int] | None = None, most: int = MAX_COMBINATIONS
+) -> Explored[Result]:
+    """Breadth first: every single departure from the first reading, then pairs of them, up to the `most`."""
     first = Choices(given)
     results = [read(first)]
     if not first.open:
@@ -66,7 +68,7 @@ def explore(read: Callable[[Choices], Result], given: Mapping[Hashable, int] | N
     while waiting:
         earlier = waiting.popleft()
         for position, question, answer in _departures(earlier):
-            if len(results) >= MAX_COMBINATIONS and (question, answer) in taken:
+            if len(results) >= most and (question, answer) in taken:
                 every_combination = False
                 continue
             if len(results) >= MAX_READINGS or steps > MAX_TOTAL_STEPS:

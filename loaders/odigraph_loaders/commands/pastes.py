@@ -63,6 +63,16 @@ class Pastes:
             return {}
         return {word: self._pastes[word] for word in _markers(text) if word in self._pastes}
 
+    def pieces(self, text: str) -> list[str]:
+        """The text, and each value that a marker can bring into it, however indirectly."""
+        found, seen = [text], set()
+        for piece in found:
+            for word, paste in self.within(piece).items():
+                if word not in seen:
+                    seen.add(word)
+                    found += [value.text for value in paste.values if value.text]
+        return found
+
     def inputs(self, text: str) -> dict[str, Input]:
         return {word: Input(paste.label, paste.origins) for word, paste in self.within(text).items()}
 

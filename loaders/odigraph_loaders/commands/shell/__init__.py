@@ -1,1 +1,1 @@
-"""OS commands, and the harvested shell scripts, SQL*Plus scripts and control files that they name."""
+"""Follows sh, batch files and simple PowerShell without running them, for OS commands and for schedulers."""

@@ -1,8 +1,9 @@
 """Splits a shell or batch script into simple commands. Words stay as written, with their quotes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 _NESTED = r"\$\((?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\)?|`[^`]*+`?"
 _TOKEN = re.compile(
@@ -27,8 +28,25 @@ class SimpleCommand:
     after: str = "\n"
     """The separators around it, such as `|`."""
 
+    @property
+    def is_chained(self) -> bool:
+        """Whether it runs depends on how the command before it ends."""
+        return self.before in ("&&", "||")
 
-def simple_commands(script: str) -> Iterator[SimpleCommand]:
+
+def is_batch(text: str) -> bool:
+    """Of a file's name, or of a command line that names one."""
+    return re.search(r"\.(?:bat|cmd)\b", text, re.IGNORECASE) is not None
+
+
+@lru_cache(maxsize=256)
+def simple_commands(script: str, batch: bool) -> Sequence[SimpleCommand]:
+    if batch:  # A lone apostrophe opens no quotation there.
+        script = "\n".join(line.replace("'", " ") if line.count("'") % 2 else line for line in script.split("\n"))
+    return tuple(_split(script))
+
+
+def _split(script: str) -> Iterator[SimpleCommand]:
     position, line = 0, 1
     on_line = [SimpleCommand(line)]
     awaited: list[tuple[SimpleCommand, str]] = []

@@ -3,20 +3,21 @@
 from collections.abc import Iterable
 
 from odigraph_loaders.lookups import Watched
-from odigraph_loaders.repository.scripts import Script
+from odigraph_loaders.repository.scripts import Script, ScriptKind
 
 
 class ScriptLibrary:
     def __init__(self, scripts: Iterable[Script]) -> None:
-        self._by_name: Watched[str, list[tuple[list[str], str]]] = Watched()
+        self._by_name: Watched[str, list[tuple[list[str], ScriptKind, str]]] = Watched()
         for script in scripts:
             parts = _parts(script.label)
-            self._by_name.setdefault(parts[-1], []).append((parts, script.text.replace("\r\n", "\n")))
+            self._by_name.setdefault(parts[-1], []).append((parts, script.kind, script.text.replace("\r\n", "\n")))
 
-    def find(self, path: str) -> str | None:
+    def find(self, path: str, kind: ScriptKind | None = None) -> str | None:
         """A script is rarely harvested where it runs, so the longest common ending decides. A tie finds nothing."""
         wanted = _parts(path)
-        scored = [(_common_ending(wanted, parts), text) for parts, text in self._by_name.get(wanted[-1], ())]
+        namesakes = self._by_name.get(wanted[-1], ())
+        scored = [(_common_ending(wanted, parts), text) for parts, its, text in namesakes if kind in (None, its)]
         best = max((score for score, _ in scored), default=0)
         texts = {text for score, text in scored if score == best}
         return texts.pop() if len(texts) == 1 else None

@@ -9,7 +9,6 @@ from lxml import etree
 
 from odigraph_loaders.jobs.frequency import DAYS_PER_MONTH, Frequency
 from odigraph_loaders.jobs.outside.cron import read_cron_line
-from odigraph_loaders.jobs.outside.words import Variables
 
 _CRON_VARIABLE = re.compile(r"""(\w+)\s*=\s*["']?(.*?)["']?""")
 _JIL_JOB = re.compile(r"^[ \t]*(?:insert|update)_job[ \t]*:[ \t]*(\S+)", re.MULTILINE | re.IGNORECASE)
@@ -26,7 +25,7 @@ class Entry(NamedTuple):
     name: str | None = None
     frequency: Frequency = Frequency()
     active: bool = True
-    variables: Variables = MappingProxyType({})
+    variables: Mapping[str, str] = MappingProxyType({})
 
 
 def entries_of(text: str) -> Iterator[Entry]:
@@ -39,14 +38,14 @@ def entries_of(text: str) -> Iterator[Entry]:
 
 def _lines(text: str) -> Iterator[Entry]:
     """A crontab, where a line that is commented out is an inactive schedule. Any other line is read cell by cell."""
-    variables: dict[str, list[str]] = {}
+    variables: dict[str, str] = {}
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         is_comment = line.startswith("#")
         if timed := read_cron_line(line.lstrip("# \t")):
             yield Entry("cron", number, timed[1], None, timed[0], not is_comment, variables)
         elif not is_comment:
             if assignment := _CRON_VARIABLE.fullmatch(line):
-                variables = variables | {assignment[1]: [assignment[2]]}
+                variables = variables | {assignment[1]: assignment[2]}
             for quoted, bare in _CELL.findall(assignment[2] if assignment else line):
                 yield Entry("scheduler", number, bare or re.sub(r'""|\\(["\\/])', lambda m: m[1] or '"', quoted))
 
@@ -109,7 +108,7 @@ def _control_m(job: etree._Element, line: int) -> Entry:
     for holder in reversed([job, *job.iterancestors()]):
         for child in holder.iterchildren("VARIABLE", "AUTOEDIT", "AUTOEDIT2"):
             name, _, value = child.get("EXP", "").partition("=")
-            variables[child.get("NAME", name).upper()] = [child.get("VALUE", value)]
+            variables[child.get("NAME", name).upper()] = child.get("VALUE", value)
     parameters = [name for at in range(1, len(variables) + 1) if (name := f"%%PARM{at}") in variables]
     command = job.get("CMDLINE") or job.get("INSTREAM_JCL") or " ".join([job.get("MEMNAME", ""), *parameters])
     active = job.get("TASKTYPE", "").lower() != "dummy"

@@ -1,57 +1,134 @@
-"""The command lines of startscen, startloadplan and startcmd."""
+"""Finds the jobs that schedulers' entries and scripts start."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from odigraph.model import Kind
+from odigraph_loaders.commands.choices import Choices, explore
+from odigraph_loaders.commands.listing import LimitError, Listing
+from odigraph_loaders.commands.pastes import Pastes, Settler
+from odigraph_loaders.commands.shell.calls import Call, Programs
+from odigraph_loaders.commands.shell.interpreter import Interpreter
+from odigraph_loaders.commands.shell.launches import is_launcher, read_launch
+from odigraph_loaders.commands.shell.library import ScriptLibrary
+from odigraph_loaders.commands.task import OPERATING_SYSTEM
+from odigraph_loaders.jobs.outline import plain_text
+from odigraph_loaders.jobs.outside.entries import Entry, entries_of
+from odigraph_loaders.repository.objects import Repository
+from odigraph_loaders.repository.scripts import Script
 
-_LAUNCHER = re.compile(
-    r"(?:.*[/\\}%])?(?:start(?P<script>scen|loadplan)(?:\.(?:sh|cmd|bat))?|(?:odi|snps)start(?P<tool>scen|loadplan))",
-    re.IGNORECASE,
-)
+MAX_LAUNCH_READINGS = 1000
+"""Of one call of a launcher whose arguments have several possible values."""
+
+_SCRIPT_PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]+\.(?:sh|ksh|bash|bat|cmd)\b", re.IGNORECASE)
 _VARIABLE = re.compile(r"\w+\.\w+")
 
 
-class Launch(NamedTuple):
+class Started(NamedTuple):
+    """What only a run can tell stays in it as the name of a variable."""
+
     kind: Kind
     name: str
     version: str | None
     context: str | None
     agent: str | None
     values: tuple[tuple[str, str], ...]
-    line: int = 0
+    line: int
     """In the outermost script."""
 
 
-def is_launcher(word: str) -> bool:
-    return _LAUNCHER.fullmatch(word) is not None
+class Found(NamedTuple):
+    file: str
+    entry: Entry
+    started: Started
 
 
-def is_resolved(text: str | None) -> bool:
-    """No shell or scheduler variable is left in it."""
-    return not re.search(r"[$%`]|![\w]+!|\{\{|\{\}", text or "")
+def find_launches(scripts: Iterable[Script], repository: Repository) -> tuple[list[Found], list[str]]:
+    """Also the files that were too much to follow. A script is a caller itself only if nothing harvested runs it."""
+    scripts = sorted(scripts, key=lambda script: script.label)
+    shell_scripts = [script for script in scripts if script.kind == "shell" and not is_launcher(script.label)]
+    library = ScriptLibrary(shell_scripts)
+    search = _Search(library)
+    found = [
+        Found(script.label, entry, started)
+        for script in scripts
+        if script.kind == "schedule"
+        for entry in entries_of(script.text)
+        for started in search.run(script.label, entry.command, entry)
+    ]
+    texts = {script.label: library.find(script.label) or script.text for script in shell_scripts}
+    alone = [(file, started) for file, text in texts.items() for started in search.run(file, text)]
+    if not all(texts[file] in search.called for file, _ in alone):
+        search.called.update(filter(None, map(library.find, _scripts_run_by_odi(repository))))
+    found += [Found(file, Entry("script", each.line), each) for file, each in alone if texts[file] not in search.called]
+    return found, sorted(search.cut_short)
 
 
-def read_launch(launcher: str, arguments: Sequence[str]) -> Launch:
-    match = _LAUNCHER.fullmatch(launcher)
-    is_scenario = match is not None and (match["script"] or match["tool"]).lower() == "scen"
-    options, values, positional = {}, {}, []
-    for argument in arguments:
-        key, equals, value = argument.partition("=")
-        key = key.lstrip("-").upper()
-        if equals and _VARIABLE.fullmatch(key):
-            values[key] = value
-        elif equals:
-            options[key] = value
-        elif argument == "-1" or not argument.startswith("-"):
-            positional.append(argument)
-    given = dict(zip(("name", "version", "context") if is_scenario else ("name", "context"), positional, strict=False))
-    return Launch(
-        Kind.SCENARIO if is_scenario else Kind.LOAD_PLAN,
-        options.get("SCEN_NAME") or options.get("LOAD_PLAN_NAME") or given.get("name", ""),
-        options.get("SCEN_VERSION") or given.get("version"),
-        options.get("CONTEXT") or given.get("context"),
-        options.get("INSTANCE") or options.get("NAME") or options.get("AGENT_CODE"),
-        tuple(sorted(values.items())),
+class _Search:
+    def __init__(self, library: ScriptLibrary) -> None:
+        self.called: set[str] = set()
+        """The texts of the scripts that something else runs."""
+        self.cut_short: set[str] = set()
+        self._library = library
+
+    def run(self, file: str, text: str, entry: Entry | None = None) -> list[Started]:
+        """The command of one entry of the file, or else the whole of a script."""
+        pastes = Pastes()
+
+        def read(choices: Choices) -> _Launchers:
+            settler = Settler(pastes, choices)
+            launchers = _Launchers(settler)
+            interpreter = Interpreter(settler, self._library, launchers, entry.variables if entry else None)
+            try:
+                interpreter.run(Listing(text), file=None if entry else file)
+            except (LimitError, RecursionError):
+                launchers.complete = False
+            self.called |= interpreter.followed - {text}
+            return launchers
+
+        explored = explore(read)
+        if not (explored.every_combination and all(reading.complete for reading in explored.results)):
+            self.cut_short.add(file)
+        return list(dict.fromkeys(started for reading in explored.results for started in reading.started))
+
+
+class _Launchers(Programs):
+    """Of all that a scheduler runs, only the launchers belong to ODI's lineage."""
+
+    def __init__(self, settler: Settler) -> None:
+        self.started: list[Started] = []
+        self.complete = True
+        self._settler = settler
+
+    def start(self, call: Call) -> None:
+        pastes, choices = self._settler.pastes, self._settler.choices
+        explored = explore(lambda own: _started(call, Settler(pastes, own)), choices.answers, MAX_LAUNCH_READINGS)
+        choices.steps += len(explored.results)
+        self.complete &= explored.every_combination
+        self.started += filter(None, explored.results)
+
+
+def _started(call: Call, settler: Settler) -> Started | None:
+    if (launch := read_launch(call.words, settler)) is None:
+        return None
+    given = {key: settler.pastes.labelled(settler.settle(value)) for key, value in launch.arguments.items()}
+    return Started(
+        Kind(launch.kind),
+        settler.pastes.labelled(launch.name),
+        given.get("SCEN_VERSION") or None,
+        given.get("CONTEXT") or None,
+        given.get("INSTANCE") or given.get("NAME") or given.get("AGENT_CODE"),
+        tuple(sorted(item for item in given.items() if _VARIABLE.fullmatch(item[0]))),
+        call.line,
     )
+
+
+def _scripts_run_by_odi(repository: Repository) -> Iterator[str]:
+    for table, row_table in (("SNP_TRT", "SNP_LINE_TRT"), ("SNP_PACKAGE", "SNP_STEP"), ("SNP_SCEN", "SNP_SCEN_TASK")):
+        for bundle in map(repository.load, repository.heads(table)):
+            for row in bundle.rows(row_table):
+                code = plain_text(bundle, row, "DEF_I_TXT", "DEF_TXT") or plain_text(bundle, row, "I_TXT_ACTION") or ""
+                technology = row.get("DEF_TECHNO") or row.get("DEF_TECH_INT_NAME")
+                if technology == OPERATING_SYSTEM or row.get("STEP_TYPE") == "OE" or "OSCOMMAND" in code.upper():
+                    yield from _SCRIPT_PATH.findall(code)

@@ -1,0 +1,75 @@
+"""What the interpreter hands on: each call of a program that it cannot follow itself."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+PRINTERS = frozenset({"echo", "printf", "cat", "grep", "head", "tail", "tee", "type"})
+"""They move no data as long as they only print it."""
+
+
+class Output(NamedTuple):
+    path: str
+    append: bool
+
+
+class Call(NamedTuple):
+    words: Sequence[str]
+    line: int
+    """In the outermost script."""
+    directory: str = ""
+    script: str | None = None
+    """The outermost of the scripts and functions that were called on the way."""
+    typed: str | None = None
+    """Its standard input. `@PATH` stands for a file's content, as SQL*Plus would take it."""
+    output: Output | None = None
+    """Where it prints to, unless that is a log."""
+
+    @property
+    def program(self) -> str:
+        return program_name(self.words[0])
+
+    @property
+    def operands(self) -> list[str]:
+        return [word for word in self.words[1:] if not is_option(word)]
+
+    @property
+    def printed(self) -> str | None:
+        """None where that is not known."""
+        program, arguments = self.program, self.words[1:]
+        if program in ("echo", "printf"):
+            return " ".join(arguments)
+        if program == "cat" and not arguments:
+            return self.typed
+        return "\n".join(f"@{path}" for path in arguments) if program == "cat" and not self.output else None
+
+
+class Programs:
+    """What becomes of the calls. Each kind of caller overrides those that bear on its lineage."""
+
+    heeds_all = False
+    """Otherwise a program with several possible names is not told apart, unless one of them can be followed."""
+
+    def script_text(self, path: str) -> str | None:
+        """A script that is known in some other way than as a harvested shell script."""
+        return None
+
+    def start(self, call: Call) -> None:
+        """A launcher of scenarios or load plans."""
+
+    def run(self, call: Call) -> None:
+        """Any other program."""
+
+    def redirect(self, call: Call, output: Output) -> None:
+        """What any command prints goes into a file."""
+
+    def recur(self, call: Call) -> None:
+        """A script or function that is running already. It is not followed again."""
+
+
+def program_name(word: str) -> str:
+    return re.split(r"[/\\]", word)[-1].lower().lstrip("@").removesuffix(".exe")
+
+
+def is_option(word: str) -> bool:
+    return word.startswith("-") or re.fullmatch(r"/\w", word) is not None

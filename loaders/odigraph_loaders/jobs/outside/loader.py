@@ -1,0 +1,75 @@
+"""Makes a schedule of each launch, and a gap of each whose job cannot be told."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from odigraph.gap_reasons import Reason
+from odigraph.ids import node_id
+from odigraph.model import Kind, Relation
+from odigraph.wording import spoken
+from odigraph_loaders.commands.task import Possible
+from odigraph_loaders.fragment import Fragment
+from odigraph_loaders.jobs.bindings import Values, as_values
+from odigraph_loaders.jobs.outside.launches import Started, find_launches
+from odigraph_loaders.jobs.versions import JobIndex, missing_job
+from odigraph_loaders.repository.objects import Head, Repository
+from odigraph_loaders.repository.scripts import Script
+from odigraph_loaders.trace import Gap
+
+
+def load_schedulers(scripts: Iterable[Script], repository: Repository) -> Fragment:
+    fragment, index = Fragment(), JobIndex(repository)
+    launches, cut_short = find_launches(scripts, repository)
+    for file, entry, launch in launches:
+        job = _job(launch, index)
+        path = (file, str(entry.line), launch.name, launch.version or "", launch.context or "")
+        schedule = fragment.add_node(
+            node_id(Kind.SCHEDULE, entry.source, *path),
+            Kind.SCHEDULE,
+            entry.name or launch.name,
+            source=entry.source,
+            active=entry.active,
+            **entry.frequency.attributes(),
+            context=launch.context if _is_resolved(launch.context) else None,
+            agent=launch.agent if _is_resolved(launch.agent) else None,
+            file=file,
+            line=entry.line,
+        )
+        if job:
+            fragment.add_edge(Relation.SCHEDULES, schedule, job.id)
+        if entry.active and (gap := _gap(launch, job, f"{file}, line {entry.line}")):
+            fragment.add_gap(None, None, gap._replace(line=entry.line), file=file)
+    for file in cut_short:
+        gap = Gap(Reason.TOO_LARGE, f"{file} runs too many commands to follow, so it may start more jobs")
+        fragment.add_gap(None, None, gap, file=file)
+    return fragment
+
+
+def outside_uses(scripts: Iterable[Script], repository: Repository, index: JobIndex) -> Iterator[tuple[Head, Values]]:
+    """Each job that is started, with the values that its variables are given."""
+    for _, entry, launch in find_launches(scripts, repository)[0]:
+        if entry.active and (job := _job(launch, index)):
+            yield (
+                job,
+                as_values({name: [Possible(text if _is_resolved(text) else None)] for name, text in launch.values}),
+            )
+
+
+def _job(launch: Started, index: JobIndex) -> Head | None:
+    return index.job(launch.kind, launch.name, launch.version if _is_resolved(launch.version) else None)
+
+
+def _gap(launch: Started, job: Head | None, place: str) -> Gap | None:
+    kind = spoken(launch.kind)
+    if not launch.name or not _is_resolved(launch.name):
+        return Gap(Reason.OS_COMMAND, f"{place} starts a {kind} whose name is only known at run time: {launch.name}")
+    if job is None:
+        return Gap(Reason.MISSING_OBJECT, f"{missing_job(kind, launch.name, launch.version)}, but {place} starts it")
+    if not _is_resolved(launch.version):
+        return Gap(Reason.OS_COMMAND, f"{place} starts version {launch.version} of {launch.name}, taken as the latest")
+    return None
+
+
+def _is_resolved(text: str | None) -> bool:
+    """No shell or scheduler variable is left in it."""
+    return not re.search(r"[$%`]|![\w]+!|\{\{|\{\}", text or "")
