@@ -10,7 +10,7 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["odigraph_loaders"]):
+with atheris.instrument_imports(include=["odigraph_loaders", "odigraph.comparison"]):
     from fuzz.targets import TARGETS
 
 if len(sys.argv) < 3 or sys.argv[1] not in TARGETS:

@@ -1,9 +1,11 @@
 """What each fuzz target does with one input, and where its first inputs come from. Any exception is a finding."""
 
 import io
+import json
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date
 from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,9 +30,15 @@ from odigraph_loaders.repository.units import write_unit
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_loaders.trace import Trace
+from odigraph_loaders.unity.files import read_lineage
 from odigraph_service.estate import Estate
+from odigraph_service.openlineage.events import EventOptions, events
+from odigraph_service.openlineage.lines import event_lines
+from odigraph_service.openlineage.tasks import read_estate
+from tests.catalogs.wiring import unity_rows
 from tests.faults.planted import FILES, TASKS
 from tests.repository.test_redaction import NO_SECRETS, SECRETS
+from tests.serving import shop
 
 _TESTS = Path(__file__).parents[1] / "tests"
 _SCRATCH = TemporaryDirectory()
@@ -124,6 +132,20 @@ def _url_seeds() -> Iterator[str]:
     yield from ("oracle://odi:secret@db:1521/ODI?schema=A,B&thick_mode=true", "sqlite:///odi.db")
 
 
+def _lineage(data: bytes) -> None:
+    (_FOLDER / "lineage").write_bytes(data)
+    with suppress(InputError):
+        read_lineage(_FOLDER / "lineage", since=date(2025, 1, 1) if len(data) % 2 else None)
+
+
+def _lineage_seeds() -> Iterator[str]:
+    rows = [row | {"event_date": "2025-01-31"} for row in unity_rows("s.a.x>d.t.x s.a?d.t")]
+    yield from (json.dumps(rows), "\n".join(map(json.dumps, rows)))
+    yield "\n".join(",".join(map(str, cells)) for cells in (rows[0], *(row.values() for row in rows)))
+    with shop().open(_FOLDER) as graph:
+        yield from event_lines(events(graph.ask(read_estate, (), ()), EventOptions()))
+
+
 def _commands_in(technology: str | None) -> Target:
     return Target(partial(_command, technology), partial(_command_seeds, technology))
 
@@ -138,5 +160,6 @@ TARGETS = {
     "schedulers": Target(_scheduler, lambda: iter(FILES.values())),
     "redaction": Target(_redaction, lambda: iter((*SECRETS, *NO_SECRETS))),
     "exports": Target(_export, _export_seeds),
+    "lineage": Target(_lineage, _lineage_seeds),
     "urls": Target(_url, _url_seeds),
 }
