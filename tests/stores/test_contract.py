@@ -49,6 +49,15 @@ def test_nodes_leave_out_unknown_ids(snapshot):
     assert snapshot.nodes([]) == {}
 
 
+def test_contents_are_the_nodes_that_each_holder_contains(snapshot):
+    nodes = {node.id: node for node in NODES}
+    assert snapshot.contents([SALES, "view:NO", JOB, ORDERS]) == [
+        (edge.source, nodes[edge.target]) for edge in EDGES[:3]
+    ]
+    assert snapshot.contents([JOB]) == [(JOB, nodes[STEP])]
+    assert snapshot.contents([STEP]) == snapshot.contents([]) == []
+
+
 def test_edges_go_by_direction_and_relation(snapshot):
     assert snapshot.edges([JOB], Direction.OUT, [Relation.READS, Relation.WRITES]) == EDGES[3:6]
     assert snapshot.edges([SALES], Direction.IN, [Relation.WRITES, Relation.FEEDS]) == [EDGES[3], *EDGES[5:]]

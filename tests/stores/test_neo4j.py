@@ -88,6 +88,7 @@ def test_a_users_own_nodes_and_relationships_are_neither_read_nor_touched(store,
     "read",
     [
         lambda pinned: pinned.nodes([JOB]),
+        lambda pinned: pinned.contents([JOB]),
         lambda pinned: pinned.edges([JOB], Direction.OUT, [Relation.READS]),
         lambda pinned: pinned.flows([AMOUNT], Direction.OUT),
         lambda pinned: pinned.first_edges([JOB], Direction.OUT, Relation.READS),

@@ -35,7 +35,7 @@ class Restored:
         self._new: Snapshot = new.snapshot
         self.info = self._new.info
         self.named, self.search, self.flows_of = self._new.named, self._new.search, self._new.flows_of
-        self.scan_nodes, self.scan_edges = self._new.scan_nodes, self._new.scan_edges
+        self.scan_nodes, self.scan_edges, self.contents = self._new.scan_nodes, self._new.scan_edges, self._new.contents
         self.scan_flows, self.first_flows = self._new.scan_flows, self._new.first_flows
         self._held = {node.id: node for node in lost.values()}
         heirs = defaultdict(list)
@@ -126,14 +126,12 @@ def _function_calls(
     functions = [id_ for id_, node in absent.items() if node.kind is Kind.FUNCTION]
     uses = old.snapshot.edges(functions, Direction.IN, [Relation.USES])
     called = grouped(((heir, use.target) for use in uses for heir in heirs.get(use.source, ())), lambda call: call[0])
-    held = new.snapshot.edges(called, Direction.OUT, [Relation.CONTAINS])
     nodes = Nodes(new.snapshot)
-    nodes.load(edge.target for edge in held)
-    for edge in held:
-        code = sql_meaning(_code(nodes, edge.target))
-        for job, function in dict.fromkeys(called[edge.source]):
+    for holder, step in nodes.load_contents(called):
+        code = sql_meaning(_code(nodes, step.id))
+        for job, function in dict.fromkeys(called[holder]):
             if _spells(code, absent[function]):
-                yield Edge(Relation.USES, job, function, edge.target)
+                yield Edge(Relation.USES, job, function, step.id)
 
 
 def _mentions(old: Side, nodes: Nodes, absent: Collection[str]) -> Iterator[Edge]:

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from odigraph import ids
 from odigraph.diff.answer import Detail, Difference, Status, difference
 from odigraph.diff.facts import differing, script_meaning, sql_meaning
 from odigraph.diff.matching import Keys, Matching
@@ -57,14 +56,12 @@ def compare_objects(old: Side, new: Side, pairing: Pairing, matching: Matching) 
 
 
 def _bodies(side: Side, jobs: Sequence[str]) -> dict[str, _Body]:
-    edges = side.snapshot.edges(jobs, Direction.OUT, (Relation.CONTAINS, *ACTIONS))
-    held = [edge.target for edge in edges if edge.relation is Relation.CONTAINS]
-    steps = side.snapshot.nodes([node for node in held if ids.kind_of(node) is Kind.STEP])
     bodies = {job: _Body([], []) for job in jobs}
-    for edge in edges:
-        if edge.target in steps:
-            bodies[edge.source].steps.append(steps[edge.target])
-        elif edge.relation is not Relation.CONTAINS and edge.attributes.get("confidence") != Confidence.OBSERVED:
+    for job, node in side.snapshot.contents(jobs):
+        if node.kind is Kind.STEP:
+            bodies[job].steps.append(node)
+    for edge in side.snapshot.edges(jobs, Direction.OUT, ACTIONS):
+        if edge.attributes.get("confidence") != Confidence.OBSERVED:
             bodies[edge.source].actions.append(edge)
     return bodies
 

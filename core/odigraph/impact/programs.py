@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 
 from odigraph import ids
 from odigraph.iterables import grouped
 from odigraph.model import Edge, Kind, Node, Operation, Relation
-from odigraph.queries.reader import Nodes
+from odigraph.queries.reader import Nodes, is_marked_dormant
 from odigraph.stores.protocol import Direction, Snapshot
 
 # Named here for the loops over every action: in Python 3.11, a lookup in an enum costs more than the rest of a test.
@@ -103,32 +103,32 @@ class Programs:
             self.loaded |= self._read(missing, whole=True)
 
     def load_outlines(self, jobs: Iterable[str]) -> None:
-        """Enough to say what is lost if they do not run: no reads, and no steps that do nothing else."""
+        """Enough to say what is lost if they do not run: no reads."""
         if missing := [job for job in dict.fromkeys(jobs) if job not in self.loaded and job not in self._outlines]:
             self._outlines |= self._read(missing, whole=False)
 
     def _read(self, jobs: Sequence[str], *, whole: bool) -> dict[str, Program]:
-        contents = self._snapshot.edges(jobs, Direction.OUT, [Relation.CONTAINS])
+        self._nodes.load(jobs)
+        held = grouped(self._nodes.load_contents(jobs), itemgetter(0))
         actions = self._snapshot.edges(jobs, Direction.OUT, ACTIONS if whole else (WRITES, RUNS, USES))
-        steps = [edge.target for edge in contents if edge.target.startswith(_STEP)] if whole else []
-        self._nodes.load_places([*jobs, *steps, *map(_PLACE, actions)])
-        held, by_job = grouped(contents, _SOURCE), grouped(actions, _SOURCE)
-        return {job: self._program(job, [edge.target for edge in held[job]], by_job[job]) for job in jobs}
+        by_job = grouped(actions, _SOURCE)
+        return {job: self._program(job, [node for _, node in held[job]], by_job[job]) for job in jobs}
 
-    def _program(self, job: str, held: Sequence[str], actions: Sequence[Edge]) -> Program:
+    def _program(self, job: str, held: Sequence[Node], actions: Sequence[Edge]) -> Program:
         nodes = self._nodes
-        steps = {step: nodes[step] for step in held if step in nodes and step.startswith(_STEP)}
+        steps = {node.id: node for node in held if node.id.startswith(_STEP)}
         live = list(steps.values())
-        if dormant := set(filter(nodes.is_dormant, {job, *steps, *map(_PLACE, actions)})):
-            live = [step for step in live if step.id not in dormant]
-            actions = [action for action in actions if (action.step or job) not in dormant]
+        if any(map(is_marked_dormant, [nodes[job], *live])):
+            nodes.load_places(steps)
+            live = [step for step in live if not nodes.is_dormant(step.id)]
+            actions = [action for action in actions if not nodes.is_dormant(action.step or job)]
         program = Program(
             job=nodes[job],
             steps=steps,
             children=dict(grouped(sorted(live, key=_order), lambda step: step.attributes.get("parent"))),
             actions=_by_step(actions),
             calls=[action for action in actions if action.relation not in _ACCESSES and is_call(action)],
-            gaps=[gap for gap in held if not gap.startswith(_STEP)],
+            gaps=[node.id for node in held if node.id not in steps],
         )
         if "variants" not in program.job.attributes:
             return program

@@ -13,8 +13,8 @@ CONTAINER_KINDS = SCHEMA_KINDS | {Kind.DATA_SERVER, Kind.MODEL}
 def datasets_in(snapshot: Snapshot, container: Node) -> list[Node]:
     database = container.attributes.get("database")
     if container.kind is Kind.MODEL:
-        held = [edge.target for edge in snapshot.edges([container.id], Direction.OUT, [Relation.CONTAINS])]
-        return sorted((node for node in snapshot.nodes(held).values() if node.kind is Kind.DATASET), key=_by_name)
+        held = snapshot.contents([container.id])
+        return sorted({node.id: node for _, node in held if node.kind is Kind.DATASET}.values(), key=_by_name)
     if container.kind in SCHEMA_KINDS:
         # A logical schema that the context does not map stands in for the schema.
         datasets = in_schemas_named(snapshot, container.attributes.get("schema", container.name))

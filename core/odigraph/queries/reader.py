@@ -1,6 +1,6 @@
 """A snapshot's nodes, fetched in batches and at most once each, and which of its steps ever run."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from odigraph import ids
 from odigraph.model import Edge, Kind, Node
@@ -23,13 +23,15 @@ class Nodes:
             for node in set(missing).difference(found) if len(found) < len(missing) else ():
                 self._known[node] = Node(node, ids.kind_of(node), ids.parts(node)[-1])
 
+    def load_contents(self, jobs: Collection[str]) -> list[tuple[str, Node]]:
+        """Their steps and gaps, each after its job's id."""
+        contents = self._snapshot.contents(jobs)
+        self._known.update((node.id, node) for _, node in contents)
+        return contents
+
     def __getitem__(self, node: str) -> Node:
         """The node must have been loaded."""
         return self._known[node]
-
-    def __contains__(self, node: str) -> bool:
-        """Whether it has been loaded."""
-        return node in self._known
 
     def name(self, node: str | None) -> str | None:
         return self._known[node].name if node else None
@@ -45,19 +47,19 @@ class Nodes:
         holders = {step: known[step].attributes.get("parent", job) for step, job in jobs.items()}
         self.load_places(holders.values())
         for place in pending:
-            attributes = known[place].attributes
-            dormant[place] = bool(
-                dormant[holders.get(place)]
-                or attributes.get("disabled")
-                or attributes.get("unreachable")
-                or attributes.get("status") == "superseded"
-            )
+            dormant[place] = dormant[holders.get(place)] or is_marked_dormant(known[place])
 
     def is_dormant(self, place: str | None) -> bool:
-        """Whether a step or job never runs: it, or something that holds it, is disabled, unreachable or superseded."""
+        """Whether a step or job never runs: it, or something that holds it, is marked so."""
         if place not in self._dormant:
             self.load_places([place])
         return self._dormant[place]
+
+
+def is_marked_dormant(place: Node) -> bool:
+    """What it holds is dormant too, without a mark."""
+    attributes = place.attributes
+    return bool(attributes.get("disabled") or attributes.get("unreachable") or attributes.get("status") == "superseded")
 
 
 def job_behind(feeds: Edge) -> str | None:

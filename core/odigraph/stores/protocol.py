@@ -34,6 +34,9 @@ class Snapshot(Protocol):
     def nodes(self, ids: Collection[str]) -> dict[str, Node]:
         """Unknown ids are left out."""
 
+    def contents(self, holders: Collection[str]) -> list[tuple[str, Node]]:
+        """The nodes that these contain, each after its holder's id."""
+
     def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]: ...
 
     def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:

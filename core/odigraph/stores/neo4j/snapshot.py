@@ -25,7 +25,8 @@ _CONFIDENCES = {confidence.value: confidence for confidence in Confidence}
 # A row is a list that starts with its position.
 _Row = Sequence[Any]
 _position = itemgetter(0)
-_NODE = "RETURN [n._position, n {.*, _search: null, _flows: null}] AS row"
+_PROPERTIES = "{.*, _search: null, _flows: null}"
+_NODE = f"RETURN [n._position, n {_PROPERTIES}] AS row"
 _EDGE = "RETURN [r._position, type(r), source.id, target.id, properties(r)] AS row"
 _FLOW = (
     "RETURN [r._position, source.id, target.id, r.subtype, r.confidence, r._job, r.step, r.line, r.expression] AS row"
@@ -55,6 +56,11 @@ class Neo4jSnapshot:
     def nodes(self, ids: Collection[str]) -> dict[str, Node]:
         rows = self._in_order(f"{_BY_ID.format('n')} {_NODE}", ids)
         return {node.id: node for node in map(self._node, rows)}
+
+    def contents(self, holders: Collection[str]) -> list[tuple[str, Node]]:
+        returned = f"RETURN [r._position, target {_PROPERTIES}, source.id] AS row"
+        rows = self._in_order(f"{_expansion(Direction.OUT, Relation.CONTAINS.name)} {returned}", holders)
+        return [(row[2], self._node(row)) for row in rows]
 
     def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]:
         types = "|".join(relation.name for relation in Relation if relation in relations)

@@ -31,8 +31,11 @@ class Numbering:
             self._learn("number", missing)
         return [map(self._ids.__getitem__, column) for column in columns]
 
+    def note(self, ids: Collection[str], numbers: Collection[int]) -> None:
+        self._numbers.update(zip(ids, numbers, strict=True))
+        self._ids.update(zip(numbers, ids, strict=True))
+
     def _learn(self, key: str, values: Iterable[object]) -> None:
         query = f"SELECT id, number FROM nodes WHERE {key} IN {LIST}"
         found = dict(self._connection.execute(query, (as_list(values),)))
-        self._numbers.update(found)
-        self._ids.update(zip(found.values(), found, strict=True))
+        self.note(found.keys(), found.values())

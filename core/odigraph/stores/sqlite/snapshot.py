@@ -15,6 +15,7 @@ from odigraph.stores.protocol import Direction, has_suffix, last_name_part
 from odigraph.stores.sqlite.numbering import LIST, Numbering, as_list
 
 _FIRST_BATCH_ROWS, _MOST_BATCH_ROWS = 128, 2_048
+_NODE = "id, kind, name, json"
 
 # Looking a member up in a dictionary is several times faster than calling its enum.
 _KINDS = {kind.value: kind for kind in Kind}
@@ -34,22 +35,34 @@ class SqliteSnapshot:
     def nodes(self, ids: Collection[str]) -> dict[str, Node]:
         return {node.id: node for node in self._nodes(f"WHERE number IN {LIST} ORDER BY number", self._numbers(ids))}
 
+    def contents(self, holders: Collection[str]) -> list[tuple[str, Node]]:
+        held = f"SELECT rowid FROM edges WHERE source IN {LIST} AND relation = '{Relation.CONTAINS}'"
+        query = f"""
+            SELECT source, target, {_NODE} FROM edges JOIN nodes ON number = target LEFT JOIN attributes USING (number)
+            WHERE edges.rowid IN ({held}) ORDER BY edges.rowid
+        """
+        contents: list[tuple[Any, Node]] = []
+        for sources, numbers, *nodes in self._batches(query, [self._numbers(holders)]):
+            self._numbering.note(nodes[0], numbers)  # The edges that are read next refer to these.
+            contents += zip(*self._numbering.ids(sources), _node_batch(nodes), strict=True)
+        return contents
+
     def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]:
-        condition = f"WHERE {direction.value} IN {LIST} AND relation IN {LIST}"
-        return list(self._edges(condition, self._numbers(ids), as_list(relations)))
+        found = f"edges WHERE {direction.value} IN {LIST} AND relation IN {LIST}"
+        return list(self._edges(_among(found), self._numbers(ids), as_list(relations)))
 
     def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
         found = f"edges WHERE {direction.value} IN {LIST} AND relation = ?"
         return list(self._edges(_firsts(found, direction), self._numbers(ids), relation.value))
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
-        return list(self._flows(f"WHERE {direction.value} IN {LIST}", self._numbers(ids)))
+        return list(self._flows(_among(f"flows WHERE {direction.value} IN {LIST}"), self._numbers(ids)))
 
     def first_flows(self, sources: Collection[str]) -> list[Flow]:
         return list(self._flows(_firsts(f"flows WHERE source IN {LIST}", Direction.OUT), self._numbers(sources)))
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]:
-        return list(self._flows(f"WHERE job IN {LIST}", self._numbers(jobs)))
+        return list(self._flows(_among(f"flows WHERE job IN {LIST}"), self._numbers(jobs)))
 
     def named(self, name: str) -> list[Node]:
         folded = name.casefold()
@@ -78,11 +91,8 @@ class SqliteSnapshot:
         return as_list(self._numbering.numbers(ids))
 
     def _nodes(self, clauses: str, *parameters: str | int) -> Iterator[Node]:
-        query = f"SELECT id, kind, name, json FROM nodes LEFT JOIN attributes USING (number) {clauses}"
-        return chain.from_iterable(
-            _records(Node, ids, map(_KINDS.get, kinds), names, _decoded(attributes))
-            for ids, kinds, names, attributes in self._batches(query, parameters)
-        )
+        query = f"SELECT {_NODE} FROM nodes LEFT JOIN attributes USING (number) {clauses}"
+        return chain.from_iterable(map(_node_batch, self._batches(query, parameters)))
 
     def _edges(self, condition: str, *parameters: str) -> Iterator[Edge]:
         query = f"SELECT relation, source, target, step, attributes FROM edges {condition} ORDER BY rowid"
@@ -111,9 +121,19 @@ class SqliteSnapshot:
             size = min(size * 4, _MOST_BATCH_ROWS)
 
 
+def _among(rows: str) -> str:
+    # SQLite then sorts the rows' numbers, and not the rows.
+    return f"WHERE rowid IN (SELECT rowid FROM {rows})"
+
+
 def _firsts(rows: str, direction: Direction) -> str:
     # The plus keeps SQLite from scanning the far end's whole index to save itself a sort.
     return f"WHERE rowid IN (SELECT min(rowid) FROM {rows} GROUP BY +{direction.opposite.value})"
+
+
+def _node_batch(columns: Sequence[Sequence[Any]]) -> Iterator[Node]:
+    ids, kinds, names, attributes = columns
+    return _records(Node, ids, map(_KINDS.get, kinds), names, _decoded(attributes))
 
 
 def _records(record: type[_Record], *fields: Iterable[Any]) -> Iterator[_Record]:
