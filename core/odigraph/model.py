@@ -55,6 +55,8 @@ JOB_KINDS = frozenset(
         Kind.ROUTINE,
     }
 )
+DATABASE_CODE_KINDS = frozenset({Kind.VIEW, Kind.ROUTINE})
+"""The jobs that live in a database, not in ODI."""
 
 
 class Relation(StrEnum):

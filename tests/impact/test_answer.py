@@ -138,6 +138,13 @@ def test_a_mend_gives_the_line_and_what_else_would_move(referring):
     }
 
 
+@pytest.mark.parametrize("to", ["NEW", "NEW.T", "NEW.t"])
+def test_models_and_logical_schemas_are_pointed_at_a_schema(referring, to):
+    texts = {mend.action: mend.text for mend in referring.impact("S.T", "move", to=to).mends}
+    assert "a model on NEW, " in texts["model"]
+    assert "maps to NEW, " in texts["topology"]
+
+
 def test_gaps_come_likeliest_first(tmp_path):
     sketch = chain(1)
     other = sketch.job("procedure:OTHER")

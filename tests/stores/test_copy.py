@@ -31,7 +31,7 @@ def original(tmp_path):
 
 
 def test_a_graph_goes_there_and_back_without_loss(run, original, location, tmp_path):
-    assert "jobs: 1, flows: 3" in run("copy", original, location)
+    assert "(1 job, 3 flows)" in run("copy", original, location)
     assert json.loads(run("copy", location, tmp_path / "back.db", "--format", "json"))["context"] == "PROD"
     assert stored(open_store(tmp_path / "back.db")) == WHOLE
 

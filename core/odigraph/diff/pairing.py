@@ -7,10 +7,8 @@ from odigraph import ids
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import Side
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Node
+from odigraph.model import DATABASE_CODE_KINDS, Kind, Node
 from odigraph.names import version_order
-
-_IN_DATABASE = (Kind.VIEW, Kind.ROUTINE)
 
 
 class Pairing(NamedTuple):
@@ -24,7 +22,9 @@ class Pairing(NamedTuple):
 def pair_objects(old: Side, new: Side, matching: Matching) -> Pairing:
     predecessors = {id_: old.objects[id_] for id_ in new.objects if id_ in old.objects}
     unmatched = {id_: node for id_, node in old.objects.items() if id_ not in new.objects}
-    for before in [node for node in unmatched.values() if node.kind in _IN_DATABASE and len(ids.parts(node.id)) > 2]:
+    for before in [
+        node for node in unmatched.values() if node.kind in DATABASE_CODE_KINDS and len(ids.parts(node.id)) > 2
+    ]:
         free = (image for image in matching.images(before.id) if image in new.objects and image not in predecessors)
         if after := next(free, None):
             predecessors[after] = unmatched.pop(before.id)

@@ -96,7 +96,7 @@ def breakage_of(snapshot: Snapshot, subjects: Sequence[Node], change: Change) ->
 
 
 def _check(subject: Node, change: Change) -> None:
-    what = f"{subject.name} is of kind {spoken(subject.kind)}"
+    what = f"{subject.name} is {'an' if subject.kind[0] in 'aeiou' else 'a'} {spoken(subject.kind)}"
     if subject.kind not in _OBJECT_KINDS | CONTAINER_KINDS | _TYPED_KINDS:
         raise InputError(
             f"{what}. Impact takes datasets, columns, schemas, data servers, models, jobs, variables, functions, "

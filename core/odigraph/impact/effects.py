@@ -10,6 +10,7 @@ from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import READS, WRITES, Programs, is_call, prepares
 from odigraph.impact.runs import Runs
 from odigraph.model import Edge, Kind, Operation, Relation
+from odigraph.names import dotted
 
 _NO_LOAD = {Operation.DROP, Operation.ALTER}
 
@@ -42,7 +43,7 @@ def _record_ending(findings: Findings, job: str, outcome: Outcome) -> None:
         findings.add(Effect.FAILS, outcome.on_error_path)
         findings.note(job, "Only on an error path: a normal run does not get there.")
     for dataset in outcome.recreated:
-        name = ".".join(filter(None, ids.parts(dataset)[1:]))
+        name = dotted(*ids.parts(dataset)[1:])
         findings.note(job, f"It creates {name} again as it was, in its old place, and its later tasks use that.")
 
 

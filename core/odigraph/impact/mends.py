@@ -1,5 +1,6 @@
 """What mends each reference after a move or a rename, which depends on how the job names the subject."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -7,14 +8,12 @@ from odigraph import ids
 from odigraph.impact.answer import Change, Mend, MendAction
 from odigraph.impact.breakage import Breakage, Hit
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Kind, Naming, Node, Relation
+from odigraph.model import DATABASE_CODE_KINDS, Edge, Kind, Naming, Node, Relation
 from odigraph.queries.containers import in_schemas_named
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import spoken
-
-_IN_DATABASE = (Kind.VIEW, Kind.ROUTINE)
 
 
 class _Advice(NamedTuple):
@@ -76,7 +75,7 @@ class Mender:
         if naming == Naming.LOGICAL_SCHEMA and moves_dataset:
             return _Advice(
                 MendAction.TOPOLOGY,
-                f"Give the tasks that name {subject.name} a logical schema that maps to {self._to or 'its new place'}, "
+                f"Give the tasks that name {subject.name} a logical schema that maps to {self._new_schema(subject)}, "
                 f"or point logical schema {through} there.",
                 self._moving_along(Naming.LOGICAL_SCHEMA, through, subject),
             )
@@ -85,7 +84,7 @@ class Mender:
     def _repoint(self, container: Node, job: Node, naming: str | None) -> _Advice | None:
         """Scenarios look the topology up as they run, so these need no regeneration."""
         if container.kind is Kind.DATA_SERVER:
-            if job.kind in _IN_DATABASE:
+            if job.kind in DATABASE_CODE_KINDS:
                 return _Advice(MendAction.EDIT, f"Take stored code along with {container.name}, or repoint its link.")
             return _Advice(
                 MendAction.TOPOLOGY,
@@ -100,10 +99,15 @@ class Mender:
             "Nothing needs regenerating.",
         )
 
+    def _new_schema(self, dataset: Node) -> str:
+        """The user may have given the dataset's whole new name."""
+        own_name = rf"[./\\]{re.escape(ids.parts(dataset.id)[-1])}$"
+        return re.sub(own_name, "", self._to or "", flags=re.IGNORECASE) or "its new schema"
+
     def _move_in_model(self, dataset: Node, model: str) -> _Advice:
         return _Advice(
             MendAction.MODEL,
-            f"Move the datastore of {dataset.name} to a model on {self._to or 'its new schema'}, "
+            f"Move the datastore of {dataset.name} to a model on {self._new_schema(dataset)}, "
             f"or point model {model} there.",
             self._moving_along(Naming.MODEL, model, dataset),
         )

@@ -12,6 +12,7 @@ from typing import Any
 from odigraph.gap_reasons import Reason
 from odigraph.ids import kind_of, node_id, parts
 from odigraph.model import JOB_KINDS, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation
+from odigraph.wording import spoken
 from odigraph_loaders.catalog.topology import Topology
 from odigraph_loaders.fragment import Outcome, applicable
 from odigraph_loaders.harvest.datasets import Datasets
@@ -101,6 +102,6 @@ class Assembly:
         }
         for job, step, target in missing:
             reason = Reason.MISSING_OBJECT.value
-            detail = f"The {kind_of(target).replace('_', ' ')} {'.'.join(parts(target))} was not harvested"
+            detail = f"The {spoken(kind_of(target))} {'.'.join(parts(target))} was not harvested"
             attributes = applicable(reason=reason, detail=detail, job=job, step=step)
             yield Node(node_id(Kind.GAP, step or job, reason, target), Kind.GAP, reason, attributes)

@@ -1,12 +1,12 @@
 """Adds what odigraph.toml declares: flows, consumers and owners."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from odigraph.config import Config, Consumer, DeclaredFlow
 from odigraph.errors import InputError
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
+from odigraph.iterables import grouped
 from odigraph.model import JOB_KINDS, Confidence, Flow, Kind, Operation, Relation
 from odigraph.stores.protocol import has_suffix, last_name_part
 from odigraph_loaders.catalog.places import file_table
@@ -26,9 +26,7 @@ class Declarations:
         self._assembly = assembly
         self._topology = topology
         self._fragment = Fragment()
-        self._by_last_part: dict[str, list[Dataset]] = defaultdict(list)
-        for dataset in assembly.datasets.by_id.values():
-            self._by_last_part[last_name_part(dataset.table.name)].append(dataset)
+        self._by_last_part = grouped(assembly.datasets.by_id.values(), lambda each: last_name_part(each.table.name))
 
     def fragment(self) -> Fragment:
         for flow in self._config.declared_flows:

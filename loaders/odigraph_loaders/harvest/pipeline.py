@@ -80,6 +80,8 @@ def harvest(
     """Replaces the store's graph. `cache` is a folder that keeps what was read and traced, for the next harvest."""
     options = options or HarvestOptions()
     old = store.current()
+    if cache.is_file():
+        raise StoreError(f"{cache} is a file, and the cache must be a folder. The store is unchanged.")
     try:
         staged = stage(
             inputs,

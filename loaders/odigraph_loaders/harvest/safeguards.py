@@ -8,7 +8,7 @@ from odigraph.wording import some
 from odigraph_loaders.catalog.topology import Topology
 
 MAX_SHARE_OF_JOBS_LOST = 0.1
-_OVERRIDE = "Give --replace to replace it, or another --store."
+_OVERRIDE = "Give --replace to replace it, or name another store."
 
 
 def check_same_origin(old: GraphInfo, inputs: tuple[str, ...], context: str | None) -> None:

@@ -35,7 +35,7 @@ class SqliteStore:
                 if info := self._info(connection):
                     yield SqliteSnapshot(connection, info)
                     return
-        raise StoreError(f"There is no graph in {self.location}. Run `odigraph harvest` first, or give --store.")
+        raise StoreError(f"There is no graph in {self.location}. Run `odigraph harvest` first, or name another store.")
 
     def replace(self, graph: Graph, approve: Callable[[GraphInfo], None] | None = None) -> None:
         self.current()  # Refuses some other program's file before its journal mode is touched.
@@ -61,6 +61,8 @@ class SqliteStore:
 
     @contextmanager
     def _connected(self, options: str, failure: str) -> Iterator[sqlite3.Connection]:
+        if self._path.is_dir():
+            raise StoreError(f"{self.location} is a folder. A store is one file, such as odigraph.db.")
         uri = f"{self._path.as_uri()}?{options}"
         try:
             connection = sqlite3.connect(
@@ -87,4 +89,4 @@ class SqliteStore:
         return info_from_json(connection.execute("SELECT json FROM info").fetchone()[0])
 
     def _foreign_file(self) -> StoreError:
-        return StoreError(f"{self.location} is not an odigraph store, and was left as it is. Give another --store.")
+        return StoreError(f"{self.location} is not an odigraph store, and was left as it is. Name another store.")
