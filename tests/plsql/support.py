@@ -10,13 +10,11 @@
 case has any, list all its accesses in order. #V is a value that ODI pastes in, and :COL one that it binds.
 """
 
-from pathlib import Path
-
 from odigraph.model import FlowType
 from odigraph_loaders.database.standalone import ListedNames
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import dialect_named
-from tests.sql.case_files import INPUTS, cases_in
+from tests.sql.case_files import INPUTS, cases_beside, dotted
 
 TABLES = {
     "A": ["ID", "X", "Y", "K"],
@@ -28,17 +26,11 @@ TABLES = {
     "DW.W": ["P", "Q"],
 }
 
-
-def cases():
-    return cases_in(Path(__file__).with_name("cases"))
+CASES = cases_beside(__file__)
 
 
 def traced(sql, dialect="oracle", tracer=None):
     return (tracer or Tracer()).trace(sql, dialect, ListedNames(TABLES, dialect_named(dialect)), INPUTS)
-
-
-def dotted(table, column):
-    return (f"{table}.{column}" if column else str(table)).upper()
 
 
 def flows_of(trace):

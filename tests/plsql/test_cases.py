@@ -2,9 +2,7 @@ import re
 
 import pytest
 
-from tests.plsql.support import cases, direct, flows_of, reasons, traced
-
-CASES = list(cases())
+from tests.plsql.support import CASES, direct, flows_of, reasons, traced
 
 
 def listed(lines, arrow):

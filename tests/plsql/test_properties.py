@@ -12,9 +12,9 @@ from odigraph_loaders.sql.plsql import engine, summaries
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.splitter import pieces
-from tests.plsql.support import cases, direct, reasons, traced
+from tests.plsql.support import CASES, direct, reasons, traced
 
-SCRIPTS = [(case.values[0], re.findall(r"\w+\s*|\W", case.values[1])) for case in cases()]
+SCRIPTS = [(case.values[0], re.findall(r"\w+\s*|\W", case.values[1])) for case in CASES]
 WORDS = sorted({word for _, words in SCRIPTS for word in words})
 LOAD = "INSERT INTO w (p) SELECT x FROM a"
 

@@ -1,6 +1,7 @@
 """Reads *.cases files, in which #V is a value that ODI pastes in, and :COL one that it binds."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,15 @@ INPUTS = {
 }
 
 
-def cases_in(folder):
+def dotted(table, column):
+    return (f"{table}.{column}" if column else str(table)).upper()
+
+
+def cases_beside(module):
+    return list(_cases_in(Path(module).with_name("cases")))
+
+
+def _cases_in(folder):
     for path in sorted(folder.glob("*.cases")):
         for text in re.split(r"^## ", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
             name, _, body = text.partition("\n")

@@ -17,7 +17,7 @@ from odigraph_loaders.sql.syntax.source import MAX_EXPRESSION_LENGTH
 from odigraph_loaders.sql.syntax.tokens import MAX_NESTING, MAX_STATEMENT_LENGTH
 from odigraph_loaders.trace import Column, Origin, Output, Table, Trace, marker
 from tests.sql.catalog import Catalog
-from tests.sql.test_statements import INPUTS, cases, flows_of, traced
+from tests.sql.test_statements import CASES, INPUTS, flows_of, traced
 
 A, W = Table("", "", "A"), Table("", "", "W")
 
@@ -192,7 +192,7 @@ def test_statements_past_the_limits_are_gaps(shape):
     assert (gap.reason, gap.mentions) == (Reason.TOO_LARGE, (W, A))
 
 
-WORDS = [re.findall(r"'[^']*'|[\w#$]+|\S", case.values[1]) for case in cases()]
+WORDS = [re.findall(r"'[^']*'|[\w#$]+|\S", case.values[1]) for case in CASES]
 
 
 @settings(max_examples=400)

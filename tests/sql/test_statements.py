@@ -10,19 +10,16 @@
 """
 
 import re
-from pathlib import Path
 
 import pytest
 
 from odigraph.model import Confidence, Subtype
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.trace import Trace
-from tests.sql.case_files import INPUTS, cases_in
+from tests.sql.case_files import INPUTS, cases_beside, dotted
 from tests.sql.catalog import Catalog
 
-
-def cases():
-    return cases_in(Path(__file__).with_name("cases"))
+CASES = cases_beside(__file__)
 
 
 def traced(sql, dialect):
@@ -30,10 +27,6 @@ def traced(sql, dialect):
     for statement in sql.split(";\n"):
         session.statement(statement, trace)
     return trace
-
-
-def dotted(table, column):
-    return (f"{table}.{column}" if column else str(table)).upper()
 
 
 def flows_of(trace):
@@ -59,7 +52,7 @@ def described(access):
     return " ".join(["access", access.operation, str(access.table), *sorted(map(str.upper, access.columns)), *flags])
 
 
-@pytest.mark.parametrize(("dialect", "sql", "expected"), list(cases()))
+@pytest.mark.parametrize(("dialect", "sql", "expected"), CASES)
 def test_case(dialect, sql, expected):
     trace = traced(sql, dialect)
     assert {f"gap {gap.reason}" for gap in trace.gaps} == {line for line in expected if line.startswith("gap ")}, (
@@ -71,7 +64,7 @@ def test_case(dialect, sql, expected):
         assert ([described(access) for access in trace.accesses] or ["access none"]) == accesses
 
 
-@pytest.mark.parametrize(("dialect", "sql", "expected"), list(cases()))
+@pytest.mark.parametrize(("dialect", "sql", "expected"), CASES)
 def test_layout_case_and_comments_change_nothing(dialect, sql, expected):
     def restyle(match):
         text = match[0]

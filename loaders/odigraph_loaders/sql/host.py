@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from odigraph_loaders.trace import Origin, Output
+from odigraph_loaders.trace import Origin, Output, Table
 
 Path = tuple[str, ...]
 """A dotted name, folded, without its subscripts: `l(i).x` is ("L", "X"). A sigil stays: (":NEW", "X"), ("@v",)."""
@@ -26,6 +26,14 @@ class Value(NamedTuple):
 
     origins: frozenset[Origin] = frozenset()
     fields: tuple[Output, ...] | None = None
+    row: "NamedRow | None" = None
+
+
+class NamedRow(NamedTuple):
+    """A %ROWTYPE record of a table whose columns are not known, but for those that were filled by name."""
+
+    table: Table
+    columns: tuple[Output, ...]
 
 
 class Argument(NamedTuple):
@@ -57,6 +65,9 @@ class Host:
     def element(self, reference: Reference) -> Value | None:
         """Like `variable`, for a name with brackets."""
         return self.variable(reference.path)
+
+    def assign(self, path: Path, value: Value) -> None:
+        """A variable that the statement sets for each row, if there is any."""
 
     def knows(self, path: Path) -> bool:
         """False where a call is certainly of a built-in, which spares building its arguments for `call`."""

@@ -4,7 +4,7 @@ from functools import partial
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.plsql import built_ins, tree
-from odigraph_loaders.sql.plsql.calls import call, report_absent, store
+from odigraph_loaders.sql.plsql.calls import call, method_of, report_absent, store
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, computed, either
 from odigraph_loaders.sql.plsql.dynamic import execute
 from odigraph_loaders.sql.plsql.embedded import run_sql
@@ -41,7 +41,7 @@ def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
             content = rows_of(action.value, frame, scope)
             if action.is_row and len(content.fields or ()) == 1 and scope.home.session.dialect.name != "tsql":
                 content = content.at(0)
-            content = (content.any_element() if action.is_row else content).depending_on(frame.conditions)
+            content = (content.unplaced() if action.is_row else content).depending_on(frame.conditions)
             frame.result = content if frame.result is None else either(frame.result, content)
         case tree.Open():
             _open(action, frame, scope)
@@ -110,7 +110,10 @@ def _open(statement: tree.Open, frame: Frame, scope: Scope) -> None:
 
 def _invoke(statement: tree.Invoke, frame: Frame, scope: Scope) -> None:
     name, path = statement.name, statement.name.path
-    entity, _ = resolve(path, frame, scope, name.link) or (None, 0)
+    entity, length = resolve(path, frame, scope, name.link) or (None, 0)
+    if isinstance(entity, Slot) and method_of(entity, path[length:], frame):
+        evaluate(name, frame, scope)
+        return
     arguments = passed(name.parts[-1].arguments, frame, scope)
     if isinstance(entity, Slot):
         _method(name, entity, arguments, frame, scope)
@@ -140,7 +143,7 @@ def _method(name: tree.Name, slot: Slot, arguments: list[Passed], frame: Frame, 
         _, length = resolve(owner, frame, scope) or (None, 0)
         assign(owner, select(slot.layout.empty, owner[length:]), frame, scope, name.line)
     elif method == "EXTEND" and len(arguments) > 1:  # It appends copies of an element.
-        _add_to(name, evaluate(tree.Name(name.parts[:-1], name.line), frame, scope).any_element(), frame, scope)
+        _add_to(name, evaluate(tree.Name(name.parts[:-1], name.line), frame, scope).unplaced(), frame, scope)
     elif method not in ("DELETE", "EXTEND", "TRIM") and owner:
         _add_to(name, computed([argument.content for argument in arguments]), frame, scope)
         if method not in ("PUT", "APPEND"):

@@ -103,7 +103,7 @@ def function_result(path: Path, arguments: Sequence[Content]) -> Content:
 
 
 def chosen(conditions: Sequence[Content], results: Sequence[Content]) -> Content:
-    result, decided_by = any_of(results).any_element(), computed(conditions)
+    result, decided_by = any_of(results).unplaced(), computed(conditions)
     origins = through(result.origins) | through(decided_by.origins, Subtype.CONDITIONAL)
     return result._replace(origins=origins, shaping=result.shaping | decided_by.shaping)
 

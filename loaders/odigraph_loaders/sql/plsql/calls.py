@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import built_ins, tree
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, collection, computed, conformed
 from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
-from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Type
+from odigraph_loaders.sql.plsql.routes import Subscript, updated
+from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.texts import Place, forked
 from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code, subscripts_of
 
@@ -23,6 +25,43 @@ def call(
         frame.gap(Reason.ENCRYPTED, f"{'.'.join(entity.name)} is wrapped, so its code cannot be read.", line)
         return None
     routines = [routine for routine in entity if routine.node.body] if isinstance(entity, list) else []
+    if routines and all(map(_takes_self, routines)) and (found := scope.find(("SELF",))) and isinstance(found[0], Slot):
+        arguments = [Passed(None, frame.read(found[0]), variable=tree.Name((tree.Part("SELF"),), line)), *arguments]
+    return _call_any(routines, path, arguments, frame, scope, line)
+
+
+def _takes_self(routine: Routine) -> bool:
+    return any(parameter.name == "SELF" for parameter in routine.node.parameters[:1])
+
+
+class Method(NamedTuple):
+    overloads: list[Routine]
+    is_final: bool
+
+
+def method_of(slot: Slot, rest: Path, frame: Frame) -> Method | None:
+    """The method that follows a variable's name, if its type's body is known."""
+    declared = slot.layout.object_type
+    if declared is None or declared.body is None or len(rest) != 1:
+        return None
+    found = frame.runtime.members(declared.body).entities.get(rest[0].upper())
+    return Method(found, declared.node.is_final) if isinstance(found, list) else None
+
+
+def call_method(
+    method: Method, path: Path, arguments: Sequence[Passed], frame: Frame, scope: Scope, line: int
+) -> Content:
+    """The first argument is the object."""
+    if not method.is_final:
+        frame.gap(Reason.UNSUPPORTED, f"A subtype may override the method {'.'.join(path)}.", line)
+    routines = [routine for routine in method.overloads if routine.node.body and _takes_self(routine)]
+    result = _call_any(routines, path, arguments, frame, scope, line)
+    return computed([argument.content for argument in arguments]) if result is None else result
+
+
+def _call_any(
+    routines: Sequence[Routine], path: Path, arguments: Sequence[Passed], frame: Frame, scope: Scope, line: int
+) -> Content | None:
     matches = _overloads(routines, arguments, frame)
     if not matches:
         report_absent(path, frame, line, misfits=bool(routines))
@@ -66,6 +105,8 @@ def _constructed(layout: Layout, arguments: Sequence[Passed]) -> Content:
         elements = [conformed(argument.content, layout.empty) for argument in arguments] or [layout.empty]
         place = Place(tuple(elements))
         placed = (each.retexted(partial(forked, fork=place, way=str(at))) for at, each in enumerate(elements, 1))
+        if any(argument.name or argument.key for argument in arguments):
+            return _keyed(arguments, elements, layout.empty)
         return collection(list(placed)) if arguments else layout.empty
     if not fields:
         return computed([argument.content for argument in arguments])
@@ -75,6 +116,13 @@ def _constructed(layout: Layout, arguments: Sequence[Passed]) -> Content:
         return layout.empty._replace(origins=mixed.origins, shaping=mixed.shaping)
     filled = (Field(f.name, conformed(p.content, f.content)) if p else f for f, p in zip(fields, passed, strict=True))
     return layout.empty._replace(fields=tuple(filled))
+
+
+def _keyed(arguments: Sequence[Passed], elements: Sequence[Content], empty: Content) -> Content:
+    """A qualified expression, such as list('a' => x)."""
+    for argument, element in zip(arguments, elements, strict=True):
+        empty = updated(empty, (argument.key or Subscript(),), element)
+    return empty
 
 
 def _by_position(names: Sequence[str], arguments: Sequence[Passed]) -> list[Passed | None] | None:

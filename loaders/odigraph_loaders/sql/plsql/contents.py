@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
+from itertools import zip_longest
 from typing import NamedTuple
 
 from odigraph.model import FlowType, Subtype
@@ -40,8 +41,8 @@ class Content(NamedTuple):
     fields: tuple[Field, ...] | None = None
     texts: Texts | None = None
     """None where nothing of its text is known."""
-    keys: Origins = NONE
-    """What an associative array's subscripts came from."""
+    keys: tuple[Origins, ...] = ()
+    """What an associative array's subscripts came from, and then those of the arrays in it."""
     ordered: bool = False
     """`fields` holds them all, in their order."""
     elements: tuple[Field, ...] | None = None
@@ -86,11 +87,15 @@ class Content(NamedTuple):
     def element(self, key: str | None) -> "Content":
         """With None, any that is not known apart."""
         if not self.elements:
-            return self
-        found = next((content for name, content in self.elements if name == key), self.elements[0].content)
-        return found._replace(keys=self.keys)
+            return self.inner()
+        return next((content for name, content in self.elements if name == key), self.elements[0].content)
 
-    def any_element(self) -> "Content":
+    def inner(self) -> "Content":
+        """Any one element."""
+        return self._replace(elements=None, keys=self.keys[1:]) if self.elements or self.keys else self
+
+    def unplaced(self) -> "Content":
+        """The collection, with its elements no longer known apart."""
         return self._replace(elements=None) if self.elements else self
 
     def with_elements(self, others: "Content", by_key: Mapping[str, "Content"]) -> "Content":
@@ -113,7 +118,7 @@ class Content(NamedTuple):
         elements = self.elements and _each(self.elements, lambda content: content.mapped(change))
         texts = self.texts and with_holes(self.texts, lambda hole: hole._replace(origins=change(hole.origins)))
         origins, shaping = change(self.origins), change(self.shaping)
-        return Content(origins, shaping, fields, texts, change(self.keys), self.ordered, elements)
+        return Content(origins, shaping, fields, texts, tuple(map(change, self.keys)), self.ordered, elements)
 
     def retexted(self, change: Callable[[Texts], Texts]) -> "Content":
         if self.fields is None and self.texts is None and self.elements is None:
@@ -181,7 +186,7 @@ def conformed(content: Content, declared: Content) -> Content:
         return content
     if content.elements:
         elements = _each(content.elements, lambda element: conformed(element, declared))
-        return conformed(content.any_element(), declared)._replace(elements=elements)
+        return conformed(content.unplaced(), declared)._replace(elements=elements)
     if content.fields is None and content.texts == NULL_TEXT:
         return declared._replace(origins=content.origins)
     if not content.ordered or len(content.fields or ()) != len(declared.fields):
@@ -201,7 +206,7 @@ def either(left: Content, right: Content) -> Content:
         left.shaping | right.shaping,
         _either_fields(left, right),
         _either_texts(left, right),
-        left.keys | right.keys,
+        either_keys(left.keys, right.keys),
         bool(shapes) and all(side.ordered for side in shapes) and len({len(side.fields or ()) for side in shapes}) == 1,
     )
     if not (left.elements or right.elements):
@@ -211,6 +216,12 @@ def either(left: Content, right: Content) -> Content:
     return united.with_elements(either(left.element(None), right.element(None)), by_key)
 
 
+def either_keys(left: Sequence[Origins], right: Sequence[Origins]) -> tuple[Origins, ...]:
+    return (
+        tuple(a | b for a, b in zip_longest(left, right, fillvalue=NONE))[:_MAX_RECORD_DEPTH] if left or right else ()
+    )
+
+
 def any_of(contents: Iterable[Content]) -> Content:
     listed = list(contents)
     return reduce(either, listed) if listed else NULL
@@ -218,7 +229,7 @@ def any_of(contents: Iterable[Content]) -> Content:
 
 def collection(elements: Sequence[Content]) -> Content:
     """What a constructor makes of its arguments."""
-    whole = any_of(element.any_element() for element in elements)
+    whole = any_of(element.unplaced() for element in elements)
     if not (whole.all_origins or whole.all_shaping):
         return whole
     return whole.with_elements(NULL, {str(key): shallow(element) for key, element in enumerate(elements, 1)})

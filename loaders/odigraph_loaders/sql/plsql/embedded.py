@@ -1,11 +1,12 @@
 """SQL inside procedural code: the statement tracer asks here about all that is not a column."""
 
+import re
 from collections.abc import Sequence
 
-from odigraph.model import Subtype
-from odigraph_loaders.sql.host import Argument, Host, Index, Path, Reference, Result, Value
-from odigraph_loaders.sql.plsql import built_ins, tree
-from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_absent
+from odigraph.model import Operation, Subtype
+from odigraph_loaders.sql.host import Argument, Host, Index, NamedRow, Path, Reference, Result, Value
+from odigraph_loaders.sql.plsql import built_ins, session_state, tree
+from odigraph_loaders.sql.plsql.calls import call, call_method, is_users_function, method_of, report_absent
 from odigraph_loaders.sql.plsql.contents import NONE, Content, Field, any_of, from_result, from_value, through
 from odigraph_loaders.sql.plsql.effects import Effects
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
@@ -14,9 +15,10 @@ from odigraph_loaders.sql.plsql.routes import Subscript, Subscripts, route_of, s
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
 from odigraph_loaders.sql.plsql.variables import assign, pasted, read_part, received, resolve
-from odigraph_loaders.trace import Origin, Trace
+from odigraph_loaders.trace import Origin, Output, Trace
 
 _CURSOR = ("CURSOR",)
+_FOR_UPDATE = re.compile(r"\bfor(?:\s|/\*.*?\*/|--.*)++update\b", re.IGNORECASE)
 
 
 def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bool = False) -> Content:
@@ -43,6 +45,8 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
         frame.effects.extend(Effects([], [result]).bound(host.binding) if host.objects else Effects([], [result]))
         return Content()
     row = host.row(result)
+    if _locks_rows(statement, trace):
+        frame.locked |= {each for each in row.all_origins if each.column and each.subtype is Subtype.IDENTITY}
     if not trace.accesses:
         row = with_literals(row, statement, frame, scope)
     if result.into:
@@ -51,6 +55,11 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
         for target, content, own in zip(result.into, contents, subscripts, strict=True):
             assign(target.path, content, frame, scope, statement.line, subscripts=own)
     return row
+
+
+def _locks_rows(statement: tree.Sql, trace: Trace) -> bool:
+    writes = any(access.operation is not Operation.SELECT for access in trace.accesses)
+    return writes or _FOR_UPDATE.search(statement.text) is not None
 
 
 class _Variables(Host):
@@ -64,7 +73,7 @@ class _Variables(Host):
 
     def knows(self, path: Path) -> bool:
         is_plain = len(path) == 1 and built_ins.is_harmless(path) and not built_ins.is_list_constructor(path)
-        return not is_plain or path == _CURSOR or self._scope.find(path) is not None
+        return not is_plain or path == _CURSOR or session_state.is_read_by(path) or self._scope.find(path) is not None
 
     def variable(self, path: Path) -> Value | None:
         return self.element(Reference(path))
@@ -73,10 +82,27 @@ class _Variables(Host):
         entity, length = resolve(reference.path, self._frame, self._scope) or (None, 0)
         if isinstance(entity, Cursor):
             entity = entity.row
-        if not isinstance(entity, Slot):
+        if entity is None and reference.indexes and session_state.is_read_by(reference.path):
+            return self._kept_by_session(reference)
+        if not isinstance(entity, Slot) or method_of(entity, reference.path[length:], self._frame):
             return None
         route = route_of(reference.path, self.subscripts(reference), length)
-        return self._used(read_part(self._frame.read(entity), route, self._frame, self._line))
+        content = read_part(self._frame.read(entity), route, self._frame, self._line)
+        value, table = self._used(content), entity.layout.table
+        if table and content.fields and not content.ordered and content.origins <= {Origin(table, None)}:
+            named = zip(content.fields, content.columns(), strict=True)
+            return value._replace(row=NamedRow(table, tuple(Output(f.name, each.all_origins) for f, each in named)))
+        return value
+
+    def _kept_by_session(self, call: Reference) -> Value | None:
+        """None where an argument may hold columns, which then flow as those of any built-in do."""
+        if not all(isinstance(index, str) or (index and self.variable(index)) for index in call.indexes[-1]):
+            return None
+        return self._used(session_state.read(call.path, self.subscripts(call)[-1], self._frame))
+
+    def assign(self, path: Path, value: Value) -> None:
+        before = self.variable(path) or Value()
+        assign(path, Content(before.origins | value.origins), self._frame, self._scope, self._line)
 
     def subscripts(self, reference: Reference) -> Subscripts:
         return [list(map(self._subscript, indexes)) for indexes in reference.indexes]
@@ -101,6 +127,9 @@ class _Variables(Host):
         if isinstance(entity, Type) and not arguments:
             return None
         passed = [Passed(name, self._content(value)) for name, value in arguments]
+        if isinstance(entity, Slot) and (method := method_of(entity, path[length:], frame)):
+            owner = Passed(None, frame.read(entity).unplaced())
+            return self._carried(call_method(method, path, [owner, *passed], frame, scope, line))
         result = call(entity, path, passed, frame, scope, line)
         return None if result is None else self._carried(select(result, path[length:]))
 

@@ -65,7 +65,7 @@ class Engine:
         return layout_of(declared, frame, scope)
 
     def supplied(self, name: tree.Name, arguments: Sequence[Passed], frame: Frame, scope: Scope) -> Content | None:
-        return call_supplied(Use(name, arguments, frame, scope))
+        return call_supplied(Use(name, arguments, frame, scope, is_function=True))
 
     def evaluate(self, expression: tree.Expression, frame: Frame, scope: Scope) -> Content:
         return evaluate(expression, frame, scope)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.sql.plsql import built_ins, texts, tree
-from odigraph_loaders.sql.plsql.calls import call, is_users_function, report_absent
+from odigraph_loaders.sql.plsql import built_ins, session_state, texts, tree
+from odigraph_loaders.sql.plsql.calls import Method, call, call_method, is_users_function, method_of, report_absent
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, any_of, computed, conformed
 from odigraph_loaders.sql.plsql.effects import Ran
 from odigraph_loaders.sql.plsql.embedded import run_sql
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
-from odigraph_loaders.sql.plsql.routes import COLLECTION_METHODS, route_of, select
+from odigraph_loaders.sql.plsql.routes import COLLECTION_METHODS, route_of, select, subscript
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.variables import pasted, read_part, resolve, subscripts_of
 from odigraph_loaders.trace import MARKER
@@ -43,7 +43,7 @@ def _operation(operation: tree.Operation, frame: Frame, scope: Scope) -> Content
     operands = [evaluate(operand, frame, scope) for operand in operation.operands]
     operators = set(operation.operators)
     if "MULTISET" in operators:
-        return any_of(operand.any_element() for operand in (operands[:1] if "EXCEPT" in operators else operands))
+        return any_of(operand.unplaced() for operand in (operands[:1] if "EXCEPT" in operators else operands))
     concatenates = operators == {"||"}
     if operators == {"+"} and scope.home.session.dialect.name == "tsql":
         strings = (piece for operand in operands for text in operand.texts or () for piece in text.pieces)
@@ -64,6 +64,8 @@ def label(expression: tree.Expression) -> str:
 def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     path = name.path
     entity, length = resolve(path, frame, scope, name.link) or (None, len(path))
+    if isinstance(entity, Slot) and (method := method_of(entity, path[length:], frame)):
+        return _called_on(name, method, frame, scope)
     if isinstance(entity, Slot):
         content = frame.read(entity)
         route = route_of(path, subscripts_of(name, frame, scope), length)
@@ -83,6 +85,12 @@ def _named(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     arguments = passed(name.parts[length - 1].arguments or name.parts[-1].arguments, frame, scope)
     result = call(entity, path, arguments, frame, scope, name.line)
     return computed([argument.content for argument in arguments]) if result is None else select(result, path[length:])
+
+
+def _called_on(name: tree.Name, method: Method, frame: Frame, scope: Scope) -> Content:
+    owner = tree.Argument(None, tree.Name(name.parts[:-1], name.line))
+    arguments = passed((owner, *(name.parts[-1].arguments or ())), frame, scope)
+    return call_method(method, name.path, arguments, frame, scope, name.line)
 
 
 def _element(content: Content, part: tree.Part, scope: Scope) -> Content:
@@ -119,10 +127,18 @@ def _method_result(name: tree.Name, owner: Content, frame: Frame, scope: Scope) 
     return computed([owner, *(argument.content for argument in passed(name.parts[-1].arguments, frame, scope))])
 
 
+def _kept_by_session(name: tree.Name, frame: Frame, scope: Scope) -> Content | None:
+    if not session_state.is_read_by(name.path):
+        return None
+    return session_state.read(name.path, subscripts_of(name, frame, scope)[-1], frame)
+
+
 def _undeclared(name: tree.Name, frame: Frame, scope: Scope) -> Content:
     path, inputs = name.path, frame.home.session.inputs
     if path[0].startswith(":") and (bind := inputs.get(path[0][1:].upper())):
         return Content(bind.origins, texts=texts.literal(texts.Hole(bind.label, bind.origins, path[0][1:].upper())))
+    if (kept := _kept_by_session(name, frame, scope)) is not None:
+        return kept
     if len(path) == 1 and name.parts[0].arguments is None:
         if MARKER.fullmatch(path[0]):
             return pasted(path[0], frame)
@@ -150,9 +166,10 @@ def _undeclared(name: tree.Name, frame: Frame, scope: Scope) -> Content:
 
 def passed(arguments: Sequence[tree.Argument] | None, frame: Frame, scope: Scope) -> list[Passed]:
     items = []
-    for name, value, _ in arguments or ():
+    for name, value, _, key in arguments or ():
         variable = value if isinstance(value, tree.Name) else None
-        items.append(Passed(name, evaluate(value, frame, scope), _family(value, frame, scope), variable))
+        place = subscript(evaluate(key, frame, scope)) if key else None
+        items.append(Passed(name, evaluate(value, frame, scope), _family(value, frame, scope), variable, place))
     return items
 
 

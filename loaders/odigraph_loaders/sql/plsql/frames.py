@@ -8,6 +8,7 @@ from odigraph.model import Operation
 from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, alternatives, either, widened
 from odigraph_loaders.sql.plsql.effects import Mark, no_effects
+from odigraph_loaders.sql.plsql.routes import Subscript
 from odigraph_loaders.sql.plsql.scopes import Layout, Package, Routine, Scope, Slot, Type
 from odigraph_loaders.trace import Access, Gap, TracedFlow
 
@@ -29,6 +30,7 @@ class Passed(NamedTuple):
     family: str | None = None
     variable: tree.Name | None = None
     """What receives the value of an OUT parameter."""
+    key: Subscript | None = None
 
 
 class Outcome(NamedTuple):
@@ -73,6 +75,8 @@ class Frame:
         """What decides whether the current statement runs, and so which rows it writes."""
         self.conditions: Origins = NONE
         """What decides whether the current assignment happens."""
+        self.locked: Origins = NONE
+        """The columns that were read FOR UPDATE or returned by DML. A LOB among them is written in its row."""
         self.result: Content | None = None
         self.watchers: list[Values] = []
         """For each enclosing block with handlers, all that was assigned in it."""

@@ -179,7 +179,7 @@ def _loop(loop: tree.Loop, frame: Frame, scope: Scope) -> None:
     filters, row = frame.filters, Content()
     slot = None
     if loop.rows is not None and loop.variable is not None:
-        row = rows_of(loop.rows, frame, scope.parent or scope).any_element()
+        row = rows_of(loop.rows, frame, scope.parent or scope).inner()
         slot = frame.local(scope, loop.variable.name)
         slot.is_constant = isinstance(loop.rows, tree.Range)
         frame.write(slot, row)

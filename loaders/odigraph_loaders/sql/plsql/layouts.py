@@ -65,9 +65,9 @@ def _defined(declared: Type, frame: Frame) -> Layout:
     node, scope = declared.node, declared.scope
     base, name = layout_of(node.base, frame, scope), node.name[-1].upper()
     if node.fields is None:
-        return Layout(base.empty, True, name, base.table) if node.is_collection else base
+        return Layout(base.empty, True, name, base.table, base.object_type) if node.is_collection else base
     own = tuple(Field(field.name, layout_of(field.type, frame, scope).empty) for field in node.fields)
-    return Layout(Content(fields=(base.empty.fields or ()) + own, ordered=True), family=name)
+    return Layout(Content(fields=(base.empty.fields or ()) + own, ordered=True), family=name, object_type=declared)
 
 
 def unknown(empty: Content) -> Content:

@@ -63,7 +63,9 @@ class Library:
                     unit.body = node
                 else:
                     unit.specification = node
-                if not isinstance(known, Type):
+                if isinstance(known, Type):
+                    known.body = unit
+                else:
                     by_schema[schema] = unit
             case tree.Wrapped():
                 by_schema[schema] = unit = node

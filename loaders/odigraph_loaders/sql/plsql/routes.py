@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql.contents import NONE, Content, Field, Origins, any_of, conformed, either, shallow
+from odigraph_loaders.sql.plsql.contents import (
+    NONE,
+    Content,
+    Field,
+    Origins,
+    any_of,
+    conformed,
+    either,
+    either_keys,
+    shallow,
+)
 from odigraph_loaders.sql.plsql.texts import NULL_TEXT, known
 
 _SUBSCRIPT_METHODS = ("FIRST", "LAST", "NEXT", "PRIOR")
@@ -35,7 +45,7 @@ def route_of(path: Path, subscripts: Subscripts, length: int) -> Route:
     """The first `length` parts of the path name the variable."""
     if len(subscripts) != len(path):
         return path[length:]
-    route: list[str | Subscript] = [*subscripts[length - 1]]
+    route: list[str | Subscript] = [*subscripts[length - 1]] if length else []
     for name, following in zip(path[length:], subscripts[length:], strict=True):
         route += name, *following
     return route
@@ -46,9 +56,11 @@ def select(content: Content, route: Route) -> Content:
     for step in route:
         if isinstance(step, Subscript):
             is_apart = step.keys and content.elements
-            content = any_of(map(content.element, step.keys)) if is_apart else content.any_element()
+            content = any_of(map(content.element, step.keys)) if is_apart else content.inner()
         elif content.position(step) is None and step.upper() in COLLECTION_METHODS:
-            return Content(content.keys if step.upper() in _SUBSCRIPT_METHODS else NONE, content.shaping)
+            return Content(
+                content.keys[0] if content.keys and step.upper() in _SUBSCRIPT_METHODS else NONE, content.shaping
+            )
         else:
             content = content.field(step)
     return content
@@ -57,7 +69,7 @@ def select(content: Content, route: Route) -> Content:
 def updated(old: Content, route: Route, content: Content, *, replaces: bool = True) -> Content:
     """Without `replaces`, the part may as well keep what it had."""
     if not route:
-        content = conformed(content, old.any_element()) if content.fields is not None else content
+        content = conformed(content, old.unplaced()) if content.fields is not None else content
         return content if replaces else either(_without_null(old, content), content)
     step, rest = route[0], route[1:]
     if isinstance(step, Subscript):
@@ -66,14 +78,15 @@ def updated(old: Content, route: Route, content: Content, *, replaces: bool = Tr
     inner = old.field(step) if position is None else (old.fields or ())[position].content
     if position is None and old.texts == NULL_TEXT:
         inner = inner._replace(texts=NULL_TEXT)
-    return old.any_element().with_field(step, updated(inner, rest, content, replaces=replaces))
+    return old.unplaced().with_field(step, updated(inner, rest, content, replaces=replaces))
 
 
 def _with_element(old: Content, at: Subscript, rest: Route, content: Content, replaces: bool) -> Content:
     def maybe_changed(element: Content) -> Content:
         return updated(element, rest, content, replaces=False)
 
-    collection = maybe_changed(old.any_element()).any_element()
+    inner = maybe_changed(old.inner())
+    collection = inner._replace(elements=None, keys=either_keys(old.keys, (at.origins, *inner.keys)))
     if len(at.keys) != 1:
         elements = old.elements and tuple(Field(key, maybe_changed(element)) for key, element in old.elements)
         return collection._replace(elements=elements)

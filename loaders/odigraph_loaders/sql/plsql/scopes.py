@@ -31,6 +31,8 @@ class Layout(NamedTuple):
     """What tells overloads apart: "number", "text", "date", "boolean" or a declared type's name."""
     table: Table | None = None
     """The table of a %ROWTYPE."""
+    object_type: "Type | None" = None
+    """Whose methods it has, or its elements have."""
 
 
 @dataclass(eq=False, slots=True)
@@ -77,6 +79,7 @@ class Type:
     node: tree.Type
     scope: "Scope"
     layout: Layout | None = None
+    body: "Package | None" = None
 
 
 class Summary(NamedTuple):
@@ -138,6 +141,8 @@ class Scope:
     """The block label, routine or package by which its names can be qualified."""
     entities: dict[str, Entity] = field(default_factory=dict)
     """By name in upper case."""
+    receiver: Slot | None = None
+    """In a method, SELF. Its attributes can be named without it."""
 
     def child(self, label: str | None = None) -> "Scope":
         return Scope(self.home, self.schema, self, label and label.upper())
@@ -151,6 +156,8 @@ class Scope:
                 return entity, 1
             if scope.label == first and len(path) > 1 and (entity := scope.entities.get(path[1].upper())) is not None:
                 return entity, 2
+            if scope.receiver and scope.receiver.layout.empty.position(first) is not None:
+                return scope.receiver, 0
             scope = scope.parent
         return None
 

@@ -166,6 +166,7 @@ class Summaries:
         frame.locals.update(slots)
         for position, (parameter, slot, shape) in enumerate(zip(node.parameters, slots, shapes, strict=True), 1):
             scope.entities[parameter.name.upper()] = scope.entities[f"${position}"] = slot
+            scope.receiver = slot if parameter.name == "SELF" else scope.receiver
             if parameter.mode != "out" and (shape or parameter.default):
                 frame.write(slot, shape or evaluate(parameter.default or tree.NULL, frame, routine.scope))
         returned = self._runtime.layout(node.returns, frame, routine.scope)

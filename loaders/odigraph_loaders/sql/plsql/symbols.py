@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import count
 
 from odigraph.model import Confidence, FlowType, Subtype
-from odigraph_loaders.sql.plsql.contents import Content, Field, Origins, whole_tables
+from odigraph_loaders.sql.plsql.contents import NONE, Content, Field, Origins, whole_tables
 from odigraph_loaders.sql.plsql.texts import Hole, with_holes
 from odigraph_loaders.trace import Origin, Table
 
@@ -55,7 +55,7 @@ class Binding:
             self.bind(symbol, f"{path}~", content.shaping),
             fields,
             with_holes(content.texts, symbolic) if with_texts and content.texts is not None else None,
-            self.bind(symbol, f"{path}()", content.keys),
+            tuple(self.bind(symbol, f"{path}({depth})", keys) for depth, keys in enumerate(content.keys or (NONE,))),
             content.ordered,
             elements,
         )

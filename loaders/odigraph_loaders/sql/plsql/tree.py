@@ -15,6 +15,7 @@ class Argument(NamedTuple):
     value: "Expression"
     out: bool = False
     """The caller marked it OUT or OUTPUT."""
+    key: "Expression | None" = None
 
 
 class Part(NamedTuple):
@@ -102,6 +103,8 @@ class Type:
     fields: tuple[Variable, ...] | None = None
     base: TypeName | None = None
     is_collection: bool = False
+    is_final: bool = True
+    """No subtype can override its methods."""
 
 
 @dataclass(eq=False, slots=True)

@@ -7,20 +7,19 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import texts, tree
-from odigraph_loaders.sql.plsql.contents import NONE, Content, conformed, through, whole_tables
+from odigraph_loaders.sql.plsql.contents import NONE, Content, conformed, either_keys, through, whole_tables
 from odigraph_loaders.sql.plsql.effects import Uses
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.routes import (
     COLLECTION_METHODS,
     Route,
-    Subscript,
     Subscripts,
     route_of,
     select,
     subscript,
     updated,
 )
-from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot
+from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import Hole
 from odigraph_loaders.trace import MARKER, Access, Origin, Table, TracedFlow
@@ -37,10 +36,12 @@ def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> 
         return scope.find((path[0][1:], *path[1:])) if scope.home.session.dialect.name != "oracle" else None
     # The longest name comes first, since a schema may be called as a routine is.
     for entity, length in reversed(list(scope.home.library.find(path, link, scope))):
+        owner = entity.body if isinstance(entity, Type) else entity
+        members = frame.runtime.members(owner).entities if isinstance(owner, Package) and length < len(path) else {}
+        if members and (member := members.get(path[length].upper())):
+            return member, length + 1
         if not isinstance(entity, Package):
             return entity, length
-        if length < len(path) and (member := frame.runtime.members(entity).entities.get(path[length].upper())):
-            return member, length + 1
     return None
 
 
@@ -110,20 +111,23 @@ def assign(
     content, route = content.depending_on(frame.conditions), route_of(path, subscripts, length)
     if slot.row_of:
         row = Content().with_field(path[length], content) if length < len(path) else content
-        _write_row(slot.row_of, row, frame, line, source)
+        write_row(slot.row_of, row, frame, line, source)
     elif not route:
         frame.write(slot, conformed(content, slot.layout.empty))
     else:
         old = frame.read(slot)
-        keys = old.keys.union(*(step.origins for step in route if isinstance(step, Subscript)))
         if slot in frame.swept:
-            old, route = old.any_element(), path[length:]
-        new = updated(old, route, content)
-        frame.write(slot, new._replace(keys=keys | new.keys))
+            new = updated(old.inner(), path[length:], content).unplaced()
+            frame.write(slot, new._replace(keys=either_keys(old.keys, (NONE, *new.keys))))
+            return
+        if slot.layout.table and not slot.layout.empty.ordered and old.ordered and length < len(path):
+            # The fields have the names of a query's columns, which need not be those of the table.
+            old = old if old.position(path[length]) is not None else _by_table(old, frame, line)
+        frame.write(slot, updated(old, route, content))
 
 
-def _write_row(table: Table, row: Content, frame: Frame, line: int, source: str | None) -> None:
-    """What a trigger puts into its new row goes into the table."""
+def write_row(table: Table, row: Content, frame: Frame, line: int, source: str | None) -> None:
+    """What a trigger puts into its new row, or code into a row's LOB, goes into the table."""
     for column, content in row.fields or ():
         if column and content.origins != {Origin(table, column)}:
             frame.effects.flows.extend(

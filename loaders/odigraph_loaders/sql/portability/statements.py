@@ -1,8 +1,8 @@
 """Splits code into statements, and judges each."""
 
+import gc
 from collections.abc import Collection, Iterator
 from dataclasses import fields, is_dataclass
-from functools import lru_cache
 
 from odigraph.assessment.portability import Code, Construct, Translation
 from odigraph_loaders.sql.dialects import Dialect, dialect_named, dialect_of
@@ -13,14 +13,13 @@ from odigraph_loaders.sql.portability.drafts import draft
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.splitter import Piece, pieces
 
-_CACHED_TEXTS = 20_000
 _NEEDLESS = frozenset({"COMMIT", "ROLLBACK"})
 _SCANNED = ("oracle", "generic")
 
 
-@lru_cache(maxsize=_CACHED_TEXTS)
 def translate(code: Code) -> tuple[Translation, ...]:
     """A block of procedural code is followed by the SQL statements in it."""
+    gc.collect(0)  # Earlier parse trees are cycles, and the collector is paused while a question is answered.
     dialect = dialect_named(code.dialect or dialect_of(code.technology))
     if code.is_expression:
         return (_translation(code.text, 1, dialect, is_expression=True),)

@@ -90,6 +90,14 @@ class Expressions:
             return dict.fromkeys(lineage, evidence)
         return {origin: own or evidence for origin, own in lineage.items()}
 
+    def stacked(self, node: exp.Expr, scope: Scope) -> list[Lineage]:
+        """The columns of Hive's `stack(rows, a1, b1, a2, b2)`. None, for any other node."""
+        if function_name(node) != "STACK" or not node.expressions or not node.expressions[0].is_int:
+            return []
+        count, *values = node.expressions
+        width = -(-len(values) // max(int(count.name), 1))
+        return [merged(self.lineage(value, scope) for value in values[start::width]) for start in range(width)]
+
     def parsed_value(self, items: Items, scope: Scope) -> Lineage:
         return self.value(self._source.expression(items), scope, items)
 
@@ -153,7 +161,7 @@ class Expressions:
         return {} if is_counted(node) else _whole_row(path[:-1], scope)
 
     def _star(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
-        if not is_counted(node):
+        if not is_counted(node) and not isinstance(node.parent, exp.Bracket):
             for entry in scope.star():
                 carry(lineage_of(entry), subtype, out)
         return ()
@@ -213,6 +221,16 @@ class Expressions:
 
     def _filter(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         return [(node.this, subtype), (node.expression, THEN[subtype][CONDITIONAL])]
+
+    def _setting(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+        """MySQL's `@v := x`. Elsewhere it is a named argument or a key with its value."""
+        path = self.path(node.this) or ("",)
+        if not path[0].startswith("@"):
+            return self._members(node, scope, _TRANSFORMED[subtype], out)
+        lineage = self.lineage(node.expression, scope)
+        self._host.assign(path, Value(frozenset(lineage)))
+        carry(lineage, subtype, out)
+        return ()
 
     def _lambda(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         """Its parameters stand for the function's other arguments, which flow anyway."""
@@ -336,6 +354,7 @@ _VISITORS: dict[type, Callable[[Expressions, exp.Expr, Scope, Subtype, Lineage],
     exp.WithinGroup: Expressions._within_group,
     exp.Filter: Expressions._filter,
     exp.Parameter: Expressions._parameter,
+    exp.PropertyEQ: Expressions._setting,
     exp.Lambda: Expressions._lambda,
     exp.Dot: Expressions._dot,
     exp.Anonymous: Expressions._function,

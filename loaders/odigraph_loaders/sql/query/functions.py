@@ -53,6 +53,8 @@ _OWN_PSEUDO_COLUMNS = {
 
 def is_pseudo_column(name: str, dialect: Dialect) -> bool:
     name = name.upper()
+    if name.startswith("$$"):  # An inquiry directive, such as $$PLSQL_UNIT
+        return dialect.name == "oracle"
     return name in _PSEUDO_COLUMNS or name in _OWN_PSEUDO_COLUMNS.get(dialect.name, ())
 
 
@@ -60,6 +62,8 @@ def argument_roles(name: str, arguments: list[exp.Expr], dialect: Dialect) -> li
     """How each argument reaches the result, where they are not all transformed. A None role is for a keyword."""
     count = len(arguments)
     value, test = Subtype.TRANSFORMATION, Subtype.CONDITIONAL
+    if name in ("MAX_BY", "MIN_BY") and count:
+        return [Subtype.AGGREGATION, *[Subtype.WINDOW] * (count - 1)]
     if name in AGGREGATES:
         return [Subtype.AGGREGATION] * count
     if name == "DECODE" and count > 2:

@@ -1,6 +1,7 @@
 """Turns a query into a relation: query blocks, set operators, VALUES and common table expressions."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 from sqlglot import exp
 
@@ -144,8 +145,8 @@ class Queries:
             if kind is exp.Star or (kind is exp.Column and type(node.this) is exp.Star):
                 entries += self._star(node, text, scope)
             elif kind is exp.Aliases:
-                lineage = value(node.this, scope, text)
-                entries += [Field(source.name(alias), lineage) for alias in node.expressions]
+                columns = self.expressions.stacked(node.this, scope) or repeat(value(node.this, scope, text))
+                entries += map(Field, map(source.name, node.expressions), columns)
             elif kind is exp.Alias:
                 name, lineage = source.name(node.args["alias"]), value(node.this, scope, text)
                 entries.append(Field(None if self.ledger.is_pasted(name) else name, lineage))

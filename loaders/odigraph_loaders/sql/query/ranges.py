@@ -127,6 +127,8 @@ class Ranges:
             rows = self._expressions.rows(call, scope)
             if len(rows.entries()) > 1:
                 return rows
+        if columns := self._expressions.stacked(call, scope):
+            return Relation(self._dialect, [Field(f"col{number}", each) for number, each in enumerate(columns)])
         value = self._expressions.hosted(call, scope)
         if value is None:
             return Relation(

@@ -1,5 +1,7 @@
 """ALTER TABLE, RENAME, TRUNCATE and the dropping of tables."""
 
+from collections.abc import Iterator
+
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName, Resolved
@@ -14,6 +16,7 @@ from odigraph_loaders.sql.syntax.source import leaves
 from odigraph_loaders.sql.syntax.tokens import Items, word, word_at
 from odigraph_loaders.trace import Column, Definition
 
+_ACTIONS = ("ADD", "DROP", "RENAME", "MODIFY", "ALTER", "SET", "CHANGE")
 _PARTITIONS = ("PARTITION", "SUBPARTITION", "PARTITIONS", "SUBPARTITIONS")
 
 
@@ -56,8 +59,8 @@ def _alter_columns(cursor: Cursor, table: Resolved, queries: Queries) -> set[str
     """Keeps the run's list of columns up to date, and returns those that are added, dropped or renamed."""
     source, ledger = queries.source, queries.ledger
     columns, changed, verb = list(table.columns or ()), set(), ""
-    for action in map(Cursor, split(cursor.rest())):
-        if action.peek() in ("ADD", "DROP", "RENAME", "MODIFY", "ALTER", "SET", "CHANGE"):
+    for action in map(Cursor, _actions(cursor.rest())):
+        if action.peek() in _ACTIONS:
             verb = word(action.take())
         is_column = bool(action.skip(("COLUMN", "COLUMNS", "UNUSED", "IF", "NOT", "EXISTS")))
         group = action.group()
@@ -83,6 +86,17 @@ def _alter_columns(cursor: Cursor, table: Resolved, queries: Queries) -> set[str
     if changed and table.columns:
         ledger.objects.create(table.table, columns)
     return changed
+
+
+def _actions(items: Items) -> Iterator[Items]:
+    """Oracle puts no comma between `ADD (...)` and `MODIFY (...)`."""
+    for member in split(items):
+        start = 0
+        for index in range(1, len(member)):
+            if word(member[index]) in ("ADD", "DROP", "MODIFY") and word_at(member, index + 1) == "(":
+                yield member[start:index]
+                start = index
+        yield member[start:]
 
 
 def rename(items: Items, queries: Queries, scope: Scope) -> None:

@@ -4,7 +4,15 @@ from odigraph.model import Operation, Subtype
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import Relation, TableRead
 from odigraph_loaders.sql.query.scope import Range, Scope
-from odigraph_loaders.sql.statements.clauses import Rows, assignments, column_list, cut_extras, finish, restrict, values
+from odigraph_loaders.sql.statements.clauses import (
+    Rows,
+    assignments,
+    column_list,
+    cut_extras,
+    finish,
+    restrict,
+    write_values,
+)
 from odigraph_loaders.sql.statements.insert import insert
 from odigraph_loaders.sql.statements.target import Target
 from odigraph_loaders.sql.syntax.cursor import Cursor, find, find_keyword, split
@@ -98,8 +106,7 @@ def _branch(cursor: Cursor, target: Target, queries: Queries, matched: Scope, un
         columns = column_list(cursor, queries.source) if cursor.peek(1) else None
         if not cursor.accept("DEFAULT", "VALUES"):
             cursor.accept("VALUES")
-            for rows in values(cursor.until("WHERE", "ELSE"), queries, scope):
-                target.insert(columns, rows)
+            write_values(cursor.until("WHERE", "ELSE"), target, columns, queries, scope)
     while cursor.skip(("DELETE", "DO", "NOTHING", "ELSE", "IGNORE")) or cursor.peek() == "WHERE":
         if cursor.accept("WHERE"):
             restrict(cursor.until("DELETE"), queries, scope, Subtype.FILTER)

@@ -1,14 +1,13 @@
 """The clauses that several kinds of DML share: SET, VALUES, RETURNING, OUTPUT and LOG ERRORS."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.names import ObjectName
-from odigraph_loaders.sql.host import Index, Path, Reference
+from odigraph_loaders.sql.host import Index, Path, Reference, Value
 from odigraph_loaders.sql.query.nodes import index_of
 from odigraph_loaders.sql.query.queries import Queries
-from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, Unknown, carry, in_order
+from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, TableRead, Unknown, carry, in_order
 from odigraph_loaders.sql.query.scope import Range, Scope
 from odigraph_loaders.sql.statements.target import Target, row
 from odigraph_loaders.sql.syntax.cursor import Cursor, find, find_keyword, group_at, is_query, split
@@ -40,7 +39,7 @@ _NO_EXTRAS = Extras()
 
 def cut_extras(items: Items, source: Source) -> tuple[Items, Extras]:
     extras, index = _NO_EXTRAS, 0
-    if not any(map(source.text.upper().__contains__, _TRAILING_WORDS)):
+    if source.dialect.name != "db2" and not any(map(source.text.upper().__contains__, _TRAILING_WORDS)):
         return items, extras
     while (index := find(items, _TRAILING_WORDS, index + 1)) < len(items):
         cursor, is_tsql = Cursor(items, index), source.dialect.name == "tsql"
@@ -140,21 +139,32 @@ def column_list(cursor: Cursor, source: Source) -> list[Path] | None:
     return list(map(source.dotted, split(group.items))) or None
 
 
-def record(items: Items, queries: Queries, scope: Scope) -> Relation:
-    """The fields of a PL/SQL record."""
-    value = queries.expressions.hosted(queries.source.expression(items), scope)
-    evidence = queries.source.evidence(items)
-    if value and value.fields:
-        fields = [Field(name, dict.fromkeys(in_order(origins), evidence)) for name, origins in value.fields]
-        return Relation(scope.dialect, fields)
-    return Relation(scope.dialect, [Unknown(None, in_order(value.origins) if value else {})])
-
-
-def values(items: Items, queries: Queries, scope: Scope) -> Iterator[Relation]:
-    """The rows after VALUES."""
+def write_values(
+    items: Items, target: Target, columns: list[Path] | None, queries: Queries, scope: Scope
+) -> Relation | None:
+    """Writes the rows after VALUES, and returns the last."""
+    rows = None
     for member in split(items):
-        group = group_at(member, word_at(member, 0) == "ROW")
-        yield value_list(group.items, queries, scope) if group else record(member, queries, scope)
+        if group := group_at(member, word_at(member, 0) == "ROW"):
+            target.insert(columns, rows := value_list(group.items, queries, scope))
+        else:
+            _write_record(member, target, queries, scope)
+    return rows
+
+
+def _write_record(items: Items, target: Target, queries: Queries, scope: Scope) -> None:
+    """The fields of a PL/SQL record go into all of the table's columns."""
+    value = queries.expressions.hosted(queries.source.expression(items), scope) or Value()
+    evidence, table = queries.source.evidence(items), target.member.relation
+    if value.fields:
+        fields = [Field(name, dict.fromkeys(in_order(origins), evidence)) for name, origins in value.fields]
+        target.insert(None, Relation(scope.dialect, fields))
+    elif value.row and isinstance(table, TableRead) and table.resolved.table == value.row.table:
+        for name, origins in value.row.columns:
+            target.assign((name or "",), in_order(origins), evidence)
+        target.fill({})
+    else:
+        target.insert(None, Relation(scope.dialect, [Unknown(None, in_order(value.origins))]))
 
 
 def value_list(items: Items, queries: Queries, scope: Scope) -> Relation:
@@ -168,23 +178,28 @@ def assignments(items: Items, target: Target, queries: Queries, scope: Scope) ->
         left = cursor.until("=")
         cursor.expect("=")
         right = cursor.rest()
+        receiver = variable(left[:2], source) if word_at(left, 0) == "@" else None
+        if receiver and (sign := find(right, ("=", "CASE"))) < len(right) and word(right[sign]) == "=":
+            left, right = right[:sign], right[sign + 1 :]  # T-SQL's `SET @v = column = value`
         if len(left) == 1 and isinstance(left[0], Group):
-            rows = _tuple(right, queries, scope)
+            rows = tuple_of(right, queries, scope)
             target.insert(column_list(Cursor(left), source), rows, source.evidence(right))
             scope.shaping |= rows.shaping
         elif len(left) == 1 and word(left[0]) == "ROW":
-            target.insert(None, record(right, queries, scope))
+            _write_record(right, target, queries, scope)
         elif word_at(left, 0) == "@":
-            expressions.parsed_value(right, scope)
+            queries.host.assign(receiver or (), Value(frozenset(expressions.parsed_value(right, scope))))
         else:
             path, lineage = variable(left, source), expressions.parsed_value(right, scope)
             if word(left[-1]) in ("+", "-", "*", "/", "%", "&", "|", "^"):
                 old = expressions.columns.qualified((target.member.name or "", path[-1]), scope, member[0].start)
                 lineage = carry((old or {}) | lineage, Subtype.TRANSFORMATION, {}, source.evidence(member))
             target.assign(path, lineage)
+            if receiver:
+                queries.host.assign(receiver, Value(frozenset(lineage)))
 
 
-def _tuple(items: Items, queries: Queries, scope: Scope) -> Relation:
+def tuple_of(items: Items, queries: Queries, scope: Scope) -> Relation:
     """The right side of `SET (a, b) = ...`."""
     cursor = Cursor(items)
     cursor.accept("ROW")

@@ -3,15 +3,18 @@
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName
+from odigraph_loaders.sql.host import Value
 from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.objects import PUBLIC
 from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.relations import by_position
 from odigraph_loaders.sql.query.scope import Scope
 from odigraph_loaders.sql.statements.alter import alter_table, drop_tables, named_columns
+from odigraph_loaders.sql.statements.clauses import tuple_of
 from odigraph_loaders.sql.statements.tables import TableType, create_table
-from odigraph_loaders.sql.syntax.cursor import Cursor, find
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, split
 from odigraph_loaders.sql.syntax.source import object_name
-from odigraph_loaders.sql.syntax.tokens import STRINGS, Items, UntraceableError, word
+from odigraph_loaders.sql.syntax.tokens import STRINGS, Group, Items, UntraceableError, word
 
 _CODE = frozenset(
     {"PROCEDURE", "PROC", "FUNCTION", "PACKAGE", "TRIGGER", "MACRO", "TASK", "PIPE", "STREAM", "RULE", "EVENT"}
@@ -117,6 +120,20 @@ def set_option(items: Items, queries: Queries, scope: Scope) -> None:
         _use_schema(cursor, queries.ledger)
     elif cursor.accept("IDENTITY_INSERT"):
         _touch(cursor, queries.ledger)
+    elif queries.source.dialect.name == "snowflake" and cursor.peek(1) == "=":
+        _set_variables(cursor, queries, scope)
+
+
+def _set_variables(cursor: Cursor, queries: Queries, scope: Scope) -> None:
+    """Snowflake's `SET v = x`, or `SET (v, w) = (...)`. Statements name them as `$v`, which reads as a bind."""
+    source, left = queries.source, cursor.until("=")
+    right, names = cursor.rest()[1:], split(left[0].items) if isinstance(left[0], Group) else [left]
+    if len(names) > 1:
+        lineages = by_position(tuple_of(right, queries, scope).entries(), len(names))
+    else:
+        lineages = [queries.expressions.parsed_value(right, scope)]
+    for name, lineage in zip(names, lineages, strict=True):
+        queries.host.assign((f":{source.spelled(name[0])}",), Value(frozenset(lineage)))
 
 
 def grant(items: Items, queries: Queries, scope: Scope) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from sqlglot.tokenizer_core import TokenType
+
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import Relation
@@ -10,8 +12,8 @@ from odigraph_loaders.sql.statements import alter, change, ddl, files
 from odigraph_loaders.sql.statements.clauses import Rows
 from odigraph_loaders.sql.statements.insert import insert, insert_from
 from odigraph_loaders.sql.statements.select import select
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, is_query, split
-from odigraph_loaders.sql.syntax.tokens import Group, Items, UntraceableError, word, word_at
+from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, is_query, split
+from odigraph_loaders.sql.syntax.tokens import Group, Items, UntraceableError, made, word, word_at
 
 Reader = Callable[[Items, Queries, Scope], Rows | None]
 
@@ -24,6 +26,8 @@ def read(items: Items, queries: Queries, scope: Scope) -> Rows | None:
         verb = "CREATE"
     if verb in ("LOCKING", "LOCK") and (start := find(items, _DML.keys() | {"SELECT", "SEL"})) < len(items):
         return read(items[start:], queries, scope)
+    if verb == "SELECT" and queries.source.dialect.name == "db2" and (start := _changed_rows(items)):
+        return _select_from_change(items, start, queries, scope)
     if reader := _DML.get(verb) or _MAY_HOLD_DML.get(verb):
         return reader(items, queries, scope)
     if verb not in _OTHERS:
@@ -32,6 +36,22 @@ def read(items: Items, queries: Queries, scope: Scope) -> Rows | None:
         items, find(items, ("TO", "FROM")) if verb in _GRANTS else 1, may_query=verb in ("CREATE", "ALTER", "DECLARE")
     )
     return _OTHERS[verb](items, queries, scope)
+
+
+def _changed_rows(items: Items) -> int:
+    """Where DB2's `FINAL TABLE (INSERT ...)` starts, or 0."""
+    start = find(items, ("TABLE",)) - 1
+    return start if word_at(items, start) in ("FINAL", "NEW", "OLD") and group_at(items, start + 2) else 0
+
+
+def _select_from_change(items: Items, start: int, queries: Queries, scope: Scope) -> Rows | None:
+    """It reads as a CTE that holds the DML, with RETURNING *."""
+    source, name = queries.source, made(TokenType.VAR, "CHANGED_ROWS", items[start])
+    returning = made(TokenType.RETURNING, "RETURNING", name), made(TokenType.STAR, "*", name)
+    rows = read([*Cursor(items, start + 2).bracketed(), *returning], queries, scope)
+    scope, tables = scope.with_common_tables()
+    tables[source.dialect.key(name.text)] = CommonTable(rows.relation if rows else Relation(source.dialect, ()))
+    return select([*items[:start], name, *items[start + 3 :]], queries, scope)
 
 
 def _with(items: Items, queries: Queries, scope: Scope) -> Rows | None:
@@ -43,8 +63,11 @@ def _with(items: Items, queries: Queries, scope: Scope) -> Rows | None:
     cursor, source = Cursor(items[:start], 1), queries.source
     prefix = "WITH RECURSIVE {} SELECT *" if cursor.accept("RECURSIVE") else "WITH {} SELECT *"
     members = split(cursor.rest())
-    writes = [bool(m) and isinstance(m[-1], Group) and not is_query(m[-1].items) and bool(m[-1].items) for m in members]
-    if source.dialect.name == "oracle" or not (any(writes) or word_at(items, start) in (*_DML, "FROM")):
+    bodies = [member[-1].items if member and isinstance(member[-1], Group) else () for member in members]
+    is_db2 = source.dialect.name == "db2"
+    writes = [bool(body) and (not is_query(body) or (is_db2 and _changed_rows(body) > 0)) for body in bodies]
+    ends_in_write = word_at(items, start) in (*_DML, "FROM") or (is_db2 and _changed_rows(items))
+    if source.dialect.name == "oracle" or not (any(writes) or ends_in_write):
         return select(items, queries, scope)
     for member, is_dml in zip(members, writes, strict=True):
         if is_dml:

@@ -17,7 +17,7 @@ from odigraph_loaders.sql.statements.clauses import (
     finish,
     restrict,
     value_list,
-    values,
+    write_values,
 )
 from odigraph_loaders.sql.statements.files import unload
 from odigraph_loaders.sql.statements.target import Target
@@ -103,8 +103,7 @@ def _write(
     """Writes the rows that follow the column list, and returns the last."""
     rows, first = None, cursor.peek()
     if first in ("VALUES", "VALUE"):
-        for rows in values(cursor.until("AS")[1:], queries, scope):
-            target.insert(columns, rows)
+        rows = write_values(cursor.until("AS")[1:], target, columns, queries, scope)
     elif first == "SET":
         assignments(cursor.rest()[1:], target, queries, scope)
     elif first in ("EXEC", "EXECUTE"):

@@ -146,7 +146,10 @@ class ExpressionParser(Reader):
         if self.token.kind in ("word", "quoted") and self.peek().key in ("=>", ":="):
             name = self.identifier()
             self.take()
-        return tree.Argument(name, self.expression())
+        value = self.expression()
+        if name is None and self.accept("=>"):  # The key of an element, as in list('a' => x)
+            return tree.Argument(None, self.expression(), key=value)
+        return tree.Argument(name, value)
 
     def type_name(self) -> tree.TypeName:
         """Leaves sizes and further words, as in DOUBLE PRECISION, to the caller."""

@@ -1,5 +1,6 @@
 """PL/SQL's declarations and stored units."""
 
+from itertools import pairwise
 from typing import Literal
 
 from odigraph.gap_reasons import Reason
@@ -14,6 +15,9 @@ _EVENTS = ("INSERT", "UPDATE", "DELETE")
 
 
 class OracleParser(StatementParser):
+    _object_type: tree.TypeName | None = None
+    """The type whose body is being read."""
+
     def unit(self) -> tree.Body:
         """An anonymous block, a call, or a CREATE of stored code."""
         if self.token.key in ("CREATE", "REPLACE", *_UNITS):
@@ -58,6 +62,7 @@ class OracleParser(StatementParser):
             return (self.routine(name, line),)
         self.skip_to(("IS", "AS"))
         self.take()
+        self._object_type = tree.TypeName(name[-1:]) if word == "TYPE" else None
         return (tree.Package(name, self.block_after(self.declarations()), is_body, line),)
 
     def declaration(self) -> tree.Body:
@@ -74,10 +79,15 @@ class OracleParser(StatementParser):
             if self.previous.key == "PRAGMA":
                 self.skip_to()
             return ()
-        while self.token.key in _METHOD_WORDS and self.peek().key in (*_METHOD_WORDS, "PROCEDURE", "FUNCTION"):
-            self.take()
-        if self.accept_any("PROCEDURE", "FUNCTION"):
-            return (self.routine((self.identifier(),), line),)
+        is_member = False
+        while self.token.key in _METHOD_WORDS and self._at_method():
+            is_member = self.take().key == "MEMBER"
+        if word := self.accept_any("PROCEDURE", "FUNCTION"):
+            routine = self.routine((self.identifier(),), line)
+            if is_member and all(parameter.name != "SELF" for parameter in routine.parameters):
+                own = tree.Variable("SELF", self._object_type, mode="in out" if word == "PROCEDURE" else "in")
+                routine.parameters = (own, *routine.parameters)
+            return (routine,)
         if self.token.key in ("TYPE", "SUBTYPE") and self.peek(2).key == "IS":
             self.take()
             return (self._type((self.identifier(),)),)
@@ -132,8 +142,10 @@ class OracleParser(StatementParser):
                 base = self.type_name()
             elif not self.accept("REF", "CURSOR") or self.accept("RETURN"):
                 base = self.type_name()
+        index = self.index
         self.skip_to()
-        return tree.Type(name, fields, base, is_collection)
+        is_final = ("NOT", "FINAL") not in pairwise(token.key for token in self.since(index))
+        return tree.Type(name, fields, base, is_collection, is_final)
 
     def _fields(self) -> tuple[tree.Variable, ...]:
         fields = []

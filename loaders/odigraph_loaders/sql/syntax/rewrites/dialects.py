@@ -118,6 +118,18 @@ def is_conversion(group: Group, items: Items, index: int) -> bool:
     return is_type and not is_literal and follows_operand(items, index)
 
 
+def _identifier(items: Items, index: int) -> Rewrite:
+    """Snowflake's IDENTIFIER('s.t') is that name."""
+    call = group_at(items, index + 1)
+    if not (call and len(call.items) == 1 and call.items[0].token_type in STRINGS):
+        return None
+    parts = call.items[0].text.split(".")
+    if not all(part.isidentifier() for part in parts):
+        return None
+    tokens = [token for part in parts for token in (made(TokenType.DOT, ".", call), made(TokenType.VAR, part, call))]
+    return tokens[1:], index + 2
+
+
 def _binary(items: Items, index: int) -> Rewrite:
     return operator(items, index, index + 1)
 
@@ -150,6 +162,7 @@ _BY_DIALECT = {
     "postgres": _JSON_ARROW,
     "mysql": _JSON_ARROW,
     "tsql": rules_for(_outer_join, "*", "=") | rules_for(_table_hint, "WITH"),
+    "snowflake": rules_for(_identifier, "IDENTIFIER"),
     "teradata": rules_for(interval_qualifier, *UNITS),
 }
 
