@@ -68,6 +68,14 @@ def test_lineage_of_what_only_reads(tmp_path, name, level, expected):
     assert {node.name: node.distance for node in sketch.open(tmp_path).lineage(name, level=level).nodes} == expected
 
 
+def test_a_filtered_table_lies_where_its_column_does(tmp_path):
+    sketch = Sketch()
+    sketch.job("mapping:LOAD", "insert S.B(X) < S.A(X) where S.C(X)")
+    sketch.job("mapping:MART", "insert S.C(X) < S.B(X)")
+    answer = sketch.open(tmp_path).lineage("S.C.X", "upstream")
+    assert {node.name: node.distance for node in answer.nodes} == {"S.C.X": 0, "S.B.X": -1, "S.B": -1, "S.A.X": -2}
+
+
 def test_tables_and_files_are_told_apart(tmp_path):
     sketch = Sketch()
     sketch.dataset("S.ORDERS")

@@ -147,8 +147,11 @@ class _Walk:
 
     def result(self) -> tuple[tuple[LineageNode, ...], tuple[LineageEdge, ...]]:
         # Upstream of a column, a filter on its table is reached without passing through a flow into that table.
+        # The table lies where its nearest column upstream does.
+        upstream = sorted((distance, node) for node, distance in self._distances.items() if distance <= 0)
+        nearest = {ids.dataset_of(node): distance for distance, node in upstream}
         for edge in self._edges:
-            self._distances.setdefault(edge.target, min(self._distances[edge.source] + 1, 0))
+            self._distances.setdefault(edge.target, nearest.get(edge.target, 0))
         self._nodes.load(self._distances)
         found = (
             LineageNode(node.id, node.kind, node.name, node.attributes.get("database"), None, self._distances[node.id])
