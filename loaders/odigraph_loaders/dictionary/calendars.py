@@ -2,7 +2,7 @@
 
 from math import prod
 
-from odigraph_loaders.jobs.frequency import DAYS_PER_MONTH, Frequency
+from odigraph_loaders.jobs.frequency import DAYS_PER_MONTH, DAYS_PER_YEAR, Frequency
 
 _PER_DAY = {
     "SECONDLY": 86_400,
@@ -11,7 +11,7 @@ _PER_DAY = {
     "DAILY": 1,
     "WEEKLY": 1 / 7,
     "MONTHLY": 1 / DAYS_PER_MONTH,
-    "YEARLY": 1 / (12 * DAYS_PER_MONTH),
+    "YEARLY": 1 / DAYS_PER_YEAR,
 }
 _CLAUSES = {
     "BYSECOND": ("SECONDLY", 60),

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from odigraph.wording import spoken
 from odigraph_loaders.commands.effects.record import Record
 from odigraph_loaders.commands.task import Start
 
@@ -11,7 +12,7 @@ def record_start(
     record: Record, kind: Literal["scenario", "load_plan"], arguments: Mapping[str, str], line: int | None
 ) -> None:
     """`arguments` are those of OdiStartScen or OdiStartLoadPlan. The ones with a dot in their name are variables."""
-    noun = kind.replace("_", " ")
+    noun = spoken(kind)
     name = arguments.get("SCEN_NAME" if kind == "scenario" else "LOAD_PLAN_NAME", "")
     name = record.known(name, f"The name of the {noun} to start", line) or ""
     if not name:
