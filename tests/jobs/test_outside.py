@@ -178,10 +178,14 @@ def test_files_as_they_are_saved(jobs, harvested, tmp_path, encoding):
     assert sorted(edge.target for edge in graph.edges if edge.relation == "schedules") == [A1, B]
 
 
-def test_a_script_that_odi_runs_is_no_schedule(estate, harvested, tmp_path):
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [("sh /opt/etl/kick.sh", "kick.sh"), ("su odi -c kick.sh", "kick.sh"), ("powershell -File kick.ps1", "kick.ps1")],
+)
+def test_a_script_that_odi_runs_is_no_schedule(estate, harvested, tmp_path, command, file):
     estate.scenario(estate.procedure("LOAD", "delete from s.x", on="S"))
-    estate.package("DRIVER").os_command("sh /opt/etl/kick.sh")
-    (script := tmp_path / "kick.sh").write_text("startscen.sh LOAD 001 GLOBAL\n")
+    estate.package("DRIVER").os_command(command)
+    (script := tmp_path / file).write_text("startscen.sh LOAD 001 GLOBAL\n")
     graph = harvested(estate, script)
     assert [(graph.name(edge.source), edge.relation) for edge in graph.edges if edge.target == "scenario:LOAD|001"] == [
         ("DRIVER", "runs")

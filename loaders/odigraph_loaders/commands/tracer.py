@@ -10,7 +10,7 @@ from odigraph_loaders.commands.listing import Listing
 from odigraph_loaders.commands.locations import Locations
 from odigraph_loaders.commands.reading import TEXT, Reading, Side
 from odigraph_loaders.commands.run import Run
-from odigraph_loaders.commands.shell.library import ScriptLibrary
+from odigraph_loaders.commands.shell.library import SCRIPT_SUFFIX, ScriptLibrary
 from odigraph_loaders.commands.task import OPERATING_SYSTEM, Command, Rendered, Settings, Start, TaskTrace
 from odigraph_loaders.commands.task_tracer import Definitions, TaskTracer
 from odigraph_loaders.commands.variables.declarations import Declarations
@@ -19,7 +19,7 @@ from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.repository.scripts import Script
 
 _SUBSTITUTES = re.compile(r"[#:]\w|<[%?$@]")
-_MAY_START = re.compile(r"start(?:scen|loadplan)|oscommand|\.(?:sh|ksh|bat|cmd)\b", re.IGNORECASE)
+_MAY_START = re.compile(rf"start(?:scen|loadplan)|oscommand|{SCRIPT_SUFFIX}", re.IGNORECASE)
 
 
 class CommandTracer:

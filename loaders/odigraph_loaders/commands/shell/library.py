@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.scripts import Script, ScriptKind
 
+SCRIPT_SUFFIX = r"\.(?:sh|ksh|bash|bat|cmd|ps1)\b"
+
 
 class ScriptLibrary:
     def __init__(self, scripts: Iterable[Script]) -> None:

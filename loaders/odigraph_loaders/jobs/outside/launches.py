@@ -11,7 +11,7 @@ from odigraph_loaders.commands.pastes import Pastes, Settler
 from odigraph_loaders.commands.shell.calls import Call, Programs
 from odigraph_loaders.commands.shell.interpreter import Interpreter
 from odigraph_loaders.commands.shell.launches import is_launcher, read_launch
-from odigraph_loaders.commands.shell.library import ScriptLibrary
+from odigraph_loaders.commands.shell.library import SCRIPT_SUFFIX, ScriptLibrary
 from odigraph_loaders.commands.task import OPERATING_SYSTEM
 from odigraph_loaders.jobs.outline import plain_text
 from odigraph_loaders.jobs.outside.entries import Entry, entries_of
@@ -21,7 +21,7 @@ from odigraph_loaders.repository.scripts import Script
 MAX_LAUNCH_READINGS = 1000
 """Of one call of a launcher whose arguments have several possible values."""
 
-_SCRIPT_PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]+\.(?:sh|ksh|bash|bat|cmd)\b", re.IGNORECASE)
+_SCRIPT_PATH = re.compile(rf"(?<![\w./\\-])[\w./\\-]+{SCRIPT_SUFFIX}", re.IGNORECASE)
 _VARIABLE = re.compile(r"\w+\.\w+")
 
 
