@@ -17,6 +17,8 @@ from odigraph.errors import OdigraphError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+DEFAULT_WORKERS = min(os.cpu_count() or 1, 8)
+
 _MAX_ITEMS_PER_TASK = 20
 _MIN_TASKS_PER_WORKER = 20
 _TASKS_AHEAD_PER_WORKER = 8

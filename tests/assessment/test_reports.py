@@ -1,10 +1,12 @@
 import io
 import json
+from pathlib import Path
 
 import pytest
 from lxml import html
 from openpyxl import load_workbook
 
+from odigraph_service.cli import assess
 from odigraph_service.reports import workbook as workbooks
 from odigraph_service.reports.assessment_page import assessment_page
 from tests.command_line import exit_code
@@ -85,6 +87,17 @@ def test_the_command_prints_json_and_writes_files(run, tmp_path):
     assert answer["units"][0]["complexity"]["factors"][4]["weight"] == 3
     assert (tmp_path / "a.XLSX").read_bytes().startswith(b"PK")
     assert (tmp_path / "a.html").read_text("utf-8").startswith("<!doctype html>")
+
+
+def test_workers_give_the_same_report(run, monkeypatch):
+    sketch = estate()
+    sketch.job("procedure:Many", *(step(sql=f"delete from t{number} where rownum < {number}") for number in range(9)))
+    sketch.save(Path())
+    alone = run("--format", "json")
+    monkeypatch.setattr(assess, "_TEXTS_PER_WORKER", 1)
+    monkeypatch.setattr(assess, "DEFAULT_WORKERS", 2)
+    assert "delete from t8" in alone[1]
+    assert run("--format", "json") == alone
 
 
 def test_the_command_prints_a_summary_for_one_table(run):

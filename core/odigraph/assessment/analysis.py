@@ -6,7 +6,7 @@ from dataclasses import replace
 from odigraph import ids
 from odigraph.assessment import data_inventory, dead_weight, job_inventory
 from odigraph.assessment.answer import Assessment, Finding, Level, Topic, Unit, Wave
-from odigraph.assessment.code import statements_of
+from odigraph.assessment.code import statements_by_unit
 from odigraph.assessment.complexity import Complexity
 from odigraph.assessment.counts import counts_of
 from odigraph.assessment.criticality import criticality_by_unit
@@ -17,7 +17,7 @@ from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.kms import km_rows
 from odigraph.assessment.listings import Inventory
 from odigraph.assessment.orchestration import Orchestration
-from odigraph.assessment.portability import Translate
+from odigraph.assessment.portability import Spread, Translate
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.units import Rater, frequencies_of
 from odigraph.assessment.usage import reasons_to_keep, usage_by_unit, window_of
@@ -41,7 +41,7 @@ _UNTRANSLATED = Finding(
 
 
 def assess(
-    snapshot: Snapshot, translate: Translate | None, settings: Settings, target: str | None = None
+    snapshot: Snapshot, translate: Translate | None, settings: Settings, target: str | None = None, spread: Spread = map
 ) -> Assessment:
     """With `target`, the units, findings and waves are the least that must move to deliver that table."""
     table = None if target is None else _table_named(snapshot, target)
@@ -89,10 +89,11 @@ def assess(
     rater = Rater(
         tables, complexity, risky_types, {row.id for row in inventory.scenarios if row.live and row.differences}
     )
+    statements = statements_by_unit((works[unit] for unit in scope), jobs, translate, spread) if translate else {}
     units = [
         rater.unit(
             works[unit],
-            statements_of(works[unit], jobs, translate) if translate else None,
+            statements.get(unit),
             usage=usage[unit],
             frequency=frequencies.get(unit),
             criticality=criticality[unit],

@@ -1,15 +1,14 @@
 """A unit's own code: its SQL with what stands between it and Databricks, and the commands that are not SQL."""
 
-import gc
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.assessment.answer import Statement
 from odigraph.assessment.jobs import Jobs
-from odigraph.assessment.portability import Code, Translate, Translation
+from odigraph.assessment.portability import Code, Spread, Translate, Translation
 from odigraph.assessment.work import Work
 from odigraph.model import Kind, Node
 
@@ -29,6 +28,15 @@ class Expression(NamedTuple):
     text: str
 
 
+class _Passage(NamedTuple):
+    job: str
+    step: str
+    code: Code
+    offset: int = 0
+    """The lines of the step before it."""
+    is_copy: bool = False
+
+
 def expressions_of(step: Node) -> list[Expression]:
     """The lines of a mapping's step, which reads COMPONENT.ATTRIBUTE = EXPRESSION. Other steps have none."""
     if not step.id.startswith(_DIAGRAM_STEPS) or "sql" in step.attributes:
@@ -44,36 +52,46 @@ def written_steps(work: Work) -> list[Node]:
     return work.steps
 
 
-def statements_of(work: Work, jobs: Jobs, translate: Translate) -> tuple[Statement, ...]:
-    """A scenario adds only the statements that its design does not have."""
-    statements, seen = [], set()
+def statements_by_unit(
+    works: Iterable[Work], jobs: Jobs, translate: Translate, spread: Spread
+) -> dict[str, tuple[Statement, ...]]:
+    """Each distinct text is translated once."""
+    passages = {work.id: list(_passages(work, jobs)) for work in works}
+    codes = list(dict.fromkeys(passage.code for own in passages.values() for passage in own))
+    translations = dict(zip(codes, spread(translate, codes), strict=True))
+    return {unit: tuple(_statements(own, translations)) for unit, own in passages.items()}
+
+
+def _passages(work: Work, jobs: Jobs) -> Iterator[_Passage]:
     for step in written_steps(work):
         job = ids.job_of(step.id)
         for code, offset in _codes(step, work.kind):
-            for translation in translate(code):
-                words = " ".join(translation.sql.split())
-                if job == work.head.id or words not in seen:
-                    seen.add(words)
-                    statements.append(_statement(jobs.label(job), step.name, translation, offset))
+            yield _Passage(jobs.label(job), step.name, code, offset, is_copy=job != work.head.id)
     if work.kind in DIAGRAM_KINDS:  # In other jobs' SQL, user functions are already expanded.
         for function in (jobs.nodes[used] for used in work.used(Kind.FUNCTION)):
-            for code in _implementations(function, work):
-                statements += [_statement(function.name, "User function", each, 0) for each in translate(code)]
-    gc.collect(0)  # Parse trees are cycles, and the collector is paused while a question is answered.
-    return tuple(statements)
+            yield from (_Passage(function.name, "User function", code) for code in _implementations(function, work))
 
 
-def _statement(job: str, step: str, translation: Translation, offset: int) -> Statement:
-    return Statement(
-        job=job,
-        step=step,
-        line=translation.line + offset,
-        sql=translation.sql,
-        constructs=tuple(replace(each, line=each.line + offset) for each in translation.constructs),
-        transpiles=translation.draft is not None,
-        untested_draft=translation.draft,
-        obstacle=translation.obstacle,
-    )
+def _statements(
+    passages: Iterable[_Passage], translations: Mapping[Code, Iterable[Translation]]
+) -> Iterator[Statement]:
+    """A scenario adds only the statements that its design does not have."""
+    seen = set()
+    for job, step, code, offset, is_copy in passages:
+        for translation in translations[code]:
+            words = " ".join(translation.sql.split())
+            if not (is_copy and words in seen):
+                seen.add(words)
+                yield Statement(
+                    job=job,
+                    step=step,
+                    line=translation.line + offset,
+                    sql=translation.sql,
+                    constructs=tuple(replace(each, line=each.line + offset) for each in translation.constructs),
+                    transpiles=translation.draft is not None,
+                    untested_draft=translation.draft,
+                    obstacle=translation.obstacle,
+                )
 
 
 def _implementations(function: Node, work: Work) -> Iterator[Code]:

@@ -1,11 +1,10 @@
 """The first part of an assessment, for an answer of bounded size."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import TypeVar
+from dataclasses import fields, replace
+from typing import Any, TypeVar
 
 from odigraph.assessment.answer import Assessment
-from odigraph.queries.formats import field_names
 
 _Row = TypeVar("_Row")
 
@@ -15,14 +14,14 @@ def cut(whole: Assessment, limit: int) -> Assessment:
 
     The counts stay those of the whole.
     """
-    fields = {name: getattr(whole.inventory, name) for name in field_names(type(whole.inventory))}
-    lists = {name: rows[:limit] for name, rows in fields.items() if isinstance(rows, tuple)}
+    values = {field.name: getattr(whole.inventory, field.name) for field in fields(whole.inventory)}
+    lists: dict[str, Any] = {name: rows[:limit] for name, rows in values.items() if isinstance(rows, tuple)}
     lists["counts"] = tuple(replace(count, ids=count.ids[:limit]) for count in whole.inventory.counts)
     units, waves = whole.units[:limit], whole.waves[:limit]
     statements = _sharing((unit.statements for unit in units), limit)
     bridges = _sharing((wave.bridges for wave in waves), limit)
     return Assessment(
-        replace(whole.inventory, **lists),  # type: ignore[arg-type]
+        replace(whole.inventory, **lists),
         tuple(replace(unit, statements=next(statements)) for unit in units),
         whole.findings[:limit],
         tuple(replace(wave, bridges=next(bridges)) for wave in waves),

@@ -1,6 +1,6 @@
 """What the assessment asks about SQL. The function that answers needs sqlglot, so it is handed in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -36,3 +36,5 @@ class Translation:
 
 
 Translate = Callable[[Code], tuple[Translation, ...]]
+Spread = Callable[[Translate, Sequence[Code]], Iterable[tuple[Translation, ...]]]
+"""Works as `map` does, perhaps on several cores."""

@@ -1,6 +1,5 @@
 """The harvest from end to end. The store is not touched until the whole graph is ready."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -34,11 +33,9 @@ from odigraph_loaders.jobs.created import declare_created
 from odigraph_loaders.jobs.loader import JobLoader
 from odigraph_loaders.jobs.outside import load_schedulers
 from odigraph_loaders.mappings.loader import MappingLoader
-from odigraph_loaders.parallel import collecting_rarely
+from odigraph_loaders.parallel import DEFAULT_WORKERS, collecting_rarely
 from odigraph_loaders.repository.staging import Staged, stage
 from odigraph_loaders.trace import Gap
-
-MAX_DEFAULT_WORKERS = 8
 
 Progress = Callable[[str, int, int], None]
 """Is told the phase, the work done and the work in all."""
@@ -50,7 +47,7 @@ class HarvestOptions:
     config: Config = field(default_factory=Config)
     replace: bool = False
     keep_going: bool = False
-    workers: int = min(os.cpu_count() or 1, MAX_DEFAULT_WORKERS)
+    workers: int = DEFAULT_WORKERS
     since: datetime | None = None
     """Where run history starts."""
     dictionaries: Sequence[str] = field(default=(), repr=False)

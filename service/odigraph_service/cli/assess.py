@@ -1,19 +1,22 @@
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import odigraph
+from odigraph.assessment.analysis import assess
 from odigraph.assessment.answer import CAVEATS, Assessment, Level, Topic, Unit
 from odigraph.assessment.counts import INVENTORY_PARTS
+from odigraph.assessment.portability import Code, Translate, Translation
 from odigraph.assessment.settings import read_settings
 from odigraph.config import load_config
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, listed, spoken
+from odigraph_loaders.parallel import DEFAULT_WORKERS, map_in_order
 from odigraph_loaders.sql.portability import translate
 from odigraph_service.cli.layout import heading, left_out, wrapped
 from odigraph_service.cli.options import AllOption, ConfigOption, ReportFormat, StoreOption
@@ -21,6 +24,8 @@ from odigraph_service.cli.output import Line, Style, Styled, print_json, print_l
 from odigraph_service.output_files import output_file
 from odigraph_service.reports.summary import basis, headlines, title
 
+_TEXTS_PER_WORKER = 2_000
+"""Fewer are translated sooner than a process starts."""
 _MOST_FINDINGS = 15
 _MOST_WAVES = 12
 _MOST_NAMES = 6
@@ -55,7 +60,7 @@ def command(
     writers = {file: _writer(file) for file in files or ()}
     settings = read_settings(load_config(config).assess)
     with odigraph.open(store) as graph:
-        assessment = graph.assess(target, settings, translate=translate)
+        assessment = graph.ask(assess, translate, settings, target, _spread)
     for file, writer in writers.items():
         with output_file(file) as opened:
             opened.write(writer(assessment))
@@ -65,6 +70,10 @@ def command(
         print_lines(_lines(assessment, everything=everything))
     for file in writers:
         print_message(f"Wrote {file}.")
+
+
+def _spread(work: Translate, codes: Sequence[Code]) -> Iterator[tuple[Translation, ...]]:
+    return map_in_order(work, codes, min(len(codes) // _TEXTS_PER_WORKER + 1, DEFAULT_WORKERS))
 
 
 def _writer(file: Path) -> Callable[[Assessment], bytes]:
