@@ -25,6 +25,7 @@ from odigraph_loaders.repository.live.urls import parse_url
 from odigraph_loaders.repository.objects import Repository
 from odigraph_loaders.repository.redaction import mask_logged, redact
 from odigraph_loaders.repository.scripts import Script
+from odigraph_loaders.repository.sealing import sealed_file
 from odigraph_loaders.repository.staging import stage
 from odigraph_loaders.repository.units import write_unit
 from odigraph_loaders.sql import Tracer
@@ -114,7 +115,7 @@ def _redaction(data: bytes) -> None:
 def _export(data: bytes) -> None:
     if is_export(data):
         with suppress(MalformedExportError):
-            write_unit(_FOLDER / "unit", read_rows(io.BytesIO(data)))
+            write_unit(sealed_file(_FOLDER, "unit", b"k" * 32), read_rows(io.BytesIO(data)))
 
 
 def _export_seeds() -> Iterator[str]:

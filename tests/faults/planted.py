@@ -97,9 +97,9 @@ def _estate(version):
         procedure.task(f"unknown_tool {use}", technology="OPERATING_SYSTEM")
     procedure.task(LOAD, "DW", source=plant("select '«source»' as password from dual"), source_on="STG")
 
-    # It has no scenario, in which the option's value would stand with nothing to mark it.
     bare = estate.procedure("Bare", options={"DB_PASS": plant("«bare»")})
     bare.task('unknown_tool <%=odiRef.getOption("DB_PASS")%> #DW.DB_PASSWORD', technology="OPERATING_SYSTEM")
+    estate.scenario(bare)
 
     km = estate.km("IKM Own", {"LOADER_PWD": plant("«kmdefault»")}, plant("The password is «kmtext»"))
     km.task(plant("sqlldr dw/«kmcode» control=a.ctl"), technology="OPERATING_SYSTEM")

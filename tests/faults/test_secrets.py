@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import requests
 
+from tests.faults.forms import FORMS, PASSWORD, write_forms
 from tests.faults.planted import CANARY, leaks, plant, write_planted
 from tests.serving import serving
 
@@ -64,6 +65,33 @@ def test_the_store_the_cache_and_all_that_is_printed_or_written(run, planted, ve
         assert (status, leaks((out + err).encode())) == (0, set()), (arguments, err)
     assert leaks_in(Path()) == set()
     assert "STG,ORDERS,ID" in run("export", "flows", "--format", "csv").out
+
+
+@pytest.mark.parametrize(("version", "spelling"), [(12, "mixed"), (11, "plain word"), (10, "signs")])
+def test_every_form(run, tmp_path, monkeypatch, version, spelling):
+    forms = write_forms(tmp_path / "inputs", version, spelling)
+
+    def exposed(*outputs):
+        return {forms[password] for output in outputs for password in PASSWORD.findall(output.lower())}
+
+    assert exposed(*(path.read_bytes() for path in Path("inputs").rglob("*") if path.is_file())) == set(FORMS)
+    (tmp_path / "outputs").mkdir()
+    monkeypatch.chdir(tmp_path / "outputs")
+    commands = [
+        ("harvest", "../inputs/files", "--store", "earlier.db"),
+        ("harvest", "../inputs"),
+        ("harvest", "../inputs"),
+        *QUESTIONS[:6],
+        ("diff", "earlier.db", "odigraph.db", "--format", "json"),
+        ("sql", *Path("../inputs").rglob("install.sql")),
+    ]
+    printed = [run(*command) for command in commands]
+    assert max(ran.status for ran in printed) < 2, [ran.err for ran in printed]
+    with serving("odigraph.db") as url:
+        addresses = [*ADDRESSES[:3], *(f"api/v1/show?name=procedure:F{number}" for number in range(len(FORMS)))]
+        served = [requests.get(f"{url.rstrip('/')}/{address}").content for address in addresses]
+    written = [contents(path) for path in Path().rglob("*") if path.is_file()]
+    assert exposed(*((ran.out + ran.err).encode() for ran in printed), *served, *written) == set()
 
 
 def test_the_apis(run, planted):

@@ -1,12 +1,15 @@
 """What a loader gets, in every version of ODI, and what it never gets."""
 
+import hashlib
 import re
 
 import pytest
 
 from odigraph_loaders.repository.objects import Text
 from odigraph_loaders.repository.redaction import mask_logged
+from odigraph_loaders.repository.sealing import SealedFile
 from odigraph_loaders.repository.tables import TABLES
+from odigraph_loaders.repository.units import is_intact
 from tests.harvesting import Harvested
 from tests.repository.exports import export, only, procedure, row
 
@@ -99,11 +102,22 @@ HIDING_PLACES = {
 
 
 @pytest.mark.parametrize("place", HIDING_PLACES)
-def test_no_secret_reaches_the_staging_folder(staged, tmp_path, place):
-    staged(export(tmp_path / "a.xml", HIDING_PLACES[place], row("Project", IProject=1, ProjectCode="CONTROL")))
-    stored = b"".join(path.read_bytes() for path in (tmp_path / "staging").iterdir())
-    assert b"CONTROL" in stored
-    assert b"CANARY" not in stored
+def test_no_secret_reaches_the_loaders(staged, tmp_path, place):
+    control = row("Project", IProject=1, ProjectCode="CONTROL")
+    repository = staged(export(tmp_path / "a.xml", HIDING_PLACES[place], control)).repository
+    read = str([repository.load(head) for table in TABLES for head in repository.heads(table)])
+    assert "CONTROL" in read
+    assert "CANARY" not in read
+
+
+def test_only_the_export_opens_what_is_staged_from_it(staged, tmp_path):
+    file = export(tmp_path / "a.xml", procedure(1, "A", "load.sh scott tiger"))
+    staged(file).close()
+    [unit] = (tmp_path / "staging").iterdir()
+    key = hashlib.sha256(file.read_bytes()).digest()
+    assert b"load.sh" not in unit.read_bytes()
+    assert key.hex()[:16] not in unit.name
+    assert (is_intact(SealedFile(unit, key)), is_intact(SealedFile(unit, bytes(32)))) == (True, False)
 
 
 def test_no_password_or_key_column_is_declared():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from odigraph_loaders.catalog.addresses import Address
 from odigraph_loaders.catalog.technologies import FILE_DATABASE, Technology, technology_of
+from odigraph_loaders.repository.redaction import redact
 from odigraph_loaders.trace import Table
 
 
@@ -73,6 +74,9 @@ def file_table(path: str, directory: str = "") -> Table:
     if directory and not path.startswith("/") and ":/" not in path:
         path = f"{directory}/{path}"
     scheme, separator, rest = path.rpartition("://")
+    rest = (
+        redact(separator + rest).removeprefix(separator) if separator else rest
+    )  # A variable may have held a password.
     folder, name = posixpath.split(posixpath.normpath(rest))
     return Table(FILE_DATABASE, f"{scheme}{separator}{folder}", name, is_file=True)
 

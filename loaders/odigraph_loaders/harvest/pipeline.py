@@ -36,6 +36,7 @@ from odigraph_loaders.mappings.loader import MappingLoader
 from odigraph_loaders.parallel import DEFAULT_WORKERS, collecting_rarely
 from odigraph_loaders.repository.staging import Staged, stage
 from odigraph_loaders.trace import Gap
+from odigraph_loaders.withholding import without_secrets
 
 Progress = Callable[[str, int, int], None]
 """Is told the phase, the work done and the work in all."""
@@ -90,7 +91,7 @@ def harvest(
         )
         staged = replace(staged, repository=WatchedRepository(staged.repository))
         with ExitStack() as resources:
-            resources.callback(staged.remove_secrets)
+            resources.callback(staged.close)
             catalog = Catalog(staged.repository, options.config, options.context)
             if old and not options.replace:
                 safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
@@ -101,6 +102,7 @@ def harvest(
             assign_owners(options.config, assembly)
             period = staged.runs.period
             graph = assembly.graph(staged.inputs, logs={"from": period[0], "to": period[1]} if period else None)
+            graph = without_secrets(graph, staged, assembly.datasets.by_id.values(), assembly.nodes.values())
             safeguards.check_context_is_mapped(catalog.topology, assembly.logical_schemas)
             safeguards.check_not_empty(graph.info, len(staged.skipped))
             progress("Storing", 0, 1)

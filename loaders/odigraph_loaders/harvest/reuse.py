@@ -1,6 +1,5 @@
 """Keeps each object's fragment for the next harvest, which uses it if all that it was made from is unchanged."""
 
-import hashlib
 import marshal
 from collections.abc import Iterable
 from functools import cached_property
@@ -13,9 +12,9 @@ from odigraph_loaders.harvest.fingerprints import Fingerprints
 from odigraph_loaders.lookups import recording
 from odigraph_loaders.repository.cache import prune, replacing, staged_path
 from odigraph_loaders.repository.objects import Bundle, Head
+from odigraph_loaders.repository.sealing import seal, unseal
 from odigraph_loaders.trace import Table
 
-_DIGEST_BYTES = hashlib.sha256().digest_size
 _MEMBERS: list[Any] = [*Kind, *Relation, *Subtype, *Confidence]
 _CODES = {member: code for code, member in enumerate(_MEMBERS)}
 
@@ -32,8 +31,7 @@ class Shelf:
             content = self._path(head).read_bytes()
         except (FileNotFoundError, PermissionError):  # Windows refuses while another harvest replaces the file.
             return None
-        seal, data = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
-        return marshal.loads(data) if seal == _seal(key, data) else None
+        return marshal.loads(data) if (data := unseal(key, content)) else None
 
     def write(self, head: Head, key: bytes, value: Any) -> None:
         try:
@@ -41,17 +39,13 @@ class Shelf:
         except ValueError:  # It holds more than built-in types. Then it is traced each time, which is still right.
             return
         with replacing(self._path(head)) as file:
-            file.write(_seal(key, data) + data)
+            file.write(seal(key, data))
 
     def keep_only(self, heads: Iterable[Head]) -> None:
         prune(self._folder, {self._path(head).name for head in heads})
 
     def _path(self, head: Head) -> Path:
         return staged_path(self._folder, ascii(head.id).encode(), "traced")
-
-
-def _seal(key: bytes, data: bytes) -> bytes:
-    return hashlib.sha256(key + data).digest()
 
 
 class Reusing:

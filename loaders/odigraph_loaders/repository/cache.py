@@ -12,8 +12,6 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from odigraph.errors import StoreError
-
 UNUSED_SECONDS = 12 * 3600
 """How long a file outlives its last use, since a harvest that is still running may need it."""
 
@@ -49,15 +47,6 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
                 raise
     finally:
         Path(part).unlink(missing_ok=True)
-
-
-def read_slice(path: Path, offset: int = 0, size: int = -1) -> bytes:
-    try:
-        with path.open("rb") as file:
-            file.seek(offset)
-            return file.read(size)
-    except OSError as error:
-        raise StoreError(f"Cannot read the staged file {path}: {error.strerror}. Harvest again.") from None
 
 
 def prune(folder: Path, used_names: Collection[str]) -> None:

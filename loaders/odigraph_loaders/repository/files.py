@@ -11,10 +11,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from odigraph.text import MAX_TEXT_BYTES, decode
-from odigraph_loaders.repository.cache import staged_path
 from odigraph_loaders.repository.export_xml import SNIFF_BYTES, MalformedExportError, is_export, read_rows
-from odigraph_loaders.repository.redaction import redact
+from odigraph_loaders.repository.redaction import Findings, redact
 from odigraph_loaders.repository.scripts import Script, kind_by_content, kind_by_name, tidied
+from odigraph_loaders.repository.sealing import SealedFile, sealed_file
 from odigraph_loaders.repository.units import is_intact, write_unit
 
 MAX_ZIP_DEPTH = 8
@@ -33,7 +33,12 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Un
 
 class Export(NamedTuple):
     label: str
-    unit: Path
+    unit: SealedFile
+
+
+class ScriptFile(NamedTuple):
+    script: Script
+    found: Findings
 
 
 class Skipped(NamedTuple):
@@ -49,7 +54,7 @@ class BadFile(NamedTuple):
         return f"{self.label}{f', line {self.line}' if self.line else ''}: {self.message}"
 
 
-Outcome = Export | Script | Skipped | BadFile
+Outcome = Export | ScriptFile | Skipped | BadFile
 
 
 class _Budget:
@@ -98,9 +103,9 @@ def _stage(stream: IO[bytes], label: str, folder: Path, budget: _Budget, depth: 
 
 
 def _stage_export(stream: IO[bytes], label: str, folder: Path) -> Export | BadFile:
-    unit = staged_path(folder, hashlib.file_digest(stream, "sha256").digest(), "unit")  # type: ignore[call-overload]
+    unit = sealed_file(folder, "unit", hashlib.file_digest(stream, "sha256").digest())  # type: ignore[call-overload]
     if is_intact(unit):
-        unit.touch()
+        unit.path.touch()
         return Export(label, unit)
     stream.seek(0)
     try:
@@ -110,7 +115,7 @@ def _stage_export(stream: IO[bytes], label: str, folder: Path) -> Export | BadFi
     return Export(label, unit)
 
 
-def _read_script(stream: IO[bytes], label: str) -> Script | Skipped | BadFile:
+def _read_script(stream: IO[bytes], label: str) -> ScriptFile | Skipped | BadFile:
     kind = kind_by_name(label)
     data = stream.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
@@ -120,8 +125,8 @@ def _read_script(stream: IO[bytes], label: str) -> Script | Skipped | BadFile:
     if text.count("\0") > len(text) * _MAX_SHARE_OF_NULS:
         return Skipped(label)
     text = tidied(text)
-    kind = kind or kind_by_content(label, text)
-    return Script(label, kind, redact(text)) if kind else Skipped(label)
+    kind, found = kind or kind_by_content(label, text), Findings()
+    return ScriptFile(Script(label, kind, redact(text, found)), found) if kind else Skipped(label)
 
 
 def _is_content(member: zipfile.ZipInfo) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from odigraph_loaders.repository.links import Links
 from odigraph_loaders.repository.naming import Namer, display_name
 from odigraph_loaders.repository.objects import Head
+from odigraph_loaders.repository.sealing import SealedFile
 from odigraph_loaders.repository.tables import HEAD_TABLES
 from odigraph_loaders.repository.units import Entry, Index
 
@@ -16,8 +17,7 @@ _NAMES_MAY_REPEAT = frozenset({"SNP_TRT", "SNP_MAPPING", "SNP_POP", "SNP_PACKAGE
 
 class Source(NamedTuple):
     label: str
-    unit: str
-    """The name of its staged file."""
+    unit: SealedFile
     contents: Index
     live: bool = False
     deployed: bool = False

@@ -1,11 +1,11 @@
 """Gives an object's rows one shape in every ODI version: ordered, with their texts whole and secrets redacted."""
 
-from collections import defaultdict
 from collections.abc import Callable
 
+from odigraph.iterables import grouped
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.objects import Row
-from odigraph_loaders.repository.redaction import mask_logged, redact
+from odigraph_loaders.repository.redaction import Findings, mask_logged, redact
 from odigraph_loaders.repository.tables import TABLES, Part
 
 Texts = dict[str, tuple[str, bool]]
@@ -18,7 +18,7 @@ def is_set(flag: str | None) -> bool:
     return flag not in (None, "", "0", "N")
 
 
-def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows]) -> Texts:
+def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows], found: Findings) -> Texts:
     """Changes `rows` in place, and returns the long texts that they point to."""
     for name in rows:
         rows[name] = _ordered(name, rows[name])
@@ -32,11 +32,11 @@ def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows]) -> Texts:
         for column in table.free_text:
             for row in group:
                 if column in row:
-                    row[column] = redact(row[column])
+                    row[column] = redact(row[column], found)
         for column in table.text_pointers:
             for row in group:
                 if column in row and (pieces := text_rows(table.part, row[column])):
-                    texts[row[column]] = _whole_text(pieces)
+                    texts[row[column]] = _whole_text(pieces, found)
     return texts
 
 
@@ -58,14 +58,14 @@ def _joined(pieces: list[dict[str, str]]) -> str:
     return "".join(piece.get("TXT", "null" if position else "") for position, piece in enumerate(pieces))
 
 
-def _whole_text(rows: Rows) -> tuple[str, bool]:
+def _whole_text(rows: Rows, found: Findings) -> tuple[str, bool]:
     """Encrypted text is of no use, and is not kept."""
     if any(is_set(row.get("ENC")) for group in rows.values() for row in group):
         return "", True
     for group in rows.values():
         if whole := group[0].get("FULL_TEXT") or group[0].get("FULL_TXT"):
-            return redact(whole), False
-    return redact("".join(_joined(_ordered(table, pieces)) for table, pieces in rows.items())), False
+            return redact(whole, found), False
+    return redact("".join(_joined(_ordered(table, pieces)) for table, pieces in rows.items()), found), False
 
 
 def _task_of(row: Row) -> tuple[str | None, ...]:
@@ -74,9 +74,7 @@ def _task_of(row: Row) -> tuple[str | None, ...]:
 
 def join_commands(tasks: list[dict[str, str]], pieces: list[dict[str, str]]) -> None:
     """Until partway through 11g, commands are kept apart from their tasks, in pieces. These must be in order."""
-    commands = defaultdict(list)
-    for piece in pieces:
-        commands[_task_of(piece), _SIDES.get(piece.get("ORD_TYPE") or piece.get("TXT_TYPE", ""))].append(piece)
+    commands = grouped(pieces, lambda row: (_task_of(row), _SIDES.get(row.get("ORD_TYPE") or row.get("TXT_TYPE", ""))))
     for task in tasks:
         for side in _SIDES.values():
             own = commands.get((_task_of(task), side), [])

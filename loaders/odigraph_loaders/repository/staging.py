@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from odigraph.errors import InputError
 from odigraph_loaders.repository.cache import prune
-from odigraph_loaders.repository.files import BadFile, Export, Outcome, Skipped
+from odigraph_loaders.repository.files import BadFile, Export, Outcome, ScriptFile, Skipped
 from odigraph_loaders.repository.inputs import InputFile, find_files, is_url, stage_files, with_short_labels
 from odigraph_loaders.repository.merging import Source
 from odigraph_loaders.repository.objects import Repository
-from odigraph_loaders.repository.redaction import is_secret_name
+from odigraph_loaders.repository.redaction import Findings
 from odigraph_loaders.repository.runs.records import RunHistory, beyond, combine
 from odigraph_loaders.repository.scripts import Script
-from odigraph_loaders.repository.staged_repository import write_repository
+from odigraph_loaders.repository.staged_repository import StagedRepository, write_repository
 from odigraph_loaders.repository.tables import LOG_HEAD_TABLES
 from odigraph_loaders.repository.units import read_index
 
@@ -32,12 +32,14 @@ class Staged:
     inputs: tuple[str, ...]
     """Absolute paths, and URLs without credentials."""
     runs: RunHistory
-    with_secrets: Sequence[Path]
-    """Staged files with a value that only another input shows to be secret. It is masked as it is read from there."""
+    secrets: frozenset[str] = field(repr=False)
+    """Values that some input shows to be secret. They are masked there, but may stand unmarked elsewhere."""
+    single_use: Sequence[Path]
+    """Staged files whose keys end with this harvest."""
 
-    def remove_secrets(self) -> None:
+    def close(self) -> None:
         """The repository cannot be read after this."""
-        for path in self.with_secrets:
+        for path in self.single_use:
             path.unlink(missing_ok=True)
 
 
@@ -60,7 +62,7 @@ def stage(
                 raise InputError(str(outcome))
             outcomes.append((outcome, root))
     exports = {each.unit: each.label for each, _ in reversed(outcomes) if isinstance(each, Export)}
-    sources = [Source(label, unit.name, read_index(unit)) for unit, label in exports.items()]
+    sources = [Source(label, unit, read_index(unit)) for unit, label in exports.items()]
     origins, histories = {str(root.resolve()) for root in roots}, []
     # SQLAlchemy is slow to import, so it waits until there is a database or a log to read.
     if urls := [text for text in inputs if is_url(text)]:
@@ -75,20 +77,28 @@ def stage(
         from odigraph_loaders.repository.runs.exported import exported_history
 
         histories.append(beyond(exported_history(repository, since), combine(histories)))
-    prune(folder, {repository.path.name, *(source.unit for source in sources)})
+    prune(folder, {source.unit.path.name for source in sources})
+    scripts = [(each, root) for each, root in outcomes if isinstance(each, ScriptFile)]
     return Staged(
         repository,
-        scripts=with_short_labels([(each, root) for each, root in outcomes if isinstance(each, Script)]),
+        scripts=with_short_labels([(each.script, root) for each, root in scripts]),
         skipped=[each.label for each, _ in outcomes if isinstance(each, Skipped)],
         bad_files=[each for each, _ in outcomes if isinstance(each, BadFile)],
         inputs=tuple(sorted(origins)),
         runs=combine(histories),
-        with_secrets=[
-            folder / source.unit
-            for source in sources
-            if any(is_secret_name(repository.name_of(source.label, *key) or "") for key in source.contents.unnamed)
-        ],
+        secrets=_secrets(sources, [script.found for script, _ in scripts], repository),
+        single_use=[repository.file.path, *(source.unit.path for source in sources if source.live)],
     )
+
+
+def _secrets(sources: Sequence[Source], in_scripts: Sequence[Findings], repository: StagedRepository) -> frozenset[str]:
+    found = Findings()
+    for findings in (*in_scripts, *(source.contents.found for source in sources)):
+        found.add(findings)
+    for source in sources:
+        for table, number, value in source.contents.unnamed:
+            found.give(repository.name_of(source.label, table, number) or "", value)
+    return found.secrets()
 
 
 def _read_files(

@@ -1,20 +1,22 @@
-"""A unit is the staged form of one export or repository: a file of redacted objects, followed by their index."""
+"""A unit is the staged form of one export or repository: a file of sealed objects, followed by their index."""
 
 import hashlib
 import marshal
 import struct
 import tempfile
 from collections.abc import Iterable
-from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from odigraph_loaders.repository.cache import read_slice, replacing
+from odigraph.errors import StoreError
+from odigraph_loaders.repository.cache import replacing
 from odigraph_loaders.repository.grouping import Grouper, Rows
-from odigraph_loaders.repository.named_values import add_names, mask_named_values
+from odigraph_loaders.repository.named_values import add_names, mask_named_values, unnamed_values
 from odigraph_loaders.repository.normalising import Texts, normalise
 from odigraph_loaders.repository.objects import Row
+from odigraph_loaders.repository.redaction import Findings
+from odigraph_loaders.repository.sealing import SealedFile, seal, unseal
 
-_TRAILER = struct.Struct("<Q16s")
+_TRAILER = struct.Struct("<Q")
 
 
 class Slot(NamedTuple):
@@ -41,73 +43,58 @@ class Index(NamedTuple):
     references: dict[tuple[str, str], tuple[str | None, tuple[tuple[str, str], ...]]]
     """The fields of a Reference, by the table and number that it stands for."""
     option_names: dict[str, str]
-    unnamed: list[tuple[str, str]]
-    """By table and number, the variables and options that it gives values to, but that only another file names."""
+    unnamed: list[tuple[str, str, str]]
+    """The table, number and value of each variable or option that it sets, but that only another file names."""
+    found: Findings
 
 
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()[:16]
-
-
-def write_unit(path: Path, rows: Iterable[tuple[str, dict[str, str]]]) -> bytes:
-    """Returns a digest of all that was written."""
+def write_unit(unit: SealedFile, rows: Iterable[tuple[str, dict[str, str]]]) -> None:
     # The overflow holds rows before redaction. It has no name, and goes with the process however that ends.
-    with tempfile.SpooledTemporaryFile(1, dir=str(path.parent)) as overflow, replacing(path) as unit:
+    with tempfile.SpooledTemporaryFile(1, dir=str(unit.path.parent)) as overflow, replacing(unit.path) as file:
         grouper = Grouper(overflow)
         grouper.add(rows)
 
-        unnamed = set()
-
         def name_of(table: str, number: str) -> str | None:
             reference = grouper.references.get((table, number))
-            if not (name := grouper.names.get((table, number)) or (reference.name if reference else None)):
-                unnamed.add((table, number))
-            return name
+            return grouper.names.get((table, number)) or (reference.name if reference else None)
 
-        entries, offset = [], 0
+        entries, offset, found = [], 0, Findings()
+        unnamed: list[tuple[str, str, str]] = []
         for table, number, group in grouper.objects():
-            texts = normalise(group, grouper.text_rows)
+            texts = normalise(group, grouper.text_rows, found)
             add_names(group, name_of)
-            mask_named_values(group, texts)
+            mask_named_values(group, texts, found)
+            unnamed += unnamed_values(group, texts)
             data = marshal.dumps((group, texts))
             dates = [row.get("LAST_DATE", "") for owned in group.values() for row in owned]
-            slot = (offset, len(data), _digest(data).hex())
+            size = file.write(seal(unit.key, data))
+            slot = (offset, size, hashlib.sha256(data).hexdigest()[:32])
             entries.append((table, number, group[table][0], len(group) > 1, max(dates), len(dates), slot))
-            offset += unit.write(data)
+            offset += size
         references = {key: tuple(reference) for key, reference in grouper.outside_references().items()}
         options = {number: name for (table, number), name in grouper.names.items() if table == "SNP_USER_EXIT"}
-        index = marshal.dumps((entries, references, options, sorted(unnamed)))
-        unit.write(index + _TRAILER.pack(len(index), _digest(index)))
-    return _digest(index)
+        index = marshal.dumps((entries, references, options, unnamed, (found.values, found.names, found.given)))
+        file.write(_TRAILER.pack(file.write(seal(unit.key, index))))
 
 
-def is_intact(path: Path) -> bool:
+def is_intact(unit: SealedFile) -> bool:
     """False if the unit is missing, or was damaged, as by a power cut."""
     try:
-        with path.open("rb") as unit:
-            data = _index_data(unit)
-            unit.seek(0)
-            return all(_digest(unit.read(size)).hex() == digest for *_, (_, size, digest) in marshal.loads(data)[0])
-    except (OSError, ValueError):
+        entries = read_index(unit).entries
+        with unit.path.open("rb") as file:
+            return all(unseal(unit.key, file.read(entry.slot[1])) for entry in entries)
+    except (OSError, StoreError):
         return False
 
 
-def _index_data(unit: IO[bytes]) -> bytes:
-    end = unit.seek(-_TRAILER.size, 2)
-    size, digest = _TRAILER.unpack(unit.read())
-    unit.seek(max(end - size, 0))
-    data = unit.read(min(size, end))
-    if _digest(data) != digest:
-        raise ValueError("The unit's index is damaged")
-    return data
+def read_index(unit: SealedFile) -> Index:
+    with unit.path.open("rb") as file:
+        end = file.seek(-_TRAILER.size, 2)
+        size = min(end, *_TRAILER.unpack(file.read()))
+    entries, references, options, unnamed, found = marshal.loads(unit.read(end - size, size))
+    return Index([Entry(*entry) for entry in entries], references, options, unnamed, Findings(*found))
 
 
-def read_index(path: Path) -> Index:
-    with path.open("rb") as unit:
-        entries, *rest = marshal.loads(_index_data(unit))
-    return Index([Entry(*entry) for entry in entries], *rest)
-
-
-def read_object(path: Path, slot: Slot) -> tuple[Rows, Texts]:
-    rows, texts = marshal.loads(read_slice(path, slot.offset, slot.size))
+def read_object(unit: SealedFile, slot: Slot) -> tuple[Rows, Texts]:
+    rows, texts = marshal.loads(unit.read(slot.offset, slot.size))
     return rows, texts

@@ -21,7 +21,10 @@ _SNAPSHOTS = {
     "sqlite": "BEGIN",
 }
 _HINTS = {
-    "DPY-3010|DPY-3015|DPY-3001": "This database needs thick mode: install Oracle Client and add thick_mode=true.",
+    "DPY-3001: bequeath": "The URL names no user. Set ODIGRAPH_DB_USER and ODIGRAPH_DB_PASSWORD.",
+    "DPY-3010|DPY-3015|DPY-3001(?!: bequeath)": (
+        "This database needs thick mode: install Oracle Client and add thick_mode=true."
+    ),
     "DPY-6003|ORA-12505": "A name after the port is taken as a SID. For a service, write ?service_name=NAME.",
     "DPY-4001|no password supplied": "Set ODIGRAPH_DB_USER and ODIGRAPH_DB_PASSWORD.",
     "DPY-4026|DPY-4027": "Set TNS_ADMIN, or add config_dir=FOLDER, to say where tnsnames.ora is.",

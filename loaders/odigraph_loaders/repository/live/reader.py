@@ -1,6 +1,5 @@
 """Stages the repositories in a database, with one query for each table."""
 
-import os
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import Any
 import sqlalchemy as sa
 
 from odigraph.errors import InputError
-from odigraph_loaders.repository.cache import staged_path
 from odigraph_loaders.repository.live.connection import snapshot
 from odigraph_loaders.repository.live.requirements import missing_tables
 from odigraph_loaders.repository.live.schema import Schema, as_text, probe
@@ -17,6 +15,7 @@ from odigraph_loaders.repository.live.urls import Target, parse_url
 from odigraph_loaders.repository.merging import Source
 from odigraph_loaders.repository.runs.history import read_history
 from odigraph_loaders.repository.runs.records import DEFAULT_PERIOD, RunHistory
+from odigraph_loaders.repository.sealing import sealed_file
 from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, TABLES, TEXT_TABLES, Part, Table
 from odigraph_loaders.repository.units import read_index, write_unit
 
@@ -74,12 +73,11 @@ def _other_schemas(connection: sa.Connection, target: Target) -> list[str]:
 
 
 def _stage(schema: Schema, label: str, folder: Path) -> Source:
-    fresh = staged_path(folder, os.urandom(16), "unit")
-    unit = staged_path(folder, write_unit(fresh, _rows(schema)), "unit")
-    fresh.replace(unit)
+    unit = sealed_file(folder, "unit")
+    write_unit(unit, _rows(schema))
     index = read_index(unit)
     deployed = {TABLES[entry.table].part for entry in index.entries} - {Part.MASTER} == {Part.EXECUTION}
-    return Source(label, unit.name, index, live=True, deployed=deployed)
+    return Source(label, unit, index, live=True, deployed=deployed)
 
 
 def _rows(schema: Schema) -> Iterator[tuple[str, dict[str, str]]]:

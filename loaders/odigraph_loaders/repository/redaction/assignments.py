@@ -2,16 +2,10 @@
 
 import re
 from collections.abc import Set
+from functools import partial
 
-from odigraph_loaders.repository.redaction.values import (
-    MASK,
-    STATEMENT,
-    TAG,
-    is_login_name,
-    is_secret_name,
-    mask_login,
-    mask_value,
-)
+from odigraph_loaders.repository.redaction.findings import Findings
+from odigraph_loaders.repository.redaction.values import MASK, STATEMENT, TAG, is_login_name, is_secret_name
 
 _LOOK_BACK = 600
 _NAME = re.compile(
@@ -35,7 +29,7 @@ _QUOTED = re.compile(
 _ORACLE_QUOTED = re.compile(r"[qQ]'\S(?P<value>[^\n]{0,400}?)[^\s\w]'")
 _BARE = re.compile(rf"(?:{TAG}|\$\([^)\n]*\)|`[^`\n]*`|[^\s'\"])++")
 _IN_CONNECTION_STRING = re.compile(rf"\{{[^}}\n]*\}}|(?:{TAG}|[^\s;'\"])++")
-_TO_QUOTE = re.compile(rf'(?:{TAG}|[^"\n])*+')
+_TO_QUOTE = re.compile(rf'(?:{TAG}|[^"\n]|"(?=\w))*+')
 _COMMENT_OR_TAG = re.compile(rf"--[^\n]*\n|/\*.*?\*/|{TAG}", re.DOTALL)
 _LAST_TOKEN = re.compile(r"\w+|\S")
 _UPDATE = re.compile(r"(?<!rem )(?<!echo )\bupdate\s+(?:[^\s;]+\s+){0,3}set$")
@@ -43,24 +37,51 @@ _SQL_VERB = re.compile(r"\b(?:select|update|merge|where)\b")
 _BEFORE_A_COLUMN = frozenset({"where", "and", "or", "on", "when", "not", "if", "elsif", "while", "having", "select"})
 _EXPRESSION = re.compile(r"[\w.$#]*[(\[]|:\w")
 _QUALIFIED = re.compile(r'[A-Za-z_][\w$#]*\.[A-Za-z_"]|[\d.]+$')
-_IN_SETTER = re.compile(r"""\b(?:put|set\w*|add\w*)\s*\(\s*["']$""", re.IGNORECASE)
+_IN_SETTER = re.compile(r"""\b(?:put|set\w*|add\w*|xmlelement)\s*\(\s*(?:\w+,\s*)?["']$""", re.IGNORECASE)
 _IN_VALUES = re.compile(r"\bvalues\s*\([^()]*'$", re.IGNORECASE)
+_UNPACKING = re.compile(
+    r"""^[ \t]*+(?:def[ ])?\(?(?P<names>\w++(?:,[ ]?\w++){1,20}+)\)?[ ]?=[ ]?[(\[]?(?P<values>["'][^\n]*+)""",
+    re.MULTILINE,
+)
+_USED_AS_NAME = re.compile(r"[$%&]\{?(\w++)[}%]?(?:\.?/|\.\.?\w)|[(,] ?(\w++), ?\2\b")
+"""As in `sqlplus $U/$U`, where the password is also the schema, and so has to stay."""
+_ITEM = re.compile(r"""(["'])(.*?)\1|[^\s,]++""")
 _SQL_WORDS = frozenset({"case", "new", "not"})
 
 
-def mask_assignments(text: str, holders: Set[str]) -> str:
+def mask_assignments(text: str, holders: Set[str], found: Findings) -> str:
     """`holders` are further names of secrets, in lower case."""
+    text = _UNPACKING.sub(partial(_masked_items, holders, found), text)
+    also_names = {"".join(used) for used in _USED_AS_NAME.findall(text.lower())} if holders else set()
+    unpacked = {each.end("names") for each in _UNPACKING.finditer(text)}
     pieces, done = [], 0
     for match in _NAME.finditer(text):
+        if match.start() < done or match.end("name") in unpacked:
+            continue
         name = match["name"]
-        secret = is_secret_name(name) or name.lower().lstrip("$") in holders
-        if match.start() >= done and (secret or is_login_name(name)) and (span := _value_span(text, match)):
+        secret = is_secret_name(name)
+        held = not secret and name.lower().lstrip("$") in holders
+        if (secret or held or is_login_name(name)) and (span := _value_span(text, match)):
             value = text[span[0] : span[1]].removesuffix(";")
-            masked = mask_login(value) if not secret else "0" if value.isdecimal() else mask_value(value)
+            masked = found.mask(value) if secret or held else found.mask_login(value)
+            if held and name.lower().lstrip("$") in also_names:
+                masked = value
             if masked != value or secret:  # A number stays one, since a word would be a column.
-                pieces += [text[done : span[0]], masked]
+                pieces += [text[done : span[0]], "0" if value.isdecimal() else masked]
                 done = span[0] + len(value)
     return "".join([*pieces, text[done:]])
+
+
+def _masked_items(holders: Set[str], found: Findings, unpacking: re.Match[str]) -> str:
+    """As in user, password = "a", "b"."""
+    names = iter(unpacking["names"].replace(" ", "").split(","))
+
+    def masked(item: re.Match[str]) -> str:
+        name = next(names, "")
+        is_secret = item[1] and (is_secret_name(name) or name.lower() in holders)
+        return item[1] + found.mask(item[2]) + item[1] if is_secret else item[0]
+
+    return unpacking.string[unpacking.start() : unpacking.start("values")] + _ITEM.sub(masked, unpacking["values"])
 
 
 def _value_span(text: str, match: re.Match[str]) -> tuple[int, int] | None:
@@ -109,6 +130,8 @@ def _is_secret_literal(match: re.Match[str], quoted: re.Match[str], before: str)
 def _is_code(match: re.Match[str], value: str, before: str) -> bool:
     """Whether an unquoted value is a column, a number or an expression rather than a secret."""
     spaced = bool(match["space"])
+    if before.rstrip(" ").endswith(("--", "//", "#")) and not is_secret_name(value):
+        return False
     if (
         before.endswith("@")
         or value.lower() in _SQL_WORDS

@@ -1,7 +1,9 @@
 """Masks SQL literals that are secret by the column that they fill, or by the row of a table of settings."""
 
 import re
+from functools import partial
 
+from odigraph_loaders.repository.redaction.findings import Findings
 from odigraph_loaders.repository.redaction.values import is_secret_name, mask_literals
 
 _LITERAL = r"'(?:[^']|''){0,400}+'"
@@ -12,31 +14,33 @@ _TOKEN = re.compile(r"'[^']*+'|[(),]|[^\s(),']++|'")
 _LABELLED = (
     re.compile(rf"""(?P<literal>{_LITERAL})\s++(?:as\s++)?"?(?P<name>\w++)"?\s*+(?=,|from\b|\Z)""", re.IGNORECASE),
     re.compile(rf"=\s*+(?P<literal>{_LITERAL})\s++where\s++[\w.]++\s*+=\s*+{_SETTING}", re.IGNORECASE),
+    re.compile(rf"{_SETTING}\s++(?:as\s++)?\w++\s*+,\s*+(?P<literal>{_LITERAL})(?=\s++\w)", re.IGNORECASE),
     re.compile(rf"{_SETTING}\s++then\s++(?P<literal>{_LITERAL})", re.IGNORECASE),
 )
 
 
-def mask_column_values(text: str) -> str:
+def mask_column_values(text: str, found: Findings) -> str:
     for pattern in _LABELLED:
-        text = pattern.sub(_masked, text)
+        text = pattern.sub(partial(_masked, found), text)
     pieces, done = [], 0
     for insert in _INSERT.finditer(text):
         secret = [is_secret_name(column) for column in insert["columns"].split(",")]
         if insert.start() >= done and any(secret):
-            rows, end = _masked_rows(text, insert.end(), secret)
+            rows, end = _masked_rows(text, insert.end(), secret, found)
             pieces += [text[done : insert.end()], rows]
             done = end
     return "".join([*pieces, text[done:]])
 
 
-def _masked(match: re.Match[str]) -> str:
+def _masked(found: Findings, match: re.Match[str]) -> str:
     if not is_secret_name(match["name"]):
         return match[0]
     start, end = match.span("literal")
-    return match.string[match.start() : start] + mask_literals(match["literal"]) + match.string[end : match.end()]
+    masked = mask_literals(match["literal"], found.mask)
+    return match.string[match.start() : start] + masked + match.string[end : match.end()]
 
 
-def _masked_rows(text: str, start: int, secret: list[bool]) -> tuple[str, int]:
+def _masked_rows(text: str, start: int, secret: list[bool], found: Findings) -> tuple[str, int]:
     """The rows of a VALUES clause, and where they end."""
     pieces, done, depth, column = [], start, 0, 0
     for token in _TOKEN.finditer(text, start):
@@ -47,6 +51,6 @@ def _masked_rows(text: str, start: int, secret: list[bool]) -> tuple[str, int]:
         if word == "," and depth <= 1:
             column = column + 1 if depth else 0
         is_secret = column < len(secret) and secret[column]
-        pieces += [text[done : token.start()], mask_literals(word) if is_secret else word]
+        pieces += [text[done : token.start()], mask_literals(word, found.mask) if is_secret else word]
         done = token.end()
     return "".join(pieces), done

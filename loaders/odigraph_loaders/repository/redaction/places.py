@@ -15,6 +15,7 @@ _BLANK = r"(?:[ \t]|\\\r?\n)++"
 _SAME_COMMAND = r"(?:\\\r?\n|[^\n]){0,400}?"
 _COMMENTS = r"(?:\s|--[^\n]*+\n|/\*[^*]{0,400}\*/)*+"
 _NO_SQL = r"(?!(?:as|from|into|then|else|and|or|in|is|like|end)\b)"
+_DATABASE_SCHEMES = "oracle|postgres|mysql|mssql|mongodb|redis|amqp|neo4j|bolt"
 _ORACLE_TOOLS = "sqlplus|sqlldr|expdp|impdp|rman|exp|imp|sqlcl"
 _ORACLE_OPTIONS = rf"""(?:{_BLANK}(?:-\w+|target|"[\w =]+")){{0,9}}{_BLANK}"""
 
@@ -35,9 +36,15 @@ def _option(programs: str, option: str) -> Place:
 
 
 _SQL = (
+    _place(
+        "identified",
+        r"\bidentified\s+by\s+[^\s,;]++\s*+,\s*+(?P<bare>[^\s,;')]++(?:[ ]?,[ ]?[^\s,;')]++)*+)(?=\s*+(?:;|$))",
+    ),
     _place("identified", rf"\bidentified\s+(?:with\s+\w+\s+)?by\b{_COMMENTS}(?:(?:values|password)\s+(?='))?{_VALUE}"),
     _place("identified", rf"\bidentified\s+by\s+\S+\s+replace\s+{_VALUE}"),
     _place("password", rf"\b(?:create|modify)\s+user\b[^;]{{0,400}}?\bpassword\s*=\s*(?!n'){_VALUE}"),
+    _place("identified", r"""\bidentified\s+by\s+"?'\s*+\|\|\s*+'(?P<bare>[^'\s]++)'"""),
+    _place("secret|password", rf"\b(?:with\s+secret|encryption_password)\s+{_QUOTED}"),
     _place("sp_add", rf"\bsp_add(?:login\s+[^,;]{{1,200}},|linkedsrvlogin\s+(?:[^,;]{{1,200}},){{4}})\s*n?{_QUOTED}"),
     _place("openrowset", rf"\bopenrowset\s*\([^;()]{{1,200}}'\s*;\s*'[^']{{0,130}}'\s*;\s*{_QUOTED}"),
     _place(".logon", rf"\.logon[ \t]+[^\s,]+,[ \t]*{_VALUE}"),
@@ -46,6 +53,12 @@ _SQL = (
 )
 _ADDRESSES = (
     _place("://", rf"""://[^\s/:@'"]{{0,130}}:(?!\d+[/;?])(?P<bare>(?:{TAG}|[^\s'"]){{1,200}})@(?=[\w\[$%<#])"""),
+    _place("://", rf"""\b(?:{_DATABASE_SCHEMES})[\w+]{{0,20}}://\w{{1,130}}:(?P<bare>\d++/[^\s'"@?;]{{1,200}}+)@"""),
+    _place("://", r"""\bhttps?://(?P<bare>[^\s/:@?'"]{1,400}+)(?::x-oauth-basic|:)?@"""),
+    _place(
+        "://",
+        r"(?:objectstorage[\w.-]{1,100}+/p|hooks\.slack\.com/services)/(?P<bare>[\w/=+-]{1,200}?)(?=/n/|[^\w/=+-]|$)",
+    ),
     # user/password@database. In SQL, a/f@link(x) divides by a remote function.
     _place(
         "@",
@@ -87,6 +100,7 @@ _TYPED_IN = (
     ),
     _place("machine", rf"\bmachine\s+\S+\s+login\s+\S+\s+password\s+{_VALUE}"),
     _place("expect", r"""assword[^\n]{0,40}\s*send[ \t]+(?:--[ \t]+)?"(?P<bare>[^"\n]{1,200}?)(?:\\[rn])?\""""),
+    _place("sendline", rf"assword[^\n]{{0,40}}+\s*+\w++\.sendline\({_QUOTED}"),
     _place(
         "echo",
         rf"\becho[ \t]+(?:-n[ \t]+)?{_BEFORE_A_PIPE}"
@@ -94,10 +108,18 @@ _TYPED_IN = (
     ),
 )
 _CODE_AND_PROSE = (
-    _place("bearer|authorization", rf"""(?:\bauthorization\W{{1,6}}(?:basic|bearer)|["']bearer)[ \t]+{_VALUE}"""),
-    _place("auth", rf"\bauth[ ]?=[ ]?\([^,()\n]{{1,130}},\s*{_QUOTED}"),
-    _place("b64encode", r"""\bb64encode\(b?["'][\w.@-]+:(?P<bare>[^"'\n]+)"""),
+    _place("bearer|authorization", rf"""(?:\bauthorization\W{{1,6}}(?:basic|bearer|token)|["']bearer)[ \t]+{_VALUE}"""),
+    _place("auth|cred", rf"\b(?:auth|creds|credentials)[ ]?=[ ]?\([^,()\n]{{1,130}},\s*{_QUOTED}"),
+    _place("auth|proxy", r"""(?:\bauth\w{0,20}[ ]?=[ ]?|proxy\()["'][\w.@-]++:(?!//|\d+["'])(?P<bare>[^"'@\s]++)"""),
+    _place("tochararray", r'"(?P<bare>[^"\s]{1,200}+)"\.toCharArray\('),
+    _place(".put(", rf"\.put\((?P<name>[\w.]++),\s*+{_QUOTED}"),
+    _place("encode", r"""encode\w{0,10}\((?:[\w.]{1,40}+\()?b?["'][\w.@-]++:(?!//)(?P<bare>[^"'\n]++)"""),
     _place("getenv|environ|getproperty", rf"""\bget(?:env|property)?\(["'](?P<name>[\w.]+)["'],\s*{_QUOTED}"""),
+    # The tokens of GitHub, Databricks and Slack, and JSON Web Tokens.
+    _place(
+        "ghp_|dapi|xox|eyj",
+        r"(?<![\w-])(?P<bare>(?-i:ghp_\w{30}|dapi[\da-f]{32}|xox[bp]-\d|eyJ[\w-]{10,}+\.eyJ)[\w.-]*+)",
+    ),
     _place("private", r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?P<bare>(?:[^-]|-(?!----))*+)"),
     _place("password", rf"(?:\bthe password is[ \t]+(?!null\b|not\b)|\bpassword:(?=\w)){_VALUE}"),
 )

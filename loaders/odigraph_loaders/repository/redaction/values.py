@@ -1,6 +1,7 @@
 """Which names stand for secrets, and what is left of their values."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 MASK = "REDACTED"
@@ -13,7 +14,7 @@ STATEMENT = re.compile(
 )
 """A string that is SQL."""
 NAME_HINT = re.compile(
-    r"p(?:ass|w|sw)|se(?:cret|nha|na)|credential|token|kennw|mdp|(?:pi|ss|te|nc|on|rt|nt|th|ed)[_.-]?key"
+    r"p(?:ass|w|sw)|se(?:cret|nha|na)|credential|token|kennw|mdp|(?:pi|ss|te|nc|on|[nprv]t|th|ed|ng)[_.-]?key"
 )
 """Found in any lower-cased text that has a secret's name."""
 LOGIN_HINT = re.compile(r"""(?:conn|log[io]n|user)[\w ()]{0,60}+:?= ?["']?[\w$#{}%]{1,130}+/""")
@@ -24,20 +25,22 @@ _SECRET = re.compile(
     r"passw(?:or)?d?|passphrase|passcode|pwd|pswd?|secret|credential|(?:^|_)(?:pw|mdp)(?:_|$)|pw$"
     r"|contrasena|senha|kennwort|mot_?de_?passe"
     r"|(?<!by)(?<!com)(?<!first_)(?<!second_)(?<!last_)pass(?:$|_(?:word|phrase|enc|val|db|src|source|tgt|target|ora|prod|dev|ftp))"
-    r"|(?:^|_)(?:auth|access|api)?token$|(?:api|access|private|enc|encryption|export|account|auth|shared)_?key"
+    r"|(?:^|_)(?:auth|access|api)?token$"
+    r"|(?:api|access|private|pvt|enc|crypt(?:ion)?|export|account|auth|shared|signing|apim_subscription)_?key"
 )
 _ABOUT_A_SECRET = re.compile(
     r"_(?:table|tab|tbl|view|schema|col|column|file|filename|path|dir|folder|url|name|type|flag|ind|date|dt|days"
     r"|count|length|policy|status|location)$"
 )
 _LOGIN_NAME = re.compile(r"(?:conn(?:ect(?:ion)?)?(?:_?str(?:ing)?)?|log[io]n|user(?:_?id)?)\d*$", re.IGNORECASE)
-_LOGIN = re.compile(r"([\w$#{}%]+/)(?!\w+\.(?i:txt|csv|xml|ini|cfg|log|properties)$)([^\s/@]+)")
+LOGIN = re.compile(r"([\w$#{}%]+/)(?!\w+\.(?i:txt|csv|xml|ini|cfg|log|properties)$)([^\s/@]+)")
 _REFERENCE = re.compile(
-    rf"""(?:{TAG}|[#:][A-Za-z_]\w*\.\w+|(?:[#:$]|&&?)[A-Z_][A-Z_]*\d?|\$\d|\$\{{\w+\}}|\$\(.*|`.*|\$env:\w+
-    |%\w+%|%~?\d|%s|\{{\w*\}}|@\{{R\d+\}}|\?)+""",
+    rf"""(?:{TAG}|[#:][A-Za-z_]\w*\.\w+|(?:[#:$]|&&?)[A-Z_]++\d?|\#[A-Za-z]_\w++|\$\d|\$\{{\w+\}}|\$\(.*\)|`.*`|\$env:\w+
+    |%[A-Za-z_]+\d?%|%~?\d|%s|\{{\w*\}}|@\{{R\d+\}}|\?)+""",
     re.VERBOSE,
 )
-_FLAGS = frozenset({"", "y", "n", "0", "1", "true", "false", "yes", "no", "null", "none"})
+_NAMED = re.compile(r"[#$:&%](?:[A-Za-z]+|[A-Za-z0-9]*_\w+)%?")
+_FLAGS = frozenset({"", "y", "n", "0", "1", "true", "false", "yes", "no", "null", "none", "default"})
 _LITERAL = re.compile(rf"{TAG}|'((?:[^']|'')*+)'")
 
 
@@ -53,20 +56,17 @@ def is_login_name(name: str) -> bool:
     return bool(_LOGIN_NAME.search(name))
 
 
-def mask_login(value: str) -> str:
-    login = _LOGIN.fullmatch(value)
-    return login[1] + mask_value(login[2]) if login else value
+def is_flag(value: str) -> bool:
+    return value.lower() in _FLAGS
 
 
 def mask_value(value: str) -> str:
     """A variable or tag that only stands for the secret is kept, since using it is lineage."""
     bare = value.strip()
-    named = bare[:1] in ("#", "$", ":", "&") and bare[1:].replace("_", "").isalpha() and is_secret_name(bare)
-    if named or bare.lower() in _FLAGS or _REFERENCE.fullmatch(bare):
+    if (_NAMED.fullmatch(bare) and is_secret_name(bare)) or is_flag(bare) or _REFERENCE.fullmatch(bare):
         return value
     return MASK + "\n" * value.count("\n")
 
 
-def mask_literals(sql: str) -> str:
-    """For the query that refreshes a secret variable."""
-    return _LITERAL.sub(lambda match: match[0] if match[1] is None else f"'{mask_value(match[1])}'", sql)
+def mask_literals(sql: str, mask: Callable[[str], str] = mask_value) -> str:
+    return _LITERAL.sub(lambda match: match[0] if match[1] is None else f"'{mask(match[1])}'", sql)

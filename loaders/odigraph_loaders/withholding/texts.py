@@ -1,0 +1,142 @@
+"""Where a graph holds harvested text, and what is left of each."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from functools import lru_cache, partial
+from itertools import chain
+from operator import attrgetter
+from typing import Any
+
+from odigraph.ids import job_of
+from odigraph.iterables import batched
+from odigraph.model import Attributes, Edge, Flow, Kind, Node
+from odigraph_loaders.commands.scripts.code import LANGUAGES
+from odigraph_loaders.commands.task import OPERATING_SYSTEM, TOOLS
+from odigraph_loaders.commands.tools.calls import BEGINS_WITH_TOOL
+from odigraph_loaders.withholding.arguments import Arguments, may_run_programs
+from odigraph_loaders.withholding.known import KnownSecrets
+from odigraph_loaders.withholding.names import Names
+from odigraph_loaders.withholding.replacing import without_words
+from odigraph_loaders.withholding.words import is_doubtful_value
+
+_FLOWS_AT_ONCE = 200
+_RECENT_TEXTS = 512
+"""Scenarios follow their procedure, and repeat its code."""
+_CODE = {"code": "technology", "sql": "technology", "source_code": "source_technology"}
+_VALUES = frozenset({"default", "value", "options"})
+_PROSE = frozenset({"description", "detail", "url", "syntax"})
+_OTHER_CODE = frozenset({"implementations", "constraints", "designs"})
+_TEXTS = _VALUES | _PROSE | _OTHER_CODE
+_STRING = re.compile(r"'[^']*+'")
+
+
+class Texts:
+    """Nodes must come first, since what a step's code withholds is withheld from its evidence too."""
+
+    def __init__(self, known: KnownSecrets, names: Names, in_scripts: Set[str]) -> None:
+        """`in_scripts` are the doubtful words of the shell scripts that steps may run."""
+        self._in_scripts = in_scripts
+        self._known = known
+        self._is_clean = lru_cache(_RECENT_TEXTS)(lambda sql: not (may_run_programs(sql) or known.may_be_in([sql])))
+        self._names = names
+        self._numbers: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        """Of the words that each job withholds. They tell two calls with the same arguments from two with others."""
+        self._arguments: defaultdict[str, set[str]] = defaultdict(set)
+        """Those that each step withholds. Every step that starts programs is among its keys."""
+
+    def node(self, node: Node) -> Node:
+        id_, kind, name, attributes = node
+        if kind is Kind.STEP:
+            name = self._known.erased(name, is_code=False)
+            texts = {key: self._code(key, id_, attributes) for key in _CODE if key in attributes}
+            if "value" in attributes:
+                texts["value"] = self._attribute("value", attributes["value"], job_of(id_))
+        elif _TEXTS.isdisjoint(attributes):
+            return node
+        else:
+            texts = {key: self._attribute(key, value, id_) for key, value in attributes.items() if key in _TEXTS}
+            if kind is Kind.GAP and "detail" in texts:
+                texts["detail"] = self._evidence(texts["detail"], attributes.get("step"))
+        return Node(id_, kind, name, {**attributes, **texts})
+
+    def edges(self, edges: Iterable[Edge]) -> Iterator[Edge]:
+        for edge in edges:
+            if "options" in edge.attributes:
+                options = self._attribute("options", edge.attributes["options"], edge.source)
+                yield edge._replace(attributes={**edge.attributes, "options": options})
+            else:
+                yield edge
+
+    def flows(self, flows: Iterable[Flow]) -> Iterator[Flow]:
+        """There are millions, so they are looked at one by one only in a batch that may have something to hide."""
+        return chain.from_iterable(map(self._flows, batched(flows, _FLOWS_AT_ONCE)))
+
+    def _flows(self, flows: Sequence[Flow]) -> Iterable[Flow]:
+        if self._known.may_be_in(filter(None, map(attrgetter("expression"), flows))):
+            flows = [
+                flow._replace(expression=self._known.erased(flow.expression, is_code=True)) if flow.expression else flow
+                for flow in flows
+            ]
+        if self._arguments.keys().isdisjoint(map(attrgetter("step"), flows)):
+            return flows
+        return (
+            flow._replace(expression=self._evidence(flow.expression, flow.step))
+            if flow.step in self._arguments and flow.expression
+            else flow
+            for flow in flows
+        )
+
+    def _attribute(self, key: str, value: Any, job: str) -> Any:
+        if isinstance(value, list):
+            return [self._attribute(key, item, job) for item in value]
+        if isinstance(value, dict):
+            return {
+                name: self._attribute(name if key in _OTHER_CODE and name in _VALUES else key, item, job)
+                for name, item in value.items()
+            }
+        if not isinstance(value, str):
+            return value
+        text = self._known.erased(value, is_code=key in _OTHER_CODE)
+        if key in _VALUES and is_doubtful_value(text, self._names):
+            return self._stand_in(job, text)
+        if key in _VALUES or key == "description":
+            return Arguments(self._names, partial(self._stand_in, job)).in_prose(text)
+        return text
+
+    def _code(self, key: str, step: str, attributes: Attributes) -> str:
+        code: str = attributes[key]
+        technology = attributes.get(_CODE[key], "").upper()
+        is_tool = BEGINS_WITH_TOOL.match(code) or technology == TOOLS
+        is_sql = not (is_tool or technology == OPERATING_SYSTEM or technology in LANGUAGES)
+        if is_sql and self._is_clean(code):
+            return code
+        arguments = Arguments(self._names, partial(self._argument, step))
+        code = self._known.erased(code, is_code=not is_tool and technology != OPERATING_SYSTEM)
+        if is_sql:
+            return arguments.in_sql(code, has_includes=attributes.get("dialect") == "oracle")
+        self._arguments.setdefault(step, set())
+        if technology in LANGUAGES:
+            return arguments.in_program(code)
+        return arguments.in_tools(code) if is_tool else arguments.in_shell(code)
+
+    def _evidence(self, text: str, step: str | None) -> str:
+        """A script's arguments are pasted into the strings of its SQL."""
+        if step is None or step not in self._arguments:
+            return text
+        stand_in = partial(self._stand_in, job_of(step))
+        for words in (self._arguments[step], self._in_scripts):
+            text = _STRING.sub(partial(_without, words, stand_in), text)
+        return text
+
+    def _argument(self, step: str, word: str) -> str:
+        self._arguments[step].add(word)
+        return self._stand_in(job_of(step), word)
+
+    def _stand_in(self, job: str, word: str) -> str:
+        numbers = self._numbers[job]
+        return f"WITHHELD_{numbers.setdefault(word, len(numbers) + 1)}"
+
+
+def _without(words: Set[str], stand_in: Callable[[str], str], string: re.Match[str]) -> str:
+    return without_words(string[0], words, stand_in)
