@@ -127,3 +127,12 @@ def test_every_row_is_counted_and_read_past_the_remembered_ones(tmp_path, monkey
     monkeypatch.setattr("odigraph.comparison.rows._MOST_REMEMBERED", 1)
     lineage = read(tmp_path, CSV + CSV)
     assert (lineage.links, lineage.rows) == (LINKS, 4)
+
+
+def test_rows_give_the_same_links_in_batches_of_any_size(tmp_path, monkeypatch):
+    monkeypatch.setattr("odigraph.comparison.rows._ROWS_PER_BATCH", 1)
+    header = "source_table_full_name,source_column_name,target_table_full_name,target_column_name,direct_access"
+    rows = ["c.s.a,x,c.d.t,x,true", "c.s.a,x,C.D.T,x,false", "c.s.a,y,`c`.d.t,y,true", "c.s.b,y,c.d.t,y,false"]
+    (path := tmp_path / "a.csv").write_text("\n".join([header, *rows, "c.d.u,x,c.d.u,x,true", "null,x,c.d.v,x,true"]))
+    links = {("c.s.a", "x", "x"): True, ("c.s.a", "y", "y"): True, ("c.s.b", "y", "y"): False}
+    assert files.read_lineage(path).links == {"c.d.t": links, "c.d.v": {}}

@@ -36,6 +36,11 @@ class UnityLineage:
         else:
             self.links[target].setdefault((source, source_column, column), False)
 
+    def add_direct(self, target: str, links: Iterable[Link]) -> None:
+        """`add` for many links at once. Each must have both its columns."""
+        if found := {link: True for link in links if link[0] != target or link[1] != link[2]}:
+            self.links[target] |= found
+
     def add_written(self, table: str) -> None:
         self.links.setdefault(table, {})
 

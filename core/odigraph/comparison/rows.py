@@ -2,10 +2,11 @@
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache, lru_cache
-from itertools import count, filterfalse
+from itertools import chain, count, filterfalse, islice
 from operator import itemgetter
 from typing import Any
 
@@ -23,7 +24,9 @@ _NAME_PARTS = ("table_catalog", "table_schema", "table_name")
 _END_FIELDS = ("table_full_name", *_NAME_PARTS, "path", "column_name")
 _FLOW_FIELDS = (*(f"{side}_{field}" for side in _SIDES for field in _END_FIELDS), "direct_access")
 _FIELDS = (*_FLOW_FIELDS, "event_date")
+_PLAIN_FIELDS = ("source_table_full_name", "source_column_name", "target_table_full_name", "target_column_name")
 _MOST_REMEMBERED = 150_000
+_ROWS_PER_BATCH = 1_000_000
 
 
 class _Names(dict[Any, str]):
@@ -62,7 +65,10 @@ def add_rows(lineage: UnityLineage, header: Sequence[object], rows: Iterable[Row
     used = [field for field in _FLOW_FIELDS if field in places]
     tally = count()
     picked = map(itemgetter(*(places[field] for field in used)), map(itemgetter(0), zip(rows, tally, strict=False)))
-    _add_flows(lineage, {field: place for place, field in enumerate(used)}, _without_repeats(picked))
+    places, fresh = {field: place for place, field in enumerate(used)}, _without_repeats(picked)
+    if places.keys() >= set(_PLAIN_FIELDS):
+        fresh = _add_plain_flows(lineage, places, fresh)
+    _add_flows(lineage, places, fresh)
     lineage.rows += next(tally)
 
 
@@ -78,13 +84,35 @@ def _without_repeats(rows: Iterable[Row]) -> Iterator[Row]:
     yield from remaining
 
 
+def _add_plain_flows(lineage: UnityLineage, places: Mapping[str, int], rows: Iterator[Row]) -> Iterator[Row]:
+    """Adds the direct flows between columns of named tables, and yields the other rows.
+
+    Rows come in no order, and adding one target's at a time is twice as fast.
+    """
+    names, access = _Names(), places.get("direct_access")
+    pick = itemgetter(*(places[field] for field in _PLAIN_FIELDS))
+    for first in rows:
+        waiting: defaultdict[str, list[str]] = defaultdict(list)
+        for row in chain([first], islice(rows, _ROWS_PER_BATCH)):
+            source, source_column, target, column = pick(row)
+            source_column, column = names[source_column], names[column]
+            is_named = source and target and "." in source and "." in target  # No spelling of null has a dot.
+            if is_named and source_column and column and (access is None or _is_direct(row[access])):
+                waiting[target] += source, source_column, column
+            else:
+                yield row
+        while waiting:
+            target, cells = waiting.popitem()
+            sources = map(names.__getitem__, cells[::3])
+            lineage.add_direct(names[target], zip(sources, cells[1::3], cells[2::3], strict=True))
+
+
 def _add_flows(lineage: UnityLineage, places: Mapping[str, int], rows: Iterable[Row]) -> None:
     names = _Names()
     source_name, target_name = (places.get(f"{side}_table_full_name") for side in _SIDES)
     other_source, other_target = (_fallback_reader(places, side, names) for side in _SIDES)
     source_place, target_place = (places.get(f"{side}_column_name") for side in _SIDES)
     access = places.get("direct_access")
-    is_direct = cache(lambda cell: str(cell).strip().lower() not in _FALSE)
     source_column = column = WHOLE_TABLE
     for row in rows:
         target = (target_name is not None and names[row[target_name]]) or other_target(row)
@@ -92,7 +120,7 @@ def _add_flows(lineage: UnityLineage, places: Mapping[str, int], rows: Iterable[
         if source_place is not None and target_place is not None:
             source_column, column = names[row[source_place]], names[row[target_place]]
         if source and target:
-            lineage.add(source, source_column, target, column, access is None or is_direct(row[access]))
+            lineage.add(source, source_column, target, column, access is None or _is_direct(row[access]))
         elif target:
             lineage.add_written(target)
 
@@ -140,6 +168,11 @@ def _require_fields(header: Sequence[object]) -> None:
             f"The lineage has no column {' and no '.join(missing)}. It has: {', '.join(map(str, header[:30]))}."
             " Export system.access.column_lineage or table_lineage with its header."
         )
+
+
+@lru_cache
+def _is_direct(cell: object) -> bool:
+    return str(cell).strip().lower() not in _FALSE
 
 
 def _cell(value: object) -> str | None:
