@@ -78,6 +78,12 @@ _CONDITION = '<% if (odiRef.getSysDate("{0}").isEmpty()) {{ %>delete from A{0};<
 _REPEATED = "<% for (i = 0; i < 8001; i++) { %>" + "-" * 1000 + "<% } %>"
 _CALLS = _each("def f{0}(): f{1}()\n", 20) + "def f20(): pass\nf0()"
 _VALUES = "for x in {0}; do for y in {0}; do startscen.sh NIGHT 001 GLOBAL N=$x$y; done; done".format(_each("{} ", 32))
+_SHELL_CALLS = _each("f{0}() {{ f{1}; }}\n", 50) + "f50() { startscen.sh NIGHT 001 GLOBAL; }\nf0"
+_NAMED_SCRIPTS = {
+    "night.cron": "0 2 * * * night.sh",
+    "night.sh": "for x in {0}; do for y in {0}; do sh load_${{x}}_$y.sh; done; done".format(_each("{} ", 12)),
+    **{f"load_{x}_{y}.sh": "startscen.sh NIGHT 001 GLOBAL" for x in range(12) for y in range(12)},
+}
 _INCLUDES = {"all.sql": "@one.sql\n" * 501, "one.sql": "commit;\n"}
 
 TRIALS = [
@@ -96,10 +102,12 @@ TRIALS = [
     _task("Jython: calls", "too_large: .*deeper than 20", _CALLS, "JYTHON"),
     _task("user functions: calls", "too_large: .*functions", _LOAD.format("TIDY(ID) || " * 20_001 + "ID")),
     _task("user functions: nesting", "too_large: .*deeper than 50", _LOAD.format(_nested("TIDY(", "ID", ")", 51))),
-    _task("OS command: commands", "too_large: .*20,000 others", "true\n" * 20_001, _SHELL),
+    _task("OS command: commands", "too_large: .*50,000 others", "true\n" * 50_001, _SHELL),
+    _task("OS command: calls", "too_large: .*50 deep", _SHELL_CALLS, _SHELL),
     _task("OS command: SQL*Plus", "too_large: .*500 scripts", "sqlplus /@DB @all.sql", _SHELL, _INCLUDES),
     _scheduled("scheduler: commands", "true\n" * 50_001 + "startscen.sh NIGHT 001 GLOBAL"),
-    _scheduled("scheduler: calls", _each("f{0}() {{ f{1}; }}\n", 21) + "f21() { startscen.sh NIGHT 001 GLOBAL; }\nf0"),
+    _scheduled("scheduler: calls", _SHELL_CALLS),
+    _trial("scheduler: script names", "too_large: ", lambda _: None, _NAMED_SCRIPTS),
     _scheduled("scheduler: readings", _VALUES),
     _trial("mapping: components", "too_large: .*5,000 components", _reused(41, 41)),
     _trial("mapping: nesting", "too_large: .*32 deep", _reused(*[1] * 32)),
