@@ -1,5 +1,7 @@
 """What the Oracle driver is given for each way of writing an address."""
 
+import socket
+
 import oracledb
 import pytest
 
@@ -69,3 +71,14 @@ def test_a_bad_url_is_not_repeated(text):
     with pytest.raises(InputError) as caught, snapshot(parse_url(text)):
         pass
     assert "canary" not in str(caught.value)
+
+
+def test_a_jdbc_url_without_a_user_asks_for_one(monkeypatch):
+    monkeypatch.delenv("ODIGRAPH_DB_USER", raising=False)
+    monkeypatch.delenv("ODIGRAPH_DB_PASSWORD", raising=False)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        target = parse_url(f"jdbc:oracle:thin:@127.0.0.1:{closed.getsockname()[1]}/X")
+        with pytest.raises(InputError, match="Set ODIGRAPH_DB_USER") as raised, snapshot(target):
+            pass
+    assert "thick_mode=true" not in str(raised.value)
