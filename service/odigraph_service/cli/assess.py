@@ -26,6 +26,8 @@ from odigraph_service.reports.summary import basis, headlines, title
 
 _TEXTS_PER_WORKER = 2_000
 """Fewer are translated sooner than a process starts."""
+_MOST_WORKERS = 4
+"""More would add memory and save little, since a third of the work is not theirs."""
 _MOST_FINDINGS = 15
 _MOST_WAVES = 12
 _MOST_NAMES = 6
@@ -73,7 +75,7 @@ def command(
 
 
 def _spread(work: Translate, codes: Sequence[Code]) -> Iterator[tuple[Translation, ...]]:
-    return map_in_order(work, codes, min(len(codes) // _TEXTS_PER_WORKER + 1, DEFAULT_WORKERS))
+    return map_in_order(work, codes, min(len(codes) // _TEXTS_PER_WORKER + 1, DEFAULT_WORKERS, _MOST_WORKERS))
 
 
 def _writer(file: Path) -> Callable[[Assessment], bytes]:
