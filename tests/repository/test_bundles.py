@@ -1,13 +1,14 @@
 """What a loader gets, in every version of ODI, and what it never gets."""
 
 import hashlib
+import io
 import re
 
 import pytest
 
 from odigraph_loaders.repository.objects import Text
 from odigraph_loaders.repository.redaction import mask_logged
-from odigraph_loaders.repository.sealing import SealedFile
+from odigraph_loaders.repository.sealing import SealedFile, key_of
 from odigraph_loaders.repository.tables import TABLES
 from odigraph_loaders.repository.units import is_intact
 from tests.harvesting import Harvested
@@ -114,10 +115,10 @@ def test_only_the_export_opens_what_is_staged_from_it(staged, tmp_path):
     file = export(tmp_path / "a.xml", procedure(1, "A", "load.sh scott tiger"))
     staged(file).close()
     [unit] = (tmp_path / "staging").iterdir()
-    key = hashlib.sha256(file.read_bytes()).digest()
+    key, checksum = key_of(io.BytesIO(file.read_bytes())), hashlib.sha256(file.read_bytes()).digest()
     assert b"load.sh" not in unit.read_bytes()
     assert key.hex()[:16] not in unit.name
-    assert (is_intact(SealedFile(unit, key)), is_intact(SealedFile(unit, bytes(32)))) == (True, False)
+    assert (is_intact(SealedFile(unit, key)), is_intact(SealedFile(unit, checksum))) == (True, False)
 
 
 def test_no_password_or_key_column_is_declared():

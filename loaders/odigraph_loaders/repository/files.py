@@ -1,6 +1,5 @@
 """Stages one file: an export, a script, or a zip of these and of further zips."""
 
-import hashlib
 import os
 import shutil
 import tempfile
@@ -14,7 +13,7 @@ from odigraph.text import MAX_TEXT_BYTES, decode
 from odigraph_loaders.repository.export_xml import SNIFF_BYTES, MalformedExportError, is_export, read_rows
 from odigraph_loaders.repository.redaction import Findings, redact
 from odigraph_loaders.repository.scripts import Script, kind_by_content, kind_by_name, tidied
-from odigraph_loaders.repository.sealing import SealedFile, sealed_file
+from odigraph_loaders.repository.sealing import SealedFile, key_of, sealed_file
 from odigraph_loaders.repository.units import is_intact, write_unit
 
 MAX_ZIP_DEPTH = 8
@@ -103,7 +102,7 @@ def _stage(stream: IO[bytes], label: str, folder: Path, budget: _Budget, depth: 
 
 
 def _stage_export(stream: IO[bytes], label: str, folder: Path) -> Export | BadFile:
-    unit = sealed_file(folder, "unit", hashlib.file_digest(stream, "sha256").digest())  # type: ignore[call-overload]
+    unit = sealed_file(folder, "unit", key_of(stream))
     if is_intact(unit):
         unit.path.touch()
         return Export(label, unit)

@@ -3,9 +3,10 @@
 Tracing needs commands as they were written, and one of their words may be a password that nothing marks.
 """
 
+import hashlib
 import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -15,6 +16,12 @@ from odigraph_loaders.repository.cache import staged_path
 
 _KEY_BYTES = 32
 _NONCE_BYTES = 12
+
+
+def key_of(content: IO[bytes]) -> bytes:
+    """Never its plain checksum, which people publish."""
+    keyed = hashlib.sha256(b"odigraph cache key")
+    return hashlib.file_digest(content, lambda: keyed).digest()  # type: ignore[call-overload, no-any-return]
 
 
 def seal(key: bytes, data: bytes) -> bytes:
