@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from odigraph_loaders.sql.plsql.contents import MAX_KEYS
 from tests.plsql.support import CASES, direct, flows_of, reasons, traced
 
 
@@ -31,3 +32,10 @@ def test_layout_case_and_comments_change_nothing(dialect, sql, expected):
     restyled = traced(re.sub(rf"{kept}|(?:(?!\n/|\nGO)\s)+|[^\W_]+", restyle, sql), dialect)
     original = traced(sql, dialect)
     assert (flows_of(restyled), reasons(restyled)) == (flows_of(original), reasons(original))
+
+
+def test_a_collection_with_too_many_keys_loses_no_source():
+    fills = " ".join(f"v({key}) := s.{'xy'[key > 0]};" for key in range(2 * MAX_KEYS + 3))
+    loop = f"FOR s IN (SELECT * FROM a) LOOP {fills} END LOOP;"
+    trace = traced(f"DECLARE v some_list; BEGIN {loop} INSERT INTO w (p) VALUES (v(0)); END;")
+    assert (direct(trace), trace.gaps) == ({("W.P", "A.X"), ("W.P", "A.Y")}, [])

@@ -22,7 +22,7 @@ from odigraph_loaders.trace import Origin, Output
 
 Origins = frozenset[Origin]
 NONE: Origins = frozenset()
-MAX_KEYS = 200
+MAX_KEYS = 32
 """Elements of one collection that are kept apart. With more, each has the sources of all."""
 _MAX_RECORD_DEPTH = 6
 _DEPTH_OF_ELEMENTS = 3
@@ -46,7 +46,10 @@ class Content(NamedTuple):
     ordered: bool = False
     """`fields` holds them all, in their order."""
     elements: tuple[Field, ...] | None = None
-    """The elements of a collection that are known apart, by key, after one without a name for all the others."""
+    """The elements of a collection that are known apart, by key, after one without a name for all the others.
+
+    Empty once there were too many. It then stays so, or a loop might never settle.
+    """
 
     def parts(self) -> Iterator["Content"]:
         yield self
@@ -101,7 +104,7 @@ class Content(NamedTuple):
     def with_elements(self, others: "Content", by_key: Mapping[str, "Content"]) -> "Content":
         """It must describe any one of them already."""
         keyed = (Field(key, by_key[key]) for key in sorted(by_key))
-        return self._replace(elements=(Field(None, others), *keyed) if len(by_key) <= MAX_KEYS else None)
+        return self._replace(elements=(Field(None, others), *keyed) if len(by_key) <= MAX_KEYS else ())
 
     def columns(self) -> list["Content"]:
         return [self.at(position) for position in range(len(self.fields or ()))]
@@ -209,9 +212,11 @@ def either(left: Content, right: Content) -> Content:
         either_keys(left.keys, right.keys),
         bool(shapes) and all(side.ordered for side in shapes) and len({len(side.fields or ()) for side in shapes}) == 1,
     )
-    if not (left.elements or right.elements):
+    if left.elements is None and right.elements is None:
         return united
     keys = {key for side in (left, right) for key, _ in side.elements or () if key}
+    if len(keys) > MAX_KEYS or () in (left.elements, right.elements):
+        return united._replace(elements=())
     by_key = {key: either(left.element(key), right.element(key)) for key in keys}
     return united.with_elements(either(left.element(None), right.element(None)), by_key)
 

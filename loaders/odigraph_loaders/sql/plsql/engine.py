@@ -21,7 +21,8 @@ from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import Access, Call, Origin
 
 MAX_STEPS = 300_000
-"""Statements interpreted for one block or routine, counting each pass of a loop and each 50 characters of SQL."""
+"""Statements interpreted for one block or routine. Each pass of a loop counts, as do long SQL and large arguments."""
+_ORIGINS_PER_STEP = 5
 
 
 def resting_value(slot: Slot) -> Content:
@@ -93,6 +94,7 @@ class Engine:
             frame.write(slot, content)
         frame.live &= summary.returns
         result = summary.result.mapped(binding.applied) if summary.result else UNKNOWN if summary.returns else NEVER
+        self.spend(binding.work // _ORIGINS_PER_STEP)
         return Outcome(result, parameters)
 
     def _parameters(self, routine: Routine) -> list[Content | None]:

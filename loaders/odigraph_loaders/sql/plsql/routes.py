@@ -87,7 +87,7 @@ def _with_element(old: Content, at: Subscript, rest: Route, content: Content, re
 
     inner = maybe_changed(old.inner())
     collection = inner._replace(elements=None, keys=either_keys(old.keys, (at.origins, *inner.keys)))
-    if len(at.keys) != 1:
+    if len(at.keys) != 1 or old.elements == ():
         elements = old.elements and tuple(Field(key, maybe_changed(element)) for key, element in old.elements)
         return collection._replace(elements=elements)
     if not (old.elements or collection.all_origins or collection.all_shaping):

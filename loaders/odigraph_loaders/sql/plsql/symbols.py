@@ -33,6 +33,8 @@ class Binding:
         """For a summary that was made for a collection with other keys: each element stands for all."""
         self._origins: dict[tuple[Table, str | None], set[Origin]] = {}
         self._applied: dict[Origins, Origins] = {}
+        self.work = 0
+        """How many origins it has bound and given out."""
 
     def abstract(self, symbol: Table, content: Content, *, with_texts: bool, path: str = "$") -> Content:
         """The content's shape. Whole tables stay, since fields take names from them, and so do the files of handles."""
@@ -63,6 +65,7 @@ class Binding:
     def bind(self, symbol: Table, path: str, origins: Iterable[Origin]) -> Origins:
         self._origins.setdefault((symbol, path), set()).update(origins)
         self._applied.clear()
+        self.work += 1
         return frozenset({Origin(symbol, path)})
 
     def origins(self, origin: Origin) -> list[Origin]:
@@ -84,4 +87,5 @@ class Binding:
     def applied(self, origins: Origins) -> Origins:
         if origins and origins not in self._applied:
             self._applied[origins] = frozenset().union(*map(self.origins, origins))
+            self.work += len(origins) + len(self._applied[origins])
         return self._applied.get(origins, origins)
