@@ -12,7 +12,7 @@ _SEPARATORS = re.compile(r"[./:@,\\]+")
 
 class Names:
     def __init__(self, datasets: Iterable[Dataset], objects: Iterable[Node]) -> None:
-        tables, others, databases = set(), set[str](), set()
+        tables, others, databases = set[str](), set[str](), set[str]()
         for dataset in datasets:
             tables.update((dataset.table.schema, dataset.table.name))
             others.update(column["column"] for column in dataset.columns.values())

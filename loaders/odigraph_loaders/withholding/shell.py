@@ -37,7 +37,7 @@ _VOCABULARY = re.compile(
 
 
 def doubtful_words(script: str, names: Names) -> set[str]:
-    words = set()
+    words: set[str] = set()
     for text in _given_texts(_COMMENTED_OUT.sub("", unpasted(script, names)), 0):
         for piece in PIECE.findall(text):
             piece = piece.rstrip(";\\")
