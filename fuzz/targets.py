@@ -32,6 +32,8 @@ from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_loaders.trace import Trace
 from odigraph_loaders.unity.files import read_lineage
+from odigraph_loaders.withholding.arguments import Arguments
+from odigraph_loaders.withholding.names import Names
 from odigraph_service.estate import Estate
 from odigraph_service.openlineage.events import EventOptions, events
 from odigraph_service.openlineage.lines import event_lines
@@ -112,6 +114,13 @@ def _redaction(data: bytes) -> None:
     assert redact(text).count("\n") == mask_logged(text).count("\n") == text.count("\n")
 
 
+def _withholding(data: bytes) -> None:
+    text, arguments = _text(data), Arguments(Names([], []), lambda word: "WITHHELD")
+    in_sql = partial(arguments.in_sql, has_includes=True)
+    for withhold in (arguments.in_shell, arguments.in_tools, arguments.in_program, in_sql):
+        assert withhold(text).count("\n") == text.count("\n")
+
+
 def _export(data: bytes) -> None:
     if is_export(data):
         with suppress(MalformedExportError):
@@ -160,6 +169,7 @@ TARGETS = {
     "plsql": Target(_script, _script_seeds),
     "schedulers": Target(_scheduler, lambda: iter(FILES.values())),
     "redaction": Target(_redaction, lambda: iter((*SECRETS, *NO_SECRETS))),
+    "withholding": Target(_withholding, lambda: iter((*TASKS.values(), *FILES.values(), *SECRETS))),
     "exports": Target(_export, _export_seeds),
     "lineage": Target(_lineage, _lineage_seeds),
     "urls": Target(_url, _url_seeds),

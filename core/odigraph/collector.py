@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+RARE_COLLECTIONS = (5_000, 100, 100)
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
@@ -16,3 +18,15 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """A harvest makes millions of objects and few cycles. At its usual pace, the collector takes much of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(*RARE_COLLECTIONS)
+    try:
+        yield
+    finally:
+        if usual != RARE_COLLECTIONS:  # Otherwise another thread set it, and that thread puts it back.
+            gc.set_threshold(*usual)

@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from odigraph.collector import RARE_COLLECTIONS
 from odigraph.errors import OdigraphError
 
 Item = TypeVar("Item")
@@ -23,19 +23,6 @@ _MAX_ITEMS_PER_TASK = 20
 _MIN_TASKS_PER_WORKER = 20
 _TASKS_AHEAD_PER_WORKER = 8
 """Results wait in memory until they are taken, so workers may not run far ahead."""
-_RARE_COLLECTIONS = (5_000, 100, 100)
-
-
-@contextmanager
-def collecting_rarely() -> Iterator[None]:
-    """A harvest makes millions of objects and few cycles. At its usual pace, the collector takes much of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(*_RARE_COLLECTIONS)
-    try:
-        yield
-    finally:
-        if usual != _RARE_COLLECTIONS:  # Otherwise another thread set it, and that thread puts it back.
-            gc.set_threshold(*usual)
 
 
 def map_in_order(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
@@ -69,7 +56,7 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The main process reports Ctrl-C, once.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()  # The collector would write to, and so copy, the memory that a forked worker shares.
-    gc.set_threshold(*_RARE_COLLECTIONS)
+    gc.set_threshold(*RARE_COLLECTIONS)
 
 
 def _end_with_parent() -> None:

@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from odigraph.collector import collecting_rarely
 from odigraph.config import Config
 from odigraph.errors import StoreError
 from odigraph.gap_reasons import Reason
@@ -33,7 +34,7 @@ from odigraph_loaders.jobs.created import declare_created
 from odigraph_loaders.jobs.loader import JobLoader
 from odigraph_loaders.jobs.outside import load_schedulers
 from odigraph_loaders.mappings.loader import MappingLoader
-from odigraph_loaders.parallel import DEFAULT_WORKERS, collecting_rarely
+from odigraph_loaders.parallel import DEFAULT_WORKERS
 from odigraph_loaders.repository.staging import Staged, stage
 from odigraph_loaders.trace import Gap
 from odigraph_loaders.withholding import without_secrets
