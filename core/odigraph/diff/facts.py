@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from odigraph.diff.answer import Detail
+from odigraph.withheld import unnumbered
 
 _STRING = r"'(?:[^']|'')*'"
 _COMMENT = r"--(?!\+)[^\n]*|/\*(?!\+).*?(?:\*/|\Z)"
@@ -14,12 +15,12 @@ _SQL_TOKEN = re.compile(rf'<[%?].*?(?:[%?]>|\Z)|{_STRING}|"[^"]*"|({_COMMENT})|[
 
 def sql_meaning(sql: str) -> str:
     """Without its layout and comments. A hint is no comment."""
-    return " ".join(token[0] for token in _SQL_TOKEN.finditer(sql) if not token[1])
+    return " ".join(token[0] for token in _SQL_TOKEN.finditer(unnumbered(sql)) if not token[1])
 
 
 def script_meaning(script: str) -> str:
     """Without its empty lines. Indentation means something in Jython."""
-    return "\n".join(line.rstrip() for line in script.splitlines() if line.strip())
+    return "\n".join(line.rstrip() for line in unnumbered(script).splitlines() if line.strip())
 
 
 def differing(old: Mapping[str, Any], new: Mapping[str, Any], ignored: Collection[str] = ()) -> Iterator[Detail]:
@@ -35,8 +36,10 @@ def _details(what: str, old: Any, new: Any) -> Iterator[Detail]:
         for key in dict.fromkeys([*before, *after]):
             if before.get(key) != after.get(key):
                 yield from _details(f"{what} / {key}", before.get(key), after.get(key))
-    elif _text(old) != _text(new):
-        yield Detail(what, _text(old), _text(new))
+        return
+    was, now = _text(old), _text(new)
+    if (was and unnumbered(was)) != (now and unnumbered(now)):
+        yield Detail(what, was, now)
 
 
 def _by_name(value: Any) -> Mapping[str, Any] | None:

@@ -14,6 +14,7 @@ from odigraph.iterables import batched, grouped
 from odigraph.model import Confidence, Edge, Kind, Node, Relation
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
+from odigraph.withheld import unnumbered
 from odigraph.wording import spoken
 
 _HISTORY = ("changed", "created", "tasks_changed", "runs")
@@ -151,7 +152,7 @@ def _doings(side: Side, body: _Body, keys: Keys, renamed: Mapping[str, str]) -> 
         given = (
             f" with {', '.join(f'{option}={value}' for option, value in sorted(options.items()))}" if options else ""
         )
-        doings[verb, key + given] = name + given
+        doings[verb, key + unnumbered(given)] = name + given
     return doings
 
 

@@ -1,0 +1,15 @@
+"""What stands in stored text for a word that could be a password."""
+
+import re
+
+_PREFIX = "WITHHELD_"
+_STAND_IN = re.compile(rf"{_PREFIX}\d+")
+
+
+def stand_in_for(number: int) -> str:
+    return f"{_PREFIX}{number}"
+
+
+def unnumbered(text: str) -> str:
+    """The numbers count within one job of one graph, so they must go before its text is compared with another's."""
+    return _STAND_IN.sub(_PREFIX, text)
