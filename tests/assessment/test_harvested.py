@@ -89,6 +89,28 @@ def test_a_mapping_with_another_constant_has_drifted(assessed_estate):
     assert (row.drift, row.differences) == ("drifted", ("It lacks 3, which Corrected has in step 'SALES'",))
 
 
+def test_the_tables_of_other_callers_and_of_defaults_are_no_drift(assessed_estate):
+    estate = Estate()
+    for table in ("DW.SALES", "DW.NORTH", "DW.SOUTH", "DW.SAMPLE"):
+        estate.table(table, "ID")
+    code = 'insert into DW.SALES (ID) select ID from DW.<%=odiRef.getOption("T")%>'
+    copy = estate.procedure("Copy", code, on="DW", options={"T": "SAMPLE"})
+    for table in ("NORTH", "SOUTH"):
+        package = estate.package(table.title())
+        package.step(copy, options={"T": table})
+        estate.scenario(package)
+    estate.scenario(copy)
+    assert [row.differences for row in assessed_estate(estate).inventory.scenarios] == [(), (), ()]
+
+
+def test_another_numbering_of_withheld_words_is_no_drift(assessed_estate):
+    estate = Estate()
+    code = "begin dbms_scheduler.create_job('J', 'EXECUTABLE', '/etl/push.sh {}'); end;"
+    steps = [estate.procedure(word.title(), code.format(f"{word}ward"), on="DW") for word in ("east", "west")]
+    estate.scenario(estate.package("Nightly", *steps))
+    assert [row.differences for row in assessed_estate(estate).inventory.scenarios] == [()]
+
+
 def test_another_wording_is_no_drift(assessed_estate):
     assert not drift_of(assessed_estate, "AMOUNT from STG.ORDERS", "AMOUNT /* 2024 */\nFROM stg.orders")
 

@@ -10,7 +10,7 @@ from odigraph.assessment.jobs import Jobs, actions_of, is_switched_off
 from odigraph.assessment.listings import Drift, ScenarioRow
 from odigraph.assessment.terms import is_comparable, terms_of
 from odigraph.assessment.work import Tables, Work
-from odigraph.impact.programs import Program
+from odigraph.impact.programs import READS, WRITES, Program
 from odigraph.iterables import batched, grouped
 from odigraph.model import Confidence, Flow, FlowType, Kind, Node, Subtype
 from odigraph.stores.protocol import Snapshot
@@ -23,6 +23,8 @@ _NOT_COPIED = (Kind.SCENARIO, Kind.LOAD_PLAN, Kind.ROUTINE, Kind.VIEW)
 _Flows = Mapping[str | None, list[Flow]]
 _Pair = tuple[str, str]
 """A source with the column that it fills, or with the dataset whose rows it picks."""
+_Touch = tuple[str | None, str]
+"""A step with a dataset that it reads or writes."""
 
 
 class _Part(NamedTuple):
@@ -30,6 +32,7 @@ class _Part(NamedTuple):
 
     program: Program
     steps: dict[str, Node]
+    of_other_uses: Collection[_Touch] = ()
 
 
 class _Meaning(NamedTuple):
@@ -48,10 +51,10 @@ def scenario_rows(snapshot: Snapshot, works: Mapping[str, Work], jobs: Jobs, tab
         flows = grouped(snapshot.flows_of(wanted), lambda flow: flow.job)
         for work in batch:
             parts = designs.get(work.id, [])
-            designed = _meaning(parts, flows, tables)
             for scenario in (job for job in work.jobs if job.kind is Kind.SCENARIO):
                 generated = _part(jobs[scenario.id], ())
                 built = _meaning([generated], flows, tables)
+                designed = _meaning([_as_used_by(generated.program, part) for part in parts], flows, tables)
                 differences = _differences(parts, generated, designed, built, tables) if parts else []
                 differences = differences or [*_term_differences(parts, generated, flows)]
                 yield _row(scenario, jobs, parts, differences, is_certain=designed.is_certain and built.is_certain)
@@ -94,15 +97,32 @@ def _part(program: Program, skips: Collection[str]) -> _Part:
     return _Part(program, {id_: step for id_, step in steps if id_ not in skips and not is_switched_off(program, id_)})
 
 
+def _as_used_by(scenario: Program, part: _Part) -> _Part:
+    """Other callers, or its defaults, give a design other tables. The variants nearest to the scenario count."""
+    if not part.program.variants:
+        return part
+    used = {dataset for _, dataset in _touches(scenario)}
+    variants = [_touches(variant) for variant in part.program.variants]
+    strangers = [len({dataset for _, dataset in variant} - used) for variant in variants]
+    nearest = (variant for variant, count in zip(variants, strangers, strict=True) if count == min(strangers))
+    return part._replace(of_other_uses=_touches(part.program).difference(*nearest))
+
+
+def _touches(program: Program) -> set[_Touch]:
+    return {(action.step, action.target) for action in actions_of(program) if action.relation in (READS, WRITES)}
+
+
 def _meaning(parts: Sequence[_Part], flows: _Flows, tables: Tables) -> _Meaning:
     """Leaves out what a KM adds or words in its own way: error tables, and the target's matching against itself."""
     pairs: set[_Pair] = set()
     filters: set[_Pair] = set()
     is_certain = not any(part.program.gaps for part in parts)
-    for program, steps in parts:
+    for program, steps, of_other_uses in parts:
         for flow in flows.get(program.job.id, ()):
             source, target = ids.dataset_of(flow.source), ids.dataset_of(flow.target)
             if flow.step not in steps or flow.confidence not in _FROM_CODE or source == target:
+                continue
+            if (flow.step, source) in of_other_uses or (flow.step, target) in of_other_uses:
                 continue
             if tables.is_error_table(source) or tables.is_error_table(target):
                 continue
@@ -151,7 +171,7 @@ def _term_differences(parts: Sequence[_Part], scenario: _Part, flows: _Flows) ->
     built = {term for step in scenario.steps.values() for term in terms_of(step)}
     used = (action.target for part in parts for action in actions_of(part.program))
     expanded = {ids.parts(function)[-1].upper() for function in used if ids.kind_of(function) is Kind.FUNCTION}
-    for program, steps in parts:
+    for program, steps, _ in parts:
         if program.job.kind is not Kind.REUSABLE_MAPPING:  # The mapping lists as much of it as it uses.
             by_step = grouped(flows.get(program.job.id, ()), lambda flow: flow.step)
             for step in steps.values():

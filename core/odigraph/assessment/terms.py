@@ -8,6 +8,7 @@ from itertools import chain
 from odigraph.assessment.code import expressions_of
 from odigraph.assessment.graphs import reached
 from odigraph.model import Node
+from odigraph.withheld import unnumbered
 
 _CACHED_TEXTS = 1_000
 _SKIPPED = r'<[%?].*?[%?]>|/\*.*?\*/|--[^\n]*|"[^"]*"'
@@ -45,5 +46,5 @@ def terms_of(step: Node, flowing_lines: Collection[int | None] = ()) -> list[str
 @lru_cache(maxsize=_CACHED_TEXTS)
 def _terms_in(text: str) -> tuple[str, ...]:
     """A design and the versions of its scenario share most of their code."""
-    terms = (term for term in dict.fromkeys(_TERM.findall(text)) if term and not _REWRITTEN.search(term))
+    terms = (term for term in dict.fromkeys(_TERM.findall(unnumbered(text))) if term and not _REWRITTEN.search(term))
     return tuple(" ".join(term.split()) if term[0] == "'" else term.upper() for term in terms)
