@@ -89,6 +89,10 @@ def test_a_name_that_is_also_a_password_stays(estate, harvested, tmp_path, techn
         ("x", "OPERATING_SYSTEM", 'echo "Nothing was loaded"', None),
         ("x", "ORACLE", "select t.cmd from x t where t.sql like 'select%' and a\n!= 'other'", None),
         ("x", "MICROSOFT_SQL_SERVER", "declare\n@first varchar(10), @second integer", None),
+        ("x", "OPERATING_SYSTEM", "hive -e \"load data inpath '/in' into table sales\"", None),
+        ("x", "OPERATING_SYSTEM", "run.sh load load.ctl", "run.sh WITHHELD_1 load.ctl"),
+        ("x", "SUNOPSIS_API", "OdiStartScen -SCEN_NAME=CHILD -DW.LoadMode=delta", None),
+        ("default", "ORACLE", "call p('default')", None),
         ("x", "JYTHON", 'cursor.execute("delete from something")', None),
     ],
 )
@@ -105,6 +109,32 @@ def test_values_that_are_plainly_no_password_stay(estate, harvested, tmp_path):
     graph = harvested(estate.write(tmp_path / "in"))
     defaults = [graph.node(f"V{number}").attributes["default"] for number in range(len(values) + 1)]
     assert defaults == [*values, "WITHHELD_1"]
+
+
+def test_a_word_that_a_secret_column_is_compared_with_stays_in_other_code(estate, harvested, tmp_path):
+    report = "insert into HR.PAY (ID) select ID from HR.STAFF where state = 'expired'"
+    estate.procedure("Purge", "delete from HR.STAFF where token = 'expired'", on="HR")
+    estate.procedure("Report", report, on="HR")
+    graph = harvested(estate.write(tmp_path / "in"))
+    assert code_of(graph, "Purge") == "delete from HR.STAFF where token = 'REDACTED'"
+    assert code_of(graph, "Report") == report
+
+
+def test_diff_sees_a_value_that_its_name_explains_and_no_new_numbering(run, tmp_path):
+    for store, partition, firsts in (("old", "P202401", []), ("new", "P202402", ["first"])):
+        estate = Estate()
+        variable, procedure = estate.variable("PARTITION_NAME", partition), estate.procedure("Load", options={"X": ""})
+        for word in (*firsts, "east"):
+            procedure.task(f"load.sh {word}", technology="OPERATING_SYSTEM", name=word.title())
+        package = estate.package("Night")
+        package.assign(variable, partition)
+        package.step(procedure, options={"X": "west"})
+        run("harvest", estate.write(tmp_path / store), "--store", f"{store}.db")
+    printed = run("diff", "old.db", "new.db").out
+    assert "default: P202401 → P202402" in printed
+    assert "value: P202401 → P202402" in printed
+    assert "step added: First" in printed
+    assert "WITHHELD" not in printed
 
 
 def test_a_secret_that_comes_or_goes_reaches_objects_that_did_not_change(estate, harvested, tmp_path):

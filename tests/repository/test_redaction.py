@@ -19,6 +19,7 @@ SECRETS = [
     "jdbc:db2://db:50000/DW:user=etl;password=«tiger»;",
     "jdbc:snps:xml?f=a.xml&dp_password=«tiger»&s=A",
     "jdbc:hive2://h:10000/d;ssl=true;trustStorePassword=«tiger»",
+    "jdbc:hive2://h:10000;User=default;Password=«default»;ssl=true",
     "sftp://etl:«p@ss:1»@files.example.com/in",
     "Driver={SQL Server};Uid=sa;Pwd=«tiger»;Database=DW",
     "CREATE DATABASE LINK l CONNECT TO scott IDENTIFIED BY «tiger» USING 'DW'",

@@ -55,8 +55,8 @@ class Arguments:
             if call.tool == "OSCOMMAND":
                 words |= doubtful_words(call.get("COMMAND") or call.body.text, self._names)
             elif call.tool in ("STARTSCEN", "STARTLOADPLAN"):
-                values = (value for key, value in call.arguments.items() if "." in key)
-                words.update(value for value in values if is_doubtful_value(value, self._names))
+                given = call.arguments.items()
+                words.update(value for key, value in given if "." in key and is_doubtful_value(key, value, self._names))
         return self.in_prose(without_words(text, words, self._withhold))
 
     def in_prose(self, text: str) -> str:

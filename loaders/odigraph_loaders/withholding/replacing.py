@@ -5,7 +5,8 @@ from collections.abc import Callable, Set
 
 PIECE = re.compile(r"""[^\s'"]+""")
 _START = re.compile(r"\A|(?<=[^\w/\\.-])|(?<=\A-\w)")
-_END = re.compile(r"(?=\W)|\Z")
+_END = re.compile(r"(?=\W)(?!\.[A-Za-z]{2,4}\b)|\Z")
+"""Not before a file's suffix: load.ctl stays, though load is withheld."""
 _MAX_BOUNDARIES = 16
 
 

@@ -29,6 +29,10 @@ _PROMPTED = re.compile(
 _OUTPUT = re.compile(r"(?:\$\((?!\()|`)(.*)", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+=")
 _SQL_CLIENT = re.compile(r"sql|bteq|db2|beeline|hive|rman", re.IGNORECASE)
+_OTHER_STATEMENT = re.compile(
+    r"""["']\s*(?:load\s+data|truncate|analyze|msck|refresh|vacuum|(?:create|alter|drop)\s+(?:index|schema))\s""",
+    re.IGNORECASE,
+)
 _VOCABULARY = re.compile(
     "ascii|bash|binary|break|call|case|close|continue|done|echo|elif|else|errorlevel|esac|exec|exist|exit|export|goto"
     "|local|nohup|prompt|quit|read|return|sqlldr|sqlplus|sudo|sysdba|then|time|until|user|while|(?-i:Odi[A-Z][A-Za-z]+)",
@@ -54,7 +58,7 @@ def _given_texts(script: str, depth: int) -> Iterator[str]:
             if depth < _MAX_NESTING and (inner := _OUTPUT.search(word)):
                 yield word[: inner.start()]
                 yield from _given_texts(inner[1].rstrip('")`'), depth + 1)
-            elif not STATEMENT.match(word.strip("'\"")):
+            elif not (STATEMENT.match(word.strip("'\"")) or _OTHER_STATEMENT.match(word)):
                 yield word
         if command.document and _SQL_CLIENT.search(" ".join(command.words)):
             yield from (line["command"].partition(" ")[2] for line in CLIENT_LINE.finditer(command.document))

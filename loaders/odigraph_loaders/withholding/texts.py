@@ -11,6 +11,7 @@ from typing import Any
 from odigraph.ids import job_of
 from odigraph.iterables import batched
 from odigraph.model import Attributes, Edge, Flow, Kind, Node
+from odigraph.withheld import stand_in_for
 from odigraph_loaders.commands.scripts.code import LANGUAGES
 from odigraph_loaders.commands.task import OPERATING_SYSTEM, TOOLS
 from odigraph_loaders.commands.tools.calls import BEGINS_WITH_TOOL
@@ -50,12 +51,12 @@ class Texts:
         if kind is Kind.STEP:
             name = self._known.erased(name, is_code=False)
             texts = {key: self._code(key, id_, attributes) for key in _CODE if key in attributes}
-            if "value" in attributes:
-                texts["value"] = self._attribute("value", attributes["value"], job_of(id_))
+            if "value" in attributes:  # ODI names such a step after its variable.
+                texts["value"] = self._attribute("value", attributes["value"], job_of(id_), name)
         elif _TEXTS.isdisjoint(attributes):
             return node
         else:
-            texts = {key: self._attribute(key, value, id_) for key, value in attributes.items() if key in _TEXTS}
+            texts = {key: self._attribute(key, value, id_, name) for key, value in attributes.items() if key in _TEXTS}
             if kind is Kind.GAP and "detail" in texts:
                 texts["detail"] = self._evidence(texts["detail"], attributes.get("step"))
         return Node(id_, kind, name, {**attributes, **texts})
@@ -87,18 +88,19 @@ class Texts:
             for flow in flows
         )
 
-    def _attribute(self, key: str, value: Any, job: str) -> Any:
+    def _attribute(self, key: str, value: Any, job: str, holder: str = "") -> Any:
+        """`holder` is the name of the variable or option that has the value."""
         if isinstance(value, list):
             return [self._attribute(key, item, job) for item in value]
         if isinstance(value, dict):
             return {
-                name: self._attribute(name if key in _OTHER_CODE and name in _VALUES else key, item, job)
+                name: self._attribute(name if key in _OTHER_CODE and name in _VALUES else key, item, job, name)
                 for name, item in value.items()
             }
         if not isinstance(value, str):
             return value
         text = self._known.erased(value, is_code=key in _OTHER_CODE)
-        if key in _VALUES and is_doubtful_value(text, self._names):
+        if key in _VALUES and is_doubtful_value(holder, text, self._names):
             return self._stand_in(job, text)
         if key in _VALUES or key == "description":
             return Arguments(self._names, partial(self._stand_in, job)).in_prose(text)
@@ -135,7 +137,7 @@ class Texts:
 
     def _stand_in(self, job: str, word: str) -> str:
         numbers = self._numbers[job]
-        return f"WITHHELD_{numbers.setdefault(word, len(numbers) + 1)}"
+        return stand_in_for(numbers.setdefault(word, len(numbers) + 1))
 
 
 def _without(words: Set[str], stand_in: Callable[[str], str], string: re.Match[str]) -> str:

@@ -27,6 +27,13 @@ _SWITCH = re.compile(r"--[\w-]+|-(?!p)[A-Za-z][A-Za-z_-]*|-p(?:ass\w*|ath|erm|or
 """Many programs take a password straight after -p."""
 _SETTING = re.compile(r"[A-Z_/:.-]+(?:-\d[\d-]*)?|(?i:iso|cp)[\d_-]+|\W+|#\w+|/\*.*\*/", re.DOTALL)
 """A word in capitals, as in FULL, DD/MM/YYYY or UTF-8; punctuation; a variable; a hint."""
+_TELLING_NAME = re.compile(
+    r"(?:name|type|mode|format|status|table|schema|column|partition|prefix|suffix|context|period|region|country"
+    r"|currency|language|strategy|compression|encoding|charset)\Z",
+    re.IGNORECASE,
+)
+"""Of a variable or option: it says what the value is."""
+_ONE_WORD = re.compile(r"[\w.#-]+")
 
 
 def unpasted(text: str, names: Names) -> str:
@@ -47,8 +54,10 @@ def doubtful_argument(word: str, names: Names) -> str | None:
     return None if is_built or _is_harmless(word, names) else word
 
 
-def is_doubtful_value(value: str, names: Names) -> bool:
-    """Of a variable or option. One of several words is SQL or prose."""
+def is_doubtful_value(holder: str, value: str, names: Names) -> bool:
+    """Of the variable or option named `holder`. One of several words is SQL or prose."""
+    if _TELLING_NAME.search(holder) and _ONE_WORD.fullmatch(value):
+        return False
     if len(value.split()) != 1 or PASTED in unpasted(value, names):
         return False
     return not (_SETTING.fullmatch(value) or _is_harmless(value.strip("'\" \r\n"), names))

@@ -5,7 +5,7 @@ from collections.abc import Set
 from functools import partial
 
 from odigraph_loaders.repository.redaction.findings import Findings
-from odigraph_loaders.repository.redaction.values import MASK, STATEMENT, TAG, is_login_name, is_secret_name
+from odigraph_loaders.repository.redaction.values import MASK, STATEMENT, TAG, is_login_name, is_secret_name, mask_value
 
 _LOOK_BACK = 600
 _NAME = re.compile(
@@ -63,13 +63,23 @@ def mask_assignments(text: str, holders: Set[str], found: Findings) -> str:
         held = not secret and name.lower().lstrip("$") in holders
         if (secret or held or is_login_name(name)) and (span := _value_span(text, match)):
             value = text[span[0] : span[1]].removesuffix(";")
-            masked = found.mask(value) if secret or held else found.mask_login(value)
+            if not (secret or held):
+                masked = found.mask_login(value)
+            else:
+                masked = mask_value(value) if _is_state(match, value) else found.mask(value)
             if held and name.lower().lstrip("$") in also_names:
                 masked = value
             if masked != value or secret:  # A number stays one, since a word would be a column.
                 pieces += [text[done : span[0]], "0" if value.isdecimal() else masked]
                 done = span[0] + len(value)
     return "".join([*pieces, text[done:]])
+
+
+def _is_state(match: re.Match[str], value: str) -> bool:
+    """SQL compares a column with a plain word or number, as in WHERE token = 'expired'. Other SQL has it too."""
+    before = match.string[max(0, match.start() - _LOOK_BACK) : match.start()]
+    is_plain = value.replace("_", "").replace(" ", "").isalpha() or value.isdecimal()
+    return is_plain and _follows_sql(before, in_list=False) and not _UPDATE.search(before.lower().rstrip())
 
 
 def _masked_items(holders: Set[str], found: Findings, unpacking: re.Match[str]) -> str:

@@ -46,7 +46,7 @@ class Findings:
         value = value.strip().strip("'\"")
         if reference := _ODI_REFERENCE.fullmatch(value):
             self.names.add((reference[1] or reference[2]).upper())
-        if len(value) in SOUGHT_LENGTHS and MASK not in value and mask_value(value) != value:
+        if len(value) in SOUGHT_LENGTHS and MASK not in value and not is_flag(value) and mask_value(value) != value:
             self.values.add(value)
 
     def give(self, name: str, value: str) -> None:

@@ -46,6 +46,8 @@ _SQL = (
     _place("identified", r"""\bidentified\s+by\s+"?'\s*+\|\|\s*+'(?P<bare>[^'\s]++)'"""),
     _place("secret|password", rf"\b(?:with\s+secret|encryption_password)\s+{_QUOTED}"),
     _place("sp_add", rf"\bsp_add(?:login\s+[^,;]{{1,200}},|linkedsrvlogin\s+(?:[^,;]{{1,200}},){{4}})\s*n?{_QUOTED}"),
+    _place("sp_password", rf"\bsp_password\s+[^,;]{{1,200}},\s*n?{_QUOTED}"),
+    _place("sp_password", rf"\bsp_password\s+n?{_QUOTED}"),
     _place("openrowset", rf"\bopenrowset\s*\([^;()]{{1,200}}'\s*;\s*'[^']{{0,130}}'\s*;\s*{_QUOTED}"),
     _place(".logon", rf"\.logon[ \t]+[^\s,]+,[ \t]*{_VALUE}"),
     _place("connect", rf"\bconnect\s+to\s+\S+\s+user\s+\S+\s+using\s+{_VALUE}"),
@@ -65,6 +67,7 @@ _ADDRESSES = (
         rf"""(?:(?<![^\s=:'"(,])|(?<=&quot;))(?!\d+/){_USER}/"""
         rf"""(?:{_QUOTED}|(?!/)(?P<bare>(?:{TAG}|[^\s'"/@])(?:{TAG}|[^\s'"/]){{0,130}}))@(?![\w.$#]+\s?\(|\{{R\d|>)""",
     ),
+    _place("scp", r"""["']\w{1,130}+:(?!//)(?P<bare>[^\s'"@]{1,200}+)@[\w.-]{1,200}+:"""),  # user:password@host:path
     _place("jdbc:", r"""\bjdbc:oracle:\w+:\w+/(?P<bare>[^\s'"/@]{0,130}/[^\s'"@]{0,130})@"""),
     _place("jdbc:", r""";(?:password|pwd)=(?P<bare>[^\s;='"{]{1,130}(?: [^\s;='"]{1,130}){1,5});\w+="""),
     _place(_ORACLE_TOOLS, rf"""\b(?:{_ORACLE_TOOLS})(?:\.exe)?"?{_ORACLE_OPTIONS}{_LOGIN}"""),
@@ -99,6 +102,7 @@ _TYPED_IN = (
         r"(?<![,)])(?=[ \t\r]*(?:$|>))",
     ),
     _place("machine", rf"\bmachine\s+\S+\s+login\s+\S+\s+password\s+{_VALUE}"),
+    _place("pgpass", r"^[ \t]*+[\w.*-]++:(?:\d++|\*):[\w*-]++:[\w*-]++:(?P<bare>\S++)"),
     _place("expect", r"""assword[^\n]{0,40}\s*send[ \t]+(?:--[ \t]+)?"(?P<bare>[^"\n]{1,200}?)(?:\\[rn])?\""""),
     _place("sendline", rf"assword[^\n]{{0,40}}+\s*+\w++\.sendline\({_QUOTED}"),
     _place(

@@ -63,7 +63,8 @@ def is_flag(value: str) -> bool:
 def mask_value(value: str) -> str:
     """A variable or tag that only stands for the secret is kept, since using it is lineage."""
     bare = value.strip()
-    if (_NAMED.fullmatch(bare) and is_secret_name(bare)) or is_flag(bare) or _REFERENCE.fullmatch(bare):
+    is_no_value = is_flag(bare) and bare.lower() != "default"  # Hive's usual login is default/default.
+    if (_NAMED.fullmatch(bare) and is_secret_name(bare)) or is_no_value or _REFERENCE.fullmatch(bare):
         return value
     return MASK + "\n" * value.count("\n")
 
