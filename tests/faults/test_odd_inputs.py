@@ -1,14 +1,21 @@
-"""Inputs that fuzzing and trying the limits found to end in a traceback."""
+"""Inputs that fuzzing and trying the limits found to end in a traceback, or never."""
 
 from pathlib import Path
 
 import pytest
+
+from odigraph_loaders.repository.redaction import redact
 
 
 @pytest.mark.parametrize("url", ["sqlite:///a\0.db", "sqlite:///a%00.db"])
 def test_a_nul_in_a_url(run, url):
     status, _, message = run("harvest", url)
     assert (status, message[:6]) == (2, "Error:")
+
+
+@pytest.mark.parametrize("reference", ["`", "$(a)", "<%=a%>"])
+def test_a_password_that_begins_with_many_references(reference):
+    assert redact(f"pwd = '{reference * 60}tiger'") == "pwd = 'REDACTED'"
 
 
 def test_a_setting_with_very_many_dots(run):

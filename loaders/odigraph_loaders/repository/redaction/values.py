@@ -34,9 +34,10 @@ _ABOUT_A_SECRET = re.compile(
 )
 _LOGIN_NAME = re.compile(r"(?:conn(?:ect(?:ion)?)?(?:_?str(?:ing)?)?|log[io]n|user(?:_?id)?)\d*$", re.IGNORECASE)
 LOGIN = re.compile(r"([\w$#{}%]+/)(?!\w+\.(?i:txt|csv|xml|ini|cfg|log|properties)$)([^\s/@]+)")
+# Atomic, since a row of tags or backticks could be cut up in exponentially many ways.
 _REFERENCE = re.compile(
-    rf"""(?:{TAG}|[#:][A-Za-z_]\w*\.\w+|(?:[#:$]|&&?)[A-Z_]++\d?|\#[A-Za-z]_\w++|\$\d|\$\{{\w+\}}|\$\(.*\)|`.*`|\$env:\w+
-    |%[A-Za-z_]+\d?%|%~?\d|%s|\{{\w*\}}|@\{{R\d+\}}|\?)+""",
+    rf"""(?>{TAG}|[#:][A-Za-z_]\w*\.\w+|\#[A-Za-z]_\w++|(?:[#:$]|&&?)[A-Z_]++\d?|\$\d|\$\{{\w+\}}|\$\(.*\)|`.*`|\$env:\w+
+    |%s(?!\w)|%[A-Za-z_]+\d?%|%~?\d|\{{\w*\}}|@\{{R\d+\}}|\?)+""",
     re.VERBOSE,
 )
 _NAMED = re.compile(r"[#$:&%](?:[A-Za-z]+|[A-Za-z0-9]*_\w+)%?")
