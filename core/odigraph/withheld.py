@@ -10,6 +10,10 @@ def stand_in_for(number: int) -> str:
     return f"{_PREFIX}{number}"
 
 
+def is_partly_withheld(text: str) -> bool:
+    return bool(_STAND_IN.search(text))
+
+
 def unnumbered(text: str) -> str:
     """The numbers count within one job of one graph, so they must go before its text is compared with another's."""
     return _STAND_IN.sub(_PREFIX, text)

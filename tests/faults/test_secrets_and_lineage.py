@@ -137,6 +137,17 @@ def test_diff_sees_a_value_that_its_name_explains_and_no_new_numbering(run, tmp_
     assert "WITHHELD" not in printed
 
 
+def test_diff_says_where_it_cannot_see_a_change(run, tmp_path):
+    for word in ("east", "west"):
+        estate = Estate()
+        estate.procedure("Plain", "commit", on="HR")
+        estate.procedure("Script").task(f"load.sh {word}", technology="OPERATING_SYSTEM")
+        estate.variable("REGION", word)
+        estate.package("Caller").step(estate.procedure("Called", options={"X": ""}), options={"X": word})
+        run("harvest", estate.write(tmp_path / word), "--store", f"{word}.db")
+    assert "would not show, in: Caller, REGION, Script." in " ".join(run("diff", "east.db", "west.db").out.split())
+
+
 def test_a_secret_that_comes_or_goes_reaches_objects_that_did_not_change(estate, harvested, tmp_path):
     estate.procedure("Portal", PASTED, LOAD, on="HR")
     inputs = estate.write(tmp_path / "in")

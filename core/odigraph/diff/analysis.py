@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from odigraph import ids
 from odigraph.diff.answer import Break, Diff, Difference, FlowDifference, Harm, Status, Version
@@ -18,7 +19,8 @@ from odigraph.model import Kind, Relation
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
-from odigraph.wording import spoken
+from odigraph.withheld import is_partly_withheld
+from odigraph.wording import some, spoken
 
 _ORDER = {status: rank for rank, status in enumerate(Status)}
 
@@ -126,7 +128,7 @@ def _gaps_about(new: Side, tables: TableChanges) -> list[str]:
 
 
 def _notes(old: Side, new: Side) -> Iterator[str]:
-    """Where the two harvests had different inputs, a difference may lie in the export and not in the repository."""
+    """What could not be compared, and where a difference may lie in the export and not in the repository."""
     for lacking, name, other in ((old, "old", new), (new, "new", old)):
         if other.has_models and not lacking.has_models:
             yield f"The {name} graph has no models or DDL, so tables and columns are compared only as code names them."
@@ -135,3 +137,15 @@ def _notes(old: Side, new: Side) -> Iterator[str]:
                 yield f"The {name} graph has no {spoken(kind)}s at all. Check that both exports hold the same parts."
         if other.snapshot.info.logs and not lacking.snapshot.info.logs:
             yield f"The {name} graph has no run logs, so flows that only the logs show are not compared."
+    if names := sorted(new.objects[id_].name for id_ in _withholding(new) if id_ in new.objects):
+        yield f"Words that could be passwords are not stored, so a change in one would not show, in: {some(names)}."
+
+
+def _withholding(side: Side) -> set[str]:
+    """The jobs and definitions in which a word was withheld."""
+    facts = chain(
+        ((node.id, node.attributes) for node in side.objects.values()),
+        ((ids.job_of(step.id), step.attributes) for step in side.snapshot.scan_nodes([Kind.STEP])),
+        ((edge.source, edge.attributes) for edge in side.snapshot.scan_edges([Relation.RUNS, Relation.USES])),
+    )
+    return {id_ for id_, attributes in facts if is_partly_withheld(str(attributes))}
