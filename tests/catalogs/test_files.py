@@ -93,6 +93,44 @@ def test_the_time_window(tmp_path):
             read(tmp_path, bad, since=date(2025, 2, 1))
 
 
+def kept_since_february(tmp_path, days):
+    rows = "".join(f'c.s.a,n{number},c.d.t,x,"{day}"\n' for number, day in enumerate(days))
+    links = read(tmp_path, f"{HEADER},event_date\n{rows}", since=date(2025, 2, 1)).links
+    return sorted(int(column[1:]) for _, column, _ in links["c.d.t"])
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        ("02/01/2025", "01/02/2025", "13/02/2025"),
+        ("1/2/2025 23:59", "2/1/2025 0:00", "2/13/2025 1:00 PM"),
+        ("1/31/25", "2/1/25", "3/2/25"),
+        ("02.01.2025", "01.02.2025", "03.02.2025"),
+        ("31 Jan 2025", "1 February 2025", "13-FEB-25"),
+        ("Jan 31, 2025", "Feb 1, 2025 0:00", "February 13 2025"),
+        ("45688.99", "45689", "45701,5"),
+        ("2025-01-31", "2025-02-01", "03/04/2025"),
+    ],
+)
+def test_dates_as_spreadsheets_save_them(tmp_path, days):
+    assert kept_since_february(tmp_path, days) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("days", "cause"),
+    [
+        (("02/01/2025", "03/04/2025"), "'02/01/2025' could have its day or its month first"),
+        (("13/02/2025", "02/13/2025"), "'02/13/2025' has its day and month in another order"),
+        (("25/02/24",), "could have its day or its year first"),
+        (("31/02/2025",), "is not a date"),
+        (("20250201",), "is not a date"),
+    ],
+)
+def test_dates_that_cannot_be_told(tmp_path, days, cause):
+    with pytest.raises(InputError, match=cause):
+        kept_since_february(tmp_path, days)
+
+
 def test_rows_from_spark_or_pandas():
     spark_row = SimpleNamespace(asDict=lambda: RECORDS[0])
     read_only = RECORDS[1] | {"target_table_full_name": float("nan")}

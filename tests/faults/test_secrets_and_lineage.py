@@ -142,10 +142,10 @@ def test_diff_says_where_it_cannot_see_a_change(run, tmp_path):
         estate = Estate()
         estate.procedure("Plain", "commit", on="HR")
         estate.procedure("Script").task(f"load.sh {word}", technology="OPERATING_SYSTEM")
-        estate.variable("REGION", word)
+        estate.variable("SIDE", word)
         estate.package("Caller").step(estate.procedure("Called", options={"X": ""}), options={"X": word})
         run("harvest", estate.write(tmp_path / word), "--store", f"{word}.db")
-    assert "would not show, in: Caller, REGION, Script." in " ".join(run("diff", "east.db", "west.db").out.split())
+    assert "would not show, in: Caller, SIDE, Script." in " ".join(run("diff", "east.db", "west.db").out.split())
 
 
 def test_a_secret_that_comes_or_goes_reaches_objects_that_did_not_change(estate, harvested, tmp_path):

@@ -11,6 +11,7 @@ from operator import itemgetter
 from typing import Any
 
 from odigraph.collector import collector_paused
+from odigraph.comparison.days import rows_since
 from odigraph.comparison.lineage import WHOLE_TABLE, UnityLineage, folded
 from odigraph.errors import InputError
 
@@ -19,7 +20,6 @@ Row = Sequence[Any]
 _SIDES = ("source", "target")
 _NULLS = frozenset({"", "null", "\\n", "(null)", "<null>", "[null]", "#n/a"})
 _FALSE = frozenset({"false", "f", "0", "no", "n", "falsch", "faux", "falso"})
-_DAY = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)")
 _NAME_PARTS = ("table_catalog", "table_schema", "table_name")
 _END_FIELDS = ("table_full_name", *_NAME_PARTS, "path", "column_name")
 _FLOW_FIELDS = (*(f"{side}_{field}" for side in _SIDES for field in _END_FIELDS), "direct_access")
@@ -149,19 +149,6 @@ def lineage_from_rows(rows: Iterable[Any], since: date | None = None) -> UnityLi
     return lineage
 
 
-def day_of(moment: object) -> date:
-    """Only year-first dates are read, since 01/02/2024 is two different days."""
-    try:
-        if found := _DAY.match(str(moment).strip()):
-            return date(*map(int, found.groups()))
-    except ValueError:
-        pass
-    raise InputError(
-        f"'{moment}' is not a date like 2024-01-31, so the time window cannot be applied."
-        " Save the dates in that form, or leave out --since."
-    )
-
-
 def _require_fields(header: Sequence[object]) -> None:
     if missing := missing_fields(header):
         raise InputError(
@@ -184,8 +171,7 @@ def _recent(rows: Iterable[Row], places: Mapping[str, int], since: date) -> Iter
     place = places.get("event_date", places.get("event_time"))
     if place is None:
         raise InputError("The lineage has no column event_date or event_time, which --since needs.")
-    is_recent = lru_cache(maxsize=1000)(lambda moment: day_of(moment) >= since)
-    return (row for row in rows if is_recent(row[place]))
+    return rows_since(rows, place, since)
 
 
 def _fallback_reader(places: Mapping[str, int], side: str, names: _Names) -> Callable[[Row], str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+from odigraph.comparison.days import day_of
 from odigraph.comparison.lineage import WHOLE_TABLE, UnityLineage, folded
-from odigraph.comparison.rows import day_of
 from odigraph.errors import InputError
 from odigraph.openlineage_names import DatasetName
 
