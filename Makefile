@@ -20,11 +20,8 @@ lint: .venv/installed-dev
 
 # A benchmark that misses a target exits with 1, and the others still run.
 bench: .venv/installed-dev
-	-$(BIN)/python -m benchmarks.harvest --scales $(SCALES)
-	rm -rf build/bank
-	$(BIN)/python -m benchmarks.estate build/bank/exports --scale $(lastword $(SCALES))
-	$(BIN)/odigraph harvest build/bank/exports --store build/bank/graph.db
-	-$(BIN)/python -m benchmarks.impact build/bank/graph.db --neo4j
+	-$(BIN)/python -m benchmarks.harvest --scales $(SCALES) --keep build/bank.db
+	-$(BIN)/python -m benchmarks.impact build/bank.db --neo4j
 	-$(BIN)/python -m benchmarks.tracer
 	-$(BIN)/python -m benchmarks.neo4j_store
 	-$(BIN)/python -m benchmarks.service

@@ -1,6 +1,6 @@
 """Times `odigraph harvest` on the bank's estate beside bare parsing, and prints each ratio against its target.
 
-    python -m benchmarks.harvest [--scales 0.1 1] [--exports FOLDER] [--scratch FOLDER]
+    python -m benchmarks.harvest [--scales 0.1 1] [--exports FOLDER] [--scratch FOLDER] [--keep STORE]
 
 A harvest is timed by the clock, as a whole process on two workers. Parsing alone has one core and no start-up.
 Memory is the resident size summed over all processes, so pages that they share count once for each. Scale 1 needs
@@ -142,7 +142,7 @@ def memory_row(measure: str, run: Run) -> Row:
     return Row(f"Peak memory in GB, {measure}", f"in {run.seconds:.4g} s", run.gigabytes, MAX_GIGABYTES)
 
 
-def estate_rows(scales: Sequence[float], scratch: Path) -> Iterator[Row]:
+def estate_rows(scales: Sequence[float], scratch: Path, kept: Path | None) -> Iterator[Row]:
     runs = {}
     for scale in scales:
         with TemporaryDirectory(dir=scratch) as folder:
@@ -152,6 +152,9 @@ def estate_rows(scales: Sequence[float], scratch: Path) -> Iterator[Row]:
             runs[scale] = harvest(store, files)
             yield memory_row(f"scale {scale:g} as many files", runs[scale])
             yield second_harvest_row(scale, files, store, runs[scale])
+            if kept:
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(store, kept)
             shutil.rmtree(files)
             estate.write(files, scale, smart=True)
             yield memory_row(f"scale {scale:g} as one Smart Export", first_harvest(scratch, files))
@@ -171,13 +174,14 @@ def main() -> None:
     parser.add_argument("--scales", type=float, nargs="*", default=[0.1, 1], help="1 is 5,000 mappings")
     parser.add_argument("--exports", type=Path, metavar="FOLDER", help="a small set, where start-up matters")
     parser.add_argument("--scratch", type=Path, metavar="FOLDER", help="where the estates are written")
+    parser.add_argument("--keep", type=Path, metavar="STORE", help="where the largest graph is left")
     arguments = parser.parse_args()
     logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
     print("| Measure | Time | Result | At most | |\n|---|---|---|---|---|")
     is_met = True
     with TemporaryDirectory(dir=arguments.scratch) as scratch:
         short = [start_up_row(arguments.exports, Path(scratch))] if arguments.exports else []
-        for row in chain(short, estate_rows(sorted(arguments.scales), Path(scratch))):
+        for row in chain(short, estate_rows(sorted(arguments.scales), Path(scratch), arguments.keep)):
             print(row, flush=True)
             is_met &= row.is_met
     sys.exit(0 if is_met else 1)
