@@ -104,7 +104,8 @@ def _as_used_by(scenario: Program, part: _Part) -> _Part:
     used = {dataset for _, dataset in _touches(scenario)}
     variants = [_touches(variant) for variant in part.program.variants]
     strangers = [len({dataset for _, dataset in variant} - used) for variant in variants]
-    nearest = (variant for variant, count in zip(variants, strangers, strict=True) if count == min(strangers))
+    fewest = min(strangers)
+    nearest = (variant for variant, count in zip(variants, strangers, strict=True) if count == fewest)
     return part._replace(of_other_uses=_touches(part.program).difference(*nearest))
 
 
