@@ -10,7 +10,7 @@ from odigraph.assessment.answer import Statement
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.portability import Code, Spread, Translate, Translation
 from odigraph.assessment.work import Work
-from odigraph.model import Kind, Node
+from odigraph.model import DATABASE_CODE_KINDS, Kind, Node
 
 DIAGRAM_KINDS = frozenset({Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE})
 _DIAGRAM_STEPS = tuple(f"{Kind.STEP}:{kind}:" for kind in DIAGRAM_KINDS)
@@ -107,7 +107,7 @@ def _codes(step: Node, kind: Kind) -> Iterator[tuple[Code, int]]:
     technology = facts.get("technology")
     if _QUERY.match(facts.get("source_code", "")):
         yield Code(facts["source_code"], facts.get("source_technology")), 0
-    if text := facts.get("sql") or (facts.get("code") if kind in (Kind.VIEW, Kind.ROUTINE) else None):
+    if text := facts.get("sql") or (facts.get("code") if kind in DATABASE_CODE_KINDS else None):
         yield Code(text, technology, facts.get("dialect")), 0
     for line, _, expression in expressions_of(step):
         if not _BARE_VALUE.fullmatch(expression) or _BARE_SEQUENCE_OR_CLOCK.search(expression):

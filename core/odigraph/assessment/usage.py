@@ -9,12 +9,11 @@ from odigraph.assessment.graphs import groups_in_order, reached
 from odigraph.assessment.jobs import Jobs, actions_of, sets_going
 from odigraph.assessment.listings import Activity, Usage
 from odigraph.assessment.work import Tables, Work
-from odigraph.model import Attributes, GraphInfo, Kind
+from odigraph.model import DATABASE_CODE_KINDS, Attributes, GraphInfo, Kind
 from odigraph.wording import counted, some
 
 _ENOUGH_LOGS = 0.9
 """The share of the window that logs must span. Their first and last runs never lie on its very edges."""
-_UNLOGGED = (Kind.VIEW, Kind.ROUTINE)
 
 
 class Window(NamedTuple):
@@ -64,7 +63,7 @@ def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict
     def doubt(work: Work) -> str | None:
         if work.kind is Kind.LOAD_PLAN and not has_plan_logs and any(logged[callee] for callee in work.runs):
             return "Its scenarios have run, and the logs hold no load plan's runs"
-        return "ODI does not log the use of database code" if work.kind in _UNLOGGED else None
+        return "ODI does not log the use of database code" if work.kind in DATABASE_CODE_KINDS else None
 
     return {unit: _usage(work, logged[unit], window, window.doubt or doubt(work)) for unit, work in works.items()}
 

@@ -10,7 +10,7 @@ from hashlib import sha256
 from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
-from odigraph.model import Flow, Kind, Node
+from odigraph.model import DATABASE_CODE_KINDS, Flow, Kind, Node
 from odigraph.queries.containers import columns_of
 from odigraph.queries.gaps import GapRecord
 from odigraph.queries.loads import Loads, loads
@@ -78,7 +78,7 @@ def _parent_names(found: Loads, nodes: Nodes) -> dict[str | None, str]:
 
 
 def _path(job: Node) -> list[str]:
-    if job.kind in (Kind.VIEW, Kind.ROUTINE):
+    if job.kind in DATABASE_CODE_KINDS:
         return job.name.split(".")
     # A scenario keeps its name from one version to the next.
     return [job.name] if job.kind is Kind.SCENARIO else [part for part in ids.parts(job.id) if part]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, Confidence, Edge, Flow, FlowType, Kind, Node, Relation
+from odigraph.model import DATABASE_CODE_KINDS, JOB_KINDS, Confidence, Edge, Flow, FlowType, Kind, Node, Relation
 from odigraph.queries.containers import columns_of
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lineage import LineageEdge
@@ -38,7 +38,7 @@ class Origin(StrEnum):
 _ORIGINS = {
     **dict.fromkeys([Kind.PROCEDURE, Kind.PACKAGE, Kind.VARIABLE, Kind.LOAD_PLAN], Origin.PROCEDURE),
     **dict.fromkeys([Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE], Origin.MAPPING),
-    **dict.fromkeys([Kind.VIEW, Kind.ROUTINE], Origin.DATABASE),
+    **dict.fromkeys(DATABASE_CODE_KINDS, Origin.DATABASE),
     Kind.SCENARIO: Origin.SCENARIO,
 }
 
