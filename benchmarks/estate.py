@@ -17,13 +17,13 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from odigraph_service.estate import Estate, schedule, write_files, write_smart_export
-from odigraph_service.estate.mappings import OdiMapping
-from odigraph_service.estate.models import Datastore
-from odigraph_service.estate.procedures import Procedure
-from odigraph_service.estate.projects import Variable
-from odigraph_service.estate.rows import Row
-from odigraph_service.estate.scenarios import Scenario
+from odigraph_service.demo.estate import Estate, schedule, write_files, write_smart_export
+from odigraph_service.demo.estate.mappings import OdiMapping
+from odigraph_service.demo.estate.models import Datastore
+from odigraph_service.demo.estate.procedures import Procedure
+from odigraph_service.demo.estate.projects import Variable
+from odigraph_service.demo.estate.rows import Row
+from odigraph_service.demo.estate.scenarios import Scenario
 
 TABLES, MAPPINGS, PROCEDURES, SCENARIOS = 20_000, 5_000, 3_000, 10_000
 STORED_PACKAGES = 150

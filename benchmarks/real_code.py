@@ -18,9 +18,9 @@ from sqlglot.errors import TokenError
 from odigraph.model import Kind
 from odigraph.stores import open_store
 from odigraph.text import read_text
-from odigraph_loaders.database.recognising import dialect_by_signs
 from odigraph_loaders.harvest.pipeline import HarvestOptions, harvest
-from odigraph_loaders.repository.scripts import kind_by_name
+from odigraph_loaders.reading.scripts import kind_by_name
+from odigraph_loaders.sources.database_scripts.recognising import dialect_by_signs
 from odigraph_loaders.sql.dialects import dialect_named
 
 MAX_RATIO = 100

@@ -13,35 +13,35 @@ from typing import NamedTuple
 
 from odigraph.config import Config
 from odigraph.errors import InputError
-from odigraph_loaders.catalog.addresses import jdbc_address
-from odigraph_loaders.catalog.catalog import Catalog
-from odigraph_loaders.commands.run import Run
-from odigraph_loaders.commands.task import Command, Settings
-from odigraph_loaders.commands.tracer import CommandTracer
-from odigraph_loaders.database.locations import Locator
-from odigraph_loaders.database.standalone import listed_catalog
-from odigraph_loaders.jobs.outside import find_launches, load_schedulers
-from odigraph_loaders.repository.export_xml import MalformedExportError, is_export, read_rows
-from odigraph_loaders.repository.live.urls import parse_url
+from odigraph_loaders.harvest.withholding.arguments import Arguments
+from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.reading.cache.sealing import sealed_file
+from odigraph_loaders.reading.cache.units import write_unit
+from odigraph_loaders.reading.connections.urls import parse_url
+from odigraph_loaders.reading.exports.elements import MalformedExportError, is_export, read_rows
+from odigraph_loaders.reading.scripts import Script
+from odigraph_loaders.reading.staging import stage
+from odigraph_loaders.redaction import mask_logged, redact
 from odigraph_loaders.repository.objects import Repository
-from odigraph_loaders.repository.redaction import mask_logged, redact
-from odigraph_loaders.repository.scripts import Script
-from odigraph_loaders.repository.sealing import sealed_file
-from odigraph_loaders.repository.staging import stage
-from odigraph_loaders.repository.units import write_unit
+from odigraph_loaders.resolving.addresses import jdbc_address
+from odigraph_loaders.resolving.catalog import Catalog
+from odigraph_loaders.sources.database_scripts.locations import Locator
+from odigraph_loaders.sources.database_scripts.standalone import listed_catalog
+from odigraph_loaders.sources.schedulers import find_launches, load_schedulers
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import technology_for
 from odigraph_loaders.trace import Trace
+from odigraph_loaders.tracing.run import Run
+from odigraph_loaders.tracing.task import Command, Settings
+from odigraph_loaders.tracing.tracer import CommandTracer
 from odigraph_loaders.unity.files import read_lineage
-from odigraph_loaders.withholding.arguments import Arguments
-from odigraph_loaders.withholding.names import Names
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from odigraph_service.openlineage.events import EventOptions, events
 from odigraph_service.openlineage.lines import event_lines
 from odigraph_service.openlineage.tasks import read_estate
 from tests.catalogs.wiring import unity_rows
 from tests.faults.planted import FILES, TASKS
-from tests.repository.test_redaction import NO_SECRETS, SECRETS
+from tests.reading.test_redaction import NO_SECRETS, SECRETS
 from tests.serving import shop
 
 _TESTS = Path(__file__).parents[1] / "tests"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import odigraph
 from fuzz.limits.trial import Trial, command
-from odigraph_service.estate import Estate
-from odigraph_service.estate.mappings import OdiMapping
+from odigraph_service.demo.estate import Estate
+from odigraph_service.demo.estate.mappings import OdiMapping
 
 _LOAD = "insert into DW.SALES (ID) select {} from DW.ORDERS"
 _SHELL = "OPERATING_SYSTEM"

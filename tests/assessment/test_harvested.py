@@ -1,7 +1,7 @@
 from datetime import datetime, timedelta
 
 from odigraph.assessment.answer import Topic
-from odigraph_service.estate import Estate, session
+from odigraph_service.demo.estate import Estate, session
 from tests.assessment.views import factors, messages, named
 
 

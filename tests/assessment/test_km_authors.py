@@ -1,6 +1,6 @@
 import pytest
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 
 OURS = ("Ann Lee", "Oracle Partner Ltd", "ODI team at Acme", "Oracle, changed by Ann")
 VENDORS = ("Oracle", "Oracle Usa Inc.", "Oracle America, Inc.", "Hyperion Solutions", "Oracle Data Integrator", "ODI")

@@ -6,7 +6,7 @@ from odigraph.assessment.counts import INVENTORY_PARTS
 from odigraph.assessment.settings import read_settings
 from odigraph.config import Section
 from odigraph.errors import InputError
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.assessment.views import messages, named, waves
 from tests.graphs import Sketch
 

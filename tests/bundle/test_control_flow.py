@@ -4,7 +4,7 @@ import random
 import re
 from itertools import combinations
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from odigraph_service.rehearsal.jobs import read_jobs
 from odigraph_service.rehearsal.scheduler import Scheduler, TaskError
 

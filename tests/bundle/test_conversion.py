@@ -7,8 +7,8 @@ import pytest
 from odigraph.comparison.rules import name_rules
 from odigraph.errors import InputError
 from odigraph_service.bundle.selection import Choice
-from odigraph_service.estate import Estate
-from odigraph_service.estate.runs import schedule
+from odigraph_service.demo.estate import Estate
+from odigraph_service.demo.estate.runs import schedule
 from odigraph_service.rehearsal.warehouse import statements
 
 

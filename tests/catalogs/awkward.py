@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 
 SERVERS = [
     ("ORCL SRC", "ORACLE", "jdbc:oracle:thin:@<host>:<port>:<sid>"),

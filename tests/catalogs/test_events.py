@@ -10,7 +10,7 @@ from referencing import Registry, Resource
 from odigraph import ids
 from odigraph.model import Kind, Node
 from odigraph.openlineage_names import dataset_name
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from odigraph_service.openlineage.presets import PRESETS
 from tests.graphs import Sketch, step
 from tests.harvesting import Harvested

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.command_line import output_of
 from tests.graphs import Sketch
 

@@ -3,7 +3,7 @@ import shlex
 
 import pytest
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.command_line import output_of
 
 

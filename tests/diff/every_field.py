@@ -13,7 +13,7 @@ from lxml import etree
 
 import odigraph
 from odigraph.errors import OdigraphError
-from odigraph_service.estate import Estate, schedule
+from odigraph_service.demo.estate import Estate, schedule
 from tests.harvesting import Harvested
 
 NO_BEARING = re.compile(

@@ -2,7 +2,7 @@
 
 import odigraph
 from odigraph.config import load_config
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.harvesting import Harvested
 
 ORDERS = "ID NUMBER(10), AMOUNT NUMBER(8,2), NOTE VARCHAR2(20)"

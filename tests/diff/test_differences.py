@@ -2,9 +2,9 @@ from datetime import datetime
 
 import pytest
 
+from odigraph_service.demo.estate import Estate, schedule, session
 from odigraph_service.demo.orchestration import add_jobs
 from odigraph_service.demo.tables import add_tables, add_topology
-from odigraph_service.estate import Estate, schedule, session
 from tests.diff.shop import LOAD, ORDERS, design, flows, listed, shop, stored
 
 

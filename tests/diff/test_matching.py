@@ -1,6 +1,6 @@
 import pytest
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.diff.shop import ORDERS, PORTABLE_LOAD, breaks, design, flows, listed, shop, stored, table, with_sandbox
 
 DB, SANDBOX = "oracle://db.example:1521/db", "oracle://sandbox.example:1521/sandbox"

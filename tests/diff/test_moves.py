@@ -5,7 +5,7 @@ import pytest
 from odigraph.diff.dangling import spells
 from odigraph.diff.matching import Keys
 from odigraph.model import Kind, Node
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.diff.shop import PORTABLE_LOAD, breaks, listed, shop, stored, table, with_sandbox
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from odigraph.logic.form import Formula, History, Load, LoadMode, Rule, RuleKind, TargetColumn
 from odigraph.logic.storage import pack
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.diff.shop import stored
 from tests.graphs import Sketch, step
 

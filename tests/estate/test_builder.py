@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 from lxml import etree
 
-from odigraph_service.estate import Estate, Typed
+from odigraph_service.demo.estate import Estate, Typed
 
 
 def rows(path, kind):

@@ -1,6 +1,6 @@
 """A small estate with enough jobs for a harvest to start workers."""
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 
 
 def write_loads(folder, target):

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 
 SIGNING = "insert into DW.SALES (ID, NOTE) select ID, sign_with(ID, '&1') from STG.ORDERS;\n"
 SPELLINGS = {"mixed": "Zq7x{}9", "plain word": "zqvx{}", "signs": "Zq7x{}#9!"}

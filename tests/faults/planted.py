@@ -4,7 +4,7 @@ import re
 import zipfile
 from datetime import datetime, timedelta
 
-from odigraph_service.estate import Estate, schedule, session
+from odigraph_service.demo.estate import Estate, schedule, session
 
 CANARY = "Zq7x"
 LOAD = "insert into DW.SALES (ID) select ID from STG.ORDERS"

@@ -10,7 +10,7 @@ from odigraph_service.demo.inputs import INPUT_FOLDERS
 
 SPAWNING = """
 import multiprocessing
-from odigraph_loaders.repository import inputs
+from odigraph_loaders.reading import inputs
 from odigraph_service.cli.main import main
 multiprocessing.set_start_method("spawn")
 inputs._BYTES_WORTH_WORKERS = 0

@@ -17,7 +17,7 @@ import odigraph
 from odigraph.model import Graph
 from odigraph.stores import open_store
 from odigraph.stores.protocol import FORMAT_VERSION
-from odigraph_service.estate import Estate, schedule
+from odigraph_service.demo.estate import Estate, schedule
 from tests.harvesting import Harvested
 
 STORES = Path(__file__).with_name("stores")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from odigraph_loaders.repository.redaction import redact
-from odigraph_service.estate import Estate
+from odigraph_loaders.redaction import redact
+from odigraph_service.demo.estate import Estate
 
 WORD = "Northern"
 COMPARED = "delete from s.a where v = '#DW.X'"

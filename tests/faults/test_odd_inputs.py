@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from odigraph_loaders.repository.redaction import redact
+from odigraph_loaders.redaction import redact
 
 
 @pytest.mark.parametrize("url", ["sqlite:///a\0.db", "sqlite:///a%00.db"])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 
 FILES = {
     "view.sql": "-- Créée à Noël\ncreate view DW.BIG as\nselect ID from DW.SALES;\n",

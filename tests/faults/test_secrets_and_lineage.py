@@ -2,7 +2,7 @@
 
 import pytest
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.faults.forms import write_forms
 from tests.harvesting import Harvested
 

@@ -1,6 +1,6 @@
 import pytest
 
-from odigraph_service.estate import Estate, schedule
+from odigraph_service.demo.estate import Estate, schedule
 
 
 @pytest.mark.parametrize("version", [10, 11, 12])

@@ -4,14 +4,15 @@ from datetime import datetime
 
 import pytest
 
-from odigraph_loaders.catalog import topology, topology_nodes
-from odigraph_loaders.dictionary import loader, queries
-from odigraph_loaders.repository.live import reader
-from odigraph_loaders.repository.runs import exported
-from odigraph_service.estate import Estate, session
-from tests.dictionary.test_dictionary import dictionary
+from odigraph_loaders.reading.live import reader
+from odigraph_loaders.reading.run_logs import exported
+from odigraph_loaders.resolving import topology
+from odigraph_loaders.sources.data_dictionary import loader, queries
+from odigraph_loaders.sources.topology import loader as topology_nodes
+from odigraph_service.demo.estate import Estate, session
+from tests.data_dictionary.test_dictionary import dictionary
 from tests.harvesting import Harvested
-from tests.repository.snp_tables import load
+from tests.reading.snp_tables import load
 
 
 @pytest.fixture

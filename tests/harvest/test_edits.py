@@ -14,8 +14,8 @@ import pytest
 
 from odigraph.config import load_config
 from odigraph_loaders.harvest import receipts
-from odigraph_loaders.jobs.loader import JobLoader
-from odigraph_service.estate import Estate
+from odigraph_loaders.sources.jobs.loader import JobLoader
+from odigraph_service.demo.estate import Estate
 from tests.harvest.test_reuse import CHOICES, USUAL, add_jobs, add_tables, vary_tables
 from tests.harvesting import Harvested
 

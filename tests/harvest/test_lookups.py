@@ -9,11 +9,11 @@ import pytest
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind, Operation
 from odigraph_loaders.column_lists import ColumnLists, column_finder
-from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.harvest import fingerprints
 from odigraph_loaders.harvest.fingerprints import Fingerprints
 from odigraph_loaders.harvest.reuse import Reusing, Shelf
 from odigraph_loaders.lookups import Memo, SharedLookups, Watched, recording, with_shared
+from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace, TracedFlow
 
 

@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from odigraph.gap_reasons import Reason
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.command_line import output_of
 
 BLANKS = {
@@ -196,7 +196,7 @@ def test_the_printed_input_closes_the_gap(user, reason, make, words, supply):
 
 def test_an_object_that_odigraph_fails_on_is_closed_as_a_whole(user, monkeypatch):
     user.estate.procedure("Load", UNKNOWN_CALL, on="S")
-    monkeypatch.setattr("odigraph_loaders.jobs.loader.record_steps", None)
+    monkeypatch.setattr("odigraph_loaders.sources.jobs.loader.record_steps", None)
     user.harvest()
     assert [gap["reason"] for gap in user.ask("gaps")] == [Reason.INTERNAL_ERROR]
     summary = user.harvest(user.printed_settings())

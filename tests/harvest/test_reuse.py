@@ -14,11 +14,11 @@ from odigraph.errors import StoreError
 from odigraph_loaders import parallel
 from odigraph_loaders.harvest import fingerprints, objects, reuse
 from odigraph_loaders.harvest.fingerprints import Fingerprints
-from odigraph_loaders.interfaces.loader import InterfaceLoader
-from odigraph_loaders.jobs.loader import JobLoader
-from odigraph_loaders.mappings.loader import MappingLoader
+from odigraph_loaders.sources.interfaces.loader import InterfaceLoader
+from odigraph_loaders.sources.jobs.loader import JobLoader
+from odigraph_loaders.sources.mappings.loader import MappingLoader
+from odigraph_service.demo.estate import Estate, Typed, session
 from odigraph_service.demo.inputs import CONFIG_FILE, INPUT_FOLDERS, write_inputs
-from odigraph_service.estate import Estate, Typed, session
 from tests.harvesting import Harvested
 
 # Each is something that a job depends on while its own export stays the same. The first value is the usual one.
@@ -239,7 +239,7 @@ def test_the_fragments_of_objects_that_are_gone_are_pruned(folder, monkeypatch):
     shelf = folder / "warm" / "graph.db.cache" / "traced"
     harvest_choices(folder, "warm", USUAL | {"newer version": True})
     before = len(list(shelf.iterdir()))
-    monkeypatch.setattr("odigraph_loaders.repository.cache.UNUSED_SECONDS", -60)
+    monkeypatch.setattr("odigraph_loaders.reading.cache.folder.UNUSED_SECONDS", -60)
     harvest_choices(folder, "warm", USUAL)
     assert len(list(shelf.iterdir())) == before - 1
 

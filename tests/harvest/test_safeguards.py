@@ -4,8 +4,8 @@ import pytest
 
 from odigraph.errors import InputError
 from odigraph.stores import open_store
-from odigraph_loaders.jobs.loader import JobLoader
-from odigraph_service.estate import Estate
+from odigraph_loaders.sources.jobs.loader import JobLoader
+from odigraph_service.demo.estate import Estate
 from tests.harvesting import Harvested
 
 

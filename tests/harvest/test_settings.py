@@ -5,7 +5,7 @@ import pytest
 from odigraph.config import Config, Consumer, DeclaredFlow, SuppressedFlows
 from odigraph.errors import InputError
 from odigraph.model import Relation
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 
 
 @pytest.fixture

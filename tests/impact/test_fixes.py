@@ -5,7 +5,7 @@ import pytest
 import odigraph
 from odigraph import ids
 from odigraph.config import load_config
-from odigraph_service.estate import Estate, schedule
+from odigraph_service.demo.estate import Estate, schedule
 from tests.graphs import Sketch, effects, item, step
 from tests.harvesting import Harvested
 

@@ -1,6 +1,6 @@
 import pytest
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from odigraph_service.estate import schedule
+from odigraph_service.demo.estate import schedule
 from tests.jobs.views import accesses, gaps, runs, steps
 
 

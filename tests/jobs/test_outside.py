@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from odigraph_loaders.jobs.outside import find_launches, load_schedulers
-from odigraph_loaders.jobs.outside.cron import read_cron_line
-from odigraph_loaders.repository.scripts import Script, kind_by_name
-from odigraph_loaders.repository.staging import stage
-from odigraph_service.estate import Estate
+from odigraph_loaders.reading.scripts import Script, kind_by_name
+from odigraph_loaders.reading.staging import stage
+from odigraph_loaders.sources.schedulers import find_launches, load_schedulers
+from odigraph_loaders.sources.schedulers.cron import read_cron_line
+from odigraph_service.demo.estate import Estate
 from tests.jobs.views import gaps
 
 A1, A2, B, PLAN = "scenario:A|001", "scenario:A|002", "scenario:B|001", "load_plan:Night Load"

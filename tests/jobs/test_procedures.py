@@ -1,7 +1,7 @@
 import pytest
 
-from odigraph_loaders.commands.task import Command
-from odigraph_loaders.jobs.raising import always_raises
+from odigraph_loaders.sources.jobs.raising import always_raises
+from odigraph_loaders.tracing.task import Command
 from tests.jobs.views import accesses, gaps, steps
 
 COPY = 'insert into s.<%=odiRef.getOption("TO")%> (k) select k from s.<%=odiRef.getOption("FROM")%>'

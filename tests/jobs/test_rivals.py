@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from odigraph.config import Config, ScriptSettings
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.harvesting import Harvested
 
 FROM_A, FROM_B = ("S.A.K", "S.X.K"), ("S.B.K", "S.X.K")

@@ -2,8 +2,8 @@
 
 import pytest
 
-from odigraph_loaders.jobs import bindings
-from odigraph_service.estate import schedule
+from odigraph_loaders.sources.jobs import bindings
+from odigraph_service.demo.estate import schedule
 from tests.jobs.views import gaps
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 import odigraph
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 
 
 @pytest.fixture

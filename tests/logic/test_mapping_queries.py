@@ -5,8 +5,8 @@ import sqlite3
 import pytest
 
 from odigraph.logic.storage import loads_of
-from odigraph_service.estate import Estate
-from odigraph_service.estate.mapping_graph import Typed
+from odigraph_service.demo.estate import Estate
+from odigraph_service.demo.estate.mapping_graph import Typed
 
 ROWS = {
     "ORDERS": ("ID, CUSTOMER, AMOUNT", [(1, 10, 5), (2, 10, 7), (3, 20, None), (4, 99, 1)]),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from odigraph_service.estate import Typed
+from odigraph_service.demo.estate import Typed
 from tests.mappings.views import actions, columns_read, flows, lines, reasons, steps
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import odigraph
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.mappings.views import flows, reasons
 
 

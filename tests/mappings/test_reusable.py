@@ -2,7 +2,7 @@
 
 import pytest
 
-from odigraph_loaders.mappings import diagram
+from odigraph_loaders.sources.mappings import diagram
 from tests.harvesting import Harvested
 from tests.mappings.views import actions, columns_read, flows, lines, reasons
 

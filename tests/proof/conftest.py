@@ -3,7 +3,7 @@ import pytest
 import odigraph
 from odigraph.comparison import name_rules
 from odigraph_service.bundle.conversion import Request
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from odigraph_service.proof.reference import Reference
 from tests.harvesting import Harvested
 from tests.proof.loads import LOADS, TABLES, TARGET

@@ -5,7 +5,7 @@ import pytest
 import odigraph
 from odigraph_loaders.sql.equivalence import SqlScript
 from odigraph_service.bundle.conversion import Request
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from odigraph_service.proof.code_files import Code
 from odigraph_service.proof.logic import compare_logic
 from odigraph_service.proof.reference import Reference

@@ -5,7 +5,7 @@ import pytest
 import odigraph
 from odigraph.config import Config, Consumer, DeclaredFlow, load_config
 from odigraph.errors import InputError, NameLookupError
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.command_line import output_of
 
 REPORTS = (

@@ -8,7 +8,7 @@ import pytest
 import odigraph
 from odigraph.errors import InputError, NameLookupError
 from odigraph.recovery import recovery_markdown
-from odigraph_service.estate import Estate, schedule, session
+from odigraph_service.demo.estate import Estate, schedule, session
 from tests.command_line import output_of
 from tests.harvesting import Harvested
 

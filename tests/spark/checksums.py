@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from hashlib import md5
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from odigraph_service.reconciliation.plan import read_plan
 from tests.command_line import exit_code
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from odigraph_service.rehearsal.rehearsal import rehearse
 from tests.converting import Converted
 

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from odigraph.errors import InputError
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from odigraph_service.reconciliation.answer import Origin
 from odigraph_service.reconciliation.plan import read_plan
 from odigraph_service.reconciliation.verdicts import reconcile

@@ -13,13 +13,13 @@ from odigraph.gap_reasons import Reason
 from odigraph.ids import kind_of, node_id, parts
 from odigraph.model import JOB_KINDS, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation
 from odigraph.wording import spoken
-from odigraph_loaders.catalog.topology import Topology
-from odigraph_loaders.fragment import Outcome, applicable
 from odigraph_loaders.harvest.datasets import Datasets
 from odigraph_loaders.harvest.liveness import scenario_statuses
 from odigraph_loaders.harvest.pieces import Piece
 from odigraph_loaders.harvest.spool import Spool
-from odigraph_loaders.jobs.rivals import calls_of_rivals
+from odigraph_loaders.resolving.topology import Topology
+from odigraph_loaders.sources.fragment import Outcome, applicable
+from odigraph_loaders.sources.jobs.rivals import calls_of_rivals
 
 
 def harvest_time() -> str:

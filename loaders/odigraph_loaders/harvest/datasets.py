@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from odigraph.model import Edge, Kind, Node, Relation
-from odigraph_loaders.catalog.places import Server
-from odigraph_loaders.catalog.topology import Topology
-from odigraph_loaders.fragment import Dataset, applicable
 from odigraph_loaders.harvest.unused_columns import UnusedColumns
+from odigraph_loaders.resolving.places import Server
+from odigraph_loaders.resolving.topology import Topology
+from odigraph_loaders.sources.fragment import Dataset, applicable
 
 _UNITED = ("models", "logical_schemas")
 

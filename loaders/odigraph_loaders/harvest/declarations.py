@@ -9,12 +9,12 @@ from odigraph.ids import node_id
 from odigraph.iterables import grouped
 from odigraph.model import JOB_KINDS, Confidence, Flow, Kind, Node, Operation, Relation
 from odigraph.stores.protocol import has_suffix, last_name_part
-from odigraph_loaders.catalog.places import file_table
-from odigraph_loaders.catalog.topology import Topology
-from odigraph_loaders.fragment import Dataset, Fragment
 from odigraph_loaders.harvest.assembly import Assembly
 from odigraph_loaders.harvest.declared_steps import DeclaredSteps
 from odigraph_loaders.harvest.suppression import matches
+from odigraph_loaders.resolving.places import file_table
+from odigraph_loaders.resolving.topology import Topology
+from odigraph_loaders.sources.fragment import Dataset, Fragment
 from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace, TracedFlow
 
 End = tuple[Table, str | None]

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from odigraph.config import SuppressedFlows
 from odigraph.ids import kind_of
 from odigraph.model import JOB_KINDS
-from odigraph_loaders.database.triggers import Triggers, add_trigger_runs
 from odigraph_loaders.failures import contained, described
-from odigraph_loaders.fragment import Fragment, Loader
 from odigraph_loaders.harvest.pieces import Piece, pack
 from odigraph_loaders.harvest.run_settings import with_run_settings
-from odigraph_loaders.jobs.scenarios import origin_of
 from odigraph_loaders.parallel import map_in_order
 from odigraph_loaders.repository.objects import Head, Repository
+from odigraph_loaders.sources.database_scripts.triggers import Triggers, add_trigger_runs
+from odigraph_loaders.sources.fragment import Fragment, Loader
+from odigraph_loaders.sources.jobs.scenarios import origin_of
 from odigraph_loaders.trace import Gap
 
 _MIN_OBJECTS_FOR_WORKERS = 40

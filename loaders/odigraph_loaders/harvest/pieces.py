@@ -10,9 +10,9 @@ from odigraph.config import SuppressedFlows
 from odigraph.ids import dataset_of
 from odigraph.model import Edge, Flow, FlowType, Kind, Node, Relation, Subtype
 from odigraph.stores.protocol import UNNAMED_KINDS
-from odigraph_loaders.fragment import Dataset, Fragment, Outcome
 from odigraph_loaders.harvest.suppression import unsuppressed
 from odigraph_loaders.harvest.unused_columns import named_but_unused
+from odigraph_loaders.sources.fragment import Dataset, Fragment, Outcome
 
 _DIRECT = tuple(subtype for subtype in Subtype if subtype.type is FlowType.DIRECT)
 

@@ -13,14 +13,6 @@ from odigraph.errors import StoreError
 from odigraph.gap_reasons import Reason
 from odigraph.model import GraphInfo
 from odigraph.stores.protocol import Store
-from odigraph_loaders.catalog.catalog import Catalog
-from odigraph_loaders.catalog.model_nodes import ModelLoader
-from odigraph_loaders.catalog.topology_nodes import topology_fragment
-from odigraph_loaders.commands.tracer import CommandTracer
-from odigraph_loaders.database.loader import DatabaseCode
-from odigraph_loaders.dictionary.loader import read_dictionaries
-from odigraph_loaders.dictionary.options import prepare_driver
-from odigraph_loaders.fragment import Fragment, Loader
 from odigraph_loaders.harvest import safeguards
 from odigraph_loaders.harvest.assembly import Assembly, harvest_time
 from odigraph_loaders.harvest.declarations import Declarations, assign_owners
@@ -30,17 +22,25 @@ from odigraph_loaders.harvest.receipts import Receipt, receipt_for
 from odigraph_loaders.harvest.reuse import Reusing, Shelf
 from odigraph_loaders.harvest.tags import assign_tags
 from odigraph_loaders.harvest.watched_repository import WatchedRepository
-from odigraph_loaders.history.observed import Observations
-from odigraph_loaders.history.usage import Usage, WithUsage
-from odigraph_loaders.interfaces.loader import InterfaceLoader
-from odigraph_loaders.jobs.created import declare_created
-from odigraph_loaders.jobs.loader import JobLoader
-from odigraph_loaders.jobs.outside import find_launches, load_schedulers
-from odigraph_loaders.mappings.loader import MappingLoader
+from odigraph_loaders.harvest.withholding import without_secrets
 from odigraph_loaders.parallel import DEFAULT_WORKERS
-from odigraph_loaders.repository.staging import Staged, stage
+from odigraph_loaders.reading.staging import Staged, stage
+from odigraph_loaders.resolving.catalog import Catalog
+from odigraph_loaders.sources.data_dictionary.loader import read_dictionaries
+from odigraph_loaders.sources.data_dictionary.options import prepare_driver
+from odigraph_loaders.sources.database_scripts.loader import DatabaseCode
+from odigraph_loaders.sources.fragment import Fragment, Loader
+from odigraph_loaders.sources.interfaces.loader import InterfaceLoader
+from odigraph_loaders.sources.jobs.created import declare_created
+from odigraph_loaders.sources.jobs.loader import JobLoader
+from odigraph_loaders.sources.mappings.loader import MappingLoader
+from odigraph_loaders.sources.models.loader import ModelLoader
+from odigraph_loaders.sources.run_logs.observed import Observations
+from odigraph_loaders.sources.run_logs.usage import Usage, WithUsage
+from odigraph_loaders.sources.schedulers import find_launches, load_schedulers
+from odigraph_loaders.sources.topology.loader import topology_fragment
 from odigraph_loaders.trace import Gap
-from odigraph_loaders.withholding import without_secrets
+from odigraph_loaders.tracing.tracer import CommandTracer
 
 Progress = Callable[[str, int, int], None]
 """Is told the phase, the work done and the work in all."""

@@ -15,10 +15,10 @@ from pathlib import Path
 from odigraph.errors import StoreError
 from odigraph.model import GraphInfo
 from odigraph_loaders.harvest.fingerprints import code_version
-from odigraph_loaders.repository.cache import replacing
-from odigraph_loaders.repository.files import BadFile
-from odigraph_loaders.repository.inputs import find_files, is_url
-from odigraph_loaders.repository.sealing import SealedFile, seal, sealed_file
+from odigraph_loaders.reading.cache.folder import replacing
+from odigraph_loaders.reading.cache.sealing import SealedFile, seal, sealed_file
+from odigraph_loaders.reading.files import BadFile
+from odigraph_loaders.reading.inputs import find_files, is_url
 
 _SECOND = 10**9
 FINE_TICK_NS, COARSE_TICK_NS = _SECOND // 10, 3 * _SECOND

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from odigraph.model import Confidence, Edge, Flow, Kind, Node, Relation, Subtype
-from odigraph_loaders.fragment import Dataset, Fragment, Loader
 from odigraph_loaders.harvest.fingerprints import Fingerprints
 from odigraph_loaders.lookups import recording
-from odigraph_loaders.repository.cache import prune, replacing, staged_path
+from odigraph_loaders.reading.cache.folder import prune, replacing, staged_path
+from odigraph_loaders.reading.cache.sealing import seal, unseal
 from odigraph_loaders.repository.objects import Bundle, Head
-from odigraph_loaders.repository.sealing import seal, unseal
+from odigraph_loaders.sources.fragment import Dataset, Fragment, Loader
 from odigraph_loaders.trace import Table
 
 _MEMBERS: list[Any] = [*Kind, *Relation, *Subtype, *Confidence]

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.repository.tables import RUN_SETTINGS
+from odigraph_loaders.sources.fragment import Fragment
 
 _NAMES = (
     *("SQL_NAME", "TASK_NAME3", "TASK_NAME2", "TASK_NAME1", "STEP_NAME", "LP_STEP_NAME", "COL_NAME", "KEY_NAME"),

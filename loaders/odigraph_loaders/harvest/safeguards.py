@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from odigraph.errors import InputError
 from odigraph.model import GraphInfo, Kind
 from odigraph.wording import some
-from odigraph_loaders.catalog.topology import Topology
+from odigraph_loaders.resolving.topology import Topology
 
 MAX_SHARE_OF_JOBS_LOST = 0.1
 _OVERRIDE = "Give --replace to replace it, or name another store."

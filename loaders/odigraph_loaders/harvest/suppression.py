@@ -6,7 +6,7 @@ from odigraph.config import SuppressedFlows
 from odigraph.ids import dataset_of
 from odigraph.model import Flow
 from odigraph.names import fits
-from odigraph_loaders.fragment import Fragment
+from odigraph_loaders.sources.fragment import Fragment
 
 
 def matches(pattern: str, name: str) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from odigraph.ids import node_id
 from odigraph.model import Kind, Relation
 from odigraph.names import fits
-from odigraph_loaders.fragment import Fragment
 from odigraph_loaders.harvest.assembly import Assembly
 from odigraph_loaders.harvest.pieces import pack
 from odigraph_loaders.harvest.suppression import matches
+from odigraph_loaders.sources.fragment import Fragment
 
 
 def assign_tags(tags: Mapping[str, Sequence[str]], assembly: Assembly) -> None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
 from odigraph.model import Operation
-from odigraph_loaders.fragment import Dataset, Fragment
+from odigraph_loaders.sources.fragment import Dataset, Fragment
 from odigraph_loaders.trace import column_id_of
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
+from odigraph_loaders.redaction import Findings, is_login_name, is_secret_name, mask_literals, mask_value
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.normalising import Texts
-from odigraph_loaders.repository.redaction import Findings, is_login_name, is_secret_name, mask_literals, mask_value
 
 NameOf = Callable[[str, str], str | None]
 """The name of a variable or option, by table and number."""

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from odigraph.iterables import grouped
+from odigraph_loaders.redaction import Findings, mask_logged, redact
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.objects import Row
-from odigraph_loaders.repository.redaction import Findings, mask_logged, redact
 from odigraph_loaders.repository.tables import TABLES, Part
 
 Texts = dict[str, tuple[str, bool]]

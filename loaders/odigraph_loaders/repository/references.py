@@ -1,7 +1,7 @@
 """Reads what an export says about objects outside it: SnpFKXRef in 12c, SnpReferencedObject in 11g."""
 
+from odigraph_loaders.redaction import redact
 from odigraph_loaders.repository.objects import Reference, Row
-from odigraph_loaders.repository.redaction import redact
 from odigraph_loaders.repository.tables import HEAD_TABLES, TABLES
 
 REFERENCE_COLUMNS = {

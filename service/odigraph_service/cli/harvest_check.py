@@ -7,14 +7,14 @@ from datetime import datetime
 
 from odigraph.errors import InputError
 from odigraph.wording import counted, listed
-from odigraph_loaders.dictionary.check import check_dictionary
-from odigraph_loaders.dictionary.options import server_and_url
-from odigraph_loaders.repository.inputs import is_url
-from odigraph_loaders.repository.live.check import MAX_COUNTED_ROWS, DatabaseCheck, SchemaCheck, check_repository
-from odigraph_loaders.repository.live.connection import choose_driver_mode
-from odigraph_loaders.repository.live.encryption import Encryption
-from odigraph_loaders.repository.live.urls import parse_url
+from odigraph_loaders.reading.connections.connection import choose_driver_mode
+from odigraph_loaders.reading.connections.encryption import Encryption
+from odigraph_loaders.reading.connections.urls import parse_url
+from odigraph_loaders.reading.inputs import is_url
+from odigraph_loaders.reading.live.check import MAX_COUNTED_ROWS, DatabaseCheck, SchemaCheck, check_repository
 from odigraph_loaders.repository.tables import Part
+from odigraph_loaders.sources.data_dictionary.check import check_dictionary
+from odigraph_loaders.sources.data_dictionary.options import server_and_url
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines
 
 _ENCRYPTION = {

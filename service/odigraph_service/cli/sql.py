@@ -7,7 +7,7 @@ import typer
 
 from odigraph.config import ScriptSettings
 from odigraph.names import dotted
-from odigraph_loaders.database.standalone import Report, read_schema, trace_files
+from odigraph_loaders.sources.database_scripts.standalone import Report, read_schema, trace_files
 from odigraph_service.cli.layout import table
 from odigraph_service.cli.options import ReportFormat
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines

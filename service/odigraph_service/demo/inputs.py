@@ -4,10 +4,10 @@ import shutil
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
+from odigraph_service.demo.estate import Estate
 from odigraph_service.demo.orchestration import add_jobs
 from odigraph_service.demo.payroll import payroll_estate
 from odigraph_service.demo.tables import add_tables, add_topology
-from odigraph_service.estate import Estate
 
 INPUT_FOLDERS = ("exports", "database", "scheduler")
 CONFIG_FILE = "odigraph.toml"

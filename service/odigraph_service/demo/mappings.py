@@ -1,8 +1,8 @@
 """Fernhill's mappings. None of them reads STG.ORDERS, so ODI's own lineage ends there."""
 
+from odigraph_service.demo.estate import Estate
+from odigraph_service.demo.estate.mappings import OdiMapping
 from odigraph_service.demo.tables import Tables
-from odigraph_service.estate import Estate
-from odigraph_service.estate.mappings import OdiMapping
 
 _RELOAD = {"TRUNCATE_TARGET_TABLE": True}
 _DATE_COLUMNS = {"RETURNS": "RETURNED_ON", "FX_RATES": "RATE_DATE"}

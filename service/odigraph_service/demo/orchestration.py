@@ -3,10 +3,10 @@
 from datetime import datetime, timedelta
 
 from odigraph_service.demo import mappings, procedures
+from odigraph_service.demo.estate import Estate, plan_run, schedule, session
+from odigraph_service.demo.estate.load_plans import LoadPlan
+from odigraph_service.demo.estate.scenarios import Scenario
 from odigraph_service.demo.tables import Tables
-from odigraph_service.estate import Estate, plan_run, schedule, session
-from odigraph_service.estate.load_plans import LoadPlan
-from odigraph_service.estate.scenarios import Scenario
 
 LOGGED_DAYS = 120
 _FAILED_NIGHTS = (9, 47)

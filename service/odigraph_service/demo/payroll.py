@@ -2,8 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from odigraph_service.demo.estate import Estate, session
 from odigraph_service.demo.orchestration import LOGGED_DAYS
-from odigraph_service.estate import Estate, session
 
 
 def payroll_estate(today: datetime) -> Estate:

@@ -1,7 +1,7 @@
 """Fernhill's Procedures: hand-written code, inside which ODI sees no lineage."""
 
-from odigraph_service.estate import Estate
-from odigraph_service.estate.procedures import Procedure
+from odigraph_service.demo.estate import Estate
+from odigraph_service.demo.estate.procedures import Procedure
 
 _MERGE_SALES = """\
 merge into <%=odiRef.getObjectName("L", "FACT_SALES", "DW", "D")%> f

@@ -1,7 +1,7 @@
 """Where Fernhill's data lives, in production and in development."""
 
-from odigraph_service.estate import Estate
-from odigraph_service.estate.models import Datastore
+from odigraph_service.demo.estate import Estate
+from odigraph_service.demo.estate.models import Datastore
 
 Tables = dict[str, Datastore]
 """By LOGICAL_SCHEMA.TABLE."""

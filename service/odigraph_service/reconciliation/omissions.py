@@ -10,7 +10,7 @@ from odigraph.assessment.work import Work
 from odigraph.logic.form import Formula, History, Load, TargetColumn
 from odigraph.logic.storage import loads_of
 from odigraph.model import Flow, FlowType, Subtype
-from odigraph_loaders.commands.variables.syntax import SQL
+from odigraph_loaders.tracing.variables.syntax import SQL
 
 LOAD_DATE, GENERATED_KEY, RUN_NUMBER = "a load date", "a generated key", "the number of a session"
 

@@ -1,6 +1,6 @@
 """Writes an estate as its owners would hand it over: an ODI export, and a script of the database's objects."""
 
-from odigraph_service.estate import Estate
+from odigraph_service.demo.estate import Estate
 from tests.impact.judge.estates import COLUMNS, LOG, Block, Call, Raise
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
-from odigraph_loaders.catalog.places import file_table
+from odigraph_loaders.resolving.places import file_table
 from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, through
 from odigraph_loaders.sql.plsql.effects import Catchable, run_as_code

@@ -9,8 +9,8 @@ from types import MappingProxyType
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
-from odigraph_loaders.catalog.places import file_table
 from odigraph_loaders.names import Names, ObjectName
+from odigraph_loaders.resolving.places import file_table
 from odigraph_loaders.sql.host import Result
 from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import Content, from_result

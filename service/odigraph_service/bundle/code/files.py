@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from odigraph.logic.form import FileField, FileLayout
 from odigraph.logic.storage import layout_of
-from odigraph_loaders.catalog.file_layouts import described_file
+from odigraph_loaders.resolving.file_layouts import described_file
 from odigraph_loaders.sql.databricks import Column, delta_type, quote_name, quote_text
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.manifest import SourceFile

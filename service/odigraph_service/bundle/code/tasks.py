@@ -9,14 +9,14 @@ from odigraph import ids
 from odigraph.assessment.jobs import Jobs
 from odigraph.impact.programs import Program
 from odigraph.model import Edge, Kind, Node, Relation
-from odigraph_loaders.commands.task import OPERATING_SYSTEM
-from odigraph_loaders.commands.tools.calls import BEGINS_WITH_TOOL
 from odigraph_loaders.sql.databricks import Column, Table, quote_text
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_loaders.sql.script.splitter import pieces
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM
+from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.blocks import Blocks, Routine
 from odigraph_service.bundle.code.folding import Rows

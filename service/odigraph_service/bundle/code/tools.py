@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from odigraph.impact.programs import Program
 from odigraph.model import Node, Relation
-from odigraph_loaders.commands.listing import Listing
-from odigraph_loaders.commands.tools.calls import BEGINS_WITH_TOOL, tool_calls
+from odigraph_loaders.tracing.listing import Listing
+from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL, tool_calls
 from odigraph_service.bundle.variables import obstacle_in
 
 _STARTS = ("STARTSCEN", "STARTLOADPLAN")

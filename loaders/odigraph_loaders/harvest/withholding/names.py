@@ -1,0 +1,38 @@
+"""The names that the graph shows anyway. A word that is one of them is kept, even if a password equals it."""
+
+import re
+from collections.abc import Iterable
+
+from odigraph.model import Node
+from odigraph_loaders.redaction import is_secret_name
+from odigraph_loaders.sources.fragment import Dataset
+
+_NAMING = ("code", "version", "user", "link", "schema", "work_schema", "context", "agent", "host", "native_name")
+_SEPARATORS = re.compile(r"[./:@,\\]+")
+
+
+class Names:
+    def __init__(self, datasets: Iterable[Dataset], objects: Iterable[Node]) -> None:
+        tables, others, databases = set[str](), set[str](), set[str]()
+        self.vaults: set[str] = set()
+        """The tables that have a column such as PASSWORD, in upper case."""
+        for dataset in datasets:
+            if any(is_secret_name(column["column"]) for column in dataset.columns.values()):
+                self.vaults.add(dataset.table.name.upper())
+            tables.update((dataset.table.schema, dataset.table.name))
+            others.update(column["column"] for column in dataset.columns.values())
+            databases.add(dataset.table.database)
+        for node in objects:
+            others.update((node.name, *(node.attributes[key] for key in _NAMING if key in node.attributes)))
+            databases.add(node.attributes.get("database", ""))
+        others.update(part for database in databases for part in _SEPARATORS.split(database.rpartition("://")[2]))
+        self._whole = {name.casefold() for name in tables | others}
+        self._pieces = {piece for name in tables for piece in re.split(r"[\W_]+", name.casefold())}
+
+    def __contains__(self, word: str) -> bool:
+        return word.casefold() in self._whole
+
+    def explain(self, word: str) -> bool:
+        """It is made of names, as HR.EMP is, or went into one, as north did into SALES_NORTH."""
+        parts = _SEPARATORS.split(word.casefold())
+        return word in self or all(part in self._whole or part in self._pieces for part in parts if part)

@@ -1,0 +1,132 @@
+"""Which variables and options are only ever data. Their values are no passwords, and so stay readable."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from functools import cached_property, lru_cache, partial
+
+from odigraph.ids import job_of, kind_of
+from odigraph.model import Edge, Kind, Node, Relation
+from odigraph_loaders.harvest.withholding.positions import harmless_spans
+from odigraph_loaders.tracing.reading import NOT_SQL
+from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
+
+_MENTION = re.compile(r"""[#:](?:\w+\.)?(?P<variable>\w+)|get(?:Option|UserExit)\s*\(\s*\\?"(?P<option>[^"\\]+)""")
+_OPTION_TAG = re.compile(r'<%=\s*\w+\.get(?:Option|UserExit)\s*\(\s*"([^"]+)"\s*\)\s*%>')
+_PASSED = re.compile(r"""(?<=[\s"]-)(?:\w+\.)(?P<to>\w+)=(?P<value>#(?:\w+\.)?\w+)(?![^\s"])""")
+"""An argument of OdiStartScen that hands one variable to another, as -SALES.REGION=#SALES.AREA does."""
+_DESIGNS = frozenset({Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE})
+_NO_USE = frozenset({"description", "variants", "values", "defaults"})
+_RECENT_TEXTS = 512
+
+
+def variable_key(name: str) -> str:
+    """Without its project, which code may leave out. So a value is readable only if its namesakes' would be."""
+    return f"#{name.rpartition('.')[2].strip().upper()}"
+
+
+def option_key(procedure: str, name: str) -> str:
+    return f"{procedure} {name.strip().upper()}"
+
+
+class ValueUses:
+    """`steps` is only called if some value is in doubt."""
+
+    def __init__(
+        self,
+        steps: Callable[[], Iterable[Node]],
+        objects: Iterable[Node],
+        edges: Iterable[Edge],
+        scripts: Iterable[str],
+        vaults: Set[str],
+    ) -> None:
+        self._steps = steps
+        self._objects = list(objects)
+        self._edges = edges
+        self._scripts = scripts
+        self._variables = {variable_key(node.name) for node in self._objects if node.kind is Kind.VARIABLE}
+        self._as_data: set[str] = set()
+        self._unknown: set[str] = set()
+        self._given_by: defaultdict[str, set[str]] = defaultdict(set)
+        """For each variable or option, those whose values it is given."""
+        self._printed: set[str] = set()
+        self.spans = lru_cache(_RECENT_TEXTS)(partial(harmless_spans, vaults=vaults))
+
+    def are_harmless(self, key: str) -> bool:
+        """It has a use, and SQL only ever compares or stores it."""
+        return key in self._harmless
+
+    def is_printed_unsafely(self, option: str) -> bool:
+        """Some procedure pastes an option of this name into its SQL, where it is more than data."""
+        _ = self._harmless
+        return option.strip().upper() in self._printed
+
+    @cached_property
+    def _harmless(self) -> set[str]:
+        for step in self._steps():
+            if step.kind is Kind.STEP:
+                self._read_step(step)
+        for node in self._objects:
+            self._read_values(node.attributes.get("values", {}) | node.attributes.get("defaults", {}), variable_key, "")
+            for key, value in node.attributes.items():
+                self._unknown.update(self._mentions(str(value), "") if key not in _NO_USE else ())
+        for edge in self._edges:
+            options = edge.attributes.get("options", {})
+            if edge.relation is Relation.RUNS:
+                self._read_values(options, partial(option_key, edge.target), edge.source)
+            else:
+                self._unknown.update(self._mentions(str(options), edge.source))
+        for script in self._scripts:
+            self._unknown.update(self._mentions(script, ""))
+        # What is handed to a holder without any harmless use is of unknown use itself.
+        harmless = self._with_givers(self._as_data)
+        return harmless - self._with_givers(self._unknown | (self._given_by.keys() - harmless))
+
+    def _with_givers(self, keys: set[str]) -> set[str]:
+        found, pending = set(keys), list(keys)
+        while pending:
+            givers = self._given_by.get(pending.pop(), set()) - found
+            found |= givers
+            pending += givers
+        return found
+
+    def _read_step(self, step: Node) -> None:
+        facts, job = step.attributes, job_of(step.id)
+        self._read_values(facts.get("values", {}), variable_key, job)
+        for side in ("", "source_"):
+            code = facts.get(f"{side}code", "")
+            if not any(self._mentions(code, job)):
+                continue
+            if BEGINS_WITH_TOOL.match(code) or facts.get(f"{side}technology", "").upper() in NOT_SQL:
+                for passed in _PASSED.finditer(code):
+                    self._read_values({passed["to"]: passed["value"]}, variable_key, job)
+                self._unknown.update(self._mentions(_PASSED.sub("", code), job))
+            else:
+                self._read_sql(code, facts.get(f"{side}dialect", "oracle"), job)
+
+    def _read_sql(self, code: str, dialect: str, job: str) -> None:
+        # A tag that only prints an option becomes one word. Any other tag is code, whose use of a value is unknown.
+        options = dict(enumerate(_OPTION_TAG.findall(code)))
+        numbers = iter(options)
+        sql = _OPTION_TAG.sub(lambda _: f"#ODIOPTION{next(numbers)}X", code)
+        for start, end, is_harmless in self.spans(sql, dialect, kind_of(job) in _DESIGNS):
+            piece = sql[start:end]
+            printed = [options[int(n)] for n in re.findall(r"#ODIOPTION(\d+)X", piece) if int(n) in options]
+            keys = [option_key(job, option) for option in printed]
+            self._printed.update(option.strip().upper() for option in printed if not is_harmless)
+            (self._as_data if is_harmless else self._unknown).update(keys, self._mentions(piece, job))
+
+    def _read_values(self, values: Mapping[str, str], key_of: Callable[[str], str], job: str) -> None:
+        for name, value in values.items():
+            if givers := set(self._mentions(value or "", job)):
+                self._given_by[key_of(name)] |= givers
+
+    def _mentions(self, text: str, job: str) -> Iterator[str]:
+        """A variable's name may run on into other text, as in #REGION_2024."""
+        for mention in _MENTION.finditer(text):
+            if mention["option"]:
+                yield option_key(job, mention["option"])
+                continue
+            name = variable_key(mention["variable"])
+            stems = (name[:end] for end in range(2, len(name) + 1) if name[end : end + 1] in ("", "_"))
+            yield from (stem for stem in stems if stem in self._variables)

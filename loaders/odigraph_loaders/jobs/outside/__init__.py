@@ -1,6 +1,0 @@
-"""Schedulers outside ODI: crontabs, scripts and scheduler exports that call startscen or startloadplan."""
-
-from odigraph_loaders.jobs.outside.launches import Launches, find_launches
-from odigraph_loaders.jobs.outside.loader import load_schedulers, outside_uses
-
-__all__ = ["Launches", "find_launches", "load_schedulers", "outside_uses"]

@@ -1,0 +1,61 @@
+"""Seals what is cached with a key that only its input gives.
+
+Tracing needs commands as they were written, and one of their words may be a password that nothing marks.
+"""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from odigraph.errors import StoreError
+from odigraph_loaders.reading.cache.folder import staged_path
+
+_KEY_BYTES = 32
+_NONCE_BYTES = 12
+
+
+def key_of(content: IO[bytes]) -> bytes:
+    """Never its plain checksum, which people publish."""
+    keyed = hashlib.sha256(b"odigraph cache key")
+    return hashlib.file_digest(content, lambda: keyed).digest()  # type: ignore[call-overload, no-any-return]
+
+
+def seal(key: bytes, data: bytes) -> bytes:
+    nonce = os.urandom(_NONCE_BYTES)
+    return nonce + AESGCM(key).encrypt(nonce, data, None)
+
+
+def unseal(key: bytes, sealed: bytes) -> bytes | None:
+    """None if it is damaged, or was sealed with another key."""
+    try:
+        return AESGCM(key).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
+    except (InvalidTag, ValueError):
+        return None
+
+
+class SealedFile(NamedTuple):
+    """A staged file of sealed parts. Its name is a hash of its key."""
+
+    path: Path
+    key: bytes
+
+    def read(self, offset: int = 0, size: int = -1) -> bytes:
+        try:
+            with self.path.open("rb") as file:
+                file.seek(offset)
+                data = unseal(self.key, file.read(size))
+        except OSError as error:
+            raise StoreError(f"Cannot read the staged file {self.path}: {error.strerror}. Harvest again.") from None
+        if data is None:
+            raise StoreError(f"The staged file {self.path} is damaged. Harvest again.")
+        return data
+
+
+def sealed_file(folder: Path, suffix: str, content_hash: bytes | None = None) -> SealedFile:
+    """Without the hash of an input, only this harvest will be able to read it."""
+    key = content_hash or os.urandom(_KEY_BYTES)
+    return SealedFile(staged_path(folder, key, suffix), key)

@@ -1,0 +1,129 @@
+"""A unit is the staged form of one export or repository: a file of sealed objects, followed by their index."""
+
+import hashlib
+import marshal
+import struct
+import tempfile
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from odigraph.errors import StoreError
+from odigraph_loaders.reading.cache.folder import replacing
+from odigraph_loaders.reading.cache.sealing import SealedFile, seal, unseal
+from odigraph_loaders.reading.exports.elements import WORK_REPOSITORY
+from odigraph_loaders.redaction import Findings
+from odigraph_loaders.repository.grouping import Grouper, Rows
+from odigraph_loaders.repository.named_values import add_names, mask_named_values, unnamed_values
+from odigraph_loaders.repository.normalising import Texts, normalise
+from odigraph_loaders.repository.objects import Row
+
+_Row = tuple[str, dict[str, str]]
+_TRAILER = struct.Struct("<Q")
+_SCENARIO_CODE = {
+    "SNP_SCEN_STEP": ("NNO", "STEP_TYPE", "CONTEXT_CODE", "OK_NEXT_STEP", "KO_NEXT_STEP", "VAR_NAME", "VAR_VALUE"),
+    "SNP_SCEN_TASK": ("NNO", "DEF_TXT", "COL_TXT", "DEF_LSCHEMA_NAME", "COL_LSCHEMA_NAME", "IND_ERR"),
+    "SNP_VAR_SCEN": ("VAR_NAME", "DEF_V", "DEF_N"),
+}
+
+
+class Slot(NamedTuple):
+    """Where an object's rows lie in its unit."""
+
+    offset: int
+    size: int
+    digest: str
+
+
+class Entry(NamedTuple):
+    table: str
+    number: str
+    row: Row
+    complete: bool
+    """False for an object without any rows of its own, as when it is exported only for its children's sake."""
+    changed: str
+    row_count: int
+    slot: tuple[int, int, str]
+    code: str = ""
+    """For a scenario, a digest of what it does. Copies that differ only in numbers and dates share it."""
+    repository: str = ""
+
+
+class Index(NamedTuple):
+    entries: list[Entry]
+    references: dict[tuple[str, str], tuple[str | None, tuple[tuple[str, str], ...]]]
+    """The fields of a Reference, by the table and number that it stands for."""
+    option_names: dict[str, str]
+    unnamed: list[tuple[str, str, str]]
+    """The table, number and value of each variable or option that it sets, but that only another file names."""
+    found: Findings
+
+
+def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> None:
+    # The overflow holds rows before redaction. It has no name, and goes with the process however that ends.
+    with tempfile.SpooledTemporaryFile(1, dir=str(unit.path.parent)) as overflow, replacing(unit.path) as file:
+        grouper = Grouper(overflow)
+        header: dict[str, str] = {}
+        grouper.add(_without_header(rows, header))
+
+        def name_of(table: str, number: str) -> str | None:
+            reference = grouper.references.get((table, number))
+            return grouper.names.get((table, number)) or (reference.name if reference else None)
+
+        entries, offset, found = [], 0, Findings()
+        unnamed: list[tuple[str, str, str]] = []
+        for table, number, group in grouper.objects():
+            texts = normalise(group, grouper.text_rows, found)
+            add_names(group, name_of)
+            mask_named_values(group, texts, found)
+            unnamed += unnamed_values(group, texts)
+            data = marshal.dumps((group, texts))
+            dates = [row.get("LAST_DATE", "") for owned in group.values() for row in owned]
+            size = file.write(seal(unit.key, data))
+            slot = (offset, size, hashlib.sha256(data).hexdigest()[:32])
+            origin = (_code_digest(group), header.get("REP_SHORT_ID", "")) if table == "SNP_SCEN" else ()
+            entries.append((table, number, group[table][0], len(group) > 1, max(dates), len(dates), slot, *origin))
+            offset += size
+        references = {key: tuple(reference) for key, reference in grouper.outside_references().items()}
+        options = {number: name for (table, number), name in grouper.names.items() if table == "SNP_USER_EXIT"}
+        index = marshal.dumps((entries, references, options, unnamed, (found.values, found.names, found.given)))
+        file.write(_TRAILER.pack(file.write(seal(unit.key, index))))
+
+
+def _without_header(rows: Iterable[_Row], header: dict[str, str]) -> Iterator[_Row]:
+    for table, row in rows:
+        if table == WORK_REPOSITORY:
+            header.update(row)
+        else:
+            yield table, row
+
+
+def _code_digest(scenario: Rows) -> str:
+    rows = sorted(
+        [" ".join(row.get(column, "").split()) for column in columns]
+        for table, columns in _SCENARIO_CODE.items()
+        for row in scenario.get(table, ())
+    )
+    return hashlib.sha256(repr(rows).encode()).hexdigest()[:16]
+
+
+def is_intact(unit: SealedFile) -> bool:
+    """False if the unit is missing, or was damaged, as by a power cut."""
+    try:
+        entries = read_index(unit).entries
+        with unit.path.open("rb") as file:
+            return all(unseal(unit.key, file.read(entry.slot[1])) for entry in entries)
+    except (OSError, StoreError):
+        return False
+
+
+def read_index(unit: SealedFile) -> Index:
+    with unit.path.open("rb") as file:
+        end = file.seek(-_TRAILER.size, 2)
+        size = min(end, *_TRAILER.unpack(file.read()))
+    entries, references, options, unnamed, found = marshal.loads(unit.read(end - size, size))
+    return Index([Entry(*entry) for entry in entries], references, options, unnamed, Findings(*found))
+
+
+def read_object(unit: SealedFile, slot: Slot) -> tuple[Rows, Texts]:
+    rows, texts = marshal.loads(unit.read(slot.offset, slot.size))
+    return rows, texts

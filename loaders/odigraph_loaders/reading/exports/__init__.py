@@ -1,0 +1,1 @@
+"""ODI's XML exports."""

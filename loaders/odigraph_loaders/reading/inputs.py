@@ -1,0 +1,78 @@
+"""Finds the files that the user's paths stand for, and stages them on every core."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from odigraph.config import ScriptSettings
+from odigraph_loaders.parallel import map_in_order
+from odigraph_loaders.reading.cache.folder import is_staged
+from odigraph_loaders.reading.files import BadFile, Outcome, is_clutter, stage_file
+from odigraph_loaders.reading.scripts import Script
+from odigraph_loaders.redaction import redact
+
+_BYTES_WORTH_WORKERS = 32 << 20
+
+
+class InputFile(NamedTuple):
+    path: Path
+    size: int
+    root: Path
+    """The folder that the user named, or the one that holds the file that they named."""
+
+
+def is_url(text: str) -> bool:
+    return bool(re.match(r"\s*(?:jdbc:|[a-z][\w+]+://)", text, re.IGNORECASE))
+
+
+def find_files(roots: Sequence[Path]) -> Iterator[InputFile | BadFile]:
+    """Each file once, however many inputs or links lead to it, and none of odigraph's own staging."""
+    seen = set()
+    for root in sorted(roots):
+        waiting = [(root, root.resolve())]
+        while waiting:
+            path, real = waiting.pop()
+            if real in seen:
+                continue
+            seen.add(real)
+            try:
+                if path.is_dir():
+                    entries = sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True)
+                    waiting += [
+                        (path / entry.name, Path(os.path.realpath(entry)) if entry.is_symlink() else real / entry.name)
+                        for entry in entries
+                        if not (is_clutter(entry.name) or is_staged(entry.name))
+                    ]
+                elif path.is_file():
+                    yield InputFile(path, path.stat().st_size, root.parent if path is root else root)
+                elif path.stat() and path is root:
+                    yield BadFile(path.as_posix(), None, "is neither a file nor a folder")
+            except OSError as error:
+                # A mistyped connect string ends up here, password and all.
+                yield BadFile(redact(path.as_posix()), None, f"cannot be read: {error.strerror}")
+
+
+def stage_files(
+    files: Sequence[InputFile], folder: Path, workers: int, settings: Sequence[ScriptSettings]
+) -> Iterator[list[Outcome]]:
+    """In the order of `files`."""
+    is_small = len(files) == 1 or sum(file.size for file in files) < _BYTES_WORTH_WORKERS
+    return map_in_order(partial(_stage, folder, settings), files, 1 if is_small else workers)
+
+
+def _stage(folder: Path, settings: Sequence[ScriptSettings], file: InputFile) -> list[Outcome]:
+    return stage_file(file.path, file.root, folder, settings)
+
+
+def with_short_labels(scripts: Sequence[tuple[Script, Path]]) -> list[Script]:
+    """Labels each script by its path within its root, unless another script would then have the same label."""
+    short = [script.label.removeprefix(root.as_posix().rstrip("/") + "/") for script, root in scripts]
+    uses = Counter(short)
+    labelled = (
+        s._replace(label=label) if uses[label] == 1 else s for (s, _), label in zip(scripts, short, strict=True)
+    )
+    return sorted(labelled)

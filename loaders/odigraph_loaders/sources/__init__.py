@@ -1,0 +1,1 @@
+"""Each folder turns one kind of input into fragments of the graph."""

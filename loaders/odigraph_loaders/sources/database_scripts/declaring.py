@@ -1,0 +1,61 @@
+"""Makes the scripts' links, synonyms and table names known to the catalog."""
+
+import re
+from collections.abc import Callable, Container, Iterable, Sequence
+from functools import partial
+
+from odigraph_loaders.failures import contained
+from odigraph_loaders.resolving.addresses import oracle_address
+from odigraph_loaders.resolving.catalog import PUBLIC, Catalog, Link, Synonym
+from odigraph_loaders.sources.database_scripts.rivals import Located, precedence
+from odigraph_loaders.sources.database_scripts.triggers import Triggers
+from odigraph_loaders.trace import Gap, Table
+
+_LINK_USER = re.compile(r'\bconnect\s+to\s+("[^"]+"|[\w$#]+)', re.IGNORECASE)
+
+
+def of_kind(objects: Iterable[Located], *kinds: str) -> list[Located]:
+    return [item for item in objects if item.entry.kind in kinds]
+
+
+def declare_names(
+    objects: Sequence[Located], catalog: Catalog, aliased: Container[str], report: Callable[[Located, Gap], None]
+) -> None:
+    """A link that odigraph.toml names, and so is `aliased`, keeps that meaning."""
+    for item in of_kind(objects, "link") + sorted(
+        of_kind(objects, "synonym"), key=lambda item: precedence(item.script)
+    ):
+        with contained(f"line {item.entry.line} of {item.file}", partial(report, item)):
+            if item.entry.kind == "link":
+                _declare_link(item, catalog, aliased)
+            else:
+                _declare_synonym(item, catalog)
+    for item in of_kind(objects, "table", "view"):
+        # Without topology, CREATE TABLE t makes a table of its own, and does not define another schema's T again.
+        if not (item.location.place.server or item.location.place.schema or "&" in item.entry.name.name):
+            catalog.declare_table(Table(*item.key, ignores_case=item.location.place.rules.case == "ignored"), None)
+
+
+def _declare_link(item: Located, catalog: Catalog, aliased: Container[str]) -> None:
+    databases = {server.database() for server in catalog.topology.servers.values()}
+    for name, target in item.traced()[0].objects.links.items():
+        address, user = oracle_address(target), _LINK_USER.search(item.entry.text)
+        # A TNS alias names no host, so it means something only if a data server uses it too.
+        is_known = address is not None and (address.server in databases or "/" in address.server[len("oracle://") :])
+        if address and is_known and name not in aliased:
+            login = item.location.place.rules.fold(user[1]) if user else item.location.place.schema
+            catalog.declare_link(item.key[0], name, Link(address.server, login or None))
+
+
+def _declare_synonym(item: Located, catalog: Catalog) -> None:
+    database, schema, _ = item.key
+    for name, target in item.traced()[0].objects.synonyms.items():
+        # One whose schema is not known serves any login, as a public one does.
+        catalog.synonyms[database, name.schema or schema or PUBLIC, name.name] = Synonym(target, schema)
+
+
+def intercept_views(triggers: Triggers, catalog: Catalog) -> None:
+    """A trigger on a view runs instead of the DML."""
+    for view, own in triggers.items():
+        if bases := catalog.views.get(view):
+            catalog.views[view] = bases._replace(intercepted=frozenset().union(*(trigger.events for trigger in own)))

@@ -1,0 +1,124 @@
+"""Turns procedures, packages, scenarios, load plans and the objects around them into fragments."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from odigraph.ids import kind_of
+from odigraph.model import Kind, Relation
+from odigraph_loaders.lookups import Watched
+from odigraph_loaders.repository.objects import Bundle, Head, Repository
+from odigraph_loaders.resolving.catalog import Catalog
+from odigraph_loaders.sources.fragment import Fragment
+from odigraph_loaders.sources.jobs import schedules
+from odigraph_loaders.sources.jobs.bindings import Use, Values
+from odigraph_loaders.sources.jobs.callers import Callers
+from odigraph_loaders.sources.jobs.definitions import DATATYPES, add_function, add_sequence, carried_variables, is_kept
+from odigraph_loaders.sources.jobs.handover import Handover
+from odigraph_loaders.sources.jobs.kms import add_km, add_scenario_kms
+from odigraph_loaders.sources.jobs.outline import plain_text
+from odigraph_loaders.sources.jobs.reading import JobReader
+from odigraph_loaders.sources.jobs.recording import record_steps
+from odigraph_loaders.sources.jobs.rivals import mark_rival
+from odigraph_loaders.sources.jobs.scenarios import origin_of
+from odigraph_loaders.sources.jobs.tracing import TaskTracer
+from odigraph_loaders.sources.jobs.versions import version_of
+from odigraph_loaders.sources.mappings.shortcuts import add_shortcut_job, shortcut_number
+from odigraph_loaders.sources.run_logs.observed import Observations
+from odigraph_loaders.sources.schedulers import Launches, outside_uses
+from odigraph_loaders.tracing.tracer import CommandTracer
+from odigraph_loaders.tracing.variables.declarations import default_of
+
+_DESCRIPTIONS = {
+    "SNP_VAR": "I_TXT_VAR",
+    "SNP_TRT": "I_TXT_TRT_TXT",
+    "SNP_PACKAGE": "I_TXT_PACK",
+    "SNP_SCEN": "I_TXT_SCEN",
+    "SNP_LOAD_PLAN": "I_TXT_DESC",
+}
+
+
+class JobLoader:
+    tables: tuple[str, ...] = (*_DESCRIPTIONS, "SNP_PLAN_AGENT", "SNP_SEQUENCE", "SNP_UFUNC")
+
+    def __init__(
+        self,
+        repository: Repository,
+        catalog: Catalog,
+        commands: CommandTracer,
+        launches: Launches,
+        observations: Observations,
+    ) -> None:
+        """`launches` are those of outside schedulers, which give values to variables as they start a job."""
+        self._repository = repository
+        self._catalog = catalog
+        self._reader = JobReader(repository, catalog, commands)
+        self._index = self._reader.index
+        handover = Handover(repository, catalog, self._index)
+        self._tracer = TaskTracer(catalog, commands, self._index, observations, handover)
+        scheduled = [*self._scheduled(), *outside_uses(launches, self._index)]
+        callers = Callers(repository, self._reader, commands)
+        self._uses = Watched(callers.uses(scheduled))
+        self._failures = callers.failures
+
+    def load(self, bundle: Bundle) -> Fragment:
+        fragment, head = Fragment(), bundle.head
+        match kind_of(head.id):
+            case Kind.KM:
+                add_km(fragment, bundle)
+            case Kind.FUNCTION:
+                add_function(fragment, bundle)
+            case Kind.SEQUENCE:
+                add_sequence(fragment, head, self._catalog)
+            case Kind.SCHEDULE:
+                schedules.add_schedule(fragment, head, self._index, schedules.scheduled_values(bundle))
+            case kind:
+                self._add_job(fragment, bundle, kind)
+        return fragment
+
+    def _scheduled(self) -> Iterator[tuple[Head, Values]]:
+        for head in self._repository.heads("SNP_PLAN_AGENT"):
+            if schedules.is_active(head) and (job := schedules.scheduled_job(head, self._index)):
+                yield job, schedules.scheduled_values(self._repository.load(head))
+
+    def _add_job(self, fragment: Fragment, bundle: Bundle, kind: Kind) -> None:
+        head = bundle.head
+        attributes = {"description": plain_text(bundle, head.row, _DESCRIPTIONS[head.table])}
+        if kind is Kind.VARIABLE:
+            attributes |= _variable_attributes(bundle)
+        elif kind is Kind.SCENARIO:
+            attributes |= self._add_origin(fragment, head)
+            attributes |= carried_variables(bundle, self._reader.settings(bundle).variables)
+            add_scenario_kms(fragment, bundle, self._index)
+        fragment.add_object(head, kind, **attributes)
+        if shortcut_number(head) and not (bundle.rows("SNP_LINE_TRT") or bundle.rows("SNP_STEP")):
+            add_shortcut_job(fragment, self._repository, head)
+            return
+        outline, settings = self._reader.outline(bundle), self._reader.settings(bundle)
+        uses = self._uses.get(head.id, {Use(): ()})
+        options = [settings.options, *({**settings.options, **dict(use.options)} for use in uses)]
+        for step in outline.steps.values():
+            if step.task and not any(map(step.task.is_on, options)):
+                step.disabled = True
+        record_steps(fragment, head.id, outline, self._tracer.trace(head.id, outline, settings, uses), self._catalog)
+        if gap := self._failures.get(head.id):
+            fragment.add_gap(head.id, None, gap)
+        if head.rivals:
+            mark_rival(fragment, head)
+        # Scenarios and load plans carry their own copies of variables and sequences, so these may have no design.
+        used = (edge.target for edge in fragment.edges if edge.relation is Relation.USES)
+        fragment.add_placeholders(id_ for id_ in used if kind_of(id_) in (Kind.VARIABLE, Kind.SEQUENCE))
+
+    def _add_origin(self, fragment: Fragment, scenario: Head) -> dict[str, Any]:
+        """Returns the scenario's attributes. It stands where its design does."""
+        kind, design = origin_of(scenario, self._repository)
+        attributes: dict[str, Any] = {"version": version_of(scenario), "latest": self._index.is_latest(scenario)}
+        if design:
+            fragment.add_edge(Relation.GENERATED_FROM, scenario.id, design.id)
+            attributes |= {"project": design.project, "folder": "/".join(design.folders)}
+        return attributes | {"origin_kind": kind and kind.value}
+
+
+def _variable_attributes(bundle: Bundle) -> dict[str, Any]:
+    row = bundle.head.row
+    datatype = DATATYPES.get(row.get("VAR_DATATYPE", ""))
+    return {"datatype": datatype, "kept": is_kept(row), "default": default_of(bundle, row)}

@@ -1,0 +1,141 @@
+"""A job's steps as its rows describe them, before any code is traced."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from odigraph.iterables import grouped
+from odigraph_loaders.repository.objects import Bundle, Row
+from odigraph_loaders.trace import Trace
+from odigraph_loaders.tracing.task import Command, Possible
+
+Path = Literal["ok", "ko"]
+Options = tuple[tuple[str, str], ...]
+
+
+class Task(NamedTuple):
+    target: Command
+    source: Command | None = None
+    switches: tuple[str, ...] = ()
+    """If there are any, the task runs only when one of these options is on."""
+
+    def is_on(self, options: Mapping[str, str]) -> bool:
+        values = (options.get(name, "").strip().lower() for name in self.switches)
+        return not self.switches or any(value not in ("", "0", "false", "no") for value in values)
+
+
+class Assignment(NamedTuple):
+    variable: str
+    """PROJECT.NAME, in upper case."""
+    value: Possible | Command | None
+    """A value, a load plan's refresh query, or None where the variable's own query refreshes it."""
+
+
+class Callee(NamedTuple):
+    job: str
+    options: Options = ()
+    skips: tuple[str, ...] = ()
+    """The ids of the procedure's tasks that these options switch off."""
+
+
+@dataclass(slots=True)
+class Step:
+    """Steps refer to each other by key."""
+
+    key: str
+    name: str
+    type: str
+    order: int
+    parent: str | None = None
+    branching: bool = False
+    on_ok: str | None = None
+    on_ko: str | None = None
+    on_error: str | None = None
+    evaluates: bool = False
+    ignores_errors: bool = False
+    disabled: bool = False
+    context: str | None = None
+    task: Task | None = None
+    unit: str | None = None
+    """The step within which its task shares variable values and work tables with others. None is the whole job."""
+    callee: Callee | None = None
+    assignments: tuple[Assignment, ...] = ()
+    """They hold for what the step runs and holds, and for the steps that it branches to."""
+    effects: Trace | None = None
+    """What is known of the step without tracing code."""
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+class Outline:
+    """Steps come in order, each after the one that holds it."""
+
+    def __init__(self, steps: Iterable[Step]) -> None:
+        self.steps = {step.key: step for step in steps}
+        self._children: dict[str | None, list[str]] = defaultdict(list)
+        for step in self.steps.values():
+            self._children[step.parent].append(step.key)
+
+    def first_steps(self) -> list[str]:
+        outermost = [key for key in self._children.get(None, ()) if self.steps[key].type != "exception"]
+        return outermost[:1] if outermost and self.steps[outermost[0]].branching else outermost
+
+    def successors(self, key: str, *, failures: bool = True) -> list[str]:
+        step = self.steps[key]
+        branches = (step.on_ok, step.on_ko if failures or step.evaluates else None, step.on_error if failures else None)
+        return [*self._children.get(key, ()), *filter(None, branches)]
+
+    def paths(self) -> dict[str, Path]:
+        """The steps that can run, in an order in which they can, and whether it takes a failure to reach each."""
+        normal = set(self._reached(failures=False))
+        return {key: "ok" if key in normal else "ko" for key in self._reached(failures=True)}
+
+    def _reached(self, *, failures: bool) -> list[str]:
+        """Reverse postorder: outside loops, a step comes after all that lead to it."""
+        seen, finished = set(), []
+        pending = [(key, False) for key in self.first_steps()]
+        while pending:
+            key, is_finished = pending.pop()
+            if is_finished:
+                finished.append(key)
+            elif key not in seen and not self.steps[key].disabled:
+                seen.add(key)
+                pending.append((key, True))
+                pending += [(following, False) for following in self.successors(key, failures=failures)]
+        return finished[::-1]
+
+
+def number(row: Row, column: str, default: int = 0) -> int:
+    value = row.get(column, "").strip()
+    return int(value) if value.removeprefix("-").isdecimal() else default
+
+
+def plain_text(bundle: Bundle, row: Row, pointer: str, *columns: str) -> str | None:
+    """A long text or, in the versions that keep it in the row, the first of the columns that is filled."""
+    text = bundle.text(row, pointer)
+    return text.text if text and text.text else next((row[column] for column in columns if column in row), None)
+
+
+def value_text(bundle: Bundle, row: Row) -> str | None:
+    """What a step or a schedule sets a variable to, or compares it with."""
+    return plain_text(bundle, row, "I_TXT_VAR_VALUE", "VAR_LONG_VALUE", "VAR_VALUE")
+
+
+def in_tree_order(
+    rows: Sequence[Row], id_column: str, parent_column: str, sort_key: Callable[[Row], Any]
+) -> Iterator[tuple[Row, str | None, int]]:
+    """Each row before its children, with its parent's id and its position. One without a sound parent is a root."""
+    rows = sorted(rows, key=sort_key)
+    children = grouped(rows, lambda row: row.get(parent_column))
+    known = {row.get(id_column, "") for row in rows}
+    seen = set()
+    positions: dict[str | None, int] = defaultdict(int)
+    for root in sorted(rows, key=lambda row: row.get(parent_column) in known):
+        pending: list[tuple[Row, str | None]] = [(root, None)]
+        while pending:
+            row, parent = pending.pop()
+            if (id_ := row.get(id_column, "")) not in seen:
+                seen.add(id_)
+                yield row, parent, positions[parent]
+                positions[parent] += 1
+                pending += [(child, id_) for child in reversed(children[id_])]

@@ -1,0 +1,41 @@
+"""Recognises code that fails on purpose: to report an error, or because sessions that it waits for have failed."""
+
+import re
+
+from odigraph_loaders.tracing.listing import Listing
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command
+from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL, tool_calls
+
+_LAST_STATEMENTS = {
+    "JYTHON": re.compile(r"raise\b|sys\.exit\s*\(\s*-?[1-9]"),
+    "GROOVY": re.compile(r"throw\b"),
+    "BEANSHELL": re.compile(r"throw\b"),
+    OPERATING_SYSTEM: re.compile(r"(?i)exit\s+(?:/b\s+)?[1-9]|false$"),
+}
+_WAITS = {"WAITFORCHILDSESSION": "MAX_CHILD_ERROR", "WAITFORLOADPLANS": "MAX_LP_ERROR"}
+_SQL_NOISE = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|$)", re.DOTALL)
+_SQL_RAISE = re.compile(r"\b(?:raise_application_error|raise\s+exception|raiserror|throw\s+\d+)\b", re.IGNORECASE)
+_SQL_CONDITION = re.compile(r"\b(?:if|case|when|loop|while|catch|create|procedure|function)\b", re.IGNORECASE)
+
+
+def always_raises(command: Command) -> bool:
+    """False wherever a condition may come into it."""
+    if re.search(r"<[%?$@](?!=)", command.text):
+        return False
+    if last_statement := _LAST_STATEMENTS.get(command.technology or ""):
+        lines = [line.rstrip() for line in command.text.splitlines() if not re.match(r"\s*(?:#\s|//|$)", line)]
+        is_conditional = len(lines) > 1 and re.match(r"\s*(?:if\b.*\)|else)$", lines[-2])
+        return bool(lines and last_statement.match(lines[-1]) and not is_conditional)
+    if not _SQL_RAISE.search(command.text):
+        return False
+    code = _SQL_NOISE.sub(" ", command.text)
+    return bool(_SQL_RAISE.search(code)) and not _SQL_CONDITION.search(code)
+
+
+def child_error_limit(command: Command) -> int | str | None:
+    """How many failures of the jobs that it waits for make it fail, or "all". A variable is taken for one."""
+    calls = tool_calls(Listing(command.text)) if BEGINS_WITH_TOOL.match(command.text) else ()
+    limit = next((call.get(_WAITS[call.tool]).lower() for call in calls if call.tool in _WAITS), "")
+    if limit in ("", "all"):
+        return limit or None
+    return (int(limit) or None) if re.fullmatch(r"[0-9]{1,9}", limit) else 1

@@ -1,0 +1,195 @@
+"""Traces a job's tasks, once for each way in which the job is used."""
+
+import re
+from collections import UserDict, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from odigraph.ids import kind_of, step_id
+from odigraph.model import Kind
+from odigraph_loaders.resolving.catalog import Catalog
+from odigraph_loaders.sources.jobs.alone import beyond, does_more
+from odigraph_loaders.sources.jobs.bindings import CallingSteps, Use, Value, settings_for, values_by_step
+from odigraph_loaders.sources.jobs.handover import Handover
+from odigraph_loaders.sources.jobs.outline import Outline, Task
+from odigraph_loaders.sources.jobs.versions import JobIndex
+from odigraph_loaders.sources.run_logs.observed import Observations
+from odigraph_loaders.trace import Trace
+from odigraph_loaders.tracing.effects.statements import is_literal
+from odigraph_loaders.tracing.run import Run
+from odigraph_loaders.tracing.task import Command, Possible, Settings, TaskTrace
+from odigraph_loaders.tracing.tracer import CommandTracer
+from odigraph_loaders.tracing.work_tables.folding import fold
+from odigraph_loaders.tracing.work_tables.private import Traced
+
+
+class Outcome(NamedTuple):
+    """A task in one use of its job."""
+
+    raw: TaskTrace
+    source: Trace
+    target: Trace
+    """Like `source`, with the work tables folded away."""
+    variant: int = 0
+
+
+_Outcomes = list[tuple[str, Outcome]]
+"""Of one run, by step."""
+
+
+class TracedJob(NamedTuple):
+    outcomes: dict[str, list[Outcome]]
+    """By step. Tasks that never run are traced too, since they still name tables."""
+    variants: list[list[str]]
+    """For each of the uses that the job can tell apart, the steps that call it so."""
+
+
+class _Dependence(NamedTuple):
+    """The variables that a run depends on, without their projects."""
+
+    asked: frozenset[str]
+    deciding: frozenset[str]
+    """Those whose very text mattered. The others were only data, as in `WHERE land = '#LAND'`."""
+
+
+class _WatchedValues(UserDict[str, tuple[Possible, ...]]):
+    """Notes each variable that is asked for, however indirectly, without its project."""
+
+    def __init__(self, values: Mapping[str, tuple[Possible, ...]], asked: set[str]) -> None:
+        super().__init__(values)
+        self._asked = asked
+
+    def __contains__(self, name: object) -> bool:
+        self._asked.add(str(name).rpartition(".")[2])
+        return name in self.data
+
+    def __getitem__(self, name: str) -> tuple[Possible, ...]:
+        self._asked.add(name.rpartition(".")[2])
+        return self.data[name]
+
+
+class TaskTracer:
+    def __init__(
+        self, catalog: Catalog, commands: CommandTracer, index: JobIndex, observations: Observations, handover: Handover
+    ) -> None:
+        self._catalog = catalog
+        self._commands = commands
+        self._index = index
+        self._observations = observations
+        self._handover = handover
+
+    def trace(self, job: str, outline: Outline, settings: Settings, uses: CallingSteps) -> TracedJob:
+        found: dict[str, list[Outcome]] = defaultdict(list)
+        traced: dict[_Dependence, dict[Use, int]] = defaultdict(dict)
+        variants: list[set[str]] = []
+
+        def alike(use: Use) -> int | None:
+            """Callers often differ only in variables that the job never looks at, or that reach no name."""
+            numbers = (earlier.get(_narrowed(use, names, settings)) for names, earlier in traced.items())
+            return next((number for number in numbers if number is not None), None)
+
+        def add_variant(run: _Outcomes) -> None:
+            for key, outcome in run:
+                found[key].append(outcome._replace(variant=len(variants)))
+            variants.append(set())
+
+        for use, steps in uses.items():
+            if (variant := alike(use)) is None:
+                run, names = self._run(job, outline, settings, use, set())
+                variant = traced[names][_narrowed(use, names, settings)] = len(variants)
+                add_variant(run)
+            variants[variant].update(steps)
+        alone = Use(context=next(iter(uses)).context)
+        differs_alone = kind_of(job) is Kind.PROCEDURE and alike(alone) is None
+        if differs_alone and (run := _beyond_callers(self._run(job, outline, settings, alone, set())[0], found)):
+            add_variant(run)
+        if switched_off := {key for key, step in outline.steps.items() if step.task and key not in found}:
+            for key, outcome in self._run(job, outline, settings, next(iter(uses)), switched_off)[0]:
+                if key in switched_off:
+                    found[key].append(outcome)
+        return TracedJob(found, list(map(sorted, variants)))
+
+    def _run(
+        self, job: str, outline: Outline, base: Settings, use: Use, forced: set[str]
+    ) -> tuple[_Outcomes, _Dependence]:
+        """Each task's outcome, and the variables that they depend on. `forced` tasks count as switched on."""
+        assigned = set(_words_assigned(outline))
+        asked = set(assigned)
+        paths = outline.paths()
+        units: dict[str | None, list[tuple[str, Task]]] = {outline.steps[key].unit: [] for key in paths | outline.steps}
+        for key, step in outline.steps.items():
+            if step.task:
+                units[step.unit].append((key, step.task))
+        values = values_by_step(outline, use.values)
+        session, keys, raw, commands = Run(), [], [], []
+        for unit, tasks in units.items():
+            for variant, choice in enumerate(values.get(unit or "", [use.values])):
+                settings = settings_for(base, use._replace(values=choice), self._index)
+                settings = replace(settings, values=_WatchedValues(settings.values, asked))
+                for key, task in tasks:
+                    if key in forced or task.is_on(settings.options):
+                        traced = self._trace(step_id(job, key), task, use.context, settings, session)
+                        keys.append(key)
+                        raw.append(traced)
+                        where = (traced.places, unit, variant, paths.get(key) == "ko")
+                        commands += [Traced(traced.source or Trace(), *where), Traced(traced.target, *where)]
+        folded = fold(commands, self._catalog, _predecessors(outline, set(paths)), self._handover.may_use)
+        deciding = assigned.union(label.lstrip("#").rpartition(".")[2] for label in session.pastes.deciding)
+        outcomes = map(Outcome, raw, folded[::2], folded[1::2])
+        return list(zip(keys, outcomes, strict=True)), _Dependence(frozenset(asked), frozenset(deciding))
+
+    def _trace(self, step: str, task: Task, context: str | None, settings: Settings, session: Run) -> TaskTrace:
+        source = task.source and _in_context(task.source, context)
+        tracer = partial(self._commands.trace, settings=settings, run=session)
+        traced = self._observations.trace(step, _in_context(task.target, context), source, tracer)
+        return traced._replace(target=self._index.with_calls(traced))
+
+
+def _beyond_callers(alone: _Outcomes, called: Mapping[str, Sequence[Outcome]]) -> _Outcomes:
+    """Nothing, if the job does no more when it is run alone."""
+    outcomes, adds = [], False
+    for key, (raw, source, target, _) in alone:
+        sources, targets = [each.source for each in called.get(key, ())], [each.target for each in called.get(key, ())]
+        adds = adds or key not in called or does_more(source, sources) or does_more(target, targets)
+        source, target = beyond(source, sources), beyond(target, targets)
+        outcomes.append((key, Outcome(raw._replace(source=source, target=target), source, target)))
+    return outcomes if adds else []
+
+
+def _in_context(command: Command, context: str | None) -> Command:
+    return command._replace(context=command.context or context)
+
+
+def _predecessors(outline: Outline, live: set[str]) -> dict[str | None, list[str]]:
+    found: dict[str | None, list[str]] = defaultdict(list)
+    for key, step in outline.steps.items():
+        for following in filter(None, (step.on_ok, step.on_ko)):
+            if key in live or following not in live:
+                found[following].append(key)
+    return found
+
+
+def _words_assigned(outline: Outline) -> Iterator[str]:
+    """Any of them may name a variable."""
+    for step in outline.steps.values():
+        for _, value in step.assignments:
+            yield from re.findall(r"\w+", ((value and value.text) or "").upper())
+
+
+def _narrowed(use: Use, names: _Dependence, defaults: Settings) -> Use:
+    values = tuple(
+        (name, choices if bare in names.deciding else tuple(dict.fromkeys(map(_as_data, choices))))
+        for name, choices in use.values
+        if (bare := name.rpartition(".")[2]) in names.asked
+    )
+    options = tuple((name, value) for name, value in use.options if defaults.options.get(name) != value)
+    return Use(values, options, use.context)
+
+
+def _as_data(value: Value) -> Value:
+    """One value for all that are traced alike as data. One that names a variable or holds a tag is like no other."""
+    if isinstance(value, Command) or value.text is None or "#" in value.text or "<" in value.text:
+        return value
+    return value._replace(text="0" if is_literal(value.text) else "text")

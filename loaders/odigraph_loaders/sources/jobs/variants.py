@@ -1,0 +1,35 @@
+"""Which of a task's edges belong to only some of the ways in which its job is called."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from odigraph_loaders.sources.fragment import Fragment
+from odigraph_loaders.sources.jobs.tracing import Outcome
+from odigraph_loaders.trace import Trace, dataset_id
+
+_Action = tuple[str, str | None, frozenset[str]]
+"""The target of an edge, its operation and its columns."""
+
+
+def mark_variants(fragment: Fragment, first_edge: int, outcomes: Sequence[Outcome], variants: list[list[str]]) -> None:
+    """Of one task's edges, each that only some variants have is given their numbers. The job then lists them all."""
+    if len(variants) < 2:
+        return
+    having: dict[_Action, set[int]] = defaultdict(set)
+    for outcome in outcomes:
+        for action in (*_actions(outcome.source), *_actions(outcome.target)):
+            having[action].add(outcome.variant)
+    for position, edge in enumerate(fragment.edges[first_edge:], first_edge):
+        facts = edge.attributes
+        own = having[edge.target, facts.get("operation"), frozenset(facts.get("columns", ()))]
+        if 0 < len(own) < len(variants):
+            fragment.edges[position] = edge._replace(attributes={**facts, "variants": sorted(own)})
+            job = fragment.nodes[edge.source]
+            fragment.nodes[job.id] = job._replace(attributes={**job.attributes, "variants": variants})
+
+
+def _actions(trace: Trace) -> Iterator[_Action]:
+    for access in trace.accesses:
+        yield dataset_id(access.table), access.operation.value, access.columns
+    for target in (*trace.uses, *(call.job for call in trace.calls)):
+        yield target, None, frozenset()

@@ -1,0 +1,103 @@
+"""Follows attributes upstream to the columns that they come from, each attribute once."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from odigraph.model import Confidence, Subtype
+from odigraph_loaders.sources.mappings.components import Term, distinct_terms, row_terms, value_terms
+from odigraph_loaders.sources.mappings.diagram import Attribute, Expression, Point, Role, upstream_first
+from odigraph_loaders.sources.mappings.meanings import Meanings
+from odigraph_loaders.trace import Origin
+
+Origins = dict[Origin, Expression | None]
+"""Each with its evidence: the expression that gave it its subtype, or else the one that names the column."""
+
+_IDENTITY, _EXACT = Subtype.IDENTITY, Confidence.EXACT
+
+
+class Stage(NamedTuple):
+    """What happens to rows at one connector point."""
+
+    point: Point
+    expressions: list[Expression]
+    shaping: list[Term]
+    distinct: list[Term]
+
+
+class Lineage:
+    def __init__(self, meanings: Meanings) -> None:
+        self.meanings = meanings
+        self._terms: dict[Attribute, list[Term]] = {}
+        self._values: dict[Attribute, Origins] = {}
+        self._stages: dict[Point, Stage] = {}
+
+    def stages(self, points: Sequence[Point], expressions: Iterable[Expression] = ()) -> list[Stage]:
+        """All that leads to these points and expressions, sources first. It ends at datastores, even written ones."""
+        roots = [*points, *self._points_named(expressions)]
+        return [self._stage(point) for point in upstream_first(roots, self._upstream)]
+
+    def origins(self, terms: Sequence[Term]) -> Origins:
+        for attribute in upstream_first(self._attributes_named(terms), self._sources, self._values):
+            self._values[attribute] = self._value(attribute)
+        return self._combine(terms)
+
+    def _upstream(self, point: Point) -> list[Point]:
+        component = point.component
+        # Rows pass through a reusable mapping by its own components, which may link only some inputs to an output.
+        passes = point in component.outputs and component.role is not Role.DATASTORE and not point.upstream
+        return [*(component.inputs if passes else point.upstream), *self._points_named(self._stage(point).expressions)]
+
+    def _stage(self, point: Point) -> Stage:
+        if point not in self._stages:
+            component = point.component
+            is_output = point in component.outputs
+            shaping = row_terms(point, self.meanings) if is_output else []
+            attributes = () if component.store else point.attributes
+            expressions = [
+                *(component.conditions if is_output else ()),
+                *(term.expression for term in shaping),
+                *(term.expression for attribute in attributes for term in self._terms_of(attribute)),
+            ]
+            self._stages[point] = Stage(point, list(dict.fromkeys(expressions)), shaping, distinct_terms(point))
+        return self._stages[point]
+
+    def _terms_of(self, attribute: Attribute) -> list[Term]:
+        if attribute not in self._terms:
+            self._terms[attribute] = value_terms(attribute)
+        return self._terms[attribute]
+
+    def _points_named(self, expressions: Iterable[Expression]) -> Iterator[Point]:
+        return (use.attribute.point for expression in expressions for use in self.meanings[expression].uses)
+
+    def _attributes_named(self, terms: Sequence[Term]) -> list[Attribute]:
+        return [use.attribute for term in terms for use in self.meanings[term.expression].uses]
+
+    def _sources(self, attribute: Attribute) -> list[Attribute]:
+        return [] if attribute.point.component.store else self._attributes_named(self._terms_of(attribute))
+
+    def _value(self, attribute: Attribute) -> Origins:
+        if store := attribute.point.component.store:
+            return {Origin(table, attribute.name, _IDENTITY, confidence): None for table, confidence in store.tables}
+        return self._combine(self._terms_of(attribute))
+
+    def _combine(self, terms: Sequence[Term]) -> Origins:
+        combined: Origins = {}
+        for expression, outer, sureness in terms:
+            meaning = self.meanings[expression]
+            written = expression if expression.text else None
+            for origin in sorted(meaning.origins, key=repr):
+                combined.setdefault(_then(origin, outer, sureness), written)
+            for attribute, inner, confidence in meaning.uses:
+                subtype, confidence = inner.then(outer), confidence.combined(sureness)
+                # An attribute is missing only in a cycle, which ODI would refuse to run.
+                for origin, evidence in self._values.get(attribute, {}).items():
+                    later = _then(origin, subtype, confidence)
+                    is_news = evidence is None or later.subtype is not origin.subtype
+                    combined.setdefault(later, (written or evidence) if is_news else evidence)
+        return combined
+
+
+def _then(origin: Origin, subtype: Subtype, confidence: Confidence) -> Origin:
+    if subtype is _IDENTITY and confidence is _EXACT:
+        return origin
+    return Origin(origin.table, origin.column, origin.subtype.then(subtype), origin.confidence.combined(confidence))

@@ -1,0 +1,1 @@
+"""Projects, folders, models and datastores."""

@@ -1,0 +1,72 @@
+"""Makes a schedule of each launch, and a gap of each whose job cannot be told."""
+
+import re
+from collections.abc import Iterator
+
+from odigraph.gap_reasons import Reason
+from odigraph.ids import node_id
+from odigraph.model import Kind, Relation
+from odigraph.wording import spoken
+from odigraph_loaders.repository.objects import Head, Repository
+from odigraph_loaders.sources.fragment import Fragment
+from odigraph_loaders.sources.jobs.bindings import Values, as_values
+from odigraph_loaders.sources.jobs.versions import JobIndex, missing_job
+from odigraph_loaders.sources.schedulers.launches import Launches, Started
+from odigraph_loaders.trace import Gap
+from odigraph_loaders.tracing.task import Possible
+
+
+def load_schedulers(launches: Launches, repository: Repository) -> Fragment:
+    fragment, index = Fragment(), JobIndex(repository)
+    for file, entry, launch in launches.found:
+        job = _job(launch, index)
+        path = (file, str(entry.line), launch.name, launch.version or "", launch.context or "")
+        schedule = fragment.add_node(
+            node_id(Kind.SCHEDULE, entry.source, *path),
+            Kind.SCHEDULE,
+            entry.name or launch.name,
+            source=entry.source,
+            active=entry.active,
+            **entry.frequency.attributes(),
+            context=launch.context if _is_resolved(launch.context) else None,
+            agent=launch.agent if _is_resolved(launch.agent) else None,
+            file=file,
+            line=entry.line,
+        )
+        if job:
+            fragment.add_edge(Relation.SCHEDULES, schedule, job.id)
+        if entry.active and (gap := _gap(launch, job, f"{file}, line {entry.line}")):
+            fragment.add_gap(None, None, gap._replace(line=entry.line), file=file)
+    for file, gap in launches.gaps.items():
+        fragment.add_gap(None, None, gap, file=file)
+    return fragment
+
+
+def outside_uses(launches: Launches, index: JobIndex) -> Iterator[tuple[Head, Values]]:
+    """Each job that is started, with the values that its variables are given."""
+    for _, entry, launch in launches.found:
+        if entry.active and (job := _job(launch, index)):
+            yield (
+                job,
+                as_values({name: [Possible(text if _is_resolved(text) else None)] for name, text in launch.values}),
+            )
+
+
+def _job(launch: Started, index: JobIndex) -> Head | None:
+    return index.job(launch.kind, launch.name, launch.version if _is_resolved(launch.version) else None)
+
+
+def _gap(launch: Started, job: Head | None, place: str) -> Gap | None:
+    kind = spoken(launch.kind)
+    if not launch.name or not _is_resolved(launch.name):
+        return Gap(Reason.OS_COMMAND, f"{place} starts a {kind} whose name is only known at run time: {launch.name}")
+    if job is None:
+        return Gap(Reason.MISSING_OBJECT, f"{missing_job(kind, launch.name, launch.version)}, but {place} starts it")
+    if not _is_resolved(launch.version):
+        return Gap(Reason.OS_COMMAND, f"{place} starts version {launch.version} of {launch.name}, taken as the latest")
+    return None
+
+
+def _is_resolved(text: str | None) -> bool:
+    """No shell or scheduler variable is left in it."""
+    return not re.search(r"[$%`]|![\w]+!|\{\{|\{\}", text or "")

@@ -1,0 +1,1 @@
+"""Contexts, data servers, schemas and agents."""

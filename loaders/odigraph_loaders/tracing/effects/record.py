@@ -1,0 +1,59 @@
+"""Collects what one reading of one command does."""
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Confidence
+from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.sql.dialects import dialect_named, dialect_of
+from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.trace import Gap, Table, Trace
+from odigraph_loaders.tracing.effects.names import CommandNames
+from odigraph_loaders.tracing.effects.traces import guarded, weakened
+from odigraph_loaders.tracing.locations import Locations
+from odigraph_loaders.tracing.pastes import Settler
+from odigraph_loaders.tracing.run import Run
+from odigraph_loaders.tracing.task import Start
+
+
+class Record:
+    """`own` are the places of the task: this command's, then the other side's."""
+
+    def __init__(self, locations: Locations, run: Run, settler: Settler, own: tuple[Place, ...]) -> None:
+        self.locations = locations
+        self.run = run
+        self.settler = settler
+        self.own = own
+        self.trace = Trace()
+        self.starts: list[Start] = []
+        self.places: list[Place] = []
+        self.supplied: dict[tuple[str, str], tuple[Table, str]] = {}
+        self.directories: dict[str, str] = {}
+        """Those that ODI's methods wrote into the text, with their logical schemas."""
+        self.paths: dict[str, None] = {}
+        """Likewise the files."""
+        self.inferring = False
+        """What happens now was worked out from the strings of a script."""
+        self.guarded = False
+
+    @property
+    def confidence(self) -> Confidence:
+        return Confidence.INFERRED if self.inferring else self.settler.confidence
+
+    def add(self, trace: Trace) -> Trace:
+        trace = weakened(guarded(trace) if self.guarded else trace, self.confidence)
+        self.trace.extend(trace)
+        return trace
+
+    def gap(self, reason: Reason, detail: str, line: int | None, code: str = "") -> None:
+        """The gap keeps the known tables that `code` names."""
+        mentions: tuple[Table, ...] = ()
+        if code:
+            names = CommandNames(self.locations.catalog, self.own[0], self.supplied, {})
+            mentions = Objects(names, dialect_named(dialect_of(self.own[0].technology))).mentions(code)
+        self.trace.gaps.append(Gap(reason, self.run.pastes.labelled(detail), line, mentions))
+
+    def known(self, text: str, role: str, line: int | None) -> str | None:
+        """The text's value in this reading. None, with a gap, where only a run can tell."""
+        text = self.settler.settle(text)
+        unknown = self.run.pastes.within(text).values()
+        self.trace.gaps += [paste.gap(role, line) for paste in unknown]
+        return None if unknown else text

@@ -1,0 +1,190 @@
+"""Values that are not known yet. A marker word stands for each in the text, until its value is needed."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from odigraph.gap_reasons import Reason
+from odigraph.model import Confidence, Subtype
+from odigraph_loaders.trace import MARKER, Gap, Input, Origin, marker
+from odigraph_loaders.tracing.choices import MAX_COMBINATIONS, Choices, explore
+from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
+from odigraph_loaders.tracing.task import Possible
+
+_UPPER_MARKER = re.compile(MARKER.pattern)
+_FOLDER = re.compile(r"\A.*[/\\]", re.DOTALL)
+
+
+class Nature(Enum):
+    DATA = auto()
+    """A variable, a column of a query, a sequence's number."""
+    RUN = auto()
+    """A fact of the run, such as the date."""
+    SESSION = auto()
+    """What tells one session from all others."""
+    UNKNOWN = auto()
+    """The result of code that could not be followed. It may be any text, SQL included."""
+
+
+class Paste(NamedTuple):
+    label: str
+    reason: Reason = Reason.UNRESOLVED_VARIABLE
+    """Of the gap that it leaves where its value is needed and unknown."""
+    nature: Nature = Nature.DATA
+    origins: frozenset[Origin] = frozenset()
+    values: tuple[Possible, ...] = ()
+    """Empty where none is known."""
+    question: Hashable = None
+    """Pastes with the same question take their values in step, as the columns of one row do."""
+
+    def gap(self, role: str, line: int | None) -> Gap:
+        detail = f"{role} depends on {self.label}, which is only known at run time"
+        return Gap(self.reason, detail, line, subject=self.subject)
+
+    @property
+    def subject(self) -> str | None:
+        """A variable is one cause wherever it is pasted. Other labels, such as $1, mean something else in each job."""
+        return self.label if self.reason is Reason.UNRESOLVED_VARIABLE else None
+
+
+class Pastes:
+    """The markers of one run. Script variables carry them from task to task."""
+
+    def __init__(self, deciding: set[str] | None = None) -> None:
+        self.deciding = set() if deciding is None else deciding
+        """The labels of those whose values were needed, as in a name. The others' values cannot change a trace."""
+        self._markers: dict[Paste, str] = {}
+        self._pastes: dict[str, Paste] = {}
+
+    def add(self, paste: Paste) -> str:
+        if (word := self._markers.get(paste)) is None:
+            word = self._markers[paste] = marker(len(self._markers))
+            self._pastes[word] = paste._replace(label=self.labelled(paste.label))
+        return word
+
+    def get(self, word: str) -> Paste | None:
+        return self._pastes.get(word.upper())
+
+    def within(self, text: str) -> dict[str, Paste]:
+        if not self._pastes:
+            return {}
+        return {word: self._pastes[word] for word in _markers(text) if word in self._pastes}
+
+    def pieces(self, text: str) -> list[str]:
+        """The text, and each value that a marker can bring into it, however indirectly."""
+        found, seen = [text], set()
+        for piece in found:
+            for word, paste in self.within(piece).items():
+                if word not in seen:
+                    seen.add(word)
+                    self.deciding.add(paste.label)
+                    found += [value.text for value in paste.values if value.text]
+        return found
+
+    def file_names(self, path: str) -> list[str] | None:
+        """Each last part that the path can have, or None if there are too many. Its folders are never expanded."""
+        pending, seen, names = [path], set(), []
+        while pending:
+            if (name := _FOLDER.sub("", pending.pop())) in seen:
+                continue
+            seen.add(name)
+            if len(seen) > MAX_COMBINATIONS:
+                return None
+            last = next(reversed(list(MARKER.finditer(name))), None)
+            paste = last and self.get(last[0])
+            if not (last and paste and paste.values):  # What stands before an unknown part may be a folder.
+                names.append(name)
+                continue
+            self.deciding.add(paste.label)
+            texts = (paste.label if value.text is None else value.text for value in paste.values)
+            pending += [name[: last.start()] + text + name[last.end() :] for text in texts]
+        return names
+
+    def inputs(self, text: str) -> dict[str, Input]:
+        return {word: Input(paste.label, paste.origins) for word, paste in self.within(text).items()}
+
+    def origins(self, text: str) -> frozenset[Origin]:
+        origins = frozenset(origin for paste in self.within(text).values() for origin in paste.origins)
+        return origins if MARKER.fullmatch(text) else transformed(origins)
+
+    def labelled(self, text: str) -> str:
+        """The text for a person to read."""
+        if not (self._pastes and _markers(text)):
+            return text
+        return MARKER.sub(lambda word: paste.label if (paste := self.get(word[0])) else word[0], text)
+
+
+class Settler:
+    """Gives markers their values, in one reading of a command."""
+
+    def __init__(self, pastes: Pastes, choices: Choices, *, exact_only: bool = False) -> None:
+        self._exact_only = exact_only
+        self.pastes = pastes
+        self.choices = choices
+        self.confidence = Confidence.EXACT
+        """Of all the values given so far."""
+
+    def settle(self, text: str, *, surely: bool = False) -> str:
+        """What only a run can tell stays a marker. With `surely`, so does all that has a value which is inferred."""
+        return MARKER.sub(lambda word: self._value(word[0], surely), text)
+
+    def possibilities(self, text: str) -> list[Possible]:
+        """Every value that the text can have in this reading. They hold no markers, so they can leave the run."""
+        origins = self.pastes.origins(text)
+
+        def read(choices: Choices) -> Possible:
+            settler = Settler(self.pastes, choices)
+            value = settler.settle(text)
+            if MARKER.search(value):
+                return Possible(None, origins=origins)
+            return Possible(value, self.confidence.combined(settler.confidence), origins)
+
+        explored = explore(read, self.choices.answers)
+        rest = [] if explored.every_combination else [Possible(None, origins=origins)]
+        return list(dict.fromkeys(explored.results + rest))
+
+    def keep_in_step(self, texts: Iterable[str]) -> None:
+        """Decides, for this reading, what several of the texts depend on, so that their values are never crossed."""
+        questions = [
+            {
+                (paste.question or word, len(paste.values))
+                for piece in self.pastes.pieces(text)
+                for word, paste in self.pastes.within(piece).items()
+            }
+            for text in texts
+        ]
+        counts = Counter(question for own in questions for question in sorted(own, key=repr))
+        for (question, count), texts_asking in counts.items():
+            if count and texts_asking > 1:
+                self.choices.pick(question, count)
+
+    def _value(self, word: str, surely: bool) -> str:
+        paste = self.pastes.get(word)
+        if paste is None or not paste.values:
+            return word
+        self.pastes.deciding.add(paste.label)
+        if self._exact_only and any(value.confidence is not Confidence.EXACT for value in paste.values):
+            return word
+        if surely and any(value.text is None or value.confidence is Confidence.INFERRED for value in paste.values):
+            return word
+        value = paste.values[self.choices.pick(paste.question or word.upper(), len(paste.values))]
+        if value.text is None:
+            return word
+        self.confidence = self.confidence.combined(value.confidence)
+        text = self.settle(value.text, surely=surely)
+        if len(text) > MAX_TEXT // 100:
+            raise LimitError(f"The value of {paste.label} is longer than {MAX_TEXT // 100:,} characters")
+        return text
+
+
+@lru_cache(maxsize=8)
+def _markers(text: str) -> tuple[str, ...]:
+    """Each stage asks about the same text. A search that heeds case is many times faster."""
+    return tuple(_UPPER_MARKER.findall(text.upper()))
+
+
+def transformed(origins: frozenset[Origin]) -> frozenset[Origin]:
+    return frozenset(origin._replace(subtype=origin.subtype.then(Subtype.TRANSFORMATION)) for origin in origins)

@@ -1,0 +1,35 @@
+"""What one run of a job remembers from task to task."""
+
+from odigraph_loaders.trace import Table
+from odigraph_loaders.tracing.language.memory import State
+from odigraph_loaders.tracing.pastes import Pastes
+from odigraph_loaders.tracing.sql_history import SqlHistory
+
+
+class Run:
+    def __init__(self, deciding: set[str] | None = None) -> None:
+        """A run within another, such as a variable's refresh, adds to the other's `Pastes.deciding`."""
+        self.sql = SqlHistory()
+        self.pastes = Pastes(deciding)
+        self.states: list[State] = [{}]
+        """Each way in which the variables of templates and scripts can stand."""
+        self.file_texts: dict[Table, str] = {}
+        """What the run wrote into files, such as a control file for SQL*Loader."""
+        self.file_columns: dict[Table, tuple[str, ...]] = {}
+        self.file_spellings: dict[str, Table] = {}
+        """By dataset id. Tasks may spell a Windows path in different cases."""
+        self.work_tables: dict[str, Table] = {}
+        """Those that it has created, by name in upper case."""
+        self.linked_work_tables: dict[tuple[str, str], tuple[Table, str]] = {}
+        """Those of them that it has named through a database link, as entries of `Record.supplied`."""
+        self.own_names: set[str] = set()
+        """The tables that it creates or drops under a name that holds the session's number."""
+
+    def aside(self) -> "Run":
+        """A run that goes on from here without changing this one. It knows nothing of the SQL so far."""
+        other = Run()
+        other.pastes, other.states, other.own_names = self.pastes, self.states, set(self.own_names)
+        other.file_texts, other.file_columns = dict(self.file_texts), dict(self.file_columns)
+        other.file_spellings, other.work_tables = self.file_spellings, dict(self.work_tables)
+        other.linked_work_tables = dict(self.linked_work_tables)
+        return other

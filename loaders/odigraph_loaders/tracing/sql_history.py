@@ -1,0 +1,65 @@
+"""The SQL of one run. A scenario mostly runs just what its design does, and that is traced only once."""
+
+from typing import NamedTuple
+
+from odigraph_loaders.lookups import Memo
+from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.resolving.catalog import Catalog
+from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.sql import Tracer
+from odigraph_loaders.trace import Input, Table, Trace
+from odigraph_loaders.tracing.effects.names import CommandNames
+
+_STATEMENTS_KEPT = 1_000
+
+
+class Sql(NamedTuple):
+    """With the statements before it and the catalog, this is all that decides a trace."""
+
+    text: str
+    dialect: str
+    place: Place
+    supplied: tuple[tuple[tuple[str, str], tuple[Table, str]], ...]
+    files: tuple[tuple[str, Resolved], ...]
+    inputs: tuple[tuple[str, Input], ...]
+
+
+History = object
+"""Stands for one series of statements from the start of a run."""
+KnownSql = Memo[tuple[History, Sql], tuple[History, Trace]]
+
+
+def known_sql() -> KnownSql:
+    return Memo(_STATEMENTS_KEPT)
+
+
+class SqlHistory:
+    def __init__(self) -> None:
+        self._tracer = Tracer()
+        self._history: History = None
+        self._passed_over: list[Sql] = []
+        """The tracer catches up on these when the run first differs from all that are known."""
+
+    def trace(self, sql: Sql, catalog: Catalog, known: KnownSql) -> Trace:
+        """Other runs share the trace, so it must not be changed."""
+
+        def traced() -> tuple[History, Trace]:
+            self._history = History()
+            return self._history, self._catch_up(catalog)
+
+        self._passed_over.append(sql)
+        self._history, trace = known.get((self._history, sql), traced)
+        return trace
+
+    def synonyms(self, catalog: Catalog) -> dict[tuple[str, ObjectName], ObjectName | None]:
+        """As `Tracer.synonyms` gives them."""
+        self._catch_up(catalog)
+        return self._tracer.synonyms()
+
+    def _catch_up(self, catalog: Catalog) -> Trace:
+        """Returns the trace of the last statement."""
+        waiting, self._passed_over, trace = self._passed_over, [], Trace()
+        for text, dialect, place, supplied, files, inputs in waiting:
+            names = CommandNames(catalog, place, dict(supplied), dict(files))
+            trace = self._tracer.trace(text, dialect, names, dict(inputs))
+        return trace

@@ -1,0 +1,101 @@
+"""The result of a query, as the target command or a script takes values from it."""
+
+import re
+from dataclasses import dataclass
+
+from odigraph.gap_reasons import Reason
+from odigraph.logic.form import Load
+from odigraph.model import Confidence, Subtype
+from odigraph_loaders.trace import Origin, Output, Trace, TracedFlow
+from odigraph_loaders.tracing.pastes import Paste, Pastes
+from odigraph_loaders.tracing.task import Possible
+from odigraph_loaders.tracing.variables.constants import constant_rows
+from odigraph_loaders.tracing.variables.syntax import SQL
+
+_BOUNDARY = re.compile(r"[(),]|\b(?:select(?:\s+(?:distinct|all))?|from)\b", re.IGNORECASE)
+_BIND = re.compile(r"[:#](\w+)")
+_LONGEST_EVIDENCE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    query: str
+    outputs: tuple[Output, ...]
+    shaping: frozenset[Origin]
+    complete: bool
+    """The query was traced without a gap, so it has no other columns."""
+    constants: tuple[tuple[str, ...], ...] = ()
+    logic: Load | None = None
+
+    @classmethod
+    def unknown(cls) -> "Rows":
+        return cls("", (), frozenset(), complete=False)
+
+    @classmethod
+    def of(cls, query: str, trace: Trace, pastes: Pastes) -> "Rows":
+        constants = () if trace.accesses else tuple(map(tuple, constant_rows(query)))
+        return cls(pastes.labelled(query), tuple(trace.outputs), trace.shaping, not trace.gaps, constants, trace.result)
+
+    @property
+    def origins(self) -> frozenset[Origin]:
+        return frozenset(origin for output in self.outputs for origin in output.origins) | self._stars()
+
+    def positions(self) -> dict[str, int]:
+        """By name, in upper case. Of two columns with one name, JDBC finds the first."""
+        return {output.name.upper(): index for index, output in reversed(list(enumerate(self.outputs))) if output.name}
+
+    def column(self, position: int, label: str, reason: Reason) -> Paste:
+        values = tuple(Possible(row[position]) for row in self.constants if position < len(row))
+        question = self.query if values else None
+        return Paste(label, reason, origins=self.outputs[position].origins, values=values, question=question)
+
+    def unlisted(self, name: str | None, label: str, reason: Reason) -> Paste | None:
+        """A column that only a star over an undescribed table can supply."""
+        stars = self._stars()
+        if name and len(stars) == 1:
+            stars = frozenset(Origin(star.table, name, Subtype.IDENTITY, Confidence.INFERRED) for star in stars)
+        return Paste(label, reason, origins=stars) if stars or not self.complete else None
+
+    def explained(self, flows: list[TracedFlow]) -> list[TracedFlow]:
+        """The evidence has the expression by which the source computes a column: alone, if the target only binds it."""
+        computed = [flow for flow in flows if flow.column and flow.origin.subtype is not Subtype.IDENTITY]
+        items = _select_list(self.query) if computed else []
+        if len(items) != len(self.outputs):
+            return flows
+        positions = self.positions()
+
+        def explain(flow: TracedFlow) -> TracedFlow:
+            for bind in _BIND.finditer(flow.expression or ""):
+                position = positions.get(bind[1].upper())
+                origins = () if position is None else self.outputs[position].origins
+                if position is not None and any(_computes(origin, flow) for origin in origins):
+                    item = items[position]
+                    alone = bind[0] == flow.expression
+                    return flow._replace(expression=item if alone else f"{flow.expression}, with {bind[0]} from {item}")
+            return flow
+
+        return list(map(explain, flows))
+
+    def _stars(self) -> frozenset[Origin]:
+        return frozenset(origin for origin in self.shaping if origin.column is None)
+
+
+def _computes(origin: Origin, flow: TracedFlow) -> bool:
+    return origin[:2] == flow.origin[:2] and origin.subtype is not Subtype.IDENTITY
+
+
+def _select_list(query: str) -> list[str]:
+    """The items of the outermost select list, as they are written."""
+    items: list[str] = []
+    depth, start = 0, None
+    for boundary in _BOUNDARY.finditer(SQL.code_only(query)):
+        word = boundary[0].lower()
+        depth += (word == "(") - (word == ")")
+        if depth == 0 and word.startswith("select"):
+            start = boundary.end()
+        elif depth == 0 and start is not None and word in (",", "from"):
+            items.append(" ".join(query[start : boundary.start()].split())[:_LONGEST_EVIDENCE])
+            start = boundary.end()
+            if word == "from":
+                break
+    return items

@@ -1,0 +1,72 @@
+"""Packages: steps joined by their paths on success and failure."""
+
+from typing import Self
+
+from odigraph_service.demo.estate.interfaces import Interface
+from odigraph_service.demo.estate.mappings import OdiMapping
+from odigraph_service.demo.estate.procedures import Options, Procedure
+from odigraph_service.demo.estate.projects import Variable
+from odigraph_service.demo.estate.rows import Row
+
+Runnable = OdiMapping | Interface | Procedure | Variable | str
+"""A variable is refreshed, and text is a call of an ODI tool."""
+
+
+class Step(Row):
+    def __init__(self, package: "Package", subject: Runnable, name: str, options: Options) -> None:
+        super().__init__(package, "Step")
+        self.subject = subject
+        self.options = options
+        self.value: str | None = None
+        self.set(StepName=name, Nno=len(package.steps)).ok(None).ko(None)
+
+    def ok(self, following: "Step | None") -> Self:
+        return self.set(OkNextStep=following, OkExit=following is None)
+
+    def ko(self, following: "Step | None") -> Self:
+        return self.set(KoNextStep=following, KoExit=following is None)
+
+
+class Package(Row):
+    def __init__(self, folder: Row, name: str) -> None:
+        super().__init__(folder, "Package", name, top_level=True)
+        self.set(PackName=name)
+        self.steps: list[Step] = []
+
+    def step(
+        self, subject: Runnable, name: str | None = None, *, options: Options | None = None, linked: bool = True
+    ) -> Step:
+        """Adds a step that follows the success of the last one, unless `linked` is false."""
+        step = Step(
+            self, subject, name or (subject.split()[0] if isinstance(subject, str) else subject.name), options or {}
+        )
+        match subject:
+            case OdiMapping():
+                step.set(StepType="M", IMapping=subject, IDeploySpec=subject.first_design())
+            case Interface():
+                step.set(StepType="F", IPop=subject)
+            case Procedure():
+                subject.use(step.set(StepType="T", ITrt=subject), step.options)
+            case Variable():
+                step.set(StepType="V", IVar=subject)
+            case str():
+                step.set(StepType="SE").text("ITxtAction", subject)
+        if linked and self.steps:
+            self.steps[-1].ok(step)
+        self.steps.append(step)
+        return step
+
+    def os_command(self, command: str, name: str | None = None) -> Step:
+        return self.step(command, name).set(StepType="OE")
+
+    def declare(self, variable: Variable) -> Step:
+        return self.step(variable).set(StepType="VD")
+
+    def assign(self, variable: Variable, value: str) -> Step:
+        step = self.step(variable).set(StepType="VS", VarOp="=").text("ITxtVarValue", value)
+        step.value = value
+        return step
+
+    def evaluate(self, variable: Variable, operator: str, value: str) -> Step:
+        """True takes the `ok` path, and false the `ko` path."""
+        return self.assign(variable, value).set(StepType="VE", VarOp=operator)
