@@ -17,7 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from odigraph import ids
-from odigraph.model import Confidence, Flow, Graph, GraphInfo, Kind, Node, Subtype
+from odigraph.model import Confidence, Flow, Graph, GraphInfo, Kind, Subtype, node_from
 from odigraph.stores import open_store
 
 MOST_TIMES_READING = 10
@@ -58,14 +58,14 @@ def graph(tables: int) -> Graph:
     nodes, flows = [], []
     for number in range(tables):
         job, table = ids.node_id(Kind.MAPPING, "P", f"LOAD_{number}"), f"T{number}"
-        nodes.append(Node(job, Kind.MAPPING, f"LOAD_{number}"))
+        nodes.append(node_from(job, Kind.MAPPING, f"LOAD_{number}"))
         datasets = {schema: ids.node_id(Kind.DATASET, DATABASE, schema, table) for schema in ("STG", "DW")}
         for schema, dataset in datasets.items():
             place = {"database": DATABASE, "schema": schema, "table": table}
-            nodes.append(Node(dataset, Kind.DATASET, f"{schema}.{table}", place))
+            nodes.append(node_from(dataset, Kind.DATASET, f"{schema}.{table}", place))
         for column in range(COLUMNS):
             source, target = (ids.column_id(dataset, f"COLUMN_{column}") for dataset in datasets.values())
-            nodes += [Node(end, Kind.COLUMN, ".".join(ids.parts(end)[1:])) for end in (source, target)]
+            nodes += [node_from(end, Kind.COLUMN, ".".join(ids.parts(end)[1:])) for end in (source, target)]
             flows.append(Flow(source, target, Subtype.IDENTITY, Confidence.EXACT, job, None, 1, f"S.COLUMN_{column}"))
     return Graph(GraphInfo("GLOBAL", "2025-01-01T00:00:00+00:00", (), {"mapping": tables}), nodes, [], flows)
 

@@ -17,12 +17,12 @@ from pathlib import Path
 import odigraph
 from benchmarks.source_rows import write_source_rows
 from odigraph import ids
-from odigraph.assessment.graphs import reached
 from odigraph.iterables import grouped
 from odigraph.logic.storage import loads_of
-from odigraph.model import FlowType, Kind, Relation
+from odigraph.model import FeedEdge, FlowType, GeneratedFromEdge, StepNode, WriteEdge
 from odigraph.stores import open_store
 from odigraph.stores.protocol import Snapshot
+from odigraph.walks import reached
 from odigraph_loaders.harvest.pipeline import harvest
 from odigraph_service.bundle.answer import Status
 from odigraph_service.bundle.conversion import Bundle, Request, convert
@@ -37,7 +37,7 @@ _VOLATILE = re.compile(r"SYSDATE|SYSTIMESTAMP|CURRENT_(?:DATE|TIMESTAMP)|SESS_NO
 def volatile_columns(snapshot: Snapshot) -> set[str]:
     """The names of the columns that differ from run to run, and of those that they flow into."""
     found = []
-    for load in (load for step in snapshot.scan_nodes([Kind.STEP]) for load in loads_of(step)):
+    for load in (load for step in snapshot.scan_nodes(StepNode) for load in loads_of(step)):
         for column in load.columns if load.query else ():
             value = re.search(
                 rf"^(.*) AS \"?{re.escape(column.name)}\b", load.query.sql if load.query else "", re.MULTILINE
@@ -55,9 +55,9 @@ def volatile_columns(snapshot: Snapshot) -> set[str]:
 
 def drifted_tables(snapshot: Snapshot, bundle: Bundle) -> set[str]:
     units = {unit.id for unit in bundle.conversion.units if any("has drifted" in reason for reason in unit.reasons)}
-    jobs = {edge.source for edge in snapshot.scan_edges([Relation.GENERATED_FROM]) if edge.target in units} | units
-    written = [edge.target for edge in snapshot.scan_edges([Relation.WRITES]) if edge.source in jobs]
-    feeds = grouped(snapshot.scan_edges([Relation.FEEDS]), lambda edge: edge.source)
+    jobs = {edge.source for edge in snapshot.scan_edges(GeneratedFromEdge) if edge.target in units} | units
+    written = [edge.target for edge in snapshot.scan_edges(WriteEdge) if edge.source in jobs]
+    feeds = grouped(snapshot.scan_edges(FeedEdge), lambda edge: edge.source)
     return {
         node.name
         for node in snapshot.nodes(reached(written, lambda table: (edge.target for edge in feeds[table]))).values()

@@ -28,6 +28,7 @@ import sqlglot
 from lxml import etree
 
 from benchmarks import estate
+from odigraph.model import Edge, Node
 from odigraph.stores import open_store
 
 WORKERS = 2
@@ -112,7 +113,7 @@ def parsing_seconds(*folders: Path, with_sql: bool = False) -> float:
 def graph_digest(location: Path) -> bytes:
     digest = hashlib.sha256()
     with closing(open_store(str(location))) as store, store.snapshot() as graph:
-        for record in chain(graph.scan_nodes(), graph.scan_edges(), graph.scan_flows()):
+        for record in chain(graph.scan_nodes(Node), graph.scan_edges(Edge), graph.scan_flows()):
             digest.update(repr(record).encode())
     return digest.digest()
 

@@ -30,7 +30,7 @@ import odigraph
 from benchmarks.harvest import Row, compared
 from benchmarks.neo4j_store import fresh_server
 from odigraph.api import Odigraph
-from odigraph.model import Graph
+from odigraph.model import Edge, Graph, Node
 from odigraph.stores.neo4j.server import Server
 
 TYPICAL_TABLES = 41
@@ -143,7 +143,7 @@ def cypher_rows(url: str, graph: Odigraph, hub: str, ours: Timed, sql: Timed) ->
     with odigraph.open(url) as copy, closing(Server(url)) as server:
         if not (held := copy.store.current()):
             with graph.store.snapshot() as read:
-                copy.store.replace(Graph(read.info, read.scan_nodes(), read.scan_edges(), read.scan_flows()))
+                copy.store.replace(Graph(read.info, read.scan_nodes(Node), read.scan_edges(Edge), read.scan_flows()))
         elif held != graph.info():
             raise SystemExit(f"{server.location} holds another graph. Give an empty server.")
         cypher, on_neo4j = best_of(lambda: by_cypher(server, hub)), best_of(lambda: affected_by(copy, hub))

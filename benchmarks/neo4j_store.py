@@ -28,7 +28,7 @@ import odigraph
 from deploy.neo4j.launcher import USER, running_server
 from odigraph import ids
 from odigraph.api import Odigraph
-from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype
+from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype, edge_from, node_from
 from odigraph.stores.neo4j.properties import Layouts
 from odigraph.stores.neo4j.schema import FLOWS_TO, labels
 from odigraph.stores.neo4j.writer import BATCH_ROWS
@@ -81,11 +81,13 @@ def layered_graph(flow_count: int) -> Graph:
         tables = [ids.node_id(Kind.DATASET, "oracle://dwh:1521/DWH", f"L{layer}", f"TABLE_{n}") for n in range(width)]
         for number, table in enumerate(tables):
             name = f"L{layer}.TABLE_{number}"
-            nodes.append(Node(table, Kind.DATASET, name, {"schema": f"L{layer}", "table": f"TABLE_{number}"}))
+            nodes.append(node_from(table, Kind.DATASET, name, {"schema": f"L{layer}", "table": f"TABLE_{number}"}))
             for n in range(_COLUMNS):
                 column = ids.column_id(table, f"AMOUNT_{n}")
-                nodes.append(Node(column, Kind.COLUMN, f"{name}.AMOUNT_{n}", {"column": f"AMOUNT_{n}", "position": n}))
-                edges.append(Edge(Relation.CONTAINS, table, column))
+                nodes.append(
+                    node_from(column, Kind.COLUMN, f"{name}.AMOUNT_{n}", {"column": f"AMOUNT_{n}", "position": n})
+                )
+                edges.append(edge_from(Relation.CONTAINS, table, column))
             if not below:
                 continue
             sources = [below[(number + shift) % width] for shift in range(_SOURCES)]
@@ -93,13 +95,13 @@ def layered_graph(flow_count: int) -> Graph:
                 sources[0] = below[0]
             job = ids.node_id(Kind.PROCEDURE, "BANK", "Loads", f"Load {name}")
             step = ids.step_id(job, "1")
-            nodes.append(Node(job, Kind.PROCEDURE, f"Load {name}"))
-            nodes.append(Node(step, Kind.STEP, "Insert", {"order": 0, "type": "task", "code": "insert … " * 100}))
-            edges.append(Edge(Relation.CONTAINS, job, step))
-            edges.append(Edge(Relation.WRITES, job, table, step, {"operation": "insert", "order": 1}))
+            nodes.append(node_from(job, Kind.PROCEDURE, f"Load {name}"))
+            nodes.append(node_from(step, Kind.STEP, "Insert", {"order": 0, "type": "task", "code": "insert … " * 100}))
+            edges.append(edge_from(Relation.CONTAINS, job, step))
+            edges.append(edge_from(Relation.WRITES, job, table, step, {"operation": "insert", "order": 1}))
             for source in sources:
-                edges.append(Edge(Relation.READS, job, source, step, {"operation": "select", "order": 0}))
-                edges.append(Edge(Relation.FEEDS, source, table, step, {"direct": True, "confidence": "exact"}))
+                edges.append(edge_from(Relation.READS, job, source, step, {"operation": "select", "order": 0}))
+                edges.append(edge_from(Relation.FEEDS, source, table, step, {"direct": True, "confidence": "exact"}))
             for n in range(_COLUMNS):
                 text = " + ".join(f"S{alias}.AMOUNT_{n}" for alias in range(_SOURCES))
                 for source in sources:
@@ -193,7 +195,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.store:
         with odigraph.open(arguments.store) as source, source.store.snapshot() as read:
-            graph = Graph(read.info, list(read.scan_nodes()), list(read.scan_edges()), list(read.scan_flows()))
+            graph = Graph(read.info, list(read.scan_nodes(Node)), list(read.scan_edges(Edge)), list(read.scan_flows()))
     else:
         graph = layered_graph(arguments.flows)
     nodes, edges, flows = (sum(1 for _ in stream) for stream in graph[1:])

@@ -15,7 +15,7 @@ from pathlib import Path
 from sqlglot import Dialect
 from sqlglot.errors import TokenError
 
-from odigraph.model import Kind
+from odigraph.model import Kind, Node
 from odigraph.stores import open_store
 from odigraph.text import read_text
 from odigraph_loaders.harvest.pipeline import HarvestOptions, harvest
@@ -38,7 +38,7 @@ def harvested(folders):
         result = harvest(list(map(str, folders)), store, Path(scratch, "cache"), HarvestOptions(workers=1))
         seconds = time.process_time() - start
         with store.snapshot() as snapshot:
-            gaps = Counter(node.name for node in snapshot.scan_nodes() if node.kind is Kind.GAP)
+            gaps = Counter(node.name for node in snapshot.scan_nodes(Node) if node.kind is Kind.GAP)
     return seconds, result.info.coverage, gaps
 
 

@@ -31,7 +31,7 @@ import psutil
 import odigraph
 from benchmarks.harvest import Row, compared
 from odigraph import ids
-from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype
+from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype, edge_from, node_from
 from odigraph.stores import open_store
 
 DATABASE = "oracle://warehouse.example:1521/dw"
@@ -73,9 +73,9 @@ class Estate:
         return Graph(info, self.nodes, self.edges, self.flows)
 
     def _add(self, holder: str | None, node: str, name: str, **attributes: object) -> str:
-        self.nodes.append(Node(node, ids.kind_of(node), name, attributes))
+        self.nodes.append(node_from(node, ids.kind_of(node), name, attributes))
         if holder:
-            self.edges.append(Edge(Relation.CONTAINS, holder, node))
+            self.edges.append(edge_from(Relation.CONTAINS, holder, node))
         return node
 
     def _dataset(self, schema: str, name: str) -> str:
@@ -96,13 +96,13 @@ class Estate:
         for order, source in enumerate(sources):
             taken = columns[order :: len(sources)]
             read = {"operation": "select", "order": order, "columns": taken}
-            self.edges.append(Edge(Relation.READS, job, source, step, access | read))
-            self.edges.append(Edge(Relation.FEEDS, source, target, step, {"direct": True}))
+            self.edges.append(edge_from(Relation.READS, job, source, step, access | read))
+            self.edges.append(edge_from(Relation.FEEDS, source, target, step, {"direct": True}))
             for column in taken:
                 ends = ids.column_id(source, column), ids.column_id(target, column)
                 self.flows.append(Flow(*ends, Subtype.IDENTITY, Confidence.EXACT, job, step, 1, f"S.{column}"))
         write = {"operation": "insert", "order": len(sources), "columns": columns}
-        self.edges.append(Edge(Relation.WRITES, job, target, step, access | write))
+        self.edges.append(edge_from(Relation.WRITES, job, target, step, access | write))
         key = ids.column_id(sources[0], columns[0])
         self.flows.append(Flow(key, target, Subtype.JOIN, Confidence.EXACT, job, step, 1, "A.C0 = B.C0"))
         return job
@@ -114,7 +114,7 @@ class Estate:
         for order, (step, mapping) in enumerate(zip(steps, mappings, strict=True)):
             following = {"on_ok": steps[order + 1]} if step != steps[-1] else {}
             self._add(job, step, f"Step {order}", order=order, type="call", branching=True, **following)
-            self.edges.append(Edge(Relation.RUNS, job, mapping, step, {"order": 0, "enabled": True, "path": "ok"}))
+            self.edges.append(edge_from(Relation.RUNS, job, mapping, step, {"order": 0, "enabled": True, "path": "ok"}))
 
 
 def write(location: str, areas: int) -> None:

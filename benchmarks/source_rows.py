@@ -14,9 +14,17 @@ from pathlib import Path
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.logic.form import FileLayout
-from odigraph.logic.storage import layout_of, loads_of
-from odigraph.model import FlowType, Kind, Node, Relation, Subtype
+from odigraph.logic.storage import loads_of
+from odigraph.model import (
+    ColumnNode,
+    DatasetNode,
+    FileLayout,
+    FlowType,
+    Node,
+    ReadEdge,
+    StepNode,
+    Subtype,
+)
 from odigraph.stores.protocol import Snapshot
 from odigraph_service.bundle.manifest import Manifest
 
@@ -50,13 +58,13 @@ class Hint:
 
 def write_source_rows(snapshot: Snapshot, manifest: Manifest, folder: Path, rows: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    columns = grouped(snapshot.scan_nodes([Kind.COLUMN]), lambda column: ids.dataset_of(column.id))
+    columns = grouped(snapshot.scan_nodes(ColumnNode), lambda column: ids.dataset_of(column.id))
     hints = _hints(snapshot, columns)
     tables = {table.odi_name: table for table in manifest.tables if not table.written and not table.view}
     files = {file.odi_name for file in manifest.files}
-    for dataset in snapshot.scan_nodes([Kind.DATASET]):
+    for dataset in snapshot.scan_nodes(DatasetNode):
         own = {column.attributes["column"].upper(): column for column in columns[dataset.id]}
-        if (layout := layout_of(dataset)) and dataset.attributes["table"] in files:
+        if (layout := getattr(dataset, "layout", None)) and dataset.attributes["table"] in files:
             for each in (each for each in layout.fields if each.format):
                 hints[own[each.name.upper()].id].date_format = (each.format or "").replace("mm", "mi")
             fields = [own[each.name.upper()] for each in layout.fields]
@@ -69,8 +77,8 @@ def write_source_rows(snapshot: Snapshot, manifest: Manifest, folder: Path, rows
 
 def _hints(snapshot: Snapshot, columns: dict[str, list[Node]]) -> dict[str, Hint]:
     hints: dict[str, Hint] = defaultdict(Hint)
-    reads = grouped(snapshot.scan_edges([Relation.READS]), lambda edge: edge.step)
-    for step in snapshot.scan_nodes([Kind.STEP]):
+    reads = grouped(snapshot.scan_edges(ReadEdge), lambda edge: edge.step)
+    for step in snapshot.scan_nodes(StepNode):
         texts = [step.attributes.get("sql", ""), step.attributes.get("source_sql", "")]
         sql = " ".join([*texts, *(load.query.sql for load in loads_of(step) if load.query)])
         read = grouped(

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from odigraph.model import Kind
+from odigraph.model import Kind, Node
 from odigraph.stores import open_store
 from odigraph_loaders.harvest.pipeline import HarvestOptions, harvest
 
@@ -63,7 +63,7 @@ def seconds_for(shape, count):
         harvest([str(folder)], store, Path(scratch, "cache"), HarvestOptions(workers=1))
         seconds = time.process_time() - start
         with store.snapshot() as snapshot:
-            gaps = [node for node in snapshot.scan_nodes() if node.kind is Kind.GAP]
+            gaps = [node for node in snapshot.scan_nodes(Node) if node.kind is Kind.GAP]
             reached = {
                 flow.target for flow in snapshot.scan_flows() if "BATCHES" in flow.source and flow.subtype == "IDENTITY"
             }

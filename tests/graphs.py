@@ -9,7 +9,18 @@ from collections import Counter
 
 import odigraph
 from odigraph import ids
-from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype
+from odigraph.model import (
+    Confidence,
+    Flow,
+    Graph,
+    GraphInfo,
+    Kind,
+    Relation,
+    Subtype,
+    attributes_of,
+    edge_from,
+    node_from,
+)
 from odigraph.stores import open_store
 
 _TABLE = re.compile(r"([^\s(]+)(?:\(([^)]*)\))?")
@@ -25,13 +36,18 @@ class Sketch:
         self.nodes, self.edges, self.flows = {}, [], []
 
     def node(self, id_, name=None, **attributes):
+        """Adds a node of the id's kind, or changes these attributes of the one that is there."""
         known = self.nodes.get(id_)
         name = name or (known.name if known else ids.parts(id_)[0])
-        self.nodes[id_] = Node(id_, ids.kind_of(id_), name, {**(known.attributes if known else {}), **attributes})
+        self.nodes[id_] = node_from(id_, ids.kind_of(id_), name, (attributes_of(known) if known else {}) | attributes)
         return id_
 
     def edge(self, relation, source, target, step=None, **attributes):
-        self.edges.append(Edge(Relation(relation), source, target, step, attributes))
+        if relation in ("reads", "writes", "feeds"):
+            attributes.setdefault("confidence", Confidence.EXACT)
+        if relation == "reads":
+            attributes.setdefault("operation", "select")
+        self.edges.append(edge_from(Relation(relation), source, target, step, attributes))
 
     def dataset(self, name, **attributes):
         """`SERVER:SCHEMA.TABLE`, on the server DB unless one is given."""
@@ -47,7 +63,7 @@ class Sketch:
         id_ = ids.column_id(dataset, column)
         if id_ not in self.nodes:
             holder = self.nodes[dataset]
-            self.node(id_, f"{holder.name}.{column}", column=column, database=holder.attributes["database"])
+            self.node(id_, f"{holder.name}.{column}", column=column, database=holder.database)
             self.edge("contains", dataset, id_)
         return id_
 
@@ -83,7 +99,7 @@ class Sketch:
         prefix = f"{ids.parts(parent)[-1]}." if parent else ""
         names = [one["name"] or f"{prefix}{number}" for number, one in enumerate(steps, 1)]
         for order, (name, one) in enumerate(zip(names, steps, strict=True)):
-            attributes = {"order": order, "parent": parent, "code": one["text"]}
+            attributes = {"type": "task", "order": order, "parent": parent, "code": one["text"]}
             if job.startswith("package:"):
                 attributes |= {"branching": True, "on_ok": next(iter(names[order + 1 :]), None)}
             attributes = {key: value for key, value in (attributes | one["attributes"]).items() if value is not None}
@@ -98,7 +114,14 @@ class Sketch:
     def _statement(self, job, step, line, statement, facts):
         operation, _, rest = statement.partition(" ")
         if operation in ("run", "use"):
-            self.edge(f"{operation}s", job, self.node(rest), step, order=line * 10, **facts)
+            self.edge(
+                f"{operation}s",
+                job,
+                self.node(rest),
+                step,
+                **({"order": line * 10} if operation == "run" else {}),
+                **facts,
+            )
             return
         rest, _, condition = rest.partition(" where ")
         target, _, query = ("", "", rest) if operation == "select" else rest.partition(" < ")

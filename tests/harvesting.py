@@ -1,7 +1,7 @@
 """Harvests files for a test, and shows the graph in forms that are easy to compare."""
 
 from odigraph.config import Config
-from odigraph.model import FlowType, Kind
+from odigraph.model import Edge, FlowType, Kind, Node
 from odigraph.stores import open_store
 from odigraph_loaders.harvest.pipeline import HarvestOptions, harvest
 
@@ -13,8 +13,8 @@ class Harvested:
         options = HarvestOptions(config=config or Config(), **{"workers": 1, "replace": True} | options)
         self.result = harvest([str(path) for path in inputs], store, folder / "graph.db.cache", options)
         with store.snapshot() as snapshot:
-            self.nodes = {node.id: node for node in snapshot.scan_nodes()}
-            self.edges = list(snapshot.scan_edges())
+            self.nodes = {node.id: node for node in snapshot.scan_nodes(Node)}
+            self.edges = list(snapshot.scan_edges(Edge))
             self.flows = list(snapshot.scan_flows())
 
     def name(self, id_):

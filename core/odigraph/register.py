@@ -9,7 +9,7 @@ from odigraph import ids
 from odigraph.impact.answer import RelevantGap
 from odigraph.impact.blind_spots import relevant_gaps
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Kind, Relation, Subtype
+from odigraph.model import Confidence, Kind, ReadEdge, Subtype
 from odigraph.queries.bounds import choice
 from odigraph.queries.entities import entity
 from odigraph.queries.formats import field_names
@@ -90,7 +90,7 @@ def register(
     nodes.load(place for node in found.nodes for place in (node.id, ids.dataset_of(node.id)))
     holders = sorted(_holders(found, nodes), key=lambda each: (each.arrives is not Arrival.TAGGED, each.name, each.id))
     datasets = {ids.dataset_of(node.id) for node in found.nodes if node.kind is not Kind.CONSUMER}
-    readers = {read.source for read in snapshot.first_edges(datasets, Direction.IN, Relation.READS)}
+    readers = {read.source for read in snapshot.first_edges(datasets, Direction.IN, ReadEdge)}
     own_gaps = (node.id for _, node in nodes.load_contents(readers) if node.kind is Kind.GAP)
     gaps = relevant_gaps(snapshot, nodes, datasets, (), own_gaps)
     inherited = {name: getattr(found, name) for name in field_names(Lineage)}

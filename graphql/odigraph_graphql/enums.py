@@ -8,8 +8,8 @@ from odigraph.explain.answer import Filling
 from odigraph.gap_reasons import Reason
 from odigraph.impact.answer import Cause, Change, Effect, MendAction, Relevance
 from odigraph.impact.rollout import Stage
-from odigraph.logic.form import History, LoadMode, RuleKind
-from odigraph.model import Confidence, FlowType, Kind, Naming, Subtype
+from odigraph.logic.form import LoadMode, RuleKind
+from odigraph.model import Confidence, FlowType, History, Kind, Naming, Subtype
 from odigraph.queries.lineage import Level, Way
 from odigraph.register import Arrival
 

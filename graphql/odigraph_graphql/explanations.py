@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import strawberry
 
 from odigraph.explain import answer, explain
-from odigraph.logic import form
+from odigraph.model import FileField, FileLayout
 from odigraph.queries import entities, gaps
 from odigraph_graphql.answers import CONTEXT, HARVESTED_AT, Entity, GapRecord
 from odigraph_graphql.derived import DerivedTypes
@@ -23,7 +23,7 @@ _PLACE = {
 
 _types = DerivedTypes({entities.Entity: Entity, gaps.GapRecord: GapRecord})
 _types.add(
-    form.FileField,
+    FileField,
     "A field of a file.",
     name="Its name.",
     start="In a fixed-width file, its first position, from 1.",
@@ -34,7 +34,7 @@ _types.add(
     record_codes="The values of this field that mark this kind of record.",
 )
 _types.add(
-    form.FileLayout,
+    FileLayout,
     "How a file is laid out.",
     is_fixed_width="Whether its fields have positions, not separators.",
     separator="What stands between fields.",

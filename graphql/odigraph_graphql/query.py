@@ -8,7 +8,7 @@ import strawberry
 from odigraph.errors import InputError, NameLookupError
 from odigraph.gap_reasons import Reason
 from odigraph.impact import Change, impact
-from odigraph.model import Kind
+from odigraph.model import Kind, node_type
 from odigraph.queries.code_search import search_code
 from odigraph.queries.lineage import Level, Way, lineage
 from odigraph.queries.lookup import find
@@ -54,7 +54,7 @@ def _one(description: str, word: str, kinds: Collection[Kind]) -> Any:
 
 def _every(description: str, kinds: Collection[Kind]) -> Any:
     def resolve(info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
-        return page(info.context, list(info.context.snapshot.scan_nodes(kinds)), first, after)
+        return page(info.context, list(info.context.snapshot.scan_nodes(*map(node_type, kinds))), first, after)
 
     return resolved(resolve, description)
 
@@ -145,7 +145,7 @@ def _search_code(
 def _jobs(info: Info, kinds: Kinds = None, first: First = DEFAULT_PAGE, after: After = None) -> Any:
     if others := set(kinds or ()) - Job.kinds:
         raise InputError(f"{min(others).name} is not a kind of job.")
-    return page(info.context, list(info.context.snapshot.scan_nodes(kinds or Job.kinds)), first, after)
+    return page(info.context, list(info.context.snapshot.scan_nodes(*map(node_type, kinds or Job.kinds))), first, after)
 
 
 def _gaps(

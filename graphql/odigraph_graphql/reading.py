@@ -10,7 +10,7 @@ from strawberry.dataloader import DataLoader
 from odigraph.assessment.answer import Assessment
 from odigraph.checkpoints import watched_by
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Flow, Node, Relation
+from odigraph.model import Edge, Flow, Node, Relation, edge_type
 from odigraph.queries.containers import datasets_in
 from odigraph.queries.gaps import RankedGap
 from odigraph.queries.overview import Overview
@@ -85,7 +85,7 @@ class Reading:
         return _split(self.snapshot.flows(ids, direction), direction.value, ids)
 
     def _fetch_edges(self, relation: Relation, direction: Direction, ids: list[str]) -> list[list[Edge]]:
-        return _split(self.snapshot.edges(ids, direction, [relation]), direction.value, ids)
+        return _split(self.snapshot.edges(ids, direction, edge_type(relation)), direction.value, ids)
 
 
 Info = strawberry.Info[Reading, None]

@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator, FormatChecker
 from referencing import Registry, Resource
 
 from odigraph import ids
-from odigraph.model import Kind, Node
+from odigraph.model import Kind, node_from
 from odigraph.openlineage_names import dataset_name
 from odigraph_service.demo.estate import Estate
 from odigraph_service.openlineage.presets import PRESETS
@@ -233,7 +233,10 @@ def test_an_unknown_job_is_an_error(run, demo):
     ],
 )
 def test_dataset_names(database, schema, expected):
-    assert dataset_name(Node("", Kind.DATASET, "", {"database": database, "schema": schema, "table": "T"})) == expected
+    assert (
+        dataset_name(node_from("", Kind.DATASET, "", {"database": database, "schema": schema, "table": "T"}))
+        == expected
+    )
 
 
 def test_names_keep_their_spelling_where_the_database_ignores_case(run, export, harvested):

@@ -4,7 +4,7 @@ import pytest
 
 from odigraph.diff.dangling import spells
 from odigraph.diff.matching import Keys
-from odigraph.model import Kind, Node
+from odigraph.model import Kind, node_from
 from odigraph_service.demo.estate import Estate
 from tests.diff.shop import PORTABLE_LOAD, breaks, listed, shop, stored, table, with_sandbox
 
@@ -15,7 +15,7 @@ def test_only_the_schemas_that_moved_are_taken_out_of_an_expression():
 
 @pytest.mark.parametrize(("text", "found"), [("call dw.tidy(1)", True), ("TIDY_UP", False), ("I$TIDY", False)])
 def test_a_name_is_spelt_as_a_whole_word_in_any_case(text, found):
-    assert spells(text, Node("routine:db|DW|TIDY", Kind.ROUTINE, "DW.TIDY")) is found
+    assert spells(text, node_from("routine:db|DW|TIDY", Kind.ROUTINE, "DW.TIDY")) is found
 
 
 def test_views_and_routines_follow_their_schema_or_their_server(tmp_path):

@@ -2,8 +2,9 @@
 
 import pytest
 
-from odigraph.logic.form import Formula, History, Load, LoadMode, Rule, RuleKind, TargetColumn
+from odigraph.logic.form import Formula, Load, LoadMode, Rule, RuleKind, TargetColumn
 from odigraph.logic.storage import pack
+from odigraph.model import History
 from odigraph_service.demo.estate import Estate
 from tests.diff.shop import stored
 from tests.graphs import Sketch, step

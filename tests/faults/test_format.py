@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 import odigraph
-from odigraph.model import Graph
+from odigraph.model import Edge, Graph, Node
 from odigraph.stores import open_store
 from odigraph.stores.protocol import FORMAT_VERSION
 from odigraph_service.demo.estate import Estate, schedule
@@ -46,7 +46,7 @@ def write_store():
         harvested = Harvested(folder, small_estate().write(folder / "export.xml"))
         with open_store(harvested.location).snapshot() as graph, closing(open_store(folder / "kept.db")) as kept:
             info = replace(graph.info, inputs=("export.xml",), harvested_at="2026-01-02T03:04:05+00:00")
-            kept.replace(Graph(info, graph.scan_nodes(), graph.scan_edges(), graph.scan_flows()))
+            kept.replace(Graph(info, graph.scan_nodes(Node), graph.scan_edges(Edge), graph.scan_flows()))
         STORES.mkdir(exist_ok=True)
         stored(FORMAT_VERSION).write_bytes(gzip.compress((folder / "kept.db").read_bytes(), mtime=0))
 
@@ -60,8 +60,8 @@ def old_store(request, tmp_path):
 
 def test_all_of_it_is_read(old_store):
     with open_store(old_store).snapshot() as snapshot:
-        nodes = {node.id: node for node in snapshot.scan_nodes()}
-        edges = {(nodes[e.source].name, e.relation, nodes[e.target].name) for e in snapshot.scan_edges()}
+        nodes = {node.id: node for node in snapshot.scan_nodes(Node)}
+        edges = {(nodes[e.source].name, e.relation, nodes[e.target].name) for e in snapshot.scan_edges(Edge)}
         flows = {(nodes[f.source].name, nodes[f.target].name, f.subtype) for f in snapshot.scan_flows()}
         assert (snapshot.info.context, snapshot.info.jobs) == ("GLOBAL", 4)
     assert flows == {

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from odigraph.ids import column_id, node_id, step_id
-from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype
+from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype, edge_from, node_from
 
 ORDERS = node_id(Kind.DATASET, "oracle://db:1521/dw", "STG", "ORDERS")
 SALES = node_id(Kind.DATASET, "oracle://db:1521/dw", "DW", "SALES")
@@ -13,22 +13,22 @@ JOB = node_id(Kind.PROCEDURE, "DW", "Load sales")
 STEP = step_id(JOB, "1")
 
 NODES = [
-    Node(ORDERS, Kind.DATASET, "STG.ORDERS", {"keys": [{"name": "PK", "columns": ["ID"]}], "described": True}),
-    Node(AMOUNT, Kind.COLUMN, "STG.ORDERS.AMOUNT", {"position": 1, "type": "NUMBER(10,2)"}),
-    Node(SALES, Kind.DATASET, "DW.SALES", {"servers": ["A", "B"]}),
-    Node(TOTAL, Kind.COLUMN, "DW.SALES.TOTAL"),
-    Node(ODD, Kind.DATASET, "Ünï.50%_'|\"`$x"),
-    Node(JOB, Kind.PROCEDURE, "Load sales", {"runs": {"count": 3, "seconds": 1.5}}),
-    Node(STEP, Kind.STEP, "orders", {"order": 0, "code": "insert\n'é'"}),
+    node_from(ORDERS, Kind.DATASET, "STG.ORDERS", {"keys": [{"name": "PK", "columns": ["ID"]}], "described": True}),
+    node_from(AMOUNT, Kind.COLUMN, "STG.ORDERS.AMOUNT", {"position": 1, "type": "NUMBER(10,2)"}),
+    node_from(SALES, Kind.DATASET, "DW.SALES", {"servers": ["A", "B"]}),
+    node_from(TOTAL, Kind.COLUMN, "DW.SALES.TOTAL"),
+    node_from(ODD, Kind.DATASET, "Ünï.50%_'|\"`$x"),
+    node_from(JOB, Kind.PROCEDURE, "Load sales", {"runs": {"count": 3, "seconds": 1.5}}),
+    node_from(STEP, Kind.STEP, "orders", {"order": 0, "code": "insert\n'é'"}),
 ]
 EDGES = [
-    Edge(Relation.CONTAINS, ORDERS, AMOUNT),
-    Edge(Relation.CONTAINS, SALES, TOTAL),
-    Edge(Relation.CONTAINS, JOB, STEP),
-    Edge(Relation.WRITES, JOB, SALES, STEP, {"operation": "truncate", "order": 0, "clears": True}),
-    Edge(Relation.READS, JOB, ORDERS, STEP, {"operation": "select", "order": 1, "columns": ["AMOUNT"]}),
-    Edge(Relation.WRITES, JOB, SALES, STEP, {"operation": "insert", "order": 2}),
-    Edge(Relation.FEEDS, ORDERS, SALES, STEP, {"direct": True, "confidence": "exact"}),
+    edge_from(Relation.CONTAINS, ORDERS, AMOUNT),
+    edge_from(Relation.CONTAINS, SALES, TOTAL),
+    edge_from(Relation.CONTAINS, JOB, STEP),
+    edge_from(Relation.WRITES, JOB, SALES, STEP, {"operation": "truncate", "order": 0, "clears": True}),
+    edge_from(Relation.READS, JOB, ORDERS, STEP, {"operation": "select", "order": 1, "columns": ["AMOUNT"]}),
+    edge_from(Relation.WRITES, JOB, SALES, STEP, {"operation": "insert", "order": 2}),
+    edge_from(Relation.FEEDS, ORDERS, SALES, STEP, {"direct": True, "confidence": "exact"}),
 ]
 FLOWS = [
     Flow(AMOUNT, TOTAL, Subtype.AGGREGATION, Confidence.EXACT, JOB, STEP, 2, "sum(amount)"),
@@ -47,7 +47,7 @@ WHOLE = (INFO, NODES, EDGES, FLOWS)
 
 
 def contents(snapshot):
-    return snapshot.info, list(snapshot.scan_nodes()), list(snapshot.scan_edges()), list(snapshot.scan_flows())
+    return snapshot.info, list(snapshot.scan_nodes(Node)), list(snapshot.scan_edges(Edge)), list(snapshot.scan_flows())
 
 
 def stored(store):

@@ -6,7 +6,20 @@ from dataclasses import replace
 import pytest
 
 from odigraph.errors import GraphReplacedError, InputError, StoreError
-from odigraph.model import Edge, Graph, Kind, Node, Relation
+from odigraph.model import (
+    AccessEdge,
+    ColumnNode,
+    ContainsEdge,
+    FeedEdge,
+    Graph,
+    Kind,
+    ProcedureNode,
+    ReadEdge,
+    Relation,
+    WriteEdge,
+    edge_from,
+    node_from,
+)
 from odigraph.stores.protocol import Direction
 from tests.stores.sample import (
     AMOUNT,
@@ -60,9 +73,9 @@ def test_contents_are_the_nodes_that_each_holder_contains(snapshot):
 
 
 def test_edges_go_by_direction_and_relation(snapshot):
-    assert snapshot.edges([JOB], Direction.OUT, [Relation.READS, Relation.WRITES]) == EDGES[3:6]
-    assert snapshot.edges([SALES], Direction.IN, [Relation.WRITES, Relation.FEEDS]) == [EDGES[3], *EDGES[5:]]
-    assert snapshot.edges([SALES], Direction.OUT, [Relation.WRITES]) == []
+    assert snapshot.edges([JOB], Direction.OUT, AccessEdge) == EDGES[3:6]
+    assert snapshot.edges([SALES], Direction.IN, WriteEdge, FeedEdge) == [EDGES[3], *EDGES[5:]]
+    assert snapshot.edges([SALES], Direction.OUT, WriteEdge) == []
 
 
 def test_a_dataset_does_not_stand_for_its_columns(snapshot):
@@ -99,8 +112,8 @@ def test_search_puts_short_names_first_and_takes_text_literally(snapshot):
 
 
 def test_scans_filter(snapshot):
-    assert list(snapshot.scan_nodes([Kind.COLUMN, Kind.PROCEDURE])) == [NODES[1], NODES[3], NODES[5]]
-    assert list(snapshot.scan_edges([Relation.FEEDS, Relation.READS])) == [EDGES[4], EDGES[6]]
+    assert list(snapshot.scan_nodes(ColumnNode, ProcedureNode)) == [NODES[1], NODES[3], NODES[5]]
+    assert list(snapshot.scan_edges(FeedEdge, ReadEdge)) == [EDGES[4], EDGES[6]]
 
 
 def test_replacing_leaves_nothing_of_the_old_graph(store):
@@ -157,15 +170,18 @@ def test_attributes_keep_their_values_types_and_order(store):
     awkward = {f"z{number}": value for number, value in enumerate([*values, ["\udfff"], {"b": None, "a": "é"}])}
     awkward |= dict.fromkeys(["id", "kind", "name", "graph", "step", "_position", "__id", "_layout", "", "a b`"], 7)
     backwards = dict(reversed(awkward.items()))
-    nodes = [Node(JOB, Kind.PROCEDURE, "Job", awkward), Node(STEP, Kind.STEP, "", backwards)]
-    edges = [Edge(Relation.CONTAINS, JOB, STEP, STEP, awkward), Edge(Relation.RUNS, JOB, JOB, None, backwards)]
+    nodes = [node_from(JOB, Kind.PROCEDURE, "Job", awkward), node_from(STEP, Kind.STEP, "", backwards)]
+    edges = [
+        edge_from(Relation.CONTAINS, JOB, STEP, STEP, awkward),
+        edge_from(Relation.RUNS, JOB, JOB, None, backwards),
+    ]
     store.replace(Graph(INFO, nodes, edges, []))
     assert json.dumps(stored(store)[1:]) == json.dumps([nodes, edges, []])
 
 
 def test_every_kind_and_relation_is_kept_in_written_order(store):
-    nodes = [Node(f"{kind}:{number}", kind, "N") for number in range(2) for kind in reversed(Kind)]
-    edges = [Edge(relation, node.id, nodes[0].id) for node in nodes[:2] for relation in reversed(Relation)]
+    nodes = [node_from(f"{kind}:{number}", kind, "N") for number in range(2) for kind in reversed(Kind)]
+    edges = [edge_from(relation, node.id, nodes[0].id) for node in nodes[:2] for relation in reversed(Relation)]
     store.replace(Graph(INFO, nodes, edges, []))
     assert stored(store) == (INFO, nodes, edges, [])
     with store.snapshot() as snapshot:
@@ -175,7 +191,7 @@ def test_every_kind_and_relation_is_kept_in_written_order(store):
 
 
 def test_the_flows_of_jobs_may_be_interleaved(store):
-    other = Node("mapping:M", Kind.MAPPING, "M")
+    other = node_from("mapping:M", Kind.MAPPING, "M")
     flows = [
         FLOWS[0]._replace(job=job, line=line) for line, job in enumerate([JOB, JOB, other.id, None, JOB, other.id])
     ]
@@ -186,10 +202,10 @@ def test_the_flows_of_jobs_may_be_interleaved(store):
 
 
 def test_the_first_edge_to_each_far_end_stands_for_the_others(snapshot):
-    assert snapshot.first_edges([JOB], Direction.OUT, Relation.WRITES) == [EDGES[3]]
-    assert snapshot.first_edges([ORDERS, SALES, "view:NO"], Direction.IN, Relation.WRITES) == [EDGES[3]]
-    assert snapshot.first_edges([SALES, JOB, ORDERS], Direction.OUT, Relation.CONTAINS) == EDGES[:3]
-    assert snapshot.first_edges([], Direction.OUT, Relation.FEEDS) == []
+    assert snapshot.first_edges([JOB], Direction.OUT, WriteEdge) == [EDGES[3]]
+    assert snapshot.first_edges([ORDERS, SALES, "view:NO"], Direction.IN, WriteEdge) == [EDGES[3]]
+    assert snapshot.first_edges([SALES, JOB, ORDERS], Direction.OUT, ContainsEdge) == EDGES[:3]
+    assert snapshot.first_edges([], Direction.OUT, FeedEdge) == []
 
 
 def test_the_first_flow_into_each_target_is_the_first_from_the_given_sources(snapshot):
@@ -200,7 +216,7 @@ def test_the_first_flow_into_each_target_is_the_first_from_the_given_sources(sna
 
 def test_search_measures_and_orders_by_code_point(store):
     names = ["x😀", "x\uffee", "xZ", "xa", "Xß", "x.y", "xyz"]
-    store.replace(Graph(INFO, [Node(f"model:{name}", Kind.MODEL, name) for name in names], [], []))
+    store.replace(Graph(INFO, [node_from(f"model:{name}", Kind.MODEL, name) for name in names], [], []))
     with store.snapshot() as snapshot:
 
         def found(text):

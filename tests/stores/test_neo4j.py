@@ -12,7 +12,7 @@ import pytest
 from benchmarks.neo4j_store import layered_graph, round_trips
 from odigraph.api import Odigraph
 from odigraph.errors import GraphReplacedError, InputError, StoreError
-from odigraph.model import Graph, Kind, Node, Relation
+from odigraph.model import Edge, Graph, Kind, Node, ReadEdge, node_from
 from odigraph.stores import open_store
 from odigraph.stores.neo4j import snapshot, writer
 from odigraph.stores.protocol import Direction
@@ -89,15 +89,15 @@ def test_a_users_own_nodes_and_relationships_are_neither_read_nor_touched(store,
     [
         lambda pinned: pinned.nodes([JOB]),
         lambda pinned: pinned.contents([JOB]),
-        lambda pinned: pinned.edges([JOB], Direction.OUT, [Relation.READS]),
+        lambda pinned: pinned.edges([JOB], Direction.OUT, ReadEdge),
         lambda pinned: pinned.flows([AMOUNT], Direction.OUT),
-        lambda pinned: pinned.first_edges([JOB], Direction.OUT, Relation.READS),
+        lambda pinned: pinned.first_edges([JOB], Direction.OUT, ReadEdge),
         lambda pinned: pinned.first_flows([AMOUNT]),
         lambda pinned: pinned.flows_of([JOB]),
         lambda pinned: pinned.named("orders"),
         lambda pinned: pinned.search("orders", (), 1),
-        lambda pinned: list(pinned.scan_nodes()),
-        lambda pinned: list(pinned.scan_edges()),
+        lambda pinned: list(pinned.scan_nodes(Node)),
+        lambda pinned: list(pinned.scan_edges(Edge)),
         lambda pinned: list(pinned.scan_flows()),
     ],
 )
@@ -201,10 +201,10 @@ def test_a_connection_lost_halfway_keeps_the_old_graph(store, neo4j_location, mo
 
 
 def test_long_code_is_kept_and_a_name_too_long_for_an_index_is_refused(store):
-    step = Node(STEP, Kind.STEP, "Long", {"code": "x" * (writer.BATCH_CHARACTERS + 1)})
+    step = node_from(STEP, Kind.STEP, "Long", {"code": "x" * (writer.BATCH_CHARACTERS + 1)})
     store.replace(Graph(INFO, [step, *NODES[:2]], [], []))
     with pytest.raises(StoreError, match=r"keeps the graph that it had: (?!the connection failed)"):
-        store.replace(Graph(INFO, [Node("model:M", Kind.MODEL, "x" * 9000)], [], []))
+        store.replace(Graph(INFO, [node_from("model:M", Kind.MODEL, "x" * 9000)], [], []))
     assert stored(store)[1] == [step, *NODES[:2]]
 
 

@@ -10,7 +10,7 @@ from neo4j.graph import Path as StoredPath
 from neo4j.graph import Relationship
 
 from odigraph import ids
-from odigraph.model import Confidence, Edge, Flow, Graph, Kind, Node, Relation, Subtype
+from odigraph.model import Confidence, Flow, Graph, Kind, Relation, Subtype, edge_from, node_from
 from odigraph.stores import open_store
 from odigraph.stores.neo4j.schema import RELATIONSHIP_TYPES, labels
 from tests.stores.sample import INFO
@@ -107,11 +107,13 @@ def estate():
     id_of = {name: ids.node_id(kind, name) for name, (kind, _) in described.items()}
     id_of |= {name: ids.step_id(id_of["Load"], name) for name in ("Paused", "Within")}
     step = id_of["Insert"]
-    edges = [Edge(Relation(relation), id_of[a], id_of[b], step, attributes) for a, relation, b, attributes in EDGES]
-    edges += [Edge(Relation(relation), id_of[a], id_of[b], place, {}) for a, relation, b, place in NEVER_RUN]
+    edges = [
+        edge_from(Relation(relation), id_of[a], id_of[b], step, attributes) for a, relation, b, attributes in EDGES
+    ]
+    edges += [edge_from(Relation(relation), id_of[a], id_of[b], place, {}) for a, relation, b, place in NEVER_RUN]
     return Graph(
         INFO,
-        [Node(id_of[name], kind, name, attributes) for name, (kind, attributes) in described.items()],
+        [node_from(id_of[name], kind, name, attributes) for name, (kind, attributes) in described.items()],
         edges,
         [Flow(id_of[a], id_of[b], how, Confidence.EXACT, id_of[job], step, 1, text) for a, b, how, job, text in FLOWS],
     )

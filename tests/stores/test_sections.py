@@ -8,7 +8,7 @@ import pytest
 
 from odigraph.errors import StoreError
 from odigraph.ids import column_id, step_id
-from odigraph.model import Confidence, Edge, Flow, Graph, Kind, Node, Relation, Subtype
+from odigraph.model import Confidence, Flow, Graph, Kind, Relation, Subtype, edge_from, node_from
 from odigraph.stores import open_store
 from odigraph.stores.sqlite import sections
 from odigraph.stores.sqlite.writer import write_graph
@@ -19,16 +19,16 @@ def graph_of(tables, jobs):
     """`tables` gives each table's columns, and `jobs` each job's table, number of steps and expression."""
     nodes, edges, flows = [], [], []
     for table, columns in tables.items():
-        nodes.append(Node(dataset := f"dataset:|S|{table}", Kind.DATASET, table))
-        nodes += [Node(column_id(dataset, column), Kind.COLUMN, column) for column in columns]
-        edges += [Edge(Relation.CONTAINS, dataset, column_id(dataset, column)) for column in columns]
-    nodes += [Node(f"procedure:{job}", Kind.PROCEDURE, job) for job in jobs]
+        nodes.append(node_from(dataset := f"dataset:|S|{table}", Kind.DATASET, table))
+        nodes += [node_from(column_id(dataset, column), Kind.COLUMN, column) for column in columns]
+        edges += [edge_from(Relation.CONTAINS, dataset, column_id(dataset, column)) for column in columns]
+    nodes += [node_from(f"procedure:{job}", Kind.PROCEDURE, job) for job in jobs]
     for name, (table, steps, text) in jobs.items():
         job, dataset = f"procedure:{name}", f"dataset:|S|{table}"
         for step in (step_id(job, str(number)) for number in range(steps)):
-            nodes.append(Node(step, Kind.STEP, "Load", {"code": text} if text else {}))
+            nodes.append(node_from(step, Kind.STEP, "Load", {"code": text} if text else {}))
             if table in tables:
-                edges.append(Edge(Relation.READS, job, dataset, step, {"note": text}))
+                edges.append(edge_from(Relation.READS, job, dataset, step, {"note": text}))
                 source = column_id(dataset, min(tables[table]))
                 flows.append(Flow(source, dataset, Subtype.FILTER, Confidence.EXACT, job, step, 1, text, text == "b"))
     return Graph(INFO, nodes, edges, flows)

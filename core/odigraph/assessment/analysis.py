@@ -13,7 +13,6 @@ from odigraph.assessment.criticality import criticality_by_unit
 from odigraph.assessment.drift import scenario_rows
 from odigraph.assessment.effort import rates_of, with_effort
 from odigraph.assessment.findings import numbered
-from odigraph.assessment.graphs import reached
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.kms import km_rows
 from odigraph.assessment.listings import Inventory
@@ -29,6 +28,7 @@ from odigraph.errors import OdigraphError
 from odigraph.model import Kind
 from odigraph.queries.lookup import find
 from odigraph.stores.protocol import Snapshot
+from odigraph.walks import reached
 from odigraph.wording import spoken
 
 _UNTRANSLATED = Finding(

@@ -6,11 +6,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from odigraph.assessment.answer import Score
-from odigraph.assessment.graphs import groups_in_order
 from odigraph.assessment.scores import Rating, score
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Tables, Work
 from odigraph.names import fits
+from odigraph.walks import groups_in_order
 from odigraph.wording import counted, some
 
 MANY_UNITS = 10

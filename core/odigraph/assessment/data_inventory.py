@@ -8,7 +8,7 @@ from odigraph.assessment import equivalents
 from odigraph.assessment.listings import ControlRow, ErrorTableRow, JournalRow, RiskyTypeRow, TableRow, TopologyRow
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Relation
+from odigraph.model import ColumnNode, ContainsEdge, Kind, MapsToEdge, Relation, UseEdge, node_type
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import counted
 
@@ -26,8 +26,8 @@ _CONTROLS = ("flow_control", "static_control", "recycles_errors")
 def journal_kms(snapshot: Snapshot, tables: Tables) -> dict[str, list[str]]:
     """Each journalized table, with the ids of its models' JKMs."""
     journalized = [table for table, node in tables.nodes.items() if node.attributes.get("journalized")]
-    held = snapshot.edges(journalized, Direction.IN, [Relation.CONTAINS])
-    uses = snapshot.edges([edge.source for edge in held], Direction.OUT, [Relation.USES])
+    held = snapshot.edges(journalized, Direction.IN, ContainsEdge)
+    uses = snapshot.edges([edge.source for edge in held], Direction.OUT, UseEdge)
     kms = snapshot.nodes([use.target for use in uses])
     jkms = (use for use in uses if use.target in kms and kms[use.target].attributes.get("type") == "JKM")
     by_model, models = grouped(jkms, lambda use: use.source), grouped(held, lambda edge: edge.target)
@@ -94,7 +94,7 @@ def table_rows(works: Mapping[str, Work], tables: Tables, live: Collection[str])
 def risky_type_rows(snapshot: Snapshot, tables: Tables) -> dict[str, list[RiskyTypeRow]]:
     """By table."""
     columns: dict[tuple[str, equivalents.TypeRisk], list[str]] = defaultdict(list)
-    for column in snapshot.scan_nodes([Kind.COLUMN]):
+    for column in snapshot.scan_nodes(ColumnNode):
         table = ids.dataset_of(column.id)
         if (type_ := column.attributes.get("type")) and (
             risk := equivalents.type_risk(type_, tables.technology(table))
@@ -110,8 +110,8 @@ def risky_type_rows(snapshot: Snapshot, tables: Tables) -> dict[str, list[RiskyT
 
 
 def topology_rows(snapshot: Snapshot, tables: Tables) -> Iterator[TopologyRow]:
-    nodes = {node.id: node for node in snapshot.scan_nodes(_TOPOLOGY)}
-    mappings = grouped(snapshot.scan_edges([Relation.MAPS_TO]), lambda edge: edge.source)
+    nodes = {node.id: node for node in snapshot.scan_nodes(*map(node_type, _TOPOLOGY))}
+    mappings = grouped(snapshot.scan_edges(MapsToEdge), lambda edge: edge.source)
     datasets = grouped(tables.nodes, tables.technology)
     servers = grouped(
         (n for n in nodes.values() if n.kind is Kind.DATA_SERVER), lambda n: n.attributes.get("technology")

@@ -12,7 +12,7 @@ from odigraph.assessment.listings import Blindness, BlindSpotRow, DefinitionRow,
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.impact.programs import Program
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Node, Relation
+from odigraph.model import FunctionNode, Kind, Node, Relation, RunEdge, SequenceNode, VariableNode
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import counted, some
 
@@ -35,7 +35,7 @@ def job_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[JobRow]:
 
 def definition_rows(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work]) -> Iterator[DefinitionRow]:
     users = grouped(((use.target, work.id) for work in works.values() for use in work.uses), lambda pair: pair[0])
-    nodes = snapshot.scan_nodes([Kind.VARIABLE, Kind.SEQUENCE, Kind.FUNCTION])
+    nodes = snapshot.scan_nodes(VariableNode, SequenceNode, FunctionNode)
     for node in sorted(nodes, key=lambda node: (node.kind, node.name, node.id)):
         facts = node.attributes
         steps = jobs[node.id].steps.values() if node.id in jobs else ()
@@ -53,7 +53,7 @@ def definition_rows(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work]) -
 
 def step_rows(snapshot: Snapshot, jobs: Jobs) -> Iterator[StepRow]:
     programs = [program for program in jobs if program.job.kind in _ORCHESTRATING]
-    every_call = snapshot.edges([program.job.id for program in programs], Direction.OUT, [Relation.RUNS])
+    every_call = snapshot.edges([program.job.id for program in programs], Direction.OUT, RunEdge)
     jobs.nodes.load(call.target for call in every_call)
     calls = grouped(every_call, lambda call: call.step)
     for program in programs:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.programs import Program, Programs, is_call
 from odigraph.iterables import batched, grouped
-from odigraph.model import JOB_KINDS, Edge, Kind, Node, Operation, Relation
+from odigraph.model import Edge, JobNode, Kind, Node, Operation, Relation, ScheduleEdge
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions
@@ -27,10 +27,10 @@ class Jobs:
         self.nodes = Nodes(snapshot)
         self.versions = Versions(snapshot)
         self.programs = Programs(snapshot, self.nodes)
-        for batch in batched([node.id for node in snapshot.scan_nodes(JOB_KINDS)], _JOBS_PER_BATCH):
+        for batch in batched([node.id for node in snapshot.scan_nodes(JobNode)], _JOBS_PER_BATCH):
             self.programs.load(batch)
         every = self.programs.loaded.values()
-        starts = [edge for edge in snapshot.scan_edges([Relation.SCHEDULES]) if edge.target in self.programs.loaded]
+        starts = [edge for edge in snapshot.scan_edges(ScheduleEdge) if edge.target in self.programs.loaded]
         self.nodes.load(edge.source for edge in starts)
         self.nodes.load(gap for program in every for gap in program.gaps)
         self.nodes.load(action.target for program in every for action in actions_of(program))

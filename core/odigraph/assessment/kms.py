@@ -10,7 +10,7 @@ from odigraph.assessment.listings import KmRow, Origin
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Work
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Node, Relation
+from odigraph.model import KmNode, ModelNode, Node, UseEdge
 from odigraph.names import fits
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -35,12 +35,12 @@ _Verdict = tuple[Origin, str]
 
 
 def km_rows(snapshot: Snapshot, works: Mapping[str, Work], settings: Settings) -> Iterator[KmRow]:
-    kms = sorted(snapshot.scan_nodes([Kind.KM]), key=lambda km: (km.attributes.get("type", ""), km.name, km.id))
+    kms = sorted(snapshot.scan_nodes(KmNode), key=lambda km: (km.attributes.get("type", ""), km.name, km.id))
     verdicts = _verdicts(kms, settings)
     users = {work.id: work.name for work in works.values()}
-    models = {model.id: f"model {model.name}" for model in snapshot.scan_nodes([Kind.MODEL])}
+    models = {model.id: f"model {model.name}" for model in snapshot.scan_nodes(ModelNode)}
     every = [(users[work.id], use) for work in works.values() for use in work.uses]
-    every += [(models[use.source], use) for use in snapshot.edges(models, Direction.OUT, [Relation.USES])]
+    every += [(models[use.source], use) for use in snapshot.edges(models, Direction.OUT, UseEdge)]
     uses = grouped(every, lambda pair: pair[1].target)
     for km in kms:
         facts = km.attributes

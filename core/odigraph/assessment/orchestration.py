@@ -9,12 +9,12 @@ from odigraph import ids
 from odigraph.assessment.answer import Finding, Level, Topic
 from odigraph.assessment.code import DIAGRAM_KINDS
 from odigraph.assessment.findings import finding
-from odigraph.assessment.graphs import groups_in_order
 from odigraph.assessment.jobs import Jobs, actions_of, holders, loads_of
 from odigraph.assessment.ordering import Order, Ordering
 from odigraph.assessment.work import MAX_COOPERATING_LOADERS, Tables, Work
 from odigraph.impact.programs import Program, is_call
 from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.walks import groups_in_order
 from odigraph.wording import some
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from odigraph.assessment.graphs import groups_in_order
 from odigraph.assessment.jobs import holders
 from odigraph.impact.programs import Program
 from odigraph.model import Node
+from odigraph.walks import groups_in_order
 
 _WAIT = re.compile(r"WaitForChildSession|WaitForLoadPlans", re.IGNORECASE)
 

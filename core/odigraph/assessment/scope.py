@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Work
 from odigraph.errors import InputError
-from odigraph.model import Kind, is_marked_dormant
+from odigraph.liveness import is_marked_dormant
+from odigraph.model import Kind
 from odigraph.names import fits
 
 EXCLUDED = "Excluded in the settings, so it stays in ODI"

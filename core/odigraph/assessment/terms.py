@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import chain
 
 from odigraph.assessment.code import expressions_of
-from odigraph.assessment.graphs import reached
 from odigraph.model import Node
 from odigraph.sql_spelling import FLAGS, spelling
+from odigraph.walks import reached
 from odigraph.withheld import unnumbered
 
 _CACHED_TEXTS = 1_000

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from odigraph.assessment.graphs import groups_in_order, reached
 from odigraph.assessment.jobs import Jobs, actions_of, sets_going
 from odigraph.assessment.listings import Activity, Usage
 from odigraph.assessment.work import Tables, Work
 from odigraph.model import DATABASE_CODE_KINDS, Attributes, GraphInfo, Kind
+from odigraph.walks import groups_in_order, reached
 from odigraph.wording import counted, some
 
 _ENOUGH_LOGS = 0.9

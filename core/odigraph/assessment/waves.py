@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from math import inf
 
 from odigraph.assessment.answer import Bridge, BridgeDirection, Wave
-from odigraph.assessment.graphs import groups_in_order
 from odigraph.assessment.work import Tables, Work, names_of
+from odigraph.walks import groups_in_order
 from odigraph.wording import some
 
 

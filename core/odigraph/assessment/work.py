@@ -10,7 +10,18 @@ from odigraph import ids
 from odigraph.assessment.jobs import Jobs, Schedule, actions_of, loads_of, sets_going
 from odigraph.impact.programs import Program, is_call
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.model import (
+    ConsumerNode,
+    DataServerNode,
+    DatasetNode,
+    Edge,
+    Kind,
+    MentionsEdge,
+    Node,
+    ReadEdge,
+    Relation,
+    StepNode,
+)
 from odigraph.stores.protocol import Direction, Snapshot
 
 MAX_COOPERATING_LOADERS = 10
@@ -121,20 +132,20 @@ class Tables:
 
     def __init__(self, snapshot: Snapshot, works: Mapping[str, Work]) -> None:
         self._snapshot = snapshot
-        self.nodes = {node.id: node for node in snapshot.scan_nodes([Kind.DATASET])}
+        self.nodes = {node.id: node for node in snapshot.scan_nodes(DatasetNode)}
         self.readers = _inverse((work.id, work.reads) for work in works.values())
         self.loaders = _inverse((work.id, work.loads) for work in works.values())
         self.writers = _inverse((work.id, work.writes) for work in works.values())
-        consumers = {node.id: node.name for node in snapshot.scan_nodes([Kind.CONSUMER])}
-        reads = snapshot.edges(consumers, Direction.OUT, [Relation.READS])
+        consumers = {node.id: node.name for node in snapshot.scan_nodes(ConsumerNode)}
+        reads = snapshot.edges(consumers, Direction.OUT, ReadEdge)
         self.consumers = _inverse((consumers[read.source], [ids.dataset_of(read.target)]) for read in reads)
         """Their names."""
-        mentions = grouped(snapshot.scan_edges([Relation.MENTIONS]), lambda edge: edge.source)
+        mentions = grouped(snapshot.scan_edges(MentionsEdge), lambda edge: edge.source)
         self.mentioned = {
             work.id: [edge.target for gap in work.gaps for edge in mentions.get(gap.id, ())] for work in works.values()
         }
         """By unit, the datasets that its untraced code names."""
-        servers = (node.attributes for node in snapshot.scan_nodes([Kind.DATA_SERVER]))
+        servers = (node.attributes for node in snapshot.scan_nodes(DataServerNode))
         self._technologies = {each["database"]: each.get("technology") for each in servers if "database" in each}
 
     def technology(self, table: str) -> str | None:
@@ -149,7 +160,7 @@ class Tables:
         """Without topology a logical schema stands in for the schema, and only the tasks tell its technology."""
         return {
             step.attributes[f"{side}logical_schema"].upper(): step.attributes[f"{side}technology"]
-            for step in sorted(self._snapshot.scan_nodes([Kind.STEP]), key=lambda step: step.id)
+            for step in sorted(self._snapshot.scan_nodes(StepNode), key=lambda step: step.id)
             for side in ("", "source_")
             if f"{side}logical_schema" in step.attributes and f"{side}technology" in step.attributes
         }

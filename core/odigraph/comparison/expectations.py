@@ -8,7 +8,7 @@ from odigraph import ids
 from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, UnityLineage
 from odigraph.comparison.naming import Naming
 from odigraph.comparison.rules import NameRules
-from odigraph.model import Flow, FlowType, Kind, Node
+from odigraph.model import DatasetNode, Flow, FlowType, Node
 from odigraph.openlineage_names import dataset_name
 from odigraph.queries.containers import columns_of
 from odigraph.queries.loads import Load
@@ -35,7 +35,7 @@ class Expectations:
     """Both sides meet in one set of table names: Unity's where it has the table, and the dataset's id otherwise."""
 
     def __init__(self, snapshot: Snapshot, loads: list[Load], lineage: UnityLineage, rules: NameRules) -> None:
-        self.datasets = {dataset.id: dataset for dataset in snapshot.scan_nodes([Kind.DATASET])}
+        self.datasets = {dataset.id: dataset for dataset in snapshot.scan_nodes(DatasetNode)}
         self._snapshot = snapshot
         self._columns: dict[str, list[str]] = {}
         self.unity_tables = lineage.tables()

@@ -20,7 +20,7 @@ from odigraph.diff.tags import spreads, unshared_tags
 from odigraph.diff.vanished import lost_signatures, lost_synonyms
 from odigraph.gap_reasons import Reason
 from odigraph.logic.storage import has_logic
-from odigraph.model import Kind, Relation
+from odigraph.model import GapNode, Kind, MentionsEdge, RunEdge, StepNode, UseEdge
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
 from odigraph.queries.reader import Nodes
@@ -121,7 +121,7 @@ def _retyped_variables(pairing: Pairing) -> Iterator[Retyped]:
 
 def _gaps(side: Side) -> list[GapRecord]:
     nodes = Nodes(side.snapshot)
-    gaps = [gap.id for gap in side.snapshot.scan_nodes([Kind.GAP])]
+    gaps = [gap.id for gap in side.snapshot.scan_nodes(GapNode)]
     load_gaps(nodes, gaps)
     return [GapRecord(**gap_fields(nodes, gap)) for gap in sorted(gaps)]
 
@@ -141,7 +141,7 @@ def _gaps_about(new: Side, tables: TableChanges) -> list[str]:
     """Untraced code that names a table may well use the column that it lost."""
     columns = [*tables.dropped.values(), *(each.node for each in tables.retyped)]
     datasets = {ids.dataset_of(column.id) for column in columns}
-    return [edge.source for edge in new.snapshot.edges(datasets, Direction.IN, [Relation.MENTIONS])]
+    return [edge.source for edge in new.snapshot.edges(datasets, Direction.IN, MentionsEdge)]
 
 
 def _notes(old: Side, new: Side, unreadable: Sequence[Entity], same_release: bool) -> Iterator[str]:
@@ -167,8 +167,8 @@ def _unreadable(side: Side, gaps: Iterable[GapRecord]) -> set[str]:
     """The jobs and definitions in which a word is masked, or whose code is encrypted."""
     facts = chain(
         ((node.id, node.attributes) for node in side.objects.values()),
-        ((ids.job_of(step.id), step.attributes) for step in side.snapshot.scan_nodes([Kind.STEP])),
-        ((edge.source, edge.attributes) for edge in side.snapshot.scan_edges([Relation.RUNS, Relation.USES])),
+        ((ids.job_of(step.id), step.attributes) for step in side.snapshot.scan_nodes(StepNode)),
+        ((edge.source, edge.attributes) for edge in side.snapshot.scan_edges(RunEdge, UseEdge)),
     )
     masked = {id_ for id_, attributes in facts if is_partly_masked(str(attributes))}
     return (

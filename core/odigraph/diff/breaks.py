@@ -11,9 +11,9 @@ from odigraph.diff.side import live
 from odigraph.diff.tables import Retyped
 from odigraph.impact import Affected, Change, Effect, gone_stale, impact
 from odigraph.impact.findings import SEVERITY
-from odigraph.impact.programs import ACTIONS, is_compiled_in
+from odigraph.impact.programs import is_compiled_in
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Edge, Kind, Node, Relation, Subtype
+from odigraph.model import ActionEdge, Confidence, ConsumerNode, Edge, Kind, Node, ReadEdge, Relation, Subtype
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
@@ -75,9 +75,9 @@ def find_breaks(snapshot: Snapshot, losses: Sequence[Loss]) -> tuple[Break, ...]
 def _uses(snapshot: Snapshot, nodes: Nodes, losses: Sequence[Loss]) -> defaultdict[str, list[Edge]]:
     """For each loss, the places that can run and that depend on it."""
     wanted = {node for loss in losses for node in (loss.node.id, ids.dataset_of(loss.node.id))}
-    consumed = snapshot.scan_nodes([Kind.CONSUMER])
-    edges = snapshot.edges(wanted, Direction.IN, ACTIONS)
-    of_columns = snapshot.edges([node.id for node in consumed], Direction.OUT, [Relation.READS])
+    consumed = snapshot.scan_nodes(ConsumerNode)
+    edges = snapshot.edges(wanted, Direction.IN, ActionEdge)
+    of_columns = snapshot.edges([node.id for node in consumed], Direction.OUT, ReadEdge)
     naming: defaultdict[tuple[str, str | None], list[Edge]] = defaultdict(list)
     for edge in live(nodes, [*(edge for edge in edges if ids.kind_of(edge.source) is not Kind.CONSUMER), *of_columns]):
         dataset = ids.dataset_of(edge.target)

@@ -9,14 +9,32 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from operator import attrgetter
 
+import msgspec
+
 from odigraph import ids
 from odigraph.diff.facts import sql_meaning
 from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import Side
 from odigraph.gap_reasons import Reason
-from odigraph.impact.programs import ACTIONS
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Edge, Flow, Kind, Naming, Node, Relation
+from odigraph.model import (
+    AccessEdge,
+    ActionEdge,
+    Confidence,
+    Edge,
+    EdgeT,
+    Flow,
+    Kind,
+    MentionsEdge,
+    Naming,
+    Node,
+    Operation,
+    ReadEdge,
+    Relation,
+    UseEdge,
+    edge_from,
+    with_attributes,
+)
 from odigraph.queries.gaps import GapRecord
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
@@ -48,7 +66,9 @@ class Restored:
         present = self._new.nodes(self._held)
         absent = {id_: node for id_, node in lost.items() if node.id not in present}
         added = [*_references(old, new, heirs, absent, gaps), *_function_calls(old, new, heirs, absent)]
-        added += [call._replace(target=absent[call.target].id) for call in calls if call.target in absent]
+        added += [
+            msgspec.structs.replace(call, target=absent[call.target].id) for call in calls if call.target in absent
+        ]
         self._added = {
             Direction.OUT: grouped(added, lambda edge: edge.source),
             Direction.IN: grouped(added, lambda edge: edge.target),
@@ -63,23 +83,23 @@ class Restored:
         others = [id_ for id_ in ids if id_ not in self._held]
         return (self._new.nodes(others) if others else {}) | {id_: self._held[id_] for id_ in ids if id_ in self._held}
 
-    def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]:
+    def edges(self, ids: Collection[str], direction: Direction, *types: type[EdgeT]) -> list[EdgeT]:
         added = [edge for id_ in sorted(ids) for edge in self._added[direction].get(id_, ())]
-        stored = map(self._with_columns, self._new.edges(ids, direction, relations))
-        return [*stored, *(edge for edge in added if edge.relation in relations)]
+        stored = map(self._with_columns, self._new.edges(ids, direction, *types))
+        return [*stored, *(edge for edge in added if isinstance(edge, types))]
 
-    def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
-        by_far_end = grouped(self.edges(ids, direction, [relation]), attrgetter(direction.opposite.value))
+    def first_edges(self, ids: Collection[str], direction: Direction, edge_type: type[EdgeT]) -> list[EdgeT]:
+        by_far_end = grouped(self.edges(ids, direction, edge_type), attrgetter(direction.opposite.value))
         return [edges[0] for edges in by_far_end.values()]
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return self._new.flows(ids, direction)
 
-    def _with_columns(self, edge: Edge) -> Edge:
-        if (columns := self._settled.get(edge[:4])) is None:
+    def _with_columns(self, edge: EdgeT) -> EdgeT:
+        if (columns := self._settled.get(edge.link)) is None:
             return edge
         named = [*edge.attributes.get("columns", ()), *columns]
-        return edge._replace(attributes={**edge.attributes, "columns": named, "any_column": False})
+        return with_attributes(edge, {**edge.attributes, "columns": named, "any_column": False})
 
 
 def spells(text: str, node: Node) -> bool:
@@ -97,9 +117,9 @@ def calls_by_other_names(old: Side, new: Side, pairing: Pairing, gaps: Sequence[
     if not callers:
         return
     heirs = _heirs(pairing)
-    earlier = old.snapshot.edges({caller for caller, _ in callers}, Direction.OUT, ACTIONS)
+    earlier = old.snapshot.edges({caller for caller, _ in callers}, Direction.OUT, ActionEdge)
     calls = [edge for edge in earlier if ids.kind_of(edge.target) is Kind.ROUTINE and edge.target in old.objects]
-    later = new.snapshot.edges({heir for _, heir in callers}, Direction.OUT, ACTIONS)
+    later = new.snapshot.edges({heir for _, heir in callers}, Direction.OUT, ActionEdge)
     kept = {(edge.step, edge.target) for edge in later}
     before, after = Nodes(old.snapshot), Nodes(new.snapshot)
     before.load(call.step for call in calls)
@@ -113,7 +133,7 @@ def calls_by_other_names(old: Side, new: Side, pairing: Pairing, gaps: Sequence[
                     and not spells(gap.detail, old.objects[call.target])
                     and sql_meaning(_code(after, gap.step_id)) == sql_meaning(_code(before, call.step))
                 ):
-                    yield call._replace(source=heir, step=gap.step_id)
+                    yield msgspec.structs.replace(call, source=heir, step=gap.step_id)
                     break
 
 
@@ -134,7 +154,7 @@ def _references(
     """Each old reference to something absent, where the job has a gap in its place."""
     before, after = Nodes(old.snapshot), Nodes(new.snapshot)
     edges = [
-        *old.snapshot.edges(absent, Direction.IN, ACTIONS),
+        *old.snapshot.edges(absent, Direction.IN, ActionEdge),
         *_mentions(old, before, absent),
         *_consumed(old, absent),
     ]
@@ -157,7 +177,7 @@ def _references(
                     stands_for_it = same_step and target.kind is Kind.DATASET and spells(code, target)
                 if stands_for_it:
                     attributes = {**edge.attributes, "line": gap.line}
-                    yield Edge(edge.relation, heir, target.id, gap.step_id, attributes)
+                    yield edge_from(edge.relation, heir, target.id, gap.step_id, attributes)
                     break
 
 
@@ -166,32 +186,34 @@ def _function_calls(
 ) -> Iterator[Edge]:
     """A call of a user function that is gone leaves no gap, since it looks like one of the database's own."""
     functions = [id_ for id_, node in absent.items() if node.kind is Kind.FUNCTION]
-    uses = old.snapshot.edges(functions, Direction.IN, [Relation.USES])
+    uses = old.snapshot.edges(functions, Direction.IN, UseEdge)
     called = grouped(((heir, use.target) for use in uses for heir in heirs.get(use.source, ())), lambda call: call[0])
     nodes = Nodes(new.snapshot)
     for holder, step in nodes.load_contents(called):
         code = sql_meaning(_code(nodes, step.id))
         for job, function in dict.fromkeys(called[holder]):
             if spells(code, absent[function]):
-                yield Edge(Relation.USES, job, function, step.id)
+                yield UseEdge(job, function, step.id)
 
 
 def _mentions(old: Side, nodes: Nodes, absent: Collection[str]) -> Iterator[Edge]:
     """Code that could not be parsed is taken to read the tables that it names."""
-    mentions = old.snapshot.edges(absent, Direction.IN, [Relation.MENTIONS])
+    mentions = old.snapshot.edges(absent, Direction.IN, MentionsEdge)
     nodes.load(edge.source for edge in mentions)
     for edge in mentions:
         gap = nodes[edge.source].attributes
         if "job" in gap:
-            yield Edge(Relation.READS, gap["job"], edge.target, gap.get("step"), {"confidence": Confidence.INFERRED})
+            yield ReadEdge(
+                gap["job"], edge.target, gap.get("step"), operation=Operation.SELECT, confidence=Confidence.INFERRED
+            )
 
 
 def _consumed(old: Side, absent: Mapping[str, Node]) -> Iterator[Edge]:
     """A consumer may name a table by one of its columns."""
     consumers = [node.id for node in old.objects.values() if node.kind is Kind.CONSUMER]
-    for edge in old.snapshot.edges(consumers, Direction.OUT, [Relation.READS]):
+    for edge in old.snapshot.edges(consumers, Direction.OUT, ReadEdge):
         if ids.is_column(edge.target) and (dataset := ids.dataset_of(edge.target)) in absent:
-            yield edge._replace(target=dataset)
+            yield msgspec.structs.replace(edge, target=dataset)
 
 
 def _settled_columns(
@@ -205,11 +227,11 @@ def _settled_columns(
     by_dataset = grouped(columns.values(), lambda node: ids.dataset_of(node.id))
     by_step = grouped((gap for gap in gaps if gap.step_id), lambda gap: gap.step_id)
     miscounted = {step for step, own in by_step.items() if any(gap.reason is Reason.UNKNOWN_COLUMNS for gap in own)}
-    accesses = new.snapshot.edges(by_dataset, Direction.IN, _ACCESSES)
+    accesses = new.snapshot.edges(by_dataset, Direction.IN, AccessEdge)
     doubtful = [edge for edge in accesses if edge.attributes.get("any_column") or edge.step in miscounted]
     if not doubtful:
         return {}
-    earlier = old.snapshot.edges({ids.dataset_of(id_) for id_ in columns}, Direction.IN, _ACCESSES)
+    earlier = old.snapshot.edges({ids.dataset_of(id_) for id_ in columns}, Direction.IN, AccessEdge)
     before, after = Nodes(old.snapshot), Nodes(new.snapshot)
     before.load(edge.step for edge in earlier)
     after.load(edge.step for edge in doubtful)
@@ -224,5 +246,5 @@ def _settled_columns(
         same = reached[edge.relation, edge.source, sql_meaning(_code(after, edge.step))]
         unresolved = " ".join(gap.detail for gap in by_step[edge.step] if gap.reason is Reason.UNRESOLVED_COLUMN)
         needed = (column for column in by_dataset[edge.target] if column in same or spells(unresolved, column))
-        settled[edge[:4]] = [ids.parts(column.id)[-1] for column in needed]
+        settled[edge.link] = [ids.parts(column.id)[-1] for column in needed]
     return settled

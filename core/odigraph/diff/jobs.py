@@ -10,10 +10,9 @@ from odigraph.diff.facts import differing, script_meaning, sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import BATCH, Side
-from odigraph.impact.programs import ACTIONS
 from odigraph.iterables import batched, grouped
 from odigraph.logic.storage import LOGIC
-from odigraph.model import Confidence, Edge, Kind, Node, Relation
+from odigraph.model import ActionEdge, Confidence, Edge, Kind, Node, Relation, ScheduleEdge, ScheduleNode
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
 from odigraph.withheld import unnumbered
@@ -71,16 +70,16 @@ def _bodies(side: Side, jobs: Sequence[str]) -> dict[str, _Body]:
     for job, node in side.snapshot.contents(jobs):
         if node.kind is Kind.STEP:
             bodies[job].steps.append(node)
-    for edge in side.snapshot.edges(jobs, Direction.OUT, ACTIONS):
+    for edge in side.snapshot.edges(jobs, Direction.OUT, ActionEdge):
         if edge.attributes.get("confidence") != Confidence.OBSERVED:
             bodies[edge.source].actions.append(edge)
     return bodies
 
 
 def _schedules(side: Side) -> dict[str, list[str]]:
-    schedules = {node.id: node.attributes for node in side.snapshot.scan_nodes([Kind.SCHEDULE])}
+    schedules = {node.id: node.attributes for node in side.snapshot.scan_nodes(ScheduleNode)}
     found: defaultdict[str, list[str]] = defaultdict(list)
-    for edge in side.snapshot.scan_edges([Relation.SCHEDULES]):
+    for edge in side.snapshot.scan_edges(ScheduleEdge):
         if (schedule := schedules.get(edge.source)) and schedule.get("active"):
             more = {key: schedule[key] for key in ("context", "agent", "values") if key in schedule}
             words = [schedule.get("when") or schedule.get("source", ""), *(f"{k} {v}" for k, v in more.items())]

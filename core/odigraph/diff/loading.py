@@ -10,7 +10,7 @@ from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.side import Side, live
 from odigraph.impact.wording import titled
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Edge, Kind, Operation, Relation
+from odigraph.model import Confidence, Edge, FeedEdge, Kind, Operation, RunEdge, ScheduleEdge, WriteEdge, node_type
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.wording import listed
@@ -74,12 +74,12 @@ def _loaders(side: Side, writes: Sequence[Edge]) -> str:
 def _writes(side: Side, keys: Keys, with_observed: bool) -> dict[str, list[Edge]]:
     writes = [
         edge
-        for edge in side.snapshot.scan_edges([Relation.WRITES])
+        for edge in side.snapshot.scan_edges(WriteEdge)
         if edge.source in side.objects and Operation(edge.attributes["operation"]).may_load
         if with_observed or edge.attributes.get("confidence") != Confidence.OBSERVED
     ]
     # A CREATE or a RENAME brings rows only if its step feeds the table, and a job's empty CREATE must not hide a loss.
-    fed = {(edge.step, edge.target) for edge in side.snapshot.scan_edges([Relation.FEEDS])}
+    fed = {(edge.step, edge.target) for edge in side.snapshot.scan_edges(FeedEdge)}
     filling = (
         edge
         for edge in writes
@@ -92,10 +92,12 @@ def _writes(side: Side, keys: Keys, with_observed: bool) -> dict[str, list[Edge]
 def _starts(side: Side, roots: Collection[Kind]) -> dict[str, _Start]:
     snapshot = side.snapshot
     callees = defaultdict(list)
-    for edge in live(Nodes(snapshot), snapshot.scan_edges([Relation.RUNS, Relation.SCHEDULES])):
+    for edge in live(Nodes(snapshot), snapshot.scan_edges(RunEdge, ScheduleEdge)):
         callees[edge.source].append(edge.target)
     firsts = (
-        [node for node in snapshot.scan_nodes(roots) if _can_start(side, node.id, node.attributes)] if roots else []
+        [node for node in snapshot.scan_nodes(*map(node_type, roots)) if _can_start(side, node.id, node.attributes)]
+        if roots
+        else []
     )
     starts: dict[str, _Start] = {}
     for start, kinds in (

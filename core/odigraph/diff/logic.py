@@ -15,7 +15,7 @@ from odigraph.diff.side import BATCH, Side
 from odigraph.iterables import batched, grouped
 from odigraph.logic.form import Formula, Load, Rule
 from odigraph.logic.storage import loads_of
-from odigraph.model import Kind, Node, Operation, Relation
+from odigraph.model import Kind, Node, Operation, WriteEdge
 from odigraph.queries.entities import entity
 from odigraph.queries.lineage import Level, Way, lineage
 from odigraph.queries.reader import Nodes
@@ -132,7 +132,7 @@ def _loaded(side: Side, job: Node, target: Node | None) -> list[Node]:
     """What a change in a work table can reach is all that the job loads."""
     if target:
         return [target]
-    writes = side.snapshot.edges([job.id], Direction.OUT, [Relation.WRITES])
+    writes = side.snapshot.edges([job.id], Direction.OUT, WriteEdge)
     loaded = {write.target for write in writes if Operation(write.attributes["operation"]).may_load}
     return [side.datasets[each] for each in sorted(loaded) if not side.datasets[each].attributes.get("error_table")]
 

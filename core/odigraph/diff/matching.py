@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from odigraph import ids
 from odigraph.diff.answer import Match, Place
 from odigraph.diff.side import Side
-from odigraph.model import Kind, Node, Relation
+from odigraph.model import DataServerNode, LogicalSchemaNode, MapsToEdge, Node, PhysicalSchemaNode
 
 _Role = tuple[str, str]
 """A logical schema's name, and "schema" or "work_schema"."""
@@ -69,10 +69,10 @@ class Matching:
         moved = [(place, new_places[role]) for role, place in sorted(old_places.items()) if role in new_places]
         for before, after in dict.fromkeys(moved):
             self._moves[before].append(after)
-        servers = {node.id: node for node in self._new.snapshot.scan_nodes([Kind.DATA_SERVER])}
+        servers = {node.id: node for node in self._new.snapshot.scan_nodes(DataServerNode)}
         moved += [
             (_place(server), _place(servers[server.id]))
-            for server in self._old.snapshot.scan_nodes([Kind.DATA_SERVER])
+            for server in self._old.snapshot.scan_nodes(DataServerNode)
             if server.id in servers
         ]
         for source, target in dict.fromkeys((before.database, after.database) for before, after in moved):
@@ -147,10 +147,10 @@ def _place(node: Node, role: str = "schema") -> Place:
 
 def _places(side: Side) -> dict[_Role, Place]:
     snapshot = side.snapshot
-    schemas = {node.id: node for node in snapshot.scan_nodes([Kind.LOGICAL_SCHEMA, Kind.PHYSICAL_SCHEMA])}
+    schemas = {node.id: node for node in snapshot.scan_nodes(LogicalSchemaNode, PhysicalSchemaNode)}
     return {
         (schemas[edge.source].name, role): _place(schemas[edge.target], role)
-        for edge in snapshot.scan_edges([Relation.MAPS_TO])
+        for edge in snapshot.scan_edges(MapsToEdge)
         if edge.attributes.get("context") == snapshot.info.context
         for role in ("schema", "work_schema")
     }

@@ -13,7 +13,7 @@ from odigraph.diff.jobs import code_details
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.side import Side, live
 from odigraph.ids import kind_of
-from odigraph.model import Edge, Kind, Node, Operation, Relation
+from odigraph.model import Edge, Kind, Node, Operation, Relation, RunEdge, UseEdge, WriteEdge
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
 
@@ -47,7 +47,7 @@ def changed_code(old: Side, new: Side, jobs: Sequence[tuple[Node, Node]], matchi
 def changed_variables(old: Side, new: Side, pairs: Iterable[tuple[Node, Node]], keys: Keys) -> Iterator[Found]:
     for before, after in pairs:
         if after.kind is Kind.VARIABLE and (details := list(_variable_details(old, new, before, after))):
-            uses = live(Nodes(new.snapshot), new.snapshot.edges([after.id], Direction.IN, [Relation.USES]))
+            uses = live(Nodes(new.snapshot), new.snapshot.edges([after.id], Direction.IN, UseEdge))
             written = _written(new, {use.source for use in uses})
             for use in uses:
                 # A diagram's use of a variable names no step, and then counts for all that the job writes.
@@ -69,7 +69,7 @@ def changed_removals(old: Side, new: Side, jobs: Sequence[Succession], matching:
 
 def _removals(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str, dict[str, str]]:
     """By job, and by the key of a table that it does not load, how it removes rows."""
-    writes = live(Nodes(side.snapshot), side.snapshot.edges(jobs, Direction.OUT, [Relation.WRITES]))
+    writes = live(Nodes(side.snapshot), side.snapshot.edges(jobs, Direction.OUT, WriteEdge))
     loaded = {(write.source, write.target) for write in writes if Operation(write.attributes["operation"]).may_load}
     found: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for write in writes:
@@ -120,7 +120,7 @@ def _written(side: Side, jobs: Iterable[str]) -> defaultdict[str, dict[str | Non
     pending = own = set(jobs)
     while pending:
         actions |= {job: [] for job in pending}
-        edges = live(nodes, side.snapshot.edges(pending, Direction.OUT, [Relation.WRITES, Relation.RUNS]))
+        edges = live(nodes, side.snapshot.edges(pending, Direction.OUT, WriteEdge, RunEdge))
         for edge in edges:
             if edge.relation is Relation.WRITES or kind_of(edge.target) is Kind.ROUTINE:
                 actions[edge.source].append(edge)

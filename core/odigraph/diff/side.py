@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from odigraph.model import JOB_KINDS, Edge, Kind, Node
+from odigraph.model import JOB_KINDS, DatasetNode, Edge, Kind, Node, node_type
 from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions
 from odigraph.stores.protocol import Snapshot
@@ -15,10 +15,10 @@ BATCH = 200
 class Side:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.datasets = {node.id: node for node in snapshot.scan_nodes([Kind.DATASET])}
+        self.datasets = {node.id: node for node in snapshot.scan_nodes(DatasetNode)}
         self.objects = {
             node.id: node
-            for node in snapshot.scan_nodes(JOB_KINDS | DEFINITION_KINDS)
+            for node in snapshot.scan_nodes(*map(node_type, JOB_KINDS | DEFINITION_KINDS))
             if not node.attributes.get("placeholder")
         }
         """Jobs and definitions. One that is referred to, but was not harvested, is not there."""

@@ -10,7 +10,7 @@ from odigraph.diff.facts import differing
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import BATCH, Side, is_declared, live
 from odigraph.iterables import batched
-from odigraph.model import Kind, Naming, Node, Operation, Relation
+from odigraph.model import AccessEdge, ColumnNode, Kind, Naming, Node, Operation, node_from, with_attributes
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
@@ -77,7 +77,7 @@ def _digests(side: Side) -> dict[str, int]:
     """Equal for datasets with the same facts and columns. Reading all columns in one pass beats looking them up."""
     digests = {id_: hash((is_declared(node), repr(_dataset_facts(node)))) for id_, node in side.datasets.items()}
     keys = ("position", *_COLUMN_FACTS)
-    for column in side.snapshot.scan_nodes([Kind.COLUMN]):
+    for column in side.snapshot.scan_nodes(ColumnNode):
         dataset = ids.dataset_of(column.id)
         digests[dataset] += hash((column.id.rpartition("|")[2], *map(column.attributes.get, keys)))
     return digests
@@ -105,14 +105,14 @@ def _columns(side: Side, datasets: list[str]) -> dict[str, dict[str, Node]]:
         dataset = ids.dataset_of(node.id)
         # A job's CREATE TABLE gives a column its type, and does not put it back into the model that it has left.
         if "position" not in node.attributes and side.datasets[dataset].attributes.get("described"):
-            node = node._replace(attributes={key: value for key, value in node.attributes.items() if key != "type"})
+            node = with_attributes(node, {key: value for key, value in node.attributes.items() if key != "type"})
         found[dataset][ids.parts(node.id)[-1]] = node
     return found
 
 
 def _self_made(side: Side, datasets: list[str]) -> set[str]:
     """A table that a job creates needs no model, unless a design reaches it through one."""
-    edges = side.snapshot.edges(datasets, Direction.IN, (Relation.READS, Relation.WRITES)) if datasets else []
+    edges = side.snapshot.edges(datasets, Direction.IN, AccessEdge) if datasets else []
     accesses = live(Nodes(side.snapshot), edges)
     created = {edge.target for edge in accesses if edge.attributes.get("operation") == Operation.CREATE}
     return created - {
@@ -134,12 +134,12 @@ def _compare_pair(
         if was and is_declared(was) and not (now and is_declared(now)):
             column = now or _column_in(after, name)
             changes.dropped[was.id] = column
-            detail = Detail("declared", _declaration(was), now and _ONLY_IN_CODE)
+            detail = Detail("declared", _declaration(was), _ONLY_IN_CODE if now else None)
             changes.columns.append(difference(column, Status.REMOVED, detail))
         elif was and now and is_declared(was) == is_declared(now):
             _compare_column(was, now, changes)
         elif now:
-            detail = Detail("declared", was and _ONLY_IN_CODE, _declaration(now))
+            detail = Detail("declared", _ONLY_IN_CODE if was else None, _declaration(now))
             changes.columns.append(difference(now, Status.ADDED, detail))
         else:
             changes.columns.append(_whole(_column_in(after, name), Status.REMOVED))
@@ -147,7 +147,7 @@ def _compare_pair(
 
 def _column_in(dataset: Node, name: str) -> Node:
     where = {key: value for key, value in dataset.attributes.items() if key == "database"}
-    return Node(ids.column_id(dataset.id, name), Kind.COLUMN, f"{dataset.name}.{name}", where)
+    return node_from(ids.column_id(dataset.id, name), Kind.COLUMN, f"{dataset.name}.{name}", where)
 
 
 def _compare_column(was: Node, now: Node, changes: TableChanges) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from odigraph.diff.answer import Spread
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import Side
-from odigraph.model import Kind
+from odigraph.model import TagNode
 from odigraph.register import Arrival, Holder, register
 
 _ORDER = list(Arrival)
@@ -27,7 +27,7 @@ def unshared_tags(old: Side, new: Side) -> list[str]:
 
 
 def _tags(side: Side) -> set[str]:
-    return {tag.id for tag in side.snapshot.scan_nodes([Kind.TAG])}
+    return {tag.id for tag in side.snapshot.scan_nodes(TagNode)}
 
 
 def _holders(side: Side, tag: str) -> tuple[Holder, ...]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+import msgspec
+
 from odigraph import ids
 from odigraph.diff.answer import Harm
 from odigraph.diff.breaks import Loss
@@ -10,7 +12,7 @@ from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import Side, is_declared
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Kind, Naming, Relation
+from odigraph.model import AccessEdge, Edge, Kind, Naming
 from odigraph.queries.gaps import GapRecord
 
 
@@ -18,7 +20,7 @@ def lost_synonyms(old: Side, new: Side) -> Iterator[Loss]:
     """Code that still spells the synonym now names a table that nothing declares."""
     undeclared = (node for id_, node in new.datasets.items() if not (id_ in old.datasets or is_declared(node)))
     strays = grouped(undeclared, lambda node: node.name.rpartition(".")[2])
-    for edge in old.snapshot.scan_edges([Relation.READS, Relation.WRITES]) if strays else ():
+    for edge in old.snapshot.scan_edges(AccessEdge) if strays else ():
         if edge.attributes.get("naming") == Naming.SYNONYM:
             owner, _, name = edge.attributes["through"].partition("@")[0].rpartition(".")
             # The name of a public synonym now leads into the schema of whoever spells it.
@@ -40,5 +42,7 @@ def lost_signatures(pairing: Pairing, gaps: Sequence[GapRecord], calls: Sequence
             reason = "is no longer found by the name and arguments that it is called with"
         else:
             continue
-        earlier = after._replace(id=ids.node_id(Kind.ROUTINE, "earlier parameters", *ids.parts(after.id)))
+        earlier = msgspec.structs.replace(
+            after, id=ids.node_id(Kind.ROUTINE, "earlier parameters", *ids.parts(after.id))
+        )
         yield before.id, Loss(earlier, Harm.RETYPED, reason)

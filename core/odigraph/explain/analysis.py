@@ -11,8 +11,8 @@ from odigraph.explain.derivation import derivation
 from odigraph.explain.describing import Describer
 from odigraph.explain.library import LoadLibrary
 from odigraph.logic.form import LoadMode
-from odigraph.logic.storage import layout_of, require_logic
-from odigraph.model import JOB_KINDS, Kind, Node, Relation
+from odigraph.logic.storage import require_logic
+from odigraph.model import JOB_KINDS, Kind, Node, RunEdge
 from odigraph.queries.containers import SCHEMA_KINDS, datasets_in
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find_each, tagged
@@ -68,7 +68,7 @@ def _with_callees(library: LoadLibrary, job: str) -> list[str]:
     found, frontier = {job: None}, [job]
     while frontier:
         library.fetch_jobs(frontier)
-        calls = library.snapshot.edges(frontier, Direction.OUT, [Relation.RUNS])
+        calls = library.snapshot.edges(frontier, Direction.OUT, RunEdge)
         callees = dict.fromkeys(edge.target for edge in calls if edge.attributes.get("enabled"))
         frontier = [each for each in callees if each not in found and ids.kind_of(each) in JOB_KINDS]
         found |= callees
@@ -82,7 +82,7 @@ def _specification(
     return Specification(
         entity(node),
         node.attributes.get("description"),
-        layout_of(node),
+        getattr(node, "layout", None),
         tuple(_constraints(node)),
         tuple(describer.typed(column.id) for column in columns),
         tuple(

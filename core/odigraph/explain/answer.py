@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from odigraph.logic.form import FileLayout, History, LoadMode, RuleKind
+from odigraph.logic.form import LoadMode, RuleKind
+from odigraph.model import FileLayout, History
 from odigraph.queries.entities import Entity
 from odigraph.queries.gaps import GapRecord
 

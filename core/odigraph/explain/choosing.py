@@ -8,7 +8,7 @@ from odigraph.explain.formulas import with_work_tables
 from odigraph.explain.library import LoadLibrary, PlacedLoad
 from odigraph.iterables import grouped
 from odigraph.logic.form import LoadMode
-from odigraph.model import Confidence, Kind, Relation
+from odigraph.model import Confidence, GeneratedFromEdge, Kind, RunEdge
 from odigraph.queries.entities import entity
 from odigraph.stores.protocol import Direction
 from odigraph.withheld import unnumbered
@@ -72,9 +72,9 @@ class Chooser:
         """What it was generated from and, for a package, all that the package's steps run."""
         if scenario not in self._designs:
             snapshot = self._library.snapshot
-            found = {edge.target for edge in snapshot.edges([scenario], Direction.OUT, [Relation.GENERATED_FROM])}
+            found = {edge.target for edge in snapshot.edges([scenario], Direction.OUT, GeneratedFromEdge)}
             packages = [design for design in found if ids.kind_of(design) is Kind.PACKAGE]
-            found |= {edge.target for edge in snapshot.edges(packages, Direction.OUT, [Relation.RUNS])}
+            found |= {edge.target for edge in snapshot.edges(packages, Direction.OUT, RunEdge)}
             self._designs[scenario] = {design for design in found if ids.kind_of(design) is not Kind.SCENARIO}
         return self._designs[scenario]
 

@@ -17,8 +17,7 @@ from odigraph.explain.answer import (
 from odigraph.explain.formulas import Position, Step, filling_of, named_by, walk, with_work_tables
 from odigraph.explain.library import LoadLibrary, PlacedLoad
 from odigraph.logic.form import LoadMode
-from odigraph.logic.storage import layout_of
-from odigraph.model import Confidence, Edge, FlowType, Kind, Node, Relation
+from odigraph.model import Confidence, Edge, FlowType, Kind, MentionsEdge, Node, UseEdge
 from odigraph.queries.entities import entity
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
 from odigraph.stores.protocol import Direction
@@ -73,7 +72,7 @@ class Describer:
             load.checks,
             filled,
             rules,
-            tuple(SourceTable(entity(table), layout_of(table)) for table in tables),
+            tuple(SourceTable(entity(table), getattr(table, "layout", None)) for table in tables),
             self._parameters(stages, [*(line.text for line in lines), *(rule.text for rule in rules)]),
             tuple(placed.scenarios),
             tuple(self._notes(placed, columns)),
@@ -86,7 +85,7 @@ class Describer:
         steps = {None, *(each.step for each in stages)}
         jobs = dict.fromkeys(each.job or "" for each in stages)
         own = [gap.id for job in jobs for gap in library.gaps.get(job, ()) if gap.attributes.get("step") in steps]
-        mentions = library.snapshot.edges(list(datasets), Direction.IN, [Relation.MENTIONS])
+        mentions = library.snapshot.edges(list(datasets), Direction.IN, MentionsEdge)
         records = self.gap_records([*own, *(edge.source for edge in mentions)])
         return tuple(gap for gap in records if not gap.dormant or gap.step_id in steps)
 
@@ -145,7 +144,7 @@ class Describer:
         if job is None:
             return ()
         if job not in self._uses:
-            self._uses[job] = self._library.snapshot.edges([job], Direction.OUT, [Relation.USES])
+            self._uses[job] = self._library.snapshot.edges([job], Direction.OUT, UseEdge)
         used = dict.fromkeys(edge.target for edge in self._uses[job] if edge.step in steps)
         code = "\n".join(texts)
         wanted = [

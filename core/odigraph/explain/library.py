@@ -8,7 +8,7 @@ from odigraph.explain.from_flows import by_statement, completed, load_from_flows
 from odigraph.iterables import grouped
 from odigraph.logic.form import Load, LoadMode, TargetColumn
 from odigraph.logic.storage import loads_of
-from odigraph.model import Confidence, Edge, Flow, Kind, Node, Operation, Relation
+from odigraph.model import Confidence, Edge, Flow, Kind, Node, Operation, WriteEdge
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -69,7 +69,7 @@ class LoadLibrary:
             self.columns[dataset] = [node for _, node in contents[dataset] if node.kind is Kind.COLUMN]
         ends = [*wanted, *(column.id for dataset in wanted for column in self.columns[dataset])]
         flows = grouped(self.snapshot.flows(ends, Direction.IN), lambda flow: ids.dataset_of(flow.target))
-        edges = self.snapshot.edges(wanted, Direction.IN, [Relation.WRITES])
+        edges = self.snapshot.edges(wanted, Direction.IN, WriteEdge)
         self.fetch_jobs({edge.source for edge in edges if edge.step})
         self.nodes.load_places(place for own in flows.values() for flow in own for place in (flow.job, flow.step))
         writes = grouped(edges, lambda edge: edge.target)
@@ -79,7 +79,7 @@ class LoadLibrary:
     def fetch_jobs(self, jobs: Collection[str]) -> None:
         wanted = sorted(job for job in jobs if job not in self._by_job)
         contents = grouped(self.nodes.load_contents(wanted), lambda pair: pair[0])
-        writes = grouped(self.snapshot.edges(wanted, Direction.OUT, [Relation.WRITES]), lambda edge: edge.source)
+        writes = grouped(self.snapshot.edges(wanted, Direction.OUT, WriteEdge), lambda edge: edge.source)
         for job in wanted:
             steps = [node for _, node in contents[job] if node.kind is Kind.STEP]
             self.gaps[job] = [node for _, node in contents[job] if node.kind is Kind.GAP]

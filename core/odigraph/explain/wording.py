@@ -13,8 +13,8 @@ from odigraph.explain.answer import (
     RowRule,
     TypedColumn,
 )
-from odigraph.logic.form import FileLayout, LoadMode, RuleKind
-from odigraph.model import Kind
+from odigraph.logic.form import LoadMode, RuleKind
+from odigraph.model import FileLayout, Kind
 from odigraph.queries.entities import Entity
 from odigraph.wording import counted, listed, spoken
 

@@ -18,7 +18,7 @@ from odigraph.impact.new_names import taken_names
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import References
 from odigraph.logic.lines import cited_lines
-from odigraph.model import Kind, Naming, Relation
+from odigraph.model import Kind, MentionsEdge, Naming
 from odigraph.queries.bounds import check_bounds, choice
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find, tagged
@@ -143,7 +143,7 @@ def _verdict(programs: Programs, proposed: Proposal, found: Consequences) -> Ver
     nearest = sorted((trail.distance, node) for node, (effect, trail) in findings.worst.items() if effect is worst)
     named = [node for _, node in nearest[:_WORST_ITEMS]]
     programs.nodes.load(named)
-    mentions = programs.snapshot.edges(_changed_datasets(found.breakage), Direction.IN, [Relation.MENTIONS])
+    mentions = programs.snapshot.edges(_changed_datasets(found.breakage), Direction.IN, MentionsEdge)
     _, change, to = proposed.subjects[0]
     items = tuple(entity(programs.nodes[node]) for node in named)
     return Verdict(proposed.name, change, to, worst, items, _totals(findings), len({edge.source for edge in mentions}))

@@ -5,7 +5,7 @@ from itertools import islice
 
 from odigraph.gap_reasons import Reason
 from odigraph.impact.answer import Relevance, RelevantGap
-from odigraph.model import Kind, Relation
+from odigraph.model import GapNode, Kind, MentionsEdge
 from odigraph.queries.gaps import gap_fields, load_gaps
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
@@ -22,12 +22,12 @@ def relevant_gaps(
     if not snapshot.info.counts.get(Kind.GAP):
         return ()
     relevance = dict.fromkeys(own_gaps, Relevance.IN_AFFECTED_JOB)
-    mentions = snapshot.edges([*subjects, *affected], Direction.IN, [Relation.MENTIONS])
+    mentions = snapshot.edges([*subjects, *affected], Direction.IN, MentionsEdge)
     relevance |= {edge.source: Relevance.MENTIONS_AFFECTED for edge in mentions}
     relevance |= {edge.source: Relevance.MENTIONS_SUBJECT for edge in mentions if edge.target in subjects}
     blind = (
         gap.id
-        for gap in snapshot.scan_nodes([Kind.GAP])
+        for gap in snapshot.scan_nodes(GapNode)
         if gap.id not in relevance and gap.attributes["reason"] not in _TABLES_ARE_KNOWN
     )
     relevance |= dict.fromkeys(islice(blind, MAX_UNRELATED_GAPS), Relevance.COULD_NAME_ANYTHING)

@@ -6,10 +6,10 @@ from odigraph import ids
 from odigraph.impact.answer import Cause
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Trail
-from odigraph.impact.programs import RUNS, Programs, is_static
+from odigraph.impact.programs import Programs, is_static
 from odigraph.impact.references import References
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Kind
+from odigraph.model import Edge, Kind, RoutineNode, RunEdge
 from odigraph.stores.protocol import Direction
 
 _UNIT_PARTS = 3
@@ -22,7 +22,7 @@ def invalidate_routines(programs: Programs, breakage: Breakage, references: Refe
 
     @cache
     def units() -> dict[tuple[str, ...], list[str]]:
-        return grouped((node.id for node in snapshot.scan_nodes([Kind.ROUTINE])), _unit)
+        return grouped((node.id for node in snapshot.scan_nodes(RoutineNode)), _unit)
 
     errors = [hit.blame(edge) for edge, hit in references if _is_stored(edge) and breakage.is_compile_error(hit)]
     while errors:
@@ -36,7 +36,7 @@ def invalidate_routines(programs: Programs, breakage: Breakage, references: Refe
                 if member not in breakage.invalid:
                     new.setdefault(member, error.to(member, Cause.COMPILED_WITH))
         breakage.invalid |= new
-        calls = snapshot.edges(list(filter(stands_alone, new)), Direction.IN, [RUNS])
+        calls = snapshot.edges(list(filter(stands_alone, new)), Direction.IN, RunEdge)
         errors = [
             new[call.target].then(call.source, Cause.RUNS, call.source, call) for call in calls if _is_stored(call)
         ]

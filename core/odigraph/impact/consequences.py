@@ -15,7 +15,7 @@ from odigraph.impact.programs import Programs, is_compiled_in
 from odigraph.impact.references import References, defined_views, find_references, outside_references
 from odigraph.impact.retyping import add_new_types
 from odigraph.impact.runs import Runs
-from odigraph.model import JOB_KINDS, Confidence, Edge, Kind, Relation
+from odigraph.model import JOB_KINDS, Confidence, Edge, GeneratedFromEdge, Kind, Relation
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
@@ -77,7 +77,7 @@ def _simulated(programs: Programs, breakage: Breakage, findings: Findings) -> Co
     invalidate_routines(programs, breakage, references)
     references += outside_references(snapshot, breakage)
     gone = [node for node in breakage.absent if ids.kind_of(node) in JOB_KINDS]
-    generated = snapshot.edges(gone, Direction.IN, [Relation.GENERATED_FROM]) if gone else []
+    generated = snapshot.edges(gone, Direction.IN, GeneratedFromEdge) if gone else []
     nodes.load_places(edge.step or edge.source for edge in [*generated, *(edge for edge, _ in references)])
     live = []
     for edge, hit in [*references, *((edge, Hit(breakage.absent[edge.target], True)) for edge in generated)]:

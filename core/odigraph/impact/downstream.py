@@ -10,7 +10,7 @@ from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.programs import Program, Programs, changes_rows
 from odigraph.impact.references import consumer_reads
-from odigraph.model import JOB_KINDS, Confidence, Edge, Flow, Kind, Relation
+from odigraph.model import JOB_KINDS, Confidence, Edge, FeedEdge, Flow, Kind, ReadEdge, Relation, UseEdge
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import job_behind
 from odigraph.stores.protocol import Direction
@@ -83,7 +83,7 @@ class Downstream:
 
     def reach_models(self, breakage: Breakage) -> None:
         kms = [node for node in breakage.absent if ids.kind_of(node) is Kind.KM]
-        for use in self._snapshot.edges(kms, Direction.IN, [Relation.USES]) if kms else ():
+        for use in self._snapshot.edges(kms, Direction.IN, UseEdge) if kms else ():
             if ids.kind_of(use.source) is Kind.MODEL:
                 self._findings.add(Effect.STALE, breakage.absent[use.target].then(use.source, Cause.USES, None, use))
                 self._findings.note(use.source, "Its checks, journals or data services need another KM.")
@@ -138,10 +138,8 @@ class Downstream:
 
     def _next_datasets(self, level: Level, visited: set[str]) -> Iterator[Trail]:
         snapshot = self._snapshot
-        firsts = [
-            edge for edge in snapshot.first_edges(level, Direction.OUT, Relation.FEEDS) if edge.target not in visited
-        ]
-        for edge in self._live_ways(level, firsts, lambda fed: snapshot.edges(fed, Direction.IN, [Relation.FEEDS])):
+        firsts = [edge for edge in snapshot.first_edges(level, Direction.OUT, FeedEdge) if edge.target not in visited]
+        for edge in self._live_ways(level, [*firsts], lambda fed: [*snapshot.edges(fed, Direction.IN, FeedEdge)]):
             cause = Cause.FED_BY if edge.attributes.get("direct", True) else Cause.FILTERED_BY
             yield level[edge.source].then(edge.target, cause, job_behind(edge), edge)
         users = [*self._variable_reads(level), *self._uses(level)]
@@ -160,14 +158,14 @@ class Downstream:
     def _variable_reads(self, level: Level) -> list[Edge]:
         if not self._snapshot.info.counts.get(Kind.VARIABLE):
             return []
-        readers = self._snapshot.first_edges(level, Direction.IN, Relation.READS)
+        readers = self._snapshot.first_edges(level, Direction.IN, ReadEdge)
         variables = [edge.source for edge in readers if edge.source.startswith(_VARIABLE)]
-        reads = self._snapshot.edges(variables, Direction.OUT, [Relation.READS]) if variables else []
+        reads = self._snapshot.edges(variables, Direction.OUT, ReadEdge) if variables else []
         return [edge for edge in reads if edge.target in level]
 
     def _uses(self, level: Level) -> list[Edge]:
         used = [node for node in level if not node.startswith(_DATASET)]
-        return self._snapshot.edges(used, Direction.IN, [Relation.USES]) if used else []
+        return self._snapshot.edges(used, Direction.IN, UseEdge) if used else []
 
 
 def _loads_with(program: Program, use: Edge) -> list[tuple[Edge, bool]]:

@@ -11,7 +11,7 @@ from odigraph.impact.new_names import new_name
 from odigraph.impact.programs import Programs, is_compiled_in
 from odigraph.impact.references import References
 from odigraph.logic.lines import cited_lines
-from odigraph.model import DATABASE_CODE_KINDS, Edge, Kind, Naming, Node, Relation
+from odigraph.model import DATABASE_CODE_KINDS, Edge, GeneratedFromEdge, Kind, Naming, Node, Relation
 from odigraph.queries.containers import in_schemas_named
 from odigraph.queries.entities import entity
 from odigraph.stores.protocol import Direction
@@ -37,9 +37,7 @@ class Mender:
         self._neighbours: dict[tuple[Naming, str, str], tuple[str, ...]] = {}
         self._nodes.load(hit.trail.node for _, hit in references)
         scenarios = {edge.source for edge, _ in references if ids.kind_of(edge.source) is Kind.SCENARIO}
-        self._generated = {
-            edge.source for edge in self._snapshot.edges(scenarios, Direction.OUT, [Relation.GENERATED_FROM])
-        }
+        self._generated = {edge.source for edge in self._snapshot.edges(scenarios, Direction.OUT, GeneratedFromEdge)}
 
     def text(self, edge: Edge, hit: Hit) -> str | None:
         return " ".join(advice.text for advice in self._advice(edge, hit)) or None

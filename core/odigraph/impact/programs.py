@@ -6,7 +6,8 @@ from operator import attrgetter, itemgetter
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Kind, Node, Operation, Relation, is_marked_dormant
+from odigraph.liveness import is_marked_dormant
+from odigraph.model import ActionEdge, Edge, Kind, Node, Operation, Relation, RunEdge, UseEdge, WriteEdge
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -132,7 +133,7 @@ class Programs:
     def _read(self, jobs: Sequence[str], *, whole: bool) -> dict[str, Program]:
         self.nodes.load(jobs)
         held = grouped(self.nodes.load_contents(jobs), itemgetter(0))
-        actions = self.snapshot.edges(jobs, Direction.OUT, ACTIONS if whole else (WRITES, RUNS, USES))
+        actions = self.snapshot.edges(jobs, Direction.OUT, *((ActionEdge,) if whole else (WriteEdge, RunEdge, UseEdge)))
         by_job = grouped(actions, _SOURCE)
         return {job: self._program(job, [node for _, node in held[job]], by_job[job]) for job in jobs}
 

@@ -7,8 +7,8 @@ from odigraph import ids
 from odigraph.impact.answer import Cause, Change
 from odigraph.impact.breakage import Breakage, Hit
 from odigraph.impact.findings import Trail
-from odigraph.impact.programs import ACTIONS, READS, WRITES, Program, Programs
-from odigraph.model import JOB_KINDS, Edge, Kind, Naming, Relation
+from odigraph.impact.programs import READS, WRITES, Program, Programs
+from odigraph.model import JOB_KINDS, ActionEdge, ConsumerNode, Edge, Kind, Naming, ReadEdge, ScheduleEdge
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -27,7 +27,7 @@ def find_references(programs: Programs, breakage: Breakage) -> References:
         found |= {node: [] for node in frontier}
         edges = [
             edge
-            for edge in snapshot.edges(dict.fromkeys(frontier), Direction.IN, ACTIONS)
+            for edge in snapshot.edges(dict.fromkeys(frontier), Direction.IN, ActionEdge)
             if ids.kind_of(edge.source) in JOB_KINDS and not _defines(edge) and breakage.hit(edge)
         ]
         for edge in edges:
@@ -53,8 +53,10 @@ def find_references(programs: Programs, breakage: Breakage) -> References:
 def outside_references(snapshot: Snapshot, breakage: Breakage) -> References:
     """The schedules that start a job which is gone, and the declared consumers that read what is gone."""
     jobs = [node for node in breakage.absent if ids.kind_of(node) in JOB_KINDS]
-    starts = snapshot.edges(jobs, Direction.IN, [Relation.SCHEDULES]) if jobs else []
-    references = [(edge, Hit(breakage.absent[edge.target], True, Cause.STARTS)) for edge in starts]
+    starts = snapshot.edges(jobs, Direction.IN, ScheduleEdge) if jobs else []
+    references: list[tuple[Edge, Hit]] = [
+        (edge, Hit(breakage.absent[edge.target], True, Cause.STARTS)) for edge in starts
+    ]
     for read in consumer_reads(snapshot):
         dataset = ids.dataset_of(read.target)
         changed = breakage.columns.get(dataset, {}).values()
@@ -68,7 +70,7 @@ def outside_references(snapshot: Snapshot, breakage: Breakage) -> References:
 def consumer_reads(snapshot: Snapshot) -> list[Edge]:
     if not snapshot.info.counts.get(Kind.CONSUMER):
         return []
-    return snapshot.edges([node.id for node in snapshot.scan_nodes([Kind.CONSUMER])], Direction.OUT, [READS])
+    return snapshot.edges([node.id for node in snapshot.scan_nodes(ConsumerNode)], Direction.OUT, ReadEdge)
 
 
 def defined_views(program: Program) -> Iterator[tuple[str, list[Edge]]]:

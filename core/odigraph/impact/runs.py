@@ -6,7 +6,7 @@ from odigraph.impact.breakage import Breakage
 from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Programs, is_call
 from odigraph.impact.simulation import simulate
-from odigraph.model import Relation
+from odigraph.model import RunEdge, UseEdge, WriteEdge
 from odigraph.stores.protocol import Direction
 
 
@@ -38,7 +38,7 @@ class Runs:
         called = {job: None for outcome in self.outcomes.values() for job in outcome.called if job not in self.outcomes}
         if not datasets or not called:
             return
-        writes = self._snapshot.first_edges(datasets, Direction.IN, Relation.WRITES)
+        writes = self._snapshot.first_edges(datasets, Direction.IN, WriteEdge)
         wanted = self._with_callers(write.source for write in writes if write.source not in self.outcomes)
         added: dict[str, None] = {}
         while called:
@@ -56,7 +56,7 @@ class Runs:
         found = dict.fromkeys(jobs)
         frontier = list(found)
         while frontier:
-            calls = self._snapshot.edges(frontier, Direction.IN, (Relation.RUNS, Relation.USES))
+            calls = self._snapshot.edges(frontier, Direction.IN, RunEdge, UseEdge)
             frontier = list({call.source: None for call in calls if is_call(call) and call.source not in found})
             found |= dict.fromkeys(frontier)
         return found

@@ -12,7 +12,7 @@ from odigraph.impact.consequences import consequences
 from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Program, Programs, is_call, operation_of
 from odigraph.impact.simulation import simulate
-from odigraph.model import JOB_KINDS, Edge, Operation, Relation
+from odigraph.model import JOB_KINDS, Edge, Operation, RunEdge
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes
@@ -77,7 +77,7 @@ def job_steps(
 def _with_callers(programs: Programs, jobs: set[str]) -> set[str]:
     found, level = set(jobs), jobs
     while level:
-        calls = programs.snapshot.edges(level, Direction.IN, [Relation.RUNS])
+        calls = programs.snapshot.edges(level, Direction.IN, RunEdge)
         programs.nodes.load_places(call.step or call.source for call in calls)
         level = {call.source for call in calls if not programs.nodes.is_dormant(call.step or call.source)} - found
         found |= level

@@ -1,8 +1,9 @@
 """What one statement, or one target of a mapping, does to one table. Lines count in the step's code."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
+
+from odigraph.model import History
 
 
 class LoadMode(StrEnum):
@@ -13,18 +14,6 @@ class LoadMode(StrEnum):
     SLOWLY_CHANGING = "slowly_changing"
     UPDATE = "update"
     DELETE = "delete"
-
-
-class History(StrEnum):
-    """A column's part in a slowly changing dimension."""
-
-    SURROGATE_KEY = "surrogate_key"
-    NATURAL_KEY = "natural_key"
-    OVERWRITE = "overwrite_on_change"
-    ADD_ROW = "add_row_on_change"
-    CURRENT_FLAG = "current_flag"
-    START = "start"
-    END = "end"
 
 
 class Formula(NamedTuple):
@@ -123,29 +112,3 @@ class Load(NamedTuple):
     """Of `flow_control`, `static_control` and `recycles_errors`. The dataset has the keys and constraints."""
     query: Query | None = None
     """None for SQL, whose step has its `sql`."""
-
-
-@dataclass(frozen=True, slots=True)
-class FileField:
-    name: str
-    start: int | None = None
-    """In a fixed-width file, its first position, from 1."""
-    width: int | None = None
-    format: str | None = None
-    """Of a date, as a Java pattern."""
-    decimal_separator: str | None = None
-    null_on_error: bool | None = None
-    """A value that cannot be read becomes null. Otherwise ODI rejects its row."""
-    record_codes: str | None = None
-    """In a file with several kinds of record, the values of this field that mark this kind."""
-
-
-@dataclass(frozen=True, slots=True)
-class FileLayout:
-    is_fixed_width: bool
-    separator: str | None
-    quote: str | None
-    row_separator: str | None
-    header_rows: int
-    decimal_separator: str | None
-    fields: tuple[FileField, ...]

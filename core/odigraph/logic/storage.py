@@ -1,31 +1,18 @@
-"""Where a graph keeps the logic: a step's loads and a file's layout are each in one attribute."""
+"""Where a graph keeps the logic: a step's loads are packed in one attribute."""
 
 import json
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import asdict
 from functools import lru_cache
 from typing import Any
 
 from odigraph.errors import OutdatedGraphError
-from odigraph.logic.form import (
-    FileField,
-    FileLayout,
-    Formula,
-    History,
-    Load,
-    LoadMode,
-    Query,
-    Rule,
-    RuleKind,
-    TargetColumn,
-)
-from odigraph.model import Attributes, Kind, Node, Relation
+from odigraph.logic.form import Formula, Load, LoadMode, Query, Rule, RuleKind, TargetColumn
+from odigraph.model import Attributes, History, Node, StepNode, WriteEdge
 from odigraph.stores.protocol import Snapshot
 
 LOGIC = "logic"
 """The attribute of each step that writes. It is one string, so that other readers of the step need not decode it."""
-LAYOUT = "layout"
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 _COLUMN_DEFAULTS = TargetColumn("")[2:]
@@ -65,19 +52,21 @@ def with_texts(load: Load, changed: Callable[[str], str]) -> Load:
 
 def loads_of(step: Node) -> list[Load]:
     """In the order in which they happen."""
-    return unpack(step.attributes.get(LOGIC, "[]"))
+    return unpack(getattr(step, "logic", None) or "[]")
 
 
-def loads_by_step(snapshot: Snapshot, jobs: Collection[str]) -> list[tuple[Node, Load]]:
+def loads_by_step(snapshot: Snapshot, jobs: Collection[str]) -> list[tuple[StepNode, Load]]:
     """Every load of these jobs after its step, whether or not the step ever runs."""
-    return [(step, load) for _, step in snapshot.contents(jobs) for load in loads_of(step)]
+    return [
+        (step, load) for _, step in snapshot.contents(jobs) if isinstance(step, StepNode) for load in loads_of(step)
+    ]
 
 
 def has_logic(snapshot: Snapshot) -> bool:
     """False for a graph that an earlier release harvested, in which steps write and none has logic."""
-    if any(LOGIC in step.attributes for step in snapshot.scan_nodes([Kind.STEP])):
+    if any(step.logic for step in snapshot.scan_nodes(StepNode)):
         return True
-    return not any(edge.step for edge in snapshot.scan_edges([Relation.WRITES]))
+    return not any(edge.step for edge in snapshot.scan_edges(WriteEdge))
 
 
 def require_logic(snapshot: Snapshot) -> None:
@@ -88,20 +77,6 @@ def require_logic(snapshot: Snapshot) -> None:
 def without_logic(attributes: Attributes) -> Attributes:
     """The attributes that a person reads."""
     return {key: value for key, value in attributes.items() if key != LOGIC} if LOGIC in attributes else attributes
-
-
-def layout_attribute(layout: FileLayout) -> dict[str, Any]:
-    stored = asdict(layout, dict_factory=lambda pairs: {key: value for key, value in pairs if value is not None})
-    return stored | {"fields": list(stored["fields"])}
-
-
-def layout_of(dataset: Node) -> FileLayout | None:
-    """None for a table, and for a file that no model describes."""
-    stored = dataset.attributes.get(LAYOUT)
-    if stored is None:
-        return None
-    fields = tuple(FileField(**each) for each in stored["fields"])
-    return FileLayout(**dict.fromkeys(FileLayout.__match_args__) | stored | {"fields": fields})
 
 
 class _Packer:

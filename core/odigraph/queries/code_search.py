@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.errors import InputError
-from odigraph.model import Kind, Node
+from odigraph.model import Kind, Node, StepNode
 from odigraph.queries.bounds import check_bounds
 from odigraph.queries.reader import Nodes
 from odigraph.queries.search import DEFAULT_LIMIT
@@ -38,7 +38,7 @@ def search_code(snapshot: Snapshot, text: str, limit: int = DEFAULT_LIMIT) -> li
     nodes = Nodes(snapshot)
     live: list[CodeMatch] = []
     dormant: list[CodeMatch] = []
-    for step in snapshot.scan_nodes([Kind.STEP]):
+    for step in snapshot.scan_nodes(StepNode):
         # A name that a template or a variable gives stands only in the SQL after substitution.
         lines = list(_lines(step, wanted, "code", "source_code")) or list(_lines(step, wanted, "sql"))
         if lines:

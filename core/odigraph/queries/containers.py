@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from odigraph import ids
-from odigraph.model import Kind, Node, Relation
+from odigraph.model import ContainsEdge, DatasetNode, Kind, Node
 from odigraph.stores.protocol import Direction, Snapshot
 
 SCHEMA_KINDS = frozenset({Kind.PHYSICAL_SCHEMA, Kind.LOGICAL_SCHEMA})
@@ -19,7 +19,7 @@ def datasets_in(snapshot: Snapshot, container: Node) -> list[Node]:
         # A logical schema that the context does not map stands in for the schema.
         datasets = in_schemas_named(snapshot, container.attributes.get("schema", container.name))
         return [dataset for dataset in datasets if dataset.attributes.get("database") == database]
-    every = sorted(snapshot.scan_nodes([Kind.DATASET]), key=_by_name)
+    every = sorted(snapshot.scan_nodes(DatasetNode), key=_by_name)
     return [dataset for dataset in every if container.name in dataset.attributes.get("servers", ())]
 
 
@@ -31,7 +31,7 @@ def in_schemas_named(snapshot: Snapshot, schema: str) -> list[Node]:
 
 
 def columns_of(snapshot: Snapshot, datasets: Collection[str]) -> list[str]:
-    edges = snapshot.edges(datasets, Direction.OUT, [Relation.CONTAINS])
+    edges = snapshot.edges(datasets, Direction.OUT, ContainsEdge)
     return [edge.target for edge in edges if ids.is_column(edge.target)]
 
 

@@ -17,8 +17,12 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 @cache
 def field_names(record_type: Any) -> tuple[str, ...]:
-    """Of a dataclass or a named tuple."""
-    return getattr(record_type, "_fields", None) or tuple(field.name for field in fields(record_type))
+    """Of a dataclass, a named tuple or a record of the graph."""
+    return (
+        getattr(record_type, "_fields", None)
+        or getattr(record_type, "__struct_fields__", None)
+        or tuple(field.name for field in fields(record_type))
+    )
 
 
 def to_json(value: Any) -> Any:

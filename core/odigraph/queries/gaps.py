@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Relation
+from odigraph.model import FeedEdge, GapNode, Kind, MentionsEdge, WriteEdge
 from odigraph.queries.reader import Nodes
 from odigraph.queries.remedies import Remedies
 from odigraph.stores.protocol import Direction, Snapshot
@@ -135,12 +135,12 @@ def _cause(doubts: Sequence[_Doubt]) -> GapCause:
 
 def _doubts(snapshot: Snapshot) -> list[_Doubt]:
     nodes = Nodes(snapshot)
-    every = [gap.id for gap in snapshot.scan_nodes([Kind.GAP])]
+    every = [gap.id for gap in snapshot.scan_nodes(GapNode)]
     load_gaps(nodes, every)
     records = [gap_fields(nodes, gap) for gap in every]
     jobs = {record["job_id"] for record in records} - {None}
-    mentions = grouped(snapshot.edges(every, Direction.OUT, [Relation.MENTIONS]), lambda edge: edge.source)
-    writes = snapshot.edges(jobs, Direction.OUT, [Relation.WRITES])
+    mentions = grouped(snapshot.edges(every, Direction.OUT, MentionsEdge), lambda edge: edge.source)
+    writes = snapshot.edges(jobs, Direction.OUT, WriteEdge)
     by_job, by_step = grouped(writes, lambda edge: edge.source), grouped(writes, lambda edge: edge.step)
     nodes.load(edge.target for edges in mentions.values() for edge in edges)
     doubted = {}
@@ -164,7 +164,7 @@ def _downstream(snapshot: Snapshot, starts: Mapping[str, Iterable[str]]) -> dict
         return dict.fromkeys(starts, 0)
     import rustworkx
 
-    feeds = {(edge.source, edge.target) for edge in snapshot.scan_edges([Relation.FEEDS])}
+    feeds = {(edge.source, edge.target) for edge in snapshot.scan_edges(FeedEdge)}
     datasets = {*(end for pair in feeds for end in pair), *(start for group in starts.values() for start in group)}
     graph: rustworkx.PyDiGraph[str, None] = rustworkx.PyDiGraph()
     numbers = {dataset: graph.add_node(dataset) for dataset in datasets}

@@ -8,7 +8,22 @@ from functools import cached_property
 from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, Confidence, Edge, Flow, FlowType, Kind, Node, Relation, Subtype
+from odigraph.model import (
+    JOB_KINDS,
+    Confidence,
+    ConsumerNode,
+    Edge,
+    FeedEdge,
+    Flow,
+    FlowType,
+    Kind,
+    Node,
+    ReadEdge,
+    RunEdge,
+    Subtype,
+    UseEdge,
+    WriteEdge,
+)
 from odigraph.queries.bounds import check_bounds, choice
 from odigraph.queries.containers import CONTAINER_KINDS, columns_of, datasets_in
 from odigraph.queries.entities import Entity, entity
@@ -179,7 +194,7 @@ class _Walk:
     def _with_callees(self, job: str) -> list[str]:
         jobs, frontier = {job: None}, [job]
         while frontier:
-            calls = self._snapshot.edges(frontier, Direction.OUT, [Relation.RUNS])
+            calls = self._snapshot.edges(frontier, Direction.OUT, RunEdge)
             self._nodes.load_places(call.step for call in calls)
             called = (call.target for call in calls if self._dormant or not self._nodes.is_dormant(call.step))
             frontier = [callee for callee in dict.fromkeys(called) if callee not in jobs]
@@ -189,13 +204,13 @@ class _Walk:
     def _edges_of(self, jobs: Sequence[str]) -> list[LineageEdge]:
         if self._level is Level.COLUMN:
             return self._from_flows(self._snapshot.flows_of(jobs))
-        written = {edge.target for edge in self._snapshot.edges(jobs, Direction.OUT, [Relation.WRITES])}
+        written = {edge.target for edge in self._snapshot.edges(jobs, Direction.OUT, WriteEdge)}
         own = set(jobs)
-        feeds = self._snapshot.edges(written, Direction.IN, [Relation.FEEDS])
+        feeds = self._snapshot.edges(written, Direction.IN, FeedEdge)
         return self._from_feeds([edge for edge in feeds if job_behind(edge) in own])
 
     def _read_by(self, readers: Sequence[str]) -> list[str]:
-        edges = self._snapshot.edges(readers, Direction.OUT, [Relation.READS])
+        edges = self._snapshot.edges(readers, Direction.OUT, ReadEdge)
         live = [edge for edge in edges if self._dormant or not self._nodes.is_dormant(edge.step)]
         if self._level is Level.TABLE:
             return list(dict.fromkeys(ids.dataset_of(edge.target) for edge in live))
@@ -210,7 +225,7 @@ class _Walk:
         steps: set[str | None] = set()
         seen, frontier = {variable}, [variable]
         while frontier:
-            uses = self._snapshot.edges(frontier, Direction.IN, [Relation.USES])
+            uses = self._snapshot.edges(frontier, Direction.IN, UseEdge)
             steps.update(use.step for use in uses)
             frontier = sorted({use.source for use in uses if ids.kind_of(use.source) is Kind.VARIABLE} - seen)
             seen.update(frontier)
@@ -218,7 +233,7 @@ class _Walk:
 
     def _edges_at(self, frontier: Sequence[str], direction: Direction) -> list[LineageEdge]:
         if self._level is Level.TABLE:
-            return self._from_feeds(self._snapshot.edges(frontier, direction, [Relation.FEEDS]))
+            return self._from_feeds(self._snapshot.edges(frontier, direction, FeedEdge))
         if direction is Direction.OUT:
             return self._flows_out(frontier)
         # Flows that shape all rows, and those of which only the tables are known, end at the dataset.
@@ -251,8 +266,8 @@ class _Walk:
 
     @cached_property
     def _consumers_reads(self) -> dict[str, list[Edge]]:
-        consumers = [consumer.id for consumer in self._snapshot.scan_nodes([Kind.CONSUMER])]
-        reads = self._snapshot.edges(consumers, Direction.OUT, [Relation.READS]) if consumers else []
+        consumers = [consumer.id for consumer in self._snapshot.scan_nodes(ConsumerNode)]
+        reads = self._snapshot.edges(consumers, Direction.OUT, ReadEdge) if consumers else []
         return grouped(reads, lambda read: ids.dataset_of(read.target))
 
     def _from_feeds(self, feeds: Sequence[Edge]) -> list[LineageEdge]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Flow, Kind, Node, Operation, Relation
+from odigraph.model import Edge, Flow, GapNode, Kind, MentionsEdge, Node, Operation, RunEdge, WriteEdge
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
 from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions
@@ -39,7 +39,7 @@ def loads(snapshot: Snapshot, nodes: Nodes) -> Loads:
     flows = list(snapshot.scan_flows())
     writes = [
         edge
-        for edge in snapshot.scan_edges([Relation.WRITES])
+        for edge in snapshot.scan_edges(WriteEdge)
         if Operation(edge.attributes["operation"]).loads and ids.kind_of(edge.source) is not Kind.SEQUENCE
     ]
     places = {(flow.job, flow.step) for flow in flows} | {(edge.source, edge.step) for edge in writes}
@@ -92,7 +92,7 @@ class _Merger:
     def __init__(self, snapshot: Snapshot, nodes: Nodes, versions: Versions, merged: list[Load]) -> None:
         self._nodes, self._versions, self._merged = nodes, versions, merged
         self._by_target = grouped((load for load in merged if load.job), lambda load: load.target.id)
-        self._calls = grouped(snapshot.scan_edges([Relation.RUNS]), lambda edge: edge.source)
+        self._calls = grouped(snapshot.scan_edges(RunEdge), lambda edge: edge.source)
 
     def merge(self, copy: Load) -> list[Load]:
         """The loads that now stand for `copy`."""
@@ -134,9 +134,9 @@ def _place_gaps(
     snapshot: Snapshot, nodes: Nodes, versions: Versions, merged: Iterable[Load], by_step: dict[str, list[Load]]
 ) -> list[GapRecord]:
     """A gap concerns the loads of its step, or else of its job, and those of the tables that it names."""
-    every = [gap.id for gap in snapshot.scan_nodes([Kind.GAP])]
+    every = [gap.id for gap in snapshot.scan_nodes(GapNode)]
     load_gaps(nodes, every)
-    mentions = grouped(snapshot.scan_edges([Relation.MENTIONS]), lambda edge: edge.source)
+    mentions = grouped(snapshot.scan_edges(MentionsEdge), lambda edge: edge.source)
     by_job = grouped(merged, lambda load: load.job.id if load.job else "")
     by_target = grouped(merged, lambda load: load.target.id)
     records = [GapRecord(**gap_fields(nodes, gap)) for gap in every]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from odigraph import ids
 from odigraph.errors import InputError, NameLookupError
-from odigraph.model import JOB_KINDS, Kind, Node
+from odigraph.model import JOB_KINDS, Kind, Node, TagNode, node_from
 from odigraph.queries.containers import SCHEMA_KINDS, in_schemas_named
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import UNNAMED_KINDS, Snapshot, has_suffix
@@ -49,7 +49,7 @@ def find(snapshot: Snapshot, name: str) -> Node:
         message = _listing(f"'{name}' could mean {len(matches)} things. Use one of:", [*shown, *more])
         raise NameLookupError(message, shown, ambiguous=True)
     if kind_word(name.partition(":")[0]) == Kind.TAG:
-        tags = [tag.id for tag in snapshot.scan_nodes([Kind.TAG])]
+        tags = [tag.id for tag in snapshot.scan_nodes(TagNode)]
         message = f"The graph has no {name}. Tags come from [tags] in odigraph.toml, as it was at the harvest."
         raise NameLookupError(_listing(f"{message} It has:", tags) if tags else message, tags)
     near = _spellings(snapshot, _near_matches(snapshot, name))
@@ -143,7 +143,9 @@ def _implied_schemas(snapshot: Snapshot, name: str) -> list[Node]:
         place = {key: dataset.attributes[key] for key in ("database", "schema") if key in dataset.attributes}
         schema = ids.node_id(Kind.PHYSICAL_SCHEMA, place.get("database", ""), place.get("schema", ""))
         if "schema" in place and wanted in (None, schema):
-            schemas[schema] = Node(schema, Kind.PHYSICAL_SCHEMA, place["schema"], place)
+            schemas[schema] = node_from(
+                schema, Kind.PHYSICAL_SCHEMA, place["schema"], {str(k): v for k, v in place.items()}
+            )
     return list(schemas.values())
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from odigraph import ids
-from odigraph.model import Kind, Relation
+from odigraph.model import AccessEdge, GapNode, Relation, ScenarioNode
 from odigraph.queries.entities import Entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Snapshot
@@ -33,12 +33,10 @@ class Overview:
 
 
 def overview(snapshot: Snapshot) -> Overview:
-    superseded = {
-        job.id for job in snapshot.scan_nodes([Kind.SCENARIO]) if job.attributes.get("status") == "superseded"
-    }
+    superseded = {job.id for job in snapshot.scan_nodes(ScenarioNode) if job.attributes.get("status") == "superseded"}
     accesses = {
         (edge.relation, edge.source, ids.dataset_of(edge.target))
-        for edge in snapshot.scan_edges([Relation.READS, Relation.WRITES])
+        for edge in snapshot.scan_edges(AccessEdge)
         if edge.source not in superseded
     }
     readers = Counter(dataset for relation, _, dataset in accesses if relation is Relation.READS)
@@ -52,7 +50,7 @@ def overview(snapshot: Snapshot) -> Overview:
         info.harvested_at,
         info.counts,
         info.coverage,
-        _commonest_first(Counter(gap.attributes["reason"] for gap in snapshot.scan_nodes([Kind.GAP]))),
+        _commonest_first(Counter(gap.attributes["reason"] for gap in snapshot.scan_nodes(GapNode))),
         tuple(
             BusyDataset(
                 node.id, node.kind, node.name, node.attributes.get("database"), None, readers[node.id], writers[node.id]

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from odigraph import ids
-from odigraph.model import Edge, Kind, Node, is_marked_dormant
+from odigraph.liveness import Dormancy, holder_of
+from odigraph.model import DatasetNode, Edge, JobNode, Kind, Node, StepNode, narrowed, node_type, only
 from odigraph.stores.protocol import Snapshot
 
 _STEP = f"{Kind.STEP}:"
@@ -13,7 +14,8 @@ class Nodes:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._known: dict[str, Node] = {}
-        self._dormant: dict[str | None, bool] = {None: False}
+        self._judged: set[str] = set()
+        self._dormancy = Dormancy()
 
     def load(self, wanted: Iterable[str | None]) -> None:
         if missing := [node for node in dict.fromkeys(wanted) if node and node not in self._known]:
@@ -21,7 +23,7 @@ class Nodes:
             self._known.update(found)
             # An edge may outlive its end, as a call to a scenario that was not exported does.
             for node in set(missing).difference(found) if len(found) < len(missing) else ():
-                self._known[node] = Node(node, ids.kind_of(node), ids.parts(node)[-1])
+                self._known[node] = node_type(ids.kind_of(node))(node, ids.parts(node)[-1])
 
     def load_contents(self, jobs: Collection[str]) -> list[tuple[str, Node]]:
         """Their steps and gaps, each after its job's id."""
@@ -33,27 +35,35 @@ class Nodes:
         """The node must have been loaded."""
         return self._known[node]
 
+    def step(self, step: str) -> StepNode:
+        return narrowed(StepNode, self._known[step])
+
+    def job(self, job: str) -> JobNode:
+        return narrowed(JobNode, self._known[job])
+
+    def dataset(self, dataset: str) -> DatasetNode:
+        return narrowed(DatasetNode, self._known[dataset])
+
     def name(self, node: str | None) -> str | None:
         return self._known[node].name if node else None
 
     def load_places(self, places: Iterable[str | None]) -> None:
         """Load steps or jobs, with all that holds them, and judge which of them are dormant."""
-        known, dormant = self._known, self._dormant
-        pending = list(filter(None, set(places).difference(dormant)))
-        if not pending:
-            return
-        jobs = {place: ids.job_of(place) for place in pending if place.startswith(_STEP)}
-        self.load([*pending, *jobs.values()])
-        holders = {step: known[step].attributes.get("parent", job) for step, job in jobs.items()}
-        self.load_places(holders.values())
-        for place in pending:
-            dormant[place] = dormant[holders.get(place)] or is_marked_dormant(known[place])
+        pending = set(filter(None, places)) - self._judged
+        while pending:
+            self._judged |= pending
+            # Asking for the jobs with their steps saves a round trip.
+            self.load([*pending, *(ids.job_of(place) for place in pending if place.startswith(_STEP))])
+            loaded = [self._known[place] for place in pending]
+            for node in loaded:
+                self._dormancy.add(node)
+            pending = set(map(holder_of, only(StepNode, loaded))) - self._judged
 
     def is_dormant(self, place: str | None) -> bool:
         """Whether a step or job never runs: it, or something that holds it, is marked so."""
-        if place not in self._dormant:
+        if place not in self._judged:
             self.load_places([place])
-        return self._dormant[place]
+        return self._dormancy.covers(place)
 
 
 def job_behind(feeds: Edge) -> str | None:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from odigraph.errors import NameLookupError
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, Kind, Node, Relation
+from odigraph.model import JOB_KINDS, GeneratedFromEdge, JobNode, Node, ProjectNode, RunEdge
 from odigraph.queries.loads import Loads
 from odigraph.queries.lookup import find
 from odigraph.stores.protocol import Snapshot
@@ -23,7 +23,7 @@ def selected(snapshot: Snapshot, found: Loads, projects: Collection[str], jobs: 
 
 def chosen_jobs(snapshot: Snapshot, projects: Collection[str], jobs: Collection[str]) -> set[str]:
     """Their ids. A job stands for all that it runs too. With both projects and jobs, each must belong to both."""
-    every = list(snapshot.scan_nodes(JOB_KINDS))
+    every = list(snapshot.scan_nodes(JobNode))
     chosen = {job.id for job in every}
     if projects:
         codes = _project_codes(snapshot, every, projects)
@@ -47,7 +47,7 @@ def _named(snapshot: Snapshot, jobs: Collection[Node], names: Iterable[str]) -> 
 
 def _project_codes(snapshot: Snapshot, jobs: Iterable[Node], wanted: Collection[str]) -> set[str]:
     codes = {code: code for job in jobs if (code := job.attributes.get("project"))}
-    for project in snapshot.scan_nodes([Kind.PROJECT]):
+    for project in snapshot.scan_nodes(ProjectNode):
         codes.setdefault(project.name, project.attributes.get("code", project.name))
     folded = {name.casefold(): code.casefold() for name, code in reversed(codes.items())}
     for name in wanted:
@@ -64,7 +64,7 @@ def _unknown(kind: str, name: str, known: Iterable[str]) -> NameLookupError:
 
 
 def _with_callees(snapshot: Snapshot, jobs: Iterable[str]) -> set[str]:
-    edges = grouped(snapshot.scan_edges([Relation.RUNS, Relation.GENERATED_FROM]), lambda edge: edge.source)
+    edges = grouped(snapshot.scan_edges(RunEdge, GeneratedFromEdge), lambda edge: edge.source)
     queue = list(jobs)
     reached = set(queue)
     for job in queue:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from odigraph import ids
 from odigraph.iterables import grouped
 from odigraph.logic.storage import without_logic
-from odigraph.model import Attributes, Kind, Node, Relation
+from odigraph.model import Attributes, Kind, Node, Relation, edge_type, with_attributes
 from odigraph.queries.containers import CONTAINER_KINDS, datasets_in
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
@@ -57,8 +57,14 @@ def show(snapshot: Snapshot, name: str) -> Details:
     node = find(snapshot, name)
     nodes = Nodes(snapshot)
     every = list(Relation)
-    ends = [(edge.target, edge.relation.value, edge) for edge in snapshot.edges([node.id], Direction.OUT, every)]
-    ends += [(edge.source, _BACKWARDS[edge.relation], edge) for edge in snapshot.edges([node.id], Direction.IN, every)]
+    ends = [
+        (edge.target, edge.relation.value, edge)
+        for edge in snapshot.edges([node.id], Direction.OUT, *map(edge_type, every))
+    ]
+    ends += [
+        (edge.source, _BACKWARDS[edge.relation], edge)
+        for edge in snapshot.edges([node.id], Direction.IN, *map(edge_type, every))
+    ]
     nodes.load(far for far, _, _ in ends)
     nodes.load_places(place for _, _, edge in ends for place in (edge.step, edge.source))
     held = grouped((nodes[far] for far, _, _ in ends), lambda far: far.kind)
@@ -115,5 +121,5 @@ def _outline(steps: Sequence[Node]) -> Iterator[Node]:
     pending = children[None][::-1]
     while pending:
         step = pending.pop()
-        yield step._replace(attributes=without_logic(step.attributes))
+        yield with_attributes(step, without_logic(step.attributes))
         pending += children[step.id][::-1]

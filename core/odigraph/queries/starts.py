@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from odigraph.model import Node, Relation
+from odigraph.model import Node, ScheduleEdge
 from odigraph.stores.protocol import Direction, Snapshot
 
 
 def active_schedules(snapshot: Snapshot, jobs: Collection[str]) -> dict[str, list[Node]]:
     """By job. A schedule in another context than the graph's works on other tables, so it is left out."""
-    edges = snapshot.edges(jobs, Direction.IN, [Relation.SCHEDULES])
+    edges = snapshot.edges(jobs, Direction.IN, ScheduleEdge)
     schedules, context = snapshot.nodes({edge.source for edge in edges}), (snapshot.info.context or "").upper()
     by_job: dict[str, list[Node]] = {}
     for edge in edges:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Node, Relation
+from odigraph.model import GeneratedFromEdge, Kind, Node, ScenarioNode
 from odigraph.stores.protocol import Snapshot
 
 
@@ -12,11 +12,11 @@ class Versions:
     """Of a scenario's versions, those that are called or run count, or else the latest."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self.designs = {edge.source: edge.target for edge in snapshot.scan_edges([Relation.GENERATED_FROM])}
+        self.designs = {edge.source: edge.target for edge in snapshot.scan_edges(GeneratedFromEdge)}
         """The design that each scenario version was generated from, where it was harvested."""
         self._idle: set[str] = set()
         self._units: dict[str, str] = {}
-        for name, versions in grouped(snapshot.scan_nodes([Kind.SCENARIO]), lambda node: node.name).items():
+        for name, versions in grouped(snapshot.scan_nodes(ScenarioNode), lambda node: node.name).items():
             counting = _with_status(versions, "called", "run") or _with_status(versions, "latest")
             self._idle.update(version.id for version in versions if version.id not in counting)
             known = [self.designs[version.id] for version in versions if version.id in self.designs]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.programs import Program, Programs, is_call
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.model import Edge, Kind, Node, RunEdge, UseEdge
 from odigraph.queries.versions import Versions
 
 DESIGN_KINDS = frozenset({Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE, Kind.PROCEDURE, Kind.PACKAGE})
@@ -32,7 +32,7 @@ class Calls:
         self.programs = programs
         snapshot, nodes = programs.snapshot, programs.nodes
         self._versions = Versions(snapshot)
-        calls = list(filter(is_call, snapshot.scan_edges([Relation.RUNS, Relation.USES])))
+        calls = list(filter(is_call, snapshot.scan_edges(RunEdge, UseEdge)))
         nodes.load_places([*self._versions.designs, *(call.step or call.source for call in calls)])
         calls = [call for call in calls if not nodes.is_dormant(call.step or call.source)]
         self.callers = grouped(calls, lambda call: call.target)

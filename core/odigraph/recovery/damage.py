@@ -10,9 +10,9 @@ from odigraph.impact.downstream import Downstream
 from odigraph.impact.effects import record_outcomes, record_possible_losses
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import READS, WRITES, operation_of
+from odigraph.impact.programs import WRITES, operation_of
 from odigraph.impact.runs import Runs
-from odigraph.model import Edge, Kind
+from odigraph.model import Edge, Kind, ReadEdge
 from odigraph.queries.starts import active_schedules
 from odigraph.recovery.calls import Calls
 from odigraph.recovery.failure import Failure
@@ -65,10 +65,10 @@ def assess_damage(calls: Calls, failure: Failure) -> Damage:
     downstream.spread_possible_losses()
     downstream.reach_consumers(breakage)
     datasets = [node for node in findings.worst if ids.kind_of(node) is Kind.DATASET]
-    reads = programs.snapshot.edges(datasets, Direction.IN, [READS])
+    reads = programs.snapshot.edges(datasets, Direction.IN, ReadEdge)
     programs.nodes.load_places(read.step for read in reads)
     bad_reads = [read for read in reads if read.step and not ignores(read.step)]
-    return Damage(findings, findings.settled.difference(perhaps), outcomes, finished, bad_reads)
+    return Damage(findings, findings.settled.difference(perhaps), outcomes, finished, [*bad_reads])
 
 
 def _perhaps_reached(calls: Calls, failure: Failure) -> Iterator[Edge]:

@@ -9,7 +9,7 @@ from odigraph import ids
 from odigraph.errors import InputError, NameLookupError
 from odigraph.impact.programs import Program
 from odigraph.impact.wording import titled
-from odigraph.model import JOB_KINDS, Kind, Node
+from odigraph.model import JOB_KINDS, JobNode, Kind, Node
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import MAX_CANDIDATES, find
 from odigraph.recovery.calls import DESIGN_KINDS, Calls
@@ -68,7 +68,7 @@ def _from_session(calls: Calls, job: Node | None, number: str) -> Failure:
     snapshot = calls.programs.snapshot
     if snapshot.info.logs is None:
         raise InputError("No run logs were harvested, so sessions are not known. Name the job and its step instead.")
-    jobs = list(snapshot.scan_nodes(JOB_KINDS))
+    jobs = list(snapshot.scan_nodes(JobNode))
     if job:
         related = {job.id, *calls.below([job.id]), *calls.scenarios[job.id]}
         jobs = [each for each in jobs if each.id in related]
@@ -164,7 +164,10 @@ def _innermost(calls: Calls, failure: Failure) -> Failure:
         programs.load([owner])
         program = programs[owner]
         job = program.job if program.job.kind is Kind.SCENARIO else job
-        children, actions = program.children.get(step and step.id, []), program.actions.get(step and step.id, [])
+        children, actions = (
+            program.children.get(step.id if step else None, []),
+            program.actions.get(step.id if step else None, []),
+        )
         if len(children) == 1 and not actions:
             step = children[0]
         elif job.kind is Kind.LOAD_PLAN and not children and (runs := _scenarios_run(program, step)):

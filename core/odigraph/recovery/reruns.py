@@ -8,7 +8,7 @@ from odigraph import ids
 from odigraph.impact.answer import Effect
 from odigraph.impact.programs import READS, WRITES, changes_rows, is_call, operation_of
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Node, Operation, Relation
+from odigraph.model import FeedEdge, Kind, Node, Operation
 from odigraph.recovery.calls import Calls, Placed, Position, precedes, reached
 from odigraph.recovery.damage import Damage
 from odigraph.stores.protocol import Direction
@@ -154,5 +154,5 @@ def _behind_views(calls: Calls, damage: Damage) -> dict[str, Sequence[str]]:
     nodes, bad = calls.programs.nodes, damage.findings.worst
     nodes.load(bad)
     views = [node for node in bad if nodes[node].attributes.get("type") == "view"]
-    feeds = grouped(calls.programs.snapshot.edges(views, Direction.IN, [Relation.FEEDS]), lambda edge: edge.target)
+    feeds = grouped(calls.programs.snapshot.edges(views, Direction.IN, FeedEdge), lambda edge: edge.target)
     return {view: [view, *reached([view], lambda each: (edge.source for edge in feeds[each]))] for view in views}

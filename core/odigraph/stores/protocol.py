@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from enum import Enum
 from typing import Protocol
 
-from odigraph.model import Edge, Flow, Graph, GraphInfo, Kind, Node, Relation
+from odigraph.model import EdgeT, Flow, Graph, GraphInfo, Kind, Node, NodeT
 
 FORMAT_VERSION = 2
 """Format 2 is read as format 1 is, but has kinds, gap reasons and values that a reader of that one would misread."""
@@ -38,9 +38,9 @@ class Snapshot(Protocol):
     def contents(self, holders: Collection[str]) -> list[tuple[str, Node]]:
         """The nodes that these contain, each after its holder's id."""
 
-    def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]: ...
+    def edges(self, ids: Collection[str], direction: Direction, *types: type[EdgeT]) -> list[EdgeT]: ...
 
-    def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
+    def first_edges(self, ids: Collection[str], direction: Direction, edge_type: type[EdgeT]) -> list[EdgeT]:
         """Of these nodes' edges, the first for each node at the far end. A walk needs no more, and a hub has many."""
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
@@ -57,10 +57,10 @@ class Snapshot(Protocol):
     def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Node]:
         """Nodes whose name holds `text` in any letter case: shortest name first, then by id."""
 
-    def scan_nodes(self, kinds: Collection[Kind] = ()) -> Iterator[Node]:
-        """No kinds means all of them."""
+    def scan_nodes(self, *types: type[NodeT]) -> Iterator[NodeT]:
+        """A class stands for all its kinds: `JobNode` gives every job, and `Node` everything."""
 
-    def scan_edges(self, relations: Collection[Relation] = ()) -> Iterator[Edge]: ...
+    def scan_edges(self, *types: type[EdgeT]) -> Iterator[EdgeT]: ...
 
     def scan_flows(self) -> Iterator[Flow]: ...
 

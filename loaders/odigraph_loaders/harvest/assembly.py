@@ -11,10 +11,22 @@ from typing import Any
 
 from odigraph.gap_reasons import Reason
 from odigraph.ids import kind_of, node_id, parts
-from odigraph.model import JOB_KINDS, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation
+from odigraph.liveness import scenario_statuses
+from odigraph.model import (
+    JOB_KINDS,
+    ContainsEdge,
+    Edge,
+    Flow,
+    Graph,
+    GraphInfo,
+    Kind,
+    Node,
+    Relation,
+    node_from,
+    with_attributes,
+)
 from odigraph.wording import spoken
 from odigraph_loaders.harvest.datasets import Datasets
-from odigraph_loaders.harvest.liveness import scenario_statuses
 from odigraph_loaders.harvest.pieces import Piece
 from odigraph_loaders.harvest.spool import Spool
 from odigraph_loaders.resolving.topology import Topology
@@ -65,12 +77,12 @@ class Assembly:
         if dataset := self.datasets.by_id.get(id_):
             dataset.attributes |= applicable(**attributes)
         else:
-            self.nodes[id_] = self.nodes[id_]._replace(
-                attributes={**self.nodes[id_].attributes, **applicable(**attributes)}
+            self.nodes[id_] = with_attributes(
+                self.nodes[id_], {**self.nodes[id_].attributes, **applicable(**attributes)}
             )
 
     def steps_and_gaps(self) -> Iterator[Node]:
-        return chain(starmap(Node, self._nodes), self._missing_objects())
+        return chain(self._nodes, self._missing_objects())
 
     def close(self, gaps: Iterable[Node]) -> None:
         """Leaves out gaps whose flows the user has declared."""
@@ -80,7 +92,7 @@ class Assembly:
         gaps = list(self._missing_objects())
         references = [edge for edge in self._distinct_references() if self._has(edge.source) and self._has(edge.target)]
         references += calls_of_rivals(self.nodes.values(), references)
-        references += [Edge(Relation.CONTAINS, gap.attributes["job"], gap.id) for gap in gaps]
+        references += [ContainsEdge(gap.attributes["job"], gap.id) for gap in gaps]
         statuses = scenario_statuses(self.nodes, references)
         self.datasets.mark_unused_columns(statuses)
         for id_, status in statuses.items():
@@ -97,8 +109,8 @@ class Assembly:
             coverage=self._outcomes(),
             logs=logs,
         )
-        nodes: Iterable[Node] = chain(self.datasets.nodes(), self.nodes.values(), starmap(Node, self._nodes), gaps)
-        edges: Iterable[Edge] = chain(self.datasets.edges(), starmap(Edge, self._edges), references)
+        nodes: Iterable[Node] = chain(self.datasets.nodes(), self.nodes.values(), self._nodes, gaps)
+        edges: Iterable[Edge] = chain(self.datasets.edges(), self._edges, references)
         if closed := self._closed:
             nodes = (node for node in nodes if node.id not in closed)
             edges = (edge for edge in edges if edge.source not in closed and edge.target not in closed)
@@ -110,10 +122,7 @@ class Assembly:
         uncounted = {gap.id for gap in self._missing_objects()} if self._closed else set()
         closed = [gap.attributes for gap in self._closed.values() if gap.id not in uncounted]
         steps = {gap["step"] for gap in closed if "step" in gap and gap["reason"] != Reason.UNMAPPED_SCHEMA}
-        tasks = sum(
-            node.id in steps and node.attributes["type"] == "task"
-            for node in starmap(Node, self._nodes if steps else ())
-        )
+        tasks = sum(node.id in steps and node.attributes["type"] == "task" for node in (self._nodes if steps else ()))
         # A job that could not be read at all counted as one command.
         declared = tasks + sum("step" not in gap and gap["reason"] == Reason.INTERNAL_ERROR for gap in closed)
         return outcomes | {"gap": outcomes["gap"] - declared, "declared": declared} if declared else outcomes
@@ -123,7 +132,7 @@ class Assembly:
         return id_ in self.nodes or id_ in self.datasets.by_id or kind_of(id_) in (Kind.STEP, Kind.GAP, Kind.COLUMN)
 
     def _distinct_references(self) -> list[Edge]:
-        return list({(*edge[:4], repr(edge.attributes)): edge for edge in self.references}.values())
+        return list({repr(edge): edge for edge in self.references}.values())
 
     def _missing_objects(self) -> Iterator[Node]:
         """An edge to a job that nothing supplied is reported, never just left out."""
@@ -137,4 +146,4 @@ class Assembly:
             reason = Reason.MISSING_OBJECT.value
             detail = f"The {spoken(kind_of(target))} {'.'.join(parts(target))} was not harvested"
             attributes = applicable(reason=reason, detail=detail, job=job, step=step)
-            yield Node(node_id(Kind.GAP, step or job, reason, target), Kind.GAP, reason, attributes)
+            yield node_from(node_id(Kind.GAP, step or job, reason, target), Kind.GAP, reason, attributes)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.model import ContainsEdge, Edge, Kind, Node, node_from
 from odigraph_loaders.harvest.unused_columns import UnusedColumns
 from odigraph_loaders.resolving.places import Server
 from odigraph_loaders.resolving.topology import Topology
@@ -59,15 +59,15 @@ class Datasets:
     def nodes(self) -> Iterator[Node]:
         for id_, dataset in sorted(self.by_id.items()):
             table = dataset.table
-            yield Node(id_, Kind.DATASET, str(table), self._attributes(dataset))
+            yield node_from(id_, Kind.DATASET, str(table), self._attributes(dataset))
             database = applicable(database=table.database)
             for column, attributes in _in_order(dataset):
-                yield Node(column, Kind.COLUMN, f"{table}.{attributes['column']}", database | attributes)
+                yield node_from(column, Kind.COLUMN, f"{table}.{attributes['column']}", database | attributes)
 
     def edges(self) -> Iterator[Edge]:
         for id_, dataset in sorted(self.by_id.items()):
             columns = (column for column, attributes in _in_order(dataset) if "unused" not in attributes)
-            yield from (Edge(Relation.CONTAINS, id_, column) for column in columns)
+            yield from (ContainsEdge(id_, column) for column in columns)
 
     def _attributes(self, dataset: Dataset) -> dict[str, Any]:
         table, own = dataset.table, dataset.attributes

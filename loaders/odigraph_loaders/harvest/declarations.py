@@ -7,7 +7,7 @@ from odigraph.errors import InputError
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, Confidence, Flow, Kind, Node, Operation, Relation
+from odigraph.model import JOB_KINDS, Confidence, Flow, Kind, Node, Operation, Relation, with_attributes
 from odigraph.stores.protocol import has_suffix, last_name_part
 from odigraph_loaders.harvest.assembly import Assembly
 from odigraph_loaders.harvest.declared_steps import DeclaredSteps
@@ -72,7 +72,7 @@ class Declarations:
         id_ = step.id if step else fragment.add_step(job.id, "declared", "Declared flows", order=_LAST, type="task")
         fragment.add_trace(id_, trace)
         fragment.edges[first:] = [
-            edge._replace(attributes={**edge.attributes, "order": _LAST + edge.attributes["order"]}) if step else edge
+            with_attributes(edge, {**edge.attributes, "order": _LAST + edge.attributes["order"]}) if step else edge
             for edge in fragment.edges[first:]
         ]
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from odigraph.config import SuppressedFlows
 from odigraph.ids import dataset_of
-from odigraph.model import Edge, Flow, FlowType, Kind, Node, Relation, Subtype
+from odigraph.liveness import Dormancy
+from odigraph.model import Edge, Flow, FlowType, Node, Relation, Subtype, edge_from, with_attributes
 from odigraph.stores.protocol import UNNAMED_KINDS
 from odigraph_loaders.harvest.suppression import unsuppressed
 from odigraph_loaders.harvest.unused_columns import named_but_unused
@@ -36,10 +37,11 @@ class Piece(NamedTuple):
 def pack(fragment: Fragment, suppressed: Sequence[SuppressedFlows] = ()) -> Piece:
     flows = unsuppressed(fragment, suppressed) if suppressed else list(fragment.flows)
     private = [node for node in fragment.nodes.values() if node.kind in UNNAMED_KINDS]
+    dormancy = Dormancy(private)
     own, references = [], []
     for edge in fragment.edges:
-        if edge.relation is Relation.RUNS and _never_runs(fragment, edge.step):
-            edge = edge._replace(attributes={key: value for key, value in edge.attributes.items() if key != "enabled"})
+        if edge.relation is Relation.RUNS and dormancy.covers(edge.step):
+            edge = with_attributes(edge, {key: value for key, value in edge.attributes.items() if key != "enabled"})
         target = fragment.nodes.get(edge.target)
         if edge.source in fragment.nodes and (
             edge.target in fragment.datasets or (target and target.kind in UNNAMED_KINDS)
@@ -51,27 +53,19 @@ def pack(fragment: Fragment, suppressed: Sequence[SuppressedFlows] = ()) -> Piec
         nodes=[node for node in fragment.nodes.values() if node.kind not in UNNAMED_KINDS],
         references=references,
         datasets=fragment.datasets,
-        unused_columns=named_but_unused(fragment, lambda step: _never_runs(fragment, step)),
+        unused_columns=named_but_unused(fragment, dormancy.covers),
         coverage=fragment.coverage,
         logical_schemas=fragment.logical_schemas,
         counts=Counter(node.kind.value for node in private) + Counter(flows=len(flows)),
         packed_nodes=_packed(private),
         packed_edges=_packed(own + _feeds(flows)),
-        packed_flows=_packed(flows),
+        packed_flows=_packed(list(map(tuple, flows))),
     )
 
 
-def _packed(records: Iterable[Node | Edge | Flow]) -> bytes:
+def _packed(records: Sequence[object]) -> bytes:
     # Plain tuples pickle several times faster than named ones.
-    return pickle.dumps(list(map(tuple, records)), pickle.HIGHEST_PROTOCOL)
-
-
-def _never_runs(fragment: Fragment, step: str | None) -> bool:
-    while (node := fragment.nodes.get(step or "")) and node.kind is Kind.STEP:
-        if node.attributes.get("disabled") or node.attributes.get("unreachable"):
-            return True
-        step = node.attributes.get("parent")
-    return False
+    return pickle.dumps(records, pickle.HIGHEST_PROTOCOL)
 
 
 def _feeds(flows: Iterable[Flow]) -> list[Edge]:
@@ -83,4 +77,4 @@ def _feeds(flows: Iterable[Flow]) -> list[Edge]:
         # The surest flow speaks for the pair, and the names happen to sort in that order.
         feed["confidence"] = min(feed.get("confidence", confidence.value), confidence.value)
         feed["direct"] = feed.get("direct", False) or is_direct
-    return [Edge(Relation.FEEDS, source, target, step, feed) for (source, target, step), feed in feeds.items()]
+    return [edge_from(Relation.FEEDS, source, target, step, feed) for (source, target, step), feed in feeds.items()]

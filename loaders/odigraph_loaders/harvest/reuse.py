@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from odigraph.model import Confidence, Edge, Flow, Kind, Node, Relation, Subtype
+from odigraph.model import Confidence, Flow, Kind, Relation, Subtype
 from odigraph_loaders.harvest.fingerprints import Fingerprints
 from odigraph_loaders.lookups import recording
 from odigraph_loaders.reading.cache.folder import prune, replacing, staged_path
@@ -76,8 +76,8 @@ class Reusing:
 
 def _plain(fragment: Fragment) -> tuple[Any, ...]:
     return (
-        [(id_, _CODES[kind], name, attributes) for id_, kind, name, attributes in fragment.nodes.values()],
-        [(_CODES[edge.relation], *edge[1:]) for edge in fragment.edges],
+        fragment.nodes,
+        fragment.edges,
         [(*flow[:2], _CODES[flow.subtype], _CODES[flow.confidence], *flow[4:]) for flow in fragment.flows],
         [(id_, tuple(each.table), each.attributes, each.columns) for id_, each in fragment.datasets.items()],
         dict(fragment.coverage),
@@ -87,8 +87,7 @@ def _plain(fragment: Fragment) -> tuple[Any, ...]:
 
 def _fragment(nodes: Any, edges: Any, flows: Any, datasets: Any, coverage: Any, logical_schemas: Any) -> Fragment:
     fragment = Fragment()
-    fragment.nodes = {id_: Node(id_, _MEMBERS[kind], name, attributes) for id_, kind, name, attributes in nodes}
-    fragment.edges = [Edge(_MEMBERS[edge[0]], *edge[1:]) for edge in edges]
+    fragment.nodes, fragment.edges = nodes, edges
     fragment.flows = {Flow._make((*flow[:2], _MEMBERS[flow[2]], _MEMBERS[flow[3]], *flow[4:])): None for flow in flows}
     fragment.datasets = {id_: Dataset(Table(*table), *facts) for id_, table, *facts in datasets}
     fragment.coverage.update(coverage)

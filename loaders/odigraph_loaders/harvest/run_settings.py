@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from odigraph.model import with_attributes
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.repository.tables import RUN_SETTINGS
 from odigraph_loaders.sources.fragment import Fragment
@@ -21,7 +22,7 @@ def with_run_settings(fragment: Fragment, bundle: Bundle) -> Fragment:
     for label, setting in sorted({*_switches(bundle), *_properties(bundle)}):
         settings[label] = f"{settings[label]}, {setting}" if label in settings else setting
     if settings and (node := fragment.nodes.get(bundle.head.id)):
-        fragment.nodes[node.id] = node._replace(attributes={**node.attributes, "settings": settings})
+        fragment.nodes[node.id] = with_attributes(node, {**node.attributes, "settings": settings})
     elif settings and bundle.head.table == "SNP_TABLE":
         for dataset in fragment.datasets.values():
             dataset.attributes["settings"] = settings

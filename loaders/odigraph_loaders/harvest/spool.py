@@ -18,7 +18,7 @@ class Spool:
         self._file.seek(0, os.SEEK_END)
         self._lengths.append(self._file.write(packed))
 
-    def __iter__(self) -> Iterator[tuple[Any, ...]]:
+    def __iter__(self) -> Iterator[Any]:
         """Several readers may be under way at once."""
         for offset, length in zip(accumulate(self._lengths, initial=0), self._lengths, strict=False):
             self._file.seek(offset)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from odigraph.logic.form import FileField, FileLayout
+from odigraph.model import FileField, FileLayout
 
 _HEXADECIMAL = re.compile(r"(?:\\u|0x)([0-9a-f]{4})|([0-9a-f]{2})", re.IGNORECASE)
 _NULL_ON_ERROR = ("1", "2")
@@ -27,7 +27,7 @@ def file_layout(table: Mapping[str, str], columns: Sequence[Mapping[str, str]]) 
             width=(_count(column.get("BYTES")) or _count(column.get("LONGC"))) if is_fixed_width else None,
             format=column.get("COL_FORMAT") or None,
             decimal_separator=column.get("COL_DEC_SEP") or None,
-            null_on_error=column.get("COL_NULL_IF_ERR") in _NULL_ON_ERROR or None,
+            null_on_error=column.get("COL_NULL_IF_ERR") in _NULL_ON_ERROR,
             record_codes=column.get("REC_CODE_LIST") or None,
         )
         for column in columns

@@ -10,7 +10,7 @@ from odigraph.ids import job_of, kind_of, node_id, parts, step_id
 from odigraph.iterables import grouped
 from odigraph.logic.lines import packed_lines
 from odigraph.logic.storage import LOGIC, loads_of, pack
-from odigraph.model import Edge, Flow, Kind, Node, Operation, Relation
+from odigraph.model import Edge, Flow, Kind, Node, Operation, Relation, edge_from, node_from, with_attributes
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head
 from odigraph_loaders.resolving.places import Place
@@ -51,7 +51,7 @@ class Fragment:
 
     def add_node(self, id_: str, kind: Kind, name: str, /, **attributes: Any) -> str:
         """A node with `placeholder=True` stands for an object that is referred to, and yields to the real one."""
-        self.nodes[id_] = Node(id_, kind, name, applicable(**attributes))
+        self.nodes[id_] = node_from(id_, kind, name, applicable(**attributes))
         return id_
 
     def add_object(self, head: Head, kind: Kind, /, **attributes: Any) -> str:
@@ -80,7 +80,7 @@ class Fragment:
     def add_edge(
         self, relation: Relation, source: str, target: str, step: str | None = None, /, **attributes: Any
     ) -> None:
-        self.edges.append(Edge(relation, source, target, step, applicable(**attributes)))
+        self.edges.append(edge_from(relation, source, target, step, applicable(**attributes)))
 
     def add_dataset(self, table: Table, /, **attributes: Any) -> str:
         id_ = dataset_id(table)
@@ -198,7 +198,7 @@ class Fragment:
         if node and (trace.loads or any(access.operation is not Operation.SELECT for access in trace.accesses)):
             loads = [*loads_of(node), *trace.loads] if LOGIC in node.attributes else trace.loads
             packed = pack(dict.fromkeys(loads) if len(loads) > 1 else loads)
-            self.nodes[step] = node._replace(attributes={**node.attributes, LOGIC: packed})
+            self.nodes[step] = with_attributes(node, {**node.attributes, LOGIC: packed})
 
     def _add_flows(self, job: str, step: str, trace: Trace, on_source: bool) -> None:
         flows, loads = set(), grouped(sorted(trace.loads, key=first_line), lambda load: load.target)

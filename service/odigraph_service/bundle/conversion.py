@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from odigraph.assessment.graphs import groups_in_order
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Tables, Work, gather_work
@@ -15,6 +14,7 @@ from odigraph.errors import InputError
 from odigraph.logic.storage import require_logic
 from odigraph.model import Kind, Operation
 from odigraph.stores.protocol import Snapshot
+from odigraph.walks import groups_in_order
 from odigraph_loaders.sql.portability import translate
 from odigraph_service.bundle.answer import Conversion, LeftOut
 from odigraph_service.bundle.code.script import Script

@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 from odigraph.assessment.analysis import assess
 from odigraph.assessment.answer import Assessment
-from odigraph.assessment.graphs import reached
 from odigraph.assessment.jobs import Jobs, is_switched_off
 from odigraph.assessment.portability import Translate
 from odigraph.assessment.scope import EXCLUDED, RETIRED
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Work
 from odigraph.errors import InputError
-from odigraph.model import Kind, Relation, is_marked_dormant
+from odigraph.liveness import is_marked_dormant
+from odigraph.model import Kind, Relation, RunEdge
 from odigraph.queries.selection import chosen_jobs
 from odigraph.stores.protocol import Snapshot
+from odigraph.walks import reached
 
 _REASONS = {
     RETIRED: "Nothing has run it lately, and nothing that runs needs it.",
@@ -78,7 +79,7 @@ def _inlined(jobs: Jobs, works: Mapping[str, Work]) -> Collection[str]:
 
 
 def _switched_off(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work]) -> set[str]:
-    calls = (call for call in snapshot.scan_edges([Relation.RUNS]) if call.source in jobs)
+    calls = (call for call in snapshot.scan_edges(RunEdge) if call.source in jobs)
     dead = {jobs.versions.unit_of(call.target) for call in calls if is_switched_off(jobs[call.source], call.step)}
     live = {callee for work in works.values() for callee in work.runs}
     return {

@@ -11,7 +11,7 @@ from odigraph.comparison.naming import Naming, qualified
 from odigraph.comparison.rules import NameRules, Scope
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Node, Subtype
+from odigraph.model import ColumnNode, DataServerNode, Node, PhysicalSchemaNode, Subtype
 from odigraph.stores.protocol import Snapshot
 from odigraph_loaders.sql.databricks import Column, Table, quote_name
 from odigraph_loaders.sql.dialects import dialect_of
@@ -57,7 +57,7 @@ class Catalog:
         self.datasets = tables.nodes
         self._tables = tables
         self.naming = Naming(_without_empty_schemas(rules, snapshot, self.datasets), self.datasets.values(), in_use)
-        self._columns = grouped(snapshot.scan_nodes([Kind.COLUMN]), lambda column: ids.dataset_of(column.id))
+        self._columns = grouped(snapshot.scan_nodes(ColumnNode), lambda column: ids.dataset_of(column.id))
         if any(Scope.COLUMN in rule.scopes for rule in rules.rules):
             for dataset, columns in self._columns.items():
                 for column in columns:
@@ -72,7 +72,7 @@ class Catalog:
         self._schemas: dict[tuple[str | None, str], str] = {}
         self._known: dict[str, DeltaTable] = {}
         self._owners: dict[str, Node] = {}
-        self._servers = {node.name: node for node in snapshot.scan_nodes([Kind.DATA_SERVER])}
+        self._servers = {node.name: node for node in snapshot.scan_nodes(DataServerNode)}
         for dataset in sorted(self.datasets, key=lambda dataset: (dataset not in tables.writers, dataset)):
             if not self.is_file(dataset):
                 self._schema(self.datasets[dataset])
@@ -174,7 +174,7 @@ def _catalog_name(given: str | None, naming: Naming) -> str:
 
 def _without_empty_schemas(rules: NameRules, snapshot: Snapshot, datasets: Mapping[str, Node]) -> NameRules:
     """A rule for a schema of the topology is no mistake, though no table of that schema is in the graph."""
-    schemas = {node.attributes.get("schema", "").lower() for node in snapshot.scan_nodes([Kind.PHYSICAL_SCHEMA])}
+    schemas = {node.attributes.get("schema", "").lower() for node in snapshot.scan_nodes(PhysicalSchemaNode)}
     empty = schemas - {node.attributes.get("schema", "").lower() for node in datasets.values()}
     return replace(rules, rules=tuple(rule for rule in rules.rules if rule.odi.text.lower() not in empty))
 

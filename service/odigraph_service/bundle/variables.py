@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.assessment.jobs import Jobs
-from odigraph.model import Attributes, Kind, Node
+from odigraph.model import Attributes, Node, ScenarioNode, SequenceNode, VariableNode
 from odigraph.stores.protocol import Snapshot
 from odigraph.withheld import is_partly_withheld
 from odigraph_loaders.repository.naming import UNKNOWN
@@ -48,12 +48,12 @@ class Variables:
         types: dict[str, str] = {}
         defaults: dict[str, str] = {}
         kept: set[str] = set()
-        for scenario in snapshot.scan_nodes([Kind.SCENARIO]):
+        for scenario in snapshot.scan_nodes(ScenarioNode):
             if jobs.versions.counts(scenario.id):
                 types |= scenario.attributes.get("datatypes", {})
                 defaults |= scenario.attributes.get("defaults", {})
                 kept.update(scenario.attributes.get("kept_variables", ()))
-        for node in snapshot.scan_nodes([Kind.VARIABLE]):
+        for node in snapshot.scan_nodes(VariableNode):
             name, facts = name_of(node.id), node.attributes
             types[name] = facts.get("datatype") or types.get(name, "")
             defaults[name] = facts.get("default") or defaults.get(name, "")
@@ -98,7 +98,7 @@ class Sequences:
 
     def __init__(self, snapshot: Snapshot, schema: str) -> None:
         self._schema = schema
-        self._nodes = {name_of(node.id): node for node in snapshot.scan_nodes([Kind.SEQUENCE])}
+        self._nodes = {name_of(node.id): node for node in snapshot.scan_nodes(SequenceNode)}
 
     def with_binds(self, sql: str) -> str:
         """`#P.S_NEXTVAL` is one number for all rows only if ODI keeps the sequence, and else is `:P.S_NEXTVAL`."""

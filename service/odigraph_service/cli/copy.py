@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from odigraph.errors import InputError
-from odigraph.model import Graph
+from odigraph.model import Edge, Graph, Node
 from odigraph.stores import open_store
 from odigraph.wording import counted
 from odigraph_loaders.harvest.safeguards import check_replacement
@@ -35,7 +35,7 @@ def command(
             raise InputError(f"FROM and TO are both {origin.location}.")
         with origin.snapshot() as snapshot:
             info = snapshot.info
-            graph = Graph(info, snapshot.scan_nodes(), snapshot.scan_edges(), snapshot.scan_flows())
+            graph = Graph(info, snapshot.scan_nodes(Node), snapshot.scan_edges(Edge), snapshot.scan_flows())
             destination.replace(graph, None if replace_graph else partial(check_replacement, new=info))
     if output == "json":
         print_json({"from": origin.location, "to": destination.location} | info.shown())

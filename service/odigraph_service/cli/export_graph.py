@@ -1,6 +1,7 @@
 from typing import Annotated, Literal
 
 import odigraph
+from odigraph.model import Edge, Node, attributes_of
 from odigraph.stores import DEFAULT_STORE
 from odigraph.stores.protocol import FORMAT_VERSION
 from odigraph_service.cli.options import FORMAT, StoreOption
@@ -25,8 +26,17 @@ def command(store: StoreOption = DEFAULT_STORE, output: Annotated[Literal["json"
                 "counts": dict(sorted(info.counts.items())),
                 "coverage": info.coverage,
                 "logs": info.logs,
-                "nodes": snapshot.scan_nodes(),
-                "edges": snapshot.scan_edges(),
+                "nodes": map(_node, snapshot.scan_nodes(Node)),
+                "edges": map(_edge, snapshot.scan_edges(Edge)),
                 "flows": snapshot.scan_flows(),
             }
         )
+
+
+def _node(node: Node) -> dict[str, object]:
+    return {"id": node.id, "kind": node.kind, "name": node.name, "attributes": attributes_of(node)}
+
+
+def _edge(edge: Edge) -> dict[str, object]:
+    ends = {"relation": edge.relation, "source": edge.source, "target": edge.target, "step": edge.step}
+    return ends | {"attributes": attributes_of(edge)}

@@ -57,10 +57,10 @@ def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collec
         raise InputError(f"There is nothing to export: no job {'chosen' if projects or jobs else 'here'} loads data.")
     # Names are settled on the whole graph, so that a filter never changes them.
     parents = _parent_names(everything, nodes)
-    namesakes = Counter((load.job and load.job.id, load.target.name.lower()) for load in everything.loads)
+    namesakes = Counter((load.job.id if load.job else None, load.target.name.lower()) for load in everything.loads)
     tasks = []
     for load in chosen.loads:
-        job, target = load.job and load.job.id, load.target
+        job, target = load.job.id if load.job else None, load.target
         name = f"{parents[job]}.{'.'.join(map(_safe, target.name.split('.')))}"
         name += _mark(target.id) if namesakes[job, target.name.lower()] > 1 else ""
         sources = [nodes[source] for source in sorted({ids.dataset_of(flow.source) for flow in load.flows})]
@@ -76,7 +76,7 @@ def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collec
 
 
 def _parent_names(found: Loads, nodes: Nodes) -> dict[str | None, str]:
-    jobs = {*(load.job and load.job.id for load in found.loads), *(gap.job_id for gap in found.other_gaps)}
+    jobs = {*(load.job.id if load.job else None for load in found.loads), *(gap.job_id for gap in found.other_gaps)}
     names = {job: "/".join(map(_safe, _path(nodes[job]))) if job else _NO_JOB for job in jobs}
     uses = Counter(name.lower() for name in names.values())
     return {job: name + (_mark(job) if job and uses[name.lower()] > 1 else "") for job, name in names.items()}

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from odigraph import ids
-from odigraph.assessment.graphs import reached
 from odigraph.assessment.work import Work
-from odigraph.logic.form import Formula, History, Load, TargetColumn
+from odigraph.logic.form import Formula, Load, TargetColumn
 from odigraph.logic.storage import loads_of
-from odigraph.model import Flow, FlowType, Subtype
+from odigraph.model import Flow, FlowType, History, Subtype
+from odigraph.walks import reached
 from odigraph_loaders.tracing.variables.syntax import SQL
 
 LOAD_DATE, GENERATED_KEY, RUN_NUMBER = "a load date", "a generated key", "the number of a session"

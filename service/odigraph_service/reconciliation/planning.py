@@ -7,17 +7,16 @@ from fnmatch import fnmatchcase
 from hashlib import sha256
 
 from odigraph import ids
-from odigraph.assessment.graphs import groups_in_order, reached
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Tables, gather_work, names_of
 from odigraph.comparison.naming import Naming
 from odigraph.comparison.rules import NameRules
 from odigraph.errors import InputError
-from odigraph.logic.form import History
 from odigraph.logic.storage import loads_of, require_logic
-from odigraph.model import Operation
+from odigraph.model import History, Operation
 from odigraph.stores.protocol import Snapshot
+from odigraph.walks import groups_in_order, reached
 from odigraph_loaders.sql.databricks import Column, checksums
 from odigraph_loaders.sql.databricks.checksums import Checksums, System
 from odigraph_loaders.sql.portability import translate

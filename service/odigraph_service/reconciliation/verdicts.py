@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from odigraph.assessment.graphs import groups_in_order
+from odigraph.walks import groups_in_order
 from odigraph.wording import counted, some
 from odigraph_service.reconciliation.answer import Difference, Measure, Origin, Reconciliation, TableValues, Verdict
 from odigraph_service.reconciliation.plan import RESULTS, TablePlan, read_plan

@@ -12,7 +12,7 @@ from odigraph import ids
 from odigraph.comparison import NameRules, UnityLineage
 from odigraph.comparison.naming import Naming
 from odigraph.errors import InputError
-from odigraph.model import FlowType, Kind, Node
+from odigraph.model import DatasetNode, FlowType, Node, ProcedureNode
 from odigraph.openlineage_names import dataset_name
 from odigraph.queries.loads import Load, loads
 from odigraph.queries.reader import Nodes
@@ -89,7 +89,7 @@ def plan(snapshot: Snapshot, options: PlanOptions) -> Plan:
     everything = loads(snapshot, nodes)
     chosen = selected(snapshot, everything, options.projects, options.jobs).loads
     in_use = {ids.dataset_of(end) for load in chosen for flow in load.flows for end in flow[:2]}
-    planner = _Planner(nodes, Naming(options.rules, snapshot.scan_nodes([Kind.DATASET]), in_use), options)
+    planner = _Planner(nodes, Naming(options.rules, snapshot.scan_nodes(DatasetNode), in_use), options)
     # Objects and relationships are shared between jobs, so a filter picks among them but never narrows one.
     wanted = {pair for load in chosen for pair in planner.add(load)}
     for load in everything.loads if len(chosen) < len(everything.loads) else ():
@@ -176,7 +176,7 @@ class _Planner:
 
     def _job(self, load: Load) -> Endpoint:
         """One for each target, so that the columns of two targets do not meet in it."""
-        job = load.job or Node("", Kind.PROCEDURE, "declared flows")
+        job = load.job or ProcedureNode("", "declared flows")
         name, description = f"{job.name} {load.target.name}", f"{job.name} loads {load.target.name} in ODI."
         properties = self._properties(name=job.name, project=job.attributes.get("project", ""))
         kind = f"ODI {spoken(job.kind)}"

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from odigraph.ids import job_of
-from odigraph.model import NO_ATTRIBUTES, Attributes
+from odigraph.model import Attributes
 
 Layout = Sequence[tuple[str, bool]]
 
@@ -40,9 +40,9 @@ class Layouts:
         return list(self._numbers)
 
 
-def attributes_of(properties: Mapping[str, Any], layouts: Sequence[Layout], *, of_edge: bool = False) -> Attributes:
+def stored_attributes(properties: Mapping[str, Any], layouts: Sequence[Layout], *, of_edge: bool = False) -> Attributes:
     if "_layout" not in properties:
-        return NO_ATTRIBUTES
+        return {}
     attributes = {}
     for key, is_json in layouts[properties["_layout"]]:
         value = properties[_property_name(key, of_edge)]

@@ -10,9 +10,22 @@ from neo4j.exceptions import Neo4jError, ServiceUnavailable, SessionExpired
 
 from odigraph.checkpoints import checkpoint
 from odigraph.errors import GraphReplacedError
-from odigraph.model import Confidence, Edge, Flow, Kind, Node, Relation, Subtype
+from odigraph.model import (
+    Confidence,
+    EdgeT,
+    Flow,
+    Kind,
+    Node,
+    NodeT,
+    Relation,
+    Subtype,
+    edge_from,
+    kinds_of,
+    node_from,
+    relations_of,
+)
 from odigraph.stores.neo4j.pointer import StoredGraph
-from odigraph.stores.neo4j.properties import attributes_of, unpack_job
+from odigraph.stores.neo4j.properties import stored_attributes, unpack_job
 from odigraph.stores.neo4j.schema import FLOWS_TO, OPTIONS, positions, search_key
 from odigraph.stores.neo4j.server import Server
 from odigraph.stores.protocol import UNNAMED_KINDS, Direction
@@ -64,12 +77,12 @@ class Neo4jSnapshot:
         rows = self._in_order(f"{_expansion(Direction.OUT, Relation.CONTAINS.name)} {returned}", holders)
         return [(row[2], self._node(row)) for row in rows]
 
-    def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]:
-        types = "|".join(relation.name for relation in Relation if relation in relations)
-        return list(map(self._edge, self._in_order(f"{_expansion(direction, types)} {_EDGE}", ids))) if types else []
+    def edges(self, ids: Collection[str], direction: Direction, *types: type[EdgeT]) -> list[EdgeT]:
+        names = "|".join(sorted(relation.name for relation in relations_of(*types)))
+        return list(map(self._edge, self._in_order(f"{_expansion(direction, names)} {_EDGE}", ids))) if names else []
 
-    def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
-        return list(map(self._edge, self._in_order(f"{_firsts(direction, relation.name)} {_EDGE}", ids)))
+    def first_edges(self, ids: Collection[str], direction: Direction, edge_type: type[EdgeT]) -> list[EdgeT]:
+        return list(map(self._edge, self._in_order(f"{_firsts(direction, edge_type.relation.name)} {_EDGE}", ids)))
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return list(map(_flow, self._in_order(f"{_expansion(direction, FLOWS_TO)} {_FLOW}", ids)))
@@ -100,25 +113,27 @@ class Neo4jSnapshot:
         rows = self._rows(query, key=search_key(text), kinds=list(map(str, kinds or Kind)), limit=limit)
         return list(map(self._node, rows))
 
-    def scan_nodes(self, kinds: Collection[Kind] = ()) -> Iterator[Node]:
-        scans = (self._pages(f"{_BY_KIND} {_NODE}", kind=str(kind)) for kind in Kind if kind in kinds or not kinds)
+    def scan_nodes(self, *types: type[NodeT]) -> Iterator[NodeT]:
+        scans = (self._pages(f"{_BY_KIND} {_NODE}", kind=str(kind)) for kind in kinds_of(*types))
         return map(self._node, heapq.merge(*scans, key=_position))
 
-    def scan_edges(self, relations: Collection[Relation] = ()) -> Iterator[Edge]:
-        scans = (self._pages(_scan(each.name, _EDGE)) for each in Relation if each in relations or not relations)
+    def scan_edges(self, *types: type[EdgeT]) -> Iterator[EdgeT]:
+        scans = (self._pages(_scan(each.name, _EDGE)) for each in relations_of(*types))
         return map(self._edge, heapq.merge(*scans, key=_position))
 
     def scan_flows(self) -> Iterator[Flow]:
         return map(_flow, self._pages(_scan(FLOWS_TO, _FLOW)))
 
-    def _node(self, row: _Row) -> Node:
+    def _node(self, row: _Row) -> Any:
         found = row[1]
-        return Node(found["id"], _KINDS[found["kind"]], found["name"], attributes_of(found, self._graph.layouts))
+        return node_from(
+            found["id"], _KINDS[found["kind"]], found["name"], stored_attributes(found, self._graph.layouts)
+        )
 
-    def _edge(self, row: _Row) -> Edge:
+    def _edge(self, row: _Row) -> Any:
         _, name, source, target, found = row
-        attributes = attributes_of(found, self._graph.layouts, of_edge=True)
-        return Edge(Relation[name], source, target, found.get("step"), attributes)
+        attributes = stored_attributes(found, self._graph.layouts, of_edge=True)
+        return edge_from(Relation[name], source, target, found.get("step"), attributes)
 
     def _pages(self, query: str, **parameters: object) -> Iterator[_Row]:
         start = self._positions.start

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 from neo4j import ManagedTransaction, Session
 
 from odigraph.errors import StoreError
-from odigraph.model import Edge, Flow, Graph, Kind, Node, Relation, Subtype
+from odigraph.liveness import Dormancy
+from odigraph.model import Edge, Flow, Graph, Kind, Node, Relation, Subtype, attributes_of
 from odigraph.stores.neo4j import pointer
-from odigraph.stores.neo4j.dormancy import Dormancy
 from odigraph.stores.neo4j.properties import Layouts, pack_job
 from odigraph.stores.neo4j.schema import FLOWS_TO, OPTIONS, labels, positions, search_key
 
@@ -106,7 +106,7 @@ class Writer:
             yield partial(self._create_nodes, by_kind)
 
     def _node_row(self, node: Node, position: int) -> dict[str, Any]:
-        row = self._layouts.properties(node.attributes)
+        row = self._layouts.properties(attributes_of(node))
         row.update(id=node.id, kind=str(node.kind), name=node.name, graph=self._number)
         row.update(_position=position, _search=search_key(f".{node.name}"))
         if node.kind is not Kind.COLUMN:
@@ -121,7 +121,11 @@ class Writer:
 
     def _edge_batches(self, edges: Iterable[Edge]) -> Iterator[_Batch]:
         rows = (
-            (edge, self._layouts.properties(edge.attributes, of_edge=True) | {"_position": position, "step": edge.step})
+            (
+                edge,
+                self._layouts.properties(attributes_of(edge), of_edge=True)
+                | {"_position": position, "step": edge.step},
+            )
             for position, edge in enumerate(edges, self._first)
         )
         for batch in _batches(rows, lambda row: _characters(row[1])):

@@ -6,25 +6,48 @@ runs no Python code for the single row.
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache, reduce
 from itertools import chain, repeat
-from typing import Any, TypeVar
+from operator import or_
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
 
 from odigraph.checkpoints import checkpoint
-from odigraph.model import NO_ATTRIBUTES, Attributes, Confidence, Edge, Flow, GraphInfo, Kind, Node, Relation, Subtype
+from odigraph.model import (
+    Confidence,
+    Edge,
+    EdgeT,
+    Flow,
+    GraphInfo,
+    Kind,
+    Node,
+    NodeT,
+    Relation,
+    Subtype,
+    concrete_types,
+    edge_from,
+    kinds_of,
+    relations_of,
+)
 from odigraph.stores.protocol import Direction, has_suffix, last_name_part
 from odigraph.stores.sqlite.numbering import LIST, Numbering, as_list
 
 _FIRST_BATCH_ROWS, _MOST_BATCH_ROWS = 128, 2_048
-_NODE = "id, kind, name, json"
+_NODE = """
+    '{"kind":"' || kind || '","id":' || json_quote(id) || ',"name":' || json_quote(name)
+    || coalesce(',' || substr(json, 2), '}')
+"""
+"""A node as one JSON object, such as `{"kind":"tag","id":"tag:pii","name":"pii","patterns":["*.EMAIL"]}`."""
+_ANY_NODE: Any = reduce(or_, concrete_types(Node))
+_decode_nodes = msgspec.json.Decoder(list[_ANY_NODE]).decode
 
 # Looking a member up in a dictionary is several times faster than calling its enum.
-_KINDS = {kind.value: kind for kind in Kind}
 _RELATIONS = {relation.value: relation for relation in Relation}
 _SUBTYPES = {subtype.value: subtype for subtype in Subtype}
 _CONFIDENCES = {confidence.value: confidence for confidence in Confidence}
-
-_Record = TypeVar("_Record", Node, Edge, Flow)
 
 
 class SqliteSnapshot:
@@ -43,18 +66,19 @@ class SqliteSnapshot:
             WHERE edges.rowid IN ({held}) ORDER BY edges.rowid
         """
         contents: list[tuple[Any, Node]] = []
-        for sources, numbers, *nodes in self._batches(query, [self._numbers(holders)]):
-            self._numbering.note(nodes[0], numbers)  # The edges that are read next refer to these.
-            contents += zip(*self._numbering.ids(sources), _node_batch(nodes), strict=True)
+        for sources, numbers, texts in self._batches(query, [self._numbers(holders)]):
+            nodes = _node_batch([texts])
+            self._numbering.note([node.id for node in nodes], numbers)  # The edges that are read next refer to these.
+            contents += zip(*self._numbering.ids(sources), nodes, strict=True)
         return contents
 
-    def edges(self, ids: Collection[str], direction: Direction, relations: Collection[Relation]) -> list[Edge]:
+    def edges(self, ids: Collection[str], direction: Direction, *types: type[EdgeT]) -> list[EdgeT]:
         found = f"edges WHERE {direction.value} IN {LIST} AND relation IN {LIST}"
-        return list(self._edges(_among(found), self._numbers(ids), as_list(relations)))
+        return list(self._edges(_among(found), self._numbers(ids), as_list(relations_of(*types))))
 
-    def first_edges(self, ids: Collection[str], direction: Direction, relation: Relation) -> list[Edge]:
+    def first_edges(self, ids: Collection[str], direction: Direction, edge_type: type[EdgeT]) -> list[EdgeT]:
         found = f"edges WHERE {direction.value} IN {LIST} AND relation = ?"
-        return list(self._edges(_firsts(found, direction), self._numbers(ids), relation.value))
+        return list(self._edges(_firsts(found, direction), self._numbers(ids), edge_type.relation.value))
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return list(self._flows(_among(f"flows WHERE {direction.value} IN {LIST}"), self._numbers(ids)))
@@ -73,17 +97,18 @@ class SqliteSnapshot:
     def search(self, text: str, kinds: Collection[Kind], limit: int) -> list[Node]:
         order = "ORDER BY length(name), id"
         best = f"SELECT number FROM nodes WHERE instr(folded, ?) AND +kind IN {LIST} {order} LIMIT ?"
-        return list(self._nodes(f"WHERE number IN ({best}) {order}", text.casefold(), as_list(kinds or _KINDS), limit))
+        return list(self._nodes(f"WHERE number IN ({best}) {order}", text.casefold(), as_list(kinds or Kind), limit))
 
-    def scan_nodes(self, kinds: Collection[Kind] = ()) -> Iterator[Node]:
-        if not kinds:
+    def scan_nodes(self, *types: type[NodeT]) -> Iterator[NodeT]:
+        if Node in types:
             return self._nodes("ORDER BY number")
         return self._nodes(
-            f"WHERE number IN (SELECT number FROM nodes WHERE kind IN {LIST}) ORDER BY number", as_list(kinds)
+            f"WHERE number IN (SELECT number FROM nodes WHERE kind IN {LIST}) ORDER BY number",
+            as_list(kinds_of(*types)),
         )
 
-    def scan_edges(self, relations: Collection[Relation] = ()) -> Iterator[Edge]:
-        return self._edges(f"WHERE relation IN {LIST}", as_list(relations or _RELATIONS))
+    def scan_edges(self, *types: type[EdgeT]) -> Iterator[EdgeT]:
+        return self._edges(f"WHERE relation IN {LIST}", as_list(relations_of(*types)))
 
     def scan_flows(self) -> Iterator[Flow]:
         return self._flows("")
@@ -91,16 +116,21 @@ class SqliteSnapshot:
     def _numbers(self, ids: Collection[str]) -> str:
         return as_list(self._numbering.numbers(ids))
 
-    def _nodes(self, clauses: str, *parameters: str | int) -> Iterator[Node]:
+    def _nodes(self, clauses: str, *parameters: str | int) -> Iterator[Any]:
         query = f"SELECT {_NODE} FROM nodes LEFT JOIN attributes USING (number) {clauses}"
         return chain.from_iterable(map(_node_batch, self._batches(query, parameters)))
 
-    def _edges(self, condition: str, *parameters: str) -> Iterator[Edge]:
+    def _edges(self, condition: str, *parameters: str) -> Iterator[Any]:
         query = f"SELECT relation, source, target, step, attributes FROM edges {condition} ORDER BY rowid"
-        return chain.from_iterable(
-            _records(Edge, map(_RELATIONS.get, relations), *self._numbering.ids(*nodes), _decoded(attributes))
-            for relations, *nodes, attributes in self._batches(query, parameters)
-        )
+        return chain.from_iterable(map(self._edge_batch, self._batches(query, parameters)))
+
+    def _edge_batch(self, columns: Sequence[Sequence[Any]]) -> list[Edge]:
+        relations, *nodes, attributes = columns
+        blanks = map(_blank_edge, relations, attributes)
+        return [
+            replace(blank, source=source, target=target, step=step)
+            for blank, source, target, step in zip(blanks, *self._numbering.ids(*nodes), strict=True)
+        ]
 
     def _flows(self, condition: str, *parameters: str) -> Iterator[Flow]:
         columns = "source, target, job, step, subtype, confidence, abs(line), expression, line < 0"
@@ -111,7 +141,8 @@ class SqliteSnapshot:
         *nodes, subtypes, confidences, lines, expressions, on_source = columns
         sources, targets, jobs, steps = self._numbering.ids(*nodes)
         ratings = map(_SUBTYPES.get, subtypes), map(_CONFIDENCES.get, confidences)
-        return _records(Flow, sources, targets, *ratings, jobs, steps, lines, expressions, map(bool, on_source))
+        fields = sources, targets, *ratings, jobs, steps, lines, expressions, map(bool, on_source)
+        return map(tuple.__new__, repeat(Flow), zip(*fields, strict=True))
 
     def _batches(self, query: str, parameters: Sequence[str | int]) -> Iterator[list[Sequence[Any]]]:
         """Each as its columns. The first are small, since a scan may be given up early."""
@@ -134,18 +165,15 @@ def _firsts(rows: str, direction: Direction) -> str:
     return f"WHERE rowid IN (SELECT min(rowid) FROM {rows} GROUP BY +{direction.opposite.value})"
 
 
-def _node_batch(columns: Sequence[Sequence[Any]]) -> Iterator[Node]:
-    ids, kinds, names, attributes = columns
-    return _records(Node, ids, map(_KINDS.get, kinds), names, _decoded(attributes))
+def _node_batch(columns: Sequence[Sequence[str]]) -> list[Node]:
+    text = f"[{','.join(columns[0])}]"
+    try:
+        return _decode_nodes(text)
+    except msgspec.DecodeError:  # It refuses half a surrogate pair.
+        return msgspec.convert(json.loads(text), list[_ANY_NODE])
 
 
-def _records(record: type[_Record], *fields: Iterable[Any]) -> Iterator[_Record]:
-    return map(tuple.__new__, repeat(record), zip(*fields, strict=True))
-
-
-def _decoded(texts: Sequence[str | None]) -> Iterator[Attributes]:
-    """In one call of the decoder. Equal texts share one mapping."""
-    distinct = list(filter(None, set(texts)))
-    decoded: dict[str | None, Attributes] = dict(zip(distinct, json.loads(f"[{','.join(distinct)}]"), strict=True))
-    decoded[None] = NO_ATTRIBUTES
-    return map(decoded.__getitem__, texts)
+@lru_cache(maxsize=4_096)
+def _blank_edge(relation: str, attributes: str | None) -> Edge:
+    """An edge without its ends. Many edges have the same attributes."""
+    return edge_from(_RELATIONS[relation], "", "", None, json.loads(attributes or "{}"))

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import starmap
 
-from odigraph.model import Edge, Flow, Graph, GraphInfo, Kind, Node, Relation
+from odigraph.model import Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, attributes_json
 from odigraph.stores.info import info_to_json
 from odigraph.stores.protocol import FORMAT_VERSION, UNNAMED_KINDS, last_name_part
 from odigraph.stores.sqlite.schema import APPLICATION_ID, TABLES
-from odigraph.stores.sqlite.sections import SectionedTable, sections_of, to_json
+from odigraph.stores.sqlite.sections import SectionedTable, sections_of
 
 _Numbers = dict[str | None, int | None]
 _INSERT_EDGE = "INSERT INTO edges (rowid, relation, source, target, step, attributes) VALUES (?, ?, ?, ?, ?, ?)"
@@ -54,20 +54,21 @@ def _write_nodes(connection: sqlite3.Connection, nodes: Iterable[Node]) -> _Numb
     table = SectionedTable(connection, "nodes", "attributes")
     numbers: _Numbers = {None: None}
     for section in sections_of(nodes, _node_owner):
-        places, is_new = table.place(section, len(section), partial(_stored_number, connection, section[0].id))
+        rows = [(node.id, str(node.kind), node.name, attributes_json(node)) for node in section]
+        places, is_new = table.place(rows, len(section), partial(_stored_number, connection, section[0].id))
         expected = len(numbers) + len(section)
         numbers.update(zip((node.id for node in section), places, strict=True))
         if len(numbers) != expected:
             raise sqlite3.IntegrityError("two nodes have the same id")
         if is_new:
-            _insert_nodes(connection, section, places)
+            _insert_nodes(connection, rows, places)
     table.finish()
     return numbers
 
 
 def _node_owner(node: Node) -> str | None:
     """A column follows its dataset, and a gap its step. The steps of a job have ids that differ in the last part."""
-    id_, kind, _, _ = node
+    id_, kind = node.id, node.kind
     return id_.rpartition("|")[0] if kind is Kind.STEP else None if kind is Kind.COLUMN or kind is Kind.GAP else id_
 
 
@@ -76,18 +77,18 @@ def _stored_number(connection: sqlite3.Connection, id_: str) -> int | None:
     return number
 
 
-def _insert_nodes(connection: sqlite3.Connection, nodes: Sequence[Node], numbers: range) -> None:
+def _insert_nodes(connection: sqlite3.Connection, nodes: Sequence[tuple[str, str, str, str]], numbers: range) -> None:
     # A node that has moved may still stand in a later section, which is yet to be deleted.
     connection.executemany(
         "REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?)",
         (
-            (number, id_, str(kind), name, name.casefold(), None if kind in UNNAMED_KINDS else last_name_part(name))
+            (number, id_, kind, name, name.casefold(), None if kind in UNNAMED_KINDS else last_name_part(name))
             for number, (id_, kind, name, _) in zip(numbers, nodes, strict=True)
         ),
     )
     connection.executemany(
         "INSERT INTO attributes VALUES (?, ?)",
-        ((number, to_json(node.attributes)) for number, node in zip(numbers, nodes, strict=True) if node.attributes),
+        ((number, text) for number, (*_, text) in zip(numbers, nodes, strict=True) if text != "{}"),
     )
 
 
@@ -95,12 +96,13 @@ def _write_edges(connection: sqlite3.Connection, edges: Iterable[Edge], numbers:
     table = SectionedTable(connection, "edges")
     # A job's `feeds` edges, which join two datasets, follow its other edges.
     for section in sections_of(edges, lambda edge: None if edge.relation is Relation.FEEDS else edge.source):
-        relations, *ids, attributes = zip(*section, strict=True)
+        rows = ((str(edge.relation), edge.source, edge.target, edge.step, attributes_json(edge)) for edge in section)
+        relations, *ids, attributes = zip(*rows, strict=True)
         ends = [_numbered(column, numbers) for column in ids]
         places, is_new = table.place((relations, ends, attributes), len(section))
         if is_new:
-            texts = (to_json(each) if each else None for each in attributes)
-            connection.executemany(_INSERT_EDGE, zip(places, map(str, relations), *ends, texts, strict=True))
+            texts = (None if each == "{}" else each for each in attributes)
+            connection.executemany(_INSERT_EDGE, zip(places, relations, *ends, texts, strict=True))
     table.finish()
 
 

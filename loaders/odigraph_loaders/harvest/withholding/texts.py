@@ -11,7 +11,7 @@ from typing import Any
 from odigraph.ids import job_of
 from odigraph.iterables import batched
 from odigraph.logic.storage import LOGIC, pack, unescaped, unpack, with_texts
-from odigraph.model import Attributes, Edge, Flow, Kind, Node
+from odigraph.model import Attributes, Edge, Flow, Kind, Node, node_from, with_attributes
 from odigraph.sql_spelling import spelling
 from odigraph.withheld import stand_in_for
 from odigraph_loaders.harvest.withholding.arguments import Arguments, may_run_programs
@@ -60,7 +60,7 @@ class Texts:
         """Those that each step withholds. Every step that starts programs is among its keys."""
 
     def node(self, node: Node) -> Node:
-        id_, kind, name, attributes = node
+        id_, kind, name, attributes = node.id, node.kind, node.name, node.attributes
         if kind is Kind.STEP:
             name = self._known.erased(name, is_code=False)
             texts: dict[str, Any] = {key: self._code(key, id_, attributes) for key in _CODE if key in attributes}
@@ -80,13 +80,13 @@ class Texts:
             texts = {key: self._attribute(key, value, id_, name) for key, value in attributes.items() if key in _TEXTS}
             if kind is Kind.GAP and "detail" in texts:
                 texts["detail"] = self._evidence(texts["detail"], attributes.get("step"))
-        return Node(id_, kind, name, {**attributes, **texts})
+        return node_from(id_, kind, name, {**attributes, **texts})
 
     def edges(self, edges: Iterable[Edge]) -> Iterator[Edge]:
         for edge in edges:
             if "options" in edge.attributes:
                 options = self._attribute("options", edge.attributes["options"], edge.source, callee=edge.target)
-                yield edge._replace(attributes={**edge.attributes, "options": options})
+                yield with_attributes(edge, {**edge.attributes, "options": options})
             else:
                 yield edge
 

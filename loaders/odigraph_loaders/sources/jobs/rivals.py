@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 
+import msgspec
+
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Edge, Kind, Node, Relation
+from odigraph.model import Confidence, Edge, Kind, Node, Relation, with_attributes
 from odigraph.wording import listed
 from odigraph_loaders.repository.objects import Head
 from odigraph_loaders.sources.fragment import Fragment
@@ -19,14 +21,12 @@ def mark_rival(fragment: Fragment, scenario: Head) -> None:
     inferred = Confidence.INFERRED
     fragment.flows = dict.fromkeys(flow._replace(confidence=inferred) for flow in fragment.flows)
     fragment.edges = [
-        edge._replace(attributes={**edge.attributes, "confidence": inferred.value})
-        if edge.relation in _ACCESSES
-        else edge
+        with_attributes(edge, {**edge.attributes, "confidence": inferred.value}) if edge.relation in _ACCESSES else edge
         for edge in fragment.edges
     ]
     if is_rival(scenario):
         node = fragment.nodes[scenario.id]
-        fragment.nodes[node.id] = node._replace(attributes={**node.attributes, "copy_of": called_id(scenario)})
+        fragment.nodes[node.id] = with_attributes(node, {**node.attributes, "copy_of": called_id(scenario)})
     files = listed([source for _, source in scenario.rivals], len(scenario.rivals))
     detail = f"{scenario.name}@{version_of(scenario)} is defined differently in {files}. Each copy is traced"
     written = (fragment.datasets[edge.target].table for edge in fragment.edges if edge.relation is Relation.WRITES)
@@ -39,4 +39,4 @@ def calls_of_rivals(nodes: Iterable[Node], edges: Iterable[Edge]) -> list[Edge]:
     copies = (node for node in nodes if node.kind is Kind.SCENARIO and "copy_of" in node.attributes)
     rivals = grouped(copies, lambda node: node.attributes["copy_of"])
     calls = (edge for edge in edges if edge.relation in (Relation.RUNS, Relation.SCHEDULES))
-    return [call._replace(target=rival.id) for call in calls for rival in rivals.get(call.target, ())]
+    return [msgspec.structs.replace(call, target=rival.id) for call in calls for rival in rivals.get(call.target, ())]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from odigraph.model import with_attributes
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.jobs.tracing import Outcome
 from odigraph_loaders.trace import Trace, dataset_id
@@ -23,9 +24,9 @@ def mark_variants(fragment: Fragment, first_edge: int, outcomes: Sequence[Outcom
         facts = edge.attributes
         own = having[edge.target, facts.get("operation"), frozenset(facts.get("columns", ()))]
         if 0 < len(own) < len(variants):
-            fragment.edges[position] = edge._replace(attributes={**facts, "variants": sorted(own)})
+            fragment.edges[position] = with_attributes(edge, {**facts, "variants": sorted(own)})
             job = fragment.nodes[edge.source]
-            fragment.nodes[job.id] = job._replace(attributes={**job.attributes, "variants": variants})
+            fragment.nodes[job.id] = with_attributes(job, {**job.attributes, "variants": variants})
 
 
 def _actions(trace: Trace) -> Iterator[_Action]:

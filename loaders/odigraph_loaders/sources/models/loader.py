@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from odigraph.logic.form import History
-from odigraph.logic.storage import layout_attribute
-from odigraph.model import Kind, Relation
+from odigraph.model import History, Kind, Relation
 from odigraph_loaders.repository.objects import Bundle, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog, column_rows
 from odigraph_loaders.resolving.file_layouts import file_layout
@@ -68,7 +66,7 @@ class ModelLoader:
             constraints=sorted([*_conditions(bundle), *self._references(bundle, names)], key=lambda item: item["name"]),
             partitions=sorted(row["PARTITION_NAME"] for row in bundle.rows("SNP_PARTITION") if "PARTITION_NAME" in row),
             journalized=head.row.get("IND_JRN") == "1",
-            layout=layout_attribute(file_layout(head.row, columns)) if table.is_file and columns else None,
+            layout=file_layout(head.row, columns) if table.is_file and columns else None,
         )
         for position, row in enumerate(columns, 1):
             fragment.add_column(

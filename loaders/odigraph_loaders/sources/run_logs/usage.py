@@ -7,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from odigraph.ids import dataset_of, node_id, step_id
-from odigraph.model import Edge, Kind, Node, Operation, Relation
+from odigraph.model import Edge, Kind, Node, Operation, Relation, with_attributes
 from odigraph_loaders.reading.run_logs.records import FailedSession, RunHistory, Runs, Subject, Tally
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.sources.fragment import Fragment, Loader, applicable
@@ -45,7 +45,7 @@ class Usage:
                 failures = self._failures.get(id_, [])[:MAX_FAILED_SESSIONS]
                 failed = [_session(fragment, job, failure) for failure in failures]
                 ran_so = applicable(runs=_summary(tally), failed_sessions=failed)
-                fragment.nodes[id_] = node._replace(attributes={**node.attributes, **ran_so})
+                fragment.nodes[id_] = with_attributes(node, {**node.attributes, **ran_so})
         here = _by_node(job, (runs for runs in self._runs[job] if is_in_context(runs.subject, self._context)))
         if here.keys() == {job}:  # The step logs were purged, or never kept.
             here = dict.fromkeys(_certain_steps(fragment), here[job])

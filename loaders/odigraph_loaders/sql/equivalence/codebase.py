@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
-from odigraph.assessment.graphs import reached
+from odigraph.walks import reached
 from odigraph_loaders.sql.equivalence.blocks import UNKNOWN_TABLE, Catalog, TableSchema
 from odigraph_loaders.sql.equivalence.changes import only_defines
 from odigraph_loaders.sql.equivalence.functions import type_of

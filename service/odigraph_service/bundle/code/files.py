@@ -4,8 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from odigraph.logic.form import FileField, FileLayout
-from odigraph.logic.storage import layout_of
+from odigraph.model import FileField, FileLayout
 from odigraph_loaders.resolving.file_layouts import described_file
 from odigraph_loaders.sql.databricks import Column, delta_type, quote_name, quote_text
 from odigraph_service.bundle.answer import UnconvertibleError
@@ -34,7 +33,7 @@ def file_reader(catalog: Catalog, dataset: str, view: str, driver_comment: str =
     node = catalog.datasets[dataset]
     name = node.attributes["table"]
     types = {each.attributes["column"]: each.attributes.get("type", "") for each in catalog.columns(dataset)}
-    layout = layout_of(node)
+    layout = getattr(node, "layout", None)
     if driver_comment:
         layout, types = described_file(driver_comment)
     if layout is None or not layout.fields or not (layout.is_fixed_width or layout.separator):

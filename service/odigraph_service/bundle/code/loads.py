@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from odigraph.logic.form import History, Load, LoadMode, Query
+from odigraph.logic.form import Load, LoadMode, Query
+from odigraph.model import History
 from odigraph_loaders.sql.databricks import Table
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.checks import Quarantine

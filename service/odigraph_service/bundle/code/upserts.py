@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from odigraph.model import Node
+from odigraph.model import Node, with_attributes
 from odigraph_service.bundle.code.syntax import parenthesized, reader_of, words
 
 _UPDATE = re.compile(
@@ -37,7 +37,7 @@ def as_merges(steps: Sequence[Node]) -> Iterator[Node]:
         ):
             replaced |= {first.id: merge, second.id: ""}
     for step in steps:
-        yield step._replace(attributes={**step.attributes, "sql": replaced[step.id]}) if step.id in replaced else step
+        yield with_attributes(step, {**step.attributes, "sql": replaced[step.id]}) if step.id in replaced else step
 
 
 def _is_plain(step: Node) -> bool:

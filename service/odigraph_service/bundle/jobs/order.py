@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
 
-from odigraph.assessment.graphs import groups_in_order, reached
 from odigraph.assessment.work import Work
 from odigraph.model import Edge, Kind, Operation
+from odigraph.walks import groups_in_order, reached
 from odigraph_service.bundle.variables import name_of
 
 

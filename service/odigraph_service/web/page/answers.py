@@ -9,7 +9,7 @@ from odigraph import ids
 from odigraph.impact import Change, Impact, impact
 from odigraph.impact.wording import reason
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, Kind, Relation
+from odigraph.model import JOB_KINDS, GeneratedFromEdge, Kind, Relation, RunEdge, edge_type
 from odigraph.queries.formats import to_json
 from odigraph.queries.gaps import GapCause
 from odigraph.queries.overview import Overview
@@ -75,7 +75,7 @@ def overview_by_design(snapshot: Snapshot, overview: Overview) -> Overview:
     nodes = Nodes(snapshot)
 
     def users(table: str, relation: Relation) -> int:
-        edges = snapshot.edges([table], Direction.IN, [relation])
+        edges = snapshot.edges([table], Direction.IN, edge_type(relation))
         nodes.load_places(edge.step or edge.source for edge in edges)
         live = {edge.source for edge in edges if not nodes.is_dormant(edge.step or edge.source)}
         return len(live) - len(_designs(snapshot, live, inside=True))
@@ -97,8 +97,8 @@ def _designs(snapshot: Snapshot, things: Collection[str], *, inside: bool = Fals
 
     A package's scenario holds the code of the package's jobs. With `inside`, such a job counts as its design.
     """
-    generated = snapshot.edges(things, Direction.OUT, [Relation.GENERATED_FROM])
-    calls = snapshot.edges({edge.target for edge in generated}, Direction.OUT, [Relation.RUNS]) if inside else []
+    generated = snapshot.edges(things, Direction.OUT, GeneratedFromEdge)
+    calls = snapshot.edges({edge.target for edge in generated}, Direction.OUT, RunEdge) if inside else []
     copied = {call.source: call.target for call in calls if call.target in things and _is_design(call.target)}
     designs = {edge.source: edge.target if edge.target in things else copied.get(edge.target) for edge in generated}
     return {scenario: design for scenario, design in designs.items() if design}

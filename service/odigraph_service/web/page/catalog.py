@@ -8,7 +8,21 @@ from itertools import chain, islice
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, Kind, Node, Relation
+from odigraph.model import (
+    ConsumerNode,
+    ContainsEdge,
+    DataServerNode,
+    DatasetNode,
+    GeneratedFromEdge,
+    JobNode,
+    Kind,
+    Node,
+    RunEdge,
+    ScheduleEdge,
+    ScheduleNode,
+    TagNode,
+    WriteEdge,
+)
 from odigraph.queries.entities import FILE_DATABASE
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
@@ -61,16 +75,16 @@ class Catalog:
 
     def __init__(self, snapshot: Snapshot) -> None:
         tables, jobs, consumers = (
-            sorted(snapshot.scan_nodes(kinds), key=_order) for kinds in ([Kind.DATASET], JOB_KINDS, [Kind.CONSUMER])
+            sorted(snapshot.scan_nodes(kinds), key=_order) for kinds in (DatasetNode, JobNode, ConsumerNode)
         )
         tags = defaultdict(list)
-        for tag in snapshot.scan_nodes([Kind.TAG]):
+        for tag in snapshot.scan_nodes(TagNode):
             for _, column in snapshot.contents([tag.id]):
                 tags[column.id].append(tag.name)
-        contained = snapshot.edges([table.id for table in tables], Direction.OUT, [Relation.CONTAINS])
+        contained = snapshot.edges([table.id for table in tables], Direction.OUT, ContainsEdge)
         columns = grouped((edge.target for edge in contained), ids.dataset_of)
         schedules = _schedules(snapshot)
-        generated = {edge.source for edge in snapshot.scan_edges([Relation.GENERATED_FROM])}
+        generated = {edge.source for edge in snapshot.scan_edges(GeneratedFromEdge)}
 
         def facets(node: Node, tag_names: Iterable[str] = ()) -> dict[Facet, Sequence[str]]:
             return {**_facets(node), Facet.TAG: sorted(set(tag_names)), Facet.SCHEDULE: schedules.get(node.id, ())}
@@ -80,7 +94,7 @@ class Catalog:
 
         self._servers = {
             database: some(sorted(server.name for server in same))
-            for database, same in grouped(snapshot.scan_nodes([Kind.DATA_SERVER]), _database).items()
+            for database, same in grouped(snapshot.scan_nodes(DataServerNode), _database).items()
             if database and database != FILE_DATABASE
         }
         self._groups = {
@@ -139,11 +153,11 @@ def _facets(node: Node) -> dict[Facet, Sequence[str]]:
 def _schedules(snapshot: Snapshot) -> dict[str, list[str]]:
     """For each job, and each table that it writes, the active schedules that lead to it."""
     nodes = Nodes(snapshot)
-    edges = list(snapshot.scan_edges([Relation.SCHEDULES, Relation.RUNS, Relation.GENERATED_FROM, Relation.WRITES]))
+    edges = list(snapshot.scan_edges(ScheduleEdge, RunEdge, GeneratedFromEdge, WriteEdge))
     nodes.load_places(edge.step for edge in edges)
     leaving = grouped((edge for edge in edges if not nodes.is_dormant(edge.step)), lambda edge: edge.source)
     found = defaultdict(set)
-    for schedule in snapshot.scan_nodes([Kind.SCHEDULE]):
+    for schedule in snapshot.scan_nodes(ScheduleNode):
         reached: set[str] = set()
         frontier = {schedule.id} if schedule.attributes.get("active", True) else set()
         while frontier := {edge.target for node in frontier for edge in leaving.get(node, ())} - reached:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import DATABASE_CODE_KINDS, JOB_KINDS, Confidence, Kind, Node, Relation
+from odigraph.model import DATABASE_CODE_KINDS, JOB_KINDS, Confidence, Kind, MentionsEdge, Node
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes
@@ -103,7 +103,7 @@ def diagram(snapshot: Snapshot, view: View) -> Diagram:
     ports = {table: content.ports() for table, content in contents.items()}
     bundles = grouped(strands, lambda strand: (strand.source, strand.target, _entry(strand, ports)))
     layout = _layout(contents, [bundle[0] for bundle in bundles.values()])
-    gaps = Counter(edge.target for edge in snapshot.edges(chosen.tables, Direction.IN, [Relation.MENTIONS]))
+    gaps = Counter(edge.target for edge in snapshot.edges(chosen.tables, Direction.IN, MentionsEdge))
     lit_tables = set(map(ids.dataset_of, path.nodes))
     for direction in Direction:
         chosen.feeds(chosen.tables, direction)  # One round trip, where asking table by table would take one each.
@@ -112,7 +112,7 @@ def diagram(snapshot: Snapshot, view: View) -> Diagram:
         return sum(far not in chosen.tables for far in chosen.beyond([table], direction))
 
     def box(table: str, content: _Content) -> Box:
-        _, kind, name, attributes = content.node
+        kind, name, attributes = content.node.kind, content.node.name, content.node.attributes
         return Box(
             table,
             kind,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Relation
+from odigraph.model import GeneratedFromEdge, Kind
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.reader import Nodes
 from odigraph.queries.search import search
@@ -38,7 +38,7 @@ class Results:
 
 def entries(snapshot: Snapshot, things: Sequence[str]) -> list[Entry]:
     nodes = Nodes(snapshot)
-    generated = grouped(snapshot.edges(things, Direction.IN, [Relation.GENERATED_FROM]), lambda edge: edge.target)
+    generated = grouped(snapshot.edges(things, Direction.IN, GeneratedFromEdge), lambda edge: edge.target)
     nodes.load(map(ids.dataset_of, things))
     nodes.load_places([*things, *(edge.source for edges in generated.values() for edge in edges)])
 
@@ -47,7 +47,7 @@ def entries(snapshot: Snapshot, things: Sequence[str]) -> list[Entry]:
         return Scenario(id_, found.kind, found.name, None, found.version, nodes.is_dormant(id_))
 
     def entry(id_: str) -> Entry:
-        _, kind, name, attributes = nodes[id_]
+        kind, name, attributes = nodes[id_].kind, nodes[id_].name, nodes[id_].attributes
         return Entry(
             id_,
             kind,

@@ -6,7 +6,7 @@ from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
 from odigraph.logic.storage import without_logic
-from odigraph.model import Attributes, Confidence, Flow, Kind, Node, Relation, Subtype
+from odigraph.model import Attributes, Confidence, FeedEdge, Flow, Kind, Node, ReadEdge, Subtype
 from odigraph.queries.containers import columns_of
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lookup import find
@@ -55,16 +55,16 @@ def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> Evidence
     flows = [flow for flow in entering if source.id in (flow.source, ids.dataset_of(flow.source))]
     by_place = grouped(flows, lambda flow: (flow.job, flow.step))
     if target.kind is Kind.CONSUMER:
-        declared = snapshot.edges([target.id], Direction.OUT, [Relation.READS])
+        declared = snapshot.edges([target.id], Direction.OUT, ReadEdge)
         if any(ids.dataset_of(read.target) == source_table for read in declared):
             by_place[None, None] = []
     elif source.kind is target.kind is Kind.DATASET:
-        for feed in snapshot.edges([target.id], Direction.IN, [Relation.FEEDS]):
+        for feed in snapshot.edges([target.id], Direction.IN, FeedEdge):
             if feed.source == source.id:
                 by_place.setdefault((job_behind(feed), feed.step), [])
     nodes = Nodes(snapshot)
     nodes.load_places(place for pair in by_place for place in pair)
-    reads = grouped(snapshot.edges([source_table], Direction.IN, [Relation.READS]), lambda read: read.step)
+    reads = grouped(snapshot.edges([source_table], Direction.IN, ReadEdge), lambda read: read.step)
 
     def place(job: str | None, step: str | None) -> Place:
         uses = tuple(sorted(map(_use, by_place[job, step]), key=lambda use: use.line or 0))

@@ -7,7 +7,7 @@ from itertools import islice
 
 from odigraph import ids
 from odigraph.errors import NameLookupError
-from odigraph.model import JOB_KINDS, FlowType, Kind, Node, Relation
+from odigraph.model import JOB_KINDS, FeedEdge, FlowType, Kind, Node
 from odigraph.queries.lookup import find
 from odigraph.queries.overview import Overview
 from odigraph.stores.protocol import Direction, Snapshot
@@ -35,7 +35,7 @@ def samples(snapshot: Snapshot, overview: Overview) -> Samples:
 def _stand_ins(snapshot: Snapshot, overview: Overview) -> dict[str, Node | None]:
     flows = [flow for flow in islice(snapshot.scan_flows(), _FLOWS_TRIED) if flow.subtype.type is FlowType.DIRECT]
     busiest = [dataset.id for dataset in overview.busiest]
-    fed = [edge.target for edge in snapshot.edges(busiest, Direction.IN, [Relation.FEEDS])]
+    fed = [edge.target for edge in snapshot.edges(busiest, Direction.IN, FeedEdge)]
     choices = {
         "STG.ORDERS": busiest,
         "DW.FACT_SALES": [*fed, *busiest],

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from odigraph import ids
-from odigraph.model import Confidence, Edge, Kind, Node, Relation
+from odigraph.model import Confidence, ConsumerNode, Edge, FeedEdge, Kind, Node, ReadEdge
 from odigraph.queries.lineage import Level, Way, lineage
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
@@ -87,7 +87,7 @@ class Selection:
         known = self._feeds[direction]
         if missing := {table for table in tables if table not in known}:
             known.update((table, []) for table in missing)
-            edges = [*self._snapshot.edges(missing, direction, [Relation.FEEDS]), *self._to_consumers]
+            edges = [*self._snapshot.edges(missing, direction, FeedEdge), *self._to_consumers]
             self._nodes.load_places(edge.step for edge in edges)
             for edge in edges:
                 near = getattr(edge, direction.value)
@@ -97,10 +97,10 @@ class Selection:
 
 
 def _feeds_to_consumers(snapshot: Snapshot) -> list[Edge]:
-    consumers = [consumer.id for consumer in snapshot.scan_nodes([Kind.CONSUMER])]
-    reads = snapshot.edges(consumers, Direction.OUT, [Relation.READS])
+    consumers = [consumer.id for consumer in snapshot.scan_nodes(ConsumerNode)]
+    reads = snapshot.edges(consumers, Direction.OUT, ReadEdge)
     pairs = dict.fromkeys((ids.dataset_of(read.target), read.source) for read in reads)
-    return [Edge(Relation.FEEDS, *pair, None, {"confidence": Confidence.DECLARED}) for pair in pairs]
+    return [FeedEdge(*pair, confidence=Confidence.DECLARED, direct=False) for pair in pairs]
 
 
 def is_direct(feed: Edge) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from odigraph.model import Attributes, Kind, Relation
+from odigraph.model import Attributes, Kind, Relation, edge_type
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
@@ -24,7 +24,7 @@ def starts(snapshot: Snapshot, job: str) -> list[Start]:
     chains: dict[str, tuple[str, ...]] = {job: ()}
     frontier, found = [job], []
     while frontier:
-        edges = snapshot.edges(frontier, Direction.IN, _LEADING_HERE)
+        edges = snapshot.edges(frontier, Direction.IN, *map(edge_type, _LEADING_HERE))
         nodes.load_places(place for edge in edges for place in (edge.step, edge.source))
         frontier = []
         for edge in edges:

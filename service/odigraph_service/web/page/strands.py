@@ -5,7 +5,18 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Edge, Flow, FlowType, Kind, Node, Relation
+from odigraph.model import (
+    Confidence,
+    Edge,
+    Flow,
+    FlowType,
+    GeneratedFromEdge,
+    Kind,
+    MentionsEdge,
+    Node,
+    Relation,
+    WriteEdge,
+)
 from odigraph.queries.entities import entity
 from odigraph.queries.lineage import Level, LineageEdge, Way, lineage
 from odigraph.queries.reader import Nodes, job_behind
@@ -61,7 +72,7 @@ def why_no_source(snapshot: Snapshot, nodes: Nodes, column: Node) -> str | None:
     """Says why nothing lies upstream of the column. None if something does."""
     if lineage(snapshot, column.id, Way.UPSTREAM, depth=1, indirect=False).edges:
         return None
-    edges = snapshot.edges([ids.dataset_of(column.id)], Direction.IN, [Relation.WRITES, Relation.MENTIONS])
+    edges = snapshot.edges([ids.dataset_of(column.id)], Direction.IN, WriteEdge, MentionsEdge)
     fills = [
         edge
         for edge in edges
@@ -114,7 +125,7 @@ def strands_among(
 def _without_generated(snapshot: Snapshot, strands: Sequence[Strand]) -> list[Strand]:
     """Leaves out a scenario's copy of what a design does. What only the scenario does stays."""
     jobs = {strand.job for strand in strands if strand.job}
-    generated = {edge.source for edge in snapshot.edges(jobs, Direction.OUT, [Relation.GENERATED_FROM])}
+    generated = {edge.source for edge in snapshot.edges(jobs, Direction.OUT, GeneratedFromEdge)}
     bundles = grouped(strands, lambda strand: (strand.source, strand.target)).values()
     return [strand for bundle in bundles for strand in [one for one in bundle if one.job not in generated] or bundle]
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from odigraph.gap_reasons import Reason
-from odigraph.logic.form import History, Load, LoadMode, TargetColumn
-from odigraph.model import Operation
+from odigraph.logic.form import Load, LoadMode, TargetColumn
+from odigraph.model import History, Operation
 from odigraph_loaders.sources.mappings.components import is_off, is_on
 from odigraph_loaders.sources.mappings.diagram import Attribute, Component
 from odigraph_loaders.sources.mappings.integration import Integration, control_attributes

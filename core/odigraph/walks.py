@@ -1,13 +1,16 @@
-"""Walks over the dependencies between units."""
+"""Plain walks over any graph. Each is breadth first, so it takes linear time and never enumerates paths."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
-import rustworkx
+_Vertex = TypeVar("_Vertex", bound=Hashable)
 
 
-def reached(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> dict[str, str | None]:
+def reached(
+    starts: Iterable[_Vertex], following: Callable[[_Vertex], Iterable[_Vertex]]
+) -> dict[_Vertex, _Vertex | None]:
     """The starts and all that follows them, each with the one that it was first reached from."""
-    found: dict[str, str | None] = dict.fromkeys(starts)
+    found: dict[_Vertex, _Vertex | None] = dict.fromkeys(starts)
     queue = list(found)
     for node in queue:
         for other in following(node):
@@ -17,8 +20,20 @@ def reached(starts: Iterable[str], following: Callable[[str], Iterable[str]]) ->
     return found
 
 
+def levels(starts: Iterable[_Vertex], expand: Callable[[list[_Vertex]], Iterable[_Vertex]]) -> Iterator[list[_Vertex]]:
+    """The starts, and then what is new at each distance. `expand` takes a whole level, so it can ask a store once."""
+    level = list(dict.fromkeys(starts))
+    seen = set(level)
+    while level:
+        yield level
+        level = [node for node in dict.fromkeys(expand(level)) if node not in seen]
+        seen.update(level)
+
+
 def groups_in_order(needs: Mapping[str, Iterable[str]]) -> list[list[str]]:
     """Each group comes after those that it needs. A group is one node, or all the nodes of a cycle."""
+    import rustworkx  # It takes longer to import than a question about one table takes to answer.
+
     names = list(needs)
     numbers = {name: number for number, name in enumerate(names)}
     graph: rustworkx.PyDiGraph[str, None] = rustworkx.PyDiGraph()

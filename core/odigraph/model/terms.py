@@ -1,14 +1,6 @@
-"""The graph: nodes, edges and flows. docs/graph.md lists the attributes of each kind."""
+"""The closed vocabularies of the graph."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, NamedTuple
-
-Attributes = Mapping[str, Any]
-"""JSON values. An attribute that does not apply is absent, never null."""
-
-NO_ATTRIBUTES: Attributes = {}
 
 
 class Kind(StrEnum):
@@ -161,78 +153,22 @@ class Naming(StrEnum):
     SYNONYM = "synonym"
 
 
-class Node(NamedTuple):
-    id: str
-    kind: Kind
-    name: str
-    attributes: Attributes = NO_ATTRIBUTES
+class History(StrEnum):
+    """A column's part in a slowly changing dimension."""
+
+    SURROGATE_KEY = "surrogate_key"
+    NATURAL_KEY = "natural_key"
+    OVERWRITE = "overwrite_on_change"
+    ADD_ROW = "add_row_on_change"
+    CURRENT_FLAG = "current_flag"
+    START = "start"
+    END = "end"
 
 
-class Edge(NamedTuple):
-    """`step` is the id of the step that the edge stems from, where there is one."""
+class ScenarioStatus(StrEnum):
+    """Why a scenario version may still run, or that it does not. The first that applies is stored."""
 
-    relation: Relation
-    source: str
-    target: str
-    step: str | None = None
-    attributes: Attributes = NO_ATTRIBUTES
-
-
-class Flow(NamedTuple):
-    """Data moving from a column to a column, with its evidence.
-
-    `target` is a dataset where the source shapes all its rows. Both ends are datasets where only the tables are
-    known. `job` and `step` are node ids; a flow that the user declared may have neither.
-    """
-
-    source: str
-    target: str
-    subtype: Subtype
-    confidence: Confidence
-    job: str | None
-    step: str | None
-    line: int | None
-    """The one that names the source column, where the step's code does."""
-    expression: str | None
-    on_source: bool = False
-    """The line counts in the step's source command."""
-
-
-@dataclass(frozen=True, slots=True)
-class GraphInfo:
-    """Where a graph came from. `inputs` are absolute paths, and URLs without credentials."""
-
-    context: str | None
-    harvested_at: str
-    inputs: tuple[str, ...]
-    counts: Mapping[str, int]
-    """Nodes by kind, and "flows"."""
-    coverage: Mapping[str, int] = field(default_factory=dict)
-    """Commands that ended as "traced", "irrelevant" or "gap"."""
-    logs: Mapping[str, str] | None = None
-    """The period ("from", "to") that run logs cover. None means that usage is unknown."""
-    stamp: str | None = field(default=None, compare=False, repr=False)
-    """Two graphs with the same stamp were made from the same files, by the same code and settings."""
-
-    def shown(self) -> dict[str, Any]:
-        """The fields that commands print."""
-        return {key: value for key, value in asdict(self).items() if key != "stamp"}
-
-    @property
-    def jobs(self) -> int:
-        return sum(self.counts.get(kind, 0) for kind in JOB_KINDS)
-
-
-class Graph(NamedTuple):
-    """A whole graph on its way into a store. The streams are read once, in this order."""
-
-    info: GraphInfo
-    nodes: Iterable[Node]
-    edges: Iterable[Edge]
-    flows: Iterable[Flow]
-
-
-def is_marked_dormant(place: Node) -> bool:
-    """What it holds is dormant too, without a mark."""
-    attributes = place.attributes
-    return bool(attributes.get("disabled") or attributes.get("unreachable") or attributes.get("status") == "superseded")
+    CALLED = "called"
+    RUN = "run"
+    LATEST = "latest"
+    SUPERSEDED = "superseded"

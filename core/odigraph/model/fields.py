@@ -1,0 +1,58 @@
+"""How an attribute is declared: with its type, its meaning, what its text may hold, and whether `diff` compares it.
+
+    code: Annotated[str | None, About("Its command as written.", Text.CODE, compared=False)] = None
+
+The stores, GraphQL, docs/graph.md, the masking of passwords and `diff` all read these declarations.
+"""
+
+from enum import Enum, auto
+from functools import cache
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
+
+from msgspec import Struct
+
+
+class Text(Enum):
+    """What an attribute's strings hold, which decides how passwords are kept out of them."""
+
+    PROSE = auto()
+    """Free text, which loses every known password. This is the default, so that a new attribute is safe."""
+    NAME = auto()
+    """A name, an id, a date or a word of odigraph's own. It is stored as it is."""
+    VALUE = auto()
+    """The value of a variable or an option. It is withheld if it could be a password."""
+    EXPRESSION = auto()
+    """A piece of SQL that starts no program."""
+    CODE = auto()
+    """A step's command on the target, in the step's `technology`."""
+    SOURCE_CODE = auto()
+    """A step's command on the source, in the step's `source_technology`."""
+    LOGIC = auto()
+    """A step's packed loads."""
+
+
+class About(NamedTuple):
+    meaning: str
+    text: Text = Text.PROSE
+    compared: bool = True
+    """False if `diff` must not report the value itself: it is history, follows from others, or is compared apart."""
+
+
+class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """An attribute at its default does not apply, and is neither stored nor shown."""
+
+
+class Attribute(NamedTuple):
+    name: str
+    type: Any
+    about: About
+
+
+@cache
+def declared_attributes(record_type: type[Record]) -> tuple[Attribute, ...]:
+    """Inherited attributes come first. Fields without an `About`, such as a node's id, are not attributes."""
+    annotations: dict[str, Any] = {}
+    for base in reversed(record_type.__mro__):
+        annotations |= vars(base).get("__annotations__", {})
+    annotated = ((name, get_args(each)) for name, each in annotations.items() if get_origin(each) is Annotated)
+    return tuple(Attribute(name, *arguments) for name, arguments in annotated)

@@ -1,0 +1,97 @@
+"""Finds the class of each kind and relation, and turns records into JSON values and back."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from odigraph.model.edges import Edge
+from odigraph.model.fields import Record
+from odigraph.model.nodes import Node
+from odigraph.model.terms import Kind, Relation
+
+Attributes = Mapping[str, Any]
+"""JSON values. An attribute that does not apply is absent, never null."""
+_NONE: Attributes = {}
+
+RecordT = TypeVar("RecordT", bound=Record)
+NodeT = TypeVar("NodeT", bound=Node)
+EdgeT = TypeVar("EdgeT", bound=Edge)
+
+# Unlike msgspec's, this encoder takes half a surrogate pair, which a Java string in a template can spell.
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+def concrete_types(record_type: type[RecordT]) -> Iterator[type[RecordT]]:
+    """The classes that have records: `AccessEdge` gives `ReadEdge` and `WriteEdge`."""
+    subclasses = record_type.__subclasses__()
+    if not subclasses:
+        yield record_type
+    for subclass in subclasses:
+        yield from concrete_types(subclass)
+
+
+def kinds_of(*node_types: type[Node]) -> frozenset[Kind]:
+    return frozenset(each.kind for node_type in node_types for each in concrete_types(node_type))
+
+
+def relations_of(*edge_types: type[Edge]) -> frozenset[Relation]:
+    return frozenset(each.relation for edge_type in edge_types for each in concrete_types(edge_type))
+
+
+@cache
+def node_type(kind: Kind) -> type[Node]:
+    return next(each for each in concrete_types(Node) if each.kind == kind)
+
+
+@cache
+def edge_type(relation: Relation) -> type[Edge]:
+    return next(each for each in concrete_types(Edge) if each.relation == relation)
+
+
+def only(record_type: type[RecordT], records: Iterable[Record]) -> list[RecordT]:
+    """The records of this class, in their order."""
+    return [record for record in records if isinstance(record, record_type)]
+
+
+def narrowed(record_type: type[RecordT], record: Record) -> RecordT:
+    """For a record whose class is known from where it was found, such as the node that an edge's `step` names."""
+    if not isinstance(record, record_type):
+        raise TypeError(f"Expected {record_type.__name__}, and found {type(record).__name__}")
+    return record
+
+
+def attributes_of(record: Node | Edge) -> dict[str, Any]:
+    """What the JSON outputs show. Code that needs one attribute reads its field."""
+    attributes: dict[str, Any] = json.loads(attributes_json(record))
+    return attributes
+
+
+def attributes_json(record: Node | Edge) -> str:
+    attributes = msgspec.to_builtins(record)
+    if isinstance(record, Node):
+        del attributes["kind"], attributes["id"], attributes["name"]
+    else:
+        del attributes["relation"], attributes["source"], attributes["target"]
+        attributes.pop("step", None)
+    return _to_json(attributes)
+
+
+def with_attributes(record: RecordT, attributes: Attributes) -> RecordT:
+    own = {
+        key: getattr(record, key)
+        for key in (("id", "name") if isinstance(record, Node) else ("source", "target", "step"))
+    }
+    return msgspec.convert({**attributes, **own}, type(record))
+
+
+def node_from(id_: str, kind: Kind, name: str, attributes: Attributes = _NONE) -> Node:
+    return msgspec.convert({**attributes, "id": id_, "name": name}, node_type(kind))
+
+
+def edge_from(
+    relation: Relation, source: str, target: str, step: str | None = None, attributes: Attributes = _NONE
+) -> Edge:
+    return msgspec.convert({**attributes, "source": source, "target": target, "step": step}, edge_type(relation))
