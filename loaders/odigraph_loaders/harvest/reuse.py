@@ -1,22 +1,17 @@
 """Keeps each object's fragment for the next harvest, which uses it if all that it was made from is unchanged."""
 
-import marshal
+import pickle
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from odigraph.model import Confidence, Flow, Kind, Relation, Subtype
 from odigraph_loaders.harvest.fingerprints import Fingerprints
 from odigraph_loaders.lookups import recording
 from odigraph_loaders.reading.cache.folder import prune, replacing, staged_path
 from odigraph_loaders.reading.cache.sealing import seal, unseal
 from odigraph_loaders.repository.objects import Bundle, Head
-from odigraph_loaders.sources.fragment import Dataset, Fragment, Loader
-from odigraph_loaders.trace import Table
-
-_MEMBERS: list[Any] = [*Kind, *Relation, *Subtype, *Confidence]
-_CODES = {member: code for code, member in enumerate(_MEMBERS)}
+from odigraph_loaders.sources.fragment import Fragment, Loader
 
 
 class Shelf:
@@ -31,15 +26,11 @@ class Shelf:
             content = self._path(head).read_bytes()
         except (FileNotFoundError, PermissionError):  # Windows refuses while another harvest replaces the file.
             return None
-        return marshal.loads(data) if (data := unseal(key, content)) else None
+        return pickle.loads(data) if (data := unseal(key, content)) else None
 
     def write(self, head: Head, key: bytes, value: Any) -> None:
-        try:
-            data = marshal.dumps(value)
-        except ValueError:  # It holds more than built-in types. Then it is traced each time, which is still right.
-            return
         with replacing(self._path(head)) as file:
-            file.write(seal(key, data))
+            file.write(seal(key, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
 
     def keep_only(self, heads: Iterable[Head]) -> None:
         prune(self._folder, {self._path(head).name for head in heads})
@@ -64,32 +55,12 @@ class Reusing:
         fingerprints, head = self._fingerprints, bundle.head
         key = fingerprints.of((fingerprints.loader, head, bundle.digest))
         if kept := self._shelf.read(head, key):
-            questions, answers, plain = kept
+            fragment: Fragment
+            questions, answers, fragment = kept
             if fingerprints.of_answers(questions) == answers:
-                return _fragment(*plain)
+                return fragment
         with recording() as lookups:
             fragment = self._loader.load(bundle)
         questions = fingerprints.questions(lookups)
-        self._shelf.write(head, key, (questions, fingerprints.of_answers(questions), _plain(fragment)))
+        self._shelf.write(head, key, (questions, fingerprints.of_answers(questions), fragment))
         return fragment
-
-
-def _plain(fragment: Fragment) -> tuple[Any, ...]:
-    return (
-        fragment.nodes,
-        fragment.edges,
-        [(*flow[:2], _CODES[flow.subtype], _CODES[flow.confidence], *flow[4:]) for flow in fragment.flows],
-        [(id_, tuple(each.table), each.attributes, each.columns) for id_, each in fragment.datasets.items()],
-        dict(fragment.coverage),
-        fragment.logical_schemas,
-    )
-
-
-def _fragment(nodes: Any, edges: Any, flows: Any, datasets: Any, coverage: Any, logical_schemas: Any) -> Fragment:
-    fragment = Fragment()
-    fragment.nodes, fragment.edges = nodes, edges
-    fragment.flows = {Flow._make((*flow[:2], _MEMBERS[flow[2]], _MEMBERS[flow[3]], *flow[4:])): None for flow in flows}
-    fragment.datasets = {id_: Dataset(Table(*table), *facts) for id_, table, *facts in datasets}
-    fragment.coverage.update(coverage)
-    fragment.logical_schemas = logical_schemas
-    return fragment
