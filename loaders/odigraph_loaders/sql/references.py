@@ -11,11 +11,11 @@ from odigraph_loaders.sql.query.nodes import aggregates
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import Lineage, merged
 from odigraph_loaders.sql.query.scope import Scope
-from odigraph_loaders.sql.script.tracer import Tracer
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.sql.syntax.cursor import Cursor, is_query, split
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.sql.syntax.tokens import parenthesized
+from odigraph_loaders.sql.tracer import Tracer
 from odigraph_loaders.trace import Input, Origin, Table, Trace
 
 

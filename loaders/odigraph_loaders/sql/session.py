@@ -10,8 +10,8 @@ from odigraph_loaders.names import Names, ObjectName, Resolved
 from odigraph_loaders.sql.candidates import with_every_candidate
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_loaders.sql.host import Host, Result, Value
-from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import Field, unimplied
 from odigraph_loaders.sql.query.scope import Scope

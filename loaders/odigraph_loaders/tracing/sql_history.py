@@ -5,10 +5,10 @@ from typing import NamedTuple
 from odigraph_loaders.lookups import Memo
 from odigraph_loaders.names import ObjectName, Resolved
 from odigraph_loaders.resolving.catalog import Catalog
+from odigraph_loaders.resolving.command_names import CommandNames
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.trace import Input, Table, Trace
-from odigraph_loaders.tracing.effects.names import CommandNames
 
 _STATEMENTS_KEPT = 1_000
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.sql.plsql import built_ins, tree
+from odigraph_loaders.sql.plsql import built_ins
 from odigraph_loaders.sql.plsql.calls import call, method_of, report_absent, store
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, computed, either
 from odigraph_loaders.sql.plsql.dynamic import execute
@@ -16,6 +16,7 @@ from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot
 from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
 from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, Place, Text, forked, known
 from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve, subscripts_of
+from odigraph_loaders.sql.script import tree
 
 _MAX_EVIDENCE = 200
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql import built_ins, tree
+from odigraph_loaders.sql.plsql import built_ins
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, collection, computed, conformed
 from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
 from odigraph_loaders.sql.plsql.routes import Subscript, updated
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.texts import Place, forked
 from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code, subscripts_of
+from odigraph_loaders.sql.script import tree
 
 
 def call(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Result
-from odigraph_loaders.sql.plsql import texts, tree
+from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.calls import store
 from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, from_result
 from odigraph_loaders.sql.plsql.effects import Effects, Event, Uses, run_as_code
@@ -14,6 +14,7 @@ from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
 from odigraph_loaders.sql.plsql.run_time_names import hides_no_lineage, with_scratch_names
 from odigraph_loaders.sql.plsql.scopes import Scope
 from odigraph_loaders.sql.plsql.texts import Hole, Piece, Text
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.lexer import tokens
 from odigraph_loaders.sql.script.splitter import split

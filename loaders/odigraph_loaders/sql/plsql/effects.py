@@ -7,10 +7,10 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
 from odigraph_loaders.sql.host import Result
-from odigraph_loaders.sql.ledger import SHAPES_ALL_ROWS
 from odigraph_loaders.sql.loads import NO_TABLE, Loaded
 from odigraph_loaders.sql.plsql.sinks import Handed
 from odigraph_loaders.sql.plsql.symbols import Binding, is_symbolic
+from odigraph_loaders.sql.query.ledger import SHAPES_ALL_ROWS
 from odigraph_loaders.trace import Access, Call, Definition, Gap, Origin, Trace, TracedFlow
 
 

@@ -9,7 +9,7 @@ from odigraph.names import dotted
 from odigraph_loaders.sql.host import Argument, Host, Index, NamedRow, Path, Reference, Result, Value
 from odigraph_loaders.sql.loads import NO_TABLE, Loaded
 from odigraph_loaders.sql.notes import Note, Written
-from odigraph_loaders.sql.plsql import built_ins, session_state, tree
+from odigraph_loaders.sql.plsql import built_ins, session_state
 from odigraph_loaders.sql.plsql.calls import call, call_method, is_users_function, method_of, report_absent
 from odigraph_loaders.sql.plsql.contents import NONE, NULL, Content, Field, any_of, from_result, from_value, through
 from odigraph_loaders.sql.plsql.effects import Effects
@@ -20,6 +20,7 @@ from odigraph_loaders.sql.plsql.routes import Subscript, Subscripts, route_of, s
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
 from odigraph_loaders.sql.plsql.variables import assign, pasted, read_part, received, resolve
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Origin, Output, Trace
 
 _CURSOR = ("CURSOR",)

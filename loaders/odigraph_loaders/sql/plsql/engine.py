@@ -10,18 +10,19 @@ from odigraph.ids import parts
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.host import Result
-from odigraph_loaders.sql.plsql import interpreter, tree
+from odigraph_loaders.sql.plsql import interpreter
 from odigraph_loaders.sql.plsql.contents import NEVER, NULL, UNKNOWN, Content, either, record, widened
 from odigraph_loaders.sql.plsql.effects import Catchable, Effects, Mark, Ran, RunAsCode, no_effects
 from odigraph_loaders.sql.plsql.expressions import evaluate
 from odigraph_loaders.sql.plsql.frames import Frame, Outcome, OutOfSteps, Passed
 from odigraph_loaders.sql.plsql.layouts import layout_of, unknown
-from odigraph_loaders.sql.plsql.library import Library, Stored, Unit, routine_id, routines_of
+from odigraph_loaders.sql.plsql.library import Stored, define, routine_id, routines_of
 from odigraph_loaders.sql.plsql.routines import Read, resting_value
 from odigraph_loaders.sql.plsql.scopes import (
     Cursor,
     Home,
     Layout,
+    Library,
     Package,
     Routine,
     Scope,
@@ -29,11 +30,13 @@ from odigraph_loaders.sql.plsql.scopes import (
     Summary,
     Trigger,
     Type,
+    Unit,
 )
 from odigraph_loaders.sql.plsql.sinks import Handed
 from odigraph_loaders.sql.plsql.summaries import Summaries
 from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
 from odigraph_loaders.sql.plsql.symbols import Binding
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import Access, Call, Origin
 
@@ -220,7 +223,7 @@ class Engine:
         """Code that a harvested routine creates is no job of its own, so what it does counts for that routine."""
         home = Home(scope.home.session, Library())
         if isinstance(node, Stored):
-            home.library.define(node, home, None)
+            define(node, home, None)
         units = list(home.library.untraced)
         for unit in units:
             self.run_unit(unit, frame)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.sql.plsql import built_ins, session_state, texts, tree
+from odigraph_loaders.sql.plsql import built_ins, session_state, texts
 from odigraph_loaders.sql.plsql.calls import Method, call, call_method, is_users_function, method_of, report_absent
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, any_of, computed, conformed
 from odigraph_loaders.sql.plsql.effects import Ran
@@ -13,6 +13,7 @@ from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
 from odigraph_loaders.sql.plsql.routes import COLLECTION_METHODS, route_of, select, subscript
 from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.variables import pasted, read_part, resolve, subscripts_of
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER, Trace
 
 _FAMILIES = {

@@ -6,9 +6,9 @@ from dataclasses import replace
 from odigraph.logic.form import RuleKind
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.notes import MAX_ASSIGNMENTS, Note, notes
-from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import Content, Field
 from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER, Input
 
 

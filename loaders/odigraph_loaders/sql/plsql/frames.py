@@ -9,11 +9,11 @@ from odigraph.model import Operation
 from odigraph.names import dotted
 from odigraph_loaders.failures import failure
 from odigraph_loaders.sql.notes import Note
-from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, alternatives, either, widened
 from odigraph_loaders.sql.plsql.effects import Mark, no_effects
 from odigraph_loaders.sql.plsql.routes import Subscript
 from odigraph_loaders.sql.plsql.scopes import Layout, Package, Routine, Scope, Slot, Type
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Access, Gap, TracedFlow
 
 CHARACTERS_PER_STEP = 50

@@ -3,9 +3,9 @@
 from collections.abc import Container, Iterator
 
 from odigraph.model import Operation
-from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.effects import Catchable, Event
 from odigraph_loaders.sql.plsql.scopes import Scope
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Access, Call
 
 _MISSING = frozenset(["942", "4043", "12003", "208", "3701", "UNDEFINED_TABLE", "42P01"])

@@ -6,15 +6,16 @@ from itertools import count
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.sql.notes import negated
-from odigraph_loaders.sql.plsql import handlers, tree
+from odigraph_loaders.sql.plsql import handlers
 from odigraph_loaders.sql.plsql.actions import perform, rows_of
 from odigraph_loaders.sql.plsql.contents import NONE, Content, conformed, through
 from odigraph_loaders.sql.plsql.expressions import evaluate, open_cursor
 from odigraph_loaders.sql.plsql.formulas import noted, noted_test
 from odigraph_loaders.sql.plsql.frames import Frame, State, Values
-from odigraph_loaders.sql.plsql.library import Stored
+from odigraph_loaders.sql.plsql.library import Stored, define
 from odigraph_loaders.sql.plsql.scopes import Cursor, Routine, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.texts import unforked
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Access, Column
 
 _ROUNDS_BEFORE_WIDENING = 2
@@ -73,7 +74,7 @@ def _run_once(body: tree.Body, frame: Frame, scope: Scope) -> None:
             case _ if isinstance(statement, Stored) and scope.home.harvested:
                 frame.runtime.create(statement, frame, scope)
             case _ if isinstance(statement, Stored):
-                scope.home.library.define(statement, scope.home, scope.home.session.objects.schema)
+                define(statement, scope.home, scope.home.session.objects.schema)
             case _ if isinstance(statement, tree.Declaration):
                 declare((statement,), frame, scope)
             case _:

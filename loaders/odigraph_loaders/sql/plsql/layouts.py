@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from odigraph.model import Operation
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import NULL, Content, Field, record
 from odigraph_loaders.sql.plsql.effects import Anchor
 from odigraph_loaders.sql.plsql.expressions import open_cursor
@@ -12,6 +11,7 @@ from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.routes import select
 from odigraph_loaders.sql.plsql.scopes import Cursor, Layout, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.variables import resolve
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER
 
 _NUMBERS = "NUMBER NUMERIC DECIMAL INTEGER INT SMALLINT BIGINT FLOAT REAL PLS_INTEGER BINARY_INTEGER BINARY_DOUBLE"

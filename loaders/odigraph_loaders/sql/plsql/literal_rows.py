@@ -2,13 +2,14 @@
 
 import re
 
-from odigraph_loaders.sql.plsql import texts, tree
+from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import Content, Field, alternatives, record
 from odigraph_loaders.sql.plsql.frames import Frame
-from odigraph_loaders.sql.plsql.grammar.expressions import ExpressionParser
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError
 from odigraph_loaders.sql.plsql.scopes import Scope
 from odigraph_loaders.sql.plsql.variables import pasted, resolve
+from odigraph_loaders.sql.script import tree
+from odigraph_loaders.sql.script.grammar.expressions import ExpressionParser
+from odigraph_loaders.sql.script.grammar.reader import ParseError
 
 _LONE_CALL = re.compile(r"select\s+([\w.]+)\s*\(", re.IGNORECASE)
 _NO_TEXT = frozenset({"void", "numeric", "integer", "bigint", "int", "boolean"})

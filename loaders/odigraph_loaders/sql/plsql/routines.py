@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from odigraph.model import FlowType, Subtype
-from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Origins, conformed, record
 from odigraph_loaders.sql.plsql.effects import Effects, RunAsCode, inferred
 from odigraph_loaders.sql.plsql.expressions import evaluate
@@ -13,6 +12,7 @@ from odigraph_loaders.sql.plsql.scopes import Routine, Scope, Slot, Summary
 from odigraph_loaders.sql.plsql.sinks import Handed, Sinks
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import unforked
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Origin
 
 Read = Callable[[Slot], Content]

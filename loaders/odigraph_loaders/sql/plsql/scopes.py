@@ -3,23 +3,20 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from odigraph.model import Operation
-from odigraph_loaders.names import Resolved, StoredCode
+from odigraph_loaders.names import ObjectName, Resolved, StoredCode
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.objects import Objects
-from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.contents import NULL, Content
 from odigraph_loaders.sql.plsql.effects import Effects, no_effects
 from odigraph_loaders.sql.plsql.sinks import Sinks
 from odigraph_loaders.sql.plsql.symbols import new_symbol
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import Access, Origin, Table
-
-if TYPE_CHECKING:
-    from odigraph_loaders.sql.plsql.library import Library
 
 
 class Layout(NamedTuple):
@@ -137,6 +134,28 @@ class Trigger:
 
 
 Entity = Slot | Cursor | Type | Package | list[Routine] | tree.ErrorCode | tree.Wrapped
+Unit = Routine | Package | Trigger | tree.Wrapped
+
+
+@dataclass(eq=False, slots=True)
+class Library:
+    """The stored code that a run has created in one database, or that one harvested unit defines."""
+
+    variables: dict[str, Entity] = field(default_factory=dict)
+    """The client's bind variables and the connection's user variables."""
+    untraced: dict[Unit, None] = field(default_factory=dict)
+    """Code that was defined and has not been traced on its own yet."""
+    entities: dict[str, dict[str | None, Entity]] = field(default_factory=dict)
+    """The definitions by name and then by schema, both in upper case."""
+
+    def find(self, name: ObjectName, current_schema: str | None) -> Entity | None:
+        by_schema = self.entities.get(name.name.upper())
+        if not by_schema:
+            return None
+        schema = name.schema or current_schema
+        if found := by_schema.get(schema and schema.upper()) or by_schema.get(None):
+            return found
+        return next(iter(by_schema.values())) if not name.schema and len(by_schema) == 1 else None
 
 
 @dataclass(eq=False, slots=True)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql import texts, tree
+from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import NONE, Content, conformed, either_keys, through, whole_tables
 from odigraph_loaders.sql.plsql.effects import Uses
 from odigraph_loaders.sql.plsql.frames import Frame
+from odigraph_loaders.sql.plsql.library import find_stored
 from odigraph_loaders.sql.plsql.routes import (
     COLLECTION_METHODS,
     Route,
@@ -22,6 +23,7 @@ from odigraph_loaders.sql.plsql.routes import (
 from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot, Type
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import Hole
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER, Access, Origin, Table, TracedFlow
 
 _AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
@@ -35,7 +37,7 @@ def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> 
         # Teradata and Snowflake put a colon before a local variable.
         return scope.find((path[0][1:], *path[1:])) if scope.home.session.dialect.name != "oracle" else None
     # The longest name comes first, since a schema may be called as a routine is.
-    for definitions, length in scope.home.library.find(path, link, scope):
+    for definitions, length in find_stored(path, link, scope):
         if meanings := [meaning for each in definitions if (meaning := _within(each, path, length, frame))]:
             # The routines of rival definitions are all followed, as overloads that cannot be told apart are.
             routines = [routine for entity, _ in meanings if isinstance(entity, list) for routine in entity]

@@ -5,8 +5,8 @@ from dataclasses import fields, is_dataclass
 
 from odigraph.assessment.portability import Code, Construct, Translation
 from odigraph_loaders.sql.dialects import Dialect, dialect_named, dialect_of
-from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.portability.constructs import PLSQL, construct, constructs_in
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.splitter import Piece, pieces
 

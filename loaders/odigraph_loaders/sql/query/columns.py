@@ -5,8 +5,8 @@ import re
 from odigraph.gap_reasons import Reason
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Host, Path
-from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.functions import is_pseudo_column, is_session_value
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown, carry, in_order, merged
 from odigraph_loaders.sql.query.scope import Range, Scope
 from odigraph_loaders.sql.syntax.cursor import find

@@ -6,9 +6,9 @@ from sqlglot import exp
 
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Argument, Host, Path, Reference, Value
-from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.columns import Columns
 from odigraph_loaders.sql.query.functions import AGGREGATES, ORDERED_SET_AGGREGATES, argument_roles
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.nodes import QUERIES, function_name, indexes_in, is_counted, tests_of
 from odigraph_loaders.sql.query.relations import (
     THEN,

@@ -8,8 +8,8 @@ from sqlglot import exp
 from odigraph.logic.form import RuleKind
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Host
-from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.expressions import Expressions
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.model import model_scope
 from odigraph_loaders.sql.query.nodes import aggregates, function_name
 from odigraph_loaders.sql.query.ranges import Ranges, rename

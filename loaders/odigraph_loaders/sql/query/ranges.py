@@ -7,8 +7,8 @@ from sqlglot import exp
 from odigraph.gap_reasons import Reason
 from odigraph.logic.form import RuleKind
 from odigraph.model import Subtype
-from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.query.expressions import Expressions
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.nodes import QUERIES, function_name
 from odigraph_loaders.sql.query.relations import (
     Field,

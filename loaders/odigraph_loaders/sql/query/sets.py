@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Subtype
-from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.ranges import report_unknown_star
 from odigraph_loaders.sql.query.relations import Entry, Field, Lineage, Relation, by_position, carry, lineage_of, merged
 from odigraph_loaders.sql.syntax.source import Evidence

@@ -1,1 +1,1 @@
-"""Scripts: cutting them into statements, and tracing these in turn."""
+"""Cuts a script into statements, and parses its procedural code into a syntax tree. It traces nothing."""

@@ -10,7 +10,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.sql_spelling import FLAGS, spelling
 from odigraph_loaders.names import UNKNOWN_SCHEMA
 from odigraph_loaders.sql.dialects import Dialect
-from odigraph_loaders.sql.plsql import tree
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER, Input, marker
 
 _SQLPLUS = (

@@ -8,14 +8,14 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph.sql_spelling import FLAGS, spelling
 from odigraph_loaders.sql.dialects import Dialect
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.grammar.oracle import OracleParser
-from odigraph_loaders.sql.plsql.grammar.postgres import PostgresParser
-from odigraph_loaders.sql.plsql.grammar.reader import MAX_NESTING
-from odigraph_loaders.sql.plsql.grammar.standard import StandardParser
-from odigraph_loaders.sql.plsql.grammar.tsql import TsqlParser
-from odigraph_loaders.sql.plsql.grammar.tsql_extent import is_lone_statement
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import DIRECTIVES, Client
+from odigraph_loaders.sql.script.grammar.oracle import OracleParser
+from odigraph_loaders.sql.script.grammar.postgres import PostgresParser
+from odigraph_loaders.sql.script.grammar.reader import MAX_NESTING
+from odigraph_loaders.sql.script.grammar.standard import StandardParser
+from odigraph_loaders.sql.script.grammar.tsql import TsqlParser
+from odigraph_loaders.sql.script.grammar.tsql_extent import is_lone_statement
 from odigraph_loaders.sql.script.lexer import SLASH, tokens
 from odigraph_loaders.sql.script.strays import RULE, is_title, run_on_end, stray_end, without_prompts
 

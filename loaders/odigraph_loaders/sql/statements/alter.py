@@ -6,7 +6,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.column_lists import column_finder
 from odigraph_loaders.names import ObjectName, Resolved
-from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.scope import Scope
 from odigraph_loaders.sql.statements.files import external_files, load_external

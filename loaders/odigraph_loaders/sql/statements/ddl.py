@@ -4,8 +4,8 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.host import Value
-from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.objects import PUBLIC
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import by_position
 from odigraph_loaders.sql.query.scope import Scope

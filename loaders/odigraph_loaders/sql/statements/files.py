@@ -8,7 +8,7 @@ from odigraph.logic.form import LoadMode
 from odigraph.model import Operation
 from odigraph_loaders.names import Resolved
 from odigraph_loaders.resolving.places import file_table
-from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.relations import Field, Relation, TableRead, Unknown, lineage_of
 from odigraph_loaders.sql.query.scope import Scope

@@ -9,7 +9,7 @@ from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.names import ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.host import Host
-from odigraph_loaders.sql.ledger import Ledger
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.queries import Queries
 from odigraph_loaders.sql.query.ranges import rename, report_unknown_star
 from odigraph_loaders.sql.query.relations import Field, Relation, TableRead, lineage_of, unimplied

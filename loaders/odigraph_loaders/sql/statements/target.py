@@ -7,8 +7,8 @@ from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.names import ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.ledger import Ledger
 from odigraph_loaders.sql.notes import Note, Written
+from odigraph_loaders.sql.query.ledger import Ledger
 from odigraph_loaders.sql.query.ranges import report_unknown_star
 from odigraph_loaders.sql.query.relations import (
     Field,

@@ -2,11 +2,11 @@
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
+from odigraph_loaders.resolving.command_names import CommandNames
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_named, dialect_of
 from odigraph_loaders.sql.objects import Objects
 from odigraph_loaders.trace import Gap, Table, Trace
-from odigraph_loaders.tracing.effects.names import CommandNames
 from odigraph_loaders.tracing.effects.traces import guarded, weakened
 from odigraph_loaders.tracing.locations import Locations
 from odigraph_loaders.tracing.pastes import Settler

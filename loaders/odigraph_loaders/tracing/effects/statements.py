@@ -9,13 +9,13 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
 from odigraph.sql_spelling import spelling
 from odigraph_loaders.names import Resolved
+from odigraph_loaders.resolving.command_names import any_link_key
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.trace import MARKER, Gap, Trace
 from odigraph_loaders.tracing.effects.file_driver import FILE_KEY, with_file_words
 from odigraph_loaders.tracing.effects.files import SESSION_WORD, Files
 from odigraph_loaders.tracing.effects.journals import through_journals
-from odigraph_loaders.tracing.effects.names import any_link_key
 from odigraph_loaders.tracing.effects.record import Record
 from odigraph_loaders.tracing.effects.traces import relocated, weakened
 from odigraph_loaders.tracing.listing import Edit, Listing

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from odigraph_loaders.names import ObjectName
+from odigraph_loaders.resolving.command_names import supplied_key
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.trace import MARKER
-from odigraph_loaders.tracing.effects.names import supplied_key
 from odigraph_loaders.tracing.effects.record import Record
 from odigraph_loaders.tracing.locations import FILE, ORACLE
 

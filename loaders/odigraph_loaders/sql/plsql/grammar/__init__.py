@@ -1,1 +1,1 @@
-"""Parsers that turn each procedural language into the one tree of `plsql.tree`."""
+"""Moved to script.grammar."""

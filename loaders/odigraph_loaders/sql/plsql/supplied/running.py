@@ -8,8 +8,8 @@ from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, computed
 from odigraph_loaders.sql.plsql.effects import Catchable, run_as_code
 from odigraph_loaders.sql.plsql.frames import Passed
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
 from odigraph_loaders.sql.plsql.supplied.use import Handler, Use
+from odigraph_loaders.sql.script.grammar.reader import ParseError, Reader
 
 # A DBMS_SQL cursor is a record of its statement, its rows and its binds.
 _STATEMENT, _ROWS = "statement", "rows"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.sql.plsql import texts, tree
+from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.calls import store
 from odigraph_loaders.sql.plsql.contents import Content
 from odigraph_loaders.sql.plsql.dynamic import execute
@@ -12,6 +12,7 @@ from odigraph_loaders.sql.plsql.effects import run_as_code
 from odigraph_loaders.sql.plsql.files import argument
 from odigraph_loaders.sql.plsql.frames import Frame, Passed
 from odigraph_loaders.sql.plsql.scopes import Scope
+from odigraph_loaders.sql.script import tree
 
 
 class Use(NamedTuple):

@@ -1,7 +1,7 @@
 """Expressions, which all the procedural languages share."""
 
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
+from odigraph_loaders.sql.script import tree
+from odigraph_loaders.sql.script.grammar.reader import ParseError, Reader
 
 _SYMBOLS = "|| + - * / % & | ^ ~ = <> != ^= ~= < > <= >= ! << >>"
 _WORDS = "AND OR NOT IS LIKE LIKE2 LIKE4 LIKEC ILIKE ESCAPE BETWEEN IN MOD DIV MEMBER SUBMULTISET MULTISET COLLATE"

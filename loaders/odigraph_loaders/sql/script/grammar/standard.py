@@ -1,9 +1,9 @@
 """The standard's compound statements, as MySQL, DB2, Teradata and Snowflake write them."""
 
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.grammar.postgres import PostgresParser
-from odigraph_loaders.sql.plsql.grammar.statements import RAISE, SQL_WORDS
+from odigraph_loaders.sql.script import tree
+from odigraph_loaders.sql.script.grammar.postgres import PostgresParser
+from odigraph_loaders.sql.script.grammar.statements import RAISE, SQL_WORDS
 
 _ABBREVIATIONS = ("SEL", "INS", "UPD", "DEL", "COLLECT", "LOCKING", "REPLACE", "COPY", "USE", "START", "RENAME")
 _BODY_STARTS = ("BEGIN", "DECLARE", "RETURN", "SELECT", "INSERT", "UPDATE", "DELETE", "MERGE")

@@ -1,10 +1,10 @@
 """Transact-SQL batches, in which semicolons are optional."""
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.grammar.expressions import ExpressionParser
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError
-from odigraph_loaders.sql.plsql.grammar.tsql_extent import skip_statement
+from odigraph_loaders.sql.script import tree
+from odigraph_loaders.sql.script.grammar.expressions import ExpressionParser
+from odigraph_loaders.sql.script.grammar.reader import ParseError
+from odigraph_loaders.sql.script.grammar.tsql_extent import skip_statement
 
 _IGNORED = frozenset(
     ["COMMIT", "ROLLBACK", "SAVE", "CLOSE", "DEALLOCATE", "WAITFOR", "CHECKPOINT", "DBCC", "BEGIN", "SET", "PRINT"]

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from odigraph_loaders.sql.plsql.grammar.reader import Reader
+from odigraph_loaders.sql.script.grammar.reader import Reader
 
 _ALWAYS = (
     "BEGIN BREAK BULK CHECKPOINT CLOSE COMMIT CONTINUE CREATE DBCC DEALLOCATE DECLARE DENY GOTO GRANT OPEN PRINT "

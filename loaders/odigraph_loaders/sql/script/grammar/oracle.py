@@ -5,9 +5,9 @@ from typing import Literal
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError
-from odigraph_loaders.sql.plsql.grammar.statements import StatementParser
+from odigraph_loaders.sql.script import tree
+from odigraph_loaders.sql.script.grammar.reader import ParseError
+from odigraph_loaders.sql.script.grammar.statements import StatementParser
 
 _METHOD_WORDS = ("OVERRIDING", "FINAL", "INSTANTIABLE", "NOT", "MAP", "ORDER", "MEMBER", "STATIC", "CONSTRUCTOR")
 _UNITS = ("PROCEDURE", "FUNCTION", "PACKAGE", "TRIGGER", "TYPE", "MACRO")

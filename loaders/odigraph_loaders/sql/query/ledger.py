@@ -6,8 +6,8 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
 from odigraph.names import dotted
 from odigraph_loaders.names import ObjectName, Resolved
-from odigraph_loaders.sql.note_taker import NoteTaker
 from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.query.note_taker import NoteTaker
 from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown
 from odigraph_loaders.sql.syntax.source import Evidence, Source, leaves
 from odigraph_loaders.sql.syntax.tokens import STRINGS

@@ -2,9 +2,9 @@
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.grammar.oracle import OracleParser
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError
+from odigraph_loaders.sql.script import tree
+from odigraph_loaders.sql.script.grammar.oracle import OracleParser
+from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_loaders.sql.script.lexer import Token
 
 _MESSAGE_LEVELS = ("DEBUG", "LOG", "INFO", "NOTICE", "WARNING")

@@ -1,0 +1,1 @@
+"""Parsers that turn each procedural language into the one tree of `script.tree`."""
