@@ -30,9 +30,9 @@ from odigraph_loaders.sources.database_scripts.triggers import add_trigger_runs
 from odigraph_loaders.sources.database_scripts.units import declare_code, triggers_of
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sql.dialects import dialect_named, dialect_of
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.script.tracer import included_file
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.session import Session
+from odigraph_loaders.sql.tracer import included_file
 from odigraph_loaders.trace import Definition, Gap, Table, Trace
 from odigraph_loaders.tracing.work_tables.folding import fold
 from odigraph_loaders.tracing.work_tables.private import Traced

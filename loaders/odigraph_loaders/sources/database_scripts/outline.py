@@ -9,10 +9,10 @@ from odigraph.iterables import grouped
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sources.database_scripts.switches import names_of, read_switch
 from odigraph_loaders.sql.dialects import Dialect
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
 from odigraph_loaders.sql.plsql.library import Stored
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client, login_schema
+from odigraph_loaders.sql.script.grammar.reader import ParseError, Reader
 from odigraph_loaders.sql.script.splitter import pieces
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import MARKER, Input

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.repository.objects import Repository
-from odigraph_loaders.sql.plsql import tree
-from odigraph_loaders.sql.plsql.grammar.reader import Reader
+from odigraph_loaders.sql.script import tree
+from odigraph_loaders.sql.script.grammar.reader import Reader
 from odigraph_loaders.sql.syntax.source import object_name
 
 _ENABLING = re.compile(

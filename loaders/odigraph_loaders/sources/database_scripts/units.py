@@ -16,8 +16,8 @@ from odigraph_loaders.resolving.tracked_names import TrackedNames
 from odigraph_loaders.sources.database_scripts.locations import Locator
 from odigraph_loaders.sources.database_scripts.rivals import Located, in_force
 from odigraph_loaders.sources.database_scripts.triggers import Trigger, Triggers
-from odigraph_loaders.sql.plsql import tree
 from odigraph_loaders.sql.plsql.library import routine_id, signature
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import dataset_id
 

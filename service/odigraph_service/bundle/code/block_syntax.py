@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
-from odigraph_loaders.sql.plsql.grammar.statements import SQL_WORDS
+from odigraph_loaders.sql.script.grammar.reader import ParseError, Reader
+from odigraph_loaders.sql.script.grammar.statements import SQL_WORDS
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.syntax import parenthesized, reader_of, rewritten, until

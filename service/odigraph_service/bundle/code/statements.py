@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from odigraph_loaders.sql.databricks import Column, Table
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError
+from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.folding import Rows
 from odigraph_service.bundle.code.syntax import (

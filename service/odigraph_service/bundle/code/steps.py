@@ -13,7 +13,7 @@ from odigraph.iterables import grouped
 from odigraph.logic.storage import loads_of
 from odigraph.model import Confidence, Edge, Kind, Node, Operation, Relation
 from odigraph.stores.protocol import Snapshot
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError
+from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.checks import Quarantine
 from odigraph_service.bundle.code.folding import Plan, Rows, planned

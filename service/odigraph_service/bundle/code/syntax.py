@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import dialect_named
-from odigraph_loaders.sql.plsql.grammar.reader import ParseError, Reader
+from odigraph_loaders.sql.script.grammar.reader import ParseError, Reader
 from odigraph_loaders.sql.script.lexer import Token, tokens
 
 _MODIFIERS = ("OR", "REPLACE", "GLOBAL", "TEMPORARY", "FORCE", "NOFORCE", "EDITIONABLE", "UNIQUE", "BITMAP")

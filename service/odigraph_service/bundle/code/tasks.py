@@ -11,7 +11,7 @@ from odigraph.impact.programs import Program
 from odigraph.model import Edge, Kind, Node, Relation
 from odigraph_loaders.sql.databricks import Column, Table, quote_text
 from odigraph_loaders.sql.dialects import dialect_named
-from odigraph_loaders.sql.plsql import tree
+from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_loaders.sql.script.splitter import pieces
