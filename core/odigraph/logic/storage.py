@@ -51,8 +51,8 @@ def with_texts(load: Load, changed: Callable[[str], str]) -> Load:
 
 
 def loads_of(step: Node) -> list[Load]:
-    """In the order in which they happen."""
-    return unpack(getattr(step, "logic", None) or "[]")
+    """A step's loads, in the order in which they happen."""
+    return unpack(step.logic) if isinstance(step, StepNode) and step.logic else []
 
 
 def loads_by_step(snapshot: Snapshot, jobs: Collection[str]) -> list[tuple[StepNode, Load]]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.errors import InputError
-from odigraph.model import Kind, Node, StepNode
+from odigraph.model import Kind, StepNode
 from odigraph.queries.bounds import check_bounds
+from odigraph.queries.entities import version_of
 from odigraph.queries.reader import Nodes
 from odigraph.queries.search import DEFAULT_LIMIT
 from odigraph.stores.protocol import Snapshot
@@ -40,10 +41,10 @@ def search_code(snapshot: Snapshot, text: str, limit: int = DEFAULT_LIMIT) -> li
     dormant: list[CodeMatch] = []
     for step in snapshot.scan_nodes(StepNode):
         # A name that a template or a variable gives stands only in the SQL after substitution.
-        lines = list(_lines(step, wanted, "code", "source_code")) or list(_lines(step, wanted, "sql"))
+        lines = [*_lines(wanted, code=step.code, source_code=step.source_code)] or [*_lines(wanted, sql=step.sql)]
         if lines:
             is_dormant, job = nodes.is_dormant(step.id), nodes[ids.job_of(step.id)]
-            place = job.kind, job.name, job.attributes.get("version"), step.name
+            place = job.kind, job.name, version_of(job), step.name
             found = dormant if is_dormant else live
             found += [CodeMatch(*place, *line, is_dormant, job.id, step.id) for line in lines[: limit - len(found)]]
             if len(live) == limit:
@@ -51,11 +52,10 @@ def search_code(snapshot: Snapshot, text: str, limit: int = DEFAULT_LIMIT) -> li
     return [*live, *dormant][:limit]
 
 
-def _lines(step: Node, wanted: str, *parts: str) -> Iterator[tuple[str, int, str]]:
+def _lines(wanted: str, **parts: str | None) -> Iterator[tuple[str, int, str]]:
     first_word = wanted.partition(" ")[0]
-    for part in parts:
-        code: str = step.attributes.get(part, "")
-        for number, line in enumerate(code.split("\n"), 1) if first_word in code.lower() else ():
+    for part, code in parts.items():
+        for number, line in enumerate(code.split("\n"), 1) if code and first_word in code.lower() else ():
             squeezed = " ".join(line.split())
             if (at := squeezed.lower().find(wanted)) >= 0:
                 start, end = max(at - _CHARACTERS_AROUND, 0), at + len(wanted) + _CHARACTERS_AROUND

@@ -3,31 +3,29 @@
 from collections.abc import Collection
 
 from odigraph import ids
-from odigraph.model import ContainsEdge, DatasetNode, Kind, Node
+from odigraph.model import ContainsEdge, DatasetNode, Kind, ModelNode, Node, SchemaNode, only
 from odigraph.stores.protocol import Direction, Snapshot
 
 SCHEMA_KINDS = frozenset({Kind.PHYSICAL_SCHEMA, Kind.LOGICAL_SCHEMA})
 CONTAINER_KINDS = SCHEMA_KINDS | {Kind.DATA_SERVER, Kind.MODEL}
 
 
-def datasets_in(snapshot: Snapshot, container: Node) -> list[Node]:
-    database = container.attributes.get("database")
-    if container.kind is Kind.MODEL:
-        held = snapshot.contents([container.id])
-        return sorted({node.id: node for _, node in held if node.kind is Kind.DATASET}.values(), key=_by_name)
-    if container.kind in SCHEMA_KINDS:
+def datasets_in(snapshot: Snapshot, container: Node) -> list[DatasetNode]:
+    if isinstance(container, ModelNode):
+        held = only(DatasetNode, (node for _, node in snapshot.contents([container.id])))
+        return sorted({node.id: node for node in held}.values(), key=_by_name)
+    if isinstance(container, SchemaNode):
         # A logical schema that the context does not map stands in for the schema.
-        datasets = in_schemas_named(snapshot, container.attributes.get("schema", container.name))
-        return [dataset for dataset in datasets if dataset.attributes.get("database") == database]
-    every = sorted(snapshot.scan_nodes(DatasetNode), key=_by_name)
-    return [dataset for dataset in every if container.name in dataset.attributes.get("servers", ())]
+        datasets = in_schemas_named(snapshot, container.schema or container.name)
+        return [dataset for dataset in datasets if dataset.database == container.database]
+    return sorted((each for each in snapshot.scan_nodes(DatasetNode) if container.name in each.servers), key=_by_name)
 
 
-def in_schemas_named(snapshot: Snapshot, schema: str) -> list[Node]:
-    """On any database, in any letter case."""
-    found = snapshot.search(schema, [Kind.DATASET], snapshot.info.counts.get(Kind.DATASET, 0))
+def in_schemas_named(snapshot: Snapshot, schema: str) -> list[DatasetNode]:
+    """The datasets of the schemas with this name, on any database and in any letter case."""
+    found = only(DatasetNode, snapshot.search(schema, [Kind.DATASET], snapshot.info.counts.get(Kind.DATASET, 0)))
     wanted = schema.casefold()
-    return sorted((node for node in found if node.attributes.get("schema", "").casefold() == wanted), key=_by_name)
+    return sorted((node for node in found if (node.schema or "").casefold() == wanted), key=_by_name)
 
 
 def columns_of(snapshot: Snapshot, datasets: Collection[str]) -> list[str]:

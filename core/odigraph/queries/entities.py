@@ -3,7 +3,19 @@
 from dataclasses import dataclass
 
 from odigraph import ids
-from odigraph.model import Kind, Node
+from odigraph.model import (
+    ColumnNode,
+    ConsumerNode,
+    DatabaseCodeNode,
+    DataServerNode,
+    DatasetNode,
+    JobNode,
+    Kind,
+    KmNode,
+    Node,
+    ScenarioNode,
+    SchemaNode,
+)
 
 FILE_DATABASE = "file"
 
@@ -26,9 +38,23 @@ class Entity:
 
 
 def is_file(node: Node) -> bool:
-    """Whether it is a file, or a column of one."""
-    return node.attributes.get("database") == FILE_DATABASE
+    """Whether the node is a file, or a column of one."""
+    return database_of(node) == FILE_DATABASE
+
+
+def database_of(node: Node) -> str | None:
+    if isinstance(node, (DatasetNode, ColumnNode, DatabaseCodeNode, SchemaNode, DataServerNode)):
+        return node.database
+    return None
+
+
+def version_of(node: Node | None) -> str | None:
+    return node.version if isinstance(node, (ScenarioNode, KmNode)) else None
+
+
+def owner_of(node: Node) -> str | None:
+    return node.owner if isinstance(node, (JobNode, DatasetNode, ConsumerNode)) else None
 
 
 def entity(node: Node) -> Entity:
-    return Entity(node.id, node.kind, node.name, node.attributes.get("database"), node.attributes.get("version"))
+    return Entity(node.id, node.kind, node.name, database_of(node), version_of(node))

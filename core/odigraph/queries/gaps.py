@@ -1,15 +1,17 @@
 """What could not be traced, ranked by how much of the graph each gap hides."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
-from odigraph.model import FeedEdge, GapNode, Kind, MentionsEdge, WriteEdge
+from odigraph.model import FeedEdge, GapNode, Kind, MentionsEdge, WriteEdge, narrowed
+from odigraph.queries.entities import version_of
 from odigraph.queries.reader import Nodes
 from odigraph.queries.remedies import Remedies
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.walks import groups_in_order
 from odigraph.wording import spoken
 
 
@@ -65,35 +67,44 @@ class GapCause:
     gaps: tuple[RankedGap, ...]
 
 
-def load_gaps(nodes: Nodes, gaps: Collection[str]) -> None:
+def load_gaps(nodes: Nodes, gaps: Collection[str]) -> list[GapNode]:
     nodes.load(gaps)
-    nodes.load_places(nodes[gap].attributes.get(place) for gap in gaps for place in ("job", "step"))
+    loaded = [narrowed(GapNode, nodes[gap]) for gap in gaps]
+    nodes.load_places(place for gap in loaded for place in (gap.job, gap.step))
+    return loaded
+
+
+def gap_records(nodes: Nodes, gaps: Collection[str]) -> list[GapRecord]:
+    """One record for each of these ids, in their order."""
+    return [_record(nodes, gap) for gap in load_gaps(nodes, gaps)]
 
 
 def gap_fields(nodes: Nodes, gap: str) -> dict[str, Any]:
     """The fields of a GapRecord, for a gap that `load_gaps` was given."""
-    attributes = nodes[gap].attributes
-    job = nodes[attributes["job"]] if "job" in attributes else None
-    reason = Reason(attributes["reason"])
-    return {
-        "job_kind": job and job.kind,
-        "job": job and job.name,
-        "version": job and job.attributes.get("version"),
-        "step": nodes.name(attributes.get("step")),
-        "reason": reason,
-        "detail": attributes.get("detail", ""),
-        "line": attributes.get("line"),
-        "file": attributes.get("file"),
-        "remedy": reason.remedy,
-        "dormant": nodes.is_dormant(attributes.get("step") or attributes.get("job")),
-        "id": gap,
-        "job_id": attributes.get("job"),
-        "step_id": attributes.get("step"),
-        "on_source": attributes.get("on_source", False),
-    }
+    return asdict(_record(nodes, narrowed(GapNode, nodes[gap])))
 
 
-class _Doubt(NamedTuple):
+def _record(nodes: Nodes, gap: GapNode) -> GapRecord:
+    job = nodes[gap.job] if gap.job else None
+    return GapRecord(
+        job_kind=job.kind if job else None,
+        job=job.name if job else None,
+        version=version_of(job),
+        step=nodes.name(gap.step),
+        reason=gap.reason,
+        detail=gap.detail,
+        line=gap.line,
+        file=gap.file,
+        remedy=gap.reason.remedy,
+        dormant=nodes.is_dormant(gap.step or gap.job),
+        id=gap.id,
+        job_id=gap.job,
+        step_id=gap.step,
+        on_source=gap.on_source,
+    )
+
+
+class _GapReach(NamedTuple):
     gap: RankedGap
     cause: tuple[Reason, str]
     reach: int
@@ -118,7 +129,7 @@ def is_chosen(gap: GapRecord, reasons: Collection[Reason], jobs: Collection[str]
     return (not reasons or gap.reason in reasons) and (jobs is None or gap.job_id in jobs)
 
 
-def _cause(doubts: Sequence[_Doubt]) -> GapCause:
+def _cause(doubts: Sequence[_GapReach]) -> GapCause:
     same = tuple(doubt.gap for doubt in doubts)
     live = [doubt for doubt in doubts if not doubt.gap.dormant]
     return GapCause(
@@ -133,28 +144,26 @@ def _cause(doubts: Sequence[_Doubt]) -> GapCause:
     )
 
 
-def _doubts(snapshot: Snapshot) -> list[_Doubt]:
+def _doubts(snapshot: Snapshot) -> list[_GapReach]:
     nodes = Nodes(snapshot)
-    every = [gap.id for gap in snapshot.scan_nodes(GapNode)]
-    load_gaps(nodes, every)
-    records = [gap_fields(nodes, gap) for gap in every]
-    jobs = {record["job_id"] for record in records} - {None}
-    mentions = grouped(snapshot.edges(every, Direction.OUT, MentionsEdge), lambda edge: edge.source)
+    every = load_gaps(nodes, [gap.id for gap in snapshot.scan_nodes(GapNode)])
+    jobs = {gap.job for gap in every if gap.job}
+    mentions = grouped(snapshot.scan_edges(MentionsEdge), lambda edge: edge.source)
     writes = snapshot.edges(jobs, Direction.OUT, WriteEdge)
     by_job, by_step = grouped(writes, lambda edge: edge.source), grouped(writes, lambda edge: edge.step)
     nodes.load(edge.target for edges in mentions.values() for edge in edges)
     doubted = {}
-    for record in records:
-        written = (record["step_id"] and by_step[record["step_id"]]) or by_job[record["job_id"]]
-        doubted[record["id"]] = {edge.target for edge in (*mentions[record["id"]], *written)}
+    for gap in every:
+        written = (gap.step and by_step[gap.step]) or by_job[gap.job or ""]
+        doubted[gap.id] = {edge.target for edge in (*mentions[gap.id], *written)}
     reach, remedies = _downstream(snapshot, doubted), Remedies(snapshot, nodes, jobs)
     doubts = []
-    for id_, record in zip(every, records, strict=True):
-        attributes = nodes[id_].attributes
-        names = tuple(sorted({nodes[edge.target].name for edge in mentions[id_]}))
-        record["remedy"], toml = remedies.of(attributes, names)
-        gap = RankedGap(**record, mentions=names, hides=reach[id_].bit_count(), toml=toml)
-        doubts.append(_Doubt(gap, (gap.reason, attributes.get("subject", gap.detail)), reach[id_]))
+    for gap in every:
+        names = tuple(sorted({nodes[edge.target].name for edge in mentions[gap.id]}))
+        words, toml = remedies.of(gap, names)
+        fields = asdict(replace(_record(nodes, gap), remedy=words))
+        ranked = RankedGap(**fields, mentions=names, hides=reach[gap.id].bit_count(), toml=toml)
+        doubts.append(_GapReach(ranked, (gap.reason, gap.subject or gap.detail), reach[gap.id]))
     return sorted(doubts, key=lambda each: (each.gap.dormant, -each.gap.hides, each.gap.job or "", each.gap.id))
 
 
@@ -162,21 +171,15 @@ def _downstream(snapshot: Snapshot, starts: Mapping[str, Iterable[str]]) -> dict
     """For each set of datasets, a bit set of those that it holds and feeds. Each cycle is walked once."""
     if not any(starts.values()):
         return dict.fromkeys(starts, 0)
-    import rustworkx
-
-    feeds = {(edge.source, edge.target) for edge in snapshot.scan_edges(FeedEdge)}
-    datasets = {*(end for pair in feeds for end in pair), *(start for group in starts.values() for start in group)}
-    graph: rustworkx.PyDiGraph[str, None] = rustworkx.PyDiGraph()
-    numbers = {dataset: graph.add_node(dataset) for dataset in datasets}
-    graph.add_edges_from_no_data([(numbers[source], numbers[target]) for source, target in feeds])
-    reach = [0] * len(numbers)
-    # Components come downstream first, so all that one feeds is already known.
-    for component in rustworkx.strongly_connected_components(graph):
-        bits = _union(1 << member for member in component)
-        bits |= _union(reach[fed] for member in component for fed in graph.successor_indices(member))
-        for member in component:
-            reach[member] = bits
-    return {gap: _union(reach[numbers[start]] for start in group) for gap, group in starts.items()}
+    fed: dict[str, set[str]] = {start: set() for group in starts.values() for start in group}
+    for edge in snapshot.scan_edges(FeedEdge):
+        fed.setdefault(edge.source, set()).add(edge.target)
+        fed.setdefault(edge.target, set())
+    reach: dict[str, int] = {}
+    for group in groups_in_order(fed):  # They come downstream first, so all that one feeds is already known.
+        own = ((1 << len(group)) - 1) << len(reach)
+        reach |= dict.fromkeys(group, own | _union(reach.get(other, 0) for each in group for other in fed[each]))
+    return {gap: _union(reach[start] for start in group) for gap, group in starts.items()}
 
 
 def _union(bit_sets: Iterable[int]) -> int:

@@ -8,14 +8,15 @@ from functools import cached_property
 from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
+from odigraph.liveness import is_marked_dormant
 from odigraph.model import (
     JOB_KINDS,
     Confidence,
     ConsumerNode,
-    Edge,
     FeedEdge,
     Flow,
     FlowType,
+    JobNode,
     Kind,
     Node,
     ReadEdge,
@@ -23,13 +24,15 @@ from odigraph.model import (
     Subtype,
     UseEdge,
     WriteEdge,
+    only,
 )
 from odigraph.queries.bounds import check_bounds, choice
 from odigraph.queries.containers import CONTAINER_KINDS, columns_of, datasets_in
-from odigraph.queries.entities import Entity, entity
+from odigraph.queries.entities import Entity, database_of, entity
 from odigraph.queries.lookup import find_each, tagged
 from odigraph.queries.reader import Nodes, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.walks import levels
 from odigraph.wording import spoken
 
 
@@ -106,7 +109,7 @@ def lineage(
     named = find_each(snapshot, name)
     starts = tagged(snapshot, named)
     level = choice(Level, level or (Level.COLUMN if any(node.kind is Kind.COLUMN for node in starts) else Level.TABLE))
-    dormant = dormant or any(node.attributes.get("status") == "superseded" for node in starts)
+    dormant = dormant or any(map(is_marked_dormant, only(JobNode, starts)))
     walk = _Walk(snapshot, level, indirect, conditions, dormant)
     ends = [walk.start_at(start) for start in starts]
     if direction is not Way.DOWNSTREAM:
@@ -186,20 +189,18 @@ class _Walk:
             self._distances.setdefault(edge.target, nearest.get(edge.target, 0))
         self._nodes.load(self._distances)
         found = (
-            LineageNode(node.id, node.kind, node.name, node.attributes.get("database"), None, self._distances[node.id])
+            LineageNode(node.id, node.kind, node.name, database_of(node), None, self._distances[node.id])
             for node in map(self._nodes.__getitem__, self._distances)
         )
         return tuple(sorted(found, key=lambda node: (node.distance, node.name, node.id))), tuple(self._edges)
 
     def _with_callees(self, job: str) -> list[str]:
-        jobs, frontier = {job: None}, [job]
-        while frontier:
-            calls = self._snapshot.edges(frontier, Direction.OUT, RunEdge)
+        def callees(callers: list[str]) -> Iterable[str]:
+            calls = self._snapshot.edges(callers, Direction.OUT, RunEdge)
             self._nodes.load_places(call.step for call in calls)
-            called = (call.target for call in calls if self._dormant or not self._nodes.is_dormant(call.step))
-            frontier = [callee for callee in dict.fromkeys(called) if callee not in jobs]
-            jobs |= dict.fromkeys(frontier)
-        return list(jobs)
+            return (call.target for call in calls if self._dormant or not self._nodes.is_dormant(call.step))
+
+        return [each for level in levels([job], callees) for each in level]
 
     def _edges_of(self, jobs: Sequence[str]) -> list[LineageEdge]:
         if self._level is Level.COLUMN:
@@ -216,19 +217,20 @@ class _Walk:
             return list(dict.fromkeys(ids.dataset_of(edge.target) for edge in live))
         # A report that names no column reads them all.
         whole = [edge.target for edge in live if not edge.step and not ids.is_column(edge.target)]
-        named = [ids.column_id(edge.target, name) for edge in live for name in edge.attributes.get("columns", ())]
-        ends = [edge.target for edge in live if not edge.attributes.get("columns")]
+        named = [ids.column_id(edge.target, name) for edge in live for name in edge.columns]
+        ends = [edge.target for edge in live if not edge.columns]
         return list(dict.fromkeys([*ends, *self._snapshot.nodes(named), *columns_of(self._snapshot, whole)]))
 
     def _carried_by(self, variable: str, read: Sequence[str]) -> list[LineageEdge]:
         """What a variable reads flows on in the steps that use it, or use a variable whose query does."""
         steps: set[str | None] = set()
-        seen, frontier = {variable}, [variable]
-        while frontier:
-            uses = self._snapshot.edges(frontier, Direction.IN, UseEdge)
+
+        def using_variables(variables: list[str]) -> list[str]:
+            uses = self._snapshot.edges(variables, Direction.IN, UseEdge)
             steps.update(use.step for use in uses)
-            frontier = sorted({use.source for use in uses if ids.kind_of(use.source) is Kind.VARIABLE} - seen)
-            seen.update(frontier)
+            return [use.source for use in uses if ids.kind_of(use.source) is Kind.VARIABLE]
+
+        list(levels([variable], using_variables))
         return [edge for edge in self._edges_at(read, Direction.OUT) if edge.step_id in steps]
 
     def _edges_at(self, frontier: Sequence[str], direction: Direction) -> list[LineageEdge]:
@@ -265,23 +267,23 @@ class _Walk:
         ]
 
     @cached_property
-    def _consumers_reads(self) -> dict[str, list[Edge]]:
+    def _consumers_reads(self) -> dict[str, list[ReadEdge]]:
         consumers = [consumer.id for consumer in self._snapshot.scan_nodes(ConsumerNode)]
         reads = self._snapshot.edges(consumers, Direction.OUT, ReadEdge) if consumers else []
         return grouped(reads, lambda read: ids.dataset_of(read.target))
 
-    def _from_feeds(self, feeds: Sequence[Edge]) -> list[LineageEdge]:
+    def _from_feeds(self, feeds: Sequence[FeedEdge]) -> list[LineageEdge]:
         self._nodes.load_places(edge.step for edge in feeds)
         return self._wanted(
             LineageEdge(
                 edge.source,
                 edge.target,
-                FlowType.DIRECT if edge.attributes.get("direct", True) else FlowType.INDIRECT,
+                FlowType.DIRECT if edge.direct else FlowType.INDIRECT,
                 None,
                 *self._place(job_behind(edge), edge.step),
                 None,
                 None,
-                Confidence(edge.attributes.get("confidence", Confidence.EXACT)),
+                edge.confidence,
             )
             for edge in feeds
         )

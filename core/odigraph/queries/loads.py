@@ -6,8 +6,18 @@ from dataclasses import dataclass, field
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Flow, GapNode, Kind, MentionsEdge, Node, Operation, RunEdge, WriteEdge
-from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
+from odigraph.model import (
+    DatasetNode,
+    Flow,
+    GapNode,
+    JobNode,
+    Kind,
+    MentionsEdge,
+    Node,
+    RunEdge,
+    WriteEdge,
+)
+from odigraph.queries.gaps import GapRecord, gap_records
 from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions
 from odigraph.stores.protocol import Snapshot
@@ -17,12 +27,12 @@ from odigraph.stores.protocol import Snapshot
 class Load:
     """`job` is a design, a scenario that has none, or None for flows that the user declared without one."""
 
-    job: Node | None
-    target: Node
+    job: JobNode | None
+    target: DatasetNode
     flows: list[Flow] = field(default_factory=list)
     """Those of the job, then those that only its scenarios have."""
     steps: list[str] = field(default_factory=list)
-    scenarios: list[Node] = field(default_factory=list)
+    scenarios: list[JobNode] = field(default_factory=list)
     gaps: list[GapRecord] = field(default_factory=list)
 
 
@@ -40,7 +50,7 @@ def loads(snapshot: Snapshot, nodes: Nodes) -> Loads:
     writes = [
         edge
         for edge in snapshot.scan_edges(WriteEdge)
-        if Operation(edge.attributes["operation"]).loads and ids.kind_of(edge.source) is not Kind.SEQUENCE
+        if edge.operation.loads and ids.kind_of(edge.source) is not Kind.SEQUENCE
     ]
     places = {(flow.job, flow.step) for flow in flows} | {(edge.source, edge.step) for edge in writes}
     nodes.load_places(place for pair in places for place in pair)
@@ -74,14 +84,14 @@ def _is_scenario(job: Node | None) -> bool:
     return job is not None and job.kind is Kind.SCENARIO
 
 
-def _by_job_and_target(nodes: Nodes, flows: list[Flow], writes: list[Edge]) -> list[Load]:
+def _by_job_and_target(nodes: Nodes, flows: list[Flow], writes: list[WriteEdge]) -> list[Load]:
     by_key = grouped(flows, lambda flow: (flow.job, ids.dataset_of(flow.target)))
     steps = {key: dict.fromkeys(flow.step for flow in same) for key, same in by_key.items()}
     for edge in writes:
         steps.setdefault((edge.source, edge.target), {})[edge.step] = None
     nodes.load([*(target for _, target in steps), *map(ids.dataset_of, {flow.source for flow in flows})])
     return [
-        Load(nodes[job] if job else None, nodes[target], by_key[job, target], list(filter(None, named)))
+        Load(nodes.job(job) if job else None, nodes.dataset(target), by_key[job, target], list(filter(None, named)))
         for (job, target), named in steps.items()
     ]
 
@@ -106,7 +116,7 @@ class _Merger:
             home.scenarios.append(copy.job)
         return homes
 
-    def _homes(self, scenario: Node, copy: Load) -> list[Load]:
+    def _homes(self, scenario: JobNode, copy: Load) -> list[Load]:
         rivals = [(load, load.job.id) for load in self._by_target[copy.target.id] if load.job]
         unit = self._versions.unit_of(scenario.id)
         # A package's scenario holds the code of the mappings and procedures that the package runs.
@@ -122,9 +132,9 @@ class _Merger:
             if not _is_scenario(load.job) and load.flows and pairs.issuperset(flow[:2] for flow in load.flows)
         ]
 
-    def _new_home(self, scenario: Node, copy: Load) -> Load:
+    def _new_home(self, scenario: JobNode, copy: Load) -> Load:
         design = self._versions.designs.get(scenario.id)
-        home = Load(self._nodes[design] if design else scenario, copy.target, steps=copy.steps)
+        home = Load(self._nodes.job(design) if design else scenario, copy.target, steps=copy.steps)
         self._merged.append(home)
         self._by_target[copy.target.id].append(home)
         return home
@@ -134,12 +144,10 @@ def _place_gaps(
     snapshot: Snapshot, nodes: Nodes, versions: Versions, merged: Iterable[Load], by_step: dict[str, list[Load]]
 ) -> list[GapRecord]:
     """A gap concerns the loads of its step, or else of its job, and those of the tables that it names."""
-    every = [gap.id for gap in snapshot.scan_nodes(GapNode)]
-    load_gaps(nodes, every)
     mentions = grouped(snapshot.scan_edges(MentionsEdge), lambda edge: edge.source)
     by_job = grouped(merged, lambda load: load.job.id if load.job else "")
     by_target = grouped(merged, lambda load: load.target.id)
-    records = [GapRecord(**gap_fields(nodes, gap)) for gap in every]
+    records = gap_records(nodes, [gap.id for gap in snapshot.scan_nodes(GapNode)])
     others, seen = [], set()
     for gap in sorted(records, key=lambda gap: gap.job_kind is Kind.SCENARIO):
         unit = versions.unit_of(gap.job_id) if gap.job_id else gap.id

@@ -6,8 +6,21 @@ from collections.abc import Callable, Sequence
 
 from odigraph import ids
 from odigraph.errors import InputError, NameLookupError
-from odigraph.model import JOB_KINDS, Kind, Node, TagNode, node_from
+from odigraph.liveness import is_marked_dormant
+from odigraph.model import (
+    JOB_KINDS,
+    DataServerNode,
+    DatasetNode,
+    Kind,
+    Node,
+    PhysicalSchemaNode,
+    ScenarioNode,
+    SchemaNode,
+    TagNode,
+    only,
+)
 from odigraph.queries.containers import SCHEMA_KINDS, in_schemas_named
+from odigraph.queries.entities import database_of
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import UNNAMED_KINDS, Snapshot, has_suffix
 
@@ -67,11 +80,13 @@ def tagged(snapshot: Snapshot, nodes: Sequence[Node]) -> list[Node]:
     """The nodes, each once, with every tag replaced by the columns that it marks."""
     found: dict[str, Node] = {}
     for node in nodes:
-        members = [column for _, column in snapshot.contents([node.id])] if node.kind is Kind.TAG else [node]
-        if not members:
-            patterns = ", ".join(node.attributes["patterns"])
+        if not isinstance(node, TagNode):
+            found[node.id] = node
+        elif members := snapshot.contents([node.id]):
+            found |= {column.id: column for _, column in members}
+        else:
+            patterns = ", ".join(node.patterns)
             raise InputError(f"{node.id} marks no column: none matches {patterns}. Check [tags] in odigraph.toml.")
-        found |= {member.id: member for member in members}
     return list(found.values())
 
 
@@ -82,7 +97,7 @@ def kind_word(typed: str) -> str | None:
 
 def is_of(node: Node, word: str | None) -> bool:
     """Whether a word of KIND_WORDS covers the node. Tables and files are of one kind, but are not each other."""
-    is_file = node.attributes.get("type") == "file"
+    is_file = isinstance(node, DatasetNode) and node.type == "file"
     return node.kind in kinds_of(word) and (word not in ("table", "file") or is_file == (word == "file"))
 
 
@@ -111,10 +126,10 @@ def _matches(snapshot: Snapshot, name: str, word: str | None, prefixes: int) -> 
             return found
     scenario, at, version = name.rpartition("@")
     if at and Kind.SCENARIO in kinds_of(word):
-        versions = [node for node in snapshot.named(scenario) if node.kind is Kind.SCENARIO]
+        versions = only(ScenarioNode, snapshot.named(scenario))
         for same in (str.strip, lambda text: text.casefold().lstrip("0")):
-            if found := [node for node in versions if same(node.attributes.get("version", "")) == same(version)]:
-                return found
+            if alike := [node for node in versions if same(node.version or "") == same(version)]:
+                return [*alike]
     return _implied_schemas(snapshot, name) if Kind.PHYSICAL_SCHEMA in kinds_of(word) else []
 
 
@@ -126,26 +141,22 @@ def _in_project(snapshot: Snapshot, name: str) -> list[Node]:
 
 
 def _on_server(snapshot: Snapshot, server: str, name: str, word: str | None) -> list[Node]:
-    servers = [node for node in snapshot.named(server) if node.kind is Kind.DATA_SERVER]
-    databases = {node.attributes.get("database") for node in servers} - {None}
+    databases = {node.database for node in only(DataServerNode, snapshot.named(server)) if node.database}
     name = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], name)
     named = [node for node in snapshot.named(name) if is_of(node, word)]
     if not named and Kind.PHYSICAL_SCHEMA in kinds_of(word):
         named = _implied_schemas(snapshot, name)
-    return _preferred([node for node in named if node.attributes.get("database") in databases], name)
+    return _preferred([node for node in named if database_of(node) in databases], name)
 
 
 def _implied_schemas(snapshot: Snapshot, name: str) -> list[Node]:
     """Schemas that hold datasets but are in no topology. Their ids are accepted back as names."""
     wanted = name if name.startswith(f"{Kind.PHYSICAL_SCHEMA}:") else None
-    schemas = {}
+    schemas: dict[str, Node] = {}
     for dataset in in_schemas_named(snapshot, ids.parts(name)[-1] if wanted else name):
-        place = {key: dataset.attributes[key] for key in ("database", "schema") if key in dataset.attributes}
-        schema = ids.node_id(Kind.PHYSICAL_SCHEMA, place.get("database", ""), place.get("schema", ""))
-        if "schema" in place and wanted in (None, schema):
-            schemas[schema] = node_from(
-                schema, Kind.PHYSICAL_SCHEMA, place["schema"], {str(k): v for k, v in place.items()}
-            )
+        id_ = ids.node_id(Kind.PHYSICAL_SCHEMA, dataset.database or "", dataset.schema or "")
+        if dataset.schema and wanted in (None, id_):
+            schemas[id_] = PhysicalSchemaNode(id_, dataset.schema, database=dataset.database, schema=dataset.schema)
     return list(schemas.values())
 
 
@@ -159,7 +170,7 @@ def _preferred(matches: list[Node], typed: str) -> list[Node]:
         lambda node: node.kind not in _BOOKKEEPING,
         lambda node: node.kind is not Kind.COLUMN,
         lambda node: not (node.kind is Kind.VIEW and Kind.DATASET in kinds),
-        lambda node: not (only_versions and node.attributes.get("status") == "superseded"),
+        lambda node: not (only_versions and is_marked_dormant(node)),
         lambda node: not differ_by_case or f".{node.name}".endswith(f".{typed}"),
     ]
     for preference in preferences:
@@ -167,8 +178,8 @@ def _preferred(matches: list[Node], typed: str) -> list[Node]:
     # A logical schema, and the physical schemas of two logins to one database, may all be one place.
     distinct: dict[object, Node] = {}
     for node in sorted(matches, key=lambda node: node.kind is Kind.LOGICAL_SCHEMA):
-        place = node.attributes.get("database"), node.attributes.get("schema")
-        distinct.setdefault(place if node.kind in SCHEMA_KINDS and all(place) else node.id, node)
+        place = (node.database, node.schema) if isinstance(node, SchemaNode) else None
+        distinct.setdefault(place if place and all(place) else node.id, node)
     return list(distinct.values())
 
 
@@ -180,9 +191,10 @@ def _spellings(snapshot: Snapshot, matches: Sequence[Node]) -> list[str]:
     choices = []
     for node in matches:
         holder = datasets[ids.dataset_of(node.id)] if node.kind is Kind.COLUMN else node
-        name = f"{node.name}@{node.attributes.get('version')}" if node.kind is Kind.SCENARIO else node.name
+        name = f"{node.name}@{node.version}" if isinstance(node, ScenarioNode) else node.name
         prefix = f"{node.kind}:" if several_kinds else ""
-        choices.append([prefix + name, *(f"{server}:{name}" for server in holder.attributes.get("servers", ()))])
+        servers = holder.servers if isinstance(holder, DatasetNode) else ()
+        choices.append([prefix + name, *(f"{server}:{name}" for server in servers)])
     uses = Counter(spelling for spellings in choices for spelling in spellings)
     names = [node.name for node in matches if "." in node.name]
     return [

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from odigraph import ids
+from odigraph.liveness import is_marked_dormant
 from odigraph.model import AccessEdge, GapNode, Relation, ScenarioNode
 from odigraph.queries.entities import Entity
 from odigraph.queries.reader import Nodes
@@ -33,7 +34,7 @@ class Overview:
 
 
 def overview(snapshot: Snapshot) -> Overview:
-    superseded = {job.id for job in snapshot.scan_nodes(ScenarioNode) if job.attributes.get("status") == "superseded"}
+    superseded = {job.id for job in snapshot.scan_nodes(ScenarioNode) if is_marked_dormant(job)}
     accesses = {
         (edge.relation, edge.source, ids.dataset_of(edge.target))
         for edge in snapshot.scan_edges(AccessEdge)
@@ -50,12 +51,10 @@ def overview(snapshot: Snapshot) -> Overview:
         info.harvested_at,
         info.counts,
         info.coverage,
-        _commonest_first(Counter(gap.attributes["reason"] for gap in snapshot.scan_nodes(GapNode))),
+        _commonest_first(Counter(gap.reason.value for gap in snapshot.scan_nodes(GapNode))),
         tuple(
-            BusyDataset(
-                node.id, node.kind, node.name, node.attributes.get("database"), None, readers[node.id], writers[node.id]
-            )
-            for node in map(nodes.__getitem__, busiest)
+            BusyDataset(node.id, node.kind, node.name, node.database, None, readers[node.id], writers[node.id])
+            for node in map(nodes.dataset, busiest)
         ),
     )
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.iterables import batched
-from odigraph.model import Confidence, Flow, FlowType, Kind, Subtype
+from odigraph.model import ColumnNode, Confidence, Flow, FlowType, Kind, Subtype, narrowed
+from odigraph.queries.entities import version_of
 from odigraph.queries.lineage import Lineage
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Snapshot
@@ -90,7 +91,7 @@ def flow_records(snapshot: Snapshot, flows: Iterable[Flow]) -> Iterator[FlowReco
                 subtype=flow.subtype,
                 job_kind=job.kind if job else None,
                 job=job.name if job else None,
-                version=job.attributes.get("version") if job else None,
+                version=version_of(job),
                 step=nodes.name(flow.step),
                 line=flow.line,
                 expression=flow.expression,
@@ -100,7 +101,6 @@ def flow_records(snapshot: Snapshot, flows: Iterable[Flow]) -> Iterator[FlowReco
 
 
 def _place(nodes: Nodes, end: str) -> tuple[str | None, str | None, str, str | None]:
-    dataset = nodes[ids.dataset_of(end)]
-    column = nodes[end].attributes.get("column", ids.parts(end)[-1]) if ids.is_column(end) else None
-    described = dataset.attributes
-    return described.get("database"), described.get("schema"), described.get("table", dataset.name), column
+    dataset = nodes.dataset(ids.dataset_of(end))
+    column = (narrowed(ColumnNode, nodes[end]).column or ids.parts(end)[-1]) if ids.is_column(end) else None
+    return dataset.database, dataset.schema, dataset.table or dataset.name, column

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from odigraph.gap_reasons import SCRIPT_SETTINGS, Reason
-from odigraph.model import JOB_KINDS, Attributes, Kind, Node
+from odigraph.model import JOB_KINDS, GapNode, Kind, Node
 from odigraph.queries.reader import Nodes
 from odigraph.step_names import WHOLE_JOB, numbered_name
 from odigraph.stores.protocol import Snapshot
@@ -32,11 +32,11 @@ class Remedies:
         self._step_names = Counter((job, _folded(node)) for job, node in contents if node.kind is Kind.STEP)
         self._job_names: dict[str, str] = {}
 
-    def of(self, gap: Attributes, mentions: Collection[str]) -> Remedy:
-        reason = Reason(gap["reason"])
-        if setting := _setting(reason, gap.get("subject"), gap.get("file")):
+    def of(self, gap: GapNode, mentions: Collection[str]) -> Remedy:
+        reason = gap.reason
+        if setting := _setting(reason, gap.subject, gap.file):
             return setting
-        declaration = self._declaration(gap["job"], gap.get("step")) if "job" in gap else None
+        declaration = self._declaration(gap.job, gap.step) if gap.job else None
         if reason in _TABLE_REASONS and mentions:
             words = f"Harvest the model or the CREATE TABLE of {', '.join(mentions)}, or use --dictionary."
         elif reason in _DECLARED_BY_READING and declaration:
@@ -48,7 +48,7 @@ class Remedies:
     def _declaration(self, job: str, step: str | None) -> str:
         name = WHOLE_JOB
         if step:
-            node = self._nodes[step]
+            node = self._nodes.step(step)
             is_plain = self._step_names[job, _folded(node)] == 1 and _folded(node) not in ("", WHOLE_JOB)
             name = node.name if is_plain else numbered_name(node)
         ends = dict.fromkeys(("source", "target"), "SCHEMA.TABLE.COLUMN")

@@ -5,10 +5,11 @@ from difflib import get_close_matches
 
 from odigraph.errors import NameLookupError
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, GeneratedFromEdge, JobNode, Node, ProjectNode, RunEdge
+from odigraph.model import JOB_KINDS, GeneratedFromEdge, JobNode, ProjectNode, RunEdge
 from odigraph.queries.loads import Loads
 from odigraph.queries.lookup import find
 from odigraph.stores.protocol import Snapshot
+from odigraph.walks import reached
 
 
 def selected(snapshot: Snapshot, found: Loads, projects: Collection[str], jobs: Collection[str]) -> Loads:
@@ -27,13 +28,13 @@ def chosen_jobs(snapshot: Snapshot, projects: Collection[str], jobs: Collection[
     chosen = {job.id for job in every}
     if projects:
         codes = _project_codes(snapshot, every, projects)
-        chosen = {job.id for job in every if job.attributes.get("project", "").casefold() in codes}
+        chosen = {job.id for job in every if (job.project or "").casefold() in codes}
     if jobs:
         chosen &= _with_callees(snapshot, _named(snapshot, every, jobs))
     return chosen
 
 
-def _named(snapshot: Snapshot, jobs: Collection[Node], names: Iterable[str]) -> Iterator[str]:
+def _named(snapshot: Snapshot, jobs: Collection[JobNode], names: Iterable[str]) -> Iterator[str]:
     """A bare name stands for every job that has it, such as a package and each version of its scenario."""
     by_name = grouped(jobs, lambda job: job.name.casefold())
     for name in names:
@@ -45,10 +46,10 @@ def _named(snapshot: Snapshot, jobs: Collection[Node], names: Iterable[str]) -> 
             raise _unknown("job", name, (job.name for job in jobs))
 
 
-def _project_codes(snapshot: Snapshot, jobs: Iterable[Node], wanted: Collection[str]) -> set[str]:
-    codes = {code: code for job in jobs if (code := job.attributes.get("project"))}
+def _project_codes(snapshot: Snapshot, jobs: Iterable[JobNode], wanted: Collection[str]) -> set[str]:
+    codes = {code: code for job in jobs if (code := job.project)}
     for project in snapshot.scan_nodes(ProjectNode):
-        codes.setdefault(project.name, project.attributes.get("code", project.name))
+        codes.setdefault(project.name, (project.code or project.name))
     folded = {name.casefold(): code.casefold() for name, code in reversed(codes.items())}
     for name in wanted:
         if name.casefold() not in folded:
@@ -65,10 +66,4 @@ def _unknown(kind: str, name: str, known: Iterable[str]) -> NameLookupError:
 
 def _with_callees(snapshot: Snapshot, jobs: Iterable[str]) -> set[str]:
     edges = grouped(snapshot.scan_edges(RunEdge, GeneratedFromEdge), lambda edge: edge.source)
-    queue = list(jobs)
-    reached = set(queue)
-    for job in queue:
-        callees = {edge.target for edge in edges.get(job, ())} - reached
-        reached |= callees
-        queue += callees
-    return reached
+    return set(reached(jobs, lambda job: (edge.target for edge in edges.get(job, ()))))

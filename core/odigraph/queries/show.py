@@ -3,13 +3,24 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.logic.storage import without_logic
-from odigraph.model import Attributes, Kind, Node, Relation, edge_type, with_attributes
+from odigraph.model import (
+    Attributes,
+    ColumnNode,
+    Edge,
+    Kind,
+    Node,
+    Relation,
+    StepNode,
+    attributes_of,
+    only,
+)
 from odigraph.queries.containers import CONTAINER_KINDS, datasets_in
-from odigraph.queries.entities import Entity, entity
-from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
+from odigraph.queries.entities import Entity, database_of, entity, version_of
+from odigraph.queries.gaps import GapRecord, gap_records
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes
 from odigraph.queries.records import FlowRecord, flow_records
@@ -46,8 +57,8 @@ class Details(Entity):
     """`steps` come in order, each before those that it holds. Only a column has `flows`."""
 
     attributes: Attributes
-    columns: tuple[Node, ...]
-    steps: tuple[Node, ...]
+    columns: tuple[ColumnNode, ...]
+    steps: tuple[StepNode, ...]
     related: tuple[Related, ...]
     flows: tuple[FlowRecord, ...]
     gaps: tuple[GapRecord, ...]
@@ -56,15 +67,8 @@ class Details(Entity):
 def show(snapshot: Snapshot, name: str) -> Details:
     node = find(snapshot, name)
     nodes = Nodes(snapshot)
-    every = list(Relation)
-    ends = [
-        (edge.target, edge.relation.value, edge)
-        for edge in snapshot.edges([node.id], Direction.OUT, *map(edge_type, every))
-    ]
-    ends += [
-        (edge.source, _BACKWARDS[edge.relation], edge)
-        for edge in snapshot.edges([node.id], Direction.IN, *map(edge_type, every))
-    ]
+    ends = [(edge.target, edge.relation.value, edge) for edge in snapshot.edges([node.id], Direction.OUT, Edge)]
+    ends += [(edge.source, _BACKWARDS[edge.relation], edge) for edge in snapshot.edges([node.id], Direction.IN, Edge)]
     nodes.load(far for far, _, _ in ends)
     nodes.load_places(place for _, _, edge in ends for place in (edge.step, edge.source))
     held = grouped((nodes[far] for far, _, _ in ends), lambda far: far.kind)
@@ -75,36 +79,32 @@ def show(snapshot: Snapshot, name: str) -> Details:
             edge.step,
             nodes.name(edge.step),
             nodes.is_dormant(edge.step or edge.source),
-            edge.attributes,
+            attributes_of(edge),
         )
         for far, relation, edge in ends
         if nodes[far].kind not in _OWN_SECTIONS or edge.relation is Relation.READS or node.kind is Kind.TAG
     ]
     if node.kind in CONTAINER_KINDS - {Kind.MODEL}:
         related += [_related(dataset, "holds", None, None, False, {}) for dataset in datasets_in(snapshot, node)]
-    gaps = list(dict.fromkeys(gap.id for gap in held[Kind.GAP]))
-    load_gaps(nodes, gaps)
     flows = [
         flow
         for way in (Direction.IN, Direction.OUT)
         if ids.is_column(node.id)
         for flow in snapshot.flows([node.id], way)
     ]
-    columns = held[Kind.COLUMN] if node.kind is Kind.DATASET else []
+    columns = only(ColumnNode, held[Kind.COLUMN]) if node.kind is Kind.DATASET else []
     return Details(
         node.id,
         node.kind,
         node.name,
-        node.attributes.get("database"),
-        node.attributes.get("version"),
-        attributes=without_logic(node.attributes),
-        columns=tuple(
-            sorted(columns, key=lambda column: (column.attributes.get("position", len(columns)), column.name))
-        ),
-        steps=() if node.kind is Kind.STEP else tuple(_outline(held[Kind.STEP])),
+        database_of(node),
+        version_of(node),
+        attributes=attributes_of(replace(node, logic=None) if isinstance(node, StepNode) else node),
+        columns=tuple(sorted(columns, key=lambda column: (column.position or len(columns), column.name))),
+        steps=() if node.kind is Kind.STEP else tuple(_outline(only(StepNode, held[Kind.STEP]))),
         related=tuple(sorted(related, key=lambda other: (other.relation, other.dormant, other.name, other.id))),
         flows=tuple(flow_records(snapshot, dict.fromkeys(flows))),
-        gaps=tuple(GapRecord(**gap_fields(nodes, gap)) for gap in gaps),
+        gaps=tuple(gap_records(nodes, dict.fromkeys(gap.id for gap in held[Kind.GAP]))),
     )
 
 
@@ -115,11 +115,11 @@ def _related(
     return Related(far.id, far.kind, far.name, far.database, far.version, relation, step_id, step, dormant, attributes)
 
 
-def _outline(steps: Sequence[Node]) -> Iterator[Node]:
-    in_order = sorted(steps, key=lambda step: step.attributes.get("order", 0))
-    children = grouped(in_order, lambda step: step.attributes.get("parent"))
+def _outline(steps: Sequence[StepNode]) -> Iterator[StepNode]:
+    in_order = sorted(steps, key=lambda step: step.order)
+    children = grouped(in_order, lambda step: step.parent)
     pending = children[None][::-1]
     while pending:
         step = pending.pop()
-        yield with_attributes(step, without_logic(step.attributes))
+        yield replace(step, logic=None)
         pending += children[step.id][::-1]

@@ -3,36 +3,35 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from odigraph.model import Node, ScheduleEdge
+from odigraph.model import ScheduleEdge, ScheduleNode, narrowed
 from odigraph.stores.protocol import Direction, Snapshot
 
 
-def active_schedules(snapshot: Snapshot, jobs: Collection[str]) -> dict[str, list[Node]]:
+def active_schedules(snapshot: Snapshot, jobs: Collection[str]) -> dict[str, list[ScheduleNode]]:
     """By job. A schedule in another context than the graph's works on other tables, so it is left out."""
     edges = snapshot.edges(jobs, Direction.IN, ScheduleEdge)
     schedules, context = snapshot.nodes({edge.source for edge in edges}), (snapshot.info.context or "").upper()
-    by_job: dict[str, list[Node]] = {}
+    by_job: dict[str, list[ScheduleNode]] = {}
     for edge in edges:
-        facts = schedules[edge.source].attributes
-        if facts.get("active") and (not context or facts.get("context", context).upper() == context):
-            by_job.setdefault(edge.target, []).append(schedules[edge.source])
+        schedule = narrowed(ScheduleNode, schedules[edge.source])
+        if schedule.active and (not context or (schedule.context or context).upper() == context):
+            by_job.setdefault(edge.target, []).append(schedule)
     return by_job
 
 
-def schedule_in_words(schedule: Node) -> str:
+def schedule_in_words(schedule: ScheduleNode) -> str:
     """For example "daily at 06:00, in crontab, line 3"."""
-    facts = schedule.attributes
-    words = [facts.get("when", "at times that are not known")]
-    words += [f"in {facts['file']}"] if "file" in facts else []
-    words += [f"line {facts['line']}"] if "line" in facts else []
+    words = [schedule.when or "at times that are not known"]
+    words += [f"in {schedule.file}"] if schedule.file else []
+    words += [f"line {schedule.line}"] if schedule.line else []
     return ", ".join(words)
 
 
-def next_start(schedule: Node, now: datetime) -> datetime | None:
+def next_start(schedule: ScheduleNode, now: datetime) -> datetime | None:
     """On the clock of `now`. None where the schedule's times are not known exactly."""
     from cronsim import CronSim, CronSimError
 
     try:
-        return next(CronSim(schedule.attributes.get("quartz", "").replace("?", "*"), now), None)
+        return next(CronSim((schedule.quartz or "").replace("?", "*"), now), None)
     except CronSimError:
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import GeneratedFromEdge, Kind, Node, ScenarioNode
+from odigraph.model import GeneratedFromEdge, Kind, ScenarioNode
 from odigraph.stores.protocol import Snapshot
 
 
@@ -32,5 +32,5 @@ class Versions:
         return self._units.get(job, job)
 
 
-def _with_status(versions: Iterable[Node], *statuses: str) -> set[str]:
-    return {version.id for version in versions if version.attributes.get("status") in statuses}
+def _with_status(versions: Iterable[ScenarioNode], *statuses: str) -> set[str]:
+    return {version.id for version in versions if version.status in statuses}
