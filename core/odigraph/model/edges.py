@@ -92,7 +92,7 @@ class RunEdge(StatementEdge, frozen=True, kw_only=True, tag="runs"):
     asynchronous: Annotated[bool, About("The caller goes on without waiting.")] = False
     enabled: Annotated[bool, About("Its step can run.")] = False
     path: Annotated[str | None, About("`ok`, or `ko` where only a failure leads to the step.", Text.NAME)] = None
-    options: Annotated[dict[str, str], About("The options that the step gives a Procedure.", Text.VALUE)] = {}
+    options: Annotated[dict[str, str], About("The options that the step gives a Procedure.", Text.OPTION)] = {}
     skips: Annotated[tuple[str, ...], About("The Procedure's tasks that those options switch off.", Text.NAME)] = ()
 
 
@@ -100,7 +100,7 @@ class UseEdge(ActionEdge, frozen=True, kw_only=True, tag="uses"):
     """From a job to a variable, function, sequence, KM, reusable mapping or interface; from a model to a KM."""
 
     relation = Relation.USES
-    options: Annotated[dict[str, str], About("The options that a KM is given.", Text.VALUE)] = {}
+    options: Annotated[dict[str, str], About("The options that a KM is given.", Text.OPTION)] = {}
     design: Annotated[str | None, About("The physical design that uses the KM.", Text.NAME)] = None
 
 

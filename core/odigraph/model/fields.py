@@ -16,11 +16,18 @@ class Text(Enum):
     """What an attribute's strings hold, which decides how passwords are kept out of them."""
 
     PROSE = auto()
-    """Free text, which loses every known password. This is the default, so that a new attribute is safe."""
+    """Free text. It loses every known password, and the doubtful words of any command line that it quotes.
+
+    This is the default, so that a new attribute is safe.
+    """
+    PHRASE = auto()
+    """A URL, a signature or a message of odigraph's own. It loses known passwords, and what its step withholds."""
     NAME = auto()
     """A name, an id, a date or a word of odigraph's own. It is stored as it is."""
     VALUE = auto()
-    """The value of a variable or an option. It is withheld if it could be a password."""
+    """The value of a variable. It is withheld if it could be a password."""
+    OPTION = auto()
+    """The value of an option of a Procedure or a KM, which is withheld likewise."""
     EXPRESSION = auto()
     """A piece of SQL that starts no program."""
     CODE = auto()

@@ -51,7 +51,7 @@ class DesignKm(Record, frozen=True, kw_only=True):
 
     name: Annotated[str | None, About("The KM's name.", Text.NAME)] = None
     type: Annotated[str | None, About("Such as `IKM`.", Text.NAME)] = None
-    options: Annotated[dict[str, str], About("The options that the design sets.", Text.VALUE)] = {}
+    options: Annotated[dict[str, str], About("The options that the design sets.", Text.OPTION)] = {}
 
 
 class PhysicalDesign(Record, frozen=True, kw_only=True):

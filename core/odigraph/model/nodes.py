@@ -82,7 +82,7 @@ class KmNode(ProjectObjectNode, frozen=True, kw_only=True, tag="km"):
     technology: Annotated[str | None, About("Its target technology.", Text.NAME)] = None
     source_technology: Annotated[str | None, About("Its source technology.", Text.NAME)] = None
     tasks: Annotated[int | None, About("How many tasks it has.")] = None
-    options: Annotated[dict[str, str], About("Its options, with their defaults.", Text.VALUE)] = {}
+    options: Annotated[dict[str, str], About("Its options, with their defaults.", Text.OPTION)] = {}
     digest: Annotated[str | None, About("Equal for copies with the same code.", Text.NAME)] = None
 
 
@@ -90,7 +90,7 @@ class FunctionNode(ProjectObjectNode, frozen=True, kw_only=True, tag="function")
     """A user function."""
 
     kind = Kind.FUNCTION
-    syntax: Annotated[str | None, About("How it is called.")] = None
+    syntax: Annotated[str | None, About("How it is called.", Text.PHRASE)] = None
     implementations: Annotated[dict[str, str], About("Its code, by technology.", Text.EXPRESSION)] = {}
 
 
@@ -142,8 +142,8 @@ class GapNode(Node, frozen=True, kw_only=True, tag="gap"):
 
     kind = Kind.GAP
     reason: Annotated[Reason, About("Why it could not be traced.", Text.NAME)]
-    detail: Annotated[str, About("What exactly.")] = ""
-    subject: Annotated[str | None, About("The variable, link or schema that a setting must name.")] = None
+    detail: Annotated[str, About("What exactly.", Text.PHRASE)] = ""
+    subject: Annotated[str | None, About("The variable, link or schema that a setting must name.", Text.PHRASE)] = None
     job: Annotated[str | None, About("The id of the job that it is in.", Text.NAME)] = None
     step: Annotated[str | None, About("The id of the step that it is in.", Text.NAME)] = None
     line: Annotated[int | None, About("The line in the step's code, or in the file.")] = None

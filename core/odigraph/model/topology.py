@@ -28,7 +28,7 @@ class DataServerNode(Node, frozen=True, kw_only=True, tag="data_server"):
         ),
     ] = None
     driver: Annotated[str | None, About("Its JDBC driver.", Text.NAME)] = None
-    url: Annotated[str | None, About("Its JDBC URL, without passwords.")] = None
+    url: Annotated[str | None, About("Its JDBC URL, without passwords.", Text.PHRASE)] = None
     user: Annotated[str | None, About("The login.", Text.NAME)] = None
     link: Annotated[str | None, About("The database link by which other servers reach it.", Text.NAME)] = None
 
