@@ -28,7 +28,20 @@ import odigraph
 from deploy.neo4j.launcher import USER, running_server
 from odigraph import ids
 from odigraph.api import Odigraph
-from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype, edge_from, node_from
+from odigraph.model import (
+    Confidence,
+    Edge,
+    Flow,
+    Graph,
+    GraphInfo,
+    Kind,
+    Node,
+    Relation,
+    Subtype,
+    attributes_of,
+    edge_from,
+    node_from,
+)
 from odigraph.stores.neo4j.properties import Layouts
 from odigraph.stores.neo4j.schema import FLOWS_TO, labels
 from odigraph.stores.neo4j.writer import BATCH_ROWS
@@ -120,10 +133,10 @@ def bare_create(driver: Driver, graph: Graph) -> None:
     properties = Layouts().properties
     relate = "MATCH (a:Bare {{id: row[0]}}) MATCH (b:Bare {{id: row[1]}}) CREATE (a)-[r:BARE_{}]->(b) SET r = row[2]"
     for node in graph.nodes:
-        row = properties(node.attributes) | {"id": node.id, "kind": str(node.kind), "name": node.name}
+        row = properties(attributes_of(node)) | {"id": node.id, "kind": str(node.kind), "name": node.name}
         groups[f"CREATE (n:Bare:Bare{labels(node.kind).split(':')[1]}) SET n = row"].append(row)
     for edge in graph.edges:
-        row = properties(edge.attributes) | {"step": edge.step}
+        row = properties(attributes_of(edge)) | {"step": edge.step}
         groups[relate.format(edge.relation.name)].append([edge.source, edge.target, row])
     for statement, rows in groups.items():
         _send(driver, statement, rows)

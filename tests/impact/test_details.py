@@ -1,6 +1,7 @@
 """The smaller rules: which evidence is chosen, and what stale data reaches."""
 
 import pytest
+from msgspec.structs import replace
 
 from odigraph.impact import gone_stale
 from odigraph.impact.steps import job_steps
@@ -67,8 +68,8 @@ def test_a_guarded_query_costs_only_its_own_write(tmp_path):
     sketch, guarded = Sketch(), {"guarded": True}
     sketch.job("procedure:OWN", "truncate D.A", step("insert D.A < S.T; insert D.B < S.OK", access=guarded))
     sketch.job("procedure:OTHER", "truncate D.C", step("select S.T; insert D.C < S.OK"))
-    [query] = (edge for edge in sketch.edges if edge[:3] == ("reads", "procedure:OTHER", sketch.dataset("S.T")))
-    query.attributes.update(guarded)
+    query = ("reads", "procedure:OTHER", sketch.dataset("S.T"))
+    sketch.edges = [replace(edge, **guarded) if edge.link[:3] == query else edge for edge in sketch.edges]
     assert effects(sketch.open(tmp_path).impact("S.T")) == {"OWN": "silent", "OTHER": "silent", "D.A": "emptied"}
 
 

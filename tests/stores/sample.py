@@ -3,7 +3,27 @@
 from dataclasses import replace
 
 from odigraph.ids import column_id, node_id, step_id
-from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype, edge_from, node_from
+from odigraph.model import (
+    ColumnNode,
+    Confidence,
+    Constraint,
+    ContainsEdge,
+    DatasetNode,
+    Edge,
+    FeedEdge,
+    Flow,
+    Graph,
+    GraphInfo,
+    Kind,
+    Node,
+    Operation,
+    ProcedureNode,
+    ReadEdge,
+    RunSummary,
+    StepNode,
+    Subtype,
+    WriteEdge,
+)
 
 ORDERS = node_id(Kind.DATASET, "oracle://db:1521/dw", "STG", "ORDERS")
 SALES = node_id(Kind.DATASET, "oracle://db:1521/dw", "DW", "SALES")
@@ -12,23 +32,25 @@ AMOUNT, TOTAL = column_id(ORDERS, "AMOUNT"), column_id(SALES, "TOTAL")
 JOB = node_id(Kind.PROCEDURE, "DW", "Load sales")
 STEP = step_id(JOB, "1")
 
+EXACT = Confidence.EXACT
+
 NODES = [
-    node_from(ORDERS, Kind.DATASET, "STG.ORDERS", {"keys": [{"name": "PK", "columns": ["ID"]}], "described": True}),
-    node_from(AMOUNT, Kind.COLUMN, "STG.ORDERS.AMOUNT", {"position": 1, "type": "NUMBER(10,2)"}),
-    node_from(SALES, Kind.DATASET, "DW.SALES", {"servers": ["A", "B"]}),
-    node_from(TOTAL, Kind.COLUMN, "DW.SALES.TOTAL"),
-    node_from(ODD, Kind.DATASET, "Ünï.50%_'|\"`$x"),
-    node_from(JOB, Kind.PROCEDURE, "Load sales", {"runs": {"count": 3, "seconds": 1.5}}),
-    node_from(STEP, Kind.STEP, "orders", {"order": 0, "code": "insert\n'é'"}),
+    DatasetNode(ORDERS, "STG.ORDERS", keys=(Constraint(name="PK", type="primary", columns=("ID",)),), described=True),
+    ColumnNode(AMOUNT, "STG.ORDERS.AMOUNT", position=1, type="NUMBER(10,2)"),
+    DatasetNode(SALES, "DW.SALES", servers=("A", "B")),
+    ColumnNode(TOTAL, "DW.SALES.TOTAL"),
+    DatasetNode(ODD, "Ünï.50%_'|\"`$x"),
+    ProcedureNode(JOB, "Load sales", runs=RunSummary(count=3, seconds=1.5)),
+    StepNode(STEP, "orders", type="task", order=0, code="insert\n'é'"),
 ]
 EDGES = [
-    edge_from(Relation.CONTAINS, ORDERS, AMOUNT),
-    edge_from(Relation.CONTAINS, SALES, TOTAL),
-    edge_from(Relation.CONTAINS, JOB, STEP),
-    edge_from(Relation.WRITES, JOB, SALES, STEP, {"operation": "truncate", "order": 0, "clears": True}),
-    edge_from(Relation.READS, JOB, ORDERS, STEP, {"operation": "select", "order": 1, "columns": ["AMOUNT"]}),
-    edge_from(Relation.WRITES, JOB, SALES, STEP, {"operation": "insert", "order": 2}),
-    edge_from(Relation.FEEDS, ORDERS, SALES, STEP, {"direct": True, "confidence": "exact"}),
+    ContainsEdge(ORDERS, AMOUNT),
+    ContainsEdge(SALES, TOTAL),
+    ContainsEdge(JOB, STEP),
+    WriteEdge(JOB, SALES, STEP, operation=Operation.TRUNCATE, order=0, clears=True, confidence=EXACT),
+    ReadEdge(JOB, ORDERS, STEP, operation=Operation.SELECT, order=1, columns=("AMOUNT",), confidence=EXACT),
+    WriteEdge(JOB, SALES, STEP, operation=Operation.INSERT, order=2, confidence=EXACT),
+    FeedEdge(ORDERS, SALES, STEP, direct=True, confidence=EXACT),
 ]
 FLOWS = [
     Flow(AMOUNT, TOTAL, Subtype.AGGREGATION, Confidence.EXACT, JOB, STEP, 2, "sum(amount)"),

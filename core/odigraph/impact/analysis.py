@@ -18,7 +18,7 @@ from odigraph.impact.new_names import taken_names
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import References
 from odigraph.logic.lines import cited_lines
-from odigraph.model import Kind, MentionsEdge, Naming
+from odigraph.model import AccessEdge, Kind, MentionsEdge
 from odigraph.queries.bounds import check_bounds, choice
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find, tagged
@@ -164,17 +164,17 @@ def _describe(nodes: Nodes, references: References, kept: set[str], mender: Mend
     described: dict[str, list[Reference]] = {}
     for edge, hit in references:
         if edge.source in kept:
-            attributes = edge.attributes
+            access = edge if isinstance(edge, AccessEdge) else None
             described.setdefault(edge.source, []).extend(
                 Reference(
                     target=entity(nodes[hit.trail.node]),
-                    operation=attributes.get("operation", edge.relation.value),
+                    operation=(access.operation if access else edge.relation).value,
                     step_id=edge.step,
                     step=nodes.name(edge.step),
                     line=line,
-                    on_source=attributes.get("on_source", False),
-                    naming=Naming(attributes["naming"]) if "naming" in attributes else None,
-                    through=attributes.get("through"),
+                    on_source=access.on_source if access else False,
+                    naming=access.naming if access else None,
+                    through=access.through if access else None,
                     dormant=never_runs(nodes, edge),
                     mend=mender.text(edge, hit),
                 )

@@ -28,7 +28,7 @@ def relevant_gaps(
     blind = (
         gap.id
         for gap in snapshot.scan_nodes(GapNode)
-        if gap.id not in relevance and gap.attributes["reason"] not in _TABLES_ARE_KNOWN
+        if gap.id not in relevance and gap.reason not in _TABLES_ARE_KNOWN
     )
     relevance |= dict.fromkeys(islice(blind, MAX_UNRELATED_GAPS), Relevance.COULD_NAME_ANYTHING)
     load_gaps(nodes, relevance)

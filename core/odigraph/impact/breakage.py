@@ -8,7 +8,17 @@ from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.impact.answer import Cause, Change
 from odigraph.impact.findings import Trail
-from odigraph.model import JOB_KINDS, Edge, Kind, Node, Relation
+from odigraph.model import (
+    JOB_KINDS,
+    AccessEdge,
+    ColumnNode,
+    DatasetNode,
+    Edge,
+    Kind,
+    Node,
+    Operation,
+    ReadEdge,
+)
 from odigraph.queries.containers import CONTAINER_KINDS, columns_of, datasets_in
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import spoken
@@ -47,7 +57,7 @@ class Misfit(NamedTuple):
     """A load that copies a widened column into `column`, which may be too short for it."""
 
     trail: Trail
-    column: Node
+    column: ColumnNode
     needed: str
 
 
@@ -97,7 +107,7 @@ class Breakage:
         return subject.node if subject and subject.node.kind in CONTAINER_KINDS - {Kind.MODEL} else None
 
     def is_unspelt(self, edge: Edge, column: str) -> bool:
-        return (edge.step, edge.attributes.get("order"), column) in self.unspelt
+        return isinstance(edge, AccessEdge) and (edge.step, edge.order, column) in self.unspelt
 
     def is_compile_error(self, hit: Hit) -> bool:
         """Whether static SQL with this hit keeps its block from compiling."""
@@ -113,24 +123,23 @@ class Breakage:
         # A new type breaks only what cannot convert it, and that depends on the data.
         if edge.target in self.absent:
             return [Hit(self.absent[edge.target], edge.target not in self.retyped)]
-        writes = edge.relation is Relation.WRITES
-        if not writes and edge.relation is not Relation.READS:
+        if not isinstance(edge, AccessEdge):
             return []
         changed = self.columns.get(edge.target, {})
-        named = [changed[key] for key in map(str.casefold, edge.attributes.get("columns", ())) if key in changed]
+        named = [changed[key] for key in map(str.casefold, edge.columns) if key in changed]
         hits = [Hit(each, each.node not in self.retyped) for each in named if not self.is_unspelt(edge, each.node)]
         if not self.stars_survive:
             hits += [Hit(each, certain=False) for each in named if self.is_unspelt(edge, each.node)]
-        if edge.attributes.get("any_column"):
+        if edge.any_column:
             hits += [Hit(trail, certain=False) for trail in changed.values() if trail not in named]
-        if not writes:
+        if isinstance(edge, ReadEdge):
             return [hit for hit in hits if hit.trail.node not in self.narrowed]
-        columns = {name.casefold() for name in edge.attributes.get("columns", ())}
+        columns = {name.casefold() for name in edge.columns}
         return hits + [
             Hit(misfit.trail, False, Cause.OVERFLOWS)
             for misfit in self.misfits.get((edge.step, edge.target), ())
-            if edge.attributes["operation"] != "create"
-            if ids.parts(misfit.column.id)[-1].casefold() in columns or edge.attributes.get("any_column")
+            if edge.operation is not Operation.CREATE
+            if ids.parts(misfit.column.id)[-1].casefold() in columns or edge.any_column
         ]
 
 
@@ -148,7 +157,7 @@ def breakage_of(snapshot: Snapshot, subjects: Sequence[Subject]) -> Breakage:
             struck = [dataset.id for dataset in datasets_in(snapshot, node)]
         elif node.kind is Kind.DATASET and change is Change.RETYPE:
             struck = columns_of(snapshot, [node.id])
-        elif node.attributes.get("type") == "file":
+        elif isinstance(node, DatasetNode) and node.type == "file":
             breakage.files.add(node.id)
         breakage.subjects |= dict.fromkeys(struck, subject)
     for id_, subject in breakage.subjects.items():

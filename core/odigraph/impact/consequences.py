@@ -15,7 +15,7 @@ from odigraph.impact.programs import Programs, is_compiled_in
 from odigraph.impact.references import References, defined_views, find_references, outside_references
 from odigraph.impact.retyping import add_new_types
 from odigraph.impact.runs import Runs
-from odigraph.model import JOB_KINDS, Confidence, Edge, GeneratedFromEdge, Kind, Relation
+from odigraph.model import JOB_KINDS, Confidence, Edge, GeneratedFromEdge, Kind, Relation, ScheduleNode, narrowed
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
@@ -57,7 +57,7 @@ def consequences(programs: Programs, subjects: Sequence[Subject]) -> Consequence
 def never_runs(nodes: Nodes, reference: Edge) -> bool:
     """The nodes of its place must have been loaded."""
     if reference.relation is Relation.SCHEDULES:
-        return not nodes[reference.source].attributes.get("active")
+        return not narrowed(ScheduleNode, nodes[reference.source]).active
     return nodes.is_dormant(reference.step or reference.source)
 
 
@@ -97,7 +97,7 @@ def _simulated(programs: Programs, breakage: Breakage, findings: Findings) -> Co
                 findings.note(holder, "It has a * or an INSERT by position, which may work with the new name.")
             if hit.cause is Cause.OVERFLOWS:
                 for _, column, _ in breakage.misfits[edge.step, edge.target]:
-                    size = column.attributes.get("type", "of an unknown type")
+                    size = column.type or "of an unknown type"
                     findings.note(holder, f"A longer value may not fit {entity(column).label}, which is {size}.")
     runs = Runs(programs, breakage)
     runs.simulate_with_callers([*gone, *live, *breakage.invalid])

@@ -10,7 +10,7 @@ from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.programs import Program, Programs, changes_rows
 from odigraph.impact.references import consumer_reads
-from odigraph.model import JOB_KINDS, Confidence, Edge, FeedEdge, Flow, Kind, ReadEdge, Relation, UseEdge
+from odigraph.model import JOB_KINDS, Confidence, Edge, FeedEdge, Flow, Kind, ReadEdge, Relation, UseEdge, WriteEdge
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import job_behind
 from odigraph.stores.protocol import Direction
@@ -20,7 +20,7 @@ _DATASET = f"{Kind.DATASET}:"
 _CARRIERS = (_DATASET, _VARIABLE)
 
 Level = dict[str, Trail]
-_Hop = TypeVar("_Hop", Edge, Flow)
+_Hop = TypeVar("_Hop", FeedEdge, Flow)
 
 
 class Downstream:
@@ -139,9 +139,9 @@ class Downstream:
     def _next_datasets(self, level: Level, visited: set[str]) -> Iterator[Trail]:
         snapshot = self._snapshot
         firsts = [edge for edge in snapshot.first_edges(level, Direction.OUT, FeedEdge) if edge.target not in visited]
-        for edge in self._live_ways(level, [*firsts], lambda fed: [*snapshot.edges(fed, Direction.IN, FeedEdge)]):
-            cause = Cause.FED_BY if edge.attributes.get("direct", True) else Cause.FILTERED_BY
-            yield level[edge.source].then(edge.target, cause, job_behind(edge), edge)
+        for feed in self._live_ways(level, firsts, lambda fed: snapshot.edges(fed, Direction.IN, FeedEdge)):
+            cause = Cause.FED_BY if feed.direct else Cause.FILTERED_BY
+            yield level[feed.source].then(feed.target, cause, job_behind(feed), feed)
         users = [*self._variable_reads(level), *self._uses(level)]
         self._nodes.load_places(edge.step or edge.source for edge in users)
         users = [edge for edge in users if not self._ignores(edge.step or edge.source)]
@@ -155,7 +155,7 @@ class Downstream:
             for load, certain in _loads_with(self._programs[edge.source], edge):
                 yield trail.then(load.target, Cause.LOADED_BY, edge.source, load, certain)
 
-    def _variable_reads(self, level: Level) -> list[Edge]:
+    def _variable_reads(self, level: Level) -> list[ReadEdge]:
         if not self._snapshot.info.counts.get(Kind.VARIABLE):
             return []
         readers = self._snapshot.first_edges(level, Direction.IN, ReadEdge)
@@ -163,17 +163,21 @@ class Downstream:
         reads = self._snapshot.edges(variables, Direction.OUT, ReadEdge) if variables else []
         return [edge for edge in reads if edge.target in level]
 
-    def _uses(self, level: Level) -> list[Edge]:
+    def _uses(self, level: Level) -> list[UseEdge]:
         used = [node for node in level if not node.startswith(_DATASET)]
         return self._snapshot.edges(used, Direction.IN, UseEdge) if used else []
 
 
-def _loads_with(program: Program, use: Edge) -> list[tuple[Edge, bool]]:
+def _loads_with(program: Program, use: Edge) -> list[tuple[WriteEdge, bool]]:
     """The loads that depend on a variable, and whether each surely does."""
     if own := [action for action in program.actions.get(use.step, ()) if use.step and changes_rows(action)]:
         return [(load, True) for load in own]
-    step = program.steps[use.step].attributes if use.step in program.steps else {}
-    if step.get("type") == "variable":
+    step = program.steps.get(use.step or "")
+    if step and step.type == "variable":
         return []
     # A task that fills a work table has no load of its own: its rows arrive through the tasks beside it.
-    return [(action, use.step is None) for action in program.actions_under(step.get("parent")) if changes_rows(action)]
+    return [
+        (action, use.step is None)
+        for action in program.actions_under(step.parent if step else None)
+        if changes_rows(action)
+    ]

@@ -7,9 +7,9 @@ from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import READS, Programs, changes_rows, is_call, prepares
+from odigraph.impact.programs import READS, Action, Programs, changes_rows, clears, is_call, prepares
 from odigraph.impact.runs import Runs
-from odigraph.model import Confidence, Edge, Kind, Operation, Relation
+from odigraph.model import Confidence, Kind, Operation, Relation
 from odigraph.queries.entities import entity
 
 INFERRED = Confidence.INFERRED
@@ -34,7 +34,7 @@ def record_possible_losses(findings: Findings, programs: Programs, outcomes: Col
     """What depends on a commit, or on which of two parallel steps ends first."""
     for outcome in outcomes:
         for action, error in outcome.rolled_back:
-            if changes_rows(action) and not action.attributes.get("clears"):
+            if changes_rows(action) and not action.clears:
                 findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action, False))
     _record_undone(findings, programs, (lost for outcome in outcomes for lost in outcome.interrupted), certain=False)
 
@@ -58,13 +58,13 @@ def _record_ending(findings: Findings, programs: Programs, job: str, outcome: Ou
 
 
 def _record_undone(
-    findings: Findings, programs: Programs, skipped: Iterable[tuple[Edge, Trail]], *, certain: bool = True
+    findings: Findings, programs: Programs, skipped: Iterable[tuple[Action, Trail]], *, certain: bool = True
 ) -> set[str]:
     """Skipped calls are blocked, with all that they would have done. Returns the datasets that miss a load."""
     unloaded = set()
     blocked = set()
     # By distance, so that the shortest chain reaches each job first.
-    waiting: defaultdict[int, list[tuple[Edge, Trail]]] = defaultdict(list)
+    waiting: defaultdict[int, list[tuple[Action, Trail]]] = defaultdict(list)
     for action, error in skipped:
         waiting[error.distance].append((action, error))
     cause = Cause.STOPPED_BY if certain else Cause.INTERRUPTED_BY
@@ -78,7 +78,7 @@ def _record_undone(
         undone.sort(key=lambda lost: prepares(lost[0]))
         programs.load_outlines(action.target for action, _ in undone if is_call(action))
         for action, error in undone:
-            if not certain and action.attributes.get("clears"):
+            if not certain and clears(action):
                 findings.note(action.target, "It may be left empty, if its job is stopped after clearing it.")
             if action.target not in unloaded and changes_rows(action):
                 unloaded.add(action.target)
@@ -100,7 +100,7 @@ def _record_undone(
 def _record_emptied(findings: Findings, outcome: Outcome, unloaded: set[str], outcomes: Mapping[str, Outcome]) -> None:
     for dataset, clearing in outcome.cleared.items() if outcome.first_error else ():
         error = outcome.empty_at_error.get(dataset) or outcome.failure
-        dropped = clearing.attributes.get("operation") == Operation.DROP
+        dropped = clearing.operation is Operation.DROP
         # Unless a load of it is lost, it may be as a good run leaves it: dropped, or cleared after use.
         tidied = dropped or dataset in outcome.filled or not outcomes[clearing.source].failure
         if error and (dataset in unloaded or (outcome.failure and not tidied)):

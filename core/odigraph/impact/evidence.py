@@ -10,9 +10,9 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.answer import Affected, Effect, Link, Reference
 from odigraph.impact.findings import SEVERITY, Findings, Trail
-from odigraph.model import Kind, Node
+from odigraph.model import Node, ScenarioNode, ScenarioStatus, ScheduleNode
 from odigraph.queries.entities import entity
-from odigraph.queries.reader import Nodes
+from odigraph.queries.reader import Nodes, owner_of
 from odigraph.queries.starts import schedule_in_words
 
 MAX_CHAIN = 20
@@ -85,20 +85,21 @@ class Evidence:
         items = []
         for _, is_column, distance, _, id_ in ranked:
             node = nodes[id_]
+            named = entity(node)
             effect, trail = worst[id_]
             via, omitted = self._chains.get(id(trail), _NO_CHAIN)
             items.append(
                 Affected(
                     id_,
-                    node.kind,
-                    node.name,
-                    node.attributes.get("database"),
-                    node.attributes.get("version"),
+                    named.kind,
+                    named.name,
+                    named.database,
+                    named.version,
                     effect,
                     distance,
                     via,
                     trail.weakest,
-                    node.attributes.get("owner"),
+                    owner_of(node),
                     () if is_column else _notes(findings, node),
                     tuple(references.get(id_, ())),
                     tuple(findings.masked.get(id_, ())),
@@ -135,8 +136,8 @@ class Evidence:
 
 def _notes(findings: Findings, node: Node) -> tuple[str, ...]:
     notes = list(findings.notes.get(node.id, ()))
-    if node.attributes.get("status") == "latest":
+    if isinstance(node, ScenarioNode) and node.status is ScenarioStatus.LATEST:
         notes.append("No known caller.")
-    if node.kind is Kind.SCHEDULE:
+    if isinstance(node, ScheduleNode):
         notes.append(f"Scheduled {schedule_in_words(node)}.")
     return tuple(notes)

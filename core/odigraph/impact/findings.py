@@ -6,11 +6,10 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
 from odigraph.logic.lines import cited_lines
-from odigraph.model import Confidence, Edge, Flow, FlowType, Subtype
+from odigraph.model import AccessEdge, Confidence, Edge, FeedEdge, Flow, FlowType, RunEdge, Subtype
 
 SEVERITY = {effect: rank for rank, effect in enumerate(Effect)}
 """Lower is worse."""
-_CONFIDENCES = {confidence.value: confidence for confidence in Confidence}
 _CAUSES = {subtype: Cause.FED_BY if subtype.type is FlowType.DIRECT else Cause.FILTERED_BY for subtype in Subtype}
 
 
@@ -32,10 +31,15 @@ class Trail(NamedTuple):
     """The chain's first node, for any trail but that one."""
 
     def then(self, node: str, cause: Cause, job: str | None, edge: Edge, certain: bool = True) -> "Trail":
-        facts = edge.attributes
-        confidence = _CONFIDENCES[facts.get("confidence", "exact")] if certain else Confidence.INFERRED
-        line = cited_lines(edge, self.node)[0] if ids.dataset_of(self.node) == edge.target else facts.get("line")
-        return self.to(node, cause, job, edge.step, line, confidence, "on_source" in facts)
+        confidence, line, on_source = Confidence.EXACT, None, False
+        if isinstance(edge, AccessEdge):
+            confidence, on_source = edge.confidence, edge.on_source
+            line = cited_lines(edge, self.node)[0] if ids.dataset_of(self.node) == edge.target else edge.line
+        elif isinstance(edge, FeedEdge):
+            confidence = edge.confidence
+        elif isinstance(edge, RunEdge):
+            line = edge.line
+        return self.to(node, cause, job, edge.step, line, confidence if certain else Confidence.INFERRED, on_source)
 
     def along(self, flow: Flow, node: str) -> "Trail":
         """`node` is the flow's target, or the dataset that holds it."""

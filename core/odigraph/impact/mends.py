@@ -11,12 +11,27 @@ from odigraph.impact.new_names import new_name
 from odigraph.impact.programs import Programs, is_compiled_in
 from odigraph.impact.references import References
 from odigraph.logic.lines import cited_lines
-from odigraph.model import DATABASE_CODE_KINDS, Edge, GeneratedFromEdge, Kind, Naming, Node, Relation
+from odigraph.model import (
+    DATABASE_CODE_KINDS,
+    AccessEdge,
+    ConsumerNode,
+    DatasetNode,
+    Edge,
+    GeneratedFromEdge,
+    Kind,
+    Naming,
+    Node,
+    Relation,
+    ScheduleNode,
+    StatementEdge,
+    only,
+)
 from odigraph.queries.containers import in_schemas_named
 from odigraph.queries.entities import entity
 from odigraph.stores.protocol import Direction
 from odigraph.wording import spoken
 
+_BY_TOPOLOGY = {Naming.MODEL, Naming.LOGICAL_SCHEMA}
 _REGENERATE = "Regenerate the scenario once its design is fixed."
 
 
@@ -33,7 +48,7 @@ class Mender:
         self._snapshot, self._nodes = programs.snapshot, programs.nodes
         self._breakage = breakage
         self._references = references
-        self._lined = {(edge.step, hit.trail.node) for edge, hit in references if "line" in edge.attributes}
+        self._lined = {(edge.step, hit.trail.node) for edge, hit in references if _has_line(edge)}
         self._neighbours: dict[tuple[Naming, str, str], tuple[str, ...]] = {}
         self._nodes.load(hit.trail.node for _, hit in references)
         scenarios = {edge.source for edge, _ in references if ids.kind_of(edge.source) is Kind.SCENARIO}
@@ -60,10 +75,10 @@ class Mender:
     def _advice(self, edge: Edge, hit: Hit) -> Iterator[_Advice]:
         job, named = self._nodes[edge.source], self._nodes[hit.trail.node]
         # A mapping's step empties its target and loads it, and only the load has a line to edit.
-        if "line" not in edge.attributes and (edge.step, named.id) in self._lined:
+        if not _has_line(edge) and (edge.step, named.id) in self._lined:
             return
         subject = self._breakage.subjects[hit.trail.origin]
-        naming, through = edge.attributes.get("naming"), edge.attributes.get("through", "")
+        naming, through = (edge.naming, edge.through or "") if isinstance(edge, AccessEdge) else (None, "")
         if subject.change is Change.RETYPE:
             for _, column, needed in self._breakage.misfits.get((edge.step, edge.target), ()):
                 yield _widening(column, needed)
@@ -77,15 +92,12 @@ class Mender:
             yield self._edit(edge, named, subject)
         elif naming == Naming.MODEL and subject.change is Change.RENAME:
             yield self._rename_in_model(named, subject, through)
-        elif naming in (Naming.MODEL, Naming.LOGICAL_SCHEMA) and (subject.change, named.kind) == (
-            Change.MOVE,
-            Kind.DATASET,
-        ):
-            yield from self._move_dataset(edge, named, subject, Naming(naming), through)
+        elif naming and naming in _BY_TOPOLOGY and subject.change is Change.MOVE and isinstance(named, DatasetNode):
+            yield from self._move_dataset(edge, named, subject, naming, through)
         else:
             yield self._edit(edge, named, subject)
 
-    def _after_drop(self, edge: Edge, named: Node, naming: str | None, through: str) -> Iterator[_Advice]:
+    def _after_drop(self, edge: Edge, named: Node, naming: Naming | None, through: str) -> Iterator[_Advice]:
         name = _name(named)
         if naming == Naming.SYNONYM and named.kind is Kind.DATASET:
             yield _Advice(MendAction.SYNONYM, f"Drop synonym {through.partition('@')[0]}, which points at {name}.")
@@ -97,7 +109,7 @@ class Mender:
                 yield _Advice(MendAction.MODEL, f"In model {through}, delete the {what} {name} once nothing uses it.")
             yield self._edit_at(edge, f"remove or replace its use of {name}", named)
 
-    def _repoint(self, subject: Subject, named: Node, job: Node, naming: str | None, through: str) -> _Advice | None:
+    def _repoint(self, subject: Subject, named: Node, job: Node, naming: Naming | None, through: str) -> _Advice | None:
         """Jobs look synonyms and the topology up as they run, so these need no edit and no regeneration."""
         container = self._breakage.container_of(named.id)
         if container and container.kind is Kind.DATA_SERVER:
@@ -116,7 +128,7 @@ class Mender:
             return _Advice(
                 MendAction.SYNONYM, f"Change the synonym: create or replace {public}synonym {name} for {target};"
             )
-        if container and naming in (Naming.MODEL, Naming.LOGICAL_SCHEMA):
+        if container and naming in _BY_TOPOLOGY:
             place = subject.to or "the new schema"
             return _Advice(
                 MendAction.TOPOLOGY, f"Point {spoken(container.kind)} {container.name} at {place} in the topology."
@@ -124,7 +136,7 @@ class Mender:
         return None
 
     def _move_dataset(
-        self, edge: Edge, dataset: Node, subject: Subject, naming: Naming, through: str
+        self, edge: Edge, dataset: DatasetNode, subject: Subject, naming: Naming, through: str
     ) -> Iterator[_Advice]:
         new, name = new_name(dataset, subject), _name(dataset)
         place, others = new.place if new else "its new schema", self._moving_along(naming, through, dataset)
@@ -168,32 +180,35 @@ class Mender:
         return _Advice(MendAction.EDIT, text)
 
     def _place(self, holder: Node, edge: Edge | None = None, column: Node | None = None) -> str:
-        facts = holder.attributes
-        if holder.kind is Kind.SCHEDULE:
-            if "file" in facts:
-                return f"{facts['file']}, line {facts['line']}" if "line" in facts else str(facts["file"])
-            return f"the schedule of {holder.name}" + (f" ({facts['when']})" if "when" in facts else "")
-        if holder.kind is Kind.CONSUMER:
-            return f"{facts.get('type', 'consumer')} {holder.name}"
+        if isinstance(holder, ScheduleNode):
+            if holder.file:
+                return f"{holder.file}, line {holder.line}" if holder.line else holder.file
+            return f"the schedule of {holder.name}" + (f" ({holder.when})" if holder.when else "")
+        if isinstance(holder, ConsumerNode):
+            return f"{holder.type or 'consumer'} {holder.name}"
         place = [f"{spoken(holder.kind)} {entity(holder).label}"]
         if edge:
             place += [f"step '{self._nodes.name(edge.step)}'"] if edge.step else []
-            place += ["command on source"] if edge.attributes.get("on_source") else []
+            place += ["command on source"] if isinstance(edge, AccessEdge) and edge.on_source else []
             lines = [str(line) for line in cited_lines(edge, column.id if column else edge.target) if line]
             place += [f"line{'s' * (len(lines) > 1)} {', '.join(lines)}"] if lines else []
         return ", ".join(place)
 
-    def _moving_along(self, naming: Naming, through: str, dataset: Node) -> tuple[str, ...]:
+    def _moving_along(self, naming: Naming, through: str, dataset: DatasetNode) -> tuple[str, ...]:
         """The other datasets that the same model or logical schema names."""
-        key = naming, through, dataset.attributes.get("schema", "")
+        key = naming, through, dataset.schema or ""
         if key not in self._neighbours:
-            attribute = "models" if naming is Naming.MODEL else "logical_schemas"
             self._neighbours[key] = tuple(
                 _name(other)
-                for other in in_schemas_named(self._snapshot, key[2])
-                if through in other.attributes.get(attribute, ()) and other.id not in self._breakage.absent
+                for other in only(DatasetNode, in_schemas_named(self._snapshot, key[2]))
+                if through in (other.models if naming is Naming.MODEL else other.logical_schemas)
+                if other.id not in self._breakage.absent
             )
         return self._neighbours[key]
+
+
+def _has_line(edge: Edge) -> bool:
+    return isinstance(edge, StatementEdge) and edge.line is not None
 
 
 def _widening(column: Node, needed: str) -> _Advice:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.answer import Change
 from odigraph.impact.breakage import Subject
-from odigraph.model import Kind, Node
+from odigraph.model import ColumnNode, DatasetNode, Kind, Node
 from odigraph.names import dotted
 from odigraph.queries.entities import entity, is_file
 from odigraph.stores.protocol import Snapshot
@@ -31,10 +31,11 @@ def new_name(node: Node, subject: Subject) -> NewName | None:
     """
     if subject.to is None:
         return None
-    if node.kind not in (Kind.DATASET, Kind.COLUMN):
+    if not isinstance(node, DatasetNode | ColumnNode):
         return NewName("", subject.to)
     _, schema, table, *column = ids.parts(node.id)
-    own, moves = node.attributes.get("column") or node.attributes.get("table", table), subject.change is Change.MOVE
+    own = (node.column if isinstance(node, ColumnNode) else node.table) or table
+    moves = subject.change is Change.MOVE
     separator = "/" if is_file(node) and not column else "."
     to = subject.to.replace("\\", "/") if separator == "/" else subject.to
     place, _, name = to.rpartition(separator)

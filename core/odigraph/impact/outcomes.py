@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from odigraph.impact.findings import Trail
-from odigraph.model import Edge
+from odigraph.impact.programs import Action
+from odigraph.model import WriteEdge
 
-Cleared = Mapping[str, Edge]
+Cleared = Mapping[str, WriteEdge]
 """The datasets that are empty at some point of a run, each with the statement that cleared it. Never mutated."""
 
 
@@ -21,8 +22,8 @@ class Exit(NamedTuple):
 class Uncommitted(NamedTuple):
     """A change to a dataset's rows that a rollback would undo."""
 
-    write: Edge
-    clearing: Edge | None
+    write: WriteEdge
+    clearing: WriteEdge | None
     """The statement that had left the dataset empty before it."""
 
 
@@ -34,16 +35,16 @@ class Outcome:
     recreated: dict[str, Trail] = field(default_factory=dict)
     on_error_path: Trail | None = None
     """A failure in a step that runs only when another has failed."""
-    skipped: list[tuple[Edge, Trail]] = field(default_factory=list)
+    skipped: list[tuple[Action, Trail]] = field(default_factory=list)
     """Actions that a normal run completes and this one does not, each with the error that prevents it."""
-    rolled_back: list[tuple[Edge, Trail]] = field(default_factory=list)
+    rolled_back: list[tuple[Action, Trail]] = field(default_factory=list)
     """Writes earlier in a step that then fails, outside PL/SQL. They last only if the step commits them."""
     uncommitted: dict[str, Uncommitted] = field(default_factory=dict)
     """What a stored routine leaves for its caller to commit."""
     commits: bool = False
     cleared_if_caught: Cleared | None = None
     """For a stored routine that fails: nothing is rolled back if its caller handles the error."""
-    interrupted: list[tuple[Edge, Trail]] = field(default_factory=list)
+    interrupted: list[tuple[Action, Trail]] = field(default_factory=list)
     """Actions that run in parallel with a failure, which may stop them."""
     entered: set[str | None] = field(default_factory=lambda: {None})
     """The steps that start. None stands for the job itself."""

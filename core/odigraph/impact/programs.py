@@ -1,63 +1,81 @@
 """Jobs as programs: a tree of steps, each with the things that it does in order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter, itemgetter
+from typing import TypeGuard
 
 from odigraph import ids
 from odigraph.iterables import grouped
 from odigraph.liveness import is_marked_dormant
-from odigraph.model import ActionEdge, Edge, Kind, Node, Operation, Relation, RunEdge, UseEdge, WriteEdge
+from odigraph.model import (
+    Edge,
+    JobNode,
+    Kind,
+    Node,
+    Operation,
+    ReadEdge,
+    Relation,
+    RunEdge,
+    StatementEdge,
+    StepNode,
+    UseEdge,
+    WriteEdge,
+    only,
+)
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
 # Named here for the loops over every action: in Python 3.11, a lookup in an enum costs more than the rest of a test.
 READS, WRITES, RUNS, USES = ACTIONS = (Relation.READS, Relation.WRITES, Relation.RUNS, Relation.USES)
-_ACCESSES = {READS, WRITES}
-_OPERATIONS = {operation.value: operation for operation in Operation}
 _COMPILED_IN = {Kind.KM, Kind.FUNCTION, Kind.REUSABLE_MAPPING}
-_STEP = f"{Kind.STEP}:"
+_KEEP_ROWS = {Operation.DROP, Operation.ALTER}
+_PREPARING = {operation for operation in Operation if not operation.loads and operation is not Operation.RENAME}
 _REUSABLE = f"{Kind.REUSABLE_MAPPING}:"
 _SOURCE, _PLACE = attrgetter("source"), attrgetter("step")
+
+Action = ReadEdge | WriteEdge | RunEdge | UseEdge
+Call = RunEdge | UseEdge
+"""A run of a job, or a use of a reusable mapping."""
 
 
 @dataclass(frozen=True, slots=True)
 class Program:
     """Steps that never run are left out of `children` and `actions`. The key None stands for the job itself."""
 
-    job: Node
-    steps: dict[str, Node]
-    children: dict[str | None, list[Node]]
-    actions: dict[str | None, list[Edge]]
-    calls: list[Edge]
+    job: JobNode
+    steps: dict[str, StepNode]
+    children: dict[str | None, list[StepNode]]
+    actions: dict[str | None, list[Action]]
+    calls: list[Call]
     gaps: list[str]
     variants: tuple["Program", ...] = ()
     """Where its callers' options and variables decide what it does, the job in each way that it is called."""
     callers: frozenset[str] = frozenset()
     """The steps that call this variant."""
 
-    def actions_under(self, step: str | None) -> list[Edge]:
+    def actions_under(self, step: str | None) -> list[Action]:
         """What a step and all that it holds do, short of the exception steps."""
         actions = [*self.actions.get(step, ())]
         for child in self.children.get(step, ()):
-            if child.attributes.get("type") != "exception":
+            if child.type != "exception":
                 actions += self.actions_under(child.id) if child.id in self.children else self.actions.get(child.id, ())
         return actions
 
-    def creations(self) -> Iterator[tuple[Edge, list[Edge]]]:
+    def creations(self) -> Iterator[tuple[WriteEdge, list[ReadEdge]]]:
         """Each CREATE, with the reads of its query."""
         for actions in self.actions.values():
-            reads: list[Edge] = []
+            reads: list[ReadEdge] = []
             for action in actions:
-                if action.relation is READS:
+                if isinstance(action, ReadEdge):
                     reads.append(action)
-                elif action.relation is WRITES:
-                    if reads and action.attributes.get("operation") == Operation.CREATE:
+                elif isinstance(action, WriteEdge):
+                    if reads and action.operation is Operation.CREATE:
                         yield action, reads
                     reads = []
 
 
-def is_call(action: Edge) -> bool:
+def is_call(action: Edge) -> TypeGuard[Call]:
     """A reusable mapping's work is done by the mapping that uses it."""
     return action.relation is RUNS or (action.relation is USES and action.target.startswith(_REUSABLE))
 
@@ -69,23 +87,38 @@ def is_compiled_in(use: Edge) -> bool:
 
 def operation_of(action: Edge) -> Operation:
     """A call or a use changes no dataset, so it counts as a SELECT."""
-    return _OPERATIONS[action.attributes.get("operation", "select")]
+    return action.operation if isinstance(action, WriteEdge) else Operation.SELECT
 
 
-def changes_rows(action: Edge) -> bool:
+def changes_rows(action: Edge) -> TypeGuard[WriteEdge]:
     """Whether a dataset's rows are wrong if it does not run. That holds for a lost DELETE too."""
-    return action.relation is WRITES and operation_of(action) not in (Operation.DROP, Operation.ALTER)
+    return isinstance(action, WriteEdge) and action.operation not in _KEEP_ROWS
 
 
 def prepares(action: Edge) -> bool:
     """Whether it is a write that makes a dataset ready for its rows, as a TRUNCATE does."""
-    operation = operation_of(action)
-    return action.relation is WRITES and not operation.loads and operation is not Operation.RENAME
+    return isinstance(action, WriteEdge) and action.operation in _PREPARING
+
+
+def clears(action: Edge) -> TypeGuard[WriteEdge]:
+    """Whether it is a write that leaves no old row."""
+    return isinstance(action, WriteEdge) and action.clears
+
+
+def is_in_block(action: Edge) -> TypeGuard[StatementEdge]:
+    """Whether an Oracle PL/SQL block holds it."""
+    return isinstance(action, StatementEdge) and action.block is not None
 
 
 def is_static(action: Edge) -> bool:
     """Whether Oracle needs its table or routine to compile the block that holds it."""
-    return "block" in action.attributes and "dynamic" not in action.attributes
+    return is_in_block(action) and not action.dynamic
+
+
+def actions_of(snapshot: Snapshot, nodes: Collection[str], direction: Direction, *, reads: bool = True) -> list[Action]:
+    """What these jobs do or, with `Direction.IN`, what is done to these nodes."""
+    types: list[type[Action]] = [WriteEdge, RunEdge, UseEdge]
+    return snapshot.edges(nodes, direction, *types, *([ReadEdge] if reads else []))
 
 
 class Programs:
@@ -110,16 +143,14 @@ class Programs:
         program = self.loaded.get(job) or self._outlines.get(job)
         return program.gaps if program else []
 
-    def raises(self, program: Program, step: Node) -> bool:
+    def raises(self, program: Program, step: StepNode) -> bool:
         """Whether a step fails on purpose, in its own code or in that of a procedure that it runs."""
         jobs = [call.target for call in program.actions_under(step.id) if is_call(call)]
         self.load(jobs)
         called = map(self.loaded.__getitem__, jobs)
         tasks = [step, *program.children.get(step.id, ())]
-        tasks += [
-            task for callee in called for task in callee.children.get(None, ()) if "branching" not in task.attributes
-        ]
-        return any(task.attributes.get("raises") and not task.attributes.get("ignores_errors") for task in tasks)
+        tasks += [task for callee in called for task in callee.children.get(None, ()) if not task.branching]
+        return any(task.raises and not task.ignores_errors for task in tasks)
 
     def load(self, jobs: Iterable[str]) -> None:
         if missing := [job for job in dict.fromkeys(jobs) if job not in self.loaded]:
@@ -133,51 +164,50 @@ class Programs:
     def _read(self, jobs: Sequence[str], *, whole: bool) -> dict[str, Program]:
         self.nodes.load(jobs)
         held = grouped(self.nodes.load_contents(jobs), itemgetter(0))
-        actions = self.snapshot.edges(jobs, Direction.OUT, *((ActionEdge,) if whole else (WriteEdge, RunEdge, UseEdge)))
+        actions = actions_of(self.snapshot, jobs, Direction.OUT, reads=whole)
         by_job = grouped(actions, _SOURCE)
         return {job: self._program(job, [node for _, node in held[job]], by_job[job]) for job in jobs}
 
-    def _program(self, job: str, held: Sequence[Node], actions: Sequence[Edge]) -> Program:
+    def _program(self, job: str, held: Sequence[Node], actions: Sequence[Action]) -> Program:
         nodes = self.nodes
-        steps = {node.id: node for node in held if node.id.startswith(_STEP)}
+        steps = {step.id: step for step in only(StepNode, held)}
         live = list(steps.values())
         if any(map(is_marked_dormant, [nodes[job], *live])):
             nodes.load_places(steps)
             live = [step for step in live if not nodes.is_dormant(step.id)]
             actions = [action for action in actions if not nodes.is_dormant(action.step or job)]
         program = Program(
-            job=nodes[job],
+            job=nodes.job(job),
             steps=steps,
-            children=dict(grouped(sorted(live, key=_order), lambda step: step.attributes.get("parent"))),
+            children=dict(grouped(sorted(live, key=attrgetter("order")), lambda step: step.parent)),
             actions=_by_step(actions),
-            calls=[action for action in actions if action.relation not in _ACCESSES and is_call(action)],
+            calls=list(filter(is_call, actions)),
             gaps=[node.id for node in held if node.id not in steps],
         )
-        if "variants" not in program.job.attributes:
+        if not program.job.variants:
             return program
         return replace(program, variants=tuple(_variants(program, actions)))
 
 
-def _variants(program: Program, actions: Sequence[Edge]) -> Iterator[Program]:
-    callers = program.job.attributes["variants"]
-    own: list[list[Edge]] = [[] for _ in callers]
+def _variants(program: Program, actions: Sequence[Action]) -> Iterator[Program]:
+    callers = program.job.variants
+    own: list[list[Action]] = [[] for _ in callers]
     for action in actions:
-        for number in action.attributes.get("variants", range(len(callers))):
+        for number in action.variants or range(len(callers)):
             own[number].append(action)
     for steps, its_actions in zip(callers, own, strict=True):
         yield replace(program, actions=_by_step(its_actions), callers=frozenset(steps))
 
 
-def _by_step(actions: Sequence[Edge]) -> dict[str | None, list[Edge]]:
+def _by_step(actions: Sequence[Action]) -> dict[str | None, list[Action]]:
     return {step: _in_order(own) if len(own) > 1 else own for step, own in grouped(actions, _PLACE).items()}
 
 
-def _order(item: Node | Edge) -> int:
-    order: int = item.attributes.get("order", 0)
-    return order
+def _order(action: Action) -> int:
+    return 0 if isinstance(action, UseEdge) else action.order or 0
 
 
-def _in_order(actions: list[Edge]) -> list[Edge]:
+def _in_order(actions: list[Action]) -> list[Action]:
     """Variables, functions and KMs are needed before a step starts; sequences and reusable mappings as it loads."""
     uses = [action for action in actions if action.relation is USES]
     if not uses:

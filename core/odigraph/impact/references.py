@@ -7,9 +7,20 @@ from odigraph import ids
 from odigraph.impact.answer import Cause, Change
 from odigraph.impact.breakage import Breakage, Hit
 from odigraph.impact.findings import Trail
-from odigraph.impact.programs import READS, WRITES, Program, Programs
-from odigraph.model import JOB_KINDS, ActionEdge, ConsumerNode, Edge, Kind, Naming, ReadEdge, ScheduleEdge
-from odigraph.queries.reader import Nodes
+from odigraph.impact.programs import READS, WRITES, Action, Program, Programs, actions_of
+from odigraph.model import (
+    JOB_KINDS,
+    AccessEdge,
+    ConsumerNode,
+    Edge,
+    Kind,
+    Naming,
+    ReadEdge,
+    ScheduleEdge,
+    ViewNode,
+    only,
+)
+from odigraph.queries.reader import Nodes, is_view
 from odigraph.stores.protocol import Direction, Snapshot
 
 _STAR = r"(?:\bselect\s+(?:distinct\s+)?|\w\.)\*"
@@ -21,13 +32,13 @@ def find_references(programs: Programs, breakage: Breakage) -> References:
     """A view on something that is gone cannot be read either, so such views are added to `breakage`."""
     snapshot, nodes = programs.snapshot, programs.nodes
     # A view that takes on a second new type is examined again, so its edges are kept by dataset.
-    found: dict[str, list[Edge]] = {}
+    found: dict[str, list[Action]] = {}
     frontier = [*breakage.absent, *breakage.columns, *(dataset for _, dataset in breakage.misfits)]
     while frontier:
         found |= {node: [] for node in frontier}
         edges = [
             edge
-            for edge in snapshot.edges(dict.fromkeys(frontier), Direction.IN, ActionEdge)
+            for edge in actions_of(snapshot, dict.fromkeys(frontier), Direction.IN)
             if ids.kind_of(edge.source) in JOB_KINDS and not _defines(edge) and breakage.hit(edge)
         ]
         for edge in edges:
@@ -41,11 +52,12 @@ def find_references(programs: Programs, breakage: Breakage) -> References:
     renamed = {id_ for id_, subject in breakage.subjects.items() if subject.change is Change.RENAME}
     if any(map(ids.is_column, renamed)):
         nodes.load(edge.step for edge in every)
-        named = ((edge, hit.trail.node) for edge in every for hit in breakage.hits(edge) if hit.trail.node in renamed)
+        accesses = only(AccessEdge, every)
+        named = (
+            (edge, hit.trail.node) for edge in accesses for hit in breakage.hits(edge) if hit.trail.node in renamed
+        )
         breakage.unspelt = breakage.unspelt | {
-            (edge.step, edge.attributes.get("order"), column)
-            for edge, column in named
-            if _is_unspelt(nodes, edge, column)
+            (edge.step, edge.order, column) for edge, column in named if _is_unspelt(nodes, edge, column)
         }
     return [(edge, hit) for edge in every for hit in breakage.hits(edge)]
 
@@ -67,32 +79,32 @@ def outside_references(snapshot: Snapshot, breakage: Breakage) -> References:
     return references
 
 
-def consumer_reads(snapshot: Snapshot) -> list[Edge]:
+def consumer_reads(snapshot: Snapshot) -> list[ReadEdge]:
     if not snapshot.info.counts.get(Kind.CONSUMER):
         return []
     return snapshot.edges([node.id for node in snapshot.scan_nodes(ConsumerNode)], Direction.OUT, ReadEdge)
 
 
-def defined_views(program: Program) -> Iterator[tuple[str, list[Edge]]]:
+def defined_views(program: Program) -> Iterator[tuple[str, list[ReadEdge]]]:
     """The datasets that a job may define as views, each with the reads of its query."""
-    if program.job.kind is not Kind.VIEW:
+    if not isinstance(program.job, ViewNode):
         yield from ((creation.target, reads) for creation, reads in program.creations())
-    elif not program.job.attributes.get("materialized"):
+    elif not program.job.materialized:
         actions = program.actions_under(None)
-        reads = [action for action in actions if action.relation is READS]
+        reads = only(ReadEdge, actions)
         yield from ((action.target, reads) for action in actions if action.relation is WRITES)
 
 
-def _is_unspelt(nodes: Nodes, edge: Edge, column: str) -> bool:
+def _is_unspelt(nodes: Nodes, edge: AccessEdge, column: str) -> bool:
     """Code that ODI generates from a model names every column, and a view's star is expanded when it is created."""
     if not edge.step or not ids.is_column(column):
         return False
-    if edge.attributes.get("naming") == Naming.MODEL or ids.kind_of(edge.source) is Kind.VIEW:
+    if edge.naming == Naming.MODEL or ids.kind_of(edge.source) is Kind.VIEW:
         return False
-    facts = nodes[edge.step].attributes
-    code = "\n".join(facts.get(key, "") for key in ("code", "source_code", "sql"))
-    own = facts.get("source_code" if "on_source" in edge.attributes else "code", "")
-    statement = _statement_at(own, edge.attributes["line"]) if "line" in edge.attributes else code
+    step = nodes.step(edge.step)
+    code = "\n".join(text or "" for text in (step.code, step.source_code, step.sql))
+    own = step.source_code if edge.on_source else step.code
+    statement = code if edge.line is None else _statement_at(own or "", edge.line)
     table, word = map(re.escape, ids.parts(column)[-2:])
     # The name may be spelt for another table, as A is in "insert into T select A from S".
     positional = rf"insert\s[^;(]{{0,200}}?(?<!\w){table}\"?\s+(?:\w+\s+)?(?:\(\s*)?(?:select|with|values)\b"
@@ -127,7 +139,7 @@ def _break_views(programs: Programs, jobs: Iterable[str], breakage: Breakage) ->
     broken, retyped = [], set()
     for view, read, hit in resting:
         is_worse = view in breakage.unreadable and breakage.is_compile_error(hit)
-        if programs.nodes[view].attributes.get("type") != "view" or (view in breakage.absent and not is_worse):
+        if not is_view(programs.nodes[view]) or (view in breakage.absent and not is_worse):
             continue
         if hit.trail.node in breakage.retyped:
             retyped.add(view)

@@ -5,7 +5,7 @@ from odigraph.column_types import holds, overflows, same_family
 from odigraph.impact.answer import Change
 from odigraph.impact.breakage import Breakage, Misfit
 from odigraph.impact.findings import Trail
-from odigraph.model import FlowType, Node, Subtype
+from odigraph.model import ColumnNode, FlowType, Subtype
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
@@ -18,9 +18,9 @@ def add_new_types(snapshot: Snapshot, nodes: Nodes, breakage: Breakage) -> None:
     nodes.load(retyped)
     widened = []
     for id_, new in retyped.items():
-        old, name = nodes[id_].attributes.get("type"), entity(nodes[id_]).label
+        old, name = nodes.column(id_).type if ids.is_column(id_) else None, entity(nodes[id_]).label
         breakage.retyped.add(id_)
-        if not (ids.is_column(id_) and old and new and same_family(old, new)):
+        if not (old and new and same_family(old, new)):
             note = _ANY_TYPE
         elif holds(old, new) and holds(new, old):
             breakage.notes[f"{name} is {old} already."] = None
@@ -60,13 +60,16 @@ def _follow_wider_values(
         for flow in flows:
             if not ids.is_column(flow.target) or nodes.is_dormant(flow.step):
                 continue
-            dataset, taken = nodes[ids.dataset_of(flow.target)], _type_after(nodes[flow.target], breakage)
+            dataset, taken = (
+                nodes.dataset(ids.dataset_of(flow.target)),
+                _type_after(nodes.column(flow.target), breakage),
+            )
             is_copy = flow.subtype is Subtype.IDENTITY
             # A formula into another kind of type, such as LENGTH(name), does not grow with its argument.
             if taken and not is_copy and not same_family(taken, new):
                 continue
-            misfit = Misfit(level[flow.source], nodes[flow.target], new)
-            is_short = dataset.attributes.get("type") != "view" and not (taken and _has_room(taken, new))
+            misfit = Misfit(level[flow.source], nodes.column(flow.target), new)
+            is_short = dataset.type != "view" and not (taken and _has_room(taken, new))
             if is_short and past_misfits and taken:
                 breakage.next_misfits.setdefault(flow.target, misfit)
             if is_short and not past_misfits:
@@ -82,7 +85,7 @@ def _has_room(taken: str, new: str) -> bool:
     return same_family(taken, new) and not overflows(new, taken)
 
 
-def _type_after(column: Node, breakage: Breakage) -> str | None:
+def _type_after(column: ColumnNode, breakage: Breakage) -> str | None:
     """The same ticket may widen the target too."""
     subject = breakage.subjects.get(column.id)
-    return subject.to if subject and subject.change is Change.RETYPE else column.attributes.get("type")
+    return subject.to if subject and subject.change is Change.RETYPE else column.type

@@ -1,13 +1,15 @@
 """Chooses the jobs whose runs matter, and simulates each after those that it runs."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import Programs, is_call
+from odigraph.impact.programs import Programs, is_call, is_in_block
 from odigraph.impact.simulation import simulate
 from odigraph.model import RunEdge, UseEdge, WriteEdge
 from odigraph.stores.protocol import Direction
+from odigraph.walks import levels
 
 
 class Runs:
@@ -23,14 +25,9 @@ class Runs:
         """The callers of the jobs in `alone` are not looked for."""
         involved = self._with_callers(jobs) | dict.fromkeys(alone)
         # A block that fails also undoes what the sound routines that it had called did.
-        frontier = list(involved)
-        while frontier:
-            self._programs.load(frontier)
-            in_blocks = (call for job in frontier for call in self._programs[job].calls if "block" in call.attributes)
-            frontier = list({call.target: None for call in in_blocks if call.target not in involved})
-            involved |= dict.fromkeys(frontier)
+        involved = dict.fromkeys(chain.from_iterable(levels(involved, self._called_in_blocks)))
         calls = (call for job in involved for call in self._programs[job].calls)
-        self._programs.load(call.target for call in calls if call.attributes.get("path") == "ko")
+        self._programs.load(call.target for call in calls if isinstance(call, RunEdge) and call.path == "ko")
         self._simulate(involved)
 
     def add_writers_of(self, datasets: Collection[str]) -> None:
@@ -52,14 +49,17 @@ class Runs:
                 del self.outcomes[job]
             self._simulate(dict.fromkeys(callers) | added)
 
+    def _called_in_blocks(self, jobs: list[str]) -> Iterator[str]:
+        self._programs.load(jobs)
+        return (call.target for job in jobs for call in self._programs[job].calls if is_in_block(call))
+
     def _with_callers(self, jobs: Iterable[str]) -> dict[str, None]:
-        found = dict.fromkeys(jobs)
-        frontier = list(found)
-        while frontier:
-            calls = self._snapshot.edges(frontier, Direction.IN, RunEdge, UseEdge)
-            frontier = list({call.source: None for call in calls if is_call(call) and call.source not in found})
-            found |= dict.fromkeys(frontier)
-        return found
+        def callers(level: list[str]) -> Iterator[str]:
+            return (
+                call.source for call in self._snapshot.edges(level, Direction.IN, RunEdge, UseEdge) if is_call(call)
+            )
+
+        return dict.fromkeys(chain.from_iterable(levels(jobs, callers)))
 
     def _simulate(self, jobs: Collection[str]) -> None:
         """In a circle of calls, a job is judged before one that it runs, so passes repeat until no harm spreads."""

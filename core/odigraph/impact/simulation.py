@@ -8,7 +8,8 @@ from odigraph.impact.findings import Trail
 from odigraph.impact.outcomes import Cleared, Exit, Outcome, nearest, worst_of
 from odigraph.impact.programs import Program, Programs
 from odigraph.impact.statements import Statements
-from odigraph.model import Node
+from odigraph.model import StepNode
+from odigraph.walks import reached
 
 
 def simulate(program: Program, programs: Programs, breakage: Breakage, callees: Mapping[str, Outcome]) -> Outcome:
@@ -54,7 +55,7 @@ class _Run:
             for action in actions if step not in self.outcome.entered else ():
                 self.outcome.on_error_path = self.outcome.on_error_path or self._statements.error(action)
 
-    def _step(self, step: Node, cleared: Cleared) -> Exit:
+    def _step(self, step: StepNode, cleared: Cleared) -> Exit:
         self.outcome.entered.add(step.id)
         swallowed = len(self.outcome.swallowed)
         actions = self._program.actions.get(step.id, ())
@@ -63,13 +64,13 @@ class _Run:
         if len(self.outcome.swallowed) > swallowed:
             self.outcome.errors[step.id] = False
         children = self._program.children.get(step.id, ())
-        if not end.failure and (limit := step.attributes.get("child_error_limit")):
+        if not end.failure and (limit := step.child_error_limit):
             end = Exit(end.cleared, self._statements.wait(limit))
         if end.failure:
             self._skip((child.id for child in children), end.failure)
-        elif children and step.attributes.get("type") == "parallel":
+        elif children and step.type == "parallel":
             end = self._parallel(step, children, end.cleared)
-        elif children and step.attributes.get("type") == "case":
+        elif children and step.type == "case":
             end = _worst([self._step(branch, end.cleared) for branch in children])
         elif children:
             end = self._sequence(children, end.cleared)
@@ -77,19 +78,19 @@ class _Run:
             self.outcome.finished += [] if self.outcome.first_error else [step.id]
             return end
         self.outcome.errors[step.id] = True
-        handler = self._program.steps.get(step.attributes.get("on_error", ""))
+        handler = self._program.steps.get(step.on_error or "")
         if handler and handler.id not in self.outcome.entered:
             handled = self._step(handler, end.cleared)
             end = Exit(handled.cleared, end.failure)
             if handled.failure:
                 return end
-        if end.failure and step.attributes.get("ignores_errors"):
+        if end.failure and step.ignores_errors:
             self.outcome.swallowed.append((end.failure, f"step '{step.name}' ignores errors"))
             self.outcome.errors[step.id] = False
             return Exit(end.cleared)
         return end
 
-    def _parallel(self, holder: Node, steps: Sequence[Node], cleared: Cleared) -> Exit:
+    def _parallel(self, holder: StepNode, steps: Sequence[StepNode], cleared: Cleared) -> Exit:
         failures: dict[str, Trail] = {}
         finished = len(self.outcome.finished)
         for step in steps:
@@ -98,19 +99,19 @@ class _Run:
         if self.outcome.first_error:
             del self.outcome.finished[finished:]
         first = nearest(failures.values())
-        if first and len(failures) <= holder.attributes.get("max_errors", 0):
+        if first and len(failures) <= (holder.max_errors or 0):
             self.outcome.swallowed.append((first, f"step '{holder.name}' lets that many of its steps fail"))
             return Exit(cleared)
-        if first and not holder.attributes.get("waits_for_all"):
+        if first and not holder.waits_for_all:
             # Under the default restart type, ODI stops the sessions that still run. Which those are depends on timing.
             beside = [step.id for step in steps if failures.keys() != {step.id}]
             self.outcome.beside_failure.update(beside)
             self.outcome.interrupted += [(own, first) for step in beside for own in self._program.actions_under(step)]
         return Exit(cleared, first)
 
-    def _sequence(self, steps: Sequence[Node], cleared: Cleared) -> Exit:
-        steps = [step for step in steps if step.attributes.get("type") != "exception"]
-        if steps and steps[0].attributes.get("branching"):
+    def _sequence(self, steps: Sequence[StepNode], cleared: Cleared) -> Exit:
+        steps = [step for step in steps if step.type != "exception"]
+        if steps and steps[0].branching:
             return self._branches(steps[0], cleared)
         for position, step in enumerate(steps):
             cleared, failure = self._step(step, cleared)
@@ -119,7 +120,7 @@ class _Run:
                 return Exit(cleared, failure)
         return Exit(cleared)
 
-    def _branches(self, first: Node, cleared: Cleared) -> Exit:
+    def _branches(self, first: StepNode, cleared: Cleared) -> Exit:
         """Follows every OK and KO path. A step is visited again only with its first error or more empty tables."""
         entering = {first.id: cleared}
         came_from: dict[str, str] = {}
@@ -151,16 +152,14 @@ class _Run:
         # With no way out, the job tries again for ever, which cannot bring the subject back.
         return _worst(exits or [Exit(cleared, next(iter(handling.values()), None))])
 
-    def _successor(self, step: Node, path: str) -> str | None:
-        successor: str | None = step.attributes.get(path)
-        return successor if successor in self._program.steps else None
+    def _successor(self, step: str | None) -> str | None:
+        return step if step in self._program.steps else None
 
-    def _after_success(self, step: Node) -> list[str | None]:
-        paths = ("on_ok", "on_ko") if step.attributes.get("evaluates") else ("on_ok",)
-        return [self._successor(step, path) for path in paths]
+    def _after_success(self, step: StepNode) -> list[str | None]:
+        return list(map(self._successor, (step.on_ok, step.on_ko) if step.evaluates else (step.on_ok,)))
 
-    def _after_failure(self, step: Node, failure: Trail, came_from: Mapping[str, str]) -> list[str | None]:
-        handler = None if step.attributes.get("evaluates") else self._successor(step, "on_ko")
+    def _after_failure(self, step: StepNode, failure: Trail, came_from: Mapping[str, str]) -> list[str | None]:
+        handler = None if step.evaluates else self._successor(step.on_ko)
         behind = [step.id]
         while behind[-1] in came_from:
             behind.append(came_from[behind[-1]])
@@ -174,14 +173,10 @@ class _Run:
         return [handler]
 
     def _normally_reached(self, starts: Iterable[str | None], barrier: str) -> list[str]:
-        reached = [start for start in dict.fromkeys(starts) if start and start != barrier]
-        seen = {barrier, *reached}
-        for step in reached:
-            for successor in self._after_success(self._program.steps[step]):
-                if successor and successor not in seen:
-                    seen.add(successor)
-                    reached.append(successor)
-        return reached
+        def open_(steps: Iterable[str | None]) -> list[str]:
+            return [step for step in steps if step and step != barrier]
+
+        return list(reached(open_(starts), lambda step: open_(self._after_success(self._program.steps[step]))))
 
     def _skip(self, steps: Iterable[str | None], failure: Trail) -> None:
         self.outcome.skipped += [(action, failure) for step in steps for action in self._program.actions_under(step)]

@@ -10,18 +10,18 @@ from odigraph.impact.findings import Trail
 from odigraph.impact.outcomes import Cleared, Exit, Outcome, nearest
 from odigraph.impact.programs import (
     READS,
-    RUNS,
     USES,
     WRITES,
+    Action,
     Program,
     is_call,
     is_compiled_in,
+    is_in_block,
     is_static,
-    operation_of,
     prepares,
 )
 from odigraph.impact.transactions import Transaction
-from odigraph.model import Edge, Kind, Operation
+from odigraph.model import AccessEdge, Operation, RoutineNode, RunEdge, UseEdge, WriteEdge, narrowed
 
 
 class Statements:
@@ -29,7 +29,7 @@ class Statements:
 
     def __init__(self, program: Program, breakage: Breakage, callees: Mapping[str, Outcome], outcome: Outcome) -> None:
         self._job, self._steps = program.job.id, program.steps
-        self._is_stored = program.job.kind is Kind.ROUTINE and program.job.attributes.get("type") != "script"
+        self._is_stored = isinstance(program.job, RoutineNode) and program.job.type != "script"
         self._transaction = Transaction()
         self._breakage = breakage
         self._callees = callees
@@ -38,12 +38,12 @@ class Statements:
         self._started: dict[tuple[str | None, str], Trail | None] = {}
         """The jobs that the run has not waited for, by step and id, each with its failure."""
 
-    def perform(self, actions: Sequence[Edge], cleared: Cleared) -> Exit:
+    def perform(self, actions: Sequence[Action], cleared: Cleared) -> Exit:
         """The actions of one step, up to the first error that is not caught."""
         if not actions:
             return Exit(cleared)
         transaction = self._transaction
-        transaction.begin(self._steps[actions[0].step or ""].attributes.get("code", "") if _has_block(actions) else "")
+        transaction.begin((self._steps[actions[0].step or ""].code or "") if _has_block(actions) else "")
         end = self._perform(actions, cleared)
         if self._is_stored:
             if not end.failure:
@@ -51,7 +51,7 @@ class Statements:
             self._outcome.uncommitted, self._outcome.commits = transaction.open, transaction.has_committed
         return end
 
-    def _perform(self, actions: Sequence[Edge], cleared: Cleared) -> Exit:
+    def _perform(self, actions: Sequence[Action], cleared: Cleared) -> Exit:
         compiled = set()
         position = 0
         while position < len(actions):
@@ -62,15 +62,15 @@ class Statements:
                 if error := self._compile_error(each for each in actions[position:] if _block(each) == block):
                     return self._stop(actions, position, cleared, error)
             self._transaction.reach(action)
-            if action.relation is WRITES:
-                statement = [action, *_triggers(actions, position)]
-                cleared, error = self._write(statement, cleared, _has_query(actions, position))
-                lost, position = position, position + len(statement)
+            if isinstance(action, WriteEdge):
+                triggers = _triggers(actions, position)
+                cleared, error = self._write(action, triggers, cleared, _has_query(actions, position))
+                lost, position = position, position + 1 + len(triggers)
             else:
                 cleared = self._after_call(action, cleared) if is_call(action) else cleared
                 error = self.error(action)
                 lost = position = position + 1
-            if action.attributes.get("asynchronous"):
+            if isinstance(action, RunEdge) and action.asynchronous:
                 self._started[action.step, action.target] = error
                 self._swallow(error, cleared, "the job that it starts fails in a session of its own")
             elif error and _is_caught(action):
@@ -81,7 +81,7 @@ class Statements:
                 return self._stop(actions, lost, cleared, error)
         return Exit(cleared)
 
-    def fail(self, actions: Sequence[Edge], cleared: Cleared, error: Trail) -> Exit:
+    def fail(self, actions: Sequence[Action], cleared: Cleared, error: Trail) -> Exit:
         """A step that is known to have failed is taken to have got as far as its first load or call."""
         done = list(takewhile(lambda action: action.relation is READS or prepares(action), actions))
         done = done if len(done) < len(actions) else []
@@ -92,7 +92,7 @@ class Statements:
         failures = list(filter(None, self._started.values()))
         return nearest(failures) if len(failures) >= (limit if isinstance(limit, int) else len(self._started)) else None
 
-    def error(self, action: Edge) -> Trail | None:
+    def error(self, action: Action) -> Trail | None:
         if action.relation is USES and is_compiled_in(action):
             return None
         if action.target not in self._outcome.recreated and (hit := self._breakage.hit(action)):
@@ -106,11 +106,11 @@ class Statements:
             )
         return None
 
-    def _callee(self, action: Edge) -> Outcome | None:
+    def _callee(self, action: Action) -> Outcome | None:
         outcome = self._callees.get(action.target) if is_call(action) else None
         return outcome and outcome.by_caller.get(action.step or "", outcome)
 
-    def _compile_error(self, block: Iterable[Edge]) -> Trail | None:
+    def _compile_error(self, block: Iterable[Action]) -> Trail | None:
         """No handler catches it, since none of the block runs."""
         breakage = self._breakage
         for action in filter(is_static, block):
@@ -121,7 +121,7 @@ class Statements:
                 return breakage.invalid[action.target].then(self._job, Cause.RUNS, self._job, action)
         return None
 
-    def _stop(self, actions: Sequence[Edge], position: int, cleared: Cleared, error: Trail) -> Exit:
+    def _stop(self, actions: Sequence[Action], position: int, cleared: Cleared, error: Trail) -> Exit:
         """`position` is that of the first action which is lost."""
         outcome, transaction = self._outcome, self._transaction
         outcome.skipped += [(later, error) for later in actions[position:]]
@@ -145,25 +145,24 @@ class Statements:
         outcome.first_error = outcome.first_error or error
         outcome.empty_at_error.update(dict.fromkeys(cleared.keys() - outcome.empty_at_error.keys(), error))
 
-    def _write(self, statement: Sequence[Edge], cleared: Cleared, queried: bool) -> Exit:
+    def _write(self, write: WriteEdge, triggers: Sequence[Action], cleared: Cleared, queried: bool) -> Exit:
         """A write and its triggers stand or fall together."""
-        write, *triggers = statement
         self._note_recreation(write, queried)
-        if error := next(filter(None, map(self.error, statement)), None):
+        if error := next(filter(None, map(self.error, [write, *triggers])), None):
             return Exit(cleared, error)
-        operation = operation_of(write)
+        operation = write.operation
         self._transaction.write(write, cleared)
         if operation.fills or (queried and operation.may_load and not operation.loads):
             self._outcome.filled.add(write.target)
             cleared = _without(cleared, {write.target})
-        elif write.attributes.get("clears") or (operation is Operation.CREATE and write.target in cleared):
+        elif write.clears or (operation is Operation.CREATE and write.target in cleared):
             cleared = {**cleared, write.target: cleared.get(write.target, write)}
         for trigger in triggers:
             cleared = self._after_call(trigger, cleared)
         return Exit(cleared)
 
-    def _note_recreation(self, write: Edge, queried: bool) -> None:
-        breakage, dataset, operation = self._breakage, write.target, operation_of(write)
+    def _note_recreation(self, write: WriteEdge, queried: bool) -> None:
+        breakage, dataset, operation = self._breakage, write.target, write.operation
         if operation is Operation.DROP:
             self._dropped.add(dataset)
         creates = operation is Operation.CREATE or (operation is Operation.RENAME and queried)
@@ -171,13 +170,13 @@ class Statements:
         if not creates or breakage.container_of(dataset):
             return
         lost = breakage.absent.get(dataset)
-        if not lost and (dataset in self._dropped or write.attributes.get("clears")):
+        if not lost and (dataset in self._dropped or write.clears):
             # A table that lost only a column is still there, so a CREATE does nothing until it is dropped.
             lost = next(iter(breakage.columns.get(dataset, {}).values()), None)
         if lost:
             self._outcome.recreated.setdefault(dataset, lost.then(self._job, Cause.RECREATES, self._job, write))
 
-    def _after_call(self, call: Edge, cleared: Cleared) -> Cleared:
+    def _after_call(self, call: Action, cleared: Cleared) -> Cleared:
         self._outcome.called.append(call.target)
         callee = self._callee(call)
         if not callee:
@@ -193,42 +192,52 @@ class Statements:
         return {**cleared, **left_empty} if left_empty else cleared
 
 
-def _block(action: Edge) -> tuple[int, bool] | None:
+def _block(action: Action) -> tuple[int, bool] | None:
     """A task's two commands number their blocks separately."""
-    return (action.attributes["block"], "on_source" in action.attributes) if "block" in action.attributes else None
+    if isinstance(action, UseEdge) or action.block is None:
+        return None
+    return action.block, isinstance(action, AccessEdge) and action.on_source
 
 
-def _has_block(actions: Iterable[Edge]) -> bool:
-    return any("block" in action.attributes for action in actions)
+def _has_block(actions: Iterable[Action]) -> bool:
+    return any(map(is_in_block, actions))
 
 
-def _is_caught(action: Edge) -> bool:
+def _handler(action: Action) -> int | None:
+    return None if isinstance(action, UseEdge) else action.handler
+
+
+def _is_guarded(action: Action) -> bool:
+    return not isinstance(action, UseEdge) and action.guarded
+
+
+def _is_caught(action: Action) -> bool:
     """A handler around static SQL catches what goes wrong once its block has compiled."""
-    return bool(action.attributes.get("guarded") or ("handler" in action.attributes and "block" in action.attributes))
+    return _is_guarded(action) or (_handler(action) is not None and is_in_block(action))
 
 
-def _after_handler(actions: Sequence[Edge], failed: Edge, position: int) -> int:
+def _after_handler(actions: Sequence[Action], failed: Action, position: int) -> int:
     """Where the run goes on: after all that the handler covers or, with no handler, after the failing statement."""
-    if handler := failed.attributes.get("handler"):
-        covered = (at for at in range(position, len(actions)) if actions[at].attributes.get("handler") == handler)
+    if handler := _handler(failed):
+        covered = (at for at in range(position, len(actions)) if _handler(actions[at]) == handler)
         last = max((at for at in covered if _block(actions[at]) == _block(failed)), default=position - 1)
     elif failed.relation is READS:
         last = next((at for at in range(position, len(actions)) if actions[at].relation is WRITES), position - 1)
-        last = last if actions[last].attributes.get("guarded") else position - 1
+        last = last if _is_guarded(actions[last]) else position - 1
     else:
         return position
     return max(position, last + 1 + len(_triggers(actions, last) if actions[last].relation is WRITES else ()))
 
 
-def _triggers(actions: Sequence[Edge], write: int) -> list[Edge]:
+def _triggers(actions: Sequence[Action], write: int) -> list[Action]:
     """The runs of a write's triggers follow it, and have its position in the step."""
-    order, end = actions[write].attributes.get("order"), write + 1
-    while end < len(actions) and actions[end].relation is RUNS and actions[end].attributes.get("order") == order:
+    order, end = narrowed(WriteEdge, actions[write]).order, write + 1
+    while end < len(actions) and isinstance(run := actions[end], RunEdge) and run.order == order:
         end += 1
     return list(actions[write + 1 : end])
 
 
-def _has_query(actions: Sequence[Edge], write: int) -> bool:
+def _has_query(actions: Sequence[Action], write: int) -> bool:
     before = actions[write - 1] if write else None
     return before is not None and before.relation is READS and before.target != actions[write].target
 

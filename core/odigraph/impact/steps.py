@@ -17,6 +17,7 @@ from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.walks import levels
 from odigraph.wording import spoken
 
 
@@ -75,13 +76,12 @@ def job_steps(
 
 
 def _with_callers(programs: Programs, jobs: set[str]) -> set[str]:
-    found, level = set(jobs), jobs
-    while level:
+    def live_callers(level: list[str]) -> Iterator[str]:
         calls = programs.snapshot.edges(level, Direction.IN, RunEdge)
         programs.nodes.load_places(call.step or call.source for call in calls)
-        level = {call.source for call in calls if not programs.nodes.is_dormant(call.step or call.source)} - found
-        found |= level
-    return found
+        return (call.source for call in calls if not programs.nodes.is_dormant(call.step or call.source))
+
+    return {job for level in levels(jobs, live_callers) for job in level}
 
 
 def _hiding_errors(program: Program, after: Outcome, silent: set[str], callees: Mapping[str, Outcome]) -> Iterator[str]:
@@ -97,7 +97,7 @@ def _hiding_errors(program: Program, after: Outcome, silent: set[str], callees: 
         holder = step if step and any(loses_work(step, action) for action in program.actions.get(step, ())) else None
         while holder:
             yield holder
-            holder = program.steps[holder].attributes.get("parent")
+            holder = program.steps[holder].parent
 
 
 def _state(program: Program, step: str, before: Outcome, after: Outcome) -> StepState:
@@ -109,5 +109,5 @@ def _state(program: Program, step: str, before: Outcome, after: Outcome) -> Step
         return StepState.RUNS_AFTER_ERROR
     holder: str | None = step
     while holder and holder not in after.beside_failure:
-        holder = program.steps[holder].attributes.get("parent")
+        holder = program.steps[holder].parent
     return StepState.MAY_BE_STOPPED if holder else StepState.RUNS

@@ -14,6 +14,7 @@ from odigraph.iterables import grouped
 from odigraph.model import Confidence
 from odigraph.queries.bounds import choice
 from odigraph.queries.entities import Entity
+from odigraph.queries.reader import owner_of
 from odigraph.stores.protocol import Snapshot
 
 MAX_CHANGES = 500
@@ -105,7 +106,7 @@ def _owners(
     items = grouped((item for item in answer.affected if item.effect is not Effect.DORMANT), lambda item: item.owner)
     # A column belongs to its table's owner.
     holders = {each.name: ids.dataset_of(each.subjects[0].node.id) for each in proposed}
-    owners = {id_: node.attributes.get("owner") for id_, node in snapshot.nodes(set(holders.values())).items()}
+    owners = {id_: owner_of(node) for id_, node in snapshot.nodes(set(holders.values())).items()}
     changed = grouped(proposed, lambda each: owners.get(holders[each.name]))
     for owner in [*sorted(filter(None, {*items, *changed})), *([None] if items[None] else [])]:
         own = {item.id for item in items[owner]}

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from odigraph.impact.outcomes import Cleared, Uncommitted
-from odigraph.impact.programs import operation_of
-from odigraph.model import Edge, Operation
+from odigraph.impact.programs import Action
+from odigraph.model import Operation, UseEdge, WriteEdge
 
 _COMMIT = re.compile(r"(?<![\w$#.'])commit(?![\w$#])", re.IGNORECASE)
 _HANDLER = re.compile(r"\bexception\s+when\b", re.IGNORECASE)
@@ -33,9 +33,12 @@ class Transaction:
         self.open, self._line = {}, 0
         self._commits = _commits_in(code)
 
-    def reach(self, action: Edge | None) -> None:
+    def reach(self, action: Action | None) -> None:
         """Commits if there is a COMMIT on the way to this action, or without one to the end of the code."""
-        line = action.attributes.get("line", self._line) if action else float("inf")
+        if isinstance(action, UseEdge):
+            line = self._line
+        else:
+            line = float("inf") if action is None else action.line or self._line
         if any(min(self._line, line) <= at <= max(self._line, line) for at in self._commits.lines):
             self.commit()
         self._line = line if action else 0
@@ -43,9 +46,9 @@ class Transaction:
     def commit(self) -> None:
         self.open, self.has_committed = {}, True
 
-    def write(self, write: Edge, cleared: Cleared) -> None:
+    def write(self, write: WriteEdge, cleared: Cleared) -> None:
         """`cleared` is as it was before the write."""
-        operation = operation_of(write)
+        operation = write.operation
         if operation.loads or operation is Operation.DELETE:
             self.open.setdefault(write.target, Uncommitted(write, cleared.get(write.target)))
         else:

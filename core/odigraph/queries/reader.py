@@ -4,7 +4,19 @@ from collections.abc import Collection, Iterable
 
 from odigraph import ids
 from odigraph.liveness import Dormancy, holder_of
-from odigraph.model import DatasetNode, Edge, JobNode, Kind, Node, StepNode, narrowed, node_type, only
+from odigraph.model import (
+    ColumnNode,
+    ConsumerNode,
+    DatasetNode,
+    Edge,
+    JobNode,
+    Kind,
+    Node,
+    StepNode,
+    narrowed,
+    node_type,
+    only,
+)
 from odigraph.stores.protocol import Snapshot
 
 _STEP = f"{Kind.STEP}:"
@@ -44,6 +56,9 @@ class Nodes:
     def dataset(self, dataset: str) -> DatasetNode:
         return narrowed(DatasetNode, self._known[dataset])
 
+    def column(self, column: str) -> ColumnNode:
+        return narrowed(ColumnNode, self._known[column])
+
     def name(self, node: str | None) -> str | None:
         return self._known[node].name if node else None
 
@@ -69,3 +84,13 @@ class Nodes:
 def job_behind(feeds: Edge) -> str | None:
     """A `feeds` edge joins two datasets, so only its step tells the job."""
     return ids.job_of(feeds.step) if feeds.step else None
+
+
+def owner_of(node: Node) -> str | None:
+    """Who odigraph.toml says must be told about the node."""
+    return node.owner if isinstance(node, JobNode | DatasetNode | ConsumerNode) else None
+
+
+def is_view(node: Node) -> bool:
+    """Whether the node is the dataset of a view, as opposed to the job that is its query."""
+    return isinstance(node, DatasetNode) and node.type == "view"

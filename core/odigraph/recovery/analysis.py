@@ -9,9 +9,9 @@ from odigraph.impact.blind_spots import relevant_gaps
 from odigraph.impact.findings import Trail
 from odigraph.impact.programs import Programs
 from odigraph.impact.wording import titled
-from odigraph.model import Kind, Node
+from odigraph.model import DatasetNode, Kind, Node
 from odigraph.queries.entities import entity
-from odigraph.queries.reader import Nodes
+from odigraph.queries.reader import Nodes, owner_of
 from odigraph.queries.starts import active_schedules, next_start, schedule_in_words
 from odigraph.recovery.answer import Held, Item, Recovery, Rerun, Start
 from odigraph.recovery.calls import Calls, Placed
@@ -102,9 +102,9 @@ class _Plan:
         found = (trail for effect, trail in self._damage.findings.worst.values() if effect is wanted)
         for trail in sorted(found, key=lambda trail: (trail.distance, trail.node)):
             node = self._nodes[trail.node]
-            if node.kind is kind and not node.attributes.get("error_table"):
+            if node.kind is kind and not _is_error_table(node):
                 is_sure = trail.node in self._damage.certain
-                yield Item(*_named(node), self._reason(trail, is_sure), is_sure, node.attributes.get("owner"))
+                yield Item(*_named(node), self._reason(trail, is_sure), is_sure, owner_of(node))
 
     def _reason(self, trail: Trail, is_sure: bool) -> str:
         job = titled(entity(self._nodes[trail.job])) if trail.job else None
@@ -124,13 +124,11 @@ class _Plan:
         return f"It reads {some(names)}."
 
     def _rerun(self, job: Node, candidate: Candidate) -> Rerun:
-        why, owner = candidate.why, job.attributes.get("owner")
+        why, owner = candidate.why, owner_of(job)
         inserts = () if why is Why.BLOCKED else appends(self._calls.actions(job.id))
         datasets = list(dict.fromkeys(placed.action.target for placed in inserts if self._may_have_run(placed)))
         self._nodes.load(datasets)
-        twice = tuple(
-            entity(self._nodes[each]) for each in datasets if "error_table" not in self._nodes[each].attributes
-        )
+        twice = tuple(entity(self._nodes[each]) for each in datasets if not _is_error_table(self._nodes[each]))
         warning = _TWICE.get(why, _TWICE[Why.DOWNSTREAM]).format(some(each.label for each in twice)) if twice else None
         reason = _WHY.get(why) or self._reading(candidate)
         return Rerun(*_named(job), reason, why is not Why.INTERRUPTED, owner, twice, warning)
@@ -167,13 +165,14 @@ class _Plan:
             ]
             first, node = min(filter(None, (start.next_start for start in starts)), default=None), self._nodes[job]
             is_sure = any(name in self._damage.findings.settled for name in candidate.reads)
-            held.append(
-                Held(
-                    *_named(node), self._reading(candidate), is_sure, node.attributes.get("owner"), first, tuple(starts)
-                )
-            )
+            held.append(Held(*_named(node), self._reading(candidate), is_sure, owner_of(node), first, tuple(starts)))
         return tuple(sorted(held, key=lambda each: (not each.starts, each.next_start or "")))
 
 
 def _named(node: Node) -> tuple[str, Kind, str, str | None, str | None]:
-    return node.id, node.kind, node.name, node.attributes.get("database"), node.attributes.get("version")
+    named = entity(node)
+    return named.id, named.kind, named.name, named.database, named.version
+
+
+def _is_error_table(node: Node) -> bool:
+    return isinstance(node, DatasetNode) and node.error_table

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from odigraph import ids
-from odigraph.impact.programs import Program, Programs, is_call
+from odigraph.impact.programs import Action, Program, Programs, is_call
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Kind, Node, RunEdge, UseEdge
+from odigraph.model import Kind, RunEdge, StepNode, UseEdge
 from odigraph.queries.versions import Versions
+from odigraph.walks import reached
 
 DESIGN_KINDS = frozenset({Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE, Kind.PROCEDURE, Kind.PACKAGE})
 
@@ -22,7 +23,7 @@ class Position(NamedTuple):
 
 
 class Placed(NamedTuple):
-    action: Edge
+    action: Action
     path: tuple[Position, ...]
     """The steps that hold it, outermost first, through every call on the way."""
 
@@ -51,10 +52,10 @@ class Calls:
 
     def above(self, jobs: Iterable[str]) -> list[str]:
         """The jobs that run these, however indirectly."""
-        return reached(jobs, lambda job: (call.source for call in self.callers[job]))
+        return _after(jobs, lambda job: (call.source for call in self.callers[job]))
 
     def below(self, jobs: Iterable[str]) -> list[str]:
-        return reached(jobs, lambda job: (call.target for call in self._callees[job]))
+        return _after(jobs, lambda job: (call.target for call in self._callees[job]))
 
     def actions(self, job: str, step: str | None = None, enters: Callable[[str], bool] = bool) -> Iterator[Placed]:
         """What a job or one of its steps does, in order, with all that its calls do. A job is entered once."""
@@ -82,33 +83,27 @@ def precedes(one: tuple[Position, ...], other: tuple[Position, ...]) -> bool:
     return mine is not None and theirs is not None and not mine.in_parallel and mine.rank < theirs.rank
 
 
-def reached(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> list[str]:
-    """Nearest first. A start is among them only if another start, or a circle, leads to it."""
-    found: dict[str, None] = {}
-    queue = list(starts)
-    for job in queue:
-        new = [other for other in dict.fromkeys(following(job)) if other not in found]
-        found |= dict.fromkeys(new)
-        queue += new
-    return list(found)
+def _after(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> list[str]:
+    """What follows the starts, nearest first. A start is included only if another start, or a circle, leads to it."""
+    return list(reached((other for start in starts for other in following(start)), following))
 
 
 def _in_order(program: Program, step: str | None, path: tuple[Position, ...]) -> Iterator[Placed]:
     yield from (Placed(action, path) for action in program.actions.get(step, ()))
-    in_parallel = step is not None and program.steps[step].attributes.get("type") == "parallel"
+    in_parallel = step is not None and program.steps[step].type == "parallel"
     for rank, child in enumerate(_normal_steps(program, step)):
         yield from _in_order(program, child.id, (*path, Position(rank, child.id, in_parallel)))
 
 
-def _normal_steps(program: Program, holder: str | None) -> list[Node]:
+def _normal_steps(program: Program, holder: str | None) -> list[StepNode]:
     """Those that a run without errors may take. A package's come in the order of their OK paths."""
-    steps = [step for step in program.children.get(holder, ()) if step.attributes.get("type") != "exception"]
-    if not steps or not steps[0].attributes.get("branching"):
+    steps = [step for step in program.children.get(holder, ()) if step.type != "exception"]
+    if not steps or not steps[0].branching:
         return steps
 
     def following(step: str) -> list[str]:
-        facts = program.steps[step].attributes
-        paths = (facts.get("on_ok"), facts.get("on_ko") if facts.get("evaluates") else None)
+        node = program.steps[step]
+        paths = (node.on_ok, node.on_ko if node.evaluates else None)
         return [path for path in paths if path in program.steps]
 
-    return [program.steps[step] for step in dict.fromkeys([steps[0].id, *reached([steps[0].id], following)])]
+    return [program.steps[step] for step in reached([steps[0].id], following)]

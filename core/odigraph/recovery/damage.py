@@ -10,9 +10,9 @@ from odigraph.impact.downstream import Downstream
 from odigraph.impact.effects import record_outcomes, record_possible_losses
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import WRITES, operation_of
+from odigraph.impact.programs import clears
 from odigraph.impact.runs import Runs
-from odigraph.model import Edge, Kind, ReadEdge
+from odigraph.model import Kind, ReadEdge, WriteEdge
 from odigraph.queries.starts import active_schedules
 from odigraph.recovery.calls import Calls
 from odigraph.recovery.failure import Failure
@@ -27,7 +27,7 @@ class Damage(NamedTuple):
     """Of the failed job and all that run it."""
     finished: set[str]
     """The steps and jobs that had ended well before the failure."""
-    bad_reads: list[Edge]
+    bad_reads: list[ReadEdge]
     """Each place that reads an empty or old dataset, and that has not run yet or will run again."""
 
 
@@ -68,17 +68,17 @@ def assess_damage(calls: Calls, failure: Failure) -> Damage:
     reads = programs.snapshot.edges(datasets, Direction.IN, ReadEdge)
     programs.nodes.load_places(read.step for read in reads)
     bad_reads = [read for read in reads if read.step and not ignores(read.step)]
-    return Damage(findings, findings.settled.difference(perhaps), outcomes, finished, [*bad_reads])
+    return Damage(findings, findings.settled.difference(perhaps), outcomes, finished, bad_reads)
 
 
-def _perhaps_reached(calls: Calls, failure: Failure) -> Iterator[Edge]:
+def _perhaps_reached(calls: Calls, failure: Failure) -> Iterator[WriteEdge]:
     """Any table that the failed step clears and then fills is empty, if the step stopped between the two."""
-    cleared: dict[str, Edge] = {}
+    cleared: dict[str, WriteEdge] = {}
     step = failure.step
     for action, _ in calls.actions(ids.job_of(step.id), step.id) if step else calls.actions(failure.job.id):
-        if action.relation is WRITES and action.attributes.get("clears"):
+        if clears(action):
             cleared.setdefault(action.target, action)
-        elif action.relation is WRITES and operation_of(action).may_load and action.target in cleared:
+        elif isinstance(action, WriteEdge) and action.operation.may_load and action.target in cleared:
             yield cleared[action.target]
 
 

@@ -9,7 +9,7 @@ from odigraph import ids
 from odigraph.errors import InputError, NameLookupError
 from odigraph.impact.programs import Program
 from odigraph.impact.wording import titled
-from odigraph.model import JOB_KINDS, JobNode, Kind, Node
+from odigraph.model import JobNode, Kind, SessionFailure, StepNode, narrowed
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import MAX_CANDIDATES, find
 from odigraph.recovery.calls import DESIGN_KINDS, Calls
@@ -22,8 +22,8 @@ _SESSIONS_SHOWN = 5
 
 
 class Failure(NamedTuple):
-    job: Node
-    step: Node | None
+    job: JobNode
+    step: StepNode | None
     """It may be a step of a procedure or mapping that the job runs. None where the place is not known."""
     session: str | None = None
     notes: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Failure(NamedTuple):
     @property
     def is_exact(self) -> bool:
         """Whether it is known down to one task."""
-        return self.step is not None and self.step.attributes.get("type") == "task"
+        return self.step is not None and self.step.type == "task"
 
 
 def locate(calls: Calls, job: str | None, step: str | None, session: str | None) -> Failure:
@@ -47,24 +47,24 @@ def locate(calls: Calls, job: str | None, step: str | None, session: str | None)
     return _innermost(calls, _in_scenario(calls, failure))
 
 
-def step_path(program: Program, step: Node) -> str:
+def step_path(program: Program, step: StepNode) -> str:
     """A scenario's task comes after its step, as in "Load sales/Insert rows"."""
-    parent = step.attributes.get("parent")
+    parent = step.parent
     return f"{program.steps[parent].name}/{step.name}" if parent else step.name
 
 
-def _find_job(snapshot: Snapshot, name: str) -> Node:
+def _find_job(snapshot: Snapshot, name: str) -> JobNode:
     """A scenario is often named as its design or its table is, and it is the scenario that ran."""
     for kind in ("scenario", "job"):
         with suppress(NameLookupError):
-            return find(snapshot, f"{kind}:{name}")
+            return narrowed(JobNode, find(snapshot, f"{kind}:{name}"))
     node = find(snapshot, name)
-    if node.kind not in JOB_KINDS:
+    if not isinstance(node, JobNode):
         raise InputError(f"{node.name} is not a job: its kind is {spoken(node.kind)}. Name the job that failed.")
     return node
 
 
-def _from_session(calls: Calls, job: Node | None, number: str) -> Failure:
+def _from_session(calls: Calls, job: JobNode | None, number: str) -> Failure:
     snapshot = calls.programs.snapshot
     if snapshot.info.logs is None:
         raise InputError("No run logs were harvested, so sessions are not known. Name the job and its step instead.")
@@ -72,38 +72,40 @@ def _from_session(calls: Calls, job: Node | None, number: str) -> Failure:
     if job:
         related = {job.id, *calls.below([job.id]), *calls.scenarios[job.id]}
         jobs = [each for each in jobs if each.id in related]
-    known = [(session, each) for each in jobs for session in each.attributes.get("failed_sessions", ())]
-    known.sort(key=lambda pair: pair[0]["began"], reverse=True)
-    found = known[:1] if number.casefold() == LAST else [pair for pair in known if pair[0]["number"] == number]
+    known = [(session, each) for each in jobs for session in each.failed_sessions]
+    known.sort(key=lambda pair: pair[0].began or "", reverse=True)
+    found = known[:1] if number.casefold() == LAST else [pair for pair in known if pair[0].number == number]
     if not found:
-        raise _unknown_session(number, job, [(session["number"], session["began"], each) for session, each in known])
+        raise _unknown_session(number, job, known)
     session, failed = found[0]
     calls.programs.load([failed.id])
-    note = f"Session {session['number']} began at {session['began']}."
-    return Failure(failed, calls.programs[failed.id].steps.get(session.get("step")), session["number"], (note,))
+    note = f"Session {session.number} began at {session.began}."
+    return Failure(failed, calls.programs[failed.id].steps.get(session.step or ""), session.number, (note,))
 
 
-def _unknown_session(number: str, job: Node | None, known: Sequence[tuple[str, str, Node]]) -> NameLookupError:
+def _unknown_session(
+    number: str, job: JobNode | None, known: Sequence[tuple[SessionFailure, JobNode]]
+) -> NameLookupError:
     of_job = f" of {entity(job).label}" if job else ""
     message = f"The harvested logs hold no failed session{of_job}{'' if number.casefold() == LAST else f' {number}'}."
     message += " If it is newer than the graph, harvest again."
-    latest = [f"{each}  {entity(failed).label}, {began}" for each, began, failed in known[:_SESSIONS_SHOWN]]
+    latest = [f"{each.number}  {entity(failed).label}, {each.began}" for each, failed in known[:_SESSIONS_SHOWN]]
     message = "\n  ".join([f"{message} The latest failures are:", *latest]) if latest else message
-    return NameLookupError(message, [each for each, _, _ in known[:_SESSIONS_SHOWN]])
+    return NameLookupError(message, [each.number or "" for each, _ in known[:_SESSIONS_SHOWN]])
 
 
-def _find_step(calls: Calls, job: Node, name: str) -> Node:
+def _find_step(calls: Calls, job: JobNode, name: str) -> StepNode:
     """The job's own steps are tried first, then those of the jobs that it runs."""
     programs = calls.programs
     inner = [each for each in calls.below([job.id]) if ids.kind_of(each) not in (Kind.ROUTINE, Kind.VARIABLE)]
-    every: list[tuple[Program, Node]] = []
+    every: list[tuple[Program, StepNode]] = []
     for jobs in ([job.id], inner):
         programs.load(jobs)
         steps = [(programs[each], step) for each in jobs for own in programs[each].children.values() for step in own]
         every += steps
         found = {step.id: (program, step) for program, step in steps if _is_called(program, step, name)}
         # A procedure's only task often has the name of the step that holds it.
-        matches = [(program, step) for program, step in found.values() if step.attributes.get("parent") not in found]
+        matches = [(program, step) for program, step in found.values() if step.parent not in found]
         if len(matches) == 1:
             return matches[0][1]
         if matches:
@@ -118,11 +120,11 @@ def _find_step(calls: Calls, job: Node, name: str) -> Node:
     raise NameLookupError("\n  ".join([heading[0].upper() + heading[1:], *names]), names)
 
 
-def _is_called(program: Program, step: Node, name: str) -> bool:
+def _is_called(program: Program, step: StepNode, name: str) -> bool:
     return is_named(step, name) or name == step.id or name.casefold() == step_path(program, step).casefold()
 
 
-def _spellings(steps: Sequence[tuple[Program, Node]]) -> list[str]:
+def _spellings(steps: Sequence[tuple[Program, StepNode]]) -> list[str]:
     """The simplest way of writing that tells them all apart."""
     ways = [step_path(*pair) for pair in steps], [numbered_name(step) for _, step in steps]
     return next((names for names in ways if len(set(names)) == len(names)), [step.id for _, step in steps])
@@ -176,5 +178,5 @@ def _innermost(calls: Calls, failure: Failure) -> Failure:
     return failure._replace(job=job, step=step)
 
 
-def _scenarios_run(plan: Program, step: Node | None) -> list[str]:
+def _scenarios_run(plan: Program, step: StepNode | None) -> list[str]:
     return [call.target for call in plan.calls if step and call.step == step.id]

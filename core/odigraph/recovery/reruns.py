@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.impact.answer import Effect
-from odigraph.impact.programs import READS, WRITES, changes_rows, is_call, operation_of
+from odigraph.impact.programs import READS, changes_rows, clears, is_call, operation_of
 from odigraph.iterables import grouped
-from odigraph.model import FeedEdge, Kind, Node, Operation
-from odigraph.recovery.calls import Calls, Placed, Position, precedes, reached
+from odigraph.model import FeedEdge, Kind, Node, Operation, RoutineNode, ViewNode
+from odigraph.queries.reader import is_view
+from odigraph.recovery.calls import Calls, Placed, Position, precedes
 from odigraph.recovery.damage import Damage
 from odigraph.stores.protocol import Direction
+from odigraph.walks import reached
 
 _STARTABLE = {Kind.SCENARIO, Kind.PACKAGE, Kind.PROCEDURE, Kind.MAPPING, Kind.INTERFACE}
 
@@ -34,7 +36,9 @@ class Candidate(NamedTuple):
 
 def is_startable(job: Node) -> bool:
     """Whether somebody can start it alone, as a script or the refresh of a materialized view can be."""
-    return job.kind in _STARTABLE or job.attributes.get("type") == "script" or "materialized" in job.attributes
+    if isinstance(job, ViewNode):
+        return job.materialized
+    return job.kind in _STARTABLE or (isinstance(job, RoutineNode) and job.type == "script")
 
 
 def choose_reruns(calls: Calls, damage: Damage, failed: Node) -> dict[str, Candidate]:
@@ -104,7 +108,7 @@ def appends(actions: Iterable[Placed]) -> Iterator[Placed]:
         action, operation = placed.action, operation_of(placed.action)
         if action.relation is READS:
             read_in.add((action.step, action.target))
-        elif action.relation is WRITES and (action.attributes.get("clears") or operation is Operation.DELETE):
+        elif clears(action) or operation is Operation.DELETE:
             guarded.add(action.target)
         elif (
             operation is Operation.INSERT
@@ -153,6 +157,6 @@ def _behind_views(calls: Calls, damage: Damage) -> dict[str, Sequence[str]]:
     """For each bad view, the bad datasets under it at any depth."""
     nodes, bad = calls.programs.nodes, damage.findings.worst
     nodes.load(bad)
-    views = [node for node in bad if nodes[node].attributes.get("type") == "view"]
+    views = [node for node in bad if is_view(nodes[node])]
     feeds = grouped(calls.programs.snapshot.edges(views, Direction.IN, FeedEdge), lambda edge: edge.target)
-    return {view: [view, *reached([view], lambda each: (edge.source for edge in feeds[each]))] for view in views}
+    return {view: list(reached([view], lambda each: (edge.source for edge in feeds[each]))) for view in views}
