@@ -2,7 +2,7 @@
 
 import pytest
 
-from odigraph_loaders.sources.jobs import bindings, callers
+from odigraph_loaders.sources.jobs.calls import bindings, callers
 from tests.jobs.views import gaps
 
 COPY = "insert into s.#DW.TGT (k) select k from s.#DW.SRC where v = '#DW.LAND' and k > #DW.LEAST"

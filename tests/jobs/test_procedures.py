@@ -1,6 +1,6 @@
 import pytest
 
-from odigraph_loaders.sources.jobs.raising import always_raises
+from odigraph_loaders.sources.jobs.steps.raising import always_raises
 from odigraph_loaders.tracing.task import Command
 from tests.jobs.views import accesses, gaps, steps
 

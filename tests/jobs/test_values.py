@@ -2,7 +2,7 @@
 
 import pytest
 
-from odigraph_loaders.sources.jobs import bindings
+from odigraph_loaders.sources.jobs.calls import bindings
 from odigraph_service.demo.estate import schedule
 from tests.jobs.views import gaps
 

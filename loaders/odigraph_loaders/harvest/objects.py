@@ -7,12 +7,11 @@ from odigraph.ids import kind_of
 from odigraph.model import JOB_KINDS
 from odigraph_loaders.failures import contained, described
 from odigraph_loaders.harvest.pieces import Piece, pack
-from odigraph_loaders.harvest.run_settings import with_run_settings
 from odigraph_loaders.parallel import map_in_order
 from odigraph_loaders.repository.objects import Head, Repository
-from odigraph_loaders.sources.database_scripts.triggers import Triggers, add_trigger_runs
 from odigraph_loaders.sources.fragment import Fragment, Loader
-from odigraph_loaders.sources.jobs.scenarios import origin_of
+from odigraph_loaders.sources.protocol import Amendment
+from odigraph_loaders.sources.shared.job_index import origin_of
 from odigraph_loaders.trace import Gap
 
 _MIN_OBJECTS_FOR_WORKERS = 40
@@ -25,13 +24,13 @@ class ObjectLoader:
         self,
         repository: Repository,
         loaders: Sequence[Loader],
+        amendments: Sequence[Amendment],
         suppressed: Sequence[SuppressedFlows],
-        triggers: Triggers,
     ) -> None:
         self._repository = repository
         self._loaders = {table: loader for loader in loaders for table in loader.tables}
         self._suppressed = suppressed
-        self._triggers = triggers
+        self._amendments = amendments
 
     def heads(self) -> list[Head]:
         """A procedure's scenarios follow it, so that one worker meets the SQL that they share."""
@@ -48,8 +47,10 @@ class ObjectLoader:
         gaps: list[Gap] = []
         with contained(described(head), gaps.append):
             bundle = self._repository.load(head)
-            fragment = with_run_settings(self._loaders[head.table].load(bundle), bundle)
-            return pack(add_trigger_runs(fragment, self._triggers), self._suppressed)
+            fragment = self._loaders[head.table].load(bundle)
+            for amend in self._amendments:
+                amend(fragment, bundle)
+            return pack(fragment, self._suppressed)
         return pack(_unreadable(head, gaps[0]))
 
 

@@ -2,7 +2,7 @@
 
 from math import prod
 
-from odigraph_loaders.sources.jobs.frequency import DAYS_PER_MONTH, DAYS_PER_YEAR, Frequency
+from odigraph_loaders.sources.shared.frequency import DAYS_PER_MONTH, DAYS_PER_YEAR, Frequency
 
 _PER_DAY = {
     "SECONDLY": 86_400,

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from odigraph.errors import InputError
 from odigraph.gap_reasons import Reason
@@ -15,14 +15,37 @@ from odigraph_loaders.repository.objects import Repository
 from odigraph_loaders.resolving.catalog import PUBLIC, Catalog, column_rows
 from odigraph_loaders.sources.data_dictionary.calendars import frequency_of
 from odigraph_loaders.sources.data_dictionary.differences import differences
-from odigraph_loaders.sources.data_dictionary.options import server_and_url
+from odigraph_loaders.sources.data_dictionary.options import prepare_driver, server_and_url
 from odigraph_loaders.sources.data_dictionary.records import Dictionary, DictionaryTable, SchedulerJob
 from odigraph_loaders.sources.fragment import Fragment, applicable
+from odigraph_loaders.sources.protocol import Source
 from odigraph_loaders.trace import Gap, Table
 
 _JOB_CODE = {"PLSQL_BLOCK": "BEGIN {}\nEND;", "STORED_PROCEDURE": "BEGIN {}; END;", "SQL_SCRIPT": "{}"}
 _VARIABLE_NAME = re.compile(r"#[A-Za-z_]|<[%?@$]")
 _JOB_COMMANDS = ("EXECUTABLE", "EXTERNAL_SCRIPT")
+
+
+class DataDictionarySource(Source):
+    @staticmethod
+    def prepare(dictionaries: Sequence[str]) -> None:
+        prepare_driver(dictionaries)
+
+    @cached_property
+    def dictionaries(self) -> list["DictionaryLoader"]:
+        return read_dictionaries(self.inputs.dictionaries, self.inputs.catalog)
+
+    def scripts(self) -> Iterator[Script]:
+        for dictionary in self.dictionaries:
+            yield from dictionary.scripts()
+
+    def revise(self) -> None:
+        for dictionary in self.dictionaries:
+            dictionary.declare_tables()
+
+    def fragments(self) -> Iterator[Fragment]:
+        for dictionary in self.dictionaries:
+            yield dictionary.fragment(self.inputs.repository)
 
 
 def read_dictionaries(options: Sequence[str], catalog: Catalog) -> list["DictionaryLoader"]:

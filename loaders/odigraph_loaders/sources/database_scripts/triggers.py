@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from odigraph.model import Relation
+from odigraph_loaders.repository.objects import Bundle
 from odigraph_loaders.sources.fragment import Fragment
 
 _EVENTS = {"insert": {"INSERT"}, "update": {"UPDATE"}, "delete": {"DELETE"}, "merge": {"INSERT", "UPDATE", "DELETE"}}
@@ -16,6 +17,14 @@ class Trigger(NamedTuple):
 
 Triggers = Mapping[str, Sequence[Trigger]]
 """By the dataset id of their table."""
+
+
+class TriggerRuns:
+    def __init__(self, triggers: Triggers) -> None:
+        self._triggers = triggers
+
+    def __call__(self, fragment: Fragment, bundle: Bundle) -> None:
+        add_trigger_runs(fragment, self._triggers)
 
 
 def add_trigger_runs(fragment: Fragment, triggers: Triggers) -> Fragment:

@@ -7,7 +7,7 @@ from odigraph.model import Kind
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.fragment import Fragment, applicable
+from odigraph_loaders.sources.fragment import Fragment, Loader, applicable
 from odigraph_loaders.sources.interfaces.builder import FILTER_CLAUSE, InterfaceBuilder
 from odigraph_loaders.sources.interfaces.locating import Locator
 from odigraph_loaders.sources.mappings.components import journal_sources
@@ -17,9 +17,10 @@ from odigraph_loaders.sources.mappings.kms import Kms, KmUse, add_km_gap, add_km
 from odigraph_loaders.sources.mappings.lineage import Lineage
 from odigraph_loaders.sources.mappings.meanings import Meanings
 from odigraph_loaders.sources.mappings.parsing import ExpressionParser
-from odigraph_loaders.sources.mappings.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.sources.mappings.steps import StepWriter
 from odigraph_loaders.sources.mappings.stores import Stores
+from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 _KM_COLUMNS = (
@@ -28,6 +29,11 @@ _KM_COLUMNS = (
     ("SNP_POP", "I_POP", "I_TRT_KLM", "LKM"),
     ("SNP_SRC_SET", "I_SRC_SET", "I_TRT_KLM", "LKM"),
 )
+
+
+class InterfaceSource(Source):
+    def loaders(self) -> Iterator[Loader]:
+        yield InterfaceLoader(self.inputs.repository, self.inputs.catalog, self.inputs.commands)
 
 
 class InterfaceLoader:

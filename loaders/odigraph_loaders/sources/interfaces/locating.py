@@ -7,8 +7,8 @@ from odigraph_loaders.repository.objects import Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.mappings.scenario_names import ScenarioNames
-from odigraph_loaders.sources.mappings.shortcuts import original
 from odigraph_loaders.sources.mappings.stores import Store, Stores
+from odigraph_loaders.sources.shared.shortcuts import original
 from odigraph_loaders.trace import Gap
 
 _IN_DATA_SCHEMA, _IN_WORK_SCHEMA = "N", "W"

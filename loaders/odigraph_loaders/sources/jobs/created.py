@@ -14,9 +14,10 @@ from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog, Synonym
 from odigraph_loaders.resolving.connection import ConnectionNames
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.outline import Task
-from odigraph_loaders.sources.jobs.reading import JobReader
-from odigraph_loaders.sources.jobs.scenarios import origin_of
+from odigraph_loaders.sources.jobs.outlines.outline import Task
+from odigraph_loaders.sources.jobs.outlines.reader import JobReader
+from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.shared.job_index import origin_of
 from odigraph_loaders.trace import Gap, Table, Trace, dataset_id
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.tracer import CommandTracer
@@ -39,6 +40,14 @@ class _Pointing(NamedTuple):
     synonym: Synonym | None
     """None where only a run can tell its target."""
     target: Table | None
+
+
+class CreatedTableSource(Source):
+    def revise(self) -> None:
+        self._gaps = declare_created(self.inputs.repository, self.inputs.catalog, self.inputs.new_tracer())
+
+    def fragments(self) -> Iterator[Fragment]:
+        yield self._gaps
 
 
 def declare_created(repository: Repository, catalog: Catalog, commands: CommandTracer) -> Fragment:

@@ -7,7 +7,7 @@ from odigraph.model import Confidence, Kind, Naming, Operation, Relation
 from odigraph_loaders.repository.objects import Bundle, Head, Row
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.outline import number, plain_text
+from odigraph_loaders.sources.shared.rows import number, plain_text
 from odigraph_loaders.tracing.task import Variable
 
 DATATYPES = {"A": "alphanumeric", "N": "numeric", "D": "date", "T": "text"}

@@ -10,9 +10,9 @@ from odigraph.model import Kind, Relation
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.outline import plain_text
-from odigraph_loaders.sources.jobs.procedures import option_values, procedure_outline
-from odigraph_loaders.sources.jobs.versions import JobIndex
+from odigraph_loaders.sources.jobs.outlines.procedures import option_values, procedure_outline
+from odigraph_loaders.sources.shared.job_index import JobIndex
+from odigraph_loaders.sources.shared.rows import plain_text
 
 _TYPES = {"KI": "IKM", "KL": "LKM", "KC": "CKM", "KJ": "JKM", "KR": "RKM", "KS": "SKM"}
 _COMPONENT_TYPE = "XKM"

@@ -8,23 +8,25 @@ from odigraph.model import Kind, Relation
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.fragment import Fragment
+from odigraph_loaders.sources.fragment import Fragment, Loader
 from odigraph_loaders.sources.jobs import schedules
-from odigraph_loaders.sources.jobs.bindings import Use, Values
-from odigraph_loaders.sources.jobs.callers import Callers
+from odigraph_loaders.sources.jobs.calls.bindings import Use, Values, as_values
+from odigraph_loaders.sources.jobs.calls.callers import Callers
+from odigraph_loaders.sources.jobs.calls.handover import Handover
 from odigraph_loaders.sources.jobs.definitions import DATATYPES, add_function, add_sequence, carried_variables, is_kept
-from odigraph_loaders.sources.jobs.handover import Handover
 from odigraph_loaders.sources.jobs.kms import add_km, add_scenario_kms
-from odigraph_loaders.sources.jobs.outline import plain_text
-from odigraph_loaders.sources.jobs.reading import JobReader
-from odigraph_loaders.sources.jobs.recording import record_steps
+from odigraph_loaders.sources.jobs.outlines.reader import JobReader
 from odigraph_loaders.sources.jobs.rivals import mark_rival
-from odigraph_loaders.sources.jobs.scenarios import origin_of
-from odigraph_loaders.sources.jobs.tracing import TaskTracer
-from odigraph_loaders.sources.jobs.versions import version_of
-from odigraph_loaders.sources.mappings.shortcuts import add_shortcut_job, shortcut_number
+from odigraph_loaders.sources.jobs.steps.recording import record_steps
+from odigraph_loaders.sources.jobs.steps.tracing import JobTracer
+from odigraph_loaders.sources.protocol import Source
 from odigraph_loaders.sources.run_logs.observed import Observations
-from odigraph_loaders.sources.schedulers import Launches, outside_uses
+from odigraph_loaders.sources.schedulers.launches import Launches
+from odigraph_loaders.sources.schedulers.loader import SchedulerSource, started_jobs
+from odigraph_loaders.sources.shared.job_index import origin_of, version_of
+from odigraph_loaders.sources.shared.rows import plain_text
+from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
+from odigraph_loaders.tracing.task import Possible
 from odigraph_loaders.tracing.tracer import CommandTracer
 from odigraph_loaders.tracing.variables.declarations import default_of
 
@@ -35,6 +37,14 @@ _DESCRIPTIONS = {
     "SNP_SCEN": "I_TXT_SCEN",
     "SNP_LOAD_PLAN": "I_TXT_DESC",
 }
+
+
+class JobSource(Source):
+    def loaders(self) -> Iterator[Loader]:
+        inputs = self.inputs
+        launches = inputs.source(SchedulerSource).launches
+        observations = Observations(inputs.staged.runs, inputs.catalog.topology.context)
+        yield JobLoader(inputs.repository, inputs.catalog, inputs.commands, launches, observations)
 
 
 class JobLoader:
@@ -54,10 +64,9 @@ class JobLoader:
         self._reader = JobReader(repository, catalog, commands)
         self._index = self._reader.index
         handover = Handover(repository, catalog, self._index)
-        self._tracer = TaskTracer(catalog, commands, self._index, observations, handover)
-        scheduled = [*self._scheduled(), *outside_uses(launches, self._index)]
+        self._tracer = JobTracer(catalog, commands, self._index, observations, handover)
         callers = Callers(repository, self._reader, commands)
-        self._uses = Watched(callers.uses(scheduled))
+        self._uses = Watched(callers.uses(self._scheduled(launches)))
         self._failures = callers.failures
 
     def load(self, bundle: Bundle) -> Fragment:
@@ -75,10 +84,12 @@ class JobLoader:
                 self._add_job(fragment, bundle, kind)
         return fragment
 
-    def _scheduled(self) -> Iterator[tuple[Head, Values]]:
+    def _scheduled(self, launches: Launches) -> Iterator[tuple[Head, Values]]:
         for head in self._repository.heads("SNP_PLAN_AGENT"):
             if schedules.is_active(head) and (job := schedules.scheduled_job(head, self._index)):
                 yield job, schedules.scheduled_values(self._repository.load(head))
+        for job, values in started_jobs(launches, self._index):
+            yield job, as_values({name: [Possible(text)] for name, text in values.items()})
 
     def _add_job(self, fragment: Fragment, bundle: Bundle, kind: Kind) -> None:
         head = bundle.head

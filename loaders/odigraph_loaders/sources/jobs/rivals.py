@@ -10,7 +10,7 @@ from odigraph.model import Confidence, Edge, Kind, Node, Relation, with_attribut
 from odigraph.wording import listed
 from odigraph_loaders.repository.objects import Head
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.versions import called_id, is_rival, version_of
+from odigraph_loaders.sources.shared.job_index import called_id, is_rival, version_of
 from odigraph_loaders.trace import Gap
 
 _ACCESSES = (Relation.READS, Relation.WRITES)

@@ -8,10 +8,10 @@ from odigraph.model import Kind, Relation
 from odigraph.wording import counted
 from odigraph_loaders.repository.objects import Bundle, Head, Row
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.bindings import Values, as_values
-from odigraph_loaders.sources.jobs.frequency import DAYS_PER_MONTH, DAYS_PER_YEAR, WEEKDAYS, Frequency
-from odigraph_loaders.sources.jobs.outline import number, value_text
-from odigraph_loaders.sources.jobs.versions import JobIndex, missing_job
+from odigraph_loaders.sources.jobs.calls.bindings import Values, as_values
+from odigraph_loaders.sources.shared.frequency import DAYS_PER_MONTH, DAYS_PER_YEAR, WEEKDAYS, Frequency
+from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
+from odigraph_loaders.sources.shared.rows import number, value_text
 from odigraph_loaders.trace import Gap
 from odigraph_loaders.tracing.task import Possible
 

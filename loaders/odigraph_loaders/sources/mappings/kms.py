@@ -15,7 +15,7 @@ from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.fragment import Fragment, applicable
 from odigraph_loaders.sources.mappings.km_code import OwnTable, own_tables
-from odigraph_loaders.sources.mappings.shortcuts import original
+from odigraph_loaders.sources.shared.shortcuts import original
 from odigraph_loaders.trace import Gap
 
 _PROJECT_AND_NAME = re.compile(r"(?:([\w?]+)\.)?(.*)", re.DOTALL)

@@ -1,7 +1,7 @@
 """Turns a mapping or a reusable mapping into its part of the graph."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from odigraph.ids import kind_of
@@ -9,8 +9,7 @@ from odigraph.model import Kind, Relation
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.versions import JobIndex
+from odigraph_loaders.sources.fragment import Fragment, Loader
 from odigraph_loaders.sources.mappings.builder import DiagramBuilder
 from odigraph_loaders.sources.mappings.components import journal_sources
 from odigraph_loaders.sources.mappings.designs import Design, named_commands, read_designs
@@ -22,12 +21,19 @@ from odigraph_loaders.sources.mappings.locating import Locator
 from odigraph_loaders.sources.mappings.meanings import Meanings
 from odigraph_loaders.sources.mappings.parsing import ExpressionParser
 from odigraph_loaders.sources.mappings.rows import MappingRows
-from odigraph_loaders.sources.mappings.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.sources.mappings.steps import StepWriter
 from odigraph_loaders.sources.mappings.stores import Stores
+from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.shared.job_index import JobIndex
+from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.task import Command, Settings
 from odigraph_loaders.tracing.tracer import CommandTracer
+
+
+class MappingSource(Source):
+    def loaders(self) -> Iterator[Loader]:
+        yield MappingLoader(self.inputs.repository, self.inputs.catalog, self.inputs.commands)
 
 
 class MappingLoader:

@@ -14,8 +14,8 @@ from odigraph_loaders.sources.mappings.designs import logical_schemas
 from odigraph_loaders.sources.mappings.diagram import Role
 from odigraph_loaders.sources.mappings.rows import MappingRows
 from odigraph_loaders.sources.mappings.scenario_names import ScenarioNames
-from odigraph_loaders.sources.mappings.shortcuts import original
 from odigraph_loaders.sources.mappings.stores import Store, Stores
+from odigraph_loaders.sources.shared.shortcuts import original
 
 _CACHED_MAPPINGS = 200
 

@@ -9,7 +9,7 @@ from odigraph_loaders.lookups import Memo, Watched
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.sources.mappings.shortcuts import original
+from odigraph_loaders.sources.shared.shortcuts import original
 from odigraph_loaders.trace import Access, Gap, Table
 from odigraph_loaders.tracing.task import Settings
 from odigraph_loaders.tracing.tracer import CommandTracer

@@ -7,7 +7,8 @@ from odigraph.model import History, Kind, Relation
 from odigraph_loaders.repository.objects import Bundle, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog, column_rows
 from odigraph_loaders.resolving.file_layouts import file_layout
-from odigraph_loaders.sources.fragment import Fragment, applicable
+from odigraph_loaders.sources.fragment import Fragment, Loader, applicable
+from odigraph_loaders.sources.protocol import Source
 
 HISTORY = {
     "SK": History.SURROGATE_KEY,
@@ -22,6 +23,13 @@ HISTORY = {
 _KEY_TYPES = {"PK": "primary", "AK": "alternate", "I": "index"}
 _CONDITION_TYPES = {"C": "condition", "D": "database_condition", "F": "filter"}
 _UNSIZED_TYPES = ("DATE", "TIME", "INT", "BIGINT", "SMALLINT", "CLOB", "NCLOB", "BLOB", "LONG", "ROWID", "XML", "BOOL")
+
+
+class ModelSource(Source):
+    is_worth_caching = False
+
+    def loaders(self) -> Iterator[Loader]:
+        yield ModelLoader(self.inputs.repository, self.inputs.catalog)
 
 
 class ModelLoader:

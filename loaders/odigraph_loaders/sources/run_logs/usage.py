@@ -8,9 +8,11 @@ from typing import Any
 
 from odigraph.ids import dataset_of, node_id, step_id
 from odigraph.model import Edge, Kind, Node, Operation, Relation, with_attributes
+from odigraph_loaders.lookups import Watched
 from odigraph_loaders.reading.run_logs.records import FailedSession, RunHistory, Runs, Subject, Tally
 from odigraph_loaders.repository.objects import Bundle, Repository
-from odigraph_loaders.sources.fragment import Fragment, Loader, applicable
+from odigraph_loaders.sources.fragment import Fragment, applicable
+from odigraph_loaders.sources.protocol import Amendment, Source
 
 MAX_FAILED_SESSIONS = 20
 """How many of a job's latest failures are kept."""
@@ -22,22 +24,28 @@ def is_in_context(subject: Subject, context: str | None) -> bool:
     return not context or subject.context.upper() in ("", context.upper())
 
 
+class RunLogSource(Source):
+    def amendments(self) -> Iterator[Amendment]:
+        yield Usage(self.inputs.staged.runs, self.inputs.repository, self.inputs.catalog.topology.context)
+
+
 class Usage:
     """Runs in any context count as use. Only those in the graph's own context count as loads of its tables."""
 
     def __init__(self, history: RunHistory, repository: Repository, context: str | None) -> None:
         self._context = context
-        self._runs: dict[str, list[Runs]] = defaultdict(list)
+        self._runs: Watched[str, list[Runs]] = Watched()
         designs = _designs_by_name(repository) if history.runs else {}
         for runs in history.runs:
             if job := _job_of(runs.subject, designs):
-                self._runs[job].append(runs)
-        self._failures: dict[str, list[FailedSession]] = defaultdict(list)
+                self._runs.setdefault(job, []).append(runs)
+        self._failures: Watched[str, list[FailedSession]] = Watched()
         for failure in sorted(set(history.failures), key=lambda each: (each.began, each.number), reverse=True):
             if is_in_context(failure.subject, context) and (job := _job_of(failure.subject, designs)):
-                self._failures[job].append(failure)
+                self._failures.setdefault(job, []).append(failure)
 
-    def annotate(self, fragment: Fragment, job: str) -> None:
+    def __call__(self, fragment: Fragment, bundle: Bundle) -> None:
+        job = bundle.head.id
         if job not in self._runs or job not in fragment.nodes:
             return
         for id_, tally in _by_node(job, self._runs[job]).items():
@@ -56,20 +64,6 @@ class Usage:
                 if ran and ran.last_success and not any(step.attributes.get("disabled") for step in steps):
                     attributes = fragment.datasets[edge.target].attributes
                     attributes["last_load"] = max(attributes.get("last_load", ""), ran.last_success)
-
-
-class WithUsage:
-    """A loader whose jobs say how they ran."""
-
-    def __init__(self, loader: Loader, usage: Usage) -> None:
-        self.tables = loader.tables
-        self._loader = loader
-        self._usage = usage
-
-    def load(self, bundle: Bundle) -> Fragment:
-        fragment = self._loader.load(bundle)
-        self._usage.annotate(fragment, bundle.head.id)
-        return fragment
 
 
 def _designs_by_name(repository: Repository) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """Schedulers outside ODI: crontabs, scripts and scheduler exports that call startscen or startloadplan."""
 
 from odigraph_loaders.sources.schedulers.launches import Launches, find_launches
-from odigraph_loaders.sources.schedulers.loader import load_schedulers, outside_uses
+from odigraph_loaders.sources.schedulers.loader import load_schedulers
 
-__all__ = ["Launches", "find_launches", "load_schedulers", "outside_uses"]
+__all__ = ["Launches", "find_launches", "load_schedulers"]

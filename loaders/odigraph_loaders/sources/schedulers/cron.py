@@ -2,7 +2,7 @@
 
 import re
 
-from odigraph_loaders.sources.jobs.frequency import DAYS_PER_MONTH, DAYS_PER_YEAR, WEEKDAYS, Frequency
+from odigraph_loaders.sources.shared.frequency import DAYS_PER_MONTH, DAYS_PER_YEAR, WEEKDAYS, Frequency
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _NUMBERS = {name.lower(): str(at) for at, name in [*enumerate(WEEKDAYS), *enumerate(_MONTHS, 1)]}

@@ -7,8 +7,8 @@ from typing import NamedTuple, cast
 
 from lxml import etree
 
-from odigraph_loaders.sources.jobs.frequency import DAYS_PER_MONTH, Frequency
 from odigraph_loaders.sources.schedulers.cron import read_cron_line
+from odigraph_loaders.sources.shared.frequency import DAYS_PER_MONTH, Frequency
 
 _CRON_VARIABLE = re.compile(r"""(\w+)\s*=\s*["']?(.*?)["']?""")
 _JIL_JOB = re.compile(r"^[ \t]*(?:insert|update)_job[ \t]*:[ \t]*(\S+)", re.MULTILINE | re.IGNORECASE)

@@ -10,8 +10,8 @@ from odigraph.model import Kind
 from odigraph_loaders.failures import contained
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.repository.objects import Repository
-from odigraph_loaders.sources.jobs.outline import plain_text
 from odigraph_loaders.sources.schedulers.entries import Entry, entries_of
+from odigraph_loaders.sources.shared.rows import plain_text
 from odigraph_loaders.trace import Gap
 from odigraph_loaders.tracing.choices import MAX_TOTAL_STEPS, Choices, explore
 from odigraph_loaders.tracing.listing import LimitError, Listing

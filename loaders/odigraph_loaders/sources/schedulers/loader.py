@@ -2,18 +2,31 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.model import Kind, Relation
 from odigraph.wording import spoken
 from odigraph_loaders.repository.objects import Head, Repository
+from odigraph_loaders.sources.data_dictionary.loader import DataDictionarySource
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.bindings import Values, as_values
-from odigraph_loaders.sources.jobs.versions import JobIndex, missing_job
-from odigraph_loaders.sources.schedulers.launches import Launches, Started
+from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.schedulers.launches import Launches, Started, find_launches
+from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
 from odigraph_loaders.trace import Gap
-from odigraph_loaders.tracing.task import Possible
+
+
+class SchedulerSource(Source):
+    @cached_property
+    def launches(self) -> Launches:
+        return find_launches(self.inputs.scripts, self.inputs.repository)
+
+    def fragments(self) -> Iterator[Fragment]:
+        fragment = load_schedulers(self.launches, self.inputs.repository)
+        for dictionary in self.inputs.source(DataDictionarySource).dictionaries:
+            dictionary.add_schedules(fragment)
+        yield fragment
 
 
 def load_schedulers(launches: Launches, repository: Repository) -> Fragment:
@@ -42,14 +55,11 @@ def load_schedulers(launches: Launches, repository: Repository) -> Fragment:
     return fragment
 
 
-def outside_uses(launches: Launches, index: JobIndex) -> Iterator[tuple[Head, Values]]:
-    """Each job that is started, with the values that its variables are given."""
+def started_jobs(launches: Launches, index: JobIndex) -> Iterator[tuple[Head, dict[str, str | None]]]:
+    """Yields each job that is started, with its variables' values. A value is None where only a run can tell it."""
     for _, entry, launch in launches.found:
         if entry.active and (job := _job(launch, index)):
-            yield (
-                job,
-                as_values({name: [Possible(text if _is_resolved(text) else None)] for name, text in launch.values}),
-            )
+            yield job, {name: text if _is_resolved(text) else None for name, text in launch.values}
 
 
 def _job(launch: Started, index: JobIndex) -> Head | None:

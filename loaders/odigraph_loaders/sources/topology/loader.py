@@ -1,5 +1,6 @@
 """Contexts, data servers, schemas and agents as nodes."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from odigraph.ids import node_id
@@ -9,9 +10,15 @@ from odigraph_loaders.failures import contained
 from odigraph_loaders.repository.objects import Repository, Row
 from odigraph_loaders.resolving.topology import Topology
 from odigraph_loaders.sources.fragment import Fragment
+from odigraph_loaders.sources.protocol import Source
 
 
-def topology_fragment(repository: Repository, topology: Topology) -> Fragment:
+class TopologySource(Source):
+    def fragments(self) -> Iterator[Fragment]:
+        yield _fragment(self.inputs.repository, self.inputs.catalog.topology)
+
+
+def _fragment(repository: Repository, topology: Topology) -> Fragment:
     fragment = Fragment()
     for code, head in topology.contexts.items():
         fragment.add_node(head.id, Kind.CONTEXT, code, code=code, default=head.row.get("DEF_CONT") == "1")

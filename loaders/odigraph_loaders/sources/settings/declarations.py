@@ -7,14 +7,14 @@ from odigraph.errors import InputError
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, Confidence, Flow, Kind, Node, Operation, Relation, with_attributes
+from odigraph.model import Confidence, Flow, Kind, Node, Operation, Relation, with_attributes
 from odigraph.stores.protocol import has_suffix, last_name_part
-from odigraph_loaders.harvest.assembly import Assembly
-from odigraph_loaders.harvest.declared_steps import DeclaredSteps
-from odigraph_loaders.harvest.suppression import matches
 from odigraph_loaders.resolving.places import file_table
 from odigraph_loaders.resolving.topology import Topology
 from odigraph_loaders.sources.fragment import Dataset, Fragment
+from odigraph_loaders.sources.protocol import AssembledGraph
+from odigraph_loaders.sources.settings.declared_steps import DeclaredSteps
+from odigraph_loaders.sources.settings.patterns import matches
 from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace, TracedFlow
 
 End = tuple[Table, str | None]
@@ -22,13 +22,13 @@ _LAST = 1_000_000
 
 
 class Declarations:
-    def __init__(self, config: Config, assembly: Assembly, topology: Topology) -> None:
+    def __init__(self, config: Config, graph: AssembledGraph, topology: Topology) -> None:
         self._config = config
-        self._assembly = assembly
+        self._graph = graph
         self._topology = topology
         self._fragment = Fragment()
-        self._steps = DeclaredSteps(config, assembly)
-        self._by_last_part = grouped(assembly.datasets.by_id.values(), lambda each: last_name_part(each.table.name))
+        self._steps = DeclaredSteps(config, graph)
+        self._by_last_part = grouped(graph.datasets.by_id.values(), lambda each: last_name_part(each.table.name))
 
     def fragment(self) -> Fragment:
         for flow in self._config.declared_flows:
@@ -60,7 +60,7 @@ class Declarations:
             ends = self._id(source), self._id(target)
             self._fragment.flows[Flow(*ends, declared.subtype, Confidence.DECLARED, None, None, None, None)] = None
         for job, step, gaps in places:
-            self._assembly.close(gaps)
+            self._graph.close(gaps)
             if trace.accesses:
                 self._add_to_step(job, step, trace)
 
@@ -99,7 +99,7 @@ class Declarations:
             return file_table(name), None
         server, _, qualified = name.rpartition(":")
         schema, *rest = qualified.split(".")
-        tables = (dataset.table for dataset in self._assembly.datasets.by_id.values())
+        tables = (dataset.table for dataset in self._graph.datasets.by_id.values())
         siblings = {table._replace(name="") for table in tables if table.schema.casefold() == schema.casefold()}
         if len(rest) in (1, 2) and server:
             place = self._topology.located(f"{server}:{schema}")
@@ -136,7 +136,7 @@ class Declarations:
 
     def _matching(self, pattern: str) -> Iterator[End]:
         server, pattern = self._without_server(pattern)
-        for _, dataset in sorted(self._assembly.datasets.by_id.items()):
+        for _, dataset in sorted(self._graph.datasets.by_id.items()):
             if matches(pattern, str(dataset.table)) and self._is_on(dataset, server):
                 yield dataset.table, None
 
@@ -146,7 +146,7 @@ class Declarations:
         return (server.name, rest) if server else (None, name)
 
     def _is_on(self, dataset: Dataset, server: str | None) -> bool:
-        return server is None or server in self._assembly.datasets.server_names(dataset)
+        return server is None or server in self._graph.datasets.server_names(dataset)
 
     def _report(self, detail: str) -> None:
         self._fragment.add_gap(None, None, Gap(Reason.MISSING_OBJECT, detail), file="odigraph.toml")
@@ -156,12 +156,3 @@ def _access(end: End, operation: Operation) -> Access:
     table, column = end
     columns = frozenset([column] if column else [])
     return Access(table, operation, columns=columns, any_column=not column, confidence=Confidence.DECLARED)
-
-
-def assign_owners(config: Config, assembly: Assembly) -> None:
-    if not config.owners:
-        return
-    names = {id_: str(dataset.table) for id_, dataset in assembly.datasets.by_id.items()}
-    names |= {node.id: node.name for node in assembly.nodes.values() if node.kind in JOB_KINDS}
-    for id_, name in names.items():
-        assembly.annotate(id_, owner=next((owner for key, owner in config.owners.items() if matches(key, name)), None))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from odigraph.model import with_attributes
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.tracing import Outcome
+from odigraph_loaders.sources.jobs.steps.tracing import Outcome
 from odigraph_loaders.trace import Trace, dataset_id
 
 _Action = tuple[str, str | None, frozenset[str]]

@@ -7,6 +7,7 @@ from odigraph.model import with_attributes
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.repository.tables import RUN_SETTINGS
 from odigraph_loaders.sources.fragment import Fragment
+from odigraph_loaders.sources.protocol import Amendment, Source
 
 _NAMES = (
     *("SQL_NAME", "TASK_NAME3", "TASK_NAME2", "TASK_NAME1", "STEP_NAME", "LP_STEP_NAME", "COL_NAME", "KEY_NAME"),
@@ -16,7 +17,12 @@ _SWITCH = re.compile(r"true|false|[A-Z_ ]{1,40}|\d{1,4}")
 """A mapping's other properties are free text, which could hold a secret."""
 
 
-def with_run_settings(fragment: Fragment, bundle: Bundle) -> Fragment:
+class RunSettingSource(Source):
+    def amendments(self) -> Iterator[Amendment]:
+        yield add_run_settings
+
+
+def add_run_settings(fragment: Fragment, bundle: Bundle) -> None:
     """As `{"LINE_TRT Fill the table": "DEF_IND_COMMIT=1"}`, with only those that are not at their defaults."""
     settings: dict[str, str] = {}
     for label, setting in sorted({*_switches(bundle), *_properties(bundle)}):
@@ -26,7 +32,6 @@ def with_run_settings(fragment: Fragment, bundle: Bundle) -> Fragment:
     elif settings and bundle.head.table == "SNP_TABLE":
         for dataset in fragment.datasets.values():
             dataset.attributes["settings"] = settings
-    return fragment
 
 
 def _label(table: str, row: Row) -> str:

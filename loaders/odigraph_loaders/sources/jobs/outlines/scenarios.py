@@ -4,37 +4,22 @@ from collections.abc import Iterator, Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
-from odigraph.model import Kind
-from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
+from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.jobs.branching import (
+from odigraph_loaders.sources.jobs.outlines.branching import (
     TECHNOLOGY_BY_STEP_TYPE,
     VARIABLE_ACTIONS,
     branching_step,
     describe_variable_step,
 )
-from odigraph_loaders.sources.jobs.outline import Outline, Step, Task, in_tree_order, number
-from odigraph_loaders.sources.jobs.procedures import CLEANUP, has_code, source_of
-from odigraph_loaders.sources.jobs.versions import JobIndex
+from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.procedures import CLEANUP, has_code, source_of
+from odigraph_loaders.sources.shared.job_index import JobIndex
+from odigraph_loaders.sources.shared.rows import in_tree_order, number
 from odigraph_loaders.trace import Gap, Trace
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command
 
-_ORIGINS = (
-    (Kind.PACKAGE, "SNP_PACKAGE", "I_PACKAGE"),
-    (Kind.MAPPING, "SNP_MAPPING", "I_MAPPING"),
-    (Kind.INTERFACE, "SNP_POP", "I_POP"),
-    (Kind.PROCEDURE, "SNP_TRT", "I_TRT"),
-    (Kind.VARIABLE, "SNP_VAR", "I_VAR"),
-)
 _TECHNOLOGY_BY_CHANNEL = {"S": TOOLS, "O": OPERATING_SYSTEM}
-
-
-def origin_of(scenario: Head, repository: Repository) -> tuple[Kind | None, Head | None]:
-    """The kind of design that it was generated from, and that design if it was harvested."""
-    for kind, table, column in _ORIGINS:
-        if column in scenario.row:
-            return kind, repository.follow(scenario, table, scenario.row[column])
-    return None, None
 
 
 def scenario_outline(bundle: Bundle, index: JobIndex, catalog: Catalog) -> Outline:
@@ -69,7 +54,7 @@ def _no_tasks(step: Step, row: Row, catalog: Catalog) -> Gap:
 
 def _tasks(step: Step, step_row: Row, rows: Sequence[Row]) -> Iterator[Step]:
     holders = {row.get("PAR_SCEN_TASK_NO") for row in rows}
-    tree = in_tree_order(rows, "SCEN_TASK_NO", "PAR_SCEN_TASK_NO", lambda row: number(row, "SCEN_TASK_NO"))
+    tree = in_tree_order(rows, "SCEN_TASK_NO", "PAR_SCEN_TASK_NO", lambda row: (number(row, "SCEN_TASK_NO"),))
     for row, parent, order in tree:
         key = f"{step.key}.{row.get('SCEN_TASK_NO')}"
         task = Step(key, _task_name(row, step_row), "task", order, f"{step.key}.{parent}" if parent else step.key)

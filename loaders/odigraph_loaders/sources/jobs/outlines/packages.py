@@ -7,17 +7,18 @@ from odigraph.ids import step_id
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.jobs.branching import (
+from odigraph_loaders.sources.jobs.outlines.branching import (
     TECHNOLOGY_BY_STEP_TYPE,
     VARIABLE_ACTIONS,
     branching_step,
     describe_variable_step,
 )
-from odigraph_loaders.sources.jobs.model_steps import MODEL_ACTIONS, model_step_effects
-from odigraph_loaders.sources.jobs.outline import Callee, Outline, Step, Task, number, plain_text
-from odigraph_loaders.sources.jobs.procedures import option_values, procedure_outline
-from odigraph_loaders.sources.jobs.versions import missing_job, qualified_name
-from odigraph_loaders.sources.mappings.shortcuts import original
+from odigraph_loaders.sources.jobs.outlines.model_steps import MODEL_ACTIONS, model_step_effects
+from odigraph_loaders.sources.jobs.outlines.outline import Callee, Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.procedures import option_values, procedure_outline
+from odigraph_loaders.sources.shared.job_index import missing_job, qualified_name
+from odigraph_loaders.sources.shared.rows import number, plain_text
+from odigraph_loaders.sources.shared.shortcuts import original
 from odigraph_loaders.trace import Gap, Trace
 from odigraph_loaders.tracing.task import Command
 

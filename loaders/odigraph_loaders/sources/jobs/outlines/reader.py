@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.jobs.load_plans import load_plan_outline
-from odigraph_loaders.sources.jobs.outline import Outline, Step, Task
-from odigraph_loaders.sources.jobs.packages import package_outline
-from odigraph_loaders.sources.jobs.procedures import has_code, option_values, procedure_outline
-from odigraph_loaders.sources.jobs.scenarios import origin_of, scenario_outline
-from odigraph_loaders.sources.jobs.versions import JobIndex
+from odigraph_loaders.sources.jobs.outlines.load_plans import load_plan_outline
+from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.packages import package_outline
+from odigraph_loaders.sources.jobs.outlines.procedures import has_code, option_values, procedure_outline
+from odigraph_loaders.sources.jobs.outlines.scenarios import scenario_outline
+from odigraph_loaders.sources.shared.job_index import JobIndex, origin_of
 from odigraph_loaders.tracing.task import Command, Settings
 from odigraph_loaders.tracing.tracer import CommandTracer
 

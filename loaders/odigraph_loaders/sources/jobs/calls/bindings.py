@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from odigraph_loaders.sources.jobs.outline import Assignment, Options, Outline
-from odigraph_loaders.sources.jobs.versions import JobIndex
+from odigraph_loaders.sources.jobs.outlines.outline import Assignment, Options, Outline
+from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.tracing.task import OWN_VALUES, Command, Possible, Settings, Variable
 
 MAX_USES = 20_000

@@ -15,6 +15,21 @@ from odigraph_loaders.tracing.task import TaskTrace
 from odigraph_loaders.tracing.variables.declarations import stand_in
 
 _LATEST = "-1"
+_ORIGINS = (
+    (Kind.PACKAGE, "SNP_PACKAGE", "I_PACKAGE"),
+    (Kind.MAPPING, "SNP_MAPPING", "I_MAPPING"),
+    (Kind.INTERFACE, "SNP_POP", "I_POP"),
+    (Kind.PROCEDURE, "SNP_TRT", "I_TRT"),
+    (Kind.VARIABLE, "SNP_VAR", "I_VAR"),
+)
+
+
+def origin_of(scenario: Head, repository: Repository) -> tuple[Kind | None, Head | None]:
+    """The kind of design that it was generated from, and that design if it was harvested."""
+    for kind, table, column in _ORIGINS:
+        if column in scenario.row:
+            return kind, repository.follow(scenario, table, scenario.row[column])
+    return None, None
 
 
 def version_of(scenario: Head) -> str:

@@ -7,35 +7,36 @@ from odigraph.config import Config, DeclaredFlow
 from odigraph.errors import InputError
 from odigraph.ids import job_of
 from odigraph.iterables import grouped
-from odigraph.model import JOB_KINDS, Kind, Node
+from odigraph.model import GapNode, JobNode, StepNode, only
 from odigraph.step_names import WHOLE_JOB, is_named, numbered_name
-from odigraph_loaders.harvest.assembly import Assembly
+from odigraph_loaders.sources.protocol import AssembledGraph
 
 
 class DeclaredStep(NamedTuple):
-    job: Node
-    step: Node | None
+    job: JobNode
+    step: StepNode | None
     """None where the flow belongs to the job as a whole."""
-    gaps: list[Node]
+    gaps: list[GapNode]
 
 
 class DeclaredSteps:
-    def __init__(self, config: Config, assembly: Assembly) -> None:
+    def __init__(self, config: Config, graph: AssembledGraph) -> None:
         self._file = config.file
-        self._by_id = assembly.nodes
-        jobs = (node for node in assembly.nodes.values() if node.kind in JOB_KINDS)
+        self._by_id = graph.nodes
+        jobs = only(JobNode, graph.nodes.values())
         self._by_name = grouped(jobs, lambda job: job.name.strip().casefold())
-        self._steps: dict[str, list[Node]] = defaultdict(list)
-        self._gaps: dict[str, list[Node]] = defaultdict(list)
+        self._steps: dict[str, list[StepNode]] = defaultdict(list)
+        self._gaps: dict[str, list[GapNode]] = defaultdict(list)
         wanted = {job.id for flow in config.declared_flows if flow.step for job in self.jobs(flow)}
-        for node in assembly.steps_and_gaps() if wanted else ():
-            is_step = node.kind is Kind.STEP
-            if (job := job_of(node.id) if is_step else node.attributes.get("job")) in wanted:
-                (self._steps if is_step else self._gaps)[job].append(node)
+        for node in graph.steps_and_gaps() if wanted else ():
+            if isinstance(node, StepNode) and job_of(node.id) in wanted:
+                self._steps[job_of(node.id)].append(node)
+            elif isinstance(node, GapNode) and node.job and node.job in wanted:
+                self._gaps[node.job].append(node)
 
-    def jobs(self, flow: DeclaredFlow) -> list[Node]:
+    def jobs(self, flow: DeclaredFlow) -> list[JobNode]:
         """`job` is a name, or an id where several jobs share the name."""
-        if (job := self._by_id.get(flow.job or "")) and job.kind in JOB_KINDS:
+        if isinstance(job := self._by_id.get(flow.job or ""), JobNode):
             return [job]
         return self._by_name.get(flow.job.casefold(), []) if flow.job else []
 
@@ -48,7 +49,7 @@ class DeclaredSteps:
             found = [DeclaredStep(job, None, self._gaps[job.id]) for job in jobs]
         else:
             found = [
-                DeclaredStep(job, step, [gap for gap in self._gaps[job.id] if gap.attributes.get("step") == step.id])
+                DeclaredStep(job, step, [gap for gap in self._gaps[job.id] if gap.step == step.id])
                 for job in jobs
                 for step in self._steps[job.id]
                 if is_named(step, flow.step)

@@ -6,7 +6,7 @@ from odigraph.ids import kind_of, parts
 from odigraph.model import Kind
 from odigraph_loaders.repository.objects import Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.jobs.versions import JobIndex
+from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.trace import Table
 
 

@@ -6,7 +6,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Naming, Operation
 from odigraph_loaders.repository.objects import Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog, Datastore
-from odigraph_loaders.sources.jobs.versions import missing_job
+from odigraph_loaders.sources.shared.job_index import missing_job
 from odigraph_loaders.trace import Access, Gap, Origin, Trace, TracedFlow
 
 MODEL_ACTIONS = {

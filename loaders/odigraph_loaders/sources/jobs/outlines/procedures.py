@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from odigraph_loaders.repository.objects import Bundle, Row
-from odigraph_loaders.sources.jobs.outline import Outline, Step, Task, number, plain_text
+from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.shared.rows import number, plain_text
 from odigraph_loaders.tracing.task import Command
 
 CLEANUP = "MC"

@@ -5,18 +5,17 @@ from collections.abc import Mapping, Sequence
 from odigraph.ids import node_id
 from odigraph.model import Kind, Relation
 from odigraph.names import fits
-from odigraph_loaders.harvest.assembly import Assembly
-from odigraph_loaders.harvest.pieces import pack
-from odigraph_loaders.harvest.suppression import matches
 from odigraph_loaders.sources.fragment import Fragment
+from odigraph_loaders.sources.protocol import AssembledGraph
+from odigraph_loaders.sources.settings.patterns import matches
 
 
-def assign_tags(tags: Mapping[str, Sequence[str]], assembly: Assembly) -> None:
+def assign_tags(tags: Mapping[str, Sequence[str]], graph: AssembledGraph) -> Fragment:
     fragment = Fragment()
     for tag, patterns in sorted(tags.items()):
         id_ = node_id(Kind.TAG, tag)
         matched: set[str] = set()
-        for _, dataset in sorted(assembly.datasets.by_id.items()):
+        for _, dataset in sorted(graph.datasets.by_id.items()):
             table = str(dataset.table)
             for column, facts in sorted(dataset.columns.items()):
                 if marking := [pattern for pattern in patterns if _marks(pattern, table, facts["column"])]:
@@ -25,7 +24,7 @@ def assign_tags(tags: Mapping[str, Sequence[str]], assembly: Assembly) -> None:
                     fragment.add_edge(Relation.CONTAINS, id_, column)
         unmatched = [pattern for pattern in patterns if pattern not in matched]
         fragment.add_node(id_, Kind.TAG, tag, patterns=list(patterns), unmatched=unmatched)
-    assembly.add(pack(fragment))
+    return fragment
 
 
 def _marks(pattern: str, table: str, column: str) -> bool:

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from odigraph_loaders.repository.objects import Bundle, Row
-from odigraph_loaders.sources.jobs.outline import Assignment, Step, number, value_text
+from odigraph_loaders.sources.jobs.outlines.outline import Assignment, Step
+from odigraph_loaders.sources.shared.rows import number, value_text
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Possible
 
 TECHNOLOGY_BY_STEP_TYPE = {"SE": TOOLS, "OE": OPERATING_SYSTEM}

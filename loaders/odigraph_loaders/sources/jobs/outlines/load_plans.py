@@ -6,18 +6,9 @@ from collections.abc import Mapping, Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind
 from odigraph_loaders.repository.objects import Bundle, Row
-from odigraph_loaders.sources.jobs.outline import (
-    Assignment,
-    Callee,
-    Outline,
-    Step,
-    Task,
-    in_tree_order,
-    number,
-    plain_text,
-    value_text,
-)
-from odigraph_loaders.sources.jobs.versions import JobIndex, missing_job
+from odigraph_loaders.sources.jobs.outlines.outline import Assignment, Callee, Outline, Step, Task
+from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
+from odigraph_loaders.sources.shared.rows import in_tree_order, number, plain_text, value_text
 from odigraph_loaders.trace import Gap, Trace
 from odigraph_loaders.tracing.task import Command, Possible
 

@@ -7,11 +7,11 @@ from odigraph.ids import step_id
 from odigraph.iterables import grouped
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.outline import Outline, Step
-from odigraph_loaders.sources.jobs.procedures import has_code
-from odigraph_loaders.sources.jobs.raising import always_raises, child_error_limit
-from odigraph_loaders.sources.jobs.tracing import Outcome, TracedJob
-from odigraph_loaders.sources.jobs.variants import mark_variants
+from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step
+from odigraph_loaders.sources.jobs.outlines.procedures import has_code
+from odigraph_loaders.sources.jobs.steps.raising import always_raises, child_error_limit
+from odigraph_loaders.sources.jobs.steps.tracing import Outcome, TracedJob
+from odigraph_loaders.sources.jobs.steps.variants import mark_variants
 from odigraph_loaders.trace import Access, Call, Trace
 from odigraph_loaders.tracing.task import Possible, SqlDoubt
 from odigraph_loaders.tracing.work_tables.private import is_error_table, tables_in

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from odigraph.ids import kind_of, step_id
 from odigraph.model import Kind
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.jobs.alone import beyond, does_more
-from odigraph_loaders.sources.jobs.bindings import CallingSteps, Use, Value, settings_for, values_by_step
-from odigraph_loaders.sources.jobs.handover import Handover
-from odigraph_loaders.sources.jobs.outline import Outline, Task
-from odigraph_loaders.sources.jobs.versions import JobIndex
+from odigraph_loaders.sources.jobs.calls.bindings import CallingSteps, Use, Value, settings_for, values_by_step
+from odigraph_loaders.sources.jobs.calls.handover import Handover
+from odigraph_loaders.sources.jobs.outlines.outline import Outline, Task
+from odigraph_loaders.sources.jobs.steps.alone import beyond, does_more
 from odigraph_loaders.sources.run_logs.observed import Observations
+from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.trace import Trace
 from odigraph_loaders.tracing.effects.statements import is_literal
 from odigraph_loaders.tracing.run import Run
@@ -70,7 +70,7 @@ class _WatchedValues(UserDict[str, tuple[Possible, ...]]):
         return self.data[name]
 
 
-class TaskTracer:
+class JobTracer:
     def __init__(
         self, catalog: Catalog, commands: CommandTracer, index: JobIndex, observations: Observations, handover: Handover
     ) -> None:

@@ -11,7 +11,7 @@ from odigraph.ids import step_id
 from odigraph.model import Confidence
 from odigraph_loaders.failures import contained, described
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
-from odigraph_loaders.sources.jobs.bindings import (
+from odigraph_loaders.sources.jobs.calls.bindings import (
     MAX_USES,
     CallingSteps,
     Use,
@@ -22,11 +22,10 @@ from odigraph_loaders.sources.jobs.bindings import (
     settings_for,
     values_by_step,
 )
-from odigraph_loaders.sources.jobs.outline import Outline, Step, Task
-from odigraph_loaders.sources.jobs.procedures import procedure_outline
-from odigraph_loaders.sources.jobs.reading import JobReader
-from odigraph_loaders.sources.jobs.scenarios import origin_of
-from odigraph_loaders.sources.jobs.versions import called_id, is_rival, qualified_name
+from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.procedures import procedure_outline
+from odigraph_loaders.sources.jobs.outlines.reader import JobReader
+from odigraph_loaders.sources.shared.job_index import called_id, is_rival, origin_of, qualified_name
 from odigraph_loaders.trace import Gap
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, Possible, Settings, Start
 from odigraph_loaders.tracing.tracer import CommandTracer

@@ -1,0 +1,1 @@
+"""The second stage for a job: the values and options that its callers give it."""

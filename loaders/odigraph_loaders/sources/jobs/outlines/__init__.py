@@ -1,0 +1,1 @@
+"""The first stage for a job: its rows become an outline of steps."""

@@ -1,0 +1,1 @@
+"""The last stage for a job: its steps are traced and recorded in a fragment."""

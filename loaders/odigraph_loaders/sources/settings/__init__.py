@@ -1,0 +1,1 @@
+"""What odigraph.toml adds to the graph: flows, consumers, owners and tags."""
