@@ -10,9 +10,9 @@ from odigraph.assessment.answer import Statement
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.portability import Code, Spread, Translate, Translation
 from odigraph.assessment.work import Work
-from odigraph.model import DATABASE_CODE_KINDS, Kind, Node
+from odigraph.model import DATABASE_CODE_KINDS, DiagramNode, FunctionNode, Kind, StepNode, kinds_of, only
 
-DIAGRAM_KINDS = frozenset({Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE})
+DIAGRAM_KINDS = kinds_of(DiagramNode)
 _DIAGRAM_STEPS = tuple(f"{Kind.STEP}:{kind}:" for kind in DIAGRAM_KINDS)
 _EXPRESSION = re.compile(r"(\S[^=]*\.[^=]+?) = (.*)")
 _BARE_VALUE = re.compile(r"[\w$.\"]+|'[^']+'")
@@ -37,15 +37,15 @@ class _Passage(NamedTuple):
     is_copy: bool = False
 
 
-def expressions_of(step: Node) -> list[Expression]:
+def expressions_of(step: StepNode) -> list[Expression]:
     """The lines of a mapping's step, which reads COMPONENT.ATTRIBUTE = EXPRESSION. Other steps have none."""
-    if not step.id.startswith(_DIAGRAM_STEPS) or "sql" in step.attributes:
+    if not step.id.startswith(_DIAGRAM_STEPS) or step.sql:
         return []
-    lines = enumerate(step.attributes.get("code", "").split("\n"), 1)
+    lines = enumerate((step.code or "").split("\n"), 1)
     return [Expression(number, match[1], match[2]) for number, line in lines if (match := _EXPRESSION.fullmatch(line))]
 
 
-def written_steps(work: Work) -> list[Node]:
+def written_steps(work: Work) -> list[StepNode]:
     """What a KM generated from a design that is at hand need not be ported, so it is left out."""
     if work.kind in DIAGRAM_KINDS:
         return [step for step in work.steps if ids.job_of(step.id) == work.id]
@@ -68,7 +68,7 @@ def _passages(work: Work, jobs: Jobs) -> Iterator[_Passage]:
         for code, offset in _codes(step, work.kind):
             yield _Passage(jobs.label(job), step.name, code, offset, is_copy=job != work.head.id)
     if work.kind in DIAGRAM_KINDS:  # In other jobs' SQL, user functions are already expanded.
-        for function in (jobs.nodes[used] for used in work.used(Kind.FUNCTION)):
+        for function in only(FunctionNode, (jobs.nodes[used] for used in work.used(Kind.FUNCTION))):
             yield from (_Passage(function.name, "User function", code) for code in _implementations(function, work))
 
 
@@ -91,30 +91,28 @@ def _statements(
                 )
 
 
-def _implementations(function: Node, work: Work) -> Iterator[Code]:
-    bodies = function.attributes.get("implementations", {})
-    for technology in dict.fromkeys(step.attributes.get("technology") for step in written_steps(work)):
-        if technology in bodies:
+def _implementations(function: FunctionNode, work: Work) -> Iterator[Code]:
+    bodies = function.implementations
+    for technology in dict.fromkeys(step.technology for step in written_steps(work)):
+        if technology and technology in bodies:
             yield Code(_PARAMETER.sub(r"\1", bodies[technology]), technology, is_expression=True)
 
 
-def _codes(step: Node, kind: Kind) -> Iterator[tuple[Code, int]]:
+def _codes(step: StepNode, kind: Kind) -> Iterator[tuple[Code, int]]:
     """Each with the number of lines before it."""
-    facts = step.attributes
-    technology = facts.get("technology")
-    if _QUERY.match(facts.get("source_code", "")):
-        yield Code(facts["source_code"], facts.get("source_technology")), 0
-    if text := facts.get("sql") or (facts.get("code") if kind in DATABASE_CODE_KINDS else None):
-        yield Code(text, technology, facts.get("dialect")), 0
+    technology = step.technology
+    if step.source_code and _QUERY.match(step.source_code):
+        yield Code(step.source_code, step.source_technology), 0
+    if text := step.sql or (step.code if kind in DATABASE_CODE_KINDS else None):
+        yield Code(text, technology, step.dialect), 0
     for line, _, expression in expressions_of(step):
         if not _BARE_VALUE.fullmatch(expression) or _BARE_SEQUENCE_OR_CLOCK.search(expression):
             yield Code(expression, technology, is_expression=True), line - 1
 
 
-def os_commands(work: Work) -> list[Node]:
+def os_commands(work: Work) -> list[StepNode]:
     return [
         step
         for step in written_steps(work)
-        if step.attributes.get("technology") == "OPERATING_SYSTEM"
-        or ("sql" not in step.attributes and _OS_CALL.search(step.attributes.get("code", "")))
+        if step.technology == "OPERATING_SYSTEM" or (not step.sql and _OS_CALL.search(step.code or ""))
     ]

@@ -11,7 +11,7 @@ from odigraph.assessment.listings import KmRow, Origin
 from odigraph.assessment.scores import Rating, score
 from odigraph.assessment.work import JOURNAL_TABLE, Tables, Work
 from odigraph.gap_reasons import Reason
-from odigraph.model import Kind, Node
+from odigraph.model import Kind, StepNode
 from odigraph.wording import counted, some
 
 MANUAL_ABOVE = 7
@@ -27,13 +27,13 @@ def sources_of(work: Work, tables: Tables) -> list[str]:
     return [table for table in work.reads if table not in work.writes and not tables.is_error_table(table)]
 
 
-def builds_sql(work: Work) -> list[Node]:
+def builds_sql(work: Work) -> list[StepNode]:
     """The steps whose SQL is put together as they run."""
-    untraced = {gap.attributes.get("step") for gap in work.gaps if gap.attributes["reason"] in _BUILT_AT_RUN_TIME}
+    untraced = {gap.step for gap in work.gaps if gap.reason in _BUILT_AT_RUN_TIME}
     return [
         step
         for step in written_steps(work)
-        if step.id in untraced or ("#" in (code := step.attributes.get("code", "")) and _VARIABLE_AS_NAME.search(code))
+        if step.id in untraced or ("#" in (code := (step.code or "")) and _VARIABLE_AS_NAME.search(code))
     ]
 
 
@@ -82,8 +82,8 @@ class Complexity:
     def _cdc(self, work: Work) -> Rating:
         nodes = self._tables.nodes
         journalized = self._tables.changes_read(work)
-        journals = [table for table in work.reads if JOURNAL_TABLE.match(nodes[table].attributes.get("table", ""))]
-        in_code = any(_JOURNAL_COLUMN.search(step.attributes.get("code", "")) for step in written_steps(work))
+        journals = [table for table in work.reads if JOURNAL_TABLE.match(nodes[table].table)]
+        in_code = any(_JOURNAL_COLUMN.search(step.code or "") for step in written_steps(work))
         if (journals or in_code) and work.kind not in (*DIAGRAM_KINDS, Kind.SCENARIO):
             return 3, f"Its own SQL reads journals: {some(self._tables.names(journals)) or 'JRN_ columns'}"
         kms = [self._kms[km] for table in journalized for km in self._journal_kms.get(table, ())]
@@ -95,15 +95,15 @@ class Complexity:
         return (2, "Works on journals") if kms or in_code else (1, "None")
 
     def _error_handling(self, work: Work) -> Rating:
-        facts = work.head.attributes
+        diagram = work.diagram
         is_generated = work.kind in (*DIAGRAM_KINDS, Kind.SCENARIO)
         errors = [table for table in (*work.reads, *work.writes) if self._tables.is_error_table(table)]
-        is_checked = facts.get("flow_control") or facts.get("static_control")
-        is_checked = is_checked or any(step.attributes.get("action") == "check" for step in work.steps)
+        is_checked = diagram is not None and (diagram.flow_control or diagram.static_control)
+        is_checked = is_checked or any(step.action == "check" for step in work.steps)
         routed = [table for table in errors if table not in work.writes or not (is_generated or is_checked)]
         if routed:
             return 3, f"Routes the rows of {some(self._tables.names(routed))}"
-        if facts.get("recycles_errors"):
+        if diagram and diagram.recycles_errors:
             return 3, "Recycles its rejected rows"
         if not is_checked and not errors:
             return 1, "None"
@@ -113,11 +113,11 @@ class Complexity:
 
 
 def _components(work: Work, statements: Sequence[Statement]) -> Rating:
-    if types := work.head.attributes.get("components"):
+    if work.diagram and (types := work.diagram.components):
         number, facts = sum(types.values()), ", ".join(f"{count} {type_.lower()}" for type_, count in types.items())
     else:
         steps = [step for step in work.steps if ids.job_of(step.id) == work.head.id]
-        leaves = len(steps) - len({step.attributes["parent"] for step in steps if "parent" in step.attributes})
+        leaves = len(steps) - len({step.parent for step in steps if step.parent})
         number = max(leaves, len(statements))
         facts = f"{counted(leaves, 'step')}, {counted(len(statements), 'statement')}"
     return 1 + (number >= 10) + (number > 25), facts

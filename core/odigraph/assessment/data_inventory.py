@@ -8,28 +8,36 @@ from odigraph.assessment import equivalents
 from odigraph.assessment.listings import ControlRow, ErrorTableRow, JournalRow, RiskyTypeRow, TableRow, TopologyRow
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.iterables import grouped
-from odigraph.model import ColumnNode, ContainsEdge, Kind, MapsToEdge, Relation, UseEdge, node_type
+from odigraph.model import (
+    AgentNode,
+    ColumnNode,
+    ContainsEdge,
+    ContextNode,
+    DataServerNode,
+    KmNode,
+    LogicalSchemaNode,
+    MapsToEdge,
+    ModelNode,
+    Node,
+    PhysicalSchemaNode,
+    ReadEdge,
+    SchemaNode,
+    UseEdge,
+    only,
+)
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import counted
 
-_TOPOLOGY = {
-    Kind.DATA_SERVER: ("database", "driver", "url", "user", "link"),
-    Kind.PHYSICAL_SCHEMA: ("work_schema",),
-    Kind.LOGICAL_SCHEMA: (),
-    Kind.CONTEXT: ("default",),
-    Kind.AGENT: ("physical_agent", "host", "port", "max_sessions"),
-    Kind.MODEL: ("logical_schema",),
-}
-_CONTROLS = ("flow_control", "static_control", "recycles_errors")
+_TOPOLOGY_KINDS = (DataServerNode, PhysicalSchemaNode, LogicalSchemaNode, ContextNode, AgentNode, ModelNode)
 
 
 def journal_kms(snapshot: Snapshot, tables: Tables) -> dict[str, list[str]]:
     """Each journalized table, with the ids of its models' JKMs."""
-    journalized = [table for table, node in tables.nodes.items() if node.attributes.get("journalized")]
+    journalized = [table for table, node in tables.nodes.items() if node.journalized]
     held = snapshot.edges(journalized, Direction.IN, ContainsEdge)
     uses = snapshot.edges([edge.source for edge in held], Direction.OUT, UseEdge)
-    kms = snapshot.nodes([use.target for use in uses])
-    jkms = (use for use in uses if use.target in kms and kms[use.target].attributes.get("type") == "JKM")
+    kms = {km.id for km in only(KmNode, snapshot.nodes([use.target for use in uses]).values()) if km.type == "JKM"}
+    jkms = (use for use in uses if use.target in kms)
     by_model, models = grouped(jkms, lambda use: use.source), grouped(held, lambda edge: edge.target)
     return {table: [use.target for edge in models[table] for use in by_model[edge.source]] for table in journalized}
 
@@ -49,21 +57,22 @@ def control_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[ControlR
         (
             (access.target, work.id)
             for work in works.values()
-            if (steps := {step.id for step in work.steps if step.attributes.get("action") == "check"})
+            if (steps := {step.id for step in work.steps if step.action == "check"})
             for access in work.accesses
-            if access.step in steps and access.relation is Relation.READS
+            if access.step in steps and isinstance(access, ReadEdge)
         ),
         lambda pair: pair[0],
     )
     for table, node in tables.nodes.items():
-        declared = [*node.attributes.get("keys", ()), *node.attributes.get("constraints", ())]
+        declared = [*node.keys, *node.constraints]
         loaders = () if tables.is_error_table(table) else tables.loaders.get(table, ())
-        flow, static, recycling = (
-            [unit for unit in loaders if works[unit].head.attributes.get(key)] for key in _CONTROLS
-        )
+        diagrams = [(unit, diagram) for unit in loaders if (diagram := works[unit].diagram)]
+        flow = [unit for unit, diagram in diagrams if diagram.flow_control]
+        recycling = [unit for unit, diagram in diagrams if diagram.recycles_errors]
+        static = [unit for unit, diagram in diagrams if diagram.static_control]
         static += [unit for _, unit in checked.get(table, ())]
         if declared or flow or static or recycling:
-            constraints = tuple(f"{each['name']} ({each['type'].replace('_', ' ')})" for each in declared)
+            constraints = tuple(f"{each.name} ({each.type.replace('_', ' ')})" for each in declared)
             yield ControlRow(
                 table, node.name, constraints, *(names_of(each, works) for each in (flow, static, recycling))
             )
@@ -83,7 +92,7 @@ def table_rows(works: Mapping[str, Work], tables: Tables, live: Collection[str])
             yield TableRow(
                 id=table,
                 name=node.name,
-                database=node.attributes.get("database"),
+                database=node.database,
                 loaded=any(loader in live for loader in loaders),
                 loaded_by=names_of(loaders, works),
                 read_by=names_of((unit for unit in readers if [unit] != loaders), works),
@@ -96,9 +105,7 @@ def risky_type_rows(snapshot: Snapshot, tables: Tables) -> dict[str, list[RiskyT
     columns: dict[tuple[str, equivalents.TypeRisk], list[str]] = defaultdict(list)
     for column in snapshot.scan_nodes(ColumnNode):
         table = ids.dataset_of(column.id)
-        if (type_ := column.attributes.get("type")) and (
-            risk := equivalents.type_risk(type_, tables.technology(table))
-        ):
+        if column.type and (risk := equivalents.type_risk(column.type, tables.technology(table))):
             columns[table, risk].append(ids.parts(column.id)[-1])
     rows = defaultdict(list)
     for (table, risk), names in columns.items():
@@ -110,21 +117,43 @@ def risky_type_rows(snapshot: Snapshot, tables: Tables) -> dict[str, list[RiskyT
 
 
 def topology_rows(snapshot: Snapshot, tables: Tables) -> Iterator[TopologyRow]:
-    nodes = {node.id: node for node in snapshot.scan_nodes(*map(node_type, _TOPOLOGY))}
+    nodes = {node.id: node for node in snapshot.scan_nodes(*_TOPOLOGY_KINDS)}
     mappings = grouped(snapshot.scan_edges(MapsToEdge), lambda edge: edge.source)
     datasets = grouped(tables.nodes, tables.technology)
-    servers = grouped(
-        (n for n in nodes.values() if n.kind is Kind.DATA_SERVER), lambda n: n.attributes.get("technology")
-    )
+    servers = grouped(only(DataServerNode, nodes.values()), lambda server: server.technology)
     for name in sorted(filter(None, {*datasets, *servers})):
         sizes = counted(len(servers[name]), "data server"), counted(len(datasets[name]), "dataset")
         yield TopologyRow(f"technology:{name}", name, "technology", name, sizes)
-    for node in sorted(nodes.values(), key=lambda node: (list(_TOPOLOGY).index(node.kind), node.name, node.id)):
-        facts = node.attributes
-        details = [f"{key.replace('_', ' ')}: {facts[key]}" for key in _TOPOLOGY[node.kind] if key in facts]
+    for node in sorted(nodes.values(), key=lambda node: (_TOPOLOGY_KINDS.index(type(node)), node.name, node.id)):
+        details = [f"{label}: {value}" for label, value in _topology_facts(node).items() if value]
         details += [
-            f"{edge.attributes['context']} → {nodes[edge.target].name}"
-            for edge in mappings.get(node.id, ())
-            if edge.target in nodes
+            f"{edge.context} → {nodes[edge.target].name}" for edge in mappings.get(node.id, ()) if edge.target in nodes
         ]
-        yield TopologyRow(node.id, node.name, node.kind.value, facts.get("technology"), tuple(details))
+        technology = node.technology if isinstance(node, (DataServerNode, SchemaNode, ModelNode)) else None
+        yield TopologyRow(node.id, node.name, node.kind.value, technology, tuple(details))
+
+
+def _topology_facts(node: Node) -> dict[str, object]:
+    match node:
+        case DataServerNode():
+            return {
+                "database": node.database,
+                "driver": node.driver,
+                "url": node.url,
+                "user": node.user,
+                "link": node.link,
+            }
+        case PhysicalSchemaNode():
+            return {"work schema": node.work_schema}
+        case ContextNode():
+            return {"default": node.default}
+        case AgentNode():
+            return {
+                "physical agent": node.physical_agent,
+                "host": node.host,
+                "port": node.port,
+                "max sessions": node.max_sessions,
+            }
+        case ModelNode():
+            return {"logical schema": node.logical_schema}
+    return {}

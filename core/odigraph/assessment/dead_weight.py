@@ -9,7 +9,7 @@ from odigraph.assessment.listings import Activity, Drift, ScenarioRow, Usage
 from odigraph.assessment.usage import Window
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.iterables import grouped
-from odigraph.model import Kind, Node
+from odigraph.model import JobNode, Kind
 from odigraph.queries.entities import entity
 from odigraph.wording import counted, some
 
@@ -27,12 +27,12 @@ def never_run(works: Mapping[str, Work], usage: Mapping[str, Usage]) -> set[str]
     }
 
 
-def runs_without_caller(work: Work) -> Iterator[tuple[Node, int]]:
+def runs_without_caller(work: Work) -> Iterator[tuple[JobNode, int]]:
     """The jobs that no session or load plan started, and that no known schedule accounts for."""
-    scheduled = {schedule.job for schedule in work.schedules if schedule.node.attributes.get("active")}
+    scheduled = {schedule.job for schedule in work.schedules if schedule.node.active}
     for job in work.jobs:
-        if job.id not in scheduled and (runs := job.attributes.get("runs", {}).get("without_caller")):
-            yield job, runs
+        if job.id not in scheduled and job.runs and job.runs.without_caller:
+            yield job, job.runs.without_caller
 
 
 def usage_findings(
@@ -48,9 +48,7 @@ def usage_findings(
             last = f" It last ran on {used.last_run[:10]}." if used.last_run else ""
             message = f"{work.name} has not run in {window.days} days, and nothing needs it.{last}"
             yield finding(Topic.UNUSED, Level.LOW, work.head, unit, message)
-        elif (
-            used.status is Activity.ACTIVE and not used.successes and any("runs" in job.attributes for job in work.jobs)
-        ):
+        elif used.status is Activity.ACTIVE and not used.successes and any(job.runs for job in work.jobs):
             message = f"{work.name} has failed {counted(used.failures or 0, 'time')}, and has never succeeded."
             yield finding(Topic.ALWAYS_FAILS, Level.HIGH, work.head, unit, message)
         for job, runs in runs_without_caller(work):
@@ -82,16 +80,14 @@ def table_findings(works: Mapping[str, Work], tables: Tables, live: Collection[s
     """A table that no job loads is a source, unless jobs load most of the others in its schema."""
     named = {table for unit in live for table in tables.mentioned[unit]}
     in_use = (node for table, node in tables.nodes.items() if table in tables.readers or table in tables.loaders)
-    for members in grouped(
-        in_use, lambda node: (node.attributes.get("database"), node.attributes.get("schema"))
-    ).values():
+    for members in grouped(in_use, lambda node: (node.database, node.schema)).values():
         is_loaded_schema = sum(node.id in tables.loaders for node in members) * 2 > len(members)
         for node in members:
             loaders = tables.loaders.get(node.id, ())
             readers = _live_readers(node.id, works, tables, live)
             doubt = " Code that could not be traced names it." if node.id in named else ""
             if readers and not any(loader in live for loader in loaders):
-                if loaders or (is_loaded_schema and node.attributes.get("type") == "table"):
+                if loaders or (is_loaded_schema and node.type == "table"):
                     only = f": only {some(names_of(loaders, works))} would" if loaders else ""
                     message = f"{entity(node).label} is read by {some(readers)}, but no live job loads it{only}.{doubt}"
                     yield finding(Topic.UNLOADED_TABLE, Level.LOW, node, None, message)
@@ -101,7 +97,7 @@ def table_findings(works: Mapping[str, Work], tables: Tables, live: Collection[s
                 message += doubt
                 yield finding(Topic.UNREAD_TABLE, Level.LOW, node, loaders[0], message)
     for node in tables.nodes.values():
-        if differences := node.attributes.get("dictionary_differences"):
+        if differences := node.dictionary_differences:
             message = f"The model of {entity(node).label} differs from the database."
             yield finding(Topic.MODEL_DIFFERS, Level.MEDIUM, node, None, message, differences)
 

@@ -10,11 +10,24 @@ from odigraph.assessment.jobs import Jobs, actions_of, is_switched_off
 from odigraph.assessment.listings import Drift, ScenarioRow
 from odigraph.assessment.terms import is_comparable, terms_of
 from odigraph.assessment.work import Tables, Work
-from odigraph.impact.programs import READS, WRITES, Program
+from odigraph.impact.programs import Program
 from odigraph.iterables import batched, grouped
 from odigraph.logic.storage import loads_of
-from odigraph.model import Confidence, Flow, FlowType, Kind, Node, Subtype
+from odigraph.model import (
+    AccessEdge,
+    Confidence,
+    Flow,
+    FlowType,
+    Kind,
+    RunEdge,
+    ScenarioNode,
+    ScenarioStatus,
+    StepNode,
+    Subtype,
+    only,
+)
 from odigraph.stores.protocol import Snapshot
+from odigraph.walks import reached
 from odigraph.wording import some
 
 _UNITS_PER_BATCH = 200
@@ -32,7 +45,7 @@ class _Part(NamedTuple):
     """A job whose code a scenario holds, and the steps of it that run."""
 
     program: Program
-    steps: dict[str, Node]
+    steps: dict[str, StepNode]
     of_other_uses: Collection[_Touch] = ()
 
 
@@ -52,7 +65,7 @@ def scenario_rows(snapshot: Snapshot, works: Mapping[str, Work], jobs: Jobs, tab
         flows = grouped(snapshot.flows_of(wanted), lambda flow: flow.job)
         for work in batch:
             parts = designs.get(work.id, [])
-            for scenario in (job for job in work.jobs if job.kind is Kind.SCENARIO):
+            for scenario in only(ScenarioNode, work.jobs):
                 generated = _part(jobs[scenario.id], ())
                 built = _meaning([generated], flows, tables)
                 designed = _meaning([_as_used_by(generated.program, part) for part in parts], flows, tables)
@@ -62,19 +75,19 @@ def scenario_rows(snapshot: Snapshot, works: Mapping[str, Work], jobs: Jobs, tab
 
 
 def _row(
-    scenario: Node, jobs: Jobs, parts: Sequence[_Part], differences: Sequence[str], *, is_certain: bool
+    scenario: ScenarioNode, jobs: Jobs, parts: Sequence[_Part], differences: Sequence[str], *, is_certain: bool
 ) -> ScenarioRow:
-    generated = scenario.attributes.get("changed")
+    generated = scenario.changed
     drift = Drift.NONE if not differences else Drift.DRIFTED if is_certain else Drift.UNCERTAIN
     return ScenarioRow(
         id=scenario.id,
         name=scenario.name,
-        version=scenario.attributes.get("version"),
-        status=scenario.attributes.get("status", "latest"),
+        version=scenario.version,
+        status=scenario.status or ScenarioStatus.LATEST,
         live=jobs.versions.counts(scenario.id),
         design=parts[0].program.job.name if parts else None,
         drift=drift if parts else Drift.NO_DESIGN,
-        design_is_newer=any(generated and part.program.job.attributes.get("changed", "") > generated for part in parts),
+        design_is_newer=any(generated and (part.program.job.changed or "") > generated for part in parts),
         differences=tuple(differences),
     )
 
@@ -82,15 +95,15 @@ def _row(
 def _parts(jobs: Jobs, design: str) -> list[_Part]:
     """The design, then all that it runs in its own session, without the tasks that every call skips."""
     skips: dict[str, set[str]] = {design: set()}
-    queue = [design]
-    for job in queue:
+
+    def copied_by(job: str) -> Iterator[str]:
         for call in jobs[job].calls:
             if call.target in jobs and ids.kind_of(call.target) not in _NOT_COPIED:
-                skipped = set(call.attributes.get("skips", ()))
-                if call.target not in skips:
-                    queue.append(call.target)
+                skipped = set(call.skips if isinstance(call, RunEdge) else ())
                 skips[call.target] = skips.get(call.target, skipped) & skipped
-    return [_part(jobs[job], skipped) for job, skipped in skips.items()]
+                yield call.target
+
+    return [_part(jobs[job], skips[job]) for job in reached([design], copied_by)]
 
 
 def _part(program: Program, skips: Collection[str]) -> _Part:
@@ -111,7 +124,7 @@ def _as_used_by(scenario: Program, part: _Part) -> _Part:
 
 
 def _touches(program: Program) -> set[_Touch]:
-    return {(action.step, action.target) for action in actions_of(program) if action.relation in (READS, WRITES)}
+    return {(action.step, action.target) for action in actions_of(program) if isinstance(action, AccessEdge)}
 
 
 def _meaning(parts: Sequence[_Part], flows: _Flows, tables: Tables) -> _Meaning:
@@ -161,8 +174,7 @@ def _name(end: str, tables: Tables) -> str:
 def _step_differences(design: _Part, scenario: _Part) -> Iterator[str]:
     if design.program.job.kind is Kind.PACKAGE:
         designed, built = (
-            Counter(step.name for step in part.steps.values() if "parent" not in step.attributes)
-            for part in (design, scenario)
+            Counter(step.name for step in part.steps.values() if not step.parent) for part in (design, scenario)
         )
         yield from (f"It lacks the step '{name}'" for name in designed - built)
         yield from (f"It still has the step '{name}'" for name in built - designed)

@@ -7,12 +7,24 @@ from odigraph.assessment import equivalents
 from odigraph.assessment.code import os_commands
 from odigraph.assessment.complexity import builds_sql
 from odigraph.assessment.dead_weight import runs_without_caller
-from odigraph.assessment.jobs import Jobs, holders, is_switched_off
+from odigraph.assessment.jobs import Jobs, holders, is_switched_off, origin_kind
 from odigraph.assessment.listings import Blindness, BlindSpotRow, DefinitionRow, JobRow, StartRow, StepRow
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.impact.programs import Program
 from odigraph.iterables import grouped
-from odigraph.model import FunctionNode, Kind, Node, Relation, RunEdge, SequenceNode, VariableNode
+from odigraph.model import (
+    FunctionNode,
+    Kind,
+    Naming,
+    Node,
+    Relation,
+    RunEdge,
+    SequenceNode,
+    StepNode,
+    VariableNode,
+    narrowed,
+)
+from odigraph.queries.entities import version_of
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import counted, some
 
@@ -26,8 +38,7 @@ def job_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[JobRow]:
     rows = []
     for job in (program.job for program in jobs if program.job.kind is not Kind.VARIABLE):
         work = works[jobs.versions.unit_of(job.id)]
-        project, folder = (work.head.attributes.get(key) for key in ("project", "folder"))
-        version, changed = (job.attributes.get(key) for key in ("version", "changed"))
+        project, folder, version, changed = work.head.project, work.head.folder, version_of(job), job.changed
         scenarios = tuple(jobs.label(other.id) for other in work.jobs if job.id == work.id != other.id)
         rows.append(JobRow(job.id, job.name, job.kind, version, project, folder, changed, work.name, scenarios))
     yield from sorted(rows, key=lambda row: (row.project is None, row.project, row.folder or "", row.unit, row.id))
@@ -37,18 +48,23 @@ def definition_rows(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work]) -
     users = grouped(((use.target, work.id) for work in works.values() for use in work.uses), lambda pair: pair[0])
     nodes = snapshot.scan_nodes(VariableNode, SequenceNode, FunctionNode)
     for node in sorted(nodes, key=lambda node: (node.kind, node.name, node.id)):
-        facts = node.attributes
         steps = jobs[node.id].steps.values() if node.id in jobs else ()
-        query = next((step.attributes.get("code") for step in steps), None)
+        query = next((step.code for step in steps), None)
         yield DefinitionRow(
             id=node.id,
             name=node.name,
             kind=node.kind,
-            project=facts.get("project"),
-            definition=query or facts.get("syntax") or facts.get("native_name") or facts.get("default"),
+            project=node.project,
+            definition=query or _definition(node),
             used_by=names_of((unit for _, unit in users[node.id]), works),
             equivalent=equivalents.BY_KIND[node.kind],
         )
+
+
+def _definition(node: Node) -> str | None:
+    if isinstance(node, VariableNode):
+        return node.default or None
+    return node.syntax if isinstance(node, FunctionNode) else narrowed(SequenceNode, node).native_name
 
 
 def step_rows(snapshot: Snapshot, jobs: Jobs) -> Iterator[StepRow]:
@@ -58,16 +74,15 @@ def step_rows(snapshot: Snapshot, jobs: Jobs) -> Iterator[StepRow]:
     calls = grouped(every_call, lambda call: call.step)
     for program in programs:
         for step in program.steps.values():
-            facts = step.attributes
             yield StepRow(
                 id=step.id,
                 name=program.job.name,
                 kind=program.job.kind,
                 step=" / ".join(holder.name for holder in reversed(list(holders(program, step.id)))),
-                type=facts.get("action") or facts.get("type", "other"),
+                type=step.action or step.type,
                 runs=tuple(jobs.label(call.target) for call in calls.get(step.id, ())),
-                on_success=_step_name(program, facts.get("on_ok")),
-                on_failure=_step_name(program, facts.get("on_ko") or facts.get("on_error")),
+                on_success=_step_name(program, step.on_ok),
+                on_failure=_step_name(program, step.on_ko or step.on_error),
                 enabled=not is_switched_off(program, step.id),
             )
 
@@ -78,10 +93,8 @@ def _step_name(program: Program, step: str | None) -> str | None:
 
 def start_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[StartRow]:
     for node, job in jobs.schedules:
-        facts = node.attributes
-        where = f"{facts['file']}:{facts['line']}" if "file" in facts and "line" in facts else facts.get("agent")
-        source, active = facts.get("source", "odi"), bool(facts.get("active"))
-        yield StartRow(f"{node.id}>{job}", jobs.label(job), source, active, facts.get("when"), where)
+        where = f"{node.file}:{node.line}" if node.file and node.line else node.agent
+        yield StartRow(f"{node.id}>{job}", jobs.label(job), node.source or "odi", node.active, node.when, where)
     for work in works.values():
         by_tool = (use for use in work.uses if use.relation is Relation.RUNS and work.kind is not Kind.LOAD_PLAN)
         for job in dict.fromkeys(call.target for call in by_tool if ids.kind_of(call.target) in _STARTED):
@@ -95,9 +108,9 @@ def blind_spot_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[Blind
         details = {
             Blindness.OS_COMMAND: [_command(step) for step in os_commands(work)],
             Blindness.BUILT_SQL: [f"Step {step.name}" for step in builds_sql(work)],
-            Blindness.GAP: [gap.attributes["detail"] for gap in work.gaps],
+            Blindness.GAP: [gap.detail for gap in work.gaps],
         }
-        if Kind.PROCEDURE in (work.kind, work.head.attributes.get("origin_kind")) and work.accesses:
+        if Kind.PROCEDURE in (work.kind, origin_kind(work.head)) and work.accesses:
             worked_on = (("Reads", work.reads), ("Writes", work.writes))
             sides = (f"{verb} {some(tables.names(each))}." for verb, each in worked_on if each)
             details[Blindness.PROCEDURE_SQL] = [" ".join(sides)]
@@ -106,13 +119,13 @@ def blind_spot_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[Blind
                 yield BlindSpotRow(f"{work.id}|{type_}|{number}", work.name, type_, detail)
     # A design names a table through its model, whether or not that model was harvested.
     accesses = (access for work in works.values() for access in work.accesses)
-    modelled = {access.target for access in accesses if access.attributes.get("naming") == "model"}
+    modelled = {access.target for access in accesses if access.naming is Naming.MODEL}
     for table, node in tables.nodes.items():
         users = names_of([*tables.readers.get(table, ()), *tables.writers.get(table, ())], works)
-        if users and not (node.attributes.get("models") or table in modelled or tables.is_error_table(table)):
-            type_ = Blindness.UNMODELLED_FILE if node.attributes.get("type") == "file" else Blindness.UNMODELLED_TABLE
+        if users and not (node.models or table in modelled or tables.is_error_table(table)):
+            type_ = Blindness.UNMODELLED_FILE if node.type == "file" else Blindness.UNMODELLED_TABLE
             yield BlindSpotRow(table, node.name, type_, f"Used by {some(users)}")
 
 
-def _command(step: Node) -> str:
-    return " ".join(step.attributes.get("code", "").split())[:_COMMAND_WIDTH]
+def _command(step: StepNode) -> str:
+    return " ".join((step.code or "").split())[:_COMMAND_WIDTH]

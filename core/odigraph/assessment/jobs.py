@@ -6,7 +6,21 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.programs import Program, Programs, is_call
 from odigraph.iterables import batched, grouped
-from odigraph.model import Edge, JobNode, Kind, Node, Operation, Relation, ScheduleEdge
+from odigraph.liveness import is_marked_dormant
+from odigraph.model import (
+    ActionEdge,
+    JobNode,
+    Kind,
+    Operation,
+    Relation,
+    ScenarioNode,
+    ScheduleEdge,
+    ScheduleNode,
+    StepNode,
+    WriteEdge,
+    narrowed,
+    only,
+)
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions
@@ -18,7 +32,7 @@ _INLINED = frozenset({Kind.MAPPING, Kind.INTERFACE, Kind.PROCEDURE})
 
 
 class Schedule(NamedTuple):
-    node: Node
+    node: ScheduleNode
     job: str
 
 
@@ -34,7 +48,7 @@ class Jobs:
         self.nodes.load(edge.source for edge in starts)
         self.nodes.load(gap for program in every for gap in program.gaps)
         self.nodes.load(action.target for program in every for action in actions_of(program))
-        self.schedules = [Schedule(self.nodes[edge.source], edge.target) for edge in starts]
+        self.schedules = [Schedule(narrowed(ScheduleNode, self.nodes[edge.source]), edge.target) for edge in starts]
         self._designs = grouped((each.job for each in every if each.job.kind in _INLINED), lambda job: job.name)
         self._inlined: dict[str, dict[str, str]] = {}
 
@@ -53,7 +67,7 @@ class Jobs:
     def inlined(self, scenario: Program) -> dict[str, str]:
         """The design that each step of a package's scenario holds the code of. Only the step's name tells."""
         job = scenario.job
-        if job.attributes.get("origin_kind") != Kind.PACKAGE:
+        if origin_kind(job) != Kind.PACKAGE:
             return {}
         if job.id not in self._inlined:
             package = self.versions.designs.get(job.id)
@@ -72,7 +86,7 @@ class Jobs:
         inlined = self.inlined(program)
         return not inlined or not any(holder.id in inlined for holder in holders(program, step))
 
-    def _likeliest(self, scenario: Program, step: Node, named: list[str]) -> str | None:
+    def _likeliest(self, scenario: Program, step: StepNode, named: list[str]) -> str | None:
         """`named` are what the package's steps of this name run. Any other design must write what the step does."""
         if len(set(named)) == 1:
             return named[0]
@@ -85,35 +99,40 @@ class Jobs:
         return best if best and (named or alike[best] & written) else None
 
 
-def actions_of(program: Program) -> Iterator[Edge]:
+def origin_kind(job: JobNode) -> str | None:
+    """The kind of design that a scenario was generated from. Other jobs have none."""
+    return job.origin_kind if isinstance(job, ScenarioNode) else None
+
+
+def actions_of(program: Program) -> Iterator[ActionEdge]:
     for actions in program.actions.values():
         yield from actions
 
 
-def sets_going(action: Edge) -> bool:
+def sets_going(action: ActionEdge) -> bool:
     """A call, or the use of a reusable mapping or of an interface as a derived table."""
     return is_call(action) or action.target.startswith(f"{Kind.INTERFACE}:")
 
 
 def loads_of(program: Program) -> set[tuple[str | None, str]]:
     """Each step and dataset where rows are put in. CREATE does so only with a query."""
-    operations = ((action, Operation(action.attributes.get("operation", "select"))) for action in actions_of(program))
-    writes = (action for action, operation in operations if operation.may_load and operation is not Operation.CREATE)
-    return {(write.step, write.target) for write in (*writes, *(write for write, _ in program.creations()))}
+    writes = only(WriteEdge, actions_of(program))
+    loads = (write for write in writes if write.operation.may_load and write.operation is not Operation.CREATE)
+    return {(write.step, write.target) for write in (*loads, *(write for write, _ in program.creations()))}
 
 
-def holders(program: Program, step: str | None) -> Iterator[Node]:
+def holders(program: Program, step: str | None) -> Iterator[StepNode]:
     """The step, then each that holds it."""
     while step in program.steps:
         node = program.steps[step]
         yield node
-        step = node.attributes.get("parent")
+        step = node.parent
 
 
 def is_switched_off(program: Program, step: str | None) -> bool:
     """Whether the step would be left out even if its job ran."""
-    return any(each.attributes.get("disabled") or each.attributes.get("unreachable") for each in holders(program, step))
+    return any(map(is_marked_dormant, holders(program, step)))
 
 
-def _written(actions: Iterable[Edge]) -> set[str]:
+def _written(actions: Iterable[ActionEdge]) -> set[str]:
     return {action.target for action in actions if action.relation is Relation.WRITES}

@@ -10,7 +10,7 @@ from odigraph.assessment.listings import KmRow, Origin
 from odigraph.assessment.settings import Settings
 from odigraph.assessment.work import Work
 from odigraph.iterables import grouped
-from odigraph.model import KmNode, ModelNode, Node, UseEdge
+from odigraph.model import KmNode, ModelNode, UseEdge, only
 from odigraph.names import fits
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -35,36 +35,35 @@ _Verdict = tuple[Origin, str]
 
 
 def km_rows(snapshot: Snapshot, works: Mapping[str, Work], settings: Settings) -> Iterator[KmRow]:
-    kms = sorted(snapshot.scan_nodes(KmNode), key=lambda km: (km.attributes.get("type", ""), km.name, km.id))
+    kms = sorted(snapshot.scan_nodes(KmNode), key=lambda km: ((km.type or ""), km.name, km.id))
     verdicts = _verdicts(kms, settings)
     users = {work.id: work.name for work in works.values()}
     models = {model.id: f"model {model.name}" for model in snapshot.scan_nodes(ModelNode)}
-    every = [(users[work.id], use) for work in works.values() for use in work.uses]
+    every = [(users[work.id], use) for work in works.values() for use in only(UseEdge, work.uses)]
     every += [(models[use.source], use) for use in snapshot.edges(models, Direction.OUT, UseEdge)]
     uses = grouped(every, lambda pair: pair[1].target)
     for km in kms:
-        facts = km.attributes
-        options = {option for _, use in uses[km.id] for option in use.attributes.get("options", {}).items()}
+        options = {option for _, use in uses[km.id] for option in use.options.items()}
         yield KmRow(
             id=km.id,
             name=km.name,
-            type=facts.get("type"),
-            project=facts.get("project"),
+            type=km.type,
+            project=km.project,
             origin=verdicts[km.id][0],
             evidence=verdicts[km.id][1],
-            tasks=facts.get("tasks"),
+            tasks=km.tasks,
             used_by=tuple(sorted({user for user, _ in uses[km.id]})),
             options=tuple(f"{name}={value.strip()}" for name, value in sorted(options)),
-            equivalent=km_equivalent(facts.get("type"), km.name),
+            equivalent=km_equivalent(km.type, km.name),
         )
 
 
-def _verdicts(kms: Sequence[Node], settings: Settings) -> dict[str, _Verdict]:
+def _verdicts(kms: Sequence[KmNode], settings: Settings) -> dict[str, _Verdict]:
     """A KM that says nothing of itself takes the verdict of a copy with the same code."""
-    minutes = Counter(km.attributes.get("tasks_changed", "")[:16] for km in kms)
-    releases = grouped(kms, lambda km: (km.name, km.attributes.get("version")))
-    verdicts = {km.id: _verdict(km, settings, minutes, releases[km.name, km.attributes.get("version")]) for km in kms}
-    for digest, copies in grouped(kms, lambda km: km.attributes.get("digest")).items():
+    minutes = Counter((km.tasks_changed or "")[:16] for km in kms)
+    releases = grouped(kms, lambda km: (km.name, km.version))
+    verdicts = {km.id: _verdict(km, settings, minutes, releases[km.name, km.version]) for km in kms}
+    for digest, copies in grouped(kms, lambda km: km.digest).items():
         known = sorted(copies, key=lambda km: list(Origin).index(verdicts[km.id][0]))[0]
         if digest and verdicts[known.id][0] is not Origin.UNKNOWN:
             unknown = [km.id for km in copies if verdicts[km.id][0] is Origin.UNKNOWN]
@@ -72,24 +71,23 @@ def _verdicts(kms: Sequence[Node], settings: Settings) -> dict[str, _Verdict]:
     return verdicts
 
 
-def _verdict(km: Node, settings: Settings, minutes: Mapping[str, int], same_release: Sequence[Node]) -> _Verdict:
-    facts = km.attributes
+def _verdict(km: KmNode, settings: Settings, minutes: Mapping[str, int], same_release: Sequence[KmNode]) -> _Verdict:
     if any(fits(km.name, pattern) for pattern in settings.custom_kms):
         return Origin.CUSTOM, "odigraph.toml says so"
     if any(fits(km.name, pattern) for pattern in settings.stock_kms):
         return Origin.STOCK, "odigraph.toml says so"
-    if facts.get("encrypted"):
+    if km.encrypted:
         return Origin.ENCRYPTED, "Its code is encrypted"
-    if facts.get("seeded"):
+    if km.seeded:
         return Origin.STOCK, "The repository marks it as seeded"
-    if not facts.get("harvested"):
-        if "project" not in facts and _BUILT_IN.fullmatch(km.name):
+    if not km.harvested:
+        if not km.project and _BUILT_IN.fullmatch(km.name):
             return Origin.STOCK, "It is a global KM that is built into ODI 12c, and cannot be edited"
         return Origin.UNKNOWN, "It was not harvested"
-    description = facts.get("description", "")
+    description = km.description or ""
     author = _AUTHOR.search(description)
     if author is None:
-        if description and "version" not in facts and not _VENDOR_WORDING.search(description):
+        if description and not km.version and not _VENDOR_WORDING.search(description):
             return Origin.CUSTOM, "It has no KM version, and a description that is not Oracle's"
         return Origin.UNKNOWN, "Its description names no author"
     if not _VENDOR.fullmatch(author[1]):
@@ -97,8 +95,8 @@ def _verdict(km: Node, settings: Settings, minutes: Mapping[str, int], same_rele
     return _vendor_verdict(km, minutes, same_release)
 
 
-def _vendor_verdict(km: Node, minutes: Mapping[str, int], same_release: Sequence[Node]) -> _Verdict:
-    created, changed = (km.attributes.get(key, "") for key in ("created", "tasks_changed"))
+def _vendor_verdict(km: KmNode, minutes: Mapping[str, int], same_release: Sequence[KmNode]) -> _Verdict:
+    created, changed = km.created or "", km.tasks_changed or ""
     try:
         is_edited = datetime.fromisoformat(changed) - datetime.fromisoformat(created) > _IMPORT_TIME
     except ValueError:
@@ -107,6 +105,6 @@ def _vendor_verdict(km: Node, minutes: Mapping[str, int], same_release: Sequence
         return Origin.UNKNOWN, f"Its author is Oracle, but it changed with other KMs on {changed[:10]}"
     if is_edited:
         return Origin.MODIFIED, f"Its author is Oracle. It came in on {created[:10]}, and was edited on {changed[:10]}"
-    if len({each.attributes["digest"] for each in same_release if "digest" in each.attributes}) > 1:
+    if len({each.digest for each in same_release if each.digest}) > 1:
         return Origin.UNKNOWN, "Its author is Oracle, but copies of this version differ in their code"
     return Origin.STOCK, "Its author is Oracle, and no task has changed since the day that it came in"

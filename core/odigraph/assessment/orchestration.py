@@ -9,11 +9,11 @@ from odigraph import ids
 from odigraph.assessment.answer import Finding, Level, Topic
 from odigraph.assessment.code import DIAGRAM_KINDS
 from odigraph.assessment.findings import finding
-from odigraph.assessment.jobs import Jobs, actions_of, holders, loads_of
+from odigraph.assessment.jobs import Jobs, actions_of, holders, loads_of, origin_kind
 from odigraph.assessment.ordering import Order, Ordering
 from odigraph.assessment.work import MAX_COOPERATING_LOADERS, Tables, Work
 from odigraph.impact.programs import Program, is_call
-from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.model import ActionEdge, Kind, Relation, RunEdge, StatementEdge, StepNode, only
 from odigraph.walks import groups_in_order
 from odigraph.wording import some
 
@@ -55,7 +55,7 @@ class Orchestration:
                 continue
             told = set()
             for job in sorted(work.jobs, key=lambda job: job.id != work.id):
-                if not self._jobs.versions.counts(job.id) or job.attributes.get("origin_kind") in DIAGRAM_KINDS:
+                if not self._jobs.versions.counts(job.id) or origin_kind(job) in DIAGRAM_KINDS:
                     continue
                 for topic, severity, predicate in self._faults(self._jobs[job.id], is_design=job is work.head):
                     if predicate not in told:
@@ -71,10 +71,10 @@ class Orchestration:
         yield from self._early_reads(normal, effects, ordering)
         yield from self._repeats(program, normal, effects, ordering)
         yield from self._ignored_errors(program, ordering, in_tasks=is_design)
-        if is_design or program.job.attributes.get("origin_kind") == Kind.PACKAGE:
+        if is_design or origin_kind(program.job) == Kind.PACKAGE:
             yield from _dead_steps(program)
 
-    def _effect(self, program: Program, actions: Iterable[Edge]) -> _Effect:
+    def _effect(self, program: Program, actions: Iterable[ActionEdge]) -> _Effect:
         """A variable's query reads a table before its load on purpose, to see how far the last one got."""
         reads: set[str] = set()
         loads: set[str] = set()
@@ -92,7 +92,7 @@ class Orchestration:
         return _Effect(frozenset(reads - loads), loaded)
 
     def _early_reads(
-        self, steps: Sequence[Node], effects: Mapping[str, _Effect], ordering: Ordering
+        self, steps: Sequence[StepNode], effects: Mapping[str, _Effect], ordering: Ordering
     ) -> Iterator[_Fault]:
         loaders = defaultdict(list)
         for step in steps:
@@ -119,7 +119,7 @@ class Orchestration:
                     yield _Fault(Topic.READ_BEFORE_LOAD, Level.HIGH, f"reads {what} before step '{name}' loads it")
 
     def _repeats(
-        self, program: Program, steps: Sequence[Node], effects: Mapping[str, _Effect], ordering: Ordering
+        self, program: Program, steps: Sequence[StepNode], effects: Mapping[str, _Effect], ordering: Ordering
     ) -> Iterator[_Fault]:
         """Only a load of data counts, with the same options and variables, and the same rows to read."""
         alike = defaultdict(list)
@@ -138,34 +138,33 @@ class Orchestration:
                 times = "twice" if len(repeated) == 2 else f"{len(repeated)} times"
                 yield _Fault(Topic.RUNS_TWICE, Level.MEDIUM, f"runs {self._jobs.label(callee)} {times}")
 
-    def _call_of(self, program: Program, step: Node) -> tuple[str, ...] | None:
+    def _call_of(self, program: Program, step: StepNode) -> tuple[str, ...] | None:
         """What a step runs, and with what. None where the load plan may give it variables of its own."""
         tasks = (step, *program.children.get(step.id, ()))
-        code = " ".join(task.attributes.get("code", "") for task in tasks)
+        code = " ".join((task.code or "") for task in tasks)
         if design := self._jobs.inlined(program).get(step.id):
             return design, code
-        calls = [action for action in program.actions_under(step.id) if action.relation is Relation.RUNS]
+        calls = only(RunEdge, program.actions_under(step.id))
         given = (each for holder in holders(program, step.id) for each in program.actions.get(holder.id, ()))
         if len(calls) != 1 or (program.job.kind is Kind.LOAD_PLAN and any(not is_call(each) for each in given)):
             return None
-        return calls[0].target, code, str(calls[0].attributes.get("options"))
+        return calls[0].target, code, str(calls[0].options)
 
     def _ignored_errors(self, program: Program, ordering: Ordering, *, in_tasks: bool) -> Iterator[_Fault]:
         for step in (step for steps in program.children.values() for step in steps):
-            facts = step.attributes
-            actions: Iterable[Edge] = program.actions_under(step.id)
-            if facts.get("branching") and "on_ko" in facts and not facts.get("evaluates"):
-                if self._ends_in_failure(program, facts["on_ko"], ordering):
+            actions: Iterable[ActionEdge] = program.actions_under(step.id)
+            if step.branching and step.on_ko and not step.evaluates:
+                if self._ends_in_failure(program, step.on_ko, ordering):
                     continue
-                handler = program.steps[facts["on_ko"]].name
+                handler = program.steps[step.on_ko].name
                 how = f"goes on with step '{handler}' and still succeeds"
             elif not in_tasks:
                 continue
-            elif facts.get("ignores_errors") or facts.get("max_errors"):
+            elif step.ignores_errors or step.max_errors:
                 how = "still succeeds"
             else:
                 own = program.actions.get(step.id, ())
-                actions, how = [each for each in own if each.attributes.get("guarded")], "swallows the error"
+                actions, how = [each for each in only(StatementEdge, own) if each.guarded], "swallows the error"
             if loads := self._effect(program, actions).loads:
                 what = f"{how} if step '{step.name}' fails to load {some(self._tables.names(loads))}"
                 yield _Fault(Topic.ERRORS_IGNORED, Level.MEDIUM, what)
@@ -175,37 +174,34 @@ class Orchestration:
         return any(self._jobs.programs.raises(program, step) for step in following)
 
 
-def _atomic_steps(program: Program) -> list[Node]:
+def _atomic_steps(program: Program) -> list[StepNode]:
     """The steps that stand for whole jobs. The order of a procedure's own tasks is its author's business."""
     outermost = program.children.get(None, [])
-    if any(step.attributes.get("branching") for step in outermost):
+    if any(step.branching for step in outermost):
         return outermost
     return [program.steps[step] for step in dict.fromkeys(call.step for call in program.calls if call.step)]
 
 
 def _inputs_change(
-    one: Node, other: Node, steps: Sequence[Node], effects: Mapping[str, _Effect], ordering: Ordering
+    one: StepNode, other: StepNode, steps: Sequence[StepNode], effects: Mapping[str, _Effect], ordering: Ordering
 ) -> bool:
     """Whether a step between the two sets a variable, or loads something that they read."""
     return any(
         {ordering.between(one.id, step.id), ordering.between(other.id, step.id)} == {Order.BEFORE, Order.AFTER}
         for step in steps
-        if step.attributes.get("action") in ("set", "refresh") or effects[step.id].loads & effects[one.id].reads
+        if step.action in ("set", "refresh") or effects[step.id].loads & effects[one.id].reads
     )
 
 
 def _refreshes(program: Program, step: str | None) -> bool:
-    return any(
-        holder.attributes.get("action") == "refresh" or program.job.kind is Kind.LOAD_PLAN
-        for holder in holders(program, step)
-    )
+    return any(holder.action == "refresh" or program.job.kind is Kind.LOAD_PLAN for holder in holders(program, step))
 
 
 def _dead_steps(program: Program) -> Iterator[_Fault]:
     names = Counter(step.name for step in program.steps.values())
     for step in program.steps.values():
         which = f"{'one of its steps named' if names[step.name] > 1 else 'step'} '{step.name}'"
-        if step.attributes.get("unreachable"):
+        if step.unreachable:
             yield _Fault(Topic.STEP_NEVER_RUNS, Level.MEDIUM, f"never runs {which}: no path leads to it")
-        elif step.attributes.get("disabled"):
+        elif step.disabled:
             yield _Fault(Topic.STEP_NEVER_RUNS, Level.LOW, f"never runs {which}: it is switched off")

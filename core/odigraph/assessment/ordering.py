@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from odigraph.assessment.jobs import holders
 from odigraph.impact.programs import Program
-from odigraph.model import Node
+from odigraph.model import RunEdge, StepNode, only
 from odigraph.walks import groups_in_order
 
 _WAIT = re.compile(r"WaitForChildSession|WaitForLoadPlans", re.IGNORECASE)
@@ -25,8 +25,8 @@ class Ordering:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._paths: dict[str, list[Node]] = {}
-        outermost = [step for step in program.children.get(None, ()) if step.attributes.get("type") != "exception"]
+        self._paths: dict[str, list[StepNode]] = {}
+        outermost = [step for step in program.children.get(None, ()) if step.type != "exception"]
         self._first = outermost[0].id if outermost else ""
         self._bits = {step.id: 1 << number for number, step in enumerate(outermost)}
         self._later = self._reach(outermost, until_wait=False)
@@ -38,11 +38,11 @@ class Ordering:
         if fork is None:
             return Order.APART
         one, other = fork
-        if parent := one.attributes.get("parent"):
-            type_ = self._program.steps[parent].attributes.get("type")
+        if parent := one.parent:
+            type_ = self._program.steps[parent].type
             if type_ in ("parallel", "case"):
                 return Order.BESIDE if type_ == "parallel" else Order.APART
-            return Order.BEFORE if one.attributes.get("order", 0) < other.attributes.get("order", 0) else Order.AFTER
+            return Order.BEFORE if one.order < other.order else Order.AFTER
         return self._between_outermost(one.id, other.id)
 
     def is_normal(self, step: str) -> bool:
@@ -57,17 +57,17 @@ class Ordering:
         if forward == backward:
             return Order.APART
         early, late = (one, other) if forward else (other, one)
-        is_detached = any(action.attributes.get("asynchronous") for action in self._program.actions_under(early))
+        is_detached = any(call.asynchronous for call in only(RunEdge, self._program.actions_under(early)))
         if is_detached and self._unwaited[early] & self._bits[late]:
             return Order.BESIDE
         return Order.BEFORE if forward else Order.AFTER
 
-    def _path(self, step: str) -> list[Node]:
+    def _path(self, step: str) -> list[StepNode]:
         if step not in self._paths:
             self._paths[step] = list(holders(self._program, step))[::-1]
         return self._paths[step]
 
-    def _reach(self, steps: Sequence[Node], *, until_wait: bool) -> dict[str, int]:
+    def _reach(self, steps: Sequence[StepNode], *, until_wait: bool) -> dict[str, int]:
         """For each step, a bit for itself and for each that can follow it."""
         following = {
             step.id: [] if until_wait and self._waits(step) else _successors(step, steps[at + 1 : at + 2])
@@ -83,13 +83,12 @@ class Ordering:
             reach |= dict.fromkeys(group, bits)
         return reach
 
-    def _waits(self, step: Node) -> bool:
+    def _waits(self, step: StepNode) -> bool:
         tasks = (step, *self._program.children.get(step.id, ()))
-        return any(_WAIT.search(task.attributes.get("code", "")) for task in tasks)
+        return any(_WAIT.search(task.code or "") for task in tasks)
 
 
-def _successors(step: Node, next_sibling: Sequence[Node]) -> list[str]:
-    facts = step.attributes
-    if not facts.get("branching"):
+def _successors(step: StepNode, next_sibling: Sequence[StepNode]) -> list[str]:
+    if not step.branching:
         return [each.id for each in next_sibling]
-    return [facts[path] for path in (("on_ok", "on_ko") if facts.get("evaluates") else ("on_ok",)) if path in facts]
+    return [each for each in (step.on_ok, step.on_ko if step.evaluates else None) if each]

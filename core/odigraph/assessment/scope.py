@@ -47,6 +47,5 @@ def _named(works: Mapping[str, Work], pattern: str, setting: str) -> list[str]:
 
 
 def _names(work: Work) -> list[str]:
-    facts = work.head.attributes
-    path = "/".join(filter(None, (facts.get("project"), facts.get("folder"), work.name)))
+    path = "/".join(filter(None, (work.head.project, work.head.folder, work.name)))
     return [path, *(job.name for job in work.jobs)]

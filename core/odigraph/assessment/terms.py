@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import chain
 
 from odigraph.assessment.code import expressions_of
-from odigraph.model import Node
+from odigraph.model import StepNode
 from odigraph.sql_spelling import FLAGS, spelling
 from odigraph.walks import reached
 from odigraph.withheld import unnumbered
@@ -17,21 +17,20 @@ _SKIPPED = rf"<[%?].*?[%?]>|{_ORACLE.comment}|{_ORACLE.quoted}"
 _TERM = re.compile(
     rf"{_SKIPPED}|(?P<term>{_ORACLE.string}|\d+(?:\.\d+)?\b|[\w$#]++(?=\s*\()|<=|>=|<>|[-+*/<>])|[\w$#]+", FLAGS
 )
-_CODE = ("code", "source_code")
 _SCRIPTLET = re.compile(r"<%(?!=)")
 _REWRITTEN = re.compile(r"#|<[%?]")
 _REFERENCE = re.compile(r"[\w$#]++\.[\w$#]+|[\w$#]+")
 
 
-def is_comparable(step: Node) -> bool:
+def is_comparable(step: StepNode) -> bool:
     """Terms are found by SQL's rules, and a scriptlet may choose which parts of the code are generated."""
-    is_sql = "sql" in step.attributes or bool(expressions_of(step))
-    return is_sql and not any(_SCRIPTLET.search(step.attributes.get(key, "")) for key in _CODE)
+    is_sql = bool(step.sql or expressions_of(step))
+    return is_sql and not any(_SCRIPTLET.search(code or "") for code in (step.code, step.source_code))
 
 
-def terms_of(step: Node, flowing_lines: Collection[int | None] = ()) -> list[str]:
+def terms_of(step: StepNode, flowing_lines: Collection[int | None] = ()) -> list[str]:
     """ODI generates nothing for an expression that leads nowhere, so only those behind `flowing_lines` count."""
-    texts = [step.attributes.get(key, "") for key in _CODE]
+    texts = [step.code or "", step.source_code or ""]
     if expressions := expressions_of(step):
         by_name = {each.name.upper(): each.text for each in expressions}
         target = f"{step.name}."

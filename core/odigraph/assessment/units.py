@@ -53,7 +53,7 @@ class Rater:
         reason_to_keep: str | None,
     ) -> Unit:
         """It has no wave yet. `statements` is None where its SQL was not assessed."""
-        tables, facts = self._tables, work.head.attributes
+        tables = self._tables
         complexity = self._complexity.of(work, statements)
         technologies = {tables.technology(table) for table in sources_of(work, tables)}
         category, why_category = readiness(usage, reason_to_keep, complexity, technologies)
@@ -64,9 +64,9 @@ class Rater:
             id=work.id,
             kind=work.kind,
             name=work.name,
-            project=facts.get("project"),
-            folder=facts.get("folder"),
-            owner=facts.get("owner"),
+            project=work.head.project,
+            folder=work.head.folder,
+            owner=work.head.owner,
             jobs=tuple(job.id for job in work.jobs),
             usage=usage,
             complexity=complexity,
@@ -88,7 +88,7 @@ class Rater:
         )
 
     def _risks(self, work: Work, statements: Sequence[Statement]) -> Iterator[Risk]:
-        schedules = (schedule.node.attributes for schedule in work.schedules)
+        schedules = (schedule.node for schedule in work.schedules)
         present = {
             Risk.CUSTOM_KM: self._complexity.customised_kms(work),
             Risk.ORACLE_SQL: any(each.level > 1 for statement in statements for each in statement.constructs),
@@ -96,13 +96,13 @@ class Rater:
             Risk.OS_COMMAND: os_commands(work),
             Risk.DATA_QUALITY: _checks_quality(work),
             Risk.DRIFT: any(job.id in self._drifted for job in work.jobs),
-            Risk.OUTSIDE_SCHEDULER: any(each.get("active") and each.get("source") != "odi" for each in schedules),
+            Risk.OUTSIDE_SCHEDULER: any(each.active and each.source != "odi" for each in schedules),
             Risk.GAPS: work.gaps,
         }
         return (risk for risk, found in present.items() if found)
 
 
 def _checks_quality(work: Work) -> bool:
-    names = (*work.used(Kind.KM), *(step.attributes.get("technology", "") for step in work.steps))
-    tools = (step.attributes.get("code", "") for step in work.steps if "sql" not in step.attributes)
+    names = (*work.used(Kind.KM), *((step.technology or "") for step in work.steps))
+    tools = ((step.code or "") for step in work.steps if not step.sql)
     return any(map(_DATA_QUALITY.search, names)) or any(map(_QUALITY_TOOL.search, tools))

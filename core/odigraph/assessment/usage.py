@@ -8,7 +8,7 @@ from typing import NamedTuple
 from odigraph.assessment.jobs import Jobs, actions_of, sets_going
 from odigraph.assessment.listings import Activity, Usage
 from odigraph.assessment.work import Tables, Work
-from odigraph.model import DATABASE_CODE_KINDS, Attributes, GraphInfo, Kind
+from odigraph.model import DATABASE_CODE_KINDS, ActionEdge, GraphInfo, Kind, RunEdge, RunSummary
 from odigraph.walks import groups_in_order, reached
 from odigraph.wording import counted, some
 
@@ -42,7 +42,7 @@ def window_of(info: GraphInfo, days: int) -> Window:
 
 
 class _Record(NamedTuple):
-    runs: Attributes
+    runs: RunSummary
     caller: str | None
     """The name of the job whose log this is, where the unit has none of its own."""
 
@@ -52,7 +52,7 @@ def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict
     records: dict[str, list[_Record]] = defaultdict(list)
     for group in reversed(groups_in_order({program.job.id: _inside(jobs, program.job.id) for program in jobs})):
         for job in group:
-            if runs := jobs.nodes[job].attributes.get("runs"):
+            if runs := jobs[job].job.runs:
                 records[job].append(_Record(runs, None))
             for callee, record in _passed_on(jobs, job, records[job]):
                 if callee not in group:
@@ -71,10 +71,14 @@ def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict
 def _inside(jobs: Jobs, job: str) -> list[str]:
     """What runs in the job's own session when all goes well. The designs that it holds copies of come first."""
     program = jobs[job]
-    calls = (each for each in actions_of(program) if sets_going(each) and each.attributes.get("path") != "ko")
+    calls = (each for each in actions_of(program) if sets_going(each) and not _follows_failure(each))
     called = (call.target for call in calls if call.target in jobs and jobs.is_own(program, call.step))
     unlogged = (each for each in called if jobs.nodes[each].kind not in (Kind.SCENARIO, Kind.LOAD_PLAN))
     return [*jobs.inlined(program).values(), *dict.fromkeys(unlogged)]
+
+
+def _follows_failure(action: ActionEdge) -> bool:
+    return isinstance(action, RunEdge) and action.path == "ko"
 
 
 def _passed_on(jobs: Jobs, job: str, records: Sequence[_Record]) -> Iterator[tuple[str, _Record]]:
@@ -83,21 +87,37 @@ def _passed_on(jobs: Jobs, job: str, records: Sequence[_Record]) -> Iterator[tup
         return
     program, caller = jobs[job], jobs.label(job)
     total = _summed(records)
-    shared = _Record({"count": total["count"] - total["failures"], "last": total["last"]}, caller)
+    shared = _Record(RunSummary(count=total.successes, last=total.last), caller)
     inlined = jobs.inlined(program)
     for step, design in inlined.items():
-        runs = program.steps[step].attributes.get("runs")
+        runs = program.steps[step].runs
         yield design, _Record(runs, caller) if runs else shared
     yield from ((callee, shared) for callee in _inside(jobs, job)[len(inlined) :])
 
 
-def _summed(records: Sequence[_Record]) -> Attributes:
+class _Total(NamedTuple):
+    successes: int
+    failures: int | None
+    last: str
+    seconds: float | None
+    rows: float | None
+
+
+def _summed(records: Sequence[_Record]) -> _Total:
     every = [record.runs for record in records]
-    total = {key: sum(runs.get(key, 0) for runs in every) for key in ("count", "failures")}
-    for key in ("seconds", "rows"):
-        if weight := sum(runs["count"] for runs in every if key in runs):
-            total[key] = sum(runs[key] * runs["count"] for runs in every if key in runs) / weight
-    return total | {"last": max(runs["last"] for runs in every)}
+    failures = [runs.failures for runs in every if runs.failures is not None]
+    return _Total(
+        successes=sum(runs.count for runs in every) - sum(failures),
+        failures=sum(failures) if failures else None,
+        last=max(runs.last or "" for runs in every),
+        seconds=_weighted_mean([(runs.seconds, runs.count) for runs in every if runs.seconds is not None]),
+        rows=_weighted_mean([(runs.rows, runs.count) for runs in every if runs.rows is not None]),
+    )
+
+
+def _weighted_mean(pairs: Sequence[tuple[float, int]]) -> float | None:
+    weight = sum(count for _, count in pairs)
+    return sum(value * count for value, count in pairs) / weight if weight else None
 
 
 def _usage(work: Work, records: Sequence[_Record], window: Window, doubt: str | None) -> Usage:
@@ -106,20 +126,19 @@ def _usage(work: Work, records: Sequence[_Record], window: Window, doubt: str | 
             return Usage(work.id, work.name, Activity.UNKNOWN, None, None, None, None, None, None, doubt)
         return Usage(work.id, work.name, Activity.UNUSED, 0, 0, None, None, None, 0, f"No run in {window.days} days")
     total = _summed(records)
-    successes = total["count"] - total["failures"]
     callers = sorted({record.caller for record in records if record.caller})
-    is_recent = total["last"] >= window.start
+    is_recent = total.last >= window.start
     evidence = f"Runs inside {some(callers)}" if callers else "Its own run log"
     return Usage(
         id=work.id,
         name=work.name,
         status=Activity.ACTIVE if is_recent else Activity.UNKNOWN if doubt else Activity.UNUSED,
-        successes=successes,
-        failures=total["failures"] if any("failures" in record.runs for record in records) else None,
-        last_run=total["last"],
-        mean_seconds=round(total["seconds"], 1) if "seconds" in total else None,
-        mean_rows=round(total["rows"]) if "rows" in total else None,
-        runs_per_day=round(successes / max(window.logged_days or 0, 1), 3) if is_recent else None if doubt else 0,
+        successes=total.successes,
+        failures=total.failures,
+        last_run=total.last,
+        mean_seconds=round(total.seconds, 1) if total.seconds is not None else None,
+        mean_rows=round(total.rows) if total.rows is not None else None,
+        runs_per_day=round(total.successes / max(window.logged_days or 0, 1), 3) if is_recent else None if doubt else 0,
         evidence=evidence if is_recent else f"No run in {window.days} days",
     )
 
@@ -129,8 +148,8 @@ def scheduled_per_day(works: Mapping[str, Work]) -> dict[str, float]:
     rates: dict[str, float] = defaultdict(float)
     for group in reversed(groups_in_order({unit: work.runs for unit, work in works.items()})):
         for unit in group:
-            schedules = (schedule.node.attributes for schedule in works[unit].schedules)
-            rates[unit] += sum(each.get("runs_per_day", 0) for each in schedules if each.get("active"))
+            schedules = (schedule.node for schedule in works[unit].schedules)
+            rates[unit] += sum(each.runs_per_day or 0 for each in schedules if each.active)
             for callee in works[unit].runs.keys() - group:
                 rates[callee] += rates[unit]
     return {unit: rate for unit, rate in rates.items() if rate}
@@ -143,7 +162,7 @@ def reasons_to_keep(works: Mapping[str, Work], tables: Tables, usage: Mapping[st
         consumed = next((table for table in work.writes if table in tables.consumers), None)
         if usage[unit].status is not Activity.UNUSED:
             reasons[unit] = f"its usage is {usage[unit].status}"
-        elif any(schedule.node.attributes.get("active") for schedule in work.schedules):
+        elif any(schedule.node.active for schedule in work.schedules):
             reasons[unit] = "it is scheduled"
         elif consumed:
             reasons[unit] = f"{tables.consumers[consumed][0]} reads its table {tables.nodes[consumed].name}"

@@ -11,18 +11,23 @@ from odigraph.assessment.jobs import Jobs, Schedule, actions_of, loads_of, sets_
 from odigraph.impact.programs import Program, is_call
 from odigraph.iterables import grouped
 from odigraph.model import (
+    AccessEdge,
+    ActionEdge,
     ConsumerNode,
     DataServerNode,
     DatasetNode,
-    Edge,
+    DiagramNode,
+    GapNode,
+    JobNode,
     Kind,
     MentionsEdge,
-    Node,
     ReadEdge,
     Relation,
     StepNode,
+    only,
 )
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.walks import reached
 
 MAX_COOPERATING_LOADERS = 10
 """A table with more loaders than this is a log or an audit trail, and does not tie its loaders to each other."""
@@ -35,14 +40,14 @@ class Work:
     """Tables, units and definitions go by id. The dictionaries are sets that keep their order."""
 
     id: str
-    head: Node
+    head: JobNode
     """The design or, where there is none, the scenario version that counts."""
-    jobs: list[Node]
-    steps: list[Node] = field(default_factory=list)
+    jobs: list[JobNode]
+    steps: list[StepNode] = field(default_factory=list)
     """Those whose code is its own: the design's, and the scenarios' that no other unit accounts for."""
-    accesses: list[Edge] = field(default_factory=list)
-    uses: list[Edge] = field(default_factory=list)
-    gaps: list[Node] = field(default_factory=list)
+    accesses: list[AccessEdge] = field(default_factory=list)
+    uses: list[ActionEdge] = field(default_factory=list)
+    gaps: list[GapNode] = field(default_factory=list)
     schedules: list[Schedule] = field(default_factory=list)
     reads: dict[str, None] = field(default_factory=dict)
     writes: dict[str, None] = field(default_factory=dict)
@@ -56,6 +61,11 @@ class Work:
     @property
     def kind(self) -> Kind:
         return self.head.kind
+
+    @property
+    def diagram(self) -> DiagramNode | None:
+        """Its design, if that is a mapping or an interface."""
+        return self.head if isinstance(self.head, DiagramNode) else None
 
     def used(self, kind: Kind) -> list[str]:
         return list(dict.fromkeys(use.target for use in self.uses if ids.kind_of(use.target) is kind))
@@ -87,13 +97,13 @@ def gather_work(jobs: Jobs) -> dict[str, Work]:
 def _add(work: Work, program: Program, jobs: Jobs) -> None:
     work.runs |= dict.fromkeys(jobs.inlined(program).values())
     work.steps += [step for steps in program.children.values() for step in steps if jobs.is_own(program, step.id)]
-    for gap in (jobs.nodes[gap] for gap in program.gaps):
-        if jobs.is_own(program, step := gap.attributes.get("step")) and not jobs.nodes.is_dormant(step):
+    for gap in only(GapNode, (jobs.nodes[gap] for gap in program.gaps)):
+        if jobs.is_own(program, gap.step) and not jobs.nodes.is_dormant(gap.step):
             work.gaps.append(gap)
     _add_actions(work, (each for each in actions_of(program) if jobs.is_own(program, each.step)), loads_of(program))
 
 
-def _add_actions(work: Work, actions: Iterable[Edge], loads: set[tuple[str | None, str]]) -> None:
+def _add_actions(work: Work, actions: Iterable[ActionEdge], loads: set[tuple[str | None, str]]) -> None:
     for action in actions:
         if action.relation is Relation.READS:
             work.reads[action.target] = None
@@ -103,7 +113,10 @@ def _add_actions(work: Work, actions: Iterable[Edge], loads: set[tuple[str | Non
                 work.loads[action.target] = None
         elif sets_going(action):
             work.runs[action.target] = None
-        (work.accesses if action.relation in (Relation.READS, Relation.WRITES) else work.uses).append(action)
+        if isinstance(action, AccessEdge):
+            work.accesses.append(action)
+        else:
+            work.uses.append(action)
 
 
 def _add_inlined_work(works: Mapping[str, Work], jobs: Jobs) -> None:
@@ -117,14 +130,12 @@ def _add_inlined_work(works: Mapping[str, Work], jobs: Jobs) -> None:
 
 def _parts(work: Work, jobs: Jobs) -> Iterator[Program]:
     """The reusable mappings that it is built of, and the variables that it refreshes."""
-    seen = {work.id}
-    pending = [use for use in work.uses if is_call(use)]
-    while pending:
-        job = pending.pop().target
-        if job in jobs and job not in seen and ids.kind_of(job) in (Kind.REUSABLE_MAPPING, Kind.VARIABLE):
-            seen.add(job)
-            pending += jobs[job].calls
-            yield jobs[job]
+
+    def parts(calls: Iterable[ActionEdge]) -> list[str]:
+        called = (call.target for call in calls if is_call(call) and call.target in jobs and call.target != work.id)
+        return [job for job in called if ids.kind_of(job) in (Kind.REUSABLE_MAPPING, Kind.VARIABLE)]
+
+    return (jobs[job] for job in reached(parts(work.uses), lambda job: parts(jobs[job].calls)))
 
 
 class Tables:
@@ -145,47 +156,49 @@ class Tables:
             work.id: [edge.target for gap in work.gaps for edge in mentions.get(gap.id, ())] for work in works.values()
         }
         """By unit, the datasets that its untraced code names."""
-        servers = (node.attributes for node in snapshot.scan_nodes(DataServerNode))
-        self._technologies = {each["database"]: each.get("technology") for each in servers if "database" in each}
+        servers = snapshot.scan_nodes(DataServerNode)
+        self._technologies = {server.database: server.technology for server in servers if server.database}
 
     def technology(self, table: str) -> str | None:
-        facts = self.nodes[table].attributes
-        known: str | None = facts.get("technology") or self._technologies.get(facts.get("database"))
-        if known or facts.get("type") == "file":
+        node = self.nodes[table]
+        known = node.technology or self._technologies.get(node.database or "")
+        if known or node.type == "file":
             return known or "FILE"
-        return None if "database" in facts else self._logical_technologies.get(facts.get("schema", "").upper())
+        return None if node.database else self._logical_technologies.get((node.schema or "").upper())
 
     @cached_property
     def _logical_technologies(self) -> dict[str, str]:
         """Without topology a logical schema stands in for the schema, and only the tasks tell its technology."""
         return {
-            step.attributes[f"{side}logical_schema"].upper(): step.attributes[f"{side}technology"]
+            schema.upper(): technology
             for step in sorted(self._snapshot.scan_nodes(StepNode), key=lambda step: step.id)
-            for side in ("", "source_")
-            if f"{side}logical_schema" in step.attributes and f"{side}technology" in step.attributes
+            for schema, technology in (
+                (step.logical_schema, step.technology),
+                (step.source_logical_schema, step.source_technology),
+            )
+            if schema and technology
         }
 
     def changes_read(self, work: Work) -> list[str]:
-        """The tables of which it reads only the changes, as its design says or through their journals."""
-        read = {table: self.nodes[table].attributes for table in work.reads}
-        chosen = work.head.attributes.get("journal_sources", ())
-        journals = [each.get("table", "") for each in read.values() if JOURNAL_TABLE.match(each.get("table", ""))]
+        """The tables of which a unit reads only the changes, as its design says or through their journals."""
+        read = [self.nodes[table] for table in work.reads]
+        chosen = work.diagram.journal_sources if work.diagram else ()
+        journals = [node.table for node in read if JOURNAL_TABLE.match(node.table)]
         behind = (table for journal in journals for table in self._by_journal.get(journal.upper(), ()))
-        return list(dict.fromkeys([*(table for table, each in read.items() if each.get("table") in chosen), *behind]))
+        return list(dict.fromkeys([*(node.id for node in read if node.table in chosen), *behind]))
 
     @cached_property
     def _by_journal(self) -> dict[str, list[str]]:
-        journalized = (node for node in self.nodes.values() if node.attributes.get("journalized"))
+        journalized = (node for node in self.nodes.values() if node.journalized)
         return _inverse(
-            (node.id, [prefix + node.attributes["table"].upper() for prefix in ("J$", "JV$", "JV$D")])
-            for node in journalized
+            (node.id, [prefix + node.table.upper() for prefix in ("J$", "JV$", "JV$D")]) for node in journalized
         )
 
     def names(self, tables: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(self.nodes[table].name for table in tables))
 
     def is_error_table(self, table: str) -> bool:
-        return bool(self.nodes[table].attributes.get("error_table"))
+        return self.nodes[table].error_table
 
     def suppliers(self, work: Work) -> list[str]:
         """The other units that load what it reads."""

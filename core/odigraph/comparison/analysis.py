@@ -23,7 +23,7 @@ from odigraph.comparison.statuses import Judge, Judged
 from odigraph.comparison.suggestions import Guess, guesses, suggestions
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
-from odigraph.model import FlowType, Node, Subtype
+from odigraph.model import FlowType, JobNode, Subtype
 from odigraph.queries.loads import Load, loads
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Snapshot
@@ -61,7 +61,7 @@ def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None =
         if expected.table(load.target.id) in judge.migrated and not expected.naming.is_ignored(load.target.id, "")
     ]
     tables = _table_progress(judged, expected)
-    started = {(load.target.name, load.target.attributes.get("database")) for load in migrated}
+    started = {(load.target.name, load.target.database) for load in migrated}
     begun = [table for table in tables if (table.table, table.database) in started or table.rerouted]
     summary = Summary(
         *_counts(Counter(flow.status for flow, _ in judged)),
@@ -152,7 +152,7 @@ def _table_progress(judged: Iterable[Judged], expected: Expectations) -> list[Ta
         TableProgress(
             *_counts(counts),
             table=expected.datasets[dataset].name,
-            database=expected.datasets[dataset].attributes.get("database"),
+            database=expected.datasets[dataset].database,
             unity_table=expected.table(dataset) if dataset in expected.counterparts else None,
             gaps=gaps[dataset],
         )
@@ -163,13 +163,13 @@ def _table_progress(judged: Iterable[Judged], expected: Expectations) -> list[Ta
 
 def _job_progress(judged: Iterable[Judged]) -> list[JobProgress]:
     statuses: defaultdict[str, Counter[Status]] = defaultdict(Counter)
-    jobs: dict[str, Node] = {}
+    jobs: dict[str, JobNode] = {}
     for flow, evidence in judged:
         for id_, job in {load.job.id: load.job for load, _ in evidence if load.job}.items():
             jobs[id_] = job
             statuses[id_][flow.status] += 1
     progress = [
-        JobProgress(*_counts(statuses[job.id]), job.name, job.kind, job.attributes.get("project"))
+        JobProgress(*_counts(statuses[job.id]), job.name, job.kind, job.project)
         for job in sorted(jobs.values(), key=lambda job: (job.name, job.id))
     ]
     return sorted(progress, key=_urgency)

@@ -8,7 +8,7 @@ from odigraph import ids
 from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, UnityLineage
 from odigraph.comparison.naming import Naming
 from odigraph.comparison.rules import NameRules
-from odigraph.model import DatasetNode, Flow, FlowType, Node
+from odigraph.model import ColumnNode, DatasetNode, Flow, FlowType, narrowed
 from odigraph.openlineage_names import dataset_name
 from odigraph.queries.containers import columns_of
 from odigraph.queries.loads import Load
@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
 class End(NamedTuple):
     """A column of ODI's or, without `column`, a dataset."""
 
-    dataset: Node
+    dataset: DatasetNode
     column: str
 
     @property
@@ -112,12 +112,10 @@ class Expectations:
             ends[node] = End(self.datasets[dataset], WHOLE_TABLE if node == dataset else ids.parts(node)[-1])
         # Where a database ignores case, an id loses the name's spelling. Oracle, which is most of an estate, does not.
         respelt = [
-            node
-            for node, end in ends.items()
-            if end.column and not end.dataset.attributes.get("database", "").startswith("oracle:")
+            node for node, end in ends.items() if end.column and not (end.dataset.database or "").startswith("oracle:")
         ]
         for node, column in self._snapshot.nodes(respelt).items():
-            ends[node] = End(ends[node].dataset, column.attributes.get("column", ends[node].column))
+            ends[node] = End(ends[node].dataset, narrowed(ColumnNode, column).column or ends[node].column)
         return ends
 
     def _dataset_end(self, end: str) -> str:

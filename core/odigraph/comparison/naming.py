@@ -9,7 +9,7 @@ from typing import NamedTuple
 from odigraph.comparison.lineage import folded
 from odigraph.comparison.rules import NameRules, Rule, Scope
 from odigraph.errors import InputError
-from odigraph.model import Node
+from odigraph.model import DatasetNode
 
 
 class Claim(NamedTuple):
@@ -21,7 +21,7 @@ class Claim(NamedTuple):
 
 
 class Naming:
-    def __init__(self, rules: NameRules, datasets: Iterable[Node], in_use: Collection[str]) -> None:
+    def __init__(self, rules: NameRules, datasets: Iterable[DatasetNode], in_use: Collection[str]) -> None:
         """Refuses a rule that names nothing, or that names a schema which datasets `in_use` have on two databases."""
         self._ignored = rules.ignored
         self._column_rules = [rule for rule in rules.rules if Scope.COLUMN in rule.scopes]
@@ -62,7 +62,7 @@ class Naming:
         return any(pattern.match(spellings) for pattern in self._ignored)
 
     def _all_claims(self, rules: Iterable[Rule]) -> dict[str, list[Claim]]:
-        named: dict[Scope, defaultdict[str, list[Node]]] = {scope: defaultdict(list) for scope in Scope}
+        named: dict[Scope, defaultdict[str, list[DatasetNode]]] = {scope: defaultdict(list) for scope in Scope}
         for dataset in self._datasets.values():
             for scope, name in _names(dataset):
                 for spelling in _spellings(dataset, name):
@@ -83,11 +83,11 @@ class Naming:
         return claims
 
     def _refuse_ambiguity(self, in_use: Collection[str]) -> None:
-        databases: defaultdict[Rule, dict[str | None, Node]] = defaultdict(dict)
+        databases: defaultdict[Rule, dict[str | None, DatasetNode]] = defaultdict(dict)
         for dataset in (self._datasets[one] for one in self.claims if one in in_use):
             for claim in self.claims[dataset.id]:
                 if claim.rule.odi.is_exact:
-                    databases[claim.rule].setdefault(dataset.attributes.get("database"), dataset)
+                    databases[claim.rule].setdefault(dataset.database, dataset)
         for rule, examples in databases.items():
             # A dataset on no known database cannot be picked by a server.
             if len(located := [node for database, node in examples.items() if database]) > 1:
@@ -95,24 +95,24 @@ class Naming:
                 raise InputError(f"{rule} is ambiguous: {len(located)} databases have {rule.odi.text}. Use {choices}.")
 
 
-def qualified(dataset: Node, name: str) -> str:
-    return f"{(dataset.attributes.get('servers') or [dataset.attributes.get('database')])[0]}:{name}"
+def qualified(dataset: DatasetNode, name: str) -> str:
+    return f"{dataset.servers[0] if dataset.servers else dataset.database}:{name}"
 
 
-def _names(dataset: Node) -> Iterator[tuple[Scope, str]]:
-    schema = dataset.attributes.get("schema", "")
+def _names(dataset: DatasetNode) -> Iterator[tuple[Scope, str]]:
+    schema = dataset.schema or ""
     yield Scope.SCHEMA, schema
     yield Scope.TABLE, dataset.name
-    if dataset.attributes.get("database") == "file":
-        yield Scope.TABLE, f"{schema}/{dataset.attributes.get('table')}"
+    if dataset.database == "file":
+        yield Scope.TABLE, f"{schema}/{dataset.table}"
 
 
-def _spellings(dataset: Node, name: str) -> list[str]:
-    places = [*dataset.attributes.get("servers", ()), dataset.attributes.get("database")]
+def _spellings(dataset: DatasetNode, name: str) -> list[str]:
+    places = [*dataset.servers, dataset.database]
     return [name, *(f"{place}:{name}" for place in places if place)]
 
 
-def _column_spellings(dataset: Node, column: str) -> list[str]:
+def _column_spellings(dataset: DatasetNode, column: str) -> list[str]:
     return _spellings(dataset, f"{dataset.name}.{column}")
 
 
@@ -121,10 +121,10 @@ def _matches(rule: Rule, named: Mapping[str, object]) -> Iterator[re.Match[str]]
     return filter(None, (rule.odi.match([spelling]) for spelling in spellings))
 
 
-def _unity_table(name: str, scope: Scope, dataset: Node) -> str:
+def _unity_table(name: str, scope: Scope, dataset: DatasetNode) -> str:
     if scope is Scope.TABLE:
         return folded(name)
-    return f"{folded(name)}{'/' if '/' in name else '.'}{folded(dataset.attributes.get('table', dataset.name))}"
+    return f"{folded(name)}{'/' if '/' in name else '.'}{folded(dataset.table or dataset.name)}"
 
 
 def _vagueness(rule: Rule) -> tuple[bool, bool]:
@@ -137,9 +137,9 @@ def _strongest(claims: list[Claim]) -> list[Claim]:
     return [claim for claim in claims if claim.rule.odi.text.lower() == best.rule.odi.text.lower()]
 
 
-def _alternatives(rule: Rule, named: Mapping[Scope, Mapping[str, list[Node]]]) -> str:
+def _alternatives(rule: Rule, named: Mapping[Scope, Mapping[str, list[DatasetNode]]]) -> str:
     spellings = [spelling for scope in rule.scopes for spelling in named[scope]]
     if close := get_close_matches(rule.odi.text.lower(), spellings, cutoff=0.75):
         return f"Did you mean {' or '.join(map(str.upper, close))}?"
-    schemas = sorted({nodes[0].attributes.get("schema", "") for nodes in named[Scope.SCHEMA].values()} - {""})
+    schemas = sorted({(nodes[0].schema or "") for nodes in named[Scope.SCHEMA].values()} - {""})
     return f"Its schemas are: {', '.join(schemas[:20])}{', …' if len(schemas) > 20 else '.'}"

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, source_tables
+from odigraph.walks import reached
 
 Via = tuple[Column, ...]
 """The columns between two ends, upstream first."""
 Pair = tuple[Column, Column]
 
 
-class Side:
+class UpstreamGraph:
     """One graph, walked upstream. A table's columns are indexed when the walk first gets there."""
 
     def __init__(self, links: Mapping[str, Iterable[Link]], shared: Collection[str]) -> None:
@@ -44,14 +45,8 @@ class Side:
         if not self.inner_sources(column):
             return {column: ()}
         if column not in self._ends:
-            later: dict[Column, Column | None] = {column: None}
-            queue, ends = [column], []
-            for current in queue:
-                if not (sources := self.inner_sources(current)):
-                    ends.append(current)
-                for source in sorted(source for source in sources if source not in later):
-                    later[source] = current
-                    queue.append(source)
+            later = reached([column], lambda current: sorted(self.inner_sources(current)))
+            ends = (each for each in later if not self.inner_sources(each))
             self._ends[column] = {end: _way(later, end) for end in ends} or {column: ()}
         return self._ends[column]
 
@@ -59,35 +54,26 @@ class Side:
         """The goals upstream of `start`, through any tables but theirs. Empty if anything else flows into it too."""
         goal_tables = {table for table, _ in goals} | {avoided}
         later: dict[Column, Column | None] = {start: None}
-        stack, reached = [start], []
+        stack, found = [start], []
         while stack:
             current = stack.pop()
             if current in goals:
-                reached.append(current)
+                found.append(current)
                 continue
             if current[0] in goal_tables or not (sources := self.sources(current)):
                 return {}
             for source in sorted(source for source in sources if source not in later):
                 later[source] = current
                 stack.append(source)
-        return {goal: _way(later, goal) for goal in reached}
+        return {goal: _way(later, goal) for goal in found}
 
     def _tables_fed_by_shared(self) -> set[str]:
         """Only those that lead to a shared table too, since most of a metastore has nothing to do with ODI."""
         fed = defaultdict(list)
-        upstream, seen = list(self._shared), set(self._shared)
-        for target in upstream:
-            sources = source_tables(self._links.get(target, ()))
-            upstream += sources - seen
-            seen |= sources
-            for source in () if target in self._shared else sources:
+        for target in reached(self._shared, lambda table: source_tables(self._links.get(table, ()))):
+            for source in () if target in self._shared else source_tables(self._links.get(target, ())):
                 fed[source].append(target)
-        queue, found = list(self._shared), set()
-        for table in queue:
-            new = [target for target in fed.get(table, ()) if target not in found]
-            found.update(new)
-            queue += new
-        return found
+        return reached(self._shared, lambda table: fed.get(table, ())).keys() - self._shared
 
 
 def _way(later: Mapping[Column, Column | None], end: Column) -> Via:
@@ -112,7 +98,7 @@ class Routes:
     surplus: list[Surplus] = field(default_factory=list)
 
 
-def find_routes(odi: Side, unity: Side, conditions: Side, targets: Iterable[str]) -> Routes:
+def find_routes(odi: UpstreamGraph, unity: UpstreamGraph, conditions: UpstreamGraph, targets: Iterable[str]) -> Routes:
     """`conditions` is `odi` with its indirect edges too: Unity may record those, and need not."""
     routes = Routes()
     for table in targets:
@@ -123,7 +109,9 @@ def find_routes(odi: Side, unity: Side, conditions: Side, targets: Iterable[str]
     return routes
 
 
-def _reconcile(target: Column, odi: Side, unity: Side, conditions: Side, routes: Routes) -> None:
+def _reconcile(
+    target: Column, odi: UpstreamGraph, unity: UpstreamGraph, conditions: UpstreamGraph, routes: Routes
+) -> None:
     expected, observed = _ends_into(odi, target), _ends_into(unity, target)
     missing, surplus = expected.keys() - observed.keys(), observed.keys() - expected.keys()
     if surplus:
@@ -148,7 +136,7 @@ def _reconcile(target: Column, odi: Side, unity: Side, conditions: Side, routes:
     routes.surplus += [Surplus(end, target, observed[end]) for end in surplus]
 
 
-def _ends_into(side: Side, target: Column) -> dict[Column, Via]:
+def _ends_into(side: UpstreamGraph, target: Column) -> dict[Column, Via]:
     ends: dict[Column, Via] = {}
     for source in sorted(side.sources(target)):
         for end, via in side.ends(source).items():
@@ -157,15 +145,13 @@ def _ends_into(side: Side, target: Column) -> dict[Column, Via]:
     return ends
 
 
-def _edges_upstream(side: Side, target: Column) -> Iterator[Pair]:
+def _edges_upstream(side: UpstreamGraph, target: Column) -> Iterator[Pair]:
     """The edges into `target`, and into all that is looked through on the way there."""
-    queue, seen = [target], {target}
-    for column in queue:
-        for source in side.sources(column) if column == target else side.inner_sources(column):
-            yield source, column
-            if source not in seen:
-                seen.add(source)
-                queue.append(source)
+
+    def sources(column: Column) -> list[Column]:
+        return side.sources(column) if column == target else side.inner_sources(column)
+
+    return ((source, column) for column in reached([target], sources) for source in sources(column))
 
 
 def between_tables(links: Mapping[str, Iterable[Link]]) -> dict[str, set[Link]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from odigraph.comparison.answer import ComparedFlow, Status
 from odigraph.comparison.expectations import End, Evidence, Expectations, dotted
 from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, UnityLineage
-from odigraph.comparison.routes import Routes, Side, Surplus, Via, between_tables, find_routes
+from odigraph.comparison.routes import Routes, Surplus, UpstreamGraph, Via, between_tables, find_routes
 from odigraph.model import Flow, Kind
 from odigraph.queries.loads import Load
 from odigraph.queries.reader import Nodes
@@ -73,7 +73,7 @@ class Judge:
         return self._routes(odi, self._table_links, between_tables(self._all_links))
 
     def _routes(self, *graphs: Mapping[str, set[Link] | dict[Link, bool]]) -> Routes:
-        odi, unity, conditions = (Side(links, self._expected.shared) for links in graphs)
+        odi, unity, conditions = (UpstreamGraph(links, self._expected.shared) for links in graphs)
         return find_routes(odi, unity, conditions, sorted(self.migrated))
 
     def _is_ignored(self, end: End) -> bool:
@@ -98,8 +98,8 @@ class Judge:
             origin.name,
             end.name,
             status,
-            origin.dataset.attributes.get("database"),
-            end.dataset.attributes.get("database"),
+            origin.dataset.database,
+            end.dataset.database,
             end.dataset.name,
             expected.unity_name(source),
             expected.unity_name(target),
@@ -183,8 +183,8 @@ class Judge:
             origin.name if origin else dotted(source),
             end.name,
             Status.ONLY_IN_UNITY,
-            origin.dataset.attributes.get("database") if origin else None,
-            end.dataset.attributes.get("database"),
+            origin.dataset.database if origin else None,
+            end.dataset.database,
             end.dataset.name,
             dotted(source),
             dotted(target),

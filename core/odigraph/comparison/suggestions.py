@@ -11,7 +11,7 @@ from odigraph.comparison.answer import Suggestion
 from odigraph.comparison.expectations import Expectations
 from odigraph.comparison.lineage import WHOLE_TABLE, UnityLineage, folded
 from odigraph.comparison.naming import qualified
-from odigraph.model import Node
+from odigraph.model import DatasetNode
 from odigraph.wording import counted
 
 _LEAST_SCORE = 0.6
@@ -21,7 +21,7 @@ _COMMON = 200
 
 
 class Guess(NamedTuple):
-    dataset: Node
+    dataset: DatasetNode
     table: str
     score: float
     shared_columns: int
@@ -75,14 +75,14 @@ def guesses(expected: Expectations, lineage: UnityLineage) -> list[Guess]:
     return chosen
 
 
-def suggestions(chosen: Collection[Guess], datasets: Collection[Node]) -> list[Suggestion]:
+def suggestions(chosen: Collection[Guess], datasets: Collection[DatasetNode]) -> list[Suggestion]:
     """One rule for a schema where its tables keep their names, else one for each table."""
     databases = defaultdict(set)
     for dataset in datasets:
-        databases[_schema(dataset).lower()].add(dataset.attributes.get("database"))
+        databases[_schema(dataset).lower()].add(dataset.database)
 
-    def spelt(dataset: Node, name: str) -> str:
-        is_ambiguous = len(databases[_schema(dataset).lower()]) > 1 and "database" in dataset.attributes
+    def spelt(dataset: DatasetNode, name: str) -> str:
+        is_ambiguous = len(databases[_schema(dataset).lower()]) > 1 and dataset.database
         return qualified(dataset, name) if is_ambiguous else name
 
     by_schema: Counter[tuple[str, str]] = Counter()
@@ -123,7 +123,7 @@ def _unity_profiles(lineage: UnityLineage, tables: Collection[str]) -> Mapping[s
     return profiles
 
 
-def _guess(dataset: Node, columns: Set[str], table: str, unity_columns: Set[str]) -> Guess:
+def _guess(dataset: DatasetNode, columns: Set[str], table: str, unity_columns: Set[str]) -> Guess:
     name = _likeness(_own_name(dataset), _last_part(table))
     shared = len(columns & unity_columns)
     score = (name + shared / len(columns | unity_columns)) / 2 if columns and unity_columns else name * 0.75
@@ -142,12 +142,12 @@ def _clues(name: str) -> Iterator[str]:
     yield from (f"~{word}" for word in re.findall(r"[^\W_]{3,}", name))
 
 
-def _schema(dataset: Node) -> str:
-    return str(dataset.attributes.get("schema", ""))
+def _schema(dataset: DatasetNode) -> str:
+    return dataset.schema or ""
 
 
-def _own_name(dataset: Node) -> str:
-    return folded(dataset.attributes.get("table", dataset.name))
+def _own_name(dataset: DatasetNode) -> str:
+    return folded(dataset.table or dataset.name)
 
 
 def _last_part(table: str) -> str:

@@ -12,14 +12,13 @@ from odigraph.explain.describing import Describer
 from odigraph.explain.library import LoadLibrary
 from odigraph.logic.form import LoadMode
 from odigraph.logic.storage import require_logic
-from odigraph.model import JOB_KINDS, Kind, Node, RunEdge
-from odigraph.queries.containers import SCHEMA_KINDS, datasets_in
+from odigraph.model import JOB_KINDS, ColumnNode, DatasetNode, Kind, RunEdge
+from odigraph.queries.containers import CONTAINER_KINDS, datasets_in
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find_each, tagged
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.walks import levels
 from odigraph.wording import spoken
-
-_HOLDS_TABLES = SCHEMA_KINDS | {Kind.MODEL, Kind.DATA_SERVER}
 
 
 def explain(snapshot: Snapshot, names: str | Sequence[str]) -> Explanation:
@@ -28,16 +27,16 @@ def explain(snapshot: Snapshot, names: str | Sequence[str]) -> Explanation:
     require_logic(snapshot)
     library = LoadLibrary(snapshot)
     chooser, describer = Chooser(library), Describer(library)
-    columns: list[Node] = []
+    columns: list[ColumnNode] = []
     targets: dict[str, set[str] | None] = {}
     """Each with the jobs whose loads are wanted, or None for all."""
     jobs: list[str] = []
     for subject in tagged(snapshot, subjects):
-        if subject.kind is Kind.COLUMN:
+        if isinstance(subject, ColumnNode):
             columns.append(subject)
         elif subject.kind in JOB_KINDS:
             jobs += _with_callees(library, subject.id)
-        elif subject.kind is Kind.DATASET or subject.kind in _HOLDS_TABLES:
+        elif subject.kind is Kind.DATASET or subject.kind in CONTAINER_KINDS:
             datasets = [subject] if subject.kind is Kind.DATASET else datasets_in(snapshot, subject)
             targets |= dict.fromkeys(dataset.id for dataset in datasets)
         else:
@@ -65,24 +64,23 @@ def explain(snapshot: Snapshot, names: str | Sequence[str]) -> Explanation:
 
 def _with_callees(library: LoadLibrary, job: str) -> list[str]:
     """The job and all that it runs, nearest first."""
-    found, frontier = {job: None}, [job]
-    while frontier:
-        library.fetch_jobs(frontier)
-        calls = library.snapshot.edges(frontier, Direction.OUT, RunEdge)
-        callees = dict.fromkeys(edge.target for edge in calls if edge.attributes.get("enabled"))
-        frontier = [each for each in callees if each not in found and ids.kind_of(each) in JOB_KINDS]
-        found |= callees
-    return [each for each in found if each in library.gaps]
+
+    def callees(callers: list[str]) -> Iterator[str]:
+        library.fetch_jobs(callers)
+        calls = library.snapshot.edges(callers, Direction.OUT, RunEdge)
+        return (call.target for call in calls if call.enabled and ids.kind_of(call.target) in JOB_KINDS)
+
+    return [each for level in levels([job], callees) for each in level]
 
 
 def _specification(
     library: LoadLibrary, chooser: Chooser, describer: Describer, dataset: str, jobs: Collection[str] | None
 ) -> Specification:
-    node, columns, loads = library.nodes[dataset], library.columns[dataset], chooser.loads_into(dataset, jobs)
+    node, columns, loads = library.nodes.dataset(dataset), library.columns[dataset], chooser.loads_into(dataset, jobs)
     return Specification(
         entity(node),
-        node.attributes.get("description"),
-        getattr(node, "layout", None),
+        node.description,
+        node.layout,
         tuple(_constraints(node)),
         tuple(describer.typed(column.id) for column in columns),
         tuple(
@@ -92,10 +90,9 @@ def _specification(
     )
 
 
-def _constraints(dataset: Node) -> Iterator[Constraint]:
-    for each in (*dataset.attributes.get("keys", ()), *dataset.attributes.get("constraints", ())):
-        text = each.get("condition") or ", ".join(each.get("columns", ()))
-        text += f" references {each['references']}" if "references" in each else ""
-        if each["type"] not in ("index", "filter"):
-            checks = each.get("checked_in_flow", False), each.get("checked_statically", False)
-            yield Constraint(each["name"], each["type"], text, *checks)
+def _constraints(dataset: DatasetNode) -> Iterator[Constraint]:
+    for each in (*dataset.keys, *dataset.constraints):
+        text = each.condition or ", ".join(each.columns)
+        text += f" references {each.references}" if each.references else ""
+        if each.type not in ("index", "filter"):
+            yield Constraint(each.name, each.type, text, each.checked_in_flow, each.checked_statically)

@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 from odigraph import ids
 from odigraph.assessment.terms import terms_of
-from odigraph.explain.formulas import with_work_tables
 from odigraph.explain.library import LoadLibrary, PlacedLoad
 from odigraph.iterables import grouped
 from odigraph.logic.form import LoadMode
@@ -50,7 +49,7 @@ class Chooser:
         return False
 
     def _stages(self, loads: Sequence[PlacedLoad]) -> list[PlacedLoad]:
-        return [stage for each in loads for stage in with_work_tables(self._library, each)]
+        return [stage for each in loads for stage in self._library.stages_of(each)]
 
     def _texts(self, loads: Sequence[PlacedLoad]) -> set[str]:
         stages = self._stages(loads)
@@ -61,10 +60,10 @@ class Chooser:
     def _has_terms(self, scenario: Sequence[PlacedLoad], designed: Sequence[PlacedLoad]) -> bool:
         """Whether the generated SQL has every constant, function and operator of the mappings or interfaces."""
         nodes = self._library.nodes
-        built = {term for each in self._stages(scenario) if each.step for term in terms_of(nodes[each.step])}
+        built = {term for each in self._stages(scenario) if each.step for term in terms_of(nodes.step(each.step))}
         for each in designed:
             built |= {name.upper() for part in each.load.formulas for name in (part.routine or "").split(", ")}
-            if each.step and not built.issuperset(terms_of(nodes[each.step], {r.line for r in each.load.rules})):
+            if each.step and not built.issuperset(terms_of(nodes.step(each.step), {r.line for r in each.load.rules})):
                 return False
         return True
 

@@ -14,12 +14,23 @@ from odigraph.explain.answer import (
     SourceTable,
     TypedColumn,
 )
-from odigraph.explain.formulas import Position, Step, filling_of, named_by, walk, with_work_tables
+from odigraph.explain.formulas import Position, ReachedFormula, filling_of, named_by, walk
 from odigraph.explain.library import LoadLibrary, PlacedLoad
 from odigraph.logic.form import LoadMode
-from odigraph.model import Confidence, Edge, FlowType, Kind, MentionsEdge, Node, UseEdge
+from odigraph.model import (
+    ColumnNode,
+    Confidence,
+    FlowType,
+    Kind,
+    MentionsEdge,
+    Node,
+    SequenceNode,
+    StepNode,
+    UseEdge,
+    VariableNode,
+)
 from odigraph.queries.entities import entity
-from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
+from odigraph.queries.gaps import GapRecord, gap_records
 from odigraph.stores.protocol import Direction
 from odigraph.wording import some
 
@@ -31,24 +42,34 @@ _DOUBTS = {
 }
 
 
+def _is_held(node: Node) -> bool:
+    """False for the stand-in of a node that the graph lacks, which has only its id and a name."""
+    return node != type(node)(node.id, node.name)
+
+
+def _parameter(node: Node, query: str | None) -> Parameter:
+    default = node.default if isinstance(node, VariableNode) else None
+    native_name = node.native_name if isinstance(node, SequenceNode) else None
+    return Parameter(node.id, ".".join(ids.parts(node.id)), default, query, native_name)
+
+
 class Describer:
     def __init__(self, library: LoadLibrary) -> None:
         self._library = library
         self._nodes = library.nodes
-        self._uses: dict[str, list[Edge]] = {}
+        self._uses: dict[str, list[UseEdge]] = {}
 
     def typed(self, id_: str) -> TypedColumn:
         """The node must have been loaded. A work table that nothing fills is not in the graph."""
         node = self._nodes[id_]
-        name = entity(node).label if node.attributes else ".".join(filter(None, ids.parts(id_)[1:]))
-        return TypedColumn(id_, name, node.attributes.get("type") if node.kind is Kind.COLUMN else None)
+        name = entity(node).label if _is_held(node) else ".".join(filter(None, ids.parts(id_)[1:]))
+        return TypedColumn(id_, name, node.type if isinstance(node, ColumnNode) else None)
 
-    def load(self, placed: PlacedLoad, columns: Sequence[Node], *, repeats: bool) -> ExplainedLoad:
+    def load(self, placed: PlacedLoad, columns: Sequence[ColumnNode], *, repeats: bool) -> ExplainedLoad:
         """With `repeats`, each column has all its formulas. Otherwise one that several share is given once."""
         load, nodes = placed.load, self._nodes
-        stages = with_work_tables(self._library, placed)
-        named = {source for each in stages for part in each.load.formulas for source in part.sources}
-        named |= {source for each in stages for part in each.load.rules for source in part.sources}
+        stages = self._library.stages_of(placed)
+        named = {source for each in stages for source in each.sources}
         named |= {flow.source for flow in placed.doubtful_flows}
         nodes.load([*named, *map(ids.dataset_of, named)])
         seen: set[Position] = set()
@@ -58,7 +79,7 @@ class Describer:
         used = [source.id for line in lines for source in line.sources]
         used += [source.id for rule in rules for source in rule.sources]
         used += [flow.source for flow in placed.doubtful_flows if not ids.is_column(flow.source)]
-        tables = [nodes[each] for each in dict.fromkeys(map(ids.dataset_of, used)) if nodes[each].attributes]
+        tables = filter(_is_held, map(nodes.dataset, dict.fromkeys(map(ids.dataset_of, used))))
         is_replaced = placed.emptied_first and load.mode is LoadMode.APPEND
         return ExplainedLoad(
             entity(nodes[load.target]),
@@ -72,7 +93,7 @@ class Describer:
             load.checks,
             filled,
             rules,
-            tuple(SourceTable(entity(table), getattr(table, "layout", None)) for table in tables),
+            tuple(SourceTable(entity(table), table.layout) for table in tables),
             self._parameters(stages, [*(line.text for line in lines), *(rule.text for rule in rules)]),
             tuple(placed.scenarios),
             tuple(self._notes(placed, columns)),
@@ -81,23 +102,21 @@ class Describer:
     def gaps(self, loads: Iterable[PlacedLoad], datasets: Iterable[str]) -> tuple[GapRecord, ...]:
         """Those of the loads' steps and jobs, and of any code that runs and names one of the datasets."""
         library = self._library
-        stages = [stage for each in loads for stage in with_work_tables(library, each)]
+        stages = [stage for each in loads for stage in library.stages_of(each)]
         steps = {None, *(each.step for each in stages)}
         jobs = dict.fromkeys(each.job or "" for each in stages)
-        own = [gap.id for job in jobs for gap in library.gaps.get(job, ()) if gap.attributes.get("step") in steps]
+        own = [gap.id for job in jobs for gap in library.gaps.get(job, ()) if gap.step in steps]
         mentions = library.snapshot.edges(list(datasets), Direction.IN, MentionsEdge)
         records = self.gap_records([*own, *(edge.source for edge in mentions)])
         return tuple(gap for gap in records if not gap.dormant or gap.step_id in steps)
 
     def gap_records(self, gaps: Iterable[str]) -> list[GapRecord]:
-        distinct = dict.fromkeys(gaps)
-        load_gaps(self._nodes, distinct)
-        return [GapRecord(**gap_fields(self._nodes, gap)) for gap in distinct]
+        return gap_records(self._nodes, dict.fromkeys(gaps))
 
-    def _column(self, placed: PlacedLoad, node: Node, seen: set[Position]) -> FilledColumn:
-        facts, name = node.attributes, node.attributes.get("column", ids.parts(node.id)[-1])
-        is_modelled = "position" in facts and "models" in self._nodes[placed.load.target].attributes
-        known = node.id, name, facts.get("type"), facts.get("nullable", False) if is_modelled else None
+    def _column(self, placed: PlacedLoad, node: ColumnNode, seen: set[Position]) -> FilledColumn:
+        name = node.column or ids.parts(node.id)[-1]
+        is_modelled = node.position is not None and self._nodes.dataset(placed.load.target).models
+        known = node.id, name, node.type, node.nullable if is_modelled else None
         column = placed.columns.get(name.upper())
         if column is None:
             is_unknown = placed.has_unknown_columns or (
@@ -117,7 +136,7 @@ class Describer:
             column.history,
         )
 
-    def _line(self, step: Step, owner: PlacedLoad) -> FormulaLine:
+    def _line(self, step: ReachedFormula, owner: PlacedLoad) -> FormulaLine:
         formula, sources = step.formula, tuple(map(self.typed, step.sources))
         place = self._other_step(step.placed, owner), formula.line, formula.on_source, formula.routine
         return FormulaLine(step.depth, step.name, formula.text, *place, sources)
@@ -154,16 +173,11 @@ class Describer:
             if re.search(rf"[#:.]{re.escape(ids.parts(each)[-1])}(?:_NEXTVAL|_CURRVAL)?\b", code, re.IGNORECASE)
         ]
         self._nodes.load(wanted)
-        queries = {
-            id_: step.attributes["code"] for id_, step in self._nodes.load_contents(wanted) if "code" in step.attributes
-        }
-        facts = ((each, self._nodes[each].attributes) for each in wanted)
-        return tuple(
-            Parameter(each, ".".join(ids.parts(each)), own.get("default"), queries.get(each), own.get("native_name"))
-            for each, own in facts
-        )
+        steps_of = self._nodes.load_contents(wanted)
+        queries = {id_: step.code for id_, step in steps_of if isinstance(step, StepNode) and step.code}
+        return tuple(_parameter(self._nodes[each], queries.get(each)) for each in wanted)
 
-    def _notes(self, placed: PlacedLoad, columns: Sequence[Node]) -> Iterator[str]:
+    def _notes(self, placed: PlacedLoad, columns: Sequence[ColumnNode]) -> Iterator[str]:
         yield from placed.notes
         if placed.is_from_flows and placed.job:
             yield "It is given by its flows alone, which leave out constants and the formulas between."

@@ -23,7 +23,7 @@ Position = tuple[PlacedLoad, int]
 """Of a formula."""
 
 
-class Step(NamedTuple):
+class ReachedFormula(NamedTuple):
     """A formula as a walk reaches it. `sources` leave out the columns of work tables."""
 
     depth: int
@@ -35,7 +35,7 @@ class Step(NamedTuple):
 
 def walk(
     library: LoadLibrary, roots: Sequence[tuple[Position, str]], seen: set[Position], depth: int = 0
-) -> Iterator[Step]:
+) -> Iterator[ReachedFormula]:
     """Each formula that is not in `seen`, once, before those that it names. Each root comes with its column's name."""
     pending = [(position, name, depth) for position, name in reversed(roots)]
     while pending:
@@ -44,7 +44,7 @@ def walk(
             seen.add(position)
             placed, formula = position[0], position[0].load.formulas[position[1]]
             inputs, sources = named_by(library, placed, formula)
-            yield Step(
+            yield ReachedFormula(
                 depth, placed, formula, name if name and placed.load.query is None else formula.name or name, sources
             )
             pending += ((each, own, depth + 1) for each, own in reversed(inputs))
@@ -66,21 +66,7 @@ def named_by(
     return inputs, sources
 
 
-def with_work_tables(library: LoadLibrary, placed: PlacedLoad) -> list[PlacedLoad]:
-    """The loads of the work tables that it reads, however indirectly, and then itself."""
-    found = {placed: None}
-    pending = [placed]
-    for reader in pending:
-        named = [source for each in reader.load.formulas for source in each.sources]
-        named += [source for each in reader.load.rules for source in each.sources]
-        for dataset in dict.fromkeys(map(ids.dataset_of, named)):
-            fillers = [each for each in library.fillers(reader, dataset) or () if each not in found]
-            found |= dict.fromkeys(fillers)
-            pending += fillers
-    return sorted(found, key=lambda each: (each is placed, each.position))
-
-
-def filling_of(steps: Iterable[Step]) -> Filling:
+def filling_of(steps: Iterable[ReachedFormula]) -> Filling:
     """What kind of value a column's formulas give it."""
     every = list(steps)
     if not every:

@@ -6,18 +6,25 @@ from collections.abc import Iterable, Sequence, Set
 from odigraph import ids
 from odigraph.iterables import grouped
 from odigraph.logic.form import Formula, Load, LoadMode, Rule, RuleKind, TargetColumn
-from odigraph.model import Edge, Flow, Subtype
+from odigraph.model import Flow, Operation, Subtype, WriteEdge
 
-_MODES = {"update": LoadMode.UPDATE, "merge": LoadMode.MERGE, "delete": LoadMode.DELETE, "create": LoadMode.REPLACE}
+_MODES = {
+    Operation.UPDATE: LoadMode.UPDATE,
+    Operation.MERGE: LoadMode.MERGE,
+    Operation.DELETE: LoadMode.DELETE,
+    Operation.CREATE: LoadMode.REPLACE,
+}
 _RULE_KINDS = {Subtype.FILTER: RuleKind.FILTER, Subtype.JOIN: RuleKind.JOIN, Subtype.GROUP_BY: RuleKind.GROUP}
 
 
-def load_from_flows(dataset: str, flows: Sequence[Flow], writes: Sequence[Edge]) -> Load:
-    operations = [edge.attributes.get("operation", "") for edge in writes]
+def load_from_flows(dataset: str, flows: Sequence[Flow], writes: Sequence[WriteEdge]) -> Load:
+    operations = [edge.operation for edge in writes]
     mode = (
-        LoadMode.APPEND if "insert" in operations else next(filter(None, map(_MODES.get, operations)), LoadMode.APPEND)
+        LoadMode.APPEND
+        if Operation.INSERT in operations
+        else next(filter(None, map(_MODES.get, operations)), LoadMode.APPEND)
     )
-    line = next((edge.attributes["line"] for edge in writes if "line" in edge.attributes), None)
+    line = next((edge.line for edge in writes if edge.line is not None), None)
     return _with_flows(Load(dataset, mode, line), flows)
 
 
