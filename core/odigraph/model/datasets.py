@@ -64,25 +64,28 @@ class DatasetNode(Node, frozen=True, kw_only=True, tag="dataset"):
         About(
             "The database's address, such as `oracle://host:1521/service`, or `file`. Absent without topology.",
             Text.NAME,
+            compared=False,
         ),
     ] = None
-    schema: Annotated[str | None, About("Its schema, or a file's directory.", Text.NAME)] = None
-    table: Annotated[str, About("Its name within the schema.", Text.NAME)] = ""
+    schema: Annotated[str | None, About("Its schema, or a file's directory.", Text.NAME, compared=False)] = None
+    table: Annotated[str, About("Its name within the schema.", Text.NAME, compared=False)] = ""
     type: Annotated[str | None, About("`table`, `view` or `file`.", Text.NAME)] = None
-    technology: Annotated[str | None, About("Such as `ORACLE`.", Text.NAME)] = None
-    servers: Annotated[tuple[str, ...], About("The names of the data servers that reach it.", Text.NAME)] = ()
+    technology: Annotated[str | None, About("Such as `ORACLE`.", Text.NAME, compared=False)] = None
+    servers: Annotated[
+        tuple[str, ...], About("The names of the data servers that reach it.", Text.NAME, compared=False)
+    ] = ()
     logical_schemas: Annotated[
-        tuple[str, ...], About("The logical schemas that lead to it in the chosen context.", Text.NAME)
+        tuple[str, ...], About("The logical schemas that lead to it in the chosen context.", Text.NAME, compared=False)
     ] = ()
     models: Annotated[tuple[str, ...], About("The codes of the models that hold it.", Text.NAME)] = ()
-    described: Annotated[bool, About("A model, DDL or the data dictionary lists its columns.")] = False
+    described: Annotated[bool, About("A model, DDL or the data dictionary lists its columns.", compared=False)] = False
     description: Annotated[str | None, About("As written in ODI or in the database.")] = None
     keys: Annotated[tuple[Constraint, ...], About("Its keys and indexes.")] = ()
     constraints: Annotated[tuple[Constraint, ...], About("Its foreign keys and conditions.")] = ()
     partitions: Annotated[tuple[str, ...], About("The names of its partitions.", Text.NAME)] = ()
     journalized: Annotated[bool, About("ODI captures its changes.")] = False
     layout: Annotated[FileLayout | None, About("Of a file that a model describes.")] = None
-    error_table: Annotated[bool, About("It receives the rows that a check rejects.")] = False
+    error_table: Annotated[bool, About("It receives the rows that a check rejects.", compared=False)] = False
     owner: Annotated[str | None, About("From odigraph.toml.", Text.NAME, compared=False)] = None
     last_load: Annotated[str | None, About("When the run logs last saw it loaded.", Text.NAME, compared=False)] = None
     dictionary_differences: Annotated[
@@ -102,9 +105,9 @@ class ColumnNode(Node, frozen=True, kw_only=True, tag="column"):
     """A column of a dataset, named `SCHEMA.TABLE.COLUMN`."""
 
     kind = Kind.COLUMN
-    database: Annotated[str | None, About("As its dataset's.", Text.NAME)] = None
-    column: Annotated[str, About("Its name within the dataset.", Text.NAME)] = ""
-    position: Annotated[int | None, About("Its place in the dataset, from 1.")] = None
+    database: Annotated[str | None, About("As its dataset's.", Text.NAME, compared=False)] = None
+    column: Annotated[str, About("Its name within the dataset.", Text.NAME, compared=False)] = ""
+    position: Annotated[int | None, About("Its place in the dataset, from 1.", compared=False)] = None
     type: Annotated[str | None, About("Such as `NUMBER(12,2)`.", Text.NAME)] = None
     nullable: Annotated[bool, About("It is known to take nulls.")] = False
     history: Annotated[History | None, About("Its part in a slowly changing dimension.", Text.NAME)] = None
@@ -114,6 +117,7 @@ class ColumnNode(Node, frozen=True, kw_only=True, tag="column"):
         bool,
         About(
             "Its described table does not list it, and only a CREATE or code that never runs names it. The table "
-            "does not contain it."
+            "does not contain it.",
+            compared=False,
         ),
     ] = False

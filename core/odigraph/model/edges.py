@@ -30,20 +30,22 @@ class Edge(Record, frozen=True, tag_field="relation"):
 class ActionEdge(Edge, frozen=True, kw_only=True):
     """Something that a job does or uses."""
 
-    variants: Annotated[tuple[int, ...], About("If only some of its job's `variants` have it, their positions.")] = ()
+    variants: Annotated[
+        tuple[int, ...], About("If only some of its job's `variants` have it, their positions.", compared=False)
+    ] = ()
 
 
 class StatementEdge(ActionEdge, frozen=True, kw_only=True):
     """What one statement of a step does."""
 
-    order: Annotated[int | None, About("Its place within the step.")] = None
-    line: Annotated[int | None, About("The line in the step's code.")] = None
-    guarded: Annotated[bool, About("Its failure is swallowed.")] = False
-    block: Annotated[int | None, About("The number of the Oracle PL/SQL block that holds it.")] = None
-    dynamic: Annotated[bool, About("That block compiles without its target.")] = False
-    handler: Annotated[int | None, About("The number of the exception handler that swallows its run-time errors.")] = (
-        None
-    )
+    order: Annotated[int | None, About("Its place within the step.", compared=False)] = None
+    line: Annotated[int | None, About("The line in the step's code.", compared=False)] = None
+    guarded: Annotated[bool, About("Its failure is swallowed.", compared=False)] = False
+    block: Annotated[int | None, About("The number of the Oracle PL/SQL block that holds it.", compared=False)] = None
+    dynamic: Annotated[bool, About("That block compiles without its target.", compared=False)] = False
+    handler: Annotated[
+        int | None, About("The number of the exception handler that swallows its run-time errors.", compared=False)
+    ] = None
 
 
 class AccessEdge(StatementEdge, frozen=True, kw_only=True):
@@ -57,20 +59,28 @@ class AccessEdge(StatementEdge, frozen=True, kw_only=True):
             Text.NAME,
         ),
     ]
-    on_source: Annotated[bool, About("The line counts in the step's source command.")] = False
-    columns: Annotated[tuple[str, ...], About("The columns that it names.", Text.NAME)] = ()
+    on_source: Annotated[bool, About("The line counts in the step's source command.", compared=False)] = False
+    columns: Annotated[tuple[str, ...], About("The columns that it names.", Text.NAME, compared=False)] = ()
     column_lines: Annotated[
         str | None,
-        About("The lines that name each of them, as in `4 3,7 -`, with a dash where only a star does.", Text.NAME),
+        About(
+            "The lines that name each of them, as in `4 3,7 -`, with a dash where only a star does.",
+            Text.NAME,
+            compared=False,
+        ),
     ] = None
-    any_column: Annotated[bool, About("It may use columns that are not listed.")] = False
-    clears: Annotated[bool, About("No old row is left.")] = False
+    any_column: Annotated[bool, About("It may use columns that are not listed.", compared=False)] = False
+    clears: Annotated[bool, About("No old row is left.", compared=False)] = False
     naming: Annotated[
         Naming | None,
-        About("How the job names the dataset: `model`, `logical_schema`, `synonym` or `hard_coded`.", Text.NAME),
+        About(
+            "How the job names the dataset: `model`, `logical_schema`, `synonym` or `hard_coded`.",
+            Text.NAME,
+            compared=False,
+        ),
     ] = None
-    through: Annotated[str | None, About("That model, logical schema or synonym.", Text.NAME)] = None
-    confidence: Annotated[Confidence, About("How it is known.", Text.NAME)]
+    through: Annotated[str | None, About("That model, logical schema or synonym.", Text.NAME, compared=False)] = None
+    confidence: Annotated[Confidence, About("How it is known.", Text.NAME, compared=False)]
 
 
 class ReadEdge(AccessEdge, frozen=True, tag="reads"):
@@ -89,19 +99,23 @@ class RunEdge(StatementEdge, frozen=True, kw_only=True, tag="runs"):
     """From a job to a job that it runs, a variable that it refreshes, or the trigger of a table that it writes."""
 
     relation = Relation.RUNS
-    asynchronous: Annotated[bool, About("The caller goes on without waiting.")] = False
-    enabled: Annotated[bool, About("Its step can run.")] = False
-    path: Annotated[str | None, About("`ok`, or `ko` where only a failure leads to the step.", Text.NAME)] = None
+    asynchronous: Annotated[bool, About("The caller goes on without waiting.", compared=False)] = False
+    enabled: Annotated[bool, About("Its step can run.", compared=False)] = False
+    path: Annotated[
+        str | None, About("`ok`, or `ko` where only a failure leads to the step.", Text.NAME, compared=False)
+    ] = None
     options: Annotated[dict[str, str], About("The options that the step gives a Procedure.", Text.OPTION)] = {}
-    skips: Annotated[tuple[str, ...], About("The Procedure's tasks that those options switch off.", Text.NAME)] = ()
+    skips: Annotated[
+        tuple[str, ...], About("The Procedure's tasks that those options switch off.", Text.NAME, compared=False)
+    ] = ()
 
 
 class UseEdge(ActionEdge, frozen=True, kw_only=True, tag="uses"):
     """From a job to a variable, function, sequence, KM, reusable mapping or interface; from a model to a KM."""
 
     relation = Relation.USES
-    options: Annotated[dict[str, str], About("The options that a KM is given.", Text.OPTION)] = {}
-    design: Annotated[str | None, About("The physical design that uses the KM.", Text.NAME)] = None
+    options: Annotated[dict[str, str], About("The options that a KM is given.", Text.OPTION, compared=False)] = {}
+    design: Annotated[str | None, About("The physical design that uses the KM.", Text.NAME, compared=False)] = None
 
 
 class FeedEdge(Edge, frozen=True, kw_only=True, tag="feeds"):

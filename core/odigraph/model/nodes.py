@@ -107,25 +107,27 @@ class ScheduleNode(Node, frozen=True, kw_only=True, tag="schedule"):
     """When a job is started, by ODI or from outside."""
 
     kind = Kind.SCHEDULE
-    source: Annotated[str | None, About("`odi`, `cron`, `script`, `scheduler` or `dbms_scheduler`.", Text.NAME)] = None
+    source: Annotated[
+        str | None, About("`odi`, `cron`, `script`, `scheduler` or `dbms_scheduler`.", Text.NAME, compared=False)
+    ] = None
     active: Annotated[bool, About("It is switched on.")] = False
     when: Annotated[str | None, About("Its times.", Text.NAME)] = None
-    runs_per_day: Annotated[int | float | None, About("How often it starts, on average.")] = None
+    runs_per_day: Annotated[int | float | None, About("How often it starts, on average.", compared=False)] = None
     quartz: Annotated[
-        str | None, About("The same times as a Quartz cron expression, where one is exact.", Text.NAME)
+        str | None, About("The same times as a Quartz cron expression, where one is exact.", Text.NAME, compared=False)
     ] = None
-    values: Annotated[dict[str, str], About("The values that it gives variables.", Text.VALUE)] = {}
     context: Annotated[str | None, About("The context that it runs the job in.", Text.NAME)] = None
     agent: Annotated[str | None, About("The logical agent that runs the job.", Text.NAME)] = None
-    file: Annotated[str | None, About("The file that holds it, if it is not ODI's.", Text.NAME)] = None
-    line: Annotated[int | None, About("Its line in that file.")] = None
+    values: Annotated[dict[str, str], About("The values that it gives variables.", Text.VALUE)] = {}
+    file: Annotated[str | None, About("The file that holds it, if it is not ODI's.", Text.NAME, compared=False)] = None
+    line: Annotated[int | None, About("Its line in that file.", compared=False)] = None
 
 
 class ConsumerNode(Node, frozen=True, kw_only=True, tag="consumer"):
     """A report or another reader outside ODI, from odigraph.toml."""
 
     kind = Kind.CONSUMER
-    owner: Annotated[str | None, About("Who to tell.", Text.NAME)] = None
+    owner: Annotated[str | None, About("Who to tell.", Text.NAME, compared=False)] = None
     type: Annotated[str | None, About("Such as `report`.", Text.NAME)] = None
 
 
