@@ -20,7 +20,6 @@ from odigraph.model import (
     DatasetNode,
     FileLayout,
     FlowType,
-    Node,
     ReadEdge,
     StepNode,
     Subtype,
@@ -63,27 +62,27 @@ def write_source_rows(snapshot: Snapshot, manifest: Manifest, folder: Path, rows
     tables = {table.odi_name: table for table in manifest.tables if not table.written and not table.view}
     files = {file.odi_name for file in manifest.files}
     for dataset in snapshot.scan_nodes(DatasetNode):
-        own = {column.attributes["column"].upper(): column for column in columns[dataset.id]}
-        if (layout := getattr(dataset, "layout", None)) and dataset.attributes["table"] in files:
+        own = {column.column.upper(): column for column in columns[dataset.id]}
+        if (layout := dataset.layout) and dataset.table in files:
             for each in (each for each in layout.fields if each.format):
                 hints[own[each.name.upper()].id].date_format = (each.format or "").replace("mm", "mi")
             fields = [own[each.name.upper()] for each in layout.fields]
-            _write_file(folder / dataset.attributes["table"], layout, _rows(fields, hints, rows))
+            _write_file(folder / dataset.table, layout, _rows(fields, hints, rows))
         elif table := tables.get(dataset.name):
             fields = [own[each.odi_name.upper()] for each in table.columns if each.odi_name.upper() in own]
             with (folder / f"{dataset.name}.csv").open("w", newline="", encoding="utf-8") as out:
-                csv.writer(out).writerows([[each.attributes["column"] for each in fields], *_rows(fields, hints, rows)])
+                csv.writer(out).writerows([[each.column for each in fields], *_rows(fields, hints, rows)])
 
 
-def _hints(snapshot: Snapshot, columns: dict[str, list[Node]]) -> dict[str, Hint]:
+def _hints(snapshot: Snapshot, columns: dict[str, list[ColumnNode]]) -> dict[str, Hint]:
     hints: dict[str, Hint] = defaultdict(Hint)
     reads = grouped(snapshot.scan_edges(ReadEdge), lambda edge: edge.step)
     for step in snapshot.scan_nodes(StepNode):
-        texts = [step.attributes.get("sql", ""), step.attributes.get("source_sql", "")]
+        texts = [step.sql or "", step.source_sql or ""]
         sql = " ".join([*texts, *(load.query.sql for load in loads_of(step) if load.query)])
         read = grouped(
             (each for edge in reads[step.id] for each in columns[edge.target]),
-            lambda each: each.attributes["column"].upper(),
+            lambda each: each.column.upper(),
         )
         for name, literals in _COMPARED.findall(sql):
             for column in read[name.upper()]:
@@ -95,7 +94,7 @@ def _hints(snapshot: Snapshot, columns: dict[str, list[Node]]) -> dict[str, Hint
         (flow for flow in snapshot.scan_flows() if flow.subtype.type is FlowType.DIRECT), lambda flow: flow.target
     )
     for column in (column for own in columns.values() for column in own):
-        size = [int(each) for each in re.findall(r"\b\d+", column.attributes.get("type", ""))]
+        size = [int(each) for each in re.findall(r"\b\d+", column.type or "")]
         hints[column.id].digits = min(size[0] - sum(size[1:]), Hint.digits) if size else Hint.digits
     queue = list(hints)
     for column in queue:
@@ -107,14 +106,14 @@ def _hints(snapshot: Snapshot, columns: dict[str, list[Node]]) -> dict[str, Hint
     return hints
 
 
-def _rows(columns: list[Node], hints: dict[str, Hint], count: int) -> list[list[str]]:
+def _rows(columns: list[ColumnNode], hints: dict[str, Hint], count: int) -> list[list[str]]:
     return [[_value(column, hints[column.id], number) for column in columns] for number in range(1, count + 1)]
 
 
-def _value(column: Node, hint: Hint, number: int) -> str:
-    type_, day = column.attributes.get("type", "").upper(), _FIRST_DAY + timedelta(number)
-    is_date = type_.startswith(("DATE", "TIMESTAMP")) if type_ else bool(_DATE_NAME.search(column.attributes["column"]))
-    if hint.date_format and (not is_date or column.attributes.get("database") == "file"):
+def _value(column: ColumnNode, hint: Hint, number: int) -> str:
+    type_, day = (column.type or "").upper(), _FIRST_DAY + timedelta(number)
+    is_date = type_.startswith(("DATE", "TIMESTAMP")) if type_ else bool(_DATE_NAME.search(column.column))
+    if hint.date_format and (not is_date or column.database == "file"):
         return day.strftime(
             re.sub(
                 "|".join(_CODES), lambda code: _CODES[code[0].lower()], hint.date_format.replace('"', ""), flags=re.I

@@ -9,12 +9,13 @@ from odigraph.gap_reasons import Reason
 from odigraph.impact.answer import Cause, Change, Effect, MendAction, Relevance
 from odigraph.impact.rollout import Stage
 from odigraph.logic.form import LoadMode, RuleKind
-from odigraph.model import Confidence, FlowType, History, Kind, Naming, Subtype
+from odigraph.model import Confidence, FlowType, History, Kind, Naming, Relation, Subtype
 from odigraph.queries.lineage import Level, Way
 from odigraph.register import Arrival
 
 ENUMS = [
     strawberry.enum(Kind, description="What a node is."),
+    strawberry.enum(Relation, description="What an edge stands for."),
     strawberry.enum(FlowType, description="DIRECT moves a value. INDIRECT shapes rows or chooses between values."),
     strawberry.enum(Subtype, description="OpenLineage's transformation subtypes."),
     strawberry.enum(Confidence, description="EXACT, INFERRED by a guess, OBSERVED in run logs, or DECLARED by a user."),

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 import strawberry
 
 from odigraph.explain import answer, explain
-from odigraph.model import FileField, FileLayout
+from odigraph.model import FileLayout
 from odigraph.queries import entities, gaps
 from odigraph_graphql.answers import CONTEXT, HARVESTED_AT, Entity, GapRecord
+from odigraph_graphql.declared import graphql_type
 from odigraph_graphql.derived import DerivedTypes
 from odigraph_graphql.limits import MAX_SUBJECTS, check_range
 from odigraph_graphql.reading import Info
@@ -21,29 +22,7 @@ _PLACE = {
     "sources": "The columns that it names.",
 }
 
-_types = DerivedTypes({entities.Entity: Entity, gaps.GapRecord: GapRecord})
-_types.add(
-    FileField,
-    "A field of a file.",
-    name="Its name.",
-    start="In a fixed-width file, its first position, from 1.",
-    width="In a fixed-width file, how many positions it takes.",
-    format="Of a date, as a Java pattern.",
-    decimal_separator="Where it has its own.",
-    null_on_error="Whether a value that cannot be read becomes null.",
-    record_codes="The values of this field that mark this kind of record.",
-)
-_types.add(
-    FileLayout,
-    "How a file is laid out.",
-    is_fixed_width="Whether its fields have positions, not separators.",
-    separator="What stands between fields.",
-    quote="What encloses text.",
-    row_separator="What ends a row.",
-    header_rows="How many rows come before the data.",
-    decimal_separator="What stands before the decimals.",
-    fields="In order.",
-)
+_types = DerivedTypes({entities.Entity: Entity, gaps.GapRecord: GapRecord, FileLayout: graphql_type(FileLayout)})
 _types.add(answer.TypedColumn, "A column, or its dataset where it is not known.", id=_ID, name="In full.", type=_TYPE)
 _types.add(
     answer.FormulaLine,

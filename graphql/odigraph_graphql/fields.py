@@ -34,15 +34,6 @@ def computed(description: str, compute: Callable[[Any], object]) -> Any:
     return resolved(resolve, description)
 
 
-def attribute(key: str, description: str, default: object = None) -> Any:
-    return computed(description, lambda record: record.attributes.get(key, default))
-
-
-def entry(key: str, description: str) -> Any:
-    """Of an attribute that is itself a mapping."""
-    return computed(description, lambda values: values.get(key))
-
-
 def linked(description: str, id_of: Callable[[Any], str | None]) -> Any:
     """The node whose id the record holds."""
 
@@ -93,6 +84,21 @@ def neighbour(description: str, relation: Relation, direction: Direction, kinds:
 
 def edges(description: str, relation: Relation, direction: Direction) -> Any:
     async def resolve(root: Node, info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
+        return page(info.context, await info.context.edges(relation, direction).load(root.id), first, after)
+
+    return resolved(resolve, description)
+
+
+def chosen_edges(description: str, direction: Direction) -> Any:
+    """The edges of the relation that the query names."""
+
+    async def resolve(
+        root: Node,
+        info: Info,
+        relation: Annotated[Relation, strawberry.argument(description="Which edges.")],
+        first: First = DEFAULT_PAGE,
+        after: After = None,
+    ) -> Any:
         return page(info.context, await info.context.edges(relation, direction).load(root.id), first, after)
 
     return resolved(resolve, description)

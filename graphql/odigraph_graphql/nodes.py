@@ -8,15 +8,15 @@ import strawberry
 from strawberry.scalars import JSON
 
 from odigraph import ids, model
-from odigraph.gap_reasons import Reason
-from odigraph.model import JOB_KINDS, Confidence, FlowType, Kind, Naming, Relation, Subtype
+from odigraph.logic.storage import without_logic
+from odigraph.model import JOB_KINDS, Confidence, FlowType, Kind, Relation, Subtype, attributes_of
 from odigraph.stores.protocol import Direction
+from odigraph_graphql.declared import attribute_of_any, declared, describes
 from odigraph_graphql.fields import (
-    attribute,
+    chosen_edges,
     computed,
     dormancy,
     edges,
-    entry,
     flows,
     linked,
     neighbour,
@@ -31,30 +31,49 @@ IN, OUT = Direction.IN, Direction.OUT
 
 @strawberry.interface(description="Anything in the graph.")
 class Node:
-    kinds: ClassVar[frozenset[Kind]] = frozenset(Kind)
+    record_types: ClassVar[tuple[type[model.Node], ...]] = (model.Node,)
 
     id: strawberry.ID = plain("Made of names, so it survives a new export. It is accepted wherever a name is.")
     kind: Kind = plain("What it is.")
     name: str = plain("SCHEMA.TABLE, SCHEMA.TABLE.COLUMN, or its name in ODI.")
-    description: str | None = attribute("description", "As written in ODI or in the database.")
-    attributes: JSON = plain("All that is stored about it.")
+    description: str | None = attribute_of_any("description", "As written in ODI or in the database.")
+    attributes: JSON = computed("All that is stored about it.", lambda node: without_logic(attributes_of(node)))
+    edges_out: Page[Edge] = chosen_edges("The edges of one relation that leave it.", OUT)
+    edges_in: Page[Edge] = chosen_edges("The edges of one relation that enter it.", IN)
 
     @classmethod
     def is_type_of(cls, node: model.Node, _info: object) -> bool:
-        return node.kind in cls.kinds
+        return isinstance(node, cls.record_types)
 
 
-@strawberry.type(description="A table, view or file.")
+@strawberry.interface(description="A link between two nodes.")
+class Edge:
+    record_types: ClassVar[tuple[type[model.Edge], ...]] = (model.Edge,)
+
+    relation: Relation = plain("What kind of link it is.")
+    source: Node = linked("The node that it leaves.", lambda edge: edge.source)
+    target: Node = linked("The node that it enters.", lambda edge: edge.target)
+    step: Step | None = linked("The step that it stems from.", lambda edge: edge.step)
+
+    @classmethod
+    def is_type_of(cls, edge: model.Edge, _info: object) -> bool:
+        return isinstance(edge, cls.record_types)
+
+
+@describes(model.Constraint)
+class DatasetConstraint:
+    """An explanation's constraints have the plain name."""
+
+
+@describes(model.RunSummary)
+class Runs:
+    seconds: float | None = declared(name="meanSeconds")
+    rows: float | None = declared(name="meanRows")
+
+
+@describes(model.DatasetNode, description="A table, view or file.")
 class Dataset(Node):
-    kinds = frozenset({Kind.DATASET})
-
-    database: str | None = attribute("database", "The database's address. Null without topology.")
-    schema: str | None = attribute("schema", "Its schema, or a file's directory.")
-    table: str | None = attribute("table", "Its name within the schema.")
-    type: str | None = attribute("type", "table, view or file.")
-    technology: str | None = attribute("technology", "Such as ORACLE.")
-    owner: str | None = attribute("owner", "From odigraph.toml.")
-    servers: list[str] = attribute("servers", "The names of the data servers that reach it.", ())
+    table: str | None = declared()
     columns: Page[Column] = neighbours("Its known columns.", Relation.CONTAINS, OUT, {Kind.COLUMN})
     read_by: Page[Access] = edges("Where it is read.", Relation.READS, IN)
     written_by: Page[Access] = edges("Where it is written.", Relation.WRITES, IN)
@@ -64,41 +83,20 @@ class Dataset(Node):
     gaps: Page[Gap] = neighbours("Untraced code that names it.", Relation.MENTIONS, IN)
 
 
-@strawberry.type(description="A column of a dataset.")
+@describes(model.ColumnNode, description="A column of a dataset.")
 class Column(Node):
-    kinds = frozenset({Kind.COLUMN})
-
     column: str = computed("Its name within the dataset.", lambda node: ids.parts(node.id)[-1])
-    position: int | None = attribute("position", "Its place in the dataset, from 1.")
-    type: str | None = attribute("type", "Such as NUMBER(12,2).")
-    nullable: bool | None = attribute("nullable", "Whether it takes nulls.")
-    tags: list[str] = attribute("tags", "From odigraph.toml.", ())
+    nullable: bool | None = declared(false_as_null=True)
     dataset: Dataset = linked("The dataset that holds it.", lambda node: ids.dataset_of(node.id))
     flows_in: Page[Flow] = flows("Flows that enter it.", IN)
     flows_out: Page[Flow] = flows("Flows that leave it.", OUT)
 
 
-@strawberry.type(description="How a job or step ran, in the period of the harvested logs.")
-class Runs:
-    count: int = entry("count", "How many times.")
-    failures: int | None = entry("failures", "How many of them failed.")
-    last: str | None = entry("last", "When it last started.")
-    last_success: str | None = entry("last_success", "When it last ended well.")
-    mean_seconds: float | None = entry("seconds", "How long a run takes.")
-    mean_rows: float | None = entry("rows", "How many rows a run moves.")
-    without_caller: int | None = entry("without_caller", "Runs that no session or load plan started.")
-
-
-@strawberry.type(description="A mapping, interface, procedure, package, scenario, load plan, variable or stored code.")
+@describes(
+    model.JobNode, description="A mapping, interface, procedure, package, scenario, load plan, variable or stored code."
+)
 class Job(Node):
-    kinds = JOB_KINDS
-
-    version: str | None = attribute("version", "A scenario's version.")
-    status: str | None = attribute("status", "Of a scenario: called, run, latest or superseded.")
-    project: str | None = attribute("project", "Its ODI project.")
-    folder: str | None = attribute("folder", "Its folder in the project.")
-    owner: str | None = attribute("owner", "From odigraph.toml.")
-    runs: Runs | None = attribute("runs", "Null without logs, or if it did not run. For a design, see `scenarios`.")
+    status: str | None = declared()
     steps: Page[Step] = neighbours("All its steps. `parent` gives their tree.", Relation.CONTAINS, OUT, {Kind.STEP})
     reads: Page[Access] = edges("What it reads.", Relation.READS, OUT)
     writes: Page[Access] = edges("What it writes.", Relation.WRITES, OUT)
@@ -113,50 +111,28 @@ class Job(Node):
     flows: Page[Flow] = own_flows("The flows that it causes.")
 
 
-@strawberry.type(description="A step or task of a job.")
+@describes(model.StepNode)
 class Step(Node):
-    kinds = frozenset({Kind.STEP})
-
+    order: int | None = declared()
+    type: str | None = declared()
     job: Job = linked("The job that holds it.", lambda node: ids.job_of(node.id))
-    parent: Step | None = linked("The step that holds it.", lambda node: node.attributes.get("parent"))
-    on_ok: Step | None = linked(
-        "The step after success, where steps branch.", lambda node: node.attributes.get("on_ok")
-    )
-    on_ko: Step | None = linked(
-        "The step after failure, where steps branch.", lambda node: node.attributes.get("on_ko")
-    )
-    order: int | None = attribute("order", "Its place among its siblings.")
-    type: str | None = attribute("type", "Such as task, call, variable, serial or parallel.")
-    ignores_errors: bool = attribute("ignores_errors", "Whether the job goes on if it fails.", False)
-    runs: Runs | None = attribute("runs", "Of a scenario's step, where logs were harvested.")
+    parent: Step | None = linked("The step that holds it.", lambda node: node.parent)
+    on_ok: Step | None = linked("The step after success, where steps branch.", lambda node: node.on_ok)
+    on_ko: Step | None = linked("The step after failure, where steps branch.", lambda node: node.on_ko)
     dormant: bool = dormancy("Whether it never runs.", lambda node: node.id)
-    code: str | None = attribute("code", "Its command as written, with secrets redacted. Lines count in this.")
-    source_code: str | None = attribute("source_code", "Its command on the source.")
-    sql: str | None = attribute("sql", "The SQL after substitution.")
 
 
-@strawberry.type(description="Something that could not be traced.")
+@describes(model.GapNode)
 class Gap(Node):
-    kinds = frozenset({Kind.GAP})
-
-    reason: Reason = computed("Why.", lambda node: Reason(node.attributes["reason"]))
-    detail: str = attribute("detail", "What exactly.", "")
-    remedy: str = computed("How to close it.", lambda node: Reason(node.attributes["reason"]).remedy)
-    job: Job | None = linked("The job that it is in.", lambda node: node.attributes.get("job"))
-    step: Step | None = linked("The step that it is in.", lambda node: node.attributes.get("step"))
-    line: int | None = attribute("line", "The line in the step's code.")
-    file: str | None = attribute("file", "The input file, where it is in no job.")
+    remedy: str = computed("How to close it.", lambda node: node.reason.remedy)
+    job: Job | None = linked("The job that it is in.", lambda node: node.job)
+    step: Step | None = linked("The step that it is in.", lambda node: node.step)
     mentions: Page[Dataset] = neighbours("The datasets that the untraced code names.", Relation.MENTIONS, OUT)
 
 
-@strawberry.type(description="When a job is started, by ODI or from outside.")
+@describes(model.ScheduleNode)
 class Schedule(Node):
-    kinds = frozenset({Kind.SCHEDULE})
-
-    source: str | None = attribute("source", "odi, cron, script, scheduler or dbms_scheduler.")
-    active: bool | None = attribute("active", "Whether it is switched on.")
-    when: str | None = attribute("when", "Its times.")
-    runs_per_day: float | None = attribute("runs_per_day", "How often it starts, on average.")
+    active: bool | None = declared(false_as_null=True)
     agent: Node | None = neighbour("The agent that runs it.", Relation.SCHEDULES, IN)
     jobs: Page[Job] = neighbours("What it starts.", Relation.SCHEDULES, OUT)
 
@@ -175,23 +151,16 @@ class Flow:
     dormant: bool = dormancy("Whether its code never runs.", lambda flow: flow.step or flow.job)
 
 
-@strawberry.type(description="A read or a write.")
-class Access:
+@describes(model.AccessEdge)
+class Access(Edge):
+    operation: str | None = declared()
     by: Node = linked("A job, a consumer or a table-based sequence.", lambda edge: edge.source)
     dataset: Dataset = linked("What is read or written.", lambda edge: ids.dataset_of(edge.target))
-    step: Step | None = linked("The step that does it.", lambda edge: edge.step)
-    operation: str | None = attribute("operation", "Such as select, insert, merge or truncate.")
-    columns: list[str] = attribute("columns", "The columns that it names.", ())
-    line: int | None = attribute("line", "The line in the step's code.")
-    naming: Naming | None = attribute("naming", "How the job names the dataset.")
     dormant: bool = dormancy("Whether its code never runs.", lambda edge: edge.step or edge.source)
 
 
-@strawberry.type(description="One job running another.")
-class Call:
+@describes(model.RunEdge)
+class Call(Edge):
     caller: Job = linked("The job that runs.", lambda edge: edge.source)
     callee: Job = linked("The job that is run.", lambda edge: edge.target)
-    step: Step | None = linked("The caller's step.", lambda edge: edge.step)
-    path: str | None = attribute("path", "ok, or ko where only a failure leads to the step.")
-    asynchronous: bool = attribute("asynchronous", "Whether the caller goes on without waiting.", False)
     dormant: bool = dormancy("Whether the step never runs.", lambda edge: edge.step or edge.source)

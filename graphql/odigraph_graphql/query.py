@@ -1,14 +1,14 @@
 """Where a query starts."""
 
-from collections.abc import Collection
 from typing import Annotated, Any
 
 import strawberry
 
+from odigraph import model
 from odigraph.errors import InputError, NameLookupError
 from odigraph.gap_reasons import Reason
 from odigraph.impact import Change, impact
-from odigraph.model import Kind, node_type
+from odigraph.model import JOB_KINDS, Kind, node_type
 from odigraph.queries.code_search import search_code
 from odigraph.queries.lineage import Level, Way, lineage
 from odigraph.queries.lookup import find
@@ -33,12 +33,12 @@ Depth = Annotated[int | None, argument(description="Stop this many hops away.")]
 Limit = Annotated[int, argument(description=f"Keep this many items, at most {MAX_ITEMS:,}.")]
 
 
-def _one(description: str, word: str, kinds: Collection[Kind]) -> Any:
+def _one(description: str, word: str, record_type: type[model.Node]) -> Any:
     def resolve(info: Info, name: Name) -> Any:
         snapshot = info.context.snapshot
         try:
             node = find(snapshot, name)
-            if node.kind in kinds:
+            if isinstance(node, record_type):
                 return node
             failure = NameLookupError(f"'{name}' is not a {word}: its kind is {spoken(node.kind)}.")
         except NameLookupError as error:
@@ -52,9 +52,9 @@ def _one(description: str, word: str, kinds: Collection[Kind]) -> Any:
     return resolved(resolve, description)
 
 
-def _every(description: str, kinds: Collection[Kind]) -> Any:
+def _every(description: str, record_type: type[model.Node]) -> Any:
     def resolve(info: Info, first: First = DEFAULT_PAGE, after: After = None) -> Any:
-        return page(info.context, list(info.context.snapshot.scan_nodes(*map(node_type, kinds))), first, after)
+        return page(info.context, list(info.context.snapshot.scan_nodes(record_type)), first, after)
 
     return resolved(resolve, description)
 
@@ -143,9 +143,9 @@ def _search_code(
 
 
 def _jobs(info: Info, kinds: Kinds = None, first: First = DEFAULT_PAGE, after: After = None) -> Any:
-    if others := set(kinds or ()) - Job.kinds:
+    if others := set(kinds or ()) - JOB_KINDS:
         raise InputError(f"{min(others).name} is not a kind of job.")
-    return page(info.context, list(info.context.snapshot.scan_nodes(*map(node_type, kinds or Job.kinds))), first, after)
+    return page(info.context, list(info.context.snapshot.scan_nodes(*map(node_type, kinds or JOB_KINDS))), first, after)
 
 
 def _gaps(
@@ -185,15 +185,15 @@ class Query:
     gaps: Page[RankedGap] = resolved(_gaps, "What could not be traced, most harmful first.")
     assessment: Assessment = resolved(_assessment, "What a move to Databricks takes.")
     node: Node = resolved(_node, "Anything, by its name or id.")
-    dataset: Dataset = _one("A table, view or file.", "dataset", Dataset.kinds)
-    column: Column = _one("A column.", "column", Column.kinds)
-    job: Job = _one("A job. SCENARIO@VERSION picks a version.", "job", Job.kinds)
-    datasets: Page[Dataset] = _every("All datasets.", Dataset.kinds)
+    dataset: Dataset = _one("A table, view or file.", "dataset", model.DatasetNode)
+    column: Column = _one("A column.", "column", model.ColumnNode)
+    job: Job = _one("A job. SCENARIO@VERSION picks a version.", "job", model.JobNode)
+    datasets: Page[Dataset] = _every("All datasets.", model.DatasetNode)
     jobs: Page[Job] = resolved(_jobs, "All jobs.")
-    schedules: Page[Schedule] = _every("All schedules.", Schedule.kinds)
-    consumers: Page[Consumer] = _every("All declared consumers.", Consumer.kinds)
-    tags: Page[Tag] = _every("All tags.", Tag.kinds)
-    data_servers: Page[DataServer] = _every("All data servers.", DataServer.kinds)
-    logical_schemas: Page[LogicalSchema] = _every("All logical schemas.", LogicalSchema.kinds)
-    contexts: Page[Context] = _every("All contexts.", Context.kinds)
-    agents: Page[Agent] = _every("All agents.", Agent.kinds)
+    schedules: Page[Schedule] = _every("All schedules.", model.ScheduleNode)
+    consumers: Page[Consumer] = _every("All declared consumers.", model.ConsumerNode)
+    tags: Page[Tag] = _every("All tags.", model.TagNode)
+    data_servers: Page[DataServer] = _every("All data servers.", model.DataServerNode)
+    logical_schemas: Page[LogicalSchema] = _every("All logical schemas.", model.LogicalSchemaNode)
+    contexts: Page[Context] = _every("All contexts.", model.ContextNode)
+    agents: Page[Agent] = _every("All agents.", model.AgentNode)

@@ -11,13 +11,15 @@ from strawberry.extensions import AddValidationRules, MaxTokensLimiter
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.types.graphql import OperationType
 
+from odigraph import model
 from odigraph.errors import InputError, NameLookupError, StoreError
 from odigraph.stores.protocol import Snapshot
+from odigraph_graphql.declared import graphql_type
 from odigraph_graphql.enums import ENUMS
 from odigraph_graphql.limits import MAX_DEPTH, MAX_TOKENS, LimitError, SizeRule
+from odigraph_graphql.nodes import Edge, Node
 from odigraph_graphql.query import Query
 from odigraph_graphql.reading import Reading, Surveys
-from odigraph_graphql.topology import Container, SharedObject
 
 _MOST_ERRORS = 20
 _TOO_DEEP = f"The query is nested too deeply. The limit is {MAX_DEPTH} levels."
@@ -30,7 +32,11 @@ class _Schema(strawberry.Schema):
 
 schema = _Schema(
     Query,
-    types=[Container, SharedObject, *ENUMS],
+    types=[
+        *(graphql_type(each, Node) for each in model.concrete_types(model.Node)),
+        *(graphql_type(each, Edge) for each in model.concrete_types(model.Edge)),
+        *ENUMS,
+    ],
     extensions=[lambda: MaxTokensLimiter(MAX_TOKENS), lambda: AddValidationRules([SizeRule])],
 )
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from odigraph.model import ColumnNode, only
 from odigraph.openlineage_names import is_valid_namespace
 from tests.catalogs.awkward import awkward_estate
 from tests.catalogs.test_events import completed, facets_of, read_back
@@ -82,7 +83,7 @@ def test_jobs_between_the_same_tables_do_not_replace_each_others_columns_in_open
 
 
 def test_tags_name_their_columns(export, demo):
-    tagged = {node.name: node.attributes["tags"] for node in demo.graph.nodes.values() if "tags" in node.attributes}
+    tagged = {node.name: list(node.tags) for node in only(ColumnNode, demo.graph.nodes.values()) if node.tags}
     sent = {}
     for (_, name), dataset in datasets(export()).items():
         for tag in dataset["facets"].get("tags", {}).get("tags", ()):

@@ -39,11 +39,9 @@ def of_targets(events):
 
 def flows_that_run(graph):
     scenarios = [node for node in graph.nodes.values() if node.kind is Kind.SCENARIO]
-    used = {node.name for node in scenarios if node.attributes["status"] in ("called", "run")}
+    used = {node.name for node in scenarios if node.status in ("called", "run")}
     idle = {
-        node.id
-        for node in scenarios
-        if node.attributes["status"] not in (("called", "run") if node.name in used else ("latest",))
+        node.id for node in scenarios if node.status not in (("called", "run") if node.name in used else ("latest",))
     }
     return [flow for flow in graph.flows if flow.job not in idle and ids.is_column(flow.source)]
 
@@ -90,7 +88,7 @@ def test_events_validate_facet_by_facet(export, graph, options):
 
 def test_reading_back_gives_the_flows_of_what_runs(export, graph):
     def end(node):
-        column = graph.nodes[node].attributes["column"] if ids.is_column(node) else None
+        column = graph.nodes[node].column if ids.is_column(node) else None
         return tuple(dataset_name(graph.nodes[ids.dataset_of(node)])), column
 
     flows = flows_that_run(graph)

@@ -64,7 +64,7 @@ def test_every_column_edge_comes_back(server, send, demo, harvested, tmp_path, n
         return (
             namespace,
             name.replace(":", "%3A").replace("#", "%23").replace("1dw", "%31dw"),
-            graph.nodes[column].attributes["column"],
+            graph.nodes[column].column,
         )
 
     flows = [flow for flow in flows_that_run(graph) if ids.kind_of(flow.target) is Kind.COLUMN]

@@ -108,10 +108,8 @@ def test_one_scenario_has_drifted(graph):
 
 
 def test_the_old_version_is_superseded(graph):
-    versions = (
-        node.attributes for node in graph.nodes.values() if node.name == "LOAD_WAREHOUSE" and node.kind == "scenario"
-    )
-    assert {version["version"]: version["status"] for version in versions} == {"001": "superseded", "002": "called"}
+    versions = (node for node in graph.nodes.values() if node.name == "LOAD_WAREHOUSE" and node.kind == "scenario")
+    assert {version.version: version.status for version in versions} == {"001": "superseded", "002": "called"}
 
 
 def test_the_only_gap_is_the_shell_script(graph):

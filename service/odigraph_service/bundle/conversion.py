@@ -102,7 +102,7 @@ class _Converter:
         # Callers come first, so that a unit is only converted on its own where nothing runs it.
         for unit in (unit for group in reversed(groups_in_order(calls)) for unit in group):
             record, work = units.records[unit], works[unit]
-            schedules = [schedule.node for schedule in work.schedules if schedule.node.attributes.get("active")]
+            schedules = [schedule.node for schedule in work.schedules if schedule.node.active]
             is_called = record.is_started or unit in waiting
             is_live = bool(schedules) or (work.kind is not Kind.ROUTINE and unit not in self._selection.switched_off)
             if schedules or (is_live and not is_called):
@@ -128,8 +128,8 @@ class _Converter:
         datasets, trial = self._catalog.datasets, self._new_converter()
 
         def creates(work: Work) -> bool:
-            created = (each.target for each in work.accesses if each.attributes.get("operation") == Operation.CREATE)
-            return work.kind is Kind.VIEW or not all(datasets[table].attributes.get("described") for table in created)
+            created = (each.target for each in work.accesses if each.operation is Operation.CREATE)
+            return work.kind is Kind.VIEW or not all(datasets[table].described for table in created)
 
         for unit in self._after_suppliers(unit for unit in self._selection.units if creates(self._works[unit])):
             trial.convert(unit)

@@ -76,22 +76,20 @@ def _type(table: DeltaTable, column: Column) -> str:
 
 
 def _table(table: DeltaTable, is_unchecked: bool) -> Iterator[str]:
-    facts = table.dataset.attributes
-    primary = next((key for key in facts.get("keys", ()) if key["type"] == "primary" and key.get("columns")), None)
-    key = [column for name in (primary["columns"] if primary else ()) if (column := table.column(name))]
+    dataset = table.dataset
+    primary = next((key.columns for key in dataset.keys if key.type == "primary" and key.columns), ())
+    key = [column for name in primary if (column := table.column(name))]
     mandatory = () if is_unchecked else set(table.mandatory)
     lines = []
     for column in columns_of(table):
-        own = table.facts[column.name].attributes if column.name in table.facts else {}
+        description = table.columns[column.name].description if column.name in table.columns else None
         is_mandatory = column in key or column.name in mandatory
-        described = f" COMMENT {quote_text(own['description'])}" if "description" in own else ""
+        described = f" COMMENT {quote_text(description)}" if description else ""
         lines.append(f"  {quote_name(column.delta_name)} {_type(table, column)}{' NOT NULL' * is_mandatory}{described}")
-    options = [f"COMMENT {quote_text(facts['description'])}"] if "description" in facts else []
+    options = [f"COMMENT {quote_text(dataset.description)}"] if dataset.description else []
     if any(_NEEDS_MAPPING.search(column.delta_name) for column in table.table.columns):
         options.append("TBLPROPERTIES ('delta.columnMapping.mode' = 'name')")
-    guessed = (
-        "" if facts.get("described") else ". Nothing describes it, so these are only the columns that the code names"
-    )
+    guessed = "" if dataset.described else ". Nothing describes it, so these are only the columns that the code names"
     yield comment(f"{table.dataset.name}{guessed}")
     yield "\n".join([f"CREATE TABLE IF NOT EXISTS {table.name} (", ",\n".join(lines), ") USING DELTA", *options]) + ";"
     if key:

@@ -6,7 +6,7 @@ from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.kms import CUSTOMISED
 from odigraph.assessment.listings import Origin
 from odigraph.assessment.work import Work
-from odigraph.model import Kind
+from odigraph.model import DiagramNode, Kind
 from odigraph.wording import some
 from odigraph_service.bundle.answer import ConvertedUnit
 from odigraph_service.bundle.selection import Selection
@@ -37,11 +37,11 @@ def converted_units(
             for km in filter(None, map(own_kms.get, work.used(Kind.KM))):
                 doubt = f"Its KM {km.name} is {km.origin}, and was taken to load as Oracle's own does."
                 remarks.differences[f"{doubt} Compare with --source scenarios."] = None
-            if journals := work.head.attributes.get("journal_sources"):
-                remarks.differences[f"ODI reads only the changes of {some(journals)}."] = None
+            if isinstance(work.head, DiagramNode) and work.head.journal_sources:
+                remarks.differences[f"ODI reads only the changes of {some(work.head.journal_sources)}."] = None
         tables = (catalog.table(dataset) for path in record.files for dataset in files.scripts[path].datasets)
         if untyped := sorted(
-            {table.dataset.name for table in tables if table.untyped and "error_table" not in table.dataset.attributes}
+            {table.dataset.name for table in tables if table.untyped and not table.dataset.error_table}
         ):
             guess = f"Nothing gives the types of some columns of {some(untyped)}, so they are STRING."
             remarks.notes[f"{guess} Harvest the models or the DDL."] = None

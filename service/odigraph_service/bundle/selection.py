@@ -85,5 +85,5 @@ def _switched_off(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work]) -> 
     return {
         unit
         for unit in (dead & works.keys()) - live
-        if not works[unit].schedules and not any("runs" in job.attributes for job in works[unit].jobs)
+        if not works[unit].schedules and not any(job.runs for job in works[unit].jobs)
     }

@@ -23,7 +23,7 @@ def setup_job(
     files, scripts = units.files, list(units.files.scripts.values())
     # What a person has yet to write needs its tables too.
     touched = (table for work in works for table in (*work.reads, *work.writes))
-    described = [table for table in touched if catalog.datasets[table].attributes.get("described")]
+    described = [table for table in touched if catalog.datasets[table].described]
     used = dict.fromkeys([*(dataset for script in scripts for dataset in script.datasets), *described])
     tables = [catalog.table(dataset) for dataset in used if not catalog.is_file(dataset)]
     state: dict[str, Sequence[tuple[str, str]]] = {
@@ -34,9 +34,7 @@ def setup_job(
     schemas = {ddl.schema_of(table.name) for table in tables}
     if state or any(script.has_scratch_tables for script in scripts):
         schemas.add(catalog.state_schema)
-    created = {
-        each.target for work in works for each in work.accesses if each.attributes.get("operation") == Operation.CREATE
-    }
+    created = {each.target for work in works for each in work.accesses if each.operation is Operation.CREATE}
     texts = ddl.table_files([table for table in tables if table.dataset.id not in views], created)
     texts |= {"state": ddl.state_file(state)} if state else {}
 
@@ -59,8 +57,7 @@ def _listed(table: DeltaTable, is_written: bool, is_view: bool) -> Table:
     columns = tuple(
         Column(each.name, each.delta_name, delta_type(each.type, table.table.dialect)) for each in ddl.columns_of(table)
     )
-    facts = table.dataset.attributes
-    name = facts["table"] if facts.get("type") == "file" else table.dataset.name
+    name = table.dataset.table if table.dataset.type == "file" else table.dataset.name
     return Table(name, table.name, columns, is_written and not is_view, is_view)
 
 

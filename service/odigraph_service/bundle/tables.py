@@ -11,8 +11,10 @@ from odigraph.comparison.naming import Naming, qualified
 from odigraph.comparison.rules import NameRules, Scope
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
-from odigraph.model import ColumnNode, DataServerNode, Node, PhysicalSchemaNode, Subtype
+from odigraph.model import ColumnNode, DataServerNode, DatasetNode, PhysicalSchemaNode, Subtype
+from odigraph.queries.entities import is_file
 from odigraph.stores.protocol import Snapshot
+from odigraph.walks import reached
 from odigraph_loaders.sql.databricks import Column, Table, quote_name
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_service.bundle.names import slug, unused
@@ -23,10 +25,10 @@ _ERROR_PREFIX = re.compile(r"^e\$?_")
 
 @dataclass(frozen=True, slots=True)
 class DeltaTable:
-    dataset: Node
+    dataset: DatasetNode
     table: Table
     """Its name in Databricks, and its columns as ODI has them."""
-    facts: Mapping[str, Node]
+    columns: Mapping[str, ColumnNode]
     """The columns' nodes, by ODI's names."""
 
     @property
@@ -40,9 +42,8 @@ class DeltaTable:
     @property
     def mandatory(self) -> list[str]:
         """The columns that cannot be null. Only a model or the data dictionary says so, and DDL does not."""
-        facts = {name: column.attributes for name, column in self.facts.items()}
-        is_known = "models" in self.dataset.attributes or any(each.get("nullable") for each in facts.values())
-        return [name for name, each in facts.items() if is_known and "position" in each and not each.get("nullable")]
+        is_known = self.dataset.models or any(each.nullable for each in self.columns.values())
+        return [name for name, each in self.columns.items() if is_known and each.position and not each.nullable]
 
     def column(self, name: str) -> Column | None:
         return next((each for each in self.table.columns if each.name.upper() == name.upper()), None)
@@ -61,7 +62,7 @@ class Catalog:
         if any(Scope.COLUMN in rule.scopes for rule in rules.rules):
             for dataset, columns in self._columns.items():
                 for column in columns:
-                    self.naming.column(dataset, column.attributes["column"])
+                    self.naming.column(dataset, column.column)
             self.naming.refuse_unused_column_rules()
         self._copied_types = _copied_types(snapshot, [each for own in self._columns.values() for each in own])
         self.name = _catalog_name(catalog, self.naming)
@@ -71,7 +72,7 @@ class Catalog:
         """Each schema that no rule names, with the name that it was given."""
         self._schemas: dict[tuple[str | None, str], str] = {}
         self._known: dict[str, DeltaTable] = {}
-        self._owners: dict[str, Node] = {}
+        self._owners: dict[str, DatasetNode] = {}
         self._servers = {node.name: node for node in snapshot.scan_nodes(DataServerNode)}
         for dataset in sorted(self.datasets, key=lambda dataset: (dataset not in tables.writers, dataset)):
             if not self.is_file(dataset):
@@ -80,12 +81,11 @@ class Catalog:
     def is_file(self, dataset: str) -> bool:
         """A rule may name a table for a file, which something else then loads."""
         claims = self.naming.claims.get(dataset)
-        return self.datasets[dataset].attributes.get("type") == "file" and (not claims or "/" in claims[0].table)
+        return self.datasets[dataset].type == "file" and (not claims or "/" in claims[0].table)
 
     def path(self, dataset: str) -> str:
         """Rules are folded to lower case, and a file's own name keeps its case."""
-        facts = self.datasets[dataset].attributes
-        name, directory = facts["table"], facts.get("schema", "")
+        name, directory = self.datasets[dataset].table, self.datasets[dataset].schema or ""
         if not (claims := self.naming.claims.get(dataset)):
             volume = slug(directory.replace("\\", "/").rstrip("/").rpartition("/")[2] or "files")
             self.unmapped[directory] = folder = f"/Volumes/{self.name.strip('`')}/landing/{volume}"
@@ -97,33 +97,31 @@ class Catalog:
         return path.removesuffix(name.lower()) + name if path.endswith(name.lower()) else path
 
     def server_urls(self, dataset: str) -> list[str]:
-        servers = map(self._servers.get, self.datasets[dataset].attributes.get("servers", ()))
-        return [server.attributes.get("url", "") for server in servers if server]
+        servers = map(self._servers.get, self.datasets[dataset].servers)
+        return [server.url or "" for server in servers if server]
 
-    def columns(self, dataset: str) -> list[Node]:
+    def columns(self, dataset: str) -> list[ColumnNode]:
         """A model gives their order. Columns that only code names come after, unless the model lists them all."""
         own = self._columns.get(dataset, [])
-        placed = [column for column in own if "position" in column.attributes]
-        if placed and self.datasets[dataset].attributes.get("described"):
+        placed = [column for column in own if column.position is not None]
+        if placed and self.datasets[dataset].described:
             own = placed
-        return sorted(own, key=lambda column: column.attributes.get("position", len(own) + 1))
+        return sorted(own, key=lambda column: column.position or len(own) + 1)
 
     def table(self, dataset: str) -> DeltaTable:
         if dataset not in self._known:
             node = self.datasets[dataset]
-            facts = {column.attributes["column"]: column for column in self.columns(dataset)}
-            types = {
-                name: each.attributes.get("type") or self._copied_types.get(each.id, "") for name, each in facts.items()
-            }
+            nodes = {column.column: column for column in self.columns(dataset)}
+            types = {name: each.type or self._copied_types.get(each.id, "") for name, each in nodes.items()}
             columns = tuple(self._column(dataset, name, type_) for name, type_ in types.items())
             table = Table(self._table_name(node), columns, dialect_of(self._tables.technology(dataset)))
-            self._known[dataset] = DeltaTable(node, table, facts)
+            self._known[dataset] = DeltaTable(node, table, nodes)
         return self._known[dataset]
 
     def learn(self, dataset: str, columns: Iterable[Column]) -> None:
         """Takes the columns from the code that creates a table, where nothing gave their types."""
         known = self.table(dataset)
-        if not any("type" in column.attributes for column in known.facts.values()):
+        if not any(column.type for column in known.columns.values()):
             learnt = {each.name.upper(): self._column(dataset, each.name, each.type) for each in columns}
             others = (each for each in known.table.columns if each.name.upper() not in learnt)
             self._known[dataset] = replace(known, table=replace(known.table, columns=(*learnt.values(), *others)))
@@ -131,13 +129,13 @@ class Catalog:
     def _column(self, dataset: str, name: str, type_: str) -> Column:
         return Column(name, type_, self.naming.column(dataset, name))
 
-    def _table_name(self, dataset: Node) -> str:
+    def _table_name(self, dataset: DatasetNode) -> str:
         claims = self.naming.claims.get(dataset.id)
-        own = dataset.attributes.get("table", dataset.name).lower()
-        plain = slug(_ERROR_PREFIX.sub("", own)) + "_quarantine" if dataset.attributes.get("error_table") else slug(own)
+        own = (dataset.table or dataset.name).lower()
+        plain = slug(_ERROR_PREFIX.sub("", own)) + "_quarantine" if dataset.error_table else slug(own)
         if not claims:
             parts = [self.name, self._schema(dataset), plain]
-            self.unmapped[dataset.attributes.get("schema", "")] = f"{parts[0]}.{parts[1]}"
+            self.unmapped[dataset.schema or ""] = f"{parts[0]}.{parts[1]}"
         elif claims[0].scope is Scope.SCHEMA:
             parts = [*claims[0].table.removesuffix(f".{own}").split("."), plain]
         else:
@@ -148,15 +146,13 @@ class Catalog:
             )
         name = ".".join(quote_name(part.strip("`")) for part in parts)
         if (other := self._owners.setdefault(name, dataset)).id != dataset.id:
-            both = " and ".join(
-                qualified(each, each.name) if "database" in each.attributes else each.name for each in (other, dataset)
-            )
+            both = " and ".join(qualified(each, each.name) if each.database else each.name for each in (other, dataset))
             raise InputError(f"{both} would both be {name}. Give one of them another name with --map.")
         return name
 
-    def _schema(self, dataset: Node) -> str:
+    def _schema(self, dataset: DatasetNode) -> str:
         """Where two databases have a schema of one name, the one that ODI loads keeps the name."""
-        key = (dataset.attributes.get("database"), dataset.attributes.get("schema", "").upper())
+        key = (dataset.database, (dataset.schema or "").upper())
         if key not in self._schemas:
             self._schemas[key] = unused(slug(key[1] or "default"), self._schemas.values())
         return self._schemas[key]
@@ -172,28 +168,24 @@ def _catalog_name(given: str | None, naming: Naming) -> str:
     return quote_name((given or (named.most_common(1)[0][0] if named else DEFAULT_CATALOG)).lower())
 
 
-def _without_empty_schemas(rules: NameRules, snapshot: Snapshot, datasets: Mapping[str, Node]) -> NameRules:
+def _without_empty_schemas(rules: NameRules, snapshot: Snapshot, datasets: Mapping[str, DatasetNode]) -> NameRules:
     """A rule for a schema of the topology is no mistake, though no table of that schema is in the graph."""
-    schemas = {node.attributes.get("schema", "").lower() for node in snapshot.scan_nodes(PhysicalSchemaNode)}
-    empty = schemas - {node.attributes.get("schema", "").lower() for node in datasets.values()}
+    schemas = {(node.schema or "").lower() for node in snapshot.scan_nodes(PhysicalSchemaNode)}
+    empty = schemas - {(node.schema or "").lower() for node in datasets.values()}
     return replace(rules, rules=tuple(rule for rule in rules.rules if rule.odi.text.lower() not in empty))
 
 
-def _copied_types(snapshot: Snapshot, columns: Collection[Node]) -> dict[str, str]:
+def _copied_types(snapshot: Snapshot, columns: Collection[ColumnNode]) -> dict[str, str]:
     """A column without a type takes that of a column which it is copied from or to. A file's types say too little."""
-    if all("type" in column.attributes for column in columns):
+    if all(column.type for column in columns):
         return {}
-    typed = (column for column in columns if "type" in column.attributes)
-    types = {each.id: each.attributes["type"] for each in typed if each.attributes.get("database") != "file"}
+    types = {each.id: each.type for each in columns if each.type and not is_file(each)}
     copies = defaultdict(list)
     for flow in snapshot.scan_flows():
         if flow.subtype is Subtype.IDENTITY:
             copies[flow.source].append(flow.target)
             copies[flow.target].append(flow.source)
-    queue = list(types)
-    for column in queue:
-        for other in copies.get(column, ()):
-            if other not in types:
-                types[other] = types[column]
-                queue.append(other)
+    for column, origin in reached(list(types), lambda column: copies.get(column, ())).items():
+        if origin:
+            types[column] = types[origin]
     return types

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.work import Work
 from odigraph.impact.programs import Program
-from odigraph.model import Kind, Node
+from odigraph.model import Kind, RunEdge, ScenarioNode, StepNode, only
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import spoken
 from odigraph_service.bundle.answer import Remarks, UnconvertibleError
@@ -82,13 +82,13 @@ class UnitConverter:
         return self._finished(calls)
 
     def called(self, job: str, step: str) -> Workflow | Sequence[Action]:
-        if job not in self._jobs or self._jobs.nodes[job].attributes.get("placeholder"):
+        if job not in self._jobs or self._jobs[job].job.placeholder:
             raise UnconvertibleError(f"It runs {self._jobs.label(job)}, which was not harvested.")
         converted = self._converted(job, step)
         self._note_call(self._jobs.versions.unit_of(job))
         return converted
 
-    def own_code(self, program: Program, step: Node) -> Sequence[Action]:
+    def own_code(self, program: Program, step: StepNode) -> Sequence[Action]:
         """A package's scenario holds a copy of each design that the package runs."""
         design = self._jobs.inlined(program).get(step.id)
         diagram = self._jobs[design] if design and self._jobs[design].job.kind in _DIAGRAMS else None
@@ -100,10 +100,10 @@ class UnitConverter:
             self._note_call(design)
         return self._registered(design or self._unit(program), source, self._steps.parts(source))
 
-    def query_of(self, variable: OdiVariable, program: Program, step: Node) -> SqlFile:
-        steps = [step] if "code" in step.attributes else program.children.get(step.id, [])
+    def query_of(self, variable: OdiVariable, program: Program, step: StepNode) -> SqlFile:
+        steps = [step] if step.code else program.children.get(step.id, [])
         source = Source(program, steps, f"Refresh {variable.name}")
-        if step.attributes.get("type") not in ("variable", "task") or not source.steps:
+        if step.type not in ("variable", "task") or not source.steps:
             design = self._queries.get(variable.name)
             if design is None or not design.children:
                 raise UnconvertibleError(f"The query of {variable.name} was not harvested.")
@@ -112,7 +112,7 @@ class UnitConverter:
         script.heading.append(f"Gives the new value of the variable {variable.name}.")
         return self._file(self._unit(program), "variables", f"refresh_{variable.parameter}", script)
 
-    def unconverted(self, program: Program, steps: Sequence[Node], reason: str) -> SqlFile:
+    def unconverted(self, program: Program, steps: Sequence[StepNode], reason: str) -> SqlFile:
         name = steps[0].name if len(steps) == 1 else program.job.name
         source = Source(program, steps, name)
         file = self._registered(self._unit(program), source, [self._steps.unconverted(source, reason)])[0]
@@ -153,12 +153,12 @@ class UnitConverter:
         return [design, scenario]
 
     def _own_parts(self, program: Program, step: str | None) -> list[Part]:
-        callers = program.job.attributes.get("variants", ())
+        callers = program.job.variants
         variants = tuple(at for at, steps in enumerate(callers) if (step in steps if step else not steps))
         calls = self._jobs[self._building[-1]].actions.get(step, ()) if step and self._building else ()
-        skips = tuple(skip for call in calls for skip in call.attributes.get("skips", ()))
+        skips = tuple(skip for call in only(RunEdge, calls) for skip in call.skips)
         if (key := (program.job.id, variants, skips)) not in self._parts:
-            tops = [each for each in program.children.get(None, ()) if each.attributes.get("action") != "declare"]
+            tops = [each for each in program.children.get(None, ()) if each.action != "declare"]
             holder = tops[0].id if program.job.kind is Kind.SCENARIO and tops else None
             name = self._works[self._unit(program)].name
             self._parts[key] = self._steps.parts(Source(program, tasks_under(program, holder, skips), name, variants))
@@ -167,14 +167,14 @@ class UnitConverter:
     def _registered(self, unit: str, source: Source, parts: Sequence[Part]) -> list[Action]:
         job, record = source.program.job, self.records[unit]
         record.sources[job.id] = None
-        place = "/".join(job.attributes[key] for key in ("project", "folder") if key in job.attributes)
+        place = "/".join(filter(None, (job.project, job.folder)))
         origin = f"the {spoken(job.kind)} {self._jobs.label(job.id)}" + f" in {place}" * bool(place)
         actions: list[Action] = []
         for part in parts:
             if isinstance(part, Script):
                 part.heading = part.heading or [
                     f"{source.name}, converted by odigraph from {origin}.",
-                    *filter(None, [job.attributes.get("description")]),
+                    *filter(None, [job.description]),
                 ]
                 actions.append(self._file(unit, f"{self._works[unit].kind}s", source.name, part))
             else:
@@ -244,16 +244,15 @@ class UnitConverter:
 
 def _has_steps(program: Program) -> bool:
     """Whether it is a job of its own, rather than code that its callers run."""
-    steps = [step.attributes for step in program.children.get(None, ()) if step.attributes.get("action") != "declare"]
-    kind = program.job.attributes.get("origin_kind", program.job.kind)
-    if kind in (Kind.PACKAGE, Kind.LOAD_PLAN) or any(step.get("type") in ("call", "variable") for step in steps):
+    job, steps = program.job, [step for step in program.children.get(None, ()) if step.action != "declare"]
+    kind = (job.origin_kind if isinstance(job, ScenarioNode) else None) or job.kind
+    if kind in (Kind.PACKAGE, Kind.LOAD_PLAN) or any(step.type in ("call", "variable") for step in steps):
         return True
     return program.job.kind is Kind.SCENARIO and len(steps) > 1
 
 
 def _varies(*programs: Program) -> bool:
-    steps = (step.attributes for program in programs for step in program.steps.values())
-    return any("sql_doubt" in step or "sql_by_variant" in step for step in steps)
+    return any(step.sql_doubt or step.sql_by_variant for program in programs for step in program.steps.values())
 
 
 def _fails(parts: Sequence[Part]) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.assessment.jobs import Jobs
-from odigraph.model import Attributes, Node, ScenarioNode, SequenceNode, VariableNode
+from odigraph.model import ScenarioNode, SequenceNode, StepNode, VariableNode
 from odigraph.stores.protocol import Snapshot
 from odigraph.withheld import is_partly_withheld
 from odigraph_loaders.repository.naming import UNKNOWN
@@ -50,16 +50,16 @@ class Variables:
         kept: set[str] = set()
         for scenario in snapshot.scan_nodes(ScenarioNode):
             if jobs.versions.counts(scenario.id):
-                types |= scenario.attributes.get("datatypes", {})
-                defaults |= scenario.attributes.get("defaults", {})
-                kept.update(scenario.attributes.get("kept_variables", ()))
+                types |= scenario.datatypes
+                defaults |= scenario.defaults
+                kept.update(scenario.kept_variables)
         for node in snapshot.scan_nodes(VariableNode):
-            name, facts = name_of(node.id), node.attributes
-            types[name] = facts.get("datatype") or types.get(name, "")
-            defaults[name] = facts.get("default") or defaults.get(name, "")
-            kept.update([name] if facts.get("kept") else [])
-        steps = [step.attributes for program in jobs for own in program.children.values() for step in own]
-        assigned = {_bare(step.get("variable", "")) for step in steps if step.get("action") in ("set", "refresh")}
+            name = name_of(node.id)
+            types[name] = node.datatype or types.get(name, "")
+            defaults[name] = node.default or defaults.get(name, "")
+            kept.update([name] if node.kept else [])
+        steps = [step for program in jobs for own in program.children.values() for step in own]
+        assigned = {_bare(step.variable or "") for step in steps if step.action in ("set", "refresh")}
         given = (name for step in steps for name in _given_values(step))
         changing = assigned | set(map(_bare, given))
         namesakes = Counter(map(_bare, types))
@@ -105,23 +105,22 @@ class Sequences:
 
         def bound(match: re.Match[str]) -> str:
             node = self._nodes.get(match[1].upper())
-            is_odis_own = node and node.attributes.keys().isdisjoint(("native_name", "placeholder"))
+            is_odis_own = node and not (node.native_name or node.placeholder)
             return match[0] if is_odis_own else f":{match[0][1:]}"
 
         return re.sub(r"(?<!')#([\w.]+)_NEXTVAL\b", bound, sql, flags=re.IGNORECASE)
 
     def find(self, name: str) -> Sequence:
-        node: Node | None = self._nodes.get(name.upper())
-        facts = node.attributes if node else {}
-        own = slug(_bare(facts.get("native_name", name)))
-        return Sequence(f"{self._schema}.{own}_sequence", increment=facts.get("increment", 1))
+        node = self._nodes.get(name.upper()) or SequenceNode("", name)
+        own = slug(_bare(node.native_name or name))
+        return Sequence(f"{self._schema}.{own}_sequence", increment=node.increment or 1)
 
 
-def _given_values(step: Attributes) -> list[str]:
+def _given_values(step: StepNode) -> list[str]:
     """The variables that a load plan's step sets or refreshes, or that a tool passes, as `-SALES.DAY=1` does."""
-    passed = re.findall(r"-#?\w+\.(\w+)\s*=", step.get("code", "").upper()) if "sql" not in step else []
-    refreshed = [step["variable"]] if step.get("type") == "task" and "variable" in step else []
-    return [*step.get("values", ()), *step.get("refreshes", ()), *refreshed, *passed]
+    passed = re.findall(r"-#?\w+\.(\w+)\s*=", (step.code or "").upper()) if not step.sql else []
+    refreshed = [step.variable] if step.type == "task" and step.variable else []
+    return [*step.values, *step.refreshes, *refreshed, *passed]
 
 
 def name_of(node: str) -> str:

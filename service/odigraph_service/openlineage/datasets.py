@@ -17,7 +17,7 @@ from openlineage.client.facet_v2 import (
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import Flow, FlowType, Node, Subtype
+from odigraph.model import DatasetNode, Flow, FlowType, Subtype
 from odigraph.openlineage_names import DatasetName
 from odigraph_service.openlineage.naming import Naming
 from odigraph_service.openlineage.presets import Indirect, Preset
@@ -56,36 +56,36 @@ class Datasets:
                 output.outputFacets = {"columnLineage": lineage}  # type: ignore[dict-item]
         return [output]
 
-    def _described(self, dataset: Node) -> dict[str, DatasetFacet]:
+    def _described(self, dataset: DatasetNode) -> dict[str, DatasetFacet]:
         if dataset.id not in self._facets:
             self._facets[dataset.id] = self._describe(dataset)
         return dict(self._facets[dataset.id])
 
-    def _describe(self, dataset: Node) -> dict[str, DatasetFacet]:
+    def _describe(self, dataset: DatasetNode) -> dict[str, DatasetFacet]:
         facets: dict[str, DatasetFacet] = {}
         columns, settings = self._columns.get(dataset.id, ()), self._naming.settings(dataset)
         fields = [
             schema_dataset.SchemaDatasetFacetFields(
                 self._field_names[column.id],
-                column.attributes.get("type") or _UNKNOWN_TYPE,
-                column.attributes.get("description"),
+                column.type or _UNKNOWN_TYPE,
+                column.description,
                 position,
             )
             for position, column in enumerate(columns, 1)
         ]
         if fields and (self._preset.sends_schemas if settings.schemas is None else settings.schemas):
             facets["schema"] = schema_dataset.SchemaDatasetFacet(fields, producer=PRODUCER)
-        if kind := dataset.attributes.get("type"):
+        if kind := dataset.type:
             facets["datasetType"] = dataset_type_dataset.DatasetTypeDatasetFacet(kind.upper(), producer=PRODUCER)
-        if text := dataset.attributes.get("description"):
+        if text := dataset.description:
             facets["documentation"] = documentation_dataset.DocumentationDatasetFacet(text, producer=PRODUCER)
-        if owner := dataset.attributes.get("owner"):
+        if owner := dataset.owner:
             owners = [ownership_dataset.Owner(owner)]
             facets["ownership"] = ownership_dataset.OwnershipDatasetFacet(owners, producer=PRODUCER)
         if tags := [
             tags_dataset.TagsDatasetFacetFields(tag, "true", NAME, self._field_names[column.id])
             for column in columns
-            for tag in column.attributes.get("tags", ())
+            for tag in column.tags
         ]:
             facets["tags"] = tags_dataset.TagsDatasetFacet(tags, producer=PRODUCER)
         if settings.service and self._preset.one_edge_per_table_pair:
@@ -93,7 +93,7 @@ class Datasets:
             facets["datasource"] = datasource_dataset.DatasourceDatasetFacet(settings.service, producer=PRODUCER)
         return facets
 
-    def _lineage(self, task: Task, target: Node) -> column_lineage_dataset.ColumnLineageDatasetFacet | None:
+    def _lineage(self, task: Task, target: DatasetNode) -> column_lineage_dataset.ColumnLineageDatasetFacet | None:
         indirect = self._preset.indirect
         every = task.flows
         if self._preset.one_edge_per_table_pair:

@@ -82,19 +82,17 @@ def _job(task: Task, options: EventOptions) -> Job:
     facets: dict[str, JobFacet] = {"jobType": job_type_job.JobTypeJobFacet("BATCH", "ODI", kind, producer=PRODUCER)}
     if description := _description(task, options):
         facets["documentation"] = documentation_job.DocumentationJobFacet(description, producer=PRODUCER)
-    if task.job and (owner := task.job.attributes.get("owner")):
+    if task.job and (owner := task.job.owner):
         facets["ownership"] = ownership_job.OwnershipJobFacet([ownership_job.Owner(owner)], producer=PRODUCER)
-    coded = [step.attributes for step in task.steps if "sql" in step.attributes]
+    coded = [(step.sql, step.dialect) for step in task.steps if step.sql]
     if options.include_sql and coded:
-        query = ";\n".join(dict.fromkeys(step["sql"].strip().rstrip(";") for step in coded))
-        facets["sql"] = sql_job.SQLJobFacet(query, coded[0].get("dialect"), producer=PRODUCER)
+        query = ";\n".join(dict.fromkeys(sql.strip().rstrip(";") for sql, _ in coded))
+        facets["sql"] = sql_job.SQLJobFacet(query, coded[0][1], producer=PRODUCER)
     return Job(options.namespace, task.name, facets)
 
 
 def _description(task: Task, options: EventOptions) -> str:
-    parts = (
-        [task.job.attributes.get("description") or f"ODI {spoken(task.job.kind)} {task.job.name}"] if task.job else []
-    )
+    parts = [task.job.description or f"ODI {spoken(task.job.kind)} {task.job.name}"] if task.job else []
     if options.static:  # extractionError is a run's facet.
         parts += [f"Not traced: {_gap_message(gap, options)}" for gap in task.gaps]
     return "\n".join(parts)

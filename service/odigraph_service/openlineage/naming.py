@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import Node
+from odigraph.model import ColumnNode, DatasetNode
 from odigraph.names import dotted
 from odigraph.openlineage_names import DatasetName, dataset_name, table_parts
+from odigraph.queries.entities import is_file
 from odigraph.wording import counted, some
 from odigraph_service.openlineage.presets import Case, Preset
 from odigraph_service.openlineage.settings import DatabaseSettings
@@ -36,18 +37,18 @@ class Naming:
         self._settings: dict[str, DatabaseSettings] = {}
         self._names: dict[str, DatasetName] = {}
 
-    def settings(self, dataset: Node) -> DatabaseSettings:
+    def settings(self, dataset: DatasetNode) -> DatabaseSettings:
         """The first that match."""
         if dataset.id not in self._settings:
             self._settings[dataset.id] = next((each for each in self._databases if each.covers(dataset)), _NO_SETTINGS)
         return self._settings[dataset.id]
 
-    def dataset(self, dataset: Node) -> DatasetName:
+    def dataset(self, dataset: DatasetNode) -> DatasetName:
         if dataset.id not in self._names:
             namespace, name = dataset_name(dataset)
-            if not _is_file(dataset):
+            if not is_file(dataset):
                 name = self._table_name(dataset)
-                if self._preset.makes_urns and dataset.attributes.get("database"):
+                if self._preset.makes_urns and dataset.database:
                     namespace = f"{_platform(dataset)}://{namespace.partition('://')[2]}"
             if self._preset.makes_node_ids:
                 name = _BREAKS_NODE_ID.sub(lambda found: f"%{ord(found[0]):02X}", name)
@@ -55,11 +56,11 @@ class Naming:
             self._names[dataset.id] = _fit_for_urn(named, dataset) if self._preset.makes_urns else named
         return self._names[dataset.id]
 
-    def column(self, dataset: Node, column: Node) -> str:
-        name = self._spelling(dataset)(column.attributes.get("column") or ids.parts(column.id)[-1])
+    def column(self, dataset: DatasetNode, column: ColumnNode) -> str:
+        name = self._spelling(dataset)(column.column or ids.parts(column.id)[-1])
         return _escaped(name) if self._preset.makes_urns else name
 
-    def cautions(self, datasets: Collection[Node]) -> Iterator[str]:
+    def cautions(self, datasets: Collection[DatasetNode]) -> Iterator[str]:
         for each in self._databases:
             if not any(map(each.covers, datasets)):
                 yield f'[[openlineage.databases]] has match = "{each.match}", which fits no database in this export.'
@@ -70,17 +71,17 @@ class Naming:
                 f" ({some(same[0].name for same in namesakes)}). Name their databases under [[openlineage.databases]]."
             )
 
-    def _identity(self, dataset: Node) -> tuple[str, str]:
+    def _identity(self, dataset: DatasetNode) -> tuple[str, str]:
         namespace, name = self.dataset(dataset)
-        if self._preset.makes_urns and not _is_file(dataset):
+        if self._preset.makes_urns and not is_file(dataset):
             return namespace.partition("://")[0], name
-        if self._preset.one_edge_per_table_pair and not _is_file(dataset):
+        if self._preset.one_edge_per_table_pair and not is_file(dataset):
             # Without a service, OpenMetadata takes the first table whose name ends in this way.
             settings = self.settings(dataset)
             return settings.service or "", name if settings.database else ".".join(name.split(".")[-2:])
         return namespace, name
 
-    def _table_name(self, dataset: Node) -> str:
+    def _table_name(self, dataset: DatasetNode) -> str:
         settings, spell = self.settings(dataset), self._spelling(dataset)
         database, schema, table = table_parts(dataset)
         is_oracle = _platform(dataset) == "oracle"
@@ -89,14 +90,14 @@ class Naming:
         else:
             database = "" if is_oracle and self._preset.makes_urns else spell(database)
         keeps_case = is_oracle and self._preset.keeps_oracle_table_case and self._case(dataset) is Case.INGESTED
-        if not keeps_case or dataset.attributes.get("type") == "view":
+        if not keeps_case or dataset.type == "view":
             table = spell(table)
         return dotted(settings.platform_instance, database, spell(schema), table)
 
-    def _case(self, dataset: Node) -> Case:
+    def _case(self, dataset: DatasetNode) -> Case:
         return self.settings(dataset).case or self._preset.case
 
-    def _spelling(self, dataset: Node) -> Callable[[str], str]:
+    def _spelling(self, dataset: DatasetNode) -> Callable[[str], str]:
         case, platform = self._case(dataset), _platform(dataset)
         if case is not Case.INGESTED:
             return {Case.LOWER: str.lower, Case.UPPER: str.upper}.get(case, str)
@@ -105,13 +106,9 @@ class Naming:
         return str.lower if platform == "hive" or (platform == "snowflake" and self._preset.makes_urns) else str
 
 
-def _is_file(dataset: Node) -> bool:
-    return dataset.attributes.get("database") == "file"
-
-
-def _platform(dataset: Node) -> str:
-    scheme, is_address, _ = dataset.attributes.get("database", "").partition("://")
-    return str(scheme) if is_address else _PLATFORMS.get(dataset.attributes.get("technology", ""), "odi")
+def _platform(dataset: DatasetNode) -> str:
+    scheme, is_address, _ = (dataset.database or "").partition("://")
+    return scheme if is_address else _PLATFORMS.get(dataset.technology or "", "odi")
 
 
 @cache
@@ -123,13 +120,13 @@ def _oracle_spelling() -> Callable[[str], str]:
     return cache(lambda name: name and str(normalize(name)))
 
 
-def _fit_for_urn(named: DatasetName, dataset: Node) -> DatasetName:
+def _fit_for_urn(named: DatasetName, dataset: DatasetNode) -> DatasetName:
     """DataHub silently drops a dataset whose namespace and name make no URI, but takes any name on a bare platform."""
     platform, has_host, host = named.namespace.partition("://")
     name = _escaped(named.name)
     if not has_host or _URI_PATH.fullmatch(name):
         return DatasetName(named.namespace, name)
-    return DatasetName(platform, f"{host}/{name.lstrip('/')}" if _is_file(dataset) else name)
+    return DatasetName(platform, f"{host}/{name.lstrip('/')}" if is_file(dataset) else name)
 
 
 def _escaped(name: str) -> str:

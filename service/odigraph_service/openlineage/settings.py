@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from odigraph.config import Section
-from odigraph.model import Node
+from odigraph.model import DatasetNode
 from odigraph.names import fits
 from odigraph.openlineage_names import NAMESPACE_RULE, is_valid_namespace
 from odigraph_service.openlineage.presets import Case
@@ -22,8 +22,8 @@ class DatabaseSettings:
     case: Case | None = None
     schemas: bool | None = None
 
-    def covers(self, dataset: Node) -> bool:
-        names = (dataset.attributes.get("database", ""), *dataset.attributes.get("servers", ()))
+    def covers(self, dataset: DatasetNode) -> bool:
+        names = (dataset.database or "", *dataset.servers)
         return any(fits(name, self.match) for name in names)
 
 

@@ -10,7 +10,16 @@ from hashlib import sha256
 from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
-from odigraph.model import DATABASE_CODE_KINDS, Flow, Kind, Node
+from odigraph.model import (
+    ColumnNode,
+    DatabaseCodeNode,
+    DatasetNode,
+    Flow,
+    JobNode,
+    Kind,
+    StepNode,
+    only,
+)
 from odigraph.queries.containers import columns_of
 from odigraph.queries.gaps import GapRecord
 from odigraph.queries.loads import Load, Loads, loads
@@ -30,20 +39,20 @@ class Task:
 
     name: str
     parent: str
-    job: Node | None
-    target: Node | None
-    sources: list[Node]
+    job: JobNode | None
+    target: DatasetNode | None
+    sources: list[DatasetNode]
     flows: list[Flow]
-    steps: list[Node]
+    steps: list[StepNode]
     gaps: list[GapRecord]
 
 
 @dataclass(frozen=True, slots=True)
 class Estate:
     tasks: list[Task]
-    columns: Mapping[str, list[Node]]
+    columns: Mapping[str, list[ColumnNode]]
     """By dataset, in their order."""
-    datasets: Mapping[str, Node]
+    datasets: Mapping[str, DatasetNode]
     loads: Sequence[Load]
     """Of the whole graph, whichever jobs were chosen."""
     harvested_at: datetime
@@ -63,12 +72,12 @@ def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collec
         job, target = load.job.id if load.job else None, load.target
         name = f"{parents[job]}.{'.'.join(map(_safe, target.name.split('.')))}"
         name += _mark(target.id) if namesakes[job, target.name.lower()] > 1 else ""
-        sources = [nodes[source] for source in sorted({ids.dataset_of(flow.source) for flow in load.flows})]
-        steps = [nodes[step] for step in load.steps]
+        sources = [nodes.dataset(source) for source in sorted({ids.dataset_of(flow.source) for flow in load.flows})]
+        steps = [nodes.step(step) for step in load.steps]
         tasks.append(Task(name, parents[job], load.job, target, sources, load.flows, steps, load.gaps))
     for job, gaps in grouped(chosen.other_gaps, lambda gap: gap.job_id).items():
         tasks.append(
-            Task(f"{parents[job]}.untraced", parents[job], nodes[job] if job else None, None, [], [], [], gaps)
+            Task(f"{parents[job]}.untraced", parents[job], nodes.job(job) if job else None, None, [], [], [], gaps)
         )
     datasets = {dataset.id: dataset for task in tasks for dataset in (task.target, *task.sources) if dataset}
     columns = _columns(snapshot, nodes, datasets.keys(), everything)
@@ -77,13 +86,13 @@ def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collec
 
 def _parent_names(found: Loads, nodes: Nodes) -> dict[str | None, str]:
     jobs = {*(load.job.id if load.job else None for load in found.loads), *(gap.job_id for gap in found.other_gaps)}
-    names = {job: "/".join(map(_safe, _path(nodes[job]))) if job else _NO_JOB for job in jobs}
+    names = {job: "/".join(map(_safe, _path(nodes.job(job)))) if job else _NO_JOB for job in jobs}
     uses = Counter(name.lower() for name in names.values())
     return {job: name + (_mark(job) if job and uses[name.lower()] > 1 else "") for job, name in names.items()}
 
 
-def _path(job: Node) -> list[str]:
-    if job.kind in DATABASE_CODE_KINDS:
+def _path(job: JobNode) -> list[str]:
+    if isinstance(job, DatabaseCodeNode):
         return job.name.split(".")
     # A scenario keeps its name from one version to the next.
     return [job.name] if job.kind is Kind.SCENARIO else [part for part in ids.parts(job.id) if part]
@@ -97,14 +106,14 @@ def _mark(node: str) -> str:
     return f"~{sha256(node.encode()).hexdigest()[:8]}"
 
 
-def _columns(snapshot: Snapshot, nodes: Nodes, datasets: Collection[str], found: Loads) -> dict[str, list[Node]]:
+def _columns(snapshot: Snapshot, nodes: Nodes, datasets: Collection[str], found: Loads) -> dict[str, list[ColumnNode]]:
     ends = {end for load in found.loads for flow in load.flows for end in flow[:2]}
     columns = {*columns_of(snapshot, datasets)}
     columns.update(end for end in ends if ids.is_column(end) and ids.dataset_of(end) in datasets)
     nodes.load(columns)
-    ordered = sorted((nodes[column] for column in columns), key=_position)
+    ordered = sorted(only(ColumnNode, (nodes[column] for column in columns)), key=_position)
     return grouped(ordered, lambda column: ids.dataset_of(column.id))
 
 
-def _position(column: Node) -> tuple[float, str]:
-    return column.attributes.get("position", float("inf")), column.id
+def _position(column: ColumnNode) -> tuple[float, str]:
+    return column.position or float("inf"), column.id

@@ -21,7 +21,7 @@ def prove(
     logic = compare_logic(reference, code) if code else None
     wiring = compare(snapshot, lineage, request.rules) if lineage else None
     datasets, naming = reference.catalog.datasets, reference.catalog.naming
-    loaded = [each for each in reference.targets if not datasets[each].attributes.get("error_table")]
+    loaded = [each for each in reference.targets if not datasets[each].error_table]
     targets = (
         [each.id for each in logic.tables] if logic else [each for each in loaded if not naming.is_ignored(each, "")]
     )

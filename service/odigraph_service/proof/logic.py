@@ -51,14 +51,14 @@ class LogicJudge:
         self._datasets = {name: dataset for dataset, name in reference.names.items()}
         self._quarantines: defaultdict[str, set[str]] = defaultdict(set)
         for name, dataset in self._datasets.items():
-            if reference.catalog.datasets[dataset].attributes.get("error_table") and name not in self.code.written:
+            if reference.catalog.datasets[dataset].error_table and name not in self.code.written:
                 for statement in reference.code.statements.get(name, ()):
                     self._quarantines[statement.path].update([dataset] if _REJECTION in statement.text else [])
 
     def counts(self, dataset: str) -> bool:
         """An error table only counts if the new code has it. Otherwise its loss is a finding on its target."""
         catalog = self._reference.catalog
-        is_errors = catalog.datasets[dataset].attributes.get("error_table")
+        is_errors = catalog.datasets[dataset].error_table
         is_dropped = is_errors and self._reference.names.get(dataset) not in self.code.written
         return not (is_dropped or catalog.naming.is_ignored(dataset, ""))
 

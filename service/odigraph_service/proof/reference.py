@@ -50,6 +50,5 @@ class Reference:
 
 
 def _schema(table: DeltaTable) -> TableSchema:
-    facts = table.dataset.attributes
-    keys = [key.get("columns", ()) for key in facts.get("keys", ()) if key["type"] != "index"]
-    return table_schema(table.table, table.mandatory, keys, is_complete=bool(facts.get("described")))
+    keys = [key.columns for key in table.dataset.keys if key.type != "index"]
+    return table_schema(table.table, table.mandatory, keys, is_complete=table.dataset.described)

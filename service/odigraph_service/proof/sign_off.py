@@ -8,7 +8,7 @@ from enum import StrEnum
 from odigraph.comparison import Comparison
 from odigraph.comparison.answer import TableProgress
 from odigraph.comparison.logic import LogicComparison, LogicStatus, TableLogic
-from odigraph.model import Node
+from odigraph.model import DatasetNode
 from odigraph.queries.entities import entity
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import counted
@@ -77,12 +77,12 @@ class SignOff:
 
 def sign_off(
     snapshot: Snapshot,
-    targets: Sequence[Node],
+    targets: Sequence[DatasetNode],
     wiring: Comparison | None,
     logic: LogicComparison | None,
     values: Reconciliation | None,
 ) -> SignOff:
-    names = {(each.name, each.attributes.get("database")) for each in targets}
+    names = {(each.name, each.database) for each in targets}
     if wiring:
         flows = [each for each in wiring.flows if (each.target_table, each.target_database) in names]
         wiring = replace(
@@ -95,7 +95,7 @@ def sign_off(
     for node in targets:
         own_logic, own_values = judged.get(node.id), counted_rows.get(node.id)
         is_bypassed = bool(own_logic and own_logic.status is LogicStatus.BYPASSED)
-        progress = wired.get((node.name, node.attributes.get("database")))
+        progress = wired.get((node.name, node.database))
         states = (
             NOT_CHECKED if not wiring else "bypassed" if is_bypassed else _wiring_state(progress),
             own_logic.status.value if own_logic else NOT_CHECKED,

@@ -68,7 +68,7 @@ class _Planner:
         for flow in flows:
             self._inputs[ids.dataset_of(flow.target)].add(ids.dataset_of(flow.source))
         accesses = [each for work in self._works.values() for each in work.accesses]
-        self._dropped = {each.target for each in accesses if each.attributes.get("operation") == Operation.DROP}
+        self._dropped = {each.target for each in accesses if each.operation is Operation.DROP}
         self._queries: dict[str, str] = {}
         self._stems: set[str] = set()
         self._unused_patterns = set(request.skipped)
@@ -102,9 +102,9 @@ class _Planner:
 
     def _is_kept(self, table: str) -> bool:
         """An error table is a quarantine table of another shape on Databricks, and a work table is gone."""
-        facts = self._tables.nodes[table].attributes
-        is_temporary = table in self._dropped and not facts.get("described")
-        return not facts.get("error_table") and not is_temporary and not self._naming.is_ignored(table, "")
+        node = self._tables.nodes[table]
+        is_temporary = table in self._dropped and not node.described
+        return not node.error_table and not is_temporary and not self._naming.is_ignored(table, "")
 
     def _table(self, dataset: str, inputs: tuple[str, ...], *, is_source: bool) -> TablePlan:
         node, technology = self._tables.nodes[dataset], self._tables.technology(dataset)
@@ -123,7 +123,7 @@ class _Planner:
             for each in columns
             if checksums.is_sampled(each)
         ]
-        if not node.attributes.get("described"):
+        if not node.described:
             omitted.append(OmittedColumn("any others", "nothing lists the table's columns", by_rule=False))
         if len(columns) > checksums.MAX_COLUMNS:
             return replace(plan, obstacle=f"It has over {checksums.MAX_COLUMNS} columns. Leave some out with --skip.")
@@ -169,19 +169,16 @@ class _Planner:
 
     def _keys(self, table: DeltaTable) -> Iterator[Collection[str]]:
         """From the best to the worst. One that is not unique still spreads the rows over the buckets."""
-        declared = table.dataset.attributes.get("keys", ())
-        yield from (
-            key.get("columns", ()) for kind in ("primary", "alternate") for key in declared if key["type"] == kind
-        )
+        declared = table.dataset.keys
+        yield from (key.columns for kind in ("primary", "alternate") for key in declared if key.type == kind)
         steps = (step for unit in self._tables.loaders.get(table.dataset.id, ()) for step in self._works[unit].steps)
         for load in (load for step in steps for load in loads_of(step) if load.target == table.dataset.id):
             yield [column.name for column in load.columns if column.history is History.NATURAL_KEY]
             yield load.key
 
     def _write(self, table: DeltaTable, sums: Checksums) -> tuple[str, str]:
-        facts = table.dataset.attributes
         names = {
-            "oracle": ".".join(map(checksums.oracle_name, filter(None, (facts.get("schema"), facts["table"])))),
+            "oracle": ".".join(map(checksums.oracle_name, filter(None, (table.dataset.schema, table.dataset.table)))),
             "databricks": table.name,
         }
         unsigned = table.dataset.id + "".join(sums.query(system, names[system], "") for system in _SYSTEMS)

@@ -12,7 +12,7 @@ from odigraph import ids
 from odigraph.comparison import NameRules, UnityLineage
 from odigraph.comparison.naming import Naming
 from odigraph.errors import InputError
-from odigraph.model import DatasetNode, FlowType, Node, ProcedureNode
+from odigraph.model import DatasetNode, FlowType, ProcedureNode
 from odigraph.openlineage_names import dataset_name
 from odigraph.queries.loads import Load, loads
 from odigraph.queries.reader import Nodes
@@ -155,7 +155,7 @@ class _Planner:
     def _endpoint(self, dataset: str) -> Endpoint:
         if dataset not in self._endpoints:
             table = self._unity_table(dataset)
-            self._endpoints[dataset] = Endpoint(table, False) if table else self._external(self._nodes[dataset])
+            self._endpoints[dataset] = Endpoint(table, False) if table else self._external(self._nodes.dataset(dataset))
         return self._endpoints[dataset]
 
     def _unity_table(self, dataset: str) -> str | None:
@@ -166,19 +166,19 @@ class _Planner:
                 return claim.table
         return None
 
-    def _external(self, dataset: Node) -> Endpoint:
-        attributes, (namespace, name) = dataset.attributes, dataset_name(dataset)
-        system = _SYSTEMS.get(namespace.partition(":")[0], "ORACLE" if attributes.get("technology") == "ORACLE" else "")
-        properties = self._properties(name=name, namespace=namespace, servers=", ".join(attributes.get("servers", ())))
-        description = attributes.get("description") or f"{dataset.name}, as Oracle Data Integrator uses it."
-        kind = attributes.get("type", "table")
+    def _external(self, dataset: DatasetNode) -> Endpoint:
+        namespace, name = dataset_name(dataset)
+        system = _SYSTEMS.get(namespace.partition(":")[0], "ORACLE" if dataset.technology == "ORACLE" else "")
+        properties = self._properties(name=name, namespace=namespace, servers=", ".join(dataset.servers))
+        description = dataset.description or f"{dataset.name}, as Oracle Data Integrator uses it."
+        kind = dataset.type or "table"
         return self._register(dataset.name, dataset.id, system or "OTHER", kind, description, properties)
 
     def _job(self, load: Load) -> Endpoint:
         """One for each target, so that the columns of two targets do not meet in it."""
         job = load.job or ProcedureNode("", "declared flows")
         name, description = f"{job.name} {load.target.name}", f"{job.name} loads {load.target.name} in ODI."
-        properties = self._properties(name=job.name, project=job.attributes.get("project", ""))
+        properties = self._properties(name=job.name, project=job.project or "")
         kind = f"ODI {spoken(job.kind)}"
         return self._register(name, f"{job.id}\n{load.target.id}", "OTHER", kind, description, properties)
 

@@ -1,9 +1,10 @@
 """Flow control and static control: rows that break a constraint go to a quarantine table."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from odigraph.logic.form import Load
+from odigraph.model import Constraint
 from odigraph_loaders.sql.databricks import Column, Table
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_service.bundle.code.syntax import key_at, keys, literal, quoted, rewritten
@@ -37,10 +38,10 @@ class Quarantine:
 
     def in_flow(self, load: Load) -> list[Check]:
         mandatory = [column.name for column in load.columns if column.checked_not_null]
-        return [*self._checks("checked_in_flow", mandatory, {column.name for column in load.columns})]
+        return [*self._checks(lambda rule: rule.checked_in_flow, mandatory, {column.name for column in load.columns})]
 
     def in_table(self) -> list[Check]:
-        return [*self._checks("checked_statically", self._target.mandatory, set(self._target.facts))]
+        return [*self._checks(lambda rule: rule.checked_statically, self._target.mandatory, set(self._target.columns))]
 
     def divert(self, rows: str, table: Table, checks: Sequence[Check], kind: str) -> list[str]:
         """As in ODI, what it rejected last time goes first. A row is listed with the first check that it fails."""
@@ -65,37 +66,35 @@ class Quarantine:
             f"SELECT {', '.join(quoted(each.name) for each in table.columns)} FROM CHECKED WHERE ODI_ERR_MESS IS NULL"
         )
 
-    def _checks(self, when: str, mandatory: Sequence[str], present: set[str]) -> Iterator[Check]:
-        facts = self._target.dataset.attributes
+    def _checks(
+        self, is_checked: Callable[[Constraint], bool], mandatory: Sequence[str], present: set[str]
+    ) -> Iterator[Check]:
+        dataset = self._target.dataset
         for name in mandatory:
             yield Check(f"R.{quoted(name)} IS NULL", f"The column {name} cannot be null.")
-        for rule in (*facts.get("keys", ()), *facts.get("constraints", ())):
-            if (
-                not rule.get(when)
-                or not present.issuperset(rule.get("columns", ()))
-                or rule["type"] in ("index", "filter")
-            ):
+        for rule in (*dataset.keys, *dataset.constraints):
+            if not is_checked(rule) or not present.issuperset(rule.columns) or rule.type in ("index", "filter"):
                 continue
             if fails := self._failure(rule):
-                yield Check(fails, f"The row breaks the constraint {rule['name']}.")
+                yield Check(fails, f"The row breaks the constraint {rule.name}.")
             else:
-                self._writer.script.remarks.differences[f"The constraint {rule['name']} is not checked."] = None
+                self._writer.script.remarks.differences[f"The constraint {rule.name} is not checked."] = None
 
-    def _failure(self, rule: dict[str, Any]) -> str | None:
-        columns = [f"R.{quoted(name)}" for name in rule.get("columns", ())]
+    def _failure(self, rule: Constraint) -> str | None:
+        columns = [f"R.{quoted(name)}" for name in rule.columns]
         filled = " AND ".join(f"{column} IS NOT NULL" for column in columns)
-        if "condition" in rule:
-            return self._broken_condition(rule["condition"])
+        if rule.condition:
+            return self._broken_condition(rule.condition)
         if not columns:
             return None
-        if rule["type"] != "foreign_key":
+        if rule.type != "foreign_key":
             return f"{filled} AND COUNT(*) OVER (PARTITION BY {', '.join(columns)}) > 1"
         datasets = self._writer.estate.catalog.datasets
-        parent = next((datasets[each] for each in self._reads if datasets[each].name == rule.get("references")), None)
-        if parent is None or len(rule.get("referenced_columns", ())) != len(columns):
+        parent = next((datasets[each] for each in self._reads if datasets[each].name == rule.references), None)
+        if parent is None or len(rule.referenced_columns) != len(columns):
             return None
         self._spelled[name := f"PARENT_{len(self._spelled)}"] = parent.id
-        pairs = (f"P.{quoted(theirs)} = {own}" for theirs, own in zip(rule["referenced_columns"], columns, strict=True))
+        pairs = (f"P.{quoted(theirs)} = {own}" for theirs, own in zip(rule.referenced_columns, columns, strict=True))
         return f"{filled} AND NOT EXISTS (SELECT 1 FROM {name} P WHERE {' AND '.join(pairs)})"
 
     def _broken_condition(self, condition: str) -> str | None:

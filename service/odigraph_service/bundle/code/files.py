@@ -31,9 +31,9 @@ class FileReader(NamedTuple):
 def file_reader(catalog: Catalog, dataset: str, view: str, driver_comment: str = "") -> FileReader:
     """A scenario describes its file in a comment, which counts before the model."""
     node = catalog.datasets[dataset]
-    name = node.attributes["table"]
-    types = {each.attributes["column"]: each.attributes.get("type", "") for each in catalog.columns(dataset)}
-    layout = getattr(node, "layout", None)
+    name = node.table
+    types = {each.column: each.type or "" for each in catalog.columns(dataset)}
+    layout = node.layout
     if driver_comment:
         layout, types = described_file(driver_comment)
     if layout is None or not layout.fields or not (layout.is_fixed_width or layout.separator):

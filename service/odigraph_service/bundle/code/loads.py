@@ -123,7 +123,7 @@ def _slowly_changing(writer: Writer, load: Load, target: Table) -> str:
 
 def load_history(writer: Writer, load: Load, target: Table) -> dict[History, list[str]]:
     """A KM fills the flag and the dates though the mapping gives them no expression, so the model counts too."""
-    facts = writer.estate.catalog.table(load.target).facts
-    roles = {name: column.attributes.get("history") for name, column in facts.items()}
+    columns = writer.estate.catalog.table(load.target).columns
+    roles = {name: column.history for name, column in columns.items()}
     roles |= {column.name: column.history for column in load.columns if column.history}
     return {role: [name for name, own in roles.items() if own == role] for role in History}

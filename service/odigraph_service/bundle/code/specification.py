@@ -3,38 +3,41 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from odigraph.impact.programs import Program
-from odigraph.model import Flow, FlowType, Node, Relation
+from odigraph.model import Flow, FlowType, Relation, StepNode, WriteEdge
 from odigraph.queries.reader import Nodes
 from odigraph.wording import spoken
 
 
 def specification(
-    flows: Mapping[str | None, list[Flow]], nodes: Nodes, program: Program, steps: Sequence[Node]
+    flows: Mapping[str | None, list[Flow]], nodes: Nodes, program: Program, steps: Sequence[StepNode]
 ) -> Iterator[str]:
     """`flows` are the job's, by step."""
     for step in steps:
         own = sorted(flows.get(step.id, []), key=lambda flow: flow.target)
         nodes.load(end for flow in own for end in (flow.source, flow.target))
-        facts = step.attributes
-        links = [(word, facts.get(link)) for word, link in (("on success", "on_ok"), ("on failure", "on_ko"))]
-        following = "".join(f", {word} '{program.steps[link].name}'" for word, link in links if link in program.steps)
+        links = (("on success", step.on_ok), ("on failure", step.on_ko))
+        following = "".join(
+            f", {word} '{program.steps[link].name}'" for word, link in links if link and link in program.steps
+        )
         yield f"Step '{step.name}'{following}:"
-        if "action" in facts:
-            yield "  " + " ".join(facts.get(key, "") for key in ("action", "variable", "operator", "value"))
+        if step.action:
+            yield "  " + " ".join(word or "" for word in (step.action, step.variable, step.operator, step.value))
         yield from dict.fromkeys(_effects(program, step, nodes))
         yield from dict.fromkeys(_flow(flow, nodes) for flow in own)
-        for side, title in (("source_", "Its command on the source"), ("", "Its code")):
-            if code := facts.get(f"{side}sql") or facts.get(f"{side}code"):
-                technology = facts.get(f"{side}technology")
+        for title, code, technology in (
+            ("Its command on the source", step.source_sql or step.source_code, step.source_technology),
+            ("Its code", step.sql or step.code, step.technology),
+        ):
+            if code:
                 yield from ("", f"  {title}{f' ({technology})' if technology else ''}:")
                 yield from (f"    {line}" for line in code.strip().splitlines())
 
 
-def _effects(program: Program, step: Node, nodes: Nodes) -> Iterator[str]:
+def _effects(program: Program, step: StepNode, nodes: Nodes) -> Iterator[str]:
     for action in program.actions.get(step.id, ()):
         target = nodes[action.target]
-        if action.relation is Relation.WRITES:
-            yield f"  Writes {target.name} ({action.attributes.get('operation')})"
+        if isinstance(action, WriteEdge):
+            yield f"  Writes {target.name} ({action.operation})"
         else:
             kind = "" if action.relation is Relation.READS else f"the {spoken(target.kind)} "
             yield f"  {action.relation.capitalize()} {kind}{target.name}"

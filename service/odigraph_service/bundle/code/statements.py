@@ -81,7 +81,7 @@ class Statements:
         """The setup job has created the table already, and a KM's CREATE fails in silence where its table exists."""
         catalog = self.writer.estate.catalog
         is_needless = ignores_errors and dataset not in self._dropped and head.verb == "CREATE TABLE"
-        if is_needless and catalog.datasets[dataset].attributes.get("described"):
+        if is_needless and catalog.datasets[dataset].described:
             return []
         translated = self.writer.translate(sql, scope)
         catalog.learn(dataset, translated.translation.columns)

@@ -11,7 +11,17 @@ from odigraph.gap_reasons import Reason
 from odigraph.impact.programs import Program
 from odigraph.iterables import grouped
 from odigraph.logic.storage import loads_of
-from odigraph.model import Confidence, Edge, Kind, Node, Operation, Relation
+from odigraph.model import (
+    Confidence,
+    GapNode,
+    Kind,
+    Operation,
+    ReadEdge,
+    RoutineNode,
+    StepNode,
+    WriteEdge,
+    only,
+)
 from odigraph.stores.protocol import Snapshot
 from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_service.bundle.answer import UnconvertibleError
@@ -47,7 +57,7 @@ class Source(NamedTuple):
     """The steps to convert, in order, and the way in which their job is called."""
 
     program: Program
-    steps: Sequence[Node]
+    steps: Sequence[StepNode]
     name: str
     variants: Sequence[int] = ()
 
@@ -57,7 +67,7 @@ class StepConverter:
         self._jobs = jobs
         self._estate = estate
         self._gaps = grouped(
-            (jobs.nodes[gap] for each in jobs for gap in each.gaps), lambda gap: gap.attributes.get("step")
+            only(GapNode, (jobs.nodes[gap] for each in jobs for gap in each.gaps)), lambda gap: gap.step
         )
         self._flows = lru_cache(1)(lambda job: grouped(snapshot.flows_of([job]), lambda flow: flow.step))
         self._scratch: dict[str, dict[str, Rows]] = {}
@@ -96,7 +106,7 @@ class StepConverter:
         return planned(write)
 
     def _write(self, source: Source, writer: Writer, tasks: Tasks) -> None:
-        script, emptied = writer.script, dict[str, Edge]()
+        script, emptied = writer.script, dict[str, WriteEdge]()
         first_failure = None
         for at, step in enumerate(source.steps):
             before = dict(script.declarations), script.is_compound
@@ -110,7 +120,7 @@ class StepConverter:
                 script.body += [*self._described(source, [step], reason), failure(f"{source.name}: {reason}")]
                 first_failure = at if first_failure is None else first_failure
                 continue
-            if parts and step.attributes.get("ignores_errors") and not all(map(_cannot_fail, parts)):
+            if parts and step.ignores_errors and not all(map(_cannot_fail, parts)):
                 parts, script.is_compound = [ignoring_errors(parts)], True
             if parts:
                 script.body += [comment(step.name), *parts] if len(source.steps) > 1 else parts
@@ -120,33 +130,31 @@ class StepConverter:
             warning = "It stops here, so that no table is emptied and left so. Delete this once the rest is written."
             script.body[:0] = [prose(warning), failure(f"{source.name}: {next(iter(script.remarks.failures))}")]
 
-    def _step(self, source: Source, step: Node, writer: Writer, tasks: Tasks, emptied: dict[str, Edge]) -> list[str]:
-        gaps = [gap.attributes for gap in self._gaps.get(step.id, ())]
-        has_code = not step.attributes.keys().isdisjoint(("code", "source_code", "logic"))
-        if blocking := [gap for gap in gaps if gap["reason"] in _UNREADABLE or not has_code]:
-            raise UnconvertibleError(f"{blocking[0]['detail'].rstrip('.')}.")
-        is_diagram = source.program.job.kind in (Kind.MAPPING, Kind.INTERFACE) and "dialect" not in step.attributes
+    def _step(
+        self, source: Source, step: StepNode, writer: Writer, tasks: Tasks, emptied: dict[str, WriteEdge]
+    ) -> list[str]:
+        gaps = self._gaps.get(step.id, [])
+        has_code = step.code or step.source_code or step.logic
+        if blocking := [gap for gap in gaps if gap.reason in _UNREADABLE or not has_code]:
+            raise UnconvertibleError(f"{blocking[0].detail.rstrip('.')}.")
+        is_diagram = source.program.job.kind in (Kind.MAPPING, Kind.INTERFACE) and not step.dialect
         if is_diagram and loads_of(step):
             remarks = writer.script.remarks
             for gap in gaps:
-                (remarks.notes if gap["reason"] in _ASSUMED else remarks.differences)[
-                    f"{gap['detail'].rstrip('.')}."
-                ] = None
+                (remarks.notes if gap.reason in _ASSUMED else remarks.differences)[f"{gap.detail.rstrip('.')}."] = None
             return [f"{each};" for each in self._loads(source, step, writer, emptied)]
-        if step.attributes.get("action") in ("check", "journalize", "reverse"):
-            raise UnconvertibleError(f"It is a step on a model, with the action {step.attributes['action']}.")
+        if step.action in ("check", "journalize", "reverse"):
+            raise UnconvertibleError(f"It is a step on a model, with the action {step.action}.")
         return tasks.convert(Task(source.program, step, source.variants))
 
-    def _loads(self, source: Source, step: Node, writer: Writer, emptied: dict[str, Edge]) -> Iterator[str]:
+    def _loads(self, source: Source, step: StepNode, writer: Writer, emptied: dict[str, WriteEdge]) -> Iterator[str]:
         """A target is emptied by its own INSERT OVERWRITE, unless something reads it between the two."""
         actions = source.program.actions.get(step.id, [])
-        datasets, reads = self._estate.catalog.datasets, datasets_of(actions, Relation.READS)
-        errors = [
-            each for each in datasets_of(actions, Relation.WRITES) if datasets[each].attributes.get("error_table")
-        ]
-        for action in actions:
-            if action.attributes.get("clears"):
-                if action.attributes.get("confidence") == Confidence.INFERRED:
+        datasets, reads = self._estate.catalog.datasets, datasets_of(actions, ReadEdge)
+        errors = [each for each in datasets_of(actions, WriteEdge) if datasets[each].error_table]
+        for action in only(WriteEdge, actions):
+            if action.clears:
+                if action.confidence is Confidence.INFERRED:
                     raise UnconvertibleError("A variable or the physical design decides whether its target is emptied.")
                 emptied[action.target] = action
         for load in loads_of(step):
@@ -154,28 +162,29 @@ class StepConverter:
             for dataset in sorted(queried & emptied.keys()):
                 clearing = emptied[dataset]
                 later = actions[actions.index(clearing) :] if clearing in actions else actions
-                if dataset in datasets_of(later, Relation.READS):
+                if dataset in datasets_of(later, ReadEdge):
                     del emptied[dataset]
                     yield from writer.statements("DELETE FROM TARGET_TABLE", Scope(spelled={"TARGET_TABLE": dataset}))
             quarantine = Quarantine(writer, errors[0], load.target, source.name, reads) if errors else None
             yield from load_statements(writer, load, quarantine, empties=emptied.pop(load.target, None) is not None)
 
-    def _triggers(self, program: Program, step: Node) -> Iterator[str]:
+    def _triggers(self, program: Program, step: StepNode) -> Iterator[str]:
         for action in program.actions.get(step.id, ()):
-            if (called := self._jobs.nodes[action.target]).attributes.get("type") == "trigger":
+            called = self._jobs.nodes[action.target]
+            if isinstance(called, RoutineNode) and called.type == "trigger":
                 yield f"It fires the trigger {called.name}, and Delta has no triggers."
 
-    def _described(self, source: Source, steps: Sequence[Node], reason: str) -> list[str]:
+    def _described(self, source: Source, steps: Sequence[StepNode], reason: str) -> list[str]:
         lines = specification(self._flows(source.program.job.id), self._jobs.nodes, source.program, steps)
         return [prose(f"TO DO. {reason}"), comment("\n".join(["", *lines]) + "\n ")]
 
 
-def tasks_under(program: Program, holder: str | None, skips: Sequence[str] = ()) -> list[Node]:
+def tasks_under(program: Program, holder: str | None, skips: Sequence[str] = ()) -> list[StepNode]:
     """In the order in which they run. A step without tasks stands for itself, so that its gap is seen."""
-    found: list[Node] = []
+    found: list[StepNode] = []
     for step in program.children.get(holder, ()):
         if step.id not in skips:
-            found += [step] if step.attributes.get("type") not in ("serial", "parallel") else []
+            found += [step] if step.type not in ("serial", "parallel") else []
             found += tasks_under(program, step.id, skips) if step.id in program.children else []
     return found or ([program.steps[holder]] if holder else [])
 
@@ -191,14 +200,8 @@ def _only_empties(statement: str) -> bool:
 def _would_lose_rows(source: Source, failing: int) -> bool:
     """Whether a step before the failing one empties a table that only it, or a later one, fills again."""
     actions = [source.program.actions.get(step.id, []) for step in source.steps]
-    emptied = {
-        each.target for own in actions[:failing] for each in own if each.attributes.get("operation") in _EMPTYING
-    }
-    filled = {
-        each.target
-        for own in actions[:failing]
-        for each in own
-        if each.attributes.get("operation") in ("insert", "merge")
-    }
-    later = {dataset for own in actions[failing:] for dataset in datasets_of(own, Relation.WRITES)}
+    earlier = [write for own in actions[:failing] for write in only(WriteEdge, own)]
+    emptied = {write.target for write in earlier if write.operation in _EMPTYING}
+    filled = {write.target for write in earlier if write.operation.fills}
+    later = {dataset for own in actions[failing:] for dataset in datasets_of(own, WriteEdge)}
     return bool(emptied & later or emptied - filled)

@@ -8,7 +8,15 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.assessment.jobs import Jobs
 from odigraph.impact.programs import Program
-from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.model import (
+    AccessEdge,
+    ActionEdge,
+    DatabaseCodeNode,
+    Kind,
+    RoutineNode,
+    StepNode,
+    only,
+)
 from odigraph_loaders.sql.databricks import Column, Table, quote_text
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_loaders.sql.script import tree
@@ -37,26 +45,36 @@ _QUERIES = ("SELECT", "WITH", "(")
 
 class Task(NamedTuple):
     program: Program
-    step: Node
+    step: StepNode
     variants: Sequence[int] = ()
     """The ways in which its job may be called here. Empty means any."""
 
-    def get(self, attribute: str) -> str:
-        facts = self.step.attributes
-        every: list[str] = facts.get(f"{attribute}_by_variant") or []
-        texts = {every[at] for at in self.variants or range(len(every))} if every else {facts.get(attribute, "")}
+    @property
+    def sql(self) -> str:
+        return self._for_callers(self.step.sql, self.step.sql_by_variant)
+
+    @property
+    def source_sql(self) -> str:
+        return self._for_callers(self.step.source_sql, self.step.source_sql_by_variant)
+
+    @property
+    def sql_doubt(self) -> str:
+        return self._for_callers(self.step.sql_doubt, self.step.sql_doubt_by_variant)
+
+    def _for_callers(self, common: str | None, by_variant: Sequence[str]) -> str:
+        texts = {by_variant[at] for at in self.variants or range(len(by_variant))} if by_variant else {common or ""}
         if len(texts) > 1:
             raise UnconvertibleError("Its SQL differs from caller to caller, by the values of variables.")
         return texts.pop()
 
     @property
-    def actions(self) -> list[Edge]:
+    def actions(self) -> list[ActionEdge]:
         every, own = self.program.actions.get(self.step.id, []), set(self.variants)
-        return [each for each in every if not own or not own.isdisjoint(each.attributes.get("variants", own))]
+        return [each for each in every if not own or not own.isdisjoint(each.variants or own)]
 
 
-def datasets_of(actions: Iterable[Edge], *relations: Relation) -> list[str]:
-    return list(dict.fromkeys(action.target for action in actions if action.relation in relations))
+def datasets_of(actions: Iterable[ActionEdge], access_type: type[AccessEdge]) -> list[str]:
+    return list(dict.fromkeys(action.target for action in only(access_type, actions)))
 
 
 class Tasks:
@@ -71,31 +89,31 @@ class Tasks:
 
     def convert(self, task: Task) -> list[str]:
         """Statements with their semicolons, and comments."""
-        facts = task.step.attributes
-        job = task.program.job
-        if job.kind is Kind.ROUTINE and job.attributes.get("type") != "script":
-            if job.attributes.get("type") == "trigger":
+        step, job = task.step, task.program.job
+        if isinstance(job, RoutineNode) and job.type != "script":
+            if job.type == "trigger":
                 raise UnconvertibleError("Delta has no triggers.")
             return self._blocks.alone(
-                Routine(job.id, facts.get("code", ""), self._scope(task.actions, facts["dialect"]))
+                Routine(job.id, step.code or "", self._scope(task.actions, step.dialect or "oracle"))
             )
-        is_database_code = task.program.job.kind in (Kind.VIEW, Kind.ROUTINE)
-        sql, query = facts.get("code", "") if is_database_code else task.get("sql"), task.get("source_sql")
-        if doubt := _DOUBTS.get(task.get("sql_doubt")):
+        sql, query = (step.code or "") if isinstance(job, DatabaseCodeNode) else task.sql, task.source_sql
+        if doubt := _DOUBTS.get(task.sql_doubt):
             raise UnconvertibleError(doubt)
-        for side in ("", "source_"):
-            is_sql = f"{side}dialect" in facts and not BEGINS_WITH_TOOL.match(facts.get(f"{side}code", ""))
-            if facts.get(f"{side}code", "").strip() and not is_sql:
-                raise UnconvertibleError(_not_sql(facts[f"{side}code"], facts.get(f"{side}technology", "")))
-        scope = self._scope(task.actions, facts.get("dialect", "oracle"), "" if query else sql)
-        if task.get("sql_doubt") == "assumed":
+        for code, dialect, technology in (
+            (step.code, step.dialect, step.technology),
+            (step.source_code, step.source_dialect, step.source_technology),
+        ):
+            if code and code.strip() and (not dialect or BEGINS_WITH_TOOL.match(code)):
+                raise UnconvertibleError(_not_sql(code, technology or ""))
+        scope = self._scope(task.actions, step.dialect or "oracle", "" if query else sql)
+        if task.sql_doubt == "assumed":
             self._writer.script.preamble |= dict.fromkeys(self._guards(task, f"{sql} {query}"))
         if self._value_type:
             return self._value(sql, scope, self._value_type)
         parts: list[str] = []
         if query:
-            on_source = [action for action in task.actions if action.attributes.get("on_source")]
-            query, query_scope = self._on_files(query, self._scope(on_source, facts.get("source_dialect", "oracle")))
+            on_source = [action for action in only(AccessEdge, task.actions) if action.on_source]
+            query, query_scope = self._on_files(query, self._scope(on_source, step.source_dialect or "oracle"))
             scope = self._scope([action for action in task.actions if action not in on_source], scope.dialect)
             if head_of(query, query_scope.dialect).verb not in _QUERIES:
                 parts += self._script(query, task, query_scope)
@@ -119,9 +137,9 @@ class Tasks:
             ):
                 continue
             if len(piece.body) == 1 and isinstance(piece.body[0], tree.Sql):
-                ignores_errors = bool(task.step.attributes.get("ignores_errors"))
                 parts += [
-                    f"{each};" for each in self._statements.convert(piece.text, scope, ignores_errors=ignores_errors)
+                    f"{each};"
+                    for each in self._statements.convert(piece.text, scope, ignores_errors=task.step.ignores_errors)
                 ]
             else:
                 code = re.sub(r"\A\{\s*(.*)\}\Z", r"\1", piece.text.strip(), flags=re.DOTALL)
@@ -144,10 +162,10 @@ class Tasks:
         first_row = f"SELECT value FROM {subquery(query)} LIMIT 1"
         return [f"SELECT coalesce(max({value}), '') AS value\nFROM {subquery(first_row)};"]
 
-    def _scope(self, actions: Sequence[Edge], dialect: str, sql: str = "") -> Scope:
-        datasets = datasets_of(actions, Relation.READS, Relation.WRITES)
+    def _scope(self, actions: Sequence[ActionEdge], dialect: str, sql: str = "") -> Scope:
+        datasets = datasets_of(actions, AccessEdge)
         nodes, text = self._writer.estate.catalog.datasets, sql.upper()
-        unnamed = [each for each in datasets if nodes[each].attributes.get("table", "").upper() not in text]
+        unnamed = [each for each in datasets if nodes[each].table.upper() not in text]
         is_plain = sql and len(unnamed) == 1 and all(action.target in nodes for action in actions)
         return Scope(dialect, datasets, behind_synonym=unnamed[0] if is_plain else None)
 
@@ -172,13 +190,11 @@ class Tasks:
     def _on_files(self, query: str, scope: Scope) -> tuple[str, Scope]:
         """`SELECT DATE.ID FROM /in/a.txt DATE` becomes `SELECT "DATE"."ID" FROM SOURCE_FILE "DATE"`."""
         catalog = self._writer.estate.catalog
-        files = [
-            catalog.datasets[each] for each in scope.datasets if catalog.datasets[each].attributes.get("type") == "file"
-        ]
+        files = [catalog.datasets[each] for each in scope.datasets if catalog.datasets[each].type == "file"]
         if len(files) != 1:
             return query, scope
         described = _DRIVER_COMMENT.search(query)
-        name = re.escape(files[0].attributes["table"])
+        name = re.escape(files[0].table)
         query = re.sub(
             rf"(?i)\b(FROM\s+)(?:[^\n]*?{name}[\"']?|\S+)", r"\1SOURCE_FILE", _DRIVER_COMMENT.sub("", query), count=1
         )
@@ -209,12 +225,10 @@ class Tasks:
         spelled = f".{'.'.join(name)}"
         found = {call.target for call in calls if f".{self._jobs.nodes[call.target].name.upper()}".endswith(spelled)}
         steps = [(each, step) for each in found for step in self._jobs[each].children.get(None, ())]
-        if len(steps) != 1 or "code" not in steps[0][1].attributes:
+        if len(steps) != 1 or not (code := steps[0][1].code):
             return None
         routine, step = steps[0]
-        return Routine(
-            routine, step.attributes["code"], self._scope(self._jobs[routine].actions.get(step.id, []), "oracle")
-        )
+        return Routine(routine, code, self._scope(self._jobs[routine].actions.get(step.id, []), "oracle"))
 
 
 def _is_block(text: str) -> bool:

@@ -10,7 +10,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from odigraph.model import Node, with_attributes
+from msgspec.structs import replace
+
+from odigraph.model import StepNode
 from odigraph_service.bundle.code.syntax import parenthesized, reader_of, words
 
 _UPDATE = re.compile(
@@ -26,26 +28,22 @@ _INSERT = re.compile(
 _LONGEST = 100_000
 
 
-def as_merges(steps: Sequence[Node]) -> Iterator[Node]:
+def as_merges(steps: Sequence[StepNode]) -> Iterator[StepNode]:
     """The same steps. Of each such pair, the first has the MERGE and the second has nothing to do."""
     replaced: dict[str, str] = {}
     for first, second in pairwise(steps):
-        if (
-            _is_plain(first)
-            and _is_plain(second)
-            and (merge := _merge(first.attributes["sql"], second.attributes["sql"]))
-        ):
+        updating, inserting = _plain_sql(first), _plain_sql(second)
+        if updating and inserting and (merge := _merge(updating, inserting)):
             replaced |= {first.id: merge, second.id: ""}
     for step in steps:
-        yield with_attributes(step, {**step.attributes, "sql": replaced[step.id]}) if step.id in replaced else step
+        yield replace(step, sql=replaced[step.id] or None) if step.id in replaced else step
 
 
-def _is_plain(step: Node) -> bool:
-    facts = step.attributes
-    is_candidate = (
-        "IND_UPDATE" in facts.get("sql", "") and len(facts["sql"]) < _LONGEST and facts["dialect"] == "oracle"
-    )
-    return is_candidate and facts.keys().isdisjoint(("source_code", "ignores_errors", "sql_doubt", "sql_by_variant"))
+def _plain_sql(step: StepNode) -> str | None:
+    """The step's SQL, if it could be one of such a pair and is all that the step does."""
+    is_candidate = step.sql and "IND_UPDATE" in step.sql and len(step.sql) < _LONGEST and step.dialect == "oracle"
+    is_special = step.source_code or step.ignores_errors or step.sql_doubt or step.sql_by_variant
+    return step.sql if is_candidate and not is_special else None
 
 
 def _merge(updating: str, inserting: str) -> str | None:

@@ -190,7 +190,7 @@ class Writer:
     def table(self, dataset: str) -> Table:
         catalog = self.estate.catalog
         if catalog.is_file(dataset):
-            raise UnconvertibleError(f"It writes the file {catalog.datasets[dataset].attributes['table']}.")
+            raise UnconvertibleError(f"It writes the file {catalog.datasets[dataset].table}.")
         self.script.datasets[dataset] = None
         return catalog.table(dataset).table
 
@@ -200,10 +200,8 @@ class Writer:
             return found
         datasets = self.estate.catalog.datasets
         spellings = (name.name.upper(), f"{name.name}@{name.link}".upper())
-        alike = [each for each in scope.datasets if datasets[each].attributes.get("table", "").upper() in spellings]
-        exact = [
-            each for each in alike if datasets[each].attributes.get("schema", "").upper() == (name.schema or "").upper()
-        ]
+        alike = [each for each in scope.datasets if datasets[each].table.upper() in spellings]
+        exact = [each for each in alike if (datasets[each].schema or "").upper() == (name.schema or "").upper()]
         if len(candidates := exact or alike) > 1:
             raise UnconvertibleError(f"{name.name} may be any of {len(candidates)} tables that the code uses.")
         return candidates[0] if candidates and name.name.upper() != "DUAL" else None
@@ -225,7 +223,7 @@ class Writer:
 
     def _file(self, dataset: str, scope: Scope) -> Rows:
         if dataset not in self._files:
-            name = unused(slug(self.estate.catalog.datasets[dataset].attributes["table"]), self._every)
+            name = unused(slug(self.estate.catalog.datasets[dataset].table), self._every)
             name = f"file_{name}" if name[0].isdigit() or "_" not in name else name
             reader = file_reader(self.estate.catalog, dataset, f"{name}_text", scope.driver_comment)
             self._files[dataset] = self._every[name] = Rows("", Table(name, reader.columns), reader.query)

@@ -1,11 +1,11 @@
 """The tasks for what a step does: run a unit's SQL, start another job, or refresh a variable."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from odigraph.impact.programs import Program
-from odigraph.model import Node
+from odigraph.model import StepNode
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.tools import Start, Wait
 from odigraph_service.bundle.jobs.values import Values, VariableTasks
@@ -25,11 +25,11 @@ class Units(Protocol):
     def called(self, job: str, step: str) -> Workflow | Sequence[Action]:
         """A job of its own, or what to run in the caller's."""
 
-    def own_code(self, program: Program, step: Node) -> Sequence[Action]: ...
+    def own_code(self, program: Program, step: StepNode) -> Sequence[Action]: ...
 
-    def query_of(self, variable: OdiVariable, program: Program, step: Node) -> SqlFile: ...
+    def query_of(self, variable: OdiVariable, program: Program, step: StepNode) -> SqlFile: ...
 
-    def unconverted(self, program: Program, steps: Sequence[Node], reason: str) -> SqlFile: ...
+    def unconverted(self, program: Program, steps: Sequence[StepNode], reason: str) -> SqlFile: ...
 
     def note(self, program: Program, note: str) -> None: ...
 
@@ -74,11 +74,11 @@ class Calls:
                 parameters[callee.parameter(variable)] = self.job.first_value(variable) if value is None else value
         return self.job.run_job(callee.key, entry, callee, parameters)
 
-    def refreshed(self, variable: OdiVariable, step: Node, entry: Entry, values: Values) -> tuple[Entry, str]:
+    def refreshed(self, variable: OdiVariable, step: StepNode, entry: Entry, values: Values) -> tuple[Entry, str]:
         entry = self.sql(self.units.query_of(variable, self.program, step), entry, values)
         return entry, output_of(entry)
 
-    def fail(self, steps: Sequence[Node], reason: str, entry: Entry) -> Entry:
+    def fail(self, steps: Sequence[StepNode], reason: str, entry: Entry) -> Entry:
         return self.sql(self.units.unconverted(self.program, steps, reason), entry, {})
 
     def _start(self, start: Start, entry: Entry, values: Values) -> Entry:
@@ -111,8 +111,3 @@ class Calls:
         here = self.job.marker(f"{wait.name}_reached", entry)
         test = condition(f"{{{{tasks.{here[0].task}.result_state}}}}")
         return self.job.branch(wait.name, merged(here, running), test)[0]
-
-
-def given_values(step: Node) -> Mapping[str, str]:
-    values: Mapping[str, str] = step.attributes.get("values", {})
-    return values

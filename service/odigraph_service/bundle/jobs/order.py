@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from enum import IntEnum
 
 from odigraph.assessment.work import Work
-from odigraph.model import Edge, Kind, Operation
+from odigraph.model import AccessEdge, Kind, Operation
 from odigraph.walks import groups_in_order, reached
 from odigraph_service.bundle.variables import name_of
 
@@ -59,19 +59,19 @@ def _effects(work: Work, views: Mapping[str, Work]) -> Iterator[tuple[str, Stage
         yield access.target, _stage(access, work)
     for variable in work.used(Kind.VARIABLE):
         yield name_of(variable), Stage.READS
-    for step in (step.attributes for step in work.steps):
-        if step.get("action") in ("set", "refresh") and "variable" in step:
-            yield step["variable"], Stage.FILLS
+    for step in work.steps:
+        if step.action in ("set", "refresh") and step.variable:
+            yield step.variable, Stage.FILLS
 
 
-def _stage(access: Edge, work: Work) -> Stage:
-    match access.attributes.get("operation"):
+def _stage(access: AccessEdge, work: Work) -> Stage:
+    if access.operation.fills:
+        return Stage.FILLS
+    match access.operation:
         case Operation.SELECT:
             return Stage.READS
-        case Operation.INSERT | Operation.MERGE:
-            return Stage.FILLS
         case Operation.CREATE if access.target in work.loads:
             return Stage.FILLS
         case Operation.CREATE | Operation.DROP | Operation.TRUNCATE:
             return Stage.EMPTIES
-    return Stage.EMPTIES if access.attributes.get("clears") else Stage.CHANGES
+    return Stage.EMPTIES if access.clears else Stage.CHANGES

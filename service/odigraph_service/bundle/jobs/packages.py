@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
 
-from odigraph.model import Node, Relation
+from odigraph.model import RunEdge, StepNode, UseEdge, only
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.jobs.calls import Calls, given_values
+from odigraph_service.bundle.jobs.calls import Calls
 from odigraph_service.bundle.jobs.values import Values, joined_values
 from odigraph_service.bundle.jobs.workflow import Dependency, Entry, merged
 from odigraph_service.bundle.variables import name_of
@@ -50,20 +50,19 @@ def add_package(calls: Calls, failure_file: Callable[[], str]) -> None:
             arrivals[on_ok].append((ok, values))
         if on_ko:
             # A refresh that fails leaves the variable as it was.
-            arrivals[on_ko].append((ko or (), values if step.attributes.get("evaluates") else before))
+            arrivals[on_ko].append((ko or (), values if step.evaluates else before))
     if calls.job.handles_failures and unhandled:
         # A job's result is that of its last tasks, and a failure must not hide behind the paths that were skipped.
         task = calls.job.sql("fail_on_error", tuple(map(Dependency, unhandled)), failure_file())[0].task
         calls.job.tasks[task]["run_if"] = "AT_LEAST_ONE_FAILED"
 
 
-def _following(steps: list[Node]) -> dict[str, tuple[str | None, str | None]]:
+def _following(steps: list[StepNode]) -> dict[str, tuple[str | None, str | None]]:
     """Each step's successors on success and on failure."""
     live = {step.id for step in steps}
     following = {}
     for step, after in zip(steps, [*(step.id for step in steps[1:]), None], strict=False):
-        facts = step.attributes
-        on_ok, on_ko = (facts.get("on_ok"), facts.get("on_ko")) if facts.get("branching") else (after, None)
+        on_ok, on_ko = (step.on_ok, step.on_ko) if step.branching else (after, None)
         following[step.id] = (on_ok if on_ok in live else None, on_ko if on_ko in live else None)
     return following
 
@@ -71,7 +70,7 @@ def _following(steps: list[Node]) -> dict[str, tuple[str | None, str | None]]:
 class _Step:
     """With `keeps_values`, each new value goes to the table too, since a later step may be reached by another path."""
 
-    def __init__(self, calls: Calls, step: Node, *, keeps_values: bool) -> None:
+    def __init__(self, calls: Calls, step: StepNode, *, keeps_values: bool) -> None:
         self._calls = calls
         self._step = step
         self._keeps_values = keeps_values
@@ -81,45 +80,41 @@ class _Step:
         calls, step = self._calls, self._step
         earlier = set(calls.job.tasks)
         try:
-            if step.attributes.get("type") == "variable":
+            if step.type == "variable":
                 return self._on_variable(entry, values)
             after = self._run(entry, values)
         except UnconvertibleError as error:
             after = calls.fail([step], f"Step '{step.name}': {error}", entry)
-            return after, after if step.attributes.get("evaluates") else None
-        for key in calls.job.tasks.keys() - earlier if step.attributes.get("retries") else ():
+            return after, after if step.evaluates else None
+        for key in calls.job.tasks.keys() - earlier if step.retries else ():
             if "sql_task" in calls.job.tasks[key]:
-                calls.job.tasks[key]["max_retries"] = step.attributes["retries"]
+                calls.job.tasks[key]["max_retries"] = step.retries
         return after, None
 
     def _run(self, entry: Entry, values: Values) -> Entry:
         calls, step = self._calls, self._step
-        runs = [action for action in calls.program.actions.get(step.id, ()) if action.relation is Relation.RUNS]
-        if step.attributes.get("type") == "call" and runs:
+        runs = only(RunEdge, calls.program.actions.get(step.id, ()))
+        if step.type == "call" and runs:
             return calls.call(runs[0].target, step.id, entry, values)
         return calls.run(calls.units.own_code(calls.program, step), entry, values)
 
     def _on_variable(self, entry: Entry, values: Values) -> tuple[Entry, Entry | None]:
-        calls, step, facts = self._calls, self._step, self._step.attributes
+        calls, step = self._calls, self._step
         tasks, job = calls.units.variable_tasks, calls.job
-        if facts["action"] == "declare":
+        if step.action == "declare":
             return entry, None
-        used = [
-            name_of(each.target) for each in calls.program.actions.get(step.id, ()) if each.relation is Relation.USES
-        ]
-        if not (name := facts.get("variable") or next(iter(used), None)):
+        used = [name_of(each.target) for each in only(UseEdge, calls.program.actions.get(step.id, ()))]
+        if not (name := step.variable or next(iter(used), None)):
             raise UnconvertibleError("Its variable was not harvested.")
         variable = calls.units.variables.get(name)
-        if facts["action"] == "evaluate":
-            return tasks.test(
-                job, step.name, entry, values, variable, facts.get("operator", ""), facts.get("value", "")
-            )
-        if facts["action"] == "refresh":
+        if step.action == "evaluate":
+            return tasks.test(job, step.name, entry, values, variable, step.operator or "", step.value or "")
+        if step.action == "refresh":
             entry, value = calls.refreshed(variable, step, entry, values)
-        elif "increment" in facts:
-            entry, value = tasks.incremented(job, entry, values, variable, facts["increment"])
-        elif given := given_values(step):
-            entry, value = tasks.text(job, entry, values, next(iter(given.values())))
+        elif step.increment:
+            entry, value = tasks.incremented(job, entry, values, variable, step.increment)
+        elif step.values:
+            entry, value = tasks.text(job, entry, values, next(iter(step.values.values())))
         else:
             raise UnconvertibleError("Its value is encrypted.")
         values[variable.name] = value

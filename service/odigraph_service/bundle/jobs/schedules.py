@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from odigraph.model import Node
+from odigraph.model import ScheduleNode
 from odigraph_service.bundle.answer import Remarks
 from odigraph_service.bundle.jobs.workflow import Workflow
 from odigraph_service.bundle.names import unused
@@ -11,7 +11,7 @@ from odigraph_service.bundle.variables import Variables, obstacle_in
 
 def add_schedules(
     job: Workflow,
-    schedules: Sequence[Node],
+    schedules: Sequence[ScheduleNode],
     variables: Variables,
     keys: set[str],
     remarks: Remarks,
@@ -20,14 +20,14 @@ def add_schedules(
 ) -> list[Workflow]:
     """A job has one schedule. Each further one is a job that only runs it, and these are returned."""
     further = []
-    for schedule in (each.attributes for each in schedules):
-        when = schedule.get("when") or "at times that are not known"
-        values = {variables.get(name): text for name, text in schedule.get("values", {}).items()}
-        if "quartz" not in schedule or any(obstacle_in(text) or "#" in text for text in values.values()):
+    for schedule in schedules:
+        when = schedule.when or "at times that are not known"
+        values = {variables.get(name): text for name, text in schedule.values.items()}
+        if not schedule.quartz or any(obstacle_in(text) or "#" in text for text in values.values()):
             remarks.differences[f"Its schedule ({when}) has to be set up by hand."] = None
             continue
-        if schedule["source"] != "odi":
-            origin = schedule.get("file", schedule["source"])
+        if schedule.source != "odi":
+            origin = schedule.file or schedule.source
             remarks.notes[f"Its schedule is from {origin}. Values that variables get there are left out."] = None
         own = job
         if job.schedule or (values and is_started):
@@ -39,7 +39,7 @@ def add_schedules(
         else:
             job.defaults = {variable.name: text for variable, text in values.items()}
         own.schedule = {
-            "quartz_cron_expression": schedule["quartz"],
+            "quartz_cron_expression": schedule.quartz,
             "timezone_id": "${var.time_zone}",
             "pause_status": "PAUSED",
         }

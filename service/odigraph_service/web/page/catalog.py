@@ -11,11 +11,11 @@ from odigraph.iterables import grouped
 from odigraph.model import (
     ConsumerNode,
     ContainsEdge,
+    DatabaseCodeNode,
     DataServerNode,
     DatasetNode,
     GeneratedFromEdge,
     JobNode,
-    Kind,
     Node,
     RunEdge,
     ScheduleEdge,
@@ -26,8 +26,11 @@ from odigraph.model import (
 from odigraph.queries.entities import FILE_DATABASE
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.walks import reached
 from odigraph.wording import some, spoken
 from odigraph_service.web.page.entries import Entry, entries
+
+_Filed = DatasetNode | JobNode | ConsumerNode
 
 
 class Section(StrEnum):
@@ -74,9 +77,9 @@ class Catalog:
     """It scans the whole graph, so the server keeps it until the next harvest."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        tables, jobs, consumers = (
-            sorted(snapshot.scan_nodes(kinds), key=_order) for kinds in (DatasetNode, JobNode, ConsumerNode)
-        )
+        tables = sorted(snapshot.scan_nodes(DatasetNode), key=_order)
+        jobs = sorted(snapshot.scan_nodes(JobNode), key=_order)
+        consumers = sorted(snapshot.scan_nodes(ConsumerNode), key=_order)
         tags = defaultdict(list)
         for tag in snapshot.scan_nodes(TagNode):
             for _, column in snapshot.contents([tag.id]):
@@ -86,7 +89,7 @@ class Catalog:
         schedules = _schedules(snapshot)
         generated = {edge.source for edge in snapshot.scan_edges(GeneratedFromEdge)}
 
-        def facets(node: Node, tag_names: Iterable[str] = ()) -> dict[Facet, Sequence[str]]:
+        def facets(node: _Filed, tag_names: Iterable[str] = ()) -> dict[Facet, Sequence[str]]:
             return {**_facets(node), Facet.TAG: sorted(set(tag_names)), Facet.SCHEDULE: schedules.get(node.id, ())}
 
         def tags_of(column: str) -> tuple[str, ...]:
@@ -94,7 +97,7 @@ class Catalog:
 
         self._servers = {
             database: some(sorted(server.name for server in same))
-            for database, same in grouped(snapshot.scan_nodes(DataServerNode), _database).items()
+            for database, same in grouped(snapshot.scan_nodes(DataServerNode), lambda server: server.database).items()
             if database and database != FILE_DATABASE
         }
         self._groups = {
@@ -129,24 +132,18 @@ class Catalog:
 
 
 def _order(node: Node) -> tuple[bool, str, str]:
-    return node.attributes.get("type") == "file", node.name.casefold(), node.id
+    return isinstance(node, DatasetNode) and node.type == "file", node.name.casefold(), node.id
 
 
-def _database(node: Node) -> str | None:
-    return node.attributes.get("database")
-
-
-def _facets(node: Node) -> dict[Facet, Sequence[str]]:
-    attributes = node.attributes
-    own_type = {Kind.DATASET: "table", Kind.CONSUMER: "consumer"}.get(node.kind)
-    values = {
-        Facet.DATABASE: _database(node),
-        Facet.SCHEMA: attributes.get("schema"),
-        Facet.PROJECT: attributes.get("project"),
-        Facet.FOLDER: attributes.get("folder"),
-        Facet.KIND: attributes.get("type", own_type) if own_type else spoken(node.kind),
-        Facet.OWNER: attributes.get("owner"),
-    }
+def _facets(node: _Filed) -> dict[Facet, Sequence[str]]:
+    values = {Facet.OWNER: node.owner}
+    if isinstance(node, DatasetNode):
+        values |= {Facet.DATABASE: node.database, Facet.SCHEMA: node.schema, Facet.KIND: node.type or "table"}
+    elif isinstance(node, ConsumerNode):
+        values[Facet.KIND] = node.type or "consumer"
+    else:
+        values |= {Facet.PROJECT: node.project, Facet.FOLDER: node.folder, Facet.KIND: spoken(node.kind)}
+        values[Facet.DATABASE] = node.database if isinstance(node, DatabaseCodeNode) else None
     return {facet: [value] for facet, value in values.items() if value}
 
 
@@ -158,11 +155,8 @@ def _schedules(snapshot: Snapshot) -> dict[str, list[str]]:
     leaving = grouped((edge for edge in edges if not nodes.is_dormant(edge.step)), lambda edge: edge.source)
     found = defaultdict(set)
     for schedule in snapshot.scan_nodes(ScheduleNode):
-        reached: set[str] = set()
-        frontier = {schedule.id} if schedule.attributes.get("active", True) else set()
-        while frontier := {edge.target for node in frontier for edge in leaving.get(node, ())} - reached:
-            reached |= frontier
-        title = ", ".join(filter(None, [schedule.name, schedule.attributes.get("when")]))
-        for node in reached:
+        title = ", ".join(filter(None, [schedule.name, schedule.when]))
+        starts = [schedule.id] if schedule.active else []
+        for node in reached(starts, lambda node: (edge.target for edge in leaving.get(node, ()))):
             found[node].add(title)
     return {node: sorted(titles) for node, titles in found.items()}

@@ -6,7 +6,18 @@ from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import DATABASE_CODE_KINDS, JOB_KINDS, Confidence, Kind, MentionsEdge, Node
+from odigraph.model import (
+    DATABASE_CODE_KINDS,
+    JOB_KINDS,
+    ColumnNode,
+    Confidence,
+    ConsumerNode,
+    DatasetNode,
+    Kind,
+    MentionsEdge,
+    Node,
+    only,
+)
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes
@@ -49,11 +60,15 @@ class _Content:
     """What a box holds, before it is placed."""
 
     node: Node
-    rows: list[Node]
+    rows: list[ColumnNode]
     opened: bool
     columns: int
     matches: int
     loaders: tuple[Loader, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return (isinstance(self.node, DatasetNode) and self.node.table) or self.node.name
 
     @property
     def wide(self) -> bool:
@@ -63,7 +78,7 @@ class _Content:
     def size(self) -> Size:
         rows = (_text_width(column_name(row.id) + "x" * _TYPE_LETTERS) * _ROW_SCALE for row in self.rows)
         jobs = (min(_text_width(loader.job.label) * _JOB_SCALE, _WIDEST_JOB) for loader in self.loaders)
-        width = max([_text_width(self.node.attributes.get("table", self.node.name)), *rows, *jobs])
+        width = max([_text_width(self.title), *rows, *jobs])
         lines = len(self.rows) + 2 * self.wide
         height = len(self.loaders) * JOB_HEIGHT + HEAD_HEIGHT + (lines * ROW_HEIGHT + _FOOT_HEIGHT if lines else 0)
         return Size(min(max(round(width) + _MARGINS, _NARROWEST), _WIDEST), height)
@@ -112,16 +127,17 @@ def diagram(snapshot: Snapshot, view: View) -> Diagram:
         return sum(far not in chosen.tables for far in chosen.beyond([table], direction))
 
     def box(table: str, content: _Content) -> Box:
-        kind, name, attributes = content.node.kind, content.node.name, content.node.attributes
+        node = content.node
+        database, group, type_ = _place_and_type(node)
         return Box(
             table,
-            kind,
-            name,
-            attributes.get("database"),
+            node.kind,
+            node.name,
+            database,
             None,
-            attributes.get("schema", attributes.get("owner") if kind is Kind.CONSUMER else None),
-            attributes.get("table", name),
-            attributes.get("type", "table" if kind is Kind.DATASET else "consumer"),
+            group,
+            content.title,
+            type_,
             *layout.corners[table],
             width=layout.widths[table],
             height=content.size.height,
@@ -150,11 +166,20 @@ def diagram(snapshot: Snapshot, view: View) -> Diagram:
     )
 
 
+def _place_and_type(node: Node) -> tuple[str | None, str | None, str]:
+    """A table's database, schema and type. A consumer has its owner in the place of a schema."""
+    if isinstance(node, DatasetNode):
+        return node.database, node.schema, node.type or "table"
+    if isinstance(node, ConsumerNode):
+        return None, node.owner, node.type or "consumer"
+    return None, None, "consumer"
+
+
 def _contents(snapshot: Snapshot, nodes: Nodes, tables: Sequence[str], view: View, path: Path) -> dict[str, _Content]:
     opened = [table for table in tables if table in view.opened]
-    held = grouped((node for _, node in snapshot.contents(opened) if node.kind is Kind.COLUMN), _holder)
+    held = grouped(only(ColumnNode, (node for _, node in snapshot.contents(opened))), _holder)
     nodes.load([*tables, *path.nodes])
-    lit = grouped((nodes[node] for node in path.nodes if ids.is_column(node)), _holder)
+    lit = grouped(only(ColumnNode, (nodes[node] for node in path.nodes)), _holder)
     contents = {}
     for table in tables:
         words = view.searches.get(table, "").casefold().split()
@@ -223,14 +248,13 @@ def _text_width(text: str) -> float:
     return sum(_CAPITAL_WIDTH if letter.isupper() else _LETTER_WIDTH for letter in text)
 
 
-def _holder(column: Node) -> str:
+def _holder(column: ColumnNode) -> str:
     return ids.dataset_of(column.id)
 
 
-def _row_order(column: Node) -> tuple[float, str]:
-    return column.attributes.get("position", float("inf")), column.id
+def _row_order(column: ColumnNode) -> tuple[float, str]:
+    return column.position or float("inf"), column.id
 
 
-def _row(column: Node, path: Path) -> Row:
-    type_ = column.attributes.get("type")
-    return Row(column.id, column_name(column.id), type_, column.id in path.nodes, column.id in path.carriers)
+def _row(column: ColumnNode, path: Path) -> Row:
+    return Row(column.id, column_name(column.id), column.type, column.id in path.nodes, column.id in path.carriers)

@@ -5,11 +5,27 @@ from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import GeneratedFromEdge, Kind
+from odigraph.model import (
+    ColumnNode,
+    ConsumerNode,
+    DatabaseCodeNode,
+    DatasetNode,
+    FolderNode,
+    GeneratedFromEdge,
+    JobNode,
+    Kind,
+    KmNode,
+    ProjectObjectNode,
+)
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.reader import Nodes
 from odigraph.queries.search import search
 from odigraph.stores.protocol import Direction, Snapshot
+
+_Typed = DatasetNode | ColumnNode | ConsumerNode | DatabaseCodeNode | KmNode
+_Described = DatasetNode | ColumnNode | ProjectObjectNode
+_Owned = DatasetNode | JobNode | ConsumerNode
+_InProject = ProjectObjectNode | FolderNode
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,18 +63,21 @@ def entries(snapshot: Snapshot, things: Sequence[str]) -> list[Entry]:
         return Scenario(id_, found.kind, found.name, None, found.version, nodes.is_dormant(id_))
 
     def entry(id_: str) -> Entry:
-        kind, name, attributes = nodes[id_].kind, nodes[id_].name, nodes[id_].attributes
+        node, holder = nodes[id_], nodes[ids.dataset_of(id_)]
+        found = entity(node)
         return Entry(
             id_,
-            kind,
-            name,
-            attributes.get("database"),
-            attributes.get("version"),
-            type=attributes.get("type"),
-            description=attributes.get("description"),
-            owner=nodes[ids.dataset_of(id_)].attributes.get("owner"),
-            place=" / ".join(attributes[key] for key in ("project", "folder") if attributes.get(key)) or None,
-            tags=tuple(attributes.get("tags", ())),
+            node.kind,
+            node.name,
+            found.database,
+            found.version,
+            type=node.type if isinstance(node, _Typed) else None,
+            description=node.description if isinstance(node, _Described) else None,
+            owner=holder.owner if isinstance(holder, _Owned) else None,
+            place=" / ".join(filter(None, (node.project, node.folder))) or None
+            if isinstance(node, _InProject)
+            else None,
+            tags=node.tags if isinstance(node, ColumnNode) else (),
             dormant=nodes.is_dormant(id_),
             scenarios=tuple(map(scenario, sorted(edge.source for edge in generated[id_]))),
         )

@@ -6,7 +6,7 @@ from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
 from odigraph.logic.storage import without_logic
-from odigraph.model import Attributes, Confidence, FeedEdge, Flow, Kind, Node, ReadEdge, Subtype
+from odigraph.model import Attributes, Confidence, FeedEdge, Flow, Kind, Node, ReadEdge, Subtype, attributes_of
 from odigraph.queries.containers import columns_of
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lookup import find
@@ -68,18 +68,18 @@ def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> Evidence
 
     def place(job: str | None, step: str | None) -> Place:
         uses = tuple(sorted(map(_use, by_place[job, step]), key=lambda use: use.line or 0))
-        named = [read.attributes for read in reads[step] if step and "line" in read.attributes]
+        named = reads[step] if step else []
         # A command with no flow's line in it is marked where it names the source table.
         lines, source_lines = (
             {use.line for use in uses if use.line and use.on_source is side}
-            or {read["line"] for read in named if read.get("on_source", False) is side}
+            or {read.line for read in named if read.line and read.on_source is side}
             for side in (False, True)
         )
         return Place(
             entity(nodes[job]) if job else None,
             step,
             nodes.name(step),
-            without_logic(nodes[step].attributes) if step else {},
+            without_logic(attributes_of(nodes[step])) if step else {},
             nodes.is_dormant(step or job),
             uses,
             tuple(sorted(lines)),

@@ -7,7 +7,7 @@ from itertools import islice
 
 from odigraph import ids
 from odigraph.errors import NameLookupError
-from odigraph.model import JOB_KINDS, FeedEdge, FlowType, Kind, Node
+from odigraph.model import JOB_KINDS, DatasetNode, FeedEdge, FlowType, Kind, Node
 from odigraph.queries.lookup import find
 from odigraph.queries.overview import Overview
 from odigraph.stores.protocol import Direction, Snapshot
@@ -27,8 +27,8 @@ class Samples:
 def samples(snapshot: Snapshot, overview: Overview) -> Samples:
     stand_ins = _stand_ins(snapshot, overview)
     names = {demo: _spelling(snapshot, node) for demo, node in stand_ins.items() if node and not _found(snapshot, demo)}
-    if (table := stand_ins["STG.ORDERS"]) and not snapshot.search("order", (), 1):
-        names["order"] = table.attributes.get("table", table.name)
+    if isinstance(table := stand_ins["STG.ORDERS"], DatasetNode) and not snapshot.search("order", (), 1):
+        names["order"] = table.table or table.name
     return Samples(names, {example.title: _renamed(example.query, names) for example in examples()})
 
 

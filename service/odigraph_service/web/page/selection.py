@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from odigraph import ids
-from odigraph.model import Confidence, ConsumerNode, Edge, FeedEdge, Kind, Node, ReadEdge
+from odigraph.model import Confidence, ConsumerNode, FeedEdge, Kind, Node, ReadEdge
 from odigraph.queries.lineage import Level, Way, lineage
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
@@ -43,7 +43,7 @@ class Selection:
         self._snapshot = snapshot
         self._nodes = nodes
         self._indirect = indirect
-        self._feeds: dict[Direction, dict[str, list[Edge]]] = {direction: {} for direction in Direction}
+        self._feeds: dict[Direction, dict[str, list[FeedEdge]]] = {direction: {} for direction in Direction}
         self._to_consumers = _feeds_to_consumers(snapshot)
         self.tables: dict[str, None] = {}
         self.truncated = False
@@ -83,28 +83,24 @@ class Selection:
         feeds = self.feeds(tables, direction)
         return sorted({edge.target if direction is Direction.OUT else edge.source for edge in feeds})
 
-    def feeds(self, tables: Collection[str], direction: Direction) -> list[Edge]:
+    def feeds(self, tables: Collection[str], direction: Direction) -> list[FeedEdge]:
         known = self._feeds[direction]
         if missing := {table for table in tables if table not in known}:
             known.update((table, []) for table in missing)
             edges = [*self._snapshot.edges(missing, direction, FeedEdge), *self._to_consumers]
             self._nodes.load_places(edge.step for edge in edges)
             for edge in edges:
-                near = getattr(edge, direction.value)
-                if near in missing and (self._indirect or is_direct(edge)) and not self._nodes.is_dormant(edge.step):
+                near = edge.source if direction is Direction.OUT else edge.target
+                if near in missing and (self._indirect or edge.direct) and not self._nodes.is_dormant(edge.step):
                     known[near].append(edge)
         return [edge for table in tables for edge in known[table]]
 
 
-def _feeds_to_consumers(snapshot: Snapshot) -> list[Edge]:
+def _feeds_to_consumers(snapshot: Snapshot) -> list[FeedEdge]:
     consumers = [consumer.id for consumer in snapshot.scan_nodes(ConsumerNode)]
     reads = snapshot.edges(consumers, Direction.OUT, ReadEdge)
     pairs = dict.fromkeys((ids.dataset_of(read.target), read.source) for read in reads)
     return [FeedEdge(*pair, confidence=Confidence.DECLARED, direct=False) for pair in pairs]
-
-
-def is_direct(feed: Edge) -> bool:
-    return bool(feed.attributes.get("direct", True))
 
 
 def own_tables(snapshot: Snapshot, subject: Node) -> list[str]:

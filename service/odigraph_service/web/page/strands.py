@@ -7,7 +7,7 @@ from odigraph import ids
 from odigraph.iterables import grouped
 from odigraph.model import (
     Confidence,
-    Edge,
+    FeedEdge,
     Flow,
     FlowType,
     GeneratedFromEdge,
@@ -16,6 +16,7 @@ from odigraph.model import (
     Node,
     Relation,
     WriteEdge,
+    only,
 )
 from odigraph.queries.entities import entity
 from odigraph.queries.lineage import Level, LineageEdge, Way, lineage
@@ -23,7 +24,7 @@ from odigraph.queries.reader import Nodes, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import some
 from odigraph_service.web.page.drawing import column_name
-from odigraph_service.web.page.selection import Selection, is_direct
+from odigraph_service.web.page.selection import Selection
 
 MAX_PATH_COLUMNS = 1_000
 
@@ -73,12 +74,8 @@ def why_no_source(snapshot: Snapshot, nodes: Nodes, column: Node) -> str | None:
     if lineage(snapshot, column.id, Way.UPSTREAM, depth=1, indirect=False).edges:
         return None
     edges = snapshot.edges([ids.dataset_of(column.id)], Direction.IN, WriteEdge, MentionsEdge)
-    fills = [
-        edge
-        for edge in edges
-        if edge.attributes.get("operation") in ("insert", "update", "merge")
-        and column_name(column.id) in edge.attributes.get("columns", ())
-    ]
+    name = column_name(column.id)
+    fills = [write for write in only(WriteEdge, edges) if write.operation.loads and name in write.columns]
     nodes.load_places(place for edge in fills for place in (edge.step, edge.source))
     jobs = [edge.source for edge in fills if not nodes.is_dormant(edge.step or edge.source)]
     if jobs := [job for job in jobs if ids.kind_of(job) is not Kind.SCENARIO] or jobs:
@@ -142,6 +139,5 @@ def _from_flow(flow: Flow, opened: Collection[str]) -> Strand:
     return Strand(source, target, flow.job, flow.subtype.type is FlowType.DIRECT, flow.confidence, False)
 
 
-def _from_feed(feed: Edge) -> Strand:
-    confidence = Confidence(feed.attributes.get("confidence", Confidence.EXACT))
-    return Strand(feed.source, feed.target, job_behind(feed), is_direct(feed), confidence, False)
+def _from_feed(feed: FeedEdge) -> Strand:
+    return Strand(feed.source, feed.target, job_behind(feed), feed.direct, feed.confidence, False)
