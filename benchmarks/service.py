@@ -27,6 +27,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import psutil
+from msgspec.structs import replace
 
 import odigraph
 from benchmarks.harvest import Row, compared
@@ -72,49 +73,54 @@ class Estate:
         info = GraphInfo("PROD", datetime.now(UTC).isoformat(timespec="seconds"), (), dict(counts))
         return Graph(info, self.nodes, self.edges, self.flows)
 
-    def _add(self, holder: str | None, node: str, name: str, **attributes: object) -> str:
-        self.nodes.append(node_from(node, ids.kind_of(node), name, attributes))
+    def _add(self, holder: str | None, node: Node) -> str:
+        self.nodes.append(node)
         if holder:
-            self.edges.append(edge_from(Relation.CONTAINS, holder, node))
-        return node
+            self.edges.append(ContainsEdge(holder, node.id))
+        return node.id
 
     def _dataset(self, schema: str, name: str) -> str:
-        dataset = ids.node_id(Kind.DATASET, DATABASE, schema, name)
-        self._add(None, dataset, f"{schema}.{name}", database=DATABASE, schema=schema, table=name, type="table")
-        for position in range(COLUMNS):
-            column = f"C{position}"
-            facts = {"database": DATABASE, "column": column, "position": position + 1, "type": "NUMBER"}
-            self._add(dataset, ids.column_id(dataset, column), f"{schema}.{name}.{column}", **facts)
+        dataset, title = ids.node_id(Kind.DATASET, DATABASE, schema, name), f"{schema}.{name}"
+        self._add(None, DatasetNode(dataset, title, database=DATABASE, schema=schema, table=name, type="table"))
+        for position in range(1, COLUMNS + 1):
+            column = f"C{position - 1}"
+            own = ids.column_id(dataset, column), f"{title}.{column}"
+            self._add(dataset, ColumnNode(*own, database=DATABASE, column=column, position=position, type="NUMBER"))
         return dataset
 
     def _mapping(self, target: str, *sources: str) -> str:
         name = "Load " + ".".join(ids.parts(target)[1:])
-        job = self._add(None, ids.node_id(Kind.MAPPING, "DW", name), name)
-        step = self._add(job, ids.step_id(job, "1"), "Load", order=1, type="task", code="T.C = S.C\n" * COLUMNS)
-        columns = [f"C{position}" for position in range(COLUMNS)]
-        access = {"naming": "model", "through": "DW", "line": 1}
+        job = self._add(None, MappingNode(ids.node_id(Kind.MAPPING, "DW", name), name))
+        code = "T.C = S.C\n" * COLUMNS
+        step = self._add(job, StepNode(ids.step_id(job, "1"), "Load", order=1, type="task", code=code))
+        columns = tuple(f"C{position}" for position in range(COLUMNS))
+
+        def add_access(
+            edge_type: type[AccessEdge], dataset: str, operation: Operation, order: int, named: tuple[str, ...]
+        ) -> None:
+            access = edge_type(job, dataset, step, operation=operation, confidence=Confidence.EXACT, columns=named)
+            self.edges.append(replace(access, order=order, naming=Naming.MODEL, through="DW", line=1))
+
         for order, source in enumerate(sources):
             taken = columns[order :: len(sources)]
-            read = {"operation": "select", "order": order, "columns": taken}
-            self.edges.append(edge_from(Relation.READS, job, source, step, access | read))
-            self.edges.append(edge_from(Relation.FEEDS, source, target, step, {"direct": True}))
+            add_access(ReadEdge, source, Operation.SELECT, order, taken)
+            self.edges.append(FeedEdge(source, target, step, confidence=Confidence.EXACT, direct=True))
             for column in taken:
                 ends = ids.column_id(source, column), ids.column_id(target, column)
                 self.flows.append(Flow(*ends, Subtype.IDENTITY, Confidence.EXACT, job, step, 1, f"S.{column}"))
-        write = {"operation": "insert", "order": len(sources), "columns": columns}
-        self.edges.append(edge_from(Relation.WRITES, job, target, step, access | write))
+        add_access(WriteEdge, target, Operation.INSERT, len(sources), columns)
         key = ids.column_id(sources[0], columns[0])
         self.flows.append(Flow(key, target, Subtype.JOIN, Confidence.EXACT, job, step, 1, "A.C0 = B.C0"))
         return job
 
     def _package(self, mappings: list[str], area: int, layer: int) -> None:
         name = f"Load A{area}_L{layer}"
-        job = self._add(None, ids.node_id(Kind.PACKAGE, "DW", name), name)
+        job = self._add(None, PackageNode(ids.node_id(Kind.PACKAGE, "DW", name), name))
         steps = [ids.step_id(job, str(order)) for order in range(len(mappings))]
         for order, (step, mapping) in enumerate(zip(steps, mappings, strict=True)):
-            following = {"on_ok": steps[order + 1]} if step != steps[-1] else {}
-            self._add(job, step, f"Step {order}", order=order, type="call", branching=True, **following)
-            self.edges.append(edge_from(Relation.RUNS, job, mapping, step, {"order": 0, "enabled": True, "path": "ok"}))
+            following = steps[order + 1] if step != steps[-1] else None
+            self._add(job, StepNode(step, f"Step {order}", order=order, type="call", branching=True, on_ok=following))
+            self.edges.append(RunEdge(job, mapping, step, order=0, enabled=True, path="ok"))
 
 
 def write(location: str, areas: int) -> None:

@@ -37,7 +37,7 @@ class Node:
     kind: Kind = plain("What it is.")
     name: str = plain("SCHEMA.TABLE, SCHEMA.TABLE.COLUMN, or its name in ODI.")
     description: str | None = attribute_of_any("description", "As written in ODI or in the database.")
-    attributes: JSON = computed("All that is stored about it.", lambda node: without_logic(attributes_of(node)))
+    attributes: JSON = computed("All that is stored about it.", lambda node: shown_attributes(node))
     edges_out: Page[Edge] = chosen_edges("The edges of one relation that leave it.", OUT)
     edges_in: Page[Edge] = chosen_edges("The edges of one relation that enter it.", IN)
 

@@ -37,7 +37,7 @@ class Reading:
         self.snapshot = snapshot
         self.surveys = surveys
         self._nodes = Nodes(snapshot)
-        self._held: dict[str, list[Node]] = {}
+        self._held: dict[str, list[DatasetNode]] = {}
         self._items = 0
         self._rows_read = 0
         self.node = _loader(self._fetch_nodes)
@@ -46,7 +46,7 @@ class Reading:
         self.flows = cache(lambda direction: _loader(partial(self._fetch_flows, direction)))
         self.edges = cache(lambda relation, direction: _loader(partial(self._fetch_edges, relation, direction)))
 
-    def datasets_in(self, container: Node) -> list[Node]:
+    def datasets_in(self, container: Node) -> list[DatasetNode]:
         if container.id not in self._held:
             self._held[container.id] = datasets_in(self.snapshot, container)
         return self._held[container.id]

@@ -24,6 +24,10 @@ TYPES = [
 ]
 
 
+def record_types(type_):
+    return schema.get_type_by_name(type_.name).origin.record_types
+
+
 def test_the_committed_schema_is_current():
     hint = "Run: python -m odigraph_graphql.schema > graphql/schema.graphql"
     assert COMMITTED.read_text(encoding="utf-8").strip() == schema.as_str(), hint
@@ -64,7 +68,7 @@ def selection(type_, depth):
 
 @pytest.mark.parametrize("type_", BUILT.get_possible_types(BUILT.type_map["Node"]), ids=str)
 def test_every_field_of_every_node_resolves_on_the_demo(ask_demo, type_):
-    kinds = [kind.name for kind in schema.get_type_by_name(type_.name).origin.kinds]
+    kinds = [each.kind.name for each in record_types(type_)]
     chosen = f"{{ __typename ... on {type_.name} {selection(type_, 1)} }}"
     if type_.name in ("Step", "Gap"):
         answer = ask_demo(f"{{ jobs {{ items {{ {type_.name.lower()}s {{ items {chosen} }} }} }} }}")
@@ -99,5 +103,5 @@ def test_every_field_of_an_answer_resolves_on_the_demo(ask_demo, field, argument
 
 def test_each_kind_has_one_type():
     node_types = BUILT.get_possible_types(BUILT.type_map["Node"])
-    kinds = [kind for type_ in node_types for kind in schema.get_type_by_name(type_.name).origin.kinds]
+    kinds = [each.kind for type_ in node_types for each in record_types(type_)]
     assert sorted(kinds) == sorted(Kind)

@@ -17,10 +17,10 @@ from odigraph_service.cli.options import AllOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines
 
 _MOST_ROWS = 40
-_CODE = ("source_code", "code", "sql")
-_LONG = (*_CODE, "settings")
-"""Code has its own place, and only the JSON has the run settings."""
-_STEP_FLAGS = ("disabled", "unreachable", "ignores_errors")
+_LONG = ("source_code", "code", "sql", "settings")
+"""Code has its own place, and only the JSON has the run settings. Every other attribute is listed."""
+_STEP_FLAGS = [each.name for each in declared_attributes(StepNode) if each.type is bool and each.name != "branching"]
+"""The arrows already show that a step is branching."""
 
 
 def command(
@@ -55,7 +55,7 @@ def _lines(details: Details, code: bool, most: int | None) -> Iterator[Line]:
         records = value if isinstance(value, list) and any(isinstance(item, dict) for item in value) else [value]
         for number, record in enumerate(records):
             yield from wrapped(_plain(record), Styled(f"  {'' if number else spoken(key):<{width}}  ", "dim"))
-    yield from _code(details.attributes, "  ")
+    yield from _code(details.attributes.get("source_code"), details.attributes.get("code"), "  ")
     yield from _section("Columns", [_column(column) for column in details.columns], most)
     if details.steps:
         yield from heading("Steps")
@@ -92,10 +92,8 @@ def _section(title: str, rows: Sequence[Sequence[object]], most: int | None) -> 
     yield from left_out(rows, most, "  ")
 
 
-def _column(column: Node) -> tuple[object, ...]:
-    attributes = column.attributes
-    required = "not null" if attributes.get("nullable") is False else ""
-    return attributes.get("column"), attributes.get("type"), required, _plain(attributes.get("description", ""))
+def _column(column: ColumnNode) -> tuple[object, ...]:
+    return column.column, column.type, _plain(column.description or "")
 
 
 def _neighbour(edges: Sequence[Related]) -> tuple[str, str]:
@@ -111,22 +109,21 @@ def _flow(flow: FlowRecord) -> tuple[str, ...]:
     return f"{source} → {target}", flow.subtype.lower(), job
 
 
-def _steps(steps: Sequence[Node], code: bool) -> Iterator[Line]:
+def _steps(steps: Sequence[StepNode], code: bool) -> Iterator[Line]:
     names = {step.id: step.name for step in steps}
     indents: dict[str | None, str] = {None: ""}
     for step in steps:
-        attributes = step.attributes
-        indent = indents[step.id] = indents[attributes.get("parent")] + "  "
-        remarks = [attributes.get("type"), *(spoken(flag) for flag in _STEP_FLAGS if attributes.get(flag))]
-        for path, words in (("on_ok", "OK"), ("on_ko", "KO"), ("on_error", "on error")):
-            remarks += [f"{words} → {names[attributes[path]]}"] if attributes.get(path) in names else []
-        yield [indent, step.name, Styled(f"  {', '.join(filter(None, remarks))}", "dim")]
-        yield from _code(attributes, indent) if code else ()
+        indent = indents[step.id] = indents[step.parent] + "  "
+        remarks = [step.type, *(spoken(flag) for flag in _STEP_FLAGS if getattr(step, flag))]
+        for following, words in ((step.on_ok, "OK"), (step.on_ko, "KO"), (step.on_error, "on error")):
+            remarks += [f"{words} → {names[following]}"] if following in names else []
+        yield [indent, step.name, Styled(f"  {', '.join(remarks)}", "dim")]
+        yield from _code(step.source_code, step.code, indent) if code else ()
 
 
-def _code(attributes: Mapping[str, Any], indent: str) -> Iterator[Line]:
-    for key, title in (("source_code", "on source"), ("code", "on target")):
-        if key in attributes and "source_code" in attributes:
+def _code(on_source: str | None, on_target: str | None, indent: str) -> Iterator[Line]:
+    for code, title in ((on_source, "on source"), (on_target, "on target")):
+        if code and on_source:
             yield [Styled(f"{indent}  {title}", "dim")]
-        for number, line in enumerate(attributes[key].split("\n") if key in attributes else (), 1):
+        for number, line in enumerate(code.split("\n") if code else (), 1):
             yield [Styled(f"{indent}{number:>5}  ", "dim"), line.rstrip()]

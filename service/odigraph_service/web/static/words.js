@@ -24,12 +24,15 @@ export const RELEVANCE = {
   in_affected_job: "It is in a job of this answer.",
   could_name_anything: "Which tables it uses is not known, so it may use these too.",
 };
-export const STEP_FLAGS = {
-  disabled: "switched off",
-  unreachable: "never reached",
-  ignores_errors: "ignores errors",
-  raises: "fails on purpose",
-};
+const FLAG_WORDS = { disabled: "switched off", unreachable: "never reached", raises: "fails on purpose" };
+const SHOWN_AS_BRANCHES = ["branching", "evaluates"];
+
+/** The words for each attribute of a step that is true. */
+export const stepFlags = (attributes) =>
+  Object.keys(attributes)
+    .filter((key) => attributes[key] === true && !SHOWN_AS_BRANCHES.includes(key))
+    .map((key) => FLAG_WORDS[key] ?? spoken(key));
+
 export const SUBTYPES = {
   IDENTITY: "copied",
   TRANSFORMATION: "calculated",

@@ -2,7 +2,7 @@
 
 import { h, put, svg } from "../dom.js";
 import { home, href, stepHref } from "../routes.js";
-import { STEP_FLAGS, groupBy, kindName, label, spoken } from "../words.js";
+import { groupBy, kindName, label, spoken, stepFlags } from "../words.js";
 
 const OUTCOMES = {
   fails: ["Fails", "fails"],
@@ -87,10 +87,10 @@ export function flowchart(job, outcomes = {}) {
   const arrows = [];
 
   function remarks({ id, attributes }) {
-    const flags = Object.keys(STEP_FLAGS).filter((flag) => attributes[flag]);
+    const flags = stepFlags(attributes);
     return [
       outcomes[id] && h("b.outcome", { class: OUTCOMES[outcomes[id]][1] }, OUTCOMES[outcomes[id]][0]),
-      flags.map((flag) => h("span.flag", STEP_FLAGS[flag])),
+      flags.map((words) => h("span.flag", words)),
       !attributes.branching &&
         attributes.on_error &&
         h("span.flag.ko", `on failure: ${names.get(attributes.on_error)}`),

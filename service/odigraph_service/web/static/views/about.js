@@ -77,6 +77,13 @@ function raw(content) {
   return definitions(Object.entries(content).map(([key, value]) => [key, raw(value)]));
 }
 
+/** Every stored attribute, so that one which the page has no words for is still shown. */
+export const allFields = (key, attributes, open) =>
+  h(
+    "div.all",
+    fold(key, "All stored fields", () => raw(attributes), { open }),
+  );
+
 export function aboutCard({ kind, attributes }) {
   const section = { dataset: "tables", column: "columns", consumer: "consumers" }[kind] ?? "jobs";
   const known = Object.entries(fields(attributes, section)).filter(([key]) => key in attributes);
@@ -85,10 +92,7 @@ export function aboutCard({ kind, attributes }) {
     card(
       "About",
       definitions(known.map(([key, [term, words]]) => [term, words(attributes[key])])),
-      h(
-        "div.all",
-        fold("raw", "All stored fields", () => raw(attributes), { open: known.length < 2 }),
-      ),
+      allFields("raw", attributes, known.length < 2),
     )
   );
 }

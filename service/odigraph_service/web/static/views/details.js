@@ -74,7 +74,7 @@ function startItem({ schedule, attributes: { when, active, source, agent, file }
       h("b", capital(when ?? schedule.name)),
       between.length > 0 && [", through ", between],
       " ",
-      active === false && tag("switched off", "warning"),
+      !active && tag("switched off", "warning"),
     ),
     h("p.muted", origin.filter(Boolean).join(" · ")),
   );

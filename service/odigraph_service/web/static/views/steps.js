@@ -4,7 +4,8 @@ import { stepCode } from "../code.js";
 import { h } from "../dom.js";
 import { fold } from "../lists.js";
 import { joined, link, tag } from "../parts.js";
-import { STEP_FLAGS, groupBy, heading, spoken } from "../words.js";
+import { groupBy, heading, spoken, stepFlags } from "../words.js";
+import { allFields } from "./about.js";
 
 const BRANCHES = { on_ok: "On success", on_ko: "On failure", on_error: "On error" };
 const TEST_BRANCHES = { on_ok: "If true", on_ko: "If false" };
@@ -36,7 +37,7 @@ export function stepTree(job, parameters) {
       !["task", undefined].includes(attributes.type) &&
         !(attributes.branching && attributes.type === "serial") &&
         tag(spoken(attributes.action ?? attributes.type)),
-      Object.entries(STEP_FLAGS).map(([flag, words]) => attributes[flag] && tag(words, "warning")),
+      stepFlags(attributes).map((words) => tag(words, "warning")),
       gaps.has(id) && tag("gap", "warning"),
       h("span.muted.end", branches.map(([key, words]) => `${words} → ${steps.get(attributes[key])?.name}`).join(" · ")),
     ];
@@ -46,12 +47,13 @@ export function stepTree(job, parameters) {
     const { attributes } = step;
     const chosen = step.id === parameters.get("step");
     const marked = (key) => (chosen && parameters.has(key) ? [Number(parameters.get(key))] : []);
-    const code = () => stepCode(step.id, attributes, marked("line"), marked("source_line"));
+    const { code, source_code, sql, ...others } = attributes;
+    const content = () => [
+      stepCode(step.id, { code, source_code, sql }, marked("line"), marked("source_line")),
+      allFields(`raw ${step.id}`, others, !code && !source_code),
+    ];
     const open = chosen || job.steps.length === 1;
-    const head =
-      attributes.code || attributes.source_code
-        ? fold(step.id, title(step), code, { open, selector: "details.lined" })
-        : h("div.line", title(step));
+    const head = fold(step.id, title(step), content, { open, selector: "details.lined" });
     return h(
       "li",
       h("div.step", { class: chosen && "chosen" }, head, h("div.touches", touches(related.get(step.id) ?? []))),
