@@ -32,7 +32,29 @@ from msgspec.structs import replace
 import odigraph
 from benchmarks.harvest import Row, compared
 from odigraph import ids
-from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype, edge_from, node_from
+from odigraph.model import (
+    AccessEdge,
+    ColumnNode,
+    Confidence,
+    ContainsEdge,
+    DatasetNode,
+    Edge,
+    FeedEdge,
+    Flow,
+    Graph,
+    GraphInfo,
+    Kind,
+    MappingNode,
+    Naming,
+    Node,
+    Operation,
+    PackageNode,
+    ReadEdge,
+    RunEdge,
+    StepNode,
+    Subtype,
+    WriteEdge,
+)
 from odigraph.stores import open_store
 
 DATABASE = "oracle://warehouse.example:1521/dw"

@@ -8,10 +8,9 @@ import strawberry
 from strawberry.scalars import JSON
 
 from odigraph import ids, model
-from odigraph.logic.storage import without_logic
-from odigraph.model import JOB_KINDS, Confidence, FlowType, Kind, Relation, Subtype, attributes_of
+from odigraph.model import JOB_KINDS, Confidence, FlowType, Kind, Relation, Subtype
 from odigraph.stores.protocol import Direction
-from odigraph_graphql.declared import attribute_of_any, declared, describes
+from odigraph_graphql.declared import attribute_of_any, declared, describes, published_attributes
 from odigraph_graphql.fields import (
     chosen_edges,
     computed,
@@ -37,7 +36,7 @@ class Node:
     kind: Kind = plain("What it is.")
     name: str = plain("SCHEMA.TABLE, SCHEMA.TABLE.COLUMN, or its name in ODI.")
     description: str | None = attribute_of_any("description", "As written in ODI or in the database.")
-    attributes: JSON = computed("All that is stored about it.", lambda node: shown_attributes(node))
+    attributes: JSON = computed("All that is stored about it.", published_attributes)
     edges_out: Page[Edge] = chosen_edges("The edges of one relation that leave it.", OUT)
     edges_in: Page[Edge] = chosen_edges("The edges of one relation that enter it.", IN)
 
@@ -85,7 +84,6 @@ class Dataset(Node):
 
 @describes(model.ColumnNode, description="A column of a dataset.")
 class Column(Node):
-    column: str = computed("Its name within the dataset.", lambda node: ids.parts(node.id)[-1])
     nullable: bool | None = declared(false_as_null=True)
     dataset: Dataset = linked("The dataset that holds it.", lambda node: ids.dataset_of(node.id))
     flows_in: Page[Flow] = flows("Flows that enter it.", IN)

@@ -10,7 +10,7 @@ from strawberry.dataloader import DataLoader
 from odigraph.assessment.answer import Assessment
 from odigraph.checkpoints import watched_by
 from odigraph.iterables import grouped
-from odigraph.model import Edge, Flow, Node, Relation, edge_type
+from odigraph.model import DatasetNode, Edge, Flow, Node, Relation, edge_type
 from odigraph.queries.containers import datasets_in
 from odigraph.queries.gaps import RankedGap
 from odigraph.queries.overview import Overview

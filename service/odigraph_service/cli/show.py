@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
 import typer
@@ -6,7 +6,7 @@ import typer
 import odigraph
 from odigraph.impact.wording import titled
 from odigraph.iterables import grouped
-from odigraph.model import Node
+from odigraph.model import ColumnNode, StepNode, declared_attributes
 from odigraph.names import dotted
 from odigraph.queries.records import FlowRecord
 from odigraph.queries.show import Details, Related

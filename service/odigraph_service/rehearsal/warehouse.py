@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from odigraph.sql_spelling import spelling
 from odigraph_loaders.sql.databricks import quote_text
 from odigraph_service.rehearsal.scheduler import TaskError
 
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
 MAX_ERROR_CHARACTERS = 600
 
 _NAME = r"(?:`(?:[^`]|``)++`|\w++)"
-_COMMENT = r"--[^\n]*+|/\*.*?\*/"
+_SPARK = spelling("spark")
+_RAW_STRING = r"(?<!\w)[rR]'[^']*+'"
+"""A backslash escapes nothing in r'C:\\'."""
 _TOKEN = re.compile(
-    rf"""{_COMMENT}|(?<!\w)[rR]'[^']*+'|(?P<text>'(?:[^'\\]|\\.)*+')|"(?:[^"\\]|\\.)*+"|(?P<end>;)"""
+    rf"{_SPARK.comment}|{_RAW_STRING}|(?P<text>(?=')(?:{_SPARK.string}))|{_SPARK.string}|(?P<end>;)"
     rf"|(?<![\w:`)\]]):(?P<parameter>[A-Za-z_]\w*)|(?P<name>{_NAME}(?:\.{_NAME})*+)",
     re.DOTALL,
 )
-_LEADING_COMMENTS = re.compile(rf"(?:\s|{_COMMENT})*+", re.DOTALL)
+_LEADING_COMMENTS = re.compile(rf"(?:\s|{_SPARK.comment})*+", re.DOTALL)
 _SCRIPT = re.compile(r"(?:\w+\s*:\s*)?BEGIN\b", re.IGNORECASE)
 _MERGE_INTO = re.compile(r"\bMERGE\s+INTO\s+\Z", re.IGNORECASE)
 _NEW_SCHEMA = re.compile(rf"CREATE\s+SCHEMA\s+(?:IF\s+NOT\s+EXISTS\s+)?({_NAME})\.({_NAME})", re.IGNORECASE)

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
-from odigraph.logic.storage import without_logic
 from odigraph.model import Attributes, Confidence, FeedEdge, Flow, Kind, Node, ReadEdge, Subtype, attributes_of
 from odigraph.queries.containers import columns_of
 from odigraph.queries.entities import Entity, entity
@@ -79,7 +80,7 @@ def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> Evidence
             entity(nodes[job]) if job else None,
             step,
             nodes.name(step),
-            without_logic(attributes_of(nodes[step])) if step else {},
+            attributes_of(replace(nodes.step(step), logic=None)) if step else {},
             nodes.is_dormant(step or job),
             uses,
             tuple(sorted(lines)),
