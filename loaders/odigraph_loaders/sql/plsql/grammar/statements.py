@@ -1,3 +1,0 @@
-"""Moved to script.grammar.statements."""
-
-from odigraph_loaders.sql.script.grammar.statements import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved to script.tree."""
-
-from odigraph_loaders.sql.script.tree import *  # noqa: F403
