@@ -61,6 +61,8 @@ def selection(type_, depth):
         inner = get_named_type(field.type)
         if is_leaf_type(inner):
             parts.append(name)
+        elif BUILT.type_map["Node"] in getattr(inner, "interfaces", ()):
+            parts.append(f"{name} {{ id }}")  # Each type of node has a test of its own.
         elif (depth or name == "items") and not any(map(is_required_argument, field.args.values())):
             parts.append(f"{name} {selection(inner, depth - (name != 'items'))}")
     return f"{{ __typename {' '.join(parts)} }}"
