@@ -20,9 +20,20 @@ from odigraph.diff.tags import spreads, unshared_tags
 from odigraph.diff.vanished import lost_signatures, lost_synonyms
 from odigraph.gap_reasons import Reason
 from odigraph.logic.storage import has_logic
-from odigraph.model import GapNode, Kind, MentionsEdge, RunEdge, StepNode, UseEdge
+from odigraph.model import (
+    Edge,
+    GapNode,
+    Kind,
+    MentionsEdge,
+    Node,
+    RunEdge,
+    StepNode,
+    UseEdge,
+    VariableNode,
+    attributes_json,
+)
 from odigraph.queries.entities import Entity, entity
-from odigraph.queries.gaps import GapRecord, gap_fields, load_gaps
+from odigraph.queries.gaps import GapRecord, gap_records
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.withheld import is_partly_masked
@@ -108,22 +119,20 @@ def _left_behind(old: Side, new: Side, matching: Matching) -> Iterator[Loss]:
     for id_, (before, after) in matching.left_behind.items():
         stray, moved = new.datasets[id_], new.datasets[after]
         if is_declared(old.datasets[before]) and not is_declared(stray) and (same_context or id_ != before):
-            place = moved.name if moved.name != stray.name else f"on {moved.attributes.get('database')}"
+            place = moved.name if moved.name != stray.name else f"on {moved.database}"
             yield Loss(stray, Harm.MOVED, f"is now {place}, but the old name is hard-coded", certain=same_context)
 
 
 def _retyped_variables(pairing: Pairing) -> Iterator[Retyped]:
     for before, after in pairing.pairs:
-        was, now = before.attributes.get("datatype"), after.attributes.get("datatype")
-        if after.kind is Kind.VARIABLE and was and now and was != now:
-            yield Retyped(after, was, now)
+        if isinstance(before, VariableNode) and isinstance(after, VariableNode):
+            was, now = before.datatype, after.datatype
+            if was and now and was != now:
+                yield Retyped(after, was, now)
 
 
 def _gaps(side: Side) -> list[GapRecord]:
-    nodes = Nodes(side.snapshot)
-    gaps = [gap.id for gap in side.snapshot.scan_nodes(GapNode)]
-    load_gaps(nodes, gaps)
-    return [GapRecord(**gap_fields(nodes, gap)) for gap in sorted(gaps)]
+    return gap_records(Nodes(side.snapshot), sorted(gap.id for gap in side.snapshot.scan_nodes(GapNode)))
 
 
 def _new_gaps(had: Iterable[GapRecord], has: Iterable[GapRecord]) -> Iterator[str]:
@@ -165,12 +174,12 @@ def _notes(old: Side, new: Side, unreadable: Sequence[Entity], same_release: boo
 
 def _unreadable(side: Side, gaps: Iterable[GapRecord]) -> set[str]:
     """The jobs and definitions in which a word is masked, or whose code is encrypted."""
-    facts = chain(
-        ((node.id, node.attributes) for node in side.objects.values()),
-        ((ids.job_of(step.id), step.attributes) for step in side.snapshot.scan_nodes(StepNode)),
-        ((edge.source, edge.attributes) for edge in side.snapshot.scan_edges(RunEdge, UseEdge)),
+    records: Iterable[tuple[str, Node | Edge]] = chain(
+        ((node.id, node) for node in side.objects.values()),
+        ((ids.job_of(step.id), step) for step in side.snapshot.scan_nodes(StepNode)),
+        ((edge.source, edge) for edge in side.snapshot.scan_edges(RunEdge, UseEdge)),
     )
-    masked = {id_ for id_, attributes in facts if is_partly_masked(str(attributes))}
+    masked = {id_ for id_, record in records if is_partly_masked(attributes_json(record))}
     return (
         masked | {gap.job_id for gap in gaps if gap.job_id and gap.reason is Reason.ENCRYPTED}
     ) & side.objects.keys()

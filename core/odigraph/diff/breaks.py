@@ -13,8 +13,21 @@ from odigraph.impact import Affected, Change, Effect, gone_stale, impact
 from odigraph.impact.findings import SEVERITY
 from odigraph.impact.programs import is_compiled_in
 from odigraph.iterables import grouped
-from odigraph.model import ActionEdge, Confidence, ConsumerNode, Edge, Kind, Node, ReadEdge, Relation, Subtype
-from odigraph.queries.entities import entity
+from odigraph.model import (
+    AccessEdge,
+    ActionEdge,
+    ColumnNode,
+    Confidence,
+    ConsumerNode,
+    Kind,
+    Node,
+    ReadEdge,
+    Relation,
+    StatementEdge,
+    Subtype,
+    narrowed,
+)
+from odigraph.queries.entities import entity, owner_of
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -46,7 +59,7 @@ def retypings(snapshot: Snapshot, retyped: Sequence[Retyped]) -> Iterator[Loss]:
         short = [
             flow
             for flow in copies[node.id]
-            if ids.is_column(flow.target) and (taken := nodes[flow.target].attributes.get("type"))
+            if ids.is_column(flow.target) and (taken := narrowed(ColumnNode, nodes[flow.target]).type)
             if overflows(new_type, taken) and not overflows(old_type, earlier.get(flow.target) or taken)
         ]
         if short:
@@ -72,20 +85,21 @@ def find_breaks(snapshot: Snapshot, losses: Sequence[Loss]) -> tuple[Break, ...]
     return tuple(sorted(breaks, key=lambda each: (harms.index(each.harm), each.subject.name, each.subject.id)))
 
 
-def _uses(snapshot: Snapshot, nodes: Nodes, losses: Sequence[Loss]) -> defaultdict[str, list[Edge]]:
+def _uses(snapshot: Snapshot, nodes: Nodes, losses: Sequence[Loss]) -> defaultdict[str, list[ActionEdge]]:
     """For each loss, the places that can run and that depend on it."""
     wanted = {node for loss in losses for node in (loss.node.id, ids.dataset_of(loss.node.id))}
     consumed = snapshot.scan_nodes(ConsumerNode)
     edges = snapshot.edges(wanted, Direction.IN, ActionEdge)
     of_columns = snapshot.edges([node.id for node in consumed], Direction.OUT, ReadEdge)
-    naming: defaultdict[tuple[str, str | None], list[Edge]] = defaultdict(list)
+    naming: defaultdict[tuple[str, str | None], list[ActionEdge]] = defaultdict(list)
     for edge in live(nodes, [*(edge for edge in edges if ids.kind_of(edge.source) is not Kind.CONSUMER), *of_columns]):
         dataset = ids.dataset_of(edge.target)
-        columns = [ids.parts(edge.target)[-1]] if ids.is_column(edge.target) else edge.attributes.get("columns", ())
-        whole = edge.attributes.get("any_column") or (ids.kind_of(edge.source) is Kind.CONSUMER and not columns)
+        listed, any_column = (edge.columns, edge.any_column) if isinstance(edge, AccessEdge) else ((), False)
+        columns = [ids.parts(edge.target)[-1]] if ids.is_column(edge.target) else listed
+        whole = any_column or (ids.kind_of(edge.source) is Kind.CONSUMER and not columns)
         for column in [None, *(name.casefold() for name in columns), *(["*"] if whole else [])]:
             naming[dataset, column].append(edge)
-    uses: defaultdict[str, list[Edge]] = defaultdict(list)
+    uses: defaultdict[str, list[ActionEdge]] = defaultdict(list)
     for loss in losses:
         node = loss.node.id
         keys = (ids.parts(node)[-1].casefold(), "*") if ids.is_column(node) else (None,)
@@ -93,7 +107,7 @@ def _uses(snapshot: Snapshot, nodes: Nodes, losses: Sequence[Loss]) -> defaultdi
     return uses
 
 
-def _is_hurt(edge: Edge, loss: Loss) -> bool:
+def _is_hurt(edge: ActionEdge, loss: Loss) -> bool:
     if loss.only is not None:
         return edge.source in loss.only and edge.relation is Relation.READS
     if loss.harm is Harm.UNLOADED:
@@ -118,13 +132,17 @@ def _affected(snapshot: Snapshot, alike: Sequence[Loss]) -> list[Affected]:
     return [item for item in answer.affected if item.effect is not Effect.DORMANT]
 
 
-def _dependents(nodes: Nodes, loss: Loss, uses: Iterable[Edge], effects: Mapping[str, Effect]) -> tuple[Dependent, ...]:
+def _dependents(
+    nodes: Nodes, loss: Loss, uses: Iterable[ActionEdge], effects: Mapping[str, Effect]
+) -> tuple[Dependent, ...]:
     found = []
     for source, (edge, *_) in grouped(uses, lambda edge: edge.source).items():
-        node, attributes = nodes[source], edge.attributes
+        node = nodes[source]
         named = entity(node)
         otherwise = Effect.STALE if node.kind is Kind.CONSUMER else Effect.FAILS
-        confidence = Confidence(attributes.get("confidence", Confidence.EXACT))
+        confidence = Confidence.EXACT
+        if isinstance(edge, AccessEdge):
+            confidence = Confidence.INFERRED if edge.any_column else edge.confidence
         found.append(
             Dependent(
                 named.id,
@@ -135,9 +153,9 @@ def _dependents(nodes: Nodes, loss: Loss, uses: Iterable[Edge], effects: Mapping
                 Effect.STALE if loss.harm is Harm.UNLOADED else effects.get(source, otherwise),
                 edge.relation.value,
                 nodes.name(edge.step),
-                attributes.get("line"),
-                node.attributes.get("owner"),
-                confidence if loss.certain and not attributes.get("any_column") else Confidence.INFERRED,
+                edge.line if isinstance(edge, StatementEdge) else None,
+                owner_of(node),
+                confidence if loss.certain else Confidence.INFERRED,
             )
         )
     return tuple(sorted(found, key=lambda each: (SEVERITY[each.effect], each.name, each.id)))

@@ -21,9 +21,9 @@ from odigraph.model import (
     AccessEdge,
     ActionEdge,
     Confidence,
-    Edge,
     EdgeT,
     Flow,
+    GapNode,
     Kind,
     MentionsEdge,
     Naming,
@@ -31,16 +31,16 @@ from odigraph.model import (
     Operation,
     ReadEdge,
     Relation,
+    StatementEdge,
+    StepNode,
     UseEdge,
-    edge_from,
-    with_attributes,
+    narrowed,
 )
 from odigraph.queries.gaps import GapRecord
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
 _MISSING = (Reason.MISSING_OBJECT, Reason.UNKNOWN_ROUTINE)
-_ACCESSES = (Relation.READS, Relation.WRITES)
 _Access = tuple[Relation, str, str, str | None]
 
 
@@ -54,7 +54,7 @@ class Restored:
         pairing: Pairing,
         lost: Mapping[str, Node],
         gaps: Sequence[GapRecord],
-        calls: Sequence[Edge],
+        calls: Sequence[ActionEdge],
     ) -> None:
         self._new: Snapshot = new.snapshot
         self.info = self._new.info
@@ -96,10 +96,9 @@ class Restored:
         return self._new.flows(ids, direction)
 
     def _with_columns(self, edge: EdgeT) -> EdgeT:
-        if (columns := self._settled.get(edge.link)) is None:
-            return edge
-        named = [*edge.attributes.get("columns", ()), *columns]
-        return with_attributes(edge, {**edge.attributes, "columns": named, "any_column": False})
+        if isinstance(edge, AccessEdge) and (columns := self._settled.get(edge.link)) is not None:
+            return msgspec.structs.replace(edge, columns=(*edge.columns, *columns), any_column=False)
+        return edge
 
 
 def spells(text: str, node: Node) -> bool:
@@ -107,7 +106,7 @@ def spells(text: str, node: Node) -> bool:
     return bool(re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text, re.IGNORECASE))
 
 
-def calls_by_other_names(old: Side, new: Side, pairing: Pairing, gaps: Sequence[GapRecord]) -> Iterator[Edge]:
+def calls_by_other_names(old: Side, new: Side, pairing: Pairing, gaps: Sequence[GapRecord]) -> Iterator[ActionEdge]:
     """The unchanged calls that no longer find their routine, each from the new job to the routine's old id.
 
     The gap of a call through a synonym names the synonym, so only the old graph knows which routine was meant.
@@ -145,12 +144,13 @@ def _heirs(pairing: Pairing) -> defaultdict[str, list[str]]:
 
 
 def _code(nodes: Nodes, step: str | None) -> str:
-    return "\n".join(nodes[step].attributes.get(key, "") for key in ("code", "source_code")) if step else ""
+    node = nodes[step] if step else None
+    return f"{node.code or ''}\n{node.source_code or ''}" if isinstance(node, StepNode) else ""
 
 
 def _references(
     old: Side, new: Side, heirs: Mapping[str, Sequence[str]], absent: Mapping[str, Node], gaps: Sequence[GapRecord]
-) -> Iterator[Edge]:
+) -> Iterator[ActionEdge]:
     """Each old reference to something absent, where the job has a gap in its place."""
     before, after = Nodes(old.snapshot), Nodes(new.snapshot)
     edges = [
@@ -171,19 +171,23 @@ def _references(
                     stands_for_it = spells(gap.detail, target) and f" {new.objects[heir].name} " in gap.detail
                 elif gap.reason in _MISSING:
                     # Where a step has no code of its own, or a diagram's, ODI refers to the thing by its number.
-                    by_number = not code.strip() or edge.attributes.get("naming") == Naming.MODEL
+                    by_number = not code.strip() or (isinstance(edge, AccessEdge) and edge.naming is Naming.MODEL)
                     stands_for_it = spells(gap.detail, target) or (same_step and by_number)
                 else:
                     stands_for_it = same_step and target.kind is Kind.DATASET and spells(code, target)
                 if stands_for_it:
-                    attributes = {**edge.attributes, "line": gap.line}
-                    yield edge_from(edge.relation, heir, target.id, gap.step_id, attributes)
+                    restored = msgspec.structs.replace(edge, source=heir, target=target.id, step=gap.step_id)
+                    yield (
+                        msgspec.structs.replace(restored, line=gap.line)
+                        if isinstance(edge, StatementEdge)
+                        else restored
+                    )
                     break
 
 
 def _function_calls(
     old: Side, new: Side, heirs: Mapping[str, Sequence[str]], absent: Mapping[str, Node]
-) -> Iterator[Edge]:
+) -> Iterator[ActionEdge]:
     """A call of a user function that is gone leaves no gap, since it looks like one of the database's own."""
     functions = [id_ for id_, node in absent.items() if node.kind is Kind.FUNCTION]
     uses = old.snapshot.edges(functions, Direction.IN, UseEdge)
@@ -196,19 +200,17 @@ def _function_calls(
                 yield UseEdge(job, function, step.id)
 
 
-def _mentions(old: Side, nodes: Nodes, absent: Collection[str]) -> Iterator[Edge]:
+def _mentions(old: Side, nodes: Nodes, absent: Collection[str]) -> Iterator[ActionEdge]:
     """Code that could not be parsed is taken to read the tables that it names."""
     mentions = old.snapshot.edges(absent, Direction.IN, MentionsEdge)
     nodes.load(edge.source for edge in mentions)
     for edge in mentions:
-        gap = nodes[edge.source].attributes
-        if "job" in gap:
-            yield ReadEdge(
-                gap["job"], edge.target, gap.get("step"), operation=Operation.SELECT, confidence=Confidence.INFERRED
-            )
+        gap = narrowed(GapNode, nodes[edge.source])
+        if gap.job:
+            yield ReadEdge(gap.job, edge.target, gap.step, operation=Operation.SELECT, confidence=Confidence.INFERRED)
 
 
-def _consumed(old: Side, absent: Mapping[str, Node]) -> Iterator[Edge]:
+def _consumed(old: Side, absent: Mapping[str, Node]) -> Iterator[ActionEdge]:
     """A consumer may name a table by one of its columns."""
     consumers = [node.id for node in old.objects.values() if node.kind is Kind.CONSUMER]
     for edge in old.snapshot.edges(consumers, Direction.OUT, ReadEdge):
@@ -228,7 +230,7 @@ def _settled_columns(
     by_step = grouped((gap for gap in gaps if gap.step_id), lambda gap: gap.step_id)
     miscounted = {step for step, own in by_step.items() if any(gap.reason is Reason.UNKNOWN_COLUMNS for gap in own)}
     accesses = new.snapshot.edges(by_dataset, Direction.IN, AccessEdge)
-    doubtful = [edge for edge in accesses if edge.attributes.get("any_column") or edge.step in miscounted]
+    doubtful = [edge for edge in accesses if edge.any_column or edge.step in miscounted]
     if not doubtful:
         return {}
     earlier = old.snapshot.edges({ids.dataset_of(id_) for id_ in columns}, Direction.IN, AccessEdge)
@@ -237,7 +239,7 @@ def _settled_columns(
     after.load(edge.step for edge in doubtful)
     reached: defaultdict[tuple[Relation, str, str], list[Node]] = defaultdict(list)
     for edge in earlier:
-        named = (columns.get(ids.column_id(edge.target, name)) for name in edge.attributes.get("columns", ()))
+        named = (columns.get(ids.column_id(edge.target, name)) for name in edge.columns)
         if gone := list(filter(None, named)):
             for heir in heirs.get(edge.source, ()):
                 reached[edge.relation, heir, sql_meaning(_code(before, edge.step))] += gone

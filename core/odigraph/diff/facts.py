@@ -2,11 +2,15 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
+from msgspec.structs import fields
+
 from odigraph.diff.answer import Detail
+from odigraph.model import Record, declared_attributes
 from odigraph.sql_spelling import FLAGS, spelling
 from odigraph.withheld import unnumbered
 
@@ -33,9 +37,37 @@ def script_meaning(script: str) -> str:
     return "\n".join(line.rstrip() for line in unnumbered(script).splitlines() if line.strip())
 
 
-def differing(old: Mapping[str, Any], new: Mapping[str, Any], ignored: Collection[str] = ()) -> Iterator[Detail]:
+@cache
+def _compared_fields(record_type: type[Record]) -> tuple[tuple[str, object], ...]:
+    """The name and the default of each attribute whose declaration lets `diff` compare it."""
+    defaults = {
+        field.name: field.default_factory() if callable(field.default_factory) else field.default
+        for field in fields(record_type)
+    }
+    return tuple((each.name, defaults[each.name]) for each in declared_attributes(record_type) if each.about.compared)
+
+
+def compared_values(record: Record, *, with_defaults: bool = False) -> dict[str, Any]:
+    """A record's compared attributes by name, with each nested record as a dictionary of its own."""
+    values = ((name, getattr(record, name), default) for name, default in _compared_fields(type(record)))
+    return {name: _plain(value) for name, value, default in values if with_defaults or value != default}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Record):
+        return compared_values(value)
+    return list(map(_plain, value)) if isinstance(value, tuple) else value
+
+
+@cache
+def compared_getter(record_type: type[Record]) -> Callable[[Record], object]:
+    """A fast way to tell that two records do not differ: the function gives equal results for them."""
+    return attrgetter(*(name for name, _ in _compared_fields(record_type)))
+
+
+def differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[Detail]:
     for key in dict.fromkeys([*old, *new]):
-        if key not in ignored and old.get(key) != new.get(key):
+        if old.get(key) != new.get(key):
             yield from _details(key.replace("_", " "), old.get(key), new.get(key))
 
 

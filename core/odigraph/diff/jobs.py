@@ -3,38 +3,38 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from odigraph.diff.answer import Detail, Difference, Status, difference
-from odigraph.diff.facts import differing, script_meaning, sql_meaning
+from odigraph.diff.facts import compared_values, differing, script_meaning, sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import BATCH, Side
-from odigraph.iterables import batched, grouped
-from odigraph.logic.storage import LOGIC
-from odigraph.model import ActionEdge, Confidence, Edge, Kind, Node, Relation, ScheduleEdge, ScheduleNode
+from odigraph.iterables import batched
+from odigraph.model import (
+    AccessEdge,
+    ActionEdge,
+    Confidence,
+    DiagramNode,
+    Kind,
+    Operation,
+    ScheduleEdge,
+    ScheduleNode,
+    StepNode,
+    WriteEdge,
+)
+from odigraph.queries.containers import in_tree_order
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
 from odigraph.withheld import unnumbered
 from odigraph.wording import spoken
 
-_HISTORY = ("changed", "created", "tasks_changed", "runs", "failed_sessions")
-_DERIVED = ("status", "latest", "variants")
-"""These follow from other facts, which are compared."""
-_INCIDENTAL = frozenset({*_HISTORY, *_DERIVED, "file", "database", "owner"})
-_CODE = ("code", "source_code")
-_PATHS = ("on_ok", "on_ko", "on_error")
-_FROM_CODE = (
-    *(f"{side}{what}" for side in ("", "source_") for what in ("sql", "dialect", "sql_by_variant")),
-    *("sql_doubt", "sql_doubt_by_variant", LOGIC),
-)
-_INCIDENTAL_TO_STEPS = frozenset({"order", "parent", "line", "runs", *_FROM_CODE, *_CODE, *_PATHS})
-_DIAGRAMS = (Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE)
-
 
 class _Body(NamedTuple):
-    steps: list[Node]
-    actions: list[Edge]
+    steps: list[StepNode]
+    actions: list[ActionEdge]
 
 
 def compare_objects(
@@ -53,11 +53,11 @@ def compare_objects(
         new_bodies = _bodies(new, [after.id for _, after in batch])
         for before, after in batch:
             was, now = old_bodies[before.id], new_bodies[after.id]
-            details = [*differing(before.attributes, after.attributes, _INCIDENTAL)]
+            details = [*differing(compared_values(before), compared_values(after))]
             details += differing({"schedule": old_schedules.get(before.id)}, {"schedule": new_schedules.get(after.id)})
             if was.steps != now.steps:
                 unlike.add(after.id)
-                details += _step_details(_outline(was.steps), _outline(now.steps), after.kind in _DIAGRAMS)
+                details += _step_details(_outline(was.steps), _outline(now.steps), isinstance(after, DiagramNode))
             if was.actions != now.actions:
                 did = _doings(old, was, matching.old_keys, renamed)
                 details += _action_details(did, _doings(new, now, matching.new_keys, {}))
@@ -68,62 +68,65 @@ def compare_objects(
 def _bodies(side: Side, jobs: Sequence[str]) -> dict[str, _Body]:
     bodies = {job: _Body([], []) for job in jobs}
     for job, node in side.snapshot.contents(jobs):
-        if node.kind is Kind.STEP:
+        if isinstance(node, StepNode):
             bodies[job].steps.append(node)
     for edge in side.snapshot.edges(jobs, Direction.OUT, ActionEdge):
-        if edge.attributes.get("confidence") != Confidence.OBSERVED:
+        if not (isinstance(edge, AccessEdge) and edge.confidence is Confidence.OBSERVED):
             bodies[edge.source].actions.append(edge)
     return bodies
 
 
 def _schedules(side: Side) -> dict[str, list[str]]:
-    schedules = {node.id: node.attributes for node in side.snapshot.scan_nodes(ScheduleNode)}
+    """The active schedules of each job, in words such as "daily at 06:00, context PROD"."""
+    schedules = {node.id: node for node in side.snapshot.scan_nodes(ScheduleNode)}
     found: defaultdict[str, list[str]] = defaultdict(list)
     for edge in side.snapshot.scan_edges(ScheduleEdge):
-        if (schedule := schedules.get(edge.source)) and schedule.get("active"):
-            more = {key: schedule[key] for key in ("context", "agent", "values") if key in schedule}
-            words = [schedule.get("when") or schedule.get("source", ""), *(f"{k} {v}" for k, v in more.items())]
+        if (schedule := schedules.get(edge.source)) and schedule.active:
+            rest = compared_values(replace(schedule, active=False, when=None))
+            words = [schedule.when or schedule.source or "", *(f"{name} {value}" for name, value in rest.items())]
             found[edge.target] = sorted([*found[edge.target], unnumbered(", ".join(words))])
     return found
 
 
-def _outline(steps: Sequence[Node]) -> dict[str, Mapping[str, Any]]:
-    """Steps in the order of their tree, by their path of names: their ids hold numbers that any insertion shifts."""
-    children = grouped(steps, lambda step: step.attributes.get("parent"))
-    paths: dict[str, str] = {}
+def _outline(steps: Sequence[StepNode]) -> dict[str, StepNode]:
+    """The steps in the order of their tree. Paths of names take the place of ids, which any insertion shifts."""
+    paths: dict[str | None, str] = {}
     seen: Counter[str] = Counter()
-    pending: list[Node | None] = [None]
-    while pending:
-        if step := pending.pop():
-            above = paths.get(step.attributes.get("parent", ""))
-            path = f"{above} / {step.name}" if above else step.name
-            seen[path] += 1
-            paths[step.id] = path if seen[path] == 1 else f"{path} ({seen[path]})"
-        pending += sorted(children[step and step.id], key=lambda child: child.attributes.get("order", 0))[::-1]
-    by_id = {step.id: step.attributes for step in steps}
+    ordered = in_tree_order(steps)
+    for step in ordered:
+        above = paths.get(step.parent)
+        path = f"{above} / {step.name}" if above else step.name
+        seen[path] += 1
+        paths[step.id] = path if seen[path] == 1 else f"{path} ({seen[path]})"
     return {
-        path: {**by_id[id_], **{key: paths.get(by_id[id_].get(key, "")) for key in _PATHS}}
-        for id_, path in paths.items()
+        paths[step.id]: replace(
+            step, on_ok=paths.get(step.on_ok), on_ko=paths.get(step.on_ko), on_error=paths.get(step.on_error)
+        )
+        for step in ordered
     }
 
 
-def _step_details(
-    had: Mapping[str, Mapping[str, Any]], has: Mapping[str, Mapping[str, Any]], is_diagram: bool
-) -> Iterator[Detail]:
+def _step_facts(step: StepNode) -> dict[str, object]:
+    return compared_values(step) | {"on ok": step.on_ok, "on ko": step.on_ko, "on error": step.on_error}
+
+
+def _step_details(had: Mapping[str, StepNode], has: Mapping[str, StepNode], is_diagram: bool) -> Iterator[Detail]:
     yield from (Detail("step", path, None) for path in had if path not in has)
     yield from (Detail("step", None, path) for path in has if path not in had)
     before, after = [path for path in had if path in has], [path for path in has if path in had]
     # In a package the paths give the order, and the numbers only say which step is first.
-    branching = any(step.get("branching") for step in has.values())
+    branching = any(step.branching for step in has.values())
     if (before[:1] != after[:1]) if branching else (before != after):
         yield Detail("step order", ", ".join(before), ", ".join(after))
     for path in after:
         was, now = had[path], has[path]
-        details = [*differing(was, now, _INCIDENTAL_TO_STEPS.difference(_PATHS))]
-        for key in (key for key in _CODE if was.get(key) != now.get(key)):
-            spoken_in = key.replace("code", "dialect")
-            dialect = "oracle" if is_diagram else was.get(spoken_in) and now.get(spoken_in)
-            details += code_details(key.replace("_", " "), was.get(key, ""), now.get(key, ""), dialect, is_diagram)
+        details = [*differing(_step_facts(was), _step_facts(now))]
+        for what, old, new, dialect in (
+            ("code", was.code, now.code, was.dialect and now.dialect),
+            ("source code", was.source_code, now.source_code, was.source_dialect and now.source_dialect),
+        ):
+            if old != new:
+                details += code_details(what, old or "", new or "", "oracle" if is_diagram else dialect, is_diagram)
         yield from (detail._replace(what=f"step '{path}', {detail.what}") for detail in details)
 
 
@@ -152,20 +155,24 @@ def _doings(side: Side, body: _Body, keys: Keys, renamed: Mapping[str, str]) -> 
     doings = {}
     for edge in body.actions:
         target = known[edge.target] or nodes[edge.target]
-        verb = edge.relation.value
-        if edge.relation is Relation.WRITES:
-            verb += f" ({edge.attributes.get('operation')})"
+        verb = f"{edge.relation} ({edge.operation})" if isinstance(edge, WriteEdge) else edge.relation.value
         if target.kind in (Kind.DATASET, Kind.COLUMN):
-            doings[verb, keys[target.id]] = target.name
-            continue
-        key = target.name if target.kind is Kind.SCENARIO else renamed.get(target.id, target.id)
-        name = f"{spoken(target.kind)} {target.name}"
-        options = edge.attributes.get("options") if edge.relation is Relation.RUNS else None
-        given = (
-            f" with {', '.join(f'{option}={value}' for option, value in sorted(options.items()))}" if options else ""
-        )
+            key, name = keys[target.id], target.name
+        else:
+            key = target.name if target.kind is Kind.SCENARIO else renamed.get(target.id, target.id)
+            name = f"{spoken(target.kind)} {target.name}"
+        given = _given(edge)
         doings[verb, key + unnumbered(given)] = name + given
     return doings
+
+
+def _given(edge: ActionEdge) -> str:
+    """An edge's compared attributes in words, such as " with ALL=1, TAG=8". The verb already tells its operation."""
+    pairs: list[tuple[str, object]] = []
+    for name, value in compared_values(edge).items():
+        if not isinstance(value, Operation):
+            pairs += sorted(value.items()) if isinstance(value, dict) else [(name, value)]
+    return f" with {', '.join(f'{name}={value}' for name, value in pairs)}" if pairs else ""
 
 
 def _action_details(did: Mapping[tuple[str, str], str], does: Mapping[tuple[str, str], str]) -> Iterator[Detail]:

@@ -10,9 +10,21 @@ from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.side import Side, live
 from odigraph.impact.wording import titled
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Edge, FeedEdge, Kind, Operation, RunEdge, ScheduleEdge, WriteEdge, node_type
+from odigraph.model import (
+    Confidence,
+    FeedEdge,
+    Kind,
+    LoadPlanNode,
+    PackageNode,
+    RunEdge,
+    ScenarioNode,
+    ScheduleEdge,
+    ScheduleNode,
+    WriteEdge,
+)
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
+from odigraph.walks import reached
 from odigraph.wording import listed
 
 _NAMED_LOADERS = 3
@@ -34,10 +46,10 @@ class Unloaded(NamedTuple):
 
 
 class _Loads(NamedTuple):
-    by_dataset: Mapping[str, Sequence[Edge]]
+    by_dataset: Mapping[str, Sequence[WriteEdge]]
     starts: Mapping[str, _Start]
 
-    def surest(self, writes: Sequence[Edge]) -> _Start:
+    def surest(self, writes: Sequence[WriteEdge]) -> _Start:
         return max(self.starts.get(write.source, _Start.NOTHING_KNOWN) for write in writes)
 
 
@@ -49,43 +61,38 @@ def unloaded(old: Side, new: Side, matching: Matching) -> Iterator[Unloaded]:
     for dataset in dict.fromkeys(dataset for _, dataset in sorted(matching.pairs)):
         key = matching.new_keys[dataset]
         had, has = before.by_dataset.get(key), after.by_dataset.get(key)
-        if not had or new.datasets[dataset].attributes.get("error_table"):
+        if not had or new.datasets[dataset].error_table:
             continue
         if not has:
             yield Unloaded(dataset, f"is no longer loaded by {_loaders(old, had)}, or by anything else", True)
         elif after.surest(has) < before.surest(had):
             starter = "load plan or schedule" if after.surest(has) is _Start.PACKAGED else "package or scenario"
             yield Unloaded(dataset, f"is loaded only by {_loaders(new, has)}, which no {starter} runs any more", False)
-        elif all(write.attributes.get("columns") and not write.attributes.get("any_column") for write in has):
+        elif all(write.columns and not write.any_column for write in has):
             for column in sorted(_columns(had) - _columns(has)):
-                writers = [write for write in had if column in write.attributes.get("columns", ())]
+                writers = [write for write in had if column in write.columns]
                 reason = f"is no longer filled by {_loaders(old, writers)}, or by anything else"
                 yield Unloaded(ids.column_id(dataset, column), reason, True)
 
 
-def _columns(writes: Sequence[Edge]) -> set[str]:
-    return {column for write in writes for column in write.attributes.get("columns", ())}
+def _columns(writes: Sequence[WriteEdge]) -> set[str]:
+    return {column for write in writes for column in write.columns}
 
 
-def _loaders(side: Side, writes: Sequence[Edge]) -> str:
+def _loaders(side: Side, writes: Sequence[WriteEdge]) -> str:
     return listed(sorted({titled(entity(side.objects[write.source])) for write in writes}), _NAMED_LOADERS)
 
 
-def _writes(side: Side, keys: Keys, with_observed: bool) -> dict[str, list[Edge]]:
+def _writes(side: Side, keys: Keys, with_observed: bool) -> dict[str, list[WriteEdge]]:
     writes = [
         edge
         for edge in side.snapshot.scan_edges(WriteEdge)
-        if edge.source in side.objects and Operation(edge.attributes["operation"]).may_load
-        if with_observed or edge.attributes.get("confidence") != Confidence.OBSERVED
+        if edge.source in side.objects and edge.operation.may_load
+        if with_observed or edge.confidence != Confidence.OBSERVED
     ]
     # A CREATE or a RENAME brings rows only if its step feeds the table, and a job's empty CREATE must not hide a loss.
     fed = {(edge.step, edge.target) for edge in side.snapshot.scan_edges(FeedEdge)}
-    filling = (
-        edge
-        for edge in writes
-        if edge.attributes.get("operation") not in (Operation.CREATE, Operation.RENAME)
-        or (edge.step, edge.target) in fed
-    )
+    filling = (edge for edge in writes if edge.operation.loads or (edge.step, edge.target) in fed)
     return grouped(live(Nodes(side.snapshot), filling), lambda edge: keys[edge.target])
 
 
@@ -94,23 +101,9 @@ def _starts(side: Side, roots: Collection[Kind]) -> dict[str, _Start]:
     callees = defaultdict(list)
     for edge in live(Nodes(snapshot), snapshot.scan_edges(RunEdge, ScheduleEdge)):
         callees[edge.source].append(edge.target)
-    firsts = (
-        [node for node in snapshot.scan_nodes(*map(node_type, roots)) if _can_start(side, node.id, node.attributes)]
-        if roots
-        else []
-    )
-    starts: dict[str, _Start] = {}
-    for start, kinds in (
-        (_Start.PLANNED, (Kind.LOAD_PLAN, Kind.SCHEDULE)),
-        (_Start.PACKAGED, (Kind.PACKAGE, Kind.SCENARIO)),
-    ):
-        pending = [node.id for node in firsts if node.kind in kinds]
-        while pending:
-            if (job := pending.pop()) not in starts:
-                starts[job] = start
-                pending += callees[job]
-    return starts
-
-
-def _can_start(side: Side, node: str, attributes: Mapping[str, object]) -> bool:
-    return bool(attributes.get("active")) if ids.kind_of(node) is Kind.SCHEDULE else side.versions.counts(node)
+    # A schedule counts only while it is active, and a scenario only in a version that is in use.
+    planned = [job.id for job in snapshot.scan_nodes(LoadPlanNode) if job.kind in roots]
+    planned += [start.id for start in snapshot.scan_nodes(ScheduleNode) if start.kind in roots and start.active]
+    packaged = [job.id for job in snapshot.scan_nodes(PackageNode, ScenarioNode) if job.kind in roots]
+    starts = dict.fromkeys(reached(filter(side.versions.counts, packaged), callees.__getitem__), _Start.PACKAGED)
+    return starts | dict.fromkeys(reached(planned, callees.__getitem__), _Start.PLANNED)

@@ -15,11 +15,12 @@ from odigraph.diff.side import BATCH, Side
 from odigraph.iterables import batched, grouped
 from odigraph.logic.form import Formula, Load, Rule
 from odigraph.logic.storage import loads_of
-from odigraph.model import Kind, Node, Operation, WriteEdge
-from odigraph.queries.entities import entity
+from odigraph.model import Kind, Node, StepNode, WriteEdge
+from odigraph.queries.entities import entity, owner_of
 from odigraph.queries.lineage import Level, Way, lineage
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
+from odigraph.walks import reached
 
 MAX_REACHED = 1_000
 _WORK_TABLES = ""
@@ -70,7 +71,7 @@ def compare_logic(
         rest = [*changed_code(old, new, batch, matching), *changed_removals(old, new, batch, matching)]
         others += [each for each in rest if (each[0].id, each[1]) not in told]
     for (job, key), own in grouped(others, lambda each: (entity(each[0]), each[1])).items():
-        if key in targets and not targets[key].attributes.get("error_table"):
+        if key in targets and not targets[key].error_table:
             details = tuple(dict.fromkeys(detail for _, _, detail in own))
             yield LogicChange(job, entity(targets[key]), details, reach((targets[key].id,)))
 
@@ -78,13 +79,13 @@ def compare_logic(
 def _read(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str, defaultdict[str, _Logic]]:
     """By job, and by the key of the target."""
     nodes = Nodes(side.snapshot)
-    steps = [(job, node) for job, node in nodes.load_contents(jobs) if node.kind is Kind.STEP]
+    steps = [(job, node) for job, node in nodes.load_contents(jobs) if isinstance(node, StepNode)]
     nodes.load_places(step.id for _, step in steps)
     found: defaultdict[str, defaultdict[str, _Logic]] = defaultdict(lambda: defaultdict(_Logic))
     for job, step in steps:
         for load in () if nodes.is_dormant(step.id) else loads_of(step):
             key = keys[load.target] if load.target in side.datasets else _WORK_TABLES
-            _add(found[job][key], load, side, keys, step.attributes.get("dialect", "oracle"))
+            _add(found[job][key], load, side, keys, step.dialect or "oracle")
     return found
 
 
@@ -96,13 +97,7 @@ def _add(logic: _Logic, load: Load, side: Side, keys: Keys, dialect: str) -> Non
     own = list(map(meaning, load.formulas))
 
     def behind(positions: Iterable[int]) -> _Texts:
-        reached = dict.fromkeys(positions)
-        pending = list(reached)
-        for at in pending:
-            fresh = [other for other in load.formulas[at].inputs if other not in reached]
-            reached |= dict.fromkeys(fresh)
-            pending += fresh
-        return {own[at]: load.formulas[at].text for at in reached}
+        return {own[at]: load.formulas[at].text for at in reached(positions, lambda at: load.formulas[at].inputs)}
 
     for column in load.columns:
         logic.formulas[column.name] |= behind(column.formulas)
@@ -133,8 +128,8 @@ def _loaded(side: Side, job: Node, target: Node | None) -> list[Node]:
     if target:
         return [target]
     writes = side.snapshot.edges([job.id], Direction.OUT, WriteEdge)
-    loaded = {write.target for write in writes if Operation(write.attributes["operation"]).may_load}
-    return [side.datasets[each] for each in sorted(loaded) if not side.datasets[each].attributes.get("error_table")]
+    loaded = {write.target for write in writes if write.operation.may_load}
+    return [side.datasets[each] for each in sorted(loaded) if not side.datasets[each].error_table]
 
 
 def _reach(side: Side, starts: Sequence[str]) -> Reach:
@@ -143,12 +138,12 @@ def _reach(side: Side, starts: Sequence[str]) -> Reach:
     if found.level is Level.COLUMN and (shaped := [node.id for node in found.nodes if node.kind is Kind.DATASET]):
         further = lineage(side.snapshot, shaped, Way.DOWNSTREAM, limit=MAX_REACHED)
         found = replace(found, nodes=found.nodes + further.nodes, truncated=found.truncated or further.truncated)
-    reached = dict.fromkeys(ids.dataset_of(node.id) for node in found.nodes)
-    nodes = [node for id_ in reached if (node := side.datasets.get(id_) or side.objects.get(id_))]
+    datasets = dict.fromkeys(ids.dataset_of(node.id) for node in found.nodes)
+    nodes = [node for id_ in datasets if (node := side.datasets.get(id_) or side.objects.get(id_))]
     own = ids.dataset_of(starts[0])
     return Reach(
         tables=tuple(entity(node) for node in nodes if node.kind is Kind.DATASET and node.id != own),
         consumers=tuple(entity(node) for node in nodes if node.kind is Kind.CONSUMER),
-        owners=tuple(sorted({node.attributes["owner"] for node in nodes if "owner" in node.attributes})),
+        owners=tuple(sorted(set(filter(None, map(owner_of, nodes))))),
         truncated=found.truncated,
     )

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from odigraph import ids
 from odigraph.diff.answer import Match, Place
 from odigraph.diff.side import Side
-from odigraph.model import DataServerNode, LogicalSchemaNode, MapsToEdge, Node, PhysicalSchemaNode
+from odigraph.model import DataServerNode, DatasetNode, LogicalSchemaNode, MapsToEdge, PhysicalSchemaNode
+from odigraph.walks import reached
 
 _Role = tuple[str, str]
 """A logical schema's name, and "schema" or "work_schema"."""
@@ -71,7 +72,7 @@ class Matching:
             self._moves[before].append(after)
         servers = {node.id: node for node in self._new.snapshot.scan_nodes(DataServerNode)}
         moved += [
-            (_place(server), _place(servers[server.id]))
+            (Place(server.database, None), Place(servers[server.id].database, None))
             for server in self._old.snapshot.scan_nodes(DataServerNode)
             if server.id in servers
         ]
@@ -129,31 +130,31 @@ class Matching:
         old_keys: dict[str, str] = {}
         new_keys: dict[str, str] = {}
         for _, key in links:
-            pending = [] if key in new_keys else [key]
-            while pending:
-                new_keys[pending[-1]] = key
-                reached = [before for before in of_new[pending.pop()] if before not in old_keys]
-                old_keys |= dict.fromkeys(reached, key)
-                pending += [after for before in reached for after in of_old[before] if after not in new_keys]
+            if key not in new_keys:
+                group = reached([key], lambda after: (other for before in of_new[after] for other in of_old[before]))
+                new_keys |= dict.fromkeys(group, key)
+                old_keys |= {before: key for after in group for before in of_new[after]}
         renamed = [(match.old.schema, match.new.schema) for match in self.matches()]
         schemas = {schema for pair in renamed if pair[0] != pair[1] for schema in pair if schema}
         old, new = ({node: key for node, key in keys.items() if node != key} for keys in (old_keys, new_keys))
         return Keys(old, schemas), Keys(new, schemas)
 
 
-def _place(node: Node, role: str = "schema") -> Place:
-    return Place(node.attributes.get("database"), node.attributes.get(role))
+def _place(node: DatasetNode) -> Place:
+    return Place(node.database, node.schema)
 
 
 def _places(side: Side) -> dict[_Role, Place]:
     snapshot = side.snapshot
-    schemas = {node.id: node for node in snapshot.scan_nodes(LogicalSchemaNode, PhysicalSchemaNode)}
-    return {
-        (schemas[edge.source].name, role): _place(schemas[edge.target], role)
-        for edge in snapshot.scan_edges(MapsToEdge)
-        if edge.attributes.get("context") == snapshot.info.context
-        for role in ("schema", "work_schema")
-    }
+    logical = {node.id: node.name for node in snapshot.scan_nodes(LogicalSchemaNode)}
+    physical = {node.id: node for node in snapshot.scan_nodes(PhysicalSchemaNode)}
+    places = {}
+    for edge in snapshot.scan_edges(MapsToEdge):
+        if edge.context == snapshot.info.context:
+            name, schema = logical[edge.source], physical[edge.target]
+            places[name, "schema"] = Place(schema.database, schema.schema)
+            places[name, "work_schema"] = Place(schema.database, schema.work_schema)
+    return places
 
 
 def _by_logical_name(side: Side, places: Mapping[_Role, Place]) -> dict[tuple[_Role, str], set[str]]:
@@ -163,7 +164,7 @@ def _by_logical_name(side: Side, places: Mapping[_Role, Place]) -> dict[tuple[_R
     named = defaultdict(set)
     for dataset in side.datasets.values():
         place, name = _place(dataset), ids.parts(dataset.id)[-1]
-        if dataset.attributes.get("type") == "file":
+        if dataset.type == "file":
             # A file may lie in a folder under its logical schema's directory.
             while place not in roles and place.schema and "/" in place.schema:
                 above, _, folder = place.schema.rpartition("/")
@@ -174,7 +175,7 @@ def _by_logical_name(side: Side, places: Mapping[_Role, Place]) -> dict[tuple[_R
             # Without topology, the logical schema stands in for the schema.
             place, name = _place(dataset), ids.parts(dataset.id)[-1]
             stand_in = [place.schema] if place.schema and place.database in (None, "file") else []
-            found = [(logical, "schema") for logical in dataset.attributes.get("logical_schemas", stand_in)]
+            found = [(logical, "schema") for logical in dataset.logical_schemas or stand_in]
         for role in found:
             named[role, name].add(dataset.id)
     return named

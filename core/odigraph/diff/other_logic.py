@@ -13,9 +13,10 @@ from odigraph.diff.jobs import code_details
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.side import Side, live
 from odigraph.ids import kind_of
-from odigraph.model import Edge, Kind, Node, Operation, Relation, RunEdge, UseEdge, WriteEdge
+from odigraph.model import Edge, Kind, Node, Operation, RunEdge, StepNode, UseEdge, VariableNode, WriteEdge
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
+from odigraph.walks import levels, reached
 
 _HINT = re.compile(r"/\*\+.*?\*/", re.DOTALL)
 _WRITTEN_AS_CODE = (Kind.PROCEDURE, Kind.SCENARIO, Kind.ROUTINE, Kind.VIEW, Kind.PACKAGE)
@@ -46,7 +47,9 @@ def changed_code(old: Side, new: Side, jobs: Sequence[tuple[Node, Node]], matchi
 
 def changed_variables(old: Side, new: Side, pairs: Iterable[tuple[Node, Node]], keys: Keys) -> Iterator[Found]:
     for before, after in pairs:
-        if after.kind is Kind.VARIABLE and (details := list(_variable_details(old, new, before, after))):
+        if not (isinstance(before, VariableNode) and isinstance(after, VariableNode)):
+            continue
+        if details := list(_variable_details(old, new, before, after)):
             uses = live(Nodes(new.snapshot), new.snapshot.edges([after.id], Direction.IN, UseEdge))
             written = _written(new, {use.source for use in uses})
             for use in uses:
@@ -70,17 +73,17 @@ def changed_removals(old: Side, new: Side, jobs: Sequence[Succession], matching:
 def _removals(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str, dict[str, str]]:
     """By job, and by the key of a table that it does not load, how it removes rows."""
     writes = live(Nodes(side.snapshot), side.snapshot.edges(jobs, Direction.OUT, WriteEdge))
-    loaded = {(write.source, write.target) for write in writes if Operation(write.attributes["operation"]).may_load}
+    loaded = {(write.source, write.target) for write in writes if write.operation.may_load}
     found: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for write in writes:
-        if write.attributes["operation"] in _REMOVALS and (write.source, write.target) not in loaded:
-            found[write.source][keys[write.target]] = write.attributes["operation"]
+        if write.operation in _REMOVALS and (write.source, write.target) not in loaded:
+            found[write.source][keys[write.target]] = write.operation
     return found
 
 
-def _variable_details(old: Side, new: Side, before: Node, after: Node) -> Iterator[Detail]:
-    if before.attributes.get("default") != after.attributes.get("default"):
-        yield Detail(f"default of #{after.name}", before.attributes.get("default"), after.attributes.get("default"))
+def _variable_details(old: Side, new: Side, before: VariableNode, after: VariableNode) -> Iterator[Detail]:
+    if before.default != after.default:
+        yield Detail(f"default of #{after.name}", before.default, after.default)
     was, now = (
         [code for _, step in side.snapshot.contents([node.id]) if (code := _code(step))]
         for side, node in ((old, before), (new, after))
@@ -91,10 +94,9 @@ def _variable_details(old: Side, new: Side, before: Node, after: Node) -> Iterat
 
 def _code(step: Node) -> tuple[str, str] | None:
     """What the step's commands mean, and how they are written."""
-    facts = step.attributes
-    if step.kind is not Kind.STEP or not (text := "\n".join(filter(None, map(facts.get, ("source_code", "code"))))):
+    if not isinstance(step, StepNode) or not (text := "\n".join(filter(None, (step.source_code, step.code)))):
         return None
-    return sql_meaning(_HINT.sub(" ", text), facts.get("dialect", "oracle"), any_case=True), text
+    return sql_meaning(_HINT.sub(" ", text), step.dialect or "oracle", any_case=True), text
 
 
 def _only(texts: Sequence[tuple[str, str]], others: Sequence[tuple[str, str]]) -> str | None:
@@ -116,20 +118,19 @@ def _statements(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str,
 def _written(side: Side, jobs: Iterable[str]) -> defaultdict[str, dict[str | None, dict[str, None]]]:
     """By job and step, the tables that it writes itself or through the stored routines that it calls."""
     nodes = Nodes(side.snapshot)
-    actions: dict[str, list[Edge]] = {}
-    pending = own = set(jobs)
-    while pending:
-        actions |= {job: [] for job in pending}
-        edges = live(nodes, side.snapshot.edges(pending, Direction.OUT, WriteEdge, RunEdge))
-        for edge in edges:
-            if edge.relation is Relation.WRITES or kind_of(edge.target) is Kind.ROUTINE:
+    actions: defaultdict[str, list[Edge]] = defaultdict(list)
+
+    def routines_called(callers: list[str]) -> Iterator[str]:
+        for edge in live(nodes, side.snapshot.edges(callers, Direction.OUT, WriteEdge, RunEdge)):
+            if isinstance(edge, WriteEdge):
                 actions[edge.source].append(edge)
-        pending = {edge.target for edge in edges if kind_of(edge.target) is Kind.ROUTINE} - actions.keys()
+            elif kind_of(edge.target) is Kind.ROUTINE:
+                actions[edge.source].append(edge)
+                yield edge.target
+
+    own, *_ = list(levels(jobs, routines_called)) or [[]]
     found: defaultdict[str, dict[str | None, dict[str, None]]] = defaultdict(dict)
     for edge in (edge for job in own for edge in actions[job]):
-        reached, seen = [edge.target], {edge.target}
-        for each in reached:
-            reached += (fresh := sorted({action.target for action in actions.get(each, ())} - seen))
-            seen.update(fresh)
-        found[edge.source].setdefault(edge.step, {}).update(dict.fromkeys(filter(side.datasets.get, reached)))
+        behind = reached([edge.target], lambda each: sorted(action.target for action in actions.get(each, ())))
+        found[edge.source].setdefault(edge.step, {}).update(dict.fromkeys(filter(side.datasets.get, behind)))
     return found

@@ -7,7 +7,7 @@ from odigraph import ids
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import Side
 from odigraph.iterables import grouped
-from odigraph.model import DATABASE_CODE_KINDS, Kind, Node
+from odigraph.model import DATABASE_CODE_KINDS, Kind, Node, ProjectObjectNode, ScenarioNode, only
 from odigraph.names import version_order
 
 
@@ -46,18 +46,18 @@ def _refiled(lost: Sequence[Node], fresh: Sequence[Node]) -> Iterator[tuple[Node
         for nodes in (lost, fresh)
     )
     for key, nodes in before.items():
-        if len(nodes) == len(after[key]) == 1 and "folder" in nodes[0].attributes:
+        if len(nodes) == len(after[key]) == 1 and isinstance(nodes[0], ProjectObjectNode) and nodes[0].folder:
             yield nodes[0], after[key][0]
 
 
 def _successions(old: Side, new: Side) -> dict[str, Node]:
     ran, runs = (
-        [node for node in side.objects.values() if node.kind is Kind.SCENARIO and side.versions.counts(node.id)]
+        [node for node in only(ScenarioNode, side.objects.values()) if side.versions.counts(node.id)]
         for side in (old, new)
     )
     before = grouped(ran, lambda node: node.name)
     return {
-        node.id: max(before[node.name], key=lambda earlier: version_order(earlier.attributes.get("version", "")))
+        node.id: max(before[node.name], key=lambda earlier: version_order(earlier.version or ""))
         for node in runs
         if before[node.name] and all(node.id != other.id for other in before[node.name])
     }

@@ -2,12 +2,26 @@
 
 from collections.abc import Iterable
 
-from odigraph.model import JOB_KINDS, DatasetNode, Edge, Kind, Node, node_type
+from odigraph.model import (
+    ColumnNode,
+    ConsumerNode,
+    DatasetNode,
+    EdgeT,
+    FunctionNode,
+    JobNode,
+    Kind,
+    KmNode,
+    Node,
+    ProjectObjectNode,
+    SequenceNode,
+    kinds_of,
+)
 from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions
 from odigraph.stores.protocol import Snapshot
 
-DEFINITION_KINDS = frozenset({Kind.FUNCTION, Kind.SEQUENCE, Kind.KM, Kind.CONSUMER})
+_DEFINITIONS = (FunctionNode, SequenceNode, KmNode, ConsumerNode)
+DEFINITION_KINDS = kinds_of(*_DEFINITIONS)
 BATCH = 200
 """Jobs or datasets in one round trip, so that memory stays flat."""
 
@@ -16,10 +30,10 @@ class Side:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.datasets = {node.id: node for node in snapshot.scan_nodes(DatasetNode)}
-        self.objects = {
+        self.objects: dict[str, Node] = {
             node.id: node
-            for node in snapshot.scan_nodes(*map(node_type, JOB_KINDS | DEFINITION_KINDS))
-            if not node.attributes.get("placeholder")
+            for node in snapshot.scan_nodes(JobNode, *_DEFINITIONS)
+            if not (isinstance(node, ProjectObjectNode) and node.placeholder)
         }
         """Jobs and definitions. One that is referred to, but was not harvested, is not there."""
         self.versions = Versions(snapshot)
@@ -29,13 +43,14 @@ class Side:
         return bool(self.snapshot.info.counts.get(kind))
 
 
-def is_declared(node: Node) -> bool:
+def is_declared(node: DatasetNode | ColumnNode) -> bool:
     """Whether a model, DDL or the dictionary has this dataset or column. Otherwise only code names it."""
-    keys = ("position", "type") if node.kind is Kind.COLUMN else ("described", "models")
-    return any(node.attributes.get(key) for key in keys)
+    if isinstance(node, ColumnNode):
+        return bool(node.position or node.type)
+    return bool(node.described or node.models)
 
 
-def live(nodes: Nodes, edges: Iterable[Edge]) -> list[Edge]:
+def live(nodes: Nodes, edges: Iterable[EdgeT]) -> list[EdgeT]:
     """Those that stem from code that can run."""
     edges = list(edges)
     nodes.load_places(edge.step or edge.source for edge in edges)

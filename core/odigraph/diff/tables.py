@@ -4,30 +4,28 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from odigraph import ids
 from odigraph.diff.answer import Detail, Difference, Status, difference
-from odigraph.diff.facts import differing
+from odigraph.diff.facts import compared_getter, compared_values, differing
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import BATCH, Side, is_declared, live
 from odigraph.iterables import batched
-from odigraph.model import AccessEdge, ColumnNode, Kind, Naming, Node, Operation, node_from, with_attributes
+from odigraph.model import (
+    AccessEdge,
+    ColumnNode,
+    DatasetNode,
+    Kind,
+    Naming,
+    Node,
+    Operation,
+    only,
+)
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction
 
-_DATASET_FACTS = (
-    "type",
-    "models",
-    "description",
-    "keys",
-    "constraints",
-    "partitions",
-    "journalized",
-    "layout",
-    "settings",
-)
-_COLUMN_FACTS = {"type": None, "nullable": False, "description": None, "history": None}
-"""Each with what its absence means."""
 _ONLY_IN_CODE = "only in code"
 
 
@@ -76,36 +74,36 @@ def compare_tables(old: Side, new: Side, matching: Matching) -> TableChanges:
 def _digests(side: Side) -> dict[str, int]:
     """Equal for datasets with the same facts and columns. Reading all columns in one pass beats looking them up."""
     digests = {id_: hash((is_declared(node), repr(_dataset_facts(node)))) for id_, node in side.datasets.items()}
-    keys = ("position", *_COLUMN_FACTS)
+    compared = compared_getter(ColumnNode)
     for column in side.snapshot.scan_nodes(ColumnNode):
-        dataset = ids.dataset_of(column.id)
-        digests[dataset] += hash((column.id.rpartition("|")[2], *map(column.attributes.get, keys)))
+        digests[ids.dataset_of(column.id)] += hash(
+            (column.id.rpartition("|")[2], column.position, repr(compared(column)))
+        )
     return digests
 
 
-def _whole(node: Node, status: Status) -> Difference:
+def _whole(node: DatasetNode | ColumnNode, status: Status) -> Difference:
     if is_declared(node):
         return difference(node, status)
     sides = (None, _ONLY_IN_CODE) if status is Status.ADDED else (_ONLY_IN_CODE, None)
     return difference(node, status, Detail("declared", *sides))
 
 
-def _declaration(node: Node) -> str:
+def _declaration(node: DatasetNode | ColumnNode) -> str:
     if not is_declared(node):
         return _ONLY_IN_CODE
-    if node.kind is Kind.COLUMN:
-        return str(node.attributes.get("type", "without a type"))
-    models = node.attributes.get("models")
-    return f"in model {', '.join(models)}" if models else "in the database"
+    if isinstance(node, ColumnNode):
+        return node.type or "without a type"
+    return f"in model {', '.join(node.models)}" if node.models else "in the database"
 
 
-def _columns(side: Side, datasets: list[str]) -> dict[str, dict[str, Node]]:
-    found: dict[str, dict[str, Node]] = {dataset: {} for dataset in datasets}
-    for node in side.snapshot.nodes(columns_of(side.snapshot, datasets)).values():
+def _columns(side: Side, datasets: list[str]) -> dict[str, dict[str, ColumnNode]]:
+    found: dict[str, dict[str, ColumnNode]] = {dataset: {} for dataset in datasets}
+    for node in only(ColumnNode, side.snapshot.nodes(columns_of(side.snapshot, datasets)).values()):
         dataset = ids.dataset_of(node.id)
         # A job's CREATE TABLE gives a column its type, and does not put it back into the model that it has left.
-        if "position" not in node.attributes and side.datasets[dataset].attributes.get("described"):
-            node = with_attributes(node, {key: value for key, value in node.attributes.items() if key != "type"})
+        if node.position is None and side.datasets[dataset].described:
+            node = replace(node, type=None)
         found[dataset][ids.parts(node.id)[-1]] = node
     return found
 
@@ -114,16 +112,20 @@ def _self_made(side: Side, datasets: list[str]) -> set[str]:
     """A table that a job creates needs no model, unless a design reaches it through one."""
     edges = side.snapshot.edges(datasets, Direction.IN, AccessEdge) if datasets else []
     accesses = live(Nodes(side.snapshot), edges)
-    created = {edge.target for edge in accesses if edge.attributes.get("operation") == Operation.CREATE}
+    created = {edge.target for edge in accesses if edge.operation == Operation.CREATE}
     return created - {
         edge.target
         for edge in accesses
-        if edge.attributes.get("naming") == Naming.MODEL and ids.kind_of(edge.source) is not Kind.SCENARIO
+        if edge.naming == Naming.MODEL and ids.kind_of(edge.source) is not Kind.SCENARIO
     }
 
 
 def _compare_pair(
-    before: Node, after: Node, had: Mapping[str, Node], has: Mapping[str, Node], changes: TableChanges
+    before: DatasetNode,
+    after: DatasetNode,
+    had: Mapping[str, ColumnNode],
+    has: Mapping[str, ColumnNode],
+    changes: TableChanges,
 ) -> None:
     one_sided = {f"COL {name}".upper() for name in had.keys() ^ has.keys()}
     details = [*differing(_dataset_facts(before, one_sided), _dataset_facts(after, one_sided)), *_reordering(had, has)]
@@ -145,36 +147,34 @@ def _compare_pair(
             changes.columns.append(_whole(_column_in(after, name), Status.REMOVED))
 
 
-def _column_in(dataset: Node, name: str) -> Node:
-    where = {key: value for key, value in dataset.attributes.items() if key == "database"}
-    return node_from(ids.column_id(dataset.id, name), Kind.COLUMN, f"{dataset.name}.{name}", where)
+def _column_in(dataset: DatasetNode, name: str) -> ColumnNode:
+    return ColumnNode(ids.column_id(dataset.id, name), f"{dataset.name}.{name}", database=dataset.database)
 
 
-def _compare_column(was: Node, now: Node, changes: TableChanges) -> None:
-    before, after = (
-        {key: node.attributes.get(key, absent) for key, absent in _COLUMN_FACTS.items()} for node in (was, now)
-    )
-    if before != after and (details := list(differing(before, after))):
+def _compare_column(was: ColumnNode, now: ColumnNode, changes: TableChanges) -> None:
+    if details := list(differing(compared_values(was, with_defaults=True), compared_values(now, with_defaults=True))):
         changes.columns.append(difference(now, Status.CHANGED, *details))
-        if before["type"] and after["type"] and before["type"] != after["type"]:
-            changes.retyped.append(Retyped(now, before["type"], after["type"]))
+        if was.type and now.type and was.type != now.type:
+            changes.retyped.append(Retyped(now, was.type, now.type))
 
 
-def _dataset_facts(node: Node, one_sided: Collection[str] = ()) -> dict[str, Any]:
+def _dataset_facts(node: DatasetNode, one_sided: Collection[str] = ()) -> dict[str, Any]:
     """The settings of a column that came or went are no change of their own."""
-    facts = {key: node.attributes.get(key) for key in _DATASET_FACTS}
-    facts["settings"] = {key: text for key, text in (facts["settings"] or {}).items() if key.upper() not in one_sided}
+    settings = {key: text for key, text in node.settings.items() if key.upper() not in one_sided}
     # A foreign key names its parent in the schema that the context gave it.
-    facts["constraints"] = [
-        {**each, "references": each["references"].rpartition(".")[2]} if "references" in each else each
-        for each in facts["constraints"] or ()
-    ]
-    return facts
+    constraints = tuple(
+        replace(each, references=each.references.rpartition(".")[2]) if each.references else each
+        for each in node.constraints
+    )
+    # With an empty value in place of none, the first setting or constraint is reported by its name.
+    return {"constraints": [], "settings": {}} | compared_values(
+        replace(node, settings=settings, constraints=constraints)
+    )
 
 
-def _reordering(had: Mapping[str, Node], has: Mapping[str, Node]) -> Iterator[Detail]:
+def _reordering(had: Mapping[str, ColumnNode], has: Mapping[str, ColumnNode]) -> Iterator[Detail]:
     """It matters to a star and to an INSERT that lists no columns. A column that only shifts the rest is none."""
-    kept = [name for name in had if name in has and "position" in had[name].attributes.keys() & has[name].attributes]
-    before, after = (sorted(kept, key=lambda name: side[name].attributes["position"]) for side in (had, has))
+    kept = [name for name in had if name in has and None not in (had[name].position, has[name].position)]
+    before, after = (sorted(kept, key=lambda name: side[name].position or 0) for side in (had, has))
     if before != after:
         yield Detail("column order", ", ".join(before), ", ".join(after))

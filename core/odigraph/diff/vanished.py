@@ -21,8 +21,8 @@ def lost_synonyms(old: Side, new: Side) -> Iterator[Loss]:
     undeclared = (node for id_, node in new.datasets.items() if not (id_ in old.datasets or is_declared(node)))
     strays = grouped(undeclared, lambda node: node.name.rpartition(".")[2])
     for edge in old.snapshot.scan_edges(AccessEdge) if strays else ():
-        if edge.attributes.get("naming") == Naming.SYNONYM:
-            owner, _, name = edge.attributes["through"].partition("@")[0].rpartition(".")
+        if edge.naming is Naming.SYNONYM and edge.through:
+            owner, _, name = edge.through.partition("@")[0].rpartition(".")
             # The name of a public synonym now leads into the schema of whoever spells it.
             for stray in (each for each in strays[name] if owner == "PUBLIC" or each.name == f"{owner}.{name}"):
                 yield Loss(stray, Harm.REMOVED, f"was a synonym for {old.datasets[edge.target].name}, and is gone")

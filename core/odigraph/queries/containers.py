@@ -1,9 +1,10 @@
-"""The datasets in a schema, a data server or a model, and the columns of datasets."""
+"""The datasets in a schema, a data server or a model, the columns of datasets, and the steps of a job."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from odigraph import ids
-from odigraph.model import ContainsEdge, DatasetNode, Kind, ModelNode, Node, SchemaNode, only
+from odigraph.iterables import grouped
+from odigraph.model import ContainsEdge, DatasetNode, Kind, ModelNode, Node, SchemaNode, StepNode, only
 from odigraph.stores.protocol import Direction, Snapshot
 
 SCHEMA_KINDS = frozenset({Kind.PHYSICAL_SCHEMA, Kind.LOGICAL_SCHEMA})
@@ -31,6 +32,16 @@ def in_schemas_named(snapshot: Snapshot, schema: str) -> list[DatasetNode]:
 def columns_of(snapshot: Snapshot, datasets: Collection[str]) -> list[str]:
     edges = snapshot.edges(datasets, Direction.OUT, ContainsEdge)
     return [edge.target for edge in edges if ids.is_column(edge.target)]
+
+
+def in_tree_order(steps: Iterable[StepNode]) -> list[StepNode]:
+    """One job's steps in their order, each before those that it holds."""
+    children = grouped(sorted(steps, key=lambda step: step.order), lambda step: step.parent)
+    ordered, pending = [], children[None][::-1]
+    while pending:
+        ordered.append(step := pending.pop())
+        pending += children[step.id][::-1]
+    return ordered
 
 
 def _by_name(node: Node) -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """All that the graph holds about one node, and the nodes next to it."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -18,7 +17,7 @@ from odigraph.model import (
     attributes_of,
     only,
 )
-from odigraph.queries.containers import CONTAINER_KINDS, datasets_in
+from odigraph.queries.containers import CONTAINER_KINDS, datasets_in, in_tree_order
 from odigraph.queries.entities import Entity, database_of, entity, version_of
 from odigraph.queries.gaps import GapRecord, gap_records
 from odigraph.queries.lookup import find
@@ -93,6 +92,7 @@ def show(snapshot: Snapshot, name: str) -> Details:
         for flow in snapshot.flows([node.id], way)
     ]
     columns = only(ColumnNode, held[Kind.COLUMN]) if node.kind is Kind.DATASET else []
+    steps = [] if node.kind is Kind.STEP else in_tree_order(only(StepNode, held[Kind.STEP]))
     return Details(
         node.id,
         node.kind,
@@ -101,7 +101,7 @@ def show(snapshot: Snapshot, name: str) -> Details:
         version_of(node),
         attributes=attributes_of(replace(node, logic=None) if isinstance(node, StepNode) else node),
         columns=tuple(sorted(columns, key=lambda column: (column.position or len(columns), column.name))),
-        steps=() if node.kind is Kind.STEP else tuple(_outline(only(StepNode, held[Kind.STEP]))),
+        steps=tuple(replace(step, logic=None) for step in steps),
         related=tuple(sorted(related, key=lambda other: (other.relation, other.dormant, other.name, other.id))),
         flows=tuple(flow_records(snapshot, dict.fromkeys(flows))),
         gaps=tuple(gap_records(nodes, dict.fromkeys(gap.id for gap in held[Kind.GAP]))),
@@ -113,13 +113,3 @@ def _related(
 ) -> Related:
     far = entity(node)
     return Related(far.id, far.kind, far.name, far.database, far.version, relation, step_id, step, dormant, attributes)
-
-
-def _outline(steps: Sequence[StepNode]) -> Iterator[StepNode]:
-    in_order = sorted(steps, key=lambda step: step.order)
-    children = grouped(in_order, lambda step: step.parent)
-    pending = children[None][::-1]
-    while pending:
-        step = pending.pop()
-        yield replace(step, logic=None)
-        pending += children[step.id][::-1]
