@@ -71,7 +71,7 @@ def test_all_of_it_is_read(old_store):
         ("STG.ORDERS.ID", "DW.SALES", "FILTER"),
     }
     assert {("Night", "runs", "Load"), ("Load", "writes", "DW.SALES"), ("CLEAR", "writes", "DW.SALES")} <= edges
-    assert [node.attributes["reason"] for node in nodes.values() if node.kind == "gap"] == ["os_command"]
+    assert [node.reason for node in nodes.values() if node.kind == "gap"] == ["os_command"]
 
 
 def test_it_answers_questions(old_store, run):

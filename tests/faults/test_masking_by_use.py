@@ -154,7 +154,7 @@ def test_a_known_password_leaves_the_stored_formulas(estate, harvested):
         estate.table("S.C", "K"), mapping.source(estate.table("S.B", "K"), "B"), {"K": "F(B.K, 'Tulipwood7')"}
     )
     graph = harvested(estate)
-    assert any("REDACTED" in node.attributes.get("logic", "") for node in graph.nodes.values())
+    assert any("REDACTED" in (node.logic or "") for node in graph.nodes.values() if node.kind == "step")
     assert "Tulipwood7" not in repr((graph.nodes, graph.flows))
 
 

@@ -32,8 +32,8 @@ def test_scripts(harvested, tmp_path, form):
         Path(tmp_path, "scripts", name).write_bytes(FORMS[form](text))
     graph = harvested(estate, tmp_path / "scripts")
     assert graph.direct() == {("DW.SALES.ID", "DW.BIG.ID")}
-    schedules = [node.attributes for node in graph.nodes.values() if node.kind == "schedule"]
-    assert {(each["file"], each["line"]) for each in schedules} == {("night.sh", 4), ("crontab", 3)}
+    schedules = [node for node in graph.nodes.values() if node.kind == "schedule"]
+    assert {(each.file, each.line) for each in schedules} == {("night.sh", 4), ("crontab", 3)}
     assert not graph.gaps()
 
 

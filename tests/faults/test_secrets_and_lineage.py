@@ -2,6 +2,7 @@
 
 import pytest
 
+from odigraph.model import attributes_of
 from odigraph_service.demo.estate import Estate
 from tests.faults.forms import write_forms
 from tests.harvesting import Harvested
@@ -29,13 +30,13 @@ def harvested(tmp_path):
 
 
 def lineage(graph):
-    edges = [(*edge[:4], {**edge.attributes, "options": None}) for edge in graph.edges]
+    edges = [(edge.link, {**attributes_of(edge), "options": None}) for edge in graph.edges]
     return list(graph.nodes), edges, [flow._replace(expression=None) for flow in graph.flows]
 
 
 def code_of(graph, procedure):
     prefix = graph.node(procedure, "procedure").id.replace("procedure:", "step:procedure:")
-    return graph.nodes[f"{prefix}|1"].attributes["code"]
+    return graph.nodes[f"{prefix}|1"].code
 
 
 def test_lineage_is_as_it_would_be_with_nothing_hidden(harvested, tmp_path, monkeypatch):
@@ -43,8 +44,8 @@ def test_lineage_is_as_it_would_be_with_nothing_hidden(harvested, tmp_path, monk
     hidden = harvested(tmp_path / "in")
     for name, stand_in in {
         "repository.normalising.redact": lambda text, _: text,
-        "repository.files.redact": lambda text, _: text,
-        "repository.units.mask_named_values": lambda *_: None,
+        "reading.files.redact": lambda text, _: text,
+        "reading.cache.units.mask_named_values": lambda *_: None,
         "harvest.pipeline.without_secrets": lambda graph, *_: graph,
     }.items():
         monkeypatch.setattr(f"odigraph_loaders.{name}", stand_in)
@@ -73,7 +74,7 @@ def test_a_name_that_is_also_a_password_stays(estate, harvested, tmp_path, techn
     graph = harvested(inputs)
     assert graph.direct("Copy") == {("SCOTT.STAFF.ID", "SCOTT.PAY.ID")}
     assert code_of(graph, "Copy") == code
-    assert graph.node("DB_PASSWORD").attributes["default"] == "REDACTED"
+    assert graph.node("DB_PASSWORD").default == "REDACTED"
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,7 @@ def test_values_that_are_plainly_no_password_stay(estate, harvested, tmp_path):
     for number, value in enumerate([*values, "tiger"]):
         estate.variable(f"V{number}", value)
     graph = harvested(estate.write(tmp_path / "in"))
-    defaults = [graph.node(f"V{number}").attributes["default"] for number in range(len(values) + 1)]
+    defaults = [graph.node(f"V{number}").default for number in range(len(values) + 1)]
     assert defaults == [*values, "WITHHELD_1"]
 
 

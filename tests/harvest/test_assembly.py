@@ -12,16 +12,16 @@ def test_a_datastore_is_described_by_its_model(harvested, version):
     sales.references("CUSTOMER", customers)
     sales.condition("POSITIVE", "TOTAL > 0")
     graph = harvested(estate)
-    facts = graph.node("DW.SALES").attributes
-    assert (facts["description"], facts["models"], facts["servers"]) == ("One row a sale", ["DW"], ["DB"])
-    assert [(each["type"], each.get("references"), each.get("condition")) for each in facts["constraints"]] == [
+    facts = graph.node("DW.SALES")
+    assert (facts.description, facts.models, facts.servers) == ("One row a sale", ("DW",), ("DB",))
+    assert [(each.type, each.references, each.condition) for each in facts.constraints] == [
         ("condition", None, "TOTAL > 0"),
         ("foreign_key", "DW.CUSTOMERS", None),
     ]
-    assert graph.node("DW.CUSTOMERS").attributes["keys"][0]["columns"] == ["ID"]
-    total = graph.node("DW.SALES.TOTAL").attributes
-    assert (total["position"], total["type"], total["description"]) == (3, "NUMBER(12,2)", "With tax")
-    assert "nullable" not in graph.node("DW.CUSTOMERS.ID").attributes
+    assert graph.node("DW.CUSTOMERS").keys[0].columns == ("ID",)
+    total = graph.node("DW.SALES.TOTAL")
+    assert (total.position, total.type, total.description) == (3, "NUMBER(12,2)", "With tax")
+    assert not graph.node("DW.CUSTOMERS.ID").nullable
 
 
 def test_a_scenario_is_live_if_a_live_caller_names_it_or_it_is_the_latest(harvested):
@@ -34,9 +34,7 @@ def test_a_scenario_is_live_if_a_live_caller_names_it_or_it_is_the_latest(harves
     schedule(load[2], "02:00")
     estate.load_plan("PLAN").root.run(load[3]).disable()
     graph = harvested(estate)
-    statuses = [
-        node.attributes["status"] for node in graph.nodes.values() if node.kind == "scenario" and node.name == "LOAD"
-    ]
+    statuses = [node.status for node in graph.nodes.values() if node.kind == "scenario" and node.name == "LOAD"]
     assert statuses == ["called", "superseded", "called", "superseded", "latest"]
 
 

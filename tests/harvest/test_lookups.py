@@ -176,7 +176,9 @@ class Counting:
     def load(self, _bundle):
         Counting.loads += 1
         fragment, source, target = Fragment(), Table("db", "S", self.names["source"]), Table("db", "S", "T")
-        step = fragment.add_step(fragment.add_node("procedure:P", Kind.PROCEDURE, "P"), "1", "Load")
+        step = fragment.add_step(
+            fragment.add_node("procedure:P", Kind.PROCEDURE, "P"), "1", "Load", type="task", order=0
+        )
         flow = TracedFlow(Origin(source, "A"), target, "B", 2, "upper(A)")
         trace = Trace([flow], [Access(target, Operation.INSERT)], [Gap(Reason.UNSUPPORTED, "Odd")])
         fragment.add_trace(step, trace)

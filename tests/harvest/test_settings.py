@@ -24,7 +24,7 @@ def test_a_declared_flow_makes_its_job_read_and_write(harvested, estate):
     assert {flow.confidence for flow in graph.flows if graph.name(flow.job) == "Shell"} == {"declared"}
     assert ("Shell", "STG.ORDERS") in graph.related(Relation.READS)
     assert ("Shell", "DW.AUDIT") in graph.related(Relation.WRITES)
-    assert graph.node("DW.AUDIT").attributes["database"] == graph.node("DW.SALES").attributes["database"]
+    assert graph.node("DW.AUDIT").database == graph.node("DW.SALES").database
 
 
 def test_a_declared_flow_needs_no_job(harvested, estate):
@@ -43,7 +43,7 @@ def test_consumers_and_owners(harvested, estate):
     graph = harvested(estate, config=Config(consumers=(consumer,), owners={"DW.*": "Warehouse", "*": "Others"}))
     assert {name for reader, name in graph.related("reads") if reader == "Report"} == {"DW.SALES", "STG.ORDERS.AMOUNT"}
     assert [gap["detail"] for gap in graph.gaps()] == ["STG.ORDERS.TYPO, which Report reads, is not in the graph"]
-    assert [graph.node(name).attributes["owner"] for name in ("DW.SALES", "Load")] == ["Warehouse", "Others"]
+    assert [graph.node(name).owner for name in ("DW.SALES", "Load")] == ["Warehouse", "Others"]
 
 
 def test_an_ambiguous_name_is_refused(harvested, estate):
@@ -52,4 +52,4 @@ def test_an_ambiguous_name_is_refused(harvested, estate):
         harvested(estate, config=Config(consumers=(Consumer("Report", ("DW.SALES",)),)))
     graph = harvested(estate, config=Config(consumers=(Consumer("Report", ("other:DW.SALES",)),)))
     [read] = [edge for edge in graph.edges if graph.name(edge.source) == "Report"]
-    assert graph.nodes[read.target].attributes["servers"] == ["OTHER"]
+    assert graph.nodes[read.target].servers == ("OTHER",)

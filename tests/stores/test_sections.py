@@ -26,9 +26,17 @@ def graph_of(tables, jobs):
     for name, (table, steps, text) in jobs.items():
         job, dataset = f"procedure:{name}", f"dataset:|S|{table}"
         for step in (step_id(job, str(number)) for number in range(steps)):
-            nodes.append(node_from(step, Kind.STEP, "Load", {"code": text} if text else {}))
+            nodes.append(node_from(step, Kind.STEP, "Load", {"type": "task", "order": 0, "code": text or None}))
             if table in tables:
-                edges.append(edge_from(Relation.READS, job, dataset, step, {"note": text}))
+                edges.append(
+                    edge_from(
+                        Relation.READS,
+                        job,
+                        dataset,
+                        step,
+                        {"operation": "select", "confidence": "exact", "through": text or None},
+                    )
+                )
                 source = column_id(dataset, min(tables[table]))
                 flows.append(Flow(source, dataset, Subtype.FILTER, Confidence.EXACT, job, step, 1, text, text == "b"))
     return Graph(INFO, nodes, edges, flows)

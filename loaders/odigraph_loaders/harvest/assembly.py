@@ -9,21 +9,26 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
+from msgspec.structs import replace
+
 from odigraph.gap_reasons import Reason
 from odigraph.ids import kind_of, node_id, parts
 from odigraph.liveness import scenario_statuses
 from odigraph.model import (
     JOB_KINDS,
+    AgentNode,
     ContainsEdge,
     Edge,
     Flow,
+    GapNode,
     Graph,
     GraphInfo,
     Kind,
     Node,
+    ProjectObjectNode,
     Relation,
-    node_from,
-    with_attributes,
+    StepNode,
+    only,
 )
 from odigraph.wording import spoken
 from odigraph_loaders.harvest.datasets import Datasets
@@ -51,7 +56,7 @@ class Assembly:
         """The edges that join two pieces."""
         self._coverage: Counter[Outcome] = Counter()
         self._counts: Counter[str] = Counter()
-        self._closed: dict[str, Node] = {}
+        self._closed: dict[str, GapNode] = {}
         self._nodes, self._edges, self._flows = (
             Spool(resources.enter_context(TemporaryFile(dir=folder)))  # noqa: SIM115
             for _ in range(3)
@@ -60,7 +65,7 @@ class Assembly:
     def add(self, piece: Piece) -> None:
         for node in piece.nodes:
             known = self.nodes.get(node.id)
-            if known is None or (known.attributes.get("placeholder") and not node.attributes.get("placeholder")):
+            if known is None or (_is_placeholder(known) and not _is_placeholder(node)):
                 self.nodes[node.id] = node
         self.references += piece.references
         scenario = next((node.id for node in piece.nodes if node.kind is Kind.SCENARIO), None)
@@ -77,22 +82,20 @@ class Assembly:
         if dataset := self.datasets.by_id.get(id_):
             dataset.attributes |= applicable(**attributes)
         else:
-            self.nodes[id_] = with_attributes(
-                self.nodes[id_], {**self.nodes[id_].attributes, **applicable(**attributes)}
-            )
+            self.nodes[id_] = replace(self.nodes[id_], **attributes)
 
     def steps_and_gaps(self) -> Iterator[Node]:
         return chain(self._nodes, self._missing_objects())
 
     def close(self, gaps: Iterable[Node]) -> None:
         """Leaves out gaps whose flows the user has declared."""
-        self._closed.update((gap.id, gap) for gap in gaps)
+        self._closed.update((gap.id, gap) for gap in only(GapNode, gaps))
 
     def graph(self, inputs: tuple[str, ...], logs: dict[str, str] | None) -> Graph:
         gaps = list(self._missing_objects())
         references = [edge for edge in self._distinct_references() if self._has(edge.source) and self._has(edge.target)]
         references += calls_of_rivals(self.nodes.values(), references)
-        references += [ContainsEdge(gap.attributes["job"], gap.id) for gap in gaps]
+        references += [ContainsEdge(gap.job, gap.id) for gap in gaps if gap.job]
         statuses = scenario_statuses(self.nodes, references)
         self.datasets.mark_unused_columns(statuses)
         for id_, status in statuses.items():
@@ -120,11 +123,14 @@ class Assembly:
         """Each step is one command. One that only lacks a schema or a called job never counted as untraced."""
         outcomes: dict[str, int] = {outcome: self._coverage[outcome] for outcome in ("traced", "irrelevant", "gap")}
         uncounted = {gap.id for gap in self._missing_objects()} if self._closed else set()
-        closed = [gap.attributes for gap in self._closed.values() if gap.id not in uncounted]
-        steps = {gap["step"] for gap in closed if "step" in gap and gap["reason"] != Reason.UNMAPPED_SCHEMA}
-        tasks = sum(node.id in steps and node.attributes["type"] == "task" for node in (self._nodes if steps else ()))
+        closed = [gap for gap in self._closed.values() if gap.id not in uncounted]
+        steps = {gap.step for gap in closed if gap.step and gap.reason is not Reason.UNMAPPED_SCHEMA}
+        tasks = sum(
+            isinstance(node, StepNode) and node.id in steps and node.type == "task"
+            for node in (self._nodes if steps else ())
+        )
         # A job that could not be read at all counted as one command.
-        declared = tasks + sum("step" not in gap and gap["reason"] == Reason.INTERNAL_ERROR for gap in closed)
+        declared = tasks + sum(not gap.step and gap.reason is Reason.INTERNAL_ERROR for gap in closed)
         return outcomes | {"gap": outcomes["gap"] - declared, "declared": declared} if declared else outcomes
 
     def _has(self, id_: str) -> bool:
@@ -134,7 +140,7 @@ class Assembly:
     def _distinct_references(self) -> list[Edge]:
         return list({repr(edge): edge for edge in self.references}.values())
 
-    def _missing_objects(self) -> Iterator[Node]:
+    def _missing_objects(self) -> Iterator[GapNode]:
         """An edge to a job that nothing supplied is reported, never just left out."""
         missing = {
             (edge.source, edge.step, edge.target): None
@@ -143,7 +149,11 @@ class Assembly:
             if edge.source in self.nodes and edge.target not in self.nodes
         }
         for job, step, target in missing:
-            reason = Reason.MISSING_OBJECT.value
+            reason = Reason.MISSING_OBJECT
             detail = f"The {spoken(kind_of(target))} {'.'.join(parts(target))} was not harvested"
-            attributes = applicable(reason=reason, detail=detail, job=job, step=step)
-            yield node_from(node_id(Kind.GAP, step or job, reason, target), Kind.GAP, reason, attributes)
+            id_ = node_id(Kind.GAP, step or job, reason, target)
+            yield GapNode(id_, reason.value, reason=reason, detail=detail, job=job, step=step)
+
+
+def _is_placeholder(node: Node) -> bool:
+    return isinstance(node, ProjectObjectNode | AgentNode) and node.placeholder

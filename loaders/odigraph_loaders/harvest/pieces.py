@@ -4,12 +4,14 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from odigraph.config import SuppressedFlows
 from odigraph.ids import dataset_of
 from odigraph.liveness import Dormancy
-from odigraph.model import Edge, Flow, FlowType, Node, Relation, Subtype, edge_from, with_attributes
+from odigraph.model import Confidence, Edge, FeedEdge, Flow, FlowType, Node, RunEdge, Subtype
 from odigraph.stores.protocol import UNNAMED_KINDS
 from odigraph_loaders.harvest.suppression import unsuppressed
 from odigraph_loaders.harvest.unused_columns import named_but_unused
@@ -40,8 +42,8 @@ def pack(fragment: Fragment, suppressed: Sequence[SuppressedFlows] = ()) -> Piec
     dormancy = Dormancy(private)
     own, references = [], []
     for edge in fragment.edges:
-        if edge.relation is Relation.RUNS and dormancy.covers(edge.step):
-            edge = with_attributes(edge, {key: value for key, value in edge.attributes.items() if key != "enabled"})
+        if isinstance(edge, RunEdge) and dormancy.covers(edge.step):
+            edge = replace(edge, enabled=False)
         target = fragment.nodes.get(edge.target)
         if edge.source in fragment.nodes and (
             edge.target in fragment.datasets or (target and target.kind in UNNAMED_KINDS)
@@ -69,12 +71,11 @@ def _packed(records: Sequence[object]) -> bytes:
 
 
 def _feeds(flows: Iterable[Flow]) -> list[Edge]:
-    feeds: dict[tuple[str, str, str | None], dict[str, Any]] = {}
+    feeds: dict[tuple[str, str, str | None], tuple[Confidence, bool]] = {}
     table = cache(dataset_of)
     distinct = {(table(f.source), table(f.target), f.step, f.confidence, f.subtype in _DIRECT): None for f in flows}
     for source, target, step, confidence, is_direct in distinct:
-        feed = feeds.setdefault((source, target, step), {})
+        surest, any_direct = feeds.get((source, target, step), (confidence, is_direct))
         # The surest flow speaks for the pair, and the names happen to sort in that order.
-        feed["confidence"] = min(feed.get("confidence", confidence.value), confidence.value)
-        feed["direct"] = feed.get("direct", False) or is_direct
-    return [edge_from(Relation.FEEDS, source, target, step, feed) for (source, target, step), feed in feeds.items()]
+        feeds[source, target, step] = min(surest, confidence), any_direct or is_direct
+    return [FeedEdge(*ends, confidence=confidence, direct=direct) for ends, (confidence, direct) in feeds.items()]

@@ -54,8 +54,8 @@ class Reusing:
     def load(self, bundle: Bundle) -> Fragment:
         fingerprints, head = self._fingerprints, bundle.head
         key = fingerprints.of((fingerprints.loader, head, bundle.digest))
+        fragment: Fragment
         if kept := self._shelf.read(head, key):
-            fragment: Fragment
             questions, answers, fragment = kept
             if fingerprints.of_answers(questions) == answers:
                 return fragment

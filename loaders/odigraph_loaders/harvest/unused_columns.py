@@ -7,22 +7,22 @@ sake of that code's lineage, but their table does not contain them.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
-from odigraph.model import Operation
+from odigraph.model import AccessEdge, Operation, ScenarioStatus
 from odigraph_loaders.sources.fragment import Dataset, Fragment
 from odigraph_loaders.trace import column_id_of
 
 
 def named_but_unused(fragment: Fragment, never_runs: Callable[[str | None], bool]) -> frozenset[str]:
     """The columns that only a CREATE or a step that never runs has brought into the fragment."""
-    accesses = [edge for edge in fragment.edges if "columns" in edge.attributes]
+    accesses = [edge for edge in fragment.edges if isinstance(edge, AccessEdge) and edge.columns]
     dormant = set(filter(never_runs, {edge.step for edge in accesses}))
-    idle = [edge.step in dormant or edge.attributes["operation"] == Operation.CREATE for edge in accesses]
+    idle = [edge.step in dormant or edge.operation is Operation.CREATE for edge in accesses]
     tables = {edge.target for edge, is_idle in zip(accesses, idle, strict=True) if is_idle}
     named: dict[bool, set[str]] = {True: set(), False: set()}
     for edge, is_idle in zip(accesses, idle, strict=True):
         if edge.target in tables:
             table = fragment.datasets[edge.target].table
-            named[is_idle].update(column_id_of(table, column) for column in edge.attributes["columns"])
+            named[is_idle].update(column_id_of(table, column) for column in edge.columns)
     unused = named[True] - named[False]
     return frozenset(unused and unused - {flow.target for flow in fragment.flows if flow.step not in dormant})
 
@@ -40,5 +40,7 @@ class UnusedColumns:
     def mark(self, datasets: Mapping[str, Dataset], statuses: Mapping[str, str]) -> None:
         for (dataset, column), users in self._users.items():
             attributes = datasets[dataset].columns[column]
-            if "position" not in attributes and all(statuses.get(user or "") == "superseded" for user in users):
+            if "position" not in attributes and all(
+                statuses.get(user or "") == ScenarioStatus.SUPERSEDED for user in users
+            ):
                 attributes["unused"] = True

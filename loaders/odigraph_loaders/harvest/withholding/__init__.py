@@ -24,4 +24,4 @@ def without_secrets(graph: Graph, staged: Staged, assembly: Assembly) -> Graph:
     in_scripts = {word for script in scripts for word in doubtful_words(script, names)}
     secrets = {*staged.secrets, *passed_secrets(every_script, assembly.steps_and_gaps)}
     texts = Texts(KnownSecrets(secrets, names), names, uses, PastedValues(staged.given, names, uses), in_scripts)
-    return Graph(graph.info, map(texts.node, graph.nodes), texts.edges(graph.edges), texts.flows(graph.flows))
+    return Graph(graph.info, map(texts.node, graph.nodes), map(texts.edge, graph.edges), texts.flows(graph.flows))

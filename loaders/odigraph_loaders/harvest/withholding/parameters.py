@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
-from odigraph.model import Node
+from odigraph.model import Node, StepNode
 from odigraph_loaders.redaction import is_secret_name
 from odigraph_loaders.sql.script.lexer import Token, tokens
 
@@ -26,7 +26,7 @@ def passed_secrets(scripts: Sequence[str], steps: Callable[[], Iterable[Node]]) 
     if not positions:
         return set()
     calls = re.compile(rf"(?<![\w$#])({'|'.join(map(re.escape, positions))})\"?\s*+(?=\()", re.IGNORECASE)
-    codes = (step.attributes.get(key, "") for step in steps() for key in ("code", "source_code"))
+    codes = (code for step in steps() if isinstance(step, StepNode) for code in (step.code, step.source_code) if code)
     return {
         argument[0].content
         for text in chain(scripts, codes)

@@ -1,4 +1,4 @@
-"""Where a graph holds harvested text, and what is left of each."""
+"""Masks each text of a graph according to the role that its attribute declares."""
 
 import re
 from collections import defaultdict
@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import lru_cache, partial
 from itertools import chain
 from operator import attrgetter
-from typing import Any
+
+from msgspec.structs import replace
 
 from odigraph.ids import job_of
 from odigraph.iterables import batched
-from odigraph.logic.storage import LOGIC, pack, unescaped, unpack, with_texts
-from odigraph.model import Attributes, Edge, Flow, Kind, Node, node_from, with_attributes
+from odigraph.logic.storage import pack, unescaped, unpack, with_texts
+from odigraph.model import Edge, Flow, GapNode, Node, StepNode, Text
 from odigraph.sql_spelling import spelling
 from odigraph.withheld import stand_in_for
 from odigraph_loaders.harvest.withholding.arguments import Arguments, may_run_programs
@@ -19,6 +20,7 @@ from odigraph_loaders.harvest.withholding.known import KnownSecrets
 from odigraph_loaders.harvest.withholding.names import Names
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
 from odigraph_loaders.harvest.withholding.replacing import without_words
+from odigraph_loaders.harvest.withholding.roles import with_texts_changed
 from odigraph_loaders.harvest.withholding.uses import ValueUses, option_key, variable_key
 from odigraph_loaders.harvest.withholding.words import is_doubtful_value
 from odigraph_loaders.tracing.scripts.code import LANGUAGES
@@ -28,16 +30,6 @@ from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
 _FLOWS_AT_ONCE = 200
 _RECENT_TEXTS = 512
 """Scenarios follow their procedure, and repeat its code."""
-_CODE = {
-    "code": "technology",
-    "sql": "technology",
-    "source_code": "source_technology",
-    "source_sql": "source_technology",
-}
-_VALUES = frozenset({"default", "defaults", "value", "values", "options"})
-_PROSE = frozenset({"description", "detail", "subject", "url", "syntax"})
-_OTHER_CODE = frozenset({"implementations", "constraints", "designs"})
-_TEXTS = _VALUES | _PROSE | _OTHER_CODE
 _STRING = re.compile(spelling("generic").string)
 
 
@@ -60,35 +52,12 @@ class Texts:
         """Those that each step withholds. Every step that starts programs is among its keys."""
 
     def node(self, node: Node) -> Node:
-        id_, kind, name, attributes = node.id, node.kind, node.name, node.attributes
-        if kind is Kind.STEP:
-            name = self._known.erased(name, is_code=False)
-            texts: dict[str, Any] = {key: self._code(key, id_, attributes) for key in _CODE if key in attributes}
-            for key in _CODE:
-                if readings := attributes.get(f"{key}_by_variant"):
-                    texts[f"{key}_by_variant"] = [self._code(key, id_, {**attributes, key: each}) for each in readings]
-            if "values" in attributes:
-                texts["values"] = self._attribute("values", attributes["values"], job_of(id_))
-            if LOGIC in attributes:
-                texts[LOGIC] = self._logic(attributes[LOGIC], id_)
-            if "value" in attributes:  # ODI names such a step after its variable.
-                holder = next(iter(attributes.get("values", ())), name)
-                texts["value"] = self._attribute("value", attributes["value"], job_of(id_), holder)
-        elif _TEXTS.isdisjoint(attributes):
-            return node
-        else:
-            texts = {key: self._attribute(key, value, id_, name) for key, value in attributes.items() if key in _TEXTS}
-            if kind is Kind.GAP and "detail" in texts:
-                texts["detail"] = self._evidence(texts["detail"], attributes.get("step"))
-        return node_from(id_, kind, name, {**attributes, **texts})
+        if isinstance(node, StepNode) and (name := self._known.erased(node.name, is_code=False)) != node.name:
+            node = replace(node, name=name)
+        return with_texts_changed(node, partial(self._text, node))
 
-    def edges(self, edges: Iterable[Edge]) -> Iterator[Edge]:
-        for edge in edges:
-            if "options" in edge.attributes:
-                options = self._attribute("options", edge.attributes["options"], edge.source, callee=edge.target)
-                yield with_attributes(edge, {**edge.attributes, "options": options})
-            else:
-                yield edge
+    def edge(self, edge: Edge) -> Edge:
+        return with_texts_changed(edge, partial(self._text, edge))
 
     def flows(self, flows: Iterable[Flow]) -> Iterator[Flow]:
         """There are millions, so they are looked at one by one only in a batch that may have something to hide."""
@@ -109,38 +78,40 @@ class Texts:
             for flow in flows
         )
 
-    def _attribute(self, key: str, value: Any, job: str, holder: str = "", callee: str = "") -> Any:
-        """`holder` is the name of the variable or option that has the value, and `callee` has that option."""
-        if isinstance(value, list):
-            return [self._attribute(key, item, job) for item in value]
-        if isinstance(value, dict):
-            return {
-                name: self._attribute(name if key in _OTHER_CODE and name in _VALUES else key, item, job, name, callee)
-                for name, item in value.items()
-            }
-        if not isinstance(value, str):
-            return value
-        text = self._known.erased(value, is_code=key in _OTHER_CODE)
-        if key in _VALUES and is_doubtful_value(holder, text, self._names):
-            use = option_key(callee, holder) if key == "options" else variable_key(holder)
-            return text if self._uses.are_harmless(use) else self._stand_in(job, text)
-        if key in _VALUES or key == "description":
-            return Arguments(self._names, self._uses, partial(self._stand_in, job)).in_prose(text)
-        return text
+    def _text(self, record: Node | Edge, role: Text, text: str, key: str | None) -> str:
+        if isinstance(record, StepNode):
+            if role is Text.CODE:
+                return self._code(text, record.id, record.technology, record.dialect)
+            if role is Text.SOURCE_CODE:
+                return self._code(text, record.id, record.source_technology, record.source_dialect or record.dialect)
+            if role is Text.LOGIC:
+                return self._logic(text, record.id)
+        text = self._known.erased(text, is_code=role is Text.EXPRESSION)
+        if role is Text.EXPRESSION:
+            return text
+        if role is Text.PHRASE:
+            return self._evidence(text, record.step) if isinstance(record, GapNode) else text
+        stand_in = partial(self._stand_in, _job_of(record))
+        if role in (Text.VALUE, Text.OPTION) and is_doubtful_value(
+            holder := key or _variable(record), text, self._names
+        ):
+            callee = record.target if isinstance(record, Edge) else ""
+            use = option_key(callee, holder) if role is Text.OPTION else variable_key(holder)
+            return text if self._uses.are_harmless(use) else stand_in(text)
+        return Arguments(self._names, self._uses, stand_in).in_prose(text)
 
-    def _code(self, key: str, step: str, attributes: Attributes) -> str:
-        code: str = attributes[key]
-        technology = attributes.get(_CODE[key], "").upper()
+    def _code(self, code: str, step: str, technology: str | None, dialect: str | None) -> str:
+        technology = (technology or "").upper()
         is_tool = BEGINS_WITH_TOOL.match(code) or technology == TOOLS
         is_sql = not (is_tool or technology == OPERATING_SYSTEM or technology in LANGUAGES)
-        if is_sql and (pasted := self._pasted.within(code, attributes.get("dialect", "oracle"))):
+        if is_sql and (pasted := self._pasted.within(code, dialect or "oracle")):
             code = _STRING.sub(partial(_without, pasted, partial(self._argument, step)), code)
         if is_sql and self._is_clean(code):
             return code
         arguments = Arguments(self._names, self._uses, partial(self._argument, step))
         code = self._known.erased(code, is_code=not is_tool and technology != OPERATING_SYSTEM)
         if is_sql:
-            return arguments.in_sql(code, has_includes=attributes.get("dialect") == "oracle")
+            return arguments.in_sql(code, has_includes=dialect == "oracle")
         self._arguments.setdefault(step, set())
         if technology in LANGUAGES:
             return arguments.in_program(code)
@@ -177,3 +148,16 @@ class Texts:
 
 def _without(words: Set[str], stand_in: Callable[[str], str], string: re.Match[str]) -> str:
     return without_words(string[0], words, stand_in)
+
+
+def _job_of(record: Node | Edge) -> str:
+    if isinstance(record, Edge):
+        return record.source
+    return job_of(record.id) if isinstance(record, StepNode) else record.id
+
+
+def _variable(record: Node | Edge) -> str:
+    """The variable whose value this record holds. ODI names a step that sets or tests one after it."""
+    if isinstance(record, Edge):
+        return ""
+    return next(iter(record.values), record.name) if isinstance(record, StepNode) else record.name

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import cached_property, lru_cache, partial
 
 from odigraph.ids import job_of, kind_of
-from odigraph.model import Edge, Kind, Node, Relation
+from odigraph.model import DiagramNode, Edge, Node, RunEdge, StepNode, Text, UseEdge, VariableNode, kinds_of
 from odigraph_loaders.harvest.withholding.positions import harmless_spans
+from odigraph_loaders.harvest.withholding.roles import texts_of
 from odigraph_loaders.tracing.reading import NOT_SQL
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
 
@@ -15,8 +16,7 @@ _MENTION = re.compile(r"""[#:](?:\w+\.)?(?P<variable>\w+)|get(?:Option|UserExit)
 _OPTION_TAG = re.compile(r'<%=\s*\w+\.get(?:Option|UserExit)\s*\(\s*"([^"]+)"\s*\)\s*%>')
 _PASSED = re.compile(r"""(?<=[\s"]-)(?:\w+\.)(?P<to>\w+)=(?P<value>#(?:\w+\.)?\w+)(?![^\s"])""")
 """An argument of OdiStartScen that hands one variable to another, as -SALES.REGION=#SALES.AREA does."""
-_DESIGNS = frozenset({Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE})
-_NO_USE = frozenset({"description", "variants", "values", "defaults"})
+_DESIGNS = kinds_of(DiagramNode)
 _RECENT_TEXTS = 512
 
 
@@ -44,7 +44,7 @@ class ValueUses:
         self._objects = list(objects)
         self._edges = edges
         self._scripts = scripts
-        self._variables = {variable_key(node.name) for node in self._objects if node.kind is Kind.VARIABLE}
+        self._variables = {variable_key(node.name) for node in self._objects if isinstance(node, VariableNode)}
         self._as_data: set[str] = set()
         self._unknown: set[str] = set()
         self._given_by: defaultdict[str, set[str]] = defaultdict(set)
@@ -64,18 +64,19 @@ class ValueUses:
     @cached_property
     def _harmless(self) -> set[str]:
         for step in self._steps():
-            if step.kind is Kind.STEP:
+            if isinstance(step, StepNode):
                 self._read_step(step)
         for node in self._objects:
-            self._read_values(node.attributes.get("values", {}) | node.attributes.get("defaults", {}), variable_key, "")
-            for key, value in node.attributes.items():
-                self._unknown.update(self._mentions(str(value), "") if key not in _NO_USE else ())
+            for about, text, key in texts_of(node):
+                if about.text is Text.VALUE and key:
+                    self._read_values({key: text}, variable_key, "")
+                elif about.text is not Text.PROSE and about.compared:  # Neither a description nor history uses a value.
+                    self._unknown.update(self._mentions(text, ""))
         for edge in self._edges:
-            options = edge.attributes.get("options", {})
-            if edge.relation is Relation.RUNS:
-                self._read_values(options, partial(option_key, edge.target), edge.source)
-            else:
-                self._unknown.update(self._mentions(str(options), edge.source))
+            if isinstance(edge, RunEdge):
+                self._read_values(edge.options, partial(option_key, edge.target), edge.source)
+            elif isinstance(edge, UseEdge):
+                self._unknown.update(self._mentions(" ".join(edge.options.values()), edge.source))
         for script in self._scripts:
             self._unknown.update(self._mentions(script, ""))
         # What is handed to a holder without any harmless use is of unknown use itself.
@@ -90,19 +91,21 @@ class ValueUses:
             pending += givers
         return found
 
-    def _read_step(self, step: Node) -> None:
-        facts, job = step.attributes, job_of(step.id)
-        self._read_values(facts.get("values", {}), variable_key, job)
-        for side in ("", "source_"):
-            code = facts.get(f"{side}code", "")
-            if not any(self._mentions(code, job)):
+    def _read_step(self, step: StepNode) -> None:
+        job = job_of(step.id)
+        self._read_values(step.values, variable_key, job)
+        for code, technology, dialect in (
+            (step.code, step.technology, step.dialect),
+            (step.source_code, step.source_technology, step.source_dialect),
+        ):
+            if not code or not any(self._mentions(code, job)):
                 continue
-            if BEGINS_WITH_TOOL.match(code) or facts.get(f"{side}technology", "").upper() in NOT_SQL:
+            if BEGINS_WITH_TOOL.match(code) or (technology or "").upper() in NOT_SQL:
                 for passed in _PASSED.finditer(code):
                     self._read_values({passed["to"]: passed["value"]}, variable_key, job)
                 self._unknown.update(self._mentions(_PASSED.sub("", code), job))
             else:
-                self._read_sql(code, facts.get(f"{side}dialect", "oracle"), job)
+                self._read_sql(code, dialect or "oracle", job)
 
     def _read_sql(self, code: str, dialect: str, job: str) -> None:
         # A tag that only prints an option becomes one word. Any other tag is code, whose use of a value is unknown.
