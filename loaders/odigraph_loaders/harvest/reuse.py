@@ -54,10 +54,10 @@ class Reusing:
     def load(self, bundle: Bundle) -> Fragment:
         fingerprints, head = self._fingerprints, bundle.head
         key = fingerprints.of((fingerprints.loader, head, bundle.digest))
-        fragment: Fragment
         if kept := self._shelf.read(head, key):
             questions, answers, fragment = kept
             if fingerprints.of_answers(questions) == answers:
+                assert isinstance(fragment, Fragment)
                 return fragment
         with recording() as lookups:
             fragment = self._loader.load(bundle)

@@ -48,7 +48,7 @@ def _texts(value: object, about: About, key: str | None) -> Iterator[tuple[About
     elif isinstance(value, tuple):
         for item in value:
             yield from _texts(item, about, key)
-    elif isinstance(value, Record) and about.compared:
+    elif isinstance(value, Record):
         yield from texts_of(value)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import cached_property, lru_cache, partial
 
 from odigraph.ids import job_of, kind_of
-from odigraph.model import DiagramNode, Edge, Node, RunEdge, StepNode, Text, UseEdge, VariableNode, kinds_of
+from odigraph.model import DiagramNode, Edge, Kind, Node, RunEdge, StepNode, Text, UseEdge, VariableNode, kinds_of
 from odigraph_loaders.harvest.withholding.positions import harmless_spans
 from odigraph_loaders.harvest.withholding.roles import texts_of
 from odigraph_loaders.tracing.reading import NOT_SQL
@@ -70,7 +70,7 @@ class ValueUses:
             for about, text, key in texts_of(node):
                 if about.text is Text.VALUE and key:
                     self._read_values({key: text}, variable_key, "")
-                elif about.text is not Text.PROSE and about.compared:  # Neither a description nor history uses a value.
+                elif about.text is not Text.PROSE and not text.startswith(f"{Kind.STEP}:"):  # Neither uses a value.
                     self._unknown.update(self._mentions(text, ""))
         for edge in self._edges:
             if isinstance(edge, RunEdge):
