@@ -1,9 +1,10 @@
-"""What is live, and what is dormant. Every command and both stores go by these rules."""
+"""What is live, what is dormant, and which scenario versions are in use. Every command and both stores go by this."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from odigraph import ids
+from odigraph.iterables import grouped
 from odigraph.model import Edge, Node, RunEdge, ScenarioNode, ScenarioStatus, ScheduleEdge, ScheduleNode, StepNode
 from odigraph.walks import reached
 
@@ -53,6 +54,20 @@ def scenario_statuses(nodes: Mapping[str, Node], edges: Iterable[Edge]) -> dict[
     live = reached(roots, lambda caller: callees.get(caller, ()))
     called = {callee for caller in live for callee in callees.get(caller, ())}
     return {id_: ScenarioStatus.CALLED if id_ in called else status for id_, status in statuses.items()}
+
+
+def versions_in_use(scenarios: Iterable[ScenarioNode]) -> set[str]:
+    """The ids of the versions that stand for their scenario where its work must be counted once.
+
+    They are those that are called or have run, or else the latest. If a load plan calls 001, then 002 is live,
+    since anybody may start it, and is not in use.
+    """
+    in_use: set[str] = set()
+    for versions in grouped(scenarios, lambda scenario: scenario.name).values():
+        live = [version for version in versions if not is_marked_dormant(version)]
+        started = [version for version in live if version.status in (ScenarioStatus.CALLED, ScenarioStatus.RUN)]
+        in_use.update(version.id for version in started or live)
+    return in_use
 
 
 def _starts_target(edge: Edge, nodes: Mapping[str, Node]) -> bool:

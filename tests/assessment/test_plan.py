@@ -25,7 +25,7 @@ def bridges(assessment):
 def test_days_follow_the_rates_and_a_bridge_is_set_up_once(assessed):
     sketch = chain()
     sketch.job("procedure:D", "insert S.D < S.C S.A")
-    sketch.gap("procedure:B", "parse_error")
+    sketch.gap("procedure:B", "unparsable")
     assessment = assessed(sketch, rates={"low": 2, "bridge": 10})
     unit = named(assessment.units, "B")
     assert (unit.effort_days, unit.effort_reason) == (3, "2 (low) + 1 (gaps)")

@@ -25,7 +25,7 @@ from odigraph.diff.jobs import code_details
     ],
 )
 def test_only_the_values_that_differ_are_named(old, new, details):
-    assert list(differing({"km_option": old, "runs": 1}, {"km_option": new, "runs": 2}, ["runs"])) == details
+    assert list(differing({"km_option": old}, {"km_option": new})) == details
 
 
 @pytest.mark.parametrize(

@@ -228,9 +228,9 @@ def test_a_namesake_is_another_job_unless_it_alone_came_from_a_folder(between, f
 
 
 def with_gaps(number, reason="encrypted", **facts):
-    sketch = doing(**facts)
+    sketch = doing(job="scenario:P|001", **facts)
     for _ in range(number):
-        sketch.gap("procedure:P", reason)
+        sketch.gap("scenario:P|001", reason)
     return sketch
 
 

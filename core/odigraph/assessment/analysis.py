@@ -89,7 +89,7 @@ def assess(
     frequencies = frequencies_of(works, usage)
     criticality = criticality_by_unit(works, tables, suppliers, frequencies, settings)
     complexity = Complexity(tables, inventory.kms, journal_kms, settings.weights)
-    drifted = {row.id for row in inventory.scenarios if row.live and row.differences}
+    drifted = {row.id for row in inventory.scenarios if row.in_use and row.differences}
     rater = Rater(tables, complexity, risky_types, drifted, inventory.rates)
     statements = statements_by_unit((works[unit] for unit in scope), jobs, translate, spread) if translate else {}
     units = [

@@ -96,7 +96,7 @@ INVENTORY_PARTS: dict[str, list[_Rule]] = {
     ],
     "Scenarios": [
         _Rule("Live versions", "scenarios", lambda row: row.live),
-        _Rule("Versions that nobody calls", "scenarios", lambda row: not row.live),
+        _Rule("Versions that nobody calls", "scenarios", lambda row: not row.in_use),
         _Rule("Live and drifted", "scenarios", lambda row: row.live and row.differences),
         _Rule("With no design", "scenarios", lambda row: row.drift is Drift.NO_DESIGN),
         _Rule("Designs with no scenario", "jobs", lambda job: job.kind in _ODI_JOBS[:4] and not job.scenarios),

@@ -118,14 +118,14 @@ def scenario_findings(rows: Iterable[ScenarioRow], jobs: Jobs) -> Iterator[Findi
     for row in rows:
         scenario, unit, label = jobs.nodes[row.id], jobs.versions.unit_of(row.id), jobs.label(row.id)
         if row.differences:
-            which = f"The {'live' if row.live else 'dormant'} scenario {label}"
+            which = f"The {'live' if row.live else row.status} scenario {label}"
             more = f", and {counted(len(row.differences) - 1, 'other difference')}" if len(row.differences) > 1 else ""
             doubt = " Gaps or inferred names may be the cause." if row.drift is Drift.UNCERTAIN else ""
             message = f"{which} differs from its design {row.design}. {row.differences[0]}{more}.{doubt}"
-            severity = Level.LOW if not row.live else Level.MEDIUM if doubt else Level.HIGH
+            severity = Level.LOW if not row.in_use else Level.MEDIUM if doubt else Level.HIGH
             yield finding(Topic.DRIFT, severity, scenario, unit, message, row.differences)
-        if not row.live:
-            message = f"Nothing calls or has run {label}."
+        if not row.in_use:
+            message = f"Nothing calls or has run {label} ({row.status}), so it is left out of its unit's work."
             yield finding(Topic.UNCALLED_VERSION, Level.LOW, scenario, unit, message)
         elif row.drift is Drift.NO_DESIGN:
             message = f"The design of {label} was not harvested, so only its generated code can be ported."

@@ -12,6 +12,7 @@ from odigraph.assessment.terms import is_comparable, terms_of
 from odigraph.assessment.work import Tables, Work
 from odigraph.impact.programs import Program
 from odigraph.iterables import batched, grouped
+from odigraph.liveness import is_marked_dormant
 from odigraph.logic.storage import loads_of
 from odigraph.model import (
     AccessEdge,
@@ -84,7 +85,8 @@ def _row(
         name=scenario.name,
         version=scenario.version,
         status=scenario.status or ScenarioStatus.LATEST,
-        live=jobs.versions.counts(scenario.id),
+        live=not is_marked_dormant(scenario),
+        in_use=jobs.versions.counts(scenario.id),
         design=parts[0].program.job.name if parts else None,
         drift=drift if parts else Drift.NO_DESIGN,
         design_is_newer=any(generated and (part.program.job.changed or "") > generated for part in parts),

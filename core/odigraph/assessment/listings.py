@@ -82,7 +82,7 @@ class Drift(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class ScenarioRow:
-    """`live` says that this version is called or run or, where none is, that it is the latest."""
+    """A version is `live` unless it is superseded. Only one that is `in_use` counts toward its unit's work."""
 
     id: str
     name: str
@@ -93,6 +93,7 @@ class ScenarioRow:
     drift: Drift
     design_is_newer: bool
     differences: tuple[str, ...]
+    in_use: bool
 
 
 class Origin(StrEnum):

@@ -26,7 +26,7 @@ def frequencies_of(works: Mapping[str, Work], usage: Mapping[str, Usage]) -> dic
 
 
 class Rater:
-    """`risky_tables` have a type at risk, and `drifted` are the ids of the live scenarios that differ."""
+    """`risky_tables` have a type at risk, and `drifted` are the ids of the versions in use that differ."""
 
     def __init__(
         self,

@@ -75,11 +75,11 @@ def gather_work(jobs: Jobs) -> dict[str, Work]:
     """A variable is part of the units that refresh it, unless it has a scenario."""
     works = {}
     for unit, programs in sorted(grouped(jobs, lambda each: jobs.versions.unit_of(each.job.id)).items()):
-        live = [each for each in programs if jobs.versions.counts(each.job.id)] or programs
-        live.sort(key=lambda each: each.job.id != unit)
-        if len(programs) > 1 or live[0].job.kind is not Kind.VARIABLE:
-            works[unit] = work = Work(unit, live[0].job, [each.job for each in programs])
-            for program in live:
+        in_use = [each for each in programs if jobs.versions.counts(each.job.id)] or programs
+        in_use.sort(key=lambda each: each.job.id != unit)
+        if len(programs) > 1 or in_use[0].job.kind is not Kind.VARIABLE:
+            works[unit] = work = Work(unit, in_use[0].job, [each.job for each in programs])
+            for program in in_use:
                 _add(work, program, jobs)
     _add_inlined_work(works, jobs)
     for schedule in jobs.schedules:

@@ -84,6 +84,7 @@ def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None =
         snapshot.info.context,
         snapshot.info.harvested_at,
         len(found.other_gaps),
+        found.left_out_versions,
     )
 
 

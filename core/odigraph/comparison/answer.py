@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from odigraph.model import Kind
 from odigraph.queries.gaps import GapRecord
+from odigraph.queries.versions import ScenarioVersion
 from odigraph.wording import counted
 
 
@@ -128,6 +129,7 @@ class Comparison:
     harvested_at: str
     other_gaps: int = 0
     """The gaps in code that is not known to load any table."""
+    left_out_versions: tuple[ScenarioVersion, ...] = ()
 
     @property
     def differences(self) -> list[ComparedFlow]:

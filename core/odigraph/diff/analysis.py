@@ -8,7 +8,7 @@ from odigraph import ids
 from odigraph.diff.answer import Break, Diff, Difference, FlowDifference, Harm, Status, Version
 from odigraph.diff.breaks import Loss, find_breaks, retypings
 from odigraph.diff.dangling import Restored, calls_by_other_names
-from odigraph.diff.flows import compare_flows
+from odigraph.diff.flows import compare_flows, idle_versions
 from odigraph.diff.jobs import compare_objects
 from odigraph.diff.loading import unloaded
 from odigraph.diff.logic import compare_logic
@@ -35,6 +35,7 @@ from odigraph.model import (
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.gaps import GapRecord, gap_records
 from odigraph.queries.reader import Nodes
+from odigraph.queries.versions import left_out_in_words
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.withheld import is_partly_masked
 from odigraph.wording import some, spoken
@@ -57,6 +58,7 @@ def diff(old_snapshot: Snapshot, new_snapshot: Snapshot) -> Diff:
     logic = tuple(compare_logic(old, new, pairing, unlike, matching)) if same_release else ()
     tagged = tuple(spreads(old, new, matching))
     unreadable = sorted((entity(new.objects[id_]) for id_ in _unreadable(new, gaps)), key=lambda each: each.id)
+    idle = idle_versions(old, new, pairing)
     return Diff(
         old=Version(old_snapshot.info.context, old_snapshot.info.harvested_at),
         new=Version(new_snapshot.info.context, new_snapshot.info.harvested_at),
@@ -70,10 +72,11 @@ def diff(old_snapshot: Snapshot, new_snapshot: Snapshot) -> Diff:
         flows=flows,
         matches=matching.matches(),
         gaps=tuple(gap for gap in gaps if gap.id in hiding and not gap.dormant),
-        notes=tuple(_notes(old, new, unreadable, same_release)),
+        notes=(*_notes(old, new, unreadable, same_release), *left_out_in_words(idle, "Left out of the flows")),
         logic=logic,
         tagged=tagged,
         unreadable=tuple(unreadable),
+        left_out_versions=idle,
     )
 
 

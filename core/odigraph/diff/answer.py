@@ -8,6 +8,7 @@ from odigraph.impact import Affected, Effect
 from odigraph.model import Confidence, Node, Subtype
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.gaps import GapRecord
+from odigraph.queries.versions import ScenarioVersion
 from odigraph.register import Arrival, Holder
 
 
@@ -157,6 +158,8 @@ class Diff:
     logic: tuple[LogicChange, ...]
     tagged: tuple[Spread, ...]
     unreadable: tuple[Entity, ...]
+    left_out_versions: tuple[ScenarioVersion, ...] = ()
+    """The versions that came or went while not in use, whose flows are not listed."""
 
     @property
     def changes_data(self) -> bool:

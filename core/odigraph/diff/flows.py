@@ -10,9 +10,10 @@ from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
 from odigraph.diff.side import BATCH, Side
 from odigraph.iterables import batched, grouped
-from odigraph.model import Confidence, Flow, Kind, Node
+from odigraph.model import Confidence, Flow
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
+from odigraph.queries.versions import ScenarioVersion
 
 
 class _Found(NamedTuple):
@@ -74,13 +75,14 @@ def _job_pairs(old: Side, new: Side, pairing: Pairing) -> Iterator[tuple[str | N
     yield None, None
     yield from ((before.id, after.id) for before, after in pairing.pairs)
     succeeded = {before.id for before, _ in pairing.pairs}
-    yield from ((job.id, "") for job in pairing.removed if job.id not in succeeded and _carries_data(old, job))
-    yield from (("", job.id) for job in pairing.added if _carries_data(new, job))
+    yield from ((job.id, "") for job in pairing.removed if job.id not in succeeded and old.versions.counts(job.id))
+    yield from (("", job.id) for job in pairing.added if new.versions.counts(job.id))
 
 
-def _carries_data(side: Side, job: Node) -> bool:
-    """No data stops flowing when an idle scenario version is tidied away."""
-    return job.kind is not Kind.SCENARIO or side.versions.counts(job.id)
+def idle_versions(old: Side, new: Side, pairing: Pairing) -> tuple[ScenarioVersion, ...]:
+    """The scenario versions that came or went while not in use. No data starts or stops flowing with them."""
+    removed, added = ([job.id for job in jobs] for jobs in (pairing.removed, pairing.added))
+    return (*old.versions.left_out(removed), *new.versions.left_out(added))
 
 
 def _compare(had: _Flows, before: Iterable[Flow], has: _Flows, after: Iterable[Flow]) -> Iterator[_Found]:

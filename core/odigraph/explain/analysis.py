@@ -16,6 +16,7 @@ from odigraph.model import JOB_KINDS, ColumnNode, DatasetNode, Kind, RunEdge
 from odigraph.queries.containers import CONTAINER_KINDS, datasets_in
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find_each, tagged
+from odigraph.queries.versions import scenario_versions
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.walks import levels
 from odigraph.wording import spoken
@@ -51,14 +52,16 @@ def explain(snapshot: Snapshot, names: str | Sequence[str]) -> Explanation:
     specifications = tuple(each for each in every if each.loads or targets[each.target.id] is None)
     told = {gap.id for each in specifications for gap in each.gaps}
     gaps = describer.gap_records(gap.id for job in jobs for gap in library.gaps[job] if gap.id not in told)
+    derivations = tuple(derivation(library, chooser, describer, column) for column in columns)
     return Explanation(
         tuple(map(entity, subjects)),
         snapshot.info.context,
         snapshot.info.harvested_at,
         datetime.now(UTC).isoformat(timespec="seconds"),
-        tuple(derivation(library, chooser, describer, column) for column in columns),
+        derivations,
         specifications,
         tuple(gap for gap in gaps if not gap.dormant or library.nodes.is_dormant(gap.job_id)),
+        scenario_versions(library.nodes[job] for job in chooser.superseded),
     )
 
 

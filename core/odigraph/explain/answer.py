@@ -7,6 +7,7 @@ from odigraph.logic.form import LoadMode, RuleKind
 from odigraph.model import FileLayout, History
 from odigraph.queries.entities import Entity
 from odigraph.queries.gaps import GapRecord
+from odigraph.queries.versions import ScenarioVersion
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,3 +161,5 @@ class Explanation:
     specifications: tuple[Specification, ...]
     gaps: tuple[GapRecord, ...]
     """Of the named jobs, where they belong to none of the targets. Such code may load more."""
+    left_out_versions: tuple[ScenarioVersion, ...] = ()
+    """The superseded versions that load one of these tables or columns too."""

@@ -18,6 +18,8 @@ class Chooser:
         self._library = library
         self._designs: dict[str, set[str]] = {}
         self._chosen: dict[str, list[PlacedLoad]] = {}
+        self.superseded: set[str] = set()
+        """The ids of the scenario versions whose loads were passed over."""
 
     def loads_into(self, dataset: str, jobs: Collection[str] | None = None) -> list[PlacedLoad]:
         """With `jobs`, only theirs, even of a scenario version that no longer runs."""
@@ -26,6 +28,7 @@ class Chooser:
             own = (each for each in every if each.job in jobs)
             return _shown([each for each in own if nodes.is_dormant(each.job) or not nodes.is_dormant(each.step)])
         if dataset not in self._chosen:
+            self.superseded.update(each.job for each in every if each.job and nodes.is_dormant(each.job))
             by_job = grouped((each for each in every if not nodes.is_dormant(each.step or each.job)), lambda e: e.job)
             kept = [loads for job, loads in list(by_job.items()) if not (job and self._matches_design(job, by_job))]
             self._chosen[dataset] = _shown([each for loads in kept for each in loads])

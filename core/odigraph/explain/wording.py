@@ -16,6 +16,7 @@ from odigraph.explain.answer import (
 from odigraph.logic.form import LoadMode, RuleKind
 from odigraph.model import FileLayout, Kind
 from odigraph.queries.entities import Entity
+from odigraph.queries.versions import left_out_in_words
 from odigraph.wording import counted, listed, spoken
 
 NOT_LOADED = "No traced load that runs fills it."
@@ -49,9 +50,8 @@ def title(explanation: Explanation) -> str:
 
 def basis(explanation: Explanation) -> str:
     context = f", in context {explanation.context}" if explanation.context else ""
-    return (
-        f"Written {_moment(explanation.explained_at)} from the harvest of {_moment(explanation.harvested_at)}{context}."
-    )
+    written = f"Written {_moment(explanation.explained_at)} from the harvest of {_moment(explanation.harvested_at)}"
+    return " ".join([f"{written}{context}.", *left_out_in_words(explanation.left_out_versions)])
 
 
 def _moment(time: str) -> str:

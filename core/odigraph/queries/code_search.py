@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.errors import InputError
-from odigraph.model import Kind, StepNode
+from odigraph.model import Kind, ScenarioStatus, StepNode
 from odigraph.queries.bounds import check_bounds
 from odigraph.queries.entities import version_of
 from odigraph.queries.reader import Nodes
 from odigraph.queries.search import DEFAULT_LIMIT
+from odigraph.queries.versions import status_of
 from odigraph.stores.protocol import Snapshot
 
 _CHARACTERS_AROUND = 80
@@ -29,6 +30,7 @@ class CodeMatch:
     dormant: bool
     job_id: str
     step_id: str
+    status: ScenarioStatus | None
 
 
 def search_code(snapshot: Snapshot, text: str, limit: int = DEFAULT_LIMIT) -> list[CodeMatch]:
@@ -46,7 +48,10 @@ def search_code(snapshot: Snapshot, text: str, limit: int = DEFAULT_LIMIT) -> li
             is_dormant, job = nodes.is_dormant(step.id), nodes[ids.job_of(step.id)]
             place = job.kind, job.name, version_of(job), step.name
             found = dormant if is_dormant else live
-            found += [CodeMatch(*place, *line, is_dormant, job.id, step.id) for line in lines[: limit - len(found)]]
+            found += [
+                CodeMatch(*place, *line, is_dormant, job.id, step.id, status_of(job))
+                for line in lines[: limit - len(found)]
+            ]
             if len(live) == limit:
                 break
     return [*live, *dormant][:limit]

@@ -1,7 +1,7 @@
 """Where data comes from and where it goes, between datasets or between columns."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
@@ -31,6 +31,7 @@ from odigraph.queries.containers import CONTAINER_KINDS, columns_of, datasets_in
 from odigraph.queries.entities import Entity, database_of, entity
 from odigraph.queries.lookup import find_each, tagged
 from odigraph.queries.reader import Nodes, job_behind
+from odigraph.queries.versions import ScenarioVersion, scenario_versions
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.walks import levels
 from odigraph.wording import spoken
@@ -85,6 +86,8 @@ class Lineage:
     nodes: tuple[LineageNode, ...]
     edges: tuple[LineageEdge, ...]
     truncated: bool
+    left_out_versions: tuple[ScenarioVersion, ...] = field(default=(), kw_only=True)
+    """The superseded versions whose flows the walk met and did not follow."""
 
 
 def lineage(
@@ -118,7 +121,15 @@ def lineage(
         walk.run([node for _, downstream in ends for node in downstream], Direction.OUT, depth, limit)
     subjects, info = tuple(map(entity, named)), snapshot.info
     return Lineage(
-        subjects[0], subjects, direction, level, info.context, info.harvested_at, *walk.result(), walk.truncated
+        subjects[0],
+        subjects,
+        direction,
+        level,
+        info.context,
+        info.harvested_at,
+        *walk.result(),
+        walk.truncated,
+        left_out_versions=scenario_versions(walk.superseded.values()),
     )
 
 
@@ -135,6 +146,7 @@ class _Walk:
         self._filled: set[str] = set()
         """Datasets that receive values in columns that are not known."""
         self.truncated = False
+        self.superseded: dict[str, Node] = {}
 
     def start_at(self, subject: Node) -> tuple[list[str], list[str]]:
         """Where to walk upstream from, and where downstream. A job lies between what it reads and what it writes."""
@@ -309,13 +321,14 @@ class _Walk:
         return entity(self._nodes[job]) if job else None, step, self._nodes.name(step)
 
     def _wanted(self, edges: Iterable[LineageEdge]) -> list[LineageEdge]:
-        return [
-            edge
-            for edge in edges
-            if (
-                self._indirect
-                or edge.type is FlowType.DIRECT
-                or (self._conditions and edge.subtype is Subtype.CONDITIONAL)
-            )
-            and (self._dormant or not self._nodes.is_dormant(edge.step_id or (edge.job.id if edge.job else None)))
-        ]
+        wanted = []
+        for edge in edges:
+            is_condition = self._conditions and edge.subtype is Subtype.CONDITIONAL
+            if not (self._indirect or is_condition or edge.type is FlowType.DIRECT):
+                continue
+            job = edge.job.id if edge.job else None
+            if self._dormant or not self._nodes.is_dormant(edge.step_id or job):
+                wanted.append(edge)
+            elif job and self._nodes.is_dormant(job):
+                self.superseded[job] = self._nodes[job]
+        return wanted

@@ -19,7 +19,7 @@ from odigraph.model import (
 )
 from odigraph.queries.gaps import GapRecord, gap_records
 from odigraph.queries.reader import Nodes
-from odigraph.queries.versions import Versions
+from odigraph.queries.versions import ScenarioVersion, Versions
 from odigraph.stores.protocol import Snapshot
 
 
@@ -41,6 +41,8 @@ class Loads:
     loads: list[Load]
     other_gaps: list[GapRecord]
     """In code that runs, but that is not known to load anything."""
+    left_out_versions: tuple[ScenarioVersion, ...]
+    """The scenario versions that load something, and are not in use."""
 
 
 def loads(snapshot: Snapshot, nodes: Nodes) -> Loads:
@@ -73,7 +75,8 @@ def loads(snapshot: Snapshot, nodes: Nodes) -> Loads:
             for step in copy.steps:
                 by_step[step].append(load)
     merged.sort(key=lambda load: (load.job.id if load.job else "", load.target.id))
-    return Loads(merged, _place_gaps(snapshot, nodes, versions, merged, by_step))
+    other_gaps = _place_gaps(snapshot, nodes, versions, merged, by_step)
+    return Loads(merged, other_gaps, versions.left_out(job for job, _ in places))
 
 
 def _is_live(nodes: Nodes, versions: Versions, job: str | None, step: str | None) -> bool:

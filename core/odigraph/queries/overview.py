@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from odigraph import ids
-from odigraph.liveness import is_marked_dormant
-from odigraph.model import AccessEdge, GapNode, Relation, ScenarioNode
+from odigraph.liveness import Dormancy
+from odigraph.model import AccessEdge, GapNode, Relation, ScenarioNode, ScenarioStatus, StepNode
 from odigraph.queries.entities import Entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Snapshot
@@ -16,7 +16,7 @@ BUSIEST = 10
 
 @dataclass(frozen=True, slots=True)
 class BusyDataset(Entity):
-    """How many jobs read it and write it, short of superseded scenarios."""
+    """A dataset with the number of jobs that read it and write it. Dormant code does not count."""
 
     readers: int
     writers: int
@@ -31,14 +31,17 @@ class Overview:
     gaps: Mapping[str, int]
     """By reason, commonest first."""
     busiest: tuple[BusyDataset, ...]
+    scenario_versions: Mapping[str, int]
+    """How many have each status. `busiest` leaves out those that are superseded."""
 
 
 def overview(snapshot: Snapshot) -> Overview:
-    superseded = {job.id for job in snapshot.scan_nodes(ScenarioNode) if is_marked_dormant(job)}
+    dormancy = Dormancy(snapshot.scan_nodes(ScenarioNode, StepNode))
+    statuses = Counter(scenario.status for scenario in snapshot.scan_nodes(ScenarioNode))
     accesses = {
         (edge.relation, edge.source, ids.dataset_of(edge.target))
         for edge in snapshot.scan_edges(AccessEdge)
-        if edge.source not in superseded
+        if not dormancy.covers(edge.step or edge.source)
     }
     readers = Counter(dataset for relation, _, dataset in accesses if relation is Relation.READS)
     writers = Counter(dataset for relation, _, dataset in accesses if relation is Relation.WRITES)
@@ -56,6 +59,7 @@ def overview(snapshot: Snapshot) -> Overview:
             BusyDataset(node.id, node.kind, node.name, node.database, None, readers[node.id], writers[node.id])
             for node in map(nodes.dataset, busiest)
         ),
+        {status.value: statuses[status] for status in ScenarioStatus},
     )
 
 

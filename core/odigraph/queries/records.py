@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.iterables import batched
-from odigraph.model import ColumnNode, Confidence, Flow, FlowType, Kind, Subtype, narrowed
+from odigraph.model import ColumnNode, Confidence, Flow, FlowType, Kind, ScenarioStatus, Subtype, narrowed
 from odigraph.queries.entities import version_of
 from odigraph.queries.lineage import Lineage
 from odigraph.queries.reader import Nodes
+from odigraph.queries.versions import status_of
 from odigraph.stores.protocol import Snapshot
 
 _BATCH = 50_000
@@ -38,6 +39,8 @@ class FlowRecord:
     confidence: Confidence
     on_source: bool = False
     """The line counts in the step's source command."""
+    status: ScenarioStatus | None = None
+    """The status of the job, if that is a scenario version."""
 
 
 class LineageRow(NamedTuple):
@@ -97,6 +100,7 @@ def flow_records(snapshot: Snapshot, flows: Iterable[Flow]) -> Iterator[FlowReco
                 expression=flow.expression,
                 confidence=flow.confidence,
                 on_source=flow.on_source,
+                status=status_of(job),
             )
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 from odigraph.errors import InputError
-from odigraph.model import Kind, Node
+from odigraph.model import Kind, Node, ScenarioStatus
 from odigraph.queries.bounds import check_bounds
-from odigraph.queries.entities import Entity, entity
+from odigraph.queries.entities import Entity, database_of, version_of
 from odigraph.queries.lookup import KIND_WORDS, is_of, kind_word, kinds_of
+from odigraph.queries.versions import status_of
 from odigraph.stores.protocol import Snapshot, has_suffix
 
 DEFAULT_LIMIT = 50
@@ -16,7 +18,14 @@ _POOL = 2_000
 _WORD = re.compile(r"[^\W_]+")
 
 
-def search(snapshot: Snapshot, text: str, kinds: Collection[str] = (), limit: int = DEFAULT_LIMIT) -> list[Entity]:
+@dataclass(frozen=True, slots=True)
+class NameMatch(Entity):
+    """Only a scenario version has a `status`."""
+
+    status: ScenarioStatus | None
+
+
+def search(snapshot: Snapshot, text: str, kinds: Collection[str] = (), limit: int = DEFAULT_LIMIT) -> list[NameMatch]:
     """Whole names come first, and then the shortest. Columns come last, since every table's name is in theirs.
 
     If no name holds the text as typed, its words are looked for: "order date" and "orderdate" find ORDER_DATE.
@@ -45,7 +54,10 @@ def search(snapshot: Snapshot, text: str, kinds: Collection[str] = (), limit: in
         by_table_alone = is_column and not _holds(node.name.rpartition(".")[2], typed[-1:])
         return is_column, not has_suffix(node.name, text), by_table_alone, len(node.name), node.id
 
-    return [entity(node) for node in sorted(found.values(), key=rank)[:limit]]
+    return [
+        NameMatch(node.id, node.kind, node.name, database_of(node), version_of(node), status_of(node))
+        for node in sorted(found.values(), key=rank)[:limit]
+    ]
 
 
 def _holds(name: str, words: Iterable[str]) -> bool:

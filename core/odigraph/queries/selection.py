@@ -8,6 +8,7 @@ from odigraph.iterables import grouped
 from odigraph.model import JOB_KINDS, GeneratedFromEdge, JobNode, ProjectNode, RunEdge
 from odigraph.queries.loads import Loads
 from odigraph.queries.lookup import find
+from odigraph.queries.versions import Versions
 from odigraph.stores.protocol import Snapshot
 from odigraph.walks import reached
 
@@ -16,9 +17,12 @@ def selected(snapshot: Snapshot, found: Loads, projects: Collection[str], jobs: 
     if not projects and not jobs:
         return found
     chosen = chosen_jobs(snapshot, projects, jobs)
+    unit_of = Versions(snapshot).unit_of
+    units = set(map(unit_of, chosen))
     return Loads(
         [load for load in found.loads if any(job and job.id in chosen for job in (load.job, *load.scenarios))],
         [gap for gap in found.other_gaps if gap.job_id in chosen],
+        tuple(version for version in found.left_out_versions if unit_of(version.id) in units),
     )
 
 

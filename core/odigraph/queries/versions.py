@@ -1,36 +1,67 @@
-"""Which scenario versions count, and which jobs are one unit of work."""
+"""Which scenario versions are in use, which jobs are one unit of work, and how answers name a version's status."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from odigraph import ids
 from odigraph.iterables import grouped
-from odigraph.model import GeneratedFromEdge, Kind, ScenarioNode
+from odigraph.liveness import versions_in_use
+from odigraph.model import GeneratedFromEdge, Kind, Node, ScenarioNode, ScenarioStatus, only
 from odigraph.stores.protocol import Snapshot
+from odigraph.wording import counted, listed
+
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True, slots=True)
+class ScenarioVersion:
+    """A scenario version that an answer leaves out."""
+
+    id: str
+    name: str
+    version: str | None
+    status: ScenarioStatus | None
+
+
+def status_of(node: Node | None) -> ScenarioStatus | None:
+    return node.status if isinstance(node, ScenarioNode) else None
+
+
+def scenario_versions(nodes: Iterable[Node]) -> tuple[ScenarioVersion, ...]:
+    """The scenarios among these nodes, each once, in the order of their ids."""
+    found = {ScenarioVersion(each.id, each.name, each.version, each.status) for each in only(ScenarioNode, nodes)}
+    return tuple(sorted(found, key=lambda each: each.id))
+
+
+def left_out_in_words(versions: Sequence[ScenarioVersion], what: str = "Left out") -> list[str]:
+    """One line such as "Left out: 1 scenario version, LOAD@001 (superseded).", or no line where none is left out."""
+    names = listed([f"{each.name}@{each.version} ({each.status})" for each in versions], _MOST_NAMED)
+    return [f"{what}: {counted(len(versions), 'scenario version')}, {names}."] if versions else []
 
 
 class Versions:
-    """Of a scenario's versions, those that are called or run count, or else the latest."""
+    """A graph's scenario versions, with the designs that they were generated from."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.designs = {edge.source: edge.target for edge in snapshot.scan_edges(GeneratedFromEdge)}
         """The design that each scenario version was generated from, where it was harvested."""
-        self._idle: set[str] = set()
+        scenarios = list(snapshot.scan_nodes(ScenarioNode))
+        in_use = versions_in_use(scenarios)
+        self._idle = {version.id: version for version in scenarios if version.id not in in_use}
         self._units: dict[str, str] = {}
-        for name, versions in grouped(snapshot.scan_nodes(ScenarioNode), lambda node: node.name).items():
-            counting = _with_status(versions, "called", "run") or _with_status(versions, "latest")
-            self._idle.update(version.id for version in versions if version.id not in counting)
+        for name, versions in grouped(scenarios, lambda node: node.name).items():
             known = [self.designs[version.id] for version in versions if version.id in self.designs]
             shared = known[-1] if known else ids.node_id(Kind.SCENARIO, name)
             self._units |= {version.id: self.designs.get(version.id, shared) for version in versions}
 
     def counts(self, job: str) -> bool:
-        """Every job that is not a scenario counts."""
+        """False only for a scenario version that is not in use."""
         return job not in self._idle
+
+    def left_out(self, jobs: Iterable[str | None]) -> tuple[ScenarioVersion, ...]:
+        """Those of these jobs that do not count."""
+        return scenario_versions(self._idle[job] for job in jobs if job in self._idle)
 
     def unit_of(self, job: str) -> str:
         """A design and its scenarios have the design's id. Versions with no design share `scenario:NAME`."""
         return self._units.get(job, job)
-
-
-def _with_status(versions: Iterable[ScenarioNode], *statuses: str) -> set[str]:
-    return {version.id for version in versions if version.status in statuses}
