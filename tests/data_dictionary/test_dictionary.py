@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from odigraph.errors import InputError
+from odigraph.model import attributes_of
 from odigraph_loaders.sources.data_dictionary.calendars import frequency_of
 from odigraph_service.demo.estate import Estate
 
@@ -110,7 +111,7 @@ def test_views_code_triggers_synonyms_and_links_give_lineage(graph):
         ("CRM.PEOPLE.ID", "DW.SALES.ID"),
         ("DW.ARCHIVE.C", "DW.ARCHIVE.A"),
     }
-    assert graph.node("CRM.PEOPLE").attributes["database"] == "oracle://crm.example.com:1521/crm"
+    assert graph.node("CRM.PEOPLE").database == "oracle://crm.example.com:1521/crm"
     assert "canary" not in repr(graph.nodes)
 
 
@@ -120,17 +121,17 @@ def test_only_an_enabled_trigger_is_fired(harvested, estate, tmp_path, monkeypat
     graph = harvested(estate, dictionaries=[f"db={dictionary(tmp_path / 'dw.db')}"])
     assert (("Fill", "DW.LOG") in graph.related("runs")) == fires
     [step] = [node for node in graph.nodes.values() if node.kind == "step" and node.name == "LOG"]
-    assert step.attributes.get("disabled", False) != fires
+    assert step.disabled != fires
 
 
 def test_tables_are_added_except_for_work_tables_and_oracles_own(graph):
     datasets = {node.name for node in graph.nodes.values() if node.kind == "dataset"}
     assert datasets == {"DW.SALES", "DW.GONE", "DW.ARCHIVE", "DW.BIG_SALES", "OTHER.UNREAD", "CRM.PEOPLE"}
-    assert graph.node("DW.ARCHIVE.A").attributes["type"] == "NUMBER(10)"
+    assert graph.node("DW.ARCHIVE.A").type == "NUMBER(10)"
 
 
 def test_differences_from_the_models(graph):
-    found = {node.name: node.attributes.get("dictionary_differences") for node in graph.nodes.values()}
+    found = {node.name: attributes_of(node).get("dictionary_differences") for node in graph.nodes.values()}
     assert {name: differences for name, differences in found.items() if differences} == {
         "DW.GONE": ["The table is in the model but not in the database"],
         "DW.SALES": [
@@ -145,7 +146,7 @@ def test_scheduler_jobs(graph):
     assert graph.related("schedules") == {("DW.NIGHTLY", "DB:DW.NIGHTLY"), ("DW.START_ODI", "FILL")}
     assert ("DB:DW.NIGHTLY", "DW.KEEP.RUN") in graph.related("runs")
     for name, runs in (("DW.NIGHTLY", 2), ("DW.START_ODI", 1)):
-        attributes = graph.node(name).attributes
+        attributes = attributes_of(graph.node(name))
         assert (attributes["source"], attributes["active"], attributes["runs_per_day"]) == (
             "dbms_scheduler",
             True,
@@ -157,7 +158,7 @@ def test_scheduler_jobs(graph):
 def test_an_account_that_sees_only_part_leaves_a_gap(harvested, estate, tmp_path):
     graph = harvested(estate, dictionaries=[f"DB={dictionary(tmp_path / 'dw.db', 'all')}"])
     assert any("SELECT_CATALOG_ROLE" in gap["detail"] for gap in graph.gaps())
-    assert graph.node("DW.GONE").attributes["dictionary_differences"][0].endswith("or the account cannot see it")
+    assert graph.node("DW.GONE").dictionary_differences[0].endswith("or the account cannot see it")
 
 
 @pytest.mark.parametrize(

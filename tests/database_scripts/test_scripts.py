@@ -3,7 +3,7 @@
 import pytest
 
 from odigraph.config import Config, ScriptSettings
-from odigraph.model import Kind
+from odigraph.model import Kind, attributes_of
 from odigraph_loaders.sources.database_scripts.outline import outline
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_service.demo.estate.estate import Estate
@@ -66,7 +66,7 @@ def edge(graph, relation, source, target):
     [found] = [
         e for e in graph.edges if (e.relation, graph.name(e.source), graph.name(e.target)) == (relation, source, target)
     ]
-    return found.attributes
+    return attributes_of(found)
 
 
 def test_a_call_runs_one_routine_which_keeps_its_own_flows(estate, with_scripts):
@@ -78,7 +78,7 @@ def test_a_call_runs_one_routine_which_keeps_its_own_flows(estate, with_scripts)
     assert graph.direct("ETL.LOADS.REFUNDS") == {("STG.REFUNDS.PAID", "DW.NOTES.AMOUNT")}
     assert graph.gaps("NIGHTLY") == []
     [flow] = [flow for flow in graph.flows if graph.name(flow.job) == "ETL.LOADS.ORDERS"]
-    assert "dw.sales" in graph.nodes[flow.step].attributes["code"].splitlines()[flow.line - 1]
+    assert "dw.sales" in graph.nodes[flow.step].code.splitlines()[flow.line - 1]
 
 
 def test_what_depends_on_arguments_or_results_belongs_to_the_caller(estate, with_scripts):
@@ -91,11 +91,7 @@ def test_what_depends_on_arguments_or_results_belongs_to_the_caller(estate, with
     graph = with_scripts(estate, {"loads.sql": SPECIFICATION + BODY})
     assert graph.direct("NIGHTLY") == {("STG.ORDERS.NET", "DW.NOTES.AMOUNT"), ("STG.RATES.PCT", "DW.SALES.AMOUNT")}
     job = graph.node("NIGHTLY").id
-    writes = {
-        (e.attributes["operation"], e.attributes["line"])
-        for e in graph.edges
-        if (e.relation, e.source) == ("writes", job)
-    }
+    writes = {(e.operation, e.line) for e in graph.edges if (e.relation, e.source) == ("writes", job)}
     assert writes == {("truncate", 2), ("update", 4)}
     assert graph.gaps("NIGHTLY") == []
     assert [gap["reason"] for gap in graph.gaps("ETL.LOADS.CLEAR")] == ["dynamic_sql"]
@@ -139,9 +135,9 @@ def test_tables_views_and_synonyms_in_any_order(estate, with_scripts):
     )
     assert graph.direct("NIGHTLY") == {("DW.OUTER_V.REF", "DW.SALES.ID"), ("DW.OUTER_V.TOTAL", "DW.SALES.AMOUNT")}
     assert graph.direct("DW.INNER_V") == {("DW.BASE.REF", "DW.INNER_V.REF"), ("DW.BASE.TOTAL", "DW.INNER_V.TOTAL")}
-    assert graph.node("DW.INNER_V", Kind.DATASET).attributes["type"] == "view"
-    assert graph.node("DW.BASE.TOTAL").attributes["position"] == 2
-    assert graph.node("DW.BASE").attributes["database"] == graph.node("DW.SALES").attributes["database"]
+    assert graph.node("DW.INNER_V", Kind.DATASET).type == "view"
+    assert graph.node("DW.BASE.TOTAL").position == 2
+    assert graph.node("DW.BASE").database == graph.node("DW.SALES").database
     assert graph.gaps() == []
     assert [node.name for node in graph.nodes.values() if node.kind is Kind.ROUTINE] == []
 

@@ -17,12 +17,12 @@ class DashboardSource(Source):
 
     def complete(self, graph):
         fragment = Fragment()
-        fragment.nodes["consumer:Board"] = ConsumerNode("consumer:Board", "Board", type="dashboard")
+        fragment.add(ConsumerNode("consumer:Board", "Board", type="dashboard"))
         for dataset in graph.datasets.by_id.values():
             if dataset.table.name == "SUMMARY":
                 read = fragment.add_dataset(dataset.table)
                 edge = ReadEdge("consumer:Board", read, operation=Operation.SELECT, confidence=Confidence.DECLARED)
-                fragment.edges.append(edge)
+                fragment.add(edge)
         yield fragment
 
 

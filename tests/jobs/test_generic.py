@@ -28,7 +28,7 @@ def test_calls_are_told_apart_only_by_the_values_that_reach_names(estate, harves
         estate.package(f"Land {land}", *calls(copy, 30, land))
     graph = harvested(estate)
     assert (graph.direct(), gaps(graph)) == (pairs(30), [])
-    assert [len(steps) for steps in graph.node("COPY").attributes["variants"]] == [35] * 30
+    assert [len(steps) for steps in graph.node("COPY").variants] == [35] * 30
 
 
 def test_a_value_that_is_code_tells_calls_apart(estate, harvested, copy):

@@ -52,7 +52,7 @@ def test_a_link_to_the_runs_own_work_view(estate, harvested, commands, without):
 def test_a_default_follows_the_data_type(estate, harvested, datatype, default):
     stale = {"DefV": "A", "DefN": 7, "DefDate": "2009-03-04 00:00:00.0"}
     estate.variable("PART").set(VarDatatype=datatype, **stale)
-    assert harvested(estate).node("PART").attributes["default"] == default
+    assert harvested(estate).node("PART").default == default
 
 
 def test_the_default_of_an_earlier_type_names_no_table(estate, harvested):

@@ -1,5 +1,6 @@
 import pytest
 
+from odigraph.model import attributes_of
 from odigraph_service.demo.estate import schedule
 from tests.jobs.views import accesses, gaps, runs, steps
 
@@ -52,9 +53,7 @@ def test_a_refresh_comes_before_its_step(estate, harvested):
     plan.root.assign(day).parallel(estate.scenario("RUN")).assign(batch).on_error(plan.exception("Oops"))
     graph = harvested(estate)
     found = [node for node in graph.nodes.values() if node.id.startswith("step:load_plan")]
-    assert [
-        (node.name, node.attributes["type"], node.attributes["order"], "on_error" in node.attributes) for node in found
-    ] == [
+    assert [(node.name, node.type, node.order, bool(node.on_error)) for node in found] == [
         ("root_step", "serial", 0, False),
         ("Refresh DW.A", "task", 0, False),
         ("Parallel", "serial", 1, True),
@@ -91,7 +90,7 @@ def test_a_refresh_comes_before_its_step(estate, harvested):
 )
 def test_schedules(estate, harvested, fields, when, runs_per_day):
     schedule(estate.load_plan("LP"), "02:30").set(**fields)
-    attributes = harvested(estate).node("LP", "schedule").attributes
+    attributes = attributes_of(harvested(estate).node("LP", "schedule"))
     assert (attributes["when"], attributes.get("runs_per_day"), attributes["active"]) == (when, runs_per_day, True)
 
 
@@ -107,4 +106,4 @@ def test_schedules_join_agents_to_jobs(estate, harvested):
         ("agent:ELSEWHERE", "schedule:RUN|-1|GLOBAL|ELSEWHERE"),
         ("schedule:RUN|-1|GLOBAL|ELSEWHERE", "scenario:RUN|002"),
     }
-    assert [graph.nodes[f"scenario:RUN|00{n}"].attributes["status"] for n in "12"] == ["superseded", "called"]
+    assert [graph.nodes[f"scenario:RUN|00{n}"].status for n in "12"] == ["superseded", "called"]

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from odigraph.model import attributes_of
 from odigraph_loaders.reading.scripts import Script, kind_by_name
 from odigraph_loaders.reading.staging import stage
 from odigraph_loaders.sources.schedulers import find_launches, load_schedulers
@@ -63,11 +64,11 @@ STARTED = {
 def test_what_is_started(load, files, expected):
     fragment = load(files)
     assert {edge.target for edge in fragment.edges} == expected
-    assert [node.attributes["detail"] for node in fragment.nodes.values() if node.kind == "gap"] == []
+    assert [node.detail for node in fragment.nodes.values() if node.kind == "gap"] == []
 
 
 def described(fragment, *keys):
-    return [(node.name, *map(node.attributes.get, keys)) for node in fragment.nodes.values()]
+    return [(node.name, *map(attributes_of(node).get, keys)) for node in fragment.nodes.values()]
 
 
 def test_a_script_that_cron_runs_is_not_a_schedule_itself(load):
@@ -133,7 +134,7 @@ def test_names_that_cannot_be_resolved_are_gaps(jobs, harvested, tmp_path):
         ("os_command", "night.sh, line 1 starts a scenario whose name is only known at run time: $1"),
         ("os_command", "night.sh, line 3 starts version $V of A, taken as the latest"),
     ]
-    assert graph.nodes[A2].attributes["status"] == "called"
+    assert graph.nodes[A2].status == "called"
 
 
 def test_scripts_that_multiply_are_cut_short(load):

@@ -87,7 +87,7 @@ def test_steps_on_models_and_datastores(harvested):
         estate.package(name).add("Step", StepName=name, Nno=0, **fields)
     graph = harvested(estate)
     assert accesses(graph, "Check") == {("select", "S.CHECKED"), ("delete", "S.CHECKED"), ("insert", "S.E$_CHECKED")}
-    assert graph.node("S.E$_CHECKED").attributes["error_table"]
+    assert graph.node("S.E$_CHECKED").error_table
     assert accesses(graph, "Journalize") == {("select", "S.WATCHED")}
     assert accesses(graph, "Reverse") == set()
     assert gaps(graph) == [("missing_object", "The model GONE was not harvested")]

@@ -1,5 +1,6 @@
 import pytest
 
+from odigraph.model import attributes_of
 from odigraph_service.demo.estate import Estate
 from tests.jobs.views import accesses, gaps, steps
 
@@ -26,7 +27,7 @@ def test_steps_hold_their_tasks_and_need_no_design(harvested, version):
     assert graph.direct("PACK") == {("S.A.K", "S.X.K"), ("S.B.K", "S.X.V")}
     assert accesses(graph, "PACK") == {("select", "S.A"), ("select", "S.B"), ("insert", "S.X")}
     assert graph.related("uses") == {("PACK", "BATCH")}
-    assert graph.node("PACK").attributes["origin_kind"] == "package"
+    assert graph.node("PACK").origin_kind == "package"
     assert gaps(graph) == []
 
 
@@ -57,7 +58,7 @@ def test_the_highest_version_is_the_latest(estate, harvested, versions):
     for version in reversed(versions):
         estate.scenario(procedure, version, name="RUN")
     graph = harvested(estate)
-    found = [graph.nodes[f"scenario:RUN|{version}"].attributes for version in versions]
+    found = [attributes_of(graph.nodes[f"scenario:RUN|{version}"]) for version in versions]
     assert [(each["version"], each.get("latest"), each["project"]) for each in found] == [
         (versions[0], None, "DW"),
         (versions[1], True, "DW"),
@@ -86,6 +87,6 @@ def test_kms_come_from_the_generation_info(estate, harvested):
         </map-generation-info>"""
     )
     graph = harvested(estate)
-    used = {edge.target: edge.attributes.get("options") for edge in graph.edges if edge.relation == "uses"}
+    used = {edge.target: edge.options or None for edge in graph.edges if edge.relation == "uses"}
     assert used == {"km:GLOBAL|IKM Built In": {"TRUNCATE": "true"}, "km:DW|LKM Mine 2.0": None}
-    assert [graph.node(name).attributes.get("harvested") for name in ("IKM Built In", "LKM Mine 2.0")] == [None, True]
+    assert [graph.node(name).harvested for name in ("IKM Built In", "LKM Mine 2.0")] == [False, True]

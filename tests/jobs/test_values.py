@@ -169,4 +169,4 @@ def test_only_what_rests_on_a_default_is_inferred(estate, harvested, source, nam
         ("S.C.K", "S.Y.K", "exact"),
     }
     uses = (edge for edge in graph.edges if edge.relation in ("reads", "writes"))
-    assert {graph.name(edge.target) for edge in uses if edge.attributes["confidence"] == "inferred"} == {"S.A"}
+    assert {graph.name(edge.target) for edge in uses if edge.confidence == "inferred"} == {"S.A"}

@@ -212,7 +212,8 @@ def test_error_tables_are_real(estate, harvested):
     )
     graph = harvested(estate)
     assert graph.direct("P") == {("S.A.K", "S.E$_X.K"), ("S.E$_X.K", "S.SNP_CHECK_TAB.N")}
-    assert {n.name for n in graph.nodes.values() if n.attributes.get("error_table")} == {"S.E$_X", "S.SNP_CHECK_TAB"}
+    error_tables = {node.name for node in graph.nodes.values() if node.kind == "dataset" and node.error_table}
+    assert error_tables == {"S.E$_X", "S.SNP_CHECK_TAB"}
 
 
 def test_a_prefix_without_a_dollar_sign_is_not_enough(estate, harvested):

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from odigraph import ids
 from odigraph.logic.lines import lines_naming
+from odigraph.model import attributes_of
 from tests.harvesting import Harvested
 
 COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -25,7 +26,7 @@ def check(graph):
     counts, faults = Counter(), []
 
     def command(step, on_source):
-        return graph.nodes[step].attributes.get("source_code" if on_source else "code", "")
+        return (graph.nodes[step].source_code if on_source else graph.nodes[step].code) or ""
 
     def judge(what, step, on_source, line, column):
         lines = re.split(r"\r\n?|\n", command(step, on_source))
@@ -38,8 +39,8 @@ def check(graph):
 
     for edge in graph.edges:
         if edge.relation in ("reads", "writes") and edge.step:
-            on_source = edge.attributes.get("on_source", False)
-            for column in edge.attributes.get("columns", ()):
+            on_source = attributes_of(edge).get("on_source", False)
+            for column in attributes_of(edge).get("columns", ()):
                 cited = lines_naming(edge, column)
                 for line in cited:
                     judge("references", edge.step, on_source, line, column)

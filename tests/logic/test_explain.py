@@ -9,7 +9,6 @@ import pytest
 import odigraph
 from odigraph.errors import StoreError
 from odigraph.explain.answer import Filling
-from odigraph.logic.storage import LOGIC
 from odigraph.stores import open_store
 from odigraph_service.reports.explanation import explanation_markdown, explanation_page
 from odigraph_service.reports.explanation_workbook import explanation_workbook
@@ -123,7 +122,7 @@ def test_a_password_is_withheld_from_formulas(estate, harvested):
     mapping = estate.mapping("M")
     source = mapping.source(estate.table("S.X", "A"))
     mapping.target(estate.table("T.X", "A"), source, {"A": "X.A || 'Zq7x_secret9'"})
-    stored = [node.attributes[LOGIC] for node in harvested(estate).nodes.values() if LOGIC in node.attributes]
+    stored = [node.logic for node in harvested(estate).nodes.values() if node.kind == "step" and node.logic]
     assert sum(each.count("REDACTED") for each in stored) == 4
     assert "Zq7x" not in "".join(stored)
 

@@ -240,7 +240,7 @@ def test_unconnected_datastore_is_read_by_no_live_step(shop, load, orders, check
     load.reference("IDataStore", shop.customers, "S.CUSTOMERS")
     graph = check("ORDERS.ID > OUT.A IDENTITY")
     assert actions(graph) == ["select S.ORDERS", "insert T.OUT", "select S.RETURNS"]
-    assert [step.attributes.get("unreachable") for step in steps(graph)] == [None, True]
+    assert [step.unreachable for step in steps(graph)] == [False, True]
 
 
 def test_a_long_chain(shop, load, orders, check):

@@ -41,7 +41,7 @@ def test_a_pinned_context(shop, load, harvested):
     load.target(shop.out, orders, {"A": "O.ID"})
     graph = harvested(shop.estate)
     assert graph.direct() == {("S_LIVE.ORDERS.ID", "T.OUT.A")}
-    assert steps(graph)[0].attributes["pinned_context"] == "PROD"
+    assert steps(graph)[0].pinned_context == "PROD"
 
 
 @pytest.mark.parametrize(

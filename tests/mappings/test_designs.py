@@ -2,6 +2,7 @@
 
 import pytest
 
+from odigraph.model import attributes_of
 from tests.mappings.views import access_edges, actions, columns_read, flows, lines, reasons, steps
 
 READ, WRITE = "select S.ORDERS", "insert T.OUT"
@@ -38,7 +39,7 @@ def test_options(shop, load, target, harvested, ikm, options, expected):
     graph = harvested(shop.estate)
     assert actions(graph) == expected
     for edge in access_edges(graph):
-        facts = edge.attributes
+        facts = attributes_of(edge)
         assert facts.get("clears", False) == (facts["operation"] in ("truncate", "delete"))
         assert facts.get("guarded", False) == (facts["operation"] == "create")
         assert (facts["naming"], facts["through"]) == ("model", graph.name(edge.target)[0])
@@ -70,10 +71,10 @@ def test_defaults_come_from_the_harvested_km(shop, load, target, harvested):
     load.design("Nightly", ikm=ikm, ckm="CKM Oracle", options={"DELETE_ALL": False}, staging="S")
     graph = harvested(shop.estate)
     assert actions(graph) == ["truncate T.OUT", READ, *REJECT, WRITE]
-    assert graph.node("T.E$_OUT").attributes["error_table"]
+    assert graph.node("T.E$_OUT").error_table
     assert "ORDERS.ID > E$_OUT.A IDENTITY" in flows(graph)
     assert {used for _, used in graph.related("uses")} == {"IKM Ours", "CKM Oracle"}
-    attributes = graph.node("Load").attributes
+    attributes = attributes_of(graph.node("Load"))
     assert (attributes["components"], attributes["flow_control"]) == ({"DATASTORE": 2}, True)
     assert attributes["designs"] == [
         {
@@ -92,7 +93,7 @@ def test_emptying_in_only_one_design_is_inferred(shop, load, target, harvested):
     load.design("Daily", ikm="IKM Oracle Merge")
     graph = harvested(shop.estate)
     assert actions(graph) == ["truncate T.OUT", READ, "merge T.OUT"]
-    assert access_edges(graph)[0].attributes["confidence"] == "inferred"
+    assert access_edges(graph)[0].confidence == "inferred"
 
 
 def test_an_option_that_is_a_variable(shop, load, target, harvested):
@@ -153,7 +154,7 @@ def test_an_overwrite_clears_as_it_loads(shop, load, target, harvested):
     load.design(ikm="IKM Spark to Hive", options={"OVERWRITE_TARGET_TABLE": True})
     graph = harvested(shop.estate)
     assert actions(graph) == [READ, WRITE]
-    assert [edge.attributes.get("clears") for edge in access_edges(graph)] == [None, True]
+    assert [edge.clears for edge in access_edges(graph)] == [False, True]
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_evidence_is_the_expression_that_does_the_work(shop, load, harvested):
     load.target(shop.out, load.expression(kept, {"X": "O.AMOUNT * 2"}, "E"), {"A": "O.ID", "B": "E.X"})
     graph = harvested(shop.estate)
     [step] = steps(graph)
-    assert step.attributes["code"].splitlines() == [
+    assert step.code.splitlines() == [
         "FILTER.FILTER_CONDITION = O.DAY > 1",
         "E.X = O.AMOUNT * 2",
         "OUT.A = O.ID",

@@ -26,7 +26,7 @@ def test_joins_filters_and_lookups(any_old_shop, harvested, without):
     assert flows(graph) == {flow + "?" * bool(without) for flow in expected}
     assert reasons(graph) == ["missing_object"] * (4 if without else 0)
     components = {"DATASTORE": 4, "DISTINCT": 1, "FILTER": 1, "JOIN": 1, "LOOKUP": 1}
-    assert graph.node("Load").attributes["components"] == components
+    assert graph.node("Load").components == components
 
 
 def test_an_aggregate_groups_by_the_other_columns(any_old_shop, harvested):
@@ -102,4 +102,4 @@ def test_kms_and_their_options(any_old_shop, harvested):
     assert actions(graph) == ["select HR.PEOPLE", "truncate T.OUT", "create T.E$_OUT", "insert T.E$_OUT", "merge T.OUT"]
     assert "PEOPLE.ID > OUT JOIN" in flows(graph)
     assert {used for _, used in graph.related("uses")} == {ikm.name, "LKM SQL to Oracle", "CKM Oracle"}
-    assert graph.node("Load").attributes["flow_control"]
+    assert graph.node("Load").flow_control

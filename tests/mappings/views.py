@@ -22,22 +22,22 @@ def lines(text):
 
 def steps(graph, job="Load"):
     found = [graph.nodes[edge.target] for edge in graph.edges if graph.name(edge.source) == job]
-    return sorted((node for node in found if node.kind == "step"), key=lambda step: step.attributes["order"])
+    return sorted((node for node in found if node.kind == "step"), key=lambda step: step.order)
 
 
 def access_edges(graph, job="Load"):
     edges = [edge for edge in graph.edges if edge.relation in ("reads", "writes") and graph.name(edge.source) == job]
-    return sorted(edges, key=lambda edge: (graph.nodes[edge.step].attributes["order"], edge.attributes["order"]))
+    return sorted(edges, key=lambda edge: (graph.nodes[edge.step].order, edge.order))
 
 
 def actions(graph, job="Load"):
     """In the order in which they happen, such as "truncate T.OUT"."""
-    return [f"{edge.attributes['operation']} {graph.name(edge.target)}" for edge in access_edges(graph, job)]
+    return [f"{edge.operation} {graph.name(edge.target)}" for edge in access_edges(graph, job)]
 
 
 def columns_read(graph, job="Load"):
-    reads = (edge for edge in access_edges(graph, job) if edge.attributes["operation"] == Operation.SELECT)
-    return {graph.name(edge.target): edge.attributes.get("columns", []) for edge in reads}
+    reads = (edge for edge in access_edges(graph, job) if edge.operation == Operation.SELECT)
+    return {graph.name(edge.target): list(edge.columns) for edge in reads}
 
 
 def reasons(graph, job="Load"):

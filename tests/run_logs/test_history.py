@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pytest
 
+from odigraph.model import attributes_of
 from odigraph_service.demo.estate import Estate, plan_run, session
 
 DYNAMIC = "insert into DW.#DW.TARGET (ID) select ID from DW.ORDERS"
@@ -31,7 +32,7 @@ def test_jobs_say_how_they_ran_and_an_old_version_that_runs_is_live(harvested, e
     plan_run(estate.load_plan("NIGHT", old).root.disable().owner, [session(old, day(1), seconds=10, rows=4)])
     session(old, day(2), seconds=5, status="E")
     graph = harvested(estate)
-    attributes = graph.nodes["scenario:LOAD|001"].attributes
+    attributes = attributes_of(graph.nodes["scenario:LOAD|001"])
     assert attributes["status"] == "run"
     assert attributes["runs"] == {
         "count": 2,
@@ -42,8 +43,8 @@ def test_jobs_say_how_they_ran_and_an_old_version_that_runs_is_live(harvested, e
         "rows": 2,
         "without_caller": 1,
     }
-    assert "runs" not in graph.nodes["scenario:LOAD|002"].attributes
-    assert graph.node("NIGHT").attributes["runs"]["count"] == 1
+    assert graph.nodes["scenario:LOAD|002"].runs is None
+    assert graph.node("NIGHT").runs.count == 1
     assert graph.result.info.logs == {"from": "2025-03-01T00:00:00", "to": "2025-03-02T00:00:00"}
 
 
@@ -59,8 +60,8 @@ def test_last_load_is_the_latest_success_in_this_context(harvested, estate):
     session(second, day(3), status="E")
     session(first, day(4), context="TEST")
     graph = harvested(estate)
-    assert graph.node("DW.SALES").attributes["last_load"] == "2025-03-02T00:00:00"
-    assert "last_load" not in graph.node("DW.ORDERS").attributes
+    assert graph.node("DW.SALES").last_load == "2025-03-02T00:00:00"
+    assert graph.node("DW.ORDERS").last_load is None
 
 
 def test_step_logs_tell_which_tables_a_failed_run_still_loaded(harvested, estate):
@@ -69,7 +70,7 @@ def test_step_logs_tell_which_tables_a_failed_run_still_loaded(harvested, estate
     for number, status in enumerate("DE"):
         run.add("StepLog", SessNo=run, Nno=number, NbRun=1, StepBeg=day(1), StepStatus=status)
     graph = harvested(estate)
-    assert [graph.node(name).attributes.get("last_load") for name in ("DW.EARLY", "DW.LATE")] == [
+    assert [graph.node(name).last_load for name in ("DW.EARLY", "DW.LATE")] == [
         day(1).isoformat(),
         None,
     ]
@@ -80,7 +81,7 @@ def test_without_step_logs_a_failure_path_is_not_taken_to_have_run(harvested, es
     package.steps[0].ko(package.step(estate.procedure("Rescue", load("RESCUE"), on="DW"), linked=False))
     session(estate.scenario(package), day(1))
     graph = harvested(estate)
-    assert ["last_load" in graph.node(name).attributes for name in ("DW.MAIN", "DW.RESCUE")] == [True, False]
+    assert [bool(graph.node(name).last_load) for name in ("DW.MAIN", "DW.RESCUE")] == [True, False]
 
 
 def test_a_mapping_that_is_run_from_the_studio(harvested, estate):
@@ -88,8 +89,8 @@ def test_a_mapping_that_is_run_from_the_studio(harvested, estate):
     mapping.target(estate.table("DW.SALES", "ID"), mapping.source(estate.table("DW.NEW", "ID"), "N"), {"ID": "N.ID"})
     estate.add("Session", SessName="LOAD_SALES_My_Design_SESS", SessBeg=day(1), SessStatus="D", ContextCode="GLOBAL")
     graph = harvested(estate)
-    assert graph.node("LOAD_SALES").attributes["runs"]["count"] == 1
-    assert graph.node("DW.SALES").attributes["last_load"] == day(1).isoformat()
+    assert graph.node("LOAD_SALES").runs.count == 1
+    assert graph.node("DW.SALES").last_load == day(1).isoformat()
 
 
 def observed(graph):

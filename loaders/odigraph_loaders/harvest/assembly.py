@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from itertools import chain, starmap
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -27,7 +26,9 @@ from odigraph.model import (
     Node,
     ProjectObjectNode,
     Relation,
+    ScenarioNode,
     StepNode,
+    narrowed,
     only,
 )
 from odigraph.wording import spoken
@@ -35,7 +36,7 @@ from odigraph_loaders.harvest.datasets import Datasets
 from odigraph_loaders.harvest.pieces import Piece
 from odigraph_loaders.harvest.spool import Spool
 from odigraph_loaders.resolving.topology import Topology
-from odigraph_loaders.sources.fragment import Outcome, applicable
+from odigraph_loaders.sources.fragment import Outcome
 from odigraph_loaders.sources.jobs.rivals import calls_of_rivals
 
 
@@ -77,13 +78,6 @@ class Assembly:
         self._edges.append(piece.packed_edges)
         self._flows.append(piece.packed_flows)
 
-    def annotate(self, id_: str, **attributes: Any) -> None:
-        """Adds attributes to a job or a dataset."""
-        if dataset := self.datasets.by_id.get(id_):
-            dataset.attributes |= applicable(**attributes)
-        else:
-            self.nodes[id_] = replace(self.nodes[id_], **attributes)
-
     def steps_and_gaps(self) -> Iterator[Node]:
         return chain(self._nodes, self._missing_objects())
 
@@ -99,7 +93,7 @@ class Assembly:
         statuses = scenario_statuses(self.nodes, references)
         self.datasets.mark_unused_columns(statuses)
         for id_, status in statuses.items():
-            self.annotate(id_, status=status)
+            self.nodes[id_] = replace(narrowed(ScenarioNode, self.nodes[id_]), status=status)
         counts = self._counts + Counter(node.kind.value for node in chain(self.nodes.values(), gaps))
         counts -= Counter({Kind.GAP.value: len(self._closed)})
         counts[Kind.DATASET.value] = len(self.datasets.by_id)

@@ -2,15 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
 
-from odigraph.model import ContainsEdge, Edge, Kind, Node, node_from
+from msgspec.structs import replace
+
+from odigraph.model import ContainsEdge, DatasetNode, Edge, Node
 from odigraph_loaders.harvest.unused_columns import UnusedColumns
 from odigraph_loaders.resolving.places import Server
 from odigraph_loaders.resolving.topology import Topology
-from odigraph_loaders.sources.fragment import Dataset, applicable
-
-_UNITED = ("models", "logical_schemas")
+from odigraph_loaders.sources.datasets import Dataset
 
 
 class Datasets:
@@ -38,16 +37,8 @@ class Datasets:
             known = self.by_id.setdefault(id_, dataset)
             if known is dataset:
                 continue
-            for key, value in dataset.attributes.items():
-                first = known.attributes.setdefault(key, value)
-                if key in _UNITED:
-                    known.attributes[key] = sorted({*first, *value})
-                elif key == "last_load":
-                    known.attributes[key] = max(first, value)
-            for column, attributes in dataset.columns.items():
-                if len(attributes) > 1 or column not in known.columns:
-                    known.columns[column] = attributes | known.columns.get(column, {})
-            if known.attributes.get("described"):
+            known.merge(dataset)
+            if known.is_described:
                 self._unused.note(id_, known, dataset, unused, scenario)
 
     def mark_unused_columns(self, scenario_statuses: Mapping[str, str]) -> None:
@@ -57,33 +48,22 @@ class Datasets:
         return sorted(self._servers.get(dataset.table.database, ()))
 
     def nodes(self) -> Iterator[Node]:
-        for id_, dataset in sorted(self.by_id.items()):
-            table = dataset.table
-            yield node_from(id_, Kind.DATASET, str(table), self._attributes(dataset))
-            database = applicable(database=table.database)
-            for column, attributes in _in_order(dataset):
-                yield node_from(column, Kind.COLUMN, f"{table}.{attributes['column']}", database | attributes)
+        for _, dataset in sorted(self.by_id.items()):
+            yield self._node(dataset)
+            yield from dataset.column_nodes()
 
     def edges(self) -> Iterator[Edge]:
         for id_, dataset in sorted(self.by_id.items()):
-            columns = (column for column, attributes in _in_order(dataset) if "unused" not in attributes)
-            yield from (ContainsEdge(id_, column) for column in columns)
+            yield from (ContainsEdge(id_, column.id) for column in dataset.column_nodes() if not column.unused)
 
-    def _attributes(self, dataset: Dataset) -> dict[str, Any]:
-        table, own = dataset.table, dataset.attributes
+    def _node(self, dataset: Dataset) -> DatasetNode:
+        table, node = dataset.table, dataset.node()
         servers = self._servers.get(table.database, {})
         technology = "FILE" if table.is_file else next((server.technology for server in servers.values()), None)
         mapped = self._logical_schemas.get((table.database, table.schema.upper()), set())
-        derived = applicable(
-            database=table.database,
-            schema=table.schema,
-            table=table.name,
-            type="file" if table.is_file else "table",
-            technology=technology,
-            servers=sorted(servers),
+        return replace(
+            node,
+            technology=node.technology or technology or None,
+            servers=tuple(sorted(servers)),
+            logical_schemas=tuple(sorted(mapped.union(node.logical_schemas))),
         )
-        return derived | own | applicable(logical_schemas=sorted(mapped | set(own.get("logical_schemas", ()))))
-
-
-def _in_order(dataset: Dataset) -> list[tuple[str, dict[str, Any]]]:
-    return sorted(dataset.columns.items(), key=lambda item: (item[1].get("position", float("inf")), item[0]))

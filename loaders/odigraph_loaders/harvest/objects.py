@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from odigraph.config import SuppressedFlows
-from odigraph.ids import kind_of
 from odigraph.model import JOB_KINDS
 from odigraph_loaders.failures import contained, described
 from odigraph_loaders.harvest.pieces import Piece, pack
 from odigraph_loaders.parallel import map_in_order
 from odigraph_loaders.repository.objects import Head, Repository
-from odigraph_loaders.sources.fragment import Fragment, Loader
+from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
 from odigraph_loaders.sources.protocol import Amendment
 from odigraph_loaders.sources.shared.job_index import origin_of
 from odigraph_loaders.trace import Gap
@@ -56,8 +55,9 @@ class ObjectLoader:
 
 def _unreadable(head: Head, gap: Gap) -> Fragment:
     fragment = Fragment()
-    is_job = head.id.partition(":")[0] in JOB_KINDS
-    job = fragment.add_object(head, kind_of(head.id), version=head.row.get("SCEN_VERSION")) if is_job else None
+    job = head.id if head.id.partition(":")[0] in JOB_KINDS else None
+    if job:
+        fragment.add_object(head, bare_job(head))
     fragment.add_gap(job, None, gap, file=None if job else head.id)
     fragment.coverage["gap"] += 1
     return fragment

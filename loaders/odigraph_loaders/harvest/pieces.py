@@ -15,7 +15,8 @@ from odigraph.model import Confidence, Edge, FeedEdge, Flow, FlowType, Node, Run
 from odigraph.stores.protocol import UNNAMED_KINDS
 from odigraph_loaders.harvest.suppression import unsuppressed
 from odigraph_loaders.harvest.unused_columns import named_but_unused
-from odigraph_loaders.sources.fragment import Dataset, Fragment, Outcome
+from odigraph_loaders.sources.datasets import Dataset
+from odigraph_loaders.sources.fragment import Fragment, Outcome
 
 _DIRECT = tuple(subtype for subtype in Subtype if subtype.type is FlowType.DIRECT)
 

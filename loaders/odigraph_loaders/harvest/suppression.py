@@ -5,22 +5,15 @@ from collections.abc import Sequence
 from odigraph.config import SuppressedFlows
 from odigraph.ids import dataset_of
 from odigraph.model import Flow
-from odigraph.names import fits
 from odigraph_loaders.sources.fragment import Fragment
-
-
-def matches(pattern: str, name: str) -> bool:
-    """In any letter case, and from the start of the name or of any of its dotted parts."""
-    return fits(name, pattern) or fits(name, f"*.{pattern}")
+from odigraph_loaders.sources.settings.patterns import matches
 
 
 def unsuppressed(fragment: Fragment, rules: Sequence[SuppressedFlows]) -> list[Flow]:
     def covers(pattern: str, end: str) -> bool:
         dataset = fragment.datasets[dataset_of(end)]
         column = dataset.columns.get(end)
-        return matches(pattern, str(dataset.table)) or bool(
-            column and matches(pattern, f"{dataset.table}.{column['column']}")
-        )
+        return matches(pattern, str(dataset.table)) or bool(column and matches(pattern, f"{dataset.table}.{column}"))
 
     def is_suppressed(flow: Flow) -> bool:
         job = fragment.nodes.get(flow.job or "")

@@ -7,8 +7,9 @@ sake of that code's lineage, but their table does not contain them.
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 
-from odigraph.model import AccessEdge, Operation, ScenarioStatus
-from odigraph_loaders.sources.fragment import Dataset, Fragment
+from odigraph.model import AccessEdge, ColumnNode, Operation, ScenarioStatus
+from odigraph_loaders.sources.datasets import Dataset
+from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.trace import column_id_of
 
 
@@ -34,13 +35,12 @@ class UnusedColumns:
 
     def note(self, dataset: str, described: Dataset, named: Dataset, unused: Collection[str], user: str | None) -> None:
         for column in named.columns:
-            if "position" not in described.columns[column]:
+            if not described.position_of(column):
                 self._users[dataset, column].update(() if column in unused else [user])
 
     def mark(self, datasets: Mapping[str, Dataset], statuses: Mapping[str, str]) -> None:
         for (dataset, column), users in self._users.items():
-            attributes = datasets[dataset].columns[column]
-            if "position" not in attributes and all(
-                statuses.get(user or "") == ScenarioStatus.SUPERSEDED for user in users
-            ):
-                attributes["unused"] = True
+            known = datasets[dataset]
+            is_superseded = (statuses.get(user or "") == ScenarioStatus.SUPERSEDED for user in users)
+            if not known.position_of(column) and all(is_superseded):
+                known.describe(ColumnNode(column, known.columns[column], unused=True))

@@ -1,37 +1,67 @@
 """The part of the graph that one object contributes. A harvest is the union of its fragments."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from collections.abc import Iterable, Mapping
+from typing import Literal, NamedTuple, Protocol
+
+from msgspec.structs import replace
 
 from odigraph.gap_reasons import Reason
-from odigraph.ids import job_of, kind_of, node_id, parts, step_id
+from odigraph.ids import dataset_of, job_of, kind_of, node_id, parts
 from odigraph.iterables import grouped
+from odigraph.logic.form import Load
 from odigraph.logic.lines import packed_lines
-from odigraph.logic.storage import LOGIC, loads_of, pack
-from odigraph.model import Edge, Flow, Kind, Node, Operation, Relation, edge_from, node_from, with_attributes
+from odigraph.logic.storage import pack
+from odigraph.model import (
+    ColumnNode,
+    ContainsEdge,
+    DatasetNode,
+    Edge,
+    Flow,
+    GapNode,
+    JobNode,
+    Kind,
+    MentionsEdge,
+    Node,
+    Operation,
+    ProjectObjectNode,
+    ReadEdge,
+    RunEdge,
+    ScenarioNode,
+    StepNode,
+    UseEdge,
+    WriteEdge,
+    narrowed,
+    node_type,
+)
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.citations import Citations, chosen, first_line
+from odigraph_loaders.sources.datasets import Dataset
+from odigraph_loaders.sources.records import without_blanks
 from odigraph_loaders.trace import Access, Call, Gap, Table, Trace, column_id_of, dataset_id
 
 Outcome = Literal["traced", "irrelevant", "gap"]
 
 
-@dataclass(slots=True)
-class Dataset:
-    """What is known of one dataset. Columns go by node id, and each has its name under "column"."""
+class CallSite(NamedTuple):
+    """What a step gives to each job that it runs. The fields are those of `RunEdge`."""
 
-    table: Table
-    attributes: dict[str, Any] = field(default_factory=dict)
-    columns: dict[str, dict[str, Any]] = field(default_factory=dict)
+    enabled: bool = True
+    path: str | None = None
+    options: Mapping[str, str] = {}
+    skips: tuple[str, ...] = ()
 
 
-def applicable(**attributes: Any) -> dict[str, Any]:
-    """Leaves out None, False and what is empty; keeps 0. Values must be JSON: lists rather than tuples or sets."""
-    return {key: value for key, value in attributes.items() if value or (value == 0 and value is not False)}
+_PLAIN_CALL = CallSite()
+
+
+def bare_job(head: Head) -> JobNode:
+    """Returns the node of a job of which only the head is known."""
+    if head.table == "SNP_SCEN":
+        return ScenarioNode(head.id, head.name, version=head.row.get("SCEN_VERSION"))
+    return narrowed(JobNode, node_type(kind_of(head.id))(head.id, head.name))
 
 
 class Fragment:
@@ -47,56 +77,51 @@ class Fragment:
         self._gaps: set[tuple[str | None, str | None, Gap]] = set()
         self._gap_counts: Counter[str] = Counter()
         self._actions: Counter[str] = Counter()
+        self._loads: dict[str, list[Load]] = {}
         self._citations = Citations("", "", "")
 
-    def add_node(self, id_: str, kind: Kind, name: str, /, **attributes: Any) -> str:
-        """A node with `placeholder=True` stands for an object that is referred to, and yields to the real one."""
-        self.nodes[id_] = node_from(id_, kind, name, applicable(**attributes))
-        return id_
+    def add(self, record: Node | Edge) -> None:
+        """A node replaces an earlier one with its id. Datasets and columns go through `describe` instead."""
+        if isinstance(record, Node):
+            self.nodes[record.id] = without_blanks(record)
+        else:
+            self.edges.append(without_blanks(record))
 
-    def add_object(self, head: Head, kind: Kind, /, **attributes: Any) -> str:
-        """One of ODI's top-level objects, in its project and folder."""
+    def add_object(self, head: Head, node: ProjectObjectNode) -> None:
+        """Adds one of ODI's top-level objects, in its project and folder."""
         if head.parent:
-            self.add_edge(Relation.CONTAINS, head.parent, head.id)
-        where = {
-            "project": head.project,
-            "folder": "/".join(head.folders),
-            "changed": head.row.get("LAST_DATE", "")[:19],
-        }
-        return self.add_node(head.id, kind, head.name, **where | attributes)
+            self.add(ContainsEdge(head.parent, head.id))
+        changed = head.row.get("LAST_DATE", "")[:19]
+        self.add(replace(node, project=head.project, folder="/".join(head.folders), changed=changed))
 
     def add_placeholders(self, ids: Iterable[str]) -> None:
-        """For a project's objects that are used. Each yields to the real object if that was harvested."""
+        """Adds a node for each of a project's objects that is used. It yields to the real one if that was harvested."""
         for id_ in sorted(set(ids) - self.nodes.keys()):
             project, *_, name = parts(id_)
-            self.add_node(id_, kind_of(id_), name, placeholder=True, project=project != GLOBAL and project)
+            node = narrowed(ProjectObjectNode, node_type(kind_of(id_))(id_, name))
+            self.add(replace(node, placeholder=True, project=None if project == GLOBAL else project))
 
-    def add_step(self, job: str, key: str, name: str, /, **attributes: Any) -> str:
-        step = step_id(job, key)
-        if step not in self.nodes:
-            self.add_edge(Relation.CONTAINS, job, step)
-        return self.add_node(step, Kind.STEP, name, **attributes)
+    def add_step(self, step: StepNode) -> str:
+        if step.id not in self.nodes:
+            self.edges.append(ContainsEdge(job_of(step.id), step.id))
+        self.add(step)
+        return step.id
 
-    def add_edge(
-        self, relation: Relation, source: str, target: str, step: str | None = None, /, **attributes: Any
-    ) -> None:
-        self.edges.append(edge_from(relation, source, target, step, applicable(**attributes)))
-
-    def add_dataset(self, table: Table, /, **attributes: Any) -> str:
+    def add_dataset(self, table: Table) -> str:
         id_ = dataset_id(table)
         if id_ not in self.datasets:
             self.datasets[id_] = Dataset(table)
-        if attributes:
-            self.datasets[id_].attributes |= applicable(**attributes)
         return id_
 
-    def add_column(self, table: Table, column: str, /, **attributes: Any) -> str:
+    def add_column(self, table: Table, column: str) -> str:
         if (id_ := self._column_ids.get((table, column))) is None:
             id_ = self._column_ids[table, column] = column_id_of(table, column)
-            self.datasets[self.add_dataset(table)].columns.setdefault(id_, {"column": column})
-        if attributes:
-            self.datasets[dataset_id(table)].columns[id_] |= applicable(**attributes)
+            self.datasets[self.add_dataset(table)].columns.setdefault(id_, column)
         return id_
+
+    def describe(self, node: DatasetNode | ColumnNode) -> None:
+        """Gives attributes to a dataset or a column, whose id comes from `add_dataset` or `add_column`."""
+        self.datasets[dataset_of(node.id)].describe(without_blanks(node))
 
     def add_gap(
         self, job: str | None, step: str | None, gap: Gap, file: str | None = None, *, on_source: bool = False
@@ -108,13 +133,24 @@ class Fragment:
         owner = step or job or file or ""
         self._gap_counts[owner] += 1
         id_ = node_id(Kind.GAP, owner, gap.reason, str(self._gap_counts[owner]))
-        reason = gap.reason.value
-        place = {"job": job, "step": step, "line": gap.line, "on_source": on_source, "file": file}
-        self.add_node(id_, Kind.GAP, reason, reason=reason, detail=gap.detail, subject=gap.subject, **place)
+        self.add(
+            GapNode(
+                id_,
+                gap.reason.value,
+                reason=gap.reason,
+                detail=gap.detail,
+                subject=gap.subject,
+                job=job,
+                step=step,
+                line=gap.line,
+                on_source=on_source,
+                file=file,
+            )
+        )
         if job:
-            self.add_edge(Relation.CONTAINS, job, id_)
+            self.add(ContainsEdge(job, id_))
         for table in sorted(set(gap.mentions)):
-            self.add_edge(Relation.MENTIONS, id_, self.add_dataset(table))
+            self.add(MentionsEdge(id_, self.add_dataset(table)))
 
     def use_place(self, step: str, place: Place) -> None:
         """Notes that a step works in a logical schema, with a gap if the context leaves it unmapped."""
@@ -125,15 +161,16 @@ class Fragment:
             detail = f"Logical schema {place.logical_schema} has no physical schema in {context}"
             self.add_gap(job_of(step), step, Gap(Reason.UNMAPPED_SCHEMA, detail, subject=place.logical_schema))
 
-    def add_trace(self, step: str, trace: Trace, *, on_source: bool = False, **run_attributes: Any) -> None:
+    def add_trace(self, step: str, trace: Trace, *, on_source: bool = False, site: CallSite = _PLAIN_CALL) -> None:
         """Records all that a step does, after what is already recorded for it. Work tables must be gone by now.
 
-        With `on_source`, lines count in the step's source command. `run_attributes` go on its `runs` edges.
+        With `on_source`, lines count in the step's source command.
         """
         job, start = job_of(step), self._actions[step]
         if self._citations.step != step:
-            facts = self.nodes[step].attributes if step in self.nodes else {}
-            self._citations = Citations(step, facts.get("code", ""), facts.get("source_code", ""))
+            node = self.nodes.get(step)
+            code, source_code = (node.code, node.source_code) if isinstance(node, StepNode) else (None, None)
+            self._citations = Citations(step, code or "", source_code or "")
         actions: list[tuple[int, int, Access | Call]] = [
             (index, 1, access) for index, access in enumerate(trace.accesses)
         ]
@@ -142,19 +179,20 @@ class Fragment:
             if isinstance(action, Access):
                 self._add_access(job, step, order, action, on_source)
             else:
-                facts = {"line": action.line, "guarded": action.guarded, "asynchronous": action.asynchronous}
-                facts |= {"block": action.block, "dynamic": action.dynamic, "handler": action.handler}
-                facts |= {"enabled": True, **run_attributes}
-                self.add_edge(Relation.RUNS, job, action.job, step, order=order, **facts)
+                self._add_call(job, step, order, action, site)
         self._actions[step] += len(actions)
         self._add_flows(job, step, trace, on_source)
         self._add_loads(step, trace)
         for definition in trace.definitions:
             for column in definition.columns or ():
-                self.add_column(definition.table, column.name, type=column.type)
-            self.add_dataset(definition.table, type="view" if definition.type == "view" else None)
+                id_ = self.add_column(definition.table, column.name)
+                if column.type:
+                    self.describe(ColumnNode(id_, column.name, type=column.type))
+            id_ = self.add_dataset(definition.table)
+            if definition.type == "view":
+                self.describe(DatasetNode(id_, str(definition.table), type="view"))
         for used in sorted(trace.uses):
-            self.add_edge(Relation.USES, job, used, step)
+            self.add(UseEdge(job, used, step))
         for gap in trace.gaps:
             self.add_gap(job, step, gap, on_source=on_source)
 
@@ -166,39 +204,60 @@ class Fragment:
         else:
             self.coverage["traced" if any(trace.accesses or trace.calls for trace in traces) else "irrelevant"] += 1
 
+    def _add_call(self, job: str, step: str, order: int, call: Call, site: CallSite) -> None:
+        self.add(
+            RunEdge(
+                job,
+                call.job,
+                step,
+                order=order,
+                line=call.line,
+                guarded=call.guarded,
+                block=call.block,
+                dynamic=call.dynamic,
+                handler=call.handler,
+                asynchronous=call.asynchronous,
+                enabled=site.enabled,
+                path=site.path,
+                options=dict(site.options),
+                skips=site.skips,
+            )
+        )
+
     def _add_access(self, job: str, step: str, order: int, access: Access, on_source: bool) -> None:
-        columns = sorted(access.columns)
+        columns = tuple(sorted(access.columns))
         for column in columns:
             self.add_column(access.table, column)
-        self.add_edge(
-            Relation.READS if access.operation is Operation.SELECT else Relation.WRITES,
-            job,
-            self.add_dataset(access.table),
-            step,
-            operation=access.operation.value,
-            order=order,
-            line=access.line,
-            on_source=on_source,
-            columns=columns,
-            column_lines=packed_lines(columns, self._citations.of_access(access, on_source)),
-            any_column=access.any_column,
-            clears=access.clears,
-            guarded=access.guarded,
-            block=access.block,
-            dynamic=access.dynamic,
-            handler=access.handler,
-            naming=access.naming.value,
-            through=access.through,
-            confidence=access.confidence.value,
+        self.add(
+            (ReadEdge if access.operation is Operation.SELECT else WriteEdge)(
+                job,
+                self.add_dataset(access.table),
+                step,
+                operation=access.operation,
+                order=order,
+                line=access.line,
+                on_source=on_source,
+                columns=columns,
+                column_lines=packed_lines(columns, self._citations.of_access(access, on_source)) or None,
+                any_column=access.any_column,
+                clears=access.clears,
+                guarded=access.guarded,
+                block=access.block,
+                dynamic=access.dynamic,
+                handler=access.handler,
+                naming=access.naming,
+                through=access.through,
+                confidence=access.confidence,
+            )
         )
 
     def _add_loads(self, step: str, trace: Trace) -> None:
         """A step that writes has the attribute even without a load, which tells it from one of an earlier release."""
         node = self.nodes.get(step)
-        if node and (trace.loads or any(access.operation is not Operation.SELECT for access in trace.accesses)):
-            loads = [*loads_of(node), *trace.loads] if LOGIC in node.attributes else trace.loads
-            packed = pack(dict.fromkeys(loads) if len(loads) > 1 else loads)
-            self.nodes[step] = with_attributes(node, {**node.attributes, LOGIC: packed})
+        writes = trace.loads or any(access.operation is not Operation.SELECT for access in trace.accesses)
+        if writes and isinstance(node, StepNode):
+            loads = self._loads[step] = [*self._loads[step], *trace.loads] if node.logic else trace.loads
+            self.nodes[step] = replace(node, logic=pack(dict.fromkeys(loads) if len(loads) > 1 else loads))
 
     def _add_flows(self, job: str, step: str, trace: Trace, on_source: bool) -> None:
         flows, loads = set(), grouped(sorted(trace.loads, key=first_line), lambda load: load.target)

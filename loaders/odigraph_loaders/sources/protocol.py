@@ -10,7 +10,8 @@ from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.reading.staging import Staged
 from odigraph_loaders.repository.objects import Bundle
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.fragment import Dataset, Fragment, Loader
+from odigraph_loaders.sources.datasets import Dataset
+from odigraph_loaders.sources.fragment import Fragment, Loader
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 Amendment = Callable[[Fragment, Bundle], None]

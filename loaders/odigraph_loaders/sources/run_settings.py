@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from odigraph.model import with_attributes
+from msgspec.structs import replace
+
+from odigraph.model import DatasetNode, ProjectObjectNode
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.repository.tables import RUN_SETTINGS
 from odigraph_loaders.sources.fragment import Fragment
@@ -27,11 +29,11 @@ def add_run_settings(fragment: Fragment, bundle: Bundle) -> None:
     settings: dict[str, str] = {}
     for label, setting in sorted({*_switches(bundle), *_properties(bundle)}):
         settings[label] = f"{settings[label]}, {setting}" if label in settings else setting
-    if settings and (node := fragment.nodes.get(bundle.head.id)):
-        fragment.nodes[node.id] = with_attributes(node, {**node.attributes, "settings": settings})
+    if settings and isinstance(node := fragment.nodes.get(bundle.head.id), ProjectObjectNode):
+        fragment.add(replace(node, settings=settings))
     elif settings and bundle.head.table == "SNP_TABLE":
-        for dataset in fragment.datasets.values():
-            dataset.attributes["settings"] = settings
+        for id_, dataset in fragment.datasets.items():
+            fragment.describe(DatasetNode(id_, str(dataset.table), settings=settings))
 
 
 def _label(table: str, row: Row) -> str:

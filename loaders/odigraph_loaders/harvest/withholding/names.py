@@ -20,7 +20,7 @@ from odigraph.model import (
     SequenceNode,
 )
 from odigraph_loaders.redaction import is_secret_name
-from odigraph_loaders.sources.fragment import Dataset
+from odigraph_loaders.sources.datasets import Dataset
 
 _SEPARATORS = re.compile(r"[./:@,\\]+")
 
@@ -31,10 +31,10 @@ class Names:
         self.vaults: set[str] = set()
         """The tables that have a column such as PASSWORD, in upper case."""
         for dataset in datasets:
-            if any(is_secret_name(column["column"]) for column in dataset.columns.values()):
+            if any(map(is_secret_name, dataset.columns.values())):
                 self.vaults.add(dataset.table.name.upper())
             tables.update((dataset.table.schema, dataset.table.name))
-            others.update(column["column"] for column in dataset.columns.values())
+            others.update(dataset.columns.values())
             databases.add(dataset.table.database)
         for node in objects:
             others.update(filter(None, (node.name, *_other_names(node))))

@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
+from msgspec.structs import replace
+
 from odigraph.errors import InputError
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
-from odigraph.model import Kind, Relation
+from odigraph.iterables import grouped
+from odigraph.model import ColumnNode, DatasetNode, Kind, ScheduleEdge, ScheduleNode, only
 from odigraph_loaders.failures import contained
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.repository.objects import Repository
@@ -17,8 +20,10 @@ from odigraph_loaders.sources.data_dictionary.calendars import frequency_of
 from odigraph_loaders.sources.data_dictionary.differences import differences
 from odigraph_loaders.sources.data_dictionary.options import prepare_driver, server_and_url
 from odigraph_loaders.sources.data_dictionary.records import Dictionary, DictionaryTable, SchedulerJob
-from odigraph_loaders.sources.fragment import Fragment, applicable
+from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.records import filled, without_blanks
+from odigraph_loaders.sources.shared.frequency import Frequency
 from odigraph_loaders.trace import Gap, Table
 
 _JOB_CODE = {"PLSQL_BLOCK": "BEGIN {}\nEND;", "STORED_PROCEDURE": "BEGIN {}; END;", "SQL_SCRIPT": "{}"}
@@ -102,17 +107,20 @@ class DictionaryLoader:
     def fragment(self, repository: Repository) -> Fragment:
         fragment = Fragment()
         for table, entry in self._tables.items():
-            fragment.add_dataset(table, type="view" if entry.is_view else None, technology="ORACLE", described=True)
+            id_, type_ = fragment.add_dataset(table), "view" if entry.is_view else None
+            fragment.describe(DatasetNode(id_, str(table), type=type_, technology="ORACLE", described=True))
             for position, column in enumerate(entry.columns, 1):
-                fragment.add_column(
-                    table, column.name, position=position, type=column.full_type, nullable=column.nullable
+                id_ = fragment.add_column(table, column.name)
+                fragment.describe(
+                    ColumnNode(id_, column.name, position=position, type=column.full_type, nullable=column.nullable)
                 )
         report = partial(fragment.add_gap, None, None, file=self._dictionary.label)
         for gap in self._failures:
             report(gap)
         with contained(f"how the models differ from the data dictionary of {self.server}", report):
             for table, found in self._differences(repository).items():
-                fragment.add_dataset(table, dictionary_differences=sorted(found))
+                id_ = fragment.add_dataset(table)
+                fragment.describe(DatasetNode(id_, str(table), dictionary_differences=tuple(sorted(found))))
         if not self._dictionary.complete:
             detail = f"The account sees only part of {self.server}'s dictionary. Grant it SELECT_CATALOG_ROLE"
             report(Gap(Reason.MISSING_OBJECT, detail))
@@ -120,22 +128,20 @@ class DictionaryLoader:
 
     def add_schedules(self, schedulers: Fragment) -> None:
         """`schedulers` already has a schedule for each ODI job that one of the external commands starts."""
-        started = defaultdict(list)
-        for node in schedulers.nodes.values():
-            if node.kind is Kind.SCHEDULE:
-                started[node.attributes.get("file")].append(node)
+        started = grouped(only(ScheduleNode, schedulers.nodes.values()), lambda node: node.file)
         for job in self._dictionary.jobs:
-            label = self._label(job.owner, job.name)
-            facts = applicable(source="dbms_scheduler", active=job.enabled)
+            label, frequency = self._label(job.owner, job.name), Frequency()
             with contained(f"the calendar of {label}", partial(schedulers.add_gap, None, None, file=label)):
-                facts |= applicable(**frequency_of(job.interval).attributes())
+                frequency = frequency_of(job.interval)
+            id_ = node_id(Kind.SCHEDULE, "dbms_scheduler", self.server, job.owner, job.name)
+            own = ScheduleNode(id_, f"{job.owner}.{job.name}", source="dbms_scheduler", active=job.enabled, file=label)
+            own = without_blanks(frequency.applied_to(own))
             for node in started[label]:
-                schedulers.add_node(node.id, Kind.SCHEDULE, f"{job.owner}.{job.name}", **{**node.attributes, **facts})
+                schedulers.add(filled(replace(own, id=node.id), node))
             if not started[label]:
-                id_ = node_id(Kind.SCHEDULE, "dbms_scheduler", self.server, job.owner, job.name)
-                schedulers.add_node(id_, Kind.SCHEDULE, f"{job.owner}.{job.name}", file=label, **facts)
+                schedulers.add(own)
                 if job.type in _JOB_CODE:
-                    schedulers.add_edge(Relation.SCHEDULES, id_, node_id(Kind.ROUTINE, label))
+                    schedulers.add(ScheduleEdge(id_, node_id(Kind.ROUTINE, label)))
                 elif job.enabled:
                     schedulers.add_gap(None, None, _untraced(job), file=label)
 

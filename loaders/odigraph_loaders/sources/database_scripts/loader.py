@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from odigraph.config import Config
 from odigraph.gap_reasons import SCRIPT_SETTINGS, Reason
+from odigraph.ids import step_id
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Kind
+from odigraph.model import ColumnNode, Confidence, DatasetNode, Kind, RoutineNode, StepNode, ViewNode
 from odigraph_loaders.failures import contained
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.repository.objects import Repository
@@ -205,10 +206,12 @@ class DatabaseCode:
     def _describe(self, fragment: Fragment, definition: Definition, place: Place) -> None:
         table, columns = definition.table, self._catalog.columns(definition.table) or ()
         kind = "view" if definition.type == "view" else None
-        fragment.add_dataset(table, type=kind, technology=place.technology, described=bool(columns))
+        id_ = fragment.add_dataset(table)
+        fragment.describe(DatasetNode(id_, str(table), type=kind, technology=place.technology, described=bool(columns)))
         types = dict(definition.columns or ())
         for position, column in enumerate(columns, 1):
-            fragment.add_column(table, column, position=position, type=types.get(column))
+            id_ = fragment.add_column(table, column)
+            fragment.describe(ColumnNode(id_, column, position=position, type=types.get(column)))
 
     def _jobs(self, steps: Sequence[Step]) -> Fragment:
         fragment = Fragment()
@@ -216,9 +219,11 @@ class DatabaseCode:
             first = own[0]
             database = None if first.type == "script" else first.place.database()
             views = [each for step in own for each in step.trace.definitions if first.kind is Kind.VIEW]
-            materialized = any(each.type == "materialized_view" for each in views)
-            facts = {"database": database, "file": first.file, "type": first.type, "materialized": materialized}
-            fragment.add_node(job, first.kind, first.job_name, **facts)
+            if first.kind is Kind.VIEW:
+                stores = any(each.type == "materialized_view" for each in views)
+                fragment.add(ViewNode(job, first.job_name, database=database, file=first.file, materialized=stores))
+            else:
+                fragment.add(RoutineNode(job, first.job_name, database=database, file=first.file, type=first.type))
             for definition in views:
                 self._describe(fragment, definition, first.place)
             for number, step in enumerate(own, 1):
@@ -227,8 +232,18 @@ class DatabaseCode:
 
     def _add_step(self, fragment: Fragment, number: int, step: Step) -> None:
         technology, trace = step.place.technology, self.folded(step)
-        facts = {"technology": technology, "dialect": dialect_of(technology), "disabled": step.disabled}
-        id_ = fragment.add_step(step.job, str(number), step.name, type="task", order=number, code=step.code, **facts)
+        id_ = fragment.add_step(
+            StepNode(
+                step_id(step.job, str(number)),
+                step.name,
+                type="task",
+                order=number,
+                disabled=step.disabled,
+                technology=technology,
+                code=step.code,
+                dialect=dialect_of(technology),
+            )
+        )
         fragment.count([step.trace])
         for gap in trace.gaps:
             if gap.reason is Reason.CONFLICTING_DEFINITIONS:  # Its remedy names a file.

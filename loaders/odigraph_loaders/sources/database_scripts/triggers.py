@@ -3,11 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from odigraph.model import Relation
+from odigraph.model import Operation, RunEdge, WriteEdge, only
 from odigraph_loaders.repository.objects import Bundle
 from odigraph_loaders.sources.fragment import Fragment
 
-_EVENTS = {"insert": {"INSERT"}, "update": {"UPDATE"}, "delete": {"DELETE"}, "merge": {"INSERT", "UPDATE", "DELETE"}}
+_EVENTS = {
+    Operation.INSERT: {"INSERT"},
+    Operation.UPDATE: {"UPDATE"},
+    Operation.DELETE: {"DELETE"},
+    Operation.MERGE: {"INSERT", "UPDATE", "DELETE"},
+}
 
 
 class Trigger(NamedTuple):
@@ -28,9 +33,19 @@ class TriggerRuns:
 
 
 def add_trigger_runs(fragment: Fragment, triggers: Triggers) -> Fragment:
-    for edge in [edge for edge in fragment.edges if edge.relation is Relation.WRITES and edge.target in triggers]:
-        for job, events in triggers[edge.target]:
-            if job != edge.source and events & _EVENTS.get(edge.attributes.get("operation", ""), set()):
-                facts = {key: edge.attributes.get(key) for key in ("order", "line", "guarded", "variants")}
-                fragment.add_edge(Relation.RUNS, edge.source, job, edge.step, enabled=True, **facts)
+    for write in only(WriteEdge, fragment.edges):
+        for job, events in triggers.get(write.target, ()):
+            if job != write.source and events & _EVENTS.get(write.operation, set()):
+                fragment.add(
+                    RunEdge(
+                        write.source,
+                        job,
+                        write.step,
+                        variants=write.variants,
+                        order=write.order,
+                        line=write.line,
+                        guarded=write.guarded,
+                        enabled=True,
+                    )
+                )
     return fragment

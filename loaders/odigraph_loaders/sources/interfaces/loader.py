@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from odigraph.model import Kind
+from odigraph.model import InterfaceNode, PhysicalDesign
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.fragment import Fragment, Loader, applicable
+from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
 from odigraph_loaders.sources.interfaces.builder import FILTER_CLAUSE, InterfaceBuilder
 from odigraph_loaders.sources.interfaces.locating import Locator
 from odigraph_loaders.sources.mappings.components import journal_sources
 from odigraph_loaders.sources.mappings.diagram import Component
-from odigraph_loaders.sources.mappings.integration import control_attributes, integration_of
+from odigraph_loaders.sources.mappings.integration import integration_of, with_controls
 from odigraph_loaders.sources.mappings.kms import Kms, KmUse, add_km_gap, add_km_use, option_value, property_name
 from odigraph_loaders.sources.mappings.lineage import Lineage
 from odigraph_loaders.sources.mappings.meanings import Meanings
@@ -20,6 +20,7 @@ from odigraph_loaders.sources.mappings.parsing import ExpressionParser
 from odigraph_loaders.sources.mappings.steps import StepWriter
 from odigraph_loaders.sources.mappings.stores import Stores
 from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.records import without_blanks
 from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.tracing.tracer import CommandTracer
 
@@ -49,7 +50,7 @@ class InterfaceLoader:
     def load(self, bundle: Bundle) -> Fragment:
         fragment, head = Fragment(), bundle.head
         if shortcut_number(head) and not bundle.rows("SNP_POP_COL"):
-            fragment.add_object(head, Kind.INTERFACE)
+            fragment.add_object(head, bare_job(head))
             add_shortcut_job(fragment, self._repository, head)
             return fragment
         everything: list[Component] = []
@@ -71,17 +72,17 @@ class InterfaceLoader:
             add_km_use(fragment, head.id, step, use, None)
             add_km_gap(fragment, head.id, step, use.km, self._catalog, target.place)
         staging = head.row.get("LSCHEMA_NAME") if head.row.get("IND_WORK_TARG") == "0" else None
-        design = applicable(staging=staging, kms=[use.description() for use in uses])
+        design = without_blanks(PhysicalDesign(staging=staging, kms=tuple(use.description() for use in uses)))
         description = bundle.text(head.row, "I_TXT_POP_LIB")
-        fragment.add_object(
-            head,
-            Kind.INTERFACE,
-            description=description and description.text,
+        job = InterfaceNode(
+            head.id,
+            head.name,
+            description=description.text if description else None,
             components=dict(sorted(Counter(_component_types(bundle)).items())),
-            designs=[design] if design else None,
+            designs=(design,) if staging or uses else (),
             journal_sources=journal_sources(everything),
-            **control_attributes([integration]),
         )
+        fragment.add_object(head, with_controls(job, [integration]))
         return fragment
 
     def _km_uses(self, bundle: Bundle) -> Iterator[KmUse]:

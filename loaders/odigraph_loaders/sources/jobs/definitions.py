@@ -1,16 +1,28 @@
 """User functions, sequences and variables as nodes. The jobs that use them are traced with their effect."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from odigraph.model import Confidence, Kind, Naming, Operation, Relation
+from msgspec.structs import replace
+
+from odigraph.model import (
+    Confidence,
+    FunctionNode,
+    Naming,
+    Operation,
+    ReadEdge,
+    ScenarioNode,
+    SequenceNode,
+    VariableNode,
+    WriteEdge,
+)
 from odigraph_loaders.repository.objects import Bundle, Head, Row
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.shared.rows import number, plain_text
 from odigraph_loaders.tracing.task import Variable
+from odigraph_loaders.tracing.variables.declarations import default_of
 
-DATATYPES = {"A": "alphanumeric", "N": "numeric", "D": "date", "T": "text"}
+_DATATYPES = {"A": "alphanumeric", "N": "numeric", "D": "date", "T": "text"}
 
 
 def add_function(fragment: Fragment, bundle: Bundle) -> None:
@@ -23,34 +35,49 @@ def add_function(fragment: Fragment, bundle: Bundle) -> None:
         for use in bundle.rows("SNP_UFUNC_TECHNO")
         if "TECH_INT_NAME" in use and (body := bodies.get(use.get("I_UFUNC_IMPL")))
     }
-    fragment.add_object(
-        bundle.head,
-        Kind.FUNCTION,
+    function = FunctionNode(
+        bundle.head.id,
+        bundle.head.name,
         syntax=plain_text(bundle, row, "I_TXT_DEF"),
         description=plain_text(bundle, row, "I_TXT_DESC"),
         implementations=dict(sorted(implementations.items())),
     )
+    fragment.add_object(bundle.head, function)
 
 
 def add_sequence(fragment: Fragment, head: Head, catalog: Catalog) -> None:
     """A specific sequence keeps its value in a column, which it reads and updates."""
     row = head.row
     logical_schema = row.get("LSCHEMA_NAME")
-    facts: dict[str, Any] = {"native_name": row.get("DB_SEQ_NAME"), "logical_schema": logical_schema}
     increment = number(row, "INCR", 1)
-    fragment.add_object(head, Kind.SEQUENCE, **facts, increment=increment if increment > 1 else None)
+    sequence = SequenceNode(
+        head.id,
+        head.name,
+        native_name=row.get("DB_SEQ_NAME"),
+        logical_schema=logical_schema,
+        increment=increment if increment > 1 else None,
+    )
+    fragment.add_object(head, sequence)
     if "SPC_TAB" not in row or "DB_SEQ_NAME" in row or row.get("IND_STD") == "1":
         return
     place = catalog.place(logical_schema)
     table = place.table(row["SPC_TAB"])
     table = catalog.described(table) or table
-    columns = [place.rules.fold(row["SPC_COL"])] if "SPC_COL" in row else []
+    columns = (place.rules.fold(row["SPC_COL"]),) if "SPC_COL" in row else ()
     for column in columns:
         fragment.add_column(table, column)
-    facts = {"naming": Naming.LOGICAL_SCHEMA.value, "through": logical_schema, "confidence": Confidence.EXACT.value}
-    for relation, operation in ((Relation.READS, Operation.SELECT), (Relation.WRITES, Operation.UPDATE)):
-        dataset = fragment.add_dataset(table)
-        fragment.add_edge(relation, head.id, dataset, operation=operation.value, columns=columns, **facts)
+    for edge_type, operation in ((ReadEdge, Operation.SELECT), (WriteEdge, Operation.UPDATE)):
+        fragment.add(
+            edge_type(
+                head.id,
+                fragment.add_dataset(table),
+                operation=operation,
+                columns=columns,
+                naming=Naming.LOGICAL_SCHEMA,
+                through=logical_schema,
+                confidence=Confidence.EXACT,
+            )
+        )
 
 
 def is_kept(variable: Row) -> bool:
@@ -58,11 +85,18 @@ def is_kept(variable: Row) -> bool:
     return variable.get("IND_STORE") in ("L", "H")
 
 
-def carried_variables(scenario: Bundle, variables: Mapping[str, Variable]) -> dict[str, Any]:
-    """A scenario's own copies, which are all that is known where the designs were not harvested."""
-    rows = {row["VAR_NAME"].upper(): row for row in scenario.rows("SNP_VAR_SCEN") if "VAR_NAME" in row}
-    return {
-        "defaults": {name: variables[name].default for name in rows if variables[name].default},
-        "datatypes": {name: DATATYPES.get(row.get("VAR_DATATYPE", ""), "alphanumeric") for name, row in rows.items()},
-        "kept_variables": [name for name, row in rows.items() if is_kept(row)],
-    }
+def variable_node(bundle: Bundle) -> VariableNode:
+    head, row = bundle.head, bundle.head.row
+    datatype = _DATATYPES.get(row.get("VAR_DATATYPE", ""))
+    return VariableNode(head.id, head.name, datatype=datatype, kept=is_kept(row), default=default_of(bundle, row))
+
+
+def with_variables(scenario: ScenarioNode, bundle: Bundle, variables: Mapping[str, Variable]) -> ScenarioNode:
+    """A scenario carries copies of its variables, which are all that is known where the designs were not harvested."""
+    rows = {row["VAR_NAME"].upper(): row for row in bundle.rows("SNP_VAR_SCEN") if "VAR_NAME" in row}
+    return replace(
+        scenario,
+        defaults={name: default for name in rows if (default := variables[name].default)},
+        datatypes={name: _DATATYPES.get(row.get("VAR_DATATYPE", ""), "alphanumeric") for name, row in rows.items()},
+        kept_variables=tuple(name for name, row in rows.items() if is_kept(row)),
+    )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lxml import etree
 
 from odigraph.ids import step_id
-from odigraph.model import Kind, Relation
+from odigraph.model import KmNode, UseEdge
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle
 from odigraph_loaders.sources.fragment import Fragment
@@ -26,9 +26,9 @@ def add_km(fragment: Fragment, bundle: Bundle) -> None:
     encrypted = any(command.encrypted for command in commands)
     code = "\0".join(" ".join(command.text.split()) for command in commands)
     by_name = head.name[:3] if head.name[:3] in _TYPES.values() else _COMPONENT_TYPE
-    fragment.add_object(
-        head,
-        Kind.KM,
+    km = KmNode(
+        head.id,
+        head.name,
         type=_TYPES.get(row["TRT_TYPE"], by_name),
         harvested=True,
         seeded=row.get("IS_SEEDED") in ("1", "Y"),
@@ -43,6 +43,7 @@ def add_km(fragment: Fragment, bundle: Bundle) -> None:
         options=option_values(bundle),
         digest=hashlib.sha256(code.encode()).hexdigest()[:16] if code and not encrypted else None,
     )
+    fragment.add_object(head, km)
 
 
 def add_scenario_kms(fragment: Fragment, scenario: Bundle, index: JobIndex) -> None:
@@ -51,12 +52,12 @@ def add_scenario_kms(fragment: Fragment, scenario: Bundle, index: JobIndex) -> N
         for node in _nodes(row.get("GEN_INFO", "")):
             name, dot, project = node.get("km", "").rpartition(".")
             name, project = (name, project) if dot else (project, GLOBAL)
-            facts = {"type": node.get("type"), "project": None if project == GLOBAL else project}
-            km = fragment.add_node(index.km(project, name), Kind.KM, name, placeholder=True, **facts)
+            km, owner = index.km(project, name), None if project == GLOBAL else project
+            fragment.add(KmNode(km, name, placeholder=True, type=node.get("type"), project=owner))
             changed = (option for option in node.iterfind("option") if option.get("default") != "true")
             options = {option.get("name", ""): option.get("value", "") for option in changed}
             step = step_id(scenario.head.id, row.get("NNO", ""))
-            fragment.add_edge(Relation.USES, scenario.head.id, km, step, options=options)
+            fragment.add(UseEdge(scenario.head.id, km, step, options=options))
 
 
 def _nodes(generation_info: str) -> Iterator[etree._Element]:

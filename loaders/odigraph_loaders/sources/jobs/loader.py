@@ -1,19 +1,20 @@
 """Turns procedures, packages, scenarios, load plans and the objects around them into fragments."""
 
 from collections.abc import Iterator
-from typing import Any
+
+from msgspec.structs import replace
 
 from odigraph.ids import kind_of
-from odigraph.model import Kind, Relation
+from odigraph.model import GeneratedFromEdge, Kind, ScenarioNode, UseEdge, only
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.fragment import Fragment, Loader
+from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
 from odigraph_loaders.sources.jobs import schedules
 from odigraph_loaders.sources.jobs.calls.bindings import Use, Values, as_values
 from odigraph_loaders.sources.jobs.calls.callers import Callers
 from odigraph_loaders.sources.jobs.calls.handover import Handover
-from odigraph_loaders.sources.jobs.definitions import DATATYPES, add_function, add_sequence, carried_variables, is_kept
+from odigraph_loaders.sources.jobs.definitions import add_function, add_sequence, variable_node, with_variables
 from odigraph_loaders.sources.jobs.kms import add_km, add_scenario_kms
 from odigraph_loaders.sources.jobs.outlines.reader import JobReader
 from odigraph_loaders.sources.jobs.rivals import mark_rival
@@ -26,9 +27,8 @@ from odigraph_loaders.sources.schedulers.loader import SchedulerSource, started_
 from odigraph_loaders.sources.shared.job_index import origin_of, version_of
 from odigraph_loaders.sources.shared.rows import plain_text
 from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
-from odigraph_loaders.tracing.task import Possible
+from odigraph_loaders.tracing.task import Possible, Settings
 from odigraph_loaders.tracing.tracer import CommandTracer
-from odigraph_loaders.tracing.variables.declarations import default_of
 
 _DESCRIPTIONS = {
     "SNP_VAR": "I_TXT_VAR",
@@ -93,18 +93,16 @@ class JobLoader:
 
     def _add_job(self, fragment: Fragment, bundle: Bundle, kind: Kind) -> None:
         head = bundle.head
-        attributes = {"description": plain_text(bundle, head.row, _DESCRIPTIONS[head.table])}
-        if kind is Kind.VARIABLE:
-            attributes |= _variable_attributes(bundle)
-        elif kind is Kind.SCENARIO:
-            attributes |= self._add_origin(fragment, head)
-            attributes |= carried_variables(bundle, self._reader.settings(bundle).variables)
-            add_scenario_kms(fragment, bundle, self._index)
-        fragment.add_object(head, kind, **attributes)
+        settings, description = self._reader.settings(bundle), plain_text(bundle, head.row, _DESCRIPTIONS[head.table])
+        if kind is Kind.SCENARIO:
+            self._add_scenario(fragment, bundle, settings, description)
+        else:
+            job = variable_node(bundle) if kind is Kind.VARIABLE else bare_job(head)
+            fragment.add_object(head, replace(job, description=description))
         if shortcut_number(head) and not (bundle.rows("SNP_LINE_TRT") or bundle.rows("SNP_STEP")):
             add_shortcut_job(fragment, self._repository, head)
             return
-        outline, settings = self._reader.outline(bundle), self._reader.settings(bundle)
+        outline = self._reader.outline(bundle)
         uses = self._uses.get(head.id, {Use(): ()})
         options = [settings.options, *({**settings.options, **dict(use.options)} for use in uses)]
         for step in outline.steps.values():
@@ -116,20 +114,23 @@ class JobLoader:
         if head.rivals:
             mark_rival(fragment, head)
         # Scenarios and load plans carry their own copies of variables and sequences, so these may have no design.
-        used = (edge.target for edge in fragment.edges if edge.relation is Relation.USES)
+        used = (edge.target for edge in only(UseEdge, fragment.edges))
         fragment.add_placeholders(id_ for id_ in used if kind_of(id_) in (Kind.VARIABLE, Kind.SEQUENCE))
 
-    def _add_origin(self, fragment: Fragment, scenario: Head) -> dict[str, Any]:
-        """Returns the scenario's attributes. It stands where its design does."""
-        kind, design = origin_of(scenario, self._repository)
-        attributes: dict[str, Any] = {"version": version_of(scenario), "latest": self._index.is_latest(scenario)}
+    def _add_scenario(self, fragment: Fragment, bundle: Bundle, settings: Settings, description: str | None) -> None:
+        """A scenario stands in the project and folder of its design."""
+        head = bundle.head
+        kind, design = origin_of(head, self._repository)
+        scenario = ScenarioNode(
+            head.id,
+            head.name,
+            description=description,
+            version=version_of(head),
+            latest=self._index.is_latest(head),
+            origin_kind=kind.value if kind else None,
+        )
         if design:
-            fragment.add_edge(Relation.GENERATED_FROM, scenario.id, design.id)
-            attributes |= {"project": design.project, "folder": "/".join(design.folders)}
-        return attributes | {"origin_kind": kind and kind.value}
-
-
-def _variable_attributes(bundle: Bundle) -> dict[str, Any]:
-    row = bundle.head.row
-    datatype = DATATYPES.get(row.get("VAR_DATATYPE", ""))
-    return {"datatype": datatype, "kept": is_kept(row), "default": default_of(bundle, row)}
+            fragment.add(GeneratedFromEdge(head.id, design.id))
+            head = head._replace(project=design.project, folders=design.folders)
+        add_scenario_kms(fragment, bundle, self._index)
+        fragment.add_object(head, with_variables(scenario, bundle, settings.variables))

@@ -4,7 +4,7 @@ import math
 
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
-from odigraph.model import Kind, Relation
+from odigraph.model import AgentNode, Kind, ScheduleEdge, ScheduleNode
 from odigraph.wording import counted
 from odigraph_loaders.repository.objects import Bundle, Head, Row
 from odigraph_loaders.sources.fragment import Fragment
@@ -37,14 +37,22 @@ def scheduled_values(bundle: Bundle) -> Values:
 def add_schedule(fragment: Fragment, head: Head, index: JobIndex, values: Values = ()) -> None:
     row = head.row
     agent = row.get("LAGENT_NAME")
-    where = {"context": row.get("CONTEXT_CODE"), "agent": agent}
-    timing = _frequency(row).attributes() | {"values": {name: choices[0].text for name, choices in values}}
-    fragment.add_node(head.id, Kind.SCHEDULE, head.name, source="odi", active=is_active(head), **timing, **where)
+    given = {name: text for name, choices in values if (text := choices[0].text)}
+    schedule = ScheduleNode(
+        head.id,
+        head.name,
+        source="odi",
+        active=is_active(head),
+        values=given,
+        context=row.get("CONTEXT_CODE"),
+        agent=agent,
+    )
+    fragment.add(_frequency(row).applied_to(schedule))
     if agent:
-        agent_id = fragment.add_node(node_id(Kind.AGENT, agent), Kind.AGENT, agent, placeholder=True)
-        fragment.add_edge(Relation.SCHEDULES, agent_id, head.id)
+        fragment.add(AgentNode(node_id(Kind.AGENT, agent), agent, placeholder=True))
+        fragment.add(ScheduleEdge(node_id(Kind.AGENT, agent), head.id))
     if job := scheduled_job(head, index):
-        fragment.add_edge(Relation.SCHEDULES, head.id, job.id)
+        fragment.add(ScheduleEdge(head.id, job.id))
     else:
         detail = f"{missing_job(_kind(head), head.name, row.get('SCEN_VERSION'))}, but it has a schedule"
         fragment.add_gap(None, None, Gap(Reason.MISSING_OBJECT, detail), file=head.id)

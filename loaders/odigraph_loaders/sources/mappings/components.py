@@ -45,7 +45,7 @@ def role_of(type_name: str) -> Role:
     return _ROLES.get(re.sub("[^A-Z]", "", type_name.upper()).removesuffix("COMPONENT"), Role.UNKNOWN)
 
 
-def journal_sources(components: Iterable[Component]) -> list[str]:
+def journal_sources(components: Iterable[Component]) -> tuple[str, ...]:
     """The names of the tables that are read with "journalized data only".
 
     No public 12c export has it on, so any such property of a datastore counts.
@@ -55,7 +55,7 @@ def journal_sources(components: Iterable[Component]) -> list[str]:
         for each in components
         if each.store and any("JOURNALIZ" in name and is_on(value) for name, value in each.settings.items())
     )
-    return sorted({table.name for store in stores for table, _ in store.tables})
+    return tuple(sorted({table.name for store in stores for table, _ in store.tables}))
 
 
 def is_on(value: str | None) -> bool:

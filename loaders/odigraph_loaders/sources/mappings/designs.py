@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from odigraph.model import PhysicalDesign
 from odigraph_loaders.repository.objects import Row
-from odigraph_loaders.sources.fragment import applicable
 from odigraph_loaders.sources.mappings.kms import Kms, KmUse
 from odigraph_loaders.sources.mappings.rows import MappingRows
+from odigraph_loaders.sources.records import without_blanks
 from odigraph_loaders.tracing.task import Command
 
 _ACCESS_POINT = "A"
@@ -32,9 +33,10 @@ class Design(NamedTuple):
     commands: dict[str, Command]
     """Under BEGIN and END."""
 
-    def description(self) -> dict[str, Any]:
+    def description(self) -> PhysicalDesign:
         uses = {repr(each := use.description()): each for node in self.nodes for use in node.uses}
-        return applicable(name=self.name, staging=self.staging, kms=[uses[key] for key in sorted(uses)])
+        kms = tuple(uses[key] for key in sorted(uses))
+        return without_blanks(PhysicalDesign(name=self.name, staging=self.staging, kms=kms))
 
 
 def logical_schemas(rows: MappingRows) -> dict[str | None, str]:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from odigraph.model import Confidence, Operation
+from msgspec.structs import replace
+
+from odigraph.model import Confidence, DiagramNode, Operation
 from odigraph_loaders.sources.mappings.components import is_off, is_on
 from odigraph_loaders.sources.mappings.diagram import Attribute, Component
 from odigraph_loaders.sources.mappings.kms import Km, KmUse, property_name
@@ -126,12 +128,14 @@ def any_of(designs: Sequence[Integration]) -> Integration:
     )
 
 
-def control_attributes(integrations: Sequence[Integration]) -> dict[str, bool]:
-    return {
-        "flow_control": any(each.flow_control for each in integrations),
-        "static_control": any(each.static_control for each in integrations),
-        "recycles_errors": any(each.recycles_errors for each in integrations),
-    }
+def with_controls(job: DiagramNode, integrations: Sequence[Integration]) -> DiagramNode:
+    """Returns the job with each check that any of its targets has."""
+    return replace(
+        job,
+        flow_control=any(each.flow_control for each in integrations),
+        static_control=any(each.static_control for each in integrations),
+        recycles_errors=any(each.recycles_errors for each in integrations),
+    )
 
 
 def _may_be_on(value: str | None) -> bool:

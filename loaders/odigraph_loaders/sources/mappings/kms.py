@@ -3,18 +3,19 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id, parts
-from odigraph.model import Kind, Relation
+from odigraph.model import DesignKm, Kind, KmNode, UseEdge
 from odigraph_loaders.lookups import Memo, Watched
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.sources.fragment import Fragment, applicable
+from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.mappings.km_code import OwnTable, own_tables
+from odigraph_loaders.sources.records import without_blanks
 from odigraph_loaders.sources.shared.shortcuts import original
 from odigraph_loaders.trace import Gap
 
@@ -41,8 +42,10 @@ class KmUse(NamedTuple):
     options: Mapping[str, str]
     """Those that the design sets."""
 
-    def description(self) -> dict[str, Any]:
-        return applicable(name=self.km.name, type=self.km.type, options=dict(sorted(self.options.items())))
+    def description(self) -> DesignKm:
+        return without_blanks(
+            DesignKm(name=self.km.name, type=self.km.type, options=dict(sorted(self.options.items())))
+        )
 
 
 @lru_cache(maxsize=4096)
@@ -91,10 +94,10 @@ def add_km_use(fragment: Fragment, job: str, step: str | None, use: KmUse, desig
     km = use.km
     if km.head is None:
         project = parts(km.id)[0]
-        fragment.add_node(
-            km.id, Kind.KM, km.name, type=km.type, placeholder=True, project=project != GLOBAL and project
+        fragment.add(
+            KmNode(km.id, km.name, type=km.type, placeholder=True, project=None if project == GLOBAL else project)
         )
-    fragment.add_edge(Relation.USES, job, km.id, step, options=dict(sorted(use.options.items())), design=design)
+    fragment.add(UseEdge(job, km.id, step, options=dict(sorted(use.options.items())), design=design))
 
 
 def add_km_gap(fragment: Fragment, job: str, step: str | None, km: Km, catalog: Catalog, target: Place) -> None:

@@ -4,17 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from odigraph.ids import kind_of
-from odigraph.model import Kind, Relation
+from odigraph.model import Kind, MappingNode, ReusableMappingNode, UseEdge
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.sources.fragment import Fragment, Loader
+from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
 from odigraph_loaders.sources.mappings.builder import DiagramBuilder
 from odigraph_loaders.sources.mappings.components import journal_sources
 from odigraph_loaders.sources.mappings.designs import Design, named_commands, read_designs
 from odigraph_loaders.sources.mappings.diagram import Component, Role, upstream_first
-from odigraph_loaders.sources.mappings.integration import Integration, any_of, control_attributes, integration_of
+from odigraph_loaders.sources.mappings.integration import Integration, any_of, integration_of, with_controls
 from odigraph_loaders.sources.mappings.kms import Kms, KmUse, add_km_gap, add_km_use
 from odigraph_loaders.sources.mappings.lineage import Lineage
 from odigraph_loaders.sources.mappings.locating import Locator
@@ -52,7 +54,7 @@ class MappingLoader:
         fragment, head = Fragment(), bundle.head
         kind = kind_of(head.id)
         if shortcut_number(head) and not bundle.rows("SNP_MAP_COMP"):
-            fragment.add_object(head, kind)
+            fragment.add_object(head, bare_job(head))
             add_shortcut_job(fragment, self._repository, head)
             return fragment
         rows = MappingRows(bundle, self._repository)
@@ -80,24 +82,22 @@ class MappingLoader:
         for design in designs:
             self._add_kms(fragment, rows, design, steps, targets[0].place if targets else self._catalog.place(None))
         types = Counter(row.get("TYPE_NAME", "") for row in bundle.rows("SNP_MAP_COMP"))
-        fragment.add_object(
-            head,
-            kind,
+        job = (MappingNode if kind is Kind.MAPPING else ReusableMappingNode)(
+            head.id,
+            head.name,
             description=head.row.get("DESCRIPT") or head.row.get("DESCRIPTION"),
             components=dict(sorted(types.items())),
-            designs=[design.description() for design in designs],
+            designs=tuple(design.description() for design in designs),
             journal_sources=journal_sources(everything),
-            **control_attributes(integrations),
         )
+        fragment.add_object(head, with_controls(job, integrations))
         return fragment
 
     def _add_commands(self, writer: StepWriter, commands: dict[str, Command], project: str | None, run: Run) -> None:
         for name, command in commands.items():
             task = self._commands.trace(command, None, Settings(project), run)
-            writer.add_step(
-                name,
-                self._jobs.with_calls(task),
-                task.places,
+            step = replace(
+                writer.next_step(name),
                 code=command.text,
                 technology=command.technology,
                 logical_schema=command.logical_schema,
@@ -105,6 +105,7 @@ class MappingLoader:
                 sql_doubt=task.sql_doubt,
                 dialect=task.dialect,
             )
+            writer.add_step(step, self._jobs.with_calls(task), task.places)
 
     def _add_kms(
         self, fragment: Fragment, rows: MappingRows, design: Design, steps: dict[str, str | None], target: Place
@@ -124,7 +125,7 @@ class MappingLoader:
                     variables = {used for reading in readings for used in reading.uses}
                     fragment.add_placeholders(variables)
                     for variable in sorted(variables):
-                        fragment.add_edge(Relation.USES, job, variable, step)
+                        fragment.add(UseEdge(job, variable, step))
 
 
 def _in_load_order(

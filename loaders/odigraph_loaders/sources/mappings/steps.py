@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from odigraph.model import Operation, Subtype
+from msgspec.structs import replace
+
+from odigraph.ids import step_id
+from odigraph.model import DatasetNode, Operation, StepNode, Subtype
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.fragment import Fragment
@@ -29,9 +32,12 @@ class StepWriter:
         self.steps: dict[Component, str] = {}
         """The first step that each component takes part in."""
 
-    def add_step(self, name: str, trace: Trace, places: Iterable[Place], **attributes: object) -> str:
+    def next_step(self, name: str) -> StepNode:
         self._count += 1
-        step = self._fragment.add_step(self._job, str(self._count), name, order=self._count, type="task", **attributes)
+        return StepNode(step_id(self._job, str(self._count)), name, type="task", order=self._count)
+
+    def add_step(self, node: StepNode, trace: Trace, places: Iterable[Place]) -> str:
+        step = self._fragment.add_step(node)
         self._fragment.add_trace(step, trace)
         self._fragment.add_placeholders(trace.uses)
         for place in places:
@@ -86,16 +92,15 @@ class StepWriter:
 
     def _add(self, name: str, query: Query, target: Component | None, unreachable: bool = False) -> str:
         places = dict.fromkeys(component.place for component in query.components if component.store)
-        step = self.add_step(
-            name,
-            query.trace,
-            places,
+        node = replace(
+            self.next_step(name),
             code=query.code,
-            technology=target and target.place.technology,
-            logical_schema=target and target.place.logical_schema,
+            technology=target.place.technology if target else None,
+            logical_schema=target.place.logical_schema if target else None,
             pinned_context=next((place.pinned_context for place in places if place.pinned_context), None),
             unreachable=unreachable,
         )
+        step = self.add_step(node, query.trace, places)
         for component in query.components:
             self.steps.setdefault(component, step)
         return step
@@ -110,7 +115,7 @@ class StepWriter:
             trace.accesses.append(load)
             return
         errors = store.place.table(store.place.prefixes["ERR_PRF"] + write.table.name, work=True)
-        self._fragment.add_dataset(errors, error_table=True)
+        self._fragment.describe(DatasetNode(self._fragment.add_dataset(errors), str(errors), error_table=True))
         creation = write._replace(table=errors, operation=Operation.CREATE, columns=frozenset(), guarded=True)
         rejection = write._replace(table=errors, operation=Operation.INSERT)
         if integration.recycles_errors:

@@ -2,17 +2,29 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
-from typing import Any
+
+from msgspec.structs import replace
 
 from odigraph.ids import dataset_of, node_id, step_id
-from odigraph.model import Edge, Kind, Node, Operation, Relation, with_attributes
+from odigraph.liveness import Dormancy
+from odigraph.model import (
+    DatasetNode,
+    JobNode,
+    Kind,
+    RunSummary,
+    SessionFailure,
+    StepNode,
+    WriteEdge,
+    only,
+)
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.reading.run_logs.records import FailedSession, RunHistory, Runs, Subject, Tally
 from odigraph_loaders.repository.objects import Bundle, Repository
-from odigraph_loaders.sources.fragment import Fragment, applicable
+from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.protocol import Amendment, Source
+from odigraph_loaders.sources.records import without_blanks
 
 MAX_FAILED_SESSIONS = 20
 """How many of a job's latest failures are kept."""
@@ -49,21 +61,29 @@ class Usage:
         if job not in self._runs or job not in fragment.nodes:
             return
         for id_, tally in _by_node(job, self._runs[job]).items():
-            if node := fragment.nodes.get(id_):
-                failures = self._failures.get(id_, [])[:MAX_FAILED_SESSIONS]
-                failed = [_session(fragment, job, failure) for failure in failures]
-                ran_so = applicable(runs=_summary(tally), failed_sessions=failed)
-                fragment.nodes[id_] = with_attributes(node, {**node.attributes, **ran_so})
+            node = fragment.nodes.get(id_)
+            if isinstance(node, StepNode):
+                fragment.add(replace(node, runs=_summary(tally)))
+            elif isinstance(node, JobNode):
+                failures = self._failures.get(job, [])[:MAX_FAILED_SESSIONS]
+                failed = tuple(_session(fragment, job, failure) for failure in failures)
+                fragment.add(replace(node, runs=_summary(tally), failed_sessions=failed))
+        self._add_last_loads(fragment, job)
+
+    def _add_last_loads(self, fragment: Fragment, job: str) -> None:
+        steps = {step.id: step for step in only(StepNode, fragment.nodes.values())}
+        dormancy = Dormancy(steps.values())
         here = _by_node(job, (runs for runs in self._runs[job] if is_in_context(runs.subject, self._context)))
         if here.keys() == {job}:  # The step logs were purged, or never kept.
-            here = dict.fromkeys(_certain_steps(fragment), here[job])
-        for edge in fragment.edges:
-            if edge.relation is Relation.WRITES and edge.step and _puts_rows(fragment, edge):
-                steps = list(_with_holders(fragment, edge.step))
-                ran = here.get(steps[-1].id)
-                if ran and ran.last_success and not any(step.attributes.get("disabled") for step in steps):
-                    attributes = fragment.datasets[edge.target].attributes
-                    attributes["last_load"] = max(attributes.get("last_load", ""), ran.last_success)
+            here = dict.fromkeys(_certain_steps(steps), here[job])
+        last_loads: dict[str, str] = {}
+        for write in only(WriteEdge, fragment.edges):
+            if write.step and not dormancy.covers(write.step) and _puts_rows(fragment, write):
+                ran = here.get(_outermost(write.step, steps))
+                if ran and ran.last_success:
+                    last_loads[write.target] = max(last_loads.get(write.target, ""), ran.last_success)
+        for dataset, last_load in last_loads.items():
+            fragment.describe(DatasetNode(dataset, str(fragment.datasets[dataset].table), last_load=last_load))
 
 
 def _designs_by_name(repository: Repository) -> dict[str, list[str]]:
@@ -95,16 +115,16 @@ def _by_node(job: str, records: Iterable[Runs]) -> dict[str, Tally]:
     return {id_: reduce(Tally.plus, found) for id_, found in tallies.items()}
 
 
-def _session(fragment: Fragment, job: str, failure: FailedSession) -> dict[str, Any]:
+def _session(fragment: Fragment, job: str, failure: FailedSession) -> SessionFailure:
     """A scenario that was generated again may no longer have the task, or the step."""
     place = failure.place if failure.subject.kind == "scenario" else None
     steps = (step_id(job, key) for key in ((place, place.partition(".")[0]) if place else ()))
     step = next((step for step in steps if step in fragment.nodes), None)
-    return applicable(number=failure.number, began=failure.began, step=step)
+    return without_blanks(SessionFailure(number=failure.number, began=failure.began, step=step))
 
 
-def _summary(tally: Tally) -> dict[str, Any]:
-    return applicable(
+def _summary(tally: Tally) -> RunSummary:
+    summary = RunSummary(
         count=tally.runs,
         failures=tally.failures,
         last=tally.last,
@@ -113,30 +133,30 @@ def _summary(tally: Tally) -> dict[str, Any]:
         rows=round(tally.rows / tally.counted) if tally.counted else None,
         without_caller=tally.without_caller,
     )
+    return without_blanks(summary)
 
 
-def _puts_rows(fragment: Fragment, write: Edge) -> bool:
-    """CREATE does only with a query, which shows as a flow."""
-    if write.attributes["operation"] == Operation.CREATE:
-        return any(flow.step == write.step and dataset_of(flow.target) == write.target for flow in fragment.flows)
-    return Operation(write.attributes["operation"]).loads
+def _puts_rows(fragment: Fragment, write: WriteEdge) -> bool:
+    """A CREATE or a RENAME loads its table only from a source, which shows as a flow."""
+    if write.operation.loads or not write.operation.may_load:
+        return write.operation.loads
+    return any(flow.step == write.step and dataset_of(flow.target) == write.target for flow in fragment.flows)
 
 
-def _with_holders(fragment: Fragment, step: str) -> Iterator[Node]:
-    node = fragment.nodes.get(step)
-    while node:
-        yield node
-        node = fragment.nodes.get(node.attributes.get("parent", ""))
+def _outermost(step: str, steps: Mapping[str, StepNode]) -> str:
+    while (parent := steps[step].parent) and parent in steps:
+        step = parent
+    return step
 
 
-def _certain_steps(fragment: Fragment) -> set[str]:
-    """The outermost steps that any successful run has been through."""
-    steps = {id_: node.attributes for id_, node in fragment.nodes.items() if node.kind is Kind.STEP}
-    outermost = sorted((id_ for id_ in steps if "parent" not in steps[id_]), key=lambda id_: steps[id_].get("order", 0))
-    if not any(steps[id_].get("branching") for id_ in outermost):
-        return set(outermost)
-    certain, step = set(), outermost[0]
-    while step in steps and step not in certain and not steps[step].get("evaluates"):
-        certain.add(step)
-        step = steps[step].get("on_ok", "")
+def _certain_steps(steps: Mapping[str, StepNode]) -> set[str]:
+    """Returns the outermost steps that any successful run has been through."""
+    outermost = sorted((step for step in steps.values() if not step.parent), key=lambda step: step.order)
+    if not any(step.branching for step in outermost):
+        return {step.id for step in outermost}
+    certain: set[str] = set()
+    step: StepNode | None = outermost[0]
+    while step and step.id not in certain and not step.evaluates:
+        certain.add(step.id)
+        step = steps.get(step.on_ok or "")
     return certain

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from odigraph.gap_reasons import Reason
 from odigraph.ids import node_id
-from odigraph.model import Kind, Relation
+from odigraph.model import Kind, ScheduleEdge, ScheduleNode
 from odigraph.wording import spoken
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.sources.data_dictionary.loader import DataDictionarySource
@@ -34,20 +34,19 @@ def load_schedulers(launches: Launches, repository: Repository) -> Fragment:
     for file, entry, launch in launches.found:
         job = _job(launch, index)
         path = (file, str(entry.line), launch.name, launch.version or "", launch.context or "")
-        schedule = fragment.add_node(
+        schedule = ScheduleNode(
             node_id(Kind.SCHEDULE, entry.source, *path),
-            Kind.SCHEDULE,
             entry.name or launch.name,
             source=entry.source,
             active=entry.active,
-            **entry.frequency.attributes(),
             context=launch.context if _is_resolved(launch.context) else None,
             agent=launch.agent if _is_resolved(launch.agent) else None,
             file=file,
             line=entry.line,
         )
+        fragment.add(entry.frequency.applied_to(schedule))
         if job:
-            fragment.add_edge(Relation.SCHEDULES, schedule, job.id)
+            fragment.add(ScheduleEdge(schedule.id, job.id))
         if entry.active and (gap := _gap(launch, job, f"{file}, line {entry.line}")):
             fragment.add_gap(None, None, gap._replace(line=entry.line), file=file)
     for file, gap in launches.gaps.items():

@@ -2,16 +2,30 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from odigraph.config import Config, Consumer, DeclaredFlow
 from odigraph.errors import InputError
 from odigraph.gap_reasons import Reason
-from odigraph.ids import node_id
+from odigraph.ids import node_id, step_id
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Flow, Kind, Node, Operation, Relation, with_attributes
+from odigraph.model import (
+    Confidence,
+    ConsumerNode,
+    Flow,
+    JobNode,
+    Kind,
+    Operation,
+    ReadEdge,
+    StatementEdge,
+    StepNode,
+    only,
+)
 from odigraph.stores.protocol import has_suffix, last_name_part
 from odigraph_loaders.resolving.places import file_table
 from odigraph_loaders.resolving.topology import Topology
-from odigraph_loaders.sources.fragment import Dataset, Fragment
+from odigraph_loaders.sources.datasets import Dataset
+from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.protocol import AssembledGraph
 from odigraph_loaders.sources.settings.declared_steps import DeclaredSteps
 from odigraph_loaders.sources.settings.patterns import matches
@@ -64,28 +78,31 @@ class Declarations:
             if trace.accesses:
                 self._add_to_step(job, step, trace)
 
-    def _add_to_step(self, job: Node, step: Node | None, trace: Trace) -> None:
+    def _add_to_step(self, job: JobNode, step: StepNode | None, trace: Trace) -> None:
         """What is declared comes after all that was traced, such as a TRUNCATE before the call that is unknown."""
         fragment = self._fragment
-        fragment.nodes[job.id] = job
+        fragment.add(job)
+        if step is None:
+            own = StepNode(step_id(job.id, "declared"), "Declared flows", type="task", order=_LAST)
+            fragment.add_trace(fragment.add_step(own), trace)
+            return
         first = len(fragment.edges)
-        id_ = step.id if step else fragment.add_step(job.id, "declared", "Declared flows", order=_LAST, type="task")
-        fragment.add_trace(id_, trace)
+        fragment.add_trace(step.id, trace)
         fragment.edges[first:] = [
-            with_attributes(edge, {**edge.attributes, "order": _LAST + edge.attributes["order"]}) if step else edge
-            for edge in fragment.edges[first:]
+            replace(edge, order=_LAST + (edge.order or 0)) for edge in only(StatementEdge, fragment.edges[first:])
         ]
 
     def _add_consumer(self, consumer: Consumer) -> None:
         id_ = node_id(Kind.CONSUMER, consumer.name)
-        self._fragment.add_node(id_, Kind.CONSUMER, consumer.name, owner=consumer.owner, type=consumer.type)
+        self._fragment.add(ConsumerNode(id_, consumer.name, owner=consumer.owner, type=consumer.type))
         for name in consumer.reads:
             ends = list(self._matching(name)) if "*" in name or "?" in name else self._known(name)
             if not ends:
                 self._report(f"{name}, which {consumer.name} reads, is not in the graph")
             for end in ends:
-                facts = {"operation": Operation.SELECT.value, "confidence": Confidence.DECLARED.value}
-                self._fragment.add_edge(Relation.READS, id_, self._id(end), **facts)
+                self._fragment.add(
+                    ReadEdge(id_, self._id(end), operation=Operation.SELECT, confidence=Confidence.DECLARED)
+                )
 
     def _id(self, end: End) -> str:
         table, column = end
@@ -116,9 +133,9 @@ class Declarations:
         table_name, _, column = name.rpartition(".")
         ends: list[End] = [(dataset.table, None) for dataset in self._datasets(name)]
         for dataset in [] if ends else self._datasets(table_name):
-            spellings = {facts["column"].casefold(): facts["column"] for facts in dataset.columns.values()}
+            spellings = {known.casefold(): known for known in dataset.columns.values()}
             new = column.lower() if dataset.table.name.islower() and not dataset.table.is_file else column.upper()
-            if column.casefold() in spellings or not dataset.attributes.get("described"):
+            if column.casefold() in spellings or not dataset.is_described:
                 ends.append((dataset.table, spellings.get(column.casefold(), new)))
         if len(ends) > 1:
             places = ", ".join(f"{table} in {table.database or 'an unknown database'}" for table, _ in ends)

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
-from odigraph.model import JobNode, only
-from odigraph_loaders.sources.fragment import Fragment, applicable
+from odigraph.model import DatasetNode, JobNode, only
+from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.protocol import AssembledGraph, Source
 from odigraph_loaders.sources.settings.declarations import Declarations
 from odigraph_loaders.sources.settings.patterns import matches
@@ -25,8 +25,9 @@ def _assign_owners(owners: Mapping[str, str], graph: AssembledGraph) -> None:
     def owner_of(name: str) -> str | None:
         return next((owner for pattern, owner in owners.items() if matches(pattern, name)), None)
 
-    for dataset in graph.datasets.by_id.values():
-        dataset.attributes |= applicable(owner=owner_of(str(dataset.table)))
+    for id_, dataset in graph.datasets.by_id.items():
+        if owner := owner_of(str(dataset.table)):
+            dataset.describe(DatasetNode(id_, str(dataset.table), owner=owner))
     for job in only(JobNode, graph.nodes.values()):
         if owner := owner_of(job.name):
             graph.nodes[job.id] = replace(job, owner=owner)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from odigraph.ids import node_id
-from odigraph.model import Kind, Relation
+from odigraph.model import ColumnNode, ContainsEdge, Kind, TagNode
 from odigraph.names import fits
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.protocol import AssembledGraph
@@ -17,13 +17,14 @@ def assign_tags(tags: Mapping[str, Sequence[str]], graph: AssembledGraph) -> Fra
         matched: set[str] = set()
         for _, dataset in sorted(graph.datasets.by_id.items()):
             table = str(dataset.table)
-            for column, facts in sorted(dataset.columns.items()):
-                if marking := [pattern for pattern in patterns if _marks(pattern, table, facts["column"])]:
+            for column, name in sorted(dataset.columns.items()):
+                if marking := [pattern for pattern in patterns if _marks(pattern, table, name)]:
                     matched.update(marking)
-                    dataset.columns[column] = facts | {"tags": [*facts.get("tags", ()), tag]}
-                    fragment.add_edge(Relation.CONTAINS, id_, column)
-        unmatched = [pattern for pattern in patterns if pattern not in matched]
-        fragment.add_node(id_, Kind.TAG, tag, patterns=list(patterns), unmatched=unmatched)
+                    earlier = facts.tags if (facts := dataset.column_facts.get(column)) else ()
+                    dataset.describe(ColumnNode(column, name, tags=(*earlier, tag)))
+                    fragment.add(ContainsEdge(id_, column))
+        unmatched = tuple(pattern for pattern in patterns if pattern not in matched)
+        fragment.add(TagNode(id_, tag, patterns=tuple(patterns), unmatched=unmatched))
     return fragment
 
 

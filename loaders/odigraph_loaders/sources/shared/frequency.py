@@ -1,6 +1,10 @@
 """How often a schedule runs its job."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from odigraph.model import ScheduleNode
 
 WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
 DAYS_PER_YEAR = 365.25
@@ -14,6 +18,6 @@ class Frequency(NamedTuple):
     quartz: str | None = None
     """The same times as a Quartz cron expression, such as `0 30 1 * * ?`, where one can say exactly that."""
 
-    def attributes(self) -> dict[str, Any]:
+    def applied_to(self, schedule: ScheduleNode) -> ScheduleNode:
         runs_per_day = self.runs_per_day and round(self.runs_per_day, 4)
-        return {"when": self.when, "runs_per_day": runs_per_day, "quartz": self.quartz}
+        return replace(schedule, when=self.when, runs_per_day=runs_per_day, quartz=self.quartz)

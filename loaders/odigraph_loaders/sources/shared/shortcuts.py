@@ -1,8 +1,8 @@
 """Shortcuts: objects that only point at another object of their kind."""
 
 from odigraph.gap_reasons import Reason
-from odigraph.ids import kind_of
-from odigraph.model import Kind, Relation
+from odigraph.ids import kind_of, step_id
+from odigraph.model import Kind, StepNode, UseEdge
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.trace import Call, Gap, Trace
@@ -25,11 +25,11 @@ def original(repository: Repository, head: Head | None) -> Head | None:
 
 def add_shortcut_job(fragment: Fragment, repository: Repository, head: Head) -> None:
     """Running a shortcut runs its original."""
-    step = fragment.add_step(head.id, "1", "Shortcut", order=1, type="call")
+    step = fragment.add_step(StepNode(step_id(head.id, "1"), "Shortcut", type="call", order=1))
     base = original(repository, head)
     if base is None or shortcut_number(base):
         fragment.add_gap(head.id, step, Gap(Reason.MISSING_OBJECT, "The original of this shortcut was not harvested"))
     elif kind_of(head.id) is Kind.REUSABLE_MAPPING:
-        fragment.add_edge(Relation.USES, head.id, base.id, step)
+        fragment.add(UseEdge(head.id, base.id, step))
     else:
         fragment.add_trace(step, Trace(calls=[Call(base.id)]))

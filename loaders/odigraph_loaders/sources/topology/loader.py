@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from odigraph.ids import node_id
-from odigraph.model import Kind, Relation
+from odigraph.model import (
+    AgentNode,
+    ContainsEdge,
+    ContextNode,
+    DataServerNode,
+    Kind,
+    LogicalSchemaNode,
+    MapsToEdge,
+    PhysicalSchemaNode,
+)
 from odigraph.names import dotted
 from odigraph_loaders.failures import contained
 from odigraph_loaders.repository.objects import Repository, Row
@@ -21,23 +30,42 @@ class TopologySource(Source):
 def _fragment(repository: Repository, topology: Topology) -> Fragment:
     fragment = Fragment()
     for code, head in topology.contexts.items():
-        fragment.add_node(head.id, Kind.CONTEXT, code, code=code, default=head.row.get("DEF_CONT") == "1")
+        fragment.add(ContextNode(head.id, code, code=code, default=head.row.get("DEF_CONT") == "1"))
     for server in topology.servers.values():
-        connection = {"driver": server.driver, "url": server.url, "user": server.user, "link": server.link}
-        where = {"technology": server.technology, "database": server.database()}
-        fragment.add_node(server.id, Kind.DATA_SERVER, server.name, **where, **connection)
+        fragment.add(
+            DataServerNode(
+                server.id,
+                server.name,
+                technology=server.technology,
+                database=server.database(),
+                driver=server.driver,
+                url=server.url,
+                user=server.user,
+                link=server.link,
+            )
+        )
     for id_, place in topology.physical.items():
         if place.server:
             name = dotted(place.server.name, place.catalog, place.schema)
-            schemas = {"database": place.database(), "schema": place.schema, "work_schema": place.work_schema}
-            fragment.add_node(id_, Kind.PHYSICAL_SCHEMA, name, technology=place.technology, **schemas)
-            fragment.add_edge(Relation.CONTAINS, place.server.id, id_)
+            fragment.add(
+                PhysicalSchemaNode(
+                    id_,
+                    name,
+                    technology=place.technology,
+                    database=place.database(),
+                    schema=place.schema,
+                    work_schema=place.work_schema,
+                )
+            )
+            fragment.add(ContainsEdge(place.server.id, id_))
     for head in repository.heads("SNP_LSCHEMA"):
         place = topology.place(head.name)
-        resolved = {"database": place.database(), "schema": place.schema} if place.server else {}
-        fragment.add_node(head.id, Kind.LOGICAL_SCHEMA, head.name.strip(), technology=place.technology, **resolved)
+        database, schema = (place.database(), place.schema) if place.server else (None, None)
+        fragment.add(
+            LogicalSchemaNode(head.id, head.name.strip(), technology=place.technology, database=database, schema=schema)
+        )
     for (context, _), (logical, physical) in sorted(topology.mappings.items()):
-        fragment.add_edge(Relation.MAPS_TO, logical.id, physical, context=context)
+        fragment.add(MapsToEdge(logical.id, physical, context=context))
     for id_, gap in topology.failures.items():
         fragment.add_gap(None, None, gap, file=id_)
     with contained("the agents", partial(fragment.add_gap, None, None, file="topology")):
@@ -60,10 +88,17 @@ def _add_agents(fragment: Fragment, repository: Repository, topology: Topology) 
     for head in [*others, *repository.heads("SNP_LAGENT")]:
         physical = allocated.get(head.id, head)
         row = physical.row
-        address = {"host": row.get("HOST_NAME"), "port": _number(row, "HOST_PORT")}
-        limits = {"physical_agent": row.get("AGENT_NAME"), "max_sessions": _number(row, "MAX_THREAD")}
         path = (head.name,) if head.table == "SNP_LAGENT" else ("physical", head.name)
-        fragment.add_node(node_id(Kind.AGENT, *path), Kind.AGENT, head.name, **address, **limits)
+        fragment.add(
+            AgentNode(
+                node_id(Kind.AGENT, *path),
+                head.name,
+                host=row.get("HOST_NAME"),
+                port=_number(row, "HOST_PORT"),
+                physical_agent=row.get("AGENT_NAME"),
+                max_sessions=_number(row, "MAX_THREAD"),
+            )
+        )
 
 
 def _number(row: Row, column: str) -> int | None:

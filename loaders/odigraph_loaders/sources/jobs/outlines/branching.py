@@ -18,18 +18,18 @@ def branching_step(row: Row, key: str, order: int, keys: Mapping[str, str]) -> S
     )
     step = Step(key, row.get("STEP_NAME", key), "other", order, branching=True, on_ok=on_ok, on_ko=on_ko)
     step.context = row.get("CONTEXT_CODE")
-    step.attributes["retries"] = number(row, "KO_RETRY") or None
+    step.retries = number(row, "KO_RETRY") or None
     return step
 
 
 def describe_variable_step(step: Step, bundle: Bundle, row: Row, variable: str | None) -> None:
     action = VARIABLE_ACTIONS[row["STEP_TYPE"]]
     step.type, step.evaluates = "variable", action == "evaluate"
-    step.attributes |= {"action": action, "variable": variable and variable.upper()}
+    step.action, step.variable = action, variable and variable.upper()
     if action == "set" and _increments(bundle, row):
-        step.attributes["increment"] = row.get("VAR_INCR") or value_text(bundle, row)
+        step.increment = row.get("VAR_INCR") or value_text(bundle, row)
     if action in ("set", "evaluate"):
-        step.attributes |= {"operator": row.get("VAR_OP"), "value": value_text(bundle, row) or row.get("VAR_INCR")}
+        step.operator, step.value = row.get("VAR_OP"), value_text(bundle, row) or row.get("VAR_INCR")
     if variable and action in ("set", "refresh"):
         step.assignments = (Assignment(variable.upper(), _new_value(bundle, row) if action == "set" else None),)
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from odigraph.gap_reasons import Reason
-from odigraph.model import Kind
+from odigraph.model import Kind, StepType
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.sources.jobs.outlines.outline import Assignment, Callee, Outline, Step, Task
 from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
@@ -12,7 +12,15 @@ from odigraph_loaders.sources.shared.rows import in_tree_order, number, plain_te
 from odigraph_loaders.trace import Gap, Trace
 from odigraph_loaders.tracing.task import Command, Possible
 
-_TYPES = {"SE": "serial", "PA": "parallel", "RS": "call", "CS": "case", "CW": "when", "CE": "else", "EX": "exception"}
+_TYPES: dict[str, StepType] = {
+    "SE": "serial",
+    "PA": "parallel",
+    "RS": "call",
+    "CS": "case",
+    "CW": "when",
+    "CE": "else",
+    "EX": "exception",
+}
 _IN_SERIES = ("serial", "when", "else", "exception")
 
 
@@ -51,15 +59,15 @@ def _step(bundle: Bundle, row: Row, key: str, order: int, index: JobIndex) -> St
     step = Step(key, row.get("LP_STEP_NAME", key), type_, order, context=row.get("CONTEXT_CODE"))
     step.disabled = row.get("IND_ENABLED") == "0"
     step.ignores_errors = row.get("EXCEPT_BEHAVIOR") == "I" and type_ != "exception"
-    step.attributes["agent"] = row.get("LAGENT_NAME")
+    step.agent = row.get("LAGENT_NAME")
     if type_ == "parallel":
-        step.attributes["max_errors"] = max(number(row, "MAX_PAR_ERROR"), 0) or None
+        step.max_errors = max(number(row, "MAX_PAR_ERROR"), 0) or None
         # The restart type "from failed children". Under the default, a failure stops the steps that still run.
-        step.attributes["waits_for_all"] = row.get("RESTART_TYPE") == "PF"
+        step.waits_for_all = row.get("RESTART_TYPE") == "PF"
     elif type_ == "case":
-        step.attributes["variable"] = row.get("VAR_NAME", "").upper()
+        step.variable = row.get("VAR_NAME", "").upper()
     elif type_ == "when":
-        step.attributes |= {"operator": row.get("VAR_OP"), "value": value_text(bundle, row)}
+        step.operator, step.value = row.get("VAR_OP"), value_text(bundle, row)
     elif type_ == "call":
         name, version = row.get("SCEN_NAME", step.name), row.get("SCEN_VERSION")
         if scenario := index.job(Kind.SCENARIO, name, version):
@@ -95,5 +103,5 @@ def _after_refreshes(step: Step, refreshes: Sequence[tuple[str, Command]]) -> li
     for order, (name, query) in enumerate(refreshes):
         key = f"{step.key}.{order + 1}"
         queries.append(Step(key, f"Refresh {name}", "task", order, holder.key, task=Task(query), unit=key))
-        queries[-1].attributes["variable"] = name
+        queries[-1].variable = name
     return [holder, *queries] if holder is step else [holder, *queries, step]

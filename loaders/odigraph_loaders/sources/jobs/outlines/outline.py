@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
+from odigraph.model import StepType
 from odigraph_loaders.trace import Trace
 from odigraph_loaders.tracing.task import Command, Possible
 
@@ -39,11 +40,11 @@ class Callee(NamedTuple):
 
 @dataclass(slots=True)
 class Step:
-    """Steps refer to each other by key."""
+    """Steps refer to each other by key. A field that `StepNode` has too means the same here."""
 
     key: str
     name: str
-    type: str
+    type: StepType
     order: int
     parent: str | None = None
     branching: bool = False
@@ -62,7 +63,15 @@ class Step:
     """They hold for what the step runs and holds, and for the steps that it branches to."""
     effects: Trace | None = None
     """What is known of the step without tracing code."""
-    attributes: dict[str, Any] = field(default_factory=dict)
+    action: str | None = None
+    variable: str | None = None
+    operator: str | None = None
+    value: str | None = None
+    increment: str | None = None
+    retries: int | None = None
+    agent: str | None = None
+    max_errors: int | None = None
+    waits_for_all: bool = False
 
 
 class Outline:

@@ -48,7 +48,7 @@ def package_outline(bundle: Bundle, repository: Repository, catalog: Catalog) ->
             step.type, step.unit = "task", step.key
             step.task = Task(Command(text, TECHNOLOGY_BY_STEP_TYPE[code], None, step.context, encrypted))
         elif code in MODEL_ACTIONS:
-            step.type, step.attributes["action"] = "task", MODEL_ACTIONS[code]
+            step.type, step.action = "task", MODEL_ACTIONS[code]
             step.effects = model_step_effects(bundle.head, row, repository, catalog)
         else:
             step.effects = Trace(gaps=[Gap(Reason.UNSUPPORTED, f"Steps of type {code or 'none'} are not understood")])
@@ -73,7 +73,7 @@ def _variable_step(step: Step, bundle: Bundle, row: Row, repository: Repository)
     describe_variable_step(step, bundle, row, qualified_name(variable) if variable else named)
     if variable:
         step.effects = Trace(uses={variable.id})
-        if step.attributes["action"] == "refresh":
+        if step.action == "refresh":
             step.callee = Callee(variable.id)
 
 

@@ -35,7 +35,7 @@ def scenario_outline(bundle: Bundle, index: JobIndex, catalog: Catalog) -> Outli
         if row.get("STEP_TYPE") in VARIABLE_ACTIONS:
             describe_variable_step(step, bundle, row, row.get("VAR_NAME"))
             step.effects = Trace(uses={index.variable(row["VAR_NAME"])} if "VAR_NAME" in row else set())
-            if step.attributes["action"] != "refresh":
+            if step.action != "refresh":
                 continue
         else:
             step.type = "serial"

@@ -1,6 +1,7 @@
 """Recognises code that fails on purpose: to report an error, or because sessions that it waits for have failed."""
 
 import re
+from typing import Literal
 
 from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command
@@ -32,10 +33,10 @@ def always_raises(command: Command) -> bool:
     return bool(_SQL_RAISE.search(code)) and not _SQL_CONDITION.search(code)
 
 
-def child_error_limit(command: Command) -> int | str | None:
+def child_error_limit(command: Command) -> int | Literal["all"] | None:
     """How many failures of the jobs that it waits for make it fail, or "all". A variable is taken for one."""
     calls = tool_calls(Listing(command.text)) if BEGINS_WITH_TOOL.match(command.text) else ()
     limit = next((call.get(_WAITS[call.tool]).lower() for call in calls if call.tool in _WAITS), "")
     if limit in ("", "all"):
-        return limit or None
+        return "all" if limit else None
     return (int(limit) or None) if re.fullmatch(r"[0-9]{1,9}", limit) else 1

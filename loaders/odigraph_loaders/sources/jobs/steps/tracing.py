@@ -42,7 +42,7 @@ _Outcomes = list[tuple[str, Outcome]]
 class TracedJob(NamedTuple):
     outcomes: dict[str, list[Outcome]]
     """By step. Tasks that never run are traced too, since they still name tables."""
-    variants: list[list[str]]
+    variants: tuple[tuple[str, ...], ...]
     """For each of the uses that the job can tell apart, the steps that call it so."""
 
 
@@ -109,7 +109,7 @@ class JobTracer:
             for key, outcome in self._run(job, outline, settings, next(iter(uses)), switched_off)[0]:
                 if key in switched_off:
                     found[key].append(outcome)
-        return TracedJob(found, list(map(sorted, variants)))
+        return TracedJob(found, tuple(tuple(sorted(steps)) for steps in variants))
 
     def _run(
         self, job: str, outline: Outline, base: Settings, use: Use, forced: set[str]

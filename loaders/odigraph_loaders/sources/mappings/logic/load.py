@@ -7,7 +7,7 @@ from odigraph.logic.form import Load, LoadMode, TargetColumn
 from odigraph.model import History, Operation
 from odigraph_loaders.sources.mappings.components import is_off, is_on
 from odigraph_loaders.sources.mappings.diagram import Attribute, Component
-from odigraph_loaders.sources.mappings.integration import Integration, control_attributes
+from odigraph_loaders.sources.mappings.integration import Integration
 from odigraph_loaders.sources.mappings.logic.formulas import Formulas
 from odigraph_loaders.sources.mappings.logic.query import query_of
 from odigraph_loaders.sources.mappings.meanings import Meanings
@@ -37,7 +37,12 @@ def loads_into(
         key = [column.name for column in columns if column.history is History.NATURAL_KEY]
     names = (access.table.name for access in query.trace.accesses)
     sql = query_of(target, mapped, query.stages, meanings, names, _problems(target, store, integration, key))
-    checks = tuple(name for name, is_checked in control_attributes([integration]).items() if is_checked)
+    controls = {
+        "flow_control": integration.flow_control,
+        "static_control": integration.static_control,
+        "recycles_errors": integration.recycles_errors,
+    }
+    checks = tuple(name for name, is_checked in controls.items() if is_checked)
     load = Load("", mode, None, columns, tuple(formulas.all), rules, tuple(key), checks, sql)
     return [load._replace(target=dataset_id(table)) for table, _ in store.tables]
 
