@@ -11,6 +11,11 @@ from odigraph.stores.protocol import Snapshot
 from odigraph.wording import counted, listed
 
 _MOST_NAMED = 5
+_STATUS_NOTES = {
+    ScenarioStatus.RUN: "Its status is run: it has run lately, with no known caller.",
+    ScenarioStatus.LATEST: "Its status is latest: it has no known caller.",
+    ScenarioStatus.SUPERSEDED: "Its status is superseded: nothing calls it, and a later version exists.",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +30,12 @@ class ScenarioVersion:
 
 def status_of(node: Node | None) -> ScenarioStatus | None:
     return node.status if isinstance(node, ScenarioNode) else None
+
+
+def status_notes(node: Node) -> list[str]:
+    """One sentence for a scenario version that nothing is known to call, and none for any other node."""
+    status = status_of(node)
+    return [_STATUS_NOTES[status]] if status in _STATUS_NOTES else []
 
 
 def scenario_versions(nodes: Iterable[Node]) -> tuple[ScenarioVersion, ...]:
