@@ -164,6 +164,14 @@ class LineageEdge:
     confidence: Confidence = plain("How it is known.")
 
 
+@strawberry.type(description="A scenario version that an answer leaves out.")
+class ScenarioVersion:
+    id: str = plain("The node's id.")
+    name: str = plain("The scenario's name.")
+    version: str | None = plain("Such as 001.")
+    status: str | None = plain("called, run, latest or superseded.")
+
+
 @strawberry.type(description="Where data comes from, and where it goes.")
 class Lineage:
     subject: Entity = plain("Where the walk starts.")
@@ -174,6 +182,7 @@ class Lineage:
     harvested_at: str = plain(HARVESTED_AT)
     nodes: list[LineageNode] = plain("Farthest upstream first.")
     edges: list[LineageEdge] = plain("The edges between them.")
+    left_out_versions: list[ScenarioVersion] = plain("The superseded versions whose flows were not followed.")
     truncated: bool = plain("Whether `depth` or `limit` cut the answer short.")
 
 
@@ -233,4 +242,7 @@ class Overview:
     counts: list[Count] = computed("Nodes by kind, and flows.", lambda found: found.counts.items())
     coverage: list[Count] = computed("Commands traced, irrelevant or with a gap.", lambda found: found.coverage.items())
     gaps: list[Count] = computed("Gaps by reason, commonest first.", lambda found: found.gaps.items())
-    busiest: list[BusyDataset] = plain("The datasets that most jobs use.")
+    busiest: list[BusyDataset] = plain("The datasets that most jobs use. Dormant code does not count.")
+    scenario_versions: list[Count] = computed(
+        "Scenario versions by status.", lambda found: found.scenario_versions.items()
+    )

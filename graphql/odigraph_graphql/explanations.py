@@ -6,8 +6,8 @@ import strawberry
 
 from odigraph.explain import answer, explain
 from odigraph.model import FileLayout
-from odigraph.queries import entities, gaps
-from odigraph_graphql.answers import CONTEXT, HARVESTED_AT, Entity, GapRecord
+from odigraph.queries import entities, gaps, versions
+from odigraph_graphql.answers import CONTEXT, HARVESTED_AT, Entity, GapRecord, ScenarioVersion
 from odigraph_graphql.declared import graphql_type
 from odigraph_graphql.derived import DerivedTypes
 from odigraph_graphql.limits import MAX_SUBJECTS, check_range
@@ -22,7 +22,14 @@ _PLACE = {
     "sources": "The columns that it names.",
 }
 
-_types = DerivedTypes({entities.Entity: Entity, gaps.GapRecord: GapRecord, FileLayout: graphql_type(FileLayout)})
+_types = DerivedTypes(
+    {
+        entities.Entity: Entity,
+        gaps.GapRecord: GapRecord,
+        versions.ScenarioVersion: ScenarioVersion,
+        FileLayout: graphql_type(FileLayout),
+    }
+)
 _types.add(answer.TypedColumn, "A column, or its dataset where it is not known.", id=_ID, name="In full.", type=_TYPE)
 _types.add(
     answer.FormulaLine,
@@ -127,6 +134,7 @@ Explanation = _types.add(
     derivations="One for each column.",
     specifications="One for each table, and for each target of a job.",
     gaps="Those of the named jobs that belong to none of the targets.",
+    left_out_versions="The superseded scenario versions that load these too.",
 )
 
 
