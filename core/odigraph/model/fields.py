@@ -9,7 +9,7 @@ from enum import Enum, auto
 from functools import cache
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 
 class Text(Enum):
@@ -47,6 +47,18 @@ class About(NamedTuple):
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """An attribute at its default does not apply, and is neither stored nor shown."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: object, handler: Any) -> Any:
+        """Lets the REST API describe and write an answer that holds a record, as an object with every field."""
+        from pydantic_core import core_schema
+
+        own = {
+            each.name: core_schema.typed_dict_field(handler.generate_schema(each.type))
+            for each in declared_attributes(cls)
+        }
+        writing = core_schema.wrap_serializer_function_ser_schema(lambda record, write: write(structs.asdict(record)))
+        return core_schema.typed_dict_schema(own, ref=cls.__name__, serialization=writing)
 
 
 class Attribute(NamedTuple):

@@ -10,6 +10,8 @@ from functools import cache
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
+from odigraph.model import Node, attributes_of
+
 _KEPT_TEXTS = 50_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -33,6 +35,8 @@ def to_json(value: Any) -> Any:
         return [to_json(item) for item in value]
     if isinstance(value, Mapping):
         return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, Node):
+        return {"id": value.id, "kind": value.kind, "name": value.name, "attributes": attributes_of(value)}
     record_type: Any = type(value)
     return {name: to_json(getattr(value, name)) for name in field_names(record_type)}
 
@@ -80,7 +84,7 @@ def _text(value: Any, written: dict[int, tuple[object, str]]) -> str:
         return f"[{', '.join([_text(item, written) for item in value])}]" if value else "[]"
     if kind is int:
         return str(value)
-    if isinstance(value, int | float | Mapping):
+    if isinstance(value, int | float | Mapping | Node):
         return json.dumps(to_json(value))
     text = _template(kind) % tuple([_text(getattr(value, name), written) for name in field_names(kind)])
     written[id(value)] = value, text
