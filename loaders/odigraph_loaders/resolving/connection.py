@@ -78,6 +78,9 @@ class ConnectionNames:
     def _local(self, name: ObjectName) -> Resolved:
         place = self._place
         database = self._database
+        if not (name.name or name.schema):  # This asks only for the login's schema.
+            has_login = self._login is not None
+            return Resolved(self._table(database if has_login else place.database(), self._login or place.schema, ""))
         if name.catalog and place.rules.has_catalogs:
             database = place.server.database(name.catalog) if place.server else f"catalog:{name.catalog.lower()}"
         in_place = self._table(database if name.catalog else place.database(), name.schema or place.schema, name.name)

@@ -55,6 +55,10 @@ class Place:
     unmapped: bool = False
     """There is topology, but the context gives this logical schema no physical one."""
 
+    def __hash__(self) -> int:
+        """A place is part of the key of every traced statement, and its server is slow to hash."""
+        return hash((self.logical_schema, self.schema))
+
     @property
     def rules(self) -> Technology:
         return technology_of(self.technology)

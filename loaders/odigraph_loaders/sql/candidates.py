@@ -1,6 +1,7 @@
 """A table whose schema is not certain is followed to every candidate, as inferred and with a gap."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Self
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Operation
@@ -10,25 +11,42 @@ from odigraph_loaders.sql.objects import Objects
 from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace
 
 
-def with_every_candidate(objects: Objects, text: str, trace: Trace, run: Callable[[Trace], Result]) -> Result:
-    """Adds one statement to the trace. A table that it writes stays in the login's schema.
+class Candidates:
+    """Gathers, while one statement is traced, the tables in other schemas that its unknown names may mean.
 
     If CZ has no RAW but LZ has, `SELECT v FROM raw` is read again with the columns of LZ.RAW, and reads both tables.
+    A table that the statement writes stays in the login's schema.
     """
-    # A function that the statement calls has statements of its own.
-    outer = objects.statement, objects.namesakes, objects.followed
-    objects.statement, objects.namesakes, objects.followed = text, {}, ()
-    try:
-        result = run(own := Trace())
-        if objects.namesakes and (meant := _only_read(objects, own.accesses)):
-            objects.followed = set(meant.values())
-            result = _with_both(run(own := Trace()), own, meant)
-        own.gaps += _doubted_writes(objects, own.accesses)
-    finally:
-        objects.statement, objects.namesakes, objects.followed = outer
-    own.gaps += _unknown_schemas(own.accesses)
-    trace.extend(own)
-    return result
+
+    def __init__(self, objects: Objects, text: str) -> None:
+        self._objects, self._text = objects, text
+        self._meant: Mapping[Table, Table] = {}
+
+    def __enter__(self) -> Self:
+        objects = self._objects
+        # A function that the statement calls has statements of its own.
+        self._outer = objects.statement, objects.namesakes, objects.followed
+        objects.statement, objects.namesakes, objects.followed = self._text, {}, ()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._objects.statement, self._objects.namesakes, self._objects.followed = self._outer
+
+    def follow(self, trace: Trace) -> bool:
+        """Lets the doubtful names that were read stand for their namesakes. Returns whether there are any."""
+        if self._objects.namesakes:
+            self._meant = _only_read(self._objects, trace.accesses)
+            self._objects.followed = set(self._meant.values())
+        return bool(self._meant)
+
+    def add_both(self, result: Result, trace: Trace) -> Result:
+        """Adds the tables as they were named to a trace and a result that have only their namesakes."""
+        return _with_both(result, trace, self._meant)
+
+    def report(self, trace: Trace) -> None:
+        if self._objects.namesakes:
+            trace.gaps += _doubted_writes(self._objects, trace.accesses)
+        trace.gaps += _unknown_schemas(trace.accesses)
 
 
 def _only_read(objects: Objects, accesses: list[Access]) -> dict[Table, Table]:
@@ -40,7 +58,7 @@ def _only_read(objects: Objects, accesses: list[Access]) -> dict[Table, Table]:
 
 def _doubted_writes(objects: Objects, accesses: list[Access]) -> Iterator[Gap]:
     """Not where the statement names the other table too, as `INSERT INTO orders SELECT * FROM stg.orders` does."""
-    for table, operation, line, *_ in accesses if objects.namesakes else ():
+    for table, operation, line, *_ in accesses:
         if operation is not Operation.SELECT and table in objects.doubted_targets and table in objects.namesakes:
             other = objects.namesakes[table].table
             if all(access.table != other for access in accesses) and not table.schema.startswith(UNKNOWN_SCHEMA):
@@ -76,7 +94,7 @@ def _with_both(result: Result, trace: Trace, meant: Mapping[Table, Table]) -> Re
 
 
 def _unknown_schemas(accesses: list[Access]) -> Iterator[Gap]:
-    for table, _, line, *_ in accesses:
-        if table.schema.startswith(UNKNOWN_SCHEMA):
+    for access in accesses:
+        if (table := access.table).schema.startswith(UNKNOWN_SCHEMA):
             detail = f"The schema {table.schema} is only known when the script is run."
-            yield Gap(Reason.UNMAPPED_SCHEMA, detail, line, (table,), table.schema)
+            yield Gap(Reason.UNMAPPED_SCHEMA, detail, access.line, (table,), table.schema)

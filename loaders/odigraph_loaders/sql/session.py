@@ -1,13 +1,12 @@
 """Traces single statements and expressions, remembering the DDL of those before."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.names import Names, ObjectName, Resolved
-from odigraph_loaders.sql.candidates import with_every_candidate
+from odigraph_loaders.sql.candidates import Candidates
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_loaders.sql.host import Host, Result, Value
 from odigraph_loaders.sql.objects import Objects
@@ -36,9 +35,14 @@ class Session:
 
     def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Result:
         """Adds what the statement does to the trace. What cannot be traced is a gap there, never an error."""
-        return with_every_candidate(
-            self.objects, text, trace, lambda own: self.run(text, own, line, host, _statement) or _FAILED
-        )
+        with Candidates(self.objects, text) as candidates:
+            result = self.run(text, own := Trace(), line, host, _statement) or _FAILED
+            if candidates.follow(own):
+                result = self.run(text, own := Trace(), line, host, _statement) or _FAILED
+                result = candidates.add_both(result, own)
+            candidates.report(own)
+        trace.extend(own)
+        return result
 
     def expression(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Value:
         return self.run(text, trace, line, host, _expression) or Value()
@@ -63,7 +67,7 @@ class Session:
             ledger = Ledger(source, self.objects)
             queries = Queries(ledger, host)
             if source.is_deep:
-                with room_to_recurse():
+                with RoomToRecurse():
                     result = reader(queries)
             else:
                 result = reader(queries)
@@ -108,11 +112,12 @@ def _expression(queries: Queries) -> Value:
     return queries.expressions.hosted(node, scope) or Value(frozenset(queries.expressions.lineage(node, scope)))
 
 
-@contextmanager
-def room_to_recurse() -> Iterator[None]:
-    usual = sys.getrecursionlimit()
-    sys.setrecursionlimit(usual + MAX_NESTING * _FRAMES_PER_LEVEL)
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(usual)
+class RoomToRecurse:
+    """Raises Python's recursion limit for a while, by enough for the deepest statement that is accepted."""
+
+    def __enter__(self) -> None:
+        self._usual = sys.getrecursionlimit()
+        sys.setrecursionlimit(self._usual + MAX_NESTING * _FRAMES_PER_LEVEL)
+
+    def __exit__(self, *_: object) -> None:
+        sys.setrecursionlimit(self._usual)

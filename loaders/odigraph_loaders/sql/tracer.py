@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
 from pathlib import PureWindowsPath
 from types import MappingProxyType
 
@@ -12,8 +11,10 @@ from odigraph.model import Operation
 from odigraph_loaders.names import Names, ObjectName
 from odigraph_loaders.resolving.places import file_table
 from odigraph_loaders.sql.host import Result
+from odigraph_loaders.sql.plsql import interpreter
 from odigraph_loaders.sql.plsql.contents import Content, from_result
 from odigraph_loaders.sql.plsql.effects import Effects, no_effects
+from odigraph_loaders.sql.plsql.embedded import run_statement
 from odigraph_loaders.sql.plsql.engine import Engine, of_outermost
 from odigraph_loaders.sql.plsql.files import flow_to_file
 from odigraph_loaders.sql.plsql.frames import Frame, Values
@@ -22,14 +23,15 @@ from odigraph_loaders.sql.plsql.routines import resting_value
 from odigraph_loaders.sql.plsql.scopes import Home, Library, Scope, Slot
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client, login_schema
-from odigraph_loaders.sql.script.splitter import split
-from odigraph_loaders.sql.session import Session, room_to_recurse
+from odigraph_loaders.sql.script.splitter import pieces
+from odigraph_loaders.sql.session import RoomToRecurse, Session
 from odigraph_loaders.trace import Access, Gap, Input, Table, Trace
 
 MAX_CREATION_DEPTH = 5
 """Of routines that create routines."""
 
 _NO_INPUTS: Mapping[str, Input] = MappingProxyType({})
+_LOGIN = ObjectName("")
 _INCLUDES = "The script runs {}, which is not traced with it."
 
 
@@ -44,20 +46,27 @@ class _Database:
 
 
 class Tracer:
+    """Traces the scripts of one run in turn. Each sees the tables, synonyms and code that the earlier ones created."""
+
     def __init__(self) -> None:
         self._databases: dict[tuple[str, str], _Database] = {}
 
     def trace(self, text: str, dialect: str, names: Names, inputs: Mapping[str, Input] = _NO_INPUTS) -> Trace:
         """Any text ends as flows or as gaps. The keys of `inputs` are markers, and bind names without their colon."""
-        login = names.table(ObjectName("")).table
+        login = names.table(_LOGIN).table
         key = dialect, login.database
         if key not in self._databases:
             self._databases[key] = _Database(Session(names, dialect))
         database = self._databases[key]
-        objects = database.session.objects
-        objects.names = names
+        session, objects = database.session, database.session.objects
+        client, script = Client(inputs=dict(inputs)), _Script(database, text)
+        session.inputs, objects.names = client.inputs, names
         objects.schema, objects.catalog = database.current.get(login.schema, (None, None))
-        trace = _Script(database, text, inputs).trace()
+        with RoomToRecurse():
+            for piece in pieces(text, session.dialect, client):
+                for statement in piece.body:
+                    script.run(statement)
+            trace = script.finish()
         database.current[login.schema] = objects.schema, objects.catalog
         return trace
 
@@ -72,51 +81,63 @@ class Tracer:
 
 
 class _Script:
-    def __init__(self, database: _Database, text: str, inputs: Mapping[str, Input]) -> None:
+    """The effects of one text, gathered statement by statement."""
+
+    def __init__(self, database: _Database, text: str) -> None:
         self._database, self._text = database, text
-        self._client = Client(inputs=dict(inputs))
         self._scope = Scope(Home(database.session, database.library), entities=database.library.variables)
         self._engine = Engine()
         self._effects = no_effects()
         self._spool: Table | None = None
+        self._blocks = 0
 
-    def trace(self) -> Trace:
-        session = self._database.session
-        session.inputs = self._client.inputs
-        blocks = count(1)
-        with room_to_recurse():
-            for statement in split(self._text, session.dialect, self._client):
-                if isinstance(statement, tree.Directive):
-                    self._obey(statement)
-                else:
-                    effects = self._attempt(partial(self._run, statement))
-                    is_compiled = isinstance(statement, tree.Block) and session.dialect.name == "oracle"
-                    self._effects.extend(effects.compiled(next(blocks)) if is_compiled else effects)
-            for _ in range(MAX_CREATION_DEPTH):
-                if self._database.library.untraced:
-                    self._trace_stored_code()
-            if self._database.library.untraced:
-                self._database.library.untraced.clear()
-                detail = f"Stored code creates stored code more than {MAX_CREATION_DEPTH} levels deep."
-                self._effects.events.append(Gap(Reason.TOO_LARGE, detail, None))
+    def run(self, statement: tree.Statement) -> None:
+        """Plain SQL goes straight to the statement tracer. Only procedural code needs the interpreter."""
+        if isinstance(statement, tree.Directive):
+            self._obey(statement)
+            return
+        frame = Frame(self._engine, self._scope, self._read)
+        with self._engine.attempt(frame, None, self._text):
+            if isinstance(statement, tree.Sql):
+                run_statement(statement, frame, self._scope)
+                self._spool_results(frame, statement.line)
+            else:
+                interpreter.run((statement,), frame, self._scope)
+                frame.land("return", None)
+                frame.effects.flows[:] = dict.fromkeys(frame.effects.flows)
+            if frame.values:
+                self._database.values |= {slot: own for slot, own in frame.values.items() if slot not in frame.locals}
+        effects = frame.effects
+        if isinstance(statement, tree.Block) and self._database.session.dialect.name == "oracle":
+            self._blocks += 1
+            effects = effects.compiled(self._blocks)
+        self._effects.extend(effects)
+
+    def finish(self) -> Trace:
+        untraced = self._database.library.untraced
+        for _ in range(MAX_CREATION_DEPTH if untraced else 0):
+            self._trace_stored_code()
+        if untraced:
+            untraced.clear()
+            detail = f"Stored code creates stored code more than {MAX_CREATION_DEPTH} levels deep."
+            self._effects.events.append(Gap(Reason.TOO_LARGE, detail, None))
         return self._effects.to_trace()
 
     def _read(self, slot: Slot) -> Content:
         return self._database.values.get(slot) or resting_value(slot)
 
     def _attempt(self, work: Callable[[Frame], object], line: int | None = None) -> Effects:
-        return self._engine.attempt(work, Frame(self._engine, self._scope, self._read), line, self._text)
+        frame = Frame(self._engine, self._scope, self._read)
+        with self._engine.attempt(frame, line, self._text):
+            work(frame)
+        return frame.effects
 
-    def _run(self, statement: tree.Statement, frame: Frame) -> None:
-        self._engine.run((statement,), frame, self._scope)
-        frame.land("return", None)
-        self._database.values |= {slot: content for slot, content in frame.values.items() if slot not in frame.locals}
-        if not isinstance(statement, tree.Sql):
-            frame.effects.flows[:] = dict.fromkeys(frame.effects.flows)
-        elif self._spool:
+    def _spool_results(self, frame: Frame, line: int) -> None:
+        """After `SPOOL out.csv`, the result of each query goes into that file."""
+        if self._spool:
             for result in [event for event in frame.effects.events if isinstance(event, Result)]:
-                flow_to_file(self._spool, from_result(result), frame, statement.line)
-                frame.effects.events.append(Access(self._spool, Operation.INSERT, statement.line))
+                flow_to_file(self._spool, from_result(result), frame, line)
+                frame.effects.events.append(Access(self._spool, Operation.INSERT, line))
 
     def _obey(self, directive: tree.Directive) -> None:
         session = self._database.session
@@ -128,7 +149,7 @@ class _Script:
             self._effects.events.append(Gap(Reason.SCRIPT, _INCLUDES.format(directive.argument), directive.line))
 
     def _trace_stored_code(self) -> None:
-        """It counts whether or not it is called. It comes last, since it may name what is created after it."""
+        """Stored code counts even if nothing calls it. It is traced last, since it may name what is created later."""
         units = list(self._database.library.untraced)
         self._database.library.untraced.clear()
         for unit in units:

@@ -49,37 +49,57 @@ class Choices:
             self._assumed, self.findings = outer, findings
 
 
+class Exploration:
+    """Yields the choices of each reading. A reading must be over before the next is asked for.
+
+    It goes breadth first: every single departure from the first reading, then pairs of them, up to the `most`.
+    """
+
+    def __init__(self, given: Mapping[Hashable, int] | None = None, most: int = MAX_COMBINATIONS) -> None:
+        self._given, self._most = given, most
+        self.every_combination = True
+        self.every_branch = True
+
+    def __iter__(self) -> Iterator[Choices]:
+        yield (first := Choices(self._given))
+        if not first.open:
+            return
+        taken = set(first.answers.items())
+        waiting, readings, steps = deque([first]), 1, first.steps
+        while waiting:
+            earlier = waiting.popleft()
+            for position, question, answer in _departures(earlier):
+                if readings >= self._most and (question, answer) in taken:
+                    self.every_combination = False
+                    continue
+                if readings >= MAX_READINGS or steps > MAX_TOTAL_STEPS:
+                    self.every_combination = self.every_branch = False
+                    return
+                later = {question for question, _ in earlier.open[position:]}
+                yield (
+                    choices := Choices(
+                        {q: a for q, a in earlier.answers.items() if q not in later} | {question: answer}
+                    )
+                )
+                readings += 1
+                steps += choices.steps + len(choices.answers)
+                taken.update(choices.answers.items())
+                waiting.append(choices)
+
+
 class Explored(NamedTuple, Generic[Result]):
     results: list[Result]
-    every_combination: bool = True
-    every_branch: bool = True
+    every_combination: bool
+    every_branch: bool
 
 
 def explore(
     read: Callable[[Choices], Result], given: Mapping[Hashable, int] | None = None, most: int = MAX_COMBINATIONS
 ) -> Explored[Result]:
-    """Breadth first: every single departure from the first reading, then pairs of them, up to the `most`."""
-    first = Choices(given)
-    results = [read(first)]
-    if not first.open:
-        return Explored(results)
-    taken = set(first.answers.items())
-    waiting, every_combination, steps = deque([first]), True, first.steps
-    while waiting:
-        earlier = waiting.popleft()
-        for position, question, answer in _departures(earlier):
-            if len(results) >= most and (question, answer) in taken:
-                every_combination = False
-                continue
-            if len(results) >= MAX_READINGS or steps > MAX_TOTAL_STEPS:
-                return Explored(results, every_combination=False, every_branch=False)
-            later = {question for question, _ in earlier.open[position:]}
-            choices = Choices({q: a for q, a in earlier.answers.items() if q not in later} | {question: answer})
-            results.append(read(choices))
-            steps += choices.steps + len(choices.answers)
-            taken.update(choices.answers.items())
-            waiting.append(choices)
-    return Explored(results, every_combination)
+    """Makes all the readings of an Exploration, and gathers their results."""
+    exploration = Exploration(given, most)
+    results = [read(choices) for choices in exploration]
+    return Explored(results, exploration.every_combination, exploration.every_branch)
 
 
 def _departures(choices: Choices) -> Iterator[tuple[int, Hashable, int]]:

@@ -1,24 +1,32 @@
 """Takes one command through substitution, and on to whatever would run it, for one set of choices."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
+from odigraph_loaders.tracing.definitions import Definitions
 from odigraph_loaders.tracing.effects.file_driver import FILE_KEY
 from odigraph_loaders.tracing.effects.record import Record
-from odigraph_loaders.tracing.effects.statements import Statements
-from odigraph_loaders.tracing.listing import Listing
+from odigraph_loaders.tracing.effects.statements import Statements, Traced
+from odigraph_loaders.tracing.language.memory import Memory
+from odigraph_loaders.tracing.listing import LimitError, Listing
 from odigraph_loaders.tracing.locations import FILE, Locations
-from odigraph_loaders.tracing.scripts.code import LANGUAGES, Code
+from odigraph_loaders.tracing.pastes import Settler
+from odigraph_loaders.tracing.run import Run
+from odigraph_loaders.tracing.scripts.code import LANGUAGES, Code, print_names
 from odigraph_loaders.tracing.shell.shell import Shell
-from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, Settings
+from odigraph_loaders.tracing.templates.object_names import ObjectNames
+from odigraph_loaders.tracing.templates.odi_ref import OdiRef
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
 from odigraph_loaders.tracing.tools.toolbox import Toolbox
 from odigraph_loaders.tracing.variables.functions import Expansion
 from odigraph_loaders.tracing.variables.references import References
 from odigraph_loaders.tracing.variables.rows import Rows
 from odigraph_loaders.tracing.variables.syntax import JAVA, JYTHON, PLAIN, SQL, Syntax
+from odigraph_loaders.tracing.variables.values import Values
 
 TEXT = "TEXT"
 """Stands for the technology of what is only rendered, such as a name or a value."""
@@ -54,42 +62,103 @@ class Side(NamedTuple):
         return PLAIN if self.runner else SQL
 
 
-class Reading(NamedTuple):
-    side: Side
-    record: Record
-    expansion: Expansion
-    references: References
-    code: Code
-    statements: Statements
-    toolbox: Toolbox
-    shell: Shell
+class TaskContext(NamedTuple):
+    """What the readings of one task share."""
+
+    definitions: Definitions
+    settings: Settings
+    run: Run
+    values: Values
+
+
+class Reading:
+    """One command, read with one set of choices.
+
+    Most commands are plain SQL, so what handles tags, tools and the shell is only made when it is needed.
+    """
+
+    def __init__(
+        self,
+        task: TaskContext,
+        side: Side,
+        sides: tuple[Side, Side | None],
+        settler: Settler,
+        memory: Memory,
+        rows: Rows | None = None,
+        traced: Traced | None = None,
+    ) -> None:
+        """`sides` are the task's target and source, and `rows` is the result of its source command."""
+        self.side = side
+        self._task, self._memory, self._rows = task, memory, rows
+        self._places = target, source = sides[0].place, (sides[1] or sides[0]).place
+        own = side.place, source if side is sides[0] else target
+        self.record = Record(task.definitions.locations, task.run, settler, own)
+        self.statements = Statements(self.record, traced, task.definitions.known_sql)
+        self._variables = References(task.values, task.run.pastes, rows, side.dialect, self.record.trace)
 
     def substitute(self) -> Listing | None:
-        """In ODI's order. None where a tag throws an exception."""
-        listing: Listing | None = self.expansion.expand(Listing(self.side.command.text))
-        for mark in "%?":
-            listing = listing and self.code.render(listing, mark)
-        listing = listing and self.references.paste(listing, self.side.syntax)
-        for mark in "$@":
-            listing = listing and self.code.render(listing, mark)
-        return listing
+        """Expands user functions, tags and variables in ODI's order. Returns None where a tag throws an exception."""
+        listing = Listing(self.side.command.text)
+        functions, side = self._task.definitions.functions, self.side
+        if functions.may_be_in(listing.text):
+            technology, project = side.runner or side.place.technology, self._task.settings.project
+            listing = Expansion(functions, project, technology, side.syntax, self.record.trace).expand(listing)
+        early = self._rendered(listing, "%?")
+        return early and self._rendered(self._variables.paste(early, side.syntax), "$@")
 
     def run(self) -> tuple[bool, Rows | None]:
-        """Whether the run goes on after it, and the result of a query."""
+        """Returns whether the run goes on after the command, and the result of a query."""
         command, runner = self.side.command, self.side.runner
         if command.encrypted:
             self.record.gap(Reason.ENCRYPTED, "The command is encrypted", None)
             return True, Rows.unknown()
-        listing = self.substitute()
-        if listing is None or not listing.text.strip():
-            return listing is not None, None
-        runner = TOOLS if runner is None and BEGINS_WITH_TOOL.match(listing.text) else runner
-        if runner is None:
-            return True, self.statements.run(listing, self.side.place)
-        if runner in LANGUAGES:
-            return self.code.run(listing, LANGUAGES[runner]), None
-        if runner in _UNREAD_LANGUAGES:
-            self.record.gap(Reason.SCRIPT, f"Code in {runner} is not traced", None, listing.text)
-        else:
-            (self.toolbox if runner == TOOLS else self.shell).run(listing)
+        try:
+            listing = self.substitute()
+            if listing is None or not listing.text.strip():
+                return listing is not None, None
+            runner = TOOLS if runner is None and BEGINS_WITH_TOOL.match(listing.text) else runner
+            if runner is None:
+                return True, self.statements.run(listing, self.side.place)
+            if runner in LANGUAGES:
+                return self._code.run(listing, LANGUAGES[runner]), None
+            if runner in _UNREAD_LANGUAGES:
+                self.record.gap(Reason.SCRIPT, f"Code in {runner} is not traced", None, listing.text)
+            else:
+                (self._runners[0] if runner == TOOLS else self._runners[1]).run(listing)
+        except (LimitError, RecursionError) as error:
+            self.record.gap(Reason.TOO_LARGE, limit_passed(error), None, command.text)
+            return True, Rows.unknown()
         return True, None
+
+    def _rendered(self, listing: Listing, marks: str) -> Listing | None:
+        for mark in marks:
+            if f"<{mark}" in listing.text:
+                listing = print_names(listing, mark, self._odi_ref, self.record.settler.choices)
+            if f"<{mark}" in listing.text:
+                if (rendered := self._code.render(listing, mark)) is None:
+                    return None
+                listing = rendered
+        return listing
+
+    @cached_property
+    def _names(self) -> ObjectNames:
+        return ObjectNames(self.record, self.side.command.context, self._variables, in_sql=self.side.runner is None)
+
+    @cached_property
+    def _odi_ref(self) -> OdiRef:
+        task = self._task
+        context = self.side.command.context or task.definitions.locations.catalog.topology.context
+        return OdiRef(self._names, task.run.pastes, task.settings.options, *self._places, context)
+
+    @cached_property
+    def _runners(self) -> tuple[Toolbox, Shell]:
+        shell = Shell(self.record, self.statements, self._task.definitions.scripts)
+        return Toolbox(self.record, self.statements, self._names, shell), shell
+
+    @cached_property
+    def _code(self) -> Code:
+        return Code(self.record, self.statements, self._odi_ref, self._runners, self._memory)
+
+
+def limit_passed(error: LimitError | RecursionError) -> str:
+    return str(error) if isinstance(error, LimitError) else "The code nests too deeply"

@@ -25,11 +25,11 @@ class Run:
         self.own_names: set[str] = set()
         """The tables that it creates or drops under a name that holds the session's number."""
 
-    def aside(self) -> "Run":
-        """A run that goes on from here without changing this one. It knows nothing of the SQL so far."""
-        other = Run()
-        other.pastes, other.states, other.own_names = self.pastes, self.states, set(self.own_names)
-        other.file_texts, other.file_columns = dict(self.file_texts), dict(self.file_columns)
-        other.file_spellings, other.work_tables = self.file_spellings, dict(self.work_tables)
-        other.linked_work_tables = dict(self.linked_work_tables)
+    def copy(self) -> "Run":
+        """Returns a run that goes on from here without changing this one. It knows nothing of the SQL so far."""
+        other = Run.__new__(Run)  # Each task makes a copy, and few use it.
+        other.sql, other.pastes, other.states = SqlHistory(), self.pastes, self.states
+        other.file_texts, other.file_columns = self.file_texts.copy(), self.file_columns.copy()
+        other.file_spellings, other.work_tables = self.file_spellings, self.work_tables.copy()
+        other.linked_work_tables, other.own_names = self.linked_work_tables.copy(), self.own_names.copy()
         return other

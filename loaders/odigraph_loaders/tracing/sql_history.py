@@ -1,5 +1,6 @@
 """The SQL of one run. A scenario mostly runs just what its design does, and that is traced only once."""
 
+from functools import partial
 from typing import NamedTuple
 
 from odigraph_loaders.lookups import Memo
@@ -42,24 +43,22 @@ class SqlHistory:
 
     def trace(self, sql: Sql, catalog: Catalog, known: KnownSql) -> Trace:
         """Other runs share the trace, so it must not be changed."""
-
-        def traced() -> tuple[History, Trace]:
-            self._history = History()
-            return self._history, self._catch_up(catalog)
-
         self._passed_over.append(sql)
-        self._history, trace = known.get((self._history, sql), traced)
+        self._history, trace = known.get((self._history, sql), partial(self._catch_up, catalog))
         return trace
 
     def synonyms(self, catalog: Catalog) -> dict[tuple[str, ObjectName], ObjectName | None]:
         """As `Tracer.synonyms` gives them."""
+        history = self._history
         self._catch_up(catalog)
+        self._history = history
         return self._tracer.synonyms()
 
-    def _catch_up(self, catalog: Catalog) -> Trace:
-        """Returns the trace of the last statement."""
+    def _catch_up(self, catalog: Catalog) -> tuple[History, Trace]:
+        """Traces the statements that were passed over. Returns a new history, and the trace of the last."""
         waiting, self._passed_over, trace = self._passed_over, [], Trace()
+        self._history = History()  # If tracing fails, the run is like no other from here on.
         for text, dialect, place, supplied, files, inputs in waiting:
             names = CommandNames(catalog, place, dict(supplied), dict(files))
             trace = self._tracer.trace(text, dialect, names, dict(inputs))
-        return trace
+        return self._history, trace

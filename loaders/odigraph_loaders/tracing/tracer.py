@@ -8,13 +8,14 @@ from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.tracing.definitions import Definitions
 from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.locations import Locations
 from odigraph_loaders.tracing.reading import TEXT, Reading, Side
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.shell.library import SCRIPT_SUFFIX, ScriptLibrary
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command, Rendered, Settings, Start, TaskTrace
-from odigraph_loaders.tracing.task_tracer import Definitions, TaskTracer
+from odigraph_loaders.tracing.task_tracer import TaskTracer
 from odigraph_loaders.tracing.variables.declarations import Declarations
 from odigraph_loaders.tracing.variables.functions import UserFunctions
 

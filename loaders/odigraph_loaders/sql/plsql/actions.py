@@ -7,7 +7,7 @@ from odigraph_loaders.sql.plsql import built_ins
 from odigraph_loaders.sql.plsql.calls import call, method_of, report_absent, store
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, computed, either
 from odigraph_loaders.sql.plsql.dynamic import execute
-from odigraph_loaders.sql.plsql.embedded import run_sql
+from odigraph_loaders.sql.plsql.embedded import run_sql, run_statement
 from odigraph_loaders.sql.plsql.expressions import evaluate, label, passed
 from odigraph_loaders.sql.plsql.formulas import noted, received_as
 from odigraph_loaders.sql.plsql.frames import Frame, Passed
@@ -25,11 +25,7 @@ def perform(action: tree.Action, frame: Frame, scope: Scope) -> None:
     frame.named.clear()
     match action:
         case tree.Sql():
-            mark = frame.effects.mark
-            run_sql(action, frame, scope, returns_rows=True)
-            if scope.home.session.dialect.name not in ("oracle", "tsql", "db2"):
-                # These look a table up only when the statement runs.
-                frame.effects.extend(frame.effects.cut(mark).catchable())
+            run_statement(action, frame, scope)
         case tree.Assign(target=target):
             content, source = _placed(evaluate(action.value, frame, scope), target), action.source[:_MAX_EVIDENCE]
             content = noted(content, ".".join(target.path), tree.Written(action.source, target.line), frame)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
@@ -27,6 +28,17 @@ _CURSOR = ("CURSOR",)
 _FOR_UPDATE = re.compile(r"\bfor(?:\s|/\*.*?\*/|--.*)++update\b", re.IGNORECASE)
 
 
+def run_statement(statement: tree.Sql, frame: Frame, scope: Scope) -> None:
+    """Runs SQL that stands by itself, rather than as the query of a cursor or a loop."""
+    if scope.home.session.dialect.name in ("oracle", "tsql", "db2"):
+        run_sql(statement, frame, scope, returns_rows=True)
+        return
+    # The other databases look a table up only when the statement runs.
+    mark = frame.effects.mark
+    run_sql(statement, frame, scope, returns_rows=True)
+    frame.effects.extend(frame.effects.cut(mark).catchable())
+
+
 def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bool = False) -> Content:
     """Gives a query's row. With `returns_rows`, a query without INTO is the script's result."""
     frame.runtime.spend(len(statement.text) // CHARACTERS_PER_STEP)
@@ -44,7 +56,8 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
     frame.effects.add_trace(trace)
     frame.shape_writes(trace.accesses, host.shaping)
     for written in host.written:
-        written = written._replace(rules=[*written.rules, *frame.loop_rules, *frame.tests])
+        if frame.loop_rules or frame.tests:
+            written = written._replace(rules=[*written.rules, *frame.loop_rules, *frame.tests])
         frame.effects.events.append(Loaded(written.table, statement.text, statement.line, written, host.routine))
     if not (result.outputs or result.shaping or result.into):
         return Content(shaping=host.shaping)
@@ -87,7 +100,6 @@ class _Variables(Host):
         """What chose the rows behind the values that the statement used."""
         self.objects: dict[Origin, Content] = {}
         """A column holds one set of origins, so a symbol carries each constructed object through the statement."""
-        self.binding = Binding(partial=True)
         code = scope.home.harvested
         self.routine = frame.routine if scope.home is frame.home else code and dotted(code.schema, code.name)
         self.fixed_line = frame.fixed_line
@@ -95,6 +107,10 @@ class _Variables(Host):
         self.written: Sequence[Written] = ()
         self.outputs: Sequence[Note] = ()
         self.rules: Sequence[Note] = ()
+
+    @cached_property
+    def binding(self) -> Binding:
+        return Binding(partial=True)
 
     def take(self, written: Sequence[Written], outputs: Sequence[Note], rules: Sequence[Note]) -> None:
         self.written, self.outputs, self.rules = written, outputs, rules

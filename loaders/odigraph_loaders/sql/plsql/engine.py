@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
@@ -64,14 +65,10 @@ class Engine:
         self._current = self._current or Summaries(self)
         return self._current
 
-    def attempt(self, work: Callable[[Frame], object], frame: Frame, line: int | None, text: str = "") -> Effects:
-        """Work that passes a limit ends as a gap beside what it had found. `text` is searched for known tables."""
+    def attempt(self, frame: Frame, line: int | None, text: str = "") -> "_Attempt":
+        """Begins work with a fresh budget of steps. If it fails, `text` is searched for known tables."""
         self._current, self._steps = None, 0
-        try:
-            work(frame)
-        except (OutOfSteps, Exception) as error:  # One statement that odigraph misreads must not cost its neighbours.
-            frame.give_up(error, line, text)
-        return frame.effects
+        return _Attempt(frame, line, text)
 
     @contextmanager
     def own_budget(self) -> Iterator[None]:
@@ -263,6 +260,24 @@ class Engine:
         interpreter.run((node.body,), frame, scope)
         for name in pseudo_tables:
             session.objects.set_synonym(name, None)
+
+
+@dataclass(slots=True)
+class _Attempt:
+    """Turns a failure into a gap beside what was found, so that one statement never costs its neighbours."""
+
+    frame: Frame
+    line: int | None
+    text: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if error is None or not isinstance(error, OutOfSteps | Exception):
+            return False
+        self.frame.give_up(error, self.line, self.text)
+        return True
 
 
 def of_outermost(own: Mapping[Routine, Effects]) -> Effects:

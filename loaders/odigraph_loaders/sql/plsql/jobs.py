@@ -11,7 +11,7 @@ from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.library import harvested, routine_id, routines_of
 from odigraph_loaders.sql.plsql.routines import resting_value
 from odigraph_loaders.sql.plsql.scopes import Package, Scope
-from odigraph_loaders.sql.session import room_to_recurse
+from odigraph_loaders.sql.session import RoomToRecurse
 from odigraph_loaders.trace import Call, Trace
 
 
@@ -28,7 +28,7 @@ class RoutineTrace(NamedTuple):
 
 
 def routine_traces(code: StoredCode) -> list[RoutineTrace]:
-    with room_to_recurse():
+    with RoomToRecurse():
         return list(_traces(code))
 
 
@@ -36,8 +36,10 @@ def _traces(code: StoredCode) -> Iterator[RoutineTrace]:
     home, engine, lines = harvested(code), Engine(), code.text.split("\n")
 
     def effects_of(work: Callable[[Frame], object], text: str) -> Effects:
-        effects = engine.attempt(work, Frame(engine, Scope(home), resting_value), None, text)
-        return effects.compiled(1) if home.session.dialect.name == "oracle" else effects
+        frame = Frame(engine, Scope(home), resting_value)
+        with engine.attempt(frame, None, text):
+            work(frame)
+        return frame.effects.compiled(1) if home.session.dialect.name == "oracle" else frame.effects
 
     for unit in list(home.library.untraced):
         shared = effects_of(partial(engine.run_unit, unit), code.text)

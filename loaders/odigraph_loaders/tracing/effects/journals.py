@@ -19,6 +19,7 @@ _OWN_COLUMNS = frozenset({"JRN_SUBSCRIBER", "JRN_CONSUMED", "JRN_FLAG", "JRN_DAT
 def through_journals(trace: Trace, places: Sequence[Place], catalog: Catalog) -> Trace:
     """What reads a journal reads its table too, and the table's columns are where the values come from."""
     reads = [access for access in trace.accesses if access.operation is Operation.SELECT]
+    places = list(dict.fromkeys(places)) if reads else ()
     tables = {read.table: found for read in reads if (found := _journalized(read.table, places, catalog))}
     if not tables:
         return trace

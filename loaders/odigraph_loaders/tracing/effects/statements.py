@@ -1,7 +1,6 @@
 """Hands SQL with markers in it to the tracer, giving a marker its value wherever it is more than a value."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from odigraph_loaders.names import Resolved
 from odigraph_loaders.resolving.command_names import any_link_key
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
-from odigraph_loaders.trace import MARKER, Gap, Trace
+from odigraph_loaders.trace import MARKER, Gap, Input, Trace
 from odigraph_loaders.tracing.effects.file_driver import FILE_KEY, with_file_words
 from odigraph_loaders.tracing.effects.files import SESSION_WORD, Files
 from odigraph_loaders.tracing.effects.journals import through_journals
@@ -50,7 +49,7 @@ class Statements:
         self._pastes = record.run.pastes
         self._traced = traced
         self._known = known
-        self._times: Counter[str] = Counter()
+        self._times: dict[str, int] = {}
         self.last: str | None = None
         """The last SQL as it was traced."""
 
@@ -68,18 +67,8 @@ class Statements:
         self._note_links(listing.text)
         names = (*record.supplied.items(), *record.run.linked_work_tables.items()), tuple(files.items())
         dialect = _FILE_DIALECT if on_files else dialect_of(place.technology)
-        done = self._traced
-
-        def traced(text: str) -> Trace:
-            self._times[text] += 1
-            key = (f"{text}{files}", place, self._times[text])
-            if key not in done:
-                sql = Sql(text, dialect, place, *names, tuple(self._pastes.inputs(text).items()))
-                done[key] = record.run.sql.trace(sql, record.locations.catalog, self._known)
-            return done[key]
-
         while True:
-            trace = traced(listing.text)
+            trace = self._trace(Sql(listing.text, dialect, place, *names, self._inputs(listing.text)), self._traced)
             settled = self.settled(listing, trace.pasted_as_code)
             if settled.text == listing.text:
                 break
@@ -89,14 +78,27 @@ class Statements:
         if trace.pasted_as_code:
             trace = replace(trace, gaps=[self._with_cause(gap, trace.pasted_as_code) for gap in trace.gaps])
             if not trace.accesses and (bare := _without_clauses(listing.text)) != listing.text:
-                rest = traced(bare)
+                rest = self._trace(Sql(bare, dialect, place, *names, self._inputs(bare)), self._traced)
                 if not rest.gaps:
                     trace = replace(weakened(rest, Confidence.INFERRED), gaps=trace.gaps)
-        trace = Files(record, None).with_model_columns(trace) if trace.definitions else trace
-        catalog, made = record.locations.catalog, (definition.table for definition in trace.definitions)
-        record.run.work_tables |= {table.name.upper(): table for table in made if catalog.is_work_table(table, place)}
-        trace = through_journals(trace, list(dict.fromkeys(record.places)), catalog)
+        catalog = record.locations.catalog
+        if trace.definitions:
+            trace = Files(record, None).with_model_columns(trace)
+            made = (each.table for each in trace.definitions if catalog.is_work_table(each.table, place))
+            record.run.work_tables |= {table.name.upper(): table for table in made}
+        trace = through_journals(trace, record.places, catalog)
         return Rows.of(listing.text, record.add(relocated(trace, listing)), self._pastes)
+
+    def _inputs(self, text: str) -> tuple[tuple[str, Input], ...]:
+        return tuple(self._pastes.inputs(text).items())
+
+    def _trace(self, sql: Sql, done: Traced) -> Trace:
+        """A statement that several readings of the task share reaches the run's history only once."""
+        times = self._times[sql.text] = self._times.get(sql.text, 0) + 1
+        key = f"{sql.text}{sql.files}" if sql.files else sql.text, sql.place, times
+        if (trace := done.get(key)) is None:
+            trace = done[key] = self._record.run.sql.trace(sql, self._record.locations.catalog, self._known)
+        return trace
 
     def _note_links(self, sql: str) -> None:
         """The DBLINK KMs make a view on the source, and read it as C$_0ORDERS@LINK or through a synonym for that."""
@@ -114,6 +116,8 @@ class Statements:
 
     def with_code(self, listing: Listing) -> Listing:
         """Outside quotes, a marker is code if it is part of a name, or if a value of it is not a literal."""
+        if not self._pastes.within(listing.text):
+            return listing
         words = self._unquoted(listing, lambda paste: bool(paste.values))
         code = (word for word, paste in words if _is_joined(word) or self._holds_code(word, paste))
         return listing.edited((*word.span(), self._record.settler.settle(word[0])) for word in code)

@@ -6,19 +6,20 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
+from odigraph_loaders.tracing.choices import Choices
 from odigraph_loaders.tracing.effects.record import Record
 from odigraph_loaders.tracing.effects.statements import Statements
-from odigraph_loaders.tracing.language.interpreter import Interpreter
+from odigraph_loaders.tracing.language.interpreter import MAX_STEPS, Interpreter
 from odigraph_loaders.tracing.language.java import parse_java
 from odigraph_loaders.tracing.language.jython import parse_jython
 from odigraph_loaders.tracing.language.memory import Memory
 from odigraph_loaders.tracing.language.nodes import ScriptSyntaxError
 from odigraph_loaders.tracing.language.operations import Operations
-from odigraph_loaders.tracing.listing import Listing
+from odigraph_loaders.tracing.listing import Builder, Listing
 from odigraph_loaders.tracing.scripts.outside import Outside
 from odigraph_loaders.tracing.shell.shell import Shell
 from odigraph_loaders.tracing.templates.odi_ref import OdiRef
-from odigraph_loaders.tracing.templates.tags import parse_template
+from odigraph_loaders.tracing.templates.tags import name_calls, parse_template
 from odigraph_loaders.tracing.tools.toolbox import Toolbox
 
 MAX_REPEATS = 5
@@ -40,6 +41,21 @@ LANGUAGES = {
     "BEANSHELL": _BEANSHELL,
     "JAVA_BEANSHELL": _BEANSHELL,
 }
+
+
+def print_names(listing: Listing, mark: str, odi_ref: OdiRef, choices: Choices) -> Listing:
+    """Renders a pass whose tags only print names, as most do, without the interpreter. Leaves any other as it is."""
+    parts = name_calls(listing.text, mark)
+    if parts is None or choices.steps + len(parts) > MAX_STEPS:
+        return listing
+    choices.steps += len(parts)
+    output = Builder(listing)
+    for part, line in parts:
+        if isinstance(part, str):
+            output.copy(part, line)
+        else:
+            output.insert(odi_ref.call(*part), line)
+    return output.listing()
 
 
 class Code:

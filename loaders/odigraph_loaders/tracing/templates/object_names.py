@@ -1,16 +1,19 @@
 """Writes the names of tables and schemas as ODI would, and notes what each stands for."""
 
 import re
-from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.resolving.command_names import supplied_key
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
-from odigraph_loaders.trace import MARKER
+from odigraph_loaders.trace import MARKER, Table
 from odigraph_loaders.tracing.effects.record import Record
+from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.locations import FILE, ORACLE
+from odigraph_loaders.tracing.variables.references import References
+from odigraph_loaders.tracing.variables.syntax import PLAIN
 
 _PREFIX = re.compile(r"%(COL_PRF|INT_PRF|ERR_PRF|JRN_PRF_(?:TAB|VIE|TRG)|IDX_PRF|UNIQUE_STEP_TAG)")
 _PLAIN = re.compile(r"[^\W\d][\w$#]*|#\w+")
@@ -31,13 +34,13 @@ class Request(NamedTuple):
 
 
 class ObjectNames:
-    """`pasted` gives a text its variables' values. `in_sql` says whether the command is SQL."""
+    """Answers getObjectName and its relatives for one command. `in_sql` says whether the command is SQL."""
 
-    def __init__(self, record: Record, context: str | None, pasted: Callable[[str], str], *, in_sql: bool) -> None:
+    def __init__(self, record: Record, context: str | None, variables: References, *, in_sql: bool) -> None:
         self._record = record
         self._own = record.own[0]
         self._context = context
-        self._pasted = pasted
+        self._variables = variables
         self._in_sql = in_sql
 
     def place(self, request: Request, *, default: bool = False) -> Place:
@@ -74,11 +77,11 @@ class ObjectNames:
             return path
         if request.mode == "R":
             place = self._remote_place(place, name, work)
-        written = self._qualified(place, name, work, remote=request.mode == "R")
-        if MARKER.search(name + place.schema) or ("." in name and not _QUOTED.fullmatch(name)) or "@" in name:
+        supplied = _supplied_name(place, name, work, request.mode == "R", self._own.technology)
+        if supplied is None:
             return f"{self.schema_name(place, work=work)}.{name}".lstrip(".")
-        record.supplied[supplied_key(written)] = place.table(name, work=work), place.logical_schema
-        text = self._spelt(written, name, place)
+        text, key, table = supplied
+        record.supplied[key] = table, place.logical_schema
         if request.partition and self._own.technology == ORACLE:
             return f"{text} {'SUB' if request.partition_type == 'S' else ''}PARTITION ({request.partition})"
         return text
@@ -89,12 +92,22 @@ class ObjectNames:
             self._record.directories[schema] = place.logical_schema
             return schema
         self._record.supplied[schema.upper(), ""] = place.table("", work=work), place.logical_schema
-        return self._quoted(schema) if self._in_sql and schema and not _PLAIN.fullmatch(schema) else schema
+        return (
+            _quoted(schema, self._own.technology)
+            if self._in_sql and schema and not _PLAIN.fullmatch(schema)
+            else schema
+        )
 
     def catalog_name(self, place: Place, *, work: bool) -> str:
         catalog = place.work_catalog if work else place.catalog
         # MySQL's catalog is what the others call a schema.
         return catalog or (self.schema_name(place, work=work) if place.technology == "MYSQL" else "")
+
+    def _pasted(self, text: str) -> str:
+        """Gives the variables in an argument their values."""
+        if "#" in text:
+            text = self._variables.paste(Listing(text), PLAIN).text
+        return text and self._record.settler.settle(text)
 
     def _remote_place(self, place: Place, name: str, work: bool) -> Place:
         """ODI goes through the server's default physical schema. A model that says otherwise is believed."""
@@ -103,25 +116,42 @@ class ObjectNames:
         only_own = catalog.described(place.table(name, work=work)) and not catalog.described(default.table(name))
         return place if only_own else default
 
-    def _qualified(self, place: Place, name: str, work: bool, *, remote: bool) -> ObjectName:
-        mask = (place.remote_mask if remote else place.local_mask) or ""
-        schema = place.work_schema if work else place.schema
-        if mask and "%SCHEMA" not in mask and "%CATALOG" not in mask:
-            schema = ""
-        catalog = (place.work_catalog if work else place.catalog) if schema else None
-        linked = place.server and ("%DSERVER" in mask or (remote and not mask))
-        has_syntax = self._own.technology == ORACLE or (catalog and dialect_of(self._own.technology) == "tsql")
-        link = re.sub(r"[^\w$#.]", "_", place.server.link or place.server.name) if place.server and linked else None
-        if link and self._own.technology == ORACLE:
-            catalog = None
-        return ObjectName(place.rules.fold(name), schema or None, catalog, link if has_syntax else None)
 
-    def _spelt(self, written: ObjectName, name: str, place: Place) -> str:
-        before = [written.link] if written.catalog else []
-        qualifiers = [part for part in (*before, written.catalog, written.schema) if part]
-        parts = [part if _PLAIN.fullmatch(part) else self._quoted(part) for part in qualifiers]
-        text = ".".join([*parts, name if _PLAIN.fullmatch(name) else self._quoted(place.rules.fold(name))])
-        return f"{text}@{written.link}" if written.link and not written.catalog else text
+@lru_cache(maxsize=16_384)
+def _supplied_name(
+    place: Place, name: str, work: bool, remote: bool, technology: str
+) -> tuple[str, tuple[str, str], Table] | None:
+    """Returns a table's name as a command in `technology` spells it, its key in `Supplied`, and the table.
 
-    def _quoted(self, name: str) -> str:
-        return f"`{name}`" if dialect_of(self._own.technology) in ("mysql", "hive", "spark") else f'"{name}"'
+    Returns None where the name is not simply a table's, as with `ORDERS@LINK` or a value that only a run can tell.
+    """
+    if MARKER.search(name + place.schema) or ("." in name and not _QUOTED.fullmatch(name)) or "@" in name:
+        return None
+    written = _qualified(place, name, work, remote, technology)
+    return _spelt(written, name, place, technology), supplied_key(written), place.table(name, work=work)
+
+
+def _qualified(place: Place, name: str, work: bool, remote: bool, technology: str) -> ObjectName:
+    mask = (place.remote_mask if remote else place.local_mask) or ""
+    schema = place.work_schema if work else place.schema
+    if mask and "%SCHEMA" not in mask and "%CATALOG" not in mask:
+        schema = ""
+    catalog = (place.work_catalog if work else place.catalog) if schema else None
+    linked = place.server and ("%DSERVER" in mask or (remote and not mask))
+    has_syntax = technology == ORACLE or (catalog and dialect_of(technology) == "tsql")
+    link = re.sub(r"[^\w$#.]", "_", place.server.link or place.server.name) if place.server and linked else None
+    if link and technology == ORACLE:
+        catalog = None
+    return ObjectName(place.rules.fold(name), schema or None, catalog, link if has_syntax else None)
+
+
+def _spelt(written: ObjectName, name: str, place: Place, technology: str) -> str:
+    before = [written.link] if written.catalog else []
+    qualifiers = [part for part in (*before, written.catalog, written.schema) if part]
+    parts = [part if _PLAIN.fullmatch(part) else _quoted(part, technology) for part in qualifiers]
+    text = ".".join([*parts, name if _PLAIN.fullmatch(name) else _quoted(place.rules.fold(name), technology)])
+    return f"{text}@{written.link}" if written.link and not written.catalog else text
+
+
+def _quoted(name: str, technology: str) -> str:
+    return f"`{name}`" if dialect_of(technology) in ("mysql", "hive", "spark") else f'"{name}"'

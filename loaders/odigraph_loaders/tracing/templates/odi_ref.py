@@ -1,7 +1,8 @@
 """The methods of odiRef that a Procedure or a scenario can call."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.resolving.places import Place
@@ -57,19 +58,19 @@ class OdiRef:
         self._sides = {"DEST": target, "SRC": source}
         self._context = context
 
-    def call(self, method: str, arguments: list[str]) -> str:
+    def call(self, method: str, arguments: Sequence[str]) -> str:
         plain, default = method.removesuffix(_DEFAULT_SCHEMA), method.endswith(_DEFAULT_SCHEMA)
-        if plain in ("getObjectName", "getObjectShortName") and (request := _request(_OBJECT_OVERLOADS, arguments)):
+        if plain in ("getObjectName", "getObjectShortName") and (request := _request(*arguments)):
             if plain == "getObjectName":
                 return self._names.object_name(request, default=default)
             return self._names.short_name(request, self._names.place(request))
-        if plain in ("getSchemaName", "getCatalogName") and (request := _request(_SCHEMA_OVERLOADS, arguments)):
+        if plain in ("getSchemaName", "getCatalogName") and (request := _request(*arguments, of_schema=True)):
             name = self._names.schema_name if plain == "getSchemaName" else self._names.catalog_name
             return name(self._names.place(request, default=default), work=request.location == "W")
         label = self._pastes.labelled(f"odiRef.{method}({', '.join(f'{argument!r}' for argument in arguments)})")
         return self._described(method, arguments, label.replace("'", '"'))
 
-    def connection(self, method: str, arguments: list[str]) -> Place | None:
+    def connection(self, method: str, arguments: Sequence[str]) -> Place | None:
         """Where the JDBC connection that the method gives leads. None for any other method."""
         first, context, *_ = *arguments, "", ""
         if method == "getJDBCConnectionFromLSchema":
@@ -78,7 +79,7 @@ class OdiRef:
             return self._sides.get(first.upper()) or self._names.repository(first)
         return None
 
-    def _described(self, method: str, arguments: list[str], label: str) -> str:
+    def _described(self, method: str, arguments: Sequence[str], label: str) -> str:
         key = arguments[0].strip().upper() if arguments else ""
         if method in ("getOption", "getUserExit"):
             return self._options[key] if key in self._options else self._open(label, Nature.UNKNOWN)
@@ -126,7 +127,9 @@ class OdiRef:
         return self._pastes.add(Paste(label, Reason.UNRESOLVED_TEMPLATE, nature))
 
 
-def _request(overloads: Mapping[int, tuple[str, ...]], arguments: list[str]) -> Request | None:
+@lru_cache(maxsize=16_384)
+def _request(*arguments: str, of_schema: bool = False) -> Request | None:
+    overloads: Mapping[int, tuple[str, ...]] = _SCHEMA_OVERLOADS if of_schema else _OBJECT_OVERLOADS
     if (fields := overloads.get(len(arguments))) is None:
         return None
     request = Request(**dict(zip(fields, arguments, strict=True)))

@@ -28,6 +28,31 @@ class Template(NamedTuple):
     """Where there is one, the program only prints the text and those printing tags that make sense."""
 
 
+class NameCall(NamedTuple):
+    """A tag such as `<?= odiRef.getObjectName("L", "ORDERS", "D") ?>`, whose arguments are all constants."""
+
+    method: str
+    arguments: tuple[str, ...]
+
+
+@lru_cache(maxsize=2048)
+def name_calls(text: str, mark: str) -> list[tuple[str | NameCall, int]] | None:
+    """Returns the texts and tags with their lines, or None if a tag does anything but print an object's name."""
+    parts: list[tuple[str | NameCall, int]] = []
+    for code, line, is_tag in _pieces(text, mark):
+        if (part := _name_call(code) if is_tag else code) is None:
+            return None
+        parts.append((part, line))
+    return parts
+
+
+@lru_cache(maxsize=16_384)
+def _name_call(code: str) -> NameCall | None:
+    call = _PLAIN_CALL.fullmatch(code, 1) if code.startswith("=") else None
+    is_name = call and call[2].startswith(("getObject", "getSchemaName", "getCatalogName"))
+    return NameCall(call[2], tuple(_STRING.findall(call[3]))) if call and is_name else None
+
+
 @lru_cache(maxsize=2048)
 def parse_template(text: str, mark: str) -> Template:
     """`mark` is the character that tells this pass's tags from others."""

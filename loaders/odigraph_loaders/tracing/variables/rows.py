@@ -33,7 +33,7 @@ class Rows:
 
     @classmethod
     def of(cls, query: str, trace: Trace, pastes: Pastes) -> "Rows":
-        constants = () if trace.accesses else tuple(map(tuple, constant_rows(query)))
+        constants = () if trace.accesses or not trace.outputs else tuple(map(tuple, constant_rows(query)))
         return cls(pastes.labelled(query), tuple(trace.outputs), trace.shaping, not trace.gaps, constants, trace.result)
 
     @property

@@ -26,7 +26,7 @@ class Use(NamedTuple):
 class Follower(Protocol):
     """Values and refresh queries are commands in their turn."""
 
-    def texts(self, value: str) -> list[str]:
+    def texts(self, value: str, values: "Values") -> list[str]:
         """Each way in which a value reads after substitution."""
 
     def origins(self, variable: Variable, refresh: Command) -> frozenset[Origin]: ...
@@ -114,7 +114,7 @@ class Values:
     def _rendered(self, value: Possible) -> list[Possible]:
         if value.text is None or not ("#" in value.text or "<" in value.text):
             return [value]
-        texts = self._follower.texts(value.text)
+        texts = self._follower.texts(value.text, self)
         return [Possible(text, value.confidence, value.origins | self._pastes.origins(text)) for text in texts]
 
     def _sequence(self, sequence: OdiSequence, name: str) -> Use:
