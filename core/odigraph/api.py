@@ -14,9 +14,8 @@ from odigraph.collector import collector_paused
 from odigraph.errors import GraphReplacedError
 from odigraph.impact import Change, Impact, impact
 from odigraph.model import GraphInfo
-from odigraph.queries.entities import Entity
 from odigraph.queries.gaps import RankedGap, gaps
-from odigraph.queries.search import DEFAULT_LIMIT, search
+from odigraph.queries.search import DEFAULT_LIMIT, NameMatch, search
 from odigraph.stores.protocol import Snapshot, Store
 
 if TYPE_CHECKING:
@@ -135,7 +134,7 @@ class Odigraph:
 
         return self.ask(show, name)
 
-    def search(self, text: str, kinds: Collection[str] = (), limit: int = DEFAULT_LIMIT) -> list[Entity]:
+    def search(self, text: str, kinds: Collection[str] = (), limit: int = DEFAULT_LIMIT) -> list[NameMatch]:
         return self.ask(search, text, kinds, limit)
 
     def search_code(self, text: str, limit: int = DEFAULT_LIMIT) -> list[CodeMatch]:

@@ -13,6 +13,7 @@ from odigraph.comparison.rules import NameRules
 from odigraph.errors import InputError
 from odigraph.logic.storage import require_logic
 from odigraph.model import Kind, Operation
+from odigraph.queries.versions import left_out_in_words
 from odigraph.stores.protocol import Snapshot
 from odigraph.walks import groups_in_order
 from odigraph_loaders.sql.portability import translate
@@ -87,7 +88,7 @@ class _Converter:
             units=tuple(converted_units(self._selection, works, self._jobs, units.records, self._catalog, units.files)),
             left_out=tuple(LeftOut(works[unit].kind, works[unit].name, why) for unit, why in left_out.items()),
             jobs=tuple(job.key for job in workflows),
-            notes=tuple(bundle_notes(self._catalog)),
+            notes=(*bundle_notes(self._catalog), *self._left_out_versions()),
         )
         texts = {"databricks.yml": _yaml(_root_settings(name)), "README.md": readme(name, conversion, manifest)}
         for job in workflows:
@@ -117,6 +118,10 @@ class _Converter:
                 # What an unfinished package runs must wait for it, and gets no job of its own.
                 waiting.update(work.runs)
         return roots, schedulers
+
+    def _left_out_versions(self) -> list[str]:
+        jobs = (job.id for unit in self._selection.units for job in self._works[unit].jobs)
+        return left_out_in_words(self._jobs.versions.left_out(jobs))
 
     def _new_converter(self) -> UnitConverter:
         return UnitConverter(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from odigraph.comparison import Comparison, Status
 from odigraph.comparison.answer import WIRING_ONLY, ComparedFlow, Counts
 from odigraph.iterables import grouped
+from odigraph.queries.versions import left_out_in_words
 from odigraph.wording import counted, listed, spoken
 from odigraph_service.cli.layout import heading, left_out, provenance, table, wrapped
 from odigraph_service.cli.output import Line, Styled
@@ -43,6 +44,7 @@ def comparison_lines(result: Comparison, *, everything: bool) -> Iterator[Line]:
         yield from left_out(result.suggestions, most, "  ")
     yield from _unchecked(result, None if everything else _MOST_UNCHECKED)
     yield ""
+    yield from left_out_in_words(result.left_out_versions)
     yield provenance(result.context, result.harvested_at)
 
 

@@ -11,6 +11,7 @@ import odigraph
 from odigraph.config import load_config
 from odigraph.errors import InputError, OdigraphError
 from odigraph.openlineage_names import NAMESPACE_RULE, is_valid_namespace
+from odigraph.queries.versions import left_out_in_words
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted
 from odigraph_service.cli.options import ConfigOption, JobsOption, ProjectsOption, ReportFormat, StoreOption
@@ -96,6 +97,9 @@ def command(
         found = read_back(client.transport, events(estate, options))
         summary["read_back"] = asdict(found)
         lines += _read_back_lines(found)
+    if estate.left_out_versions:
+        summary["left_out_versions"] = estate.left_out_versions
+        lines += left_out_in_words(estate.left_out_versions)
     if to_stdout:
         for line in lines:
             print_message(line)

@@ -13,6 +13,7 @@ from odigraph.queries.diagrams import dot, mermaid
 from odigraph.queries.formats import field_names
 from odigraph.queries.lineage import Level, Lineage, LineageEdge, Way
 from odigraph.queries.records import LineageRow, lineage_rows
+from odigraph.queries.versions import left_out_in_words
 from odigraph.register import Holder, Register
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, listed
@@ -71,6 +72,8 @@ def command(
         print_csv(lineage_rows(answer), LineageRow._fields)
     else:
         print_raw(mermaid(answer) if output == "mermaid" else dot(answer))
+    for line in left_out_in_words(answer.left_out_versions):
+        print_message(f"{line} --dormant includes what never runs.")
     if answer.truncated:
         print_message(_CUT_SHORT)
 

@@ -10,6 +10,7 @@ from odigraph.comparison import name_rules
 from odigraph.config import load_config
 from odigraph.errors import InputError, OdigraphError
 from odigraph.queries.formats import to_json
+from odigraph.queries.versions import left_out_in_words
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, listed
 from odigraph_loaders.unity.files import read_lineage
@@ -83,6 +84,7 @@ def _plan_lines(planned: Plan) -> Iterator[Line]:
     yield f"The plan has {counted(len(objects), 'external object')} and {counted(len(relationships), 'relationship')}."
     if planned.migrated:
         yield from wrapped(f"Left out, since Databricks loads them: {listed(planned.migrated, 10)}.")
+    yield from left_out_in_words(planned.left_out_versions)
     if all(one.source.external and one.target.external for one in relationships):
         yield "None of them touches a table in Unity. Say which those are with --map."
     yield from heading("Objects")

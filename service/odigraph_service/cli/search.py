@@ -6,9 +6,8 @@ import typer
 import odigraph
 from odigraph.errors import InputError
 from odigraph.queries.code_search import CodeMatch
-from odigraph.queries.entities import Entity
 from odigraph.queries.formats import field_names
-from odigraph.queries.search import DEFAULT_LIMIT
+from odigraph.queries.search import DEFAULT_LIMIT, NameMatch
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import spoken
 from odigraph_service.cli.layout import table
@@ -46,11 +45,14 @@ def command(
     if output == "json":
         print_json(found[:limit])
     elif output == "csv":
-        print_csv(found[:limit], field_names(CodeMatch if in_code else Entity))
+        print_csv(found[:limit], field_names(CodeMatch if in_code else NameMatch))
     elif lines:
         print_lines(table(("Job", "Step", "Line", "Code"), map(_code_row, lines[:limit])))
     elif names:
-        rows = [(spoken(one.kind), one.label, one.database) for one in names[:limit]]
+        rows = [
+            (spoken(one.kind), one.label + (f" ({one.status})" if one.status else ""), one.database)
+            for one in names[:limit]
+        ]
         print_lines(table(("Kind", "Name", "Database"), rows))
     elif in_code:
         print_lines([f"No line of code holds '{text}'."])
@@ -63,4 +65,5 @@ def command(
 
 def _code_row(match: CodeMatch) -> tuple[str, ...]:
     job = f"{spoken(match.job_kind)} {match.job}" + (f"@{match.version}" if match.version else "")
-    return job + " (never runs)" * match.dormant, match.step, f"{match.line}{_PARTS[match.part]}", match.text
+    remarks = ", ".join(filter(None, [match.status, "never runs" * match.dormant]))
+    return job + (f" ({remarks})" if remarks else ""), match.step, f"{match.line}{_PARTS[match.part]}", match.text

@@ -25,6 +25,7 @@ from odigraph.queries.gaps import GapRecord
 from odigraph.queries.loads import Load, Loads, loads
 from odigraph.queries.reader import Nodes
 from odigraph.queries.selection import selected
+from odigraph.queries.versions import ScenarioVersion
 from odigraph.stores.protocol import Snapshot
 
 _NO_JOB = "odigraph"
@@ -56,6 +57,7 @@ class Estate:
     loads: Sequence[Load]
     """Of the whole graph, whichever jobs were chosen."""
     harvested_at: datetime
+    left_out_versions: tuple[ScenarioVersion, ...] = ()
 
 
 def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collection[str] = ()) -> Estate:
@@ -81,7 +83,14 @@ def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collec
         )
     datasets = {dataset.id: dataset for task in tasks for dataset in (task.target, *task.sources) if dataset}
     columns = _columns(snapshot, nodes, datasets.keys(), everything)
-    return Estate(tasks, columns, datasets, everything.loads, datetime.fromisoformat(snapshot.info.harvested_at))
+    return Estate(
+        tasks,
+        columns,
+        datasets,
+        everything.loads,
+        datetime.fromisoformat(snapshot.info.harvested_at),
+        chosen.left_out_versions,
+    )
 
 
 def _parent_names(found: Loads, nodes: Nodes) -> dict[str | None, str]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from odigraph.openlineage_names import dataset_name
 from odigraph.queries.loads import Load, loads
 from odigraph.queries.reader import Nodes
 from odigraph.queries.selection import selected
+from odigraph.queries.versions import ScenarioVersion
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import spoken
 
@@ -71,6 +72,7 @@ class Plan:
     relationships: list[Relationship]
     migrated: list[str]
     """Tables that are left out, because Unity loads them now."""
+    left_out_versions: tuple[ScenarioVersion, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +89,8 @@ def plan(snapshot: Snapshot, options: PlanOptions) -> Plan:
         raise InputError("--prefix takes up to 40 small letters, digits and underscores, and starts with a letter.")
     nodes = Nodes(snapshot)
     everything = loads(snapshot, nodes)
-    chosen = selected(snapshot, everything, options.projects, options.jobs).loads
+    selection = selected(snapshot, everything, options.projects, options.jobs)
+    chosen = selection.loads
     in_use = {ids.dataset_of(end) for load in chosen for flow in load.flows for end in flow[:2]}
     planner = _Planner(nodes, Naming(options.rules, snapshot.scan_nodes(DatasetNode), in_use), options)
     # Objects and relationships are shared between jobs, so a filter picks among them but never narrows one.
@@ -100,7 +103,7 @@ def plan(snapshot: Snapshot, options: PlanOptions) -> Plan:
             f"The plan has {len(result.objects):,} objects and {len(result.relationships):,} relationships, but a"
             f" metastore holds {MAX_OBJECTS:,} and {MAX_RELATIONSHIPS:,}. Narrow it with --project, --job or --lineage."
         )
-    return result
+    return replace(result, left_out_versions=selection.left_out_versions)
 
 
 _Pair = tuple[Endpoint, Endpoint]

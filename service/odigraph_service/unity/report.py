@@ -4,6 +4,7 @@ from pathlib import Path
 
 from odigraph.comparison import Comparison, Status
 from odigraph.comparison.answer import WIRING_ONLY
+from odigraph.queries.versions import left_out_in_words
 from odigraph_service.output_files import output_file
 from odigraph_service.reports.page import render
 
@@ -13,7 +14,10 @@ MAX_ROWS = 5_000
 
 def html_report(result: Comparison) -> str:
     rerouted = [flow for flow in result.flows if flow.status is Status.REROUTED]
-    return render("comparison.html", result=result, rerouted=rerouted, caveat=WIRING_ONLY, most=MAX_ROWS)
+    remarks = [*result.warnings, *left_out_in_words(result.left_out_versions)]
+    return render(
+        "comparison.html", result=result, rerouted=rerouted, caveat=WIRING_ONLY, remarks=remarks, most=MAX_ROWS
+    )
 
 
 def write_html_report(result: Comparison, path: Path) -> None:

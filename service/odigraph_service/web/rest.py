@@ -22,7 +22,7 @@ from odigraph.queries.gaps import GapRecord, RankedGap
 from odigraph.queries.lineage import Level, Lineage, Way
 from odigraph.queries.overview import Overview
 from odigraph.queries.records import FlowRecord, LineageRow, lineage_rows
-from odigraph.queries.search import DEFAULT_LIMIT
+from odigraph.queries.search import DEFAULT_LIMIT, NameMatch
 from odigraph.queries.show import Related
 from odigraph.register import Holder, Register
 from odigraph_graphql.limits import DEFAULT_ITEMS, MAX_ITEMS, MAX_PAGE, MAX_SUBJECTS
@@ -137,7 +137,7 @@ def rest_routes(graph: Odigraph, surveys: KeptSurveys) -> APIRouter:
         kept = replace(whole, related=whole.related[:limit], flows=whole.flows[:limit], gaps=whole.gaps[:limit])
         return json_response(to_json(kept), truncated=kept != whole)
 
-    @router.get("/search", response_model=list[Entity], responses=ALSO_CSV, summary="What has a name like this?")
+    @router.get("/search", response_model=list[NameMatch], responses=ALSO_CSV, summary="What has a name like this?")
     def search(
         text: Annotated[Text, Query(description="A part of a name, in any letter case.", examples=["order"])],
         kind: Annotated[tuple[Text, ...], Query(description="Such as table, column, job or mapping. Repeatable.")] = (),
@@ -145,7 +145,7 @@ def rest_routes(graph: Odigraph, surveys: KeptSurveys) -> APIRouter:
         output: Format = "json",
     ) -> Response:
         """Whole names come first, then the shortest, and columns last."""
-        return _listing("search", Entity, graph.search(text, kind, limit + 1), limit, output)
+        return _listing("search", NameMatch, graph.search(text, kind, limit + 1), limit, output)
 
     @router.get("/search/code", response_model=list[CodeMatch], responses=ALSO_CSV, summary="Which code says this?")
     def search_code(
