@@ -162,7 +162,7 @@ def test_only_live_scenario_versions_count(tmp_path):
     answer = sketch.open(tmp_path).impact("S.T")
     assert effects(answer) == {"S@001": "dormant", "S@002": "fails", "D.NEW": "stale"}
     assert columns(answer) == {"D.NEW.X"}
-    assert item(answer, "S@002").notes == ("No known caller.",)
+    assert item(answer, "S@002").notes == ("Its status is latest: it has no known caller.",)
 
 
 def test_consumers_are_listed_with_their_owners(sketch, tmp_path):

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.answer import Affected, Effect, Link, Reference
 from odigraph.impact.findings import SEVERITY, Findings, Trail
-from odigraph.model import Node, ScenarioNode, ScenarioStatus, ScheduleNode
+from odigraph.model import Node, ScheduleNode
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes, owner_of
 from odigraph.queries.starts import schedule_in_words
+from odigraph.queries.versions import status_notes
 
 MAX_CHAIN = 20
 """A longer chain keeps only its ends, or a line of n tables would need n * n / 2 links."""
@@ -136,8 +137,7 @@ class Evidence:
 
 def _notes(findings: Findings, node: Node) -> tuple[str, ...]:
     notes = list(findings.notes.get(node.id, ()))
-    if isinstance(node, ScenarioNode) and node.status is ScenarioStatus.LATEST:
-        notes.append("No known caller.")
+    notes += status_notes(node)
     if isinstance(node, ScheduleNode):
         notes.append(f"Scheduled {schedule_in_words(node)}.")
     return tuple(notes)

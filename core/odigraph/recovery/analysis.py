@@ -9,16 +9,17 @@ from odigraph.impact.blind_spots import relevant_gaps
 from odigraph.impact.findings import Trail
 from odigraph.impact.programs import Programs
 from odigraph.impact.wording import titled
-from odigraph.model import DatasetNode, Kind, Node
+from odigraph.model import DatasetNode, Kind, Node, ReadEdge
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes, owner_of
 from odigraph.queries.starts import active_schedules, next_start, schedule_in_words
+from odigraph.queries.versions import left_out_in_words
 from odigraph.recovery.answer import Held, Item, Recovery, Rerun, Start
 from odigraph.recovery.calls import Calls, Placed
 from odigraph.recovery.damage import Damage, assess_damage
 from odigraph.recovery.failure import Failure, locate, step_path
 from odigraph.recovery.reruns import Candidate, Why, appends, choose_reruns, in_order
-from odigraph.stores.protocol import Snapshot
+from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import some
 
 _WHY = {
@@ -68,6 +69,8 @@ class _Plan:
         emptied, stale = (tuple(self._items(Kind.DATASET, effect)) for effect in (Effect.EMPTIED, Effect.STALE))
         own_gaps = (gap for each in (*order, *calls.below(order)) for gap in programs.gaps_of(each))
         gaps = relevant_gaps(snapshot, self._nodes, (), [item.id for item in (*emptied, *stale)], own_gaps)
+        readers = snapshot.edges([item.id for item in (*emptied, *stale)], Direction.IN, ReadEdge)
+        idle = calls.versions.left_out([*calls.above([job.id, *order]), *(read.source for read in readers)])
         return Recovery(
             job=entity(job),
             step_id=step.id if step else None,
@@ -78,7 +81,7 @@ class _Plan:
             hold=self._held({each: chosen[each] for each in order}, now),
             rerun=tuple(self._rerun(self._nodes[each], chosen[each]) for each in order),
             consumers=tuple(self._items(Kind.CONSUMER, Effect.STALE)),
-            notes=(*notes, *self._notes()),
+            notes=(*notes, *self._notes(), *left_out_in_words(idle)),
             gaps=gaps,
             other_gaps=snapshot.info.counts.get(Kind.GAP, 0) - len(gaps),
             context=snapshot.info.context,

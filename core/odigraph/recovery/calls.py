@@ -32,14 +32,14 @@ class Calls:
     def __init__(self, programs: Programs) -> None:
         self.programs = programs
         snapshot, nodes = programs.snapshot, programs.nodes
-        self._versions = Versions(snapshot)
+        self.versions = Versions(snapshot)
         calls = list(filter(is_call, snapshot.scan_edges(RunEdge, UseEdge)))
-        nodes.load_places([*self._versions.designs, *(call.step or call.source for call in calls)])
+        nodes.load_places([*self.versions.designs, *(call.step or call.source for call in calls)])
         calls = [call for call in calls if not nodes.is_dormant(call.step or call.source)]
         self.callers = grouped(calls, lambda call: call.target)
         self._callees = grouped(calls, lambda call: call.source)
-        live = (scenario for scenario in self._versions.designs if self._versions.counts(scenario))
-        self.scenarios = grouped(live, self._versions.designs.__getitem__)
+        live = (scenario for scenario in self.versions.designs if self.versions.counts(scenario))
+        self.scenarios = grouped(live, self.versions.designs.__getitem__)
         """The live scenarios that were generated from each design."""
         self._generated = {design for design, own in self.scenarios.items() if own}
         for job in self.below(self._generated):
@@ -48,7 +48,7 @@ class Calls:
 
     def stands_in(self, job: str) -> bool:
         """False for a design whose scenario does the work, and for a scenario version that nothing starts."""
-        return job not in self._generated and self._versions.counts(job)
+        return job not in self._generated and self.versions.counts(job)
 
     def above(self, jobs: Iterable[str]) -> list[str]:
         """The jobs that run these, however indirectly."""
