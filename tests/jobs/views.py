@@ -13,9 +13,6 @@ def steps(graph, job, *attributes):
         if node.kind is Kind.STEP and graph.name(job_of(node.id)) == job:
             facts = attributes_of(node)
             values = [graph.name(facts.get(a)) if a in _LINKS else facts.get(a) for a in attributes]
-                graph.name(attributes_of(node).get(a)) if a in _LINKS else attributes_of(node).get(a)
-                for a in attributes
-            ]
             found[node.name] = values[0] if len(values) == 1 else tuple(values)
     return found
 
