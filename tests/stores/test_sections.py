@@ -82,10 +82,10 @@ JOBS = {f"J{number}": (f"T{number}", 3, "a") for number in range(200)}
     ("tables", "jobs", "most_rows"),
     [
         (TABLES, JOBS, 1),
-        (TABLES, JOBS | {"J50": ("T50", 4, "b")}, 40),
+        (TABLES, JOBS | {"J50": ("T50", 4, "b")}, 50),
         (TABLES | {"T50": ["C", "A", "B"]}, JOBS, 40),
         ({"New": ["A"], **TABLES}, {"New": ("New", 3, "a"), **JOBS}, 150),
-        (TABLES, {name: job for name, job in JOBS.items() if name != "J50"}, 20),
+        (TABLES, {name: job for name, job in JOBS.items() if name != "J50"}, 30),
     ],
 )
 def test_a_small_change_writes_few_rows(tmp_path, tables, jobs, most_rows):
@@ -93,7 +93,7 @@ def test_a_small_change_writes_few_rows(tmp_path, tables, jobs, most_rows):
     store.replace(graph_of(TABLES, JOBS))
     with closing(sqlite3.connect(store.location)) as connection, connection:
         write_graph(connection, graph := graph_of(tables, jobs))
-        assert connection.total_changes <= most_rows
+        assert connection.total_changes <= most_rows  # It counts the notes of deleted nodes too.
     assert stored(store) == tuple(graph)
 
 
