@@ -1,7 +1,8 @@
 """Bounds the heavy work in flight, and drops the work that nobody waits for.
 
 A request's cost is not known beforehand, so each starts as light. Once it has used some CPU, it needs one of a few
-places to go on, and no longer stands in the way of light ones.
+places to go on, and no longer stands in the way of light ones. A request that has proved heavy starts as heavy when it
+is repeated, so that clients who retry cost next to nothing while there is no place for them.
 """
 
 import asyncio
@@ -22,6 +23,7 @@ MAX_HEAVY = 2
 MAX_WAITING = 4
 MAX_WAIT_SECONDS = 30
 
+_REMEMBERED_REQUESTS = 1_000
 _POLL_SECONDS = 0.1
 _QUESTIONS = ("/api/", "/page/", "/graphql")
 
@@ -39,9 +41,12 @@ class _HeavyPlaces:
 class _Ticket:
     """One request's claim on the server. Its checks run on the thread that works out the answer."""
 
-    def __init__(self, places: _HeavyPlaces, leave_light_lane: Callable[[], object]) -> None:
+    def __init__(self, places: _HeavyPlaces, leave_light_lane: Callable[[], object], *, was_costly: bool) -> None:
         self.is_abandoned = False
+        self.is_costly = False
+        """True once it has used more CPU than a light request may, apart from kept work."""
         self.must_finish = False
+        self._was_costly = was_costly
         self._places = places
         self._leave_light_lane = leave_light_lane
         self._held: list[BoundedSemaphore] = []
@@ -49,12 +54,16 @@ class _Ticket:
         self._started: float | None = None
 
     def check(self, _rows: int) -> None:
-        if self.is_abandoned and not self.must_finish:
+        if self.must_finish:
+            self._started = None
+            return
+        if self.is_abandoned:
             raise BusyError
-        if self._is_light:
+        if not self.is_costly:
             self._started = time.thread_time() if self._started is None else self._started
-            if time.thread_time() - self._started > LIGHT_SECONDS:
-                self.become_heavy()
+            self.is_costly = time.thread_time() - self._started > LIGHT_SECONDS
+        if self.is_costly or self._was_costly:
+            self.become_heavy()
 
     def become_heavy(self) -> None:
         if not self._is_light:
@@ -102,13 +111,23 @@ class Admission:
         self._app = app
         self._light = asyncio.Semaphore(MAX_LIGHT)
         self._places = _HeavyPlaces()
+        self._costly: dict[int, None] = {}
+        """The hashes of the requests that last proved heavy, oldest first."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not scope["path"].startswith(_QUESTIONS):
             await self._app(scope, receive, send)
             return
-        ticket = _Ticket(self._places, partial(asyncio.get_running_loop().call_soon_threadsafe, self._light.release))
+        # The body is read first, so that a slow upload holds no place.
+        received = [await receive()]
+        while received[-1].get("more_body"):
+            received.append(await receive())
+        request = hash((scope["path"], scope["query_string"], b"".join(each.get("body", b"") for each in received)))
+        leave_light_lane = partial(asyncio.get_running_loop().call_soon_threadsafe, self._light.release)
+        ticket = _Ticket(self._places, leave_light_lane, was_costly=request in self._costly)
         messages: asyncio.Queue[Message] = asyncio.Queue()
+        for message in received:
+            messages.put_nowait(message)
 
         async def listen() -> None:
             while not ticket.is_abandoned:
@@ -120,10 +139,6 @@ class Admission:
             ticket.release()
             await send(message)
 
-        # A slow upload holds no place either.
-        while (first := await receive()).get("more_body"):
-            messages.put_nowait(first)
-        messages.put_nowait(first)
         await self._light.acquire()
         listening, token = asyncio.create_task(listen()), _ticket.set(ticket)
         try:
@@ -133,3 +148,13 @@ class Admission:
             _ticket.reset(token)
             listening.cancel()
             ticket.release()
+            self._remember(request, ticket)
+
+    def _remember(self, request: int, ticket: _Ticket) -> None:
+        if ticket.is_costly:
+            self._costly[request] = None
+            if len(self._costly) > _REMEMBERED_REQUESTS:
+                del self._costly[next(iter(self._costly))]
+        elif not ticket.is_abandoned:
+            # A harvest may have made it light.
+            self._costly.pop(request, None)
