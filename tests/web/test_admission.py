@@ -58,6 +58,22 @@ def test_excess_heavy_questions_are_refused_while_light_ones_are_answered(server
     assert (light, answered) == ([200, 200], [200] * room)
 
 
+def test_a_question_that_proved_heavy_is_refused_before_it_does_any_work(server, monkeypatch):
+    url, impact = server
+    monkeypatch.setattr(admission, "LIGHT_SECONDS", -1)
+    impact.let_go.set()
+    assert httpx.get(url + HEAVY).status_code == 200
+    # From here on, only what the server remembers can make a request heavy.
+    monkeypatch.setattr(admission, "LIGHT_SECONDS", float("inf"))
+    impact.let_go.clear()
+    room = admission.MAX_HEAVY + admission.MAX_WAITING
+    with ThreadPoolExecutor(room + 1) as pool:
+        replies = as_completed([pool.submit(httpx.get, url + HEAVY, timeout=PATIENCE) for _ in range(room + 1)])
+        refused = next(replies).result()
+        impact.let_go.set()
+        assert [refused.status_code, *(reply.result().status_code for reply in replies)] == [503, *[200] * room]
+
+
 def test_a_question_stops_when_its_client_hangs_up_and_frees_its_place(server):
     url, impact = server
     for _ in range(admission.MAX_HEAVY + admission.MAX_WAITING + admission.MAX_LIGHT):

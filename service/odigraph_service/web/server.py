@@ -1,6 +1,8 @@
 """Opens the port and runs the app on it."""
 
+import ctypes
 import errno
+import platform
 import socket
 import sys
 
@@ -12,6 +14,7 @@ from odigraph_service.web.access import Access, is_loopback
 
 _SHUTDOWN_SECONDS = 10
 _SWITCH_SECONDS = 0.0002
+_M_ARENA_MAX = -8
 
 
 class PortBusyError(InputError):
@@ -44,6 +47,9 @@ def create_server(app: FastAPI) -> uvicorn.Server:
     """Its `run([listener])` blocks until a signal ends it. Requests are not logged: /metrics counts them."""
     # While a heavy question runs, a light one waits this long for the interpreter at each of its many turns.
     sys.setswitchinterval(_SWITCH_SECONDS)
+    if platform.libc_ver()[0] == "glibc":
+        # glibc gives threads their own heaps, and each would stay as large as the largest question that it served.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     config = uvicorn.Config(
         app,
         log_level="warning",
