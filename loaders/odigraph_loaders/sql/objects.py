@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Sequence
 
 from odigraph.model import Confidence
+from odigraph.sql_spelling import ANY_QUOTED_NAME
 from odigraph_loaders.names import UNKNOWN_SCHEMA, Names, ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.source import object_name
@@ -11,7 +12,7 @@ from odigraph_loaders.trace import MARKER, Table
 
 PUBLIC = "PUBLIC"
 
-_PART = r'"[^"\n]{1,128}"|\[[^\]\n]{1,128}\]|`[^`\n]{1,128}`|[\w$#]+'
+_PART = rf"{ANY_QUOTED_NAME}|[\w$#]+"
 _DOTTED_NAME = re.compile(rf"((?:{_PART})(?:[ \t]?\.[ \t]?(?:{_PART})){{0,3}})(?:@([\w$#.]+))?")
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Subtype
+from odigraph.walks import reached
 from odigraph_loaders.trace import MARKER, Gap, Input, Origin, marker
 from odigraph_loaders.tracing.choices import MAX_COMBINATIONS, Choices, explore
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
@@ -74,15 +75,14 @@ class Pastes:
         return {word: self._pastes[word] for word in _markers(text) if word in self._pastes}
 
     def pieces(self, text: str) -> list[str]:
-        """The text, and each value that a marker can bring into it, however indirectly."""
-        found, seen = [text], set()
-        for piece in found:
-            for word, paste in self.within(piece).items():
-                if word not in seen:
-                    seen.add(word)
-                    self.deciding.add(paste.label)
-                    found += [value.text for value in paste.values if value.text]
-        return found
+        """Returns the text, and each value that a marker can bring into it, however indirectly."""
+
+        def values(piece: str) -> list[str]:
+            pastes = self.within(piece).values()
+            self.deciding.update(paste.label for paste in pastes)
+            return [value.text for paste in pastes for value in paste.values if value.text]
+
+        return list(reached([text], values))
 
     def file_names(self, path: str) -> list[str] | None:
         """Each last part that the path can have, or None if there are too many. Its folders are never expanded."""

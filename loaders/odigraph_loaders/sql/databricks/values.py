@@ -11,6 +11,7 @@ from textwrap import fill, indent
 
 from sqlglot import exp
 
+from odigraph.sql_spelling import opaque
 from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.types import MAX_DIGITS, Kind, Type
 
@@ -144,7 +145,7 @@ def quote_text(text: str) -> str:
 
 
 def without_literals(sql: str) -> str:
-    return re.sub(r"'(?:[^'\\]|\\.)*+'", "''", sql)
+    return opaque("spark").sub(lambda found: "''" if found["string"] else found[0], sql)
 
 
 def has_subquery(sql: str) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
 from odigraph.names import dotted
+from odigraph.sql_spelling import code_only
 from odigraph_loaders.sql.host import Argument, Host, Index, NamedRow, Path, Reference, Result, Value
 from odigraph_loaders.sql.loads import NO_TABLE, Loaded
 from odigraph_loaders.sql.notes import Note, Written
@@ -25,7 +26,7 @@ from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Origin, Output, Trace
 
 _CURSOR = ("CURSOR",)
-_FOR_UPDATE = re.compile(r"\bfor(?:\s|/\*.*?\*/|--.*)++update\b", re.IGNORECASE)
+_FOR_UPDATE = re.compile(r"\bfor\s++update\b", re.IGNORECASE)
 
 
 def run_statement(statement: tree.Sql, frame: Frame, scope: Scope) -> None:
@@ -71,7 +72,7 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
             frame.effects.events.append(Loaded(written.table, statement.text, statement.line, written, host.routine))
         return Content()
     row = host.row(result)
-    if _locks_rows(statement, trace):
+    if _locks_rows(statement, trace, session.dialect.name):
         frame.locked |= {each for each in row.all_origins if each.column and each.subtype is Subtype.IDENTITY}
     if not trace.accesses:
         row = with_literals(row, statement, frame, scope)
@@ -88,9 +89,10 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
     return row
 
 
-def _locks_rows(statement: tree.Sql, trace: Trace) -> bool:
+def _locks_rows(statement: tree.Sql, trace: Trace, dialect: str) -> bool:
     writes = any(access.operation is not Operation.SELECT for access in trace.accesses)
-    return writes or _FOR_UPDATE.search(statement.text) is not None
+    text = statement.text
+    return writes or ("UPDATE" in text.upper() and _FOR_UPDATE.search(code_only(text, dialect)) is not None)
 
 
 class _Variables(Host):

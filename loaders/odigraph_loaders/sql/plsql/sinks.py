@@ -4,10 +4,11 @@ If P1(x) calls P2(x), which calls P3(x), and each stores x, then copying the flo
 takes quadratic time. Instead P1 only notes that it hands x to P2.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from odigraph.iterables import grouped
+from odigraph.walks import reached
 from odigraph_loaders.trace import Origin, TracedFlow
 
 
@@ -44,11 +45,8 @@ class Sinks:
             start = self, symbol
             flows, callers = _walk(start)
             # Whatever leads back to the start is in a cycle with it, and so reaches the same.
-            cycle = [start]
-            while cycle:
-                sinks, origin = node = cycle.pop()
+            for sinks, origin in reached([start], callers.__getitem__):
                 sinks._reached[origin] = flows
-                cycle += callers.pop(node, ())
         return self._reached[symbol]
 
 
@@ -56,15 +54,15 @@ def _walk(start: _Node) -> tuple[list[TracedFlow], dict[_Node, list[_Node]]]:
     """The flows that can be reached, and for each node on the way those that lead to it."""
     found: dict[object, TracedFlow] = {}
     callers: dict[_Node, list[_Node]] = {start: []}
-    pending = [start]
-    while pending:
-        sinks, origin = node = pending.pop()
+
+    def callees(node: _Node) -> Iterator[_Node]:
+        sinks, origin = node
         known = sinks._reached.get(origin)
         for flow in sinks.flows.get(origin, ()) if known is None else known:
             found.setdefault((flow.target, flow.column, flow.expression), flow)
         for handed in sinks.handed.get(origin, ()) if known is None else ():
-            callee = handed.sinks, handed.symbol
-            if callee not in callers:
-                pending.append(callee)
-            callers.setdefault(callee, []).append(node)
+            callers.setdefault(callee := (handed.sinks, handed.symbol), []).append(node)
+            yield callee
+
+    reached([start], callees)
     return list(found.values()), callers

@@ -3,11 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from odigraph.assessment.portability import Construct
-from odigraph.sql_spelling import FLAGS, spelling
+from odigraph.sql_spelling import opaque
 
 DIFFERS, SIMPLE, HARD = 1, 2, 3
 _CALL = r"\s*\("
@@ -119,7 +118,7 @@ def construct(rule: _Rule, line: int) -> Construct:
 
 def masked(text: str, dialect: str) -> str:
     """The text without what its comments, strings and quoted names hold. Lines stay where they are."""
-    return _opaque(dialect).sub(_mask, text)
+    return opaque(dialect).sub(_mask, text)
 
 
 def _found(text: str, line: int) -> Iterator[Construct]:
@@ -131,12 +130,6 @@ def _found(text: str, line: int) -> Iterator[Construct]:
                 line += text.count("\n", counted, match.start())
                 counted = match.start()
                 yield construct(rule, line)
-
-
-@cache
-def _opaque(dialect: str) -> re.Pattern[str]:
-    comment, string, quoted, opener = spelling(dialect)
-    return re.compile(rf"(?P<comment>{comment})|(?P<string>{string})|(?P<quoted>{quoted})|(?:{opener}).*", FLAGS)
 
 
 def _mask(match: re.Match[str]) -> str:

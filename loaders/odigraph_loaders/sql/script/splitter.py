@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
-from odigraph.sql_spelling import FLAGS, spelling
+from odigraph.sql_spelling import FLAGS, SHORT_COMMENT, spelling
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import DIRECTIVES, Client
@@ -28,7 +28,7 @@ _PARSERS: dict[str, type[OracleParser | TsqlParser]] = {
     "tsql": TsqlParser,
 }
 _ESCAPED_CALL = re.compile(r"\{\s*(?:\?\s*=\s*)?call\b(?P<call>.*?)\}(?=\s*(?:;|\Z)|[ \t]*\n)", FLAGS)
-_INLINE_ROUTINE = re.compile(r"with\s+(?:/\*.{0,200}?\*/\s*|--[^\n]{0,200}\s+){0,3}(?:function|procedure)\b", FLAGS)
+_INLINE_ROUTINE = re.compile(rf"with\s+(?:{SHORT_COMMENT}\s*){{0,3}}(?:function|procedure)\b", FLAGS)
 # Source from the data dictionary lacks CREATE. A title such as "Procedure to load the orders" is no such code.
 _BARE_UNIT = (
     r"(?:procedure|function|package|trigger|type)\s++(?:body\s++)?+[\w$#\".&]++\s*+(?:[(;]|--|/\*|(?:is|as|return|authid"

@@ -2,7 +2,7 @@
 
 import re
 
-from odigraph.sql_spelling import FLAGS
+from odigraph.sql_spelling import FLAGS, SHORT_COMMENT
 from odigraph_loaders.sql.script.lexer import STARTERS, tokens
 from odigraph_loaders.sql.statements.dispatch import VERBS
 
@@ -13,7 +13,7 @@ RULE = re.compile(_RULE)
 _WORD = re.compile(r"\w+|.", FLAGS)
 _MAY_START = re.compile(rf"\n[ \t]*+(?:(?:{STARTERS})\b|@|--|/\*|/[ \t]*+(?:\n|\Z))|;[ \t]*+(?=--|\n|\Z)|\Z", FLAGS)
 # None of these can go on with an ordinary statement, as SELECT or SET can.
-_HINT = r"(?:/\*.{0,200}?\*/\s*+)?"
+_HINT = rf"(?:{SHORT_COMMENT}\s*+)?"
 _SURELY_STARTS = re.compile(
     rf"\n[ \t]*+(?=(?:insert\s++{_HINT}(?:into|all|first)|merge\s++{_HINT}into|delete\s++from"
     r"|update\s++[\w$#.\"]++(?:\s++(?!set\b)\w++)?\s++set|(?:alter|drop|truncate)\s++table|drop\s++view"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
-from odigraph.sql_spelling import spelling
+from odigraph.sql_spelling import STRING
 from odigraph_loaders.names import Resolved
 from odigraph_loaders.resolving.command_names import any_link_key
 from odigraph_loaders.resolving.places import Place
@@ -29,7 +29,7 @@ Traced = dict[tuple[str, Place, int], Trace]
 _FILE_DIALECT = "teradata"
 """Like ODI's file driver, it keeps the case of names and matches them in any."""
 _STAND_INS = {Nature.SESSION: SESSION_WORD, Nature.RUN: "RUNTIME"}
-_LITERAL = re.compile(rf"\s*(?:[-+]?[\d.]+|{spelling('generic').string}|\d{{4}}-\d\d-\d\d[\d :.]*)\s*")
+_LITERAL = re.compile(rf"\s*(?:[-+]?[\d.]+|{STRING}|\d{{4}}-\d\d-\d\d[\d :.]*)\s*")
 _LITERALS = re.compile(f"{_LITERAL.pattern}(?:,{_LITERAL.pattern})*+")
 _OPENS_LIST = re.compile(r"\bin\s*\(\s*\Z", re.IGNORECASE)
 _WORD = re.compile(r"[\w$#]+")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Subtype
+from odigraph.sql_spelling import STRING
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.trace import MARKER, Gap, Origin, Table, Trace
 from odigraph_loaders.tracing.effects.files import Files
@@ -23,7 +24,7 @@ MAX_INCLUDES = 500
 _INCLUDE = re.compile(r"^[ \t]*(?:@@?[ \t]*|start[ \t]+(?!with\b))([^\s;]+)([^\n;]*);?", re.IGNORECASE | re.MULTILINE)
 _CONNECT = re.compile(r"^[ \t]*conn(?:ect)?[ \t]+(?!by\b)([^\s;]+)[^\n]*", re.IGNORECASE | re.MULTILINE)
 _PARAMETER = re.compile(r"&&?(\d)\b\.?")
-_BOUND_FIELD = re.compile(r"""'[^']*'|:(?:"([^"]+)"|([\w$#]+))""")
+_BOUND_FIELD = re.compile(rf"""{STRING}|:(?:"([^"]+)"|([\w$#]+))""")
 
 
 class OracleClients:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from odigraph.sql_spelling import ANY_QUOTED_NAME
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.resolving.command_names import supplied_key
 from odigraph_loaders.resolving.places import Place
@@ -17,7 +18,7 @@ from odigraph_loaders.tracing.variables.syntax import PLAIN
 
 _PREFIX = re.compile(r"%(COL_PRF|INT_PRF|ERR_PRF|JRN_PRF_(?:TAB|VIE|TRG)|IDX_PRF|UNIQUE_STEP_TAG)")
 _PLAIN = re.compile(r"[^\W\d][\w$#]*|#\w+")
-_QUOTED = re.compile(r'"[^"]+"|\[[^]]+\]|`[^`]+`')
+_QUOTED = re.compile(ANY_QUOTED_NAME)
 _FILE_NAME = re.compile(r".*(?:[/\\]|\.(?:csv|txt|dat|tsv|xml|json|ctl|log|sql|zip|gz|out|bad)$)", re.IGNORECASE)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from odigraph.model import Operation
+from odigraph.walks import reached
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.trace import Access, Call, Table, Trace, dataset_id
@@ -83,17 +84,18 @@ class WorkTables:
         return [first._replace(generation=first.generation + later) for later in range(low, high + 1)]
 
     def with_inherited(self, content: Content) -> list[Content]:
-        """It, and what earlier steps left in the table."""
-        found, seen = [content], {content.unit}
-        pending = list(self._predecessors.get(content.unit, ())) if self._inherits(content) else []
-        while pending:
-            if (unit := pending.pop()) not in seen:
-                seen.add(unit)
-                left = list(self._last.get((content.table, unit), {}).values())
-                found += left
-                if not left or any(map(self._inherits, left)):
-                    pending += self._predecessors.get(unit, ())
-        return found
+        """Returns the content, and what earlier steps left in its table."""
+        if not self._inherits(content):
+            return [content]
+
+        def left_by(unit: str | None) -> list[Content]:
+            return [content] if unit == content.unit else list(self._last.get((content.table, unit), {}).values())
+
+        def earlier(unit: str | None) -> Sequence[str]:
+            left = left_by(unit)
+            return self._predecessors.get(unit, ()) if not left or any(map(self._inherits, left)) else ()
+
+        return [each for unit in reached([content.unit], earlier) for each in left_by(unit)]
 
     def is_filled(self, content: Content) -> bool:
         return not self._filled.isdisjoint(self.with_inherited(content))
