@@ -43,7 +43,8 @@ TARGETS = {
     "diff": Target(["core/odigraph/diff/*.py"], ["tests/diff"]),
     "reuse": Target(
         [
-            *(f"loaders/odigraph_loaders/harvest/{name}.py" for name in ("reuse", "fingerprints", "receipts")),
+            *(f"loaders/odigraph_loaders/harvest/{name}.py" for name in ("reuse", "receipts")),
+            "loaders/odigraph_loaders/reading/cache/fingerprints.py",
             *(f"loaders/odigraph_loaders/{name}.py" for name in ("lookups", "column_lists")),
             "core/odigraph/stores/sqlite/sections.py",
         ],

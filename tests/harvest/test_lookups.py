@@ -7,12 +7,14 @@ from types import SimpleNamespace
 import pytest
 
 from odigraph.gap_reasons import Reason
-from odigraph.model import Kind, Operation
+from odigraph.model import Operation, ProcedureNode, StepNode
 from odigraph_loaders.column_lists import ColumnLists, column_finder
-from odigraph_loaders.harvest import fingerprints
-from odigraph_loaders.harvest.fingerprints import Fingerprints
-from odigraph_loaders.harvest.reuse import Reusing, Shelf
+from odigraph_loaders.harvest.pieces import pack
+from odigraph_loaders.harvest.reuse import CachingLoader, PieceCache
 from odigraph_loaders.lookups import Memo, SharedLookups, Watched, recording, with_shared
+from odigraph_loaders.reading.cache import fingerprints
+from odigraph_loaders.reading.cache.fingerprints import Fingerprints
+from odigraph_loaders.repository.objects import Head
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace, TracedFlow
 
@@ -167,35 +169,31 @@ def test_any_change_to_the_code_changes_its_version(tmp_path, monkeypatch):
 
 
 class Counting:
-    tables = ("SNP_TRT",)
     loads = 0
 
     def __init__(self, name):
         self.names = Watched({"source": name})
 
-    def load(self, _bundle):
+    def __call__(self, _head):
         Counting.loads += 1
         fragment, source, target = Fragment(), Table("db", "S", self.names["source"]), Table("db", "S", "T")
-        step = fragment.add_step(
-            fragment.add_node("procedure:P", Kind.PROCEDURE, "P"), "1", "Load", type="task", order=0
-        )
+        fragment.add(ProcedureNode("procedure:P", "P"))
+        step = fragment.add_step(StepNode("step:procedure:P|1", "Load", type="task", order=0))
         flow = TracedFlow(Origin(source, "A"), target, "B", 2, "upper(A)")
         trace = Trace([flow], [Access(target, Operation.INSERT)], [Gap(Reason.UNSUPPORTED, "Odd")])
         fragment.add_trace(step, trace)
         fragment.count([trace])
         fragment.logical_schemas["DW"] = True
-        return fragment
+        return pack(fragment)
 
 
 def test_a_fragment_comes_back_whole_until_something_that_it_rests_on_changes(tmp_path):
     def load(name, digest):
-        before, bundle = Counting.loads, SimpleNamespace(head=SimpleNamespace(id="procedure:P"), digest=digest)
-        loader = Reusing(Counting(name), Shelf(tmp_path))
-        assert loader.tables == Counting.tables
-        parts = {key: value for key, value in vars(loader.load(bundle)).items() if not key.startswith("_")}
-        return parts, Counting.loads > before
+        before, repository = Counting.loads, SimpleNamespace(digest=lambda head: digest)
+        piece = CachingLoader(Counting(name), repository, PieceCache(tmp_path))(Head("procedure:P", "", "P", {}, ""))
+        return (piece.summary(), piece.body.nodes(), piece.body.edges(), piece.body.flows()), Counting.loads > before
 
-    first, _ = load("A", b"1")
-    assert load("A", b"1") == (first, False)
-    assert [load(*inputs)[1] for inputs in (("B", b"1"), ("B", b"1"), ("B", b"2"))] == [True, False, True]
+    first, _ = load("A", "1")
+    assert load("A", "1") == (first, False)
+    assert [load(*inputs)[1] for inputs in (("B", "1"), ("B", "1"), ("B", "2"))] == [True, False, True]
     assert (tmp_path / "traced").stat().st_mode & 0o077 == 0 or sys.platform == "win32"

@@ -12,8 +12,9 @@ import pytest
 from odigraph.config import load_config
 from odigraph.errors import StoreError
 from odigraph_loaders import parallel
-from odigraph_loaders.harvest import fingerprints, objects, reuse
-from odigraph_loaders.harvest.fingerprints import Fingerprints
+from odigraph_loaders.harvest import objects, reuse
+from odigraph_loaders.reading.cache import fingerprints
+from odigraph_loaders.reading.cache.fingerprints import Fingerprints
 from odigraph_loaders.sources.interfaces.loader import InterfaceLoader
 from odigraph_loaders.sources.jobs.loader import JobLoader
 from odigraph_loaders.sources.mappings.loader import MappingLoader
@@ -257,7 +258,7 @@ def test_tracing_leaves_the_loaders_as_they_were(tmp_path, monkeypatch, traced):
     write_inputs(demo := tmp_path / "demo", date.today())
     inputs, config = [demo / name for name in INPUT_FOLDERS], load_config(demo / CONFIG_FILE)
     first = contents(Harvested(tmp_path, *inputs, config=config))
-    assert {type(loader) for loader in seen} == {JobLoader, MappingLoader, InterfaceLoader}
+    assert {type(make.loader) for make in seen} == {JobLoader, MappingLoader, InterfaceLoader}
     assert all(Fingerprints(loader).loader == before.loader for loader, before in seen.items())
     traced.clear()
     next(inputs[0].rglob("*.xml")).touch()

@@ -1,12 +1,10 @@
 """Joins the pieces into one graph."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Set
 from datetime import UTC, datetime
-from itertools import chain, starmap
-from pathlib import Path
-from tempfile import TemporaryFile
+from functools import partial
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -18,7 +16,6 @@ from odigraph.model import (
     AgentNode,
     ContainsEdge,
     Edge,
-    Flow,
     GapNode,
     Graph,
     GraphInfo,
@@ -31,10 +28,11 @@ from odigraph.model import (
     narrowed,
     only,
 )
+from odigraph.stores.batches import Batch, Batches, Row, encoded
 from odigraph.wording import spoken
+from odigraph_loaders.harvest.bodies import Body, Part
 from odigraph_loaders.harvest.datasets import Datasets
-from odigraph_loaders.harvest.pieces import Piece
-from odigraph_loaders.harvest.spool import Spool
+from odigraph_loaders.harvest.pieces import BodyFacts, Piece
 from odigraph_loaders.resolving.topology import Topology
 from odigraph_loaders.sources.fragment import Outcome
 from odigraph_loaders.sources.jobs.rivals import calls_of_rivals
@@ -47,7 +45,7 @@ def harvest_time() -> str:
 class Assembly:
     """Pieces must arrive in a repeatable order, which becomes the graph's."""
 
-    def __init__(self, topology: Topology, folder: Path, resources: ExitStack) -> None:
+    def __init__(self, topology: Topology) -> None:
         self.nodes: dict[str, Node] = {}
         """All but datasets, columns, steps and gaps."""
         self.datasets = Datasets(topology)
@@ -58,28 +56,25 @@ class Assembly:
         self._coverage: Counter[Outcome] = Counter()
         self._counts: Counter[str] = Counter()
         self._closed: dict[str, GapNode] = {}
-        self._nodes, self._edges, self._flows = (
-            Spool(resources.enter_context(TemporaryFile(dir=folder)))  # noqa: SIM115
-            for _ in range(3)
-        )
+        self.bodies: list[tuple[Body, BodyFacts]] = []
 
-    def add(self, piece: Piece) -> None:
+    def add(self, packed: Piece) -> None:
+        piece = packed.summary()
         for node in piece.nodes:
             known = self.nodes.get(node.id)
             if known is None or (_is_placeholder(known) and not _is_placeholder(node)):
                 self.nodes[node.id] = node
         self.references += piece.references
         scenario = next((node.id for node in piece.nodes if node.kind is Kind.SCENARIO), None)
-        self.datasets.merge(piece.datasets, piece.unused_columns, scenario)
+        self.datasets.merge(piece.datasets, frozenset(piece.unused_columns), scenario)
         self.logical_schemas |= piece.logical_schemas
         self._coverage.update(piece.coverage)
         self._counts.update(piece.counts)
-        self._nodes.append(piece.packed_nodes)
-        self._edges.append(piece.packed_edges)
-        self._flows.append(piece.packed_flows)
+        if any(piece.body.stamps):
+            self.bodies.append((packed.body, piece.body))
 
     def steps_and_gaps(self) -> Iterator[Node]:
-        return chain(self._nodes, self._missing_objects())
+        return chain(Batches(self._batches(Part.NODES, Body.nodes)), self._missing_objects())
 
     def close(self, gaps: Iterable[Node]) -> None:
         """Leaves out gaps whose flows the user has declared."""
@@ -106,12 +101,18 @@ class Assembly:
             coverage=self._outcomes(),
             logs=logs,
         )
-        nodes: Iterable[Node] = chain(self.datasets.nodes(), self.nodes.values(), self._nodes, gaps)
-        edges: Iterable[Edge] = chain(self.datasets.edges(), self._edges, references)
+        own_nodes, own_edges = self._batches(Part.NODES, Body.nodes), self._batches(Part.EDGES, Body.edges)
+        nodes: list[Batch[Node]] = [Batch(self.datasets.nodes), Batch(self.nodes.values), *own_nodes, Batch(gaps.copy)]
+        edges = [Batch(self.datasets.edges), *own_edges, Batch(references.copy)]
         if closed := self._closed:
-            nodes = (node for node in nodes if node.id not in closed)
-            edges = (edge for edge in edges if edge.source not in closed and edge.target not in closed)
-        return Graph(info, nodes, edges, flows=starmap(Flow, self._flows))
+            jobs = {gap.job for gap in closed.values()}
+            stale = {stamp for _, facts in self.bodies if jobs & {*facts.jobs_with_gaps} for stamp in facts.stamps}
+            nodes = [_filtered(each, stale, lambda node: node.id not in closed) for each in nodes]
+            edges = [_filtered(each, stale, lambda edge: closed.keys().isdisjoint(edge.link[1:3])) for each in edges]
+        return Graph(info, Batches(nodes), Batches(edges), Batches(self._batches(Part.FLOWS, Body.flows)))
+
+    def _batches(self, part: Part, read: Callable[[Body], list[Row]]) -> list[Batch[Row]]:
+        return [Batch(partial(read, body), facts.stamps[part]) for body, facts in self.bodies if facts.stamps[part]]
 
     def _outcomes(self) -> dict[str, int]:
         """Each step is one command. One that only lacks a schema or a called job never counted as untraced."""
@@ -121,7 +122,7 @@ class Assembly:
         steps = {gap.step for gap in closed if gap.step and gap.reason is not Reason.UNMAPPED_SCHEMA}
         tasks = sum(
             isinstance(node, StepNode) and node.id in steps and node.type == "task"
-            for node in (self._nodes if steps else ())
+            for node in (self.steps_and_gaps() if steps else ())
         )
         # A job that could not be read at all counted as one command.
         declared = tasks + sum(not gap.step and gap.reason is Reason.INTERNAL_ERROR for gap in closed)
@@ -132,7 +133,7 @@ class Assembly:
         return id_ in self.nodes or id_ in self.datasets.by_id or kind_of(id_) in (Kind.STEP, Kind.GAP, Kind.COLUMN)
 
     def _distinct_references(self) -> list[Edge]:
-        return list({repr(edge): edge for edge in self.references}.values())
+        return list({encoded(edge): edge for edge in self.references}.values())
 
     def _missing_objects(self) -> Iterator[GapNode]:
         """An edge to a job that nothing supplied is reported, never just left out."""
@@ -147,6 +148,11 @@ class Assembly:
             detail = f"The {spoken(kind_of(target))} {'.'.join(parts(target))} was not harvested"
             id_ = node_id(Kind.GAP, step or job, reason, target)
             yield GapNode(id_, reason.value, reason=reason, detail=detail, job=job, step=step)
+
+
+def _filtered(batch: Batch[Row], stale: Set[bytes], is_kept: Callable[[Row], bool]) -> Batch[Row]:
+    """Only a batch without a stamp, or with a `stale` one, can hold something to leave out."""
+    return batch if batch.stamp and batch.stamp not in stale else Batch(lambda: filter(is_kept, batch.read()))
 
 
 def _is_placeholder(node: Node) -> bool:

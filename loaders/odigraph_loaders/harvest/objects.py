@@ -1,6 +1,7 @@
 """Loads ODI's objects on every core."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from odigraph.config import SuppressedFlows
 from odigraph.model import JOB_KINDS
@@ -16,24 +17,33 @@ from odigraph_loaders.trace import Gap
 _MIN_OBJECTS_FOR_WORKERS = 40
 
 
-class ObjectLoader:
-    """Hands each object to the loader of its kind."""
+@dataclass(frozen=True, eq=False)
+class PieceMaker:
+    """Does all that is done for one object of a loader's kinds."""
 
-    def __init__(
-        self,
-        repository: Repository,
-        loaders: Sequence[Loader],
-        amendments: Sequence[Amendment],
-        suppressed: Sequence[SuppressedFlows],
-    ) -> None:
+    repository: Repository
+    loader: Loader
+    amendments: Sequence[Amendment]
+    suppressed: Sequence[SuppressedFlows]
+
+    def __call__(self, head: Head) -> Piece:
+        bundle = self.repository.load(head)
+        fragment = self.loader.load(bundle)
+        for amend in self.amendments:
+            amend(fragment, bundle)
+        return pack(fragment, self.suppressed)
+
+
+class ObjectLoader:
+    """Hands each object to what makes the pieces of its table."""
+
+    def __init__(self, repository: Repository, makers: Mapping[str, Callable[[Head], Piece]]) -> None:
         self._repository = repository
-        self._loaders = {table: loader for loader in loaders for table in loader.tables}
-        self._suppressed = suppressed
-        self._amendments = amendments
+        self._makers = makers
 
     def heads(self) -> list[Head]:
         """A procedure's scenarios follow it, so that one worker meets the SQL that they share."""
-        heads = [head for table in self._loaders for head in self._repository.heads(table)]
+        heads = [head for table in self._makers for head in self._repository.heads(table)]
         positions = {head.id: position for position, head in enumerate(heads)}
 
         def place(head: Head) -> int:
@@ -45,11 +55,7 @@ class ObjectLoader:
     def __call__(self, head: Head) -> Piece:
         gaps: list[Gap] = []
         with contained(described(head), gaps.append):
-            bundle = self._repository.load(head)
-            fragment = self._loaders[head.table].load(bundle)
-            for amend in self._amendments:
-                amend(fragment, bundle)
-            return pack(fragment, self._suppressed)
+            return self._makers[head.table](head)
         return pack(_unreadable(head, gaps[0]))
 
 

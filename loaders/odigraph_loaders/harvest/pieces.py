@@ -1,40 +1,66 @@
 """A fragment packed for the trip from a worker to the assembly, which unpacks only what it must relate."""
 
-import pickle
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.msgpack import Decoder
 from msgspec.structs import replace
 
 from odigraph.config import SuppressedFlows
 from odigraph.ids import dataset_of
 from odigraph.liveness import Dormancy
-from odigraph.model import Confidence, Edge, FeedEdge, Flow, FlowType, Node, RunEdge, Subtype
+from odigraph.model import Confidence, Edge, FeedEdge, Flow, FlowType, GapNode, RunEdge, Subtype, only
+from odigraph.stores.batches import encoded, stamp_of
 from odigraph.stores.protocol import UNNAMED_KINDS
+from odigraph_loaders.harvest.bodies import AnyEdge, AnyNode, Body, decoded, encoded_flows
 from odigraph_loaders.harvest.suppression import unsuppressed
 from odigraph_loaders.harvest.unused_columns import named_but_unused
+from odigraph_loaders.harvest.withholding.screening import Assumptions, screen
 from odigraph_loaders.sources.datasets import Dataset
 from odigraph_loaders.sources.fragment import Fragment, Outcome
 
 _DIRECT = tuple(subtype for subtype in Subtype if subtype.type is FlowType.DIRECT)
 
 
-class Piece(NamedTuple):
-    nodes: list[Node]
+class BodyFacts(Struct, array_like=True, gc=False):
+    """What is known of a body without unpacking it."""
+
+    stamps: list[bytes]
+    """Of its nodes, edges and flows, before masking. An empty part has an empty stamp."""
+    jobs_with_gaps: list[str | None]
+    assumptions: Assumptions | None
+    """While they hold, masking leaves the body as it is. None if masking changes it anyway."""
+
+
+class Summary(Struct, array_like=True, gc=False):
+    """What the assembly must relate to other fragments."""
+
+    nodes: list[AnyNode]
     """Those that other fragments may refer to or repeat."""
-    references: list[Edge]
+    references: list[AnyEdge]
     """Edges with an end in another fragment, which may turn out to be missing."""
     datasets: dict[str, Dataset]
-    unused_columns: frozenset[str]
-    coverage: Counter[Outcome]
+    unused_columns: list[str]
+    coverage: dict[Outcome, int]
     logical_schemas: dict[str, bool]
-    counts: Counter[str]
-    """Of what is packed."""
-    packed_nodes: bytes
-    packed_edges: bytes
-    packed_flows: bytes
+    counts: dict[str, int]
+    """Of what its body holds."""
+    body: BodyFacts
+
+
+_SUMMARIES = Decoder(Summary)
+
+
+class Piece(NamedTuple):
+    packed_summary: bytes
+    body: Body
+
+    def summary(self) -> Summary:
+        summary: Summary = decoded(self.packed_summary, _SUMMARIES)
+        return summary
 
 
 def pack(fragment: Fragment, suppressed: Sequence[SuppressedFlows] = ()) -> Piece:
@@ -52,23 +78,21 @@ def pack(fragment: Fragment, suppressed: Sequence[SuppressedFlows] = ()) -> Piec
             own.append(edge)
         else:
             references.append(edge)
-    return Piece(
+    own += _feeds(flows)
+    parts = encoded(private) if private else b"", encoded(own) if own else b"", encoded_flows(flows)
+    assumptions, words = screen(private, own, flows)
+    jobs_with_gaps = list(dict.fromkeys(gap.job for gap in only(GapNode, private)))
+    summary = Summary(
         nodes=[node for node in fragment.nodes.values() if node.kind not in UNNAMED_KINDS],
         references=references,
         datasets=fragment.datasets,
-        unused_columns=named_but_unused(fragment, dormancy.covers),
+        unused_columns=sorted(named_but_unused(fragment, dormancy.covers)),
         coverage=fragment.coverage,
         logical_schemas=fragment.logical_schemas,
         counts=Counter(node.kind.value for node in private) + Counter(flows=len(flows)),
-        packed_nodes=_packed(private),
-        packed_edges=_packed(own + _feeds(flows)),
-        packed_flows=_packed(list(map(tuple, flows))),
+        body=BodyFacts([part and stamp_of(part) for part in parts], jobs_with_gaps, assumptions),
     )
-
-
-def _packed(records: Sequence[object]) -> bytes:
-    # Plain tuples pickle several times faster than named ones.
-    return pickle.dumps(records, pickle.HIGHEST_PROTOCOL)
+    return Piece(encoded(summary), Body((*parts, words)))
 
 
 def _feeds(flows: Iterable[Flow]) -> list[Edge]:

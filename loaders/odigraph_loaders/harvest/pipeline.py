@@ -1,7 +1,7 @@
 """The harvest from end to end. The store is not touched until the whole graph is ready."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -14,14 +14,15 @@ from odigraph.model import GraphInfo
 from odigraph.stores.protocol import Store
 from odigraph_loaders.harvest import safeguards
 from odigraph_loaders.harvest.assembly import Assembly, harvest_time
-from odigraph_loaders.harvest.objects import ObjectLoader, load_objects
+from odigraph_loaders.harvest.objects import ObjectLoader, PieceMaker, load_objects
 from odigraph_loaders.harvest.pieces import Piece, pack
 from odigraph_loaders.harvest.receipts import Receipt, receipt_for
-from odigraph_loaders.harvest.reuse import Reusing, Shelf
+from odigraph_loaders.harvest.reuse import CachingLoader, PieceCache
 from odigraph_loaders.harvest.watched_repository import WatchedRepository
-from odigraph_loaders.harvest.withholding import without_secrets
+from odigraph_loaders.harvest.withholding.graph import without_secrets
 from odigraph_loaders.parallel import DEFAULT_WORKERS
 from odigraph_loaders.reading.staging import stage
+from odigraph_loaders.repository.objects import Head
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.protocol import Source, SourceInputs
 from odigraph_loaders.sources.registry import SOURCES
@@ -86,14 +87,13 @@ def harvest(
             settings=options.config.script_settings,
         )
         staged = replace(staged, repository=WatchedRepository(staged.repository))
-        with ExitStack() as resources:
-            resources.callback(staged.close)
+        with closing(staged):
             catalog = Catalog(staged.repository, options.config, options.context)
             if old and not options.replace:
                 safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
-            assembly = Assembly(catalog.topology, cache, resources)
+            assembly = Assembly(catalog.topology)
             sources = SourceInputs(SOURCES, staged, catalog, options.config, options.dictionaries)
-            for piece in _pieces(sources, Shelf(cache), options.workers, partial(progress, "Tracing")):
+            for piece in _pieces(sources, PieceCache(cache), options.workers, partial(progress, "Tracing")):
                 assembly.add(piece)
             for source in sources.sources:
                 for fragment in source.complete(assembly):
@@ -120,22 +120,28 @@ def _receipt(inputs: Sequence[str], store: Store, cache: Path, options: HarvestO
     return None if options.dictionaries else receipt_for(inputs, settings, cache, store.location)
 
 
-def _pieces(inputs: SourceInputs, shelf: Shelf, workers: int, progress: Callable[[int, int], None]) -> Iterator[Piece]:
+def _pieces(
+    inputs: SourceInputs, cache: PieceCache, workers: int, progress: Callable[[int, int], None]
+) -> Iterator[Piece]:
     """ODI's objects are loaded together, at the place of the first source that has a loader."""
-    sources, suppressed = inputs.sources, inputs.config.suppressed_flows
+    sources, repository, suppressed = inputs.sources, inputs.repository, inputs.config.suppressed_flows
 
     def own_pieces(some: Iterable[Source]) -> Iterator[Piece]:
         return (pack(fragment, suppressed) for source in some for fragment in source.fragments())
 
-    by_source = [
-        [Reusing(loader, shelf) if source.is_worth_caching else loader for loader in source.loaders()]
-        for source in sources
-    ]
+    by_source = [list(source.loaders()) for source in sources]
     first = next(position for position, loaders in enumerate(by_source) if loaders)
     amendments = [amendment for source in sources for amendment in source.amendments()]
-    loader = ObjectLoader(inputs.repository, [each for own in by_source for each in own], amendments, suppressed)
+    makers: dict[str, Callable[[Head], Piece]] = {}
+    for source, loaders in zip(sources, by_source, strict=True):
+        for each in loaders:
+            make = PieceMaker(repository, each, amendments, suppressed)
+            makers |= dict.fromkeys(
+                each.tables, CachingLoader(make, repository, cache) if source.is_worth_caching else make
+            )
+    loader = ObjectLoader(repository, makers)
     heads = loader.heads()
-    shelf.keep_only(heads)
+    cache.keep_only(heads)
     yield from own_pieces(sources[:first])
     for done, piece in enumerate(load_objects(loader, heads, workers), 1):
         yield piece

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from odigraph.errors import StoreError
 from odigraph.model import GraphInfo
-from odigraph_loaders.harvest.fingerprints import code_version
+from odigraph_loaders.reading.cache.fingerprints import code_version
 from odigraph_loaders.reading.cache.folder import replacing
 from odigraph_loaders.reading.cache.sealing import SealedFile, seal, sealed_file
 from odigraph_loaders.reading.files import BadFile

@@ -1,66 +1,97 @@
-"""Keeps each object's fragment for the next harvest, which uses it if all that it was made from is unchanged."""
+"""Keeps each object's piece for the next harvest, which uses it if all that it was made from is unchanged."""
 
+import hashlib
+import os
 import pickle
-from collections.abc import Iterable
+import struct
+from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import accumulate, pairwise
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from odigraph_loaders.harvest.fingerprints import Fingerprints
+from odigraph_loaders.harvest.bodies import Body, CachedParts
+from odigraph_loaders.harvest.pieces import Piece
 from odigraph_loaders.lookups import recording
-from odigraph_loaders.reading.cache.folder import prune, replacing, staged_path
+from odigraph_loaders.reading.cache.fingerprints import Fingerprints, Question
+from odigraph_loaders.reading.cache.folder import prune, replacing, staged_name
 from odigraph_loaders.reading.cache.sealing import seal, unseal
-from odigraph_loaders.repository.objects import Bundle, Head
-from odigraph_loaders.sources.fragment import Fragment, Loader
+from odigraph_loaders.repository.objects import Head, Repository
+
+_TRAILER = struct.Struct("<Q")
 
 
-class Shelf:
-    """A file for each object. It appears whole, and one that is damaged, or made from anything else, is not read."""
+class CachedPiece(NamedTuple):
+    questions: list[Question]
+    """What was looked up to make it."""
+    answers: bytes
+    piece: Piece
+
+
+class PieceCache:
+    """Has a file for each object: the sealed parts of its body, a sealed header, and that header's size.
+
+    A file that is damaged, or was made from anything else, is not read. Nothing is unpickled before its seal holds.
+    """
 
     def __init__(self, cache: Path) -> None:
-        self._folder = cache / "traced"
-        self._folder.mkdir(mode=0o700, exist_ok=True)
+        (cache / "traced").mkdir(mode=0o700, exist_ok=True)
+        self._folder = str(cache / "traced")
 
-    def read(self, head: Head, key: bytes) -> Any:
+    def read(self, head: Head, key: bytes) -> CachedPiece | None:
         try:
-            content = self._path(head).read_bytes()
+            with open(path := self._path(head), "rb", buffering=0) as file:  # noqa: PTH123
+                content = file.readall()
         except (FileNotFoundError, PermissionError):  # Windows refuses while another harvest replaces the file.
             return None
-        return pickle.loads(data) if (data := unseal(key, content)) else None
+        end = len(content) - _TRAILER.size
+        if end < 0 or not (header := unseal(key, content[end - _TRAILER.unpack_from(content, end)[0] : end])):
+            return None
+        questions, answers, summary, body_key, sizes = pickle.loads(header)
+        if any(unseal(body_key, content[start:end]) is None for start, end in pairwise(accumulate(sizes, initial=0))):
+            return None
+        return CachedPiece(questions, answers, Piece(summary, Body(CachedParts(path, body_key, sizes))))
 
-    def write(self, head: Head, key: bytes, value: Any) -> None:
-        with replacing(self._path(head)) as file:
-            file.write(seal(key, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)))
+    def write(self, head: Head, key: bytes, made: CachedPiece) -> Piece:
+        """Returns the piece with its body left in the file."""
+        questions, answers, (summary, body) = made
+        # The summary has the parts' stamps. So if another harvest replaces the file with other parts, this key fails.
+        body_key = hashlib.sha256(key + summary).digest()
+        with replacing(Path(path := self._path(head))) as file:
+            sizes = tuple([file.write(seal(body_key, part)) for part in body.parts if isinstance(part, bytes)])
+            header = pickle.dumps((questions, answers, summary, body_key, sizes), pickle.HIGHEST_PROTOCOL)
+            file.write(_TRAILER.pack(file.write(seal(key, header))))
+        return Piece(summary, Body(CachedParts(path, body_key, sizes)))
 
     def keep_only(self, heads: Iterable[Head]) -> None:
-        prune(self._folder, {self._path(head).name for head in heads})
+        prune(Path(self._folder), set(map(_file_name, heads)))
 
-    def _path(self, head: Head) -> Path:
-        return staged_path(self._folder, ascii(head.id).encode(), "traced")
+    def _path(self, head: Head) -> str:
+        return f"{self._folder}{os.sep}{_file_name(head)}"
 
 
-class Reusing:
-    """A loader that traces an object only if it, the loader, or the answer to one of its look-ups has changed."""
+def _file_name(head: Head) -> str:
+    return staged_name(ascii(head.id).encode(), "traced")
 
-    def __init__(self, loader: Loader, shelf: Shelf) -> None:
-        self.tables = loader.tables
-        self._loader = loader
-        self._shelf = shelf
+
+class CachingLoader:
+    """Makes an object's piece only if the object, `make`, or the answer to one of its look-ups has changed."""
+
+    def __init__(self, make: Callable[[Head], Piece], repository: Repository, cache: PieceCache) -> None:
+        self._make = make
+        self._repository = repository
+        self._cache = cache
 
     @cached_property
     def _fingerprints(self) -> Fingerprints:
-        return Fingerprints(self._loader)
+        return Fingerprints(self._make)
 
-    def load(self, bundle: Bundle) -> Fragment:
-        fingerprints, head = self._fingerprints, bundle.head
-        key = fingerprints.of((fingerprints.loader, head, bundle.digest))
-        if kept := self._shelf.read(head, key):
-            questions, answers, fragment = kept
-            if fingerprints.of_answers(questions) == answers:
-                assert isinstance(fragment, Fragment)
-                return fragment
+    def __call__(self, head: Head) -> Piece:
+        fingerprints = self._fingerprints
+        key = fingerprints.key(head, self._repository.digest(head))
+        if (kept := self._cache.read(head, key)) and fingerprints.of_answers(kept.questions) == kept.answers:
+            return kept.piece
         with recording() as lookups:
-            fragment = self._loader.load(bundle)
+            piece = self._make(head)
         questions = fingerprints.questions(lookups)
-        self._shelf.write(head, key, (questions, fingerprints.of_answers(questions), fragment))
-        return fragment
+        return self._cache.write(head, key, CachedPiece(questions, fingerprints.of_answers(questions), piece))

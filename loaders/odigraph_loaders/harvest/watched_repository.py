@@ -21,6 +21,10 @@ class WatchedRepository(Source):
         self.note(("load", head.id))
         return self._repository.load(head)
 
+    def digest(self, head: Head) -> str:
+        self.note(("load", head.id))
+        return self._repository.digest(head)
+
     def follow(self, origin: Head, table: str, number: str | None, guid: str | None = None) -> Head | None:
         self.note(("follow", origin.id, table, number, guid))
         return self._repository.follow(origin, table, number, guid)
@@ -36,7 +40,7 @@ class WatchedRepository(Source):
         if (head := self._by_id.get(subject)) is None:
             return "gone"
         if method == "load":
-            return head, self._repository.load(head).digest
+            return head, self._repository.digest(head)
         return (self._repository.follow if method == "follow" else self._repository.reference)(head, *arguments)
 
     @cached_property

@@ -23,7 +23,7 @@ from odigraph_loaders.repository.objects import Bundle, Head, Reference, Text
 class _Contents(NamedTuple):
     heads: dict[str, Head]
     by_table: dict[str, list[Head]]
-    places: dict[str, tuple[str, bytes, tuple[int, int, str]]]
+    places: dict[str, tuple[str, bytes, tuple[int, int, str, bool]]]
     """The name and key of each head's unit, and its slot."""
     option_names: dict[str, str]
     links: Links
@@ -57,10 +57,14 @@ class StagedRepository:
             return names[-1]
 
         digest = slot.digest
-        if add_names(rows, name_of):
+        if slot.lacks_names and add_names(rows, name_of):
             mask_named_values(rows, texts, Findings())
             digest = hashlib.sha256(f"{digest}{names}".encode()).hexdigest()[: len(digest)]
         return Bundle(head, rows, {number: Text(*text) for number, text in texts.items()}, digest)
+
+    def digest(self, head: Head) -> str:
+        *_, digest, lacks_names = _contents(self.file).places[head.id][2]
+        return self.load(head).digest if lacks_names else digest
 
     def name_of(self, source: str, table: str, number: str) -> str | None:
         """10g exports do not name the variables and options that they refer to, so another file has to."""

@@ -48,6 +48,15 @@ def add_names(rows: Rows, name_of: NameOf) -> bool:
     return added
 
 
+def lacks_names(rows: Rows) -> bool:
+    """True if a name from another file could still change these rows."""
+    return any(
+        number in row and column not in row
+        for table, (number, _, column) in _NAMED_BY_NUMBER.items()
+        for row in rows.get(table, ())
+    )
+
+
 def unnamed_values(rows: Rows, texts: Texts) -> Iterator[tuple[str, str, str]]:
     """Each value of a variable or option that only another file can name, after that one's table and number."""
     for table, (number, named_table, column) in _NAMED_BY_NUMBER.items():

@@ -73,6 +73,9 @@ class Repository(Protocol):
 
     def load(self, head: Head) -> Bundle: ...
 
+    def digest(self, head: Head) -> str:
+        """That of the object's bundle, which it seldom has to load."""
+
     def follow(self, origin: Head, table: str, number: str | None, guid: str | None = None) -> Head | None:
         """The object that a numeric id or global id inside `origin` refers to. None where the reference dangles."""
 

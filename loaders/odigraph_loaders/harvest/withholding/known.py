@@ -36,16 +36,16 @@ class KnownSecrets:
         for secret in secrets:
             if secret not in names and secret.rpartition(".")[2] not in names:
                 for spelt in _spellings(secret):
-                    if words := _words(spelt):
-                        self._by_word[max(words, key=len)].add(spelt)
-        self._keys = frozenset(self._by_word)
+                    if word := key_word(spelt):
+                        self._by_word[word].add(spelt)
+        self.key_words = frozenset(self._by_word)
 
     def may_be_in(self, texts: Iterable[str]) -> bool:
-        return bool(self._keys) and not self._keys.isdisjoint(_words(" ".join(texts)))
+        return bool(self.key_words) and not self.key_words.isdisjoint(words_of(" ".join(texts)))
 
     def erased(self, text: str, *, is_code: bool) -> str:
         """In code, a secret that is a plain word or number goes only from strings and comments."""
-        if not self._keys or not (present := self._keys.intersection(_words(text))):
+        if not self.key_words or not (present := self.key_words.intersection(words_of(text))):
             return text
         secrets = sorted({each for word in present for each in self._by_word[word]}, key=lambda s: (-len(s), s))
         if distinctive := tuple(secret for secret in secrets if not _is_plain(secret)):
@@ -65,7 +65,12 @@ def _spellings(secret: str) -> set[str]:
     return {secret, *in_sql, in_program, quote(secret, safe=""), unquote(secret), escape(secret)}
 
 
-def _words(text: str) -> list[bytes]:
+def key_word(secret: str) -> bytes:
+    """Returns the word by which a secret is looked for, or nothing if it has no letter or digit."""
+    return max(words_of(secret), key=len, default=b"")
+
+
+def words_of(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_TO_WORDS).split()
 
 

@@ -5,7 +5,7 @@ With `PROCEDURE fetch(p_user VARCHAR2, p_password VARCHAR2)`, the call `fetch('e
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from itertools import chain
 
 from odigraph.model import Node, StepNode
@@ -13,10 +13,12 @@ from odigraph_loaders.redaction import is_secret_name
 from odigraph_loaders.sql.script.lexer import Token, tokens
 
 _HEADING = re.compile(r"\b(?:procedure|function)\s++(?:\"?[\w$#]++\"?\.)?\"?([\w$#]++)\"?\s*+(?=\()", re.IGNORECASE)
+_ASCII_WORD = re.compile("[A-Z0-9]+")
 _MAX_LIST_CHARACTERS = 10_000
 
 
-def passed_secrets(scripts: Sequence[str], steps: Callable[[], Iterable[Node]]) -> set[str]:
+def passed_secrets(scripts: Sequence[str], steps: Callable[[Set[bytes]], Iterable[Node]]) -> set[str]:
+    """`steps` gives at least those whose code has one of some ASCII words, in any letter case."""
     positions: defaultdict[str, set[int]] = defaultdict(set)
     for script in scripts:
         for heading in _HEADING.finditer(script):
@@ -26,7 +28,10 @@ def passed_secrets(scripts: Sequence[str], steps: Callable[[], Iterable[Node]]) 
     if not positions:
         return set()
     calls = re.compile(rf"(?<![\w$#])({'|'.join(map(re.escape, positions))})\"?\s*+(?=\()", re.IGNORECASE)
-    codes = (code for step in steps() if isinstance(step, StepNode) for code in (step.code, step.source_code) if code)
+    words = {max(_ASCII_WORD.findall(name), key=len, default="").lower().encode() for name in positions}
+    codes = (
+        code for step in steps(words) if isinstance(step, StepNode) for code in (step.code, step.source_code) if code
+    )
     return {
         argument[0].content
         for text in chain(scripts, codes)

@@ -17,15 +17,15 @@ class PastedValues:
 
     def within(self, sql: str, dialect: str) -> set[str]:
         """Those that are a whole string where it is more than data. A scenario does not say which were pasted."""
-        if not self._values or self._values.isdisjoint(sql.split("'")):
+        if not self.values or self.values.isdisjoint(sql.split("'")):
             return set()
         unsafe = (
             sql[start:end] for start, end, is_harmless in self._uses.spans(sql, dialect, False) if not is_harmless
         )
-        return {word for piece in unsafe for word in piece.split("'") if word in self._values}
+        return {word for piece in unsafe for word in piece.split("'") if word in self.values}
 
     @cached_property
-    def _values(self) -> set[str]:
+    def values(self) -> set[str]:
         return {
             value.strip("'")
             for name, value in self._given

@@ -50,6 +50,8 @@ class Texts:
         """Of the words that each job withholds. They tell two calls with the same arguments from two with others."""
         self._arguments: defaultdict[str, set[str]] = defaultdict(set)
         """Those that each step withholds. Every step that starts programs is among its keys."""
+        self.quotes_programs = False
+        """True once the evidence of such a step has been masked."""
 
     def node(self, node: Node) -> Node:
         if isinstance(node, StepNode) and (name := self._known.erased(node.name, is_code=False)) != node.name:
@@ -132,6 +134,7 @@ class Texts:
         """A script's arguments are pasted into the strings of its SQL."""
         if step is None or step not in self._arguments:
             return text
+        self.quotes_programs = True
         stand_in = partial(self._stand_in, job_of(step))
         for words in (self._arguments[step], self._in_scripts):
             text = _STRING.sub(partial(_without, words, stand_in), text)

@@ -3,34 +3,28 @@
 import hashlib
 import os
 import re
-import sys
 import tempfile
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import IO
+
+from odigraph_loaders.reading.cache.fingerprints import code_version
 
 UNUSED_SECONDS = 12 * 3600
 """How long a file outlives its last use, since a harvest that is still running may need it."""
 
-_OURS = re.compile(r"[0-9a-f]{32}\.(unit|links|traced|receipt)(\.\w+\.part)?")
-
-
-@cache
-def _reader_version() -> bytes:
-    """Staged files last only as long as the code that wrote them."""
-    code = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    return hashlib.sha256(code + str(sys.version_info[:2]).encode()).digest()
+_OURS = re.compile(r"[0-9a-f]{32}\.(unit|links|traced|results|receipt)(\.\w+\.part)?")
 
 
 def is_staged(name: str) -> bool:
     return bool(_OURS.fullmatch(name))
 
 
-def staged_path(folder: Path, content_hash: bytes, suffix: str) -> Path:
-    return folder / f"{hashlib.sha256(_reader_version() + content_hash).hexdigest()[:32]}.{suffix}"
+def staged_name(content_hash: bytes, suffix: str) -> str:
+    """Staged files last only as long as the code that wrote them."""
+    return f"{hashlib.sha256(code_version() + content_hash).hexdigest()[:32]}.{suffix}"
 
 
 @contextmanager
@@ -51,7 +45,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 def prune(folder: Path, used_names: Collection[str]) -> None:
     expiry = time.time() - UNUSED_SECONDS
-    for path in folder.iterdir():
+    for name in filter(is_staged, set(os.listdir(folder)).difference(used_names)):  # noqa: PTH208
         with suppress(OSError):
-            if path.name not in used_names and is_staged(path.name) and path.stat().st_mtime < expiry:
-                path.unlink()
+            if (folder / name).stat().st_mtime < expiry:
+                (folder / name).unlink()

@@ -12,7 +12,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from odigraph.errors import StoreError
-from odigraph_loaders.reading.cache.folder import staged_path
+from odigraph_loaders.reading.cache.folder import staged_name
 
 _KEY_BYTES = 32
 _NONCE_BYTES = 12
@@ -58,4 +58,4 @@ class SealedFile(NamedTuple):
 def sealed_file(folder: Path, suffix: str, content_hash: bytes | None = None) -> SealedFile:
     """Without the hash of an input, only this harvest will be able to read it."""
     key = content_hash or os.urandom(_KEY_BYTES)
-    return SealedFile(staged_path(folder, key, suffix), key)
+    return SealedFile(folder / staged_name(key, suffix), key)

@@ -13,7 +13,7 @@ from odigraph_loaders.reading.cache.sealing import SealedFile, seal, unseal
 from odigraph_loaders.reading.exports.elements import WORK_REPOSITORY
 from odigraph_loaders.redaction import Findings
 from odigraph_loaders.repository.grouping import Grouper, Rows
-from odigraph_loaders.repository.named_values import add_names, mask_named_values, unnamed_values
+from odigraph_loaders.repository.named_values import add_names, lacks_names, mask_named_values, unnamed_values
 from odigraph_loaders.repository.normalising import Texts, normalise
 from odigraph_loaders.repository.objects import Row
 
@@ -32,6 +32,8 @@ class Slot(NamedTuple):
     offset: int
     size: int
     digest: str
+    lacks_names: bool
+    """Other files may name its variables and options, so its content also depends on them."""
 
 
 class Entry(NamedTuple):
@@ -42,7 +44,7 @@ class Entry(NamedTuple):
     """False for an object without any rows of its own, as when it is exported only for its children's sake."""
     changed: str
     row_count: int
-    slot: tuple[int, int, str]
+    slot: tuple[int, int, str, bool]
     code: str = ""
     """For a scenario, a digest of what it does. Copies that differ only in numbers and dates share it."""
     repository: str = ""
@@ -79,7 +81,7 @@ def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> None:
             data = marshal.dumps((group, texts))
             dates = [row.get("LAST_DATE", "") for owned in group.values() for row in owned]
             size = file.write(seal(unit.key, data))
-            slot = (offset, size, hashlib.sha256(data).hexdigest()[:32])
+            slot = (offset, size, hashlib.sha256(data).hexdigest()[:32], lacks_names(group))
             origin = (_code_digest(group), header.get("REP_SHORT_ID", "")) if table == "SNP_SCEN" else ()
             entries.append((table, number, group[table][0], len(group) > 1, max(dates), len(dates), slot, *origin))
             offset += size

@@ -13,7 +13,9 @@ from typing import Any
 import odigraph
 import odigraph_loaders
 from odigraph.iterables import grouped
+from odigraph.stores.batches import encoded
 from odigraph_loaders.lookups import Lookups, Source, with_shared
+from odigraph_loaders.repository.objects import Head
 
 Question = tuple[int, Any]
 """The number of a Source among the loader's parts, and what it was asked."""
@@ -24,7 +26,7 @@ _PLAIN = frozenset({str, int, bool, type(None), tuple, list, dict})
 
 @cache
 def code_version() -> bytes:
-    digest = hashlib.sha256(f"{sys.version} {version('sqlglot')} {version('lxml')}".encode())
+    digest = hashlib.sha256(f"{sys.version} {version('sqlglot')} {version('lxml')} {version('msgspec')}".encode())
     for package in (odigraph, odigraph_loaders):
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):
             digest.update(path.read_bytes())
@@ -40,13 +42,17 @@ class Fingerprints:
         self._answers: dict[Question, bytes] = {}
         self._is_complete = False
         self.loader = self.of((code_version(), loader))
-        """Of everything but what its Sources hold."""
+        """The hash of the loader's code and state, without what its Sources hold."""
         self._is_complete = True
 
     def of(self, value: object) -> bytes:
         pickled = io.BytesIO()
         _Pickler(pickled, self).dump(value)
         return hashlib.sha256(pickled.getbuffer()).digest()
+
+    def key(self, head: Head, digest: str) -> bytes:
+        """Returns what seals the loader's results for one object. Only the object's content, `digest`, gives it."""
+        return hashlib.sha256(self.loader + encoded((head, digest))).digest()
 
     def questions(self, lookups: Lookups) -> list[Question]:
         """A Source that is no part of the loader was made from the object itself, or from an answer."""

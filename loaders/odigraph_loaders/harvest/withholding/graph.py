@@ -1,0 +1,65 @@
+"""Masks a whole graph, but for the bodies that are known to have nothing to hide."""
+
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import partial
+
+from odigraph.model import Graph, Node
+from odigraph.stores.batches import Batch, Batches, Row, batches_of
+from odigraph_loaders.harvest.assembly import Assembly
+from odigraph_loaders.harvest.bodies import Part
+from odigraph_loaders.harvest.withholding.known import KnownSecrets, key_word
+from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.parameters import passed_secrets
+from odigraph_loaders.harvest.withholding.pasted import PastedValues
+from odigraph_loaders.harvest.withholding.shell import doubtful_words
+from odigraph_loaders.harvest.withholding.texts import Texts
+from odigraph_loaders.harvest.withholding.uses import ValueUses
+from odigraph_loaders.reading.staging import Staged
+
+
+def without_secrets(graph: Graph, staged: Staged, assembly: Assembly) -> Graph:
+    """The names of the assembly's datasets and objects are never taken out."""
+    names = Names(assembly.datasets.by_id.values(), assembly.nodes.values())
+    every_script = [script.text for script in staged.scripts]
+    uses = ValueUses(assembly.steps_and_gaps, assembly.nodes.values(), assembly.references, every_script, names.vaults)
+    scripts = (script.text for script in staged.scripts if script.kind == "shell")
+    in_scripts = {word for script in scripts for word in doubtful_words(script, names)}
+    known = KnownSecrets({*staged.secrets, *passed_secrets(every_script, partial(_steps_with, assembly))}, names)
+    pasted = PastedValues(staged.given, names, uses)
+    texts = Texts(known, names, uses, pasted, in_scripts)
+    clean = _clean_stamps(assembly, names, known.key_words | set(map(key_word, pasted.values)), bool(in_scripts))
+    return Graph(
+        graph.info,
+        _masked(graph.nodes, partial(map, texts.node), clean),
+        _masked(graph.edges, partial(map, texts.edge), clean),
+        _masked(graph.flows, texts.flows, clean),
+    )
+
+
+def _steps_with(assembly: Assembly, fragments: Set[bytes]) -> Iterator[Node]:
+    """Yields the steps of each body that has one of these within a word."""
+    for body, facts in assembly.bodies:
+        if facts.stamps[Part.NODES] and any(map(body.words().__contains__, fragments)):
+            yield from body.nodes()
+
+
+def _clean_stamps(assembly: Assembly, names: Names, key_words: Set[bytes], scripts_have_words: bool) -> set[bytes]:
+    """Returns the stamps of the bodies that masking would not change. This is judged anew in every harvest."""
+    if b"" in key_words:  # A value without a letter or a digit could stand anywhere.
+        return set()
+    return {
+        stamp
+        for body, facts in assembly.bodies
+        if facts.assumptions and facts.assumptions.hold(names, scripts_have_words)
+        if not key_words or key_words.isdisjoint(body.words().split())
+        for stamp in facts.stamps
+    }
+
+
+def _masked(records: Iterable[Row], mask: Callable[[Iterable[Row]], Iterable[Row]], clean: Set[bytes]) -> Batches[Row]:
+    """A masked batch loses its stamp, against which guesses at what it hides could be tested."""
+
+    def read(batch: Batch[Row]) -> Iterable[Row]:
+        return mask(batch.read())
+
+    return Batches(batch if batch.stamp in clean else Batch(partial(read, batch)) for batch in batches_of(records))
