@@ -1,4 +1,4 @@
-"""Where a graph keeps the logic: a step's loads are packed in one attribute."""
+"""Packs a step's loads in its `logic`. That is one string, so that other readers of the step need not decode it."""
 
 import json
 import re
@@ -8,11 +8,8 @@ from typing import Any
 
 from odigraph.errors import OutdatedGraphError
 from odigraph.logic.form import Formula, Load, LoadMode, Query, Rule, RuleKind, TargetColumn
-from odigraph.model import Attributes, History, Node, StepNode, WriteEdge
+from odigraph.model import History, Node, StepNode, WriteEdge
 from odigraph.stores.protocol import Snapshot
-
-LOGIC = "logic"
-"""The attribute of each step that writes. It is one string, so that other readers of the step need not decode it."""
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 _COLUMN_DEFAULTS = TargetColumn("")[2:]
@@ -72,11 +69,6 @@ def has_logic(snapshot: Snapshot) -> bool:
 def require_logic(snapshot: Snapshot) -> None:
     if not has_logic(snapshot):
         raise OutdatedGraphError("This graph was harvested before odigraph stored the logic of loads. Harvest again.")
-
-
-def without_logic(attributes: Attributes) -> Attributes:
-    """The attributes that a person reads."""
-    return {key: value for key, value in attributes.items() if key != LOGIC} if LOGIC in attributes else attributes
 
 
 class _Packer:
