@@ -143,6 +143,8 @@ def marker(number: int) -> str:
 
 
 MARKER = re.compile(marker(0).replace("0", r"\d+"), re.IGNORECASE)
+UPPER_MARKER = re.compile(MARKER.pattern)
+"""This searches text that is in upper case, many times faster."""
 
 
 @dataclass(slots=True)
@@ -166,7 +168,8 @@ class Trace:
     """The formulas and rules of the last bare query, as a load without a target."""
 
     def extend(self, later: "Trace") -> None:
-        self.calls += [call._replace(after_accesses=call.after_accesses + len(self.accesses)) for call in later.calls]
+        for call in later.calls:
+            self.calls.append(call._replace(after_accesses=call.after_accesses + len(self.accesses)))
         self.flows += later.flows
         self.accesses += later.accesses
         self.gaps += later.gaps

@@ -1,5 +1,6 @@
 """How each of ODI's technologies names things."""
 
+from functools import cache
 from typing import Literal, NamedTuple
 
 FILE_DATABASE = "file"
@@ -54,6 +55,7 @@ _TECHNOLOGIES = {
 }
 
 
+@cache
 def technology_of(code: str | None) -> Technology:
     """An unknown technology matches names in any case, which joins too much rather than too little."""
     return _TECHNOLOGIES.get((code or "").upper(), Technology())

@@ -10,12 +10,11 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Subtype
 from odigraph.walks import reached
-from odigraph_loaders.trace import MARKER, Gap, Input, Origin, marker
+from odigraph_loaders.trace import MARKER, UPPER_MARKER, Gap, Input, Origin, marker
 from odigraph_loaders.tracing.choices import MAX_COMBINATIONS, Choices, explore
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
 from odigraph_loaders.tracing.task import Possible
 
-_UPPER_MARKER = re.compile(MARKER.pattern)
 _FOLDER = re.compile(r"\A.*[/\\]", re.DOTALL)
 
 
@@ -182,8 +181,8 @@ class Settler:
 
 @lru_cache(maxsize=8)
 def _markers(text: str) -> tuple[str, ...]:
-    """Each stage asks about the same text. A search that heeds case is many times faster."""
-    return tuple(_UPPER_MARKER.findall(text.upper()))
+    """Each stage asks about the same text."""
+    return tuple(UPPER_MARKER.findall(text.upper()))
 
 
 def transformed(origins: frozenset[Origin]) -> frozenset[Origin]:

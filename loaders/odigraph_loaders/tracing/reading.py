@@ -74,7 +74,7 @@ class TaskContext(NamedTuple):
 class Reading:
     """One command, read with one set of choices.
 
-    Most commands are plain SQL, so what handles tags, tools and the shell is only made when it is needed.
+    Most commands are plain SQL, so the interpreters of scripts, tools and the shell are only made when needed.
     """
 
     def __init__(
@@ -89,12 +89,15 @@ class Reading:
     ) -> None:
         """`sides` are the task's target and source, and `rows` is the result of its source command."""
         self.side = side
-        self._task, self._memory, self._rows = task, memory, rows
-        self._places = target, source = sides[0].place, (sides[1] or sides[0]).place
+        self._task, self._memory = task, memory
+        target, source = sides[0].place, (sides[1] or sides[0]).place
         own = side.place, source if side is sides[0] else target
         self.record = Record(task.definitions.locations, task.run, settler, own)
         self.statements = Statements(self.record, traced, task.definitions.known_sql)
         self._variables = References(task.values, task.run.pastes, rows, side.dialect, self.record.trace)
+        self._names = ObjectNames(self.record, side.command.context, self._variables, in_sql=side.runner is None)
+        context = side.command.context or task.definitions.locations.catalog.topology.context
+        self._odi_ref = OdiRef(self._names, task.run.pastes, task.settings.options, target, source, context)
 
     def substitute(self) -> Listing | None:
         """Expands user functions, tags and variables in ODI's order. Returns None where a tag throws an exception."""
@@ -139,16 +142,6 @@ class Reading:
                     return None
                 listing = rendered
         return listing
-
-    @cached_property
-    def _names(self) -> ObjectNames:
-        return ObjectNames(self.record, self.side.command.context, self._variables, in_sql=self.side.runner is None)
-
-    @cached_property
-    def _odi_ref(self) -> OdiRef:
-        task = self._task
-        context = self.side.command.context or task.definitions.locations.catalog.topology.context
-        return OdiRef(self._names, task.run.pastes, task.settings.options, *self._places, context)
 
     @cached_property
     def _runners(self) -> tuple[Toolbox, Shell]:

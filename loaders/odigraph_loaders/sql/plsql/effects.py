@@ -47,6 +47,8 @@ class Ran(NamedTuple):
 
 Event = Access | Call | Gap | Definition | Result | Catchable | Anchor | Uses | RunAsCode | Ran | Handed | Loaded
 
+_ACTIONS = (Access, Call)
+
 
 class Mark(NamedTuple):
     flows: int
@@ -155,7 +157,7 @@ class Effects(NamedTuple):
         handlers: dict[int, int] = {}
         for event in self.events:
             event = event.action if isinstance(event, Catchable) else event
-            if isinstance(event, Access | Call) and event.handler:
+            if isinstance(event, _ACTIONS) and event.handler:
                 event = event._replace(handler=handlers.setdefault(event.handler, len(handlers) + 1))
             if isinstance(event, Access):
                 trace.accesses.append(event)
@@ -187,7 +189,8 @@ class Effects(NamedTuple):
             unused = [anchor for anchor in dict.fromkeys(anchors) if anchor.table not in used]
             trace.accesses[:0] = unused
             trace.calls = [call._replace(after_accesses=call.after_accesses + len(unused)) for call in trace.calls]
-        trace.gaps = _distinct(trace.gaps)
+        if trace.gaps:
+            trace.gaps = _distinct(trace.gaps)
         return trace
 
 

@@ -119,9 +119,11 @@ class Ledger:
 
     def commit(self, trace: Trace) -> None:
         mentions = self.notes.mentions()
-        reads = (read.access() for read in self._reads.values() if read.is_read)
-        trace.accesses += [_mentioned(read, mentions.get(read.table, ())) for read in reads]
-        trace.accesses += [_mentioned(write, self.notes.assigned(write.columns)) for write in self._writes]
+        for table, read in self._reads.items():
+            if read.is_read:
+                trace.accesses.append(_mentioned(read.access(), mentions.get(table, ())))
+        for write in self._writes:
+            trace.accesses.append(_mentioned(write, self.notes.assigned(write.columns)))
         trace.flows += self._flows.values()
         trace.gaps += self._gaps.values()
         trace.definitions += self.definitions
@@ -130,6 +132,6 @@ class Ledger:
 
 
 def _mentioned(access: Access, mentions: Sequence[tuple[str, int]]) -> Access:
-    start = access.line or 0
-    distances = {(column, line - start): None for column, line in mentions if column in access.columns}
-    return access._replace(mentions=tuple(distances)) if distances else access
+    start, columns = access.line or 0, access.columns
+    distances = {(column, line - start): None for column, line in mentions if column in columns}
+    return Access._make((*access[:-1], tuple(distances))) if distances else access

@@ -133,7 +133,8 @@ class NoteTaker:
 
     def mentions(self) -> dict[Table, list[tuple[str, int]]]:
         """Each time that the statement names a column, with the line. That includes ORDER BY, which has no note."""
-        self._note((), 0)
+        if self.named:
+            self._note((), 0)
         return self._mentions
 
     def assigned(self, columns: Iterable[str]) -> list[tuple[str, int]]:

@@ -154,7 +154,7 @@ class Queries:
                 self._notes.keyword(RuleKind.DISTINCT, "DISTINCT", self._offset(node))
             if any(map(args.get, _SORTS)):
                 self._sort(node, block, entries, scope)
-        if limit := block.row_limit():
+        if "FETCH" in self.source.upper and (limit := block.row_limit()):
             self._notes.rule(RuleKind.FILTER, limit, len(self._notes.named))
         return Relation(self._dialect, entries, scope.shaping)
 

@@ -59,7 +59,11 @@ class Ranges:
 
     def parse(self, items: Items, scope: Scope) -> list[Range]:
         """Adds the tables of a DML statement's clause, and returns them."""
-        select, count = self._source.clause("SELECT * FROM {}", items), len(scope.ranges)
+        count = len(scope.ranges)
+        if table := self._source.plain_table(items):
+            self._name(table, self._table(table, scope), scope)
+            return scope.ranges[count:]
+        select = self._source.clause("SELECT * FROM {}", items)
         if not isinstance(select, exp.Select):
             raise UntraceableError("A table was expected.", items[0].start)
         self.fill(select, self._source.block(select), scope)

@@ -39,7 +39,7 @@ _NO_EXTRAS = Extras()
 
 def cut_extras(items: Items, source: Source) -> tuple[Items, Extras]:
     extras, index = _NO_EXTRAS, 0
-    if source.dialect.name != "db2" and not any(map(source.text.upper().__contains__, _TRAILING_WORDS)):
+    if source.dialect.name != "db2" and not any(map(source.upper.__contains__, _TRAILING_WORDS)):
         return items, extras
     while (index := find(items, _TRAILING_WORDS, index + 1)) < len(items):
         cursor, is_tsql = Cursor(items, index), source.dialect.name == "tsql"

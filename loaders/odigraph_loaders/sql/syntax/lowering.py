@@ -42,7 +42,7 @@ class Lowering:
     def __init__(self, dialect: Dialect, host: Host) -> None:
         self._dialect, self._host = dialect, host
         self._rules = rules_of(dialect)
-        self._functions, self._notable = _vocabulary(dialect)
+        self._functions, self.notable = _vocabulary(dialect)
         self.blocks: list[Block] = []
         """Each SELECT token carries its place in this list as a comment, which sqlglot puts on the node."""
         self.generated: set[str] = set()
@@ -51,7 +51,7 @@ class Lowering:
         """The offsets of all `?` binds in the statement."""
 
     def flatten(self, items: Items, out: list[Token], block: Block | None = None) -> list[Token]:
-        notable, bare = self._notable, None
+        notable, bare = self.notable, None
         resume = 0
         for index, item in enumerate(items):
             if index < resume:

@@ -22,10 +22,11 @@ from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, Block
 from odigraph_loaders.sql.syntax.cursor import Cursor, is_name
 from odigraph_loaders.sql.syntax.lowering import SUFFIX, Lowering, link_end
 from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, UntraceableError, made, tokenize, word, word_at
-from odigraph_loaders.trace import MARKER, Input
+from odigraph_loaders.trace import MARKER, UPPER_MARKER, Input
 
 MAX_EXPRESSION_LENGTH = 500
 
+_VAR, _DOT = TokenType.VAR, TokenType.DOT
 _LINE_END = re.compile(r"\r\n?|\n")
 # The compiled parser recurses on the C stack, where an overflow ends the process.
 _SHALLOW_NESTING, _FEW_TOKENS, _DEEP_STACK_BYTES = 20, 10_000, 250 * 2**20
@@ -49,7 +50,9 @@ def _parser(dialect: Dialect) -> Parser:
 class Source:
     def __init__(self, text: str, line: int, dialect: Dialect, inputs: Mapping[str, Input], host: Host) -> None:
         self.text, self.dialect, self.inputs, self.host = text, dialect, inputs, host
-        self.has_markers = MARKER.search(text) is not None if inputs else False
+        self.upper = text.upper()
+        """A word that is not in here need not be looked for among the items."""
+        self.has_markers = bool(inputs) and UPPER_MARKER.search(self.upper) is not None
         self.lowering = Lowering(dialect, host)
         self.items: Items = ()
         self.is_deep = False
@@ -82,7 +85,11 @@ class Source:
 
     def labelled(self, text: str) -> str:
         """The text as the user wrote it, with labels in place of markers."""
-        return MARKER.sub(lambda found: self.inputs.get(found[0].upper(), Input(found[0])).label, text)
+        return MARKER.sub(self._label, text)
+
+    def _label(self, marker: re.Match[str]) -> str:
+        known = self.inputs.get(marker[0].upper())
+        return known.label if known else marker[0]
 
     def block(self, select: exp.Select) -> Block:
         for comment in select.comments or ():
@@ -94,7 +101,31 @@ class Source:
         return self._parse(items, None)
 
     def expression(self, items: Items) -> exp.Expr:
+        if pair := self._two_names(items):
+            self._trees.append(column := exp.Column(this=pair[1], table=pair[0]))
+            return column
         return self._parse(items, exp.Condition)
+
+    def plain_table(self, items: Items) -> exp.Table | None:
+        """Returns the node for `schema.table`, or None for any other FROM clause."""
+        if pair := self._two_names(items):
+            self._trees.append(table := exp.Table(this=pair[1], db=pair[0]))
+            return table
+        return None
+
+    def _two_names(self, items: Items) -> list[exp.Identifier]:
+        """`a.b` is the commonest value and the commonest target of DML, and is not worth a run of the parser."""
+        if len(items) != 3 or not (items[1].token_type is _DOT and items[0].token_type is items[2].token_type is _VAR):
+            return []
+        first, second = items[0].text, items[2].text
+        if not (first.isidentifier() and second.isidentifier()) or self._is_special(first.upper()):
+            return []
+        names = [exp.Identifier(this=first, quoted=False), exp.Identifier(this=second, quoted=False)]
+        names[0].meta["start"], names[1].meta["start"] = items[0].start, items[2].start
+        return names
+
+    def _is_special(self, word: str) -> bool:
+        return word in self.lowering.notable or word in _parser(self.dialect).NO_PAREN_FUNCTION_PARSERS
 
     def clause(self, prefix: str, items: Items) -> exp.Expr:
         """Parses a FROM, WITH or select list as part of a query: the items take the place of `{}` in the prefix."""

@@ -34,6 +34,8 @@ class _Folding:
     def __init__(self, traces: Sequence[Trace], tables: WorkTables) -> None:
         self._traces = traces
         self._tables = tables
+        private = {table for table in set[Table]().union(*tables.named) if dataset_id(table) in tables.private}
+        self._private, self._is_private = private, private.__contains__
         self._held: dict[Content, dict[str | None, _Origins]] = defaultdict(lambda: defaultdict(dict))
         """By column in upper case. Under None is what shapes all rows, or goes to an unknown column."""
         self._seen: dict[tuple[int, str, int | None], list[Content]] = {}
@@ -45,9 +47,11 @@ class _Folding:
 
     def folded(self, position: int) -> Trace:
         trace = self._traces[position]
+        if self._private.isdisjoint(self._tables.named[position]) and not (trace.gaps or trace.calls):
+            flows = dict.fromkeys(trace.flows)
+            return trace if len(flows) == len(trace.flows) else replace(trace, flows=list(flows))
         reads = {access.table: access.line for access in trace.accesses[::-1] if access.operation is Operation.SELECT}
-        flows: dict[TracedFlow, None] = {}
-        shaped = set()
+        flows, shaped = {}, set()
         for flow in trace.flows:
             source = flow.origin.table
             if self._is_private(flow.target):
@@ -74,9 +78,6 @@ class _Folding:
             definitions=[definition for definition in trace.definitions if not self._is_private(definition.table)],
             gaps=[*(self._with_real_mentions(position, gap) for gap in trace.gaps), *self._unfilled(position, reads)],
         )
-
-    def _is_private(self, table: Table) -> bool:
-        return dataset_id(table) in self._tables.private
 
     def _sources(self, position: int, table: Table, line: int | None) -> list[Content]:
         key = (position, dataset_id(table), line)
@@ -153,13 +154,14 @@ def _without_comparisons(traces: Sequence[Trace], tables: WorkTables) -> Sequenc
     if not tables.integration:
         return traces
     targets: dict[tuple[str, str | None], set[Table]] = defaultdict(set)
+    compares = [not tables.integration.isdisjoint(map(dataset_id, named)) for named in tables.named]
     for position, trace in enumerate(traces):
-        for flow in trace.flows:
+        for flow in trace.flows if compares[position] else ():
             source = dataset_id(flow.origin.table)
             if source in tables.integration and dataset_id(flow.target) not in tables.private:
                 targets[source, tables.contents(position, source, None)[0].unit].add(flow.target)
     return [
-        replace(trace, flows=_real_flows(trace.flows, tables, position, targets))
+        replace(trace, flows=_real_flows(trace.flows, tables, position, targets)) if compares[position] else trace
         for position, trace in enumerate(traces)
     ]
 

@@ -47,9 +47,15 @@ def _prefixes(table: Table, places: Sequence[Place], token: str) -> tuple[str, .
 
 
 def tables_in(trace: Trace) -> set[Table]:
-    ends = (table for flow in trace.flows for table in (flow.origin.table, flow.target))
-    mentioned = (table for gap in trace.gaps for table in gap.mentions)
-    return {*ends, *mentioned, *(item.table for item in trace.accesses), *(item.table for item in trace.definitions)}
+    tables = {access.table for access in trace.accesses}
+    for flow in trace.flows:
+        tables.add(flow.origin.table)
+        tables.add(flow.target)
+    for gap in trace.gaps:
+        tables.update(gap.mentions)
+    for definition in trace.definitions:
+        tables.add(definition.table)
+    return tables
 
 
 class WorkTables:
@@ -64,8 +70,10 @@ class WorkTables:
         """Those that are I$ tables."""
         self._run = run
         self._predecessors = predecessors
+        self.named = [tables_in(command.trace) for command in run]
+        """The tables that each command names."""
         candidates = self._classify(catalog)
-        self.private = self.by_name | _scratch_tables(run, candidates, may_use)
+        self.private = self.by_name | _scratch_tables(run, candidates, may_use) if candidates else set()
         self._first: dict[tuple[int, str], Content] = {}
         self._emptied_at: dict[tuple[int, str], list[int | None]] = defaultdict(list)
         self._last: dict[tuple[str, str | None], dict[int, Content]] = defaultdict(dict)
@@ -107,11 +115,13 @@ class WorkTables:
 
     def _classify(self, catalog: Catalog) -> set[str]:
         """Returns the tables that could be scratch tables."""
-        done = {(dataset_id(access.table), access.operation) for each in self._run for access in each.trace.accesses}
+        undescribed = {table for table in set[Table]().union(*self.named) if not catalog.described(table)}
+        accesses = (access for each in self._run for access in each.trace.accesses) if undescribed else ()
+        done = {(dataset_id(access.table), access.operation) for access in accesses if access.table in undescribed}
         candidates = set()
-        for trace, places, *_ in self._run:
-            for table in tables_in(trace):
-                if catalog.described(table) or is_error_table(table, places, catalog):
+        for (_, places, *_), named in zip(self._run, self.named, strict=True):
+            for table in named & undescribed:
+                if is_error_table(table, places, catalog):
                     continue
                 candidates.add(id_ := dataset_id(table))
                 name = table.name.upper()
@@ -129,8 +139,10 @@ class WorkTables:
         read: set[Content] = set()
         touched: set[Content] = set()
         for position, (trace, _, unit, variant, _) in enumerate(self._run):
-            fed = {dataset_id(flow.target) for flow in trace.flows}
-            for table in self.private.intersection(map(dataset_id, tables_in(trace))):
+            if not (own := self.private.intersection(map(dataset_id, self.named[position]))):
+                continue
+            fed = set(map(dataset_id, {flow.target for flow in trace.flows}))
+            for table in own:
                 current = self._last[table, unit].setdefault(variant, Content(table, unit, variant, 0))
                 self._first[position, table] = current
             for table, access in _accesses_to(trace, self.private):
