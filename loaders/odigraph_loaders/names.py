@@ -60,7 +60,7 @@ class StoredCode(NamedTuple):
     name: str
     text: str
     dialect: str
-    names: "Names"
+    names: "NameResolver"
     """Resolves the names inside the code, as its owner sees them."""
     parsed: Memo[None, Any]
     """The tracer keeps the parsed unit here, so that it lives as long as the catalog does."""
@@ -76,7 +76,7 @@ class StoredCode(NamedTuple):
     """The other definitions. A call follows them too."""
 
 
-class Names(Protocol):
+class NameResolver(Protocol):
     def table(self, name: ObjectName) -> Resolved:
         """Never fails: a table that nothing describes has unknown columns."""
 

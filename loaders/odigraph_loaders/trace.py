@@ -108,7 +108,7 @@ class Call(NamedTuple):
     handler: int | None = None
 
 
-class Column(NamedTuple):
+class DefinedColumn(NamedTuple):
     name: str
     type: str | None = None
 
@@ -118,11 +118,11 @@ class Definition(NamedTuple):
 
     table: Table
     type: Literal["table", "view", "materialized_view", "temporary", "external"]
-    columns: tuple[Column, ...] | None
+    columns: tuple[DefinedColumn, ...] | None
     line: int | None = None
 
 
-class Output(NamedTuple):
+class OutputColumn(NamedTuple):
     """One column of a query's result. `name` is None for an expression without an alias."""
 
     name: str | None
@@ -157,7 +157,7 @@ class Trace:
     definitions: list[Definition] = field(default_factory=list)
     uses: set[str] = field(default_factory=set)
     """Node ids of the variables, user functions and sequences that the code uses."""
-    outputs: list[Output] = field(default_factory=list)
+    outputs: list[OutputColumn] = field(default_factory=list)
     """The result columns of the last bare query."""
     shaping: frozenset[Origin] = frozenset()
     """What filters, joins, groups or sorts that query's rows, and any table whose star could not be expanded."""

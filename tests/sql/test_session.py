@@ -10,12 +10,12 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Subtype
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import DIALECTS, dialect_of
-from odigraph_loaders.sql.host import Host, Value
+from odigraph_loaders.sql.host import Host, HostValue
 from odigraph_loaders.sql.references import read_expression
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.sql.syntax.source import MAX_EXPRESSION_LENGTH
 from odigraph_loaders.sql.syntax.tokens import MAX_NESTING, MAX_STATEMENT_LENGTH
-from odigraph_loaders.trace import Column, Origin, Output, Table, Trace, marker
+from odigraph_loaders.trace import DefinedColumn, Origin, OutputColumn, Table, Trace, marker
 from tests.sql.catalog import Catalog
 from tests.sql.test_statements import CASES, INPUTS, flows_of, traced
 
@@ -77,8 +77,8 @@ def test_an_unknown_star_leaves_the_result_incomplete():
 
 class Variables(Host):
     def variable(self, path):
-        record = Value(origins("X", "Y"), (Output("E", origins("X")), Output("F", origins("Y"))))
-        return {("R",): record, ("R", "E"): Value(origins("X")), ("U",): Value(origins("K"))}.get(path)
+        record = HostValue(origins("X", "Y"), (OutputColumn("E", origins("X")), OutputColumn("F", origins("Y"))))
+        return {("R",): record, ("R", "E"): HostValue(origins("X")), ("U",): HostValue(origins("K"))}.get(path)
 
     def knows(self, path):
         return True
@@ -113,8 +113,8 @@ def test_definitions_and_what_a_script_made():
     ):
         session.statement(sql, trace)
     assert [(each.type, each.columns) for each in trace.definitions] == [
-        ("table", (Column("E", "NUMBER(5, 2)"), Column("f", "TIMESTAMP WITH TIME ZONE"))),
-        ("view", (Column("E"),)),
+        ("table", (DefinedColumn("E", "NUMBER(5, 2)"), DefinedColumn("f", "TIMESTAMP WITH TIME ZONE"))),
+        ("view", (DefinedColumn("E"),)),
     ]
     assert session.objects.synonyms == {ObjectName("S", "DW"): ObjectName("A", link="FAR")}
     assert (session.objects.links, trace.uses) == ({"FAR.EXAMPLE": "host/db"}, {"sequence:S"})

@@ -5,14 +5,14 @@ from functools import partial
 
 from odigraph_loaders.column_lists import ColumnList
 from odigraph_loaders.lookups import SharedLookups
-from odigraph_loaders.names import Names, ObjectName, Resolved, StoredCode, ViewBases
+from odigraph_loaders.names import NameResolver, ObjectName, Resolved, StoredCode, ViewBases
 from odigraph_loaders.trace import Table
 
 
 class TrackedNames:
-    """Implements `Names` for one unit of stored code, which reaches the catalog in no other way."""
+    """Implements `NameResolver` for one unit of stored code, which reaches the catalog in no other way."""
 
-    def __init__(self, names: Names, lookups: SharedLookups) -> None:
+    def __init__(self, names: NameResolver, lookups: SharedLookups) -> None:
         self._names = names
         self._lookups = lookups
 

@@ -6,8 +6,8 @@ from typing import Self
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Operation
 from odigraph_loaders.names import UNKNOWN_SCHEMA
-from odigraph_loaders.sql.host import Result
-from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.host import StatementResult
+from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace
 
 
@@ -18,7 +18,7 @@ class Candidates:
     A table that the statement writes stays in the login's schema.
     """
 
-    def __init__(self, objects: Objects, text: str) -> None:
+    def __init__(self, objects: SessionObjects, text: str) -> None:
         self._objects, self._text = objects, text
         self._meant: Mapping[Table, Table] = {}
 
@@ -39,7 +39,7 @@ class Candidates:
             self._objects.followed = set(self._meant.values())
         return bool(self._meant)
 
-    def add_both(self, result: Result, trace: Trace) -> Result:
+    def add_both(self, result: StatementResult, trace: Trace) -> StatementResult:
         """Adds the tables as they were named to a trace and a result that have only their namesakes."""
         return _with_both(result, trace, self._meant)
 
@@ -49,14 +49,14 @@ class Candidates:
         trace.gaps += _unknown_schemas(trace.accesses)
 
 
-def _only_read(objects: Objects, accesses: list[Access]) -> dict[Table, Table]:
+def _only_read(objects: SessionObjects, accesses: list[Access]) -> dict[Table, Table]:
     """By namesake, the tables that the statement reads and does not write."""
     written = {access.table for access in accesses if access.operation is not Operation.SELECT}
     read = (access.table for access in accesses if access.table in objects.namesakes and access.table not in written)
     return {objects.namesakes[table].table: table for table in read}
 
 
-def _doubted_writes(objects: Objects, accesses: list[Access]) -> Iterator[Gap]:
+def _doubted_writes(objects: SessionObjects, accesses: list[Access]) -> Iterator[Gap]:
     """Not where the statement names the other table too, as `INSERT INTO orders SELECT * FROM stg.orders` does."""
     for table, operation, line, *_ in accesses:
         if operation is not Operation.SELECT and table in objects.doubted_targets and table in objects.namesakes:
@@ -74,7 +74,7 @@ def _ambiguity(table: Table, other: Table, line: int | None) -> Gap:
     return Gap(Reason.AMBIGUOUS_TABLE, detail, line, (table, other), str(table))
 
 
-def _with_both(result: Result, trace: Trace, meant: Mapping[Table, Table]) -> Result:
+def _with_both(result: StatementResult, trace: Trace, meant: Mapping[Table, Table]) -> StatementResult:
     def both(origin: Origin) -> tuple[Origin, ...]:
         is_doubted = origin.table in meant and origin.confidence is Confidence.INFERRED
         return (origin, origin._replace(table=meant[origin.table])) if is_doubted else (origin,)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from odigraph_loaders.sql.notes import NO_NOTES, Note, Notes, Written
-from odigraph_loaders.trace import Origin, Output, Table
+from odigraph_loaders.sql.notes import NO_NOTES, Note, Notes, WriteNotes
+from odigraph_loaders.trace import Origin, OutputColumn, Table
 
 Path = tuple[str, ...]
 """A dotted name, folded, without its subscripts: `l(i).x` is ("L", "X"). A sigil stays: (":NEW", "X"), ("@v",)."""
@@ -14,7 +14,7 @@ Index = str | Path
 """A subscript as SQL writes it: a literal's text or a variable's name. It is an empty Path for any other expression."""
 
 
-class Reference(NamedTuple):
+class VariableReference(NamedTuple):
     """A variable, or a part of one."""
 
     path: Path
@@ -22,11 +22,11 @@ class Reference(NamedTuple):
     """Those that follow each part of the path."""
 
 
-class Value(NamedTuple):
+class HostValue(NamedTuple):
     """What a value depends on. A record, or a collection of records, also has `fields`, in order."""
 
     origins: frozenset[Origin] = frozenset()
-    fields: tuple[Output, ...] | None = None
+    fields: tuple[OutputColumn, ...] | None = None
     row: "NamedRow | None" = None
     notes: Notes = NO_NOTES
     """The formulas that gave it."""
@@ -38,23 +38,23 @@ class NamedRow(NamedTuple):
     """A %ROWTYPE record of a table whose columns are not known, but for those that were filled by name."""
 
     table: Table
-    columns: tuple[Output, ...]
+    columns: tuple[OutputColumn, ...]
 
 
-class Argument(NamedTuple):
+class HostArgument(NamedTuple):
     """`name` is set for `name => value`."""
 
     name: str | None
-    value: Value
+    value: HostValue
 
 
-class Result(NamedTuple):
+class StatementResult(NamedTuple):
     """What a statement hands back: a query's columns, or the values of RETURNING or OUTPUT."""
 
-    outputs: tuple[Output, ...] = ()
+    outputs: tuple[OutputColumn, ...] = ()
     shaping: frozenset[Origin] = frozenset()
     """What filters, joins, groups or sorts the rows, and any table whose star could not be expanded."""
-    into: tuple[Reference, ...] = ()
+    into: tuple[VariableReference, ...] = ()
     """The variables that receive the outputs: `INTO a, b`, `BULK COLLECT INTO l` or `SELECT @a = x`."""
     complete: bool = True
     """False where the outputs are not all known, so that their positions cannot be trusted."""
@@ -68,14 +68,14 @@ class Host:
     fixed_line: int | None = None
     """Of the EXECUTE that runs the statement, whose own lines are not the script's."""
 
-    def take(self, written: Sequence[Written], outputs: Sequence[Note], rules: Sequence[Note]) -> None:
+    def take(self, written: Sequence[WriteNotes], outputs: Sequence[Note], rules: Sequence[Note]) -> None:
         """Receives the notes on a statement that was understood."""
 
-    def variable(self, path: Path) -> Value | None:
+    def variable(self, path: Path) -> HostValue | None:
         """A variable, field or bind. A column that is known to exist hides it."""
         return None
 
-    def element(self, reference: Reference) -> Value | None:
+    def element(self, reference: VariableReference) -> HostValue | None:
         """Like `variable`, for a name with brackets."""
         return self.variable(reference.path)
 
@@ -83,18 +83,18 @@ class Host:
         """Whether it is a variable that can only be NULL here."""
         return False
 
-    def assign(self, path: Path, value: Value) -> None:
+    def assign(self, path: Path, value: HostValue) -> None:
         """A variable that the statement sets for each row, if there is any."""
 
     def knows(self, path: Path) -> bool:
         """False where a call is certainly of a built-in, which spares building its arguments for `call`."""
         return False
 
-    def free(self, path: Path) -> Value | None:
+    def free(self, path: Path) -> HostValue | None:
         """A name that nothing else explains."""
         return None
 
-    def call(self, path: Path, arguments: Sequence[Argument] | None, line: int) -> Value | None:
+    def call(self, path: Path, arguments: Sequence[HostArgument] | None, line: int) -> HostValue | None:
         """A function's result. None, for a built-in or a function whose body is absent, lets the arguments flow.
 
         A name without brackets has None for `arguments`, and may as well be a column.

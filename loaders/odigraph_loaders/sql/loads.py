@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from odigraph.logic.form import Formula, Load, LoadMode, Rule, RuleKind, TargetColumn
-from odigraph_loaders.sql.notes import Mention, Note, Written
+from odigraph_loaders.sql.notes import Mention, Note, WriteNotes
 from odigraph_loaders.trace import Table, column_id_of, dataset_id
 
 NO_TABLE = Table("", "", "")
@@ -15,19 +15,19 @@ _NUMBERED_BIND = re.compile(r":ODIBIND(\d+)")
 
 
 @dataclass(frozen=True, slots=True)
-class Loaded:
+class PendingLoad:
     """A statement that writes a table or, with NO_TABLE, gives the script's result."""
 
     table: Table
     statement: str
     line: int | None
-    written: Written = field(compare=False)
+    written: WriteNotes = field(compare=False)
     """Each pass of a loop has notes of its own, and must still be equal to the last."""
     routine: str | None = None
     moves: tuple[Move, ...] = field(default=(), compare=False)
     """What has become of the statement's lines since it was traced."""
 
-    def moved(self, move: Move) -> "Loaded":
+    def moved(self, move: Move) -> "PendingLoad":
         return replace(self, line=move(self.line), moves=(*self.moves, move))
 
     def load(self) -> Load:

@@ -57,7 +57,7 @@ def negated(test: Note) -> Note:
     )
 
 
-class Written(NamedTuple):
+class WriteNotes(NamedTuple):
     """What a statement does to one table."""
 
     table: Table

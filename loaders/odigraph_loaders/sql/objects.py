@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 
 from odigraph.model import Confidence
 from odigraph.sql_spelling import ANY_QUOTED_NAME
-from odigraph_loaders.names import UNKNOWN_SCHEMA, Names, ObjectName, Resolved, ViewBases
+from odigraph_loaders.names import UNKNOWN_SCHEMA, NameResolver, ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import MARKER, Table
@@ -16,8 +16,8 @@ _PART = rf"{ANY_QUOTED_NAME}|[\w$#]+"
 _DOTTED_NAME = re.compile(rf"((?:{_PART})(?:[ \t]?\.[ \t]?(?:{_PART})){{0,3}})(?:@([\w$#.]+))?")
 
 
-class Objects:
-    def __init__(self, names: Names, dialect: Dialect) -> None:
+class SessionObjects:
+    def __init__(self, names: NameResolver, dialect: Dialect) -> None:
         self.names, self._dialect = names, dialect
         self.schema: str | None = None
         self.catalog: str | None = None

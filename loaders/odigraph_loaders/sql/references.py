@@ -5,27 +5,27 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from odigraph.model import Subtype
-from odigraph_loaders.names import Names
-from odigraph_loaders.sql.host import Argument, Host, Path, Value
+from odigraph_loaders.names import NameResolver
+from odigraph_loaders.sql.host import Host, HostArgument, HostValue, Path
 from odigraph_loaders.sql.query.nodes import aggregates
-from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.queries import QueryTracer
 from odigraph_loaders.sql.query.relations import Lineage, merged
-from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.query.scope import QueryScope
 from odigraph_loaders.sql.session import Session
-from odigraph_loaders.sql.syntax.cursor import Cursor, is_query, split
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, is_query, split
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.sql.syntax.tokens import parenthesized
 from odigraph_loaders.sql.tracer import Tracer
 from odigraph_loaders.trace import Input, Origin, Table, Trace
 
 
-class Reference(NamedTuple):
+class AttributeReference(NamedTuple):
     parts: Path
     subtype: Subtype
 
 
 class Reading(NamedTuple):
-    references: tuple[Reference, ...]
+    references: tuple[AttributeReference, ...]
     """Every name that is not a column of a subquery's own table, in the order of the text."""
     aggregates: bool
     """It has an aggregate outside any window or subquery."""
@@ -37,20 +37,20 @@ class Reading(NamedTuple):
 class _Attributes(Host):
     """Gives each free name a table of its own, by which it is recognised among the origins."""
 
-    def __init__(self, dialect: str, names: Names) -> None:
+    def __init__(self, dialect: str, names: NameResolver) -> None:
         self._dialect, self._names = dialect, names
         self.paths: dict[Table, Path] = {}
         self.trace = Trace()
 
-    def free(self, path: Path) -> Value | None:
+    def free(self, path: Path) -> HostValue | None:
         table = Table("\0", "", "\0".join(path))
         self.paths[table] = path
-        return Value(frozenset({Origin(table, path[-1])}))
+        return HostValue(frozenset({Origin(table, path[-1])}))
 
     def knows(self, path: Path) -> bool:
         return True
 
-    def call(self, path: Path, arguments: Sequence[Argument] | None, line: int) -> Value | None:
+    def call(self, path: Path, arguments: Sequence[HostArgument] | None, line: int) -> HostValue | None:
         """Stored code is followed as it is from any query, with a bind in place of each argument."""
         arguments = arguments or ()
         units = (object_name(path[:length]) for length in range(max(len(path) - 1, 1), len(path) + 1))
@@ -65,28 +65,28 @@ class _Attributes(Host):
         origins = called.shaping.union(*(output.origins for output in called.outputs))
         flows = [flow for flow in called.flows if flow.origin.table not in self.paths]
         self.trace.extend(replace(called, flows=flows, outputs=[], shaping=frozenset()))
-        return Value(origins) if called.outputs else None
+        return HostValue(origins) if called.outputs else None
 
 
-def read_expression(text: str, dialect: str, names: Names, inputs: Mapping[str, Input] | None = None) -> Reading:
+def read_expression(text: str, dialect: str, names: NameResolver, inputs: Mapping[str, Input] | None = None) -> Reading:
     """The text is an expression, a condition or a list of sort keys. If it cannot be read, the trace has a gap."""
     host = _Attributes(dialect, names)
     trace = host.trace
     lineage, is_aggregate = Session(names, dialect, inputs).run(text, trace, 1, host, _read) or ({}, False)
     references = (
-        Reference(host.paths[origin.table], origin.subtype) for origin in lineage if origin.table in host.paths
+        AttributeReference(host.paths[origin.table], origin.subtype) for origin in lineage if origin.table in host.paths
     )
     origins = frozenset(origin for origin in lineage if origin.table not in host.paths)
     return Reading(tuple(references), is_aggregate, origins, trace)
 
 
-def _read(queries: Queries) -> tuple[Lineage, bool]:
+def _read(queries: QueryTracer) -> tuple[Lineage, bool]:
     source = queries.source
     items = source.items
     if items and is_query(items) and items[0].text != "(":
         items = [parenthesized(items, items[0])]
-    cursor = Cursor(items)
+    cursor = ItemCursor(items)
     cursor.accept("DISTINCT")
-    nodes = [source.expression(Cursor(key).until("ASC", "DESC", "NULLS")) for key in split(cursor.rest())]
-    scope = Scope(source.dialect)
+    nodes = [source.expression(ItemCursor(key).until("ASC", "DESC", "NULLS")) for key in split(cursor.rest())]
+    scope = QueryScope(source.dialect)
     return merged(queries.expressions.lineage(node, scope) for node in nodes), any(map(aggregates, nodes))

@@ -5,35 +5,35 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.names import Names, ObjectName, Resolved
+from odigraph_loaders.names import NameResolver, ObjectName, Resolved
 from odigraph_loaders.sql.candidates import Candidates
 from odigraph_loaders.sql.dialects import dialect_named
-from odigraph_loaders.sql.host import Host, Result, Value
-from odigraph_loaders.sql.objects import Objects
-from odigraph_loaders.sql.query.ledger import Ledger
-from odigraph_loaders.sql.query.queries import Queries
-from odigraph_loaders.sql.query.relations import Field, unimplied
-from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.host import Host, HostValue, StatementResult
+from odigraph_loaders.sql.objects import SessionObjects
+from odigraph_loaders.sql.query.ledger import StatementLedger
+from odigraph_loaders.sql.query.queries import QueryTracer
+from odigraph_loaders.sql.query.relations import ResultColumn, unimplied
+from odigraph_loaders.sql.query.scope import QueryScope
 from odigraph_loaders.sql.statements.dispatch import read
-from odigraph_loaders.sql.syntax.source import Source
+from odigraph_loaders.sql.syntax.source import StatementSource
 from odigraph_loaders.sql.syntax.tokens import MAX_NESTING, MAX_STATEMENT_LENGTH, UntraceableError
-from odigraph_loaders.trace import Column, Definition, Input, Output, Table, Trace
+from odigraph_loaders.trace import DefinedColumn, Definition, Input, OutputColumn, Table, Trace
 
 T = TypeVar("T")
 
 NO_HOST = Host()
-_NO_ROWS, _FAILED = Result(), Result(complete=False)
+_NO_ROWS, _FAILED = StatementResult(), StatementResult(complete=False)
 _FRAMES_PER_LEVEL = 40
 
 
 class Session:
-    def __init__(self, names: Names, dialect: str = "oracle", inputs: Mapping[str, Input] | None = None) -> None:
+    def __init__(self, names: NameResolver, dialect: str = "oracle", inputs: Mapping[str, Input] | None = None) -> None:
         self.dialect = dialect_named(dialect)
         self.inputs: Mapping[str, Input] = inputs or {}
         """By marker word, or by bind name without its colon."""
-        self.objects = Objects(names, self.dialect)
+        self.objects = SessionObjects(names, self.dialect)
 
-    def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Result:
+    def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> StatementResult:
         """Adds what the statement does to the trace. What cannot be traced is a gap there, never an error."""
         with Candidates(self.objects, text) as candidates:
             result = self.run(text, own := Trace(), line, host, _statement) or _FAILED
@@ -44,8 +44,8 @@ class Session:
         trace.extend(own)
         return result
 
-    def expression(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> Value:
-        return self.run(text, trace, line, host, _expression) or Value()
+    def expression(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> HostValue:
+        return self.run(text, trace, line, host, _expression) or HostValue()
 
     def table(self, name: ObjectName) -> Resolved:
         return self.objects.table(name)
@@ -53,19 +53,19 @@ class Session:
     def mentions(self, text: str) -> tuple[Table, ...]:
         return self.objects.mentions(text[:MAX_STATEMENT_LENGTH])
 
-    def declare(self, name: str, columns: Sequence[Column]) -> Definition:
+    def declare(self, name: str, columns: Sequence[DefinedColumn]) -> Definition:
         """Makes a table variable known."""
         table = self.objects.own_table(ObjectName(name)).table
         self.objects.create(table, [column.name for column in columns])
         return Definition(table, "temporary", tuple(columns))
 
-    def run(self, text: str, trace: Trace, line: int, host: Host, reader: Callable[[Queries], T]) -> T | None:
+    def run(self, text: str, trace: Trace, line: int, host: Host, reader: Callable[[QueryTracer], T]) -> T | None:
         """What the reader makes of the text, or None after a gap."""
-        source = Source(text, line, self.dialect, self.inputs, host)
+        source = StatementSource(text, line, self.dialect, self.inputs, host)
         try:
             source.tokenize()
-            ledger = Ledger(source, self.objects)
-            queries = Queries(ledger, host)
+            ledger = StatementLedger(source, self.objects)
+            queries = QueryTracer(ledger, host)
             if source.is_deep:
                 with RoomToRecurse():
                     result = reader(queries)
@@ -86,8 +86,8 @@ class Session:
             return result
         return None
 
-    def _give_up(self, source: Source, error: UntraceableError, trace: Trace) -> None:
-        ledger, failed = Ledger(source, self.objects), Trace()
+    def _give_up(self, source: StatementSource, error: UntraceableError, trace: Trace) -> None:
+        ledger, failed = StatementLedger(source, self.objects), Trace()
         if error.reason is Reason.TOO_LARGE or not ledger.blame_pasted_values():
             ledger.gap(error.reason, error.detail, source.line_at(error.offset) if error.offset else None)
         ledger.commit(failed)
@@ -96,20 +96,22 @@ class Session:
         trace.extend(failed)
 
 
-def _statement(queries: Queries) -> Result:
+def _statement(queries: QueryTracer) -> StatementResult:
     items = queries.source.items
-    rows = read(items, queries, Scope(queries.source.dialect)) if items else None
+    rows = read(items, queries, QueryScope(queries.source.dialect)) if items else None
     if rows is None:
         return _NO_ROWS
     relation = rows.relation
-    outputs = tuple(Output(e.name, frozenset(e.lineage)) for e in relation.entries() if isinstance(e, Field))
+    outputs = tuple(
+        OutputColumn(e.name, frozenset(e.lineage)) for e in relation.entries() if isinstance(e, ResultColumn)
+    )
     shaping = {*unimplied(relation.shaping, relation.origins()), *(o for u in relation.unknowns for o in u.tables())}
-    return Result(outputs, frozenset(shaping), rows.into, complete=not relation.unknowns)
+    return StatementResult(outputs, frozenset(shaping), rows.into, complete=not relation.unknowns)
 
 
-def _expression(queries: Queries) -> Value:
-    scope, node = Scope(queries.source.dialect), queries.source.expression(queries.source.items)
-    return queries.expressions.hosted(node, scope) or Value(frozenset(queries.expressions.lineage(node, scope)))
+def _expression(queries: QueryTracer) -> HostValue:
+    scope, node = QueryScope(queries.source.dialect), queries.source.expression(queries.source.items)
+    return queries.expressions.hosted(node, scope) or HostValue(frozenset(queries.expressions.lineage(node, scope)))
 
 
 class RoomToRecurse:

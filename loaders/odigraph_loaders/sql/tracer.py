@@ -8,9 +8,9 @@ from types import MappingProxyType
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
-from odigraph_loaders.names import Names, ObjectName
+from odigraph_loaders.names import NameResolver, ObjectName
 from odigraph_loaders.resolving.places import file_table
-from odigraph_loaders.sql.host import Result
+from odigraph_loaders.sql.host import StatementResult
 from odigraph_loaders.sql.plsql import interpreter
 from odigraph_loaders.sql.plsql.contents import Content, from_result
 from odigraph_loaders.sql.plsql.effects import Effects, no_effects
@@ -20,7 +20,7 @@ from odigraph_loaders.sql.plsql.files import flow_to_file
 from odigraph_loaders.sql.plsql.frames import Frame, Values
 from odigraph_loaders.sql.plsql.library import routines_of
 from odigraph_loaders.sql.plsql.routines import resting_value
-from odigraph_loaders.sql.plsql.scopes import Home, Library, Scope, Slot
+from odigraph_loaders.sql.plsql.scopes import CodeContext, CodeLibrary, CodeScope, VariableSlot
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client, login_schema
 from odigraph_loaders.sql.script.splitter import pieces
@@ -38,7 +38,7 @@ _INCLUDES = "The script runs {}, which is not traced with it."
 @dataclass(slots=True)
 class _Database:
     session: Session
-    library: Library = field(default_factory=Library)
+    library: CodeLibrary = field(default_factory=CodeLibrary)
     values: Values = field(default_factory=dict)
     """The package variables and binds that this run has assigned."""
     current: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
@@ -51,7 +51,7 @@ class Tracer:
     def __init__(self) -> None:
         self._databases: dict[tuple[str, str], _Database] = {}
 
-    def trace(self, text: str, dialect: str, names: Names, inputs: Mapping[str, Input] = _NO_INPUTS) -> Trace:
+    def trace(self, text: str, dialect: str, names: NameResolver, inputs: Mapping[str, Input] = _NO_INPUTS) -> Trace:
         """Any text ends as flows or as gaps. The keys of `inputs` are markers, and bind names without their colon."""
         login = names.table(_LOGIN).table
         key = dialect, login.database
@@ -85,7 +85,7 @@ class _Script:
 
     def __init__(self, database: _Database, text: str) -> None:
         self._database, self._text = database, text
-        self._scope = Scope(Home(database.session, database.library), entities=database.library.variables)
+        self._scope = CodeScope(CodeContext(database.session, database.library), entities=database.library.variables)
         self._engine = Engine()
         self._effects = no_effects()
         self._spool: Table | None = None
@@ -123,7 +123,7 @@ class _Script:
             self._effects.events.append(Gap(Reason.TOO_LARGE, detail, None))
         return self._effects.to_trace()
 
-    def _read(self, slot: Slot) -> Content:
+    def _read(self, slot: VariableSlot) -> Content:
         return self._database.values.get(slot) or resting_value(slot)
 
     def _attempt(self, work: Callable[[Frame], object], line: int | None = None) -> Effects:
@@ -135,7 +135,7 @@ class _Script:
     def _spool_results(self, frame: Frame, line: int) -> None:
         """After `SPOOL out.csv`, the result of each query goes into that file."""
         if self._spool:
-            for result in [event for event in frame.effects.events if isinstance(event, Result)]:
+            for result in [event for event in frame.effects.events if isinstance(event, StatementResult)]:
                 flow_to_file(self._spool, from_result(result), frame, line)
                 frame.effects.events.append(Access(self._spool, Operation.INSERT, line))
 

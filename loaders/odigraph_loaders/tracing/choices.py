@@ -87,7 +87,7 @@ class Exploration:
                 waiting.append(choices)
 
 
-class Explored(NamedTuple, Generic[Result]):
+class ExplorationResult(NamedTuple, Generic[Result]):
     results: list[Result]
     every_combination: bool
     every_branch: bool
@@ -95,11 +95,11 @@ class Explored(NamedTuple, Generic[Result]):
 
 def explore(
     read: Callable[[Choices], Result], given: Mapping[Hashable, int] | None = None, most: int = MAX_COMBINATIONS
-) -> Explored[Result]:
+) -> ExplorationResult[Result]:
     """Makes all the readings of an Exploration, and gathers their results."""
     exploration = Exploration(given, most)
     results = [read(choices) for choices in exploration]
-    return Explored(results, exploration.every_combination, exploration.every_branch)
+    return ExplorationResult(results, exploration.every_combination, exploration.every_branch)
 
 
 def _departures(choices: Choices) -> Iterator[tuple[int, Hashable, int]]:

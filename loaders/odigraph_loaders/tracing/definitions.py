@@ -9,7 +9,7 @@ from odigraph_loaders.tracing.locations import Locations
 from odigraph_loaders.tracing.shell.library import ScriptLibrary
 from odigraph_loaders.tracing.sql_history import KnownSql, known_sql
 from odigraph_loaders.tracing.task import Command
-from odigraph_loaders.tracing.variables.declarations import Declarations
+from odigraph_loaders.tracing.variables.declarations import VariableDeclarations
 from odigraph_loaders.tracing.variables.functions import UserFunctions
 
 
@@ -18,7 +18,7 @@ class Definitions:
     """All that the inputs define for commands to name."""
 
     locations: Locations
-    declarations: Declarations
+    declarations: VariableDeclarations
     declared_values: Mapping[str, tuple[str, ...]]
     functions: UserFunctions
     scripts: ScriptLibrary

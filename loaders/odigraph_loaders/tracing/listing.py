@@ -31,7 +31,7 @@ class Listing(NamedTuple):
 
     def edited(self, edits: Iterable[Edit]) -> "Listing":
         """The spans are in order and do not overlap."""
-        builder, position, line = Builder(self), 0, 1
+        builder, position, line = ListingBuilder(self), 0, 1
         for start, end, replacement in edits:
             kept = self.text[position:start]
             builder.copy(kept, line)
@@ -45,7 +45,7 @@ class Listing(NamedTuple):
         return builder.listing()
 
 
-class Builder:
+class ListingBuilder:
     """Makes one listing from another."""
 
     def __init__(self, original: Listing) -> None:

@@ -18,7 +18,7 @@ from odigraph_loaders.tracing.task import Possible
 _FOLDER = re.compile(r"\A.*[/\\]", re.DOTALL)
 
 
-class Nature(Enum):
+class PlaceholderKind(Enum):
     DATA = auto()
     """A variable, a column of a query, a sequence's number."""
     RUN = auto()
@@ -29,11 +29,11 @@ class Nature(Enum):
     """The result of code that could not be followed. It may be any text, SQL included."""
 
 
-class Paste(NamedTuple):
+class Placeholder(NamedTuple):
     label: str
     reason: Reason = Reason.UNRESOLVED_VARIABLE
     """Of the gap that it leaves where its value is needed and unknown."""
-    nature: Nature = Nature.DATA
+    nature: PlaceholderKind = PlaceholderKind.DATA
     origins: frozenset[Origin] = frozenset()
     values: tuple[Possible, ...] = ()
     """Empty where none is known."""
@@ -56,19 +56,19 @@ class Pastes:
     def __init__(self, deciding: set[str] | None = None) -> None:
         self.deciding = set() if deciding is None else deciding
         """The labels of those whose values were needed, as in a name. The others' values cannot change a trace."""
-        self._markers: dict[Paste, str] = {}
-        self._pastes: dict[str, Paste] = {}
+        self._markers: dict[Placeholder, str] = {}
+        self._pastes: dict[str, Placeholder] = {}
 
-    def add(self, paste: Paste) -> str:
+    def add(self, paste: Placeholder) -> str:
         if (word := self._markers.get(paste)) is None:
             word = self._markers[paste] = marker(len(self._markers))
             self._pastes[word] = paste._replace(label=self.labelled(paste.label))
         return word
 
-    def get(self, word: str) -> Paste | None:
+    def get(self, word: str) -> Placeholder | None:
         return self._pastes.get(word.upper())
 
-    def within(self, text: str) -> dict[str, Paste]:
+    def within(self, text: str) -> dict[str, Placeholder]:
         if not self._pastes:
             return {}
         return {word: self._pastes[word] for word in _markers(text) if word in self._pastes}

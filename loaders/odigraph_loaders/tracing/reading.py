@@ -8,25 +8,25 @@ from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.tracing.definitions import Definitions
 from odigraph_loaders.tracing.effects.file_driver import FILE_KEY
-from odigraph_loaders.tracing.effects.record import Record
-from odigraph_loaders.tracing.effects.statements import Statements, Traced
-from odigraph_loaders.tracing.language.memory import Memory
+from odigraph_loaders.tracing.effects.record import CommandRecord
+from odigraph_loaders.tracing.effects.statements import SqlRunner, TaskStatements
+from odigraph_loaders.tracing.language.memory import ScriptMemory
 from odigraph_loaders.tracing.listing import LimitError, Listing
 from odigraph_loaders.tracing.locations import FILE, Locations
 from odigraph_loaders.tracing.pastes import Settler
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.scripts.code import LANGUAGES, Code, print_names
+from odigraph_loaders.tracing.scripts.code import LANGUAGES, ScriptRunner, print_names
 from odigraph_loaders.tracing.shell.shell import Shell
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, Settings
 from odigraph_loaders.tracing.templates.object_names import ObjectNames
 from odigraph_loaders.tracing.templates.odi_ref import OdiRef
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
-from odigraph_loaders.tracing.tools.toolbox import Toolbox
-from odigraph_loaders.tracing.variables.functions import Expansion
-from odigraph_loaders.tracing.variables.references import References
-from odigraph_loaders.tracing.variables.rows import Rows
+from odigraph_loaders.tracing.tools.runner import ToolRunner
+from odigraph_loaders.tracing.variables.functions import FunctionExpander
+from odigraph_loaders.tracing.variables.references import VariableSubstitution
+from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.syntax import JAVA, JYTHON, PLAIN, SQL, Syntax
-from odigraph_loaders.tracing.variables.values import Values
+from odigraph_loaders.tracing.variables.values import VariableValues
 
 TEXT = "TEXT"
 """Stands for the technology of what is only rendered, such as a name or a value."""
@@ -34,7 +34,7 @@ _UNREAD_LANGUAGES = ("JAVASCRIPT", "NETREXX", "PIG", "SPARK_PYTHON", "SPARK_SCAL
 NOT_SQL = frozenset({TOOLS, OPERATING_SYSTEM, *LANGUAGES, *_UNREAD_LANGUAGES})
 
 
-class Side(NamedTuple):
+class TaskSide(NamedTuple):
     """A command, with where and how it runs."""
 
     command: Command
@@ -43,7 +43,7 @@ class Side(NamedTuple):
     """The technology that runs it, where that is not SQL."""
 
     @classmethod
-    def of(cls, command: Command, locations: Locations) -> "Side":
+    def of(cls, command: Command, locations: Locations) -> "TaskSide":
         technology = command.technology.upper() if command.technology else None
         runner = technology if technology in NOT_SQL else None
         if technology == "ODI_TOOLS" or (runner in (None, OPERATING_SYSTEM) and BEGINS_WITH_TOOL.match(command.text)):
@@ -68,10 +68,10 @@ class TaskContext(NamedTuple):
     definitions: Definitions
     settings: Settings
     run: Run
-    values: Values
+    values: VariableValues
 
 
-class Reading:
+class CommandReading:
     """One command, read with one set of choices.
 
     Most commands are plain SQL, so the interpreters of scripts, tools and the shell are only made when needed.
@@ -80,21 +80,21 @@ class Reading:
     def __init__(
         self,
         task: TaskContext,
-        side: Side,
-        sides: tuple[Side, Side | None],
+        side: TaskSide,
+        sides: tuple[TaskSide, TaskSide | None],
         settler: Settler,
-        memory: Memory,
-        rows: Rows | None = None,
-        traced: Traced | None = None,
+        memory: ScriptMemory,
+        rows: QueryResult | None = None,
+        traced: TaskStatements | None = None,
     ) -> None:
         """`sides` are the task's target and source, and `rows` is the result of its source command."""
         self.side = side
         self._task, self._memory = task, memory
         target, source = sides[0].place, (sides[1] or sides[0]).place
         own = side.place, source if side is sides[0] else target
-        self.record = Record(task.definitions.locations, task.run, settler, own)
-        self.statements = Statements(self.record, traced, task.definitions.known_sql)
-        self._variables = References(task.values, task.run.pastes, rows, side.dialect, self.record.trace)
+        self.record = CommandRecord(task.definitions.locations, task.run, settler, own)
+        self.statements = SqlRunner(self.record, traced, task.definitions.known_sql)
+        self._variables = VariableSubstitution(task.values, task.run.pastes, rows, side.dialect, self.record.trace)
         self._names = ObjectNames(self.record, side.command.context, self._variables, in_sql=side.runner is None)
         context = side.command.context or task.definitions.locations.catalog.topology.context
         self._odi_ref = OdiRef(self._names, task.run.pastes, task.settings.options, target, source, context)
@@ -105,16 +105,16 @@ class Reading:
         functions, side = self._task.definitions.functions, self.side
         if functions.may_be_in(listing.text):
             technology, project = side.runner or side.place.technology, self._task.settings.project
-            listing = Expansion(functions, project, technology, side.syntax, self.record.trace).expand(listing)
+            listing = FunctionExpander(functions, project, technology, side.syntax, self.record.trace).expand(listing)
         early = self._rendered(listing, "%?")
         return early and self._rendered(self._variables.paste(early, side.syntax), "$@")
 
-    def run(self) -> tuple[bool, Rows | None]:
+    def run(self) -> tuple[bool, QueryResult | None]:
         """Returns whether the run goes on after the command, and the result of a query."""
         command, runner = self.side.command, self.side.runner
         if command.encrypted:
             self.record.gap(Reason.ENCRYPTED, "The command is encrypted", None)
-            return True, Rows.unknown()
+            return True, QueryResult.unknown()
         try:
             listing = self.substitute()
             if listing is None or not listing.text.strip():
@@ -130,7 +130,7 @@ class Reading:
                 (self._runners[0] if runner == TOOLS else self._runners[1]).run(listing)
         except (LimitError, RecursionError) as error:
             self.record.gap(Reason.TOO_LARGE, limit_passed(error), None, command.text)
-            return True, Rows.unknown()
+            return True, QueryResult.unknown()
         return True, None
 
     def _rendered(self, listing: Listing, marks: str) -> Listing | None:
@@ -144,13 +144,13 @@ class Reading:
         return listing
 
     @cached_property
-    def _runners(self) -> tuple[Toolbox, Shell]:
+    def _runners(self) -> tuple[ToolRunner, Shell]:
         shell = Shell(self.record, self.statements, self._task.definitions.scripts)
-        return Toolbox(self.record, self.statements, self._names, shell), shell
+        return ToolRunner(self.record, self.statements, self._names, shell), shell
 
     @cached_property
-    def _code(self) -> Code:
-        return Code(self.record, self.statements, self._odi_ref, self._runners, self._memory)
+    def _code(self) -> ScriptRunner:
+        return ScriptRunner(self.record, self.statements, self._odi_ref, self._runners, self._memory)
 
 
 def limit_passed(error: LimitError | RecursionError) -> str:

@@ -14,7 +14,7 @@ from odigraph_loaders.trace import Input, Table, Trace
 _STATEMENTS_KEPT = 1_000
 
 
-class Sql(NamedTuple):
+class SqlRequest(NamedTuple):
     """With the statements before it and the catalog, this is all that decides a trace."""
 
     text: str
@@ -27,7 +27,7 @@ class Sql(NamedTuple):
 
 History = object
 """Stands for one series of statements from the start of a run."""
-KnownSql = Memo[tuple[History, Sql], tuple[History, Trace]]
+KnownSql = Memo[tuple[History, SqlRequest], tuple[History, Trace]]
 
 
 def known_sql() -> KnownSql:
@@ -38,10 +38,10 @@ class SqlHistory:
     def __init__(self) -> None:
         self._tracer = Tracer()
         self._history: History = None
-        self._passed_over: list[Sql] = []
+        self._passed_over: list[SqlRequest] = []
         """The tracer catches up on these when the run first differs from all that are known."""
 
-    def trace(self, sql: Sql, catalog: Catalog, known: KnownSql) -> Trace:
+    def trace(self, sql: SqlRequest, catalog: Catalog, known: KnownSql) -> Trace:
         """Other runs share the trace, so it must not be changed."""
         self._passed_over.append(sql)
         self._history, trace = known.get((self._history, sql), partial(self._catch_up, catalog))

@@ -12,18 +12,18 @@ from odigraph_loaders.trace import Gap, Origin, Trace
 from odigraph_loaders.tracing.choices import MAX_COMBINATIONS, Exploration
 from odigraph_loaders.tracing.definitions import Definitions
 from odigraph_loaders.tracing.effects.loads import fed_by
-from odigraph_loaders.tracing.effects.record import Record
-from odigraph_loaders.tracing.effects.statements import Traced
+from odigraph_loaders.tracing.effects.record import CommandRecord
+from odigraph_loaders.tracing.effects.statements import TaskStatements
 from odigraph_loaders.tracing.effects.traces import confirmed, shaped_by, united
-from odigraph_loaders.tracing.language.memory import Memory, merged_states
+from odigraph_loaders.tracing.language.memory import ScriptMemory, merged_states
 from odigraph_loaders.tracing.listing import LimitError, Listing
-from odigraph_loaders.tracing.pastes import Nature, Settler
-from odigraph_loaders.tracing.reading import TEXT, Reading, Side, TaskContext, limit_passed
+from odigraph_loaders.tracing.pastes import PlaceholderKind, Settler
+from odigraph_loaders.tracing.reading import TEXT, CommandReading, TaskContext, TaskSide, limit_passed
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.scripts.code import LANGUAGES
 from odigraph_loaders.tracing.task import Command, Rendered, Settings, SqlDoubt, TaskTrace, Variable
-from odigraph_loaders.tracing.variables.rows import Rows
-from odigraph_loaders.tracing.variables.values import Values
+from odigraph_loaders.tracing.variables.rows import QueryResult
+from odigraph_loaders.tracing.variables.values import VariableValues
 
 _DEPENDS_ON_JOB = re.compile(r"#|:\w|Option|UserExit")
 _ALWAYS_THROWS = Gap(Reason.UNRESOLVED_TEMPLATE, "With these settings, the code in the tags always throws")
@@ -32,9 +32,9 @@ _FEW_OUTCOMES = MAX_COMBINATIONS.bit_length()
 
 
 class _Outcome(NamedTuple):
-    target: Reading
-    source: Reading | None
-    memory: Memory
+    target: CommandReading
+    source: CommandReading | None
+    memory: ScriptMemory
     goes_on: bool
 
 
@@ -57,15 +57,15 @@ class TaskTracer:
         self, target: Command, source: Command | None, *, only_starts: bool = False, exact_only: bool = False
     ) -> TaskTrace:
         """With `only_starts`, the target's SQL is not traced. With `exact_only`, inferred values count as unknown."""
-        run, locations, traced, context = self._run, self._definitions.locations, Traced(), self._context()
+        run, locations, traced, context = self._run, self._definitions.locations, TaskStatements(), self._context()
         before = run.copy()
-        sides = here, there = Side.of(target, locations), source and Side.of(source, locations)
+        sides = here, there = TaskSide.of(target, locations), source and TaskSide.of(source, locations)
         outcomes, exploration = [], Exploration()
         for choices in exploration:
-            settler, memory = Settler(run.pastes, choices, exact_only=exact_only), Memory(run.states, choices)
-            first = there and Reading(context, there, sides, settler, memory, None, traced)
+            settler, memory = Settler(run.pastes, choices, exact_only=exact_only), ScriptMemory(run.states, choices)
+            first = there and CommandReading(context, there, sides, settler, memory, None, traced)
             goes_on, rows = first.run() if first else (True, None)
-            second = Reading(context, here, sides, settler, memory, rows, None if only_starts else traced)
+            second = CommandReading(context, here, sides, settler, memory, rows, None if only_starts else traced)
             if goes_on:
                 goes_on = second.run()[0]
             if rows:
@@ -84,9 +84,9 @@ class TaskTracer:
             source=task.source and sure.source and confirmed(task.source, sure.source),
         )
 
-    def _context(self, values: Values | None = None) -> TaskContext:
+    def _context(self, values: VariableValues | None = None) -> TaskContext:
         definitions, settings, run = self._definitions, self._settings, self._run
-        values = values or Values(
+        values = values or VariableValues(
             definitions.declarations, definitions.declared_values, definitions.locations, settings, run.pastes, self
         )
         return TaskContext(definitions, settings, run, values)
@@ -113,23 +113,29 @@ class TaskTracer:
             self._doubt(texts, queries, targets),
         )
 
-    def _doubt(self, texts: list[str | None], queries: list[str | None], records: list[Record]) -> SqlDoubt | None:
+    def _doubt(
+        self, texts: list[str | None], queries: list[str | None], records: list[CommandRecord]
+    ) -> SqlDoubt | None:
         if len(texts) > 1 or len(queries) > 1:
             return "alternatives"
         pastes = self._run.pastes.within(" ".join(filter(None, [*texts, *queries]))).values()
-        if any(paste.nature is not Nature.SESSION and not paste.label.startswith(("#", ":")) for paste in pastes):
+        if any(
+            paste.nature is not PlaceholderKind.SESSION and not paste.label.startswith(("#", ":")) for paste in pastes
+        ):
             return "run_time"
         is_assumed = any(record.settler.confidence is Confidence.INFERRED for record in records)
         return "assumed" if is_assumed and any(texts) else None
 
     def render(
-        self, side: Side, finish: Callable[[Reading, Listing], str], values: Values | None = None
+        self, side: TaskSide, finish: Callable[[CommandReading, Listing], str], values: VariableValues | None = None
     ) -> list[Rendered]:
         """Returns each way in which a text reads after substitution. `finish` gives markers their values."""
         run, context, exploration = self._run, self._context(values), Exploration()
         by_text: dict[str, Rendered] = {}
         for choices in exploration:
-            reading = Reading(context, side, (side, None), Settler(run.pastes, choices), Memory(run.states, choices))
+            reading = CommandReading(
+                context, side, (side, None), Settler(run.pastes, choices), ScriptMemory(run.states, choices)
+            )
             record, text = reading.record, side.command.text
             try:
                 text = finish(reading, reading.substitute() or Listing(""))
@@ -141,8 +147,8 @@ class TaskTracer:
         first, *others = by_text.values()
         return [first._replace(gaps=(*first.gaps, *_unexplored(exploration, len(others)))), *others]
 
-    def texts(self, value: str, values: Values) -> list[str]:
-        side = Side(Command(value), self._definitions.locations.place(None, None), runner=TEXT)
+    def texts(self, value: str, values: VariableValues) -> list[str]:
+        side = TaskSide(Command(value), self._definitions.locations.place(None, None), runner=TEXT)
         return [rendered.text for rendered in self.render(side, lambda _, listing: listing.text, values)]
 
     def origins(self, variable: Variable, refresh: Command) -> frozenset[Origin]:
@@ -163,7 +169,7 @@ class TaskTracer:
         return self._refreshed[variable.name]
 
 
-def _feed(record: Record, rows: Rows) -> None:
+def _feed(record: CommandRecord, rows: QueryResult) -> None:
     """Leads the binds of a target command to the formulas of its source command, whose rows also shape its writes."""
     written = record.trace
     written.flows = rows.explained(written.flows)
@@ -171,7 +177,7 @@ def _feed(record: Record, rows: Rows) -> None:
     record.add(Trace(shaped_by(rows.shaping, written.accesses)))
 
 
-def _sql_of(readings: list[Reading]) -> list[str | None]:
+def _sql_of(readings: list[CommandReading]) -> list[str | None]:
     """Returns the distinct texts that the readings traced."""
     return list({reading.statements.last: None for reading in readings if reading.side.runner is None})
 

@@ -11,12 +11,12 @@ from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.tracing.definitions import Definitions
 from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.locations import Locations
-from odigraph_loaders.tracing.reading import TEXT, Reading, Side
+from odigraph_loaders.tracing.reading import TEXT, CommandReading, TaskSide
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.shell.library import SCRIPT_SUFFIX, ScriptLibrary
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command, Rendered, Settings, Start, TaskTrace
 from odigraph_loaders.tracing.task_tracer import TaskTracer
-from odigraph_loaders.tracing.variables.declarations import Declarations
+from odigraph_loaders.tracing.variables.declarations import VariableDeclarations
 from odigraph_loaders.tracing.variables.functions import UserFunctions
 
 _SUBSTITUTES = re.compile(r"[#:]\w|<[%?$@]")
@@ -29,7 +29,7 @@ class CommandTracer:
     def __init__(
         self, repository: Repository, catalog: Catalog, config: Config, scripts: Iterable[Script] = ()
     ) -> None:
-        declarations = Declarations(repository)
+        declarations = VariableDeclarations(repository)
         functions, library = UserFunctions(repository), ScriptLibrary(scripts)
         self._definitions = Definitions(Locations(catalog), declarations, config.variables, functions, library)
 
@@ -52,18 +52,18 @@ class CommandTracer:
         if not (_SUBSTITUTES.search(text) or self._definitions.functions.may_be_in(text)):
             return [Rendered(text)]
 
-        def finish(reading: Reading, listing: Listing) -> str:
+        def finish(reading: CommandReading, listing: Listing) -> str:
             reading.statements.report_unknown_code(listing)
             return reading.statements.settled(reading.statements.with_code(listing), set(as_code)).text
 
-        return TaskTracer(self._definitions, settings, Run()).render(Side(Command(text), place), finish)
+        return TaskTracer(self._definitions, settings, Run()).render(TaskSide(Command(text), place), finish)
 
     def resource_names(self, text: str, place: Place, settings: Settings) -> list[Rendered]:
         """A name that only a run can tell stays as written, with a gap."""
         if not _SUBSTITUTES.search(text):
             return [Rendered(text)]
 
-        def finish(reading: Reading, listing: Listing) -> str:
+        def finish(reading: CommandReading, listing: Listing) -> str:
             return reading.record.known(listing.text, f"The name {text}", None) or text
 
-        return TaskTracer(self._definitions, settings, Run()).render(Side(Command(text), place, TEXT), finish)
+        return TaskTracer(self._definitions, settings, Run()).render(TaskSide(Command(text), place, TEXT), finish)

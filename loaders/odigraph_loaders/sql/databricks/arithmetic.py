@@ -10,8 +10,8 @@ from decimal import Decimal
 
 from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.conversions import as_date, as_number, as_text, cast, integer_type, narrowed
-from odigraph_loaders.sql.databricks.types import MAX_DIGITS, NUMBER_SCALE, Kind, Type, decimal
-from odigraph_loaders.sql.databricks.values import NULL, Precedence, RefusalError, Value, listed, number_literal
+from odigraph_loaders.sql.databricks.types import MAX_DIGITS, NUMBER_SCALE, SqlType, TypeKind, decimal
+from odigraph_loaders.sql.databricks.values import NULL, Precedence, RefusalError, SqlValue, listed, number_literal
 
 _SPARKS_LEAST_SCALE = 6
 _PRODUCT_SCALE = 12
@@ -19,29 +19,29 @@ _QUOTIENT_SCALE = 20
 _DIVISOR_SCALE = 14
 _LEAST_DIVIDEND_DIGITS = 15
 _SECONDS = {"DAY": 86400, "HOUR": 3600, "MINUTE": 60, "SECOND": 1}
-_INTERVALS = (Kind.DAYS, Kind.MONTHS)
+_INTERVALS = (TypeKind.DAYS, TypeKind.MONTHS)
 
 
-def concatenate(values: Sequence[Value]) -> Value:
+def concatenate(values: Sequence[SqlValue]) -> SqlValue:
     """`a || b` skips NULLs, and is NULL only if both are."""
-    parts = [as_text(value) for value in values if value.kind is not Kind.NULL]
+    parts = [as_text(value) for value in values if value.kind is not TypeKind.NULL]
     if len(parts) < 2:
         return parts[0] if parts else NULL
     widths = [part.type.width for part in parts]
-    text = Type(Kind.TEXT, width=None if None in widths else sum(filter(None, widths)))
+    text = SqlType(TypeKind.TEXT, width=None if None in widths else sum(filter(None, widths)))
     constants = [part.constant for part in parts if isinstance(part.constant, str)]
     if len(constants) == len(parts):
-        return Value(f"CONCAT({listed(parts)})", text, constant="".join(constants), never_null=True)
+        return SqlValue(f"CONCAT({listed(parts)})", text, constant="".join(constants), never_null=True)
     joined = f"CONCAT_WS('', {listed(parts)})"
     never_null = any(part.never_null for part in parts)
-    return Value(joined if never_null else f"NULLIF({joined}, '')", text, never_null=never_null)
+    return SqlValue(joined if never_null else f"NULLIF({joined}, '')", text, never_null=never_null)
 
 
-def add(left: Value, sign: str, right: Value) -> Value:
+def add(left: SqlValue, sign: str, right: SqlValue) -> SqlValue:
     kinds = {left.kind, right.kind}
-    if Kind.UNKNOWN in kinds:
+    if TypeKind.UNKNOWN in kinds:
         raise RefusalError(
-            f"The type of {left if left.kind is Kind.UNKNOWN else right} is unknown, and could be a date."
+            f"The type of {left if left.kind is TypeKind.UNKNOWN else right} is unknown, and could be a date."
         )
     if left.type.is_time:
         return _from_time(left, sign, right)
@@ -49,7 +49,7 @@ def add(left: Value, sign: str, right: Value) -> Value:
         return _from_time(right, sign, left)
     if len(kinds) == 1 and left.kind in _INTERVALS:
         return _binary(left, sign, right, replace(left.type, rounded=True))
-    if Kind.FLOAT in kinds:
+    if TypeKind.FLOAT in kinds:
         return _floating(left, sign, right)
     left, right = as_number(left), as_number(right)
     if left.type.integer and right.type.integer:
@@ -62,13 +62,13 @@ def add(left: Value, sign: str, right: Value) -> Value:
     return _binary(left, sign, right, _result(max(left.type.whole, right.type.whole) + 1, scale, left, right))
 
 
-def multiply(left: Value, right: Value) -> Value:
+def multiply(left: SqlValue, right: SqlValue) -> SqlValue:
     if left.kind in _INTERVALS or right.kind in _INTERVALS:
         interval, factor = (left, right) if left.kind in _INTERVALS else (right, left)
-        if as_number(factor).type.scale and interval.kind is Kind.MONTHS:
+        if as_number(factor).type.scale and interval.kind is TypeKind.MONTHS:
             raise RefusalError("An interval of months is multiplied by a fraction.")
         return _binary(interval, "*", as_number(factor), replace(interval.type, rounded=True))
-    if Kind.FLOAT in (left.kind, right.kind):
+    if TypeKind.FLOAT in (left.kind, right.kind):
         return _floating(left, "*", right)
     left, right = as_number(left), as_number(right)
     if left.type.integer and right.type.integer:
@@ -83,9 +83,9 @@ def multiply(left: Value, right: Value) -> Value:
     return _binary(left, "*", right, _result(left.type.whole + right.type.whole + 1, scale, left, right))
 
 
-def divide(left: Value, right: Value) -> Value:
+def divide(left: SqlValue, right: SqlValue) -> SqlValue:
     """`7 / 3` is `CAST(7 AS DECIMAL(38,37)) / 3`, since Spark would stop at 2.333333."""
-    if Kind.FLOAT in (left.kind, right.kind):
+    if TypeKind.FLOAT in (left.kind, right.kind):
         return _floating(left, "/", right)
     left, right = as_number(left), as_number(right)
     if right.type.scale > _DIVISOR_SCALE:
@@ -110,11 +110,11 @@ def divide(left: Value, right: Value) -> Value:
     return quotient
 
 
-def negate(value: Value) -> Value:
-    number = value if value.kind in (Kind.FLOAT, *_INTERVALS) else as_number(value)
+def negate(value: SqlValue) -> SqlValue:
+    number = value if value.kind in (TypeKind.FLOAT, *_INTERVALS) else as_number(value)
     if isinstance(number.constant, Decimal) and not number.type.rounded:
         return number_literal(number.constant.copy_negate() if number.constant else 0)
-    return Value(f"-{number.at(Precedence.ATOM)}", number.type, Precedence.SUM)
+    return SqlValue(f"-{number.at(Precedence.ATOM)}", number.type, Precedence.SUM)
 
 
 def _divides(divisor: Decimal, number: int) -> bool:
@@ -122,18 +122,18 @@ def _divides(divisor: Decimal, number: int) -> bool:
     return numerator != 0 and number % numerator == 0
 
 
-def _binary(left: Value, sign: str, right: Value, result: Type) -> Value:
+def _binary(left: SqlValue, sign: str, right: SqlValue, result: SqlType) -> SqlValue:
     level = Precedence.SUM if sign in "+-" else Precedence.PRODUCT
-    return Value(f"{left.at(level)} {sign} {right.at(Precedence(level + 1))}", result, level)
+    return SqlValue(f"{left.at(level)} {sign} {right.at(Precedence(level + 1))}", result, level)
 
 
-def _result(whole: int, scale: int, left: Value, right: Value) -> Type:
+def _result(whole: int, scale: int, left: SqlValue, right: SqlValue) -> SqlType:
     """Spark's rule for the type of a result that could need more than 38 digits."""
     kept = min(scale, max(MAX_DIGITS - whole, _SPARKS_LEAST_SCALE))
     return decimal(whole, kept, rounded=left.type.rounded or right.type.rounded)
 
 
-def _integers(left: Value, sign: str, right: Value) -> Value:
+def _integers(left: SqlValue, sign: str, right: SqlValue) -> SqlValue:
     """Spark's INT overflows at two billion, which a product soon reaches."""
     exact = None
     if isinstance(left.constant, Decimal) and isinstance(right.constant, Decimal):
@@ -143,42 +143,42 @@ def _integers(left: Value, sign: str, right: Value) -> Value:
             return number_literal(exact)
     is_big = types.BIGINT in (integer_type(left.type), integer_type(right.type))
     if sign == "*" and exact is None and not is_big:
-        left, is_big = Value(f"CAST({left} AS BIGINT)", types.BIGINT), True
+        left, is_big = SqlValue(f"CAST({left} AS BIGINT)", types.BIGINT), True
     return replace(_binary(left, sign, right, types.BIGINT if is_big else types.INT), constant=exact)
 
 
-def _floating(left: Value, sign: str, right: Value) -> Value:
-    left, right = (each if each.kind is Kind.FLOAT else as_number(each) for each in (left, right))
+def _floating(left: SqlValue, sign: str, right: SqlValue) -> SqlValue:
+    left, right = (each if each.kind is TypeKind.FLOAT else as_number(each) for each in (left, right))
     return _binary(left, sign, right, types.FLOAT)
 
 
-def _from_time(time: Value, sign: str, other: Value) -> Value:
+def _from_time(time: SqlValue, sign: str, other: SqlValue) -> SqlValue:
     if other.kind in _INTERVALS:
-        is_date = time.kind is Kind.DATE
+        is_date = time.kind is TypeKind.DATE
         moved = _binary(time, sign, other, types.DATE if is_date else types.TIMESTAMP)
         return as_date(replace(moved, type=types.TIMESTAMP)) if is_date and other.type.rounded else moved
     if not other.type.is_time:
         return _add_days(as_date(time), sign, as_number(other))
     if sign == "+":
         raise RefusalError("Two dates are added.")
-    if Kind.TIMESTAMP in (time.kind, other.kind):
+    if TypeKind.TIMESTAMP in (time.kind, other.kind):
         return _binary(time, "-", other, replace(types.DAYS, rounded=True))
     if time.type.midnight and other.type.midnight:
-        return Value(f"DATEDIFF({time}, {other})", types.INT)
-    seconds = Value(f"TIMESTAMPDIFF(SECOND, {other}, {time})", decimal(12, 0))
+        return SqlValue(f"DATEDIFF({time}, {other})", types.INT)
+    seconds = SqlValue(f"TIMESTAMPDIFF(SECOND, {other}, {time})", decimal(12, 0))
     return divide(seconds, number_literal(_SECONDS["DAY"]))
 
 
-def _add_days(date: Value, sign: str, days: Value) -> Value:
+def _add_days(date: SqlValue, sign: str, days: SqlValue) -> SqlValue:
     """`d + 1.5` is `d + INTERVAL 36 HOURS`. Oracle rounds to the second."""
     if isinstance(days.constant, Decimal):
         seconds = int(abs(days.constant) * _SECONDS["DAY"] + Decimal("0.5")) * (-1 if days.constant < 0 else 1)
         unit = next(unit for unit, length in _SECONDS.items() if seconds % length == 0)
         count = seconds // _SECONDS[unit]
-        interval = Value(f"INTERVAL {count} {unit}{'' if count == 1 else 'S'}", types.DAYS)
+        interval = SqlValue(f"INTERVAL {count} {unit}{'' if count == 1 else 'S'}", types.DAYS)
         return _binary(date, sign, interval, date.type if unit == "DAY" else types.DATE)
     signed = days if sign == "+" else negate(days)
     if days.type.scale <= 0:
-        return Value(f"TIMESTAMPADD(DAY, CAST({signed} AS INT), {date})", date.type)
+        return SqlValue(f"TIMESTAMPADD(DAY, CAST({signed} AS INT), {date})", date.type)
     seconds_sql = multiply(signed, number_literal(_SECONDS["DAY"]))
-    return Value(f"TIMESTAMPADD(SECOND, CAST(ROUND({seconds_sql}) AS BIGINT), {date})", types.DATE)
+    return SqlValue(f"TIMESTAMPADD(SECOND, CAST(ROUND({seconds_sql}) AS BIGINT), {date})", types.DATE)

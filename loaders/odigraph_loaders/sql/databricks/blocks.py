@@ -11,7 +11,7 @@ from odigraph_loaders.sql.databricks.expressions import expression
 from odigraph_loaders.sql.databricks.hierarchy import counter_of, generated_rows, hierarchy
 from odigraph_loaders.sql.databricks.joins import from_clause, is_dual
 from odigraph_loaders.sql.databricks.layers import (
-    Rows,
+    RowSource,
     add_layer,
     inherited_order,
     keep_rank,
@@ -21,24 +21,24 @@ from odigraph_loaders.sql.databricks.layers import (
 )
 from odigraph_loaders.sql.databricks.parsing import call_name, only
 from odigraph_loaders.sql.databricks.scope import (
-    Field,
-    Query,
-    Scope,
+    BlockScope,
+    ScopeColumn,
     SortKey,
+    SparkQuery,
     conjuncts,
     in_block,
     is_pseudocolumn,
     with_unique_labels,
 )
-from odigraph_loaders.sql.databricks.types import Kind
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, all_of, bracketed, condition, listed
+from odigraph_loaders.sql.databricks.types import TypeKind
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, all_of, bracketed, condition, listed
 
 _CLAUSES = ("expressions", "from_", "joins", "where", "connect", "group", "having", "order", "limit", "offset")
 _CALL_CLAUSES = (exp.Window, exp.WithinGroup, exp.IgnoreNulls, exp.RespectNulls)
 _GROUPINGS: dict[type[exp.Expr], str] = {exp.Rollup: "ROLLUP ", exp.Cube: "CUBE ", exp.GroupingSets: "GROUPING SETS "}
 
 
-def block(select: exp.Select, scope: Scope) -> Query:
+def block(select: exp.Select, scope: BlockScope) -> SparkQuery:
     only(select, *_CLAUSES, "distinct", "hint", "with_", "locks")
     where = conjuncts(select.args.get("where"))
     limits = [each for each in where if any(is_pseudocolumn(node, "ROWNUM") for node in in_block(each))]
@@ -68,7 +68,9 @@ def block(select: exp.Select, scope: Scope) -> Query:
         if group and any(type(each) in _GROUPINGS for each in in_block(group)):
             raise RefusalError("KEEP with ROLLUP, CUBE or GROUPING SETS has no checked translation.")
         keys = [key for each in (group.expressions if group else []) for key in _members(each)]
-        ranks: dict[int | str, Field] = {id(n): keep_rank(n, keys, scope, place) for place, n in enumerate(keeps, 1)}
+        ranks: dict[int | str, ScopeColumn] = {
+            id(n): keep_rank(n, keys, scope, place) for place, n in enumerate(keeps, 1)
+        }
         rows, scope = add_layer(select, rows, scope, ranks)
 
     clauses = [rows.sql, _group_by(group, scope) if group else ""]
@@ -89,11 +91,13 @@ def block(select: exp.Select, scope: Scope) -> Query:
         only(distinct)
         for each in fields:
             check_collation(scope, each.value)
-    query = Query(fields, "\n".join(filter(None, clauses)), distinct=bool(distinct))
+    query = SparkQuery(fields, "\n".join(filter(None, clauses)), distinct=bool(distinct))
     return ordered(select, query, scope, [] if is_summary else inherited_order(scope), limit)
 
 
-def ordered(node: exp.Expr, query: Query, scope: Scope, keys: list[tuple[Value, str]], limit: str = "") -> Query:
+def ordered(
+    node: exp.Expr, query: SparkQuery, scope: BlockScope, keys: list[tuple[SqlValue, str]], limit: str = ""
+) -> SparkQuery:
     """Adds ORDER BY and FETCH. An order is left out where no limit, ROWNUM or reader could depend on it."""
     cut = _fetch(node, scope) or f"LIMIT {limit}" * bool(limit)
     text = scope.statement.text.upper()
@@ -112,7 +116,7 @@ def ordered(node: exp.Expr, query: Query, scope: Scope, keys: list[tuple[Value, 
         if found is None:
             if query.distinct or query.compound:
                 raise RefusalError("DISTINCT or a set operation is sorted by something that it does not select.")
-            found = Field("", f"_order_{len(query.order) + 1}", key, hidden=True)
+            found = ScopeColumn("", f"_order_{len(query.order) + 1}", key, hidden=True)
             query.fields.append(found)
         query.order.append(SortKey(found.label, way))
     if cut or is_read:
@@ -124,8 +128,8 @@ def ordered(node: exp.Expr, query: Query, scope: Scope, keys: list[tuple[Value, 
 
 
 def _rows(
-    select: exp.Select, where: list[exp.Expr], users: list[exp.Expr], scope: Scope, *, counts_rows: bool
-) -> tuple[Rows, Scope]:
+    select: exp.Select, where: list[exp.Expr], users: list[exp.Expr], scope: BlockScope, *, counts_rows: bool
+) -> tuple[RowSource, BlockScope]:
     if not select.args.get("connect"):
         tables, filters = from_clause(select, where, scope)
         table = select.args.get("from_")
@@ -133,7 +137,7 @@ def _rows(
             each.is_star or each.name.upper() == "DUMMY" for each in select.find_all(exp.Column, exp.Star)
         )
         is_bare = table and is_dual(table.this) and not select.args.get("joins") and not reads_dummy
-        return Rows("" if is_bare else tables, [each.condition for each in filters]), scope
+        return RowSource("" if is_bare else tables, [each.condition for each in filters]), scope
     # Joins are made before the tree is walked, and other conditions only filter its rows afterwards.
     is_late = [
         any(
@@ -154,7 +158,7 @@ def _rows(
     elif counts_rows:
         raise RefusalError("ROWNUM over CONNECT BY follows the order of Oracle's walk, which has no translation.")
     else:
-        rows, scope = hierarchy(select, [*users, *in_block(*where)], Rows(tables, list(joins.values())), scope)
+        rows, scope = hierarchy(select, [*users, *in_block(*where)], RowSource(tables, list(joins.values())), scope)
         if scope.use_count - len(scope.uses) > outer_uses:
             raise RefusalError("CONNECT BY reads a column of the query around it, which Databricks does not allow.")
     rows.filters = [expression(each, scope) for each in where if id(each) not in joins]
@@ -169,26 +173,26 @@ def _is_aggregate(node: exp.Expr) -> bool:
     return call_name(node) in aggregates.RULES and (is_keep(whole) or not isinstance(whole, exp.Window))
 
 
-def _over_groups(select: exp.Select, grouped: str, scope: Scope) -> str:
+def _over_groups(select: exp.Select, grouped: str, scope: BlockScope) -> str:
     """`MAX(COUNT(*)) … GROUP BY k` is `MAX(n) FROM (SELECT COUNT(*) AS n … GROUP BY k)`."""
     nodes = (node for each in select.expressions for node in each.dfs(prune=_is_aggregate))
-    fields: list[Field] = []
+    fields: list[ScopeColumn] = []
     for call in filter(_is_aggregate, nodes):
         if isinstance(call.parent, exp.Window | exp.WithinGroup):
             raise RefusalError("An aggregate of aggregates has KEEP or WITHIN GROUP.")
         argument = call.expressions[0]
         if not argument.is_star:
             argument = argument.expressions[0] if isinstance(argument, exp.Distinct) else argument
-            fields.append(Field("", f"value_{len(fields) + 1}", expression(argument, scope)))
+            fields.append(ScopeColumn("", f"value_{len(fields) + 1}", expression(argument, scope)))
             scope.computed[id(argument)] = fields[-1].within("grouped").value
-    return f"FROM {bracketed(Query(fields, grouped).sql)} AS grouped"
+    return f"FROM {bracketed(SparkQuery(fields, grouped).sql)} AS grouped"
 
 
 def _members(node: exp.Expr) -> list[exp.Expr]:
     return list(node.expressions) if isinstance(node, exp.Tuple) else [node]
 
 
-def _group_by(group: exp.Expr, scope: Scope) -> str:
+def _group_by(group: exp.Expr, scope: BlockScope) -> str:
     only(group, "expressions")
 
     def written(node: exp.Expr) -> str:
@@ -197,7 +201,7 @@ def _group_by(group: exp.Expr, scope: Scope) -> str:
         key = expression(node, scope)
         check_collation(scope, key)
         scope.group_keys.add(key.sql)
-        if key.kind is not Kind.NUMBER or key.constant is None:
+        if key.kind is not TypeKind.NUMBER or key.constant is None:
             return key.sql
         if not scope.statement.is_oracle:
             raise RefusalError("Outside Oracle, GROUP BY with a number depends on the database.")
@@ -208,7 +212,7 @@ def _group_by(group: exp.Expr, scope: Scope) -> str:
     return f"GROUP BY {listed(map(written, keys))}" if keys else "GROUP BY NULL"
 
 
-def _fields(node: exp.Expr, place: int, scope: Scope) -> list[Field]:
+def _fields(node: exp.Expr, place: int, scope: BlockScope) -> list[ScopeColumn]:
     if node.is_star and not isinstance(node, exp.Subquery):
         only(node.this if isinstance(node, exp.Column) else node)
         table = node.table.upper() if isinstance(node, exp.Column) else ""
@@ -219,10 +223,10 @@ def _fields(node: exp.Expr, place: int, scope: Scope) -> list[Field]:
     value = expression(node.unalias(), scope)
     column = node.unnest() if isinstance(node, exp.Paren) else node
     name = node.alias or (column.name if isinstance(column, exp.Column) else "")
-    return [Field(name.upper(), name.lower() or f"column_{place}", value)]
+    return [ScopeColumn(name.upper(), name.lower() or f"column_{place}", value)]
 
 
-def _sort_key(node: exp.Expr, query: Query, scope: Scope) -> Value:
+def _sort_key(node: exp.Expr, query: SparkQuery, scope: BlockScope) -> SqlValue:
     """A position or a name in the select list comes before a column of the tables."""
     if node.is_int:
         return query.visible[int(node.name) - 1].value
@@ -230,7 +234,7 @@ def _sort_key(node: exp.Expr, query: Query, scope: Scope) -> Value:
     return (is_name and scope.aliases.get(node.name.upper())) or expression(node, scope)
 
 
-def _fetch(node: exp.Expr, scope: Scope) -> str:
+def _fetch(node: exp.Expr, scope: BlockScope) -> str:
     parts = []
     if limit := node.args.get("limit"):
         only(limit, "direction", "count", "limit_options", "expression")

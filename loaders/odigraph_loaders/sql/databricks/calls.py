@@ -12,17 +12,17 @@ from odigraph_loaders.sql.databricks.aggregates import Modifiers
 from odigraph_loaders.sql.databricks.conversions import sortable, whole_number
 from odigraph_loaders.sql.databricks.functions import casts, choices, dates, numbers, patterns, portable, strings
 from odigraph_loaders.sql.databricks.parsing import call_name, only
-from odigraph_loaders.sql.databricks.scope import Scope
-from odigraph_loaders.sql.databricks.types import UNKNOWN, Kind
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, case, listed
+from odigraph_loaders.sql.databricks.scope import BlockScope
+from odigraph_loaders.sql.databricks.types import UNKNOWN, TypeKind
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, case, listed
 
-Translate = Callable[[exp.Expr, Scope], Value]
+Translate = Callable[[exp.Expr, BlockScope], SqlValue]
 
 FUNCTIONS = casts.RULES | choices.RULES | dates.RULES | numbers.RULES | patterns.RULES | strings.RULES
 _IGNORING_CASE = ("tsql", "mysql", "teradata")
 
 
-def call(node: exp.Expr, scope: Scope, translate: Translate, only_where: str = "") -> Value:
+def call(node: exp.Expr, scope: BlockScope, translate: Translate, only_where: str = "") -> SqlValue:
     """`only_where` is a condition that narrows an aggregate to some of its rows."""
     how = Modifiers()
     while not isinstance(node, exp.Anonymous):
@@ -46,7 +46,9 @@ def call(node: exp.Expr, scope: Scope, translate: Translate, only_where: str = "
         if isinstance(argument, exp.Distinct):
             how = replace(how, distinct=True)
         arguments += argument.expressions if isinstance(argument, exp.Distinct) else [argument]
-    values = [Value("*", UNKNOWN) if name == "COUNT" and each.is_star else translate(each, scope) for each in arguments]
+    values = [
+        SqlValue("*", UNKNOWN) if name == "COUNT" and each.is_star else translate(each, scope) for each in arguments
+    ]
     is_oracle = scope.statement.is_oracle
     if name not in aggregates.RULES:
         if how != Modifiers() and name in FUNCTIONS:
@@ -56,7 +58,7 @@ def call(node: exp.Expr, scope: Scope, translate: Translate, only_where: str = "
         check_collation(scope, *values)
     if only_where and values:
         kept = case([(only_where, "1" if values[0].sql == "*" else values[0])])
-        values[0] = Value(kept, aggregates.plain_type(values[0]))
+        values[0] = SqlValue(kept, aggregates.plain_type(values[0]))
     return _apply(name, aggregates.RULES if is_oracle else aggregates.PORTABLE, scope, how, *values)
 
 
@@ -64,12 +66,12 @@ def is_keep(node: exp.Expr) -> bool:
     return isinstance(node, exp.Window) and str(node.args.get("over")).upper() == "KEEP"
 
 
-def check_collation(scope: Scope, *values: Value) -> None:
-    if scope.statement.dialect.name in _IGNORING_CASE and values and all(each.kind is Kind.TEXT for each in values):
+def check_collation(scope: BlockScope, *values: SqlValue) -> None:
+    if scope.statement.dialect.name in _IGNORING_CASE and values and all(each.kind is TypeKind.TEXT for each in values):
         raise RefusalError("Text is compared, and the source database's collation may ignore case and trailing blanks.")
 
 
-def direction(node: exp.Expr, scope: Scope, *, backwards: bool = False) -> str:
+def direction(node: exp.Expr, scope: BlockScope, *, backwards: bool = False) -> str:
     """Oracle sorts NULL after all values and Spark before them, so the place of NULL is always written."""
     only(node, "this", "desc", "nulls_first")
     if scope.statement.dialect.name in ("generic", "db2") and not isinstance(node.this, exp.Null):
@@ -79,15 +81,15 @@ def direction(node: exp.Expr, scope: Scope, *, backwards: bool = False) -> str:
 
 
 def sort_keys(
-    order: exp.Expr, scope: Scope, translate: Translate, *, backwards: bool = False
-) -> list[tuple[Value, str]]:
+    order: exp.Expr, scope: BlockScope, translate: Translate, *, backwards: bool = False
+) -> list[tuple[SqlValue, str]]:
     keys = [(sortable(translate(n.this, scope)), direction(n, scope, backwards=backwards)) for n in order.expressions]
     for key, _ in keys:
         check_collation(scope, key)
     return keys
 
 
-def _apply(name: str, rules: Mapping[str, Callable[..., Value]], scope: Scope, *arguments: object) -> Value:
+def _apply(name: str, rules: Mapping[str, Callable[..., SqlValue]], scope: BlockScope, *arguments: object) -> SqlValue:
     if name not in rules:
         where = "" if scope.statement.is_oracle else f" from {scope.statement.dialect.name} SQL"
         raise RefusalError(f"The function {name.lstrip('$')} has no checked translation{where}.")
@@ -98,7 +100,7 @@ def _apply(name: str, rules: Mapping[str, Callable[..., Value]], scope: Scope, *
     return rules[name](*arguments)
 
 
-def _window(node: exp.Window, scope: Scope, translate: Translate) -> str:
+def _window(node: exp.Window, scope: BlockScope, translate: Translate) -> str:
     only(node, "this", "partition_by", "order", "spec", "over")
     parts, keys = [], []
     if partition := [translate(each, scope) for each in node.args.get("partition_by") or ()]:
@@ -123,9 +125,9 @@ def _window(node: exp.Window, scope: Scope, translate: Translate) -> str:
     return " ".join(parts)
 
 
-def _distance(bound: Value, key: Value | None) -> str:
+def _distance(bound: SqlValue, key: SqlValue | None) -> str:
     """Over a date, `RANGE 7 PRECEDING` counts days."""
-    if bound.kind in (Kind.DAYS, Kind.MONTHS):
+    if bound.kind in (TypeKind.DAYS, TypeKind.MONTHS):
         return bound.sql
     if key is None:
         return str(whole_number(bound, "The size of a window"))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from odigraph_loaders.sql.databricks.environment import Column
-from odigraph_loaders.sql.databricks.types import MAX_DIGITS, NUMBER_SCALE, Kind, Type, parse_type
+from odigraph_loaders.sql.databricks.types import MAX_DIGITS, NUMBER_SCALE, SqlType, TypeKind, parse_type
 from odigraph_loaders.sql.databricks.values import bracketed, indented, quote_name
 
 System = Literal["oracle", "databricks"]
@@ -94,7 +94,7 @@ def oracle_name(name: str) -> str:
 
 def has_checksum(column: Column) -> bool:
     kind = parse_type(column.type).kind
-    is_plain = kind not in (Kind.UNKNOWN, Kind.BOOLEAN, Kind.DAYS, Kind.MONTHS)
+    is_plain = kind not in (TypeKind.UNKNOWN, TypeKind.BOOLEAN, TypeKind.DAYS, TypeKind.MONTHS)
     return is_plain and _type_name(column) not in ("LONG", "ROWID", "UROWID")
 
 
@@ -107,10 +107,12 @@ def _type_name(column: Column) -> str:
     return re.split(r"[ (]", column.type.strip().upper())[0]
 
 
-def _decimals(number: Type) -> int:
+def _decimals(number: SqlType) -> int:
     """More than the column declares, so that a value which Databricks did not round differs."""
     return (
-        _FLOAT_SCALE if number.kind is Kind.FLOAT else max(number.scale, min(NUMBER_SCALE, MAX_DIGITS - number.whole))
+        _FLOAT_SCALE
+        if number.kind is TypeKind.FLOAT
+        else max(number.scale, min(NUMBER_SCALE, MAX_DIGITS - number.whole))
     )
 
 
@@ -118,19 +120,19 @@ def _oracle_text(name: str, column: Column) -> str:
     """No format here depends on the session's language or territory."""
     declared, type_name = parse_type(column.type), _type_name(column)
     match declared.kind:
-        case Kind.NUMBER | Kind.FLOAT:
+        case TypeKind.NUMBER | TypeKind.FLOAT:
             decimals = _decimals(declared)
-            number = f"CAST({name} AS NUMBER)" if declared.kind is Kind.FLOAT else name
+            number = f"CAST({name} AS NUMBER)" if declared.kind is TypeKind.FLOAT else name
             model = "FM" + "9" * (MAX_DIGITS - decimals - 1) + "0" + ("." + "0" * decimals if decimals else "")
             return f"TO_CHAR(ROUND({number}, {decimals}), '{model}')"
-        case Kind.DATE | Kind.TIMESTAMP | Kind.ZONED:
-            time = {Kind.DATE: f"CAST({name} AS TIMESTAMP)", Kind.ZONED: f"SYS_EXTRACT_UTC({name})"}
+        case TypeKind.DATE | TypeKind.TIMESTAMP | TypeKind.ZONED:
+            time = {TypeKind.DATE: f"CAST({name} AS TIMESTAMP)", TypeKind.ZONED: f"SYS_EXTRACT_UTC({name})"}
             return f"TO_CHAR({time.get(declared.kind, name)}, 'YYYY-MM-DD HH24:MI:SS.FF6')"
     if type_name in _LOBS:
         start = f"DBMS_LOB.SUBSTR({name}, {_LOB_START}, 1)"
         start = f"RAWTOHEX({start})" if type_name == "BLOB" else f"CONVERT(TO_CHAR({start}), 'AL32UTF8')"
         return f"NULLIF(DBMS_LOB.GETLENGTH({name}), 0) || {start}"
-    if declared.kind is Kind.BINARY:
+    if declared.kind is TypeKind.BINARY:
         return f"RAWTOHEX({name})"
     text = f"RTRIM({name})" if type_name in ("CHAR", "NCHAR") else name
     return f"UTL_I18N.STRING_TO_RAW({text}, 'AL32UTF8')" if type_name[0] == "N" else f"CONVERT({text}, 'AL32UTF8')"
@@ -140,16 +142,16 @@ def _databricks_text(name: str, column: Column) -> str:
     """The casts let a table that was written by hand have other types, such as BIGINT or DATE."""
     declared, type_name = parse_type(column.type), _type_name(column)
     match declared.kind:
-        case Kind.NUMBER | Kind.FLOAT:
+        case TypeKind.NUMBER | TypeKind.FLOAT:
             decimals = _decimals(declared)
             model = "0" + ("." + "0" * decimals if decimals else "")
             return f"FORMAT_NUMBER(CAST({name} AS DECIMAL({MAX_DIGITS},{decimals})), '{model}')"
-        case Kind.DATE | Kind.TIMESTAMP | Kind.ZONED:
+        case TypeKind.DATE | TypeKind.TIMESTAMP | TypeKind.ZONED:
             return f"DATE_FORMAT(CAST({name} AS TIMESTAMP), 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
     if type_name in _LOBS:
         start = f"SUBSTR({name}, 1, {_LOB_START})"
         return f"NULLIF(LENGTH({name}), 0) || {f'HEX({start})' if type_name == 'BLOB' else start}"
-    if declared.kind is Kind.BINARY:
+    if declared.kind is TypeKind.BINARY:
         return f"HEX({name})"
     return f"NULLIF(RTRIM({name}), '')" if type_name in ("CHAR", "NCHAR") else f"CAST({name} AS STRING)"
 

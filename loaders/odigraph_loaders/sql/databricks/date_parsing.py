@@ -10,8 +10,8 @@ from datetime import datetime
 
 from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.date_models import ENGLISH, Element, elements, unknown_element
-from odigraph_loaders.sql.databricks.types import Type
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, assume, quote_text
+from odigraph_loaders.sql.databricks.types import SqlType
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, assume, quote_text
 
 _TWO_DIGITS = r"(\d\d?+)"
 _NAME = "([A-Za-z]{3})[A-Za-z]*+"
@@ -37,17 +37,17 @@ _COMPACT = {"YYYYMMDD": "yyyyMMdd", "YYYYMM": "yyyyMM", "DDMMYYYY": "ddMMyyyy", 
 _JULIAN_DAY_OF_1970 = 2440588
 
 
-def parse_date(text: Value, model: str, result: Type) -> Value:
+def parse_date(text: SqlValue, model: str, result: SqlType) -> SqlValue:
     if model.upper() == "J":
         days = f"CAST({text} AS INT) - {_JULIAN_DAY_OF_1970}"
-        return Value(f"CAST(DATE_FROM_UNIX_DATE({days}) AS TIMESTAMP)", types.DAY)
+        return SqlValue(f"CAST(DATE_FROM_UNIX_DATE({days}) AS TIMESTAMP)", types.DAY)
     pattern, letters, year = _reader(model)
     if result == types.DATE and not {"H", "h", "m", "s"} & set(letters):
         result = types.DAY
     if isinstance(text.constant, str) and (known := _parse_now(text.constant, pattern, letters, year)):
         return time_literal(known, result)
     if model.upper() in _COMPACT:
-        return Value(f"TO_TIMESTAMP(TRIM({text}), '{_COMPACT[model.upper()]}')", result)
+        return SqlValue(f"TO_TIMESTAMP(TRIM({text}), '{_COMPACT[model.upper()]}')", result)
     order = sorted(letters, key=list(_STRPTIME).index)
     # An absent time field becomes 0, and a present one gains a zero that does not change it.
     templates = {"H": "0${}", "m": "0${}", "s": "0${}", "SSSSSSS": "${}\\0"}
@@ -60,10 +60,10 @@ def parse_date(text: Value, model: str, result: Type) -> Value:
     # Oracle takes a missing year or month from today.
     if today := ["y"] * (not year) + ["M"] * (not {"M", "MMM", "D"} & set(letters)):
         sql, order = f"CONCAT({sql}, DATE_FORMAT(CURRENT_DATE(), ' {' '.join(today)}'))", order + today
-    return Value(f"TO_TIMESTAMP({sql}, '{' '.join(order)}')", result)
+    return SqlValue(f"TO_TIMESTAMP({sql}, '{' '.join(order)}')", result)
 
 
-def date_in_any_session(text: str) -> Value | None:
+def date_in_any_session(text: str) -> SqlValue | None:
     """A literal such as '2024-01-31' or '31-JAN-2024' has one meaning, whichever NLS_DATE_FORMAT accepts it."""
     if re.match(r"\d{4}-\d\d-\d\d|\d\d?-[A-Za-z]{3}-\d{4}$", text):
         model = "YYYY-MM-DD HH24:MI:SS" if text[:4].isdigit() else "DD-MON-YYYY"
@@ -72,10 +72,10 @@ def date_in_any_session(text: str) -> Value | None:
     return None
 
 
-def time_literal(time: datetime, result: Type) -> Value:
+def time_literal(time: datetime, result: SqlType) -> SqlValue:
     if result == types.DATE and time.time() == datetime.min.time():
         result = types.DAY
-    return Value(f"TIMESTAMP '{time.isoformat(' ')}'", result, never_null=True)
+    return SqlValue(f"TIMESTAMP '{time.isoformat(' ')}'", result, never_null=True)
 
 
 def _reader(model: str) -> tuple[str, list[str], str]:

@@ -2,23 +2,23 @@
 
 from odigraph_loaders.sql.databricks.conversions import cast, sortable
 from odigraph_loaders.sql.databricks.environment import Column, Translation
-from odigraph_loaders.sql.databricks.scope import Field, Statement
+from odigraph_loaders.sql.databricks.scope import ScopeColumn, StatementContext
 from odigraph_loaders.sql.databricks.targets import query_of, read_name
-from odigraph_loaders.sql.databricks.types import NUMBER, TEXT, Kind, delta_type, parse_type
+from odigraph_loaders.sql.databricks.types import NUMBER, TEXT, TypeKind, delta_type, parse_type
 from odigraph_loaders.sql.databricks.values import RefusalError, assume, bracketed, quote_name
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, split
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, split
 from odigraph_loaders.sql.syntax.tokens import Items, word
 
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY", "PRIMARY KEY", "UNIQUE", "FOREIGN", "FOREIGN KEY", "CHECK", "REFERENCES")
 
 
-def described(fields: list[Field]) -> tuple[Column, ...]:
+def described(fields: list[ScopeColumn]) -> tuple[Column, ...]:
     return tuple(
         Column(each.name or each.label.upper(), each.within("").value.type.oracle, each.label) for each in fields
     )
 
 
-def _new_name(cursor: Cursor, statement: Statement) -> str:
+def _new_name(cursor: ItemCursor, statement: StatementContext) -> str:
     name = read_name(cursor, statement)
     table = statement.environment.table(name)
     if table is None:
@@ -26,7 +26,7 @@ def _new_name(cursor: Cursor, statement: Statement) -> str:
     return table.name
 
 
-def truncate(cursor: Cursor, statement: Statement) -> Translation:
+def truncate(cursor: ItemCursor, statement: StatementContext) -> Translation:
     cursor.accept("TABLE")
     name = _new_name(cursor, statement)
     cursor.skip(("DROP", "REUSE", "ALL", "STORAGE", "IMMEDIATE"))
@@ -34,7 +34,7 @@ def truncate(cursor: Cursor, statement: Statement) -> Translation:
     return Translation((f"TRUNCATE TABLE {name}",))
 
 
-def drop(cursor: Cursor, statement: Statement) -> Translation:
+def drop(cursor: ItemCursor, statement: StatementContext) -> Translation:
     kind = cursor.take().text.upper()
     if kind not in ("TABLE", "VIEW"):
         raise RefusalError(f"DROP {kind} has no checked translation.")
@@ -45,7 +45,7 @@ def drop(cursor: Cursor, statement: Statement) -> Translation:
     return Translation((f"DROP {kind} {guard}{name}",))
 
 
-def create(cursor: Cursor, statement: Statement) -> Translation:
+def create(cursor: ItemCursor, statement: StatementContext) -> Translation:
     cursor.skip(("OR", "REPLACE", "FORCE", "NOFORCE", "EDITIONABLE", "NONEDITIONABLE"))
     kind = cursor.take().text.upper()
     if kind not in ("TABLE", "VIEW"):
@@ -69,15 +69,17 @@ def create(cursor: Cursor, statement: Statement) -> Translation:
     )
 
 
-def _stored(field: Field, name: str) -> Field:
+def _stored(field: ScopeColumn, name: str) -> ScopeColumn:
     """A computed number makes a plain NUMBER column: after `SELECT 0 AS total`, an UPDATE may store 1.5 there."""
     value = sortable(field.value) if field.value.type.textual else field.value
-    if value.kind is Kind.NULL or (value.kind is Kind.NUMBER and not value.type.declared and value.type != NUMBER):
-        value = cast(value, NUMBER if value.kind is Kind.NUMBER else TEXT)
-    return Field(name.upper(), name.lower(), value)
+    if value.kind is TypeKind.NULL or (
+        value.kind is TypeKind.NUMBER and not value.type.declared and value.type != NUMBER
+    ):
+        value = cast(value, NUMBER if value.kind is TypeKind.NUMBER else TEXT)
+    return ScopeColumn(name.upper(), name.lower(), value)
 
 
-def _create_empty(head: str, definitions: list[Items], statement: Statement) -> Translation:
+def _create_empty(head: str, definitions: list[Items], statement: StatementContext) -> Translation:
     columns, lines = [], []
     for items in definitions:
         words = [word(item) for item in items]

@@ -8,8 +8,8 @@ from odigraph_loaders.sql.databricks.calls import sort_keys
 from odigraph_loaders.sql.databricks.expressions import expression
 from odigraph_loaders.sql.databricks.joins import source
 from odigraph_loaders.sql.databricks.parsing import call_name, only
-from odigraph_loaders.sql.databricks.scope import Relation, Scope, conjuncts
-from odigraph_loaders.sql.databricks.targets import Target
+from odigraph_loaders.sql.databricks.scope import BlockScope, FromItem, conjuncts
+from odigraph_loaders.sql.databricks.targets import ChangeTarget
 from odigraph_loaders.sql.databricks.values import RefusalError, assume, bracketed, case, column_list, listed
 
 _ANY_COPY = "Where ROWID chooses which duplicate stays, any one may stay, since Delta's rows have no order."
@@ -31,13 +31,13 @@ def is_row_id(node: exp.Expr) -> bool:
     return isinstance(node, exp.Column) and node.name.upper() == "ROWID"
 
 
-def without_duplicates(test: exp.Expr, target: Target, relation: Relation, scope: Scope) -> str:
+def without_duplicates(test: exp.Expr, target: ChangeTarget, relation: FromItem, scope: BlockScope) -> str:
     """`test` is the whole condition of a DELETE from `relation`."""
     test = test.unnest()
     found = _grouped(test) or _correlated(test, relation) or _numbered(test)
     if found is None or not isinstance(node := found.select.args["from_"].this, exp.Table):
         raise RefusalError(_OTHER_USE)
-    inner = Scope(scope.statement)
+    inner = BlockScope(scope.statement)
     table = source(node, inner)
     if len(inner.relations) != 1 or table.partition(" AS ")[0] != target.table.name:
         raise RefusalError(_OTHER_USE)
@@ -70,7 +70,7 @@ def _grouped(test: exp.Expr) -> Duplicates | None:
     return Duplicates(select, group.expressions)
 
 
-def _correlated(test: exp.Expr, outer: Relation) -> Duplicates | None:
+def _correlated(test: exp.Expr, outer: FromItem) -> Duplicates | None:
     """`a.ROWID > (SELECT MIN(b.ROWID) FROM t b WHERE b.k = a.k)`, which finds no duplicate of a NULL key."""
     if not isinstance(test, exp.Binary) or not is_row_id(test.this):
         return None

@@ -12,13 +12,13 @@ from odigraph_loaders.sql.databricks.comparisons import comparable, compare
 from odigraph_loaders.sql.databricks.conversions import as_text, constant_text, unify
 from odigraph_loaders.sql.databricks.functions.portable import text_only
 from odigraph_loaders.sql.databricks.parsing import VARIABLE, call_name, only
-from odigraph_loaders.sql.databricks.scope import Field, Query, Scope
-from odigraph_loaders.sql.databricks.types import Kind
+from odigraph_loaders.sql.databricks.scope import BlockScope, ScopeColumn, SparkQuery
+from odigraph_loaders.sql.databricks.types import TypeKind
 from odigraph_loaders.sql.databricks.values import (
     NULL,
     Precedence,
     RefusalError,
-    Value,
+    SqlValue,
     bracketed,
     case,
     condition,
@@ -32,7 +32,7 @@ _COMPARISONS |= {exp.LT: "<", exp.LTE: "<="}
 _SUMS: dict[type[exp.Expr], str] = {exp.Add: "+", exp.Sub: "-", exp.DPipe: "||"}
 
 
-def expression(node: exp.Expr, scope: Scope) -> Value:
+def expression(node: exp.Expr, scope: BlockScope) -> SqlValue:
     if id(node) in scope.computed and not is_keep(node):
         return scope.computed[id(node)]
     match node:
@@ -68,19 +68,19 @@ def expression(node: exp.Expr, scope: Scope) -> Value:
     return _condition(node, scope)
 
 
-def subquery(node: exp.Expr, scope: Scope) -> Query:
+def subquery(node: exp.Expr, scope: BlockScope) -> SparkQuery:
     scope.statement.subqueries += 1
     return scope.statement.subquery(node, replace(scope.inner(), starts_subquery=True))
 
 
-def scalar(query: Query, position: int | None = None) -> Value:
+def scalar(query: SparkQuery, position: int | None = None) -> SqlValue:
     if position is None and len(query.visible) != 1:
         raise RefusalError("A subquery that stands for one value has several columns.")
     chosen = query.rewritten(lambda fields: [fields[position or 0]])
-    return Value(bracketed(chosen.sql), unify([chosen.fields[0].value])[1])
+    return SqlValue(bracketed(chosen.sql), unify([chosen.fields[0].value])[1])
 
 
-def _scalar_subquery(node: exp.Expr, scope: Scope) -> Value:
+def _scalar_subquery(node: exp.Expr, scope: BlockScope) -> SqlValue:
     """In a grouped block Spark wants a correlated subquery inside an aggregate. All rows of a group give the same."""
     before = scope.use_count
     value = scalar(subquery(node, scope))
@@ -97,10 +97,10 @@ def _scalar_subquery(node: exp.Expr, scope: Scope) -> Value:
         return value
     if around and around.args["group"].find(exp.Rollup, exp.Cube, exp.GroupingSets):
         raise RefusalError("A correlated subquery stands beside ROLLUP, CUBE or GROUPING SETS.")
-    return Value(f"FIRST({value})", value.type)
+    return SqlValue(f"FIRST({value})", value.type)
 
 
-def _column(node: exp.Column, scope: Scope) -> Value:
+def _column(node: exp.Column, scope: BlockScope) -> SqlValue:
     name, table, outer = node.name.upper(), node.table.upper(), bool(node.args.get("join_mark"))
     if outer and not scope.allows_outer_marks:
         raise RefusalError("(+) stands outside a WHERE clause.")
@@ -121,7 +121,7 @@ def _column(node: exp.Column, scope: Scope) -> Value:
     raise RefusalError(f"No table of the statement has the column {spelled}.")
 
 
-def _sum(node: exp.Expr, scope: Scope) -> Value:
+def _sum(node: exp.Expr, scope: BlockScope) -> SqlValue:
     """Oracle reads + - and || from left to right, so 'a' || 1 + 2 adds 2 to 'a1'. sqlglot adds first."""
     terms: list[tuple[str, exp.Expr]] = []
     pending = [("", node)]
@@ -145,32 +145,32 @@ def _sum(node: exp.Expr, scope: Scope) -> Value:
     return _joined(parts)
 
 
-def _joined(parts: list[Value]) -> Value:
+def _joined(parts: list[SqlValue]) -> SqlValue:
     return parts[0] if len(parts) == 1 else arithmetic.concatenate(parts)
 
 
-def _portable_sum(terms: list[tuple[str, Value]]) -> Value:
+def _portable_sum(terms: list[tuple[str, SqlValue]]) -> SqlValue:
     """Outside Oracle, text joined with NULL is NULL."""
     total = terms[0][1]
-    if all(sign in ("", "||") for sign, _ in terms) or all(s != "-" and v.kind is Kind.TEXT for s, v in terms):
-        return Value(f"CONCAT({listed(text_only(value) for _, value in terms)})", types.TEXT)
+    if all(sign in ("", "||") for sign, _ in terms) or all(s != "-" and v.kind is TypeKind.TEXT for s, v in terms):
+        return SqlValue(f"CONCAT({listed(text_only(value) for _, value in terms)})", types.TEXT)
     for sign, value in terms[1:]:
-        if sign == "||" or {total.kind, value.kind} - {Kind.NUMBER, Kind.FLOAT}:
+        if sign == "||" or {total.kind, value.kind} - {TypeKind.NUMBER, TypeKind.FLOAT}:
             raise RefusalError("Outside Oracle, only numbers are added and subtracted.")
         total = arithmetic.add(total, sign, value)
     return total
 
 
-def _product(node: exp.Expr, scope: Scope) -> Value:
+def _product(node: exp.Expr, scope: BlockScope) -> SqlValue:
     left, right = expression(node.this, scope), expression(node.expression, scope)
     if isinstance(node, exp.Mul):
         return arithmetic.multiply(left, right)
-    if not scope.statement.is_oracle and Kind.FLOAT not in (left.kind, right.kind):
+    if not scope.statement.is_oracle and TypeKind.FLOAT not in (left.kind, right.kind):
         raise RefusalError("Outside Oracle, the decimals of a quotient depend on the database.")
     return arithmetic.divide(left, right)
 
 
-def _case(node: exp.Case, scope: Scope) -> Value:
+def _case(node: exp.Case, scope: BlockScope) -> SqlValue:
     tests = [expression(branch.this, scope) for branch in node.args["ifs"]]
     nodes = [branch.args["true"] for branch in node.args["ifs"]] + [node.args.get("default")]
     results, result = unify([expression(each, scope) for each in nodes if each])
@@ -180,10 +180,10 @@ def _case(node: exp.Case, scope: Scope) -> Value:
         check_collation(scope, subject)
     otherwise = results[-1] if len(results) > len(tests) else None
     never_null = otherwise is not None and all(each.never_null for each in results)
-    return Value(case(zip(tests, results, strict=False), otherwise, subject), result, never_null=never_null)
+    return SqlValue(case(zip(tests, results, strict=False), otherwise, subject), result, never_null=never_null)
 
 
-def _condition(node: exp.Expr, scope: Scope, negation: str = "") -> Value:
+def _condition(node: exp.Expr, scope: BlockScope, negation: str = "") -> SqlValue:
     """`negation` is the NOT of NOT IN, NOT BETWEEN and IS NOT NULL."""
     match node:
         case exp.And() | exp.Or():
@@ -223,11 +223,11 @@ def _condition(node: exp.Expr, scope: Scope, negation: str = "") -> Value:
     return compare(left, operator, right)
 
 
-def _members(node: exp.Expr, scope: Scope) -> list[Value]:
+def _members(node: exp.Expr, scope: BlockScope) -> list[SqlValue]:
     return [expression(each, scope) for each in (node.expressions if isinstance(node, exp.Tuple) else [node])]
 
 
-def _among(node: exp.Expr, choices: exp.Expr | list[exp.Expr], negation: str, scope: Scope) -> Value:
+def _among(node: exp.Expr, choices: exp.Expr | list[exp.Expr], negation: str, scope: BlockScope) -> SqlValue:
     sought = _members(node, scope)
     for each in sought:
         check_collation(scope, each)
@@ -241,7 +241,7 @@ def _among(node: exp.Expr, choices: exp.Expr | list[exp.Expr], negation: str, sc
         return condition(f"{negation}({either})")
     query = subquery(choices, scope)
 
-    def converted(fields: list[Field]) -> list[Field]:
+    def converted(fields: list[ScopeColumn]) -> list[ScopeColumn]:
         return [replace(f, value=comparable([value, f.value])[1]) for value, f in zip(sought, fields, strict=True)]
 
     left = [comparable([value, each.value])[0].operand for value, each in zip(sought, query.visible, strict=True)]
@@ -249,7 +249,7 @@ def _among(node: exp.Expr, choices: exp.Expr | list[exp.Expr], negation: str, sc
     return condition(f"{row} {negation}IN {bracketed(query.rewritten(converted).sql)}")
 
 
-def _quantified(node: exp.Expr, operator: str, quantifier: exp.Expr, scope: Scope) -> Value:
+def _quantified(node: exp.Expr, operator: str, quantifier: exp.Expr, scope: BlockScope) -> SqlValue:
     """`a > ALL (1, 2)` is `a > 1 AND a > 2`."""
     is_all = isinstance(quantifier, exp.All) or call_name(quantifier) == "ALL"
     inner = quantifier.expressions if isinstance(quantifier, exp.Anonymous) else [quantifier.this]
@@ -262,7 +262,7 @@ def _quantified(node: exp.Expr, operator: str, quantifier: exp.Expr, scope: Scop
     return condition(f" {level.name} ".join(test.sql for test in tests), level)
 
 
-def _against_extreme(value: Value, operator: str, query: Query, *, is_all: bool) -> Value:
+def _against_extreme(value: SqlValue, operator: str, query: SparkQuery, *, is_all: bool) -> SqlValue:
     """`a > ALL (q)` compares with the greatest row. It holds if there is none, and a NULL row leaves it open."""
     if operator in ("=", "<>"):
         raise RefusalError("= ALL and <> ANY over a subquery have no checked translation.")
@@ -275,7 +275,7 @@ def _against_extreme(value: Value, operator: str, query: Query, *, is_all: bool)
     return condition(case(branches, str(is_all).upper(), has_null), Precedence.ATOM)
 
 
-def _like(node: exp.Expr, escape: Value | None, scope: Scope) -> Value:
+def _like(node: exp.Expr, escape: SqlValue | None, scope: BlockScope) -> SqlValue:
     """Without ESCAPE, a backslash is an ordinary character to Oracle, and an escape to Spark."""
     only(node, "this", "expression", "negate")
     text, pattern = as_text(expression(node.this, scope)), as_text(expression(node.expression, scope))

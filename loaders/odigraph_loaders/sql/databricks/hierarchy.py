@@ -10,10 +10,17 @@ from odigraph_loaders.sql.databricks.arithmetic import concatenate
 from odigraph_loaders.sql.databricks.conversions import cast, unify
 from odigraph_loaders.sql.databricks.expressions import expression
 from odigraph_loaders.sql.databricks.joins import is_dual
-from odigraph_loaders.sql.databricks.layers import Layer, Rows, row_limit
+from odigraph_loaders.sql.databricks.layers import Layer, RowSource, row_limit
 from odigraph_loaders.sql.databricks.parsing import call_name
-from odigraph_loaders.sql.databricks.scope import Field, Query, Scope, conjuncts, in_block, is_pseudocolumn
-from odigraph_loaders.sql.databricks.values import NULL, Precedence, Value, all_of, assume, bracketed, listed
+from odigraph_loaders.sql.databricks.scope import (
+    BlockScope,
+    ScopeColumn,
+    SparkQuery,
+    conjuncts,
+    in_block,
+    is_pseudocolumn,
+)
+from odigraph_loaders.sql.databricks.values import NULL, Precedence, SqlValue, all_of, assume, bracketed, listed
 
 _CARRIED = {"PRIOR": "_prior", "CONNECT_BY_ROOT": "_root", "SYS_CONNECT_BY_PATH": "_path"}
 
@@ -28,32 +35,34 @@ def counter_of(select: exp.Expr) -> str:
     return ""
 
 
-def generated_rows(select: exp.Expr, scope: Scope) -> Rows:
+def generated_rows(select: exp.Expr, scope: BlockScope) -> RowSource:
     """The first row is there even if n is 0."""
     count = row_limit(select.args["connect"].args["connect"].unnest(), scope, counter_of(select))
-    scope.computed["LEVEL"] = Value("levels.level", types.INT, never_null=True)
+    scope.computed["LEVEL"] = SqlValue("levels.level", types.INT, never_null=True)
     levels = f"(SELECT EXPLODE(SEQUENCE(1, GREATEST({count}, 1))) AS level) AS levels"
-    return Rows(f"(SELECT 'X' AS dummy) AS {scope.relations[0].alias},\n  {levels}", [])
+    return RowSource(f"(SELECT 'X' AS dummy) AS {scope.relations[0].alias},\n  {levels}", [])
 
 
-def hierarchy(select: exp.Expr, users: list[exp.Expr], rows: Rows, scope: Scope) -> tuple[Rows, Scope]:
+def hierarchy(
+    select: exp.Expr, users: list[exp.Expr], rows: RowSource, scope: BlockScope
+) -> tuple[RowSource, BlockScope]:
     """`users` are the nodes of the clauses that see the finished tree."""
     assume("A hierarchy is at most 100 levels deep and has at most a million rows. Past that, its statement fails.")
     connect, layer = select.args["connect"], Layer(select, scope)
     root, child, parent, tree = map(layer.seen_as, ("child", "child", "parent", "tree"))
-    root.computed["LEVEL"] = Value("1", types.INT)
-    parent.computed["LEVEL"] = Value("parent._level", types.INT)
-    child.computed["LEVEL"] = Value("parent._level + 1", types.INT, Precedence.SUM)
-    tree.computed["LEVEL"] = Value("tree._level", types.INT, never_null=True)
+    root.computed["LEVEL"] = SqlValue("1", types.INT)
+    parent.computed["LEVEL"] = SqlValue("parent._level", types.INT)
+    child.computed["LEVEL"] = SqlValue("parent._level + 1", types.INT, Precedence.SUM)
+    tree.computed["LEVEL"] = SqlValue("tree._level", types.INT, never_null=True)
     columns = [each.within("child") for each in layer.fields]
-    roots = [*columns, Field("", "_level", root.computed["LEVEL"])]
-    children = [*columns, Field("", "_level", child.computed["LEVEL"])]
+    roots = [*columns, ScopeColumn("", "_level", root.computed["LEVEL"])]
+    children = [*columns, ScopeColumn("", "_level", child.computed["LEVEL"])]
     for node in users:
         if call_name(node) in _CARRIED:
             label = f"{_CARRIED[call_name(node)]}_{len(roots) - len(columns)}"
-            first, later = _carried(node, Value(f"parent.{label}", types.TEXT), root, child, parent)
-            roots.append(Field("", label, first))
-            children.append(Field("", label, later))
+            first, later = _carried(node, SqlValue(f"parent.{label}", types.TEXT), root, child, parent)
+            roots.append(ScopeColumn("", label, first))
+            children.append(ScopeColumn("", label, later))
             tree.computed[id(node)] = roots[-1].within("tree").value
 
     tests = [each for each in conjuncts(connect.args["connect"]) if not _only_hides_cycles(each)]
@@ -64,22 +73,24 @@ def hierarchy(select: exp.Expr, users: list[exp.Expr], rows: Rows, scope: Scope)
     if may_cycle and priors:
         # A row is left out if it would have the same children as one of its ancestors.
         key = f"STRUCT({listed(f'{expression(n.expressions[0], root)} AS _{i}' for i, n in enumerate(priors))})"
-        roots.append(Field("", "_ancestors", Value(f"ARRAY({key})", types.UNKNOWN)))
-        children.append(Field("", "_ancestors", Value(f"CONCAT(parent._ancestors, ARRAY({key}))", types.UNKNOWN)))
-        links.append(Value(f"NOT ARRAY_CONTAINS(parent._ancestors, {key})", types.BOOLEAN))
+        roots.append(ScopeColumn("", "_ancestors", SqlValue(f"ARRAY({key})", types.UNKNOWN)))
+        children.append(
+            ScopeColumn("", "_ancestors", SqlValue(f"CONCAT(parent._ancestors, ARRAY({key}))", types.UNKNOWN))
+        )
+        links.append(SqlValue(f"NOT ARRAY_CONTAINS(parent._ancestors, {key})", types.BOOLEAN))
     result = "SELECT * FROM tree"
     if any(is_pseudocolumn(node, "CONNECT_BY_ISLEAF") for node in users):
         has_child = f"EXISTS (SELECT 1 FROM nodes AS child WHERE {all_of(links)})"
         result = f"SELECT parent.*, IF({has_child}, 0, 1) AS _is_leaf FROM tree AS parent"
-        tree.computed["CONNECT_BY_ISLEAF"] = Value("tree._is_leaf", types.INT)
-    start = Rows("nodes AS child", [expression(each, root) for each in conjuncts(connect.args.get("start"))])
+        tree.computed["CONNECT_BY_ISLEAF"] = SqlValue("tree._is_leaf", types.INT)
+    start = RowSource("nodes AS child", [expression(each, root) for each in conjuncts(connect.args.get("start"))])
     step = f"FROM tree AS parent\nJOIN nodes AS child\n  ON {all_of(links)}"
-    recursion = f"{Query(roots, start.sql).sql}\nUNION ALL\n{Query(children, step).sql}"
-    nodes = Query(layer.fields or [Field("", "one", Value("1", types.INT))], rows.sql)
+    recursion = f"{SparkQuery(roots, start.sql).sql}\nUNION ALL\n{SparkQuery(children, step).sql}"
+    nodes = SparkQuery(layer.fields or [ScopeColumn("", "one", SqlValue("1", types.INT))], rows.sql)
     sql = f"WITH RECURSIVE nodes AS {bracketed(nodes.sql)},\ntree AS {bracketed(recursion)}\n{result}"
     for relation in tree.relations:
         relation.order = []
-    return Rows(f"{bracketed(sql)} AS tree", []), tree
+    return RowSource(f"{bracketed(sql)} AS tree", []), tree
 
 
 def _only_hides_cycles(test: exp.Expr) -> bool:
@@ -90,7 +101,9 @@ def _only_hides_cycles(test: exp.Expr) -> bool:
     )
 
 
-def _carried(node: exp.Expr, so_far: Value, root: Scope, child: Scope, parent: Scope) -> tuple[Value, Value]:
+def _carried(
+    node: exp.Expr, so_far: SqlValue, root: BlockScope, child: BlockScope, parent: BlockScope
+) -> tuple[SqlValue, SqlValue]:
     """The value in a root, and in a child."""
     name, argument = call_name(node), node.expressions[0]
     own = expression(argument, root)

@@ -9,16 +9,16 @@ from odigraph_loaders.sql.databricks.conversions import unify
 from odigraph_loaders.sql.databricks.expressions import expression
 from odigraph_loaders.sql.databricks.parsing import only
 from odigraph_loaders.sql.databricks.pivots import pivoted
-from odigraph_loaders.sql.databricks.scope import Field, Query, Relation, Scope, conjuncts, in_block
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, all_of, bracketed, listed, text_literal
+from odigraph_loaders.sql.databricks.scope import BlockScope, FromItem, ScopeColumn, SparkQuery, conjuncts, in_block
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, all_of, bracketed, listed, text_literal
 from odigraph_loaders.sql.syntax.lowering import SUFFIX
 from odigraph_loaders.sql.syntax.source import object_name
 
 
 @dataclass(frozen=True, slots=True)
 class Filter:
-    condition: Value
-    relations: frozenset[Relation]
+    condition: SqlValue
+    relations: frozenset[FromItem]
     """Those of the block whose columns it reads."""
 
 
@@ -26,7 +26,7 @@ def is_dual(node: exp.Expr) -> bool:
     return isinstance(node, exp.Table) and node.name.upper() == "DUAL" and node.db.upper() in ("", "SYS")
 
 
-def from_clause(select: exp.Expr, where: list[exp.Expr], scope: Scope) -> tuple[str, list[Filter]]:
+def from_clause(select: exp.Expr, where: list[exp.Expr], scope: BlockScope) -> tuple[str, list[Filter]]:
     """Fills the scope. Returns the joined tables, and the conditions of WHERE that have not moved into a join."""
     first, joins = select.args.get("from_"), select.args.get("joins") or []
     if any(each.args.get("join_mark") for each in in_block(*where)):
@@ -43,7 +43,7 @@ def from_clause(select: exp.Expr, where: list[exp.Expr], scope: Scope) -> tuple[
     return sql, [_filter(each, scope)[0] for each in where]
 
 
-def _needs_no_qualifiers(select: exp.Expr, scope: Scope) -> bool:
+def _needs_no_qualifiers(select: exp.Expr, scope: BlockScope) -> bool:
     """Only one table is in sight, and no clause could take a column for an alias."""
     clauses = in_block(*select.expressions, *(select.args.get(key) for key in ("where", "group", "order")))
     is_plain = not any(select.args.get(key) for key in ("having", "connect"))
@@ -51,7 +51,7 @@ def _needs_no_qualifiers(select: exp.Expr, scope: Scope) -> bool:
     return is_plain and is_alone and not any(isinstance(each, exp.Query) for each in clauses)
 
 
-def source(node: exp.Expr, scope: Scope) -> str:
+def source(node: exp.Expr, scope: BlockScope) -> str:
     first = len(scope.relations)
     if pivots := node.args.get("pivots"):
         inner = scope.inner()
@@ -62,7 +62,7 @@ def source(node: exp.Expr, scope: Scope) -> str:
     return _joined(sql, node.args.get("joins") or [], scope, first)
 
 
-def _plain_source(node: exp.Expr, scope: Scope) -> str:
+def _plain_source(node: exp.Expr, scope: BlockScope) -> str:
     if isinstance(node, exp.Lateral):
         only(node, "this", "alias", "cross_apply")
         query = scope.statement.subquery(node.this.unnest(), scope)
@@ -87,7 +87,7 @@ def _plain_source(node: exp.Expr, scope: Scope) -> str:
         return cte.alias if relation.alias == cte.alias else f"{cte.alias} AS {relation.alias}"
     if is_dual(node):
         relation = scope.add_result(
-            node.alias or "DUAL", node.alias or "dual", [Field("DUMMY", "dummy", text_literal("X"))]
+            node.alias or "DUAL", node.alias or "dual", [ScopeColumn("DUMMY", "dummy", text_literal("X"))]
         )
         return f"(SELECT 'X' AS dummy) AS {relation.alias}"
     fold = scope.statement.dialect.fold
@@ -103,16 +103,16 @@ def _holds_query(node: exp.Expr) -> bool:
     return isinstance(inner, exp.Query)
 
 
-def _derived(query: Query, alias: exp.Expr | None, scope: Scope) -> str:
+def _derived(query: SparkQuery, alias: exp.Expr | None, scope: BlockScope) -> str:
     if alias and alias.args.get("columns"):
         query = renamed(query, [each.name for each in alias.args["columns"]])
     name = alias.name if alias else ""
     return f"{bracketed(query.sql)} AS {scope.add_result(name, name or 'inline_view', query.fields, query.order).alias}"
 
 
-def renamed(query: Query, names: list[str]) -> Query:
-    def rename(fields: list[Field]) -> list[Field]:
-        return [Field(name.upper(), name.lower(), each.value) for name, each in zip(names, fields, strict=True)]
+def renamed(query: SparkQuery, names: list[str]) -> SparkQuery:
+    def rename(fields: list[ScopeColumn]) -> list[ScopeColumn]:
+        return [ScopeColumn(name.upper(), name.lower(), each.value) for name, each in zip(names, fields, strict=True)]
 
     if query.order:
         raise RefusalError("A sorted query whose rows are counted has a list of column names.")
@@ -123,7 +123,7 @@ def _is_explicit(join: exp.Expr) -> bool:
     return any(join.args.get(key) for key in ("side", "kind", "method", "on", "using"))
 
 
-def _joined(sql: str, joins: list[exp.Join], scope: Scope, first: int) -> str:
+def _joined(sql: str, joins: list[exp.Join], scope: BlockScope, first: int) -> str:
     for join in joins:
         only(join, "this", "side", "kind", "method", "on", "using")
         if join.kind not in ("", "INNER", "OUTER", "CROSS") or join.method not in ("", "NATURAL"):
@@ -142,7 +142,7 @@ def _joined(sql: str, joins: list[exp.Join], scope: Scope, first: int) -> str:
     return sql
 
 
-def _shared_columns(join: exp.Join, scope: Scope, first: int, middle: int) -> list[Value]:
+def _shared_columns(join: exp.Join, scope: BlockScope, first: int, middle: int) -> list[SqlValue]:
     """After USING or NATURAL, each shared column exists once, and comes first."""
     sides = scope.relations[first:middle], scope.relations[middle:]
     left, right = ({f.name: f for each in side for f in each.fields if not f.hidden} for side in sides)
@@ -150,15 +150,15 @@ def _shared_columns(join: exp.Join, scope: Scope, first: int, middle: int) -> li
     shared = []
     for name in names:
         values, common = unify([left[name].value, right[name].value])
-        value = Value(f"COALESCE({listed(values)})", common) if join.side == "FULL" else values[join.side == "RIGHT"]
+        value = SqlValue(f"COALESCE({listed(values)})", common) if join.side == "FULL" else values[join.side == "RIGHT"]
         shared.append(replace(left[name], value=value))
     for relation in scope.relations[first:]:
         relation.fields = [replace(each, hidden=each.hidden or each.name in names) for each in relation.fields]
-    scope.relations.insert(first, Relation("", "", shared))
+    scope.relations.insert(first, FromItem("", "", shared))
     return [compare(left[name].value, "=", right[name].value) for name in names]
 
 
-def _filter(node: exp.Expr, scope: Scope) -> tuple[Filter, set[Relation]]:
+def _filter(node: exp.Expr, scope: BlockScope) -> tuple[Filter, set[FromItem]]:
     """Also returns the relations that it marks with (+)."""
     start = len(scope.uses)
     value = expression(node, scope)
@@ -166,10 +166,10 @@ def _filter(node: exp.Expr, scope: Scope) -> tuple[Filter, set[Relation]]:
     return Filter(value, frozenset(use.relation for use in uses)), {use.relation for use in uses if use.outer}
 
 
-def _outer_joins(tables: list[str], where: list[exp.Expr], scope: Scope) -> tuple[str, list[Filter]]:
+def _outer_joins(tables: list[str], where: list[exp.Expr], scope: BlockScope) -> tuple[str, list[Filter]]:
     """`FROM a, b WHERE a.k = b.k (+) AND b.x (+) = 1` is `FROM a LEFT JOIN b ON a.k = b.k AND b.x = 1`."""
     waiting = dict(zip(scope.relations, tables, strict=True))
-    tests: dict[Relation, list[Filter]] = {relation: [] for relation in waiting}
+    tests: dict[FromItem, list[Filter]] = {relation: [] for relation in waiting}
     filters: list[Filter] = []
     scope.allows_outer_marks = True
     for node in where:

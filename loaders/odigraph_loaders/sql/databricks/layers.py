@@ -9,18 +9,25 @@ from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.calls import sort_keys
 from odigraph_loaders.sql.databricks.conversions import as_number
 from odigraph_loaders.sql.databricks.expressions import expression
-from odigraph_loaders.sql.databricks.scope import Field, Query, Scope, SortKey, is_pseudocolumn, with_unique_labels
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, all_of, bracketed, listed, quote_name
+from odigraph_loaders.sql.databricks.scope import (
+    BlockScope,
+    ScopeColumn,
+    SortKey,
+    SparkQuery,
+    is_pseudocolumn,
+    with_unique_labels,
+)
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, all_of, bracketed, listed, quote_name
 
 _MIRRORED: dict[type[exp.Expr], type[exp.Expr]] = {exp.GTE: exp.LTE, exp.GT: exp.LT, exp.EQ: exp.EQ}
 
 
 @dataclass(slots=True)
-class Rows:
+class RowSource:
     """A block's FROM and WHERE."""
 
     tables: str
-    filters: list[Value]
+    filters: list[SqlValue]
 
     @property
     def sql(self) -> str:
@@ -31,7 +38,7 @@ class Rows:
 class Layer:
     """The columns of a block's tables that it needs, as the columns of one subquery."""
 
-    def __init__(self, select: exp.Expr, scope: Scope) -> None:
+    def __init__(self, select: exp.Expr, scope: BlockScope) -> None:
         names = {each.name.upper() for each in select.find_all(exp.Column)}
         has_star = any(each.is_star for each in select.expressions)
         self._scope = scope
@@ -41,10 +48,10 @@ class Layer:
             for each in relation.fields
             if has_star or each.name in names or each.label in dict(relation.order)
         ]
-        earlier = [Field("", f"_value_{place}", value) for place, value in enumerate(scope.computed.values(), 1)]
+        earlier = [ScopeColumn("", f"_value_{place}", value) for place, value in enumerate(scope.computed.values(), 1)]
         self.fields = with_unique_labels([*(each for _, each in self._kept), *earlier])
 
-    def seen_as(self, alias: str) -> Scope:
+    def seen_as(self, alias: str) -> BlockScope:
         """The block's scope, with each column read from the subquery of that alias."""
         relations = {relation: replace(relation, fields=[], alias=alias) for relation in self._scope.relations}
         moved = [each.within(alias).value for each in self.fields]
@@ -55,16 +62,16 @@ class Layer:
 
 
 def add_layer(
-    select: exp.Expr, rows: Rows, scope: Scope, extras: dict[int | str, Field], tail: str = ""
-) -> tuple[Rows, Scope]:
+    select: exp.Expr, rows: RowSource, scope: BlockScope, extras: dict[int | str, ScopeColumn], tail: str = ""
+) -> tuple[RowSource, BlockScope]:
     layer, alias = Layer(select, scope), scope.free_alias("numbered")
-    fields = [*layer.fields, *extras.values()] or [Field("", "one", Value("1", types.INT))]
+    fields = [*layer.fields, *extras.values()] or [ScopeColumn("", "one", SqlValue("1", types.INT))]
     above = layer.seen_as(alias)
     above.computed |= {key: each.within(alias).value for key, each in extras.items()}
-    return Rows(f"{bracketed(Query(fields, rows.sql + tail).sql)} AS {alias}", []), above
+    return RowSource(f"{bracketed(SparkQuery(fields, rows.sql + tail).sql)} AS {alias}", []), above
 
 
-def inherited_order(scope: Scope) -> list[tuple[Value, str]]:
+def inherited_order(scope: BlockScope) -> list[tuple[SqlValue, str]]:
     """Oracle keeps the order of a sorted inline view, and Spark does not, so its keys are carried along."""
     if len(scope.relations) != 1:
         return []
@@ -72,17 +79,17 @@ def inherited_order(scope: Scope) -> list[tuple[Value, str]]:
     return [(values[label], direction) for label, direction in scope.relations[0].order]
 
 
-def order_by(keys: Iterable[tuple[Value, str] | SortKey]) -> str:
+def order_by(keys: Iterable[tuple[SqlValue, str] | SortKey]) -> str:
     return "ORDER BY " + (
         listed(f"{quote_name(key) if isinstance(key, str) else key}{way}" for key, way in keys) or "NULL"
     )
 
 
-def row_number(scope: Scope) -> Value:
-    return Value(f"ROW_NUMBER() OVER ({order_by(inherited_order(scope))})", types.INT, never_null=True)
+def row_number(scope: BlockScope) -> SqlValue:
+    return SqlValue(f"ROW_NUMBER() OVER ({order_by(inherited_order(scope))})", types.INT, never_null=True)
 
 
-def row_limit(test: exp.Expr, scope: Scope, counter: str = "ROWNUM") -> Value:
+def row_limit(test: exp.Expr, scope: BlockScope, counter: str = "ROWNUM") -> SqlValue:
     """How many rows `ROWNUM <= n` lets through. A row that fails is not counted, so `ROWNUM = 2` lets none."""
     kind, left, right = type(test), test.this, test.args.get("expression")
     if isinstance(test, exp.Between) and expression(test.args["low"], scope).constant in (0, 1):
@@ -95,14 +102,14 @@ def row_limit(test: exp.Expr, scope: Scope, counter: str = "ROWNUM") -> Value:
     if bound.constant is not None and not isinstance(bound.constant, str):
         count = int(bound.constant == 1) if kind is exp.EQ else int(bound.constant)
         count -= kind is exp.LT and count == bound.constant
-        return Value(str(max(count, 0)), types.INT)
+        return SqlValue(str(max(count, 0)), types.INT)
     if kind is exp.EQ:
         raise RefusalError(f"{counter} must equal something other than a constant.")
     rounded = f"FLOOR({bound})" if kind is exp.LTE else f"CEIL({bound}) - 1"
-    return Value(f"CAST(GREATEST({rounded}, 0) AS INT)", types.INT)
+    return SqlValue(f"CAST(GREATEST({rounded}, 0) AS INT)", types.INT)
 
 
-def keep_rank(keep: exp.Expr, group: list[exp.Expr], scope: Scope, place: int) -> Field:
+def keep_rank(keep: exp.Expr, group: list[exp.Expr], scope: BlockScope, place: int) -> ScopeColumn:
     """`MAX(a) KEEP (DENSE_RANK LAST ORDER BY d)` is the MAX of the rows that rank first by d, backwards."""
     is_analytic = isinstance(keep.parent, exp.Window) and keep.arg_key == "this"
     if is_analytic and group:
@@ -110,4 +117,4 @@ def keep_rank(keep: exp.Expr, group: list[exp.Expr], scope: Scope, place: int) -
     partition = keep.parent.args.get("partition_by") or [] if is_analytic and keep.parent else group
     keys = sort_keys(keep.args["order"], scope, expression, backwards=not keep.args.get("first"))
     window = f"PARTITION BY {listed(expression(each, scope) for each in partition)} " * bool(partition)
-    return Field("", f"_rank_{place}", Value(f"RANK() OVER ({window}{order_by(keys)})", types.INT))
+    return ScopeColumn("", f"_rank_{place}", SqlValue(f"RANK() OVER ({window}{order_by(keys)})", types.INT))

@@ -7,25 +7,25 @@ from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.arithmetic import concatenate
 from odigraph_loaders.sql.databricks.conversions import NUMERAL, as_text, cast
 from odigraph_loaders.sql.databricks.environment import Variable
-from odigraph_loaders.sql.databricks.scope import Scope
-from odigraph_loaders.sql.databricks.types import Kind, parse_type
-from odigraph_loaders.sql.databricks.values import NULL, Precedence, RefusalError, Value, text_literal
+from odigraph_loaders.sql.databricks.scope import BlockScope
+from odigraph_loaders.sql.databricks.types import TypeKind, parse_type
+from odigraph_loaders.sql.databricks.values import NULL, Precedence, RefusalError, SqlValue, text_literal
 
 SEQUENCE_NUMBER = types.decimal(21, 0)
 _PASTED = re.compile(r"#([A-Za-z_]\w*)(\.[A-Za-z_]\w*)?")
 
 
-def bound(variable: Variable) -> Value:
+def bound(variable: Variable) -> SqlValue:
     """An empty parameter is NULL."""
     declared = parse_type(variable.type)
-    declared = types.TEXT if declared.kind is Kind.UNKNOWN else declared
-    if variable.typed and declared.kind is not Kind.TEXT:
-        return Value(variable.sql, declared)
-    text = Value(f"NULLIF({variable.sql}, '')", types.TEXT)
-    return text if declared.kind is Kind.TEXT else cast(text, declared)
+    declared = types.TEXT if declared.kind is TypeKind.UNKNOWN else declared
+    if variable.typed and declared.kind is not TypeKind.TEXT:
+        return SqlValue(variable.sql, declared)
+    text = SqlValue(f"NULLIF({variable.sql}, '')", types.TEXT)
+    return text if declared.kind is TypeKind.TEXT else cast(text, declared)
 
 
-def reference(text: str, scope: Scope) -> Value:
+def reference(text: str, scope: BlockScope) -> SqlValue:
     """ODI binds `:NAME`, and pastes the text of `#NAME` into the statement."""
     name = text[1:]
     if name.upper().endswith("_NEXTVAL") and not scope.statement.environment.variable(name):
@@ -34,14 +34,14 @@ def reference(text: str, scope: Scope) -> Value:
     if variable is None:
         raise RefusalError(f"The variable {name} is unknown.")
     value = bound(variable)
-    if text[0] == ":" or value.kind is Kind.NUMBER:
+    if text[0] == ":" or value.kind is TypeKind.NUMBER:
         return value
-    if value.kind is Kind.TEXT and NUMERAL.fullmatch(variable.default or ""):
+    if value.kind is TypeKind.TEXT and NUMERAL.fullmatch(variable.default or ""):
         return cast(value, types.NUMBER)
     raise RefusalError(f"The variable {name} is pasted in as SQL, which is only known at run time.")
 
 
-def quoted(text: str, scope: Scope) -> Value:
+def quoted(text: str, scope: BlockScope) -> SqlValue:
     """A string literal. ODI pastes variables into it too, as in 'Batch #PROJECT.BATCH_ID'."""
     if "<%" in text or "<?" in text.replace("<?xml", "") or "<$" in text or "<@=" in text:
         raise RefusalError("A literal holds a substitution tag, whose text is only known at run time.")
@@ -63,12 +63,14 @@ def quoted(text: str, scope: Scope) -> Value:
     return concatenate([*parts, rest if text[position:] else NULL])
 
 
-def _pasted(variable: Variable) -> Value:
+def _pasted(variable: Variable) -> SqlValue:
     value = bound(variable if variable.typed else replace(variable, type="VARCHAR2"))
-    return Value(f"DATE_FORMAT({value}, 'yyyy-MM-dd HH:mm:ss.S')", types.TEXT) if value.type.is_time else as_text(value)
+    return (
+        SqlValue(f"DATE_FORMAT({value}, 'yyyy-MM-dd HH:mm:ss.S')", types.TEXT) if value.type.is_time else as_text(value)
+    )
 
 
-def next_value(name: str, scope: Scope, *, once: bool = False) -> Value:
+def next_value(name: str, scope: BlockScope, *, once: bool = False) -> SqlValue:
     """The row's number, added to the last number given out. All uses in one row get the same, as in Oracle."""
     statement = scope.statement
     sequence = statement.environment.sequence(name)
@@ -80,6 +82,6 @@ def next_value(name: str, scope: Scope, *, once: bool = False) -> Value:
     last = f"GREATEST({', '.join(f'({each})' for each in floors if each)}, {sequence.start - sequence.increment})"
     step = "1" if once else scope.row_number.sql
     step += f" * {sequence.increment}" if sequence.increment > 1 else ""
-    return Value(
+    return SqlValue(
         f"CAST({last} + {step} AS {SEQUENCE_NUMBER.delta})", SEQUENCE_NUMBER, Precedence.ATOM, sequence=sequence.table
     )

@@ -15,7 +15,7 @@ from odigraph_loaders.sql.syntax.cursor import find, follows_operand, group_at, 
 from odigraph_loaders.sql.syntax.lowering import SUFFIX, link_end
 from odigraph_loaders.sql.syntax.rewrites.shared import UNITS, qualifier_end
 from odigraph_loaders.sql.syntax.source import leaves
-from odigraph_loaders.sql.syntax.tokens import STRINGS, Group, Item, Items, made, parenthesized, word, word_at
+from odigraph_loaders.sql.syntax.tokens import STRINGS, BracketGroup, Item, Items, made, parenthesized, word, word_at
 
 VARIABLE = "$VARIABLE"
 """The call that `#PROJECT.NAME` and `:NAME` become. Its one argument is their text."""
@@ -57,7 +57,7 @@ def _flatten(items: Items, out: list[Token]) -> list[Token]:
     index = 0
     while index < len(items):
         item = items[index]
-        if isinstance(item, Group):
+        if isinstance(item, BracketGroup):
             if len(item.items) == 1 and word(item.items[0]) == "+":
                 out.append(made(TokenType.JOIN_MARKER, "(+)", item))
             else:
@@ -122,7 +122,7 @@ def _word(token: Token, items: Items, index: int, out: list[Token]) -> int:
     return index + 1
 
 
-def _is_call(items: Items, index: int, group: Group) -> bool:
+def _is_call(items: Items, index: int, group: BracketGroup) -> bool:
     text = word(items[index])
     names_columns = word_at(items, index + 2) == "AS" and group_at(items, index + 3) is not None
     is_marked = len(group.items) == 1 and word(group.items[0]) == "+"
@@ -158,7 +158,7 @@ def _plain_arguments(name: str, items: Items) -> Items:
 
 
 def _spelled(item: Item) -> str:
-    return f"({''.join(token.text for token in leaves(item.items))})" if isinstance(item, Group) else item.text
+    return f"({''.join(token.text for token in leaves(item.items))})" if isinstance(item, BracketGroup) else item.text
 
 
 def _call(name: str, arguments: Items, place: Item, out: list[Token]) -> None:

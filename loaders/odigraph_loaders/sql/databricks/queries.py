@@ -10,15 +10,15 @@ from odigraph_loaders.sql.databricks.calls import check_collation
 from odigraph_loaders.sql.databricks.conversions import cast, unify
 from odigraph_loaders.sql.databricks.joins import renamed
 from odigraph_loaders.sql.databricks.parsing import only
-from odigraph_loaders.sql.databricks.scope import Field, Query, Relation, Scope
-from odigraph_loaders.sql.databricks.types import Kind, Type
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, bracketed, quote_name
+from odigraph_loaders.sql.databricks.scope import BlockScope, FromItem, ScopeColumn, SparkQuery
+from odigraph_loaders.sql.databricks.types import SqlType, TypeKind
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, bracketed, quote_name
 
 _MODIFIERS = ("with_", "order", "limit", "offset")
 _OPERATORS: dict[type[exp.Expr], str] = {exp.Union: "UNION", exp.Except: "EXCEPT", exp.Intersect: "INTERSECT"}
 
 
-def query(node: exp.Expr, outer: Scope) -> Query:
+def query(node: exp.Expr, outer: BlockScope) -> SparkQuery:
     scope = outer.inner()
     ctes = _with(node.args["with_"], scope) if node.args.get("with_") else ""
     if isinstance(node, exp.Select):
@@ -33,11 +33,13 @@ def query(node: exp.Expr, outer: Scope) -> Query:
     else:
         raise RefusalError(f"{node.key.upper()} is not a query that has a checked translation.")
     if ctes and result.ctes:
-        result = Query([each.within("result") for each in result.fields], f"FROM {bracketed(result.sql)} AS result")
+        result = SparkQuery(
+            [each.within("result") for each in result.fields], f"FROM {bracketed(result.sql)} AS result"
+        )
     return replace(result, ctes=ctes or result.ctes)
 
 
-def _with(clause: exp.Expr, scope: Scope) -> str:
+def _with(clause: exp.Expr, scope: BlockScope) -> str:
     only(clause, "expressions", "recursive")
     written, is_recursive = [], False
     for cte in clause.expressions:
@@ -47,31 +49,33 @@ def _with(clause: exp.Expr, scope: Scope) -> str:
             result, is_recursive = _recursive(cte, scope), True
         else:
             result = renamed(query(cte.this, scope), names) if names else query(cte.this, scope)
-        scope.ctes[name] = Relation(name, quote_name(cte.alias), result.fields, result.order)
+        scope.ctes[name] = FromItem(name, quote_name(cte.alias), result.fields, result.order)
         written.append(f"{quote_name(cte.alias)} AS {bracketed(result.sql)}")
     return f"WITH {'RECURSIVE ' * is_recursive}" + ",\n".join(written)
 
 
-def _recursive(cte: exp.CTE, scope: Scope) -> Query:
+def _recursive(cte: exp.CTE, scope: BlockScope) -> SparkQuery:
     """Spark wants both branches to have the same types, so numbers become NUMBERs."""
     union = cte.this
     if not isinstance(union, exp.Union) or union.args.get("distinct"):
         raise RefusalError("A recursive WITH is not a UNION ALL.")
     first = renamed(query(union.this, scope), cte.alias_column_names)
-    widened = [types.NUMBER if each.value.kind is Kind.NUMBER else Type(each.value.kind) for each in first.fields]
-    if Type(Kind.NULL) in widened:
+    widened = [
+        types.NUMBER if each.value.kind is TypeKind.NUMBER else SqlType(each.value.kind) for each in first.fields
+    ]
+    if SqlType(TypeKind.NULL) in widened:
         raise RefusalError("A column of a recursive WITH starts as a NULL without a type.")
 
-    def typed(fields: list[Field]) -> list[Field]:
+    def typed(fields: list[ScopeColumn]) -> list[ScopeColumn]:
         return [replace(each, value=cast(each.value, to)) for each, to in zip(fields, widened, strict=True)]
 
     first = first.rewritten(typed)
-    scope.ctes[cte.alias.upper()] = Relation(cte.alias.upper(), quote_name(cte.alias), first.fields)
+    scope.ctes[cte.alias.upper()] = FromItem(cte.alias.upper(), quote_name(cte.alias), first.fields)
     later = query(union.expression, scope).rewritten(typed)
-    return Query(first.fields, compound=f"{first.sql}\nUNION ALL\n{later.sql}")
+    return SparkQuery(first.fields, compound=f"{first.sql}\nUNION ALL\n{later.sql}")
 
 
-def _compound(node: exp.Expr, scope: Scope) -> Query:
+def _compound(node: exp.Expr, scope: BlockScope) -> SparkQuery:
     """Oracle applies set operators from left to right, and Spark applies INTERSECT first."""
     nodes, operators = [], []
     top = node
@@ -87,7 +91,7 @@ def _compound(node: exp.Expr, scope: Scope) -> Query:
         for column in columns:
             check_collation(scope, *column)
 
-    def converted(fields: list[Field]) -> list[Field]:
+    def converted(fields: list[ScopeColumn]) -> list[ScopeColumn]:
         return [
             replace(each, value=unify([*others, each.value])[0][-1])
             for each, others in zip(fields, columns, strict=True)
@@ -105,7 +109,7 @@ def _compound(node: exp.Expr, scope: Scope) -> Query:
             sql = bracketed(sql)
         sql, previous = f"{sql}\n{operator}\n{text}", operator
     fields = [
-        replace(each, value=Value(quote_name(each.label), to))
+        replace(each, value=SqlValue(quote_name(each.label), to))
         for each, to in zip(branches[0].visible, common, strict=True)
     ]
-    return Query(fields, compound=sql)
+    return SparkQuery(fields, compound=sql)

@@ -9,27 +9,27 @@ from sqlglot import exp
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.databricks.conversions import integer_type
 from odigraph_loaders.sql.databricks.environment import Environment, Sequence, Table
-from odigraph_loaders.sql.databricks.types import Kind, parse_type
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, bracketed, indented, quote_name
+from odigraph_loaders.sql.databricks.types import TypeKind, parse_type
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, bracketed, indented, quote_name
 from odigraph_loaders.sql.dialects import Dialect
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class ScopeColumn:
     """A column of a table in FROM, or of a query's result."""
 
     name: str
     """As the source statement calls it, in upper case. It is empty if no name reaches it."""
     label: str
     """Its name on Databricks, unquoted."""
-    value: Value
+    value: SqlValue
     hidden: bool = False
     """A star leaves it out."""
 
-    def within(self, alias: str) -> "Field":
+    def within(self, alias: str) -> "ScopeColumn":
         sql, held = f"{alias}.{quote_name(self.label)}", self.value.type
         held = replace(held, whole=integer_type(held).whole) if held.integer else held
-        return replace(self, value=Value(sql, held, sequence=self.value.sequence))
+        return replace(self, value=SqlValue(sql, held, sequence=self.value.sequence))
 
     @property
     def selected(self) -> str:
@@ -47,8 +47,8 @@ class SortKey(NamedTuple):
 
 
 @dataclass(slots=True)
-class Query:
-    fields: list[Field]
+class SparkQuery:
+    fields: list[ScopeColumn]
     clauses: str = ""
     """All that follows the select list."""
     ctes: str = ""
@@ -61,7 +61,7 @@ class Query:
     """The order in which ROWNUM would count its rows."""
 
     @property
-    def visible(self) -> list[Field]:
+    def visible(self) -> list[ScopeColumn]:
         return [each for each in self.fields if not each.hidden]
 
     @property
@@ -71,7 +71,7 @@ class Query:
         head = self.compound or f"SELECT{' DISTINCT' * self.distinct}{columns}"
         return "\n".join(filter(None, (self.ctes, head, self.clauses)))
 
-    def rewritten(self, change: Callable[[list[Field]], list[Field]]) -> "Query":
+    def rewritten(self, change: Callable[[list[ScopeColumn]], list[ScopeColumn]]) -> "SparkQuery":
         """Changes the select list. A query whose rows depend on that list is wrapped in another."""
         changed = change(self.visible)
         if [(each.value.sql, each.label) for each in changed] == [(f.value.sql, f.label) for f in self.fields]:
@@ -79,38 +79,38 @@ class Query:
         if not (self.distinct or self.compound or self.is_cut):
             return replace(self, fields=changed)
         source = f"FROM {bracketed(replace(self, ctes='').sql)} AS result"
-        return Query(change([each.within("result") for each in self.visible]), source, self.ctes)
+        return SparkQuery(change([each.within("result") for each in self.visible]), source, self.ctes)
 
 
 @dataclass(eq=False, slots=True)
-class Relation:
+class FromItem:
     name: str
     """What qualifies its columns in the source statement, in upper case."""
     alias: str
     """What qualifies them on Databricks."""
-    fields: list[Field]
+    fields: list[ScopeColumn]
     order: list[SortKey] = field(default_factory=list)
     schema: str | None = None
 
 
-class Use(NamedTuple):
-    relation: Relation
-    field: Field
+class ColumnMention(NamedTuple):
+    relation: FromItem
+    field: ScopeColumn
     outer: bool
     """It is marked with (+)."""
 
 
 @dataclass(slots=True)
-class Statement:
+class StatementContext:
     """What all blocks of a statement share."""
 
     text: str
     dialect: Dialect
     environment: Environment
-    subquery: Callable[[exp.Expr, "Scope"], Query]
+    subquery: Callable[[exp.Expr, "BlockScope"], SparkQuery]
     key_columns: dict[str, str]
     """For a sequence's table, the query for the greatest number that the target holds already."""
-    sequences: dict[Sequence, "Scope"] = field(default_factory=dict)
+    sequences: dict[Sequence, "BlockScope"] = field(default_factory=dict)
     reads: set[str] = field(default_factory=set)
     subqueries: int = 0
     is_query: bool = False
@@ -128,26 +128,26 @@ class Statement:
 
 
 @dataclass(slots=True)
-class Scope:
-    statement: Statement
-    parent: "Scope | None" = None
-    ctes: dict[str, Relation] = field(default_factory=dict)
-    relations: list[Relation] = field(default_factory=list)
-    computed: dict[int | str, Value] = field(default_factory=dict)
+class BlockScope:
+    statement: StatementContext
+    parent: "BlockScope | None" = None
+    ctes: dict[str, FromItem] = field(default_factory=dict)
+    relations: list[FromItem] = field(default_factory=list)
+    computed: dict[int | str, SqlValue] = field(default_factory=dict)
     """Values that a layer under the block works out: by the id of their node, or by name for ROWNUM and LEVEL."""
-    aliases: dict[str, Value] = field(default_factory=dict)
+    aliases: dict[str, SqlValue] = field(default_factory=dict)
     group_keys: set[str] = field(default_factory=set)
-    uses: list[Use] = field(default_factory=list)
-    row_number: Value | None = None
+    uses: list[ColumnMention] = field(default_factory=list)
+    row_number: SqlValue | None = None
     """Numbers the rows that take numbers from a sequence."""
     allows_outer_marks: bool = False
     starts_subquery: bool = False
 
-    def inner(self) -> "Scope":
-        return Scope(self.statement, self, dict(self.ctes))
+    def inner(self) -> "BlockScope":
+        return BlockScope(self.statement, self, dict(self.ctes))
 
-    def outwards(self) -> Iterator["Scope"]:
-        scope: Scope | None = self
+    def outwards(self) -> Iterator["BlockScope"]:
+        scope: BlockScope | None = self
         while scope:
             yield scope
             scope = scope.parent
@@ -157,13 +157,15 @@ class Scope:
         """How often a column of this block or one around it has been read. A correlated subquery raises it."""
         return sum(len(scope.uses) for scope in self.outwards())
 
-    def find(self, name: str, table: str = "", schema: str = "", *, outer: bool = False) -> Value | None:
+    def find(self, name: str, table: str = "", schema: str = "", *, outer: bool = False) -> SqlValue | None:
         depth = 0
         for scope in self.outwards():
             depth += scope.starts_subquery
             named = [each for each in scope.relations if table in ("", each.name)]
             named = [each for each in named if each.schema == schema] or named
-            found = [Use(each, column, outer) for each in named for column in each.fields if column.name == name]
+            found = [
+                ColumnMention(each, column, outer) for each in named for column in each.fields if column.name == name
+            ]
             found = [use for use in found if not use.field.hidden] or found
             if len(found) > 1:
                 raise RefusalError(f"The column {name} is ambiguous.")
@@ -178,26 +180,28 @@ class Scope:
         taken = {each.alias.strip("`").lower() for scope in self.outwards() for each in scope.relations}
         return quote_name(unique(wanted, taken))
 
-    def add_table(self, table: Table, name: ObjectName, alias: str = "") -> tuple[Relation, str]:
+    def add_table(self, table: Table, name: ObjectName, alias: str = "") -> tuple[FromItem, str]:
         """Returns the relation, and how FROM names it."""
         self.statement.reads.add(table.name)
         own_name = table.name.rpartition(".")[2]
         qualifier = self.free_alias(alias or (own_name if own_name.isidentifier() else name.name.lower()))
         fields = []
         for column in table.columns:
-            value = Value(f"{qualifier}.{quote_name(column.delta_name)}", parse_type(column.type, table.dialect))
-            if self.statement.is_oracle and table.dialect not in ("oracle", "generic") and value.kind is Kind.TEXT:
+            value = SqlValue(f"{qualifier}.{quote_name(column.delta_name)}", parse_type(column.type, table.dialect))
+            if self.statement.is_oracle and table.dialect not in ("oracle", "generic") and value.kind is TypeKind.TEXT:
                 value = replace(value, sql=f"NULLIF({value}, '')")
             if value.type.scale < 0:
                 value = replace(value, type=replace(value.type, scale=0))
-            fields.append(Field(column.name.upper(), column.delta_name, value))
-        relation = Relation((alias or name.name).upper(), qualifier, fields, schema=name.schema)
+            fields.append(ScopeColumn(column.name.upper(), column.delta_name, value))
+        relation = FromItem((alias or name.name).upper(), qualifier, fields, schema=name.schema)
         self.relations.append(relation)
         return relation, table.name if qualifier == own_name else f"{table.name} AS {qualifier}"
 
-    def add_result(self, name: str, alias: str, fields: Iterable[Field], order: Iterable[SortKey] = ()) -> Relation:
+    def add_result(
+        self, name: str, alias: str, fields: Iterable[ScopeColumn], order: Iterable[SortKey] = ()
+    ) -> FromItem:
         qualifier = self.free_alias(alias)
-        self.relations.append(Relation(name.upper(), qualifier, [each.within(qualifier) for each in fields], [*order]))
+        self.relations.append(FromItem(name.upper(), qualifier, [each.within(qualifier) for each in fields], [*order]))
         return self.relations[-1]
 
 
@@ -210,8 +214,8 @@ def unique(wanted: str, taken: Collection[str]) -> str:
     return name
 
 
-def with_unique_labels(fields: Iterable[Field]) -> list[Field]:
-    found: dict[str, Field] = {}
+def with_unique_labels(fields: Iterable[ScopeColumn]) -> list[ScopeColumn]:
+    found: dict[str, ScopeColumn] = {}
     for each in fields:
         label = unique(each.label, found)
         found[label.lower()] = replace(each, label=label)

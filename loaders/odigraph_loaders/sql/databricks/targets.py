@@ -10,19 +10,19 @@ from odigraph_loaders.sql.databricks.conversions import assign
 from odigraph_loaders.sql.databricks.environment import Column, Table
 from odigraph_loaders.sql.databricks.expressions import expression
 from odigraph_loaders.sql.databricks.parsing import parse
-from odigraph_loaders.sql.databricks.scope import Field, Query, Scope, Statement
-from odigraph_loaders.sql.databricks.types import Kind, Type, parse_type
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, quote_name
-from odigraph_loaders.sql.syntax.cursor import Cursor, is_name, split
+from odigraph_loaders.sql.databricks.scope import BlockScope, ScopeColumn, SparkQuery, StatementContext
+from odigraph_loaders.sql.databricks.types import SqlType, TypeKind, parse_type
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, quote_name
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, is_name, split
 from odigraph_loaders.sql.syntax.lowering import link_end
 from odigraph_loaders.sql.syntax.source import object_name
-from odigraph_loaders.sql.syntax.tokens import Group, Items, word
+from odigraph_loaders.sql.syntax.tokens import BracketGroup, Items, word
 
 _AFTER_TABLE = frozenset({"SET", "WHERE", "USING", "VALUES", "SELECT", "WITH", "INTO", "WHEN", "ELSE", "LOG", "ON"})
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class ChangeTarget:
     name: ObjectName
     table: Table
     alias: str = ""
@@ -35,23 +35,23 @@ class Target:
                 return column
         raise RefusalError(f"{self.name.name} has no column {name.upper()}.")
 
-    def columns(self, listed: Group | None) -> list[Column]:
+    def columns(self, listed: BracketGroup | None) -> list[Column]:
         """Those of a list in brackets, or else all."""
         return [self.column(each[-1].text) for each in split(listed.items)] if listed else list(self.table.columns)
 
-    def stored(self, value: Value, column: Column, statement: Statement) -> Field:
-        if self.table.dialect == "oracle" and not statement.is_oracle and value.kind is Kind.TEXT:
-            value = Value(f"NULLIF({value}, '')", value.type)
+    def stored(self, value: SqlValue, column: Column, statement: StatementContext) -> ScopeColumn:
+        if self.table.dialect == "oracle" and not statement.is_oracle and value.kind is TypeKind.TEXT:
+            value = SqlValue(f"NULLIF({value}, '')", value.type)
         declared = parse_type(column.type, self.table.dialect)
         stored = value if self.is_real and _widens(value.type, declared) else assign(value, declared)
         if not self.is_real and (declared.width or 0) > 1:
-            stored = Value(f"RPAD({stored}, GREATEST(LENGTH({stored}), {declared.width}))", declared)
-        if stored.sequence and stored.kind is Kind.NUMBER:
+            stored = SqlValue(f"RPAD({stored}, GREATEST(LENGTH({stored}), {declared.width}))", declared)
+        if stored.sequence and stored.kind is TypeKind.NUMBER:
             greatest = f"SELECT MAX({quote_name(column.delta_name)}) FROM {self.table.name}"
             statement.key_columns[stored.sequence] = greatest
-        return Field(column.name.upper(), column.delta_name, stored)
+        return ScopeColumn(column.name.upper(), column.delta_name, stored)
 
-    def filled(self, query: Query, columns: Sequence[Column], statement: Statement) -> Query:
+    def filled(self, query: SparkQuery, columns: Sequence[Column], statement: StatementContext) -> SparkQuery:
         if len(query.visible) != len(columns):
             raise RefusalError(f"{len(query.visible)} values are given for {len(columns)} columns of {self.name.name}.")
         return query.rewritten(
@@ -59,11 +59,11 @@ class Target:
         )
 
 
-def _widens(value: Type, column: Type) -> bool:
-    return value.kind is column.kind is Kind.NUMBER and value.whole <= column.whole and value.scale <= column.scale
+def _widens(value: SqlType, column: SqlType) -> bool:
+    return value.kind is column.kind is TypeKind.NUMBER and value.whole <= column.whole and value.scale <= column.scale
 
 
-def read_name(cursor: Cursor, statement: Statement) -> ObjectName:
+def read_name(cursor: ItemCursor, statement: StatementContext) -> ObjectName:
     parts = []
     while True:
         item = cursor.take()
@@ -76,31 +76,31 @@ def read_name(cursor: Cursor, statement: Statement) -> ObjectName:
     return object_name(tuple(parts), "".join(item.text for item in link))
 
 
-def read_target(cursor: Cursor, statement: Statement) -> Target:
+def read_target(cursor: ItemCursor, statement: StatementContext) -> ChangeTarget:
     name = read_name(cursor, statement)
     if cursor.peek() in ("PARTITION", "SUBPARTITION"):
         raise RefusalError("A partition is named, and Delta tables have no named partitions.")
     cursor.accept("AS")
     has_alias = cursor and is_name(cursor.items[cursor.index]) and cursor.peek() not in _AFTER_TABLE
-    return Target(name, statement.table(name), cursor.take().text if has_alias else "")
+    return ChangeTarget(name, statement.table(name), cursor.take().text if has_alias else "")
 
 
-def tree_of(items: Items, statement: Statement, kind: type[exp.Expr] | None = None) -> exp.Expr:
+def tree_of(items: Items, statement: StatementContext, kind: type[exp.Expr] | None = None) -> exp.Expr:
     return parse(items, statement.dialect, statement.text, kind)
 
 
-def value_of(items: Items, scope: Scope) -> Value:
+def value_of(items: Items, scope: BlockScope) -> SqlValue:
     if len(items) == 1 and word(items[0]) == "DEFAULT":
         raise RefusalError("A column is set to its DEFAULT, which the repository does not give.")
     return expression(tree_of(items, scope.statement, exp.Condition), scope)
 
 
-def query_of(items: Items, statement: Statement) -> Query:
-    query = statement.subquery(tree_of(items, statement), Scope(statement))
+def query_of(items: Items, statement: StatementContext) -> SparkQuery:
+    query = statement.subquery(tree_of(items, statement), BlockScope(statement))
     return replace(query.rewritten(lambda fields: fields), order=[])
 
 
-def advanced_sequences(statement: Statement, inserted_into: Table | None = None) -> list[str]:
+def advanced_sequences(statement: StatementContext, inserted_into: Table | None = None) -> list[str]:
     """Records the last number that each sequence gave out, so that no later load gives it again."""
     statements = []
     for sequence in statement.sequences:

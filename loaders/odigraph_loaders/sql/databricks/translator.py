@@ -7,11 +7,11 @@ from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.databricks import changes, definitions, inserts
 from odigraph_loaders.sql.databricks.environment import Environment, Table, Translation
 from odigraph_loaders.sql.databricks.queries import query
-from odigraph_loaders.sql.databricks.scope import Statement
-from odigraph_loaders.sql.databricks.targets import Target, advanced_sequences, query_of
+from odigraph_loaders.sql.databricks.scope import StatementContext
+from odigraph_loaders.sql.databricks.targets import ChangeTarget, advanced_sequences, query_of
 from odigraph_loaders.sql.databricks.values import RefusalError, collecting_notes
 from odigraph_loaders.sql.dialects import dialect_named
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, is_query
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, is_query
 from odigraph_loaders.sql.syntax.tokens import Items, UntraceableError, tokenize, word, word_at
 
 MAX_CHARACTERS = 1_000_000
@@ -34,7 +34,7 @@ def translate(
     """
     if len(sql) > MAX_CHARACTERS:
         return Translation(reasons=(f"The statement is over {MAX_CHARACTERS:,} characters long.",))
-    statement = Statement(sql, dialect_named(dialect), environment, query, {})
+    statement = StatementContext(sql, dialect_named(dialect), environment, query, {})
     try:
         with collecting_notes() as notes:
             items, depth = tokenize(sql, statement.dialect)
@@ -43,7 +43,7 @@ def translate(
             result = _translate(items, statement, into, overwrite)
             if statement.key_columns:
                 # A sequence goes on above its target column, which only the first pass has found.
-                again = Statement(sql, statement.dialect, environment, query, statement.key_columns)
+                again = StatementContext(sql, statement.dialect, environment, query, statement.key_columns)
                 result = _translate(items, again, into, overwrite)
         return replace(result, notes=tuple(notes))
     except RefusalError as error:
@@ -55,14 +55,14 @@ def translate(
         return Translation(reasons=(f"It is not valid {dialect} SQL, or has a form with no checked translation.",))
 
 
-def _translate(items: Items, statement: Statement, into: Table | None, overwrite: bool) -> Translation:
+def _translate(items: Items, statement: StatementContext, into: Table | None, overwrite: bool) -> Translation:
     if not items or _NEEDLESS.match(" ".join(word(item) or "name" for item in items)):
         return Translation()
     if word_at(items, find(items, ("LOG",)) + 1) == "ERRORS":
         raise RefusalError("LOG ERRORS has no translation: Databricks fails the whole statement on one bad row.")
     if is_query(items):
         return _query(items, statement, into)
-    cursor = Cursor(items)
+    cursor = ItemCursor(items)
     match keyword := word(cursor.take()):
         case "INSERT":
             return Translation(tuple(inserts.insert(cursor, statement, overwrite=overwrite)))
@@ -77,9 +77,9 @@ def _translate(items: Items, statement: Statement, into: Table | None, overwrite
     raise RefusalError(f"A statement that starts with {keyword or 'quoted text'} has no checked translation.")
 
 
-def _query(items: Items, statement: Statement, into: Table | None) -> Translation:
+def _query(items: Items, statement: StatementContext, into: Table | None) -> Translation:
     statement.is_query = True
     result = query_of(items, statement)
     if into:
-        result = Target(ObjectName(into.name), into, is_real=False).filled(result, into.columns, statement)
+        result = ChangeTarget(ObjectName(into.name), into, is_real=False).filled(result, into.columns, statement)
     return Translation((result.sql, *advanced_sequences(statement, into)), columns=definitions.described(result.fields))

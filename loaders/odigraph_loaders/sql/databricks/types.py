@@ -9,7 +9,7 @@ NUMBER_SCALE = 10
 """The decimals kept for a NUMBER without a precision, as in Spark's own reader for Oracle."""
 
 
-class Kind(StrEnum):
+class TypeKind(StrEnum):
     TEXT = "text"
     NUMBER = "a number"
     FLOAT = "a binary floating-point number"
@@ -25,8 +25,8 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Type:
-    kind: Kind
+class SqlType:
+    kind: TypeKind
     whole: int = 0
     """A number's digits before the point. It is at least what Spark's type has."""
     scale: int = 0
@@ -47,53 +47,58 @@ class Type:
 
     @property
     def delta(self) -> str:
-        if self.kind is Kind.NUMBER:
+        if self.kind is TypeKind.NUMBER:
             return f"DECIMAL({max(self.whole + max(self.scale, 0), 1)},{max(self.scale, 0)})"
         return _DELTA.get(self.kind, "STRING")
 
     @property
     def oracle(self) -> str:
-        if self.kind is Kind.NUMBER:
+        if self.kind is TypeKind.NUMBER:
             return self.delta.replace("DECIMAL", "NUMBER")
         return f"CHAR({self.width})" if self.width else _ORACLE.get(self.kind, "")
 
     @property
     def is_time(self) -> bool:
-        return self.kind in (Kind.DATE, Kind.TIMESTAMP)
+        return self.kind in (TypeKind.DATE, TypeKind.TIMESTAMP)
 
 
-def decimal(whole: int, scale: int, *, rounded: bool = False) -> Type:
-    return Type(Kind.NUMBER, min(whole, MAX_DIGITS - max(scale, 0)), scale, rounded=rounded)
+def decimal(whole: int, scale: int, *, rounded: bool = False) -> SqlType:
+    return SqlType(TypeKind.NUMBER, min(whole, MAX_DIGITS - max(scale, 0)), scale, rounded=rounded)
 
 
-TEXT, FLOAT, DATE, BINARY = Type(Kind.TEXT), Type(Kind.FLOAT), Type(Kind.DATE), Type(Kind.BINARY)
-BOOLEAN, NULL, UNKNOWN = Type(Kind.BOOLEAN), Type(Kind.NULL), Type(Kind.UNKNOWN)
-DAYS, MONTHS = Type(Kind.DAYS), Type(Kind.MONTHS)
-DAY = Type(Kind.DATE, midnight=True)
-TIMESTAMP = Type(Kind.TIMESTAMP, scale=6)
-EXACT_TIMESTAMP = Type(Kind.TIMESTAMP, scale=9)
+TEXT, FLOAT, DATE, BINARY = (
+    SqlType(TypeKind.TEXT),
+    SqlType(TypeKind.FLOAT),
+    SqlType(TypeKind.DATE),
+    SqlType(TypeKind.BINARY),
+)
+BOOLEAN, NULL, UNKNOWN = SqlType(TypeKind.BOOLEAN), SqlType(TypeKind.NULL), SqlType(TypeKind.UNKNOWN)
+DAYS, MONTHS = SqlType(TypeKind.DAYS), SqlType(TypeKind.MONTHS)
+DAY = SqlType(TypeKind.DATE, midnight=True)
+TIMESTAMP = SqlType(TypeKind.TIMESTAMP, scale=6)
+EXACT_TIMESTAMP = SqlType(TypeKind.TIMESTAMP, scale=9)
 NUMBER = decimal(MAX_DIGITS, NUMBER_SCALE)
-INT, BIGINT = Type(Kind.NUMBER, 10, integer=True), Type(Kind.NUMBER, 20, integer=True)
+INT, BIGINT = SqlType(TypeKind.NUMBER, 10, integer=True), SqlType(TypeKind.NUMBER, 20, integer=True)
 
 _DELTA = {
-    Kind.FLOAT: "DOUBLE",
-    Kind.DATE: "TIMESTAMP",
-    Kind.TIMESTAMP: "TIMESTAMP",
-    Kind.ZONED: "TIMESTAMP",
-    Kind.DAYS: "INTERVAL DAY TO SECOND",
-    Kind.MONTHS: "INTERVAL YEAR TO MONTH",
-    Kind.BINARY: "BINARY",
-    Kind.BOOLEAN: "BOOLEAN",
+    TypeKind.FLOAT: "DOUBLE",
+    TypeKind.DATE: "TIMESTAMP",
+    TypeKind.TIMESTAMP: "TIMESTAMP",
+    TypeKind.ZONED: "TIMESTAMP",
+    TypeKind.DAYS: "INTERVAL DAY TO SECOND",
+    TypeKind.MONTHS: "INTERVAL YEAR TO MONTH",
+    TypeKind.BINARY: "BINARY",
+    TypeKind.BOOLEAN: "BOOLEAN",
 }
 _ORACLE = {
-    Kind.TEXT: "VARCHAR2",
-    Kind.NULL: "VARCHAR2",
-    Kind.FLOAT: "BINARY_DOUBLE",
-    Kind.DATE: "DATE",
-    Kind.TIMESTAMP: "TIMESTAMP",
-    Kind.ZONED: "TIMESTAMP WITH TIME ZONE",
-    Kind.BINARY: "RAW",
-    Kind.BOOLEAN: "BOOLEAN",
+    TypeKind.TEXT: "VARCHAR2",
+    TypeKind.NULL: "VARCHAR2",
+    TypeKind.FLOAT: "BINARY_DOUBLE",
+    TypeKind.DATE: "DATE",
+    TypeKind.TIMESTAMP: "TIMESTAMP",
+    TypeKind.ZONED: "TIMESTAMP WITH TIME ZONE",
+    TypeKind.BINARY: "RAW",
+    TypeKind.BOOLEAN: "BOOLEAN",
 }
 _BY_NAME = {
     name: meaning
@@ -104,7 +109,7 @@ _BY_NAME = {
         "RAW BLOB BINARY VARBINARY BYTEA IMAGE": BINARY,
         "DATE SMALLDATETIME": DATE,
         "TIMESTAMP DATETIME DATETIME2": TIMESTAMP,
-        "TIMESTAMPTZ DATETIMEOFFSET": Type(Kind.ZONED),
+        "TIMESTAMPTZ DATETIMEOFFSET": SqlType(TypeKind.ZONED),
         "BOOLEAN BOOL": BOOLEAN,
         "PLS_INTEGER BINARY_INTEGER SIMPLE_INTEGER NATURAL POSITIVE INT4 SERIAL MEDIUMINT": decimal(10, 0),
         "BIGINT INT8 BIGSERIAL": decimal(19, 0),
@@ -117,7 +122,7 @@ _BY_NAME = {
 _SIZE = re.compile(r"\(\s*(\d+|\*|MAX)\s*(?:BYTE|CHAR)?\s*(?:,\s*(-?\d+)\s*)?\)")
 
 
-def parse_type(text: str, dialect: str = "oracle") -> Type:
+def parse_type(text: str, dialect: str = "oracle") -> SqlType:
     size = _SIZE.search(text.upper())
     words = _SIZE.sub(" ", text.upper()).split()
     name, is_oracle = words[0] if words else "", dialect == "oracle"
@@ -134,9 +139,9 @@ def parse_type(text: str, dialect: str = "oracle") -> Type:
         # Oracle's FLOAT is a NUMBER whose precision is counted in bits.
         return NUMBER if is_oracle else FLOAT
     if name in ("CHAR", "NCHAR", "CHARACTER"):
-        return Type(Kind.TEXT, width=length) if is_oracle and length and "VARYING" not in words else TEXT
+        return SqlType(TypeKind.TEXT, width=length) if is_oracle and length and "VARYING" not in words else TEXT
     if name == "TIMESTAMP" and "WITH" in words:
-        return Type(Kind.ZONED)
+        return SqlType(TypeKind.ZONED)
     if name == "TIMESTAMP" and length is not None:
         return replace(TIMESTAMP, scale=length)
     if name == "DATE" and dialect not in ("oracle", "generic"):

@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from odigraph.sql_spelling import opaque
 from odigraph_loaders.sql.databricks import types
-from odigraph_loaders.sql.databricks.types import MAX_DIGITS, Kind, Type
+from odigraph_loaders.sql.databricks.types import MAX_DIGITS, SqlType, TypeKind
 
 MAX_EXPRESSION_CHARACTERS = 1_000_000
 _LINE_WIDTH = 100
@@ -43,11 +43,11 @@ class Precedence(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Value:
+class SqlValue:
     """Translated Oracle text is never the empty string: each rule that could make one makes NULL."""
 
     sql: str
-    type: Type
+    type: SqlType
     precedence: Precedence = Precedence.ATOM
     constant: str | Decimal | None = None
     never_null: bool = False
@@ -62,7 +62,7 @@ class Value:
         return self.sql
 
     @property
-    def kind(self) -> Kind:
+    def kind(self) -> TypeKind:
         return self.type.kind
 
     def at(self, precedence: Precedence) -> str:
@@ -75,14 +75,14 @@ class Value:
         return self.at(Precedence.SUM)
 
 
-NULL = Value("NULL", types.NULL)
+NULL = SqlValue("NULL", types.NULL)
 
 
-def text_literal(text: str) -> Value:
-    return Value(quote_text(text), Type(Kind.TEXT, width=len(text)), constant=text, never_null=True)
+def text_literal(text: str) -> SqlValue:
+    return SqlValue(quote_text(text), SqlType(TypeKind.TEXT, width=len(text)), constant=text, never_null=True)
 
 
-def number_literal(number: Decimal | int) -> Value:
+def number_literal(number: Decimal | int) -> SqlValue:
     """It is written without an exponent, since Spark reads 1E3 as a DOUBLE."""
     number = Decimal(number)
     if abs(number.adjusted()) > MAX_DIGITS or len(digits := f"{number.copy_abs():f}".lstrip("0")) > MAX_DIGITS + 1:
@@ -91,15 +91,17 @@ def number_literal(number: Decimal | int) -> Value:
     is_integer = not fraction and number.copy_abs() < 2**63
     # Ten digits stand for an INT, so a BIGINT counts as longer.
     length = max(len(whole), types.INT.whole + 1) if is_integer and number.copy_abs() >= 2**31 else len(whole)
-    number_type = Type(Kind.NUMBER, length or int(not fraction), len(fraction), integer=is_integer)
-    return Value(f"{number:f}", number_type, Precedence.SUM if number < 0 else Precedence.ATOM, number, never_null=True)
+    number_type = SqlType(TypeKind.NUMBER, length or int(not fraction), len(fraction), integer=is_integer)
+    return SqlValue(
+        f"{number:f}", number_type, Precedence.SUM if number < 0 else Precedence.ATOM, number, never_null=True
+    )
 
 
-def condition(sql: str, precedence: Precedence = Precedence.COMPARISON) -> Value:
-    return Value(sql, types.BOOLEAN, precedence)
+def condition(sql: str, precedence: Precedence = Precedence.COMPARISON) -> SqlValue:
+    return SqlValue(sql, types.BOOLEAN, precedence)
 
 
-def all_of(conditions: Iterable[Value]) -> str:
+def all_of(conditions: Iterable[SqlValue]) -> str:
     return "\n  AND ".join(each.at(Precedence.AND) for each in conditions)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from odigraph.iterables import grouped
-from odigraph_loaders.sql.equivalence.blocks import Block, Role, Source, Write
+from odigraph_loaders.sql.equivalence.blocks import BlockSource, QueryBlock, SourceRole, Write
 from odigraph_loaders.sql.equivalence.terms import Term
 
 
@@ -25,14 +25,14 @@ def aligned(odi: Write, new: Write) -> Write | None:
     return new
 
 
-def paired_blocks(odi: Block, new: Block) -> Iterator[tuple[Block, Block]]:
+def paired_blocks(odi: QueryBlock, new: QueryBlock) -> Iterator[tuple[QueryBlock, QueryBlock]]:
     return zip(odi.every_block(), new.every_block(), strict=True)
 
 
-def _pair(odi: Block, new: Block, uses: dict[int, Counter[str]], ids: dict[int, int]) -> bool:
+def _pair(odi: QueryBlock, new: QueryBlock, uses: dict[int, Counter[str]], ids: dict[int, int]) -> bool:
     if Counter(map(_shape, odi.sources)) != Counter(map(_shape, new.sources)):
         return False
-    partners: dict[Source, Source] = {}
+    partners: dict[BlockSource, BlockSource] = {}
     candidates = grouped(new.sources, _shape)
     pairs = [(one, other) for one in odi.sources for other in candidates[_shape(one)]]
     for one, other in sorted(pairs, key=lambda pair: -(uses[pair[0].id] & uses[pair[1].id]).total()):
@@ -42,8 +42,8 @@ def _pair(odi: Block, new: Block, uses: dict[int, Counter[str]], ids: dict[int, 
     return all(_pair(one.block, other.block, uses, ids) for one, other in partners.items() if one.block and other.block)
 
 
-def _shape(source: Source) -> tuple[object, ...]:
-    role = source.role if source.role in (Role.SUBQUERY, Role.BRANCH) else None
+def _shape(source: BlockSource) -> tuple[object, ...]:
+    role = source.role if source.role in (SourceRole.SUBQUERY, SourceRole.BRANCH) else None
     return role, source.is_changed, source.block is None, *source.tables
 
 

@@ -8,15 +8,15 @@ from itertools import count
 from typing import NamedTuple
 
 from odigraph_loaders.sql.databricks.environment import Table
-from odigraph_loaders.sql.databricks.types import Kind, parse_type
+from odigraph_loaders.sql.databricks.types import TypeKind, parse_type
 from odigraph_loaders.sql.equivalence.rewrites import as_condition, rebuilt
-from odigraph_loaders.sql.equivalence.terms import Replace, Term, Type, conjuncts, in_order
+from odigraph_loaders.sql.equivalence.terms import Replace, Term, TermType, conjuncts, in_order
 
 _SOURCE_IDS = count(1)
 
 
 class TableSchema(NamedTuple):
-    columns: Mapping[str, Type]
+    columns: Mapping[str, TermType]
     """In their order, by their names in lower case."""
     keys: Sequence[Sequence[str]] = ()
     """The columns of each unique key."""
@@ -41,17 +41,17 @@ def table_schema(
     columns, names = {}, {column.name: column.delta_name.lower() for column in table.columns}
     for column in table.columns:
         parsed, size = parse_type(column.type, table.dialect), re.search(r"\((\d+)", column.type)
-        type_ = Type("time" if parsed.is_time else "")
-        if parsed.kind is Kind.NUMBER:
-            type_ = Type("number", max(parsed.scale, 0))
-        elif parsed.kind is Kind.TEXT:
-            type_ = Type("text", length=int(size[1]) if size else None, is_padded=bool(parsed.width))
+        type_ = TermType("time" if parsed.is_time else "")
+        if parsed.kind is TypeKind.NUMBER:
+            type_ = TermType("number", max(parsed.scale, 0))
+        elif parsed.kind is TypeKind.TEXT:
+            type_ = TermType("text", length=int(size[1]) if size else None, is_padded=bool(parsed.width))
         columns[names[column.name]] = type_._replace(is_mandatory=column.name in mandatory)
     known_keys = [[names[name] for name in key] for key in keys if key and names.keys() >= set(key)]
     return TableSchema(columns, known_keys, is_complete)
 
 
-class Role(StrEnum):
+class SourceRole(StrEnum):
     INNER = "inner"
     LEFT = "left"
     FULL = "full"
@@ -61,12 +61,12 @@ class Role(StrEnum):
 
 
 @dataclass(slots=True, eq=False)
-class Source:
+class BlockSource:
     """A table, or a nested query."""
 
-    role: Role = Role.INNER
+    role: SourceRole = SourceRole.INNER
     table: str = ""
-    block: "Block | None" = None
+    block: "QueryBlock | None" = None
     on: list[Term] = field(default_factory=list)
     schema: TableSchema = UNKNOWN_TABLE
     read_at: int | None = None
@@ -76,7 +76,9 @@ class Source:
     id: int = field(default_factory=lambda: next(_SOURCE_IDS))
 
     def column(self, name: str) -> Term:
-        return Term("column", value=f"{self.table}.{name}", source=self.id, type=self.schema.columns.get(name, Type()))
+        return Term(
+            "column", value=f"{self.table}.{name}", source=self.id, type=self.schema.columns.get(name, TermType())
+        )
 
     @property
     def tables(self) -> list[str]:
@@ -84,10 +86,10 @@ class Source:
 
 
 @dataclass(slots=True, eq=False)
-class Block:
+class QueryBlock:
     """One SELECT, without its list of values: each `output` term that names the block holds its own."""
 
-    sources: list[Source] = field(default_factory=list)
+    sources: list[BlockSource] = field(default_factory=list)
     filters: list[Term] = field(default_factory=list)
     """With the conditions of the inner joins."""
     group: list[Term] | None = None
@@ -99,21 +101,21 @@ class Block:
 
     @property
     def is_union(self) -> bool:
-        return any(source.role is Role.BRANCH for source in self.sources)
+        return any(source.role is SourceRole.BRANCH for source in self.sources)
 
     @property
     def conditions(self) -> list[Term]:
         return [*self.filters, *self.having, *self.qualify, *(term for each in self.sources for term in each.on)]
 
-    def every_source(self) -> Iterator[Source]:
+    def every_source(self) -> Iterator[BlockSource]:
         for source in self.sources:
             yield source
             yield from source.block.every_source() if source.block else ()
 
-    def every_block(self) -> list["Block"]:
+    def every_block(self) -> list["QueryBlock"]:
         return [self, *(source.block for source in self.every_source() if source.block)]
 
-    def copy(self) -> "Block":
+    def copy(self) -> "QueryBlock":
         """Its lists of terms are shared, so they are replaced and never changed."""
         return replace(self, sources=[replace(each, block=each.block and each.block.copy()) for each in self.sources])
 
@@ -129,7 +131,7 @@ class Write:
     """A MERGE is one write for each of its clauses, and an INSERT one for each branch of its UNION ALL."""
 
     action: Action
-    block: Block
+    block: QueryBlock
     values: dict[str, Term]
     """By the target's column."""
     place: str = ""

@@ -6,8 +6,8 @@ from functools import partial
 
 from sqlglot import exp
 
-from odigraph_loaders.sql.equivalence.blocks import Action, Block, Source, Write
-from odigraph_loaders.sql.equivalence.expressions import Relation, Rows, Scope, condition_of, term_of
+from odigraph_loaders.sql.equivalence.blocks import Action, BlockSource, QueryBlock, Write
+from odigraph_loaders.sql.equivalence.expressions import TermRelation, TermRows, TermScope, condition_of, term_of
 from odigraph_loaders.sql.equivalence.queries import QueryReader, only, renamed
 from odigraph_loaders.sql.equivalence.rewrites import make
 from odigraph_loaders.sql.equivalence.scripts import name_parts
@@ -36,7 +36,7 @@ def only_inserts(tree: exp.Expr | None) -> bool:
 class ChangeReader:
     """`target` gives the table that the statement writes, and `columns` are that table's, in order."""
 
-    def __init__(self, reader: QueryReader, target: Callable[[], Source], columns: Sequence[str]) -> None:
+    def __init__(self, reader: QueryReader, target: Callable[[], BlockSource], columns: Sequence[str]) -> None:
         self._reader, self._target, self._columns = reader, target, columns
 
     def writes(self, tree: exp.Expr) -> Iterator[Write]:
@@ -75,10 +75,10 @@ class ChangeReader:
             raise UnreadableError("Two of its values have the same name, or none.")
         return Write(Action.INSERT, rows.block, dict(columns))
 
-    def _own_rows(self, table: exp.Expr) -> tuple[Source, Relation]:
+    def _own_rows(self, table: exp.Expr) -> tuple[BlockSource, TermRelation]:
         source = self._target()
         columns = [(name, source.column(name)) for name in source.schema.columns]
-        return source, Relation(table.alias_or_name.lower(), columns, None if source.schema.is_complete else source)
+        return source, TermRelation(table.alias_or_name.lower(), columns, None if source.schema.is_complete else source)
 
     def _change(
         self, action: Action, table: exp.Expr, where: exp.Expr | None, assignments: Sequence[exp.Expr] = ()
@@ -140,10 +140,10 @@ class ChangeReader:
             scope.block.sources = [target, source]
             scope.block.filters = [condition_of(tree.args["on"], scope)]
         else:
-            absent = replace(scope, block=Block([target if inserts else source]))
+            absent = replace(scope, block=QueryBlock([target if inserts else source]))
             on = condition_of(tree.args["on"], absent)
             scope.block.sources, scope.relations = ([source], [incoming]) if inserts else ([target], [existing])
-            scope.block.filters = [make("not", scope.exists(Rows(absent.block, []), on))]
+            scope.block.filters = [make("not", scope.exists(TermRows(absent.block, []), on))]
         for other in (*earlier, clause):
             if all(other.args.get(side) == clause.args.get(side) for side in ("matched", "source")):
                 if test := other.args.get("condition"):
@@ -172,7 +172,7 @@ def _finds_itself(test: exp.Expr, selected: Mapping[str, exp.Expr]) -> bool:
     return isinstance(old, exp.Column) and old.name == test.this.name and test.this.sql() not in selected
 
 
-def _assigned(assignments: Sequence[exp.Expr], scope: Scope) -> dict[str, Term]:
+def _assigned(assignments: Sequence[exp.Expr], scope: TermScope) -> dict[str, Term]:
     if not all(isinstance(each, exp.EQ) and isinstance(each.this, exp.Column) for each in assignments):
         raise UnreadableError("Its SET has a form that is not understood.")
     return {each.this.name.lower(): term_of(each.expression, scope) for each in assignments}

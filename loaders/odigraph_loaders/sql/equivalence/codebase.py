@@ -10,7 +10,7 @@ from odigraph.walks import reached
 from odigraph_loaders.sql.equivalence.blocks import UNKNOWN_TABLE, Catalog, TableSchema
 from odigraph_loaders.sql.equivalence.changes import only_defines
 from odigraph_loaders.sql.equivalence.functions import type_of
-from odigraph_loaders.sql.equivalence.scripts import SqlScript, Statement, name_parts, statements
+from odigraph_loaders.sql.equivalence.scripts import ScriptStatement, SqlScript, name_parts, statements
 
 
 class Codebase:
@@ -27,12 +27,12 @@ class Codebase:
         # Where the rules give a table two names and the code loads the second from the first, the second is a layer.
         self._aliases = {alias: table for alias, table in catalog.aliases.items() if not {alias, table} <= own}
         self._aliases = {alias: table for alias, table in self._aliases.items() if not self._feeds(table, alias, every)}
-        self.statements: defaultdict[str, list[Statement]] = defaultdict(list)
+        self.statements: defaultdict[str, list[ScriptStatement]] = defaultdict(list)
         for statement in (each for each in every if each.target):
             self.statements[self.resolved(statement.target, statement)].append(statement)
         self.written = {name for name, own in self.statements.items() if not all(only_defines(s.tree) for s in own)}
 
-    def resolved(self, parts: tuple[str, ...], statement: Statement) -> str:
+    def resolved(self, parts: tuple[str, ...], statement: ScriptStatement) -> str:
         """A name without its catalog or schema stands for the one known table that ends so."""
         if len(parts) == 1 and (statement.path, parts[0]) in self._own_temporary:
             return parts[0]
@@ -43,18 +43,18 @@ class Codebase:
             return parts[0]
         return found.pop() if len(found) == 1 else name
 
-    def definition(self, table: str, reader: Statement | None = None) -> exp.Create | None:
+    def definition(self, table: str, reader: ScriptStatement | None = None) -> exp.Create | None:
         """The CREATE that lists its columns or names its file, from the reader's own script if that has one."""
         own = self.statements.get(table, ())
         found = [each for each in own if isinstance(each.tree, exp.Create) and only_defines(each.tree)]
         found.sort(key=lambda each: bool(reader and each.path == reader.path and each.number <= reader.number))
         return tree if found and isinstance(tree := found[-1].tree, exp.Create) else None
 
-    def declared(self, table: str, reader: Statement | None = None) -> dict[str, exp.ColumnDef]:
+    def declared(self, table: str, reader: ScriptStatement | None = None) -> dict[str, exp.ColumnDef]:
         columns = created.this.expressions if (created := self.definition(table, reader)) else ()
         return {each.name.lower(): each for each in columns if isinstance(each, exp.ColumnDef) and each.kind}
 
-    def schema(self, table: str, reader: Statement | None = None) -> TableSchema:
+    def schema(self, table: str, reader: ScriptStatement | None = None) -> TableSchema:
         """ODI's types and keys, with the columns in the order of the code's own CREATE TABLE."""
         known = self.catalog.tables.get(table, UNKNOWN_TABLE)
         if declared := self.declared(table, reader):
@@ -76,7 +76,7 @@ class Codebase:
 
         return set(reached([table], own_inputs)) - {table}
 
-    def _named(self, statement: Statement) -> set[str]:
+    def _named(self, statement: ScriptStatement) -> set[str]:
         if statement.tree:
             ctes = {(cte.alias.lower(),) for cte in statement.tree.find_all(exp.CTE)}
             names = set(map(name_parts, statement.tree.find_all(exp.Table))) - ctes - {()}
@@ -84,7 +84,7 @@ class Codebase:
             names = {tuple(name.lower().split(" . ")) for name in re.findall(r"\w+(?: \. \w+)*", statement.words)}
         return {self.resolved(parts, statement) for parts in names}
 
-    def _feeds(self, table: str, alias: str, every: Iterable[Statement]) -> bool:
+    def _feeds(self, table: str, alias: str, every: Iterable[ScriptStatement]) -> bool:
         loads = (each for each in every if each.tree and ".".join(_qualified(each.target, each)) == alias)
         return any(
             ".".join(_qualified(name_parts(read), each)) == table
@@ -93,11 +93,11 @@ class Codebase:
         )
 
 
-def _is_temporary(statement: Statement) -> bool:
+def _is_temporary(statement: ScriptStatement) -> bool:
     return bool(statement.target and re.match(r"CREATE (OR REPLACE )?TEMP", statement.words))
 
 
-def _qualified(parts: tuple[str, ...], statement: Statement) -> tuple[str, ...]:
+def _qualified(parts: tuple[str, ...], statement: ScriptStatement) -> tuple[str, ...]:
     parts = (statement.schema, *parts) if len(parts) == 1 and statement.schema else parts
     return (statement.catalog, *parts) if len(parts) == 2 and statement.catalog else parts
 

@@ -23,7 +23,7 @@ _TEXTS = ["a", "B", "12", "Ab cd", " x ", "The quick brown fox jumps over the la
 _TIMES = [datetime(2024, 1, 31, 18, 30, 5), datetime(2024, 2, 1), datetime(2024, 2, 15, 9), datetime(2021, 7, 4, 1)]
 
 
-class Context(NamedTuple):
+class SearchContext(NamedTuple):
     conditions: Sequence[Term]
     """They hold for every row on both sides."""
     optional: Collection[int]
@@ -32,7 +32,7 @@ class Context(NamedTuple):
     """What the rows of a group have in common."""
 
 
-def show_difference(odi: Term, new: Term, context: Context, differ: Callable[[Any, Any], bool]) -> str | None:
+def show_difference(odi: Term, new: Term, context: SearchContext, differ: Callable[[Any, Any], bool]) -> str | None:
     """An example of a difference, which is empty where the columns that they read tell. None if none is found.
 
     A function that cannot be computed here may have any value, as long as both terms call it alike.
@@ -68,7 +68,7 @@ def _depends_on(term: Term) -> set[object]:
     return found | ({"constant"} if is_fixed else set())
 
 
-def _inputs(term: Term, context: Context) -> Iterator[Term]:
+def _inputs(term: Term, context: SearchContext) -> Iterator[Term]:
     if term.source in context.optional:
         yield matched(term.source)
     if is_computable(term):
@@ -80,7 +80,9 @@ def _inputs(term: Term, context: Context) -> Iterator[Term]:
 class _Search:
     """Changes one value at a time in whatever does not hold yet."""
 
-    def __init__(self, odi: Term, new: Term, context: Context, differ: Callable[[Any, Any], bool], rows: int) -> None:
+    def __init__(
+        self, odi: Term, new: Term, context: SearchContext, differ: Callable[[Any, Any], bool], rows: int
+    ) -> None:
         self._terms, self._context, self._differ, self._random = (odi, new), context, differ, Random(0)
         self._own = in_order({each for term in self._terms for each in _inputs(term, context)})
         self._conditions = self._connected()

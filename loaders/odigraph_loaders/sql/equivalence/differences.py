@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from odigraph.comparison.logic import Aspect, LogicFinding, LogicStatus
 from odigraph_loaders.sql.equivalence.alignment import paired_blocks
-from odigraph_loaders.sql.equivalence.blocks import Action, Block, Role, Source, TableSchema, Write
-from odigraph_loaders.sql.equivalence.counterexamples import Context, show_difference
+from odigraph_loaders.sql.equivalence.blocks import Action, BlockSource, QueryBlock, SourceRole, TableSchema, Write
+from odigraph_loaders.sql.equivalence.counterexamples import SearchContext, show_difference
 from odigraph_loaders.sql.equivalence.display import all_shown, shown
 from odigraph_loaders.sql.equivalence.evaluation import rounded
 from odigraph_loaders.sql.equivalence.facts import with_one_name_for_equals
@@ -17,7 +17,7 @@ from odigraph_loaders.sql.equivalence.terms import (
     GENERATED,
     NULL,
     Term,
-    Type,
+    TermType,
     columns_of,
     names_of,
     sources_of,
@@ -32,9 +32,9 @@ class _Mismatch(NamedTuple):
 
     odi: list[Term]
     new: list[Term]
-    source: Source | None
+    source: BlockSource | None
     """The table whose outer join has them."""
-    block: Block
+    block: QueryBlock
 
 
 class WriteComparison:
@@ -58,12 +58,14 @@ class WriteComparison:
             found.append(LogicFinding(REVIEW, Aspect.CODE, reason, self._odi.text, self._new.text))
         return [each._replace(place=self._new.place) for each in found]
 
-    def _context(self, block: Block | None = None, joined: Source | None = None) -> Context:
+    def _context(self, block: QueryBlock | None = None, joined: BlockSource | None = None) -> SearchContext:
         """What both sides require of the rows. A subquery's conditions only count within it."""
         hidden = {
             inner
             for one, _ in self._sources
-            if one.block and one.role in (Role.SUBQUERY, Role.BRANCH) and block not in one.block.every_block()
+            if one.block
+            and one.role in (SourceRole.SUBQUERY, SourceRole.BRANCH)
+            and block not in one.block.every_block()
             for inner in one.block.every_block()
         }
         conditions = [matched(joined.id)] if joined else []
@@ -71,12 +73,14 @@ class WriteComparison:
             conditions += [term for term in one.filters if term in other.filters]
             conditions += [] if one is block else [term for term in one.having if term in other.having]
         for mine, theirs in self._sources:
-            shared = (term for term in mine.on if term in theirs.on and mine.role is Role.LEFT)
+            shared = (term for term in mine.on if term in theirs.on and mine.role is SourceRole.LEFT)
             conditions += [make("or", make("not", matched(mine.id)), term) for term in shared]
-        optional = {each.id for pair in self._sources for each in pair if each.role not in (Role.INNER, Role.BRANCH)}
+        optional = {
+            each.id for pair in self._sources for each in pair if each.role not in (SourceRole.INNER, SourceRole.BRANCH)
+        }
         blocks = (each for write in (self._odi, self._new, *self._raw) for each in write.block.every_block())
         keys = [key for each in blocks for key in each.group or ()]
-        return Context(conditions, optional, keys)
+        return SearchContext(conditions, optional, keys)
 
     def _join_types(self) -> Iterator[LogicFinding]:
         for one, other in self._sources:
@@ -87,7 +91,7 @@ class WriteComparison:
 
     def _mismatches(self) -> Iterator[_Mismatch]:
         for one, other in self._blocks:
-            places: list[tuple[list[Term], list[Term], Source | None]] = [
+            places: list[tuple[list[Term], list[Term], BlockSource | None]] = [
                 (one.filters, other.filters, None),
                 (one.having, other.having, None),
                 (one.qualify, other.qualify, None),
@@ -155,10 +159,10 @@ class WriteComparison:
                 status, Aspect.GROUPING, "The rows are grouped in another way.", *map(_keys, (one, other))
             )
 
-    def _is_hidden(self, block: Block) -> bool:
+    def _is_hidden(self, block: QueryBlock) -> bool:
         """Whether the duplicates of its rows may go unseen, or a window may remove them."""
         others = (each for pair in self._blocks if pair[0] is not block for each in pair)
-        is_tested = any(one.role is Role.SUBQUERY and block in _blocks_of(one) for one, _ in self._sources)
+        is_tested = any(one.role is SourceRole.SUBQUERY and block in _blocks_of(one) for one, _ in self._sources)
         is_ranked = any(each.qualify for pair in self._blocks for each in pair)
         return is_tested or is_ranked or any(each.group is not None for each in others)
 
@@ -190,7 +194,7 @@ class WriteComparison:
             return REVIEW, "ODI's table has no such column. Map it, or list it under [unity] ignore.", ""
         if GENERATED in (odi, new) and not (new.is_constant and name in self._new.values):
             return REVIEW, "The key is generated in another way.", ""
-        scale = (type_ or Type()).scale
+        scale = (type_ or TermType()).scale
 
         def differ(one: Any, other: Any) -> bool:
             if isinstance(one, Fraction) and isinstance(other, Fraction) and scale is not None:
@@ -236,13 +240,13 @@ def _why_unproven(terms: Iterable[Term]) -> str:
     return "The formula is written in another way."
 
 
-def _regroups(pair: tuple[Block, Block], raw: tuple[Block, Block]) -> bool:
+def _regroups(pair: tuple[QueryBlock, QueryBlock], raw: tuple[QueryBlock, QueryBlock]) -> bool:
     return pair[0].group != pair[1].group and raw[0].group != raw[1].group
 
 
-def _blocks_of(source: Source) -> list[Block]:
+def _blocks_of(source: BlockSource) -> list[QueryBlock]:
     return source.block.every_block() if source.block else []
 
 
-def _keys(block: Block) -> str:
+def _keys(block: QueryBlock) -> str:
     return "" if block.group is None else f"GROUP BY {all_shown(block.group, ', ') or '()'}"

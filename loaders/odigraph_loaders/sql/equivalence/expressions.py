@@ -9,7 +9,7 @@ from sqlglot import exp
 from sqlglot.helper import ensure_list
 
 from odigraph_loaders.sql.equivalence import functions
-from odigraph_loaders.sql.equivalence.blocks import Block, Role, Source
+from odigraph_loaders.sql.equivalence.blocks import BlockSource, QueryBlock, SourceRole
 from odigraph_loaders.sql.equivalence.rewrites import make
 from odigraph_loaders.sql.equivalence.scripts import CALL_MARK, PARAMETER
 from odigraph_loaders.sql.equivalence.terms import (
@@ -18,7 +18,7 @@ from odigraph_loaders.sql.equivalence.terms import (
     NULL,
     WINDOW,
     Term,
-    Type,
+    TermType,
     UnreadableError,
     literal,
     output,
@@ -39,32 +39,32 @@ _OPERATORS: dict[type[exp.Expr], str] = {
 _DEFAULT_FRAME = "range between unbounded preceding and current row"
 
 
-class Rows(NamedTuple):
-    block: Block
+class TermRows(NamedTuple):
+    block: QueryBlock
     columns: list[tuple[str, Term]]
 
-    def nested(self, role: Role = Role.INNER) -> "Rows":
+    def nested(self, role: SourceRole = SourceRole.INNER) -> "TermRows":
         """The same rows, as a query sees them that selects from this one."""
-        source = Source(role, block=self.block)
-        return Rows(Block([source]), [(name, output(source.id, term)) for name, term in self.columns])
+        source = BlockSource(role, block=self.block)
+        return TermRows(QueryBlock([source]), [(name, output(source.id, term)) for name, term in self.columns])
 
 
-class Relation(NamedTuple):
+class TermRelation(NamedTuple):
     alias: str
     columns: list[tuple[str, Term]]
-    open_source: Source | None = None
+    open_source: BlockSource | None = None
     """A table that may have more columns than are known."""
 
 
 @dataclass(slots=True)
-class Scope:
+class TermScope:
     """What the names in one SELECT mean."""
 
-    block: Block
-    subquery: Callable[[exp.Expr, "Scope"], Rows]
-    parent: "Scope | None" = None
+    block: QueryBlock
+    subquery: Callable[[exp.Expr, "TermScope"], TermRows]
+    parent: "TermScope | None" = None
     variables: Iterable[str] = ()
-    relations: list[Relation] = field(default_factory=list)
+    relations: list[TermRelation] = field(default_factory=list)
     merged: dict[str, Term] = field(default_factory=dict)
     """The columns of JOIN … USING."""
     aliases: dict[str, Term] = field(default_factory=dict)
@@ -87,13 +87,13 @@ class Scope:
         problem = "could be in several of its tables" if found else "is in none of its tables"
         raise UnreadableError(f"The column {'.'.join(filter(None, (table, name)))} {problem}.")
 
-    def exists(self, rows: Rows, *conditions: Term) -> Term:
+    def exists(self, rows: TermRows, *conditions: Term) -> Term:
         rows.block.filters = [*rows.block.filters, *conditions]
-        self.block.sources.append(source := Source(Role.SUBQUERY, block=rows.block))
-        return Term("exists", source=source.id, type=Type("boolean"))
+        self.block.sources.append(source := BlockSource(SourceRole.SUBQUERY, block=rows.block))
+        return Term("exists", source=source.id, type=TermType("boolean"))
 
 
-def condition_of(node: exp.Expr, scope: Scope, *, negated: bool = False) -> Term:
+def condition_of(node: exp.Expr, scope: TermScope, *, negated: bool = False) -> Term:
     """Only here may NULL count as false, which lets IN (SELECT …) become EXISTS."""
     node = node.unnest() if isinstance(node, exp.Paren) else node
     if isinstance(node, exp.Not):
@@ -113,7 +113,7 @@ def condition_of(node: exp.Expr, scope: Scope, *, negated: bool = False) -> Term
     return make("not", term_of(node, scope)) if negated else term_of(node, scope)
 
 
-def term_of(node: exp.Expr, scope: Scope) -> Term:
+def term_of(node: exp.Expr, scope: TermScope) -> Term:
     term = _leaf(node, scope) or _predicate(node, scope) or _formula(node, scope) or _unknown(node, scope)
     return make("not", term) if node.args.get("negate") else term
 
@@ -127,7 +127,7 @@ def ordering(order: exp.Expr | None, value: Callable[[exp.Expr], Term]) -> Term:
     return make("order", *keys)
 
 
-def _leaf(node: exp.Expr, scope: Scope) -> Term | None:
+def _leaf(node: exp.Expr, scope: TermScope) -> Term | None:
     match node:
         case exp.Column() if not node.is_star:
             return scope.column(node.table.lower(), node.name.lower())
@@ -147,17 +147,17 @@ def _leaf(node: exp.Expr, scope: Scope) -> Term | None:
         case exp.Exists():
             return scope.exists(scope.subquery(node.this, scope).nested())
         case exp.Query():
-            block, columns = scope.subquery(node, scope).nested(Role.SUBQUERY)
+            block, columns = scope.subquery(node, scope).nested(SourceRole.SUBQUERY)
             scope.block.sources += block.sources
             return columns[0][1]
     return None
 
 
 def _parameter(name: str) -> Term:
-    return Term("parameter", value=name.lower(), type=Type(is_mandatory=True))
+    return Term("parameter", value=name.lower(), type=TermType(is_mandatory=True))
 
 
-def _predicate(node: exp.Expr, scope: Scope) -> Term | None:
+def _predicate(node: exp.Expr, scope: TermScope) -> Term | None:
     def part(name: str) -> Term:
         return term_of(node.args[name], scope)
 
@@ -185,7 +185,7 @@ def _predicate(node: exp.Expr, scope: Scope) -> Term | None:
     return make(op, part("this"), part("expression")) if op else None
 
 
-def _formula(node: exp.Expr, scope: Scope) -> Term | None:
+def _formula(node: exp.Expr, scope: TermScope) -> Term | None:
     def parts(*names: str) -> list[Term]:
         return [term_of(node.args[name], scope) for name in names if node.args.get(name)]
 
@@ -233,14 +233,14 @@ def _name(node: exp.Anonymous) -> str:
     return node.name.removesuffix(CALL_MARK).lower()
 
 
-def _arguments(node: exp.Anonymous, scope: Scope) -> list[Term]:
+def _arguments(node: exp.Anonymous, scope: TermScope) -> list[Term]:
     args = node.expressions
     if _name(node) in functions.UNIT_FIRST and len(args) == 3:
         return [literal(args[0].name.lower()), *(term_of(each, scope) for each in args[1:])]
     return [term_of(each, scope) for each in args]
 
 
-def _case(node: exp.Case, scope: Scope) -> Term:
+def _case(node: exp.Case, scope: TermScope) -> Term:
     subject, args = node.this and term_of(node.this, scope), []
     for branch in node.args["ifs"]:
         test = make("=", subject, term_of(branch.this, scope)) if subject else condition_of(branch.this, scope)
@@ -255,7 +255,7 @@ def _filtered(call: Term, condition: Term) -> Term:
     return make(call.op, make("case", condition, literal(1) if call.args[0] == ANY_ROW else call.args[0], NULL))
 
 
-def _window(node: exp.Window, scope: Scope) -> Term:
+def _window(node: exp.Window, scope: TermScope) -> Term:
     named = scope.windows.get(node.text("alias").lower(), node)
     keys, order, spec = (node.args.get(part) or named.args.get(part) for part in ("partition_by", "order", "spec"))
     function = node.this.this if isinstance(node.this, exp.IgnoreNulls) else node.this
@@ -272,7 +272,7 @@ def _window(node: exp.Window, scope: Scope) -> Term:
     )
 
 
-def _unknown(node: exp.Expr, scope: Scope) -> Term:
+def _unknown(node: exp.Expr, scope: TermScope) -> Term:
     """Every part of the node goes into the term, so that it is only equal to the same node."""
     if isinstance(node, exp.DataType | exp.Var | exp.Identifier):
         return literal(node.sql("databricks").lower())

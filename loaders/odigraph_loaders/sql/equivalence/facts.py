@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from odigraph_loaders.sql.equivalence.blocks import Block, Role, Write
+from odigraph_loaders.sql.equivalence.blocks import QueryBlock, SourceRole, Write
 from odigraph_loaders.sql.equivalence.nulls import is_never_null, needed_for_truth
 from odigraph_loaders.sql.equivalence.rewrites import make
 from odigraph_loaders.sql.equivalence.terms import (
@@ -19,11 +19,11 @@ from odigraph_loaders.sql.equivalence.terms import (
 
 def without_null_handling(write: Write) -> None:
     """`COALESCE(a, 0)` is `a` where the column is mandatory, or a filter lets no NULL through."""
-    present = {source.id for source in write.block.every_source() if source.role is Role.INNER}
+    present = {source.id for source in write.block.every_source() if source.role is SourceRole.INNER}
     terms = (part for term in write.terms() for part in term.walk())
     write.rewrite(_never_null({each for each in terms if each.type.is_mandatory and each.source in present}))
     for block in write.block.every_block()[::-1]:
-        own, kept = {source.id for source in block.sources if source.role is Role.INNER}, list(block.filters)
+        own, kept = {source.id for source in block.sources if source.role is SourceRole.INNER}, list(block.filters)
         for term in block.filters:
             if term.op == "not" and term.args[0].op == "is_null":
                 others = {each for other in kept if other != term for each in needed_for_truth(other)}
@@ -37,7 +37,7 @@ def without_null_handling(write: Write) -> None:
 def with_one_name_for_equals(write: Write) -> None:
     """After `a.k = b.k`, both are `a.k`. The order of the sources' ids decides, so align the writes first."""
     for block in write.block.every_block()[::-1]:
-        own = {source.id for source in block.sources if source.role is Role.INNER}
+        own = {source.id for source in block.sources if source.role is SourceRole.INNER}
         joins = [term for term in block.filters if is_equijoin(term) and all(arg.source in own for arg in term.args)]
         first = {each: group[0] for group in equal_groups(term.args for term in joins) for each in group[1:]}
         block.filters = [term for term in block.filters if term not in joins]
@@ -85,7 +85,7 @@ def _never_null(known: Collection[Term]) -> Replace:
     return change
 
 
-def _without_needless_keys(block: Block, selected: list[Term]) -> None:
+def _without_needless_keys(block: QueryBlock, selected: list[Term]) -> None:
     """`GROUP BY d.id, d.name` is `GROUP BY d.id`, if that is the key of d."""
     if not block.group:
         return
@@ -94,16 +94,16 @@ def _without_needless_keys(block: Block, selected: list[Term]) -> None:
         others = [each for each in keys if each != key]
         if others and _is_determined(key, *_determined(block, others)):
             keys = others
-    rows = {source.id for source in block.sources if source.role is not Role.SUBQUERY}
+    rows = {source.id for source in block.sources if source.role is not SourceRole.SUBQUERY}
     is_idle = rows <= _determined(block, keys)[1] and not has([*selected, *block.having, *block.qualify], AGGREGATE)
     block.group = None if is_idle and not block.having else keys
 
 
-def _determined(block: Block, keys: Iterable[Term]) -> tuple[set[Term], set[int]]:
+def _determined(block: QueryBlock, keys: Iterable[Term]) -> tuple[set[Term], set[int]]:
     """The terms that have one value in each group, and the sources that have one row."""
     known, single = set(keys), set[int]()
-    conditions = [*block.filters, *(term for each in block.sources if each.role is Role.LEFT for term in each.on)]
-    optional = {each.id for each in block.sources if each.role is not Role.INNER}
+    conditions = [*block.filters, *(term for each in block.sources if each.role is SourceRole.LEFT for term in each.on)]
+    optional = {each.id for each in block.sources if each.role is not SourceRole.INNER}
     while True:
         size = len(known) + len(single)
         for term in (each for each in conditions if each.op == "="):
@@ -112,7 +112,7 @@ def _determined(block: Block, keys: Iterable[Term]) -> tuple[set[Term], set[int]
                 known |= {one} if holds and _is_determined(other, known, single) else set()
         for source in block.sources:
             unique = ([source.column(name) for name in key] for key in source.schema.keys)
-            if source.role is not Role.FULL and any(known.issuperset(key) for key in unique):
+            if source.role is not SourceRole.FULL and any(known.issuperset(key) for key in unique):
                 single.add(source.id)
         if size == len(known) + len(single):
             return known, single

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from odigraph_loaders.sql.equivalence.blocks import Action, Block, Role, Source, Write
+from odigraph_loaders.sql.equivalence.blocks import Action, BlockSource, QueryBlock, SourceRole, Write
 from odigraph_loaders.sql.equivalence.nulls import needed_for_truth, needed_for_value
 from odigraph_loaders.sql.equivalence.rewrites import make, rebuilt
 from odigraph_loaders.sql.equivalence.terms import (
@@ -15,7 +15,7 @@ from odigraph_loaders.sql.equivalence.terms import (
     WINDOW,
     Replace,
     Term,
-    Type,
+    TermType,
     UnreadableError,
     conjuncts,
     has,
@@ -31,31 +31,33 @@ def flattened(write: Write) -> Iterator[Write]:
     if all(_Flattener(write).step() for _ in range(_MOST_STEPS)):
         raise UnreadableError("It has too many layers to compare.")
     block = write.block
-    unions = [each for each in block.sources if each.role is Role.INNER and each.block and each.block.is_union]
+    unions = [each for each in block.sources if each.role is SourceRole.INNER and each.block and each.block.is_union]
     if write.action is not Action.INSERT or len(unions) != 1 or not _is_plain(block, write.values.values()):
         yield write
         return
     for branch in unions[0].block.sources if unions[0].block else ():
         part = write.copy()
-        part.block.sources[block.sources.index(unions[0])].block = Block([replace(branch, role=Role.INNER)]).copy()
+        part.block.sources[block.sources.index(unions[0])].block = QueryBlock(
+            [replace(branch, role=SourceRole.INNER)]
+        ).copy()
         part.rewrite(_in_branch(branch))
         yield from flattened(part)
 
 
 def matched(source: int) -> Term:
-    return Term("matched", source=source, type=Type("boolean"))
+    return Term("matched", source=source, type=TermType("boolean"))
 
 
-def _is_plain(block: Block, selected: Iterable[Term]) -> bool:
+def _is_plain(block: QueryBlock, selected: Iterable[Term]) -> bool:
     """It only joins, filters and computes."""
     return block.group is None and not (block.qualify or block.limit or block.is_union or has(selected, WINDOW))
 
 
-def _unwrapped(source: Source) -> Replace:
+def _unwrapped(source: BlockSource) -> Replace:
     return lambda term: term.args[0] if term.op == "output" and term.source == source.id else term
 
 
-def _in_branch(branch: Source) -> Replace:
+def _in_branch(branch: BlockSource) -> Replace:
     return lambda term: next((arg for arg in term.args if term.op == "either" and arg.source == branch.id), term)
 
 
@@ -67,10 +69,10 @@ class _Flattener:
         for term in (part for whole in set(write.terms()) for part in whole.walk() if part.source):
             self._named.add(term.source)
             selected[term.source].update(term.args)
-        self._selected: Mapping[Block, set[Term]] = {write.block: set(write.values.values())} | {
+        self._selected: Mapping[QueryBlock, set[Term]] = {write.block: set(write.values.values())} | {
             source.block: selected[source.id] for source in write.block.every_source() if source.block
         }
-        self._tested = {each.block for each in write.block.every_source() if each.role is Role.SUBQUERY}
+        self._tested = {each.block for each in write.block.every_source() if each.role is SourceRole.SUBQUERY}
 
     def step(self) -> bool:
         """Makes one change, innermost first. False if none is left."""
@@ -89,26 +91,26 @@ class _Flattener:
             map(self._filter_early, blocks)
         )
 
-    def _prune(self, block: Block, source: Source) -> bool:
-        if source.role is not Role.SUBQUERY or source.id in self._named:
+    def _prune(self, block: QueryBlock, source: BlockSource) -> bool:
+        if source.role is not SourceRole.SUBQUERY or source.id in self._named:
             return False
         block.sources.remove(source)
         return True
 
-    def _join_type(self, block: Block, source: Source) -> bool:
+    def _join_type(self, block: QueryBlock, source: BlockSource) -> bool:
         """`a LEFT JOIN b … WHERE b.x = 1` is an inner join, and `… WHERE b.key IS NULL` is NOT EXISTS."""
-        if source.role not in (Role.LEFT, Role.FULL):
+        if source.role not in (SourceRole.LEFT, SourceRole.FULL):
             return False
         found = matched(source.id)
         needed = {each.source for term in block.filters for each in needed_for_truth(term)}
-        if source.role is Role.FULL:
+        if source.role is SourceRole.FULL:
             if source.id in needed:
-                for each in (each for each in block.sources if each.role is Role.FULL):
-                    each.role, each.on = (Role.INNER, []) if each is source else (Role.LEFT, each.on)
+                for each in (each for each in block.sources if each.role is SourceRole.FULL):
+                    each.role, each.on = (SourceRole.INNER, []) if each is source else (SourceRole.LEFT, each.on)
                 self._write.rewrite(lambda term: TRUE if term == found else term)
             return source.id in needed
         if source.id in needed or found in block.filters:
-            block.filters, source.role, source.on = [*block.filters, *source.on], Role.INNER, []
+            block.filters, source.role, source.on = [*block.filters, *source.on], SourceRole.INNER, []
             self._write.rewrite(lambda term: TRUE if term == found else term)
             return True
         on, filled = source.on, {each for term in source.on for each in needed_for_truth(term)}
@@ -126,35 +128,37 @@ class _Flattener:
             return has_changed
         block.sources.remove(source)
         self._write.rewrite(lambda term: term if term.source != source.id else FALSE if term == found else NULL)
-        source.role = Role.INNER
-        block.sources.append(subquery := Source(Role.SUBQUERY, block=Block([source], on)))
-        block.filters = [*block.filters, make("not", Term("exists", source=subquery.id, type=Type("boolean")))]
+        source.role = SourceRole.INNER
+        block.sources.append(subquery := BlockSource(SourceRole.SUBQUERY, block=QueryBlock([source], on)))
+        block.filters = [*block.filters, make("not", Term("exists", source=subquery.id, type=TermType("boolean")))]
         return True
 
-    def _splice(self, block: Block, source: Source) -> bool:
+    def _splice(self, block: QueryBlock, source: BlockSource) -> bool:
         """`FROM (SELECT … FROM a, b WHERE c) x, d` is `FROM a, b, d WHERE c`."""
         child = source.block
-        if not (child and source.role is Role.INNER and _is_plain(child, self._selected[child])):
+        if not (child and source.role is SourceRole.INNER and _is_plain(child, self._selected[child])):
             return False
-        if len(block.sources) > 1 and any(each.role is Role.FULL for each in child.sources):
+        if len(block.sources) > 1 and any(each.role is SourceRole.FULL for each in child.sources):
             return False
         block.sources = [*(each for each in block.sources if each is not source), *child.sources]
         block.filters = [*block.filters, *child.filters]
         self._write.rewrite(_unwrapped(source))
         return True
 
-    def _lift_outer(self, block: Block, source: Source) -> bool:
+    def _lift_outer(self, block: QueryBlock, source: BlockSource) -> bool:
         """`LEFT JOIN (SELECT … FROM b WHERE c) ON d` is `LEFT JOIN b ON c AND d`."""
         child = source.block
-        if not (child and source.role in (Role.LEFT, Role.FULL) and _is_plain(child, self._selected[child])):
+        if not (
+            child and source.role in (SourceRole.LEFT, SourceRole.FULL) and _is_plain(child, self._selected[child])
+        ):
             return False
-        if len(child.sources) != 1 or child.sources[0].role is not Role.INNER:
+        if len(child.sources) != 1 or child.sources[0].role is not SourceRole.INNER:
             return False
-        if source.role is Role.FULL and child.filters:
+        if source.role is SourceRole.FULL and child.filters:
             return False
         inner, unwrap = child.sources[0], rebuilt(_unwrapped(source))
         for each in block.sources:
-            each.on = list(map(unwrap, each.on)) if each is source or each.role is Role.FULL else each.on
+            each.on = list(map(unwrap, each.on)) if each is source or each.role is SourceRole.FULL else each.on
         inner.role, inner.on = source.role, [*source.on, *child.filters]
         block.sources[block.sources.index(source)] = inner
 
@@ -171,10 +175,16 @@ class _Flattener:
         self._write.rewrite(lifted)
         return True
 
-    def _absorb(self, block: Block, source: Source) -> bool:
+    def _absorb(self, block: QueryBlock, source: BlockSource) -> bool:
         """A query that only filters and computes on a grouped or windowed one becomes a part of that."""
         child = source.block
-        if not child or block.sources != [source] or source.role is not Role.INNER or child.is_union or child.limit:
+        if (
+            not child
+            or block.sources != [source]
+            or source.role is not SourceRole.INNER
+            or child.is_union
+            or child.limit
+        ):
             return False
         is_windowed = bool(child.qualify) or has(self._selected[child], WINDOW)
         has_windows = bool(block.qualify) or has([*self._selected[block], *block.limit], WINDOW)
@@ -187,21 +197,21 @@ class _Flattener:
         self._write.rewrite(_unwrapped(source))
         return True
 
-    def _push(self, block: Block, source: Source) -> bool:
+    def _push(self, block: QueryBlock, source: BlockSource) -> bool:
         """A condition on the rows of one nested query goes into that query."""
         child = source.block
-        if not child or child.limit or source.role not in (Role.INNER, Role.LEFT):
+        if not child or child.limit or source.role not in (SourceRole.INNER, SourceRole.LEFT):
             return False
         is_windowed = bool(child.qualify) or has(self._selected[child], WINDOW)
-        conditions = block.filters if source.role is Role.INNER else source.on
+        conditions = block.filters if source.role is SourceRole.INNER else source.on
         own = [term for term in conditions if sources_of(term) == {source.id}]
         if not own:
             return False
         rest, pushed = [term for term in conditions if term not in own], list(map(rebuilt(_unwrapped(source)), own))
-        block.filters, source.on = (rest, []) if source.role is Role.INNER else (block.filters, rest)
+        block.filters, source.on = (rest, []) if source.role is SourceRole.INNER else (block.filters, rest)
         if child.is_union:
             for branch in child.sources:
-                inner = Source(block=branch.block)
+                inner = BlockSource(block=branch.block)
                 self._filter_branch(branch, inner, pushed)
         elif is_windowed:
             child.qualify = conjuncts([*child.qualify, *pushed])
@@ -211,7 +221,7 @@ class _Flattener:
             child.filters = conjuncts([*child.filters, *pushed])
         return True
 
-    def _filter_branch(self, branch: Source, inner: Source, conditions: list[Term]) -> None:
+    def _filter_branch(self, branch: BlockSource, inner: BlockSource, conditions: list[Term]) -> None:
         """Wraps the branch in a query that has the conditions, which later steps take out again."""
 
         def of_inner(term: Term) -> Term:
@@ -219,12 +229,12 @@ class _Flattener:
 
         filters = list(map(rebuilt(of_inner), map(rebuilt(_in_branch(branch)), conditions)))
         self._write.rewrite(lambda term: replace(term, args=(of_inner(term),)) if term.source == branch.id else term)
-        branch.block = Block([inner], filters)
+        branch.block = QueryBlock([inner], filters)
 
-    def _ungroup(self, block: Block, source: Source) -> bool:
+    def _ungroup(self, block: QueryBlock, source: BlockSource) -> bool:
         """DISTINCT does nothing to rows that are grouped by what it selects."""
         child = source.block
-        if not child or not child.group or block.sources != [source] or source.role is not Role.INNER:
+        if not child or not child.group or block.sources != [source] or source.role is not SourceRole.INNER:
             return False
         if not block.group or block.having or has([*self._selected[block], *block.qualify], AGGREGATE):
             return False
@@ -232,9 +242,9 @@ class _Flattener:
         block.group = None if is_idle else block.group
         return is_idle
 
-    def _lift_constants(self, block: Block, source: Source) -> bool:
+    def _lift_constants(self, block: QueryBlock, source: BlockSource) -> bool:
         """A constant is the same inside a grouped query and outside it."""
-        if not source.block or source.role is not Role.INNER or block.is_union:
+        if not source.block or source.role is not SourceRole.INNER or block.is_union:
             return False
         if not any(each.is_constant for each in self._selected[source.block]):
             return False
@@ -242,7 +252,7 @@ class _Flattener:
         self._write.rewrite(lambda term: inner if (inner := unwrap(term)).is_constant else term)
         return True
 
-    def _filter_early(self, block: Block) -> bool:
+    def _filter_early(self, block: QueryBlock) -> bool:
         """`GROUP BY a HAVING a > 0` is `WHERE a > 0 GROUP BY a`, and EXISTS needs no grouping."""
         if not block.group:
             return False

@@ -14,7 +14,7 @@ from odigraph_loaders.sql.equivalence.terms import (
     GENERATED,
     NULL,
     Term,
-    Type,
+    TermType,
     UnreadableError,
     literal,
     names_of,
@@ -88,13 +88,13 @@ def plain_name(name: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def type_of(declared: exp.DataType) -> Type:
+def type_of(declared: exp.DataType) -> TermType:
     sizes = [int(each.name) for each in declared.expressions if each.name.isdigit()]
     if declared.is_type("decimal"):
-        return Type("number", sizes[1] if len(sizes) > 1 else 0)
+        return TermType("number", sizes[1] if len(sizes) > 1 else 0)
     if declared.is_type(*exp.DataType.TEXT_TYPES):
-        return Type("text")
-    return Type("time" if declared.is_type("timestamp", "timestamptz", "timestampntz", "timestampltz") else "")
+        return TermType("text")
+    return TermType("time" if declared.is_type("timestamp", "timestamptz", "timestampntz", "timestampltz") else "")
 
 
 def cast(term: Term, declared: exp.DataType) -> Term:
@@ -115,7 +115,7 @@ def _whole_number(term: Term) -> Term:
     return make("trunc", make("number", term), literal(0))
 
 
-def stored(term: Term, column: Type) -> Term:
+def stored(term: Term, column: TermType) -> Term:
     """Leaves out the conversions that storing the value in the column makes anyway."""
     term = make("number", term) if column.kind == "number" and term.op == "date_format" else term
     while True:

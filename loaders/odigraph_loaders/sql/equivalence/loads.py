@@ -13,7 +13,7 @@ from odigraph_loaders.sql.equivalence.changes import empties
 from odigraph_loaders.sql.equivalence.codebase import Codebase
 from odigraph_loaders.sql.equivalence.differences import DIFFERENT, REVIEW, WriteComparison
 from odigraph_loaders.sql.equivalence.outlines import outline_differences
-from odigraph_loaders.sql.equivalence.scripts import Statement
+from odigraph_loaders.sql.equivalence.scripts import ScriptStatement
 from odigraph_loaders.sql.equivalence.terms import UnreadableError
 from odigraph_loaders.sql.equivalence.writes import TableLoad
 
@@ -170,7 +170,7 @@ def _mode(load: TableLoad) -> str:
     return " and ".join(sorted(actions)).replace("insert and update", "merge")
 
 
-def _texts(statements: Sequence[Statement]) -> str:
+def _texts(statements: Sequence[ScriptStatement]) -> str:
     return ";\n".join(each.text for each in statements)
 
 

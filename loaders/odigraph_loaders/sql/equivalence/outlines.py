@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from odigraph.comparison.logic import Aspect, LogicFinding, LogicStatus
 from odigraph_loaders.sql.equivalence.alignment import without_ids
-from odigraph_loaders.sql.equivalence.blocks import Block, Role, Write
+from odigraph_loaders.sql.equivalence.blocks import QueryBlock, SourceRole, Write
 from odigraph_loaders.sql.equivalence.display import all_shown
 from odigraph_loaders.sql.equivalence.facts import is_equijoin
 from odigraph_loaders.sql.equivalence.terms import GENERATED, WINDOW, Term, has, names_of
 
 
-class Outline:
+class WriteOutline:
     def __init__(self, writes: Sequence[Write], target: str) -> None:
         self.target = target
         self.values: defaultdict[str, list[Term]] = defaultdict(list)
@@ -20,8 +20,8 @@ class Outline:
                 self.values[name].append(term)
         self.conditions = [term for write in writes for block in write.block.every_block() for term in block.conditions]
         self.reads = Counter(each.table for write in writes for each in write.block.every_source() if each.table)
-        self.required = {table for write in writes for table in _joined(write.block, Role.INNER)} - {target}
-        self.optional = {table for write in writes for table in _joined(write.block, Role.LEFT)} - {target}
+        self.required = {table for write in writes for table in _joined(write.block, SourceRole.INNER)} - {target}
+        self.optional = {table for write in writes for table in _joined(write.block, SourceRole.LEFT)} - {target}
         self.needed = self.required | {_table(name) for terms in self.values.values() for name in names_of(terms)}
         self.needed -= {target}
         keys = [key for write in writes for block in write.block.every_block() for key in block.limit]
@@ -34,7 +34,7 @@ class Outline:
         self.filters = [term for write in writes for block in write.block.every_block() for term in block.filters]
         blocks = [block for write in writes for block in write.block.every_block()]
         self.keys = [key for block in blocks for key in block.group or ()]
-        tested = [each.tables for block in blocks for each in block.sources if each.role is Role.SUBQUERY]
+        tested = [each.tables for block in blocks for each in block.sources if each.role is SourceRole.SUBQUERY]
         subqueries = {part.source for term in self.filters for part in term.walk() if part.op == "exists"}
         sources = (each for block in blocks for each in block.sources)
         self.sought = {table for each in sources if each.id in subqueries for table in each.tables} - {target}
@@ -48,7 +48,7 @@ class Outline:
 
 
 def outline_differences(odi: Sequence[Write], new: Sequence[Write], target: str) -> Iterator[LogicFinding]:
-    one, other = Outline(odi, target), Outline(new, target)
+    one, other = WriteOutline(odi, target), WriteOutline(new, target)
     lost, added = sorted(one.needed - other.reads.keys()), sorted(other.needed - one.reads.keys())
     if lost or added:
         yield LogicFinding(
@@ -93,14 +93,14 @@ def outline_differences(odi: Sequence[Write], new: Sequence[Write], target: str)
         yield LogicFinding(LogicStatus.DIFFERENT, Aspect.FORMULA, reason, *texts)._replace(column=name)
 
 
-def _only_extra_conditions(side: Outline, rival: Outline) -> list[Term]:
+def _only_extra_conditions(side: WriteOutline, rival: WriteOutline) -> list[Term]:
     """Those that it has beyond all of the other side's."""
     own, others = {without_ids(term): term for term in side.conditions}, set(map(without_ids, rival.conditions))
     extra = [term for outline, term in own.items() if outline not in others]
     return extra if others <= own.keys() and not any(term.op == "not" for term in extra) else []
 
 
-def _needs(condition: Term, side: Outline, rival: Outline, shared: set[str]) -> bool:
+def _needs(condition: Term, side: WriteOutline, rival: WriteOutline, shared: set[str]) -> bool:
     """Whether it tests the value of a column that plays no part in choosing the other side's rows."""
     names = names_of([condition])
     is_null_test = "is_null" in (condition.op, condition.args and condition.args[0].op)
@@ -118,12 +118,12 @@ def _tests(value: Term) -> Iterator[Term]:
     return (part for part in value.walk() if part.type.kind == "boolean" or part.op in ("partition", "order"))
 
 
-def _joined(block: Block, role: Role) -> Iterator[str]:
+def _joined(block: QueryBlock, role: SourceRole) -> Iterator[str]:
     """With INNER, the tables without which it has no rows. With LEFT, those that an outer join adds to them."""
     for source in block.sources:
         if source.role is role:
-            yield from _joined(source.block, Role.INNER) if source.block else [source.table]
-        elif source.role is Role.INNER and source.block:
+            yield from _joined(source.block, SourceRole.INNER) if source.block else [source.table]
+        elif source.role is SourceRole.INNER and source.block:
             yield from _joined(source.block, role)
 
 

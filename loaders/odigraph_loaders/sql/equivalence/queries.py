@@ -5,8 +5,15 @@ from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
-from odigraph_loaders.sql.equivalence.blocks import Block, Role, Source
-from odigraph_loaders.sql.equivalence.expressions import Relation, Rows, Scope, condition_of, ordering, term_of
+from odigraph_loaders.sql.equivalence.blocks import BlockSource, QueryBlock, SourceRole
+from odigraph_loaders.sql.equivalence.expressions import (
+    TermRelation,
+    TermRows,
+    TermScope,
+    condition_of,
+    ordering,
+    term_of,
+)
 from odigraph_loaders.sql.equivalence.rewrites import make
 from odigraph_loaders.sql.equivalence.terms import AGGREGATE, NULL, Term, UnreadableError, has, literal, output
 
@@ -16,7 +23,7 @@ _QUERY_PARTS = {"with_", "order", "limit", "offset", "hint", "cluster", "distrib
 
 @dataclass(frozen=True, slots=True)
 class QueryReader:
-    table: Callable[[exp.Table], Rows | Source]
+    table: Callable[[exp.Table], TermRows | BlockSource]
     """Gives a view's or a layer's rows, or else the table itself."""
     variables: Collection[str] = ()
     without: Collection[str] = ()
@@ -31,10 +38,10 @@ class QueryReader:
             reader = replace(reader, ctes={**reader.ctes, cte.alias.lower(): (cte, reader)})
         return reader
 
-    def scope(self, parent: Scope | None = None) -> Scope:
-        return Scope(Block(), self.rows, parent, self.variables)
+    def scope(self, parent: TermScope | None = None) -> TermScope:
+        return TermScope(QueryBlock(), self.rows, parent, self.variables)
 
-    def rows(self, node: exp.Expr, parent: Scope | None = None) -> Rows:
+    def rows(self, node: exp.Expr, parent: TermScope | None = None) -> TermRows:
         reader = self.with_ctes(node)
         match node:
             case exp.Select():
@@ -52,11 +59,11 @@ class QueryReader:
                 if scope.block.sources and len(listed) > 1:
                     raise UnreadableError("A list of VALUES holds subqueries.")
                 named = [[(f"col{at}", term) for at, term in enumerate(row, 1)] for row in listed]
-                return union_all([Rows(scope.block.copy(), row) for row in named])
+                return union_all([TermRows(scope.block.copy(), row) for row in named])
         raise UnreadableError(f"A query in the form of {node.key.upper()} is not understood.")
 
-    def relation(self, node: exp.Expr, scope: Scope) -> tuple[Source, Relation]:
-        found: Rows | Source
+    def relation(self, node: exp.Expr, scope: TermScope) -> tuple[BlockSource, TermRelation]:
+        found: TermRows | BlockSource
         if isinstance(node, exp.Table):
             only(node, "this", "db", "catalog", "alias", "hints")
             if not node.db and (known := self.ctes.get(node.name.lower())):
@@ -66,15 +73,15 @@ class QueryReader:
         else:
             found = self.rows(node, scope.parent)
         alias = (node.alias or (node.name if isinstance(node, exp.Table) else "")).lower()
-        if isinstance(found, Rows):
+        if isinstance(found, TermRows):
             block, columns = renamed(found, node.alias_column_names).nested()
-            return block.sources[0], Relation(alias, columns)
+            return block.sources[0], TermRelation(alias, columns)
         if node.alias_column_names:
             raise UnreadableError("The columns of a table are renamed by position.")
         columns = [(name, found.column(name)) for name in found.schema.columns]
-        return found, Relation(alias, columns, None if found.schema.is_complete else found)
+        return found, TermRelation(alias, columns, None if found.schema.is_complete else found)
 
-    def _select(self, node: exp.Select, parent: Scope | None) -> Rows:
+    def _select(self, node: exp.Select, parent: TermScope | None) -> TermRows:
         scope = self.scope(parent)
         scope.windows = {each.name.lower(): each for each in node.args.get("windows") or ()}
         if first := node.args.get("from_"):
@@ -106,7 +113,7 @@ class QueryReader:
             block.group = plain if group.args.get("all") else list(map(key, group.expressions))
         elif block.having or has(values, AGGREGATE):
             block.group = []
-        rows = distinct(Rows(block, columns)) if node.args.get("distinct") else Rows(block, columns)
+        rows = distinct(TermRows(block, columns)) if node.args.get("distinct") else TermRows(block, columns)
         if cuts := [(name, clause) for name in ("limit", "offset") if (clause := node.args.get(name))]:
             if rows.block is not block:
                 raise UnreadableError("DISTINCT with LIMIT is not compared.")
@@ -115,7 +122,7 @@ class QueryReader:
             block.limit.append(ordering(node.args.get("order"), key))
         return rows
 
-    def _selected(self, item: exp.Expr, scope: Scope) -> Iterator[tuple[str, Term]]:
+    def _selected(self, item: exp.Expr, scope: TermScope) -> Iterator[tuple[str, Term]]:
         if not (isinstance(item, exp.Star | exp.Column) and item.is_star):
             name = item.alias_or_name.lower() if isinstance(item, exp.Alias | exp.Column) else ""
             yield name, NULL if name in self.without else term_of(item, scope)
@@ -130,9 +137,9 @@ class QueryReader:
         own = (column for each in relations for column in each.columns if column[0] not in merged)
         yield from (column for column in (*merged.items(), *own) if column[0] not in left_out)
 
-    def _join(self, join: exp.Join, scope: Scope) -> None:
+    def _join(self, join: exp.Join, scope: TermScope) -> None:
         only(join, "this", "on", "using", "side", "kind")
-        if join.side in ("RIGHT", "FULL") or any(each.role is Role.FULL for each in scope.block.sources):
+        if join.side in ("RIGHT", "FULL") or any(each.role is SourceRole.FULL for each in scope.block.sources):
             _nest_left_side(scope)
         block = scope.block
         source, relation = self.relation(join.this, scope)
@@ -146,7 +153,7 @@ class QueryReader:
             scope.merged[name] = make("coalesce", *pair) if join.side == "FULL" else pair[join.side == "RIGHT"]
         if join.kind in ("SEMI", "ANTI"):
             scope.relations.pop()
-            exists = scope.exists(Rows(Block([source]), []), *on)
+            exists = scope.exists(TermRows(QueryBlock([source]), []), *on)
             block.filters = [*block.filters, exists if join.kind == "SEMI" else make("not", exists)]
             return
         if not join.side:
@@ -154,10 +161,10 @@ class QueryReader:
         for optional in {"LEFT": [source], "RIGHT": block.sources[:1], "FULL": [*block.sources[:1], source]}.get(
             join.side, []
         ):
-            optional.role, optional.on = Role.FULL if join.side == "FULL" else Role.LEFT, on
+            optional.role, optional.on = SourceRole.FULL if join.side == "FULL" else SourceRole.LEFT, on
         block.sources.append(source)
 
-    def _set_operation(self, node: exp.SetOperation, parent: Scope | None) -> Rows:
+    def _set_operation(self, node: exp.SetOperation, parent: TermScope | None) -> TermRows:
         is_distinct = bool(node.args.get("distinct"))
         if isinstance(node, exp.Union):
             rows = union_all([self.rows(each, parent) for each in _branches(node, is_distinct)])
@@ -166,7 +173,7 @@ class QueryReader:
             raise UnreadableError(f"{node.key.upper()} ALL is not compared.")
         left, right = (self.rows(each, parent).nested() for each in (node.this, node.expression))
         same = (make("<=>", one[1], other[1]) for one, other in zip(left.columns, right.columns, strict=True))
-        exists = Scope(left.block, self.rows).exists(right, *same)
+        exists = TermScope(left.block, self.rows).exists(right, *same)
         left.block.filters = [exists if isinstance(node, exp.Intersect) else make("not", exists)]
         return distinct(left)
 
@@ -178,25 +185,25 @@ def only(node: exp.Expr, *known: str) -> None:
             raise UnreadableError(f"The {name.strip('_').upper()} clause of {node.key.upper()} is not compared.")
 
 
-def renamed(rows: Rows, names: list[str]) -> Rows:
+def renamed(rows: TermRows, names: list[str]) -> TermRows:
     if not names:
         return rows
-    return Rows(rows.block, [(name.lower(), term) for name, (_, term) in zip(names, rows.columns, strict=True)])
+    return TermRows(rows.block, [(name.lower(), term) for name, (_, term) in zip(names, rows.columns, strict=True)])
 
 
-def distinct(rows: Rows) -> Rows:
+def distinct(rows: TermRows) -> TermRows:
     rows = rows.nested()
     rows.block.group = [term for _, term in rows.columns] or [literal(1)]
     return rows
 
 
-def union_all(branches: list[Rows]) -> Rows:
+def union_all(branches: list[TermRows]) -> TermRows:
     if len(branches) == 1:
         return branches[0]
-    nested = [each.nested(Role.BRANCH) for each in branches]
+    nested = [each.nested(SourceRole.BRANCH) for each in branches]
     columns = zip(*(each.columns for each in nested), strict=True)
-    return Rows(
-        Block([each.block.sources[0] for each in nested]),
+    return TermRows(
+        QueryBlock([each.block.sources[0] for each in nested]),
         [(same[0][0], make("either", *(term for _, term in same))) for same in columns],
     ).nested()
 
@@ -210,16 +217,16 @@ def _branches(node: exp.Expr, is_distinct: bool) -> Iterator[exp.Expr]:
             yield side
 
 
-def _nest_left_side(scope: Scope) -> None:
+def _nest_left_side(scope: TermScope) -> None:
     """An outer join may lose all that was joined before it, so that becomes one source."""
     if any(each.open_source for each in scope.relations):
         if len(scope.block.sources) > 1 or scope.block.filters:
             raise UnreadableError("An outer join follows a table whose columns are not known.")
         return
-    source = Source(block=scope.block)
-    scope.block = Block([source])
+    source = BlockSource(block=scope.block)
+    scope.block = QueryBlock([source])
     scope.merged = {name: output(source.id, term) for name, term in scope.merged.items()}
     scope.relations = [
-        Relation(each.alias, [(name, output(source.id, term)) for name, term in each.columns])
+        TermRelation(each.alias, [(name, output(source.id, term)) for name, term in each.columns])
         for each in scope.relations
     ]

@@ -60,7 +60,7 @@ class SqlScript(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Statement:
+class ScriptStatement:
     path: str
     number: int = 0
     line: int = 1
@@ -93,8 +93,8 @@ def name_parts(table: exp.Expr) -> tuple[str, ...]:
     return tuple(part.name.lower() for part in table.parts) if is_named and isinstance(table, exp.Table) else ()
 
 
-def statements(script: SqlScript) -> Iterator[Statement]:
-    text, state = script.text, Statement(script.path)
+def statements(script: SqlScript) -> Iterator[ScriptStatement]:
+    text, state = script.text, ScriptStatement(script.path)
     for pattern, respelt in _RESPELLINGS:
         text = pattern.sub(respelt, text)
     try:
@@ -153,7 +153,7 @@ def _control_end(tokens: list[Token]) -> int:
     return 0
 
 
-def _parsed(statement: Statement) -> Iterator[Statement]:
+def _parsed(statement: ScriptStatement) -> Iterator[ScriptStatement]:
     tree = None
     if len(statement.text) <= MAX_CHARACTERS and not statement.fails:
         with suppress(ParseError, TokenError, RecursionError):

@@ -18,7 +18,7 @@ class UnreadableError(Exception):
     """Its message says, in a whole sentence, why a statement has no normal form."""
 
 
-class Type(NamedTuple):
+class TermType(NamedTuple):
     kind: str = ""
     """`number`, `text`, `time` or `boolean`. It is empty if unknown."""
     scale: int | None = None
@@ -43,7 +43,7 @@ class Term:
     args: tuple["Term", ...] = field(compare=False, default=())
     value: Value = field(compare=False, default=None)
     source: int = field(compare=False, default=0)
-    type: Type = field(compare=False, default=Type())
+    type: TermType = field(compare=False, default=TermType())
     key: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -67,17 +67,17 @@ class Term:
 
 def literal(value: Value | int) -> Term:
     if isinstance(value, bool) or value is None:
-        return Term("literal", value=value, type=Type("" if value is None else "boolean"))
+        return Term("literal", value=value, type=TermType("" if value is None else "boolean"))
     if isinstance(value, int | Fraction):
         scale = next((digits for digits in range(20) if (Fraction(value) * 10**digits).denominator == 1), None)
-        return Term("literal", value=Fraction(value), type=Type("number", scale))
-    return Term("literal", value=value, type=Type("text" if isinstance(value, str) else "time"))
+        return Term("literal", value=Fraction(value), type=TermType("number", scale))
+    return Term("literal", value=value, type=TermType("text" if isinstance(value, str) else "time"))
 
 
 NULL, TRUE, FALSE, EMPTY = literal(None), literal(True), literal(False), literal("")
 ANY_ROW = Term("*")
 """The argument of COUNT(*)."""
-GENERATED = Term("generated key", type=Type("number", 0))
+GENERATED = Term("generated key", type=TermType("number", 0))
 
 Replace = Callable[[Term], Term]
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from fractions import Fraction
 
-from odigraph_loaders.sql.equivalence.terms import AGGREGATE, NULL, WINDOW, Term, Type, literal
+from odigraph_loaders.sql.equivalence.terms import AGGREGATE, NULL, WINDOW, Term, TermType, literal
 
 _DIGITS_ONLY = re.compile("(yyyy|MM(?!M)|dd|HH|mm|ss)+")
 _NUMERAL = re.compile(r"[-+]?\d+(\.\d+)?")
@@ -16,9 +16,9 @@ _KINDS = {
     "text": "concat concat_ws upper lower trim ltrim rtrim substr replace lpad rpad pad text date_format blank_as_null",
     "time": "time date_trunc add_time parse_time now",
 }
-_TYPES = {op: Type(kind) for kind, ops in _KINDS.items() for op in ops.split()} | dict.fromkeys(
+_TYPES = {op: TermType(kind) for kind, ops in _KINDS.items() for op in ops.split()} | dict.fromkeys(
     ["count", "length", "year", "month", "day", "quarter", "datediff", "row_number", "rank", "dense_rank", "ntile"],
-    Type("number", 0),
+    TermType("number", 0),
 )
 
 
@@ -43,7 +43,7 @@ def converted(term: Term, kind: str) -> Term:
 def typed(op: str, args: Sequence[Term]) -> Term:
     """The term as it is given, with the type that follows from its arguments."""
     name = op.removeprefix(AGGREGATE).removeprefix(WINDOW)
-    type_ = _TYPES.get(name, Type())
+    type_ = _TYPES.get(name, TermType())
     results = {"case": [*args[1::2], *args[-1:]], "coalesce": args, "either": args, "+": args, "*": args}.get(
         name, args[:1] if name in ("sum", "min", "max", "abs", "distinct") else []
     )
@@ -51,9 +51,9 @@ def typed(op: str, args: Sequence[Term]) -> Term:
         scales = [each.type.scale for each in results if each.type.scale is not None]
         scale = (sum if op == "*" else max)(scales) if len(scales) == len(results) else None
         kinds = {each.type.kind for each in results}
-        type_ = Type(type_.kind or (kinds.pop() if len(kinds) == 1 else ""), scale)
+        type_ = TermType(type_.kind or (kinds.pop() if len(kinds) == 1 else ""), scale)
     elif op == "number" and args[0].op == "date_format" and _DIGITS_ONLY.fullmatch(str(args[0].args[-1].value)):
-        type_ = Type("number", 0)
+        type_ = TermType("number", 0)
     elif op in ("round", "trunc") and isinstance(args[-1].value, Fraction) and args[-1].is_constant:
-        type_ = Type("number", max(int(args[-1].value), 0))
+        type_ = TermType("number", max(int(args[-1].value), 0))
     return Term(op, tuple(args), type=type_)

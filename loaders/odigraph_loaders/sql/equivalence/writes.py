@@ -6,17 +6,17 @@ from functools import partial
 from sqlglot import exp
 
 from odigraph.iterables import grouped
-from odigraph_loaders.sql.equivalence.blocks import Action, Source, Write
+from odigraph_loaders.sql.equivalence.blocks import Action, BlockSource, Write
 from odigraph_loaders.sql.equivalence.changes import ChangeReader, empties, only_defines, only_inserts
 from odigraph_loaders.sql.equivalence.codebase import Codebase
-from odigraph_loaders.sql.equivalence.expressions import Rows
+from odigraph_loaders.sql.equivalence.expressions import TermRows
 from odigraph_loaders.sql.equivalence.facts import without_null_handling
 from odigraph_loaders.sql.equivalence.flattening import flattened
 from odigraph_loaders.sql.equivalence.functions import EXACT_SCALE, SEQUENCE_TABLE, cast, stored, type_of
 from odigraph_loaders.sql.equivalence.queries import QueryReader, union_all
 from odigraph_loaders.sql.equivalence.rewrites import make
-from odigraph_loaders.sql.equivalence.scripts import CALL_MARK, Statement, name_parts
-from odigraph_loaders.sql.equivalence.terms import GENERATED, NULL, Term, Type, UnreadableError, literal, names_of
+from odigraph_loaders.sql.equivalence.scripts import CALL_MARK, ScriptStatement, name_parts
+from odigraph_loaders.sql.equivalence.terms import GENERATED, NULL, Term, TermType, UnreadableError, literal, names_of
 
 MAX_TABLE_READS = 300
 """In one table's load, once each use of a view or a CTE is written out."""
@@ -35,9 +35,9 @@ class TableLoad:
         scripts = {each.path for each in self.statements}
         self.clears = [each for each in own if empties(each.tree) and each.path in scripts]
         self.writes: list[Write] = []
-        self.problems: list[tuple[str, Statement]] = []
+        self.problems: list[tuple[str, ScriptStatement]] = []
         """Why a statement has no normal form."""
-        self.doubts: dict[str, Statement] = {}
+        self.doubts: dict[str, ScriptStatement] = {}
         """Why the normal forms may not tell all."""
         self.closed_layers: set[str] = set()
         """Those that are not just the rows of queries, and so were left as tables."""
@@ -48,7 +48,7 @@ class TableLoad:
     def tables(self) -> set[str]:
         return {each.table for write in self.writes for each in write.block.every_source() if each.table}
 
-    def _read_script(self, statements: Sequence[Statement]) -> None:
+    def _read_script(self, statements: Sequence[ScriptStatement]) -> None:
         earlier: list[tuple[int, Write]] = []
         if failure := self._code.failing.get(statements[0].path):
             self.doubts["Its script fails on purpose."] = failure
@@ -67,10 +67,10 @@ class TableLoad:
                 earlier += [(statement.number, write) for write in writes]
         self.writes += [write for _, write in earlier]
 
-    def _finish(self, write: Write, statement: Statement, earlier: Sequence[tuple[int, Write]]) -> None:
+    def _finish(self, write: Write, statement: ScriptStatement, earlier: Sequence[tuple[int, Write]]) -> None:
         without_null_handling(write)
         types = self._code.schema(self.table).columns
-        write.values = {name: stored(term, types.get(name, Type())) for name, term in write.values.items()}
+        write.values = {name: stored(term, types.get(name, TermType())) for name, term in write.values.items()}
         declared = self._code.declared(self.table).items()
         for name, column in declared:
             if _is_cut(write.values.get(name, NULL), types[name], column.args["kind"]):
@@ -83,7 +83,7 @@ class TableLoad:
         write.place, write.text = statement.place, statement.text
         write.timing = self._timing(write, statement, earlier)
 
-    def _timing(self, write: Write, own: Statement, earlier: Sequence[tuple[int, Write]]) -> tuple[object, ...]:
+    def _timing(self, write: Write, own: ScriptStatement, earlier: Sequence[tuple[int, Write]]) -> tuple[object, ...]:
         """Which of the script's other changes it sees, and which undo it."""
         reads = [(each.table, each.read_at) for each in write.block.every_source() if each.read_at is not None]
         touched = {name.rpartition(".")[2] for name in names_of(write.terms()) if name.startswith(f"{self.table}.")}
@@ -95,7 +95,7 @@ class TableLoad:
             if at < last_read and (other.action is not Action.UPDATE or not touched.isdisjoint(other.values))
         )
 
-        def changes(table: str) -> list[Statement]:
+        def changes(table: str) -> list[ScriptStatement]:
             return [each for each in self._code.statements.get(table, ()) if each.path == own.path]
 
         later = [(table, each) for table, at in reads for each in changes(table) if each.number > at]
@@ -106,7 +106,7 @@ class TableLoad:
         is_undone &= write.action is not Action.DELETE
         return seen, sorted(missed), is_undone, list(dict.fromkeys(self._control))
 
-    def _writes(self, table: str, statement: Statement, user: Statement | None) -> Iterator[Write]:
+    def _writes(self, table: str, statement: ScriptStatement, user: ScriptStatement | None) -> Iterator[Write]:
         """`user` is the statement of the load's own script that runs it, if there is one."""
         if statement.tree is None:
             raise UnreadableError("It is not SQL that can be read, or a kind of statement that is not compared.")
@@ -114,22 +114,26 @@ class TableLoad:
         columns = list(self._code.schema(table, statement).columns)
         return ChangeReader(reader, lambda: self._source(table, statement, user), columns).writes(statement.tree)
 
-    def _source(self, table: str, statement: Statement, user: Statement | None) -> Source:
-        return Source(table=table, schema=self._code.schema(table, statement), read_at=user.number if user else None)
+    def _source(self, table: str, statement: ScriptStatement, user: ScriptStatement | None) -> BlockSource:
+        return BlockSource(
+            table=table, schema=self._code.schema(table, statement), read_at=user.number if user else None
+        )
 
-    def _rows(self, statement: Statement, user: Statement | None, node: exp.Table) -> Rows | Source:
+    def _rows(
+        self, statement: ScriptStatement, user: ScriptStatement | None, node: exp.Table
+    ) -> TermRows | BlockSource:
         self._reads += 1
         if self._reads > MAX_TABLE_READS:
             raise UnreadableError(f"It reads tables more than {MAX_TABLE_READS} times once its layers are written out.")
         if not (parts := name_parts(node)):
-            return Source(table=node.this.sql("databricks").replace(CALL_MARK, ""))
+            return BlockSource(table=node.this.sql("databricks").replace(CALL_MARK, ""))
         code = self._code
         table = code.resolved(parts, statement)
         if (created := code.definition(table, statement)) and (options := created.find(exp.OptionsProperty)):
             # A file is only the same source if it is read in the same way.
             settings = sorted(each.sql("databricks") for each in options.expressions)
             layout = [*map(str, created.find_all(exp.FileFormatProperty)), *settings, *code.declared(table, statement)]
-            return Source(table=f"file({', '.join(layout)})", schema=code.schema(table, statement))
+            return BlockSource(table=f"file({', '.join(layout)})", schema=code.schema(table, statement))
         is_layer = table in code.written and (table in self._bypassed or table not in code.catalog.tables)
         is_layer = is_layer and table != self.table and not SEQUENCE_TABLE.match(table)
         if is_layer and (rows := self._layer(table, statement, user)):
@@ -137,7 +141,7 @@ class TableLoad:
         self.closed_layers |= {table} if is_layer else set()
         return self._source(table, statement, user)
 
-    def _layer(self, table: str, reader: Statement, user: Statement | None) -> Rows | None:
+    def _layer(self, table: str, reader: ScriptStatement, user: ScriptStatement | None) -> TermRows | None:
         every = self._code.statements[table]
         before = [each for each in every if each.path == reader.path and each.number < reader.number]
         cleared = [at for at, each in enumerate(before) if empties(each.tree)]
@@ -159,7 +163,9 @@ class TableLoad:
         is_regular = len({tuple(name for name, _ in each.columns) for each in branches}) == 1
         return union_all(branches) if is_regular else None
 
-    def _layer_rows(self, table: str, fill: Statement, reader: Statement, user: Statement | None) -> Iterator[Rows]:
+    def _layer_rows(
+        self, table: str, fill: ScriptStatement, reader: ScriptStatement, user: ScriptStatement | None
+    ) -> Iterator[TermRows]:
         is_view = isinstance(fill.tree, exp.Create) and fill.tree.kind == "VIEW"
         runner = user if is_view else fill if user and fill.path == user.path else None
         self._control += fill.control
@@ -170,15 +176,15 @@ class TableLoad:
                 values = {name: cast(values.get(name, NULL), each.args["kind"]) for name, each in declared.items()}
             elif known:
                 values = {name: _as_stored(values.get(name, NULL), type_) for name, type_ in known.columns.items()}
-            yield Rows(write.block, list(values.items()))
+            yield TermRows(write.block, list(values.items()))
 
 
-def _as_stored(term: Term, column: Type) -> Term:
+def _as_stored(term: Term, column: TermType) -> Term:
     value = make(column.kind, term) if column.kind else term
     return make("round", value, literal(column.scale)) if column.scale not in (None, EXACT_SCALE) else value
 
 
-def _is_cut(value: Term, column: Type, declared: exp.DataType) -> bool:
+def _is_cut(value: Term, column: TermType, declared: exp.DataType) -> bool:
     """A DATE drops the time of day, and an INT the cents. A plain NUMBER does not say that it has decimals."""
     if declared.is_type("date"):
         return column.kind == "time" and cast(value, declared) != value

@@ -9,7 +9,7 @@ from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, collection, computed, through
-from odigraph_loaders.sql.plsql.texts import NULL_TEXT, Text, Texts
+from odigraph_loaders.sql.plsql.texts import NULL_TEXT, PossibleText, Texts
 from odigraph_loaders.sql.query.functions import is_pseudo_column
 
 _HARMLESS_PACKAGES = """
@@ -133,7 +133,7 @@ def _enclosed(before: str, after: str) -> Rule:
 
 
 def _first_not_null(arguments: list[Texts]) -> Texts:
-    found: set[Text] = set()
+    found: set[PossibleText] = set()
     for argument in arguments:
         found.update(text for text in argument if text.pieces)
         if all(any(isinstance(piece, str) for piece in text.pieces) for text in argument):
@@ -157,7 +157,7 @@ def _regexp_replace(arguments: list[Texts]) -> Texts | None:
 
 
 def _trim(*, left: bool, right: bool) -> Rule:
-    def trimmed(text: Text, characters: str) -> Text:
+    def trimmed(text: PossibleText, characters: str) -> PossibleText:
         pieces = list(text.pieces)
         if left and pieces and isinstance(pieces[0], str):
             pieces[0] = pieces[0].lstrip(characters)

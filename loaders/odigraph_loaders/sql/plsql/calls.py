@@ -8,34 +8,44 @@ from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import built_ins
-from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Field, any_of, collection, computed, conformed
-from odigraph_loaders.sql.plsql.frames import Frame, Passed, State
+from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, RecordField, any_of, collection, computed, conformed
+from odigraph_loaders.sql.plsql.frames import Frame, PassedArgument, State
 from odigraph_loaders.sql.plsql.routes import Subscript, updated
-from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Routine, Scope, Slot, Type
-from odigraph_loaders.sql.plsql.texts import Place, forked
+from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredRoutine, DeclaredType, Entity, TypeLayout, VariableSlot
+from odigraph_loaders.sql.plsql.texts import SubscriptFork, forked
 from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code, subscripts_of
 from odigraph_loaders.sql.script import tree
 
 
 def call(
-    entity: Entity | None, path: Path, arguments: Sequence[Passed], frame: Frame, scope: Scope, line: int
+    entity: Entity | None, path: Path, arguments: Sequence[PassedArgument], frame: Frame, scope: CodeScope, line: int
 ) -> Content | None:
     """Calls a routine or a constructor. None where there is no body to follow, which may leave a gap."""
-    if isinstance(entity, Type):
+    if isinstance(entity, DeclaredType):
         return _constructed(frame.runtime.layout(entity, frame, scope), arguments)
     if isinstance(entity, tree.Wrapped):
         frame.gap(Reason.ENCRYPTED, f"{'.'.join(entity.name)} is wrapped, so its code cannot be read.", line)
         return None
     routines = [routine for routine in entity if routine.node.body] if isinstance(entity, list) else []
-    if routines and all(map(_takes_self, routines)) and (found := scope.find(("SELF",))) and isinstance(found[0], Slot):
-        arguments = [Passed(None, frame.read(found[0]), variable=tree.Name((tree.Part("SELF"),), line)), *arguments]
+    if (
+        routines
+        and all(map(_takes_self, routines))
+        and (found := scope.find(("SELF",)))
+        and isinstance(found[0], VariableSlot)
+    ):
+        arguments = [
+            PassedArgument(None, frame.read(found[0]), variable=tree.DottedName((tree.NamePart("SELF"),), line)),
+            *arguments,
+        ]
     result = _call_any(routines, path, arguments, frame, scope, line)
     if result is not None and isinstance(entity, list) and _lacks_an_argument(entity, arguments, scope):
         report_absent(path, frame, line, misfits=True)
     return result
 
 
-def _lacks_an_argument(declared: Sequence[Routine], arguments: Sequence[Passed], scope: Scope) -> bool:
+def _lacks_an_argument(
+    declared: Sequence[DeclaredRoutine], arguments: Sequence[PassedArgument], scope: CodeScope
+) -> bool:
     """Oracle refuses such a call. It is still followed, since a missing specification may give a default."""
     for routine in declared:
         parameters = (routine.specification or routine.node).parameters
@@ -46,16 +56,16 @@ def _lacks_an_argument(declared: Sequence[Routine], arguments: Sequence[Passed],
     return scope.home.session.dialect.name == "oracle"
 
 
-def _takes_self(routine: Routine) -> bool:
+def _takes_self(routine: DeclaredRoutine) -> bool:
     return any(parameter.name == "SELF" for parameter in routine.node.parameters[:1])
 
 
 class Method(NamedTuple):
-    overloads: list[Routine]
+    overloads: list[DeclaredRoutine]
     is_final: bool
 
 
-def method_of(slot: Slot, rest: Path, frame: Frame) -> Method | None:
+def method_of(slot: VariableSlot, rest: Path, frame: Frame) -> Method | None:
     """The method that follows a variable's name, if its type's body is known."""
     declared = slot.layout.object_type
     if declared is None or declared.body is None or len(rest) != 1:
@@ -65,7 +75,7 @@ def method_of(slot: Slot, rest: Path, frame: Frame) -> Method | None:
 
 
 def call_method(
-    method: Method, path: Path, arguments: Sequence[Passed], frame: Frame, scope: Scope, line: int
+    method: Method, path: Path, arguments: Sequence[PassedArgument], frame: Frame, scope: CodeScope, line: int
 ) -> Content:
     """The first argument is the object."""
     if not method.is_final:
@@ -76,7 +86,12 @@ def call_method(
 
 
 def _call_any(
-    routines: Sequence[Routine], path: Path, arguments: Sequence[Passed], frame: Frame, scope: Scope, line: int
+    routines: Sequence[DeclaredRoutine],
+    path: Path,
+    arguments: Sequence[PassedArgument],
+    frame: Frame,
+    scope: CodeScope,
+    line: int,
 ) -> Content | None:
     matches = _overloads(routines, arguments, frame)
     if not matches:
@@ -96,7 +111,7 @@ def _call_any(
     return any_of(results)
 
 
-def store(target: tree.Name, content: Content, frame: Frame, scope: Scope) -> None:
+def store(target: tree.DottedName, content: Content, frame: Frame, scope: CodeScope) -> None:
     assign(target.path, content, frame, scope, target.line, subscripts=subscripts_of(target, frame, scope))
 
 
@@ -108,18 +123,18 @@ def report_absent(path: Path, frame: Frame, line: int, *, misfits: bool = False)
         frame.gap(Reason.UNKNOWN_ROUTINE, f"The body of {name} is not known.", line)
 
 
-def is_users_function(path: Path, scope: Scope) -> bool:
+def is_users_function(path: Path, scope: CodeScope) -> bool:
     """Whether an unknown function may read tables. Only Oracle's built-ins are listed; elsewhere a schema tells."""
     if built_ins.is_harmless(path) or (len(path) > 1 and path[-1].upper() in built_ins.BUILT_IN_METHODS):
         return False
     return len(path) > 1 or scope.home.session.dialect.name == "oracle"
 
 
-def _constructed(layout: Layout, arguments: Sequence[Passed]) -> Content:
+def _constructed(layout: TypeLayout, arguments: Sequence[PassedArgument]) -> Content:
     fields = layout.empty.fields
     if layout.is_collection:
         elements = [conformed(argument.content, layout.empty) for argument in arguments] or [layout.empty]
-        place = Place(tuple(elements))
+        place = SubscriptFork(tuple(elements))
         placed = (each.retexted(partial(forked, fork=place, way=str(at))) for at, each in enumerate(elements, 1))
         if any(argument.name or argument.key for argument in arguments):
             return _keyed(arguments, elements, layout.empty)
@@ -130,20 +145,22 @@ def _constructed(layout: Layout, arguments: Sequence[Passed]) -> Content:
     if passed is None:  # A constructor of the user's own.
         mixed = computed([argument.content for argument in arguments])
         return layout.empty._replace(origins=mixed.origins, shaping=mixed.shaping)
-    filled = (Field(f.name, conformed(p.content, f.content)) if p else f for f, p in zip(fields, passed, strict=True))
+    filled = (
+        RecordField(f.name, conformed(p.content, f.content)) if p else f for f, p in zip(fields, passed, strict=True)
+    )
     return layout.empty._replace(fields=tuple(filled))
 
 
-def _keyed(arguments: Sequence[Passed], elements: Sequence[Content], empty: Content) -> Content:
+def _keyed(arguments: Sequence[PassedArgument], elements: Sequence[Content], empty: Content) -> Content:
     """A qualified expression, such as list('a' => x)."""
     for argument, element in zip(arguments, elements, strict=True):
         empty = updated(empty, (argument.key or Subscript(),), element)
     return empty
 
 
-def _by_position(names: Sequence[str], arguments: Sequence[Passed]) -> list[Passed | None] | None:
+def _by_position(names: Sequence[str], arguments: Sequence[PassedArgument]) -> list[PassedArgument | None] | None:
     positions = {name.upper(): position for position, name in enumerate(names)}
-    passed: list[Passed | None] = [None] * len(names)
+    passed: list[PassedArgument | None] = [None] * len(names)
     for position, argument in enumerate(arguments):
         index = positions.get(argument.name.upper(), len(names)) if argument.name else position
         if index >= len(names):
@@ -153,8 +170,8 @@ def _by_position(names: Sequence[str], arguments: Sequence[Passed]) -> list[Pass
 
 
 def _overloads(
-    routines: Sequence[Routine], arguments: Sequence[Passed], frame: Frame
-) -> list[tuple[Routine, list[Passed | None]]]:
+    routines: Sequence[DeclaredRoutine], arguments: Sequence[PassedArgument], frame: Frame
+) -> list[tuple[DeclaredRoutine, list[PassedArgument | None]]]:
     """Those that fit best. Where the types that would decide are unknown, that is more than one."""
     fitting = []
     for routine in routines:
@@ -170,7 +187,7 @@ def _overloads(
     return best
 
 
-def _faults(routine: Routine, passed: Sequence[Passed | None], frame: Frame) -> tuple[int, int]:
+def _faults(routine: DeclaredRoutine, passed: Sequence[PassedArgument | None], frame: Frame) -> tuple[int, int]:
     """Arguments that are missing, and arguments of another type."""
     missing = mistyped = 0
     mark = frame.effects.mark

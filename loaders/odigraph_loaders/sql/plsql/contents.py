@@ -6,20 +6,20 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from odigraph.model import FlowType, Subtype
-from odigraph_loaders.sql.host import Result, Value
+from odigraph_loaders.sql.host import HostValue, StatementResult
 from odigraph_loaders.sql.notes import NO_NOTES, Note, Notes, notes, united_notes
 from odigraph_loaders.sql.plsql.texts import (
     ANY_TEXT,
     NULL_TEXT,
-    Hole,
     Texts,
+    UnknownPiece,
     bounded,
     forked,
     literal,
     unforked,
     with_holes,
 )
-from odigraph_loaders.trace import Origin, Output
+from odigraph_loaders.trace import Origin, OutputColumn
 
 Origins = frozenset[Origin]
 NONE: Origins = frozenset()
@@ -29,7 +29,7 @@ _MAX_RECORD_DEPTH = 6
 _DEPTH_OF_ELEMENTS = 3
 
 
-class Field(NamedTuple):
+class RecordField(NamedTuple):
     name: str | None
     content: "Content"
 
@@ -39,14 +39,14 @@ class Content(NamedTuple):
     """In a record, what all fields depend on, and the tables whose unknown columns it also holds."""
     shaping: Origins = NONE
     """What chose the rows that it came from."""
-    fields: tuple[Field, ...] | None = None
+    fields: tuple[RecordField, ...] | None = None
     texts: Texts | None = None
     """None where nothing of its text is known."""
     keys: tuple[Origins, ...] = ()
     """What an associative array's subscripts came from, and then those of the arrays in it."""
     ordered: bool = False
     """`fields` holds them all, in their order."""
-    elements: tuple[Field, ...] | None = None
+    elements: tuple[RecordField, ...] | None = None
     """The elements of a collection that are known apart, by key, after one without a name for all the others.
 
     Empty once there were too many. It then stays so, or a loop might never settle.
@@ -106,15 +106,15 @@ class Content(NamedTuple):
 
     def with_elements(self, others: "Content", by_key: Mapping[str, "Content"]) -> "Content":
         """It must describe any one of them already."""
-        keyed = (Field(key, by_key[key]) for key in sorted(by_key))
-        return self._replace(elements=(Field(None, others), *keyed) if len(by_key) <= MAX_KEYS else ())
+        keyed = (RecordField(key, by_key[key]) for key in sorted(by_key))
+        return self._replace(elements=(RecordField(None, others), *keyed) if len(by_key) <= MAX_KEYS else ())
 
     def columns(self) -> list["Content"]:
         return [self.at(position) for position in range(len(self.fields or ()))]
 
     def with_field(self, name: str, content: "Content") -> "Content":
         fields, position = self.fields or (), self.position(name)
-        field = Field(name if position is None else fields[position].name, shallow(content))
+        field = RecordField(name if position is None else fields[position].name, shallow(content))
         if position is None:
             return self._replace(fields=(*fields, field), ordered=False, texts=None)
         return self._replace(fields=(*fields[:position], field, *fields[position + 1 :]))
@@ -136,16 +136,16 @@ class Content(NamedTuple):
         return self._replace(fields=fields, texts=self.texts and change(self.texts), elements=elements)
 
     def as_texts(self, label: str) -> Texts:
-        return self.texts if self.texts is not None else literal(Hole(label, self.all_origins))
+        return self.texts if self.texts is not None else literal(UnknownPiece(label, self.all_origins))
 
-    def as_value(self) -> Value:
+    def as_value(self) -> HostValue:
         """As the statement tracer takes it."""
         if not self.ordered:
-            return Value(self.all_origins, notes=self.notes if self.fields is None else NO_NOTES)
+            return HostValue(self.all_origins, notes=self.notes if self.fields is None else NO_NOTES)
         columns = zip(self.fields or (), self.columns(), strict=True)
-        outputs = tuple(Output(field.name, column.all_origins) for field, column in columns)
+        outputs = tuple(OutputColumn(field.name, column.all_origins) for field, column in columns)
         own = (Note("", None, list(field.content.notes.all), []) for field in self.fields or ())
-        return Value(self.all_origins, outputs, field_notes=notes(own))
+        return HostValue(self.all_origins, outputs, field_notes=notes(own))
 
 
 UNKNOWN = Content()
@@ -154,8 +154,8 @@ NEVER = Content(texts=frozenset())
 """The result of a call that does not return."""
 
 
-def _each(fields: Iterable[Field], change: Callable[[Content], Content]) -> tuple[Field, ...]:
-    return tuple(Field(name, change(content)) for name, content in fields)
+def _each(fields: Iterable[RecordField], change: Callable[[Content], Content]) -> tuple[RecordField, ...]:
+    return tuple(RecordField(name, change(content)) for name, content in fields)
 
 
 def whole_tables(origins: Origins) -> Origins:
@@ -173,10 +173,10 @@ def computed(operands: Sequence[Content], texts: Texts | None = None) -> Content
 
 
 def record(fields: Iterable[tuple[str | None, Content]]) -> Content:
-    return Content(fields=tuple(Field(*field) for field in fields), ordered=True)
+    return Content(fields=tuple(RecordField(*field) for field in fields), ordered=True)
 
 
-def from_value(value: Value) -> Content:
+def from_value(value: HostValue) -> Content:
     if value.fields is None:
         return Content(value.origins)
     row = record((output.name, Content(output.origins)) for output in value.fields)
@@ -184,7 +184,7 @@ def from_value(value: Value) -> Content:
     return row._replace(shaping=frozenset(origin for origin in others if origin.subtype.type is FlowType.INDIRECT))
 
 
-def from_result(result: Result) -> Content:
+def from_result(result: StatementResult) -> Content:
     stars = whole_tables(result.shaping)
     row = record((output.name, Content(output.origins)) for output in result.outputs)
     return row._replace(origins=stars, shaping=result.shaping - stars, ordered=result.complete and bool(row.fields))
@@ -203,7 +203,7 @@ def conformed(content: Content, declared: Content) -> Content:
         return content
     pairs = zip(declared.fields, content.fields or (), strict=True)
     return content._replace(
-        fields=tuple(Field(wanted.name, conformed(given.content, wanted.content)) for wanted, given in pairs)
+        fields=tuple(RecordField(wanted.name, conformed(given.content, wanted.content)) for wanted, given in pairs)
     )
 
 
@@ -234,7 +234,9 @@ def either(left: Content, right: Content) -> Content:
 def _with_notes_of(content: Content, equal: Content) -> Content:
     if content.fields and content.fields is not equal.fields:
         pairs = zip(content.fields, equal.fields or (), strict=True)
-        content = content._replace(fields=tuple(Field(a.name, _with_notes_of(a.content, b.content)) for a, b in pairs))
+        content = content._replace(
+            fields=tuple(RecordField(a.name, _with_notes_of(a.content, b.content)) for a, b in pairs)
+        )
     both = united_notes(content.notes, equal.notes)
     return content if both is content.notes else content._replace(notes=both)
 
@@ -269,14 +271,14 @@ def _either_texts(left: Content, right: Content) -> Texts | None:
     return bounded(left.as_texts("a run-time value") | right.as_texts("a run-time value"))
 
 
-def _either_fields(left: Content, right: Content) -> tuple[Field, ...] | None:
+def _either_fields(left: Content, right: Content) -> tuple[RecordField, ...] | None:
     if left.fields is None or right.fields is None:
         return left.fields if right.fields is None else right.fields
     if left.ordered and right.ordered and len(left.fields) == len(right.fields):
         pairs = zip(left.fields, right.fields, strict=True)
-        return tuple(Field(mine.name, either(mine.content, theirs.content)) for mine, theirs in pairs)
+        return tuple(RecordField(mine.name, either(mine.content, theirs.content)) for mine, theirs in pairs)
     names = {(field.name or "").upper(): field.name or "" for field in (*left.fields, *right.fields)}
-    return tuple(Field(name, either(_own(left, name), _own(right, name))) for name in names.values())
+    return tuple(RecordField(name, either(_own(left, name), _own(right, name))) for name in names.values())
 
 
 def _own(content: Content, name: str) -> Content:
@@ -295,12 +297,12 @@ def _with_texts_of(old: Content, grown: Content) -> Content:
     if grown.texts != old.texts:
         grown = grown._replace(texts=old.texts and old.texts | {ANY_TEXT})
     if grown.elements:
-        elements = tuple(Field(key, _with_texts_of(old.element(key), element)) for key, element in grown.elements)
+        elements = tuple(RecordField(key, _with_texts_of(old.element(key), element)) for key, element in grown.elements)
         grown = grown._replace(elements=elements)
     if not grown.fields or not old.fields:
         return grown
     fields = tuple(
-        Field(field.name, _with_texts_of(old.fields[index].content, field.content))
+        RecordField(field.name, _with_texts_of(old.fields[index].content, field.content))
         if index < len(old.fields)
         else field
         for index, field in enumerate(grown.fields)

@@ -4,16 +4,16 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.sql.host import Result
+from odigraph_loaders.sql.host import StatementResult
 from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.calls import store
 from odigraph_loaders.sql.plsql.contents import NULL, Content, any_of, from_result
-from odigraph_loaders.sql.plsql.effects import Effects, Event, Uses, run_as_code
+from odigraph_loaders.sql.plsql.effects import Effects, Event, NodeUses, run_as_code
 from odigraph_loaders.sql.plsql.embedded import run_sql
-from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed, State
+from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, PassedArgument, State
 from odigraph_loaders.sql.plsql.run_time_names import hides_no_lineage, with_scratch_names
-from odigraph_loaders.sql.plsql.scopes import Scope
-from odigraph_loaders.sql.plsql.texts import Hole, Piece, Text
+from odigraph_loaders.sql.plsql.scopes import CodeScope
+from odigraph_loaders.sql.plsql.texts import Piece, PossibleText, UnknownPiece
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.lexer import tokens
@@ -24,7 +24,14 @@ _FIRST_MARKER = 800_000
 
 
 def execute(
-    code: Content, label: str, binds: Sequence[Passed], frame: Frame, scope: Scope, line: int, *, key: object
+    code: Content,
+    label: str,
+    binds: Sequence[PassedArgument],
+    frame: Frame,
+    scope: CodeScope,
+    line: int,
+    *,
+    key: object,
 ) -> Content:
     """Gives the rows of a query. `key` tells this place in the code from others."""
     possible = sorted(set(map(_without_own_schema, texts.unforked(code.as_texts(label)))), key=texts.order)
@@ -53,10 +60,10 @@ def execute(
 
 
 class _Attempt:
-    def __init__(self, binds: Sequence[Passed], frame: Frame, scope: Scope, key: object) -> None:
+    def __init__(self, binds: Sequence[PassedArgument], frame: Frame, scope: CodeScope, key: object) -> None:
         self._binds, self._frame, self._scope, self._key = binds, frame, scope, key
 
-    def best(self, text: Text) -> list[Content]:
+    def best(self, text: PossibleText) -> list[Content]:
         """An unknown piece may be a value or a name. If it cannot, it is a clause, and the rest still holds."""
         frame, session = self._frame, self._scope.home.session
         mark, inputs = frame.effects.mark, session.inputs
@@ -84,7 +91,7 @@ class _Attempt:
         frame, outer = self._frame, self._scope
         frame.runtime.spend(1 + len(code) // CHARACTERS_PER_STEP)
         # The text sees its binds and the schema's objects, and none of the caller's variables.
-        scope = frame.scope_for((self._key, code), Scope(outer.home, outer.schema))
+        scope = frame.scope_for((self._key, code), CodeScope(outer.home, outer.schema))
         named = all(bind.name for bind in self._binds)
         code, names = (code, [bind.name or "" for bind in self._binds]) if named else self._numbered(code)
         slots = [frame.local(scope, name) for name in names]
@@ -102,7 +109,11 @@ class _Attempt:
             mark = frame.effects.mark
             frame.runtime.run(body, frame, scope)
             frame.live = True
-            rows = [from_result(event) for event in frame.effects.events[mark.events :] if isinstance(event, Result)]
+            rows = [
+                from_result(event)
+                for event in frame.effects.events[mark.events :]
+                if isinstance(event, StatementResult)
+            ]
         for bind, slot, content in zip(self._binds, slots, given, strict=False):
             if bind.variable and frame.read(slot) is not content:
                 store(bind.variable, frame.read(slot), frame, outer)
@@ -131,7 +142,7 @@ class _Attempt:
         return "".join([*pieces, code[end:]]), list(names.values())
 
 
-def _without_own_schema(text: Text) -> Text:
+def _without_own_schema(text: PossibleText) -> PossibleText:
     """`USER || '.t'` is the same table as `t`."""
     pieces = list(text.pieces)
     for index, (piece, following) in enumerate(itertools.pairwise(text.pieces)):
@@ -149,7 +160,9 @@ def _is_given_up(event: Event) -> bool:
 
 def _readings(text: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
     yield text
-    clauses = [index for index, piece in enumerate(text) if isinstance(piece, Hole) and _may_be_clause(text, index)]
+    clauses = [
+        index for index, piece in enumerate(text) if isinstance(piece, UnknownPiece) and _may_be_clause(text, index)
+    ]
     for dropped in dict.fromkeys(filter(None, [*((index,) for index in reversed(clauses[-3:])), tuple(clauses)])):
         yield [" " if index in dropped else piece for index, piece in enumerate(text)]
     if clauses:
@@ -159,17 +172,17 @@ def _readings(text: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
 def _may_be_clause(text: Sequence[Piece], index: int) -> bool:
     """Not where it continues a name, which would be another name without it."""
     hole, before = text[index], text[index - 1] if index else " "
-    if not isinstance(before, str) or not isinstance(hole, Hole) or hole.marker:
+    if not isinstance(before, str) or not isinstance(hole, UnknownPiece) or hole.marker:
         return False
     return before[-1] in " \t\n)'" or before.split()[-1].rpartition("=")[2].isdecimal()
 
 
-def _explained(events: Sequence[Event], words: dict[Hole, str]) -> Iterator[Event]:
+def _explained(events: Sequence[Event], words: dict[UnknownPiece, str]) -> Iterator[Event]:
     """A run-time piece is reported once, for the whole statement. A piece that ODI pastes keeps its own gap."""
     original = {word: hole.marker for hole, word in words.items()}
     run_time = tuple(hole.label for hole in words if not hole.marker)
     for event in events:
-        if isinstance(event, Uses):
+        if isinstance(event, NodeUses):
             markers = (original.get(word, word) for word in event.pasted_as_code)
             yield event._replace(pasted_as_code=frozenset(filter(None, markers)))
         elif not (

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
-from odigraph_loaders.sql.host import Result
-from odigraph_loaders.sql.loads import NO_TABLE, Loaded
-from odigraph_loaders.sql.plsql.sinks import Handed
+from odigraph_loaders.sql.host import StatementResult
+from odigraph_loaders.sql.loads import NO_TABLE, PendingLoad
+from odigraph_loaders.sql.plsql.sinks import ForwardedValue
 from odigraph_loaders.sql.plsql.symbols import Binding, is_symbolic
 from odigraph_loaders.sql.query.ledger import SHAPES_ALL_ROWS
 from odigraph_loaders.trace import Access, Call, Definition, Gap, Origin, Trace, TracedFlow
 
 
-class Catchable(NamedTuple):
+class RunTimeAction(NamedTuple):
     """It fails at run time rather than when the code is compiled, so a handler can swallow the failure."""
 
     action: Access | Call
@@ -22,35 +22,48 @@ class Catchable(NamedTuple):
     """False for a call that is written out, which needs the routine to exist when the caller is compiled."""
 
 
-class Anchor(NamedTuple):
+class TypeAnchor(NamedTuple):
     """A table named by %TYPE or %ROWTYPE. It counts as a read only if nothing else uses the table."""
 
     access: Access
 
 
-class Uses(NamedTuple):
+class NodeUses(NamedTuple):
     nodes: frozenset[str]
     pasted_as_code: frozenset[str]
 
 
-class RunAsCode(NamedTuple):
+class DynamicCodeUse(NamedTuple):
     """A symbol whose text ends up in dynamic SQL, so that a caller's text is worth knowing."""
 
     origin: Origin
 
 
-class Ran(NamedTuple):
+class CodeRun(NamedTuple):
     """A routine or cursor whose effects are among these."""
 
     code: object
 
 
-Event = Access | Call | Gap | Definition | Result | Catchable | Anchor | Uses | RunAsCode | Ran | Handed | Loaded
+Event = (
+    Access
+    | Call
+    | Gap
+    | Definition
+    | StatementResult
+    | RunTimeAction
+    | TypeAnchor
+    | NodeUses
+    | DynamicCodeUse
+    | CodeRun
+    | ForwardedValue
+    | PendingLoad
+)
 
 _ACTIONS = (Access, Call)
 
 
-class Mark(NamedTuple):
+class EffectsPosition(NamedTuple):
     flows: int
     events: int
 
@@ -61,10 +74,10 @@ class Effects(NamedTuple):
     """In the order in which they happen."""
 
     @property
-    def mark(self) -> Mark:
-        return Mark(len(self.flows), len(self.events))
+    def mark(self) -> EffectsPosition:
+        return EffectsPosition(len(self.flows), len(self.events))
 
-    def cut(self, mark: Mark) -> "Effects":
+    def cut(self, mark: EffectsPosition) -> "Effects":
         """Takes out all that followed the mark."""
         later = Effects(self.flows[mark.flows :], self.events[mark.events :])
         del self.flows[mark.flows :], self.events[mark.events :]
@@ -78,10 +91,10 @@ class Effects(NamedTuple):
         self.flows.extend(trace.flows)
         self.events.extend((*trace.accesses, *trace.definitions, *trace.gaps))
         if trace.uses or trace.pasted_as_code:
-            self.events.append(Uses(frozenset(trace.uses), frozenset(trace.pasted_as_code)))
+            self.events.append(NodeUses(frozenset(trace.uses), frozenset(trace.pasted_as_code)))
 
-    def ran(self, since: Mark | None = None) -> set[object]:
-        return {event.code for event in self.events[since.events if since else 0 :] if isinstance(event, Ran)}
+    def ran(self, since: EffectsPosition | None = None) -> set[object]:
+        return {event.code for event in self.events[since.events if since else 0 :] if isinstance(event, CodeRun)}
 
     def distinct(self) -> "Effects":
         return Effects(list(dict.fromkeys(self.flows)), list(dict.fromkeys(self.events)))
@@ -94,11 +107,11 @@ class Effects(NamedTuple):
         flows = [_from(origin, flow) for flow in self.flows for origin in binding.origins(flow.origin)]
         events: list[Event] = []
         for event in self.events:
-            if isinstance(event, RunAsCode):
+            if isinstance(event, DynamicCodeUse):
                 events += run_as_code(binding.origins(event.origin))
-            elif isinstance(event, Handed):
+            elif isinstance(event, ForwardedValue):
                 events += (event._replace(origin=origin) for origin in binding.origins(event.origin))
-            elif isinstance(event, Result):
+            elif isinstance(event, StatementResult):
                 outputs = tuple(output._replace(origins=binding.applied(output.origins)) for output in event.outputs)
                 events.append(event._replace(outputs=outputs, shaping=binding.applied(event.shaping)))
             else:
@@ -107,13 +120,13 @@ class Effects(NamedTuple):
 
     def relined(self, line_of: Callable[[int | None], int | None]) -> "Effects":
         def moved(event: Event) -> Event:
-            if isinstance(event, Catchable):
+            if isinstance(event, RunTimeAction):
                 return event._replace(action=event.action._replace(line=line_of(event.action.line)))
-            if isinstance(event, Loaded):
+            if isinstance(event, PendingLoad):
                 return event.moved(line_of)
-            if isinstance(event, Anchor):
-                return Anchor(event.access._replace(line=line_of(event.access.line)))
-            if isinstance(event, Access | Call | Gap | Definition | Handed):
+            if isinstance(event, TypeAnchor):
+                return TypeAnchor(event.access._replace(line=line_of(event.access.line)))
+            if isinstance(event, Access | Call | Gap | Definition | ForwardedValue):
                 return event._replace(line=line_of(event.line))
             return event
 
@@ -121,9 +134,9 @@ class Effects(NamedTuple):
 
     def inferred(self) -> "Effects":
         def doubted(event: Event) -> Event:
-            if isinstance(event, Catchable) and isinstance(event.action, Access):
+            if isinstance(event, RunTimeAction) and isinstance(event.action, Access):
                 return event._replace(action=event.action._replace(confidence=Confidence.INFERRED))
-            if isinstance(event, Handed):
+            if isinstance(event, ForwardedValue):
                 return event._replace(origin=inferred(event.origin))
             return event._replace(confidence=Confidence.INFERRED) if isinstance(event, Access) else event
 
@@ -131,23 +144,25 @@ class Effects(NamedTuple):
         return Effects(flows, list(map(doubted, self.events)))
 
     def catchable(self) -> "Effects":
-        actions = (event.action if isinstance(event, Catchable) else event for event in self.events)
-        return Effects(self.flows, [Catchable(each) if isinstance(each, Access | Call) else each for each in actions])
+        actions = (event.action if isinstance(event, RunTimeAction) else event for event in self.events)
+        return Effects(
+            self.flows, [RunTimeAction(each) if isinstance(each, Access | Call) else each for each in actions]
+        )
 
     def compiled(self, block: int) -> "Effects":
         """Marks them as one block's. Oracle resolves all its names before it starts, but those in dynamic SQL."""
 
         def marked(event: Event) -> Event:
-            if isinstance(event, Catchable):
+            if isinstance(event, RunTimeAction):
                 return event._replace(action=event.action._replace(block=block, dynamic=event.is_dynamic))
-            if isinstance(event, Anchor):
-                return Anchor(event.access._replace(block=block))
+            if isinstance(event, TypeAnchor):
+                return TypeAnchor(event.access._replace(block=block))
             return event._replace(block=block) if isinstance(event, Access | Call) else event
 
         return Effects(self.flows, list(map(marked, self.events)))
 
     def accesses(self) -> list[Access]:
-        actions = (event.action if isinstance(event, Catchable) else event for event in self.events)
+        actions = (event.action if isinstance(event, RunTimeAction) else event for event in self.events)
         return [action for action in actions if isinstance(action, Access)]
 
     def to_trace(self) -> Trace:
@@ -156,7 +171,7 @@ class Effects(NamedTuple):
         handed_on: dict[TracedFlow, None] = {}
         handlers: dict[int, int] = {}
         for event in self.events:
-            event = event.action if isinstance(event, Catchable) else event
+            event = event.action if isinstance(event, RunTimeAction) else event
             if isinstance(event, _ACTIONS) and event.handler:
                 event = event._replace(handler=handlers.setdefault(event.handler, len(handlers) + 1))
             if isinstance(event, Access):
@@ -167,19 +182,19 @@ class Effects(NamedTuple):
                 trace.gaps.append(event)
             elif isinstance(event, Definition):
                 trace.definitions.append(event)
-            elif isinstance(event, Result):
+            elif isinstance(event, StatementResult):
                 trace.outputs, trace.shaping = list(event.outputs), event.shaping
-            elif isinstance(event, Loaded):
+            elif isinstance(event, PendingLoad):
                 if event.table is NO_TABLE:
                     trace.result = event.load()
                 else:
                     trace.loads.append(event.load())
-            elif isinstance(event, Uses):
+            elif isinstance(event, NodeUses):
                 trace.uses |= event.nodes
                 trace.pasted_as_code |= event.pasted_as_code
-            elif isinstance(event, Anchor):
+            elif isinstance(event, TypeAnchor):
                 anchors.append(event.access)
-            elif isinstance(event, Handed):
+            elif isinstance(event, ForwardedValue):
                 reached = event.sinks.reached(event.symbol)
                 handed_on |= dict.fromkeys(_from(event.origin, flow._replace(line=event.line)) for flow in reached)
         if handed_on:
@@ -217,8 +232,8 @@ def inferred_trace(trace: Trace) -> Trace:
     return replace(trace, flows=doubted.flows, accesses=doubted.accesses())
 
 
-def run_as_code(origins: Iterable[Origin]) -> list[RunAsCode]:
-    return [RunAsCode(Origin(origin.table, origin.column)) for origin in origins if is_symbolic(origin)]
+def run_as_code(origins: Iterable[Origin]) -> list[DynamicCodeUse]:
+    return [DynamicCodeUse(Origin(origin.table, origin.column)) for origin in origins if is_symbolic(origin)]
 
 
 def _from(origin: Origin, flow: TracedFlow) -> TracedFlow:

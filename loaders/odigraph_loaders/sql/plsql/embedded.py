@@ -8,28 +8,46 @@ from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
 from odigraph.names import dotted
 from odigraph.sql_spelling import code_only
-from odigraph_loaders.sql.host import Argument, Host, Index, NamedRow, Path, Reference, Result, Value
-from odigraph_loaders.sql.loads import NO_TABLE, Loaded
-from odigraph_loaders.sql.notes import Note, Written
+from odigraph_loaders.sql.host import (
+    Host,
+    HostArgument,
+    HostValue,
+    Index,
+    NamedRow,
+    Path,
+    StatementResult,
+    VariableReference,
+)
+from odigraph_loaders.sql.loads import NO_TABLE, PendingLoad
+from odigraph_loaders.sql.notes import Note, WriteNotes
 from odigraph_loaders.sql.plsql import built_ins, session_state
 from odigraph_loaders.sql.plsql.calls import call, call_method, is_users_function, method_of, report_absent
-from odigraph_loaders.sql.plsql.contents import NONE, NULL, Content, Field, any_of, from_result, from_value, through
+from odigraph_loaders.sql.plsql.contents import (
+    NONE,
+    NULL,
+    Content,
+    RecordField,
+    any_of,
+    from_result,
+    from_value,
+    through,
+)
 from odigraph_loaders.sql.plsql.effects import Effects
 from odigraph_loaders.sql.plsql.formulas import received_as, with_notes
-from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, Passed
+from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, PassedArgument
 from odigraph_loaders.sql.plsql.literal_rows import with_built_sql, with_literals
 from odigraph_loaders.sql.plsql.routes import Subscript, Subscripts, route_of, select, subscript
-from odigraph_loaders.sql.plsql.scopes import Cursor, Scope, Slot, Type
+from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredCursor, DeclaredType, VariableSlot
 from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
 from odigraph_loaders.sql.plsql.variables import assign, pasted, read_part, received, resolve
 from odigraph_loaders.sql.script import tree
-from odigraph_loaders.trace import Origin, Output, Trace
+from odigraph_loaders.trace import Origin, OutputColumn, Trace
 
 _CURSOR = ("CURSOR",)
 _FOR_UPDATE = re.compile(r"\bfor\s++update\b", re.IGNORECASE)
 
 
-def run_statement(statement: tree.Sql, frame: Frame, scope: Scope) -> None:
+def run_statement(statement: tree.Sql, frame: Frame, scope: CodeScope) -> None:
     """Runs SQL that stands by itself, rather than as the query of a cursor or a loop."""
     if scope.home.session.dialect.name in ("oracle", "tsql", "db2"):
         run_sql(statement, frame, scope, returns_rows=True)
@@ -40,7 +58,7 @@ def run_statement(statement: tree.Sql, frame: Frame, scope: Scope) -> None:
     frame.effects.extend(frame.effects.cut(mark).catchable())
 
 
-def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bool = False) -> Content:
+def run_sql(statement: tree.Sql, frame: Frame, scope: CodeScope, *, returns_rows: bool = False) -> Content:
     """Gives a query's row. With `returns_rows`, a query without INTO is the script's result."""
     frame.runtime.spend(len(statement.text) // CHARACTERS_PER_STEP)
     session, host, trace = scope.home.session, _Variables(frame, scope, statement.line), Trace()
@@ -59,7 +77,7 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
     for written in host.written:
         if frame.loop_rules or frame.tests:
             written = written._replace(rules=[*written.rules, *frame.loop_rules, *frame.tests])
-        frame.effects.events.append(Loaded(written.table, statement.text, statement.line, written, host.routine))
+        frame.effects.events.append(PendingLoad(written.table, statement.text, statement.line, written, host.routine))
     if not (result.outputs or result.shaping or result.into):
         return Content(shaping=host.shaping)
     if host.shaping:
@@ -68,8 +86,10 @@ def run_sql(statement: tree.Sql, frame: Frame, scope: Scope, *, returns_rows: bo
         frame.effects.extend(Effects([], [result]).bound(host.binding) if host.objects else Effects([], [result]))
         if len(host.outputs) == len(result.outputs):
             columns = {each.name or f"C{at + 1}": [host.outputs[at]] for at, each in enumerate(result.outputs)}
-            written = Written(NO_TABLE, LoadMode.APPEND, columns, host.rules)
-            frame.effects.events.append(Loaded(written.table, statement.text, statement.line, written, host.routine))
+            written = WriteNotes(NO_TABLE, LoadMode.APPEND, columns, host.rules)
+            frame.effects.events.append(
+                PendingLoad(written.table, statement.text, statement.line, written, host.routine)
+            )
         return Content()
     row = host.row(result)
     if _locks_rows(statement, trace, session.dialect.name):
@@ -96,7 +116,7 @@ def _locks_rows(statement: tree.Sql, trace: Trace, dialect: str) -> bool:
 
 
 class _Variables(Host):
-    def __init__(self, frame: Frame, scope: Scope, line: int) -> None:
+    def __init__(self, frame: Frame, scope: CodeScope, line: int) -> None:
         self._frame, self._scope, self._line = frame, scope, line
         self.shaping = NONE
         """What chose the rows behind the values that the statement used."""
@@ -106,7 +126,7 @@ class _Variables(Host):
         self.routine = frame.routine if scope.home is frame.home else code and dotted(code.schema, code.name)
         self.fixed_line = frame.fixed_line
         self.depth = 0
-        self.written: Sequence[Written] = ()
+        self.written: Sequence[WriteNotes] = ()
         self.outputs: Sequence[Note] = ()
         self.rules: Sequence[Note] = ()
 
@@ -114,56 +134,60 @@ class _Variables(Host):
     def binding(self) -> Binding:
         return Binding(partial=True)
 
-    def take(self, written: Sequence[Written], outputs: Sequence[Note], rules: Sequence[Note]) -> None:
+    def take(self, written: Sequence[WriteNotes], outputs: Sequence[Note], rules: Sequence[Note]) -> None:
         self.written, self.outputs, self.rules = written, outputs, rules
 
     def knows(self, path: Path) -> bool:
         is_plain = len(path) == 1 and built_ins.is_harmless(path) and not built_ins.is_list_constructor(path)
         return not is_plain or path == _CURSOR or session_state.is_read_by(path) or self._scope.find(path) is not None
 
-    def variable(self, path: Path) -> Value | None:
-        return self.element(Reference(path))
+    def variable(self, path: Path) -> HostValue | None:
+        return self.element(VariableReference(path))
 
-    def element(self, reference: Reference) -> Value | None:
+    def element(self, reference: VariableReference) -> HostValue | None:
         entity, length = resolve(reference.path, self._frame, self._scope) or (None, 0)
-        if isinstance(entity, Cursor):
+        if isinstance(entity, DeclaredCursor):
             entity = entity.row
         if entity is None and reference.indexes and session_state.is_read_by(reference.path):
             return self._kept_by_session(reference)
-        if not isinstance(entity, Slot) or method_of(entity, reference.path[length:], self._frame):
+        if not isinstance(entity, VariableSlot) or method_of(entity, reference.path[length:], self._frame):
             return None
         route = route_of(reference.path, self.subscripts(reference), length)
         content = read_part(self._frame.read(entity), route, self._frame, self._line)
         value, table = self._used(content), entity.layout.table
         if table and content.fields and not content.ordered and content.origins <= {Origin(table, None)}:
             named = zip(content.fields, content.columns(), strict=True)
-            return value._replace(row=NamedRow(table, tuple(Output(f.name, each.all_origins) for f, each in named)))
+            return value._replace(
+                row=NamedRow(table, tuple(OutputColumn(f.name, each.all_origins) for f, each in named))
+            )
         return value
 
     def is_unset(self, path: Path) -> bool:
         slot, _ = resolve(path, self._frame, self._scope) or (None, 0)
-        return isinstance(slot, Slot) and self._frame.read(slot) == NULL
+        return isinstance(slot, VariableSlot) and self._frame.read(slot) == NULL
 
-    def _kept_by_session(self, call: Reference) -> Value | None:
+    def _kept_by_session(self, call: VariableReference) -> HostValue | None:
         """None where an argument may hold columns, which then flow as those of any built-in do."""
         if not all(isinstance(index, str) or (index and self.variable(index)) for index in call.indexes[-1]):
             return None
         return self._used(session_state.read(call.path, self.subscripts(call)[-1], self._frame))
 
-    def assign(self, path: Path, value: Value) -> None:
-        before = self.variable(path) or Value()
+    def assign(self, path: Path, value: HostValue) -> None:
+        before = self.variable(path) or HostValue()
         assign(path, Content(before.origins | value.origins), self._frame, self._scope, self._line)
 
-    def subscripts(self, reference: Reference) -> Subscripts:
+    def subscripts(self, reference: VariableReference) -> Subscripts:
         return [list(map(self._subscript, indexes)) for indexes in reference.indexes]
 
     def _subscript(self, index: Index) -> Subscript:
         if isinstance(index, str):
             return subscript(pasted(index, self._frame))
         slot, length = (index and resolve(index, self._frame, self._scope)) or (None, 0)
-        return subscript(select(self._frame.read(slot), index[length:])) if isinstance(slot, Slot) else Subscript()
+        return (
+            subscript(select(self._frame.read(slot), index[length:])) if isinstance(slot, VariableSlot) else Subscript()
+        )
 
-    def call(self, path: Path, arguments: Sequence[Argument] | None, line: int) -> Value | None:
+    def call(self, path: Path, arguments: Sequence[HostArgument] | None, line: int) -> HostValue | None:
         frame, scope, is_call, arguments = self._frame, self._scope, arguments is not None, arguments or ()
         entity, length = resolve(path, frame, scope) or (None, 0)
         if entity is None:
@@ -174,16 +198,16 @@ class _Variables(Host):
             if is_call and is_users_function(path, scope):
                 report_absent(path, frame, line)
             return None
-        if isinstance(entity, Type) and not arguments:
+        if isinstance(entity, DeclaredType) and not arguments:
             return None
-        passed = [Passed(name, self._content(value)) for name, value in arguments]
-        if isinstance(entity, Slot) and (method := method_of(entity, path[length:], frame)):
-            owner = Passed(None, frame.read(entity).unplaced())
+        passed = [PassedArgument(name, self._content(value)) for name, value in arguments]
+        if isinstance(entity, VariableSlot) and (method := method_of(entity, path[length:], frame)):
+            owner = PassedArgument(None, frame.read(entity).unplaced())
             return self._carried(call_method(method, path, [owner, *passed], frame, scope, line))
         result = call(entity, path, passed, frame, scope, line)
         return None if result is None else self._carried(select(result, path[length:]))
 
-    def _carried(self, result: Content) -> Value:
+    def _carried(self, result: Content) -> HostValue:
         value = self._used(result)
         if result.fields is None:
             return value
@@ -191,20 +215,20 @@ class _Variables(Host):
         self.objects[symbol] = result
         return value._replace(origins=frozenset({symbol}))
 
-    def _used(self, content: Content) -> Value:
+    def _used(self, content: Content) -> HostValue:
         self.shaping |= content.all_shaping
         self.depth = max([self.depth, *(note.depth for note in content.notes.all)])
         return content.as_value()
 
-    def _content(self, value: Value) -> Content:
+    def _content(self, value: HostValue) -> Content:
         found = [self.objects.get(origin._replace(subtype=Subtype.IDENTITY)) for origin in value.origins]
         if found and None not in found:
             return any_of(filter(None, found))
         return from_value(value).mapped(self.binding.applied) if self.objects else from_value(value)
 
-    def row(self, result: Result) -> Content:
+    def row(self, result: StatementResult) -> Content:
         row = from_result(result)
         if not self.objects:
             return row
-        fields = tuple(Field(output.name, self._content(Value(output.origins))) for output in result.outputs)
+        fields = tuple(RecordField(output.name, self._content(HostValue(output.origins))) for output in result.outputs)
         return row._replace(fields=fields, shaping=self.binding.applied(row.shaping))

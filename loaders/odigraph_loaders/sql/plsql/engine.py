@@ -10,32 +10,39 @@ from odigraph.gap_reasons import Reason
 from odigraph.ids import parts
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName
-from odigraph_loaders.sql.host import Result
+from odigraph_loaders.sql.host import StatementResult
 from odigraph_loaders.sql.plsql import interpreter
 from odigraph_loaders.sql.plsql.contents import NEVER, NULL, UNKNOWN, Content, either, record, widened
-from odigraph_loaders.sql.plsql.effects import Catchable, Effects, Mark, Ran, RunAsCode, no_effects
+from odigraph_loaders.sql.plsql.effects import (
+    CodeRun,
+    DynamicCodeUse,
+    Effects,
+    EffectsPosition,
+    RunTimeAction,
+    no_effects,
+)
 from odigraph_loaders.sql.plsql.expressions import evaluate
-from odigraph_loaders.sql.plsql.frames import Frame, Outcome, OutOfSteps, Passed
+from odigraph_loaders.sql.plsql.frames import CallOutcome, Frame, OutOfSteps, PassedArgument
 from odigraph_loaders.sql.plsql.layouts import layout_of, unknown
 from odigraph_loaders.sql.plsql.library import Stored, define, routine_id, routines_of
 from odigraph_loaders.sql.plsql.routines import Read, resting_value
 from odigraph_loaders.sql.plsql.scopes import (
-    Cursor,
-    Home,
-    Layout,
-    Library,
-    Package,
-    Routine,
-    Scope,
-    Slot,
-    Summary,
-    Trigger,
-    Type,
+    CodeContext,
+    CodeLibrary,
+    CodeScope,
+    DeclaredCursor,
+    DeclaredPackage,
+    DeclaredRoutine,
+    DeclaredTrigger,
+    DeclaredType,
+    RoutineSummary,
+    TypeLayout,
     Unit,
+    VariableSlot,
 )
-from odigraph_loaders.sql.plsql.sinks import Handed
+from odigraph_loaders.sql.plsql.sinks import ForwardedValue
 from odigraph_loaders.sql.plsql.summaries import Summaries
-from odigraph_loaders.sql.plsql.supplied import Use, call_supplied
+from odigraph_loaders.sql.plsql.supplied import SuppliedCall, call_supplied
 from odigraph_loaders.sql.plsql.symbols import Binding
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.syntax.source import object_name
@@ -56,7 +63,7 @@ class Engine:
         self._steps = 0
         self._is_busy = False
         """A summary is being worked out."""
-        self._unsettled: list[Package] = []
+        self._unsettled: list[DeclaredPackage] = []
         """Packages that were first met meanwhile. What their variables may hold is worked out afterwards."""
 
     @property
@@ -83,19 +90,23 @@ class Engine:
         if self._steps > MAX_STEPS:
             raise OutOfSteps
 
-    def run(self, body: tree.Body, frame: Frame, scope: Scope) -> None:
+    def run(self, body: tree.Body, frame: Frame, scope: CodeScope) -> None:
         interpreter.run(body, frame, scope)
 
-    def layout(self, declared: tree.TypeName | Type | None, frame: Frame, scope: Scope) -> Layout:
+    def layout(self, declared: tree.TypeName | DeclaredType | None, frame: Frame, scope: CodeScope) -> TypeLayout:
         return layout_of(declared, frame, scope)
 
-    def supplied(self, name: tree.Name, arguments: Sequence[Passed], frame: Frame, scope: Scope) -> Content | None:
-        return call_supplied(Use(name, arguments, frame, scope, is_function=True))
+    def supplied(
+        self, name: tree.DottedName, arguments: Sequence[PassedArgument], frame: Frame, scope: CodeScope
+    ) -> Content | None:
+        return call_supplied(SuppliedCall(name, arguments, frame, scope, is_function=True))
 
-    def evaluate(self, expression: tree.Expression, frame: Frame, scope: Scope) -> Content:
+    def evaluate(self, expression: tree.Expression, frame: Frame, scope: CodeScope) -> Content:
         return evaluate(expression, frame, scope)
 
-    def call(self, routine: Routine, arguments: Sequence[Content | None], frame: Frame, line: int) -> Outcome:
+    def call(
+        self, routine: DeclaredRoutine, arguments: Sequence[Content | None], frame: Frame, line: int
+    ) -> CallOutcome:
         self._parameters(routine)
         summary, binding = self._summary(routine, arguments, frame.read)
         if (code := routine.scope.home.harvested) and code.is_namesake and routine.scope.home is not frame.home:
@@ -105,7 +116,7 @@ class Engine:
             frame.effects.events.append(_call_of(routine.job, own.effects, line))
             effects = _callers_share(summary, binding, own, own_binding)
         else:
-            frame.effects.events.append(Ran(routine))
+            frame.effects.events.append(CodeRun(routine))
             effects = summary.effects.bound(binding)
         self.spend(1 + (len(effects.flows) + len(effects.events)) // 20)
         if routine.job or routine.scope.home is not frame.home:
@@ -121,16 +132,18 @@ class Engine:
         frame.live &= summary.returns
         result = summary.result.mapped(binding.applied) if summary.result else UNKNOWN if summary.returns else NEVER
         self.spend(binding.work // _ORIGINS_PER_STEP)
-        return Outcome(result, parameters)
+        return CallOutcome(result, parameters)
 
-    def _parameters(self, routine: Routine) -> list[Content | None]:
+    def _parameters(self, routine: DeclaredRoutine) -> list[Content | None]:
         """Arguments of which nothing is known."""
         if routine.parameters is None:
             scratch = Frame(self, routine.scope, resting_value)
-            routine.parameters = tuple(Slot(layout_of(p.type, scratch, routine.scope)) for p in routine.node.parameters)
+            routine.parameters = tuple(
+                VariableSlot(layout_of(p.type, scratch, routine.scope)) for p in routine.node.parameters
+            )
         return [UNKNOWN if each.layout.empty is NULL else unknown(each.layout.empty) for each in routine.parameters]
 
-    def own_effects(self, routine: Routine, frame: Frame | None = None) -> Effects:
+    def own_effects(self, routine: DeclaredRoutine, frame: Frame | None = None) -> Effects:
         """What it does whoever calls it. `frame` holds the variables around a nested routine."""
         summary, binding = self._summary(routine, self._parameters(routine), frame.read if frame else resting_value)
         sinks = summary.sinks
@@ -138,7 +151,9 @@ class Engine:
         flows = [*summary.effects.flows, *chain.from_iterable(sinks.flows.values())]
         return Effects(flows, [*summary.effects.events, *handed]).bound(binding)
 
-    def _summary(self, routine: Routine, arguments: Sequence[Content | None], read: Read) -> tuple[Summary, Binding]:
+    def _summary(
+        self, routine: DeclaredRoutine, arguments: Sequence[Content | None], read: Read
+    ) -> tuple[RoutineSummary, Binding]:
         if self._is_busy:
             return self._summaries.of(routine, arguments, read)
         with self._busy():
@@ -156,15 +171,15 @@ class Engine:
         finally:
             self._is_busy = False
 
-    def run_alone(self, routine: Routine, frame: Frame) -> None:
+    def run_alone(self, routine: DeclaredRoutine, frame: Frame) -> None:
         frame.effects.extend(self.own_effects(routine))
 
-    def run_uncalled(self, routines: Iterable[Routine], frame: Frame, since: Mark) -> None:
+    def run_uncalled(self, routines: Iterable[DeclaredRoutine], frame: Frame, since: EffectsPosition) -> None:
         ran = frame.effects.ran(since)
         uncalled = (routine for routine in routines if routine not in ran and routine.node.body)
         frame.effects.extend(of_outermost({routine: self.own_effects(routine, frame) for routine in uncalled}))
 
-    def members(self, package: Package) -> Scope:
+    def members(self, package: DeclaredPackage) -> CodeScope:
         if package.members is None:
             package.members = package.scope.child(package.name)
             # What its initialisation calls is solved apart, since it runs only once and so cannot use drafts.
@@ -180,7 +195,7 @@ class Engine:
                 self._settle_variables()
         return package.members
 
-    def _initialise(self, package: Package, scope: Scope) -> None:
+    def _initialise(self, package: DeclaredPackage, scope: CodeScope) -> None:
         frame, code = Frame(self, scope, resting_value), scope.home.harvested
         blocks = [part.block for part in (package.specification, package.body) if part]
         declarations = tuple(node for block in blocks for node in block.declarations)
@@ -190,14 +205,14 @@ class Engine:
             interpreter.run_block(inner, frame, scope.child())
         package.initialisation = frame.effects
         for entity in scope.entities.values():
-            if isinstance(slot := entity.row if isinstance(entity, Cursor) else entity, Slot):
+            if isinstance(slot := entity.row if isinstance(entity, DeclaredCursor) else entity, VariableSlot):
                 slot.package, package.values[slot] = package, frame.read(slot)
         if not all(slot.is_constant for slot in package.values):
             self._unsettled.append(package)
 
     def _settle_variables(self) -> None:
         """Any of a package's routines may have run before, so a variable may hold whatever any of them leaves in it."""
-        packages: list[Package] = []
+        packages: list[DeclaredPackage] = []
         changed = False
         with self._busy():
             while changed or self._unsettled:
@@ -206,7 +221,7 @@ class Engine:
                     packages.append(self._unsettled.pop())
                     changed |= self._grow_variables(packages[-1], either) or len(packages) > 1
 
-    def _grow_variables(self, package: Package, combine: Callable[[Content, Content], Content]) -> bool:
+    def _grow_variables(self, package: DeclaredPackage, combine: Callable[[Content, Content], Content]) -> bool:
         changed = False
         for routine in routines_of(package):
             summary, binding = self._summary(routine, self._parameters(routine), resting_value)
@@ -216,9 +231,9 @@ class Engine:
                 package.values[slot] = content
         return changed
 
-    def create(self, node: tree.Statement, frame: Frame, scope: Scope) -> None:
+    def create(self, node: tree.Statement, frame: Frame, scope: CodeScope) -> None:
         """Code that a harvested routine creates is no job of its own, so what it does counts for that routine."""
-        home = Home(scope.home.session, Library())
+        home = CodeContext(scope.home.session, CodeLibrary())
         if isinstance(node, Stored):
             define(node, home, None)
         units = list(home.library.untraced)
@@ -230,15 +245,15 @@ class Engine:
     def run_unit(self, unit: Unit, frame: Frame) -> None:
         """Traces what belongs to none of the unit's routines."""
         match unit:
-            case Package():
+            case DeclaredPackage():
                 self.members(unit)
                 frame.effects.extend(unit.initialisation)
-            case Trigger():
+            case DeclaredTrigger():
                 self._run_trigger(unit, frame)
             case tree.Wrapped():
                 frame.gap(Reason.ENCRYPTED, f"{'.'.join(unit.name)} is wrapped, so its code cannot be read.", unit.line)
 
-    def _run_trigger(self, trigger: Trigger, frame: Frame) -> None:
+    def _run_trigger(self, trigger: DeclaredTrigger, frame: Frame) -> None:
         node, scope = trigger.node, trigger.scope.child()
         if node.table is None:
             interpreter.run((node.body,), frame, scope)
@@ -280,7 +295,7 @@ class _Attempt:
         return True
 
 
-def of_outermost(own: Mapping[Routine, Effects]) -> Effects:
+def of_outermost(own: Mapping[DeclaredRoutine, Effects]) -> Effects:
     """A routine that is called counts through its callers, who know more about its arguments."""
     called = {callee for routine, effects in own.items() for callee in effects.ran() - {routine}}
     combined, ran = no_effects(), set[object]()
@@ -291,25 +306,27 @@ def of_outermost(own: Mapping[Routine, Effects]) -> Effects:
     return combined
 
 
-def _callers_share(summary: Summary, binding: Binding, own: Summary, own_binding: Binding) -> Effects:
+def _callers_share(summary: RoutineSummary, binding: Binding, own: RoutineSummary, own_binding: Binding) -> Effects:
     """What a call of a job does beyond what that job does whoever calls it."""
     if summary is own:
-        given = Effects([], [event for event in own.effects.events if isinstance(event, RunAsCode | Result)])
+        given = Effects(
+            [], [event for event in own.effects.events if isinstance(event, DynamicCodeUse | StatementResult)]
+        )
         effects = given.bound(binding).without(given.bound(own_binding))
     else:
         effects = summary.effects.bound(binding).without(own.effects.bound(own_binding))
     for symbol in summary.used:
         resting = own_binding.origins(symbol) if symbol in own.used else ()
         effects.events.extend(
-            Handed(origin, summary.sinks, symbol, None, is_callees_own=origin == symbol and summary is own)
+            ForwardedValue(origin, summary.sinks, symbol, None, is_callees_own=origin == symbol and summary is own)
             for origin in binding.origins(symbol)
             if origin not in resting
         )
     return effects
 
 
-def _call_of(job: str, own: Effects, line: int) -> Call | Catchable:
+def _call_of(job: str, own: Effects, line: int) -> Call | RunTimeAction:
     """A stand-alone routine whose table is gone keeps its caller from compiling. A package body fails when it runs."""
     in_package = len(parts(job)) > 3
     is_static = any(isinstance(event, Access | Call) for event in own.events)
-    return Call(job, line) if is_static and not in_package else Catchable(Call(job, line), is_dynamic=False)
+    return Call(job, line) if is_static and not in_package else RunTimeAction(Call(job, line), is_dynamic=False)

@@ -7,20 +7,24 @@ from odigraph.model import Operation, Subtype
 from odigraph_loaders.resolving.places import file_table
 from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, through
-from odigraph_loaders.sql.plsql.effects import Catchable, run_as_code
-from odigraph_loaders.sql.plsql.frames import Frame, Passed
+from odigraph_loaders.sql.plsql.effects import RunTimeAction, run_as_code
+from odigraph_loaders.sql.plsql.frames import Frame, PassedArgument
 from odigraph_loaders.trace import Access, Origin, Table, TracedFlow
 
 
-def argument(arguments: Sequence[Passed], position: int, *names: str) -> Passed:
+def argument(arguments: Sequence[PassedArgument], position: int, *names: str) -> PassedArgument:
     """An argument of a supplied routine, given by name or by position."""
     for item in arguments:
         if item.name and item.name.upper() in names:
             return item
-    return arguments[position] if position < len(arguments) and not arguments[position].name else Passed(None, UNKNOWN)
+    return (
+        arguments[position]
+        if position < len(arguments) and not arguments[position].name
+        else PassedArgument(None, UNKNOWN)
+    )
 
 
-def opened_file(arguments: Sequence[Passed], frame: Frame, line: int) -> Content:
+def opened_file(arguments: Sequence[PassedArgument], frame: Frame, line: int) -> Content:
     directory, name = argument(arguments, 0, "LOCATION").content, argument(arguments, 1, "FILENAME").content
     mode = (texts.known(argument(arguments, 2, "OPEN_MODE").content.texts) or ["a"])[0].lower()
     frame.effects.events.extend(run_as_code(directory.origins | name.origins))
@@ -30,7 +34,9 @@ def opened_file(arguments: Sequence[Passed], frame: Frame, line: int) -> Content
         return UNKNOWN
     files = [file_table(file, folder) for folder in directories for file in names if file]
     operation = Operation.SELECT if mode.startswith("r") else Operation.INSERT
-    frame.effects.events.extend(Catchable(Access(file, operation, line, clears=mode.startswith("w"))) for file in files)
+    frame.effects.events.extend(
+        RunTimeAction(Access(file, operation, line, clears=mode.startswith("w"))) for file in files
+    )
     return Content(frozenset(Origin(file, None, Subtype.TRANSFORMATION) for file in files))
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from odigraph.logic.form import RuleKind
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.notes import MAX_ASSIGNMENTS, Note, notes
-from odigraph_loaders.sql.plsql.contents import Content, Field
+from odigraph_loaders.sql.plsql.contents import Content, RecordField
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER, Input
 
 
-def noted(content: Content, name: str, source: tree.Written | None, frame: Frame) -> Content:
+def noted(content: Content, name: str, source: tree.ExpressionText | None, frame: Frame) -> Content:
     """The value of an expression that was just evaluated, with its text as its formula."""
     if source is None or content.fields is not None:
         frame.named.clear()
@@ -32,7 +32,7 @@ def received_as(content: Content, variable: Path) -> Content:
     return content._replace(notes=notes(named))
 
 
-def noted_test(source: tree.Written, frame: Frame) -> Note:
+def noted_test(source: tree.ExpressionText, frame: Frame) -> Note:
     """The condition of an IF or a WHEN that was just evaluated."""
     note = _note(source, frame)
     note.name, note.kind = "IF", RuleKind.FILTER
@@ -48,7 +48,7 @@ def with_notes(row: Content, outputs: Sequence[Note], rules: Sequence[Note], dep
     if row.fields is None or len(row.fields) != len(outputs):
         return row._replace(notes=notes([Note("", None, [], [], rules=rules)]))
     pairs = zip(row.fields, outputs, strict=True)
-    fields = tuple(Field(name, content._replace(notes=notes([note]))) for (name, content), note in pairs)
+    fields = tuple(RecordField(name, content._replace(notes=notes([note]))) for (name, content), note in pairs)
     return row._replace(fields=fields, notes=notes([Note("", None, [], [], rules=rules)]))
 
 
@@ -56,7 +56,7 @@ def _is_same(one: Note, other: Note) -> bool:
     return (one.line, one.name, one.text) == (other.line, other.name, other.text)
 
 
-def _note(source: tree.Written, frame: Frame) -> Note:
+def _note(source: tree.ExpressionText, frame: Frame) -> Note:
     inputs, text = frame.home.session.inputs, source.text
     if inputs:
         text = MARKER.sub(lambda word: inputs.get(word[0].upper(), Input(word[0])).label, text)

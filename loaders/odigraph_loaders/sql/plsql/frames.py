@@ -10,16 +10,23 @@ from odigraph.names import dotted
 from odigraph_loaders.failures import failure
 from odigraph_loaders.sql.notes import Note
 from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, alternatives, either, widened
-from odigraph_loaders.sql.plsql.effects import Mark, no_effects
+from odigraph_loaders.sql.plsql.effects import EffectsPosition, no_effects
 from odigraph_loaders.sql.plsql.routes import Subscript
-from odigraph_loaders.sql.plsql.scopes import Layout, Package, Routine, Scope, Slot, Type
+from odigraph_loaders.sql.plsql.scopes import (
+    CodeScope,
+    DeclaredPackage,
+    DeclaredRoutine,
+    DeclaredType,
+    TypeLayout,
+    VariableSlot,
+)
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Access, Gap, TracedFlow
 
 CHARACTERS_PER_STEP = 50
 _ROW_WRITES = (Operation.INSERT, Operation.UPDATE, Operation.MERGE, Operation.DELETE)
 
-Values = dict[Slot, Content]
+Values = dict[VariableSlot, Content]
 State = Values | None
 """None where no path leads."""
 
@@ -28,16 +35,16 @@ class OutOfSteps(BaseException):
     """Not an Exception, which the statement tracer would take for a fault in the statement that it is on."""
 
 
-class Passed(NamedTuple):
+class PassedArgument(NamedTuple):
     name: str | None
     content: Content
     family: str | None = None
-    variable: tree.Name | None = None
+    variable: tree.DottedName | None = None
     """What receives the value of an OUT parameter."""
     key: Subscript | None = None
 
 
-class Outcome(NamedTuple):
+class CallOutcome(NamedTuple):
     result: Content
     parameters: Sequence[Content | None]
     """What each OUT parameter holds afterwards."""
@@ -50,27 +57,29 @@ class Runtime(Protocol):
 
     def own_budget(self) -> AbstractContextManager[None]: ...
 
-    def members(self, package: Package) -> Scope: ...
+    def members(self, package: DeclaredPackage) -> CodeScope: ...
 
-    def call(self, routine: Routine, arguments: Sequence[Content | None], frame: "Frame", line: int) -> Outcome: ...
+    def call(
+        self, routine: DeclaredRoutine, arguments: Sequence[Content | None], frame: "Frame", line: int
+    ) -> CallOutcome: ...
 
-    def layout(self, declared: tree.TypeName | Type | None, frame: "Frame", scope: Scope) -> Layout: ...
+    def layout(self, declared: tree.TypeName | DeclaredType | None, frame: "Frame", scope: CodeScope) -> TypeLayout: ...
 
     def supplied(
-        self, name: tree.Name, arguments: Sequence[Passed], frame: "Frame", scope: Scope
+        self, name: tree.DottedName, arguments: Sequence[PassedArgument], frame: "Frame", scope: CodeScope
     ) -> Content | None: ...
 
-    def evaluate(self, expression: tree.Expression, frame: "Frame", scope: Scope) -> Content: ...
+    def evaluate(self, expression: tree.Expression, frame: "Frame", scope: CodeScope) -> Content: ...
 
-    def run_uncalled(self, routines: Iterable[Routine], frame: "Frame", since: Mark) -> None: ...
+    def run_uncalled(self, routines: Iterable[DeclaredRoutine], frame: "Frame", since: EffectsPosition) -> None: ...
 
-    def create(self, node: tree.Statement, frame: "Frame", scope: Scope) -> None: ...
+    def create(self, node: tree.Statement, frame: "Frame", scope: CodeScope) -> None: ...
 
-    def run(self, body: tree.Body, frame: "Frame", scope: Scope) -> None: ...
+    def run(self, body: tree.Body, frame: "Frame", scope: CodeScope) -> None: ...
 
 
 class Frame:
-    def __init__(self, runtime: Runtime, scope: Scope, outer: Callable[[Slot], Content]) -> None:
+    def __init__(self, runtime: Runtime, scope: CodeScope, outer: Callable[[VariableSlot], Content]) -> None:
         """`outer` gives what a variable from outside the frame held when the frame began."""
         self.runtime = runtime
         self.home = scope.home
@@ -78,7 +87,7 @@ class Frame:
         self.values: Values = {}
         self.live = True
         """False in code that no path reaches. It is still traced, since it must still compile."""
-        self.locals: set[Slot] = set()
+        self.locals: set[VariableSlot] = set()
         self.filters: Origins = NONE
         """What decides whether the current statement runs, and so which rows it writes."""
         self.conditions: Origins = NONE
@@ -91,7 +100,7 @@ class Frame:
         self.jumps: dict[tuple[str, str | None], Values] = {}
         """The states that are on their way to a label, a loop's end or the routine's end."""
         self.jumps_taken = 0
-        self.swept: frozenset[Slot] = frozenset()
+        self.swept: frozenset[VariableSlot] = frozenset()
         """The collections that stand for their current element, in a loop over all of them."""
         self.loop_heads: dict[object, Values] = {}
         self.parsed: dict[object, tree.Body] = {}
@@ -114,36 +123,36 @@ class Frame:
         self.loop_rules: tuple[Note, ...] = ()
         """What chooses the rows of the loops around it."""
         self._outer = outer
-        self._scopes: dict[object, Scope] = {}
+        self._scopes: dict[object, CodeScope] = {}
 
-    def scope_for(self, node: object, parent: Scope, label: str | None = None) -> Scope:
+    def scope_for(self, node: object, parent: CodeScope, label: str | None = None) -> CodeScope:
         """The same scope on each pass, so that a loop sees the same variables again."""
         if node not in self._scopes:
             self._scopes[node] = parent.child(label)
         return self._scopes[node]
 
-    def local(self, scope: Scope, name: str) -> Slot:
+    def local(self, scope: CodeScope, name: str) -> VariableSlot:
         slot = scope.entities.get(name.upper())
-        if not isinstance(slot, Slot):
-            slot = scope.entities[name.upper()] = Slot()
+        if not isinstance(slot, VariableSlot):
+            slot = scope.entities[name.upper()] = VariableSlot()
         self.locals.add(slot)
         return slot
 
-    def read(self, slot: Slot) -> Content:
+    def read(self, slot: VariableSlot) -> Content:
         return self.values[slot] if slot in self.values else self._initial(slot)
 
-    def _initial(self, slot: Slot) -> Content:
+    def _initial(self, slot: VariableSlot) -> Content:
         if slot in self.locals:
             return slot.layout.empty
         if slot.is_constant and slot.package and slot in slot.package.values:
             return slot.package.values[slot]
         return self._outer(slot)
 
-    def write(self, slot: Slot, content: Content) -> None:
+    def write(self, slot: VariableSlot, content: Content) -> None:
         self.values[slot] = content
         self.notice(slot, content)
 
-    def notice(self, slot: Slot, content: Content) -> None:
+    def notice(self, slot: VariableSlot, content: Content) -> None:
         for seen in self.watchers:
             seen[slot] = either(seen[slot], content) if slot in seen else content
 

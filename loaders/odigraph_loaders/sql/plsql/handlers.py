@@ -3,8 +3,8 @@
 from collections.abc import Container, Iterator
 
 from odigraph.model import Operation
-from odigraph_loaders.sql.plsql.effects import Catchable, Event
-from odigraph_loaders.sql.plsql.scopes import Scope
+from odigraph_loaders.sql.plsql.effects import Event, RunTimeAction
+from odigraph_loaders.sql.plsql.scopes import CodeScope
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Access, Call
 
@@ -15,22 +15,24 @@ _DDL = (Operation.CREATE, Operation.DROP, Operation.TRUNCATE, Operation.ALTER)
 _ERROR_CODES = ("SQLCODE", "SQLSTATE", "ERROR_NUMBER")
 
 
-def guarded(events: list[Event], block: tree.Block, scope: Scope, fatal_calls: Container[tree.Invoke]) -> list[Event]:
+def guarded(
+    events: list[Event], block: tree.Block, scope: CodeScope, fatal_calls: Container[tree.Invoke]
+) -> list[Event]:
     """Marks what fails without a sign: a CREATE whose table is there, or anything else whose table is not."""
     swallowed = {codes: _swallows(block, codes, scope, fatal_calls) for codes in (_MISSING, _EXISTING)}
     marked: list[Event] = []
     for event in events:
-        action = event.action if isinstance(event, Catchable) else event
+        action = event.action if isinstance(event, RunTimeAction) else event
         creates = isinstance(action, Access) and action.operation is Operation.CREATE
         if isinstance(action, Access | Call) and swallowed[_EXISTING if creates else _MISSING]:
             # The identity only tells this handler from the others, until the trace numbers them.
             action = action._replace(handler=action.handler or id(block))
-            event = event._replace(action=action._replace(guarded=True)) if isinstance(event, Catchable) else action
+            event = event._replace(action=action._replace(guarded=True)) if isinstance(event, RunTimeAction) else action
         marked.append(event)
     return marked
 
 
-def _swallows(block: tree.Block, codes: frozenset[str], scope: Scope, fatal_calls: Container[tree.Invoke]) -> bool:
+def _swallows(block: tree.Block, codes: frozenset[str], scope: CodeScope, fatal_calls: Container[tree.Invoke]) -> bool:
     for errors, body in block.handlers:
         for error in errors:
             entity, _ = scope.find((error,)) or (None, 0)
@@ -52,7 +54,7 @@ def _outcomes(body: tree.Body, codes: frozenset[str], fatal_calls: Container[tre
             own = {"raises"}
         elif isinstance(statement, tree.Block) and not statement.handlers:
             own = _outcomes(statement.body, codes, fatal_calls)
-        elif isinstance(statement, tree.Branch):
+        elif isinstance(statement, tree.Conditional):
             own = set()
             for condition, arm, _ in statement.arms:
                 truth = _truth(condition, codes) if condition else None
@@ -67,25 +69,25 @@ def _outcomes(body: tree.Body, codes: frozenset[str], fatal_calls: Container[tre
 def _truth(condition: tree.Expression, codes: frozenset[str]) -> bool | None:
     """Of a comparison of the error's code with a list of codes. None for any other condition."""
     leaves = list(_leaves(condition))
-    names = [leaf.path[-1].upper() for leaf in leaves if isinstance(leaf, tree.Name)]
+    names = [leaf.path[-1].upper() for leaf in leaves if isinstance(leaf, tree.DottedName)]
     if not names or any(name not in _ERROR_CODES for name in names):
         return None
-    operators = {operator for leaf in leaves if isinstance(leaf, tree.Operation) for operator in leaf.operators}
+    operators = {operator for leaf in leaves if isinstance(leaf, tree.OperatorChain) for operator in leaf.operators}
     listed = {leaf.text.lstrip("0") for leaf in leaves if isinstance(leaf, tree.Constant)}
     return listed.isdisjoint(codes) != operators.isdisjoint(("!=", "<>", "^=", "~=", "NOT"))
 
 
 def _leaves(expression: tree.Expression) -> Iterator[tree.Expression]:
     yield expression
-    if isinstance(expression, tree.Operation | tree.Choice):
-        for inner in expression.operands if isinstance(expression, tree.Operation) else expression.results:
+    if isinstance(expression, tree.OperatorChain | tree.CaseExpression):
+        for inner in expression.operands if isinstance(expression, tree.OperatorChain) else expression.results:
             yield from _leaves(inner)
 
 
 def tests_existence(condition: tree.Expression) -> bool:
     """As in IF OBJECT_ID('t') IS NOT NULL."""
     for leaf in _leaves(condition):
-        if isinstance(leaf, tree.Name) and leaf.path[-1].upper() in ("OBJECT_ID", "TO_REGCLASS"):
+        if isinstance(leaf, tree.DottedName) and leaf.path[-1].upper() in ("OBJECT_ID", "TO_REGCLASS"):
             return True
         if isinstance(leaf, tree.Sql) and any(view in leaf.text.upper() for view in _DICTIONARY):
             return True
@@ -94,7 +96,7 @@ def tests_existence(condition: tree.Expression) -> bool:
 
 def if_exists(event: Event) -> Event:
     """DDL under a test of existence does not fail."""
-    action = event.action if isinstance(event, Catchable) else event
+    action = event.action if isinstance(event, RunTimeAction) else event
     if isinstance(action, Access) and action.operation in _DDL:
-        return Catchable(action._replace(guarded=True))
+        return RunTimeAction(action._replace(guarded=True))
     return event

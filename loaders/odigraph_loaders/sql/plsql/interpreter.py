@@ -13,10 +13,10 @@ from odigraph_loaders.sql.plsql.expressions import evaluate, open_cursor
 from odigraph_loaders.sql.plsql.formulas import noted, noted_test
 from odigraph_loaders.sql.plsql.frames import Frame, State, Values
 from odigraph_loaders.sql.plsql.library import Stored, define
-from odigraph_loaders.sql.plsql.scopes import Cursor, Routine, Scope, Slot, Type
+from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredCursor, DeclaredRoutine, DeclaredType, VariableSlot
 from odigraph_loaders.sql.plsql.texts import unforked
 from odigraph_loaders.sql.script import tree
-from odigraph_loaders.trace import Access, Column
+from odigraph_loaders.trace import Access, DefinedColumn
 
 _ROUNDS_BEFORE_WIDENING = 2
 _TESTS_KEPT = 100
@@ -24,7 +24,7 @@ _TESTS_KEPT = 100
 _DICTIONARY_VIEWS = ("USER_", "ALL_", "DBA_")
 
 
-def run(body: tree.Body, frame: Frame, scope: Scope) -> None:
+def run(body: tree.Body, frame: Frame, scope: CodeScope) -> None:
     labels = [statement.name for statement in body if isinstance(statement, tree.Label)]
     if not labels:
         _run_once(body, frame, scope)
@@ -53,7 +53,7 @@ def _backward_jumps(labels: list[str], arrivals: dict[str, State], frame: Frame,
     return arrivals != earlier
 
 
-def _run_once(body: tree.Body, frame: Frame, scope: Scope) -> None:
+def _run_once(body: tree.Body, frame: Frame, scope: CodeScope) -> None:
     for statement in body:
         frame.runtime.spend(1)
         match statement:
@@ -61,7 +61,7 @@ def _run_once(body: tree.Body, frame: Frame, scope: Scope) -> None:
                 perform(statement, frame, scope)
             case tree.Block():
                 run_block(statement, frame, frame.scope_for(statement, scope, statement.label))
-            case tree.Branch():
+            case tree.Conditional():
                 _branch(statement, frame, scope)
             case tree.Loop():
                 _loop(statement, frame, frame.scope_for(statement, scope, statement.label))
@@ -88,15 +88,15 @@ def _jump(jump: tree.Jump, frame: Frame) -> None:
         frame.jump(jump.kind, jump.label)
 
 
-def declare(declarations: tree.Body, frame: Frame, scope: Scope, job: Callable[[str], str] | None = None) -> None:
+def declare(declarations: tree.Body, frame: Frame, scope: CodeScope, job: Callable[[str], str] | None = None) -> None:
     """`job` names the node of each routine, in a harvested package."""
     known = {routine.node for routine in scope.routines()}
     for node in declarations:
         if isinstance(node, tree.Routine) and node not in known:
-            scope.add_routine(Routine(node, scope, job(node.name[-1]) if job else None))
+            scope.add_routine(DeclaredRoutine(node, scope, job(node.name[-1]) if job else None))
     for node in declarations:
         match node:
-            case tree.Variable():
+            case tree.VariableDeclaration():
                 layout = frame.runtime.layout(node.type, frame, scope)
                 frame.named.clear()
                 content = evaluate(node.default, frame, scope) if node.default else layout.empty
@@ -106,21 +106,21 @@ def declare(declarations: tree.Body, frame: Frame, scope: Scope, job: Callable[[
                 frame.write(slot, conformed(content, layout.empty))
             case tree.Cursor():
                 cursor = scope.entities.get(node.name.upper())
-                if not isinstance(cursor, Cursor):
-                    cursor = scope.entities[node.name.upper()] = Cursor(node, scope)
+                if not isinstance(cursor, DeclaredCursor):
+                    cursor = scope.entities[node.name.upper()] = DeclaredCursor(node, scope)
                 frame.locals.add(cursor.row)
             case tree.Type():
-                scope.entities[node.name[-1].upper()] = Type(node, scope)
+                scope.entities[node.name[-1].upper()] = DeclaredType(node, scope)
             case tree.ErrorCode():
                 scope.entities[node.name] = node
             case tree.TableVariable():
-                definition = scope.home.session.declare(node.name, list(map(Column, node.columns)))
+                definition = scope.home.session.declare(node.name, list(map(DefinedColumn, node.columns)))
                 frame.effects.events.extend([definition, Access(definition.table, Operation.CREATE)])
             case tree.Untraceable():
                 perform(node, frame, scope)
 
 
-def run_block(block: tree.Block, frame: Frame, scope: Scope) -> None:
+def run_block(block: tree.Block, frame: Frame, scope: CodeScope) -> None:
     start = frame.effects.mark
     declare(block.declarations, frame, scope)
     if block.handlers:
@@ -131,13 +131,13 @@ def run_block(block: tree.Block, frame: Frame, scope: Scope) -> None:
         frame.land("exit", block.label)
     # A cursor or routine that nothing uses must still compile, so its tables count.
     for entity in scope.entities.values():
-        if isinstance(entity, Cursor) and entity not in frame.effects.ran(start):
+        if isinstance(entity, DeclaredCursor) and entity not in frame.effects.ran(start):
             open_cursor(entity, (), frame)
     if routines := scope.routines():
         frame.runtime.run_uncalled(routines, frame, start)
 
 
-def _run_guarded(block: tree.Block, frame: Frame, scope: Scope) -> None:
+def _run_guarded(block: tree.Block, frame: Frame, scope: CodeScope) -> None:
     mark, entry, filters = frame.effects.mark, frame.state(), frame.filters
     seen: Values = {}
     frame.watchers.append(seen)
@@ -158,7 +158,7 @@ def _run_guarded(block: tree.Block, frame: Frame, scope: Scope) -> None:
     )
 
 
-def _branch(branch: tree.Branch, frame: Frame, scope: Scope) -> None:
+def _branch(branch: tree.Conditional, frame: Frame, scope: CodeScope) -> None:
     filters, conditions, jumps = frame.filters, frame.conditions, frame.jumps_taken
     ends: list[State] = []
     tested = skipping = NONE
@@ -191,20 +191,20 @@ def _branch(branch: tree.Branch, frame: Frame, scope: Scope) -> None:
     frame.filters, frame.conditions = skipping if frame.jumps_taken > jumps else filters, conditions
 
 
-def _loop(loop: tree.Loop, frame: Frame, scope: Scope) -> None:
+def _loop(loop: tree.Loop, frame: Frame, scope: CodeScope) -> None:
     filters, row = frame.filters, Content()
     slot = None
     if loop.rows is not None and loop.variable is not None:
         row = rows_of(loop.rows, frame, scope.parent or scope).inner()
         slot = frame.local(scope, loop.variable.name)
-        slot.is_constant = isinstance(loop.rows, tree.Range)
+        slot.is_constant = isinstance(loop.rows, tree.NumberRange)
         frame.write(slot, row)
     # Unlabelled jumps that are already on their way belong to an enclosing loop.
     outer = {key: frame.jumps.pop(key) for key in list(frame.jumps) if key in (("exit", None), ("continue", None))}
     mark = frame.effects.mark
     head = frame.merged(frame.loop_heads.get(loop), frame.state()) if frame.live else None
     found = scope.find((loop.sweeps,)) if loop.sweeps else None
-    elements = {found[0]: frame.read(found[0])} if found and isinstance(found[0], Slot) else {}
+    elements = {found[0]: frame.read(found[0])} if found and isinstance(found[0], VariableSlot) else {}
     swept, frame.swept = frame.swept, frame.swept.union(elements)
     loop_rules = frame.loop_rules
     frame.loop_rules += tuple(rule for note in row.notes.all for rule in note.rules)

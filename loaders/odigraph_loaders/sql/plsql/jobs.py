@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple
 
 from odigraph_loaders.names import StoredCode
-from odigraph_loaders.sql.plsql.effects import Catchable, Effects
+from odigraph_loaders.sql.plsql.effects import Effects, RunTimeAction
 from odigraph_loaders.sql.plsql.engine import Engine
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.library import harvested, routine_id, routines_of
 from odigraph_loaders.sql.plsql.routines import resting_value
-from odigraph_loaders.sql.plsql.scopes import Package, Scope
+from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredPackage
 from odigraph_loaders.sql.session import RoomToRecurse
 from odigraph_loaders.trace import Call, Trace
 
@@ -36,7 +36,7 @@ def _traces(code: StoredCode) -> Iterator[RoutineTrace]:
     home, engine, lines = harvested(code), Engine(), code.text.split("\n")
 
     def effects_of(work: Callable[[Frame], object], text: str) -> Effects:
-        frame = Frame(engine, Scope(home), resting_value)
+        frame = Frame(engine, CodeScope(home), resting_value)
         with engine.attempt(frame, None, text):
             work(frame)
         return frame.effects.compiled(1) if home.session.dialect.name == "oracle" else frame.effects
@@ -46,15 +46,15 @@ def _traces(code: StoredCode) -> Iterator[RoutineTrace]:
         shared = shared.inferred() if code.is_disputed else shared
         has_shared = shared.to_trace() != Trace()
         routines = routines_of(unit)
-        if has_shared or not (routines or isinstance(unit, Package)):
+        if has_shared or not (routines or isinstance(unit, DeclaredPackage)):
             yield RoutineTrace(routine_id(code), None, code.text, shared.to_trace(), 1)
         for routine in routines:
             first, last = routine.node.line, routine.node.last_line
             text = "\n".join(lines[first - 1 : last])
             effects = effects_of(partial(engine.run_alone, routine), text).relined(partial(_within, first, last))
             if has_shared:
-                effects.events.insert(0, Catchable(Call(routine_id(code))))
-            member = routine.node.name[-1] if isinstance(unit, Package) else None
+                effects.events.insert(0, RunTimeAction(Call(routine_id(code))))
+            member = routine.node.name[-1] if isinstance(unit, DeclaredPackage) else None
             yield RoutineTrace(routine_id(code, member), member, text, effects.to_trace(), first)
 
 

@@ -6,7 +6,17 @@ from odigraph.ids import node_id
 from odigraph.model import Kind
 from odigraph_loaders.names import ObjectName, StoredCode
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.plsql.scopes import Entity, Home, Library, Package, Routine, Scope, Trigger, Type, Unit
+from odigraph_loaders.sql.plsql.scopes import (
+    CodeContext,
+    CodeLibrary,
+    CodeScope,
+    DeclaredPackage,
+    DeclaredRoutine,
+    DeclaredTrigger,
+    DeclaredType,
+    Entity,
+    Unit,
+)
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client
 from odigraph_loaders.sql.script.splitter import split
@@ -26,38 +36,38 @@ def signature(routine: tree.Routine) -> tuple[str, ...]:
     return tuple(".".join(each.type.path) if each.type else each.name for each in given)
 
 
-def define(node: Stored, home: Home, current_schema: str | None) -> None:
+def define(node: Stored, home: CodeContext, current_schema: str | None) -> None:
     """Adds a routine, package, type or trigger to the library of its home."""
     name, library = object_name(node.name), home.library
     # Harvested code has names that already know its owner.
-    scope = Scope(home, None if home.harvested else name.schema or current_schema, entities=library.variables)
+    scope = CodeScope(home, None if home.harvested else name.schema or current_schema, entities=library.variables)
     schema = scope.schema and scope.schema.upper()
     by_schema = library.entities.setdefault(name.name.upper(), {})
     known = by_schema.get(schema) or by_schema.get(None)
     unit: Unit
     match node:
         case tree.Type():
-            by_schema[schema] = Type(node, scope)
+            by_schema[schema] = DeclaredType(node, scope)
             return
         case tree.Trigger():
-            unit = Trigger(node, scope)
+            unit = DeclaredTrigger(node, scope)
             if node.table and not node.disabled:
                 home.session.objects.intercept(object_name(node.table), node.events)
         case tree.Routine():
-            unit = Routine(node, scope, routine_id(home.harvested) if home.harvested else None)
+            unit = DeclaredRoutine(node, scope, routine_id(home.harvested) if home.harvested else None)
             can_overload = home.session.dialect.name not in ("oracle", "tsql")
             others = known if can_overload and isinstance(known, list) else []
             by_schema[schema] = [*(r for r in others if signature(r.node) != signature(node)), unit]
         case tree.Package():
-            unit = Package(name.name, scope)
-            if isinstance(known, Package):
+            unit = DeclaredPackage(name.name, scope)
+            if isinstance(known, DeclaredPackage):
                 unit.specification, unit.body = known.specification, known.body
                 library.untraced.pop(known, None)
             if node.is_body:
                 unit.body = node
             else:
                 unit.specification = node
-            if isinstance(known, Type):
+            if isinstance(known, DeclaredType):
                 known.body = unit
             else:
                 by_schema[schema] = unit
@@ -66,7 +76,7 @@ def define(node: Stored, home: Home, current_schema: str | None) -> None:
     library.untraced[unit] = None
 
 
-def find_stored(path: Path, link: str | None, scope: Scope) -> Iterator[tuple[list[Entity], int]]:
+def find_stored(path: Path, link: str | None, scope: CodeScope) -> Iterator[tuple[list[Entity], int]]:
     """For each number of parts that names a unit, the longest first, that unit's definitions."""
     for length in range(min(len(path), 3), 0, -1):
         name = object_name(path[:length], link)
@@ -79,22 +89,22 @@ def find_stored(path: Path, link: str | None, scope: Scope) -> Iterator[tuple[li
             yield [entity for entity in found if entity is not None], length
 
 
-def routines_of(unit: Unit) -> list[Routine]:
+def routines_of(unit: Unit) -> list[DeclaredRoutine]:
     """Those with a body. A package has none until it has been initialised."""
-    members = unit.members.routines() if isinstance(unit, Package) and unit.members else []
-    return [routine for routine in ([unit] if isinstance(unit, Routine) else members) if routine.node.body]
+    members = unit.members.routines() if isinstance(unit, DeclaredPackage) and unit.members else []
+    return [routine for routine in ([unit] if isinstance(unit, DeclaredRoutine) else members) if routine.node.body]
 
 
-def harvested(code: StoredCode) -> Home:
+def harvested(code: StoredCode) -> CodeContext:
     """The unit, parsed once. Its routines keep their summaries, which every Tracer then shares."""
-    home: Home = code.parsed.get(None, lambda: _parsed(code))
+    home: CodeContext = code.parsed.get(None, lambda: _parsed(code))
     return home
 
 
-def _parsed(code: StoredCode) -> Home:
+def _parsed(code: StoredCode) -> CodeContext:
     client, session = Client(), Session(code.names, code.dialect)
     session.inputs = client.inputs
-    home = Home(session, Library(), code)
+    home = CodeContext(session, CodeLibrary(), code)
     for statement in split(code.text, session.dialect, client):
         if isinstance(statement, Stored):
             define(statement, home, None)

@@ -3,12 +3,12 @@
 import re
 
 from odigraph_loaders.sql.plsql import texts
-from odigraph_loaders.sql.plsql.contents import Content, Field, alternatives, record
+from odigraph_loaders.sql.plsql.contents import Content, RecordField, alternatives, record
 from odigraph_loaders.sql.plsql.frames import Frame
-from odigraph_loaders.sql.plsql.scopes import Scope
+from odigraph_loaders.sql.plsql.scopes import CodeScope
 from odigraph_loaders.sql.plsql.variables import pasted, resolve
 from odigraph_loaders.sql.script import tree
-from odigraph_loaders.sql.script.grammar.expressions import ExpressionParser
+from odigraph_loaders.sql.script.grammar.expressions import ProceduralExpressionParser
 from odigraph_loaders.sql.script.grammar.reader import ParseError
 
 _LONE_CALL = re.compile(r"select\s+([\w.]+)\s*\(", re.IGNORECASE)
@@ -19,7 +19,7 @@ _BUILDS_SQL = re.compile(
 )
 
 
-def with_literals(row: Content, query: tree.Sql, frame: Frame, scope: Scope) -> Content:
+def with_literals(row: Content, query: tree.Sql, frame: Frame, scope: CodeScope) -> Content:
     """For a union of rows from DUAL, and for the elements of one collection."""
     if _calls_for_a_number(query, frame, scope):
         return row
@@ -33,10 +33,12 @@ def with_literals(row: Content, query: tree.Sql, frame: Frame, scope: Scope) -> 
     contents = [record((None, frame.runtime.evaluate(value, frame, scope)) for value in values) for values in rows]
     frame.effects.cut(mark)
     columns = zip(row.fields, alternatives(contents, query).columns(), strict=True)
-    return row._replace(fields=tuple(Field(name, own._replace(texts=found.texts)) for (name, own), found in columns))
+    return row._replace(
+        fields=tuple(RecordField(name, own._replace(texts=found.texts)) for (name, own), found in columns)
+    )
 
 
-def _calls_for_a_number(query: tree.Sql, frame: Frame, scope: Scope) -> bool:
+def _calls_for_a_number(query: tree.Sql, frame: Frame, scope: CodeScope) -> bool:
     """PL/pgSQL calls its audit functions as `SELECT log(...) INTO code`, which is not worth a second reading."""
     call = _LONE_CALL.match(query.text)
     found = call and resolve(tuple(map(scope.home.session.dialect.fold, call[1].split("."))), frame, scope)
@@ -44,7 +46,7 @@ def _calls_for_a_number(query: tree.Sql, frame: Frame, scope: Scope) -> bool:
     return bool(routines) and all(each.node.returns and each.node.returns.path[-1] in _NO_TEXT for each in routines)
 
 
-def with_built_sql(row: Content, query: tree.Sql, frame: Frame, scope: Scope) -> Content:
+def with_built_sql(row: Content, query: tree.Sql, frame: Frame, scope: CodeScope) -> Content:
     """`SELECT 'DELETE FROM t WHERE n < ' || MAX(n) FROM marks` gives a statement with one unknown piece."""
     if not (row.ordered and _BUILDS_SQL.search(query.text)):
         return row
@@ -59,20 +61,20 @@ def with_built_sql(row: Content, query: tree.Sql, frame: Frame, scope: Scope) ->
     def texts_of(node: tree.Expression, column: Content) -> texts.Texts:
         if isinstance(node, tree.Constant):
             return pasted(node.text, frame).as_texts("")
-        if isinstance(node, tree.Operation) and set(node.operators) in ({"||"}, {"+"}):
+        if isinstance(node, tree.OperatorChain) and set(node.operators) in ({"||"}, {"+"}):
             return texts.concatenated(texts_of(operand, column) for operand in node.operands)
         return texts.literal(
-            texts.Hole(".".join(node.path) if isinstance(node, tree.Name) else "a query", column.origins)
+            texts.UnknownPiece(".".join(node.path) if isinstance(node, tree.DottedName) else "a query", column.origins)
         )
 
     fields = (
-        Field(name, own._replace(texts=texts_of(value, own)) if isinstance(value, tree.Operation) else own)
+        RecordField(name, own._replace(texts=texts_of(value, own)) if isinstance(value, tree.OperatorChain) else own)
         for (name, own), value in zip(row.fields or (), values, strict=True)
     )
     return row._replace(fields=tuple(fields))
 
 
-class _RowParser(ExpressionParser):
+class _RowParser(ProceduralExpressionParser):
     def rows(self) -> list[tuple[tree.Expression, ...]]:
         rows = [self._row()]
         while self.accept("UNION"):
@@ -114,4 +116,4 @@ class _RowParser(ExpressionParser):
 
     @staticmethod
     def _is_element(value: tree.Expression) -> bool:
-        return value is tree.UNKNOWN or (isinstance(value, tree.Name) and value.path[-1] == "COLUMN_VALUE")
+        return value is tree.UNKNOWN or (isinstance(value, tree.DottedName) and value.path[-1] == "COLUMN_VALUE")

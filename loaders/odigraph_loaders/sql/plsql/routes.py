@@ -8,8 +8,8 @@ from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql.contents import (
     NONE,
     Content,
-    Field,
     Origins,
+    RecordField,
     any_of,
     conformed,
     either,
@@ -88,7 +88,7 @@ def _with_element(old: Content, at: Subscript, rest: Route, content: Content, re
     inner = maybe_changed(old.inner())
     collection = inner._replace(elements=None, keys=either_keys(old.keys, (at.origins, *inner.keys)))
     if len(at.keys) != 1 or old.elements == ():
-        elements = old.elements and tuple(Field(key, maybe_changed(element)) for key, element in old.elements)
+        elements = old.elements and tuple(RecordField(key, maybe_changed(element)) for key, element in old.elements)
         return collection._replace(elements=elements)
     if not (old.elements or collection.all_origins or collection.all_shaping):
         return collection  # Texts remember their own places.

@@ -4,27 +4,27 @@ from collections.abc import Callable
 
 from odigraph.model import FlowType, Subtype
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, Origins, conformed, record
-from odigraph_loaders.sql.plsql.effects import Effects, RunAsCode, inferred
+from odigraph_loaders.sql.plsql.effects import DynamicCodeUse, Effects, inferred
 from odigraph_loaders.sql.plsql.expressions import evaluate
 from odigraph_loaders.sql.plsql.frames import Frame, OutOfSteps, Runtime, Values
 from odigraph_loaders.sql.plsql.interpreter import run_block
-from odigraph_loaders.sql.plsql.scopes import Routine, Scope, Slot, Summary
-from odigraph_loaders.sql.plsql.sinks import Handed, Sinks
+from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredRoutine, RoutineSummary, VariableSlot
+from odigraph_loaders.sql.plsql.sinks import ForwardedValue, Sinks
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import unforked
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Origin
 
-Read = Callable[[Slot], Content]
+Read = Callable[[VariableSlot], Content]
 Shapes = tuple[Content | None, ...]
 
 
-def resting_value(slot: Slot) -> Content:
+def resting_value(slot: VariableSlot) -> Content:
     """What a variable holds where no assignment to it is in sight."""
     return slot.package.values.get(slot, UNKNOWN) if slot.package else UNKNOWN
 
 
-def interpret(routine: Routine, shapes: Shapes, read: Read, sinks: Sinks, runtime: Runtime) -> Summary:
+def interpret(routine: DeclaredRoutine, shapes: Shapes, read: Read, sinks: Sinks, runtime: Runtime) -> RoutineSummary:
     """`read` gives the outer variables. The summary's `reads` are left for the caller to fill in."""
     node, slots = routine.node, routine.parameters or ()
     scope = routine.scope.child(node.name[-1])
@@ -64,17 +64,17 @@ def interpret(routine: Routine, shapes: Shapes, read: Read, sinks: Sinks, runtim
     ]
     given += result.all_origins if result else ()
     wanted = {origin.table for origin in given if is_symbolic(origin) and origin.subtype.type is FlowType.DIRECT}
-    wanted |= {event.origin.table for event in effects.events if isinstance(event, RunAsCode)}
+    wanted |= {event.origin.table for event in effects.events if isinstance(event, DynamicCodeUse)}
     effects = _without_sinks(effects, sinks) if routine.job else effects
     used = tuple(sorted(sinks.flows.keys() | sinks.handed.keys(), key=_order))
-    return Summary(effects, {}, writes, touched, result, frame.live, frozenset(wanted), sinks, used)
+    return RoutineSummary(effects, {}, writes, touched, result, frame.live, frozenset(wanted), sinks, used)
 
 
-def _is_kept(origin: Origin, slot: Slot, routine: Routine) -> bool:
+def _is_kept(origin: Origin, slot: VariableSlot, routine: DeclaredRoutine) -> bool:
     return bool(routine.job and slot.package) and origin.table == slot.symbol and origin.subtype is Subtype.IDENTITY
 
 
-def _run_body(routine: Routine, frame: Frame, scope: Scope) -> None:
+def _run_body(routine: DeclaredRoutine, frame: Frame, scope: CodeScope) -> None:
     """A job that cannot be followed has a gap of its own, and costs its callers nothing."""
     node, code = routine.node, scope.home.harvested
     try:
@@ -90,7 +90,7 @@ def _run_body(routine: Routine, frame: Frame, scope: Scope) -> None:
 
 def _without_sinks(effects: Effects, sinks: Sinks) -> Effects:
     """Moves what starts at a symbol into `sinks`."""
-    handed = [event for event in effects.events if isinstance(event, Handed) and is_symbolic(event.origin)]
+    handed = [event for event in effects.events if isinstance(event, ForwardedValue) and is_symbolic(event.origin)]
     flows = [flow for flow in effects.flows if is_symbolic(flow.origin)]
     sinks.fill(flows, handed)
     return effects.without(Effects(flows, [*handed])) if flows or handed else effects

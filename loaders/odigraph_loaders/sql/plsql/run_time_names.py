@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from odigraph_loaders.sql.plsql.texts import Text
+from odigraph_loaders.sql.plsql.texts import PossibleText
 from odigraph_loaders.trace import MARKER, Input
 
 # In these patterns \0 stands for an unknown piece.
@@ -33,7 +33,7 @@ _CREATES = re.compile(r"\s*+create\s+(?:\w+\s+){0,2}table\s+(?:if\s+not\s+exists
 _BEFORE_TABLE = re.compile(r"\b(?:table|exists|from|join|into|update|using)\s+\Z", re.IGNORECASE)
 
 
-def hides_no_lineage(text: Text) -> bool:
+def hides_no_lineage(text: PossibleText) -> bool:
     """As `'ALTER INDEX ' || name || ' REBUILD'`: whatever its unknown pieces are, it moves no data."""
     code = "".join(piece if isinstance(piece, str) else "\0" for piece in text.pieces)
     return bool(_HARMLESS.match(code)) and not _GOES_ON.search(code)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName, Resolved, StoredCode
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.sql.plsql.contents import NULL, Content
 from odigraph_loaders.sql.plsql.effects import Effects, no_effects
 from odigraph_loaders.sql.plsql.sinks import Sinks
@@ -19,7 +19,7 @@ from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import Access, Origin, Table
 
 
-class Layout(NamedTuple):
+class TypeLayout(NamedTuple):
     """A resolved type."""
 
     empty: Content = NULL
@@ -29,16 +29,16 @@ class Layout(NamedTuple):
     """What tells overloads apart: "number", "text", "date", "boolean" or a declared type's name."""
     table: Table | None = None
     """The table of a %ROWTYPE."""
-    object_type: "Type | None" = None
+    object_type: "DeclaredType | None" = None
     """Whose methods it has, or its elements have."""
 
 
 @dataclass(eq=False, slots=True)
-class Home:
+class CodeContext:
     """Where code lives. The lines of code with one Home count in one text."""
 
     session: Session
-    library: "Library"
+    library: "CodeLibrary"
     harvested: StoredCode | None = None
 
     @contextmanager
@@ -46,7 +46,7 @@ class Home:
         """Harvested code is shared by all callers, so one routine must not see what tracing another has shown."""
         objects = self.session.objects
         if self.harvested:
-            self.session.objects = Objects(objects.names, self.session.dialect)
+            self.session.objects = SessionObjects(objects.names, self.session.dialect)
         try:
             yield
         finally:
@@ -54,41 +54,41 @@ class Home:
 
 
 @dataclass(eq=False, slots=True)
-class Slot:
+class VariableSlot:
     """A variable."""
 
-    layout: Layout = field(default_factory=Layout)
+    layout: TypeLayout = field(default_factory=TypeLayout)
     is_constant: bool = False
-    package: "Package | None" = None
+    package: "DeclaredPackage | None" = None
     row_of: Table | None = None
     """Set for a trigger's new row: what is assigned to it goes into that table."""
     symbol: Table = field(default_factory=new_symbol)
 
 
 @dataclass(eq=False, slots=True)
-class Cursor:
+class DeclaredCursor:
     node: tree.Cursor
-    scope: "Scope"
-    row: Slot = field(default_factory=Slot)
+    scope: "CodeScope"
+    row: VariableSlot = field(default_factory=VariableSlot)
 
 
 @dataclass(eq=False, slots=True)
-class Type:
+class DeclaredType:
     node: tree.Type
-    scope: "Scope"
-    layout: Layout | None = None
-    body: "Package | None" = None
+    scope: "CodeScope"
+    layout: TypeLayout | None = None
+    body: "DeclaredPackage | None" = None
 
 
-class Summary(NamedTuple):
+class RoutineSummary(NamedTuple):
     """What a routine does, in terms of symbols for its parameters and for the outer variables that it reads."""
 
     effects: Effects
-    reads: dict[Slot, Content]
+    reads: dict[VariableSlot, Content]
     """The shape that each outer variable had."""
-    writes: dict[Slot, Content]
+    writes: dict[VariableSlot, Content]
     """OUT parameters and outer variables, when it returns."""
-    touched: dict[Slot, Content]
+    touched: dict[VariableSlot, Content]
     """All that outer variables held meanwhile, which is what a caller's handler may see."""
     result: Content | None
     returns: bool
@@ -101,44 +101,52 @@ class Summary(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Routine:
+class DeclaredRoutine:
     node: tree.Routine
-    scope: "Scope"
+    scope: "CodeScope"
     job: str | None = None
     """Its node id, if it is a job of its own in the graph."""
     specification: tree.Routine | None = None
     """It may give defaults that the body does not repeat."""
-    parameters: tuple[Slot, ...] | None = None
-    summaries: dict[tuple[object, frozenset[Table]], list[Summary]] = field(default_factory=dict)
+    parameters: tuple[VariableSlot, ...] | None = None
+    summaries: dict[tuple[object, frozenset[Table]], list[RoutineSummary]] = field(default_factory=dict)
     """By the shapes of its arguments, and the symbols whose texts they include."""
 
 
 @dataclass(eq=False, slots=True)
-class Package:
+class DeclaredPackage:
     """`members` is None until it is first used."""
 
     name: str
-    scope: "Scope"
+    scope: "CodeScope"
     specification: tree.Package | None = None
     body: tree.Package | None = None
-    members: "Scope | None" = None
-    values: dict[Slot, Content] = field(default_factory=dict)
+    members: "CodeScope | None" = None
+    values: dict[VariableSlot, Content] = field(default_factory=dict)
     """All that each variable may hold, where no assignment is in sight."""
     initialisation: Effects = field(default_factory=no_effects)
 
 
 @dataclass(eq=False, slots=True)
-class Trigger:
+class DeclaredTrigger:
     node: tree.Trigger
-    scope: "Scope"
+    scope: "CodeScope"
 
 
-Entity = Slot | Cursor | Type | Package | list[Routine] | tree.ErrorCode | tree.Wrapped
-Unit = Routine | Package | Trigger | tree.Wrapped
+Entity = (
+    VariableSlot
+    | DeclaredCursor
+    | DeclaredType
+    | DeclaredPackage
+    | list[DeclaredRoutine]
+    | tree.ErrorCode
+    | tree.Wrapped
+)
+Unit = DeclaredRoutine | DeclaredPackage | DeclaredTrigger | tree.Wrapped
 
 
 @dataclass(eq=False, slots=True)
-class Library:
+class CodeLibrary:
     """The stored code that a run has created in one database, or that one harvested unit defines."""
 
     variables: dict[str, Entity] = field(default_factory=dict)
@@ -159,25 +167,25 @@ class Library:
 
 
 @dataclass(eq=False, slots=True)
-class Scope:
-    home: Home
+class CodeScope:
+    home: CodeContext
     schema: str | None = None
     """The owner of stored code, where its name gives one."""
-    parent: "Scope | None" = None
+    parent: "CodeScope | None" = None
     label: str | None = None
     """The block label, routine or package by which its names can be qualified."""
     entities: dict[str, Entity] = field(default_factory=dict)
     """By name in upper case."""
-    receiver: Slot | None = None
+    receiver: VariableSlot | None = None
     """In a method, SELF. Its attributes can be named without it."""
 
-    def child(self, label: str | None = None) -> "Scope":
-        return Scope(self.home, self.schema, self, label and label.upper())
+    def child(self, label: str | None = None) -> "CodeScope":
+        return CodeScope(self.home, self.schema, self, label and label.upper())
 
     def find(self, path: Path) -> tuple[Entity, int] | None:
         """The entity that the path starts with, and how many parts name it."""
         first = path[0].upper()
-        scope: Scope | None = self
+        scope: CodeScope | None = self
         while scope is not None:
             if (entity := scope.entities.get(first)) is not None:
                 return entity, 1
@@ -197,17 +205,17 @@ class Scope:
         access = Access(found.table, operation, line, frozenset(columns))
         return access._replace(naming=found.naming, through=found.through, confidence=found.confidence)
 
-    def add_routine(self, routine: Routine) -> None:
+    def add_routine(self, routine: DeclaredRoutine) -> None:
         key = routine.node.name[-1].upper()
         known = self.entities.get(key)
         self.entities[key] = with_overload(known if isinstance(known, list) else [], routine)
 
-    def routines(self) -> list[Routine]:
+    def routines(self) -> list[DeclaredRoutine]:
         found = [routine for entity in self.entities.values() if isinstance(entity, list) for routine in entity]
         return sorted(found, key=lambda routine: routine.node.line)
 
 
-def with_overload(overloads: list[Routine], routine: Routine) -> list[Routine]:
+def with_overload(overloads: list[DeclaredRoutine], routine: DeclaredRoutine) -> list[DeclaredRoutine]:
     """A body takes the place of its specification."""
     names = [parameter.name.upper() for parameter in routine.node.parameters]
     for other in overloads:

@@ -7,10 +7,10 @@ from odigraph_loaders.sql.plsql.built_ins import plain_name
 from odigraph_loaders.sql.plsql.contents import Content, computed, either
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.routes import Subscript, select, updated
-from odigraph_loaders.sql.plsql.scopes import Slot
+from odigraph_loaders.sql.plsql.scopes import VariableSlot
 
 USERENV = Subscript(("USERENV",))
-_CONTEXTS, _JSON_READ, _JSON_WRITTEN = Slot(), Slot(), Slot()
+_CONTEXTS, _JSON_READ, _JSON_WRITTEN = VariableSlot(), VariableSlot(), VariableSlot()
 """Only their identity is shared: what they hold is in each frame."""
 
 

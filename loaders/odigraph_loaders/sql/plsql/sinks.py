@@ -12,7 +12,7 @@ from odigraph.walks import reached
 from odigraph_loaders.trace import Origin, TracedFlow
 
 
-class Handed(NamedTuple):
+class ForwardedValue(NamedTuple):
     """A value that a call hands to a routine. `origin` already has the subtype with which it reaches its targets."""
 
     origin: Origin
@@ -32,10 +32,10 @@ class Sinks:
 
     def __init__(self) -> None:
         self.flows: dict[Origin, list[TracedFlow]] = {}
-        self.handed: dict[Origin, list[Handed]] = {}
+        self.handed: dict[Origin, list[ForwardedValue]] = {}
         self._reached: dict[Origin, list[TracedFlow]] = {}
 
-    def fill(self, flows: Iterable[TracedFlow], handed: Iterable[Handed]) -> None:
+    def fill(self, flows: Iterable[TracedFlow], handed: Iterable[ForwardedValue]) -> None:
         self.flows = grouped(flows, lambda flow: flow.origin)
         self.handed = grouped(handed, lambda each: each.origin)
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
 from odigraph_loaders.sql.plsql.contents import Content, conformed, shallow, widened
-from odigraph_loaders.sql.plsql.effects import Effects, Ran, RunAsCode, no_effects
+from odigraph_loaders.sql.plsql.effects import CodeRun, DynamicCodeUse, Effects, no_effects
 from odigraph_loaders.sql.plsql.frames import OutOfSteps, Runtime, Values
 from odigraph_loaders.sql.plsql.routines import Read, Shapes, interpret, resting_value
-from odigraph_loaders.sql.plsql.scopes import Routine, Slot, Summary
+from odigraph_loaders.sql.plsql.scopes import DeclaredRoutine, RoutineSummary, VariableSlot
 from odigraph_loaders.sql.plsql.sinks import Sinks
 from odigraph_loaders.sql.plsql.symbols import Binding
 from odigraph_loaders.sql.plsql.texts import ANY_TEXT, holes
@@ -33,13 +33,13 @@ class _Draft:
     """A summary that may still change."""
 
     number: int
-    routine: Routine
+    routine: DeclaredRoutine
     shapes: Shapes
     texts_of: frozenset[Table]
     reads: Values
-    text_path: tuple[Routine, ...]
+    text_path: tuple[DeclaredRoutine, ...]
     """The routines that have passed a known text on to here."""
-    summary: Summary
+    summary: RoutineSummary
     callers: dict["_Draft", None] = field(default_factory=dict)
     uses_drafts: bool = False
     is_queued: bool = False
@@ -54,12 +54,14 @@ class Summaries:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._active: list[_Draft] = []
-        self._drafts: dict[Routine, list[_Draft]] = {}
+        self._drafts: dict[DeclaredRoutine, list[_Draft]] = {}
         self._job_queue: _Queue = []
         self._local_queue: _Queue = []
         self._count = self._round = self._passed = 0
 
-    def of(self, routine: Routine, arguments: Sequence[Content | None], read: Read) -> tuple[Summary, Binding]:
+    def of(
+        self, routine: DeclaredRoutine, arguments: Sequence[Content | None], read: Read
+    ) -> tuple[RoutineSummary, Binding]:
         """`read` gives the caller's variables. An argument is None where the default applies."""
         summary, binding = self._find(routine, arguments, read, _NO_TEXTS)
         if not summary.wants_text:
@@ -68,7 +70,7 @@ class Summaries:
             *zip(routine.parameters or (), arguments, strict=True),
             *((slot, read(slot)) for slot in summary.reads),
         ]
-        run = {event.origin.table for event in summary.effects.events if isinstance(event, RunAsCode)}
+        run = {event.origin.table for event in summary.effects.events if isinstance(event, DynamicCodeUse)}
         wanted = frozenset(
             slot.symbol
             for slot, content in given
@@ -85,17 +87,17 @@ class Summaries:
 
     def _find(
         self,
-        routine: Routine,
+        routine: DeclaredRoutine,
         arguments: Sequence[Content | None],
         read: Read,
         texts_of: frozenset[Table],
-        text_path: tuple[Routine, ...] = (),
-    ) -> tuple[Summary, Binding]:
+        text_path: tuple[DeclaredRoutine, ...] = (),
+    ) -> tuple[RoutineSummary, Binding]:
         binding = Binding()
 
         outer_shapes: Values = {}
 
-        def outer(slot: Slot) -> Content:
+        def outer(slot: VariableSlot) -> Content:
             if slot not in outer_shapes:
                 outer_shapes[slot] = _shape(slot, read(slot), binding, texts_of)
             return outer_shapes[slot]
@@ -139,13 +141,18 @@ class Summaries:
                 return draft.summary, binding
 
     def _new_draft(
-        self, routine: Routine, shapes: Shapes, texts_of: frozenset[Table], reads: Values, path: tuple[Routine, ...]
+        self,
+        routine: DeclaredRoutine,
+        shapes: Shapes,
+        texts_of: frozenset[Table],
+        reads: Values,
+        path: tuple[DeclaredRoutine, ...],
     ) -> _Draft:
         siblings = self._drafts.setdefault(routine, [])
         if sum(not each.texts_of for each in siblings) >= _SHAPES_KEPT:
             raise OutOfSteps
         self._count += 1
-        nothing = Summary(no_effects(), {}, {}, {}, None, False, _NO_TEXTS, Sinks())
+        nothing = RoutineSummary(no_effects(), {}, {}, {}, None, False, _NO_TEXTS, Sinks())
         siblings.append(_Draft(self._count, routine, shapes, texts_of, reads, path, nothing))
         return siblings[-1]
 
@@ -180,7 +187,7 @@ class Summaries:
         Texts can multiply from call to call, so the steps spent on them are charged to the caller.
         """
 
-        def read(slot: Slot) -> Content:
+        def read(slot: VariableSlot) -> Content:
             if slot not in draft.reads:
                 draft.reads[slot] = (
                     outer(slot) if outer else _shape(slot, resting_value(slot), Binding(), draft.texts_of)
@@ -203,14 +210,14 @@ class Summaries:
                 self._enqueue(caller)
 
 
-def _shape(slot: Slot, content: Content, binding: Binding, texts_of: frozenset[Table]) -> Content:
+def _shape(slot: VariableSlot, content: Content, binding: Binding, texts_of: frozenset[Table]) -> Content:
     content = shallow(conformed(content, slot.layout.empty))
     return binding.abstract(slot.symbol, content, with_texts=slot.symbol in texts_of)
 
 
 def _as_set(effects: Effects) -> set[object]:
     """Cursors and nested routines are new objects in each run, so which of them ran is no change."""
-    return {*effects.flows, *(event for event in effects.events if not isinstance(event, Ran))}
+    return {*effects.flows, *(event for event in effects.events if not isinstance(event, CodeRun))}
 
 
 def _keep(draft: _Draft) -> None:
@@ -222,7 +229,7 @@ def _keep(draft: _Draft) -> None:
     kept[:] = [*kept[-_SHAPES_KEPT:], draft.summary]
 
 
-def _united(old: Summary, new: Summary, *, with_effects: bool) -> Summary:
+def _united(old: RoutineSummary, new: RoutineSummary, *, with_effects: bool) -> RoutineSummary:
     """From here on a summary only grows, so that a cycle settles."""
     known = old.effects.without(new.effects) if with_effects else no_effects()
     return new._replace(

@@ -5,8 +5,8 @@ from functools import lru_cache
 from itertools import count
 
 from odigraph.model import Confidence, FlowType, Subtype
-from odigraph_loaders.sql.plsql.contents import NONE, Content, Field, Origins, whole_tables
-from odigraph_loaders.sql.plsql.texts import Hole, with_holes
+from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, RecordField, whole_tables
+from odigraph_loaders.sql.plsql.texts import UnknownPiece, with_holes
 from odigraph_loaders.trace import Origin, Table
 
 _SYMBOLS = "\0"
@@ -23,7 +23,11 @@ def is_symbolic(origin: Origin) -> bool:
 
 @lru_cache(maxsize=4096)
 def _plain_shape(
-    symbol: Table, path: str, fields: tuple[Field, ...] | None, ordered: bool, elements: tuple[Field, ...] | None
+    symbol: Table,
+    path: str,
+    fields: tuple[RecordField, ...] | None,
+    ordered: bool,
+    elements: tuple[RecordField, ...] | None,
 ) -> Content:
     """Most arguments stem from no column, so there is nothing to bind."""
     own, shaping, keys = (frozenset({Origin(symbol, path + suffix)}) for suffix in ("", "~", "(0)"))
@@ -47,16 +51,16 @@ class Binding:
             return _plain_shape(symbol, path, content.fields, content.ordered, content.elements)
         stars = whole_tables(content.origins) | {origin for origin in content.origins if origin.table.is_file}
         fields = content.fields and tuple(
-            Field(name, self.abstract(symbol, inner, with_texts=with_texts, path=f"{path}.{index}"))
+            RecordField(name, self.abstract(symbol, inner, with_texts=with_texts, path=f"{path}.{index}"))
             for index, (name, inner) in enumerate(content.fields)
         )
 
         elements = content.elements and tuple(
-            Field(key, self.abstract(symbol, inner, with_texts=with_texts, path=f"{path}\0{key!r}\0"))
+            RecordField(key, self.abstract(symbol, inner, with_texts=with_texts, path=f"{path}\0{key!r}\0"))
             for key, inner in content.elements
         )
 
-        def symbolic(hole: Hole) -> Hole:
+        def symbolic(hole: UnknownPiece) -> UnknownPiece:
             return hole._replace(origins=self.bind(symbol, f"{path}'{hole.label}", hole.origins))
 
         return Content(

@@ -13,7 +13,7 @@ _KEPT_BESIDE_A_GAP = 6
 _DOCUMENTS = ("<?xml", "<!", "<html", "<HTML", "%PDF")
 
 
-class Hole(NamedTuple):
+class UnknownPiece(NamedTuple):
     """A piece of text that is only known at run time. `marker` is set where ODI pastes it in."""
 
     label: str
@@ -21,16 +21,16 @@ class Hole(NamedTuple):
     marker: str | None = None
 
 
-Piece = str | Hole
+Piece = str | UnknownPiece
 
 
-class Place(NamedTuple):
+class SubscriptFork(NamedTuple):
     """The fork whose ways are the subscripts of one list."""
 
     owner: object
 
 
-class Text(NamedTuple):
+class PossibleText(NamedTuple):
     pieces: tuple[Piece, ...] = ()
     """No string among them is empty or next to another."""
     choices: frozenset[tuple[object, object]] = frozenset()
@@ -40,38 +40,38 @@ class Text(NamedTuple):
     def size(self) -> int:
         return sum(map(len, self.pieces))
 
-    def agrees_with(self, other: "Text") -> bool:
+    def agrees_with(self, other: "PossibleText") -> bool:
         ways = dict(self.choices) if other.choices else {}
         return all(ways.get(fork, way) == way for fork, way in other.choices)
 
-    def with_pieces(self, pieces: Iterable[Piece]) -> "Text":
+    def with_pieces(self, pieces: Iterable[Piece]) -> "PossibleText":
         merged: list[Piece] = []
         for piece in pieces:
             if isinstance(piece, str) and merged and isinstance(merged[-1], str):
                 merged[-1] += piece
             elif piece != "":
                 merged.append(piece)
-        return Text(tuple(merged), self.choices)
+        return PossibleText(tuple(merged), self.choices)
 
 
-Texts = frozenset[Text]
+Texts = frozenset[PossibleText]
 
-NULL_TEXT: Texts = frozenset({Text()})
-_ANYTHING = Hole("text that is built in a loop or in too many ways")
-ANY_TEXT = Text((_ANYTHING,))
-OWN_SCHEMA = Hole("USER")
+NULL_TEXT: Texts = frozenset({PossibleText()})
+_ANYTHING = UnknownPiece("text that is built in a loop or in too many ways")
+ANY_TEXT = PossibleText((_ANYTHING,))
+OWN_SCHEMA = UnknownPiece("USER")
 
 
 def literal(*pieces: Piece) -> Texts:
-    return frozenset({Text().with_pieces(pieces)})
+    return frozenset({PossibleText().with_pieces(pieces)})
 
 
-def order(text: Text) -> tuple[int, list[str]]:
+def order(text: PossibleText) -> tuple[int, list[str]]:
     """Fullest first, and the same in every run."""
     return -text.size, [piece if isinstance(piece, str) else piece.label for piece in text.pieces]
 
 
-def bounded(texts: Iterable[Text]) -> Texts:
+def bounded(texts: Iterable[PossibleText]) -> Texts:
     kept = frozenset(ANY_TEXT if _is_unbounded(text) else text for text in texts)
     limit = _KEPT_BESIDE_A_GAP + 1 if ANY_TEXT in kept else MAX_TEXTS
     if len(kept) > limit:
@@ -81,7 +81,7 @@ def bounded(texts: Iterable[Text]) -> Texts:
     return frozenset([*sorted(kept - {ANY_TEXT}, key=order)[:_KEPT_BESIDE_A_GAP], ANY_TEXT])
 
 
-def _is_unbounded(text: Text) -> bool:
+def _is_unbounded(text: PossibleText) -> bool:
     """A document is never run, and following all the ways in which it grows is costly."""
     if text.pieces and isinstance(first := text.pieces[0], str) and first.startswith(_DOCUMENTS):
         return True
@@ -90,7 +90,7 @@ def _is_unbounded(text: Text) -> bool:
 
 def forked(texts: Texts, fork: object, way: object) -> Texts:
     return frozenset(
-        Text(pieces, frozenset({*(choice for choice in choices if choice[0] != fork), (fork, way)}))
+        PossibleText(pieces, frozenset({*(choice for choice in choices if choice[0] != fork), (fork, way)}))
         for pieces, choices in texts
     )
 
@@ -98,7 +98,9 @@ def forked(texts: Texts, fork: object, way: object) -> Texts:
 def indexed_by(texts: Texts, counter: object) -> Texts:
     """The place of each text in its list becomes a value of the counter."""
     return frozenset(
-        Text(pieces, frozenset((counter if isinstance(fork, Place) else fork, way) for fork, way in choices))
+        PossibleText(
+            pieces, frozenset((counter if isinstance(fork, SubscriptFork) else fork, way) for fork, way in choices)
+        )
         for pieces, choices in texts
     )
 
@@ -107,14 +109,14 @@ def at_place(texts: Texts, subscript: str | None) -> Texts:
     """Those that may have the subscript, or all if it is not known. They are no longer in a list."""
     kept = set()
     for pieces, choices in texts:
-        places = {choice for choice in choices if isinstance(choice[0], Place)}
+        places = {choice for choice in choices if isinstance(choice[0], SubscriptFork)}
         if subscript is None or not places or any(way == subscript for _, way in places):
-            kept.add(Text(pieces, choices - places))
+            kept.add(PossibleText(pieces, choices - places))
     return frozenset(kept) or unforked(texts)
 
 
 def unforked(texts: Texts) -> Texts:
-    return frozenset(Text(text.pieces) for text in texts)
+    return frozenset(PossibleText(text.pieces) for text in texts)
 
 
 def concatenated(parts: Iterable[Texts]) -> Texts:
@@ -124,11 +126,11 @@ def concatenated(parts: Iterable[Texts]) -> Texts:
     return result
 
 
-def _pairs(lefts: Texts, rights: Texts) -> list[tuple[Text, Text, Text]]:
+def _pairs(lefts: Texts, rights: Texts) -> list[tuple[PossibleText, PossibleText, PossibleText]]:
     """Those that can meet, each with an empty text that has the choices of both."""
     pairs = [(left, right) for left in lefts for right in rights]
     agreeing = [(left, right) for left, right in pairs if left.agrees_with(right)]
-    return [(left, right, Text((), left.choices | right.choices)) for left, right in agreeing or pairs]
+    return [(left, right, PossibleText((), left.choices | right.choices)) for left, right in agreeing or pairs]
 
 
 def known(texts: Texts | None) -> list[str] | None:
@@ -138,17 +140,17 @@ def known(texts: Texts | None) -> list[str] | None:
     return sorted({"".join(map(str, text.pieces)) for text in texts})
 
 
-def holes(texts: Iterable[Text]) -> Iterator[Hole]:
-    return (piece for text in texts for piece in text.pieces if isinstance(piece, Hole))
+def holes(texts: Iterable[PossibleText]) -> Iterator[UnknownPiece]:
+    return (piece for text in texts for piece in text.pieces if isinstance(piece, UnknownPiece))
 
 
 def with_strings(texts: Texts, change: Callable[[str], str]) -> Texts:
     return frozenset(text.with_pieces(change(p) if isinstance(p, str) else p for p in text.pieces) for text in texts)
 
 
-def with_holes(texts: Texts, change: Callable[[Hole], Hole]) -> Texts:
+def with_holes(texts: Texts, change: Callable[[UnknownPiece], UnknownPiece]) -> Texts:
     return frozenset(
-        Text(tuple([piece if isinstance(piece, str) else change(piece) for piece in pieces]), choices)
+        PossibleText(tuple([piece if isinstance(piece, str) else change(piece) for piece in pieces]), choices)
         for pieces, choices in texts
     )
 
@@ -157,10 +159,10 @@ def replaced(texts: Texts, old: str, news: Texts) -> Texts:
     return bounded(_replaced(text, old, new, both) for text, new, both in _pairs(texts, news)) if old else texts
 
 
-def _replaced(text: Text, old: str, new: Text, both: Text) -> Text:
+def _replaced(text: PossibleText, old: str, new: PossibleText, both: PossibleText) -> PossibleText:
     pieces: list[Piece] = []
     for piece in text.pieces:
-        if isinstance(piece, Hole):
+        if isinstance(piece, UnknownPiece):
             pieces.append(piece)
             continue
         if piece.count(old) * new.size > MAX_TEXT_LENGTH:

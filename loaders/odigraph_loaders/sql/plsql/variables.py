@@ -8,7 +8,7 @@ from odigraph.model import Operation
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import NONE, Content, conformed, either_keys, through, whole_tables
-from odigraph_loaders.sql.plsql.effects import Uses
+from odigraph_loaders.sql.plsql.effects import NodeUses
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.library import find_stored
 from odigraph_loaders.sql.plsql.routes import (
@@ -20,16 +20,16 @@ from odigraph_loaders.sql.plsql.routes import (
     subscript,
     updated,
 )
-from odigraph_loaders.sql.plsql.scopes import Entity, Layout, Package, Scope, Slot, Type
+from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredPackage, DeclaredType, Entity, TypeLayout, VariableSlot
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
-from odigraph_loaders.sql.plsql.texts import Hole
+from odigraph_loaders.sql.plsql.texts import UnknownPiece
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER, Access, Origin, Table, TracedFlow
 
 _AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
 
 
-def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> tuple[Entity, int] | None:
+def resolve(path: Path, frame: Frame, scope: CodeScope, link: str | None = None) -> tuple[Entity, int] | None:
     """The entity that the path starts with, and how many parts name it."""
     if not link and (found := scope.find(path)):
         return found
@@ -47,14 +47,14 @@ def resolve(path: Path, frame: Frame, scope: Scope, link: str | None = None) -> 
 
 def _within(unit: Entity, path: Path, length: int, frame: Frame) -> tuple[Entity, int] | None:
     """The member that the path goes on to name, or else the unit itself. A package alone means nothing."""
-    owner = unit.body if isinstance(unit, Type) else unit
-    members = frame.runtime.members(owner).entities if isinstance(owner, Package) and length < len(path) else {}
+    owner = unit.body if isinstance(unit, DeclaredType) else unit
+    members = frame.runtime.members(owner).entities if isinstance(owner, DeclaredPackage) and length < len(path) else {}
     if members and (member := members.get(path[length].upper())):
         return member, length + 1
-    return None if isinstance(unit, Package) else (unit, length)
+    return None if isinstance(unit, DeclaredPackage) else (unit, length)
 
 
-def subscripts_of(name: tree.Name, frame: Frame, scope: Scope) -> Subscripts:
+def subscripts_of(name: tree.DottedName, frame: Frame, scope: CodeScope) -> Subscripts:
     is_oracle = scope.home.session.dialect.name == "oracle"
     found = []
     for part in name.parts:
@@ -79,11 +79,11 @@ def read_part(content: Content, route: Route, frame: Frame, line: int) -> Conten
 def pasted(text: str, frame: Frame) -> Content:
     """A string or a word, in which ODI may paste the values that markers stand for."""
     inputs = frame.home.session.inputs
-    pieces: list[str | Hole] = list(_AROUND_MARKERS.split(text)) if inputs else [text]
+    pieces: list[str | UnknownPiece] = list(_AROUND_MARKERS.split(text)) if inputs else [text]
     for position in range(1, len(pieces), 2):
         word = str(pieces[position]).upper()
         if word in inputs:
-            pieces[position] = Hole(inputs[word].label, inputs[word].origins, word)
+            pieces[position] = UnknownPiece(inputs[word].label, inputs[word].origins, word)
     (whole,) = possible = texts.literal(*pieces)
     origins = NONE.union(*(hole.origins for hole in texts.holes(possible)))
     return Content(origins if len(whole.pieces) == 1 else through(origins), texts=possible)
@@ -93,7 +93,7 @@ def reports_marker_as_code(text: str, frame: Frame, line: int) -> bool:
     found = list(texts.holes(pasted(text, frame).texts or ()))
     for hole in found:
         frame.gap(Reason.UNRESOLVED_VARIABLE, f"{hole.label} is pasted into code, and has no known value.", line)
-        frame.effects.events.append(Uses(frozenset(), frozenset({hole.marker or ""})))
+        frame.effects.events.append(NodeUses(frozenset(), frozenset({hole.marker or ""})))
     return bool(found)
 
 
@@ -101,7 +101,7 @@ def assign(
     path: Path,
     content: Content,
     frame: Frame,
-    scope: Scope,
+    scope: CodeScope,
     line: int,
     *,
     subscripts: Subscripts = (),
@@ -109,8 +109,8 @@ def assign(
 ) -> None:
     slot, length = resolve(path, frame, scope) or (None, 0)
     if slot is None and path[0][0] in ":@":
-        slot, length = scope.home.library.variables.setdefault(path[0].upper(), Slot()), 1
-    if not isinstance(slot, Slot):
+        slot, length = scope.home.library.variables.setdefault(path[0].upper(), VariableSlot()), 1
+    if not isinstance(slot, VariableSlot):
         if content.all_origins and not reports_marker_as_code(".".join(path), frame, line):
             detail = f"A value is assigned to {'.'.join(path)}, whose declaration was not found."
             frame.gap(Reason.UNKNOWN_ROUTINE, detail, line)
@@ -147,7 +147,7 @@ def write_row(table: Table, row: Content, frame: Frame, line: int, source: str |
             frame.shape_writes([write], content.all_shaping)
 
 
-def received(targets: Sequence[Path], row: Content, frame: Frame, scope: Scope, line: int) -> list[Content]:
+def received(targets: Sequence[Path], row: Content, frame: Frame, scope: CodeScope, line: int) -> list[Content]:
     """What each target of an INTO receives."""
     width = len(row.fields or ()) if row.ordered else None
     if len(targets) > 1:
@@ -155,7 +155,7 @@ def received(targets: Sequence[Path], row: Content, frame: Frame, scope: Scope, 
             return row.columns()
     else:
         slot, length = resolve(targets[0], frame, scope) or (None, 0)
-        layout = slot.layout if isinstance(slot, Slot) else Layout()
+        layout = slot.layout if isinstance(slot, VariableSlot) else TypeLayout()
         declared = select(layout.empty, targets[0][length:])
         wanted = len(declared.fields or ()) if declared.ordered else None
         if width == 1 and (wanted != 1 or row.at(0).fields):

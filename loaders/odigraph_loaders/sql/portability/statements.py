@@ -8,7 +8,7 @@ from odigraph_loaders.sql.dialects import Dialect, dialect_named, dialect_of
 from odigraph_loaders.sql.portability.constructs import PLSQL, construct, constructs_in
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client
-from odigraph_loaders.sql.script.splitter import Piece, pieces
+from odigraph_loaders.sql.script.splitter import ScriptPiece, pieces
 
 _NEEDLESS = frozenset({"COMMIT", "ROLLBACK"})
 _SCANNED = ("oracle", "generic")
@@ -23,7 +23,7 @@ def translate(code: Code) -> tuple[Translation, ...]:
     return tuple(each for piece in pieces(code.text, dialect, client) for each in _translations(piece, dialect))
 
 
-def _translations(piece: Piece, dialect: Dialect) -> Iterator[Translation]:
+def _translations(piece: ScriptPiece, dialect: Dialect) -> Iterator[Translation]:
     parts = list(_descendants(piece.body))
     statements = sorted((part for part in parts if isinstance(part, tree.Sql)), key=lambda part: part.line)
     inner = [

@@ -6,9 +6,9 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Host, Path
 from odigraph_loaders.sql.query.functions import is_pseudo_column, is_session_value
-from odigraph_loaders.sql.query.ledger import Ledger
-from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown, carry, in_order, merged
-from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.query.ledger import StatementLedger
+from odigraph_loaders.sql.query.relations import Lineage, RowSet, TableRead, UnknownColumns, carry, in_order, merged
+from odigraph_loaders.sql.query.scope import QueryScope, RangeVariable
 from odigraph_loaders.sql.syntax.cursor import find
 from odigraph_loaders.sql.syntax.source import leaves, object_name
 from odigraph_loaders.sql.syntax.tokens import word, word_at
@@ -20,15 +20,15 @@ _SIGILS = (":", "@", "#", "&")
 _XML_METHODS = ("VALUE", "QUERY", "EXIST", "NODES")
 
 
-class Columns:
-    def __init__(self, ledger: Ledger, host: Host) -> None:
+class ColumnResolver:
+    def __init__(self, ledger: StatementLedger, host: Host) -> None:
         self._ledger, self._host = ledger, host
         self._source, self._dialect = ledger.source, ledger.source.dialect
         self.range_names: set[str] = set()
         """Every alias and table name in the statement so far, in or out of scope."""
         self._qualified: set[tuple[str, str]] | None = None
 
-    def resolve(self, path: Path, scope: Scope, offset: int) -> Lineage:
+    def resolve(self, path: Path, scope: QueryScope, offset: int) -> Lineage:
         if self._source.has_markers and self._source.markers(".".join(path)):
             return self._pasted(path, offset)
         if path[0][:1] in _SIGILS and not (len(path) > 1 and scope.range(path[:-1])):
@@ -38,7 +38,7 @@ class Columns:
         found = self.qualified(path, scope, offset)
         return self._dotted(path, scope, offset) if found is None else found
 
-    def qualified(self, path: Path, scope: Scope, offset: int) -> Lineage | None:
+    def qualified(self, path: Path, scope: QueryScope, offset: int) -> Lineage | None:
         """A column after the name of its table. What follows it is an attribute of that column."""
         named = scope.named.get(self._dialect.key(path[0]), ())
         if len(path) == 2 and len(named) == 1 and (found := named[0].relation.find(path[1])) is not None:
@@ -57,7 +57,7 @@ class Columns:
                 return lineage if length == len(path) - 1 else carry(lineage, Subtype.TRANSFORMATION, {})
         return None
 
-    def receiver(self, path: Path, scope: Scope) -> Lineage | None:
+    def receiver(self, path: Path, scope: QueryScope) -> Lineage | None:
         """The column whose method the path names."""
         if len(path) > 2:
             return self.qualified(path[:-1], scope, 0)
@@ -66,7 +66,7 @@ class Columns:
         is_column = any(member.relation.has(path[0]) for level in scope.outwards() for member in level.ranges)
         return self._unqualified(path[0], scope, 0) if is_column or path[1].upper() in _XML_METHODS else None
 
-    def of(self, relation: Relation, name: str, offset: int) -> Lineage | None:
+    def of(self, relation: RowSet, name: str, offset: int) -> Lineage | None:
         """A column that the SQL says the relation has."""
         found = relation.find(name)
         if found is not None:
@@ -88,16 +88,16 @@ class Columns:
             if node:
                 self._ledger.uses.add(node)
 
-    def _unqualified(self, name: str, scope: Scope, offset: int) -> Lineage:
+    def _unqualified(self, name: str, scope: QueryScope, offset: int) -> Lineage:
         if name in _RESERVED and self._dialect.name == "oracle" and self._is_pseudo(name, offset):
             return {}
         if len(scope.ranges) == 1 and (found := scope.ranges[0].relation.find(name)) is not None:
             scope.touched.append(scope.ranges[0])
             return found
         key = self._dialect.key(name)
-        candidates: list[tuple[Range, Unknown]] = []
+        candidates: list[tuple[RangeVariable, UnknownColumns]] = []
         certain = True
-        level: Scope | None = scope
+        level: QueryScope | None = scope
         while level:
             if candidates:
                 certain = certain and not any(m.relation.unknowns or m.relation.has(name) for m in level.ranges)
@@ -135,7 +135,7 @@ class Columns:
         scope.touched.append(candidates[0][0])
         return self._guess(name, [unknown for _, unknown in candidates], offset, certain=certain)
 
-    def _is_qualified(self, member: Range, name: str) -> bool:
+    def _is_qualified(self, member: RangeVariable, name: str) -> bool:
         """Whether the statement has `member.name` anywhere, as in `SELECT k FROM a, b GROUP BY a.k`."""
         if self._qualified is None:
             tokens, spelled, key = list(leaves(self._source.items)), self._source.spelled, self._dialect.key
@@ -156,7 +156,7 @@ class Columns:
         )
         return self._host.is_unset((name,)) or bool(sole.search(self._source.text, 0, items[into].end + 1))
 
-    def _guess(self, name: str, unknowns: list[Unknown], offset: int, *, certain: bool) -> Lineage:
+    def _guess(self, name: str, unknowns: list[UnknownColumns], offset: int, *, certain: bool) -> Lineage:
         """A column of the one relation whose columns are unknown. With several, it is ambiguous."""
         seen = [unknown for unknown in unknowns if unknown.table and unknown.table.has(name)]
         unknown, *others = seen if len(seen) == 1 else unknowns
@@ -167,7 +167,7 @@ class Columns:
             self._gap(Reason.UNKNOWN_COLUMNS, detail, unknown.lineage, offset)
         return (unknown.table.assume(name, certain=certain) if unknown.table else {}) | unknown.lineage
 
-    def _dotted(self, path: Path, scope: Scope, offset: int) -> Lineage:
+    def _dotted(self, path: Path, scope: QueryScope, offset: int) -> Lineage:
         if path[-1].upper() in ("NEXTVAL", "CURRVAL"):
             self.sequence(path[:-1])
             return {}
@@ -218,7 +218,7 @@ class Columns:
         )
         return tables
 
-    def _missing(self, path: Path, ranges: list[Range], offset: int) -> Lineage:
+    def _missing(self, path: Path, ranges: list[RangeVariable], offset: int) -> Lineage:
         tables = merged(member.relation.whole() for member in ranges if isinstance(member.relation, TableRead))
         self._gap(Reason.UNRESOLVED_COLUMN, f"{'.'.join(path)} is no known column or variable.", tables, offset)
         return tables
@@ -227,6 +227,6 @@ class Columns:
         self._ledger.gap(reason, detail, self._source.line_at(offset), (origin.table for origin in lineage))
 
 
-def _shows(member: Range, unknown: Unknown, name: str) -> bool:
+def _shows(member: RangeVariable, unknown: UnknownColumns, name: str) -> bool:
     """Whether there is a sign that the name is one of the unknown columns."""
     return unknown.table.has(name) if unknown.table else member.is_function and name == "COLUMN_VALUE"

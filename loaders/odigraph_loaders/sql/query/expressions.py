@@ -5,26 +5,26 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp
 
 from odigraph.model import Subtype
-from odigraph_loaders.sql.host import Argument, Host, Path, Reference, Value
-from odigraph_loaders.sql.query.columns import Columns
+from odigraph_loaders.sql.host import Host, HostArgument, HostValue, Path, VariableReference
+from odigraph_loaders.sql.query.columns import ColumnResolver
 from odigraph_loaders.sql.query.functions import AGGREGATES, ORDERED_SET_AGGREGATES, argument_roles
-from odigraph_loaders.sql.query.ledger import Ledger
+from odigraph_loaders.sql.query.ledger import StatementLedger
 from odigraph_loaders.sql.query.nodes import QUERIES, function_name, indexes_in, is_counted, tests_of
 from odigraph_loaders.sql.query.relations import (
     THEN,
-    Field,
     Lineage,
-    Relation,
-    Unknown,
+    ResultColumn,
+    RowSet,
+    UnknownColumns,
     carry,
     in_order,
     lineage_of,
     merged,
     unimplied,
 )
-from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.query.scope import QueryScope, RangeVariable
 from odigraph_loaders.sql.syntax.tokens import Items
-from odigraph_loaders.trace import MARKER, Output
+from odigraph_loaders.trace import MARKER, OutputColumn
 
 IDENTITY, TRANSFORMATION, CONDITIONAL = Subtype.IDENTITY, Subtype.TRANSFORMATION, Subtype.CONDITIONAL
 
@@ -38,16 +38,16 @@ _OPERATORS = frozenset({exp.Add, exp.Sub, exp.Mul, exp.Div, exp.DPipe, exp.EQ, e
 _TEXTS = (exp.Literal, exp.National, exp.RawString, exp.Heredoc, exp.UnicodeString)
 
 
-class Expressions:
+class ExpressionTracer:
     """Walks with a list and not by recursion, since `a || b || ...` nests as deeply as it is long."""
 
-    def __init__(self, ledger: Ledger, host: Host, query: Callable[[exp.Expr, Scope], Relation]) -> None:
+    def __init__(self, ledger: StatementLedger, host: Host, query: Callable[[exp.Expr, QueryScope], RowSet]) -> None:
         self._ledger, self._host, self._query = ledger, host, query
         self._source, self._notes = ledger.source, ledger.notes
-        self._subqueries: dict[tuple[int, Scope], Relation] = {}
-        self.columns = Columns(ledger, host)
+        self._subqueries: dict[tuple[int, QueryScope], RowSet] = {}
+        self.columns = ColumnResolver(ledger, host)
 
-    def rows(self, node: exp.Expr, scope: Scope) -> Relation:
+    def rows(self, node: exp.Expr, scope: QueryScope) -> RowSet:
         """An argument may be looked at more than once, which for nested queries would take exponential time."""
         key = id(node), scope
         if key not in self._subqueries:
@@ -57,7 +57,7 @@ class Expressions:
             self._notes.absorb(rules, self._subqueries[key])
         return self._subqueries[key]
 
-    def lineage(self, node: exp.Expr, scope: Scope, subtype: Subtype = IDENTITY) -> Lineage:
+    def lineage(self, node: exp.Expr, scope: QueryScope, subtype: Subtype = IDENTITY) -> Lineage:
         out: Lineage = {}
         pending: list[Step] = [(node, subtype)]
         while pending:
@@ -78,12 +78,12 @@ class Expressions:
                     pending.append((child, subtype))
         return out
 
-    def value(self, node: exp.Expr, scope: Scope, items: Items) -> Lineage:
+    def value(self, node: exp.Expr, scope: QueryScope, items: Items) -> Lineage:
         """The lineage with its evidence. A column that is only passed on keeps the expression that computed it."""
         since = len(self._notes.named)
         return self._notes.formula(self._evidenced(node, scope, items), items, since)
 
-    def _evidenced(self, node: exp.Expr, scope: Scope, items: Items) -> Lineage:
+    def _evidenced(self, node: exp.Expr, scope: QueryScope, items: Items) -> Lineage:
         if type(node) is _Column:
             lineage = self._column(node, scope)
         else:
@@ -97,7 +97,7 @@ class Expressions:
             return dict.fromkeys(lineage, evidence)
         return {origin: own or evidence for origin, own in lineage.items()}
 
-    def stacked(self, node: exp.Expr, scope: Scope) -> list[Lineage]:
+    def stacked(self, node: exp.Expr, scope: QueryScope) -> list[Lineage]:
         """The columns of Hive's `stack(rows, a1, b1, a2, b2)`. None, for any other node."""
         if function_name(node) != "STACK" or not node.expressions or not node.expressions[0].is_int:
             return []
@@ -105,10 +105,10 @@ class Expressions:
         width = -(-len(values) // max(int(count.name), 1))
         return [merged(self.lineage(value, scope) for value in values[start::width]) for start in range(width)]
 
-    def parsed_value(self, items: Items, scope: Scope) -> Lineage:
+    def parsed_value(self, items: Items, scope: QueryScope) -> Lineage:
         return self.value(self._source.expression(items), scope, items)
 
-    def condition(self, node: exp.Expr, scope: Scope, items: Items, subtype: Subtype | None = None) -> Lineage:
+    def condition(self, node: exp.Expr, scope: QueryScope, items: Items, subtype: Subtype | None = None) -> Lineage:
         """What a condition tests. Without a subtype, each part is a JOIN if it relates two tables, else a FILTER."""
         out: Lineage = {}
         for test, text in tests_of(node, items):
@@ -123,7 +123,7 @@ class Expressions:
             self._notes.condition(text, since, is_join=role is Subtype.JOIN)
         return out
 
-    def parsed_condition(self, items: Items, scope: Scope, subtype: Subtype | None = None) -> Lineage:
+    def parsed_condition(self, items: Items, scope: QueryScope, subtype: Subtype | None = None) -> Lineage:
         return self.condition(self._source.expression(items), scope, items, subtype)
 
     def path(self, node: exp.Expr) -> Path | None:
@@ -139,7 +139,7 @@ class Expressions:
             return left + right
         return None
 
-    def hosted(self, node: exp.Expr, scope: Scope) -> Value | None:
+    def hosted(self, node: exp.Expr, scope: QueryScope) -> HostValue | None:
         """The host's own value for a variable or a call, which unlike a lineage may have fields."""
         path = self.path(node)
         if path is None:
@@ -153,13 +153,13 @@ class Expressions:
         self._notes.named.append((lineage, 0))
         return lineage
 
-    def _hosted(self, value: Value) -> Lineage:
+    def _hosted(self, value: HostValue) -> Lineage:
         return self._named(self._notes.variable(value))
 
-    def _variable(self, path: Path, node: exp.Expr) -> Value | None:
-        return self._host.element(Reference(path, indexes_in(node, self._source)))
+    def _variable(self, path: Path, node: exp.Expr) -> HostValue | None:
+        return self._host.element(VariableReference(path, indexes_in(node, self._source)))
 
-    def _column(self, node: exp.Expr, scope: Scope) -> Lineage:
+    def _column(self, node: exp.Expr, scope: QueryScope) -> Lineage:
         args, name = node.args, self._source.name
         column = args["this"]
         if type(column) is not exp.Identifier:
@@ -173,35 +173,35 @@ class Expressions:
         self._notes.named.append((lineage, offset))
         return lineage
 
-    def _odd_column(self, node: exp.Expr, scope: Scope) -> Lineage:
+    def _odd_column(self, node: exp.Expr, scope: QueryScope) -> Lineage:
         """`t.*` as an argument, or a keyword after a dot."""
         path = self.path(node) or ()
         if not isinstance(node.this, exp.Star):
             return self.columns.resolve(path, scope, 0)
         return {} if is_counted(node) else _whole_row(path[:-1], scope)
 
-    def _star(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _star(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         if not is_counted(node) and not isinstance(node.parent, exp.Bracket):
             for entry in scope.star():
                 carry(lineage_of(entry), subtype, out)
         return ()
 
-    def _text(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _text(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         subtype = subtype if MARKER.fullmatch(node.name) else _TRANSFORMED[subtype]
         for key in self._source.markers(node.name):
             carry(self._named(in_order(self._source.inputs[key].origins)), subtype, out)
         return ()
 
-    def _inner(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _inner(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         return [(node.this, subtype)]
 
-    def _members(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _members(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         return [(child, subtype) for child in node.iter_expressions()]
 
-    def _nothing(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _nothing(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         return ()
 
-    def _subquery(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _subquery(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         relation = self.rows(node, scope)
         if node.unnest().args.get("for_"):  # FOR XML and FOR JSON fold all rows into one value.
             subtype = Subtype.AGGREGATION.then(subtype)
@@ -210,7 +210,7 @@ class Expressions:
         carry(unimplied(relation.shaping, relation.origins()), subtype, out)
         return ()
 
-    def _exists(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _exists(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         query = node.this
         if not isinstance(query, QUERIES):
             return self._members(node, scope, _TRANSFORMED[subtype], out)
@@ -219,11 +219,11 @@ class Expressions:
         carry(self.rows(query, scope).shaping, CONDITIONAL.then(subtype), out)
         return ()
 
-    def _case(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _case(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         test, value = THEN[subtype][CONDITIONAL], _TRANSFORMED[subtype]
         return [(child, test if child.arg_key == "this" else value) for child in node.iter_expressions()]
 
-    def _window(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _window(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         """OVER, KEEP and an aggregate's own ORDER BY: the keys decide which rows count, but are not the value."""
         key, scope.counts_rows = THEN[subtype][Subtype.WINDOW], True
         steps = [(child, subtype if child.arg_key == "this" else key) for child in node.iter_expressions()]
@@ -234,34 +234,36 @@ class Expressions:
             steps += [(child, key) for child in node.iter_expressions()]
         return steps
 
-    def _within_group(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _within_group(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         is_value = function_name(node.this) in ORDERED_SET_AGGREGATES
         key = THEN[subtype][Subtype.AGGREGATION if is_value else Subtype.WINDOW]
         return [(node.this, subtype), *((child, key) for child in node.expression.iter_expressions())]
 
-    def _filter(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _filter(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         return [(node.this, subtype), (node.expression, THEN[subtype][CONDITIONAL])]
 
-    def _setting(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _setting(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         """MySQL's `@v := x`. Elsewhere it is a named argument or a key with its value."""
         path = self.path(node.this) or ("",)
         if not path[0].startswith("@"):
             return self._members(node, scope, _TRANSFORMED[subtype], out)
         lineage = self.lineage(node.expression, scope)
-        self._host.assign(path, Value(frozenset(lineage)))
+        self._host.assign(path, HostValue(frozenset(lineage)))
         carry(lineage, subtype, out)
         return ()
 
-    def _lambda(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _lambda(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         """Its parameters stand for the function's other arguments, which flow anyway."""
         inner = scope.child()
         for parameter in node.expressions:
             name = self._source.name(parameter)
-            inner.named[scope.dialect.key(name)] = [Range(name, Relation(scope.dialect, [Unknown(None, {})]))]
+            inner.named[scope.dialect.key(name)] = [
+                RangeVariable(name, RowSet(scope.dialect, [UnknownColumns(None, {})]))
+            ]
         carry(self.lineage(node.this, inner), subtype, out)
         return ()
 
-    def _parameter(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _parameter(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         """`$1`: a bind in PostgreSQL, and in Snowflake a column by its position."""
         if self._source.dialect.name == "snowflake" and node.name.isdigit():
             entries = scope.star()
@@ -272,7 +274,7 @@ class Expressions:
             carry(self._named(self.columns.resolve((f":{node.name}",), scope, 0)), subtype, out)
         return ()
 
-    def _dot(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _dot(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         if function_name(node.this) == "TREAT" and type(node.expression) is exp.Identifier:
             node = exp.Dot(this=node.this.expressions[0].copy(), expression=node.expression.copy())
         path, last = self.path(node), node.expression
@@ -293,7 +295,7 @@ class Expressions:
             return [(node.this, _TRANSFORMED[subtype])]
         return ()
 
-    def _function(self, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _function(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         name, arguments = function_name(node), node.expressions
         roles = argument_roles(name, arguments, self._source.dialect)
         if roles is not None:
@@ -318,7 +320,7 @@ class Expressions:
         subtype = _TRANSFORMED[subtype]
         return [(argument, subtype) for argument in arguments]
 
-    def _call(self, path: Path, node: exp.Expr, scope: Scope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
+    def _call(self, path: Path, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
         call = node.expression if isinstance(node, exp.Dot) else node
         self._ledger.is_pasted(".".join(path), self._line(call))
         arguments, lineages = self._arguments(call, scope)
@@ -330,23 +332,25 @@ class Expressions:
                 carry(lineage, _TRANSFORMED[subtype], out)
         return ()
 
-    def _arguments(self, call: exp.Expr, scope: Scope) -> tuple[list[Argument], list[Lineage]]:
+    def _arguments(self, call: exp.Expr, scope: QueryScope) -> tuple[list[HostArgument], list[Lineage]]:
         arguments, lineages = [], []
         for node in call.expressions:
             name = None
             if isinstance(node, exp.Kwarg):
                 name, node = self._source.name(node.this), node.expression
             lineage = self.lineage(node, scope)
-            value = Value(frozenset(lineage))
-            arguments.append(Argument(name, self._with_fields(node, value, scope)))
+            value = HostValue(frozenset(lineage))
+            arguments.append(HostArgument(name, self._with_fields(node, value, scope)))
             lineages.append(lineage)
         return arguments, lineages
 
-    def _with_fields(self, node: exp.Expr, value: Value, scope: Scope) -> Value:
+    def _with_fields(self, node: exp.Expr, value: HostValue, scope: QueryScope) -> HostValue:
         """A record or a CURSOR(..) keeps its columns apart when it is passed to a function."""
         if isinstance(node, QUERIES) and node.parent and function_name(node.parent) == "CURSOR":
             rows = self.rows(node, scope)
-            fields = tuple(Output(e.name, frozenset(e.lineage)) for e in rows.entries() if isinstance(e, Field))
+            fields = tuple(
+                OutputColumn(e.name, frozenset(e.lineage)) for e in rows.entries() if isinstance(e, ResultColumn)
+            )
             return value if rows.unknowns else value._replace(fields=fields)
         variable = self._variable(path, node) if (path := self.path(node)) else None
         return variable if variable and variable.origins == value.origins else value
@@ -356,26 +360,26 @@ class Expressions:
         return self._ledger.line if offset is None else self._source.line_at(offset)
 
 
-def _whole_row(qualifier: Path, scope: Scope) -> Lineage:
+def _whole_row(qualifier: Path, scope: QueryScope) -> Lineage:
     member = scope.range(qualifier)
     return merged(map(lineage_of, member.relation.entries())) if member else {}
 
 
-_VISITORS: dict[type, Callable[[Expressions, exp.Expr, Scope, Subtype, Lineage], Sequence[Step]]] = {
-    **dict.fromkeys(_QUERY_TYPES, Expressions._subquery),
-    **dict.fromkeys(_TEXTS, Expressions._text),
-    **dict.fromkeys((exp.Paren, exp.Alias, exp.Prior, exp.ConnectByRoot, exp.Ordered), Expressions._inner),
-    **dict.fromkeys((exp.Identifier, exp.DataType, exp.Var, exp.Null), Expressions._nothing),
-    **dict.fromkeys((exp.Case, exp.If), Expressions._case),
-    **dict.fromkeys((exp.Window, exp.Order), Expressions._window),
-    exp.Tuple: Expressions._members,
-    exp.Star: Expressions._star,
-    exp.Exists: Expressions._exists,
-    exp.WithinGroup: Expressions._within_group,
-    exp.Filter: Expressions._filter,
-    exp.Parameter: Expressions._parameter,
-    exp.PropertyEQ: Expressions._setting,
-    exp.Lambda: Expressions._lambda,
-    exp.Dot: Expressions._dot,
-    exp.Anonymous: Expressions._function,
+_VISITORS: dict[type, Callable[[ExpressionTracer, exp.Expr, QueryScope, Subtype, Lineage], Sequence[Step]]] = {
+    **dict.fromkeys(_QUERY_TYPES, ExpressionTracer._subquery),
+    **dict.fromkeys(_TEXTS, ExpressionTracer._text),
+    **dict.fromkeys((exp.Paren, exp.Alias, exp.Prior, exp.ConnectByRoot, exp.Ordered), ExpressionTracer._inner),
+    **dict.fromkeys((exp.Identifier, exp.DataType, exp.Var, exp.Null), ExpressionTracer._nothing),
+    **dict.fromkeys((exp.Case, exp.If), ExpressionTracer._case),
+    **dict.fromkeys((exp.Window, exp.Order), ExpressionTracer._window),
+    exp.Tuple: ExpressionTracer._members,
+    exp.Star: ExpressionTracer._star,
+    exp.Exists: ExpressionTracer._exists,
+    exp.WithinGroup: ExpressionTracer._within_group,
+    exp.Filter: ExpressionTracer._filter,
+    exp.Parameter: ExpressionTracer._parameter,
+    exp.PropertyEQ: ExpressionTracer._setting,
+    exp.Lambda: ExpressionTracer._lambda,
+    exp.Dot: ExpressionTracer._dot,
+    exp.Anonymous: ExpressionTracer._function,
 }

@@ -6,18 +6,18 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
 from odigraph.names import dotted
 from odigraph_loaders.names import ObjectName, Resolved
-from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.sql.query.note_taker import NoteTaker
-from odigraph_loaders.sql.query.relations import Lineage, Relation, TableRead, Unknown
-from odigraph_loaders.sql.syntax.source import Evidence, Source, leaves
+from odigraph_loaders.sql.query.relations import Lineage, RowSet, TableRead, UnknownColumns
+from odigraph_loaders.sql.syntax.source import FlowEvidence, StatementSource, leaves
 from odigraph_loaders.sql.syntax.tokens import STRINGS
 from odigraph_loaders.trace import Access, Definition, Gap, Table, Trace, TracedFlow
 
 SHAPES_ALL_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT})
 
 
-class Ledger:
-    def __init__(self, source: Source, objects: Objects) -> None:
+class StatementLedger:
+    def __init__(self, source: StatementSource, objects: SessionObjects) -> None:
         self.source, self.objects = source, objects
         self.definitions: list[Definition] = []
         self.uses: set[str] = set()
@@ -82,9 +82,9 @@ class Ledger:
     def reading(self, table: Table) -> TableRead | None:
         return self._reads.get(table)
 
-    def open(self, name: ObjectName, line: int) -> Relation:
+    def open(self, name: ObjectName, line: int) -> RowSet:
         resolved = self.resolve(name, line)
-        return self.read(resolved, line) if resolved else Relation(self.source.dialect, [Unknown(None, {})])
+        return self.read(resolved, line) if resolved else RowSet(self.source.dialect, [UnknownColumns(None, {})])
 
     def write(
         self,
@@ -101,7 +101,9 @@ class Ledger:
             Access(target.table, operation, self.line, frozenset(columns), any_column, clears, guarded, *how)
         )
 
-    def flow(self, lineage: Lineage, target: Resolved, column: str | None, evidence: Evidence | None = None) -> None:
+    def flow(
+        self, lineage: Lineage, target: Resolved, column: str | None, evidence: FlowEvidence | None = None
+    ) -> None:
         """Records the flows into a column or, without one, into the table. `evidence` is for origins that lack it."""
         table, flows = target.table, self._flows
         for origin, own in lineage.items():

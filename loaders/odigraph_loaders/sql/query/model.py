@@ -5,24 +5,28 @@ from collections.abc import Callable, Iterator
 from sqlglot import exp
 
 from odigraph.model import Subtype
-from odigraph_loaders.sql.query.expressions import Expressions
-from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, carry, merged
-from odigraph_loaders.sql.query.scope import Range, Scope
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, is_name, is_query, split
-from odigraph_loaders.sql.syntax.source import Source
-from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, word
+from odigraph_loaders.sql.query.expressions import ExpressionTracer
+from odigraph_loaders.sql.query.relations import Lineage, ResultColumn, RowSet, carry, merged
+from odigraph_loaders.sql.query.scope import QueryScope, RangeVariable
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, is_name, is_query, split
+from odigraph_loaders.sql.syntax.source import StatementSource
+from odigraph_loaders.sql.syntax.tokens import BracketGroup, Item, Items, word
 
 _KEY_ROLES = {"PARTITION BY": Subtype.WINDOW, "DIMENSION": Subtype.CONDITIONAL, "MEASURES": None}
 """How the columns of each list decide what a rule computes."""
 
 
 def model_scope(
-    items: Items, rows: Scope, source: Source, expressions: Expressions, query: Callable[[exp.Expr, Scope], Relation]
-) -> Scope:
+    items: Items,
+    rows: QueryScope,
+    source: StatementSource,
+    expressions: ExpressionTracer,
+    query: Callable[[exp.Expr, QueryScope], RowSet],
+) -> QueryScope:
     """The scope in which the select list sees the model's columns."""
 
-    def columns(scope: Scope) -> list[Field]:
-        fields: list[Field] = []
+    def columns(scope: QueryScope) -> list[ResultColumn]:
+        fields: list[ResultColumn] = []
         role: Subtype | None = Subtype.WINDOW
         while role:
             cursor.until(*_KEY_ROLES)
@@ -31,31 +35,37 @@ def model_scope(
             listed = cursor.bracketed()
             for node, text in zip(source.clause("SELECT {}", listed).expressions, split(listed), strict=True):
                 name = node.args["alias"] if isinstance(node, exp.Alias) else node.unnest().this
-                fields.append(Field(source.name(name), expressions.value(node.unalias(), scope, text)))
+                fields.append(ResultColumn(source.name(name), expressions.value(node.unalias(), scope, text)))
                 if role:
                     carry(fields[-1].lineage, role, keys)
         return fields
 
-    def choosers(rule: Items, scope: Scope) -> Lineage:
+    def choosers(rule: Items, scope: QueryScope) -> Lineage:
         """The columns and subqueries by which a rule picks its cells."""
         return merged(
             expressions.parsed_value([item], scope)
             for item in _cell_references(rule)
-            if isinstance(item, Group) or source.spelled(item) in cells
+            if isinstance(item, BracketGroup) or source.spelled(item) in cells
         )
 
-    cursor, keys = Cursor(items), Lineage()
-    references = Scope(source.dialect, rows.parent)
+    cursor, keys = ItemCursor(items), Lineage()
+    references = QueryScope(source.dialect, rows.parent)
     while (on := find(items, ("ON",), cursor.index)) < len(items):  # REFERENCE name ON (query)
         cursor.index = on + 1
-        inner = Scope(source.dialect, rows.parent)
-        inner.add(Range(None, query(source.query(cursor.bracketed()), rows)))
-        references.add(Range(source.spelled(items[on - 1]), Relation(source.dialect, columns(inner), inner.shaping)))
+        inner = QueryScope(source.dialect, rows.parent)
+        inner.add(RangeVariable(None, query(source.query(cursor.bracketed()), rows)))
+        references.add(
+            RangeVariable(source.spelled(items[on - 1]), RowSet(source.dialect, columns(inner), inner.shaping))
+        )
     cells = {field.name: dict(field.lineage) for field in columns(rows)}
-    rules = [_rule(rule, source) for rule in _rules(Cursor(items, len(items) - 1).bracketed())]
+    rules = [_rule(rule, source) for rule in _rules(ItemCursor(items, len(items) - 1).bracketed())]
     while True:
         scope = references.child()
-        scope.add(Range(None, Relation(source.dialect, [Field(name, dict(each)) for name, each in cells.items()])))
+        scope.add(
+            RangeVariable(
+                None, RowSet(source.dialect, [ResultColumn(name, dict(each)) for name, each in cells.items()])
+            )
+        )
         before = sum(map(len, cells.values()))
         for measure, node, text in rules:
             evidence = source.evidence(text)
@@ -79,8 +89,8 @@ def _rules(items: Items) -> list[Items]:
     return rules
 
 
-def _rule(items: Items, source: Source) -> tuple[str, exp.Expr, Items]:
-    cursor = Cursor(items)
+def _rule(items: Items, source: StatementSource) -> tuple[str, exp.Expr, Items]:
+    cursor = ItemCursor(items)
     cursor.skip(("UPDATE", "UPSERT", "ALL"))
     return source.path(cursor)[-1], source.expression(_without_cells(items[find(items, ("=",)) + 1 :])), items
 
@@ -88,7 +98,7 @@ def _rule(items: Items, source: Source) -> tuple[str, exp.Expr, Items]:
 def _cell_references(items: Items, *, is_inside: bool = False) -> Iterator[Item]:
     """The names and subqueries between square brackets."""
     for item in items:
-        if not isinstance(item, Group):
+        if not isinstance(item, BracketGroup):
             if is_inside and is_name(item):
                 yield item
         elif not is_query(item.items):
@@ -99,5 +109,7 @@ def _cell_references(items: Items, *, is_inside: bool = False) -> Iterator[Item]
 
 def _without_cells(items: Items) -> list[Item]:
     """`sales[2020, ANY]` reads the measure SALES, whichever cells it picks."""
-    kept = (item for item in items if not (isinstance(item, Group) and item.text == "["))
-    return [Group(i.opener, _without_cells(i.items), i.closer) if isinstance(i, Group) else i for i in kept]
+    kept = (item for item in items if not (isinstance(item, BracketGroup) and item.text == "["))
+    return [
+        BracketGroup(i.opener, _without_cells(i.items), i.closer) if isinstance(i, BracketGroup) else i for i in kept
+    ]

@@ -8,7 +8,7 @@ from odigraph_loaders.sql.host import Index
 from odigraph_loaders.sql.query.functions import AGGREGATES
 from odigraph_loaders.sql.syntax.cursor import conjuncts, group_at
 from odigraph_loaders.sql.syntax.lowering import SUFFIX
-from odigraph_loaders.sql.syntax.source import Source
+from odigraph_loaders.sql.syntax.source import StatementSource
 from odigraph_loaders.sql.syntax.tokens import Items
 
 QUERIES = (exp.Select, exp.SetOperation, exp.Subquery, exp.Values)
@@ -56,13 +56,13 @@ def tests_of(node: exp.Expr, items: Items) -> Iterator[tuple[exp.Expr, Items]]:
             yield node, items
 
 
-def index_of(node: exp.Expr, source: Source) -> Index:
+def index_of(node: exp.Expr, source: StatementSource) -> Index:
     if isinstance(node, exp.Literal):
         return node.name
     return tuple(map(source.name, node.parts)) if isinstance(node, exp.Column) else ()
 
 
-def indexes_in(name: exp.Expr, source: Source) -> tuple[tuple[Index, ...], ...]:
+def indexes_in(name: exp.Expr, source: StatementSource) -> tuple[tuple[Index, ...], ...]:
     """What stands in brackets after each part of a dotted name."""
     if isinstance(name, exp.Dot):
         return indexes_in(name.this, source) + indexes_in(name.expression, source)

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from sqlglot.tokenizer_core import TokenType
 
 from odigraph.logic.form import LoadMode, RuleKind
-from odigraph_loaders.sql.host import Value
-from odigraph_loaders.sql.notes import Mention, Note, Written
-from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, in_order
-from odigraph_loaders.sql.syntax.source import Source
+from odigraph_loaders.sql.host import HostValue
+from odigraph_loaders.sql.notes import Mention, Note, WriteNotes
+from odigraph_loaders.sql.query.relations import Lineage, ResultColumn, RowSet, in_order
+from odigraph_loaders.sql.syntax.source import StatementSource
 from odigraph_loaders.sql.syntax.tokens import Items
 from odigraph_loaders.trace import Table
 
@@ -17,7 +17,7 @@ _ORACLE_OUTER = re.compile(r"\(\s*\+\s*\)")
 
 
 class NoteTaker:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: StatementSource) -> None:
         self._source = source
         self._routine, self._fixed_line = source.host.routine, source.host.fixed_line
         self._notes: dict[int, Note] = {}
@@ -28,8 +28,8 @@ class NoteTaker:
         self._mentions: dict[Table, list[tuple[str, int]]] = {}
         self._assigned: dict[str, list[int]] = {}
         self.rules: list[Note] = []
-        self.written: list[Written] = []
-        self.result: Relation | None = None
+        self.written: list[WriteNotes] = []
+        self.result: RowSet | None = None
         self.owner = ""
         """The common table expression that is being read."""
 
@@ -51,7 +51,7 @@ class NoteTaker:
             is_right = bool(_ORACLE_OUTER.search(text.partition("=")[0])) and is_join
             self.rules[-1].kind, self.rules[-1].type = RuleKind.JOIN, "right" if is_right else "left"
 
-    def absorb(self, since: int, subquery: Relation) -> None:
+    def absorb(self, since: int, subquery: RowSet) -> None:
         """All that a subquery names counts as named by the expression that holds it."""
         lineage: Lineage = {}
         whole = self._gather(lineage)
@@ -71,7 +71,7 @@ class NoteTaker:
         line = self._fixed_line or self._source.line_at(offset)
         self.rules.append(Note(text, line, [], [], name or self.owner, self._routine, (), kind, type_))
 
-    def compares_with(self, branch: Relation, items: Items) -> None:
+    def compares_with(self, branch: RowSet, items: Items) -> None:
         """The query after a MINUS or an INTERSECT decides the rows, so it is part of that rule."""
         rule = self.rules[-1]
         rule.text = f"{rule.text} {self._note(items, len(self.named)).text}".strip()
@@ -88,7 +88,7 @@ class NoteTaker:
             note.inputs += part.inputs
             note.sources += part.sources
 
-    def variable(self, value: Value) -> Lineage:
+    def variable(self, value: HostValue) -> Lineage:
         """The lineage of a value from outside the statement, which may have formulas of its own."""
         lineage = in_order(value.origins)
         if value.notes.all:
@@ -121,15 +121,15 @@ class NoteTaker:
             return note
         return Note("", None, [], [(origin.table, origin.column, None) for origin in lineage])
 
-    def fill(self, table: Table, rows: Relation, mode: LoadMode) -> None:
+    def fill(self, table: Table, rows: RowSet, mode: LoadMode) -> None:
         """A query gives a table, a view or a file its columns under their own names."""
-        fields = (entry for entry in rows.entries() if isinstance(entry, Field))
+        fields = (entry for entry in rows.entries() if isinstance(entry, ResultColumn))
         columns = {field.name: [self.of(field.lineage)] for field in fields if field.name}
-        self.written.append(Written(table, mode, columns, list(self.rules)))
+        self.written.append(WriteNotes(table, mode, columns, list(self.rules)))
 
     def outputs(self) -> list[Note]:
         entries = self.result.entries() if self.result else ()
-        return [self.of(entry.lineage) for entry in entries if isinstance(entry, Field)]
+        return [self.of(entry.lineage) for entry in entries if isinstance(entry, ResultColumn)]
 
     def mentions(self) -> dict[Table, list[tuple[str, int]]]:
         """Each time that the statement names a column, with the line. That includes ORDER BY, which has no note."""

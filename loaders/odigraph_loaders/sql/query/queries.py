@@ -8,15 +8,24 @@ from sqlglot import exp
 from odigraph.logic.form import RuleKind
 from odigraph.model import Subtype
 from odigraph_loaders.sql.host import Host
-from odigraph_loaders.sql.query.expressions import Expressions
-from odigraph_loaders.sql.query.ledger import Ledger
+from odigraph_loaders.sql.query.expressions import ExpressionTracer
+from odigraph_loaders.sql.query.ledger import StatementLedger
 from odigraph_loaders.sql.query.model import model_scope
 from odigraph_loaders.sql.query.nodes import aggregates, function_name
-from odigraph_loaders.sql.query.ranges import Ranges, rename
-from odigraph_loaders.sql.query.relations import Entry, Field, Lineage, Relation, Unknown, carry, lineage_of, merged
-from odigraph_loaders.sql.query.scope import CommonTable, Range, Scope
-from odigraph_loaders.sql.query.sets import Combination, group_by_all
-from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, Block
+from odigraph_loaders.sql.query.ranges import FromClauseTracer, rename
+from odigraph_loaders.sql.query.relations import (
+    Entry,
+    Lineage,
+    ResultColumn,
+    RowSet,
+    UnknownColumns,
+    carry,
+    lineage_of,
+    merged,
+)
+from odigraph_loaders.sql.query.scope import CommonTable, QueryScope, RangeVariable
+from odigraph_loaders.sql.query.sets import SetOperationResult, group_by_all
+from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, SelectClauses
 from odigraph_loaders.sql.syntax.cursor import split
 from odigraph_loaders.sql.syntax.tokens import Items, UntraceableError
 
@@ -26,12 +35,12 @@ _SORTS = ("order", "sort", "cluster", "distribute")
 _AFTER_SELECT_LIST = ("group", "having", "qualify", "distinct", *_SORTS)
 
 
-class Queries:
-    def __init__(self, ledger: Ledger, host: Host) -> None:
+class QueryTracer:
+    def __init__(self, ledger: StatementLedger, host: Host) -> None:
         self.ledger, self.source, self.host = ledger, ledger.source, host
         self._dialect, self._notes = ledger.source.dialect, ledger.notes
-        self.expressions = Expressions(ledger, host, self.relation)
-        self.ranges = Ranges(ledger, self.expressions, self.relation)
+        self.expressions = ExpressionTracer(ledger, host, self.relation)
+        self.ranges = FromClauseTracer(ledger, self.expressions, self.relation)
 
     def close(self) -> None:
         """Breaks the reference cycles, so that the garbage collector need not find them. It would add a tenth."""
@@ -40,10 +49,10 @@ class Queries:
         del self.expressions, self.ranges
         self.source.release_trees()
 
-    def parse(self, items: Items, scope: Scope) -> Relation:
+    def parse(self, items: Items, scope: QueryScope) -> RowSet:
         return self.relation(self.source.query(items), scope)
 
-    def relation(self, node: exp.Expr, outer: Scope) -> Relation:
+    def relation(self, node: exp.Expr, outer: QueryScope) -> RowSet:
         if clause := node.args.get("with_"):
             outer = self.with_scope(clause, outer)
         if isinstance(node, exp.Select):
@@ -62,11 +71,11 @@ class Queries:
         if not node.args.get("order"):
             return relation
         scope = outer.child()
-        scope.add(Range(None, relation))
+        scope.add(RangeVariable(None, relation))
         self._sort(node, NO_BLOCK, relation.entries(), scope)
-        return Relation(self._dialect, relation.entries(), scope.shaping)
+        return RowSet(self._dialect, relation.entries(), scope.shaping)
 
-    def with_scope(self, clause: exp.Expr, outer: Scope) -> Scope:
+    def with_scope(self, clause: exp.Expr, outer: QueryScope) -> QueryScope:
         scope, tables = outer.with_common_tables()
         may_recurse = clause.args.get("recursive") or self._dialect.name not in _NEEDS_RECURSIVE_KEYWORD
         owner = self._notes.owner
@@ -86,12 +95,14 @@ class Queries:
         return scope
 
     def _recursive(
-        self, union: exp.Expr, key: str, names: list[str], scope: Scope, tables: dict[str, CommonTable]
-    ) -> Relation:
+        self, union: exp.Expr, key: str, names: list[str], scope: QueryScope, tables: dict[str, CommonTable]
+    ) -> RowSet:
         """Feeds the result back in until no column gains an origin."""
         first, operations = _chain(union)
         # With a list of columns, the recursive branch may come first.
-        seed = Relation(self._dialect, [Field(name, {}) for name in names]) if names else self.relation(first, scope)
+        seed = (
+            RowSet(self._dialect, [ResultColumn(name, {}) for name in names]) if names else self.relation(first, scope)
+        )
         common = tables[key] = CommonTable(seed)
         while True:
             anchor = self.relation(first, scope) if names else seed
@@ -100,11 +111,11 @@ class Queries:
                 return relation
             common.relation = relation
 
-    def _named(self, relation: Relation, names: list[str]) -> Relation:
+    def _named(self, relation: RowSet, names: list[str]) -> RowSet:
         return rename(relation, names, self.ledger) if names else relation
 
-    def _combine(self, first: Relation, operations: list[exp.Expr], scope: Scope) -> Relation:
-        combination = Combination(first, self.ledger)
+    def _combine(self, first: RowSet, operations: list[exp.Expr], scope: QueryScope) -> RowSet:
+        combination = SetOperationResult(first, self.ledger)
         for operation in operations:
             branch = self.relation(operation.expression, scope)
             combination.add(operation, branch)
@@ -120,12 +131,12 @@ class Queries:
         items = self.source.block(select).clause("select") if isinstance(select, exp.Select) else ()
         return items[0].start if items else 0
 
-    def _values(self, node: exp.Values, scope: Scope) -> Relation:
+    def _values(self, node: exp.Values, scope: QueryScope) -> RowSet:
         rows = [row.expressions or [row] for row in node.expressions]
         columns = [merged(self.expressions.lineage(v, scope) for v in values) for values in zip(*rows, strict=False)]
-        return Relation(self._dialect, [Field(f"column{at}", lineage) for at, lineage in enumerate(columns, 1)])
+        return RowSet(self._dialect, [ResultColumn(f"column{at}", lineage) for at, lineage in enumerate(columns, 1)])
 
-    def _select(self, node: exp.Select, outer: Scope) -> Relation:
+    def _select(self, node: exp.Select, outer: QueryScope) -> RowSet:
         args, block, scope = node.args, self.source.block(node), outer.child()
         self.ranges.fill(node, block, scope)
         for key in block.partition_keys:
@@ -145,7 +156,9 @@ class Queries:
         if scope.shaping and (scope.counts_rows or args.get("having")):
             scope.shaping = {o: e._replace(implied=False) if e and e.implied else e for o, e in scope.shaping.items()}
         if any(map(args.get, _AFTER_SELECT_LIST)):
-            scope.aliases = {self._dialect.key(e.name): e.lineage for e in entries if isinstance(e, Field) and e.name}
+            scope.aliases = {
+                self._dialect.key(e.name): e.lineage for e in entries if isinstance(e, ResultColumn) and e.name
+            }
             if not block.model:
                 self._group(node, block, entries, scope)
             self._test(node, "qualify", block, scope, Subtype.FILTER)
@@ -156,9 +169,9 @@ class Queries:
                 self._sort(node, block, entries, scope)
         if "FETCH" in self.source.upper and (limit := block.row_limit()):
             self._notes.rule(RuleKind.FILTER, limit, len(self._notes.named))
-        return Relation(self._dialect, entries, scope.shaping)
+        return RowSet(self._dialect, entries, scope.shaping)
 
-    def select_list(self, nodes: list[exp.Expr], texts: list[Items], scope: Scope) -> list[Entry]:
+    def select_list(self, nodes: list[exp.Expr], texts: list[Items], scope: QueryScope) -> list[Entry]:
         entries: list[Entry] = []
         source, value = self.source, self.expressions.value
         aliases: dict[str, Lineage] = {}
@@ -170,14 +183,14 @@ class Queries:
                 entries += self._star(node, text, scope)
             elif kind is exp.Aliases:
                 columns = self.expressions.stacked(node.this, scope) or repeat(value(node.this, scope, text))
-                entries += map(Field, map(source.name, node.expressions), columns)
+                entries += map(ResultColumn, map(source.name, node.expressions), columns)
             elif kind is exp.Alias:
                 name, lineage = source.name(node.args["alias"]), value(node.this, scope, text)
                 self._notes.unalias(lineage, text, node.args["alias"].name)
-                entries.append(Field(None if self.ledger.is_pasted(name) else name, lineage))
+                entries.append(ResultColumn(None if self.ledger.is_pasted(name) else name, lineage))
                 aliases[self._dialect.key(name)] = lineage
             else:
-                entries.append(tuple.__new__(Field, (self._implicit_name(node), value(node, scope, text))))
+                entries.append(tuple.__new__(ResultColumn, (self._implicit_name(node), value(node, scope, text))))
         return entries
 
     def _implicit_name(self, node: exp.Expr) -> str | None:
@@ -190,7 +203,7 @@ class Queries:
         name = self.source.name(last)
         return None if self.source.has_markers and self.source.markers(name) else name
 
-    def _star(self, node: exp.Expr, text: Items, scope: Scope) -> Sequence[Entry]:
+    def _star(self, node: exp.Expr, text: Items, scope: QueryScope) -> Sequence[Entry]:
         if isinstance(node, exp.Star):
             star, entries = node, scope.star()
         else:
@@ -198,7 +211,7 @@ class Queries:
             member = scope.range(qualifier)
             if member is None:
                 lineage = self.expressions.columns.resolve(qualifier, scope, 0)
-                return [Unknown(None, lineage)]
+                return [UnknownColumns(None, lineage)]
             star, entries = node.this, list(member.relation.entries())
         if any(star.args.values()):
             entries = self._edited(star, entries, scope)
@@ -210,17 +223,17 @@ class Queries:
             for entry in entries
         ]
 
-    def _edited(self, star: exp.Expr, entries: list[Entry], scope: Scope) -> list[Entry]:
+    def _edited(self, star: exp.Expr, entries: list[Entry], scope: QueryScope) -> list[Entry]:
         """`* EXCLUDE (a) REPLACE (x AS b) RENAME (c AS d)`."""
-        edits: dict[str, Field | None] = {node.name.upper(): None for node in star.args.get("except_") or ()}
+        edits: dict[str, ResultColumn | None] = {node.name.upper(): None for node in star.args.get("except_") or ()}
         for clause in ("replace", "rename"):
             for node in star.args.get(clause) or ():
-                field = Field(self.source.name(node.args["alias"]), self.expressions.lineage(node.this, scope))
+                field = ResultColumn(self.source.name(node.args["alias"]), self.expressions.lineage(node.this, scope))
                 edits[(node.alias if clause == "replace" else node.this.name).upper()] = field
-        kept = [edits.pop((e.name or "").upper(), e) if isinstance(e, Field) else e for e in entries]
+        kept = [edits.pop((e.name or "").upper(), e) if isinstance(e, ResultColumn) else e for e in entries]
         return [entry for entry in (*kept, *edits.values()) if entry is not None]
 
-    def _restrict(self, node: exp.Select, block: Block, scope: Scope) -> None:
+    def _restrict(self, node: exp.Select, block: SelectClauses, scope: QueryScope) -> None:
         self._test(node, "where", block, scope, None)
         if connect := node.args.get("connect"):
             for name, subtype in (("start", Subtype.FILTER), ("connect", Subtype.JOIN)):
@@ -229,14 +242,16 @@ class Queries:
                     carry(self.expressions.condition(condition, scope, items, subtype), subtype, scope.shaping)
                     self._notes.remark(since, _HIERARCHY[name])
 
-    def _test(self, node: exp.Select, name: str, block: Block, scope: Scope, subtype: Subtype | None) -> None:
+    def _test(
+        self, node: exp.Select, name: str, block: SelectClauses, scope: QueryScope, subtype: Subtype | None
+    ) -> None:
         if clause := node.args.get(name):
             since = len(self._notes.rules)
             scope.shaping = self.expressions.condition(clause.this, scope, block.clause(name), subtype) | scope.shaping
             if name == "having":
                 self._notes.regroup(since, RuleKind.HAVING, block.clause(name))
 
-    def _group(self, node: exp.Select, block: Block, entries: list[Entry], scope: Scope) -> None:
+    def _group(self, node: exp.Select, block: SelectClauses, entries: list[Entry], scope: QueryScope) -> None:
         if group := node.args.get("group"):
             keys, since = list(group.iter_expressions()), len(self._notes.named)
             for key, text in _with_texts(keys, block.clause("group")):
@@ -250,13 +265,13 @@ class Queries:
                         carry(lineage_of(entry), Subtype.GROUP_BY, scope.shaping)
         self._test(node, "having", block, scope, Subtype.FILTER)
 
-    def _distinct(self, distinct: exp.Expr | None, entries: list[Entry], scope: Scope) -> None:
+    def _distinct(self, distinct: exp.Expr | None, entries: list[Entry], scope: QueryScope) -> None:
         if distinct and (keys := distinct.args.get("on")):
             carry(self.expressions.lineage(keys, scope), Subtype.GROUP_BY, scope.shaping)
         elif distinct:
             group_by_all(entries, scope.shaping, self.ledger.line, "DISTINCT")
 
-    def _sort(self, node: exp.Expr, block: Block, entries: Sequence[Entry], scope: Scope) -> None:
+    def _sort(self, node: exp.Expr, block: SelectClauses, entries: Sequence[Entry], scope: QueryScope) -> None:
         keys = [key for name in _SORTS if (clause := node.args.get(name)) for key in clause.expressions]
         for key, text in _with_texts(keys, block.clause("order")):
             key = key.this if isinstance(key, exp.Ordered) else key
@@ -275,7 +290,7 @@ def _chain(node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
     return node, operations[::-1]
 
 
-def _size(relation: Relation) -> int:
+def _size(relation: RowSet) -> int:
     return len(relation.shaping) + sum(len(entry.lineage) for entry in relation.entries())
 
 

@@ -7,25 +7,25 @@ from sqlglot import exp
 from odigraph.gap_reasons import Reason
 from odigraph.logic.form import RuleKind
 from odigraph.model import Subtype
-from odigraph_loaders.sql.query.expressions import Expressions
-from odigraph_loaders.sql.query.ledger import Ledger
+from odigraph_loaders.sql.query.expressions import ExpressionTracer
+from odigraph_loaders.sql.query.ledger import StatementLedger
 from odigraph_loaders.sql.query.nodes import QUERIES, function_name
 from odigraph_loaders.sql.query.relations import (
-    Field,
     Lineage,
-    Relation,
+    ResultColumn,
+    RowSet,
     TableRead,
-    Unknown,
+    UnknownColumns,
     carry,
     in_order,
     lineage_of,
     merged,
 )
 from odigraph_loaders.sql.query.reshaping import match_recognize, pivot
-from odigraph_loaders.sql.query.scope import Range, Scope
-from odigraph_loaders.sql.syntax.blocks import Block
+from odigraph_loaders.sql.query.scope import QueryScope, RangeVariable
+from odigraph_loaders.sql.syntax.blocks import SelectClauses
 from odigraph_loaders.sql.syntax.cursor import split
-from odigraph_loaders.sql.syntax.source import Evidence
+from odigraph_loaders.sql.syntax.source import FlowEvidence
 from odigraph_loaders.sql.syntax.tokens import Items, UntraceableError
 
 _ONE_ROW_TABLES = ("DUAL", "SYSDUMMY1")
@@ -35,12 +35,14 @@ _READS_ELSEWHERE = frozenset(
 )
 
 
-class Ranges:
-    def __init__(self, ledger: Ledger, expressions: Expressions, query: Callable[[exp.Expr, Scope], Relation]) -> None:
+class FromClauseTracer:
+    def __init__(
+        self, ledger: StatementLedger, expressions: ExpressionTracer, query: Callable[[exp.Expr, QueryScope], RowSet]
+    ) -> None:
         self._ledger, self._expressions, self._query = ledger, expressions, query
         self._source, self._dialect = ledger.source, ledger.source.dialect
 
-    def fill(self, select: exp.Expr, block: Block, scope: Scope) -> None:
+    def fill(self, select: exp.Expr, block: SelectClauses, scope: QueryScope) -> None:
         clause = select.args.get("from_")
         if clause is None:
             return
@@ -57,7 +59,7 @@ class Ranges:
         for lateral in select.args.get("laterals") or ():
             self._add(lateral, scope, conditions)
 
-    def parse(self, items: Items, scope: Scope) -> list[Range]:
+    def parse(self, items: Items, scope: QueryScope) -> list[RangeVariable]:
         """Adds the tables of a DML statement's clause, and returns them."""
         count = len(scope.ranges)
         if table := self._source.plain_table(items):
@@ -69,13 +71,13 @@ class Ranges:
         self.fill(select, self._source.block(select), scope)
         return scope.ranges[count:]
 
-    def _add(self, node: exp.Expr, scope: Scope, conditions: Iterator[Items]) -> None:
+    def _add(self, node: exp.Expr, scope: QueryScope, conditions: Iterator[Items]) -> None:
         start = len(scope.layout)
         if isinstance(node, exp.Subquery) and _is_bracketed_table(node):
             if node.alias or node.args.get("pivots"):
                 inner = scope.child()
                 self._add(node.this, inner, iter(()))
-                self._name(node, Range(None, Relation(self._dialect, inner.star(), inner.shaping)), scope)
+                self._name(node, RangeVariable(None, RowSet(self._dialect, inner.star(), inner.shaping)), scope)
             else:
                 self._add(node.this, scope, iter(()))
         else:
@@ -85,65 +87,67 @@ class Ranges:
         if node.args.get("joins"):
             self._join_all(node, start, scope, conditions)
 
-    def _range(self, node: exp.Expr, scope: Scope) -> Range:
+    def _range(self, node: exp.Expr, scope: QueryScope) -> RangeVariable:
         inner = node.this if isinstance(node, _WRAPPERS) else node
         if isinstance(node, exp.Table) and (type(inner) is exp.Identifier or _is_long_name(inner)):
             return self._table(node, scope)
         if isinstance(inner, QUERIES):
             # Only LATERAL and APPLY see their neighbours.
-            return Range(None, self._query(inner, scope if isinstance(node, exp.Lateral) else scope.parent or scope))
+            return RangeVariable(
+                None, self._query(inner, scope if isinstance(node, exp.Lateral) else scope.parent or scope)
+            )
         if isinstance(inner, exp.Var | exp.Literal):
             self._ledger.gap(Reason.UNSUPPORTED, "The query reads staged files.")
-            return Range(None, Relation(self._dialect, [Unknown(None, {})]))
+            return RangeVariable(None, RowSet(self._dialect, [UnknownColumns(None, {})]))
         if inner is None:
             inner = exp.Tuple(expressions=[call.this for call in node.args["rows_from"]])
         if isinstance(node, exp.Table) and node.args.get("db"):
             inner = exp.Dot.build([part.copy() for part in node.parts])
         name = self._expressions.path(inner)
-        return Range(name[-1] if name else None, self._function(inner, scope), is_function=True)
+        return RangeVariable(name[-1] if name else None, self._function(inner, scope), is_function=True)
 
-    def _table(self, node: exp.Table, scope: Scope) -> Range:
+    def _table(self, node: exp.Table, scope: QueryScope) -> RangeVariable:
         name = self._source.table_name(node)
         common = (
             scope.common_tables.get(self._dialect.key(name.name)) if name.schema is None and name.link is None else None
         )
         if common:
             common.is_used = True
-            return Range(name.name, common.relation)
+            return RangeVariable(name.name, common.relation)
         if name.name.upper() in _ONE_ROW_TABLES and (name.schema or "SYS").upper() in ("SYS", "PUBLIC", "SYSIBM"):
-            return Range(name.name, Relation(self._dialect, [Field("DUMMY", {})]))
+            return RangeVariable(name.name, RowSet(self._dialect, [ResultColumn("DUMMY", {})]))
         offset = node.this.meta_get("start")
         relation = self._ledger.open(name, self._ledger.line if offset is None else self._source.line_at(offset))
         stored = relation.resolved.table.schema if isinstance(relation, TableRead) else None
-        return Range(name.name, relation, (name.schema, stored))
+        return RangeVariable(name.name, relation, (name.schema, stored))
 
-    def _function(self, call: exp.Expr, scope: Scope) -> Relation:
+    def _function(self, call: exp.Expr, scope: QueryScope) -> RowSet:
         """The rows of a collection or a table function."""
         while (function_name(call) in ("TABLE", "CAST", "MULTISET") and call.expressions) or type(call) is exp.Paren:
             call = call.expressions[0] if call.expressions else call.this
         if function_name(call) in _READS_ELSEWHERE:
             detail = f"{function_name(call)} reads tables that are named in a string."
             self._ledger.gap(Reason.DYNAMIC_SQL, detail, tables=self._ledger.objects.mentions(self._source.text))
-            return Relation(self._dialect, [Unknown(None, {})])
+            return RowSet(self._dialect, [UnknownColumns(None, {})])
         if isinstance(call, exp.Unnest) and len(call.expressions) > 1:
             lineages = [self._expressions.lineage(each, scope, Subtype.TRANSFORMATION) for each in call.expressions]
-            return Relation(self._dialect, [Field(None, lineage) for lineage in lineages])
+            return RowSet(self._dialect, [ResultColumn(None, lineage) for lineage in lineages])
         if isinstance(call, QUERIES):
             rows = self._expressions.rows(call, scope)
             if len(rows.entries()) > 1:
                 return rows
         if columns := self._expressions.stacked(call, scope):
-            return Relation(self._dialect, [Field(f"col{number}", each) for number, each in enumerate(columns)])
+            return RowSet(self._dialect, [ResultColumn(f"col{number}", each) for number, each in enumerate(columns)])
         value = self._expressions.hosted(call, scope)
         if value is None:
-            return Relation(
-                self._dialect, [Unknown(None, self._expressions.lineage(call, scope, Subtype.TRANSFORMATION))]
+            return RowSet(
+                self._dialect, [UnknownColumns(None, self._expressions.lineage(call, scope, Subtype.TRANSFORMATION))]
             )
         if value.fields:
-            return Relation(self._dialect, [Field(name, in_order(origins)) for name, origins in value.fields])
-        return Relation(self._dialect, [Unknown(None, in_order(value.origins))])
+            return RowSet(self._dialect, [ResultColumn(name, in_order(origins)) for name, origins in value.fields])
+        return RowSet(self._dialect, [UnknownColumns(None, in_order(value.origins))])
 
-    def _name(self, node: exp.Expr, member: Range, scope: Scope) -> None:
+    def _name(self, node: exp.Expr, member: RangeVariable, scope: QueryScope) -> None:
         alias = node.args.get("alias")
         if alias is None and isinstance(node, exp.Lateral):
             alias = node.this.args.get("alias")
@@ -157,20 +161,23 @@ class Ranges:
             self._expressions.columns.range_names.add(member.name)
         scope.add(member)
 
-    def _renamed(self, member: Range, names: list[str]) -> Relation:
+    def _renamed(self, member: RangeVariable, names: list[str]) -> RowSet:
         relation = member.relation
         if member.is_function and relation.unknowns:
-            return Relation(self._dialect, [Field(name, relation.unknowns[0].lineage) for name in names])
+            return RowSet(self._dialect, [ResultColumn(name, relation.unknowns[0].lineage) for name in names])
         return rename(relation, names, self._ledger)
 
     def _replace_last(
-        self, clause: exp.Expr, reshape: Callable[[exp.Expr, Range, Scope, Expressions], Relation], scope: Scope
+        self,
+        clause: exp.Expr,
+        reshape: Callable[[exp.Expr, RangeVariable, QueryScope, ExpressionTracer], RowSet],
+        scope: QueryScope,
     ) -> None:
         member = scope.ranges[-1]
         scope.remove(member)
-        self._name(clause, Range(member.name, reshape(clause, member, scope, self._expressions)), scope)
+        self._name(clause, RangeVariable(member.name, reshape(clause, member, scope, self._expressions)), scope)
 
-    def _join_all(self, owner: exp.Expr, start: int, scope: Scope, conditions: Iterator[Items]) -> None:
+    def _join_all(self, owner: exp.Expr, start: int, scope: QueryScope, conditions: Iterator[Items]) -> None:
         for join in owner.args.get("joins") or ():
             args, boundary = join.args, len(scope.layout)
             if not any(map(args.get, ("on", "using", "kind", "side", "method"))):
@@ -196,46 +203,46 @@ class Ranges:
             for clause in args.get("pivots") or ():
                 self._reshape_all(clause, scope)
 
-    def _reshape_all(self, clause: exp.Expr, scope: Scope) -> None:
+    def _reshape_all(self, clause: exp.Expr, scope: QueryScope) -> None:
         """A PIVOT after a join applies to the joined rows."""
-        whole = Range(None, Relation(self._dialect, scope.star()))
+        whole = RangeVariable(None, RowSet(self._dialect, scope.star()))
         for member in list(scope.ranges):
             scope.remove(member)
         scope.add(whole)
         self._replace_last(clause, pivot, scope)
 
-    def _merge_columns(self, join: exp.Expr, start: int, boundary: int, scope: Scope) -> None:
+    def _merge_columns(self, join: exp.Expr, start: int, boundary: int, scope: QueryScope) -> None:
         """USING and NATURAL. The merged column takes its value from the side or sides whose rows are kept."""
         key, side = self._dialect.key, join.text("side").upper()
         sides = scope.layout[start:boundary], scope.layout[boundary:]
         names = [(self._expressions.path(node) or ("",))[-1] for node in join.args.get("using") or ()]
         text = f"USING ({', '.join(names)})" if names else "NATURAL JOIN"
-        evidence = Evidence(self._ledger.line, text)
+        evidence = FlowEvidence(self._ledger.line, text)
         fields = []
         for name in names or self._shared_names(sides, scope):
             left, right = (self._side_column(members, name) for members in sides)
             carry(left | right, Subtype.JOIN, scope.shaping, evidence)
-            fields.append(Field(name, {"LEFT": left, "RIGHT": right}.get(side, left | right)))
+            fields.append(ResultColumn(name, {"LEFT": left, "RIGHT": right}.get(side, left | right)))
         joined = {key(field.name or ""): field.lineage for field in fields}
         scope.joined = {**scope.joined, **joined}
-        kept = [m for m in scope.layout[start:] if isinstance(m, Range) or key(m.name or "") not in joined]
+        kept = [m for m in scope.layout[start:] if isinstance(m, RangeVariable) or key(m.name or "") not in joined]
         scope.layout[start:] = [*fields, *kept]
         for member in kept:
-            if isinstance(member, Range):
+            if isinstance(member, RangeVariable):
                 member.joined = member.joined.union(joined)
 
-    def _side_column(self, members: list[Range | Field], name: str) -> Lineage:
-        side = Scope(self._dialect)
+    def _side_column(self, members: list[RangeVariable | ResultColumn], name: str) -> Lineage:
+        side = QueryScope(self._dialect)
         for member in members:
-            if isinstance(member, Range):
+            if isinstance(member, RangeVariable):
                 side.ranges.append(member)
             elif self._dialect.key(member.name or "") == self._dialect.key(name):
                 return member.lineage
         only = self._expressions.columns.of(side.ranges[0].relation, name, 0) if len(side.ranges) == 1 else None
         return self._expressions.columns.resolve((name,), side, 0) if only is None else only
 
-    def _shared_names(self, sides: tuple[list[Range | Field], ...], scope: Scope) -> list[str]:
-        relations = [[member.relation for member in members if isinstance(member, Range)] for members in sides]
+    def _shared_names(self, sides: tuple[list[RangeVariable | ResultColumn], ...], scope: QueryScope) -> list[str]:
+        relations = [[member.relation for member in members if isinstance(member, RangeVariable)] for members in sides]
         unknown = merged(u.tables() for side in relations for relation in side for u in relation.unknowns)
         if unknown:
             detail = "A NATURAL JOIN matches columns that are not known."
@@ -245,13 +252,13 @@ class Ranges:
         return [name for key, name in left.items() if key in right]
 
 
-def rename(relation: Relation, names: list[str], ledger: Ledger) -> Relation:
+def rename(relation: RowSet, names: list[str], ledger: StatementLedger) -> RowSet:
     if relation.unknowns:
         report_unknown_star(relation, ledger)
     return relation.renamed(names)
 
 
-def report_unknown_star(relation: Relation, ledger: Ledger) -> None:
+def report_unknown_star(relation: RowSet, ledger: StatementLedger) -> None:
     tables = [origin.table for unknown in relation.unknowns for origin in lineage_of(unknown)]
     listed = ", ".join(dict.fromkeys(map(str, tables))) or "its table"
     ledger.gap(Reason.UNKNOWN_COLUMNS, f"A star stands for the unknown columns of {listed}.", tables=tables)

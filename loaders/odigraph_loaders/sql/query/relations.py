@@ -7,11 +7,11 @@ from odigraph.model import Confidence, Operation, Subtype
 from odigraph_loaders.column_lists import column_finder
 from odigraph_loaders.names import Resolved
 from odigraph_loaders.sql.dialects import Dialect
-from odigraph_loaders.sql.objects import Objects
-from odigraph_loaders.sql.syntax.source import Evidence
+from odigraph_loaders.sql.objects import SessionObjects
+from odigraph_loaders.sql.syntax.source import FlowEvidence
 from odigraph_loaders.trace import Access, Origin
 
-Lineage = dict[Origin, Evidence | None]
+Lineage = dict[Origin, FlowEvidence | None]
 """What a value depends on, each with the expression that shows it. Once it belongs to a column it never changes."""
 
 IDENTITY = Subtype.IDENTITY
@@ -19,7 +19,7 @@ _new = tuple.__new__  # Twice as fast as calling a named tuple's class
 THEN = {later: {earlier: earlier.then(later) for earlier in Subtype} for later in Subtype}
 
 
-def carry(lineage: Lineage, subtype: Subtype, out: Lineage, evidence: Evidence | None = None) -> Lineage:
+def carry(lineage: Lineage, subtype: Subtype, out: Lineage, evidence: FlowEvidence | None = None) -> Lineage:
     """Adds to `out` the origins as they are after one more hop. `evidence` replaces their own."""
     then = THEN[subtype]
     for origin, own in lineage.items():
@@ -45,12 +45,12 @@ def in_order(origins: Iterable[Origin]) -> Lineage:
     return dict.fromkeys(sorted(origins, key=lambda origin: (origin.table, origin.column or "", origin[2:])))
 
 
-class Field(NamedTuple):
+class ResultColumn(NamedTuple):
     name: str | None
     lineage: Lineage
 
 
-class Unknown(NamedTuple):
+class UnknownColumns(NamedTuple):
     """Columns whose number and names are not known.
 
     A name that is asked for is taken to be a column of `table`, and also to depend on `lineage`.
@@ -65,21 +65,21 @@ class Unknown(NamedTuple):
         return (self.table.whole() if self.table else {}) | self.lineage
 
 
-Entry = Field | Unknown
+Entry = ResultColumn | UnknownColumns
 
 
 def lineage_of(entry: Entry) -> Lineage:
-    return entry.lineage if isinstance(entry, Field) else entry.tables()
+    return entry.lineage if isinstance(entry, ResultColumn) else entry.tables()
 
 
-class Relation:
+class RowSet:
     def __init__(self, dialect: Dialect, entries: Sequence[Entry], shaping: Lineage | None = None) -> None:
         self.dialect = dialect
         self._entries = entries
         self._by_key: dict[str, Lineage] | None = None
         self.shaping = shaping or {}
         """What filters, joins, groups or sorts the rows."""
-        self.unknowns = [entry for entry in entries if isinstance(entry, Unknown)]
+        self.unknowns = [entry for entry in entries if isinstance(entry, UnknownColumns)]
 
     def entries(self) -> Sequence[Entry]:
         """What a star stands for."""
@@ -92,27 +92,29 @@ class Relation:
         return (origin for entry in self.entries() for origin in lineage_of(entry))
 
     def names(self) -> Sequence[str]:
-        return [entry.name for entry in self._entries if isinstance(entry, Field) and entry.name]
+        return [entry.name for entry in self._entries if isinstance(entry, ResultColumn) and entry.name]
 
     def find(self, name: str) -> Lineage | None:
         """The column of that name, if it is known to exist."""
         key = self.dialect.key
         if self._by_key is None:
             fields = reversed(self._entries)
-            self._by_key = {key(f.name): f.lineage for f in fields if isinstance(f, Field) and f.name is not None}
+            self._by_key = {
+                key(f.name): f.lineage for f in fields if isinstance(f, ResultColumn) and f.name is not None
+            }
             # A star shows the model's spelling, which may differ in case from the SQL's.
             self._by_key = {name.upper(): lineage for name, lineage in self._by_key.items()} | self._by_key
         found = self._by_key.get(name)
         return self._by_key.get(name.upper()) if found is None else found
 
-    def renamed(self, names: Sequence[str]) -> "Relation":
+    def renamed(self, names: Sequence[str]) -> "RowSet":
         """With the names of `alias (a, b)`, which go by position."""
         entries = self.entries()
         if not self.unknowns:
-            fields = [Field(name, lineage_of(entry)) for name, entry in zip(names, entries, strict=False)]
-            return Relation(self.dialect, [*fields, *entries[len(fields) :]], self.shaping)
+            fields = [ResultColumn(name, lineage_of(entry)) for name, entry in zip(names, entries, strict=False)]
+            return RowSet(self.dialect, [*fields, *entries[len(fields) :]], self.shaping)
         lineages = by_position(entries, len(names))
-        return Relation(self.dialect, [Field(*pair) for pair in zip(names, lineages, strict=True)], self.shaping)
+        return RowSet(self.dialect, [ResultColumn(*pair) for pair in zip(names, lineages, strict=True)], self.shaping)
 
 
 def unimplied(shaping: Lineage, values: Iterable[Origin]) -> Lineage:
@@ -125,7 +127,7 @@ def unimplied(shaping: Lineage, values: Iterable[Origin]) -> Lineage:
 
 def by_position(entries: Sequence[Entry], width: int) -> list[Lineage]:
     """The lineage of each of `width` columns. Those between the first and the last unknown star all get the same."""
-    unknown = [index for index, entry in enumerate(entries) if isinstance(entry, Unknown)]
+    unknown = [index for index, entry in enumerate(entries) if isinstance(entry, UnknownColumns)]
     if not unknown:
         return [entry.lineage for entry in entries]
     before, after = entries[: unknown[0]], entries[unknown[-1] + 1 :]
@@ -135,10 +137,10 @@ def by_position(entries: Sequence[Entry], width: int) -> list[Lineage]:
     return [*map(lineage_of, before), *middle, *map(lineage_of, after)][:width]
 
 
-class TableRead(Relation):
+class TableRead(RowSet):
     """A real table. It notes which of its columns the statement names."""
 
-    def __init__(self, resolved: Resolved, line: int, objects: Objects, dialect: Dialect) -> None:
+    def __init__(self, resolved: Resolved, line: int, objects: SessionObjects, dialect: Dialect) -> None:
         self.dialect, self.shaping = dialect, {}
         self.resolved, self.line = resolved, line
         self.references = 0
@@ -147,7 +149,7 @@ class TableRead(Relation):
         self._named: dict[str, Lineage] = {}
         self._find = column_finder(resolved.columns)
         self._learnt = objects.learnt(resolved.table)
-        self.unknowns = [Unknown(self, {})] if resolved.columns is None else []
+        self.unknowns = [UnknownColumns(self, {})] if resolved.columns is None else []
 
     @property
     def is_read(self) -> bool:
@@ -157,7 +159,7 @@ class TableRead(Relation):
         if self.resolved.columns is None:
             self.any_column = True
             return self.unknowns
-        return [Field(column, self._column(column)) for column in self.resolved.columns]
+        return [ResultColumn(column, self._column(column)) for column in self.resolved.columns]
 
     def find(self, name: str) -> Lineage | None:
         column = self._find(name)

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from odigraph.model import Subtype
-from odigraph_loaders.sql.query.expressions import Expressions
+from odigraph_loaders.sql.query.expressions import ExpressionTracer
 from odigraph_loaders.sql.query.nodes import QUERIES
-from odigraph_loaders.sql.query.relations import Entry, Field, Relation, Unknown, carry, lineage_of, merged
-from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.query.relations import Entry, ResultColumn, RowSet, UnknownColumns, carry, lineage_of, merged
+from odigraph_loaders.sql.query.scope import QueryScope, RangeVariable
 
 
-def pivot(clause: exp.Expr, member: Range, outer: Scope, expressions: Expressions) -> Relation:
+def pivot(clause: exp.Expr, member: RangeVariable, outer: QueryScope, expressions: ExpressionTracer) -> RowSet:
     scope = outer.child()
     scope.add(member)
     if clause.args.get("unpivot"):
@@ -33,15 +33,19 @@ def pivot(clause: exp.Expr, member: Range, outer: Scope, expressions: Expression
             if isinstance(value, QUERIES):
                 carry(expressions.lineage(value, outer), Subtype.FILTER, scope.shaping)
         name = "_".join(_last_name(column, expressions) for column in _members(key.this))
-        entries.append(Field(f"{name}_XML", lineage) if scope.dialect.name == "oracle" else Unknown(None, lineage))
+        entries.append(
+            ResultColumn(f"{name}_XML", lineage) if scope.dialect.name == "oracle" else UnknownColumns(None, lineage)
+        )
     else:
         for value in values:
             heading = _heading(value, scope, expressions)
-            entries += [Field(f"{heading}_{alias}" if alias else heading, lineage) for alias, lineage in aggregates]
-    return Relation(scope.dialect, entries, scope.shaping)
+            entries += [
+                ResultColumn(f"{heading}_{alias}" if alias else heading, lineage) for alias, lineage in aggregates
+            ]
+    return RowSet(scope.dialect, entries, scope.shaping)
 
 
-def _heading(value: exp.Expr, scope: Scope, expressions: Expressions) -> str:
+def _heading(value: exp.Expr, scope: QueryScope, expressions: ExpressionTracer) -> str:
     if isinstance(value, exp.Column):
         return _last_name(value, expressions)
     keeps_quotes = scope.dialect.name in ("oracle", "snowflake")
@@ -49,20 +53,22 @@ def _heading(value: exp.Expr, scope: Scope, expressions: Expressions) -> str:
     return _alias(value, expressions) or "_".join(parts)
 
 
-def _unpivot(clause: exp.Expr, relation: Relation, scope: Scope, expressions: Expressions) -> Relation:
+def _unpivot(clause: exp.Expr, relation: RowSet, scope: QueryScope, expressions: ExpressionTracer) -> RowSet:
     key = clause.args["fields"][0]
     rows = [_members(node.this if isinstance(node, exp.Alias) else node) for node in key.expressions]
-    labels = [Field(_last_name(node, expressions), {}) for node in _members(key.this)]
+    labels = [ResultColumn(_last_name(node, expressions), {}) for node in _members(key.this)]
     values = [
-        Field(_last_name(node, expressions), merged(expressions.lineage(row[index], scope) for row in rows))
+        ResultColumn(_last_name(node, expressions), merged(expressions.lineage(row[index], scope) for row in rows))
         for index, node in enumerate(_members(clause.expressions[0]))
     ]
     entries = _others(relation, (column for row in rows for column in row), expressions)
     entries += [*values, *labels] if clause.args.get("value_columns_first") else [*labels, *values]
-    return Relation(scope.dialect, entries, scope.shaping)
+    return RowSet(scope.dialect, entries, scope.shaping)
 
 
-def match_recognize(clause: exp.Expr, member: Range, outer: Scope, expressions: Expressions) -> Relation:
+def match_recognize(
+    clause: exp.Expr, member: RangeVariable, outer: QueryScope, expressions: ExpressionTracer
+) -> RowSet:
     scope = outer.child()
     scope.add(member)
     # A pattern variable is another name for the rows.
@@ -77,27 +83,29 @@ def match_recognize(clause: exp.Expr, member: Range, outer: Scope, expressions: 
             carry(expressions.lineage(node, scope), subtype, scope.shaping)
     all_rows = clause.text("rows").upper().startswith("ALL")
     keys = [*partition, *order] if all_rows else partition
-    entries: list[Entry] = [Field(_last_name(node, expressions), expressions.lineage(node, scope)) for node in keys]
+    entries: list[Entry] = [
+        ResultColumn(_last_name(node, expressions), expressions.lineage(node, scope)) for node in keys
+    ]
     for measure in clause.args.get("measures") or ():
-        entries.append(Field(_alias(measure.this, expressions), expressions.lineage(measure.this, scope)))
+        entries.append(ResultColumn(_alias(measure.this, expressions), expressions.lineage(measure.this, scope)))
     if all_rows:
         entries += _others(member.relation, keys, expressions)
-    return Relation(scope.dialect, entries, scope.shaping)
+    return RowSet(scope.dialect, entries, scope.shaping)
 
 
-def _others(relation: Relation, used: Iterable[exp.Expr], expressions: Expressions) -> list[Entry]:
+def _others(relation: RowSet, used: Iterable[exp.Expr], expressions: ExpressionTracer) -> list[Entry]:
     """The columns that the clause does not name."""
     names = {_last_name(node, expressions).upper() for node in used}
-    return [e for e in relation.entries() if not (isinstance(e, Field) and (e.name or "").upper() in names)]
+    return [e for e in relation.entries() if not (isinstance(e, ResultColumn) and (e.name or "").upper() in names)]
 
 
 def _members(node: exp.Expr) -> list[exp.Expr]:
     return node.expressions if isinstance(node, exp.Tuple) else [node.unnest()]
 
 
-def _last_name(node: exp.Expr, expressions: Expressions) -> str:
+def _last_name(node: exp.Expr, expressions: ExpressionTracer) -> str:
     return (expressions.path(node) or (node.name,))[-1]
 
 
-def _alias(node: exp.Expr, expressions: Expressions) -> str | None:
+def _alias(node: exp.Expr, expressions: ExpressionTracer) -> str | None:
     return _last_name(node.args["alias"], expressions) if isinstance(node, exp.Alias) else None

@@ -9,17 +9,17 @@ from sqlglot import exp
 
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.query.relations import Entry, Field, Lineage, Relation
+from odigraph_loaders.sql.query.relations import Entry, Lineage, ResultColumn, RowSet
 
 _NONE: Mapping[str, Any] = MappingProxyType({})
 
 
 @dataclass(slots=True, eq=False)
-class Range:
+class RangeVariable:
     """One member of a FROM clause. `schemas` are those that may qualify its name."""
 
     name: str | None
-    relation: Relation
+    relation: RowSet
     schemas: tuple[str | None, ...] = ()
     joined: frozenset[str] = frozenset()
     """The keys of its columns that USING or NATURAL has merged."""
@@ -28,11 +28,11 @@ class Range:
 
 @dataclass(slots=True)
 class CommonTable:
-    relation: Relation
+    relation: RowSet
     is_used: bool = False
 
 
-class Scope:
+class QueryScope:
     # Most blocks have none of these, so each is only made when it is needed.
     joined: Mapping[str, Lineage] = _NONE
     """The columns that USING or NATURAL has merged."""
@@ -42,34 +42,34 @@ class Scope:
     counts_rows = False
     """It has an aggregate or a window, whose value depends on how many rows there are."""
 
-    def __init__(self, dialect: Dialect, parent: "Scope | None" = None) -> None:
+    def __init__(self, dialect: Dialect, parent: "QueryScope | None" = None) -> None:
         self.dialect, self.parent = dialect, parent
-        self.ranges: list[Range] = []
-        self.named: dict[str, list[Range]] = {}
-        self.layout: list[Range | Field] = []
+        self.ranges: list[RangeVariable] = []
+        self.named: dict[str, list[RangeVariable]] = {}
+        self.layout: list[RangeVariable | ResultColumn] = []
         """The order of a star: USING puts its columns first."""
         self.shaping: Lineage = {}
-        self.touched: list[Range] = []
+        self.touched: list[RangeVariable] = []
         """The ranges that the current condition has read: with two, it is a join."""
         if parent:
             self.common_tables = parent.common_tables
 
-    def with_common_tables(self) -> "tuple[Scope, dict[str, CommonTable]]":
+    def with_common_tables(self) -> "tuple[QueryScope, dict[str, CommonTable]]":
         """A child, and the CTEs that it sees, for the caller to add to."""
         scope = self.child()
         scope.common_tables = tables = dict(self.common_tables)
         return scope, tables
 
-    def child(self) -> "Scope":
-        return Scope(self.dialect, self)
+    def child(self) -> "QueryScope":
+        return QueryScope(self.dialect, self)
 
-    def outwards(self) -> Iterator["Scope"]:
-        scope: Scope | None = self
+    def outwards(self) -> Iterator["QueryScope"]:
+        scope: QueryScope | None = self
         while scope:
             yield scope
             scope = scope.parent
 
-    def add(self, member: Range) -> Range:
+    def add(self, member: RangeVariable) -> RangeVariable:
         self.ranges.append(member)
         self.layout.append(member)
         if member.name is not None:
@@ -77,18 +77,18 @@ class Scope:
         self.shaping.update(member.relation.shaping)
         return member
 
-    def remove(self, member: Range) -> None:
+    def remove(self, member: RangeVariable) -> None:
         for members in (self.ranges, self.layout, self.named.get(self.dialect.key(member.name or ""), [])):
             if member in members:
                 members.remove(member)
 
-    def range(self, qualifier: Path, column: str | None = None) -> Range | None:
+    def range(self, qualifier: Path, column: str | None = None) -> RangeVariable | None:
         """The innermost range that `t`, `schema.t` or `catalog.schema.t` names.
 
         Where several have that name, one that is known to have the column comes first.
         """
         name, first = self.dialect.key(qualifier[-1]), None
-        scope: Scope | None = self
+        scope: QueryScope | None = self
         while scope:
             members = scope.named.get(name, [])
             if column and len(members) > 1:
@@ -101,7 +101,7 @@ class Scope:
             scope = scope.parent
         return first
 
-    def _is_in(self, member: Range, schema: str) -> bool:
+    def _is_in(self, member: RangeVariable, schema: str) -> bool:
         known = [self.dialect.key(each) for each in member.schemas if each]
         return self.dialect.key(schema) in known if known else bool(member.schemas)
 
@@ -109,11 +109,11 @@ class Scope:
         key = self.dialect.key
         entries: list[Entry] = []
         for member in self.layout:
-            if isinstance(member, Field):
+            if isinstance(member, ResultColumn):
                 entries.append(member)
             elif member.joined:
                 own = member.relation.entries()
-                entries += [e for e in own if not (isinstance(e, Field) and key(e.name or "") in member.joined)]
+                entries += [e for e in own if not (isinstance(e, ResultColumn) and key(e.name or "") in member.joined)]
             else:
                 entries += member.relation.entries()
         return entries

@@ -60,7 +60,7 @@ def _patterns(dialect: str, delimiter: str) -> tuple[re.Pattern[str], re.Pattern
     return between, re.compile("|".join(starts), FLAGS), re.compile(plain, FLAGS)
 
 
-class Piece(NamedTuple):
+class ScriptPiece(NamedTuple):
     """A statement, a unit of procedural code or a directive, with its text after substitution."""
 
     body: tree.Body
@@ -70,7 +70,7 @@ class Piece(NamedTuple):
     end: int
 
 
-def pieces(text: str, dialect: Dialect, client: Client) -> Iterator[Piece]:
+def pieces(text: str, dialect: Dialect, client: Client) -> Iterator[ScriptPiece]:
     """Lazy, so that a directive takes effect for what follows it."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -88,7 +88,7 @@ class _Splitter:
         self._client = client
         self._unclosed_quotes = 0
 
-    def pieces(self, line: int, *, substitutes: bool) -> Iterator[Piece]:
+    def pieces(self, line: int, *, substitutes: bool) -> Iterator[ScriptPiece]:
         text, start, end = self._text, 0, 0
         while True:
             between = _patterns(self._dialect.name, self._client.delimiter)[0].match(text, end)
@@ -105,7 +105,7 @@ class _Splitter:
                 is_directive = all(isinstance(each, tree.Directive) for each in body)
                 substituted = self._client.substitute(written, is_directive=is_directive)
             if substituted == written:
-                yield Piece(body, written, line, start, end)
+                yield ScriptPiece(body, written, line, start, end)
             else:
                 again = _Splitter(substituted, self._dialect, self._client).pieces(line, substitutes=False)
                 yield from (piece._replace(start=start, end=end) for piece in again)

@@ -10,7 +10,7 @@ from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.host import Path
 
 
-class Argument(NamedTuple):
+class CallArgument(NamedTuple):
     name: str | None
     value: "Expression"
     out: bool = False
@@ -18,18 +18,18 @@ class Argument(NamedTuple):
     key: "Expression | None" = None
 
 
-class Written(NamedTuple):
+class ExpressionText(NamedTuple):
     """An expression's text."""
 
     text: str
     line: int
 
 
-class Part(NamedTuple):
+class NamePart(NamedTuple):
     """One step of a dotted name, with the arguments or subscripts that follow it."""
 
     name: str
-    arguments: tuple[Argument, ...] | None = None
+    arguments: tuple[CallArgument, ...] | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -41,10 +41,10 @@ class Constant:
 
 
 @dataclass(eq=False, slots=True)
-class Name:
+class DottedName:
     """A variable, a field, an element or a call: the grammar cannot tell them apart."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[NamePart, ...]
     line: int
     link: str | None = None
 
@@ -54,7 +54,7 @@ class Name:
 
 
 @dataclass(eq=False, slots=True)
-class Operation:
+class OperatorChain:
     """Operands and the operators between them. Precedence does not change what a value depends on."""
 
     operands: tuple["Expression", ...]
@@ -62,7 +62,7 @@ class Operation:
 
 
 @dataclass(eq=False, slots=True)
-class Choice:
+class CaseExpression:
     conditions: tuple["Expression", ...]
     results: tuple["Expression", ...]
 
@@ -75,7 +75,7 @@ class Sql:
     line: int
 
 
-Expression = Constant | Name | Operation | Choice | Sql
+Expression = Constant | DottedName | OperatorChain | CaseExpression | Sql
 
 
 class TypeName(NamedTuple):
@@ -85,21 +85,21 @@ class TypeName(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Variable:
+class VariableDeclaration:
     """Also a parameter, or a field of a record type."""
 
     name: str
     type: TypeName | None = None
     default: Expression | None = None
     mode: Literal["in", "out", "in out", "constant"] = "in"
-    source: Written | None = None
+    source: ExpressionText | None = None
     """Of its default."""
 
 
 @dataclass(eq=False, slots=True)
 class Cursor:
     name: str
-    parameters: tuple[Variable, ...]
+    parameters: tuple[VariableDeclaration, ...]
     query: Sql
     returns: TypeName | None = None
 
@@ -109,7 +109,7 @@ class Type:
     """A record or object type has `fields`. A collection, a subtype or a REF CURSOR has a `base`."""
 
     name: Path
-    fields: tuple[Variable, ...] | None = None
+    fields: tuple[VariableDeclaration, ...] | None = None
     base: TypeName | None = None
     is_collection: bool = False
     is_final: bool = True
@@ -129,7 +129,7 @@ class Routine:
     """`body` is None in a specification or a forward declaration."""
 
     name: Path
-    parameters: tuple[Variable, ...]
+    parameters: tuple[VariableDeclaration, ...]
     returns: TypeName | None
     body: "Block | None"
     line: int
@@ -175,7 +175,7 @@ class Trigger:
 
 @dataclass(eq=False, slots=True)
 class Assign:
-    target: Name
+    target: DottedName
     value: Expression
     source: str
 
@@ -189,40 +189,40 @@ class Evaluate:
 
 @dataclass(eq=False, slots=True)
 class Invoke:
-    name: Name
+    name: DottedName
 
 
 class Arm(NamedTuple):
     condition: Expression | None
     body: "Body"
-    source: Written | None = None
+    source: ExpressionText | None = None
 
 
 @dataclass(eq=False, slots=True)
-class Branch:
+class Conditional:
     """IF or CASE. One arm always runs: the last has no condition."""
 
     arms: tuple[Arm, ...]
 
 
 @dataclass(eq=False, slots=True)
-class Execute:
+class DynamicSql:
     """Dynamic SQL."""
 
     text: Expression
     line: int
-    into: tuple[Name, ...] = ()
-    using: tuple[Argument, ...] = ()
-    returning: tuple[Name, ...] = ()
+    into: tuple[DottedName, ...] = ()
+    using: tuple[CallArgument, ...] = ()
+    returning: tuple[DottedName, ...] = ()
 
 
 @dataclass(eq=False, slots=True)
-class Range:
+class NumberRange:
     low: Expression
     high: Expression
 
 
-Rows = Expression | Execute | Range
+Rows = Expression | DynamicSql | NumberRange
 
 
 @dataclass(eq=False, slots=True)
@@ -233,7 +233,7 @@ class Loop:
     label: str | None = None
     condition: Expression | None = None
     rows: Rows | None = None
-    variable: Variable | None = None
+    variable: VariableDeclaration | None = None
     sweeps: str | None = None
     """The collection whose elements it visits, all of them and one at a time."""
 
@@ -255,19 +255,19 @@ class Yield:
 
     value: Rows
     is_row: bool = False
-    source: Written | None = None
+    source: ExpressionText | None = None
 
 
 @dataclass(eq=False, slots=True)
 class Open:
-    cursor: Name
+    cursor: DottedName
     rows: Rows | None = None
 
 
 @dataclass(eq=False, slots=True)
 class Fetch:
-    cursor: Name
-    into: tuple[Name, ...]
+    cursor: DottedName
+    into: tuple[DottedName, ...]
 
 
 @dataclass(eq=False, slots=True)
@@ -301,16 +301,16 @@ class Directive:
     line: int
 
 
-Declaration = Variable | Cursor | Type | ErrorCode | Routine | TableVariable
-Control = Block | Branch | Loop | Jump | Label
-Action = Sql | Assign | Evaluate | Invoke | Execute | Yield | Open | Fetch | Untraceable
+Declaration = VariableDeclaration | Cursor | Type | ErrorCode | Routine | TableVariable
+Control = Block | Conditional | Loop | Jump | Label
+Action = Sql | Assign | Evaluate | Invoke | DynamicSql | Yield | Open | Fetch | Untraceable
 Statement = Declaration | Control | Action | Package | Trigger | Wrapped | Directive
 Body = tuple[Statement, ...]
 
 NULL = Constant("")
-UNKNOWN = Operation(())
+UNKNOWN = OperatorChain(())
 """A value that stems from no table and is not known before the code runs."""
 
 
-def when(condition: Expression, body: Body) -> Branch:
-    return Branch((Arm(condition, body), Arm(None, ())))
+def when(condition: Expression, body: Body) -> Conditional:
+    return Conditional((Arm(condition, body), Arm(None, ())))

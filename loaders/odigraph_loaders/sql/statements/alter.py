@@ -6,21 +6,21 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.column_lists import column_finder
 from odigraph_loaders.names import ObjectName, Resolved
-from odigraph_loaders.sql.query.ledger import Ledger
-from odigraph_loaders.sql.query.queries import Queries
-from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.query.ledger import StatementLedger
+from odigraph_loaders.sql.query.queries import QueryTracer
+from odigraph_loaders.sql.query.scope import QueryScope
 from odigraph_loaders.sql.statements.files import external_files, load_external
 from odigraph_loaders.sql.statements.tables import declared_columns, trace_column_clauses
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, is_name, split
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, is_name, split
 from odigraph_loaders.sql.syntax.source import leaves
 from odigraph_loaders.sql.syntax.tokens import Items, word, word_at
-from odigraph_loaders.trace import Column, Definition
+from odigraph_loaders.trace import DefinedColumn, Definition
 
 _ACTIONS = ("ADD", "DROP", "RENAME", "MODIFY", "ALTER", "SET", "CHANGE")
 _PARTITIONS = ("PARTITION", "SUBPARTITION", "PARTITIONS", "SUBPARTITIONS")
 
 
-def alter_table(cursor: Cursor, queries: Queries) -> None:
+def alter_table(cursor: ItemCursor, queries: QueryTracer) -> None:
     source, ledger = queries.source, queries.ledger
     guarded = cursor.accept("IF", "EXISTS")
     cursor.accept("ONLY")
@@ -48,18 +48,18 @@ def alter_table(cursor: Cursor, queries: Queries) -> None:
     return ledger.write(table, Operation.ALTER, named | _alter_columns(cursor, table, queries), guarded=guarded)
 
 
-def named_columns(items: Items, table: Resolved, ledger: Ledger) -> set[str]:
+def named_columns(items: Items, table: Resolved, ledger: StatementLedger) -> set[str]:
     """The table's known columns that appear in a clause that is not parsed."""
     find = column_finder(table.columns)
     names = (ledger.source.spelled(token) for token in leaves(items) if is_name(token))
     return {column for name in names if (column := find(name))}
 
 
-def _alter_columns(cursor: Cursor, table: Resolved, queries: Queries) -> set[str]:
+def _alter_columns(cursor: ItemCursor, table: Resolved, queries: QueryTracer) -> set[str]:
     """Keeps the run's list of columns up to date, and returns those that are added, dropped or renamed."""
     source, ledger = queries.source, queries.ledger
     columns, changed, verb = list(table.columns or ()), set(), ""
-    for action in map(Cursor, _actions(cursor.rest())):
+    for action in map(ItemCursor, _actions(cursor.rest())):
         if action.peek() in _ACTIONS:
             verb = word(action.take())
         is_column = bool(action.skip(("COLUMN", "COLUMNS", "UNUSED", "IF", "NOT", "EXISTS")))
@@ -90,7 +90,7 @@ def _alter_columns(cursor: Cursor, table: Resolved, queries: Queries) -> set[str
     return changed
 
 
-def _note_visibility(members: list[Items], table: Resolved, ledger: Ledger) -> None:
+def _note_visibility(members: list[Items], table: Resolved, ledger: StatementLedger) -> None:
     """An INSERT without a list of columns skips those that are invisible."""
     for member in filter(None, members):
         name, words = ledger.source.spelled(member[0]), set(map(word, member[1:]))
@@ -116,19 +116,19 @@ def _starts_action(items: Items, index: int) -> bool:
     return verb in ("ADD", "MODIFY") or (verb == "DROP" and following in ("(", "COLUMN"))
 
 
-def rename(items: Items, queries: Queries, scope: Scope) -> None:
-    cursor = Cursor(items, 1)
+def rename(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
+    cursor = ItemCursor(items, 1)
     if cursor.peek() in ("INDEX", "USER") and cursor.peek(1) != "TO":
         return
     cursor.skip(("TABLE", "VIEW"))
-    for pair in map(Cursor, split(cursor.rest())):
+    for pair in map(ItemCursor, split(cursor.rest())):
         old = queries.source.object_name(pair)
         if not pair.skip(("TO", "AS")):
             raise pair.error("TO")
         _rename(old, queries.source.object_name(pair), queries.ledger)
 
 
-def _rename(name: ObjectName, new_name: ObjectName, ledger: Ledger, *, guarded: bool = False) -> None:
+def _rename(name: ObjectName, new_name: ObjectName, ledger: StatementLedger, *, guarded: bool = False) -> None:
     if new_name.schema is None:
         new_name = name._replace(name=new_name.name)
     old, new = ledger.resolve(name, own=True), ledger.resolve(new_name, own=True)
@@ -141,13 +141,13 @@ def _rename(name: ObjectName, new_name: ObjectName, ledger: Ledger, *, guarded: 
         ledger.write(new, Operation.RENAME, columns or (), any_column=columns is None, guarded=guarded)
         ledger.objects.create(new.table, columns)
         ledger.definitions.append(
-            Definition(new.table, "table", tuple(map(Column, columns)) if columns else None, ledger.line)
+            Definition(new.table, "table", tuple(map(DefinedColumn, columns)) if columns else None, ledger.line)
         )
     if old:
         ledger.objects.drop(old.table)
 
 
-def _exchange(table: Resolved | None, other: Resolved | None, action: str, ledger: Ledger) -> None:
+def _exchange(table: Resolved | None, other: Resolved | None, action: str, ledger: StatementLedger) -> None:
     """The two trade their rows. SWITCH only moves them, into an empty table or partition."""
     if table and other:
         if action != "SWITCH":
@@ -157,7 +157,7 @@ def _exchange(table: Resolved | None, other: Resolved | None, action: str, ledge
         ledger.write(each, Operation.EXCHANGE, each.columns or (), any_column=each.columns is None)
 
 
-def _move(origin: Resolved, target: Resolved, ledger: Ledger) -> None:
+def _move(origin: Resolved, target: Resolved, ledger: StatementLedger) -> None:
     """Both have the same columns in the same order, so one list of them is enough."""
     read, evidence = ledger.read(origin, ledger.line), ledger.source.evidence(ledger.source.items)
     names = origin.columns or target.columns
@@ -171,19 +171,19 @@ def _move(origin: Resolved, target: Resolved, ledger: Ledger) -> None:
         ledger.flow(read.assume(name), target, into, evidence)
 
 
-def truncate(items: Items, queries: Queries, scope: Scope) -> None:
-    cursor = Cursor(items, 1)
+def truncate(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
+    cursor = ItemCursor(items, 1)
     cursor.skip(("TABLE", "ONLY"))
     guarded = cursor.accept("IF", "EXISTS")
     is_partial = find(items, ("PARTITION", "WITH")) < len(items)
     for member in split(cursor.rest()) or [()]:
-        if table := queries.ledger.resolve(queries.source.object_name(Cursor(member))):
+        if table := queries.ledger.resolve(queries.source.object_name(ItemCursor(member))):
             queries.ledger.write(table, Operation.TRUNCATE, clears=not is_partial, guarded=guarded)
 
 
-def drop_tables(cursor: Cursor, ledger: Ledger) -> None:
+def drop_tables(cursor: ItemCursor, ledger: StatementLedger) -> None:
     guarded = cursor.accept("IF", "EXISTS") or word(cursor.items[-1]) == "EXISTS"
     for member in split(cursor.rest()) or [()]:
-        if table := ledger.resolve(ledger.source.object_name(Cursor(member)), own=True):
+        if table := ledger.resolve(ledger.source.object_name(ItemCursor(member)), own=True):
             ledger.write(table, Operation.DROP, clears=True, guarded=guarded)
             ledger.objects.drop(table.table)

@@ -2,11 +2,11 @@
 
 from odigraph.logic.form import RuleKind
 from odigraph.model import Operation, Subtype
-from odigraph_loaders.sql.query.queries import Queries
-from odigraph_loaders.sql.query.relations import Relation, TableRead
-from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.query.queries import QueryTracer
+from odigraph_loaders.sql.query.relations import RowSet, TableRead
+from odigraph_loaders.sql.query.scope import QueryScope, RangeVariable
 from odigraph_loaders.sql.statements.clauses import (
-    Rows,
+    ReturnedRows,
     assignments,
     cut_extras,
     finish,
@@ -15,17 +15,17 @@ from odigraph_loaders.sql.statements.clauses import (
     write_values,
 )
 from odigraph_loaders.sql.statements.insert import insert
-from odigraph_loaders.sql.statements.target import Target
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, find_keyword, split
+from odigraph_loaders.sql.statements.target import DmlTarget
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, find_keyword, split
 from odigraph_loaders.sql.syntax.source import object_name
-from odigraph_loaders.sql.syntax.tokens import Group, Items, word, word_at
+from odigraph_loaders.sql.syntax.tokens import BracketGroup, Items, word, word_at
 
 _MODIFIERS = ("LOW_PRIORITY", "QUICK", "IGNORE", "ONLY")
 # There, a target that the FROM clause names again is the same range. Elsewhere that is a self-join.
 _TARGET_IS_IN_FROM = ("tsql", "mysql", "teradata")
 
 
-def update(items: Items, queries: Queries, outer: Scope) -> Rows | None:
+def update(items: Items, queries: QueryTracer, outer: QueryScope) -> ReturnedRows | None:
     items, extras = cut_extras(items, queries.source)
     cursor, scope = _after_verb(items), outer.child()
     head = cursor.until("SET", "FROM")
@@ -43,7 +43,7 @@ def update(items: Items, queries: Queries, outer: Scope) -> Rows | None:
     return finish(target, extras, scope, queries)
 
 
-def delete(items: Items, queries: Queries, outer: Scope) -> Rows | None:
+def delete(items: Items, queries: QueryTracer, outer: QueryScope) -> ReturnedRows | None:
     items, extras = cut_extras(items, queries.source)
     if word(items[-1]) == "ALL":
         items = items[:-1]
@@ -53,7 +53,7 @@ def delete(items: Items, queries: Queries, outer: Scope) -> Rows | None:
     cursor.accept("ONLY")
     head = cursor.until("FROM", "USING", "WHERE", "ORDER BY", *_limit(queries))
     tables = cursor.until("WHERE")[1:] if cursor.peek() in ("FROM", "USING") else ()
-    is_partial = any(word(item) in ("PARTITION", "SUBPARTITION") or isinstance(item, Group) for item in head)
+    is_partial = any(word(item) in ("PARTITION", "SUBPARTITION") or isinstance(item, BracketGroup) for item in head)
     clears = not (cursor or tables or is_limited or is_partial or "CURRENT" in map(word, queries.source.items))
     heads = split(head) if tables else [head]
     targets = [_target(heads[0], tables, Operation.DELETE, queries, scope)]
@@ -66,7 +66,7 @@ def delete(items: Items, queries: Queries, outer: Scope) -> Rows | None:
     return finish(targets[0], extras, scope, queries, clears=clears)
 
 
-def merge(items: Items, queries: Queries, outer: Scope) -> Rows | None:
+def merge(items: Items, queries: QueryTracer, outer: QueryScope) -> ReturnedRows | None:
     items, extras = cut_extras(items, queries.source)
     cursor, scope = _after_verb(items), outer.child()
     cursor.accept("WITH", "SCHEMA", "EVOLUTION")
@@ -84,12 +84,14 @@ def merge(items: Items, queries: Queries, outer: Scope) -> Rows | None:
     restrict(condition, queries, scope, Subtype.JOIN)
     queries.ledger.notes.regroup(since, RuleKind.MATCH, condition)
     while cursor.accept("WHEN"):
-        _branch(Cursor(cursor.until("WHEN")), target, queries, scope, unmatched)
+        _branch(ItemCursor(cursor.until("WHEN")), target, queries, scope, unmatched)
     scope.shaping |= unmatched.shaping
     return finish(target, extras, scope, queries)
 
 
-def _branch(cursor: Cursor, target: Target, queries: Queries, matched: Scope, unmatched: Scope) -> None:
+def _branch(
+    cursor: ItemCursor, target: DmlTarget, queries: QueryTracer, matched: QueryScope, unmatched: QueryScope
+) -> None:
     """One WHEN. A row that matches nothing sees only the source's columns."""
     is_new = cursor.accept("NOT")
     cursor.expect("MATCHED")
@@ -102,7 +104,7 @@ def _branch(cursor: Cursor, target: Target, queries: Queries, matched: Scope, un
     cursor.expect("THEN")
     verb = "inserts" if is_new else "deletes" if cursor.peek() == "DELETE" else "updates"
     if cursor.accept("UPDATE", "SET", "*") or cursor.accept("INSERT", "*"):
-        rows = Relation(scope.dialect, unmatched.star())
+        rows = RowSet(scope.dialect, unmatched.star())
         target.insert([(name,) for name in rows.names()] or target.columns(), rows)
     elif cursor.accept("UPDATE"):
         cursor.expect("SET")
@@ -126,8 +128,8 @@ def _branch(cursor: Cursor, target: Target, queries: Queries, matched: Scope, un
     cursor.finish()
 
 
-def _after_verb(items: Items) -> Cursor:
-    cursor = Cursor(items, 1)
+def _after_verb(items: Items) -> ItemCursor:
+    cursor = ItemCursor(items, 1)
     cursor.skip(_MODIFIERS)
     if cursor.peek() == "TOP" and (cursor.peek(1) == "(" or cursor.peek(1).isdigit()):
         cursor.index += 2
@@ -135,40 +137,40 @@ def _after_verb(items: Items) -> Cursor:
     return cursor
 
 
-def _limit(queries: Queries) -> tuple[str, ...]:
+def _limit(queries: QueryTracer) -> tuple[str, ...]:
     return ("LIMIT",) if queries.source.dialect.name == "mysql" else ()
 
 
-def _target(head: Items, tables: Items, operation: Operation, queries: Queries, scope: Scope) -> Target:
+def _target(head: Items, tables: Items, operation: Operation, queries: QueryTracer, scope: QueryScope) -> DmlTarget:
     """Fills the scope. `head` follows the verb, and `tables` is a FROM or USING clause."""
     ledger, source = queries.ledger, queries.source
     if source.dialect.name not in _TARGET_IS_IN_FROM:
         member, *others = queries.ranges.parse(head, scope)
         if tables:
             queries.ranges.parse(tables, scope)
-        return Target(ledger, operation, member, others)
+        return DmlTarget(ledger, operation, member, others)
     if tables:
         queries.ranges.parse(tables, scope)
-    if scope.ranges and head and not isinstance(head[0], Group):
-        path = source.path(Cursor(head[:-2] if word(head[-1]) == "*" else head))
+    if scope.ranges and head and not isinstance(head[0], BracketGroup):
+        path = source.path(ItemCursor(head[:-2] if word(head[-1]) == "*" else head))
         if named := scope.range(path) or _only_range_of(path, scope, queries):
-            return Target(ledger, operation, named)
+            return DmlTarget(ledger, operation, named)
     member, *others = queries.ranges.parse(head, scope)
-    return Target(ledger, operation, member, others)
+    return DmlTarget(ledger, operation, member, others)
 
 
-def _only_range_of(path: tuple[str, ...], scope: Scope, queries: Queries) -> Range | None:
+def _only_range_of(path: tuple[str, ...], scope: QueryScope, queries: QueryTracer) -> RangeVariable | None:
     """`UPDATE t SET .. FROM t x`."""
     table = queries.ledger.reading(queries.ledger.objects.table(object_name(path)).table)
     return next((member for member in scope.ranges if member.relation is table), None)
 
 
-def _where(cursor: Cursor, queries: Queries, scope: Scope) -> None:
+def _where(cursor: ItemCursor, queries: QueryTracer, scope: QueryScope) -> None:
     if cursor.accept("WHERE"):
         end = find_keyword(cursor.items, ("ELSE", "ORDER BY", "WITH", *_limit(queries)), cursor.index)
         restrict(cursor.up_to(end), queries, scope)
     if cursor.accept("ORDER BY"):
         for key in split(cursor.until("LIMIT")):
-            restrict(Cursor(key).until("ASC", "DESC"), queries, scope, Subtype.SORT)
+            restrict(ItemCursor(key).until("ASC", "DESC"), queries, scope, Subtype.SORT)
     if cursor.peek() in ("LIMIT", "WITH"):
         cursor.rest()

@@ -3,18 +3,18 @@
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.names import ObjectName
-from odigraph_loaders.sql.host import Value
+from odigraph_loaders.sql.host import HostValue
 from odigraph_loaders.sql.objects import PUBLIC
-from odigraph_loaders.sql.query.ledger import Ledger
-from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.ledger import StatementLedger
+from odigraph_loaders.sql.query.queries import QueryTracer
 from odigraph_loaders.sql.query.relations import by_position
-from odigraph_loaders.sql.query.scope import Scope
+from odigraph_loaders.sql.query.scope import QueryScope
 from odigraph_loaders.sql.statements.alter import alter_table, drop_tables, named_columns
 from odigraph_loaders.sql.statements.clauses import tuple_of
 from odigraph_loaders.sql.statements.tables import TableType, create_table
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, split
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, split
 from odigraph_loaders.sql.syntax.source import object_name
-from odigraph_loaders.sql.syntax.tokens import STRINGS, Group, Items, UntraceableError, word
+from odigraph_loaders.sql.syntax.tokens import STRINGS, BracketGroup, Items, UntraceableError, word
 
 _CODE = frozenset(
     {"PROCEDURE", "PROC", "FUNCTION", "PACKAGE", "TRIGGER", "MACRO", "TASK", "PIPE", "STREAM", "RULE", "EVENT"}
@@ -35,12 +35,12 @@ _TEMPORARY = frozenset({"TEMPORARY", "TEMP", "VOLATILE"})
 _NOT_TABLES = _WITHOUT_DATA | _CODE | {"DIRECTORY", "SEQUENCE", "ALL", "FUTURE", "INDEX", "JAVA", "*"}
 
 
-def _kind(items: Items) -> tuple[str, set[str], Cursor]:
+def _kind(items: Items) -> tuple[str, set[str], ItemCursor]:
     """The kind of object, the words before it, and what follows."""
     index = find(items, _KINDS, 1)
     if index == len(items):
         raise UntraceableError("This kind of object is not traced.", items[0].start, Reason.UNSUPPORTED)
-    cursor, kind = Cursor(items, index + 1), word(items[index])
+    cursor, kind = ItemCursor(items, index + 1), word(items[index])
     if kind == "DATABASE" and cursor.accept("LINK"):
         kind = "LINK"
     elif kind in ("VIEW", "SNAPSHOT") and cursor.accept("LOG", "ON"):
@@ -52,7 +52,7 @@ def _kind(items: Items) -> tuple[str, set[str], Cursor]:
     return kind, set(map(word, items[:index])), cursor
 
 
-def create(items: Items, queries: Queries, scope: Scope) -> None:
+def create(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     kind, modifiers, cursor = _kind(items)
     source, ledger, objects = queries.source, queries.ledger, queries.ledger.objects
     if kind in ("TABLE", "VIEW"):
@@ -83,7 +83,7 @@ def create(items: Items, queries: Queries, scope: Scope) -> None:
     return None
 
 
-def alter(items: Items, queries: Queries, scope: Scope) -> None:
+def alter(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     kind, modifiers, cursor = _kind(items)
     if kind == "VIEW" and find(items, ("SELECT",)) < len(items):
         create_table(cursor, _table_type(kind, modifiers), queries, scope, replaces=True)
@@ -97,7 +97,7 @@ def alter(items: Items, queries: Queries, scope: Scope) -> None:
         queries.expressions.columns.sequence(queries.source.path(cursor))
 
 
-def drop(items: Items, queries: Queries, scope: Scope) -> None:
+def drop(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     kind, modifiers, cursor = _kind(items)
     if kind in ("TABLE", "VIEW"):
         return drop_tables(cursor, queries.ledger)
@@ -111,9 +111,9 @@ def drop(items: Items, queries: Queries, scope: Scope) -> None:
     return None
 
 
-def use(items: Items, queries: Queries, scope: Scope) -> None:
+def use(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     """USE, and Teradata's DATABASE."""
-    cursor, ledger = Cursor(items, 1), queries.ledger
+    cursor, ledger = ItemCursor(items, 1), queries.ledger
     kind = cursor.skip(("DATABASE", "SCHEMA", "CATALOG", "ROLE", "WAREHOUSE", "SECONDARY")) if len(items) > 2 else set()
     dialect = queries.source.dialect.name
     if kind & {"ROLE", "WAREHOUSE", "SECONDARY"}:
@@ -126,8 +126,8 @@ def use(items: Items, queries: Queries, scope: Scope) -> None:
         _use_schema(cursor, ledger)
 
 
-def set_option(items: Items, queries: Queries, scope: Scope) -> None:
-    cursor = Cursor(items, 1)
+def set_option(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
+    cursor = ItemCursor(items, 1)
     cursor.skip(("SESSION", "LOCAL", "CURRENT"))
     if cursor.skip(("SCHEMA", "CURRENT_SCHEMA", "SEARCH_PATH")):
         _use_schema(cursor, queries.ledger)
@@ -137,26 +137,26 @@ def set_option(items: Items, queries: Queries, scope: Scope) -> None:
         _set_variables(cursor, queries, scope)
 
 
-def _set_variables(cursor: Cursor, queries: Queries, scope: Scope) -> None:
+def _set_variables(cursor: ItemCursor, queries: QueryTracer, scope: QueryScope) -> None:
     """Snowflake's `SET v = x`, or `SET (v, w) = (...)`. Statements name them as `$v`, which reads as a bind."""
     source, left = queries.source, cursor.until("=")
-    right, names = cursor.rest()[1:], split(left[0].items) if isinstance(left[0], Group) else [left]
+    right, names = cursor.rest()[1:], split(left[0].items) if isinstance(left[0], BracketGroup) else [left]
     if len(names) > 1:
         lineages = by_position(tuple_of(right, queries, scope).entries(), len(names))
     else:
         lineages = [queries.expressions.parsed_value(right, scope)]
     for name, lineage in zip(names, lineages, strict=True):
-        queries.host.assign((f":{source.spelled(name[0])}",), Value(frozenset(lineage)))
+        queries.host.assign((f":{source.spelled(name[0])}",), HostValue(frozenset(lineage)))
 
 
-def grant(items: Items, queries: Queries, scope: Scope) -> None:
+def grant(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     cursor = _after(items, "ON")
     if cursor.accept("OBJECT"):
         cursor.accept("::")
     _touch(cursor, queries.ledger, is_table=not {"EXECUTE", "EXEC", "USAGE"} & set(map(word, items[: cursor.index])))
 
 
-def comment(items: Items, queries: Queries, scope: Scope) -> None:
+def comment(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     cursor = _after(items, "ON")
     if cursor.accept("COLUMN"):
         *table, column = queries.source.path(cursor)
@@ -167,17 +167,19 @@ def comment(items: Items, queries: Queries, scope: Scope) -> None:
         _touch(cursor, queries.ledger)
 
 
-def maintain(items: Items, queries: Queries, scope: Scope) -> None:
+def maintain(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     """Statistics, locks and the like need their table, and leave its data alone."""
     cursor = (
-        _after(items, "ON") if word(items[0]) == "COLLECT" and find(items, ("ON",)) < len(items) else Cursor(items, 1)
+        _after(items, "ON")
+        if word(items[0]) == "COLLECT" and find(items, ("ON",)) < len(items)
+        else ItemCursor(items, 1)
     )
     cursor.skip(("STATISTICS", "STATS", "REPAIR", "ON", "FULL", "ANALYZE", "VERBOSE", "METADATA"))
     cursor.group()
     _touch(cursor, queries.ledger)
 
 
-def _touch(cursor: Cursor, ledger: Ledger, *, is_table: bool = True) -> None:
+def _touch(cursor: ItemCursor, ledger: StatementLedger, *, is_table: bool = True) -> None:
     cursor.skip(("TABLE", "TABLES", "MATERIALIZED", "VIEW", "ONLY"))
     is_other = (cursor.peek() in _NOT_TABLES and cursor.peek(1) not in (".", "(", "TO", "")) or cursor.peek() == "*"
     if not cursor or not is_table or is_other or cursor.peek(2) == "*":
@@ -187,11 +189,11 @@ def _touch(cursor: Cursor, ledger: Ledger, *, is_table: bool = True) -> None:
         ledger.write(table, Operation.ALTER, named_columns(cursor.rest(), table, ledger), guarded=guarded)
 
 
-def _after(items: Items, keyword: str) -> Cursor:
-    return Cursor(items, find(items, (keyword,)) + 1)
+def _after(items: Items, keyword: str) -> ItemCursor:
+    return ItemCursor(items, find(items, (keyword,)) + 1)
 
 
-def _use_schema(cursor: Cursor, ledger: Ledger) -> None:
+def _use_schema(cursor: ItemCursor, ledger: StatementLedger) -> None:
     """A schema that only a variable knows stays in the names that follow, so each of them is a gap too."""
     cursor.skip(("=", "TO"))
     if cursor:
@@ -201,7 +203,7 @@ def _use_schema(cursor: Cursor, ledger: Ledger) -> None:
         ledger.objects.catalog = catalog[0] if catalog else ledger.objects.catalog
 
 
-def _synonym(cursor: Cursor, modifiers: set[str], ledger: Ledger) -> ObjectName:
+def _synonym(cursor: ItemCursor, modifiers: set[str], ledger: StatementLedger) -> ObjectName:
     name = ledger.source.object_name(cursor)
     return name._replace(schema=PUBLIC) if PUBLIC in modifiers else name
 

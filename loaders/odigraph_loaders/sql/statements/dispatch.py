@@ -5,20 +5,20 @@ from collections.abc import Callable
 from sqlglot.tokenizer_core import TokenType
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.sql.query.queries import Queries
-from odigraph_loaders.sql.query.relations import Relation
-from odigraph_loaders.sql.query.scope import CommonTable, Scope
+from odigraph_loaders.sql.query.queries import QueryTracer
+from odigraph_loaders.sql.query.relations import RowSet
+from odigraph_loaders.sql.query.scope import CommonTable, QueryScope
 from odigraph_loaders.sql.statements import alter, change, ddl, files
-from odigraph_loaders.sql.statements.clauses import Rows
+from odigraph_loaders.sql.statements.clauses import ReturnedRows
 from odigraph_loaders.sql.statements.insert import insert, insert_from
 from odigraph_loaders.sql.statements.select import select
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, is_query, split
-from odigraph_loaders.sql.syntax.tokens import Group, Items, UntraceableError, made, word, word_at
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, group_at, is_query, split
+from odigraph_loaders.sql.syntax.tokens import BracketGroup, Items, UntraceableError, made, word, word_at
 
-Reader = Callable[[Items, Queries, Scope], Rows | None]
+Reader = Callable[[Items, QueryTracer, QueryScope], ReturnedRows | None]
 
 
-def read(items: Items, queries: Queries, scope: Scope) -> Rows | None:
+def read(items: Items, queries: QueryTracer, scope: QueryScope) -> ReturnedRows | None:
     verb = word(items[0])
     if verb == "UPDATE" and word_at(items, 1) == "STATISTICS":
         verb = "ANALYZE"
@@ -44,26 +44,26 @@ def _changed_rows(items: Items) -> int:
     return start if word_at(items, start) in ("FINAL", "NEW", "OLD") and group_at(items, start + 2) else 0
 
 
-def _select_from_change(items: Items, start: int, queries: Queries, scope: Scope) -> Rows | None:
+def _select_from_change(items: Items, start: int, queries: QueryTracer, scope: QueryScope) -> ReturnedRows | None:
     """It reads as a CTE that holds the DML, with RETURNING *."""
     source, name = queries.source, made(TokenType.VAR, "CHANGED_ROWS", items[start])
     returning = made(TokenType.RETURNING, "RETURNING", name), made(TokenType.STAR, "*", name)
-    rows = read([*Cursor(items, start + 2).bracketed(), *returning], queries, scope)
+    rows = read([*ItemCursor(items, start + 2).bracketed(), *returning], queries, scope)
     scope, tables = scope.with_common_tables()
-    tables[source.dialect.key(name.text)] = CommonTable(rows.relation if rows else Relation(source.dialect, ()))
+    tables[source.dialect.key(name.text)] = CommonTable(rows.relation if rows else RowSet(source.dialect, ()))
     return select([*items[:start], name, *items[start + 3 :]], queries, scope)
 
 
-def _with(items: Items, queries: Queries, scope: Scope) -> Rows | None:
+def _with(items: Items, queries: QueryTracer, scope: QueryScope) -> ReturnedRows | None:
     """Outside Oracle, WITH may lead any DML. In PostgreSQL it may hold some too."""
     start = 1
     while (start := find(items, _DML.keys() | {"SELECT", "SEL", "FROM"}, start + 1)) < len(items):
-        if isinstance(items[start - 1], Group):
+        if isinstance(items[start - 1], BracketGroup):
             break
-    cursor, source = Cursor(items[:start], 1), queries.source
+    cursor, source = ItemCursor(items[:start], 1), queries.source
     prefix = "WITH RECURSIVE {} SELECT *" if cursor.accept("RECURSIVE") else "WITH {} SELECT *"
     members = split(cursor.rest())
-    bodies = [member[-1].items if member and isinstance(member[-1], Group) else () for member in members]
+    bodies = [member[-1].items if member and isinstance(member[-1], BracketGroup) else () for member in members]
     is_db2 = source.dialect.name == "db2"
     writes = [bool(body) and (not is_query(body) or (is_db2 and _changed_rows(body) > 0)) for body in bodies]
     ends_in_write = word_at(items, start) in (*_DML, "FROM") or (is_db2 and _changed_rows(items))
@@ -71,9 +71,9 @@ def _with(items: Items, queries: Queries, scope: Scope) -> Rows | None:
         return select(items, queries, scope)
     for member, is_dml in zip(members, writes, strict=True):
         if is_dml:
-            rows = read(Cursor(member, len(member) - 1).bracketed(), queries, scope)
+            rows = read(ItemCursor(member, len(member) - 1).bracketed(), queries, scope)
             scope, tables = scope.with_common_tables()
-            relation = rows.relation if rows else Relation(source.dialect, ())
+            relation = rows.relation if rows else RowSet(source.dialect, ())
             tables[source.dialect.key(source.spelled(member[0]))] = CommonTable(relation)
         else:
             scope = queries.with_scope(source.clause(prefix, member).args["with_"], scope)
@@ -90,11 +90,11 @@ def _refuse_run_on(items: Items, start: int, *, may_query: bool) -> None:
             raise UntraceableError("Another statement starts inside this one.", items[index - 1].start)
 
 
-def _ignore(items: Items, queries: Queries, scope: Scope) -> None:
+def _ignore(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     return None
 
 
-def _unsupported(items: Items, queries: Queries, scope: Scope) -> None:
+def _unsupported(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     raise UntraceableError(f"{word(items[0])} is not traced here.", items[0].start, Reason.UNSUPPORTED)
 
 

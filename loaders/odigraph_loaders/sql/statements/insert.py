@@ -7,12 +7,12 @@ from odigraph.logic.form import RuleKind
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.notes import Note, negated
-from odigraph_loaders.sql.query.queries import Queries
-from odigraph_loaders.sql.query.relations import Field, Lineage, Relation, lineage_of
-from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.query.queries import QueryTracer
+from odigraph_loaders.sql.query.relations import Lineage, ResultColumn, RowSet, lineage_of
+from odigraph_loaders.sql.query.scope import QueryScope, RangeVariable
 from odigraph_loaders.sql.statements.clauses import (
-    Extras,
-    Rows,
+    ExtraClauses,
+    ReturnedRows,
     assignments,
     cut_extras,
     finish,
@@ -22,8 +22,8 @@ from odigraph_loaders.sql.statements.clauses import (
     write_values,
 )
 from odigraph_loaders.sql.statements.files import unload
-from odigraph_loaders.sql.statements.target import Target
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, is_name, is_query, split
+from odigraph_loaders.sql.statements.target import DmlTarget
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, group_at, is_name, is_query, split
 from odigraph_loaders.sql.syntax.tokens import Items, made, word_at
 
 _MODIFIERS = frozenset({"OVERWRITE", "IGNORE", "LOW_PRIORITY", "HIGH_PRIORITY", "DELAYED", "INTO", "TABLE"})
@@ -33,9 +33,9 @@ _NOT_AN_ALIAS = frozenset(
 )
 
 
-def insert(items: Items, queries: Queries, outer: Scope) -> Rows | None:
+def insert(items: Items, queries: QueryTracer, outer: QueryScope) -> ReturnedRows | None:
     items, extras = cut_extras(items, queries.source)
-    cursor, scope = Cursor(items, 1), outer.child()
+    cursor, scope = ItemCursor(items, 1), outer.child()
     if queries.source.dialect.name == "tsql" and cursor.accept("TOP"):
         cursor.take()
     modifiers = cursor.skip(_MODIFIERS)
@@ -49,19 +49,19 @@ def insert(items: Items, queries: Queries, outer: Scope) -> Rows | None:
         return None
     target, columns = _target(cursor, queries, scope)
     end = len(items) if queries.source.dialect.name == "oracle" else _conflict_clause(items, cursor.index)
-    rows = _write(Cursor(cursor.up_to(end)), target, columns, queries, scope)
+    rows = _write(ItemCursor(cursor.up_to(end)), target, columns, queries, scope)
     if cursor and rows:
         _on_conflict(cursor, target, columns or target.columns() or [], rows, queries, scope)
     clears = "OVERWRITE" in modifiers and find(items, ("PARTITION",)) == len(items)
     return finish(target, extras, scope, queries, clears=clears)
 
 
-def _target(cursor: Cursor, queries: Queries, scope: Scope) -> tuple[Target, list[Path] | None]:
+def _target(cursor: ItemCursor, queries: QueryTracer, scope: QueryScope) -> tuple[DmlTarget, list[Path] | None]:
     source, ledger = queries.source, queries.ledger
     if view := cursor.group():
-        target = Target(ledger, Operation.INSERT, Range(None, queries.parse(view.items, scope)))
+        target = DmlTarget(ledger, Operation.INSERT, RangeVariable(None, queries.parse(view.items, scope)))
     else:
-        target = Target.named(ledger, Operation.INSERT, source.object_name(cursor))
+        target = DmlTarget.named(ledger, Operation.INSERT, source.object_name(cursor))
     partition = _options(cursor, target, queries) if cursor.peek() != "(" else ()
     is_teradata_row = source.dialect.name == "teradata" and cursor.index == len(cursor.items) - 1
     columns = None if is_teradata_row else target_columns(cursor, queries)
@@ -72,7 +72,7 @@ def _target(cursor: Cursor, queries: Queries, scope: Scope) -> tuple[Target, lis
     return target, columns
 
 
-def _options(cursor: Cursor, target: Target, queries: Queries) -> Items:
+def _options(cursor: ItemCursor, target: DmlTarget, queries: QueryTracer) -> Items:
     """Passes what stands between the table and its columns, and returns the partition."""
     partition = cursor.bracketed() if cursor.skip(("PARTITION", "SUBPARTITION", "FOR")) else ()
     if cursor.peek() == "WITH" and cursor.peek(1) == "(":  # Table hints
@@ -85,12 +85,12 @@ def _options(cursor: Cursor, target: Target, queries: Queries) -> Items:
 
 
 def _with_partitions(
-    columns: list[Path] | None, partitions: list[Items], target: Target, queries: Queries, scope: Scope
+    columns: list[Path] | None, partitions: list[Items], target: DmlTarget, queries: QueryTracer, scope: QueryScope
 ) -> list[Path] | None:
     """A partition column with a value takes none from the query. The others come last."""
     dynamic, named = [], set()
     for partition in partitions:
-        path = queries.source.path(Cursor(partition))
+        path = queries.source.path(ItemCursor(partition))
         named.add(path[-1].upper())
         if len(partition) > 2:
             target.assign(path, queries.expressions.parsed_value(partition[2:], scope))
@@ -100,8 +100,8 @@ def _with_partitions(
 
 
 def _write(
-    cursor: Cursor, target: Target, columns: list[Path] | None, queries: Queries, scope: Scope
-) -> Relation | None:
+    cursor: ItemCursor, target: DmlTarget, columns: list[Path] | None, queries: QueryTracer, scope: QueryScope
+) -> RowSet | None:
     """Writes the rows that follow the column list, and returns the last."""
     rows, first = None, cursor.peek()
     if first in ("VALUES", "VALUE"):
@@ -136,12 +136,14 @@ def _conflict_clause(items: Items, start: int) -> int:
 
 
 def _on_conflict(
-    cursor: Cursor, target: Target, columns: list[Path], rows: Relation, queries: Queries, outer: Scope
+    cursor: ItemCursor, target: DmlTarget, columns: list[Path], rows: RowSet, queries: QueryTracer, outer: QueryScope
 ) -> None:
     """PostgreSQL's ON CONFLICT DO UPDATE and MySQL's ON DUPLICATE KEY UPDATE."""
     source, start = queries.source, cursor.index
     pairs = zip(columns, rows.entries(), strict=False) if columns and not rows.unknowns else ()
-    proposed = Relation(source.dialect, [Field(path[-1], lineage_of(entry)) for path, entry in pairs] or rows.entries())
+    proposed = RowSet(
+        source.dialect, [ResultColumn(path[-1], lineage_of(entry)) for path, entry in pairs] or rows.entries()
+    )
     # MySQL also sees the query's tables.
     selects = source.dialect.name == "mysql" and (begin := find(cursor.items, ("FROM",))) < start
     scope = outer.child()
@@ -151,7 +153,7 @@ def _on_conflict(
     scope.add(target.member)
     aliases = [source.spelled(cursor.items[start - 1])] if word_at(cursor.items, start - 2) == "AS" else []
     for name in ("excluded", *aliases):
-        scope.named[source.dialect.key(name)] = [Range(name, proposed)]
+        scope.named[source.dialect.key(name)] = [RangeVariable(name, proposed)]
     if keys := group_at(cursor.items, start + 2):
         for key in split(keys.items):
             restrict(key, queries, scope, Subtype.JOIN)
@@ -165,14 +167,14 @@ def _on_conflict(
     outer.shaping |= scope.shaping
 
 
-def _insert_into_several(cursor: Cursor, extras: Extras, queries: Queries, outer: Scope) -> None:
+def _insert_into_several(cursor: ItemCursor, extras: ExtraClauses, queries: QueryTracer, outer: QueryScope) -> None:
     items = cursor.items
     start = find(items, ("SELECT", "WITH"))
     while group_at(items, start - 1) and is_query(items[start - 1 : start]):
         start -= 1
     rows = queries.parse(items[start:], outer)
     aliases = sorted(map(outer.dialect.key, queries.expressions.columns.range_names))
-    cursor = Cursor(items[:start], cursor.index)
+    cursor = ItemCursor(items[:start], cursor.index)
     first_match_only = cursor.accept("FIRST")
     cursor.accept("ALL")
     shaping, earlier, chosen = rows.shaping, Lineage(), Lineage()
@@ -180,7 +182,7 @@ def _insert_into_several(cursor: Cursor, extras: Extras, queries: Queries, outer
     shared, tests = list(notes.rules), list[Note]()
     while cursor:
         scope = outer.child()
-        member = scope.add(Range(None, rows))
+        member = scope.add(RangeVariable(None, rows))
         scope.named = {alias: [member] for alias in aliases}
         if cursor.accept("WHEN"):
             condition = cursor.until("THEN")
@@ -201,9 +203,9 @@ def _insert_into_several(cursor: Cursor, extras: Extras, queries: Queries, outer
         finish(target, extras._replace(logs_errors=False), scope, queries)
 
 
-def insert_from(items: Items, queries: Queries, scope: Scope) -> None:
+def insert_from(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
     """Hive's `FROM t INSERT .. SELECT .. INSERT .. SELECT ..`, as one INSERT after another."""
-    cursor = Cursor(items)
+    cursor = ItemCursor(items)
     tables = cursor.until("INSERT")
     if not cursor:
         raise cursor.error("INSERT")

@@ -9,18 +9,18 @@ from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.names import ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.host import Host
-from odigraph_loaders.sql.query.ledger import Ledger
-from odigraph_loaders.sql.query.queries import Queries
+from odigraph_loaders.sql.query.ledger import StatementLedger
+from odigraph_loaders.sql.query.queries import QueryTracer
 from odigraph_loaders.sql.query.ranges import rename, report_unknown_star
-from odigraph_loaders.sql.query.relations import Field, Relation, TableRead, lineage_of, unimplied
-from odigraph_loaders.sql.query.scope import Range, Scope
+from odigraph_loaders.sql.query.relations import ResultColumn, RowSet, TableRead, lineage_of, unimplied
+from odigraph_loaders.sql.query.scope import QueryScope, RangeVariable
 from odigraph_loaders.sql.statements.clauses import column_list
 from odigraph_loaders.sql.statements.files import external_files, load_external, write_file
-from odigraph_loaders.sql.syntax.blocks import Block
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, group_at, is_name, is_query, split
-from odigraph_loaders.sql.syntax.source import Source
-from odigraph_loaders.sql.syntax.tokens import Group, Items, word, word_at
-from odigraph_loaders.trace import Column, Definition
+from odigraph_loaders.sql.syntax.blocks import SelectClauses
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, group_at, is_name, is_query, split
+from odigraph_loaders.sql.syntax.source import StatementSource
+from odigraph_loaders.sql.syntax.tokens import BracketGroup, Items, word, word_at
+from odigraph_loaders.trace import DefinedColumn, Definition
 
 TableType = Literal["table", "view", "materialized_view", "temporary", "external"]
 
@@ -42,7 +42,9 @@ _AFTER_TYPE = frozenset(
 )
 
 
-def create_table(cursor: Cursor, kind: TableType, queries: Queries, scope: Scope, *, replaces: bool) -> None:
+def create_table(
+    cursor: ItemCursor, kind: TableType, queries: QueryTracer, scope: QueryScope, *, replaces: bool
+) -> None:
     source, ledger, items = queries.source, queries.ledger, cursor.items
     guarded = cursor.accept("IF", "NOT", "EXISTS")
     name = source.object_name(cursor)
@@ -73,9 +75,9 @@ def create_table(cursor: Cursor, kind: TableType, queries: Queries, scope: Scope
         for file in files:
             write_file(rows, file, ledger)
     elif model := _model(options, members):
-        rows = ledger.open(source.object_name(Cursor(model, 1)), ledger.line)
+        rows = ledger.open(source.object_name(ItemCursor(model, 1)), ledger.line)
         if word(model[0]) in ("LIKE", "TABLE") or "NO" in map(word, model):
-            known = None if rows.unknowns else [Column(each) for each in rows.names()] + columns
+            known = None if rows.unknowns else [DefinedColumn(each) for each in rows.names()] + columns
             define(name, kind, known, ledger, guarded=guarded, replaces=replaces)
         else:
             create_from(name, kind, rows, ledger, guarded=guarded, replaces=replaces)
@@ -89,43 +91,49 @@ def create_table(cursor: Cursor, kind: TableType, queries: Queries, scope: Scope
         ledger.objects.automatic[table.table] = {source.spelled(member[0]) for member in automatic}
 
 
-def _attributes(name: ObjectName, ledger: Ledger, depth: int = 0) -> list[Column]:
+def _attributes(name: ObjectName, ledger: StatementLedger, depth: int = 0) -> list[DefinedColumn]:
     """The columns of `TABLE t OF type`, if the type was harvested."""
     code = ledger.objects.names.stored_code(ledger.objects.qualified(name))
     if code is None or depth > _MAX_SUBTYPES:
         return []
-    source = Source(re.split(r"\n/\n", code.text)[0], 1, ledger.source.dialect, {}, Host())
+    source = StatementSource(re.split(r"\n/\n", code.text)[0], 1, ledger.source.dialect, {}, Host())
     source.tokenize()
-    cursor = Cursor(source.items)
+    cursor = ItemCursor(source.items)
     cursor.until("UNDER", "(")
     inherited = _attributes(source.object_name(cursor), ledger, depth + 1) if cursor.accept("UNDER") else []
     members = split(group.items) if (group := cursor.group()) else []
     own = [member for member in members if member and not {"FUNCTION", "PROCEDURE", "PRAGMA"} & set(map(word, member))]
-    return inherited + [Column(source.spelled(member[0])) for member in own]
+    return inherited + [DefinedColumn(source.spelled(member[0])) for member in own]
 
 
-def _named_by_text(rows: Relation, query: Items, ledger: Ledger) -> Relation:
+def _named_by_text(rows: RowSet, query: Items, ledger: StatementLedger) -> RowSet:
     """Oracle names a materialized view's column without an alias after its expression, as in SUM(AMOUNT)."""
     entries, start = rows.entries(), find(query, ("SELECT",))
-    members = Block(query, start).select_list() if start < len(query) else []
+    members = SelectClauses(query, start).select_list() if start < len(query) else []
     if ledger.source.dialect.name != "oracle" or rows.unknowns or len(members) != len(entries):
         return rows
     texts = (ledger.source.labelled(ledger.source.text[member[0].start : member[-1].end + 1]) for member in members)
-    names = (entry.name if isinstance(entry, Field) else None for entry in entries)
+    names = (entry.name if isinstance(entry, ResultColumn) else None for entry in entries)
     return rows.renamed([name or "".join(text.split()).upper() for name, text in zip(names, texts, strict=True)])
 
 
 def create_from(
-    name: ObjectName, kind: TableType, rows: Relation, ledger: Ledger, *, guarded: bool = False, replaces: bool = False
+    name: ObjectName,
+    kind: TableType,
+    rows: RowSet,
+    ledger: StatementLedger,
+    *,
+    guarded: bool = False,
+    replaces: bool = False,
 ) -> None:
     entries = rows.entries()
     is_known = len(rows.names()) == len(entries)
-    columns = [Column(each) for each in rows.names()] if is_known else None
+    columns = [DefinedColumn(each) for each in rows.names()] if is_known else None
     table = define(name, kind, columns, ledger, guarded=guarded, replaces=replaces)
     if table is None:
         return
     for entry in entries:
-        column = entry.name if isinstance(entry, Field) else None
+        column = entry.name if isinstance(entry, ResultColumn) else None
         if column and not is_known:
             ledger.objects.learnt(table.table)[ledger.source.dialect.key(column)] = column
         ledger.flow(lineage_of(entry), table, column)
@@ -140,10 +148,10 @@ def create_from(
         ledger.objects.views[table.table] = bases
 
 
-def _bases(rows: Relation, ledger: Ledger) -> ViewBases | None:
+def _bases(rows: RowSet, ledger: StatementLedger) -> ViewBases | None:
     columns = {}
     for entry in rows.entries():
-        if isinstance(entry, Field) and entry.name and len(entry.lineage) == 1:
+        if isinstance(entry, ResultColumn) and entry.name and len(entry.lineage) == 1:
             (origin,) = entry.lineage
             if origin.column and origin.subtype is Subtype.IDENTITY and (base := ledger.reading(origin.table)):
                 columns[entry.name] = base.resolved, origin.column
@@ -155,8 +163,8 @@ def _bases(rows: Relation, ledger: Ledger) -> ViewBases | None:
 def define(
     name: ObjectName,
     kind: TableType,
-    columns: Sequence[Column] | None,
-    ledger: Ledger,
+    columns: Sequence[DefinedColumn] | None,
+    ledger: StatementLedger,
     *,
     guarded: bool = False,
     replaces: bool = False,
@@ -185,21 +193,21 @@ def column_definitions(items: Items) -> list[Items]:
     return members
 
 
-def declared_columns(members: Sequence[Items], ledger: Ledger) -> list[Column]:
+def declared_columns(members: Sequence[Items], ledger: StatementLedger) -> list[DefinedColumn]:
     source, columns = ledger.source, []
     for member in filter(None, members):
         if not _is_constraint(member) and not ledger.is_pasted(member[0].text):
             words = member[1 : find(member, _AFTER_TYPE, 1)]
             text = " ".join(source.text[words[0].start : words[-1].end + 1].split()) if words else None
-            columns.append(Column(source.spelled(member[0]), text and source.labelled(text)))
+            columns.append(DefinedColumn(source.spelled(member[0]), text and source.labelled(text)))
     return columns
 
 
-def trace_column_clauses(members: Sequence[Items], table: Resolved, queries: Queries) -> None:
+def trace_column_clauses(members: Sequence[Items], table: Resolved, queries: QueryTracer) -> None:
     """A virtual column is computed from its neighbours, and a foreign key needs its parent."""
     source, ledger = queries.source, queries.ledger
     for member in members:
-        cursor = Cursor(member)
+        cursor = ItemCursor(member)
         cursor.until("AS", "REFERENCES")
         if cursor.accept("REFERENCES"):
             parent = ledger.open(source.object_name(cursor), ledger.line)
@@ -210,8 +218,8 @@ def trace_column_clauses(members: Sequence[Items], table: Resolved, queries: Que
                 queries.expressions.columns.of(parent, path[-1], member[0].start)
         elif cursor.accept("AS") and cursor and cursor.peek() not in ("IDENTITY", "ROW") and not _is_constraint(member):
             # Not through the ledger: the table does not exist yet, so it cannot be read.
-            scope = Scope(source.dialect)
-            scope.add(Range(table.table.name, TableRead(table, ledger.line, ledger.objects, source.dialect)))
+            scope = QueryScope(source.dialect)
+            scope.add(RangeVariable(table.table.name, TableRead(table, ledger.line, ledger.objects, source.dialect)))
             formula = cursor.until("VIRTUAL", "STORED", "PERSISTED", "NOT", "CONSTRAINT", "CHECK", "UNIQUE", "COMMENT")
             lineage = queries.expressions.parsed_value(formula, scope)
             ledger.flow(lineage, table, source.spelled(member[0]))
@@ -220,7 +228,7 @@ def trace_column_clauses(members: Sequence[Items], table: Resolved, queries: Que
 def _is_constraint(member: Items) -> bool:
     first = word(member[0])
     if first in ("KEY", "INDEX"):  # MySQL's `KEY name (a, b)`, but not a column `key CHAR(3)`
-        group = next((item for item in member[1:3] if isinstance(item, Group)), None)
+        group = next((item for item in member[1:3] if isinstance(item, BracketGroup)), None)
         return bool(group and group.items and is_name(group.items[0]))
     return first in _CONSTRAINTS or word_at(member, 1) in _CONSTRAINTS_BEFORE.get(first, ())
 
@@ -228,7 +236,7 @@ def _is_constraint(member: Items) -> bool:
 def _query_start(items: Items, start: int) -> int:
     for index in range(start, len(items)):
         text = word(items[index])
-        if text in ("SELECT", "SEL") or (isinstance(items[index], Group) and is_query(items[index : index + 1])):
+        if text in ("SELECT", "SEL") or (isinstance(items[index], BracketGroup) and is_query(items[index : index + 1])):
             return index
         if text == "AS" and (is_query(items[index + 1 :]) or word_at(items, index + 1) == "LOCKING"):
             return find(items, ("SELECT", "SEL", "WITH", "VALUES", "("), index)

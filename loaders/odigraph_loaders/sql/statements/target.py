@@ -7,21 +7,21 @@ from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
 from odigraph_loaders.names import ObjectName, Resolved, ViewBases
 from odigraph_loaders.sql.host import Path
-from odigraph_loaders.sql.notes import Note, Written
-from odigraph_loaders.sql.query.ledger import Ledger
+from odigraph_loaders.sql.notes import Note, WriteNotes
+from odigraph_loaders.sql.query.ledger import StatementLedger
 from odigraph_loaders.sql.query.ranges import report_unknown_star
 from odigraph_loaders.sql.query.relations import (
-    Field,
     Lineage,
-    Relation,
+    ResultColumn,
+    RowSet,
     TableRead,
     by_position,
     lineage_of,
     merged,
     unimplied,
 )
-from odigraph_loaders.sql.query.scope import Range
-from odigraph_loaders.sql.syntax.source import Evidence
+from odigraph_loaders.sql.query.scope import RangeVariable
+from odigraph_loaders.sql.syntax.source import FlowEvidence
 
 _MODES = {
     Operation.INSERT: LoadMode.APPEND,
@@ -31,8 +31,10 @@ _MODES = {
 }
 
 
-class Target:
-    def __init__(self, ledger: Ledger, operation: Operation, member: Range, others: Sequence[Range] = ()) -> None:
+class DmlTarget:
+    def __init__(
+        self, ledger: StatementLedger, operation: Operation, member: RangeVariable, others: Sequence[RangeVariable] = ()
+    ) -> None:
         """`others` are joined tables that an assignment may also name."""
         self._ledger, self._operation = ledger, operation
         self.member, self._others = member, others
@@ -50,10 +52,12 @@ class Target:
             member.relation.references -= 1
 
     @classmethod
-    def named(cls, ledger: Ledger, operation: Operation, name: ObjectName, alias: str | None = None) -> "Target":
-        return cls(ledger, operation, Range(alias or name.name, ledger.open(name, ledger.line), (name.schema,)))
+    def named(
+        cls, ledger: StatementLedger, operation: Operation, name: ObjectName, alias: str | None = None
+    ) -> "DmlTarget":
+        return cls(ledger, operation, RangeVariable(alias or name.name, ledger.open(name, ledger.line), (name.schema,)))
 
-    def assign(self, path: Path, lineage: Lineage, evidence: Evidence | None = None) -> None:
+    def assign(self, path: Path, lineage: Lineage, evidence: FlowEvidence | None = None) -> None:
         self.values |= lineage
         is_pasted = self._ledger.source.has_markers and self._ledger.is_pasted(".".join(path))
         found = None if is_pasted else self._column(path)
@@ -65,7 +69,7 @@ class Target:
                 self._ledger.gap(Reason.UNRESOLVED_COLUMN, f"It is not known which column {'.'.join(path)} writes to.")
             self.fill(lineage, evidence)
 
-    def insert(self, paths: Sequence[Path] | None, rows: Relation, evidence: Evidence | None = None) -> None:
+    def insert(self, paths: Sequence[Path] | None, rows: RowSet, evidence: FlowEvidence | None = None) -> None:
         """Pairs the columns, or else all of the table's, with the rows' by position."""
         entries = rows.entries()
         if paths is None:
@@ -89,13 +93,13 @@ class Target:
                 self._ledger.blame_pasted_values()
             self._ledger.gap(Reason.UNKNOWN_COLUMNS, detail, tables=[*tables, *(origin.table for origin in lineage)])
 
-    def fill(self, lineage: Lineage, evidence: Evidence | None = None) -> None:
+    def fill(self, lineage: Lineage, evidence: FlowEvidence | None = None) -> None:
         """Writes to columns that are not known."""
         self._writes_any_column = True
         self.values |= lineage
         self.shape(lineage, evidence)
 
-    def shape(self, shaping: Lineage, evidence: Evidence | None = None) -> None:
+    def shape(self, shaping: Lineage, evidence: FlowEvidence | None = None) -> None:
         for table in self.tables() if shaping else ():
             self._ledger.flow(shaping, table.resolved, None, evidence)
 
@@ -111,7 +115,7 @@ class Target:
 
     def _note(self, table: TableRead, clears: bool) -> None:
         notes, mode = self._ledger.notes, _MODES[self._operation]
-        written = Written(table.resolved.table, mode, self._formulas.get(table, {}), list(notes.rules))
+        written = WriteNotes(table.resolved.table, mode, self._formulas.get(table, {}), list(notes.rules))
         if mode is LoadMode.MERGE:
             written = written._replace(inserted=frozenset(self.inserted), updated=frozenset(self.updated))
         elif mode is LoadMode.APPEND and (clears or self.updated):
@@ -141,7 +145,7 @@ class Target:
             table = self._behind(bases.first) if (bases := self._view_bases(table)) else None
         return tables
 
-    def _write(self, lineage: Lineage, table: TableRead, column: str, evidence: Evidence | None) -> None:
+    def _write(self, lineage: Lineage, table: TableRead, column: str, evidence: FlowEvidence | None) -> None:
         """What is written to a view also lands in the table behind it."""
         seen = []
         while table not in seen:
@@ -186,7 +190,7 @@ class Target:
         table = self._ledger.reading(origins[0].table) if origins else None
         return (table, origins[0].column) if table and origins[0].column else None
 
-    def _owner(self, path: Path) -> Range:
+    def _owner(self, path: Path) -> RangeVariable:
         key = self._ledger.source.dialect.key
         for member in (self.member, *self._others):
             relation = member.relation
@@ -198,5 +202,5 @@ class Target:
         return self.member
 
 
-def row(ledger: Ledger, lineages: Sequence[Lineage]) -> Relation:
-    return Relation(ledger.source.dialect, [Field(None, lineage) for lineage in lineages])
+def row(ledger: StatementLedger, lineages: Sequence[Lineage]) -> RowSet:
+    return RowSet(ledger.source.dialect, [ResultColumn(None, lineage) for lineage in lineages])

@@ -33,7 +33,7 @@ JOIN_WORDS = frozenset(
 )
 
 
-class Block:
+class SelectClauses:
     """One SELECT, from its keyword to the next set operator."""
 
     __slots__ = ("_clauses", "items", "model", "partition_keys")
@@ -78,4 +78,4 @@ class Block:
         return split(items[start + 2 * (word_at(items, start) == "TOP") :])
 
 
-NO_BLOCK = Block((), 0)
+NO_BLOCK = SelectClauses((), 0)

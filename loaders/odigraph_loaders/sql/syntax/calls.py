@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sqlglot.tokenizer_core import TokenType
 
 from odigraph_loaders.sql.syntax.cursor import find, find_keyword, follows_operand, is_name, is_operand, is_query, split
-from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, made, parenthesized, word, word_at
+from odigraph_loaders.sql.syntax.tokens import BracketGroup, Item, Items, made, parenthesized, word, word_at
 
 _MINING_CALLS = frozenset(
     {"PREDICTION", "PREDICTION_COST", "PREDICTION_PROBABILITY", "PREDICTION_SET", "CLUSTER_ID", "CLUSTER_SET"}
@@ -42,9 +42,9 @@ _LABELS = frozenset(
 _KEYWORDS = _BEFORE_ARGUMENT | _BEFORE_OPTIONS | {"ORDER BY"}
 
 
-def plain_arguments(name: str, call: Group, dialect: str) -> Group:
+def plain_arguments(name: str, call: BracketGroup, dialect: str) -> BracketGroup:
     """Keeps the values and drops the options."""
-    if is_query(call.items) and not isinstance(call.items[0], Group):
+    if is_query(call.items) and not isinstance(call.items[0], BracketGroup):
         return call
     members = split(call.items[find(call.items, ("USING",)) + 1 :] if name in _MINING_CALLS else call.items)
     if members and name == "EXTRACT" and (source := find(members[0], ("FROM",))) < len(members[0]):
@@ -59,7 +59,7 @@ def plain_arguments(name: str, call: Group, dialect: str) -> Group:
     elif name == "CONVERT" and dialect != "oracle":
         del members[1:]  # The type
     values = [value for member in members for value in _values(member)]
-    return Group(call.opener, _joined(values, call), call.closer)
+    return BracketGroup(call.opener, _joined(values, call), call.closer)
 
 
 def _starts_with_a_name(name: str, first: Items, dialect: str) -> bool:
@@ -114,7 +114,7 @@ def document_table(name: Item, arguments: Items, columns: Items) -> list[Item]:
 
 
 def _declared_columns(columns: Items) -> Iterator[tuple[Item, Items]]:
-    if len(columns) == 1 and isinstance(columns[0], Group):
+    if len(columns) == 1 and isinstance(columns[0], BracketGroup):
         columns = columns[0].items
     for member in split(columns):
         nested = find(member, ("COLUMNS",))

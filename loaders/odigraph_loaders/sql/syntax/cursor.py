@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from sqlglot.tokenizer_core import TokenType
 
-from odigraph_loaders.sql.syntax.tokens import STRINGS, Group, Item, Items, UntraceableError, word, word_at
+from odigraph_loaders.sql.syntax.tokens import STRINGS, BracketGroup, Item, Items, UntraceableError, word, word_at
 
 _COMMA = TokenType.COMMA
 _VALUES = STRINGS | {TokenType.IDENTIFIER, TokenType.NUMBER, TokenType.L_PAREN, TokenType.L_BRACKET}
@@ -30,13 +30,13 @@ def follows_operand(items: Items, index: int) -> bool:
     return index > 0 and is_operand(items[index - 1])
 
 
-def group_at(items: Items, index: int) -> Group | None:
+def group_at(items: Items, index: int) -> BracketGroup | None:
     item = items[index] if 0 <= index < len(items) else None
-    return item if isinstance(item, Group) else None
+    return item if isinstance(item, BracketGroup) else None
 
 
 def is_query(items: Items) -> bool:
-    while items and isinstance(items[0], Group):
+    while items and isinstance(items[0], BracketGroup):
         items = items[0].items
     return word_at(items, 0) in ("SELECT", "SEL", "WITH", "VALUES")
 
@@ -90,7 +90,7 @@ def conjuncts(items: Items) -> list[Items]:
     return [*found, items[start:]]
 
 
-class Cursor:
+class ItemCursor:
     __slots__ = ("index", "items")
 
     def __init__(self, items: Items, index: int = 0) -> None:
@@ -132,7 +132,7 @@ class Cursor:
         self.index += 1
         return self.items[self.index - 1]
 
-    def group(self) -> Group | None:
+    def group(self) -> BracketGroup | None:
         group = group_at(self.items, self.index)
         self.index += group is not None
         return group

@@ -7,12 +7,12 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.host import Host
-from odigraph_loaders.sql.syntax.blocks import JOIN_WORDS, Block
+from odigraph_loaders.sql.syntax.blocks import JOIN_WORDS, SelectClauses
 from odigraph_loaders.sql.syntax.calls import KEYWORD_CALLS, plain_arguments
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, follows_operand, group_at, is_name, is_operand, split
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, follows_operand, group_at, is_name, is_operand, split
 from odigraph_loaders.sql.syntax.rewrites.dialects import ONLY_BEFORE, is_conversion, rules_of
 from odigraph_loaders.sql.syntax.rewrites.shared import Rewrite
-from odigraph_loaders.sql.syntax.tokens import QUOTED, Group, Items, made, word, word_at
+from odigraph_loaders.sql.syntax.tokens import QUOTED, BracketGroup, Items, made, word, word_at
 
 SUFFIX = "\0"
 """Ends a name inside a token. A database link follows it; alone, it hides a function's name from sqlglot."""
@@ -43,14 +43,14 @@ class Lowering:
         self._dialect, self._host = dialect, host
         self._rules = rules_of(dialect)
         self._functions, self.notable = _vocabulary(dialect)
-        self.blocks: list[Block] = []
+        self.blocks: list[SelectClauses] = []
         """Each SELECT token carries its place in this list as a comment, which sqlglot puts on the node."""
         self.generated: set[str] = set()
         """Columns that SEARCH and CYCLE clauses add."""
         self.question_marks: list[int] = []
         """The offsets of all `?` binds in the statement."""
 
-    def flatten(self, items: Items, out: list[Token], block: Block | None = None) -> list[Token]:
+    def flatten(self, items: Items, out: list[Token], block: SelectClauses | None = None) -> list[Token]:
         notable, bare = self.notable, None
         resume = 0
         for index, item in enumerate(items):
@@ -58,7 +58,7 @@ class Lowering:
                 continue
             if item.token_type in _PLAIN:
                 out.append(item)  # type: ignore[arg-type]
-            elif isinstance(item, Group):
+            elif isinstance(item, BracketGroup):
                 if self._dialect.name == "teradata" and is_conversion(item, items, index):
                     out += made(_PLUS, "+", item), made(TokenType.NULL, "NULL", item)
                 elif not self._is_noise(item, items, index):
@@ -70,7 +70,7 @@ class Lowering:
             ):
                 out.append(item)
             elif item.token_type is _SELECT:
-                block = Block(items, index)
+                block = SelectClauses(items, index)
                 out.append(Token(_SELECT, "SELECT", 0, 0, item.start, item.end, [self._number(block)]))
             elif text == "JOIN":
                 bare = _bare_joins(items) if bare is None else bare
@@ -100,7 +100,7 @@ class Lowering:
             elif word_at(items, index - 1) != "." and (rewrite := self._rewrite(text, items, index)):
                 replacement, resume = rewrite
                 for part in replacement:
-                    if isinstance(part, Group):
+                    if isinstance(part, BracketGroup):
                         self.flatten((part,), out)
                     else:
                         out.append(part)
@@ -108,7 +108,7 @@ class Lowering:
                 out.append(item)
         return out
 
-    def _is_noise(self, group: Group, items: Items, index: int) -> bool:
+    def _is_noise(self, group: BracketGroup, items: Items, index: int) -> bool:
         """`( + )` and the second subscript of `l(i)(j)` change no lineage."""
         inner = group.items
         if len(inner) == 1 and inner[0].token_type is _PLUS:
@@ -126,13 +126,15 @@ class Lowering:
         out.append(made(_PLUS, "+", items[index]))
         return index + 1
 
-    def _number(self, block: Block) -> str:
+    def _number(self, block: SelectClauses) -> str:
         self.blocks.append(block)
         return f"{SUFFIX}{len(self.blocks) - 1}"
 
     def _is_call(self, items: Items, index: int) -> bool:
         text, call = word(items[index]), items[index + 1]
-        if call.token_type is not TokenType.L_PAREN or (isinstance(call, Group) and word_at(call.items, 0) == "+"):
+        if call.token_type is not TokenType.L_PAREN or (
+            isinstance(call, BracketGroup) and word_at(call.items, 0) == "+"
+        ):
             return False
         if text in self._rules and self._rules[text](items, index):
             return False
@@ -203,7 +205,7 @@ def _qualified_keys(items: Items, keyword: int) -> tuple[Items, ...]:
         [made(table.token_type, table.text, key[0]), made(_DOT, ".", key[0]), *key]
         if len(key) == 1 and is_name(table)
         else key
-        for key in split(Cursor(items, keyword + 1).bracketed())
+        for key in split(ItemCursor(items, keyword + 1).bracketed())
     )
 
 

@@ -18,10 +18,19 @@ from sqlglot.tokenizer_core import Token, TokenType
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.host import Host, Path
-from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, Block
-from odigraph_loaders.sql.syntax.cursor import Cursor, is_name
+from odigraph_loaders.sql.syntax.blocks import NO_BLOCK, SelectClauses
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, is_name
 from odigraph_loaders.sql.syntax.lowering import SUFFIX, Lowering, link_end
-from odigraph_loaders.sql.syntax.tokens import Group, Item, Items, UntraceableError, made, tokenize, word, word_at
+from odigraph_loaders.sql.syntax.tokens import (
+    BracketGroup,
+    Item,
+    Items,
+    UntraceableError,
+    made,
+    tokenize,
+    word,
+    word_at,
+)
 from odigraph_loaders.trace import MARKER, UPPER_MARKER, Input
 
 MAX_EXPRESSION_LENGTH = 500
@@ -35,7 +44,7 @@ _SHALLOW_NESTING, _FEW_TOKENS, _DEEP_STACK_BYTES = 20, 10_000, 250 * 2**20
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 
-class Evidence(NamedTuple):
+class FlowEvidence(NamedTuple):
     line: int
     text: str
     implied: bool = False
@@ -47,7 +56,7 @@ def _parser(dialect: Dialect) -> Parser:
     return Grammar.get_or_raise(dialect.grammar).parser()
 
 
-class Source:
+class StatementSource:
     def __init__(self, text: str, line: int, dialect: Dialect, inputs: Mapping[str, Input], host: Host) -> None:
         self.text, self.dialect, self.inputs, self.host = text, dialect, inputs, host
         self.upper = text.upper()
@@ -69,7 +78,7 @@ class Source:
     def line_at(self, offset: int) -> int:
         return self._first_line + bisect_left(self._line_ends, offset)
 
-    def evidence(self, items: Items) -> Evidence | None:
+    def evidence(self, items: Items) -> FlowEvidence | None:
         if not items:
             return None
         start = items[0].start
@@ -78,7 +87,7 @@ class Source:
             text = self.labelled(text)
         if len(text) > MAX_EXPRESSION_LENGTH:
             text = text[: MAX_EXPRESSION_LENGTH - 1] + "…"
-        return tuple.__new__(Evidence, (self._first_line + bisect_left(self._line_ends, start), text, False))
+        return tuple.__new__(FlowEvidence, (self._first_line + bisect_left(self._line_ends, start), text, False))
 
     def markers(self, text: str) -> list[str]:
         return [key for found in MARKER.findall(text) if (key := found.upper()) in self.inputs]
@@ -91,7 +100,7 @@ class Source:
         known = self.inputs.get(marker[0].upper())
         return known.label if known else marker[0]
 
-    def block(self, select: exp.Select) -> Block:
+    def block(self, select: exp.Select) -> SelectClauses:
         for comment in select.comments or ():
             if comment.startswith(SUFFIX):
                 return self.lowering.blocks[int(comment[1:])]
@@ -180,7 +189,7 @@ class Source:
     def spelled(self, item: Item) -> str:
         return self.dialect.fold(item.text) if word(item) else item.text
 
-    def path(self, cursor: Cursor) -> Path:
+    def path(self, cursor: ItemCursor) -> Path:
         """Reads a dotted name. An empty part, as in `db..table`, is kept."""
         items, index = cursor.items, cursor.index
         parts: list[str] = []
@@ -204,9 +213,9 @@ class Source:
         """The name that the items start with."""
         if len(items) == 1 and items[0].token_type is TokenType.VAR:
             return (self.dialect.fold(items[0].text),)
-        return self.path(Cursor(items))
+        return self.path(ItemCursor(items))
 
-    def object_name(self, cursor: Cursor) -> ObjectName:
+    def object_name(self, cursor: ItemCursor) -> ObjectName:
         parts, link = self.path(cursor), None
         if cursor.peek() == "@" and self.dialect.name == "oracle":
             link = "".join(item.text for item in cursor.up_to(link_end(cursor.items, cursor.index))[1:])
@@ -242,7 +251,7 @@ def leaves(items: Items) -> Iterator[Token]:
         item = next(pending[-1], None)
         if item is None:
             pending.pop()
-        elif isinstance(item, Group):
+        elif isinstance(item, BracketGroup):
             pending.append(iter(item.items))
         else:
             yield item

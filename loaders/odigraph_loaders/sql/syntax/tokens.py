@@ -44,7 +44,7 @@ class UntraceableError(Exception):
         self.detail, self.offset, self.reason = detail, offset, reason
 
 
-class Group:
+class BracketGroup:
     """What stands between two brackets. Among its neighbours it looks like its opening token."""
 
     __slots__ = ("closer", "end", "items", "opener", "start", "text", "token_type")
@@ -54,7 +54,7 @@ class Group:
         self.token_type, self.text, self.start, self.end = opener.token_type, opener.text, opener.start, closer.end
 
 
-Item = Token | Group
+Item = Token | BracketGroup
 Items = Sequence[Item]
 
 
@@ -74,8 +74,8 @@ def made(kind: TokenType, text: str, place: Item) -> Token:
     return Token(kind, text, 0, 0, place.start, place.end)
 
 
-def parenthesized(items: Items, place: Item) -> Group:
-    return Group(made(TokenType.L_PAREN, "(", place), items, made(TokenType.R_PAREN, ")", place))
+def parenthesized(items: Items, place: Item) -> BracketGroup:
+    return BracketGroup(made(TokenType.L_PAREN, "(", place), items, made(TokenType.R_PAREN, ")", place))
 
 
 @cache
@@ -130,7 +130,7 @@ def _nest(tokens: list[Token]) -> tuple[Items, int]:
             if not unclosed or _CLOSERS[unclosed[-1][0].token_type] is not kind:
                 raise UntraceableError("A bracket is closed but was never opened.", token.start)
             opener, outer = unclosed.pop()
-            outer.append(Group(opener, items, token))
+            outer.append(BracketGroup(opener, items, token))
             items = outer
             continue
         else:

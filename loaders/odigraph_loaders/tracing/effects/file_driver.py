@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from odigraph.model import Operation
 from odigraph_loaders.names import Resolved
-from odigraph_loaders.tracing.effects.files import Files
-from odigraph_loaders.tracing.effects.record import Record
+from odigraph_loaders.tracing.effects.files import FileRecorder
+from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.listing import Edit, Listing
 from odigraph_loaders.tracing.variables.syntax import SQL
 
@@ -20,7 +20,7 @@ _BEFORE_NAME = r"\b(?:from|join|into|update|(?:create|drop|truncate)\s+table)\s+
 _ANY_NAME = r""""[^"]+"|'[^']+'|[^\s(),;]+"""
 
 
-def with_file_words(listing: Listing, record: Record, directory: str) -> tuple[Listing, dict[str, Resolved]]:
+def with_file_words(listing: Listing, record: CommandRecord, directory: str) -> tuple[Listing, dict[str, Resolved]]:
     """Plain SQL, in which a word stands for each file, and the files by those words."""
     settings = _settings(listing.text)
     listing = listing.edited((*match.span(), " ") for match in _DESCRIPTION.finditer(listing.text))
@@ -35,7 +35,7 @@ def with_file_words(listing: Listing, record: Record, directory: str) -> tuple[L
     files: dict[str, Resolved] = {}
     edits: list[Edit] = []
     for match in re.finditer(f"{_BEFORE_NAME}({name})", SQL.without_comments(listing.text), re.IGNORECASE):
-        on_line = Files(record, listing.line_at(match.start(1)))
+        on_line = FileRecorder(record, listing.line_at(match.start(1)))
         written = path or match[1].strip("\"'")
         inside = written.replace("\\", "/").startswith(f"{directory}/")
         file = on_line.named(written, "" if inside else directory, as_written=True)

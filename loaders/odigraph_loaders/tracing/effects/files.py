@@ -9,10 +9,10 @@ from odigraph.model import Confidence, Naming, Operation, Subtype
 from odigraph_loaders.resolving.places import as_compared, file_table
 from odigraph_loaders.trace import MARKER, Access, Origin, Table, Trace, TracedFlow, dataset_id
 from odigraph_loaders.tracing.effects.loads import into_file
-from odigraph_loaders.tracing.effects.record import Record
+from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.traces import shaped_by
-from odigraph_loaders.tracing.pastes import Nature
-from odigraph_loaders.tracing.variables.rows import Rows
+from odigraph_loaders.tracing.pastes import PlaceholderKind
+from odigraph_loaders.tracing.variables.rows import QueryResult
 
 SESSION_WORD = "SESS_NO"
 """Stands in a name for what tells the session from others."""
@@ -20,10 +20,10 @@ _NUMBERED = re.compile(r"^C\d+_")
 """How 11g's loading KMs begin the name of a field."""
 
 
-class Files:
+class FileRecorder:
     """Everything that it records is on one line of the command."""
 
-    def __init__(self, record: Record, line: int | None) -> None:
+    def __init__(self, record: CommandRecord, line: int | None) -> None:
         self._record = record
         self._line = line
 
@@ -33,7 +33,7 @@ class Files:
 
         def stand_in(word: re.Match[str]) -> str:
             paste = record.run.pastes.get(word[0])
-            if paste is None or paste.nature is Nature.SESSION:
+            if paste is None or paste.nature is PlaceholderKind.SESSION:
                 return SESSION_WORD
             record.trace.gaps.append(paste.gap("A file's name", self._line))
             return paste.label if as_written else "*"
@@ -100,7 +100,7 @@ class Files:
         flows = self._whole(self._record.run.pastes.origins(text), file)
         self._record.add(Trace(flows, [self._writing(file, append)]))
 
-    def write_rows(self, file: Table, rows: Rows, *, append: bool = False) -> None:
+    def write_rows(self, file: Table, rows: QueryResult, *, append: bool = False) -> None:
         """A file that a model describes is read by position, so its columns go by the model's names."""
         names = tuple(output.name or f"C{position}" for position, output in enumerate(rows.outputs, 1))
         described = self._record.locations.catalog.columns(file) or ()

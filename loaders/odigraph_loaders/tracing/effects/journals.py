@@ -11,7 +11,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Operation
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.trace import Access, Gap, Origin, Output, Table, Trace, dataset_id
+from odigraph_loaders.trace import Access, Gap, Origin, OutputColumn, Table, Trace, dataset_id
 
 _OWN_COLUMNS = frozenset({"JRN_SUBSCRIBER", "JRN_CONSUMED", "JRN_FLAG", "JRN_DATE", "WINDOW_ID"})
 
@@ -52,7 +52,7 @@ def through_journals(trace: Trace, places: Sequence[Place], catalog: Catalog) ->
         calls=[call._replace(after_accesses=call.after_accesses + len(added)) for call in trace.calls],
         gaps=[*trace.gaps, *doubts],
         outputs=[
-            Output(output.name, frozenset(each for origin in output.origins for each in behind(origin)))
+            OutputColumn(output.name, frozenset(each for origin in output.origins for each in behind(origin)))
             for output in trace.outputs
         ],
         shaping=frozenset(each for origin in trace.shaping for each in behind(origin)),

@@ -5,7 +5,7 @@ from odigraph.model import Confidence
 from odigraph_loaders.resolving.command_names import CommandNames
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_named, dialect_of
-from odigraph_loaders.sql.objects import Objects
+from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.trace import Gap, Table, Trace
 from odigraph_loaders.tracing.effects.traces import guarded, weakened
 from odigraph_loaders.tracing.locations import Locations
@@ -14,7 +14,7 @@ from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.task import Start
 
 
-class Record:
+class CommandRecord:
     """`own` are the places of the task: this command's, then the other side's."""
 
     def __init__(self, locations: Locations, run: Run, settler: Settler, own: tuple[Place, ...]) -> None:
@@ -48,7 +48,7 @@ class Record:
         mentions: tuple[Table, ...] = ()
         if code:
             names = CommandNames(self.locations.catalog, self.own[0], self.supplied, {})
-            mentions = Objects(names, dialect_named(dialect_of(self.own[0].technology))).mentions(code)
+            mentions = SessionObjects(names, dialect_named(dialect_of(self.own[0].technology))).mentions(code)
         self.trace.gaps.append(Gap(reason, self.run.pastes.labelled(detail), line, mentions))
 
     def known(self, text: str, role: str, line: int | None) -> str | None:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Literal
 
 from odigraph.wording import spoken
-from odigraph_loaders.tracing.effects.record import Record
+from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.task import Start
 
 
 def record_start(
-    record: Record, kind: Literal["scenario", "load_plan"], arguments: Mapping[str, str], line: int | None
+    record: CommandRecord, kind: Literal["scenario", "load_plan"], arguments: Mapping[str, str], line: int | None
 ) -> None:
     """`arguments` are those of OdiStartScen or OdiStartLoadPlan. The ones with a dot in their name are variables."""
     noun = spoken(kind)

@@ -13,22 +13,22 @@ from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.trace import MARKER, Gap, Input, Trace
 from odigraph_loaders.tracing.effects.file_driver import FILE_KEY, with_file_words
-from odigraph_loaders.tracing.effects.files import SESSION_WORD, Files
+from odigraph_loaders.tracing.effects.files import SESSION_WORD, FileRecorder
 from odigraph_loaders.tracing.effects.journals import through_journals
-from odigraph_loaders.tracing.effects.record import Record
+from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.traces import relocated, weakened
 from odigraph_loaders.tracing.listing import Edit, Listing
-from odigraph_loaders.tracing.pastes import Nature, Paste
-from odigraph_loaders.tracing.sql_history import KnownSql, Sql
-from odigraph_loaders.tracing.variables.rows import Rows
+from odigraph_loaders.tracing.pastes import Placeholder, PlaceholderKind
+from odigraph_loaders.tracing.sql_history import KnownSql, SqlRequest
+from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.syntax import SQL
 
-Traced = dict[tuple[str, Place, int], Trace]
+TaskStatements = dict[tuple[str, Place, int], Trace]
 """SQL that another reading of the task has traced, by its text, its place and how often it had run before."""
 
 _FILE_DIALECT = "teradata"
 """Like ODI's file driver, it keeps the case of names and matches them in any."""
-_STAND_INS = {Nature.SESSION: SESSION_WORD, Nature.RUN: "RUNTIME"}
+_STAND_INS = {PlaceholderKind.SESSION: SESSION_WORD, PlaceholderKind.RUN: "RUNTIME"}
 _LITERAL = re.compile(rf"\s*(?:[-+]?[\d.]+|{STRING}|\d{{4}}-\d\d-\d\d[\d :.]*)\s*")
 _LITERALS = re.compile(f"{_LITERAL.pattern}(?:,{_LITERAL.pattern})*+")
 _OPENS_LIST = re.compile(r"\bin\s*\(\s*\Z", re.IGNORECASE)
@@ -42,8 +42,8 @@ _BEFORE_OPERAND = re.compile(
 _MAKES_TABLE = re.compile(r"\b(?:create|drop)\s+(?:\w+\s+){0,3}?(?:table|view)\s+(?:[\w$#\"]+\.)*\"?([\w$#]+)", re.I)
 
 
-class Statements:
-    def __init__(self, record: Record, traced: Traced | None, known: KnownSql) -> None:
+class SqlRunner:
+    def __init__(self, record: CommandRecord, traced: TaskStatements | None, known: KnownSql) -> None:
         """Without `traced`, no SQL is traced: the reading only looks for the jobs that the command starts."""
         self._record = record
         self._pastes = record.run.pastes
@@ -53,10 +53,10 @@ class Statements:
         self.last: str | None = None
         """The last SQL as it was traced."""
 
-    def run(self, listing: Listing, place: Place) -> Rows:
+    def run(self, listing: Listing, place: Place) -> QueryResult:
         record = self._record
         if self._traced is None:
-            return Rows.unknown()
+            return QueryResult.unknown()
         record.places.append(place)
         files: dict[str, Resolved] = {}
         on_files = place.rules.is_file or FILE_KEY in listing.text
@@ -68,7 +68,9 @@ class Statements:
         names = (*record.supplied.items(), *record.run.linked_work_tables.items()), tuple(files.items())
         dialect = _FILE_DIALECT if on_files else dialect_of(place.technology)
         while True:
-            trace = self._trace(Sql(listing.text, dialect, place, *names, self._inputs(listing.text)), self._traced)
+            trace = self._trace(
+                SqlRequest(listing.text, dialect, place, *names, self._inputs(listing.text)), self._traced
+            )
             settled = self.settled(listing, trace.pasted_as_code)
             if settled.text == listing.text:
                 break
@@ -78,21 +80,21 @@ class Statements:
         if trace.pasted_as_code:
             trace = replace(trace, gaps=[self._with_cause(gap, trace.pasted_as_code) for gap in trace.gaps])
             if not trace.accesses and (bare := _without_clauses(listing.text)) != listing.text:
-                rest = self._trace(Sql(bare, dialect, place, *names, self._inputs(bare)), self._traced)
+                rest = self._trace(SqlRequest(bare, dialect, place, *names, self._inputs(bare)), self._traced)
                 if not rest.gaps:
                     trace = replace(weakened(rest, Confidence.INFERRED), gaps=trace.gaps)
         catalog = record.locations.catalog
         if trace.definitions:
-            trace = Files(record, None).with_model_columns(trace)
+            trace = FileRecorder(record, None).with_model_columns(trace)
             made = (each.table for each in trace.definitions if catalog.is_work_table(each.table, place))
             record.run.work_tables |= {table.name.upper(): table for table in made}
         trace = through_journals(trace, record.places, catalog)
-        return Rows.of(listing.text, record.add(relocated(trace, listing)), self._pastes)
+        return QueryResult.of(listing.text, record.add(relocated(trace, listing)), self._pastes)
 
     def _inputs(self, text: str) -> tuple[tuple[str, Input], ...]:
         return tuple(self._pastes.inputs(text).items())
 
-    def _trace(self, sql: Sql, done: Traced) -> Trace:
+    def _trace(self, sql: SqlRequest, done: TaskStatements) -> Trace:
         """A statement that several readings of the task share reaches the run's history only once."""
         times = self._times[sql.text] = self._times.get(sql.text, 0) + 1
         key = f"{sql.text}{sql.files}" if sql.files else sql.text, sql.place, times
@@ -122,7 +124,7 @@ class Statements:
         code = (word for word, paste in words if _is_joined(word) or self._holds_code(word, paste))
         return listing.edited((*word.span(), self._record.settler.settle(word[0])) for word in code)
 
-    def _holds_code(self, word: re.Match[str], paste: Paste) -> bool:
+    def _holds_code(self, word: re.Match[str], paste: Placeholder) -> bool:
         texts = [MARKER.sub("0", value.text) for value in paste.values if value.text is not None]
         if all(map(is_literal, texts)):
             return False
@@ -132,11 +134,13 @@ class Statements:
 
     def report_unknown_code(self, listing: Listing, reported: Collection[str] = ()) -> None:
         """Even where it stands as a value, what untraced code printed may be a column or a subquery."""
-        for word, paste in self._unquoted(listing, lambda paste: paste.nature is Nature.UNKNOWN):
+        for word, paste in self._unquoted(listing, lambda paste: paste.nature is PlaceholderKind.UNKNOWN):
             if word[0].upper() not in reported:
                 self._record.trace.gaps.append(paste.gap("The SQL", listing.line_at(word.start())))
 
-    def _unquoted(self, listing: Listing, wanted: Callable[[Paste], bool]) -> Iterator[tuple[re.Match[str], Paste]]:
+    def _unquoted(
+        self, listing: Listing, wanted: Callable[[Placeholder], bool]
+    ) -> Iterator[tuple[re.Match[str], Placeholder]]:
         pastes = {word: paste for word, paste in self._pastes.within(listing.text).items() if wanted(paste)}
         for start, end, quoted in SQL.stretches(listing.text) if pastes else ():
             for word in () if quoted else MARKER.finditer(listing.text, start, end):
@@ -156,7 +160,7 @@ class Statements:
             if not markers or markers == [name] or not all(marker in stand_ins for marker in markers):
                 continue
             table = place.table(MARKER.sub(lambda marker: stand_ins[marker[0].upper()], word[0]))
-            is_own = name in own_names and any(pastes[marker].nature is Nature.SESSION for marker in markers)
+            is_own = name in own_names and any(pastes[marker].nature is PlaceholderKind.SESSION for marker in markers)
             if is_own or self._record.locations.catalog.is_work_table(table, place):
                 edits.append((*word.span(), table.name))
         return listing.edited(edits)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from odigraph.model import Confidence, Operation
-from odigraph_loaders.trace import Access, Origin, Output, Trace, TracedFlow
+from odigraph_loaders.trace import Access, Origin, OutputColumn, Trace, TracedFlow
 from odigraph_loaders.tracing.effects.loads import relined
 from odigraph_loaders.tracing.listing import Listing
 
@@ -39,7 +39,7 @@ def weakened(trace: Trace, confidence: Confidence) -> Trace:
         trace,
         flows=[flow._replace(origin=weak(flow.origin)) for flow in trace.flows],
         accesses=[access._replace(confidence=access.confidence.combined(confidence)) for access in trace.accesses],
-        outputs=[Output(output.name, frozenset(map(weak, output.origins))) for output in trace.outputs],
+        outputs=[OutputColumn(output.name, frozenset(map(weak, output.origins))) for output in trace.outputs],
         shaping=frozenset(map(weak, trace.shaping)),
     )
 
@@ -60,7 +60,7 @@ def confirmed(trace: Trace, sure: Trace) -> Trace:
         return firm if firm._replace(expression=None) in flows else flow
 
     outputs = [
-        Output(own.name, among(own.origins, other.origins))
+        OutputColumn(own.name, among(own.origins, other.origins))
         for own, other in zip(trace.outputs, sure.outputs, strict=False)
     ]
     return replace(
@@ -110,6 +110,6 @@ def united(traces: Sequence[Trace]) -> Trace:
     return union
 
 
-def _united_outputs(some: list[Output], others: list[Output]) -> list[Output]:
-    shared = [Output(one.name, one.origins | other.origins) for one, other in zip(some, others, strict=False)]
+def _united_outputs(some: list[OutputColumn], others: list[OutputColumn]) -> list[OutputColumn]:
+    shared = [OutputColumn(one.name, one.origins | other.origins) for one, other in zip(some, others, strict=False)]
     return shared + some[len(shared) :] + others[len(shared) :]

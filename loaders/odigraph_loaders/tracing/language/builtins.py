@@ -4,7 +4,7 @@ import re
 
 from odigraph_loaders.tracing.language.methods import call_method
 from odigraph_loaders.tracing.language.operations import Operations, is_open
-from odigraph_loaders.tracing.language.values import MAX_ITEMS, Buffer, Unknown, Value
+from odigraph_loaders.tracing.language.values import MAX_ITEMS, Buffer, UnknownValue, Value
 
 _LISTS = frozenset({"ArrayList", "LinkedList", "Vector", "HashSet", "LinkedHashSet", "list", "tuple", "set"})
 _MAPS = frozenset({"HashMap", "LinkedHashMap", "TreeMap", "Hashtable", "dict"})
@@ -68,7 +68,7 @@ def call_builtin(operations: Operations, path: str, arguments: list[Value]) -> V
     if not _INERT.search(path):
         return NOT_BUILT_IN
     result = operations.unknown(path, arguments)
-    return Unknown(path, result.origins, inert=True, identity=result.marker or "")
+    return UnknownValue(path, result.origins, inert=True, identity=result.marker or "")
 
 
 def format_fields(operations: Operations, pattern: str, values: list[Value], named: dict[str, Value]) -> str:
@@ -80,7 +80,7 @@ def format_fields(operations: Operations, pattern: str, values: list[Value], nam
     def conversion(match: re.Match[str]) -> str:
         if match[1] is None:
             return match[0][0]
-        ordered.append(fields.get(match[1] or next(positions), Unknown(match[0])))
+        ordered.append(fields.get(match[1] or next(positions), UnknownValue(match[0])))
         return "%s"
 
     return operations.formatted(_FIELD.sub(conversion, pattern.replace("%", "%%")), ordered)

@@ -6,11 +6,11 @@ from typing import Protocol
 
 from odigraph_loaders.trace import MARKER
 from odigraph_loaders.tracing.language.builtins import NOT_BUILT_IN, call_builtin, format_fields
-from odigraph_loaders.tracing.language.memory import Memory
+from odigraph_loaders.tracing.language.memory import ScriptMemory
 from odigraph_loaders.tracing.language.methods import call_method
-from odigraph_loaders.tracing.language.nodes import Assignment, Closure
+from odigraph_loaders.tracing.language.nodes import Closure, JavaAssignment
 from odigraph_loaders.tracing.language.operations import Operations, is_open, limited
-from odigraph_loaders.tracing.language.values import Buffer, Class, Function, Unknown, Value
+from odigraph_loaders.tracing.language.values import Buffer, Class, Function, UnknownValue, Value
 
 ODI_REF = ("odiRef", "snpRef")
 
@@ -19,7 +19,7 @@ _ITERATORS = frozenset({"each", "eachWithIndex", "forEach", "collect", "findAll"
 _LONGEST_PATH = 200
 
 
-class Library(Protocol):
+class ScriptHost(Protocol):
     def call(self, owner: Value, method: str, arguments: list[Value]) -> Value:
         """`owner` is an Unknown, or an object that the library made. `method` is empty where it is called itself."""
 
@@ -30,9 +30,9 @@ class Library(Protocol):
 class Evaluator(ABC):
     """`spaces` name the interpreters whose variables it sees. It writes to the first."""
 
-    library: Library
+    library: ScriptHost
 
-    def __init__(self, operations: Operations, memory: Memory, spaces: tuple[str, ...], code: str) -> None:
+    def __init__(self, operations: Operations, memory: ScriptMemory, spaces: tuple[str, ...], code: str) -> None:
         self._code = code
         self.operations = operations
         self._memory = memory
@@ -60,7 +60,7 @@ class Evaluator(ABC):
                 return self._calculate(left, operation, right)
             case ast.Attribute(owner, name):
                 return self._attribute(self.evaluate(owner), name)
-            case Assignment():
+            case JavaAssignment():
                 self._assign(node.target, value := self.evaluate(node.value), declares=node.declares)
                 return value
             case ast.Compare(left, comparisons, others):
@@ -119,14 +119,14 @@ class Evaluator(ABC):
             if name in scope:
                 return scope[name]
         if name in ODI_REF:
-            return Unknown(name)
+            return UnknownValue(name)
         for space in self._spaces:
             if (space, name) in self._memory:
                 return self._memory[space, name]
         if MARKER.search(name):
             pastes = self.operations.settler.pastes
-            return Unknown(pastes.labelled(name), pastes.origins(name), marker=name)
-        return Unknown(name)
+            return UnknownValue(pastes.labelled(name), pastes.origins(name), marker=name)
+        return UnknownValue(name)
 
     def _assign(self, target: ast.expr, value: Value, *, declares: bool = False) -> None:
         match target:
@@ -160,12 +160,12 @@ class Evaluator(ABC):
 
     def _attribute(self, owner: Value, name: str) -> Value:
         match owner:
-            case Unknown():
-                return Unknown(
+            case UnknownValue():
+                return UnknownValue(
                     f"{owner.path}.{name}"[-_LONGEST_PATH:], owner.origins, owner.inert, None, owner.identity
                 )
             case Class():
-                return owner.members.get(name, Unknown(f"{owner.name}.{name}"))
+                return owner.members.get(name, UnknownValue(f"{owner.name}.{name}"))
             case dict() if name in owner:
                 return owner[name]
             case _ if isinstance(owner, _DATA):
@@ -191,7 +191,7 @@ class Evaluator(ABC):
             return call_method(operations, owner, "get" if isinstance(owner, dict) else "getAt", [key])
         return (
             operations.unknown("an element", [owner, key])
-            if isinstance(owner, Unknown)
+            if isinstance(owner, UnknownValue)
             else self.library.member(owner, key)
         )
 
@@ -212,10 +212,10 @@ class Evaluator(ABC):
         arguments = [self.evaluate(argument) for argument in node.args]
         named = {keyword.arg or "": self.evaluate(keyword.value) for keyword in node.keywords}
         if isinstance(subject, Class):
-            subject, method = subject.members.get(method, Unknown(f"{subject.name}.{method}".rstrip("."))), ""
+            subject, method = subject.members.get(method, UnknownValue(f"{subject.name}.{method}".rstrip("."))), ""
         if isinstance(subject, Function):
             return self.invoke(subject, arguments, named)
-        if named and not arguments and subject == Unknown("dict"):
+        if named and not arguments and subject == UnknownValue("dict"):
             return named
         if isinstance(subject, str) and method == "format":
             return format_fields(self.operations, subject, arguments, named)
@@ -224,12 +224,14 @@ class Evaluator(ABC):
     def _call_method(self, owner: Value, method: str, arguments: list[Value]) -> Value:
         if method in _ITERATORS and arguments and isinstance(arguments[-1], Function):
             return self._iterate(owner, method, arguments[-1])
-        if isinstance(owner, _DATA) or (isinstance(owner, Unknown) and (owner.inert or owner.marker) and method):
+        if isinstance(owner, _DATA) or (isinstance(owner, UnknownValue) and (owner.inert or owner.marker) and method):
             # In Groovy, a string or a list can be run as a command.
             if method != "execute":
                 return call_method(self.operations, owner, method, arguments)
-        elif isinstance(owner, Unknown) and owner.path not in (*ODI_REF, "out"):
-            prints_to_file = owner.path == "print" and arguments and not isinstance(arguments[0], (*_DATA, Unknown))
+        elif isinstance(owner, UnknownValue) and owner.path not in (*ODI_REF, "out"):
+            prints_to_file = (
+                owner.path == "print" and arguments and not isinstance(arguments[0], (*_DATA, UnknownValue))
+            )
             if prints_to_file:
                 return self.library.call(arguments[0], "println", arguments[1:])
             result = call_builtin(self.operations, f"{owner.path}.{method}" if method else owner.path, arguments)

@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from odigraph_loaders.tracing.language.evaluator import Evaluator
-from odigraph_loaders.tracing.language.memory import Memory
-from odigraph_loaders.tracing.language.nodes import Assignment, Emit
+from odigraph_loaders.tracing.language.memory import ScriptMemory
+from odigraph_loaders.tracing.language.nodes import Emit, JavaAssignment
 from odigraph_loaders.tracing.language.operations import Operations, is_open
-from odigraph_loaders.tracing.language.values import Class, Function, Unknown, Value
-from odigraph_loaders.tracing.listing import Builder, LimitError, Listing
+from odigraph_loaders.tracing.language.values import Class, Function, UnknownValue, Value
+from odigraph_loaders.tracing.listing import LimitError, Listing, ListingBuilder
 
 MAX_STEPS = 100_000
 """The statements and rounds of loops that are followed in one reading of a task."""
@@ -23,11 +23,11 @@ class _Jump(Exception):
         self.value = value
 
 
-class Interpreter(Evaluator):
-    def __init__(self, operations: Operations, memory: Memory, spaces: tuple[str, ...], listing: Listing) -> None:
+class ScriptInterpreter(Evaluator):
+    def __init__(self, operations: Operations, memory: ScriptMemory, spaces: tuple[str, ...], listing: Listing) -> None:
         super().__init__(operations, memory, spaces, listing.text)
         self._text = listing.text
-        self.output = Builder(listing)
+        self.output = ListingBuilder(listing)
         self.line = 1
         self.guarded = False
         """A handler would swallow the failure of the current statement."""
@@ -46,7 +46,7 @@ class Interpreter(Evaluator):
     def invoke(self, function: Function, arguments: list[Value], named: dict[str, Value] | None = None) -> Value:
         if self._depth >= MAX_CALL_DEPTH:
             raise LimitError(f"Calls nest deeper than {MAX_CALL_DEPTH}")
-        own = {name: Unknown(name) for name in function.parameters} | function.defaults
+        own = {name: UnknownValue(name) for name in function.parameters} | function.defaults
         own |= dict(zip(function.parameters, arguments, strict=False)) | (named or {})
         outer = self._scopes, self._globals, self.line, self._depth, self._code
         self._scopes, self._globals, self._depth = (*function.enclosing, own), set(), self._depth + 1
@@ -66,7 +66,7 @@ class Interpreter(Evaluator):
         if isinstance(collection, list | dict):
             self._spend(len(collection))
             return list(collection)
-        if isinstance(collection, str | int | float | Unknown | None):
+        if isinstance(collection, str | int | float | UnknownValue | None):
             return [self.operations.unknown("each item", [collection])]
         return [self.library.call(collection, "iterator", [])]
 
@@ -135,10 +135,10 @@ class Interpreter(Evaluator):
             case ast.Import(aliases):
                 for alias in aliases:
                     if alias.asname:
-                        self._assign(ast.Name(alias.asname), Unknown(alias.name))
+                        self._assign(ast.Name(alias.asname), UnknownValue(alias.name))
             case ast.ImportFrom(module, aliases):
                 for alias in aliases:
-                    self._assign(ast.Name(alias.asname or alias.name), Unknown(f"{module}.{alias.name}"))
+                    self._assign(ast.Name(alias.asname or alias.name), UnknownValue(f"{module}.{alias.name}"))
             case ast.Global(names):
                 self._globals.update(names)
             case ast.Assert(test):
@@ -188,9 +188,9 @@ class Interpreter(Evaluator):
         """One round stands for all, so it must not see the numbers of the first."""
         for node in ast.walk(loop):
             targets = node.targets if isinstance(node, ast.Assign) else []
-            for target in [node.target] if isinstance(node, ast.AugAssign | Assignment) else targets:
+            for target in [node.target] if isinstance(node, ast.AugAssign | JavaAssignment) else targets:
                 if isinstance(target, ast.Name) and type(self._variable(target.id)) is int:
-                    self._assign(target, Unknown(target.id, inert=True, identity=str(loop.lineno)))
+                    self._assign(target, UnknownValue(target.id, inert=True, identity=str(loop.lineno)))
 
     def _try(self, node: ast.Try) -> None:
         """Any statement may fail, so each handler is one more way for the block to end."""
@@ -212,7 +212,7 @@ class Interpreter(Evaluator):
             finally:
                 self.guarded = guarded
             if taken and (name := node.handlers[taken - 1].name):
-                self._assign(ast.Name(name), Unknown(name, inert=True))
+                self._assign(ast.Name(name), UnknownValue(name, inert=True))
             self._block(node.handlers[taken - 1].body if taken else node.orelse)
         except _Jump:
             self._block(node.finalbody)

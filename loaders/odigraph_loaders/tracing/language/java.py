@@ -2,9 +2,9 @@
 
 import ast
 
-from odigraph_loaders.tracing.language.java_expressions import ExpressionParser
+from odigraph_loaders.tracing.language.java_expressions import JavaExpressionParser
 from odigraph_loaders.tracing.language.java_tokens import tokenize
-from odigraph_loaders.tracing.language.nodes import Assignment, Closure
+from odigraph_loaders.tracing.language.nodes import Closure, JavaAssignment
 
 _MODIFIERS = ("public", "private", "protected", "static", "final", "abstract", "synchronized")
 
@@ -13,7 +13,7 @@ def parse_java(code: str, *, groovy: bool = False) -> list[ast.stmt]:
     return JavaParser(tokenize(code, groovy=groovy), groovy=groovy).program()
 
 
-class JavaParser(ExpressionParser):
+class JavaParser(JavaExpressionParser):
     def program(self) -> list[ast.stmt]:
         statements: list[ast.stmt] = []
         while self._token.kind != "end":
@@ -108,7 +108,7 @@ class JavaParser(ExpressionParser):
             while self._accept("[", "]"):
                 pass
             value = self.expression() if self._accept("=") else ast.Constant(None)
-            declarations.append(ast.Expr(Assignment(name, value, declares=True), lineno=self._peek(-1).line))
+            declarations.append(ast.Expr(JavaAssignment(name, value, declares=True), lineno=self._peek(-1).line))
         return declarations
 
     def _method(self) -> list[ast.stmt] | None:
@@ -128,7 +128,7 @@ class JavaParser(ExpressionParser):
         parameters = self._parameters(")")
         while not self._is("{"):
             self._advance()
-        return [ast.Expr(Assignment(name, Closure(parameters, self._statement()), declares=True))]
+        return [ast.Expr(JavaAssignment(name, Closure(parameters, self._statement()), declares=True))]
 
     def _parameters(self, closing: str) -> list[str]:
         names = []
@@ -189,7 +189,7 @@ class JavaParser(ExpressionParser):
                 self._expect("case")
                 test = ast.Compare(subject, [ast.Eq()], [self.expression()])
             self._expect(":")
-            body: list[ast.stmt] = [ast.Expr(Assignment(matched, ast.Constant(True)), lineno=line)]
+            body: list[ast.stmt] = [ast.Expr(JavaAssignment(matched, ast.Constant(True)), lineno=line)]
             while not self._is("case", "default", "}"):
                 body += self._statement()
             cases.append(ast.If(ast.BoolOp(ast.Or(), [matched, test]), body, [], lineno=line))

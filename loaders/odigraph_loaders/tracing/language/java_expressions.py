@@ -5,8 +5,8 @@ import re
 from abc import ABC, abstractmethod
 from typing import Self
 
-from odigraph_loaders.tracing.language.java_tokens import Token, tokenize, unescape
-from odigraph_loaders.tracing.language.nodes import Assignment, Closure, ScriptSyntaxError
+from odigraph_loaders.tracing.language.java_tokens import JavaToken, tokenize, unescape
+from odigraph_loaders.tracing.language.nodes import Closure, JavaAssignment, ScriptSyntaxError
 
 PRIMITIVES = frozenset({"boolean", "byte", "char", "def", "double", "float", "int", "long", "short", "var", "void"})
 _LEVELS = ("||", "&&", "| ^ &", "== != =~ ==~", "< > <= >= in instanceof as", "<< .. ..<", "+ -", "* / %")
@@ -29,9 +29,9 @@ def method_call(owner: ast.expr, method: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Attribute(owner, method), list(arguments), [])
 
 
-class ExpressionParser(ABC):
-    def __init__(self, tokens: list[Token], *, groovy: bool = False) -> None:
-        self._tokens = [*tokens, Token("end", "", tokens[-1].line if tokens else 1, starts_line=True)]
+class JavaExpressionParser(ABC):
+    def __init__(self, tokens: list[JavaToken], *, groovy: bool = False) -> None:
+        self._tokens = [*tokens, JavaToken("end", "", tokens[-1].line if tokens else 1, starts_line=True)]
         self._groovy = groovy
         self._at = 0
 
@@ -54,16 +54,16 @@ class ExpressionParser(ABC):
             self._expect(":")
             return ast.IfExp(left, chosen, self.expression())
         if self._accept("="):
-            return Assignment(left, self.expression())
+            return JavaAssignment(left, self.expression())
         if symbol := self._accept("+=", "-=", "*=", "/=", "%=", "|=", "&=", "^="):
-            return Assignment(left, _operation(left, symbol[0], self.expression()))
+            return JavaAssignment(left, _operation(left, symbol[0], self.expression()))
         return left
 
     @property
-    def _token(self) -> Token:
+    def _token(self) -> JavaToken:
         return self._tokens[self._at]
 
-    def _peek(self, ahead: int) -> Token:
+    def _peek(self, ahead: int) -> JavaToken:
         return self._tokens[min(self._at + ahead, len(self._tokens) - 1)]
 
     def _is(self, *words: str, ahead: int = 0) -> bool:
@@ -73,7 +73,7 @@ class ExpressionParser(ABC):
     def _accept(self, *words: str) -> str | None:
         return self._advance().text if self._is(*words) else None
 
-    def _advance(self) -> Token:
+    def _advance(self) -> JavaToken:
         if self._token.kind == "end":
             raise self._unexpected()
         self._at += 1
@@ -218,7 +218,7 @@ class ExpressionParser(ABC):
                 self._expect(",")
         return [named, *items] if named.keys else items
 
-    def _interpolated(self, token: Token) -> ast.expr:
+    def _interpolated(self, token: JavaToken) -> ast.expr:
         parts: list[ast.expr] = []
         position = 0
         for match in _INTERPOLATION.finditer(token.text):
@@ -233,7 +233,7 @@ class ExpressionParser(ABC):
 
 
 def _stepped(variable: ast.expr, sign: str) -> ast.expr:
-    return Assignment(variable, _operation(variable, sign, ast.Constant(1)))
+    return JavaAssignment(variable, _operation(variable, sign, ast.Constant(1)))
 
 
 def _operation(left: ast.expr, symbol: str, right: ast.expr) -> ast.expr:

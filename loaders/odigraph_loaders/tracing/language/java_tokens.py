@@ -21,7 +21,7 @@ _ESCAPE = re.compile(r"\\(?:u+([0-9a-fA-F]{4})|(.))", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "\n": ""}
 
 
-class Token(NamedTuple):
+class JavaToken(NamedTuple):
     kind: Literal["name", "number", "symbol", "string", "interpolated", "emit", "end"]
     text: str
     line: int
@@ -29,10 +29,10 @@ class Token(NamedTuple):
     emit: Emit | None = None
 
 
-def tokenize(code: str, line: int = 1, *, groovy: bool = False) -> list[Token]:
+def tokenize(code: str, line: int = 1, *, groovy: bool = False) -> list[JavaToken]:
     """A string's text has its escapes undone. An interpolated one is left as written, without its quotes."""
     pattern = _GROOVY if groovy else _JAVA
-    tokens: list[Token] = []
+    tokens: list[JavaToken] = []
     position, starts_line = 0, True
     while position < len(code):
         match = pattern.match(code, position)
@@ -40,15 +40,15 @@ def tokenize(code: str, line: int = 1, *, groovy: bool = False) -> list[Token]:
             raise ScriptSyntaxError(f"unexpected {code[position]!r}", line)
         if groovy and match[0] == "/" and _awaits_value(tokens) and (slashy := _SLASHY.match(code, position)):
             match = slashy
-            tokens.append(Token("string", slashy[1], line, starts_line))
+            tokens.append(JavaToken("string", slashy[1], line, starts_line))
         elif match["string"]:
             tokens.append(_string(match[0], line, starts_line, groovy))
         elif match["name"]:
-            tokens.append(Token("name", match[0], line, starts_line))
+            tokens.append(JavaToken("name", match[0], line, starts_line))
         elif match["number"]:
-            tokens.append(Token("number", match["number"], line, starts_line))
+            tokens.append(JavaToken("number", match["number"], line, starts_line))
         elif match["symbol"]:
-            tokens.append(Token("symbol", match[0], line, starts_line))
+            tokens.append(JavaToken("symbol", match[0], line, starts_line))
         breaks = match[0].count("\n")
         starts_line = match.lastgroup == "space" and (starts_line or breaks > 0)
         position, line = match.end(), line + breaks
@@ -66,13 +66,13 @@ def _unescaped(match: re.Match[str]) -> str:
     return "\ufffd" if 0xD800 <= code <= 0xDFFF else chr(code)  # Half a surrogate pair cannot be stored.
 
 
-def _awaits_value(tokens: list[Token]) -> bool:
+def _awaits_value(tokens: list[JavaToken]) -> bool:
     return bool(tokens) and tokens[-1].kind == "symbol" and tokens[-1].text not in (")", "]", "}", "++", "--")
 
 
-def _string(written: str, line: int, starts_line: bool, groovy: bool) -> Token:
+def _string(written: str, line: int, starts_line: bool, groovy: bool) -> JavaToken:
     width = 3 if groovy and len(written) >= 6 and written[:3] in ('"""', "'''") else 1
     content = written[width:-width]
     if groovy and written[0] == '"' and "$" in content:
-        return Token("interpolated", content, line, starts_line)
-    return Token("string", unescape(content), line, starts_line)
+        return JavaToken("interpolated", content, line, starts_line)
+    return JavaToken("string", unescape(content), line, starts_line)

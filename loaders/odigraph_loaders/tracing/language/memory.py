@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 
 from odigraph_loaders.tracing.choices import Choices
-from odigraph_loaders.tracing.language.values import Unknown, Value
+from odigraph_loaders.tracing.language.values import UnknownValue, Value
 
 MAX_STATES = 64
 """Past this many ways for the variables to stand, those that differ become unknown."""
@@ -14,7 +14,7 @@ Key = tuple[str, str]
 State = dict[Key, Value]
 
 
-class Memory:
+class ScriptMemory:
     """One reading's view of the states that earlier tasks can have left. It picks one only when they differ."""
 
     def __init__(self, states: list[State], choices: Choices) -> None:
@@ -32,15 +32,15 @@ class Memory:
     def __getitem__(self, key: Key) -> Value:
         if key not in self._own:
             if _differs(self._states, key):
-                self._states = [self._states[self._choices.pick(Memory, len(self._states))]]
-            self._own[key] = deepcopy(self._states[0].get(key, Unknown(key[1])), self._copies)
+                self._states = [self._states[self._choices.pick(ScriptMemory, len(self._states))]]
+            self._own[key] = deepcopy(self._states[0].get(key, UnknownValue(key[1])), self._copies)
         return self._own[key]
 
     def states(self) -> list[State]:
         return [state | self._own for state in self._states] if self._own else self._states
 
 
-def merged_states(memories: Iterable[Memory]) -> list[State]:
+def merged_states(memories: Iterable[ScriptMemory]) -> list[State]:
     states: list[State] = []
     for memory in memories:
         for state in memory.states():
@@ -53,7 +53,7 @@ def merged_states(memories: Iterable[Memory]) -> list[State]:
 
 def _blurred(states: list[State]) -> State:
     keys = dict.fromkeys(key for state in states for key in state)
-    return {key: Unknown(key[1]) if _differs(states, key) else states[0].get(key) for key in keys}
+    return {key: UnknownValue(key[1]) if _differs(states, key) else states[0].get(key) for key in keys}
 
 
 def _differs(states: list[State], key: Key) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from odigraph_loaders.trace import MARKER
 from odigraph_loaders.tracing.language.operations import Operations, is_open, limited
-from odigraph_loaders.tracing.language.values import Buffer, Unknown, Value
+from odigraph_loaders.tracing.language.values import Buffer, UnknownValue, Value
 from odigraph_loaders.tracing.listing import MAX_TEXT
 
 _MAX_REGEX_TEXT = 20_000
@@ -173,7 +173,7 @@ def _buffer_method(operations: Operations, buffer: Buffer, name: str, arguments:
         case "deleteCharAt", [int(index)]:
             buffer.text = buffer.text[:index] + buffer.text[index + 1 :]
         case "insert" | "setLength" | "deleteCharAt" | "delete" | "replace" | "reverse", _:
-            buffer.text = operations.text(Unknown(f"StringBuilder.{name}"))
+            buffer.text = operations.text(UnknownValue(f"StringBuilder.{name}"))
         case _:
             return _string_method(operations, buffer.text, name, arguments)
     return buffer

@@ -17,7 +17,7 @@ class Emit(ast.stmt):
         self.lineno = line
 
 
-class Assignment(ast.expr):
+class JavaAssignment(ast.expr):
     """Java's assignment is an expression. One that `declares` makes a variable of the innermost scope."""
 
     _fields = ("target", "value")

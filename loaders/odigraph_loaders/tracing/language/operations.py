@@ -8,9 +8,9 @@ from typing import Any
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.trace import MARKER, Origin
-from odigraph_loaders.tracing.language.values import MAX_ITEMS, Buffer, Unknown, Value
+from odigraph_loaders.tracing.language.values import MAX_ITEMS, Buffer, UnknownValue, Value
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
-from odigraph_loaders.tracing.pastes import Nature, Paste, Settler, transformed
+from odigraph_loaders.tracing.pastes import Placeholder, PlaceholderKind, Settler, transformed
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -48,11 +48,17 @@ class Operations:
                 return "null" if value is None else str(value).lower()
             case None | int() | float():
                 return str(value)
-            case Unknown(marker=str(word)):
+            case UnknownValue(marker=str(word)):
                 return word
-        unknown = value if isinstance(value, Unknown) else self.unknown("an object", [value])
-        nature = Nature.DATA if unknown.origins else Nature.RUN if unknown.inert else Nature.UNKNOWN
-        paste = Paste(unknown.path, self._reason, nature, unknown.origins, question=unknown.identity)
+        unknown = value if isinstance(value, UnknownValue) else self.unknown("an object", [value])
+        nature = (
+            PlaceholderKind.DATA
+            if unknown.origins
+            else PlaceholderKind.RUN
+            if unknown.inert
+            else PlaceholderKind.UNKNOWN
+        )
+        paste = Placeholder(unknown.path, self._reason, nature, unknown.origins, question=unknown.identity)
         return self.settler.pastes.add(paste)
 
     def origins(self, value: Value) -> frozenset[Origin]:
@@ -63,23 +69,25 @@ class Operations:
             return frozenset().union(*(self.origins(item) for item in items if not isinstance(item, list | dict)))
         return getattr(value, "origins", frozenset())
 
-    def unknown(self, what: str, operands: Iterable[Value]) -> Unknown:
+    def unknown(self, what: str, operands: Iterable[Value]) -> UnknownValue:
         """The result of an operation that has no effects. It is the same whenever the operands are."""
         operands = list(operands)
-        plain = [self.text(item) for item in operands if isinstance(item, str | int | Unknown | Buffer)]
+        plain = [self.text(item) for item in operands if isinstance(item, str | int | UnknownValue | Buffer)]
         pastes = [paste for text in plain for paste in self.settler.pastes.within(text).values()]
         path = f"{pastes[0].label[:_LONGEST_LABEL]} ({what})" if pastes else what
         origins = transformed(frozenset().union(*map(self.origins, operands)))
         # What is made of a date or of data is still a value. Anything else might be SQL text.
-        is_value = bool(pastes) and all(paste.nature is not Nature.UNKNOWN for paste in pastes)
+        is_value = bool(pastes) and all(paste.nature is not PlaceholderKind.UNKNOWN for paste in pastes)
         reason = pastes[0].reason if pastes else self._reason
-        nature = (pastes[0].nature if len(pastes) == 1 else Nature.DATA) if is_value else Nature.UNKNOWN
-        word = self.settler.pastes.add(Paste(path, reason, nature, origins, question=(what, *plain)))
-        return Unknown(path, origins, inert=True, marker=word)
+        nature = (
+            (pastes[0].nature if len(pastes) == 1 else PlaceholderKind.DATA) if is_value else PlaceholderKind.UNKNOWN
+        )
+        word = self.settler.pastes.add(Placeholder(path, reason, nature, origins, question=(what, *plain)))
+        return UnknownValue(path, origins, inert=True, marker=word)
 
     def known(self, value: Value, *, surely: bool = False) -> Value:
         """The value with its markers settled as far as they can be."""
-        if isinstance(value, Buffer) or (isinstance(value, Unknown) and value.marker):
+        if isinstance(value, Buffer) or (isinstance(value, UnknownValue) and value.marker):
             text = self.settler.settle(self.text(value), surely=surely)
             if isinstance(value, Buffer):
                 return text
@@ -161,7 +169,7 @@ class Operations:
             key, position, width, kind = match.groups()
             if kind in "%n":
                 return "%" if kind == "%" else "\n"
-            missing = Unknown(match[0])
+            missing = UnknownValue(match[0])
             if isinstance(arguments, dict):
                 value = arguments.get(key, missing)
             else:
@@ -177,7 +185,7 @@ class Operations:
 
 def is_open(value: Value) -> bool:
     """Some of it is not known."""
-    return isinstance(value, Unknown) or (isinstance(value, str) and MARKER.search(value) is not None)
+    return isinstance(value, UnknownValue) or (isinstance(value, str) and MARKER.search(value) is not None)
 
 
 def limited(value: Value) -> Value:

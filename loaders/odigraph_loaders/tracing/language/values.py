@@ -14,7 +14,7 @@ MAX_ITEMS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
-class Unknown:
+class UnknownValue:
     """A value that only a run can tell, or something from a library, such as a class."""
 
     path: str

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.tracing.choices import Choices
-from odigraph_loaders.tracing.effects.record import Record
-from odigraph_loaders.tracing.effects.statements import Statements
-from odigraph_loaders.tracing.language.interpreter import MAX_STEPS, Interpreter
+from odigraph_loaders.tracing.effects.record import CommandRecord
+from odigraph_loaders.tracing.effects.statements import SqlRunner
+from odigraph_loaders.tracing.language.interpreter import MAX_STEPS, ScriptInterpreter
 from odigraph_loaders.tracing.language.java import parse_java
 from odigraph_loaders.tracing.language.jython import parse_jython
-from odigraph_loaders.tracing.language.memory import Memory
+from odigraph_loaders.tracing.language.memory import ScriptMemory
 from odigraph_loaders.tracing.language.nodes import ScriptSyntaxError
 from odigraph_loaders.tracing.language.operations import Operations
-from odigraph_loaders.tracing.listing import Builder, Listing
-from odigraph_loaders.tracing.scripts.outside import Outside
+from odigraph_loaders.tracing.listing import Listing, ListingBuilder
+from odigraph_loaders.tracing.scripts.external_calls import ExternalCalls
 from odigraph_loaders.tracing.shell.shell import Shell
 from odigraph_loaders.tracing.templates.odi_ref import OdiRef
 from odigraph_loaders.tracing.templates.tags import name_calls, parse_template
-from odigraph_loaders.tracing.tools.toolbox import Toolbox
+from odigraph_loaders.tracing.tools.runner import ToolRunner
 
 MAX_REPEATS = 5
 """How often a pass runs again over tags of its own kind that it printed, as an option's value may hold."""
@@ -49,7 +49,7 @@ def print_names(listing: Listing, mark: str, odi_ref: OdiRef, choices: Choices) 
     if parts is None or choices.steps + len(parts) > MAX_STEPS:
         return listing
     choices.steps += len(parts)
-    output = Builder(listing)
+    output = ListingBuilder(listing)
     for part, line in parts:
         if isinstance(part, str):
             output.copy(part, line)
@@ -58,12 +58,17 @@ def print_names(listing: Listing, mark: str, odi_ref: OdiRef, choices: Choices) 
     return output.listing()
 
 
-class Code:
+class ScriptRunner:
     def __init__(
-        self, record: Record, statements: Statements, odi_ref: OdiRef, runners: tuple[Toolbox, Shell], memory: Memory
+        self,
+        record: CommandRecord,
+        statements: SqlRunner,
+        odi_ref: OdiRef,
+        runners: tuple[ToolRunner, Shell],
+        memory: ScriptMemory,
     ) -> None:
         self._record = record
-        self._outside = partial(Outside, record, statements, odi_ref, runners)
+        self._external_calls = partial(ExternalCalls, record, statements, odi_ref, runners)
         self._memory = memory
 
     def render(self, listing: Listing, mark: str) -> Listing | None:
@@ -97,8 +102,10 @@ class Code:
             return True
         return self._interpreter(listing, (language.space,), Reason.DYNAMIC_SQL, python=language.python).run(program)
 
-    def _interpreter(self, listing: Listing, spaces: tuple[str, ...], reason: Reason, *, python: bool) -> Interpreter:
+    def _interpreter(
+        self, listing: Listing, spaces: tuple[str, ...], reason: Reason, *, python: bool
+    ) -> ScriptInterpreter:
         operations = Operations(self._record.settler, reason, python=python)
-        interpreter = Interpreter(operations, self._memory, spaces, listing)
-        interpreter.library = self._outside(interpreter, listing)
+        interpreter = ScriptInterpreter(operations, self._memory, spaces, listing)
+        interpreter.library = self._external_calls(interpreter, listing)
         return interpreter

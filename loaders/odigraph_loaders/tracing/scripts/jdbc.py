@@ -7,14 +7,14 @@ from functools import cached_property
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.trace import MARKER, Origin, Trace
-from odigraph_loaders.tracing.effects.record import Record
-from odigraph_loaders.tracing.effects.statements import Statements
+from odigraph_loaders.tracing.effects.record import CommandRecord
+from odigraph_loaders.tracing.effects.statements import SqlRunner
 from odigraph_loaders.tracing.effects.traces import shaped_by
-from odigraph_loaders.tracing.language.interpreter import Interpreter
-from odigraph_loaders.tracing.language.values import Function, Unknown, Value
+from odigraph_loaders.tracing.language.interpreter import ScriptInterpreter
+from odigraph_loaders.tracing.language.values import Function, UnknownValue, Value
 from odigraph_loaders.tracing.listing import Listing
-from odigraph_loaders.tracing.pastes import Paste
-from odigraph_loaders.tracing.variables.rows import Rows
+from odigraph_loaders.tracing.pastes import Placeholder
+from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.syntax import SQL
 
 _RUNS = frozenset(
@@ -51,14 +51,14 @@ class Connection:
     place: Place
     sql: str | None = None
     binds: dict[Value, Value] = field(default_factory=dict)
-    result: Rows | None = None
+    result: QueryResult | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ResultSet:
     """A result set, and any row of it. JDBC counts columns from 1."""
 
-    rows: Rows
+    rows: QueryResult
 
     @property
     def origins(self) -> frozenset[Origin]:
@@ -68,7 +68,9 @@ class Result:
 class Jdbc:
     """`listing` is the code that the interpreter follows."""
 
-    def __init__(self, record: Record, statements: Statements, interpreter: Interpreter, listing: Listing) -> None:
+    def __init__(
+        self, record: CommandRecord, statements: SqlRunner, interpreter: ScriptInterpreter, listing: Listing
+    ) -> None:
         self._record = record
         self._statements = statements
         self._interpreter = interpreter
@@ -96,27 +98,27 @@ class Jdbc:
             sql = next((argument for argument in arguments if isinstance(argument, str)), None)
             return self._interpreter.invoke(closure, [Connection(connection.place, sql)])
         if method in ("getResultSet", "iterator", "fetchone", "fetchall", "fetchmany") and connection.result:
-            return Result(connection.result)
+            return ResultSet(connection.result)
         if _QUIET.fullmatch(method):
-            return Unknown(method, inert=True, identity=str(self._interpreter.line))
+            return UnknownValue(method, inert=True, identity=str(self._interpreter.line))
         if method.startswith("set") and len(arguments) >= 2:
             connection.binds[_key(arguments[0])] = None if method == "setNull" else arguments[1]
             return None
         return NotImplemented
 
-    def on_result(self, result: Result, method: str, arguments: list[Value]) -> Value:
+    def on_result(self, result: ResultSet, method: str, arguments: list[Value]) -> Value:
         if method == "next":
-            return Unknown("next row", inert=True, identity=f"{self._interpreter.line} {result.rows.query}")
+            return UnknownValue("next row", inert=True, identity=f"{self._interpreter.line} {result.rows.query}")
         if method in ("fetchone", "fetchall", "toRowResult", "iterator"):
             return result
         if _QUIET.fullmatch(method):
-            return Unknown(method, inert=True, identity=result.rows.query)
+            return UnknownValue(method, inert=True, identity=result.rows.query)
         if method.startswith("get") and arguments:
             key = arguments[0]
             return self.column(result, key - 1 if isinstance(key, int) and method != "getAt" else key)
         return NotImplemented
 
-    def column(self, result: Result, key: Value) -> str:
+    def column(self, result: ResultSet, key: Value) -> str:
         """By name, or by position from 0."""
         rows = result.rows
         name = key.upper() if isinstance(key, str) and not MARKER.search(key) else None
@@ -129,7 +131,7 @@ class Jdbc:
         else:
             self._record.gap(Reason.SCRIPT, "Which column of a query the script takes is not known", self._line())
             tables = frozenset(Origin(origin.table, None) for origin in rows.origins)
-            paste = Paste(label, Reason.DYNAMIC_SQL, origins=tables)
+            paste = Placeholder(label, Reason.DYNAMIC_SQL, origins=tables)
         word = self._record.run.pastes.add(paste)
         self._shaping[word] = rows.shaping
         return word
@@ -149,13 +151,13 @@ class Jdbc:
         shaping = {origin for word in MARKER.findall(listing.text) for origin in self._shaping.get(word.upper(), ())}
         record.add(Trace(shaped_by(shaping, record.trace.accesses[before:])))
         if method in ("executeQuery", "rows", "firstRow", "eachRow", "query"):
-            return Result(rows)
-        return Unknown(method, inert=True, identity=sql)
+            return ResultSet(rows)
+        return UnknownValue(method, inert=True, identity=sql)
 
     def _binds(self, values: Value, *, many: bool) -> dict[Value, Value]:
         if many and isinstance(values, list) and values:
             values = values[0]
-        if isinstance(values, Result):
+        if isinstance(values, ResultSet):
             values = [self.column(values, position) for position in range(len(values.rows.outputs))]
         if isinstance(values, dict):
             return {_key(key): value for key, value in values.items()}
@@ -170,7 +172,7 @@ class Jdbc:
                     continue
                 count += 1
                 value = binds.get(name, binds.get(count))
-                paste = Paste(match[0], Reason.DYNAMIC_SQL, origins=self._operations.origins(value))
+                paste = Placeholder(match[0], Reason.DYNAMIC_SQL, origins=self._operations.origins(value))
                 word = self._record.run.pastes.add(paste)
                 words = MARKER.findall(value if isinstance(value, str) else "")
                 self._shaping[word] = frozenset().union(*(self._shaping.get(item, ()) for item in words))

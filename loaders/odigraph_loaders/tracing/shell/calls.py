@@ -11,7 +11,7 @@ _FIND_TEST = re.compile(r"-(?:i?name|type|maxdepth|[acm](?:time|min)|newer)")
 _FIND_ACTION = re.compile(r"-(?:exec|ok)(?:dir)?|-delete|-f(?:print[f0]?|ls)")
 
 
-class Output(NamedTuple):
+class ProgramOutput(NamedTuple):
     path: str
     append: bool
 
@@ -25,7 +25,7 @@ class Call(NamedTuple):
     """The outermost of the scripts and functions that were called on the way."""
     typed: str | None = None
     """Its standard input. `@PATH` stands for a file's content, as SQL*Plus would take it."""
-    output: Output | None = None
+    output: ProgramOutput | None = None
     """Where it prints to, unless that is a log."""
 
     @property
@@ -70,7 +70,7 @@ class Programs:
     def run(self, call: Call) -> None:
         """Any other program."""
 
-    def redirect(self, call: Call, output: Output) -> None:
+    def redirect(self, call: Call, output: ProgramOutput) -> None:
         """What any command prints goes into a file."""
 
     def recur(self, call: Call) -> None:

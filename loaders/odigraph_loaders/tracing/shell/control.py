@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from odigraph_loaders.tracing.shell.commands import SimpleCommand
-from odigraph_loaders.tracing.shell.environment import Arguments, Environment
+from odigraph_loaders.tracing.shell.environment import Arguments, ShellEnvironment
 
 _OPENS = frozenset({"if", "for", "while", "until", "case", "{"})
 _CLOSES = frozenset({"fi", "done", "esac", "}"})
@@ -27,10 +27,10 @@ class _Block(NamedTuple):
     """As they stand at its start, and at the end of each of its branches so far."""
 
 
-class Control:
+class ShellControl:
     """Of one run of a script or a function. With `perhaps`, all of that run is in a branch of its caller."""
 
-    def __init__(self, environment: Environment, *, perhaps: bool = False) -> None:
+    def __init__(self, environment: ShellEnvironment, *, perhaps: bool = False) -> None:
         self._environment = environment
         self._perhaps = perhaps
         self._blocks: list[_Block] = []

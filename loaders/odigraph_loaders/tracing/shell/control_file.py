@@ -15,7 +15,7 @@ _NOT_IN_FILE = frozenset({"CONSTANT", "SYSDATE", "SEQUENCE", "RECNUM", "EXPRESSI
 _BEFORE_OTHER_STRINGS = frozenset({"BY", "AND", "DATE", "TIMESTAMP", "ZONE", "CONSTANT", "=", "TERMINATED", "ENCLOSED"})
 
 
-class Field(NamedTuple):
+class LoaderField(NamedTuple):
     name: str
     in_file: bool
     loaded: bool
@@ -23,10 +23,10 @@ class Field(NamedTuple):
     """SQL that names fields as `:NAME`."""
 
 
-class Load(NamedTuple):
+class LoaderTable(NamedTuple):
     table: str
     clears: bool
-    fields: tuple[Field, ...]
+    fields: tuple[LoaderField, ...]
     filters: tuple[str, ...]
     """The words of its WHEN clause, in upper case."""
 
@@ -34,7 +34,7 @@ class Load(NamedTuple):
 class ControlFile(NamedTuple):
     paths: tuple[str, ...]
     """`*` is for data inside the control file."""
-    loads: tuple[Load, ...]
+    loads: tuple[LoaderTable, ...]
 
 
 def read_control_file(text: str) -> ControlFile:
@@ -47,7 +47,7 @@ def read_control_file(text: str) -> ControlFile:
     )
 
 
-def _load(table: str, body: str, clears: bool) -> Load:
+def _load(table: str, body: str, clears: bool) -> LoaderTable:
     """The list of fields is the last parenthesis. Others belong to WHEN or PARTITION."""
     tokens: list[str] = _TOKEN.findall(body)
     depth, start, end = 0, 0, 0
@@ -60,7 +60,7 @@ def _load(table: str, body: str, clears: bool) -> Load:
     options = [token.upper() for token in tokens[:start]]
     filters = tuple(options[options.index("WHEN") :]) if "WHEN" in options else ()
     clears = "TRUNCATE" in options or "REPLACE" in options or (clears and "APPEND" not in options)
-    return Load(table, clears, tuple(map(_field, _split(tokens[start + 1 : end]))), filters)
+    return LoaderTable(table, clears, tuple(map(_field, _split(tokens[start + 1 : end]))), filters)
 
 
 def _split(tokens: list[str]) -> Iterator[list[str]]:
@@ -76,7 +76,7 @@ def _split(tokens: list[str]) -> Iterator[list[str]]:
             field.append(token)
 
 
-def _field(tokens: list[str]) -> Field:
+def _field(tokens: list[str]) -> LoaderField:
     words = [token.upper() for token in tokens[1:]]
     expression = None
     # A last string is SQL, unless it is a delimiter or a date's mask and names no field.
@@ -84,4 +84,4 @@ def _field(tokens: list[str]) -> Field:
         is_other = len(words) > 1 and words[-2] in _BEFORE_OTHER_STRINGS and not re.search(r"(?<!\w):\w", words[-1])
         expression = None if is_other else tokens[-1][1:-1].replace('\\"', '"')
     loaded = not {"FILLER", "BOUNDFILLER"} & set(words)
-    return Field(tokens[0], not _NOT_IN_FILE & set(words), loaded, expression)
+    return LoaderField(tokens[0], not _NOT_IN_FILE & set(words), loaded, expression)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.tracing.choices import Choices, explore
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
-from odigraph_loaders.tracing.pastes import Nature, Paste, Settler
+from odigraph_loaders.tracing.pastes import Placeholder, PlaceholderKind, Settler
 from odigraph_loaders.tracing.task import Possible
 
 _EXPANSION = (
@@ -39,7 +39,7 @@ def has_blanks(text: str) -> bool:
 
 
 @dataclass(slots=True)
-class Environment:
+class ShellEnvironment:
     settler: Settler
     run: Callable[[str], None]
     """It is given the commands whose output the script uses."""
@@ -122,7 +122,7 @@ class Environment:
             return self._batch_expansion(match)
         name = match["braced"] or match["name"] or ""
         if name == "$":
-            return self.settler.pastes.add(Paste("$$", Reason.OS_COMMAND, Nature.SESSION))
+            return self.settler.pastes.add(Placeholder("$$", Reason.OS_COMMAND, PlaceholderKind.SESSION))
         value = self._value(name)
         if not value and match["default"] is not None:
             return self.word(match["default"])
@@ -151,8 +151,8 @@ class Environment:
     def _one_of(self, label: str, values: Sequence[str], question: tuple[Arguments, ...] | None = None) -> str:
         if len(set(values)) == 1:
             return values[0]
-        paste = Paste(label, Reason.OS_COMMAND, values=tuple(map(Possible, values)), question=question)
+        paste = Placeholder(label, Reason.OS_COMMAND, values=tuple(map(Possible, values)), question=question)
         return self.settler.pastes.add(paste)
 
     def _unknown(self, label: str) -> str:
-        return self.settler.pastes.add(Paste(label, Reason.OS_COMMAND))
+        return self.settler.pastes.add(Placeholder(label, Reason.OS_COMMAND))

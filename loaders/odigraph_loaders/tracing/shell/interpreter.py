@@ -9,10 +9,10 @@ from typing import NamedTuple
 from odigraph_loaders.trace import MARKER
 from odigraph_loaders.tracing.listing import LimitError, Listing
 from odigraph_loaders.tracing.pastes import Settler
-from odigraph_loaders.tracing.shell.calls import PRINTERS, Call, Output, Programs, is_option, program_name
+from odigraph_loaders.tracing.shell.calls import PRINTERS, Call, ProgramOutput, Programs, is_option, program_name
 from odigraph_loaders.tracing.shell.commands import SimpleCommand, is_batch, simple_commands
-from odigraph_loaders.tracing.shell.control import Control, read_function
-from odigraph_loaders.tracing.shell.environment import Environment, Word, has_blanks
+from odigraph_loaders.tracing.shell.control import ShellControl, read_function
+from odigraph_loaders.tracing.shell.environment import ShellEnvironment, Word, has_blanks
 from odigraph_loaders.tracing.shell.launches import is_launcher
 from odigraph_loaders.tracing.shell.library import ScriptLibrary
 
@@ -42,7 +42,7 @@ _LOG = re.compile(r"(?i)log|\.out$|\.err$|^/dev/|^nul$")
 class _Frame(NamedTuple):
     """A script, a function or a subshell that is running."""
 
-    environment: Environment
+    environment: ShellEnvironment
     functions: dict[str, list[SimpleCommand]]
     name: str | None = None
     text: str | None = None
@@ -58,7 +58,7 @@ class Interpreter:
         self._settler = settler
         self._library = library
         self._programs = programs
-        self._frames = [_Frame(Environment(settler, self._subshell, dict(variables or {})), {})]
+        self._frames = [_Frame(ShellEnvironment(settler, self._subshell, dict(variables or {})), {})]
         self._directory = ""
         self._line = 1
         self._candidates: dict[str, tuple[frozenset[str], bool]] = {}
@@ -74,7 +74,7 @@ class Interpreter:
         self, commands: Sequence[SimpleCommand], *, listing: Listing | None = None, perhaps: bool = False
     ) -> None:
         frame, choices, remaining = self._frames[-1], self._settler.choices, iter(commands)
-        control, piped = Control(frame.environment, perhaps=perhaps), None
+        control, piped = ShellControl(frame.environment, perhaps=perhaps), None
         for command in remaining:
             choices.steps += 1
             if choices.steps > self.most_commands:
@@ -112,7 +112,7 @@ class Interpreter:
             if operator.startswith("<"):
                 typed = target if operator == "<<<" else f"@{target}"
             elif not operator.startswith("2") and not _LOG.search(word + self._settler.pastes.labelled(target)):
-                output = Output(target, operator.endswith(">>"))
+                output = ProgramOutput(target, operator.endswith(">>"))
         script = next((frame.name for frame in self._frames if frame.name), None)
         return Call([word.text for word in words], self._line, self._directory, script, typed, output)
 

@@ -8,14 +8,14 @@ from odigraph.model import Subtype
 from odigraph.sql_spelling import STRING
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.trace import MARKER, Gap, Origin, Table, Trace
-from odigraph_loaders.tracing.effects.files import Files
-from odigraph_loaders.tracing.effects.record import Record
-from odigraph_loaders.tracing.effects.statements import Statements
+from odigraph_loaders.tracing.effects.files import FileRecorder
+from odigraph_loaders.tracing.effects.record import CommandRecord
+from odigraph_loaders.tracing.effects.statements import SqlRunner
 from odigraph_loaders.tracing.effects.traces import shaped_by
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError, Listing
 from odigraph_loaders.tracing.locations import ORACLE
-from odigraph_loaders.tracing.pastes import Paste
-from odigraph_loaders.tracing.shell.control_file import Load, read_control_file
+from odigraph_loaders.tracing.pastes import Placeholder
+from odigraph_loaders.tracing.shell.control_file import LoaderTable, read_control_file
 from odigraph_loaders.tracing.variables.syntax import SQL
 
 MAX_INCLUDES = 500
@@ -30,7 +30,7 @@ _BOUND_FIELD = re.compile(rf"""{STRING}|:(?:"([^"]+)"|([\w$#]+))""")
 class OracleClients:
     """`script_text` finds a file that was harvested, or that the run wrote."""
 
-    def __init__(self, record: Record, statements: Statements, script_text: Callable[[str], str | None]) -> None:
+    def __init__(self, record: CommandRecord, statements: SqlRunner, script_text: Callable[[str], str | None]) -> None:
         self._record = record
         self._statements = statements
         self._script_text = script_text
@@ -62,7 +62,7 @@ class OracleClients:
             problem = "cannot be read" if text else "was not harvested"
             self._record.gap(Reason.OS_COMMAND, f"SQL*Loader's control file {path} {problem}", line, text or "")
             return
-        files, place = Files(self._record, line), self._place(named.get("userid", ""), line)
+        files, place = FileRecorder(self._record, line), self._place(named.get("userid", ""), line)
         paths = [named["data"], *control.paths[1:]] if "data" in named else control.paths
         for number, data in enumerate(paths or [f"{path.removesuffix('.ctl')}.dat"]):
             for file in files.matching(files.named(path if data == "*" else data, directory)):
@@ -70,12 +70,12 @@ class OracleClients:
                 for load in control.loads:
                     self._load(load._replace(clears=load.clears and not number), file, place, line)
 
-    def _load(self, load: Load, file: Table, place: Place, line: int) -> None:
+    def _load(self, load: LoaderTable, file: Table, place: Place, line: int) -> None:
         record = self._record
         names = [field.name.strip('"').upper() for field in load.fields if field.in_file]
-        columns = dict(zip(names, Files(record, line).columns_for(file, names), strict=True))
+        columns = dict(zip(names, FileRecorder(record, line).columns_for(file, names), strict=True))
         markers = {
-            name: record.run.pastes.add(Paste(f":{name}", origins=frozenset({Origin(file, column)})))
+            name: record.run.pastes.add(Placeholder(f":{name}", origins=frozenset({Origin(file, column)})))
             for name, column in columns.items()
         }
 

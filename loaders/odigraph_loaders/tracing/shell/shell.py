@@ -6,12 +6,12 @@ from odigraph.gap_reasons import Reason
 from odigraph.wording import spoken
 from odigraph_loaders.resolving.places import file_table
 from odigraph_loaders.trace import MARKER
-from odigraph_loaders.tracing.effects.files import SESSION_WORD, Files
-from odigraph_loaders.tracing.effects.record import Record
+from odigraph_loaders.tracing.effects.files import SESSION_WORD, FileRecorder
+from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.starts import record_start
-from odigraph_loaders.tracing.effects.statements import Statements
+from odigraph_loaders.tracing.effects.statements import SqlRunner
 from odigraph_loaders.tracing.listing import Listing
-from odigraph_loaders.tracing.shell.calls import PRINTERS, Call, Output, Programs
+from odigraph_loaders.tracing.shell.calls import PRINTERS, Call, ProgramOutput, Programs
 from odigraph_loaders.tracing.shell.interpreter import Interpreter
 from odigraph_loaders.tracing.shell.launches import read_launch
 from odigraph_loaders.tracing.shell.library import ScriptLibrary
@@ -26,7 +26,7 @@ _QUIET = frozenset(
 
 
 class Shell:
-    def __init__(self, record: Record, statements: Statements, library: ScriptLibrary) -> None:
+    def __init__(self, record: CommandRecord, statements: SqlRunner, library: ScriptLibrary) -> None:
         self._effects = _Effects(record, statements, library)
         self._interpreter = Interpreter(record.settler, library, self._effects)
 
@@ -40,7 +40,7 @@ class Shell:
 class _Effects(Programs):
     heeds_all = True
 
-    def __init__(self, record: Record, statements: Statements, library: ScriptLibrary) -> None:
+    def __init__(self, record: CommandRecord, statements: SqlRunner, library: ScriptLibrary) -> None:
         self._record = record
         self._library = library
         self._oracle = OracleClients(record, statements, self.script_text)
@@ -66,15 +66,15 @@ class _Effects(Programs):
             self._oracle.sqlplus(arguments, call.typed, call.line)
         elif client == "sqlldr":
             self._oracle.sqlldr(arguments, call.directory, call.line)
-        elif call.lists_files or trace_transfer(call, Files(self._record, call.line), self.script_text):
+        elif call.lists_files or trace_transfer(call, FileRecorder(self._record, call.line), self.script_text):
             return
         elif not (program in PRINTERS or program in _QUIET or self._file_command(call)):
             self._gap(call, f"runs {call.words[0]}, which was not harvested", " ".join(arguments))
         elif not call.script and call.printed is None:
             self._gap(call, f"runs {program}")
 
-    def redirect(self, call: Call, output: Output) -> None:
-        files = Files(self._record, call.line)
+    def redirect(self, call: Call, output: ProgramOutput) -> None:
+        files = FileRecorder(self._record, call.line)
         if call.printed is not None:
             files.write_text(files.named(output.path, call.directory), f"{call.printed}\n", append=output.append)
         elif call.lists_files:
@@ -90,7 +90,7 @@ class _Effects(Programs):
         self._gap(call, "runs itself again")
 
     def _file_command(self, call: Call) -> bool:
-        program, paths, files = call.program, call.operands, Files(self._record, call.line)
+        program, paths, files = call.program, call.operands, FileRecorder(self._record, call.line)
         if program in ("rm", "del", "erase"):
             for path in paths:
                 for file in files.matching(files.named(path, call.directory)):

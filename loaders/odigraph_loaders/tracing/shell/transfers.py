@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Sequence
 
-from odigraph_loaders.tracing.effects.files import Files
+from odigraph_loaders.tracing.effects.files import FileRecorder
 from odigraph_loaders.tracing.shell.calls import Call
 from odigraph_loaders.tracing.shell.commands import simple_commands
 
@@ -18,7 +18,7 @@ _MOVES_NOTHING = frozenset(
 )
 
 
-def trace_transfer(call: Call, files: Files, script_text: Callable[[str], str | None]) -> bool:
+def trace_transfer(call: Call, files: FileRecorder, script_text: Callable[[str], str | None]) -> bool:
     """Whether the call is a transfer, and all that it does is known."""
     if call.program not in _TAKES_VALUE:
         return False
@@ -41,7 +41,7 @@ def trace_transfer(call: Call, files: Files, script_text: Callable[[str], str | 
 
 
 class _Session:
-    def __init__(self, files: Files, scheme: str, directory: str) -> None:
+    def __init__(self, files: FileRecorder, scheme: str, directory: str) -> None:
         self._files = files
         self._scheme = scheme
         self._local = directory

@@ -10,10 +10,10 @@ from odigraph_loaders.resolving.command_names import supplied_key
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.trace import MARKER, Table
-from odigraph_loaders.tracing.effects.record import Record
+from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.locations import FILE, ORACLE
-from odigraph_loaders.tracing.variables.references import References
+from odigraph_loaders.tracing.variables.references import VariableSubstitution
 from odigraph_loaders.tracing.variables.syntax import PLAIN
 
 _PREFIX = re.compile(r"%(COL_PRF|INT_PRF|ERR_PRF|JRN_PRF_(?:TAB|VIE|TRG)|IDX_PRF|UNIQUE_STEP_TAG)")
@@ -22,7 +22,7 @@ _QUOTED = re.compile(ANY_QUOTED_NAME)
 _FILE_NAME = re.compile(r".*(?:[/\\]|\.(?:csv|txt|dat|tsv|xml|json|ctl|log|sql|zip|gz|out|bad)$)", re.IGNORECASE)
 
 
-class Request(NamedTuple):
+class NameRequest(NamedTuple):
     """The arguments that the overloads of getObjectName and getSchemaName have between them."""
 
     name: str = ""
@@ -37,14 +37,16 @@ class Request(NamedTuple):
 class ObjectNames:
     """Answers getObjectName and its relatives for one command. `in_sql` says whether the command is SQL."""
 
-    def __init__(self, record: Record, context: str | None, variables: References, *, in_sql: bool) -> None:
+    def __init__(
+        self, record: CommandRecord, context: str | None, variables: VariableSubstitution, *, in_sql: bool
+    ) -> None:
         self._record = record
         self._own = record.own[0]
         self._context = context
         self._variables = variables
         self._in_sql = in_sql
 
-    def place(self, request: Request, *, default: bool = False) -> Place:
+    def place(self, request: NameRequest, *, default: bool = False) -> Place:
         """`default` asks for the default physical schema of the data server."""
         record, place = self._record, self._own
         logical_schema, context = self._pasted(request.logical_schema), self._pasted(request.context)
@@ -63,11 +65,11 @@ class ObjectNames:
         """ODI's own, which no logical schema leads to."""
         return self._record.locations.catalog.topology.located(name, ORACLE)
 
-    def short_name(self, request: Request, place: Place) -> str:
+    def short_name(self, request: NameRequest, place: Place) -> str:
         name = self._pasted(request.name).strip()
         return _PREFIX.sub(lambda token: self._pasted(place.prefixes.get(token[1], "")), name) if "%" in name else name
 
-    def object_name(self, request: Request, *, default: bool = False) -> str:
+    def object_name(self, request: NameRequest, *, default: bool = False) -> str:
         record, place = self._record, self.place(request, default=default)
         name = self.short_name(request, place)
         work = request.location == "W" or (request.location == "A" and request.name.startswith("%"))

@@ -7,8 +7,8 @@ from functools import lru_cache
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.tracing.locations import url_of, user_of
-from odigraph_loaders.tracing.pastes import Nature, Paste, Pastes
-from odigraph_loaders.tracing.templates.object_names import ObjectNames, Request
+from odigraph_loaders.tracing.pastes import Pastes, Placeholder, PlaceholderKind
+from odigraph_loaders.tracing.templates.object_names import NameRequest, ObjectNames
 
 _OBJECT_OVERLOADS = {
     1: ("name",),
@@ -74,7 +74,7 @@ class OdiRef:
         """Where the JDBC connection that the method gives leads. None for any other method."""
         first, context, *_ = *arguments, "", ""
         if method == "getJDBCConnectionFromLSchema":
-            return self._names.place(Request("any", logical_schema=first, context=context))
+            return self._names.place(NameRequest("any", logical_schema=first, context=context))
         if method == "getJDBCConnection":
             return self._sides.get(first.upper()) or self._names.repository(first)
         return None
@@ -82,20 +82,23 @@ class OdiRef:
     def _described(self, method: str, arguments: Sequence[str], label: str) -> str:
         key = arguments[0].strip().upper() if arguments else ""
         if method in ("getOption", "getUserExit"):
-            return self._options[key] if key in self._options else self._open(label, Nature.UNKNOWN)
+            return self._options[key] if key in self._options else self._open(label, PlaceholderKind.UNKNOWN)
         if method == "getInfo":
             return self._info(key, label)
         if method == "getQuotedString" and arguments:
             return '"{}"'.format(arguments[0].replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n"))
         if method == "getFormattedName" and arguments:
-            return self._names.short_name(Request(arguments[0]), self._sides["DEST"])
+            return self._names.short_name(NameRequest(arguments[0]), self._sides["DEST"])
         if method == "getDataType" and arguments:
             return "VARCHAR(4000)"  # Which type it is has no bearing on lineage.
         if method in ("getSession", "getContext") and key in _CONTEXT_KEYS and self._context:
             return self._context
         if _RUN_FACTS.fullmatch(method):
-            return self._open(label, Nature.SESSION if method == "getSession" and key in _SESSION_KEYS else Nature.RUN)
-        return "" if _NO_RESULT.fullmatch(method) else self._open(label, Nature.UNKNOWN)
+            return self._open(
+                label,
+                PlaceholderKind.SESSION if method == "getSession" and key in _SESSION_KEYS else PlaceholderKind.RUN,
+            )
+        return "" if _NO_RESULT.fullmatch(method) else self._open(label, PlaceholderKind.UNKNOWN)
 
     def _info(self, key: str, label: str) -> str:
         side, _, fact = key.partition("_")
@@ -103,12 +106,12 @@ class OdiRef:
         if _SECRET.search(key):
             return "REDACTED"
         if place is None:
-            return self._open(label, Nature.RUN)
+            return self._open(label, PlaceholderKind.RUN)
         if fact in _SYNTAX:
             return _SYNTAX[fact]
         if fact.endswith(("SCHEMA", "CATALOG")):
             if fact.startswith("DEF"):
-                place = self._names.place(Request(logical_schema=place.logical_schema), default=True)
+                place = self._names.place(NameRequest(logical_schema=place.logical_schema), default=True)
             name = self._names.schema_name if fact.endswith("SCHEMA") else self._names.catalog_name
             return name(place, work=fact.startswith(("WORK_", "DEFW_")))
         server = place.server
@@ -121,18 +124,18 @@ class OdiRef:
             "DSERV_NAME": (server and server.link) or "",
         }
         value = facts.get(fact)
-        return self._open(label, Nature.RUN) if value is None else value
+        return self._open(label, PlaceholderKind.RUN) if value is None else value
 
-    def _open(self, label: str, nature: Nature) -> str:
-        return self._pastes.add(Paste(label, Reason.UNRESOLVED_TEMPLATE, nature))
+    def _open(self, label: str, nature: PlaceholderKind) -> str:
+        return self._pastes.add(Placeholder(label, Reason.UNRESOLVED_TEMPLATE, nature))
 
 
 @lru_cache(maxsize=16_384)
-def _request(*arguments: str, of_schema: bool = False) -> Request | None:
+def _request(*arguments: str, of_schema: bool = False) -> NameRequest | None:
     overloads: Mapping[int, tuple[str, ...]] = _SCHEMA_OVERLOADS if of_schema else _OBJECT_OVERLOADS
     if (fields := overloads.get(len(arguments))) is None:
         return None
-    request = Request(**dict(zip(fields, arguments, strict=True)))
+    request = NameRequest(**dict(zip(fields, arguments, strict=True)))
     if request.mode in ("L", "R") and request.location in ("D", "W", "A"):
         return request
     location = request.location.strip().upper()

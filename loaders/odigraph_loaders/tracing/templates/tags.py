@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from odigraph_loaders.tracing.language.java import JavaParser
-from odigraph_loaders.tracing.language.java_tokens import Token, tokenize
+from odigraph_loaders.tracing.language.java_tokens import JavaToken, tokenize
 from odigraph_loaders.tracing.language.nodes import Emit, ScriptSyntaxError
 
 _NOT_A_TAG = re.compile(r"<\?xml[\s-]|<%['\"]|<\$['\"]|<@\w+(?![\w.(]|\s*=)")
@@ -16,7 +16,7 @@ _PLAIN_CALL = re.compile(rf"\s*(odiRef|snpRef)\.(\w+)\(({_STRING.pattern}(?:,{_S
 _PLAIN_SUM = re.compile(rf"{_STRING.pattern}(?:\+{_STRING.pattern})*")
 
 
-class Piece(NamedTuple):
+class TemplatePiece(NamedTuple):
     text: str
     line: int
     is_tag: bool
@@ -66,7 +66,7 @@ def parse_template(text: str, mark: str) -> Template:
         return Template([_emit_or_unknown(piece) for piece in printing], error)
 
 
-def _pieces(text: str, mark: str) -> Iterator[Piece]:
+def _pieces(text: str, mark: str) -> Iterator[TemplatePiece]:
     position = searched = 0
     line = 1
     while (start := text.find(f"<{mark}", searched)) >= 0:
@@ -76,29 +76,29 @@ def _pieces(text: str, mark: str) -> Iterator[Piece]:
         if (end := text.find(f"{mark}>", start + 2)) < 0:
             break
         if start > position:
-            yield Piece(text[position:start], line, is_tag=False)
+            yield TemplatePiece(text[position:start], line, is_tag=False)
         line += text.count("\n", position, start)
-        yield Piece(text[start + 2 : end], line, is_tag=True)
+        yield TemplatePiece(text[start + 2 : end], line, is_tag=True)
         line += text.count("\n", start, end)
         position = searched = end + 2
     if position < len(text):
-        yield Piece(text[position:], line, is_tag=False)
+        yield TemplatePiece(text[position:], line, is_tag=False)
 
 
-def _tokens(piece: Piece) -> list[Token]:
+def _tokens(piece: TemplatePiece) -> list[JavaToken]:
     if piece.is_tag and not piece.text.startswith("="):
         return tokenize(piece.text, piece.line)
-    return [Token("emit", "", piece.line, emit=_emit(piece))]
+    return [JavaToken("emit", "", piece.line, emit=_emit(piece))]
 
 
-def _emit(piece: Piece) -> Emit:
+def _emit(piece: TemplatePiece) -> Emit:
     try:
         return Emit(_expression(piece.text[1:]) if piece.is_tag else piece.text, piece.line)
     except ScriptSyntaxError as error:
         raise ScriptSyntaxError(str(error), piece.line + error.line - 1) from error
 
 
-def _emit_or_unknown(piece: Piece) -> Emit:
+def _emit_or_unknown(piece: TemplatePiece) -> Emit:
     try:
         return _emit(piece)
     except ScriptSyntaxError:

@@ -13,7 +13,7 @@ from odigraph_loaders.tracing.task import Command, OdiSequence, Settings, Variab
 Declared = TypeVar("Declared", Variable, OdiSequence)
 
 
-class Index(Generic[Declared]):
+class DeclarationIndex(Generic[Declared]):
     """Finds an object by the name that a command gives it."""
 
     def __init__(self, objects: Mapping[str, Declared]) -> None:
@@ -36,12 +36,12 @@ class Index(Generic[Declared]):
         return namesakes[0] if len(namesakes) == 1 else None
 
 
-class Declarations:
+class VariableDeclarations:
     def __init__(self, repository: Repository) -> None:
         variables = (_variable(repository.load(head)) for head in repository.heads("SNP_VAR"))
         sequences = (_sequence(head.id, _qualified(head), head.row) for head in repository.heads("SNP_SEQUENCE"))
-        self.variables = Index({variable.name: variable for variable in variables})
-        self.sequences = Index({sequence.name: sequence for sequence in sequences})
+        self.variables = DeclarationIndex({variable.name: variable for variable in variables})
+        self.sequences = DeclarationIndex({sequence.name: sequence for sequence in sequences})
         codes = (head.row.get("PROJECT_CODE", "").upper() for head in repository.heads("SNP_PROJECT"))
         self.projects: frozenset[str] = frozenset({GLOBAL, *codes})
 

@@ -60,7 +60,7 @@ class UserFunctions:
                 yield function
 
 
-class Expansion:
+class FunctionExpander:
     """Of one command. Uses and gaps go to `trace`."""
 
     def __init__(

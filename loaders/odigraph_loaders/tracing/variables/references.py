@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.trace import MARKER, Gap, Trace
 from odigraph_loaders.tracing.listing import Edit, Listing
-from odigraph_loaders.tracing.pastes import Paste, Pastes
-from odigraph_loaders.tracing.variables.rows import Rows
+from odigraph_loaders.tracing.pastes import Pastes, Placeholder
+from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.syntax import SQL, Syntax
-from odigraph_loaders.tracing.variables.values import Use, Values
+from odigraph_loaders.tracing.variables.values import VariableUse, VariableValues
 
 _NAME = rf"\b(?:(?!{MARKER.pattern})[\w$]){{1,400}}"
 _REFERENCE = re.compile(rf"""[#:](?<![:\w\])'"]:)(?P<first>{_NAME})(?:\.(?P<second>{_NAME}))?""")
@@ -18,10 +18,12 @@ _HASH_IN_CODE = ("tsql", "mysql", "postgres")
 """The dialects in which # can begin a table's name, a comment or an operator."""
 
 
-class References:
+class VariableSubstitution:
     """`dialect` is None for a command that is not SQL. Uses and gaps go to `trace`."""
 
-    def __init__(self, values: Values, pastes: Pastes, source: Rows | None, dialect: str | None, trace: Trace) -> None:
+    def __init__(
+        self, values: VariableValues, pastes: Pastes, source: QueryResult | None, dialect: str | None, trace: Trace
+    ) -> None:
         self._values = values
         self._pastes = pastes
         self._source = source
@@ -56,7 +58,7 @@ class References:
                     marker = self._bound(use.marker) if match[0][0] == ":" else use.marker
                     yield match.start(), match.start() + 1 + len(name), marker
 
-    def _note(self, use: Use, listing: Listing, offset: int) -> None:
+    def _note(self, use: VariableUse, listing: Listing, offset: int) -> None:
         if use.marker not in self._noted:
             self._noted.add(use.marker)
             if use.node:
@@ -70,7 +72,7 @@ class References:
         paste = self._pastes.get(marker)
         return self._pastes.add(paste._replace(values=(), question=None)) if paste and paste.values else marker
 
-    def _known(self, match: re.Match[str], in_sql: bool) -> tuple[str, Use] | None:
+    def _known(self, match: re.Match[str], in_sql: bool) -> tuple[str, VariableUse] | None:
         """A pasted name may run on into other text, as in #TABLE_BACKUP. The longest that is known counts."""
         sigil, first, second = match[0][0], match["first"], match["second"]
         for stem in _stems(second, sigil) if second else ():
@@ -87,7 +89,7 @@ class References:
                 return stem, use
         return None
 
-    def _unknown(self, match: re.Match[str], in_sql: bool) -> tuple[str, Use] | None:
+    def _unknown(self, match: re.Match[str], in_sql: bool) -> tuple[str, VariableUse] | None:
         sigil, first, second = match[0][0], match["first"], match["second"]
         before = match.string[match.start() - 1 : match.start()]
         in_word = before.isalnum() or before in ("#", "$", "&")
@@ -99,18 +101,20 @@ class References:
         if self._source and (sigil == ":" or stands_out):
             label = f"{sigil}{first}"
             if paste := self._source.unlisted(first.upper(), label, Reason.DYNAMIC_SQL):
-                return first, Use(self._pastes.add(paste))
+                return first, VariableUse(self._pastes.add(paste))
             gap = Gap(Reason.UNRESOLVED_COLUMN, f"{label} is neither a column of the source command nor a variable")
-            return first, Use(self._pastes.add(Paste(label)), gap=gap)
+            return first, VariableUse(self._pastes.add(Placeholder(label)), gap=gap)
         if stands_out and (sigil == "#" or self._dialect == "oracle"):
             name = f"{first}.{second}" if second else first
             return name, self._values.missing(name.upper())
         return None
 
-    def _column(self, sigil: str, name: str) -> Use | None:
+    def _column(self, sigil: str, name: str) -> VariableUse | None:
         if self._source is None or name not in self._columns:
             return None
-        return Use(self._pastes.add(self._source.column(self._columns[name], f"{sigil}{name}", Reason.DYNAMIC_SQL)))
+        return VariableUse(
+            self._pastes.add(self._source.column(self._columns[name], f"{sigil}{name}", Reason.DYNAMIC_SQL))
+        )
 
 
 def _stems(word: str, sigil: str) -> Iterator[str]:

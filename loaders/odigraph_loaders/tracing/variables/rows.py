@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from odigraph.gap_reasons import Reason
 from odigraph.logic.form import Load
 from odigraph.model import Confidence, Subtype
-from odigraph_loaders.trace import Origin, Output, Trace, TracedFlow
-from odigraph_loaders.tracing.pastes import Paste, Pastes
+from odigraph_loaders.trace import Origin, OutputColumn, Trace, TracedFlow
+from odigraph_loaders.tracing.pastes import Pastes, Placeholder
 from odigraph_loaders.tracing.task import Possible
 from odigraph_loaders.tracing.variables.constants import constant_rows
 from odigraph_loaders.tracing.variables.syntax import SQL
@@ -18,9 +18,9 @@ _LONGEST_EVIDENCE = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Rows:
+class QueryResult:
     query: str
-    outputs: tuple[Output, ...]
+    outputs: tuple[OutputColumn, ...]
     shaping: frozenset[Origin]
     complete: bool
     """The query was traced without a gap, so it has no other columns."""
@@ -28,11 +28,11 @@ class Rows:
     logic: Load | None = None
 
     @classmethod
-    def unknown(cls) -> "Rows":
+    def unknown(cls) -> "QueryResult":
         return cls("", (), frozenset(), complete=False)
 
     @classmethod
-    def of(cls, query: str, trace: Trace, pastes: Pastes) -> "Rows":
+    def of(cls, query: str, trace: Trace, pastes: Pastes) -> "QueryResult":
         constants = () if trace.accesses or not trace.outputs else tuple(map(tuple, constant_rows(query)))
         return cls(pastes.labelled(query), tuple(trace.outputs), trace.shaping, not trace.gaps, constants, trace.result)
 
@@ -44,17 +44,17 @@ class Rows:
         """By name, in upper case. Of two columns with one name, JDBC finds the first."""
         return {output.name.upper(): index for index, output in reversed(list(enumerate(self.outputs))) if output.name}
 
-    def column(self, position: int, label: str, reason: Reason) -> Paste:
+    def column(self, position: int, label: str, reason: Reason) -> Placeholder:
         values = tuple(Possible(row[position]) for row in self.constants if position < len(row))
         question = self.query if values else None
-        return Paste(label, reason, origins=self.outputs[position].origins, values=values, question=question)
+        return Placeholder(label, reason, origins=self.outputs[position].origins, values=values, question=question)
 
-    def unlisted(self, name: str | None, label: str, reason: Reason) -> Paste | None:
+    def unlisted(self, name: str | None, label: str, reason: Reason) -> Placeholder | None:
         """A column that only a star over an undescribed table can supply."""
         stars = self._stars()
         if name and len(stars) == 1:
             stars = frozenset(Origin(star.table, name, Subtype.IDENTITY, Confidence.INFERRED) for star in stars)
-        return Paste(label, reason, origins=stars) if stars or not self.complete else None
+        return Placeholder(label, reason, origins=stars) if stars or not self.complete else None
 
     def explained(self, flows: list[TracedFlow]) -> list[TracedFlow]:
         """The evidence has the expression by which the source computes a column: alone, if the target only binds it."""

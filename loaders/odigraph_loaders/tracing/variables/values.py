@@ -8,41 +8,41 @@ from odigraph.model import Confidence, Kind, Naming, Operation
 from odigraph_loaders.repository.naming import GLOBAL, UNKNOWN
 from odigraph_loaders.trace import Access, Gap, Origin
 from odigraph_loaders.tracing.locations import Locations
-from odigraph_loaders.tracing.pastes import Paste, Pastes
+from odigraph_loaders.tracing.pastes import Pastes, Placeholder
 from odigraph_loaders.tracing.task import OWN_VALUES, Command, OdiSequence, Possible, Settings, Variable
 from odigraph_loaders.tracing.variables.constants import constant_rows
-from odigraph_loaders.tracing.variables.declarations import Declarations, stand_in
+from odigraph_loaders.tracing.variables.declarations import VariableDeclarations, stand_in
 
 _SEQUENCE_SUFFIXES = ("_NEXTVAL", "_CURRVAL")
 
 
-class Use(NamedTuple):
+class VariableUse(NamedTuple):
     marker: str
     node: str | None = None
     gap: Gap | None = None
     accesses: tuple[Access, ...] = ()
 
 
-class Follower(Protocol):
+class ValueTracer(Protocol):
     """Values and refresh queries are commands in their turn."""
 
-    def texts(self, value: str, values: "Values") -> list[str]:
+    def texts(self, value: str, values: "VariableValues") -> list[str]:
         """Each way in which a value reads after substitution."""
 
     def origins(self, variable: Variable, refresh: Command) -> frozenset[Origin]: ...
 
 
-class Values:
+class VariableValues:
     """`declared` are the values in odigraph.toml."""
 
     def __init__(
         self,
-        declarations: Declarations,
+        declarations: VariableDeclarations,
         declared: Mapping[str, tuple[str, ...]],
         locations: Locations,
         settings: Settings,
         pastes: Pastes,
-        follower: Follower,
+        follower: ValueTracer,
     ) -> None:
         self._declarations = declarations
         self._declared = declared
@@ -50,12 +50,12 @@ class Values:
         self._settings = settings
         self._pastes = pastes
         self._follower = follower
-        self._uses: dict[str, Use] = {}
+        self._uses: dict[str, VariableUse] = {}
 
     def is_project(self, code: str) -> bool:
         return code in self._declarations.projects or code == (self._settings.project or "").upper()
 
-    def find(self, name: str) -> Use | None:
+    def find(self, name: str) -> VariableUse | None:
         """`name` is in upper case, with or without its project."""
         settings = self._settings
         if variable := self._declarations.variables.find(name, settings.project, settings.variables):
@@ -69,24 +69,30 @@ class Values:
             return self._variable(Variable(stand_in(Kind.VARIABLE, qualified), qualified), qualified)
         return None
 
-    def missing(self, name: str) -> Use:
+    def missing(self, name: str) -> VariableUse:
         """A variable that was not harvested may have a refresh query, and so flows."""
         gap = Gap(Reason.MISSING_OBJECT, f"The variable #{name} was not harvested")
-        return Use(self._pastes.add(Paste(f"#{name}")), stand_in(Kind.VARIABLE, self._qualified(name)), gap)
+        return VariableUse(
+            self._pastes.add(Placeholder(f"#{name}")), stand_in(Kind.VARIABLE, self._qualified(name)), gap
+        )
 
     def _qualified(self, name: str) -> str:
         return name if "." in name else f"{(self._settings.project or GLOBAL).upper()}.{name}"
 
-    def _variable(self, variable: Variable, name: str) -> Use:
+    def _variable(self, variable: Variable, name: str) -> VariableUse:
         if name not in self._uses:
             label = f"#{name.removeprefix(f'{UNKNOWN}.')}"
             # A value that is made from the variable's earlier value finds this one.
-            self._uses[name] = Use(self._pastes.add(Paste(label, origins=self._refreshed(variable))), variable.id)
+            self._uses[name] = VariableUse(
+                self._pastes.add(Placeholder(label, origins=self._refreshed(variable))), variable.id
+            )
             values = [value for possible in self._possible(variable, name) for value in self._rendered(possible)]
             origins = frozenset(origin for value in values for origin in value.origins)
             known = tuple(dict.fromkeys(Possible(value.text, value.confidence) for value in values))
             known = known if any(value.text is not None for value in known) else ()
-            self._uses[name] = Use(self._pastes.add(Paste(label, origins=origins, values=known)), variable.id)
+            self._uses[name] = VariableUse(
+                self._pastes.add(Placeholder(label, origins=origins, values=known)), variable.id
+            )
         return self._uses[name]
 
     def _possible(self, variable: Variable, name: str) -> list[Possible]:
@@ -117,12 +123,12 @@ class Values:
         texts = self._follower.texts(value.text, self)
         return [Possible(text, value.confidence, value.origins | self._pastes.origins(text)) for text in texts]
 
-    def _sequence(self, sequence: OdiSequence, name: str) -> Use:
+    def _sequence(self, sequence: OdiSequence, name: str) -> VariableUse:
         if not (sequence.table and sequence.column):
-            return Use(self._pastes.add(Paste(f"#{name}")), sequence.id)
+            return VariableUse(self._pastes.add(Placeholder(f"#{name}")), sequence.id)
         place = self._locations.place(sequence.logical_schema, None)
         table, column = place.table(sequence.table), place.rules.fold(sequence.column)
         read = Access(table, Operation.SELECT, columns=frozenset({column}), through=place.logical_schema)
         read = read._replace(naming=Naming.LOGICAL_SCHEMA)
-        word = self._pastes.add(Paste(f"#{name}", origins=frozenset({Origin(table, column)})))
-        return Use(word, sequence.id, accesses=(read, read._replace(operation=Operation.UPDATE)))
+        word = self._pastes.add(Placeholder(f"#{name}", origins=frozenset({Origin(table, column)})))
+        return VariableUse(word, sequence.id, accesses=(read, read._replace(operation=Operation.UPDATE)))

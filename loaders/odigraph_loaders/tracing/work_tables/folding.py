@@ -9,7 +9,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import FlowType, Operation, Subtype
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.trace import Gap, Origin, Table, Trace, TracedFlow, dataset_id
-from odigraph_loaders.tracing.work_tables.private import Content, MayUse, Traced, WorkTables
+from odigraph_loaders.tracing.work_tables.private import MayUse, Traced, WorkTableContent, WorkTables
 
 _Origins = dict[Origin, str | None]
 """Each with the expression that says most about it."""
@@ -36,9 +36,9 @@ class _Folding:
         self._tables = tables
         private = {table for table in set[Table]().union(*tables.named) if dataset_id(table) in tables.private}
         self._private, self._is_private = private, private.__contains__
-        self._held: dict[Content, dict[str | None, _Origins]] = defaultdict(lambda: defaultdict(dict))
+        self._held: dict[WorkTableContent, dict[str | None, _Origins]] = defaultdict(lambda: defaultdict(dict))
         """By column in upper case. Under None is what shapes all rows, or goes to an unknown column."""
-        self._seen: dict[tuple[int, str, int | None], list[Content]] = {}
+        self._seen: dict[tuple[int, str, int | None], list[WorkTableContent]] = {}
         fills = [(at, flow) for at, trace in enumerate(traces) for flow in trace.flows if self._is_private(flow.target)]
         onward = [(position, flow) for position, flow in fills if self._is_private(flow.origin.table)]
         # Origins only accumulate, so repeating until nothing is new settles any order of tasks, and any cycle.
@@ -79,7 +79,7 @@ class _Folding:
             gaps=[*(self._with_real_mentions(position, gap) for gap in trace.gaps), *self._unfilled(position, reads)],
         )
 
-    def _sources(self, position: int, table: Table, line: int | None) -> list[Content]:
+    def _sources(self, position: int, table: Table, line: int | None) -> list[WorkTableContent]:
         key = (position, dataset_id(table), line)
         if key not in self._seen:
             self._seen[key] = [each for own in self._tables.contents(*key) for each in self._tables.with_inherited(own)]

@@ -26,7 +26,7 @@ class Traced(NamedTuple):
     on_failure: bool = False
 
 
-class Content(NamedTuple):
+class WorkTableContent(NamedTuple):
     """What a private table holds within one pass through a unit, from one emptying to the next."""
 
     table: str
@@ -74,15 +74,15 @@ class WorkTables:
         """The tables that each command names."""
         candidates = self._classify(catalog)
         self.private = self.by_name | _scratch_tables(run, candidates, may_use) if candidates else set()
-        self._first: dict[tuple[int, str], Content] = {}
+        self._first: dict[tuple[int, str], WorkTableContent] = {}
         self._emptied_at: dict[tuple[int, str], list[int | None]] = defaultdict(list)
-        self._last: dict[tuple[str, str | None], dict[int, Content]] = defaultdict(dict)
-        self._filled: set[Content] = set()
-        self._starts_empty: set[Content] = set()
+        self._last: dict[tuple[str, str | None], dict[int, WorkTableContent]] = defaultdict(dict)
+        self._filled: set[WorkTableContent] = set()
+        self._starts_empty: set[WorkTableContent] = set()
         if self.private:
             self._follow_contents()
 
-    def contents(self, command: int, table: str, line: int | None) -> list[Content]:
+    def contents(self, command: int, table: str, line: int | None) -> list[WorkTableContent]:
         """What a command works on at a line. More than one where the line does not tell."""
         first, lines = self._first[command, table], self._emptied_at.get((command, table), [])
         known = [each for each in lines if each is not None]
@@ -91,12 +91,12 @@ class WorkTables:
             low, high = sum(each < line for each in known), sum(each <= line for each in known)
         return [first._replace(generation=first.generation + later) for later in range(low, high + 1)]
 
-    def with_inherited(self, content: Content) -> list[Content]:
+    def with_inherited(self, content: WorkTableContent) -> list[WorkTableContent]:
         """Returns the content, and what earlier steps left in its table."""
         if not self._inherits(content):
             return [content]
 
-        def left_by(unit: str | None) -> list[Content]:
+        def left_by(unit: str | None) -> list[WorkTableContent]:
             return [content] if unit == content.unit else list(self._last.get((content.table, unit), {}).values())
 
         def earlier(unit: str | None) -> Sequence[str]:
@@ -105,10 +105,10 @@ class WorkTables:
 
         return [each for unit in reached([content.unit], earlier) for each in left_by(unit)]
 
-    def is_filled(self, content: Content) -> bool:
+    def is_filled(self, content: WorkTableContent) -> bool:
         return not self._filled.isdisjoint(self.with_inherited(content))
 
-    def _inherits(self, content: Content) -> bool:
+    def _inherits(self, content: WorkTableContent) -> bool:
         # ODI gives the work tables of unrelated steps the same name.
         own = content.table in self.by_name and content in self._filled
         return content.generation == 0 and content not in self._starts_empty and not own
@@ -136,14 +136,14 @@ class WorkTables:
         return candidates
 
     def _follow_contents(self) -> None:
-        read: set[Content] = set()
-        touched: set[Content] = set()
+        read: set[WorkTableContent] = set()
+        touched: set[WorkTableContent] = set()
         for position, (trace, _, unit, variant, _) in enumerate(self._run):
             if not (own := self.private.intersection(map(dataset_id, self.named[position]))):
                 continue
             fed = set(map(dataset_id, {flow.target for flow in trace.flows}))
             for table in own:
-                current = self._last[table, unit].setdefault(variant, Content(table, unit, variant, 0))
+                current = self._last[table, unit].setdefault(variant, WorkTableContent(table, unit, variant, 0))
                 self._first[position, table] = current
             for table, access in _accesses_to(trace, self.private):
                 current = self._last[table, unit][variant]

@@ -4,7 +4,7 @@ import re
 
 from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.date_models import ENGLISH, Element, elements, unknown_element
-from odigraph_loaders.sql.databricks.values import RefusalError, Value, assume, case, listed, quote_text
+from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, assume, case, listed, quote_text
 
 _PATTERNS = {"YYYY": "yyyy", "RRRR": "yyyy", "YY": "yy", "RR": "yy", "MM": "MM", "DD": "dd", "DDD": "DDD", "Q": "Q"}
 _PATTERNS |= {"HH24": "HH", "HH12": "hh", "HH": "hh", "MI": "mm", "SS": "ss", "AM": "a", "PM": "a"}
@@ -31,7 +31,7 @@ _NUMBER_MODEL = re.compile(
 )
 
 
-def format_date(time: Value, model: str) -> Value:
+def format_date(time: SqlValue, model: str) -> SqlValue:
     """'DD-MON' is `CONCAT(DATE_FORMAT(d, 'dd-'), UPPER(DATE_FORMAT(d, 'MMM')))`. FM turns padding off, and on again."""
     parts: list[str] = []
     pattern, padded = "", True
@@ -52,7 +52,7 @@ def format_date(time: Value, model: str) -> Value:
             pattern += letters
         elif element:
             parts.append(_computed(time, element, padded))
-    return Value(parts[0] if len(parts) == 1 else f"CONCAT({listed(parts)})", types.TEXT)
+    return SqlValue(parts[0] if len(parts) == 1 else f"CONCAT({listed(parts)})", types.TEXT)
 
 
 def _letters(element: Element, padded: bool) -> str | None:
@@ -68,7 +68,7 @@ def _letters(element: Element, padded: bool) -> str | None:
     return _PATTERNS[name] if padded or name.startswith("FF") else _PATTERNS[name][0]
 
 
-def _computed(time: Value, element: Element, padded: bool) -> str:
+def _computed(time: SqlValue, element: Element, padded: bool) -> str:
     name, text = element
     if name in _NUMBERS:
         if name == "D":
@@ -97,7 +97,7 @@ def number_model(model: str) -> re.Match[str]:
     return match
 
 
-def format_number(number: Value, model: str, separators: str = ".,") -> Value:
+def format_number(number: SqlValue, model: str, separators: str = ".,") -> SqlValue:
     """With '990.99', 5 is '   5.00': a place for the sign, and blanks for the nines. 1000 is '#######'."""
     parts = number_model(model)
     whole, fraction, is_compact = parts["whole"] or "", parts["fraction"] or "", bool(parts["fm"])
@@ -129,4 +129,4 @@ def format_number(number: Value, model: str, separators: str = ".,") -> Value:
     text = f"CONCAT({listed(filter(None, [signs[0], parts['dollar'] and quote_text('$'), body, signs[1]]))})"
     width = len(whole) + len(fraction) + bool(parts["dollar"]) + (2 if parts["trail"] == "PR" else 1)
     too_large = (f"{size} >= {10 ** len(digits)}", quote_text("#" * width))
-    return Value(case([too_large], text if is_compact else f"LPAD({text}, {width})"), types.TEXT)
+    return SqlValue(case([too_large], text if is_compact else f"LPAD({text}, {width})"), types.TEXT)

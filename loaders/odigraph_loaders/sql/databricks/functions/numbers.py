@@ -7,8 +7,8 @@ from functools import partial, reduce
 from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.arithmetic import add, divide, multiply
 from odigraph_loaders.sql.databricks.conversions import as_number, integer_type, unify, whole_number
-from odigraph_loaders.sql.databricks.types import MAX_DIGITS, Kind, Type, decimal
-from odigraph_loaders.sql.databricks.values import NULL, Precedence, Value, assume, case, listed, number_literal
+from odigraph_loaders.sql.databricks.types import MAX_DIGITS, SqlType, TypeKind, decimal
+from odigraph_loaders.sql.databricks.values import NULL, Precedence, SqlValue, assume, case, listed, number_literal
 
 _ZERO = number_literal(0)
 _FROM_DOUBLE = decimal(MAX_DIGITS, 12, rounded=True)
@@ -16,20 +16,20 @@ _MULTIPLIED_POWERS = range(1, 5)
 _OUTSIDE_DOMAIN = {"LN": "{} <= 0", "LOG": "{} <= 0", "SQRT": "{} < 0", "ACOS": "ABS({}) > 1", "ASIN": "ABS({}) > 1"}
 
 
-def from_double(sql: str) -> Value:
+def from_double(sql: str) -> SqlValue:
     """Rounding away the last digits makes LOG(10, 1000) exactly 3, where a DOUBLE has 2.9999999999999996."""
     assume("Roots, powers, logarithms and statistics have 15 significant digits, where Oracle has 38.")
-    return Value(f"CAST({sql} AS {_FROM_DOUBLE.delta})", _FROM_DOUBLE)
+    return SqlValue(f"CAST({sql} AS {_FROM_DOUBLE.delta})", _FROM_DOUBLE)
 
 
-def _to_places(number: Type, places: int) -> Type:
+def _to_places(number: SqlType, places: int) -> SqlType:
     whole = integer_type(number).whole if number.integer else number.whole
     kept = max(min(number.scale, places), 0)
     return decimal(max(whole + 1, 1 - places), kept, rounded=number.rounded and places > number.scale)
 
 
-def round_number(value: Value, places: Value = _ZERO) -> Value:
-    if places.kind is Kind.NULL:
+def round_number(value: SqlValue, places: SqlValue = _ZERO) -> SqlValue:
+    if places.kind is TypeKind.NULL:
         return NULL
     number = as_number(value)
     if places.constant is None:
@@ -38,12 +38,12 @@ def round_number(value: Value, places: Value = _ZERO) -> Value:
     if digits >= number.type.scale:
         return number
     sql = f"ROUND({number}, {digits})" if digits else f"ROUND({number})"
-    return Value(sql, integer_type(number.type) if number.type.integer else _to_places(number.type, digits))
+    return SqlValue(sql, integer_type(number.type) if number.type.integer else _to_places(number.type, digits))
 
 
-def trunc_number(value: Value, places: Value = _ZERO) -> Value:
+def trunc_number(value: SqlValue, places: SqlValue = _ZERO) -> SqlValue:
     """Spark has no TRUNC for numbers. Cutting digits is FLOOR above zero and CEIL below."""
-    if places.kind is Kind.NULL:
+    if places.kind is TypeKind.NULL:
         return NULL
     number = as_number(value)
     if places.constant is None:
@@ -52,10 +52,10 @@ def trunc_number(value: Value, places: Value = _ZERO) -> Value:
     if digits >= number.type.scale:
         return number
     sql = f"IF({number} < 0, CEIL({number}, {digits}), FLOOR({number}, {digits}))"
-    return Value(sql, _to_places(number.type, digits))
+    return SqlValue(sql, _to_places(number.type, digits))
 
 
-def _by_places(rule: Callable[[Value, Value], Value], number: Value, places: Value) -> Value:
+def _by_places(rule: Callable[[SqlValue, SqlValue], SqlValue], number: SqlValue, places: SqlValue) -> SqlValue:
     """Spark wants a constant number of decimals, so each usual number has a branch, and any other fails."""
     most = min(number.type.scale, types.NUMBER_SCALE)
     results, result = unify([rule(number, number_literal(digits)) for digits in range(-3, most + 1)] + [number])
@@ -63,34 +63,34 @@ def _by_places(rule: Callable[[Value, Value], Value], number: Value, places: Val
     branches = [(f"{count} = {digits}", each.sql) for digits, each in enumerate(results[:-1], -3)]
     branches += [(f"{count} >= {number.type.scale}", results[-1].sql)]
     branches += [(f"{count} IS NOT NULL", "RAISE_ERROR('The number of decimals is out of range.')")]
-    return Value(case(branches), result)
+    return SqlValue(case(branches), result)
 
 
-def _to_whole(name: str, value: Value) -> Value:
+def _to_whole(name: str, value: SqlValue) -> SqlValue:
     number = as_number(value)
-    return number if number.type.scale <= 0 else Value(f"{name}({number})", _to_places(number.type, 0))
+    return number if number.type.scale <= 0 else SqlValue(f"{name}({number})", _to_places(number.type, 0))
 
 
-def _abs(value: Value) -> Value:
-    number = value if value.kind is Kind.FLOAT else as_number(value)
-    return Value(f"ABS({number})", integer_type(number.type) if number.type.integer else number.type)
+def _abs(value: SqlValue) -> SqlValue:
+    number = value if value.kind is TypeKind.FLOAT else as_number(value)
+    return SqlValue(f"ABS({number})", integer_type(number.type) if number.type.integer else number.type)
 
 
-def _mod(left: Value, right: Value) -> Value:
+def _mod(left: SqlValue, right: SqlValue) -> SqlValue:
     """`MOD(7, 0)` is 7 in Oracle, and an error in Spark."""
     (number, divisor), result = unify([as_number(left), as_number(right)])
     remainder = f"MOD({number}, {divisor})"
-    return Value(remainder if divisor.constant else case([(f"{divisor} = 0", number)], remainder), result)
+    return SqlValue(remainder if divisor.constant else case([(f"{divisor} = 0", number)], remainder), result)
 
 
-def _remainder(left: Value, right: Value) -> Value:
+def _remainder(left: SqlValue, right: SqlValue) -> SqlValue:
     """The quotient goes to the nearest integer, and a half to the even one."""
     quotient = divide(left, right)
-    nearest = Value(f"BROUND({quotient})", _to_places(quotient.type, 0))
+    nearest = SqlValue(f"BROUND({quotient})", _to_places(quotient.type, 0))
     return add(as_number(left), "-", multiply(as_number(right), nearest))
 
 
-def _power(left: Value, right: Value) -> Value:
+def _power(left: SqlValue, right: SqlValue) -> SqlValue:
     base, exponent = as_number(left), as_number(right)
     if isinstance(exponent.constant, Decimal) and exponent.constant == int(exponent.constant):
         times = int(exponent.constant)
@@ -101,11 +101,11 @@ def _power(left: Value, right: Value) -> Value:
     return _in_double("POWER", base, exponent)
 
 
-def _in_double(name: str, *arguments: Value) -> Value:
+def _in_double(name: str, *arguments: SqlValue) -> SqlValue:
     return from_double(f"{name}({listed(map(as_number, arguments))})")
 
 
-def _defined_only(name: str, *arguments: Value) -> Value:
+def _defined_only(name: str, *arguments: SqlValue) -> SqlValue:
     """Oracle fails outside the function's domain, where Spark returns NULL or NaN."""
     numbers = [as_number(each) for each in arguments]
     outside = " OR ".join(_OUTSIDE_DOMAIN[name].format(each) for each in numbers)
@@ -114,20 +114,20 @@ def _defined_only(name: str, *arguments: Value) -> Value:
     )
 
 
-def _bitand(left: Value, right: Value) -> Value:
+def _bitand(left: SqlValue, right: SqlValue) -> SqlValue:
     sql = f"(CAST({as_number(left)} AS BIGINT) & CAST({as_number(right)} AS BIGINT))"
-    return Value(sql, types.BIGINT, Precedence.ATOM)
+    return SqlValue(sql, types.BIGINT, Precedence.ATOM)
 
 
-def _width_bucket(value: Value, low: Value, high: Value, count: Value) -> Value:
+def _width_bucket(value: SqlValue, low: SqlValue, high: SqlValue, count: SqlValue) -> SqlValue:
     offset = multiply(add(as_number(value), "-", as_number(low)), count)
     bucket = _to_whole("FLOOR", divide(offset, add(as_number(high), "-", as_number(low))))
     last = as_number(count)
     sql = case([(f"{bucket} < 0", 0), (f"{bucket} >= {last}", f"{last} + 1")], f"{bucket} + 1")
-    return Value(f"CAST({sql} AS INT)", types.INT)
+    return SqlValue(f"CAST({sql} AS INT)", types.INT)
 
 
-RULES: dict[str, Callable[..., Value]] = {
+RULES: dict[str, Callable[..., SqlValue]] = {
     "ABS": _abs,
     "ACOS": lambda number: _defined_only("ACOS", number),
     "ASIN": lambda number: _defined_only("ASIN", number),
@@ -140,7 +140,7 @@ RULES: dict[str, Callable[..., Value]] = {
     "MOD": _mod,
     "POWER": _power,
     "REMAINDER": _remainder,
-    "SIGN": lambda number: Value(f"CAST(SIGN({as_number(number)}) AS INT)", types.INT),
+    "SIGN": lambda number: SqlValue(f"CAST(SIGN({as_number(number)}) AS INT)", types.INT),
     "SQRT": lambda number: _defined_only("SQRT", number),
     "WIDTH_BUCKET": _width_bucket,
     **{name: partial(_in_double, name) for name in ("EXP", "SIN", "COS", "TAN", "ATAN", "SINH", "COSH", "TANH")},

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.conversions import as_integer, as_text, constant_text, whole_number
 from odigraph_loaders.sql.databricks.functions.strings import text_or_null
-from odigraph_loaders.sql.databricks.types import Kind
+from odigraph_loaders.sql.databricks.types import TypeKind
 from odigraph_loaders.sql.databricks.values import (
     NULL,
     Precedence,
     RefusalError,
-    Value,
+    SqlValue,
     condition,
     number_literal,
     quote_text,
@@ -67,8 +67,8 @@ def _outline(tokens: tuple[str, ...]) -> str:
     return "".join("a" if token[0] in "[\\" else token for token in tokens)
 
 
-def _pattern(value: Value, modifiers: Value = NULL) -> _Pattern:
-    letters = "" if modifiers.kind is Kind.NULL else constant_text(modifiers, "A match parameter")
+def _pattern(value: SqlValue, modifiers: SqlValue = NULL) -> _Pattern:
+    letters = "" if modifiers.kind is TypeKind.NULL else constant_text(modifiers, "A match parameter")
     if set(letters) - set("icnm"):
         raise RefusalError("A match parameter has a letter other than i, c, n and m.")
     source = constant_text(value, "A regular expression")
@@ -106,7 +106,7 @@ def _in_brackets(match: re.Match[str]) -> str:
     return _CLASSES[match[1]]
 
 
-def _from(text: Value, pattern: _Pattern, position: Value) -> str:
+def _from(text: SqlValue, pattern: _Pattern, position: SqlValue) -> str:
     start = as_integer(position)
     if start.constant == 1:
         return str(as_text(text))
@@ -115,23 +115,23 @@ def _from(text: Value, pattern: _Pattern, position: Value) -> str:
     return f"SUBSTR({as_text(text)}, {start})"
 
 
-def _like(text: Value, pattern: Value, modifiers: Value = NULL) -> Value:
+def _like(text: SqlValue, pattern: SqlValue, modifiers: SqlValue = NULL) -> SqlValue:
     return condition(f"REGEXP_LIKE({as_text(text)}, {_pattern(pattern, modifiers).sql})", Precedence.ATOM)
 
 
-def _count(text: Value, pattern: Value, position: Value = _ONE, modifiers: Value = NULL) -> Value:
+def _count(text: SqlValue, pattern: SqlValue, position: SqlValue = _ONE, modifiers: SqlValue = NULL) -> SqlValue:
     java = _pattern(pattern, modifiers)
-    return Value(f"REGEXP_COUNT({_from(text, java, position)}, {java.sql})", types.INT)
+    return SqlValue(f"REGEXP_COUNT({_from(text, java, position)}, {java.sql})", types.INT)
 
 
 def _substr(
-    text: Value,
-    pattern: Value,
-    position: Value = _ONE,
-    nth: Value = _ONE,
-    modifiers: Value = NULL,
-    group: Value = _ZERO,
-) -> Value:
+    text: SqlValue,
+    pattern: SqlValue,
+    position: SqlValue = _ONE,
+    nth: SqlValue = _ONE,
+    modifiers: SqlValue = NULL,
+    group: SqlValue = _ZERO,
+) -> SqlValue:
     java, index, occurrence = _pattern(pattern, modifiers), whole_number(group, "A group's number"), as_integer(nth)
     if index > java.tokens.count("("):
         return NULL
@@ -142,29 +142,34 @@ def _substr(
 
 
 def _instr(
-    text: Value,
-    pattern: Value,
-    position: Value = _ONE,
-    nth: Value = _ONE,
-    after: Value = _ZERO,
-    modifiers: Value = NULL,
-) -> Value:
+    text: SqlValue,
+    pattern: SqlValue,
+    position: SqlValue = _ONE,
+    nth: SqlValue = _ONE,
+    after: SqlValue = _ZERO,
+    modifiers: SqlValue = NULL,
+) -> SqlValue:
     java, source = _pattern(pattern, modifiers), as_text(text)
     start, occurrence, at_end = (whole_number(each, "An argument of REGEXP_INSTR") for each in (position, nth, after))
     if (start, occurrence, at_end) == (1, 1, 0):
-        return Value(f"REGEXP_INSTR({source}, {java.sql})", types.INT)
+        return SqlValue(f"REGEXP_INSTR({source}, {java.sql})", types.INT)
     counted = java.nth(start, occurrence)
     found = f"LENGTH(REGEXP_EXTRACT({source}, {counted}, {0 if at_end else 1})) + 1"
     sql = f"CASE REGEXP_LIKE({source}, {counted}) WHEN TRUE THEN {found} WHEN FALSE THEN 0 END"
-    return Value(sql, types.INT)
+    return SqlValue(sql, types.INT)
 
 
 def _replace(
-    text: Value, pattern: Value, new: Value = NULL, position: Value = _ONE, nth: Value = _ZERO, modifiers: Value = NULL
-) -> Value:
+    text: SqlValue,
+    pattern: SqlValue,
+    new: SqlValue = NULL,
+    position: SqlValue = _ONE,
+    nth: SqlValue = _ZERO,
+    modifiers: SqlValue = NULL,
+) -> SqlValue:
     java, source = _pattern(pattern, modifiers), as_text(text)
     start, occurrence = (whole_number(each, "An argument of REGEXP_REPLACE") for each in (position, nth))
-    template = "" if new.kind is Kind.NULL else constant_text(new, "The replacement of REGEXP_REPLACE")
+    template = "" if new.kind is TypeKind.NULL else constant_text(new, "The replacement of REGEXP_REPLACE")
     groups = java.tokens.count("(")
     if occurrence:
         replacement = quote_text("$1" + _replacement(template, groups, 2))
@@ -184,7 +189,7 @@ def _replacement(template: str, groups: int, shift: int) -> str:
     return re.sub(r"\\([1-9])|\\\\|[\\$0-9]", rewrite, template)
 
 
-RULES: dict[str, Callable[..., Value]] = {
+RULES: dict[str, Callable[..., SqlValue]] = {
     "REGEXP_COUNT": _count,
     "REGEXP_INSTR": _instr,
     "REGEXP_LIKE": _like,

@@ -5,16 +5,16 @@ from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, computed
 from odigraph_loaders.sql.plsql.files import opened_file
 from odigraph_loaders.sql.plsql.supplied.moving import MOVING
 from odigraph_loaders.sql.plsql.supplied.running import RUNNING, rows_from
-from odigraph_loaders.sql.plsql.supplied.use import Use, not_followed
+from odigraph_loaders.sql.plsql.supplied.use import SuppliedCall, not_followed
 
-__all__ = ["Use", "call_supplied"]
+__all__ = ["SuppliedCall", "call_supplied"]
 
 _BUILDS_DOCUMENT = ("DBMS_XMLDOM.APPEND", "DBMS_XMLDOM.INSERT", "DBMS_XMLDOM.REPLACE", "DBMS_XMLDOM.SET")
 """They change a node that other handles lead to as well."""
 _HANDLERS = RUNNING | MOVING
 
 
-def call_supplied(use: Use) -> Content | None:
+def call_supplied(use: SuppliedCall) -> Content | None:
     """None if it is no such routine. Through a link, it works in a database that is not known."""
     name, given = plain_name(use.name.path), [argument.content for argument in use.arguments]
     if name in ("UTL_FILE.FOPEN", "UTL_FILE.FOPEN_NCHAR"):

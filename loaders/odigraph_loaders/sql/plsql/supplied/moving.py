@@ -4,9 +4,9 @@ from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.plsql import session_state, texts
 from odigraph_loaders.sql.plsql.contents import Content, computed, either
 from odigraph_loaders.sql.plsql.files import write_to_file
-from odigraph_loaders.sql.plsql.frames import Passed
+from odigraph_loaders.sql.plsql.frames import PassedArgument
 from odigraph_loaders.sql.plsql.routes import Subscript, subscript
-from odigraph_loaders.sql.plsql.supplied.use import Handler, Use, not_followed
+from odigraph_loaders.sql.plsql.supplied.use import Handler, SuppliedCall, not_followed
 from odigraph_loaders.sql.plsql.variables import write_row
 
 _OBFUSCATED = (
@@ -20,7 +20,7 @@ _OBFUSCATED = (
 
 
 def _append(position: int) -> Handler:
-    def append(use: Use) -> None:
+    def append(use: SuppliedCall) -> None:
         target, added = use.argument(0, "DEST_LOB", "LOB_LOC"), use.argument(position, "SRC_LOB", "BUFFER").content
         parts = [target.content.as_texts("a LOB"), added.as_texts("a LOB")]
         _write(use, target, added, computed([target.content, added], texts.concatenated(parts)))
@@ -31,7 +31,7 @@ def _append(position: int) -> Handler:
 def _fills(position: int, *names: str) -> Handler:
     """For a procedure that makes one of its arguments from the others."""
 
-    def fill(use: Use) -> None:
+    def fill(use: SuppliedCall) -> None:
         if use.is_function:
             return
         target = use.argument(position, *names)
@@ -44,14 +44,14 @@ def _fills(position: int, *names: str) -> Handler:
 def _copy(source: int, target: int, names: tuple[str, ...]) -> Handler:
     """`names` are those of the target, and then of the source."""
 
-    def copy(use: Use) -> None:
+    def copy(use: SuppliedCall) -> None:
         lob, copied = use.argument(target, names[0]), computed([use.argument(source, *names[1:]).content])
         _write(use, lob, copied, either(lob.content, copied))
 
     return copy
 
 
-def _write(use: Use, lob: Passed, added: Content, whole: Content) -> None:
+def _write(use: SuppliedCall, lob: PassedArgument, added: Content, whole: Content) -> None:
     """A LOB's locator leads to the row that it was taken from."""
     located = use.frame.locked & lob.content.origins
     use.fill(lob, whole.depending_on(located))
@@ -59,7 +59,7 @@ def _write(use: Use, lob: Passed, added: Content, whole: Content) -> None:
         write_row(table, Content().with_field(column or "", computed([added])), use.frame, use.name.line, None)
 
 
-def _set_context(use: Use) -> None:
+def _set_context(use: SuppliedCall) -> None:
     names = (
         subscript(use.argument(position, name).content) for position, name in enumerate(("NAMESPACE", "ATTRIBUTE"))
     )
@@ -67,7 +67,7 @@ def _set_context(use: Use) -> None:
 
 
 def _sets_environment(*attributes: str) -> Handler:
-    def set_all(use: Use) -> None:
+    def set_all(use: SuppliedCall) -> None:
         for position, attribute in enumerate(attributes):
             value = use.argument(position, attribute, f"{attribute}_NAME", "CLIENT_ID").content
             session_state.set_context(session_state.USERENV, Subscript((attribute,)), value, use.frame)
@@ -75,24 +75,24 @@ def _sets_environment(*attributes: str) -> Handler:
     return set_all
 
 
-def _parse_json(use: Use) -> None:
+def _parse_json(use: SuppliedCall) -> None:
     """With P_VALUES, the document goes into that variable and not into the package."""
     if (values := use.argument(0, "P_VALUES")).variable and len(use.arguments) > 1:
         use.fill(values, computed([item.content for item in use.arguments]))
     session_state.parse_json(computed([item.content for item in use.arguments]), use.frame)
 
 
-def _get_line(use: Use) -> None:
+def _get_line(use: SuppliedCall) -> None:
     use.fill(use.argument(1, "BUFFER"), computed([use.argument(0, "FILE").content]))
 
 
-def _put(use: Use) -> None:
+def _put(use: SuppliedCall) -> None:
     handle = use.argument(0, "FILE")
     written = computed([item.content for item in use.arguments if item is not handle])
     write_to_file(handle.content, written, use.frame, use.name.line)
 
 
-def _moves_file(use: Use) -> None:
+def _moves_file(use: SuppliedCall) -> None:
     use.frame.gap(Reason.UNSUPPORTED, f"{'.'.join(use.name.path)} moves data between files.", use.name.line)
 
 

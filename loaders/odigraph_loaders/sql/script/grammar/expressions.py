@@ -16,7 +16,7 @@ _RESERVED = frozenset(["THEN", "WHEN", "ELSE", "END", "LOOP", "BEGIN", "INTO", "
 def _operation(operands: list[tree.Expression], operators: list[str]) -> tree.Expression:
     """A product binds more tightly than `||`, which so stays a plain concatenation."""
     if len(operators) != len(operands) - 1 or not {"||"} < set(operators) <= {"||", "*", "/"}:
-        return tree.Operation(tuple(operands), tuple(operators)) if operators else operands[0]
+        return tree.OperatorChain(tuple(operands), tuple(operators)) if operators else operands[0]
     terms = [[operands[0]]]
     for operator, operand in zip(operators, operands[1:], strict=True):
         if operator == "||":
@@ -25,7 +25,7 @@ def _operation(operands: list[tree.Expression], operators: list[str]) -> tree.Ex
     return _operation([_operation(term, ["*"] * (len(term) - 1)) for term in terms], ["||"] * (len(terms) - 1))
 
 
-class ExpressionParser(Reader):
+class ProceduralExpressionParser(Reader):
     def expression(self) -> tree.Expression:
         operands: list[tree.Expression] = []
         operators: list[str] = []
@@ -80,7 +80,7 @@ class ExpressionParser(Reader):
             self.take()
             self.take()
             self._interval_fields()
-            return tree.Name((tree.Part("SYSDATE"),), token.line)
+            return tree.DottedName((tree.NamePart("SYSDATE"),), token.line)
         if self.accept_any("?", "*") or self.accept("NEXT", "VALUE", "FOR"):
             if self.previous.key == "FOR":
                 self.path()
@@ -91,7 +91,7 @@ class ExpressionParser(Reader):
             if token.key in ("(", "[") or self.at("ARRAY", "["):
                 self.accept("ARRAY")
                 items = tuple(argument.value for argument in self.arguments())
-                return items[0] if len(items) == 1 else tree.Choice((), items)
+                return items[0] if len(items) == 1 else tree.CaseExpression((), items)
             if token.key in _RESERVED:
                 raise ParseError("an expression")
             return self._name_or_attribute()
@@ -104,7 +104,7 @@ class ExpressionParser(Reader):
             return tree.UNKNOWN
         return name
 
-    def _case(self) -> tree.Choice:
+    def _case(self) -> tree.CaseExpression:
         conditions = [] if self.at("WHEN") else [self.expression()]
         results = []
         while self.accept("WHEN"):
@@ -113,31 +113,31 @@ class ExpressionParser(Reader):
             results.append(self.expression())
         results.append(self.expression() if self.accept("ELSE") else tree.NULL)
         self.expect("END")
-        return tree.Choice(tuple(conditions), tuple(results))
+        return tree.CaseExpression(tuple(conditions), tuple(results))
 
-    def name(self) -> tree.Name:
+    def name(self) -> tree.DottedName:
         line, link = self.token.line, None
-        parts = [tree.Part(self._bind() if self.accept(":") else self.identifier())]
+        parts = [tree.NamePart(self._bind() if self.accept(":") else self.identifier())]
         while True:
             if self.token.key in ("(", "["):
-                parts[-1] = tree.Part(parts[-1].name, (parts[-1].arguments or ()) + self.arguments())
+                parts[-1] = tree.NamePart(parts[-1].name, (parts[-1].arguments or ()) + self.arguments())
             elif self.accept("."):
-                parts.append(tree.Part(self.identifier()))
+                parts.append(tree.NamePart(self.identifier()))
             elif self.accept("@"):
                 link = ".".join(self.path())
             else:
-                return tree.Name(tuple(parts), line, link)
+                return tree.DottedName(tuple(parts), line, link)
 
     def _bind(self) -> str:
         return ":" + (self.take().text if self.token.kind == "number" else self.identifier())
 
-    def arguments(self) -> tuple[tree.Argument, ...]:
+    def arguments(self) -> tuple[tree.CallArgument, ...]:
         """Words between values, as in TRIM(LEADING a FROM b) or CAST(a AS t), part them as commas do."""
         closer = ")" if self.take().key == "(" else "]"
-        arguments: list[tree.Argument] = []
+        arguments: list[tree.CallArgument] = []
         while not self.accept(closer):
             if self.token.key in ("SELECT", "WITH") and not arguments:
-                arguments.append(tree.Argument(None, self.sql(closer)))
+                arguments.append(tree.CallArgument(None, self.sql(closer)))
             elif self.accept("AS"):
                 self.skip_to((",", closer))
             elif self.at(":") and self.previous.kind in ("string", "number"):
@@ -146,15 +146,15 @@ class ExpressionParser(Reader):
                 arguments.append(self._argument())
         return tuple(arguments)
 
-    def _argument(self) -> tree.Argument:
+    def _argument(self) -> tree.CallArgument:
         name = None
         if self.token.kind in ("word", "quoted") and self.peek().key in ("=>", ":="):
             name = self.identifier()
             self.take()
         value = self.expression()
         if name is None and self.accept("=>"):  # The key of an element, as in list('a' => x)
-            return tree.Argument(None, self.expression(), key=value)
-        return tree.Argument(name, value)
+            return tree.CallArgument(None, self.expression(), key=value)
+        return tree.CallArgument(name, value)
 
     def type_name(self) -> tree.TypeName:
         """Leaves sizes and further words, as in DOUBLE PRECISION, to the caller."""

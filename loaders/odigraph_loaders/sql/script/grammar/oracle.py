@@ -85,7 +85,9 @@ class OracleParser(StatementParser):
         if word := self.accept_any("PROCEDURE", "FUNCTION"):
             routine = self.routine((self.identifier(),), line)
             if is_member and all(parameter.name != "SELF" for parameter in routine.parameters):
-                own = tree.Variable("SELF", self._object_type, mode="in out" if word == "PROCEDURE" else "in")
+                own = tree.VariableDeclaration(
+                    "SELF", self._object_type, mode="in out" if word == "PROCEDURE" else "in"
+                )
                 routine.parameters = (own, *routine.parameters)
             return (routine,)
         if self.token.key in ("TYPE", "SUBTYPE") and self.peek(2).key == "IS":
@@ -103,16 +105,16 @@ class OracleParser(StatementParser):
         self.skip_to(("IS", "FOR"))
         return (tree.Cursor(name, parameters, self.sql(), returns),) if self.accept_any("IS", "FOR") else ()
 
-    def variable(self) -> tree.Variable:
+    def variable(self) -> tree.VariableDeclaration:
         mode = self._mode("in")
         name = self.identifier()
         mode = self._mode(mode)
         declared = None if self.token.key in (",", ")", ":=", "DEFAULT") else self.type_name()
         self.skip_to((":=", "DEFAULT", "=", ",", ")", "BEGIN"))
         if not self.accept_any(":=", "DEFAULT", "="):
-            return tree.Variable(name, declared, None, mode)
+            return tree.VariableDeclaration(name, declared, None, mode)
         first = self.token
-        return tree.Variable(name, declared, self.expression(), mode, self.written(first))
+        return tree.VariableDeclaration(name, declared, self.expression(), mode, self.written(first))
 
     def _mode(self, mode: Literal["in", "out", "in out", "constant"]) -> Literal["in", "out", "in out", "constant"]:
         if self.accept("CONSTANT"):
@@ -124,7 +126,7 @@ class OracleParser(StatementParser):
         self.accept("NOCOPY")
         return mode
 
-    def parameters(self) -> tuple[tree.Variable, ...]:
+    def parameters(self) -> tuple[tree.VariableDeclaration, ...]:
         if self.accept("(", ")") or not self.accept("("):
             return ()
         parameters = self.listed(self.variable)
@@ -149,7 +151,7 @@ class OracleParser(StatementParser):
         is_final = ("NOT", "FINAL") not in pairwise(token.key for token in self.since(index))
         return tree.Type(name, fields, base, is_collection, is_final)
 
-    def _fields(self) -> tuple[tree.Variable, ...]:
+    def _fields(self) -> tuple[tree.VariableDeclaration, ...]:
         fields = []
         while self.accept_any("(", ",") and not (self.token.key in _METHOD_WORDS and self._at_method()):
             fields.append(self.variable())

@@ -22,10 +22,10 @@ class PostgresParser(OracleParser):
     def routine(self, name: Path, line: int) -> tree.Routine:
         parameters, returns = self.parameters(), None
         if self.accept("RETURNS", "TABLE"):
-            parameters += tuple(tree.Variable(column.name, mode="out") for column in self.parameters())
+            parameters += tuple(tree.VariableDeclaration(column.name, mode="out") for column in self.parameters())
             returns = tree.TypeName(("record",))
         elif self.accept("RETURNS", "TRIGGER"):
-            parameters = (tree.Variable("OLD"), tree.Variable("NEW", mode="in out"))
+            parameters = (tree.VariableDeclaration("OLD"), tree.VariableDeclaration("NEW", mode="in out"))
         elif self.accept("RETURNS"):
             returns = self.type_name()._replace(anchor="ROWTYPE") if self.accept("SETOF") else self.type_name()
             returns = tree.TypeName(("record",)) if returns.path == ("record",) else returns
@@ -64,12 +64,12 @@ class PostgresParser(OracleParser):
         if self.peek().key == "ALIAS":
             name = self.identifier()
             self.expect("ALIAS", "FOR")
-            return (tree.Variable(name, default=self.name()),)
+            return (tree.VariableDeclaration(name, default=self.name()),)
         return super().declaration()
 
     def statement(self) -> tree.Body:
         if self.accept("FOREACH"):
-            variable = tree.Variable(self.identifier())
+            variable = tree.VariableDeclaration(self.identifier())
             self.skip_to(("ARRAY",))
             self.expect("ARRAY")
             rows = self.expression()
@@ -102,5 +102,5 @@ class PostgresParser(OracleParser):
         self.take()
         line, (*schema, name) = self.token.line, self.path()
         self.skip_to()
-        rows = tuple(tree.Argument(None, tree.Name((tree.Part(row),), line)) for row in ("OLD", "NEW"))
-        return (tree.Invoke(tree.Name((*map(tree.Part, schema), tree.Part(name, rows)), line)),)
+        rows = tuple(tree.CallArgument(None, tree.DottedName((tree.NamePart(row),), line)) for row in ("OLD", "NEW"))
+        return (tree.Invoke(tree.DottedName((*map(tree.NamePart, schema), tree.NamePart(name, rows)), line)),)

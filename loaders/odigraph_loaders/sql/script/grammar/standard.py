@@ -57,7 +57,7 @@ class StandardParser(PostgresParser):
         while self.peek().key == ",":
             names.append(self.identifier())
             self.take()
-        return (*map(tree.Variable, names), *self.declaration())
+        return (*map(tree.VariableDeclaration, names), *self.declaration())
 
     def statement(self) -> tree.Body:
         if (
@@ -76,7 +76,7 @@ class StandardParser(PostgresParser):
             return (tree.Loop(body + leave + self.closing("END", "REPEAT"), label),)
         if self.at("FOR") and self.peek(2).key == "AS":
             self.take()
-            label, variable = self.label, tree.Variable(self.identifier())
+            label, variable = self.label, tree.VariableDeclaration(self.identifier())
             self.skip_to(("SELECT", "SEL", "WITH"))
             rows = self.sql("DO")
             self.expect("DO")
@@ -106,9 +106,9 @@ class StandardParser(PostgresParser):
         if self.at("EXECUTE") and self.peek().kind == "word" and self.peek().key != "IMMEDIATE":
             line, prepared = self.take().line, self._prepared()
             values = self.listed(self.expression) if self.accept("USING") else ()
-            return (tree.Execute(prepared, line, using=tuple(tree.Argument(None, value) for value in values)),)
+            return (tree.DynamicSql(prepared, line, using=tuple(tree.CallArgument(None, value) for value in values)),)
         return super().simple_statement()
 
-    def _prepared(self) -> tree.Name:
+    def _prepared(self) -> tree.DottedName:
         """A prepared statement lasts as long as the connection, as a user variable does."""
-        return tree.Name((tree.Part(f"@statement {self.identifier()}"),), self.previous.line)
+        return tree.DottedName((tree.NamePart(f"@statement {self.identifier()}"),), self.previous.line)

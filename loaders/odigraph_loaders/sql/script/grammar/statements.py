@@ -7,7 +7,7 @@ from typing import Self
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.grammar.conditional import static_truth, variants
-from odigraph_loaders.sql.script.grammar.expressions import ExpressionParser
+from odigraph_loaders.sql.script.grammar.expressions import ProceduralExpressionParser
 from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_loaders.sql.script.grammar.sweeps import swept_collection
 from odigraph_loaders.sql.script.lexer import Token
@@ -19,7 +19,7 @@ _CLOSERS = frozenset(["END", "ELSE", "ELSIF", "ELSEIF", "WHEN", "EXCEPTION", "UN
 RAISE = tree.Jump("raise")
 
 
-class StatementParser(ExpressionParser, ABC):
+class StatementParser(ProceduralExpressionParser, ABC):
     label: str | None = None
     """The label just read, which names the loop or block that follows."""
 
@@ -62,7 +62,7 @@ class StatementParser(ExpressionParser, ABC):
     def _each_of(self, texts: list[str], line: int, rule: str) -> tree.Body:
         parsers = [self.within(text, line) for text in texts]
         bodies = [parser.sequence(getattr(parser, rule), ()) for parser in parsers]
-        return bodies[0] if rule != "statement" else (tree.Branch(tuple(tree.Arm(None, body) for body in bodies)),)
+        return bodies[0] if rule != "statement" else (tree.Conditional(tuple(tree.Arm(None, body) for body in bodies)),)
 
     def closing(self, *keys: str) -> tree.Body:
         """A missing END is a gap, and the code before it is kept."""
@@ -73,8 +73,8 @@ class StatementParser(ExpressionParser, ABC):
         detail = f"Procedural code cannot be parsed: expected {' '.join(keys)} on line {self.token.line}."
         return (tree.Untraceable(Reason.UNPARSABLE, detail, self.token.line),)
 
-    def written(self, first: Token) -> tree.Written:
-        return tree.Written(self.source(first), first.line)
+    def written(self, first: Token) -> tree.ExpressionText:
+        return tree.ExpressionText(self.source(first), first.line)
 
     def end_of_statement(self) -> None:
         if not (self.at(";") or self.done):
@@ -93,7 +93,7 @@ class StatementParser(ExpressionParser, ABC):
         if key in ("LOOP", "WHILE", "FOR", "FORALL"):
             return (self.loop(label),)
         if key == "$IF":
-            return (tree.Branch(tuple(tree.Arm(None, body) for body in self.compiled(self.statements))),)
+            return (tree.Conditional(tuple(tree.Arm(None, body) for body in self.compiled(self.statements))),)
         if key in ("IF", "CASE"):
             return self._branch()
         if key in _IGNORED or key == "$ERROR":
@@ -149,29 +149,29 @@ class StatementParser(ExpressionParser, ABC):
         self.end_of_statement()
         return (tree.Invoke(name),)
 
-    def assignment(self, target: tree.Name) -> tree.Assign:
+    def assignment(self, target: tree.DottedName) -> tree.Assign:
         first, value = self.token, self.expression()
         if self.at("$IF"):
             raise ParseError("a semicolon")
         return tree.Assign(target, value, self.source(first))
 
-    def into(self) -> tuple[tree.Name, ...]:
+    def into(self) -> tuple[tree.DottedName, ...]:
         if not (self.accept("INTO") or self.accept("BULK", "COLLECT", "INTO")):
             return ()
         self.accept("STRICT")
         return self.listed(self.name)
 
-    def execute(self) -> tree.Execute:
+    def execute(self) -> tree.DynamicSql:
         line, text = self.previous.line, self.expression()
         into = self.into()
         using = self.listed(self._bound) if self.accept("USING") else ()
         into = into or self.into()
-        return tree.Execute(text, line, into, using, self.into() if self.accept_any("RETURNING", "RETURN") else ())
+        return tree.DynamicSql(text, line, into, using, self.into() if self.accept_any("RETURNING", "RETURN") else ())
 
-    def _bound(self) -> tree.Argument:
+    def _bound(self) -> tree.CallArgument:
         self.accept("IN")
         out = self.accept("OUT")
-        return tree.Argument(None, self.expression(), out)
+        return tree.CallArgument(None, self.expression(), out)
 
     def opened_rows(self) -> tree.Rows:
         ahead = 0
@@ -214,13 +214,15 @@ class StatementParser(ExpressionParser, ABC):
             first = self.token
             tests = (*subject, *self.listed(self.expression))
             source = (
-                tree.Written(f"{compared} IN ({self.source(first)})", first.line) if subject else self.written(first)
+                tree.ExpressionText(f"{compared} IN ({self.source(first)})", first.line)
+                if subject
+                else self.written(first)
             )
             self.expect("THEN")
-            arms.append(tree.Arm(tree.Operation(tests), self.statements(), source))
+            arms.append(tree.Arm(tree.OperatorChain(tests), self.statements(), source))
         # A CASE statement that has no arm for its value raises CASE_NOT_FOUND.
         otherwise = self.statements() if self.accept("ELSE") else () if word == "IF" else (RAISE,)
-        return (tree.Branch((*arms, tree.Arm(None, otherwise))), *self.closing("END", word))
+        return (tree.Conditional((*arms, tree.Arm(None, otherwise))), *self.closing("END", word))
 
     def compiled(self, content: Callable[[], tree.Body]) -> list[tree.Body]:
         """The arms of a $IF that may be compiled."""
@@ -246,7 +248,7 @@ class StatementParser(ExpressionParser, ABC):
         condition = self.expression() if word == "WHILE" else None
         variable, rows = None, None
         if word.startswith("FOR"):
-            variable = tree.Variable(self.identifier())
+            variable = tree.VariableDeclaration(self.identifier())
             self.skip_to(("IN",))
             self.expect("IN")
             rows = self.loop_rows()
@@ -261,7 +263,7 @@ class StatementParser(ExpressionParser, ABC):
             else:
                 self.expect("LOOP")
         body = self.statements()
-        sweeps = swept_collection(self.since(start)) if isinstance(rows, tree.Range) else None
+        sweeps = swept_collection(self.since(start)) if isinstance(rows, tree.NumberRange) else None
         return tree.Loop(body + self.closing("END", closer), label, condition, rows, variable, sweeps)
 
     def loop_rows(self) -> tree.Rows:
@@ -282,4 +284,4 @@ class StatementParser(ExpressionParser, ABC):
                 return query
             self.rewind(index)
         low = self.expression()
-        return tree.Range(low, self.expression()) if self.accept("..") else low
+        return tree.NumberRange(low, self.expression()) if self.accept("..") else low

@@ -2,7 +2,7 @@
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sql.script import tree
-from odigraph_loaders.sql.script.grammar.expressions import ExpressionParser
+from odigraph_loaders.sql.script.grammar.expressions import ProceduralExpressionParser
 from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_loaders.sql.script.grammar.tsql_extent import skip_statement
 
@@ -15,7 +15,7 @@ _RAISE = tree.Jump("raise")
 _LOWEST_ERROR_SEVERITY = 11
 
 
-class TsqlParser(ExpressionParser):
+class TsqlParser(ProceduralExpressionParser):
     def unit(self) -> tree.Body:
         """The whole batch. Its variables live to its end, wherever they are declared."""
         self._declared: list[tree.Statement] = []
@@ -68,14 +68,14 @@ class TsqlParser(ExpressionParser):
         returns = tree.TypeName(("sql_variant",)) if word == "FUNCTION" else None
         return tree.Routine(name, parameters, returns, block, line, self.previous.line)
 
-    def _parameter(self) -> tree.Variable:
+    def _parameter(self) -> tree.VariableDeclaration:
         name = self.identifier()
         self.accept("AS")
         self.path()
         self.skip_parentheses()
         default = self.expression() if self.accept("=") else None
         out = self.accept_any("OUT", "OUTPUT", "READONLY") in ("OUT", "OUTPUT")
-        return tree.Variable(name, None, default, "in out" if out else "in")
+        return tree.VariableDeclaration(name, None, default, "in out" if out else "in")
 
     def _broken(self, error: ParseError, line: int, text: str) -> tree.Untraceable:
         detail = f"Procedural code cannot be parsed: expected {error} on line {self.token.line}."
@@ -123,8 +123,8 @@ class TsqlParser(ExpressionParser):
         while self.accept("IF"):
             arms.append(tree.Arm(self.expression(), self._statement()))
             if not (self.accept("ELSE") or self.accept(";", "ELSE")):
-                return (tree.Branch((*arms, tree.Arm(None, ()))),)
-        return (tree.Branch((*arms, tree.Arm(None, self._statement()))),) if arms else ()
+                return (tree.Conditional((*arms, tree.Arm(None, ()))),)
+        return (tree.Conditional((*arms, tree.Arm(None, self._statement()))),) if arms else ()
 
     def _simple(self) -> tree.Body:
         first = self.token
@@ -190,13 +190,13 @@ class TsqlParser(ExpressionParser):
         return tree.Sql(self.source(first), first.line)
 
     def _declaration(self) -> tree.Body:
-        target = tree.Name((tree.Part(self.identifier()),), self.previous.line)
+        target = tree.DottedName((tree.NamePart(self.identifier()),), self.previous.line)
         name = target.parts[0].name
         self.accept("AS")
         if not name.startswith("@"):
             self.skip_to(("FOR",))
             self.expect("FOR")
-            self._declared.append(tree.Variable(name))
+            self._declared.append(tree.VariableDeclaration(name))
             return (tree.Open(target, self._sql()),)
         if self.accept("TABLE", "("):
             columns = self.listed(self._column)
@@ -205,7 +205,7 @@ class TsqlParser(ExpressionParser):
             return ()
         self.path()
         self.skip_parentheses()
-        self._declared.append(tree.Variable(name))
+        self._declared.append(tree.VariableDeclaration(name))
         first = self.peek()
         return (tree.Assign(target, self.expression(), self.source(first)),) if self.accept("=") else ()
 
@@ -224,7 +224,7 @@ class TsqlParser(ExpressionParser):
             return tree.Open(target, self._sql())
         first, value = self.token, self.expression()
         return tree.Assign(
-            target, tree.Operation((target, value), (operator,)) if operator else value, self.source(first)
+            target, tree.OperatorChain((target, value), (operator,)) if operator else value, self.source(first)
         )
 
     def _execute(self) -> tree.Body:
@@ -236,29 +236,29 @@ class TsqlParser(ExpressionParser):
             if self.accept("AT"):
                 detail = f"The statement runs on the linked server {self.identifier()}."
                 return (tree.Untraceable(Reason.UNKNOWN_LINK, detail, line),)
-            return (tree.Execute(text, line),)
+            return (tree.DynamicSql(text, line),)
         if self.peek().key == "=":
             self.take()
             self.take()
         if self.token.key.startswith("@"):
-            return (tree.Execute(tree.Operation((tree.Constant("EXEC "), self.name()), ("||",)), line),)
+            return (tree.DynamicSql(tree.OperatorChain((tree.Constant("EXEC "), self.name()), ("||",)), line),)
         *qualifiers, name = self.path()
         has_arguments = self.token.kind in ("string", "number") or self.token.key[:1] in ("@", "-")
         has_arguments |= self.token.kind != "end" and self.token.line == line and self.peek().key == ","
         arguments = self.listed(self._passed) if has_arguments or self.token.key in ("NULL", "DEFAULT") else ()
         if name.upper() == "SP_EXECUTESQL" and arguments:
-            return (tree.Execute(arguments[0].value, line, using=_named(arguments[1:])),)
-        return (tree.Invoke(tree.Name((*map(tree.Part, qualifiers), tree.Part(name, arguments)), line)),)
+            return (tree.DynamicSql(arguments[0].value, line, using=_named(arguments[1:])),)
+        return (tree.Invoke(tree.DottedName((*map(tree.NamePart, qualifiers), tree.NamePart(name, arguments)), line)),)
 
-    def _passed(self) -> tree.Argument:
+    def _passed(self) -> tree.CallArgument:
         name = None
         if self.peek().key == "=":
             name = self.identifier()
             self.take()
-        return tree.Argument(name, self.expression(), self.accept_any("OUT", "OUTPUT") is not None)
+        return tree.CallArgument(name, self.expression(), self.accept_any("OUT", "OUTPUT") is not None)
 
 
-def _named(arguments: tuple[tree.Argument, ...]) -> tuple[tree.Argument, ...]:
+def _named(arguments: tuple[tree.CallArgument, ...]) -> tuple[tree.CallArgument, ...]:
     """sp_executesql's values, by the names that its parameter list gives them."""
     if not arguments:
         return ()

@@ -6,7 +6,7 @@ from sqlglot.tokenizer_core import TokenType
 
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.calls import document_table
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, follows_operand, group_at
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, follows_operand, group_at
 from odigraph_loaders.sql.syntax.rewrites.oracle import ORACLE_RULES
 from odigraph_loaders.sql.syntax.rewrites.shared import (
     UNITS,
@@ -23,7 +23,7 @@ from odigraph_loaders.sql.syntax.rewrites.shared import (
     spaced_operator,
     worded_operator,
 )
-from odigraph_loaders.sql.syntax.tokens import STRINGS, Group, Items, made, word, word_at
+from odigraph_loaders.sql.syntax.tokens import STRINGS, BracketGroup, Items, made, word, word_at
 
 _DURATIONS = (*UNITS, *(f"{unit}S" for unit in UNITS), "MICROSECOND", "MICROSECONDS")
 
@@ -65,7 +65,7 @@ def _table_hint(items: Items, index: int) -> Rewrite:
 
 def _next_value(items: Items, index: int) -> Rewrite:
     """NEXT VALUE FOR s becomes s.NEXTVAL."""
-    cursor = Cursor(items, index + 1)
+    cursor = ItemCursor(items, index + 1)
     if not (cursor.accept("VALUE", "FOR") or (word(items[index]).endswith("VAL") and cursor.accept("FOR"))):
         return None
     end = cursor.index + 1
@@ -97,7 +97,7 @@ def _special_register(items: Items, index: int) -> Rewrite:
 
 def _duration(items: Items, index: int) -> Rewrite:
     """DB2's `d + 3 DAYS`."""
-    start = index - 1 - isinstance(items[index - 1], Group)
+    start = index - 1 - isinstance(items[index - 1], BracketGroup)
     while start > 0 and (word_at(items, start - 1) == "." or word_at(items, start) == "."):
         start -= 1
     adds = "+" in (signs := (word_at(items, start - 1), word_at(items, index - 2))) or "-" in signs
@@ -110,7 +110,7 @@ def _outer_join(items: Items, index: int) -> Rewrite:
     return operator(items, index, index + 2) if joins else None
 
 
-def is_conversion(group: Group, items: Items, index: int) -> bool:
+def is_conversion(group: BracketGroup, items: Items, index: int) -> bool:
     """Teradata's `x (CHAR(8))`, which sqlglot may take for a call of x."""
     first, inner = word_at(group.items, 0), group.items
     is_literal = first in ("DATE", "TIME", "TIMESTAMP") and len(inner) > 1 and inner[1].token_type in STRINGS

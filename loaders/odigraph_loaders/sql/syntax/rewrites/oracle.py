@@ -3,7 +3,7 @@
 from sqlglot.tokenizer_core import TokenType
 
 from odigraph_loaders.sql.syntax.calls import document_table
-from odigraph_loaders.sql.syntax.cursor import Cursor, find, follows_operand, group_at, is_name, is_operand
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, find, follows_operand, group_at, is_name, is_operand
 from odigraph_loaders.sql.syntax.rewrites.shared import (
     UNITS,
     WORDED_OPERATORS,
@@ -32,7 +32,7 @@ def _typed_literal(items: Items, index: int) -> Rewrite:
 
 
 def _flashback(items: Items, index: int) -> Rewrite:
-    cursor = Cursor(items, index)
+    cursor = ItemCursor(items, index)
     if not (cursor.accept("AS", "OF") or (cursor.accept("VERSIONS") and cursor.peek() in ("BETWEEN", "PERIOD"))):
         return None
     if cursor.accept("PERIOD", "FOR"):
@@ -46,7 +46,7 @@ def _flashback(items: Items, index: int) -> Rewrite:
 
 def _table_part(items: Items, index: int) -> Rewrite:
     """PARTITION (p), PARTITION FOR (v) and SAMPLE (n) choose rows without reading a column."""
-    cursor = Cursor(items, index + 1)
+    cursor = ItemCursor(items, index + 1)
     cursor.skip(("FOR", "BLOCK"))
     if not (follows_operand(items, index) and cursor.group()):
         return None
@@ -87,7 +87,7 @@ def _omitted(items: Items, index: int) -> Rewrite:
 
 def _condition(items: Items, index: int) -> Rewrite:
     """IS JSON, IS OF (type) and the like read their operand as IS NULL does."""
-    cursor = Cursor(items, index + 1)
+    cursor = ItemCursor(items, index + 1)
     cursor.accept("NOT")
     if not cursor.skip(("JSON", "STRICT", "LAX", "A", "SET", "EMPTY", "NAN", "INFINITE", "PRESENT", "OF", "TYPE")):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from sqlglot.tokenizer_core import TokenType
 
-from odigraph_loaders.sql.syntax.cursor import Cursor, follows_operand, group_at, is_operand
+from odigraph_loaders.sql.syntax.cursor import ItemCursor, follows_operand, group_at, is_operand
 from odigraph_loaders.sql.syntax.tokens import Items, made, word, word_at
 
 Rewrite = tuple[Items, int] | None
@@ -39,7 +39,7 @@ def expression_end(items: Items, index: int) -> int:
 
 def qualifier_end(items: Items, index: int) -> int:
     """Passes `DAY(3) TO SECOND`."""
-    cursor = Cursor(items, index)
+    cursor = ItemCursor(items, index)
     while cursor.peek() in UNITS:
         cursor.take()
         cursor.group()
@@ -62,7 +62,7 @@ def interval_qualifier(items: Items, index: int) -> Rewrite:
 
 
 def worded_operator(items: Items, index: int) -> Rewrite:
-    cursor = Cursor(items, index)
+    cursor = ItemCursor(items, index)
     cursor.accept("NOT")
     if cursor.peek() not in WORDED_OPERATORS or not follows_operand(items, index):
         return None

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from odigraph.gap_reasons import Reason
 from odigraph.names import dotted
 from odigraph_loaders.trace import Origin, Table
-from odigraph_loaders.tracing.effects.files import Files
-from odigraph_loaders.tracing.effects.record import Record
-from odigraph_loaders.tracing.effects.statements import Statements
+from odigraph_loaders.tracing.effects.files import FileRecorder
+from odigraph_loaders.tracing.effects.record import CommandRecord
+from odigraph_loaders.tracing.effects.statements import SqlRunner
 from odigraph_loaders.tracing.language.evaluator import ODI_REF
-from odigraph_loaders.tracing.language.interpreter import Interpreter
-from odigraph_loaders.tracing.language.values import Function, Unknown, Value
+from odigraph_loaders.tracing.language.interpreter import ScriptInterpreter
+from odigraph_loaders.tracing.language.values import Function, UnknownValue, Value
 from odigraph_loaders.tracing.listing import Listing
-from odigraph_loaders.tracing.scripts.jdbc import Connection, Jdbc, Result
+from odigraph_loaders.tracing.scripts.jdbc import Connection, Jdbc, ResultSet
 from odigraph_loaders.tracing.shell.shell import Shell
 from odigraph_loaders.tracing.templates.odi_ref import OdiRef
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
-from odigraph_loaders.tracing.tools.toolbox import Toolbox
+from odigraph_loaders.tracing.tools.runner import ToolRunner
 
 _CONNECTS = re.compile(r"(?:^|\.)(?:DriverManager\.getConnection|Sql\.(?:new|with)Instance|zxJDBC\.connect)$")
 _WRAPS_CONNECTION = re.compile(r"(?:^|\.)(?:Sql|PyConnection)$")
@@ -39,28 +39,28 @@ class OpenFile:
     path: str
 
 
-class Outside:
+class ExternalCalls:
     """Implements `Library`. `listing` is the code that the interpreter follows."""
 
     def __init__(
         self,
-        record: Record,
-        statements: Statements,
+        record: CommandRecord,
+        statements: SqlRunner,
         odi_ref: OdiRef,
-        runners: tuple[Toolbox, Shell],
-        interpreter: Interpreter,
+        runners: tuple[ToolRunner, Shell],
+        interpreter: ScriptInterpreter,
         listing: Listing,
     ) -> None:
         self._record = record
         self._odi_ref = odi_ref
-        self._toolbox, self._shell = runners
+        self._tools, self._shell = runners
         self._interpreter = interpreter
         self._text = interpreter.operations.text
         self._listing = listing
         self._jdbc = Jdbc(record, statements, interpreter, listing)
 
     def call(self, owner: Value, method: str, arguments: list[Value]) -> Value:
-        if isinstance(owner, Unknown) and owner.path in ODI_REF:
+        if isinstance(owner, UnknownValue) and owner.path in ODI_REF:
             return self._call_odi(method, [self._text(argument) for argument in arguments])
         record = self._record
         outer = record.inferring, record.guarded
@@ -72,7 +72,7 @@ class Outside:
         return self._untraced(owner, method, arguments) if result is NotImplemented else result
 
     def member(self, owner: Value, key: Value) -> Value:
-        if isinstance(owner, Result):
+        if isinstance(owner, ResultSet):
             return self._jdbc.column(owner, key)
         return self.call(owner, key, []) if isinstance(key, str) else self._untraced(owner, "", [])
 
@@ -88,23 +88,23 @@ class Outside:
         match owner:
             case Connection():
                 return self._jdbc.on_connection(owner, method, arguments)
-            case Result():
+            case ResultSet():
                 return self._jdbc.on_result(owner, method, arguments)
             case OpenFile():
                 return self._on_file(owner, method, arguments)
-            case Unknown(path="out"):
+            case UnknownValue(path="out"):
                 printed = "".join(map(self._text, arguments)) + ("\n" if method == "println" else "")
                 return self._interpreter.output.insert(printed, self._interpreter.line)
-            case Unknown(marker=None):
+            case UnknownValue(marker=None):
                 return self._by_path(f"{owner.path}.{method}" if method else owner.path, arguments)
-            case str() | list() | Unknown() if method == "execute":
+            case str() | list() | UnknownValue() if method == "execute":
                 return self._run_command(owner)
         return NotImplemented
 
     def _by_path(self, path: str, arguments: list[Value]) -> Value:
         if not arguments:
-            return Unknown(path) if path.endswith("Runtime.getRuntime") else NotImplemented
-        first, files = arguments[0], Files(self._record, self._line)
+            return UnknownValue(path) if path.endswith("Runtime.getRuntime") else NotImplemented
+        first, files = arguments[0], FileRecorder(self._record, self._line)
         if (_WRAPS_CONNECTION.search(path) or _CONNECTS.search(path)) and isinstance(first, Connection):
             return first
         if _CONNECTS.search(path):
@@ -135,8 +135,8 @@ class Outside:
     def _run_command(self, command: Value) -> Value:
         text = shlex.join(map(self._text, command)) if isinstance(command, list) else self._text(command)
         listing = Listing(text, (self._line,))
-        (self._toolbox if BEGINS_WITH_TOOL.match(text) else self._shell).run(listing)
-        return Unknown("the command's result", inert=True, identity=text)
+        (self._tools if BEGINS_WITH_TOOL.match(text) else self._shell).run(listing)
+        return UnknownValue("the command's result", inert=True, identity=text)
 
     def _open(self, path: str, arguments: list[Value]) -> OpenFile:
         first, mode = arguments[0], arguments[1] if arguments[1:] else None
@@ -144,14 +144,16 @@ class Outside:
         if path.endswith("File"):
             return OpenFile(name if mode is None else f"{name}/{self._text(mode)}")
         if str(mode).startswith("w") or (path.endswith(("Writer", "Stream")) and mode is not True):
-            files = Files(self._record, self._line)
+            files = FileRecorder(self._record, self._line)
             files.write_text(files.named(name), "", append=False)
         return OpenFile(name)
 
     def _on_file(self, file: OpenFile, method: str, arguments: list[Value]) -> Value:
         if _ABOUT_FILE.fullmatch(method):
-            return file.path if method.endswith("Path") else Unknown(f"File.{method}", inert=True, identity=file.path)
-        files = Files(self._record, self._line)
+            return (
+                file.path if method.endswith("Path") else UnknownValue(f"File.{method}", inert=True, identity=file.path)
+            )
+        files = FileRecorder(self._record, self._line)
         table = files.named(file.path)
         if method == "delete":
             return files.delete(table, guarded=True)
@@ -173,17 +175,19 @@ class Outside:
             self._record.gap(Reason.SCRIPT, f"Which columns the script writes to {table.name} is not known", self._line)
         return file
 
-    def _content(self, file: Table) -> Unknown:
-        return Unknown(f"the text of {file.name}", frozenset({Origin(file, None)}), True, identity=str(self._line))
+    def _content(self, file: Table) -> UnknownValue:
+        return UnknownValue(f"the text of {file.name}", frozenset({Origin(file, None)}), True, identity=str(self._line))
 
-    def _untraced(self, owner: Value, method: str, arguments: list[Value]) -> Unknown:
-        noun = {Connection: "a connection", Result: "a query's result", OpenFile: "a file"}.get(type(owner), "a value")
-        path = dotted(owner.path if isinstance(owner, Unknown) else noun, method)[-200:]
+    def _untraced(self, owner: Value, method: str, arguments: list[Value]) -> UnknownValue:
+        noun = {Connection: "a connection", ResultSet: "a query's result", OpenFile: "a file"}.get(
+            type(owner), "a value"
+        )
+        path = dotted(owner.path if isinstance(owner, UnknownValue) else noun, method)[-200:]
         code = " ".join(argument for argument in arguments if isinstance(argument, str))
         # What is done with the result of an untraced call is part of the same gap.
-        if not (isinstance(owner, Unknown) and owner.identity) or (" " in code.strip() and "." in code):
+        if not (isinstance(owner, UnknownValue) and owner.identity) or (" " in code.strip() and "." in code):
             self._record.gap(Reason.SCRIPT, f"The code uses {path}, which may move data", self._line, code)
         for closure in (argument for argument in arguments if isinstance(argument, Function)):
             self._interpreter.invoke(closure, [])
         origins = self._interpreter.operations.unknown(path, [owner, *arguments]).origins
-        return Unknown(path, origins, identity=str(self._line))
+        return UnknownValue(path, origins, identity=str(self._line))

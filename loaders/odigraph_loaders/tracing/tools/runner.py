@@ -4,13 +4,13 @@ import re
 from fnmatch import fnmatchcase
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.tracing.effects.files import Files
-from odigraph_loaders.tracing.effects.record import Record
+from odigraph_loaders.tracing.effects.files import FileRecorder
+from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.starts import record_start
-from odigraph_loaders.tracing.effects.statements import Statements
+from odigraph_loaders.tracing.effects.statements import SqlRunner
 from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.shell.shell import Shell
-from odigraph_loaders.tracing.templates.object_names import ObjectNames, Request
+from odigraph_loaders.tracing.templates.object_names import NameRequest, ObjectNames
 from odigraph_loaders.tracing.tools.calls import ToolCall, tool_calls
 from odigraph_loaders.tracing.tools.file_tools import FILE_TOOLS
 
@@ -21,8 +21,8 @@ _HARMLESS = re.compile(
 )
 
 
-class Toolbox:
-    def __init__(self, record: Record, statements: Statements, names: ObjectNames, shell: Shell) -> None:
+class ToolRunner:
+    def __init__(self, record: CommandRecord, statements: SqlRunner, names: ObjectNames, shell: Shell) -> None:
         self._record = record
         self._statements = statements
         self._names = names
@@ -45,7 +45,7 @@ class Toolbox:
             case "WAITFORDATA" | "WAITFORTABLE" if call.get("TABLE_NAME"):
                 self._wait(call)
             case tool if tool in FILE_TOOLS and call.arguments:
-                FILE_TOOLS[tool](call, Files(record, call.line))
+                FILE_TOOLS[tool](call, FileRecorder(record, call.line))
             case "":
                 self._stray_text(call)
             case tool if not _HARMLESS.fullmatch(tool):
@@ -61,7 +61,7 @@ class Toolbox:
             self.run(Listing(text, (call.line,)))
 
     def _unload(self, call: ToolCall) -> None:
-        record, files = self._record, Files(self._record, call.line)
+        record, files = self._record, FileRecorder(self._record, call.line)
         query: Listing | None = Listing(call.get("QUERY"), (call.line,)) if call.get("QUERY") else call.body
         if path := call.get("QUERY_FILE"):
             text = self._shell.script_text(path)
@@ -84,7 +84,7 @@ class Toolbox:
         name = self._record.known(call.get("TABLE_NAME"), "The table to wait for", call.line)
         if name is None:
             return
-        request = Request(name, logical_schema=call.get("LSCHEMA"), context=call.get("CONTEXT"))
+        request = NameRequest(name, logical_schema=call.get("LSCHEMA"), context=call.get("CONTEXT"))
         place = self._names.place(request)
         names = [name]
         if "%" in name:
