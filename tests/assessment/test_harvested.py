@@ -27,7 +27,9 @@ def test_a_design_and_its_scenarios_are_one_unit_that_runs_inside_its_package(as
     assert [each.sql for each in unit.statements] == ["NVL(O.AMOUNT, 0)"]
     assert (package.statements, package.writes, package.depends_on) == ((), (), (unit.id,))
     assert {row.drift for row in assessment.inventory.scenarios} == {"none"}
-    assert messages(assessment, Topic.UNCALLED_VERSION) == ["Nothing calls or has run LOAD_SALES@001."]
+    assert messages(assessment, Topic.UNCALLED_VERSION) == [
+        "Nothing calls or has run LOAD_SALES@001 (superseded), so it is left out of its unit's work."
+    ]
     assert [(row.name, row.columns) for row in assessment.inventory.risky_types] == [("STG.ORDERS", ("SOLD",))]
 
 

@@ -13,8 +13,8 @@ from odigraph.diff.answer import (
     Harm,
     LogicChange,
     Match,
-    Place,
     Reach,
+    SchemaLocation,
     Spread,
     Status,
     Version,
@@ -76,7 +76,7 @@ def gap():
 
 
 def match(*logical_schemas):
-    return Match(Place("live", "DW"), Place("test", "DW_DEV"), logical_schemas, 2)
+    return Match(SchemaLocation("live", "DW"), SchemaLocation("test", "DW_DEV"), logical_schemas, 2)
 
 
 def of_every_kind():

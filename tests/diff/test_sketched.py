@@ -130,8 +130,18 @@ def modelled(columns=None, sketch=None, name="A.IN", **facts):
         ({}, {"described": True}, "changed", ("declared", "only in code", "in the database")),
         ({"settings": {"COL N": "a"}}, {"settings": {"COL N": "b"}}, "changed", ("settings / COL N", "a", "b")),
         (
-            {"constraints": [{"name": "FK", "references": "LIVE.X"}, {"name": "CK"}]},
-            {"constraints": [{"name": "FK", "references": "TEST.Y"}, {"name": "CK"}]},
+            {
+                "constraints": [
+                    {"name": "FK", "type": "foreign_key", "references": "LIVE.X"},
+                    {"name": "CK", "type": "condition"},
+                ]
+            },
+            {
+                "constraints": [
+                    {"name": "FK", "type": "foreign_key", "references": "TEST.Y"},
+                    {"name": "CK", "type": "condition"},
+                ]
+            },
             "changed",
             ("constraints / FK / references", "X", "Y"),
         ),
@@ -250,7 +260,7 @@ def test_a_gap_is_new_where_code_that_runs_had_fewer(between, old, new, fresh):
 def test_encrypted_code_is_noted_as_unreadable(between, reason, unreadable):
     answer = between(with_gaps(1, reason), with_gaps(1, reason))
     assert [job.name for job in answer.unreadable] == unreadable
-    assert [note.endswith("has changed, in: P.") for note in answer.notes] == [True] * len(unreadable)
+    assert [note.endswith("has changed, in: P@001.") for note in answer.notes] == [True] * len(unreadable)
 
 
 def test_a_graph_from_before_logic_was_stored_is_noted(between):

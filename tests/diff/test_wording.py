@@ -3,7 +3,7 @@
 import pytest
 
 from odigraph.diff import wording
-from odigraph.diff.answer import Place
+from odigraph.diff.answer import SchemaLocation
 from odigraph.impact import Effect
 from odigraph.model import Confidence, Kind, Subtype
 from odigraph.register import Arrival
@@ -98,7 +98,7 @@ def test_a_reach_that_was_cut_says_so():
 
 def test_places_and_why_they_match():
     places = [("db", "DW"), ("db", None), ("file", "/in"), (None, "DW"), (None, None)]
-    assert [wording.place(Place(*each)) for each in places] == ["DW on db", "db", "/in", "DW", "(no schema)"]
+    assert [wording.place(SchemaLocation(*each)) for each in places] == ["DW on db", "db", "/in", "DW", "(no schema)"]
     assert [wording.basis(each) for each in (match("A", "B"), match())] == ["logical schema A, B", "the same name"]
 
 

@@ -155,6 +155,7 @@ def test_a_flow_record(graph):
         **{"type": "INDIRECT", "subtype": "FILTER", "job_kind": "mapping", "job": "STAGE", "version": None},
         **{"step": "1", "line": 1, "expression": "insert S.B(X,Y) < S.A(X,Y) where S.DAYS(DAY)", "confidence": "exact"},
         "on_source": False,
+        "status": None,
     }
 
 

@@ -5,14 +5,13 @@ from dataclasses import replace
 
 from odigraph import ids
 from odigraph.assessment import data_inventory, dead_weight, job_inventory
-from odigraph.assessment.answer import Assessment, Finding, Level, Topic, Unit, Wave
+from odigraph.assessment.answer import Assessment, Finding, Level, Topic, Unit, Wave, numbered
 from odigraph.assessment.code import statements_by_unit
 from odigraph.assessment.complexity import Complexity
 from odigraph.assessment.counts import counts_of
 from odigraph.assessment.criticality import criticality_by_unit
 from odigraph.assessment.drift import scenario_rows
 from odigraph.assessment.effort import rates_of, with_effort
-from odigraph.assessment.findings import numbered
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.kms import km_rows
 from odigraph.assessment.listings import Inventory
@@ -20,7 +19,7 @@ from odigraph.assessment.orchestration import Orchestration
 from odigraph.assessment.portability import Spread, Translate
 from odigraph.assessment.scope import EXCLUDED, pinned_waves, reasons_to_leave_out
 from odigraph.assessment.settings import Settings
-from odigraph.assessment.units import Rater, frequencies_of
+from odigraph.assessment.units import UnitScorer, frequencies_of
 from odigraph.assessment.usage import reasons_to_keep, usage_by_unit, window_of
 from odigraph.assessment.waves import ordered_waves, with_bridges, with_pins
 from odigraph.assessment.work import Tables, Work, gather_work
@@ -90,7 +89,7 @@ def assess(
     criticality = criticality_by_unit(works, tables, suppliers, frequencies, settings)
     complexity = Complexity(tables, inventory.kms, journal_kms, settings.weights)
     drifted = {row.id for row in inventory.scenarios if row.in_use and row.differences}
-    rater = Rater(tables, complexity, risky_types, drifted, inventory.rates)
+    rater = UnitScorer(tables, complexity, risky_types, drifted, inventory.rates)
     statements = statements_by_unit((works[unit] for unit in scope), jobs, translate, spread) if translate else {}
     units = [
         rater.unit(
@@ -144,7 +143,7 @@ def _needed_for(
 
 
 def _concerning(scope: Collection[str], works: Mapping[str, Work], findings: Iterable[Finding]) -> list[Finding]:
-    """Those about the whole estate, these units, the tables that they read, and the jobs that run them."""
+    """Keeps the findings about the whole estate, these units, the tables that they read, and the jobs that run them."""
     chosen = set(scope)
     callers = {unit for unit, work in works.items() if not chosen.isdisjoint(work.runs)}
     subjects = {None, *(table for unit in scope for table in works[unit].reads)}
@@ -152,7 +151,7 @@ def _concerning(scope: Collection[str], works: Mapping[str, Work], findings: Ite
 
 
 def _in_waves(units: Iterable[Unit], waves: Iterable[Wave], left_out: Mapping[str, str]) -> tuple[Unit, ...]:
-    """In the order of the plan, with those that need not move at the end."""
+    """The units in the order of the plan, with those that need not move at the end."""
     remaining = {unit.id: unit for unit in units}
     planned = [replace(remaining.pop(unit), wave=wave.number) for wave in waves for unit in wave.units]
     return (*planned, *(replace(unit, left_out=left_out[unit.id]) for unit in remaining.values()))

@@ -1,11 +1,13 @@
-"""The assessment. `queries.formats.to_json` gives its one JSON form."""
+"""The assessment, and how its findings and scores are made. `queries.formats.to_json` gives its one JSON form."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from odigraph.assessment.listings import Inventory, Usage
 from odigraph.assessment.portability import Construct
-from odigraph.model import Kind
+from odigraph.model import Kind, Node
+from odigraph.queries.entities import entity
 
 
 class Level(StrEnum):
@@ -171,3 +173,32 @@ class Assessment:
     units: tuple[Unit, ...]
     findings: tuple[Finding, ...]
     waves: tuple[Wave, ...]
+
+
+def finding(
+    topic: Topic, severity: Level, subject: Node, unit: str | None, message: str, details: Iterable[str] = ()
+) -> Finding:
+    return Finding("", topic, severity, subject.id, entity(subject).label, unit, message, tuple(details))
+
+
+def numbered(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The worst come first."""
+    levels, topics = list(Level), list(Topic)
+    ordered = sorted(
+        dict.fromkeys(findings),
+        key=lambda each: (levels.index(each.severity), topics.index(each.topic), each.name, each.message, each.subject),
+    )
+    return tuple(replace(each, id=f"F{number}") for number, each in enumerate(ordered, 1))
+
+
+Rating = tuple[int | None, str]
+"""A score, and the facts behind it."""
+
+
+def score(ratings: Mapping[str, Rating], weights: Mapping[str, float], bands: tuple[float, float]) -> Score:
+    """`bands` are the highest values that are still low, and still medium."""
+    factors = tuple(Factor(name, rated, weights.get(name, 1.0), facts) for name, (rated, facts) in ratings.items())
+    weight = sum(factor.weight for factor in factors if factor.score)
+    mean = sum(factor.weight * factor.score for factor in factors if factor.score) / weight if weight else 1
+    value = round(mean / 3 * 10, 1)
+    return Score(value, Level.LOW if value <= bands[0] else Level.MEDIUM if value <= bands[1] else Level.HIGH, factors)

@@ -11,24 +11,25 @@ from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.portability import Code, Spread, Translate, Translation
 from odigraph.assessment.work import Work
 from odigraph.model import DATABASE_CODE_KINDS, DiagramNode, FunctionNode, Kind, StepNode, kinds_of, only
+from odigraph.sql_spelling import STRING
 
 DIAGRAM_KINDS = kinds_of(DiagramNode)
 _DIAGRAM_STEPS = tuple(f"{Kind.STEP}:{kind}:" for kind in DIAGRAM_KINDS)
-_EXPRESSION = re.compile(r"(\S[^=]*\.[^=]+?) = (.*)")
-_BARE_VALUE = re.compile(r"[\w$.\"]+|'[^']+'")
+_EXPRESSION = re.compile(r"(\S[^=]*\.[^=]+?) = (.*)")  # AGGREGATE.TOTAL = SUM(O.AMOUNT)
+_BARE_VALUE = re.compile(rf'[\w$."]+|(?!\'\'$){STRING}')  # O.AMOUNT or 'OPEN', but not '', which is null
 _BARE_SEQUENCE_OR_CLOCK = re.compile(r"NEXTVAL|CURRVAL|\b(?:SYSDATE|SYSTIMESTAMP|ROWNUM|ROWID)\b", re.IGNORECASE)
-_PARAMETER = re.compile(r"\$\((\w+)\)")
+_PARAMETER = re.compile(r"\$\((\w+)\)")  # The $(x) in a user function's trim($(x))
 _QUERY = re.compile(r"\s*(?:select|with)\b", re.IGNORECASE)
 _OS_CALL = re.compile(r"\b(?:Odi|Snps)OSCommand\b|\bos\.system\b|\bsubprocess\.|getRuntime\(\)\.exec\b", re.IGNORECASE)
 
 
-class Expression(NamedTuple):
+class DiagramExpression(NamedTuple):
     line: int
     name: str
     text: str
 
 
-class _Passage(NamedTuple):
+class _CodePiece(NamedTuple):
     job: str
     step: str
     code: Code
@@ -37,12 +38,16 @@ class _Passage(NamedTuple):
     is_copy: bool = False
 
 
-def expressions_of(step: StepNode) -> list[Expression]:
+def expressions_of(step: StepNode) -> list[DiagramExpression]:
     """The lines of a mapping's step, which reads COMPONENT.ATTRIBUTE = EXPRESSION. Other steps have none."""
     if not step.id.startswith(_DIAGRAM_STEPS) or step.sql:
         return []
     lines = enumerate((step.code or "").split("\n"), 1)
-    return [Expression(number, match[1], match[2]) for number, line in lines if (match := _EXPRESSION.fullmatch(line))]
+    return [
+        DiagramExpression(number, match[1], match[2])
+        for number, line in lines
+        if (match := _EXPRESSION.fullmatch(line))
+    ]
 
 
 def written_steps(work: Work) -> list[StepNode]:
@@ -56,24 +61,24 @@ def statements_by_unit(
     works: Iterable[Work], jobs: Jobs, translate: Translate, spread: Spread
 ) -> dict[str, tuple[Statement, ...]]:
     """Each distinct text is translated once."""
-    passages = {work.id: list(_passages(work, jobs)) for work in works}
+    passages = {work.id: list(_code_pieces(work, jobs)) for work in works}
     codes = list(dict.fromkeys(passage.code for own in passages.values() for passage in own))
     translations = dict(zip(codes, spread(translate, codes), strict=True))
     return {unit: tuple(_statements(own, translations)) for unit, own in passages.items()}
 
 
-def _passages(work: Work, jobs: Jobs) -> Iterator[_Passage]:
+def _code_pieces(work: Work, jobs: Jobs) -> Iterator[_CodePiece]:
     for step in written_steps(work):
         job = ids.job_of(step.id)
         for code, offset in _codes(step, work.kind):
-            yield _Passage(jobs.label(job), step.name, code, offset, is_copy=job != work.head.id)
+            yield _CodePiece(jobs.label(job), step.name, code, offset, is_copy=job != work.head.id)
     if work.kind in DIAGRAM_KINDS:  # In other jobs' SQL, user functions are already expanded.
         for function in only(FunctionNode, (jobs.nodes[used] for used in work.used(Kind.FUNCTION))):
-            yield from (_Passage(function.name, "User function", code) for code in _implementations(function, work))
+            yield from (_CodePiece(function.name, "User function", code) for code in _implementations(function, work))
 
 
 def _statements(
-    passages: Iterable[_Passage], translations: Mapping[Code, Iterable[Translation]]
+    passages: Iterable[_CodePiece], translations: Mapping[Code, Iterable[Translation]]
 ) -> Iterator[Statement]:
     """A scenario adds only the statements that its design does not have."""
     seen = set()
@@ -99,7 +104,7 @@ def _implementations(function: FunctionNode, work: Work) -> Iterator[Code]:
 
 
 def _codes(step: StepNode, kind: Kind) -> Iterator[tuple[Code, int]]:
-    """Each with the number of lines before it."""
+    """A step's pieces of SQL, each with the number of lines before it."""
     technology = step.technology
     if step.source_code and _QUERY.match(step.source_code):
         yield Code(step.source_code, step.source_technology), 0

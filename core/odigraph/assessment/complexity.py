@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from odigraph import ids
-from odigraph.assessment.answer import Score, Statement
+from odigraph.assessment.answer import Rating, Score, Statement, score
 from odigraph.assessment.code import DIAGRAM_KINDS, written_steps
 from odigraph.assessment.kms import CUSTOMISED
 from odigraph.assessment.listings import KmRow, Origin
-from odigraph.assessment.scores import Rating, score
 from odigraph.assessment.work import JOURNAL_TABLE, Tables, Work
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind, StepNode
@@ -20,6 +19,7 @@ COMPLEX_KM_TASKS = 20
 _LOW_UP_TO = 4.5
 _BUILT_AT_RUN_TIME = (Reason.DYNAMIC_SQL, Reason.UNRESOLVED_VARIABLE)
 _JOURNAL_COLUMN = re.compile(r"\bJRN_(?:SUBSCRIBER|FLAG|DATE|CONSUMED)\b", re.IGNORECASE)
+# FROM #DW.SOURCE_TABLE, or INTO STG.T_#DW.COUNTRY
 _VARIABLE_AS_NAME = re.compile(r"\b(?:from|join|into|update|table)\s+[\w$.]*#[A-Za-z_]\w*\.", re.IGNORECASE)
 
 

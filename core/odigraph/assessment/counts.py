@@ -4,24 +4,24 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from odigraph.assessment.answer import Assessment, Level, Readiness, Risk, Topic
-from odigraph.assessment.listings import Activity, Blindness, Count, Drift, Origin
+from odigraph.assessment.listings import Activity, BlindSpotType, Count, Drift, Origin
 from odigraph.model import Kind
 
 _Test = Callable[[Any], object]
 
 
-class _Rule(NamedTuple):
+class _CountRule(NamedTuple):
     label: str
     listing: str
     test: _Test = lambda _: True
     even_if_none: bool = True
 
 
-def _by(listing: str, field: str, labels: dict[Any, str], *, even_if_none: bool = True) -> list[_Rule]:
+def _by(listing: str, field: str, labels: dict[Any, str], *, even_if_none: bool = True) -> list[_CountRule]:
     def has(value: object) -> _Test:
         return lambda row: getattr(row, field) == value
 
-    return [_Rule(label, listing, has(value), even_if_none) for value, label in labels.items()]
+    return [_CountRule(label, listing, has(value), even_if_none) for value, label in labels.items()]
 
 
 def _carries(risk: Risk) -> _Test:
@@ -79,74 +79,76 @@ def _plurals(kinds: Sequence[str]) -> dict[str, str]:
     return {kind: f"{kind.replace('_', ' ').capitalize()}s" for kind in kinds}
 
 
-def _scored(field: str) -> list[_Rule]:
+def _scored(field: str) -> list[_CountRule]:
     def at(level: Level) -> _Test:
         return lambda unit: getattr(unit, field).level is level
 
-    return [_Rule(label, "units", at(level)) for level, label in _LEVELS.items()]
+    return [_CountRule(label, "units", at(level)) for level, label in _LEVELS.items()]
 
 
-INVENTORY_PARTS: dict[str, list[_Rule]] = {
+INVENTORY_PARTS: dict[str, list[_CountRule]] = {
     "Jobs": [*_by("jobs", "kind", _plurals(_ODI_JOBS)), *_by("jobs", "kind", _OTHER_JOBS, even_if_none=False)],
     "Usage": [
         *_by("usage", "status", {Activity.ACTIVE: "Active", Activity.UNUSED: "Unused", Activity.UNKNOWN: "Unknown"}),
-        _Rule("With failed runs", "usage", lambda row: row.failures, even_if_none=False),
-        _Rule("Tables loaded but not read", "tables", lambda row: row.loaded_by and not row.read_by + row.consumers),
-        _Rule("Tables read but not loaded", "tables", lambda row: not row.loaded and row.read_by + row.consumers),
+        _CountRule("With failed runs", "usage", lambda row: row.failures, even_if_none=False),
+        _CountRule(
+            "Tables loaded but not read", "tables", lambda row: row.loaded_by and not row.read_by + row.consumers
+        ),
+        _CountRule("Tables read but not loaded", "tables", lambda row: not row.loaded and row.read_by + row.consumers),
     ],
     "Scenarios": [
-        _Rule("Live versions", "scenarios", lambda row: row.live),
-        _Rule("Versions that nobody calls", "scenarios", lambda row: not row.in_use),
-        _Rule("Live and drifted", "scenarios", lambda row: row.live and row.differences),
-        _Rule("With no design", "scenarios", lambda row: row.drift is Drift.NO_DESIGN),
-        _Rule("Designs with no scenario", "jobs", lambda job: job.kind in _ODI_JOBS[:4] and not job.scenarios),
+        _CountRule("Live versions", "scenarios", lambda row: row.live),
+        _CountRule("Versions that nobody calls", "scenarios", lambda row: not row.in_use),
+        _CountRule("Live and drifted", "scenarios", lambda row: row.live and row.differences),
+        _CountRule("With no design", "scenarios", lambda row: row.drift is Drift.NO_DESIGN),
+        _CountRule("Designs with no scenario", "jobs", lambda job: job.kind in _ODI_JOBS[:4] and not job.scenarios),
     ],
     "Knowledge modules": [
         *_by("kms", "origin", {origin: origin.capitalize() for origin in Origin}),
         *_by("kms", "type", {f"{letter}KM": f"{letter}KMs" for letter in "LICJSRX"}, even_if_none=False),
     ],
     "Change data capture": [
-        _Rule("Journalized datastores", "journals"),
-        _Rule("Whose changes a job reads", "journals", lambda row: row.changes_read_by),
+        _CountRule("Journalized datastores", "journals"),
+        _CountRule("Whose changes a job reads", "journals", lambda row: row.changes_read_by),
     ],
     "Data control": [
-        _Rule("Tables with constraints", "controls", lambda row: row.constraints),
-        _Rule("Under flow control", "controls", lambda row: row.flow_control),
-        _Rule("Under static control", "controls", lambda row: row.static_control),
-        _Rule("Recycling errors", "controls", lambda row: row.recycles_errors),
-        _Rule("Error tables", "error_tables"),
-        _Rule("Error tables that are read", "error_tables", lambda row: row.read_by),
+        _CountRule("Tables with constraints", "controls", lambda row: row.constraints),
+        _CountRule("Under flow control", "controls", lambda row: row.flow_control),
+        _CountRule("Under static control", "controls", lambda row: row.static_control),
+        _CountRule("Recycling errors", "controls", lambda row: row.recycles_errors),
+        _CountRule("Error tables", "error_tables"),
+        _CountRule("Error tables that are read", "error_tables", lambda row: row.read_by),
     ],
     "Variables, sequences and functions": [
         *_by("definitions", "kind", _plurals((Kind.VARIABLE, Kind.SEQUENCE, Kind.FUNCTION))),
-        _Rule("Used by no job", "definitions", lambda row: not row.used_by),
+        _CountRule("Used by no job", "definitions", lambda row: not row.used_by),
     ],
     "Topology": _by("topology", "kind", {"technology": "Technologies", **_plurals(_TOPOLOGY)}),
     "Orchestration": [
         *_by("steps", "kind", {Kind.LOAD_PLAN: "Load plan steps", Kind.PACKAGE: "Package steps"}),
         *_by("starts", "source", {"odi": "ODI schedules", "tool": "Starts by OdiStartScen or a script"}),
-        _Rule("Starts by an outside scheduler", "starts", _is_outside),
+        _CountRule("Starts by an outside scheduler", "starts", _is_outside),
         *_by("starts", "source", {"unknown": "Run with no known caller"}),
     ],
     "What ODI's lineage misses": _by(
         "blind_spots",
         "type",
         {
-            Blindness.PROCEDURE_SQL: "Procedures with SQL",
-            Blindness.UNMODELLED_TABLE: "Tables in no model",
-            Blindness.UNMODELLED_FILE: "Files in no model",
-            Blindness.OS_COMMAND: "OS commands",
-            Blindness.BUILT_SQL: "Steps that build their SQL",
-            Blindness.GAP: "Gaps in odigraph's lineage too",
+            BlindSpotType.PROCEDURE_SQL: "Procedures with SQL",
+            BlindSpotType.UNMODELLED_TABLE: "Tables in no model",
+            BlindSpotType.UNMODELLED_FILE: "Files in no model",
+            BlindSpotType.OS_COMMAND: "OS commands",
+            BlindSpotType.BUILT_SQL: "Steps that build their SQL",
+            BlindSpotType.GAP: "Gaps in odigraph's lineage too",
         },
     ),
-    "Data types at risk": [_Rule("Tables with any", "risky_types")],
+    "Data types at risk": [_CountRule("Tables with any", "risky_types")],
 }
-_PLAN_PARTS: dict[str, list[_Rule]] = {
+_PLAN_PARTS: dict[str, list[_CountRule]] = {
     "Readiness": _by("units", "readiness", READINESS_LABELS),
     "Complexity": _scored("complexity"),
     "Criticality": _scored("criticality"),
-    "Risks": [_Rule(label, "units", _carries(risk)) for risk, label in _RISKS.items()],
+    "Risks": [_CountRule(label, "units", _carries(risk)) for risk, label in _RISKS.items()],
     "Severity": _by("findings", "severity", _LEVELS),
     "Findings": _by("findings", "topic", _TOPICS, even_if_none=False),
 }

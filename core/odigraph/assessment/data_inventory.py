@@ -101,7 +101,7 @@ def table_rows(works: Mapping[str, Work], tables: Tables, live: Collection[str])
 
 
 def risky_type_rows(snapshot: Snapshot, tables: Tables) -> dict[str, list[RiskyTypeRow]]:
-    """By table."""
+    """For each table, its columns whose types do not carry over as they are."""
     columns: dict[tuple[str, equivalents.TypeRisk], list[str]] = defaultdict(list)
     for column in snapshot.scan_nodes(ColumnNode):
         table = ids.dataset_of(column.id)

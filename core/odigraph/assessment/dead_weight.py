@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from odigraph.assessment.answer import Finding, Level, Topic
-from odigraph.assessment.findings import finding
+from odigraph.assessment.answer import Finding, Level, Topic, finding
 from odigraph.assessment.jobs import DESIGN_KINDS, Jobs
 from odigraph.assessment.listings import Activity, Drift, ScenarioRow, Usage
 from odigraph.assessment.usage import Window

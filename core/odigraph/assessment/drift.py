@@ -38,7 +38,7 @@ _Pair = tuple[str, str]
 """A source with the column that it fills, or with the dataset whose rows it picks."""
 
 
-class _Part(NamedTuple):
+class _CopiedJob(NamedTuple):
     """A job whose code a scenario holds, and the steps of it that run."""
 
     code: JobCode
@@ -49,7 +49,7 @@ class _Part(NamedTuple):
         return self.code.program.job
 
 
-class _Meaning(NamedTuple):
+class _Wiring(NamedTuple):
     pairs: set[_Pair]
     filters: set[_Pair]
     is_certain: bool
@@ -73,16 +73,16 @@ def scenario_rows(snapshot: Snapshot, works: Mapping[str, Work], jobs: Jobs, tab
                 yield _row(scenario, jobs, parts, differences, is_certain=is_certain)
 
 
-def _compare(parts: Sequence[_Part], generated: _Part, tables: Tables) -> tuple[list[str], bool]:
+def _compare(parts: Sequence[_CopiedJob], generated: _CopiedJob, tables: Tables) -> tuple[list[str], bool]:
     """How a scenario differs from the jobs that it holds, and whether all of their code is known exactly."""
-    built = _meaning([(generated, generated.code.flows)], tables)
-    designed = _meaning([(part, part.code.flows_in(generated.code)) for part in parts], tables)
+    built = _wiring([(generated, generated.code.flows)], tables)
+    designed = _wiring([(part, part.code.flows_in(generated.code)) for part in parts], tables)
     differences = _differences(parts, generated, designed, built, tables) or [*_term_differences(parts, generated)]
     return differences, designed.is_certain and built.is_certain
 
 
 def _row(
-    scenario: ScenarioNode, jobs: Jobs, parts: Sequence[_Part], differences: Sequence[str], *, is_certain: bool
+    scenario: ScenarioNode, jobs: Jobs, parts: Sequence[_CopiedJob], differences: Sequence[str], *, is_certain: bool
 ) -> ScenarioRow:
     generated = scenario.changed
     drift = Drift.NONE if not differences else Drift.DRIFTED if is_certain else Drift.UNCERTAIN
@@ -114,14 +114,14 @@ def _copied_jobs(jobs: Jobs, design: str) -> dict[str, set[str]]:
     return {job: skips[job] for job in reached([design], copied_by)}
 
 
-def _part(code: JobCode, skips: Collection[str]) -> _Part:
+def _part(code: JobCode, skips: Collection[str]) -> _CopiedJob:
     steps = code.program.steps.items()
-    return _Part(
+    return _CopiedJob(
         code, {id_: step for id_, step in steps if id_ not in skips and not is_switched_off(code.program, id_)}
     )
 
 
-def _meaning(parts: Sequence[tuple[_Part, Iterable[Flow]]], tables: Tables) -> _Meaning:
+def _wiring(parts: Sequence[tuple[_CopiedJob, Iterable[Flow]]], tables: Tables) -> _Wiring:
     """Leaves out what a KM adds or words in its own way: error tables, and the target's matching against itself."""
     pairs: set[_Pair] = set()
     filters: set[_Pair] = set()
@@ -138,11 +138,11 @@ def _meaning(parts: Sequence[tuple[_Part, Iterable[Flow]]], tables: Tables) -> _
                 pairs.add((flow.source, flow.target))
             elif flow.subtype in (Subtype.FILTER, Subtype.JOIN):
                 (filters if flow.subtype is Subtype.FILTER else pairs).add((flow.source, target))
-    return _Meaning(pairs | filters, filters, is_certain)
+    return _Wiring(pairs | filters, filters, is_certain)
 
 
 def _differences(
-    parts: Sequence[_Part], generated: _Part, designed: _Meaning, built: _Meaning, tables: Tables
+    parts: Sequence[_CopiedJob], generated: _CopiedJob, designed: _Wiring, built: _Wiring, tables: Tables
 ) -> list[str]:
     lacking, extra = designed.pairs - built.pairs, built.pairs - designed.pairs
     if any(part.job.kind in DIAGRAM_KINDS for part in parts):
@@ -163,7 +163,7 @@ def _name(end: str, tables: Tables) -> str:
     return f"{table}.{ids.parts(end)[-1]}" if ids.is_column(end) else table
 
 
-def _step_differences(design: _Part, scenario: _Part) -> Iterator[str]:
+def _step_differences(design: _CopiedJob, scenario: _CopiedJob) -> Iterator[str]:
     if design.job.kind is Kind.PACKAGE:
         designed, built = (
             Counter(step.name for step in part.steps.values() if not step.parent) for part in (design, scenario)
@@ -172,7 +172,7 @@ def _step_differences(design: _Part, scenario: _Part) -> Iterator[str]:
         yield from (f"It still has the step '{name}'" for name in built - designed)
 
 
-def _term_differences(parts: Sequence[_Part], scenario: _Part) -> Iterator[str]:
+def _term_differences(parts: Sequence[_CopiedJob], scenario: _CopiedJob) -> Iterator[str]:
     """The same columns may flow through another rate, status code or function."""
     built = {term for step in scenario.steps.values() for term in terms_of(step)}
     built.update(*(part.code.functions for part in parts))  # A scenario has their bodies in place of their names.

@@ -8,7 +8,7 @@ from odigraph.assessment.code import os_commands
 from odigraph.assessment.complexity import builds_sql
 from odigraph.assessment.dead_weight import runs_without_caller
 from odigraph.assessment.jobs import Jobs, holders, is_switched_off, origin_kind
-from odigraph.assessment.listings import Blindness, BlindSpotRow, DefinitionRow, JobRow, StartRow, StepRow
+from odigraph.assessment.listings import BlindSpotRow, BlindSpotType, DefinitionRow, JobRow, StartRow, StepRow
 from odigraph.assessment.work import Tables, Work, names_of
 from odigraph.impact.programs import Program
 from odigraph.iterables import grouped
@@ -34,7 +34,7 @@ _COMMAND_WIDTH = 200
 
 
 def job_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[JobRow]:
-    """By project and folder. A scenario stands in its design's."""
+    """The jobs in the order of their projects and folders. A scenario stands in its design's."""
     rows = []
     for job in (program.job for program in jobs if program.job.kind is not Kind.VARIABLE):
         work = works[jobs.versions.unit_of(job.id)]
@@ -106,14 +106,14 @@ def start_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[StartRow]:
 def blind_spot_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[BlindSpotRow]:
     for work in works.values():
         details = {
-            Blindness.OS_COMMAND: [_command(step) for step in os_commands(work)],
-            Blindness.BUILT_SQL: [f"Step {step.name}" for step in builds_sql(work)],
-            Blindness.GAP: [gap.detail for gap in work.gaps],
+            BlindSpotType.OS_COMMAND: [_command(step) for step in os_commands(work)],
+            BlindSpotType.BUILT_SQL: [f"Step {step.name}" for step in builds_sql(work)],
+            BlindSpotType.GAP: [gap.detail for gap in work.gaps],
         }
         if Kind.PROCEDURE in (work.kind, origin_kind(work.head)) and work.accesses:
             worked_on = (("Reads", work.reads), ("Writes", work.writes))
             sides = (f"{verb} {some(tables.names(each))}." for verb, each in worked_on if each)
-            details[Blindness.PROCEDURE_SQL] = [" ".join(sides)]
+            details[BlindSpotType.PROCEDURE_SQL] = [" ".join(sides)]
         for type_, found in details.items():
             for number, detail in enumerate(dict.fromkeys(found), 1):
                 yield BlindSpotRow(f"{work.id}|{type_}|{number}", work.name, type_, detail)
@@ -123,7 +123,7 @@ def blind_spot_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[Blind
     for table, node in tables.nodes.items():
         users = names_of([*tables.readers.get(table, ()), *tables.writers.get(table, ())], works)
         if users and not (node.models or table in modelled or tables.is_error_table(table)):
-            type_ = Blindness.UNMODELLED_FILE if node.type == "file" else Blindness.UNMODELLED_TABLE
+            type_ = BlindSpotType.UNMODELLED_FILE if node.type == "file" else BlindSpotType.UNMODELLED_TABLE
             yield BlindSpotRow(table, node.name, type_, f"Used by {some(users)}")
 
 

@@ -1,4 +1,4 @@
-"""Every job of a graph as a program, and which designs each one sets going."""
+"""Every job of a graph as a program, and which designs each one runs."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -109,12 +109,12 @@ def actions_of(program: Program) -> Iterator[ActionEdge]:
         yield from actions
 
 
-def sets_going(action: ActionEdge) -> bool:
-    """A call, or the use of a reusable mapping or of an interface as a derived table."""
+def invokes_job(action: ActionEdge) -> bool:
+    """True for a call, and for the use of a reusable mapping or of an interface as a derived table."""
     return is_call(action) or action.target.startswith(f"{Kind.INTERFACE}:")
 
 
-def loads_of(program: Program) -> set[tuple[str | None, str]]:
+def loaded_tables(program: Program) -> set[tuple[str | None, str]]:
     """Each step and dataset where rows are put in. CREATE does so only with a query."""
     writes = only(WriteEdge, actions_of(program))
     loads = (write for write in writes if write.operation.may_load and write.operation is not Operation.CREATE)

@@ -47,7 +47,7 @@ class JobRow:
     changed: str | None
     unit: str | None
     scenarios: tuple[str, ...] = ()
-    """Those generated from it."""
+    """The scenarios that were generated from the job."""
 
 
 class Activity(StrEnum):
@@ -58,7 +58,7 @@ class Activity(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """Of one unit. The numbers cover the logs' period, and are None where the logs cannot tell."""
+    """How much one unit runs. The numbers cover the logs' period, and are None where the logs cannot tell."""
 
     id: str
     name: str
@@ -200,7 +200,7 @@ class StartRow:
     where: str | None
 
 
-class Blindness(StrEnum):
+class BlindSpotType(StrEnum):
     PROCEDURE_SQL = "procedure_sql"
     UNMODELLED_TABLE = "unmodelled_table"
     UNMODELLED_FILE = "unmodelled_file"
@@ -216,7 +216,7 @@ class BlindSpotRow:
 
     id: str
     name: str
-    type: Blindness
+    type: BlindSpotType
     detail: str
 
 
@@ -247,7 +247,7 @@ class TableRow:
 
 @dataclass(frozen=True, slots=True)
 class Inventory:
-    """It covers the whole estate, even where `target` narrows the units, findings and waves to one table."""
+    """The inventory covers the whole estate, even where `target` narrows the units, findings and waves to one table."""
 
     context: str | None
     harvested_at: str

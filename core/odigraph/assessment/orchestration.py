@@ -6,10 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from odigraph import ids
-from odigraph.assessment.answer import Finding, Level, Topic
+from odigraph.assessment.answer import Finding, Level, Topic, finding
 from odigraph.assessment.code import DIAGRAM_KINDS
-from odigraph.assessment.findings import finding
-from odigraph.assessment.jobs import Jobs, actions_of, holders, loads_of, origin_kind
+from odigraph.assessment.jobs import Jobs, actions_of, holders, loaded_tables, origin_kind
 from odigraph.assessment.ordering import Order, Ordering
 from odigraph.assessment.work import MAX_COOPERATING_LOADERS, Tables, Work
 from odigraph.impact.programs import Program, is_call
@@ -18,14 +17,14 @@ from odigraph.walks import groups_in_order
 from odigraph.wording import some
 
 
-class _Effect(NamedTuple):
+class _TableUse(NamedTuple):
     """`reads` leaves out the tables that it loads itself."""
 
     reads: frozenset[str] = frozenset()
     loads: frozenset[str] = frozenset()
 
 
-class _Fault(NamedTuple):
+class _OrderingFault(NamedTuple):
     topic: Topic
     severity: Level
     predicate: str
@@ -36,9 +35,9 @@ class Orchestration:
     def __init__(self, jobs: Jobs, tables: Tables) -> None:
         self._jobs = jobs
         self._tables = tables
-        self._loads = {program.job.id: loads_of(program) for program in jobs}
-        self._effects: dict[str, _Effect] = {}
-        self._as_called: dict[tuple[str, str | None], list[_Effect]] = defaultdict(list)
+        self._loads = {program.job.id: loaded_tables(program) for program in jobs}
+        self._effects: dict[str, _TableUse] = {}
+        self._as_called: dict[tuple[str, str | None], list[_TableUse]] = defaultdict(list)
         """A generic job does only what each calling step's values make it do."""
         for group in groups_in_order({each.job.id: [call.target for call in each.calls] for each in jobs}):
             for job in group:
@@ -63,7 +62,7 @@ class Orchestration:
                         message = f"{self._jobs.label(job.id)} {predicate}."
                         yield finding(topic, severity, job, work.id, message)
 
-    def _faults(self, program: Program, *, is_design: bool) -> Iterator[_Fault]:
+    def _faults(self, program: Program, *, is_design: bool) -> Iterator[_OrderingFault]:
         ordering = Ordering(program)
         steps = _atomic_steps(program)
         effects = {step.id: self._effect(program, program.actions_under(step.id)) for step in steps}
@@ -74,14 +73,14 @@ class Orchestration:
         if is_design or origin_kind(program.job) == Kind.PACKAGE:
             yield from _dead_steps(program)
 
-    def _effect(self, program: Program, actions: Iterable[ActionEdge]) -> _Effect:
+    def _effect(self, program: Program, actions: Iterable[ActionEdge]) -> _TableUse:
         """A variable's query reads a table before its load on purpose, to see how far the last one got."""
         reads: set[str] = set()
         loads: set[str] = set()
         for action in actions:
             if is_call(action) and ids.kind_of(action.target) is not Kind.VARIABLE:
                 ways = self._as_called.get((action.target, action.step))
-                for called in ways or [self._effects.get(action.target, _Effect())]:
+                for called in ways or [self._effects.get(action.target, _TableUse())]:
                     reads |= called.reads
                     loads |= called.loads
             elif action.relation is Relation.READS and not _refreshes(program, action.step):
@@ -89,11 +88,11 @@ class Orchestration:
             elif action.relation is Relation.WRITES and (action.step, action.target) in self._loads[program.job.id]:
                 loads.add(action.target)
         loaded = frozenset(table for table in loads if not self._tables.is_error_table(table))
-        return _Effect(frozenset(reads - loads), loaded)
+        return _TableUse(frozenset(reads - loads), loaded)
 
     def _early_reads(
-        self, steps: Sequence[StepNode], effects: Mapping[str, _Effect], ordering: Ordering
-    ) -> Iterator[_Fault]:
+        self, steps: Sequence[StepNode], effects: Mapping[str, _TableUse], ordering: Ordering
+    ) -> Iterator[_OrderingFault]:
         loaders = defaultdict(list)
         for step in steps:
             for table in effects[step.id].loads:
@@ -114,13 +113,17 @@ class Orchestration:
             for (order, name), read in early.items():
                 what = f"{some(self._tables.names(read))} in step '{reader.name}'"
                 if order is Order.BESIDE:
-                    yield _Fault(Topic.READ_IN_PARALLEL, Level.HIGH, f"reads {what} while step '{name}' loads it")
+                    yield _OrderingFault(
+                        Topic.READ_IN_PARALLEL, Level.HIGH, f"reads {what} while step '{name}' loads it"
+                    )
                 else:
-                    yield _Fault(Topic.READ_BEFORE_LOAD, Level.HIGH, f"reads {what} before step '{name}' loads it")
+                    yield _OrderingFault(
+                        Topic.READ_BEFORE_LOAD, Level.HIGH, f"reads {what} before step '{name}' loads it"
+                    )
 
     def _repeats(
-        self, program: Program, steps: Sequence[StepNode], effects: Mapping[str, _Effect], ordering: Ordering
-    ) -> Iterator[_Fault]:
+        self, program: Program, steps: Sequence[StepNode], effects: Mapping[str, _TableUse], ordering: Ordering
+    ) -> Iterator[_OrderingFault]:
         """Only a load of data counts, with the same options and variables, and the same rows to read."""
         alike = defaultdict(list)
         for step in steps:
@@ -136,7 +139,7 @@ class Orchestration:
             }
             if repeated:
                 times = "twice" if len(repeated) == 2 else f"{len(repeated)} times"
-                yield _Fault(Topic.RUNS_TWICE, Level.MEDIUM, f"runs {self._jobs.label(callee)} {times}")
+                yield _OrderingFault(Topic.RUNS_TWICE, Level.MEDIUM, f"runs {self._jobs.label(callee)} {times}")
 
     def _call_of(self, program: Program, step: StepNode) -> tuple[str, ...] | None:
         """What a step runs, and with what. None where the load plan may give it variables of its own."""
@@ -150,7 +153,7 @@ class Orchestration:
             return None
         return calls[0].target, code, str(calls[0].options)
 
-    def _ignored_errors(self, program: Program, ordering: Ordering, *, in_tasks: bool) -> Iterator[_Fault]:
+    def _ignored_errors(self, program: Program, ordering: Ordering, *, in_tasks: bool) -> Iterator[_OrderingFault]:
         for step in (step for steps in program.children.values() for step in steps):
             actions: Iterable[ActionEdge] = program.actions_under(step.id)
             if step.branching and step.on_ko and not step.evaluates:
@@ -167,7 +170,7 @@ class Orchestration:
                 actions, how = [each for each in only(StatementEdge, own) if each.guarded], "swallows the error"
             if loads := self._effect(program, actions).loads:
                 what = f"{how} if step '{step.name}' fails to load {some(self._tables.names(loads))}"
-                yield _Fault(Topic.ERRORS_IGNORED, Level.MEDIUM, what)
+                yield _OrderingFault(Topic.ERRORS_IGNORED, Level.MEDIUM, what)
 
     def _ends_in_failure(self, program: Program, handler: str, ordering: Ordering) -> bool:
         following = (step for step in program.children[None] if ordering.leads(handler, step.id))
@@ -183,7 +186,7 @@ def _atomic_steps(program: Program) -> list[StepNode]:
 
 
 def _inputs_change(
-    one: StepNode, other: StepNode, steps: Sequence[StepNode], effects: Mapping[str, _Effect], ordering: Ordering
+    one: StepNode, other: StepNode, steps: Sequence[StepNode], effects: Mapping[str, _TableUse], ordering: Ordering
 ) -> bool:
     """Whether a step between the two sets a variable, or loads something that they read."""
     return any(
@@ -197,11 +200,11 @@ def _refreshes(program: Program, step: str | None) -> bool:
     return any(holder.action == "refresh" or program.job.kind is Kind.LOAD_PLAN for holder in holders(program, step))
 
 
-def _dead_steps(program: Program) -> Iterator[_Fault]:
+def _dead_steps(program: Program) -> Iterator[_OrderingFault]:
     names = Counter(step.name for step in program.steps.values())
     for step in program.steps.values():
         which = f"{'one of its steps named' if names[step.name] > 1 else 'step'} '{step.name}'"
         if step.unreachable:
-            yield _Fault(Topic.STEP_NEVER_RUNS, Level.MEDIUM, f"never runs {which}: no path leads to it")
+            yield _OrderingFault(Topic.STEP_NEVER_RUNS, Level.MEDIUM, f"never runs {which}: no path leads to it")
         elif step.disabled:
-            yield _Fault(Topic.STEP_NEVER_RUNS, Level.LOW, f"never runs {which}: it is switched off")
+            yield _OrderingFault(Topic.STEP_NEVER_RUNS, Level.LOW, f"never runs {which}: it is switched off")

@@ -21,7 +21,7 @@ class Order(Enum):
 
 
 class Ordering:
-    """Of the steps that a run without failures can reach."""
+    """The order among those of a job's steps that a run without failures can reach."""
 
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -49,7 +49,7 @@ class Ordering:
         return self.leads(self._first, self._path(step)[0].id)
 
     def leads(self, start: str, end: str) -> bool:
-        """Of two outermost steps. A step leads to itself."""
+        """Whether one outermost step leads to another. A step leads to itself."""
         return bool(self._later.get(start, 0) & self._bits.get(end, 0))
 
     def _between_outermost(self, one: str, other: str) -> Order:

@@ -35,7 +35,7 @@ def reasons_to_leave_out(
 
 
 def _named(works: Mapping[str, Work], pattern: str, setting: str) -> list[str]:
-    """By the name of the design or of any of its scenarios, or by PROJECT/FOLDER/NAME."""
+    """The units that a pattern fits, by the name of the design or a scenario, or by PROJECT/FOLDER/NAME."""
     found = [unit for unit, work in works.items() if any(fits(name, pattern) for name in _names(work))]
     if not found:
         from difflib import get_close_matches

@@ -18,7 +18,7 @@ class Settings:
     active_days: int = DEFAULT_ACTIVE_DAYS
     wave_size: int | None = None
     weights: Mapping[str, float] = field(default_factory=dict)
-    """By factor. One that is not given weighs 1."""
+    """The weight of each factor. One that is not given weighs 1."""
     slas: Mapping[str, float] = field(default_factory=dict)
     """A pattern of unit, table or consumer names → the hours by which it may be late."""
     stock_kms: tuple[str, ...] = ()

@@ -14,6 +14,7 @@ from odigraph.withheld import unnumbered
 _CACHED_TEXTS = 1_000
 _ORACLE = spelling("oracle")
 _SKIPPED = rf"<[%?].*?[%?]>|{_ORACLE.comment}|{_ORACLE.quoted}"
+# ROUND(PRICE * 1.2) gives ROUND, * and 1.2. Names of columns and tables are no terms.
 _TERM = re.compile(
     rf"{_SKIPPED}|(?P<term>{_ORACLE.string}|\d+(?:\.\d+)?\b|[\w$#]++(?=\s*\()|<=|>=|<>|[-+*/<>])|[\w$#]+", FLAGS
 )

@@ -25,7 +25,7 @@ def frequencies_of(works: Mapping[str, Work], usage: Mapping[str, Usage]) -> dic
     return scheduled | {each.id: (each.runs_per_day or 0, "the run logs") for each in known}
 
 
-class Rater:
+class UnitScorer:
     """`risky_tables` have a type at risk, and `drifted` are the ids of the versions in use that differ."""
 
     def __init__(
@@ -52,7 +52,7 @@ class Rater:
         criticality: Score,
         reason_to_keep: str | None,
     ) -> Unit:
-        """It has no wave yet. `statements` is None where its SQL was not assessed."""
+        """Scores a unit, and leaves its wave open. `statements` is None where its SQL was not assessed."""
         tables = self._tables
         complexity = self._complexity.of(work, statements)
         technologies = {tables.technology(table) for table in sources_of(work, tables)}

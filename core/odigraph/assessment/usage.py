@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from odigraph.assessment.jobs import Jobs, actions_of, sets_going
+from odigraph.assessment.jobs import Jobs, actions_of, invokes_job
 from odigraph.assessment.listings import Activity, Usage
 from odigraph.assessment.work import Tables, Work
 from odigraph.model import DATABASE_CODE_KINDS, ActionEdge, GraphInfo, Kind, RunEdge, RunSummary
@@ -41,7 +41,7 @@ def window_of(info: GraphInfo, days: int) -> Window:
     return Window(days, logged, (last - timedelta(min(days, logged))).isoformat())
 
 
-class _Record(NamedTuple):
+class _RunRecord(NamedTuple):
     runs: RunSummary
     caller: str | None
     """The name of the job whose log this is, where the unit has none of its own."""
@@ -49,11 +49,11 @@ class _Record(NamedTuple):
 
 def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict[str, Usage]:
     """A scenario or a load plan has a log of its own. What runs inside one is as active as its caller."""
-    records: dict[str, list[_Record]] = defaultdict(list)
+    records: dict[str, list[_RunRecord]] = defaultdict(list)
     for group in reversed(groups_in_order({program.job.id: _inside(jobs, program.job.id) for program in jobs})):
         for job in group:
             if runs := jobs[job].job.runs:
-                records[job].append(_Record(runs, None))
+                records[job].append(_RunRecord(runs, None))
             for callee, record in _passed_on(jobs, job, records[job]):
                 if callee not in group:
                     records[callee].append(record)
@@ -71,7 +71,7 @@ def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict
 def _inside(jobs: Jobs, job: str) -> list[str]:
     """What runs in the job's own session when all goes well. The designs that it holds copies of come first."""
     program = jobs[job]
-    calls = (each for each in actions_of(program) if sets_going(each) and not _follows_failure(each))
+    calls = (each for each in actions_of(program) if invokes_job(each) and not _follows_failure(each))
     called = (call.target for call in calls if call.target in jobs and jobs.is_own(program, call.step))
     unlogged = (each for each in called if jobs.nodes[each].kind not in (Kind.SCENARIO, Kind.LOAD_PLAN))
     return [*jobs.inlined(program).values(), *dict.fromkeys(unlogged)]
@@ -81,21 +81,21 @@ def _follows_failure(action: ActionEdge) -> bool:
     return isinstance(action, RunEdge) and action.path == "ko"
 
 
-def _passed_on(jobs: Jobs, job: str, records: Sequence[_Record]) -> Iterator[tuple[str, _Record]]:
+def _passed_on(jobs: Jobs, job: str, records: Sequence[_RunRecord]) -> Iterator[tuple[str, _RunRecord]]:
     """Where steps were logged, each gives its own figures. Otherwise only the caller's successes carry over."""
     if not records:
         return
     program, caller = jobs[job], jobs.label(job)
     total = _summed(records)
-    shared = _Record(RunSummary(count=total.successes, last=total.last), caller)
+    shared = _RunRecord(RunSummary(count=total.successes, last=total.last), caller)
     inlined = jobs.inlined(program)
     for step, design in inlined.items():
         runs = program.steps[step].runs
-        yield design, _Record(runs, caller) if runs else shared
+        yield design, _RunRecord(runs, caller) if runs else shared
     yield from ((callee, shared) for callee in _inside(jobs, job)[len(inlined) :])
 
 
-class _Total(NamedTuple):
+class _RunTotal(NamedTuple):
     successes: int
     failures: int | None
     last: str
@@ -103,10 +103,10 @@ class _Total(NamedTuple):
     rows: float | None
 
 
-def _summed(records: Sequence[_Record]) -> _Total:
+def _summed(records: Sequence[_RunRecord]) -> _RunTotal:
     every = [record.runs for record in records]
     failures = [runs.failures for runs in every if runs.failures is not None]
-    return _Total(
+    return _RunTotal(
         successes=sum(runs.count for runs in every) - sum(failures),
         failures=sum(failures) if failures else None,
         last=max(runs.last or "" for runs in every),
@@ -120,7 +120,7 @@ def _weighted_mean(pairs: Sequence[tuple[float, int]]) -> float | None:
     return sum(value * count for value, count in pairs) / weight if weight else None
 
 
-def _usage(work: Work, records: Sequence[_Record], window: Window, doubt: str | None) -> Usage:
+def _usage(work: Work, records: Sequence[_RunRecord], window: Window, doubt: str | None) -> Usage:
     if not records:
         if doubt:
             return Usage(work.id, work.name, Activity.UNKNOWN, None, None, None, None, None, None, doubt)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from odigraph import ids
-from odigraph.assessment.jobs import Jobs, Schedule, actions_of, loads_of, sets_going
+from odigraph.assessment.jobs import Jobs, Schedule, actions_of, invokes_job, loaded_tables
 from odigraph.impact.programs import Program, is_call
 from odigraph.iterables import grouped
 from odigraph.model import (
@@ -44,7 +44,7 @@ class Work:
     """The design or, where there is none, the scenario version that counts."""
     jobs: list[JobNode]
     steps: list[StepNode] = field(default_factory=list)
-    """Those whose code is its own: the design's, and the scenarios' that no other unit accounts for."""
+    """The steps whose code is the unit's own: the design's, and the scenarios' that no other unit accounts for."""
     accesses: list[AccessEdge] = field(default_factory=list)
     uses: list[ActionEdge] = field(default_factory=list)
     gaps: list[GapNode] = field(default_factory=list)
@@ -100,7 +100,9 @@ def _add(work: Work, program: Program, jobs: Jobs) -> None:
     for gap in only(GapNode, (jobs.nodes[gap] for gap in program.gaps)):
         if jobs.is_own(program, gap.step) and not jobs.nodes.is_dormant(gap.step):
             work.gaps.append(gap)
-    _add_actions(work, (each for each in actions_of(program) if jobs.is_own(program, each.step)), loads_of(program))
+    _add_actions(
+        work, (each for each in actions_of(program) if jobs.is_own(program, each.step)), loaded_tables(program)
+    )
 
 
 def _add_actions(work: Work, actions: Iterable[ActionEdge], loads: set[tuple[str | None, str]]) -> None:
@@ -111,7 +113,7 @@ def _add_actions(work: Work, actions: Iterable[ActionEdge], loads: set[tuple[str
             work.writes[action.target] = None
             if (action.step, action.target) in loads:
                 work.loads[action.target] = None
-        elif sets_going(action):
+        elif invokes_job(action):
             work.runs[action.target] = None
         if isinstance(action, AccessEdge):
             work.accesses.append(action)
@@ -123,7 +125,7 @@ def _add_inlined_work(works: Mapping[str, Work], jobs: Jobs) -> None:
     """A package's scenario may hold an older copy of a design, which works on other tables than the design does."""
     for program in jobs:
         if jobs.versions.counts(program.job.id) and (inlined := jobs.inlined(program)):
-            loads = loads_of(program)
+            loads = loaded_tables(program)
             for step, design in inlined.items():
                 _add_actions(works[design], program.actions_under(step), loads)
 
@@ -150,7 +152,7 @@ class Tables:
         consumers = {node.id: node.name for node in snapshot.scan_nodes(ConsumerNode)}
         reads = snapshot.edges(consumers, Direction.OUT, ReadEdge)
         self.consumers = _inverse((consumers[read.source], [ids.dataset_of(read.target)]) for read in reads)
-        """Their names."""
+        """The names of each table's declared consumers."""
         mentions = grouped(snapshot.scan_edges(MentionsEdge), lambda edge: edge.source)
         self.mentioned = {
             work.id: [edge.target for gap in work.gaps for edge in mentions.get(gap.id, ())] for work in works.values()

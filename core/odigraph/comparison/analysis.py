@@ -16,10 +16,10 @@ from odigraph.comparison.answer import (
     TableProgress,
     Unchecked,
 )
-from odigraph.comparison.expectations import Expectations
+from odigraph.comparison.expectations import OdiLineage
 from odigraph.comparison.lineage import UnityLineage
-from odigraph.comparison.rules import NameRules, Rule
-from odigraph.comparison.statuses import Judge, Judged
+from odigraph.comparison.rules import NameRule, NameRules
+from odigraph.comparison.statuses import ClassifiedFlow, FlowClassifier
 from odigraph.comparison.suggestions import Guess, guesses, suggestions
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
@@ -31,7 +31,7 @@ from odigraph.wording import counted
 
 _MOST_HINTS = 8
 _SLIP = 0.75
-"""As alike as gold and glod."""
+"""Two names that are this alike, as gold and glod are, differ by a typing error."""
 
 
 def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None = None) -> Comparison:
@@ -40,43 +40,45 @@ def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None =
         raise InputError(f"The lineage holds no flow into a table: {counted(lineage.rows, 'row')} to compare.")
     nodes = Nodes(snapshot)
     found = loads(snapshot, nodes)
-    expected = Expectations(snapshot, found.loads, lineage, rules or NameRules())
+    expected = OdiLineage(snapshot, found.loads, lineage, rules or NameRules())
     guessed = guesses(expected, lineage)
     hints = suggestions(guessed, [expected.datasets[dataset] for dataset in expected.in_use])
-    judge = Judge(expected, lineage, nodes)
-    warnings = list(_idle_rules(expected, guessed, hints, anything_migrated=bool(judge.migrated)))
-    if not judge.migrated:
+    classifier = FlowClassifier(expected, lineage, nodes)
+    warnings = list(_idle_rules(expected, guessed, hints, anything_migrated=bool(classifier.migrated)))
+    if not classifier.migrated:
         raise InputError(
             "No table that ODI loads is mapped to a table that the lineage shows being written."
             + _advice(expected, hints)
         )
 
-    if not judge.by_column:
+    if not classifier.by_column:
         warnings.append("The lineage names no columns, so only tables were compared.")
 
-    judged = sorted(judge.flows(), key=lambda one: (one[0].target, one[0].target_database or "", one[0].source))
+    classified = sorted(
+        classifier.flows(), key=lambda one: (one[0].target, one[0].target_database or "", one[0].source)
+    )
     migrated = [
         load
         for load in found.loads
-        if expected.table(load.target.id) in judge.migrated and not expected.naming.is_ignored(load.target.id, "")
+        if expected.table(load.target.id) in classifier.migrated and not expected.naming.is_ignored(load.target.id, "")
     ]
-    tables = _table_progress(judged, expected)
+    tables = _table_progress(classified, expected)
     started = {(load.target.name, load.target.database) for load in migrated}
     begun = [table for table in tables if (table.table, table.database) in started or table.rerouted]
     summary = Summary(
-        *_counts(Counter(flow.status for flow, _ in judged)),
-        level="column" if judge.by_column else "table",
+        *_counts(Counter(flow.status for flow, _ in classified)),
+        level="column" if classifier.by_column else "table",
         tables=len(tables),
         migrated_tables=len(begun),
         uncertain_tables=sum(1 for table in begun if table.gaps),
-        ignored=judge.ignored,
+        ignored=classifier.ignored,
         lineage_rows=lineage.rows,
     )
     return Comparison(
         summary,
-        [flow for flow, _ in judged],
+        [flow for flow, _ in classified],
         tables,
-        _job_progress(judged),
+        _job_progress(classified),
         _unchecked(migrated, expected),
         _doubts(migrated),
         hints,
@@ -89,13 +91,13 @@ def compare(snapshot: Snapshot, lineage: UnityLineage, rules: NameRules | None =
 
 
 def _idle_rules(
-    expected: Expectations, guessed: Iterable[Guess], hints: list[Suggestion], *, anything_migrated: bool
+    expected: OdiLineage, guessed: Iterable[Guess], hints: list[Suggestion], *, anything_migrated: bool
 ) -> Iterator[str]:
     """A rule that finds no table is a mistake, unless it may just be ahead of the migration.
 
     A table that a mistaken rule misses counts as not migrated, which hides its differences from a wave's gate.
     """
-    sought: defaultdict[Rule, dict[str, str]] = defaultdict(dict)
+    sought: defaultdict[NameRule, dict[str, str]] = defaultdict(dict)
     for dataset, claims in expected.naming.claims.items():
         for claim in claims:
             sought[claim.rule][dataset] = claim.table
@@ -125,7 +127,7 @@ def _holder(table: str) -> str:
     return table.rpartition("/" if "/" in table else ".")[0]
 
 
-def _advice(expected: Expectations, hints: Collection[Suggestion]) -> str:
+def _advice(expected: OdiLineage, hints: Collection[Suggestion]) -> str:
     schemas = sorted({_holder(table) for table in expected.unity_tables} - {""})
     text = f" The lineage's schemas are: {', '.join(schemas[:20])}{', …' if len(schemas) > 20 else '.'}"
     if not hints:
@@ -141,9 +143,9 @@ def _counts(statuses: Counter[Status]) -> tuple[int, int, int, int, int, int, in
     return flows, matched, rerouted, not_observed, not_migrated, only_in_unity, percent
 
 
-def _table_progress(judged: Iterable[Judged], expected: Expectations) -> list[TableProgress]:
+def _table_progress(classified: Iterable[ClassifiedFlow], expected: OdiLineage) -> list[TableProgress]:
     statuses: defaultdict[str, Counter[Status]] = defaultdict(Counter)
-    for flow, evidence in judged:
+    for flow, evidence in classified:
         statuses[evidence[0].load.target.id][flow.status] += 1
     gaps = Counter(target for target, _ in {(load.target.id, gap.id) for load in expected.loads for gap in load.gaps})
     for dataset in gaps:  # Even one with no known flow at all.
@@ -162,10 +164,10 @@ def _table_progress(judged: Iterable[Judged], expected: Expectations) -> list[Ta
     return sorted(tables, key=lambda table: (_urgency(table), table.table, table.database or ""))
 
 
-def _job_progress(judged: Iterable[Judged]) -> list[JobProgress]:
+def _job_progress(classified: Iterable[ClassifiedFlow]) -> list[JobProgress]:
     statuses: defaultdict[str, Counter[Status]] = defaultdict(Counter)
     jobs: dict[str, JobNode] = {}
-    for flow, evidence in judged:
+    for flow, evidence in classified:
         for id_, job in {load.job.id: load.job for load, _ in evidence if load.job}.items():
             jobs[id_] = job
             statuses[id_][flow.status] += 1
@@ -181,7 +183,7 @@ def _urgency(counts: Counts) -> tuple[bool, bool]:
     return not counts.differs, counts.not_migrated == counts.flows
 
 
-def _unchecked(migrated: Collection[Load], expected: Expectations) -> list[Unchecked]:
+def _unchecked(migrated: Collection[Load], expected: OdiLineage) -> list[Unchecked]:
     items: dict[Unchecked, None] = {}
     sourced: dict[str, set[str]] = {load.target.id: set() for load in migrated}
     for load in migrated:

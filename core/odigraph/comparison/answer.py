@@ -48,14 +48,14 @@ class ComparedFlow(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Counts:
     flows: int
-    """ODI's, so without `only_in_unity`."""
+    """How many flows ODI has, which leaves out `only_in_unity`."""
     matched: int
     rerouted: int
     not_observed: int
     not_migrated: int
     only_in_unity: int
     percent: int
-    """Matched or rerouted, rounded down: 100 means all."""
+    """The share of flows that are matched or rerouted, rounded down: 100 means all."""
 
     @property
     def differs(self) -> bool:
@@ -69,7 +69,7 @@ class Summary(Counts):
     tables: int
     migrated_tables: int
     uncertain_tables: int
-    """Migrated, with a gap on ODI's side."""
+    """How many migrated tables have a gap on ODI's side."""
     ignored: int
     lineage_rows: int
 

@@ -81,7 +81,7 @@ def _readings(moment: object) -> _Readings:
 
 
 def _parsed(text: str, *, dayfirst: bool = False) -> date | None:
-    """None unless the text gives the year, the month and the day, each apart from the others."""
+    """The date, or None unless the text gives the year, the month and the day, each apart from the others."""
     with suppress(ValueError, OverflowError):
         days = {parse(text, default=default, ignoretz=True, dayfirst=dayfirst).date() for default in _UNLIKE_DAYS}
         return days.pop() if len(days) == 1 and not text.isdigit() else None

@@ -15,7 +15,7 @@ from odigraph.queries.loads import Load
 from odigraph.stores.protocol import Snapshot
 
 
-class Evidence(NamedTuple):
+class OdiFlow(NamedTuple):
     load: Load
     flow: Flow | None
 
@@ -31,7 +31,7 @@ class End(NamedTuple):
         return f"{self.dataset.name}.{self.column}" if self.column else self.dataset.name
 
 
-class Expectations:
+class OdiLineage:
     """Both sides meet in one set of table names: Unity's where it has the table, and the dataset's id otherwise."""
 
     def __init__(self, snapshot: Snapshot, loads: list[Load], lineage: UnityLineage, rules: NameRules) -> None:
@@ -65,8 +65,8 @@ class Expectations:
         claims = self.naming.claims.get(dataset)
         return dotted((claims[0].table, self.places[end][1])) if claims else None
 
-    def direct_flows(self, *, by_column: bool) -> dict[tuple[str, str], list[Evidence]]:
-        """Each once, by its ends' ids. Both are datasets where either column is unknown, or without `by_column`."""
+    def direct_flows(self, *, by_column: bool) -> dict[tuple[str, str], list[OdiFlow]]:
+        """ODI's direct flows by their ends' ids. Both ends are datasets if a column is unknown or not asked for."""
         flows = defaultdict(list)
         for load in self.loads:
             for flow in load.flows:
@@ -75,7 +75,7 @@ class Expectations:
                     if not (by_column and self.ends[source].column and self.ends[target].column):
                         source, target = self._dataset_end(source), self._dataset_end(target)
                     if source != target:
-                        flows[source, target].append(Evidence(load, flow))
+                        flows[source, target].append(OdiFlow(load, flow))
         return flows
 
     def links(self, pairs: Iterable[tuple[str, ...]]) -> dict[str, set[Link]]:
@@ -87,7 +87,7 @@ class Expectations:
         return links
 
     def load_columns(self, datasets: Iterable[str]) -> None:
-        """Those that take part in no flow too, for `columns_of`."""
+        """Fetches all the columns of these datasets for `columns_of`, even those that are in no flow."""
         wanted = [dataset for dataset in datasets if dataset not in self._columns]
         self._columns.update({dataset: [] for dataset in wanted})
         columns = columns_of(self._snapshot, wanted)

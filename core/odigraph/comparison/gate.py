@@ -15,7 +15,7 @@ CONDITIONS: dict[str, tuple[str, ...]] = {
     "difference": _DIFFERENCES,
     "any": (*_DIFFERENCES, Status.NOT_MIGRATED, _UNCERTAIN, *_TO_REVIEW, "unproven_values"),
 }
-"""Each with the counts of the summary that must be zero."""
+"""Each condition has the counts of the summary that must be zero."""
 
 
 def gated_counts(conditions: Iterable[str], *, has_wiring: bool = True, has_logic: bool = False) -> list[str]:

@@ -12,7 +12,7 @@ WHOLE_TABLE = ""
 """Stands for the column where only the table is known."""
 
 Link = tuple[str, str, str]
-"""Into a given table: the source table, the source column and the target column."""
+"""An edge into a given table, as the source table, the source column and the target column."""
 
 
 @dataclass(slots=True)

@@ -66,4 +66,4 @@ class LogicComparison:
     tables: list[TableLogic]
     unread: list[UnreadCode]
     other_tables: list[str]
-    """Those that the code writes, and that are neither ODI's targets nor layers on the way to one."""
+    """The tables that the code writes, and that are neither ODI's targets nor layers on the way to one."""

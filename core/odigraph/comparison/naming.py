@@ -7,15 +7,15 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from odigraph.comparison.lineage import folded
-from odigraph.comparison.rules import NameRules, Rule, Scope
+from odigraph.comparison.rules import NameRule, NameRules, Scope
 from odigraph.errors import InputError
 from odigraph.model import DatasetNode
 
 
-class Claim(NamedTuple):
+class UnityName(NamedTuple):
     """What one rule calls one dataset."""
 
-    rule: Rule
+    rule: NameRule
     scope: Scope
     table: str
 
@@ -27,7 +27,7 @@ class Naming:
         self._column_rules = [rule for rule in rules.rules if Scope.COLUMN in rule.scopes]
         self._exact_columns = {rule.odi.text.lower(): rule for rule in self._column_rules if rule.odi.is_exact}
         self._column_patterns = sorted((rule for rule in self._column_rules if not rule.odi.is_exact), key=_vagueness)
-        self._used_column_rules: set[Rule] = set()
+        self._used_column_rules: set[NameRule] = set()
         self._datasets = {dataset.id: dataset for dataset in datasets}
         table_rules = [rule for rule in rules.rules if Scope.COLUMN not in rule.scopes]
         claims = self._all_claims(table_rules)
@@ -47,7 +47,7 @@ class Naming:
         return folded(names[0] if names else column)
 
     def refuse_unused_column_rules(self) -> None:
-        """To be called once `column` has seen every column."""
+        """Raises for a rule that fits no column. Call it once `column` has seen every column."""
         for rule in self._column_rules:
             if self._exact_columns.get(rule.odi.text.lower(), rule) != rule:
                 raise InputError(f"{rule} is not the only name given to that column.")
@@ -61,7 +61,7 @@ class Naming:
         spellings = [*_spellings(node, node.name), *(_column_spellings(node, column) if column else ())]
         return any(pattern.match(spellings) for pattern in self._ignored)
 
-    def _all_claims(self, rules: Iterable[Rule]) -> dict[str, list[Claim]]:
+    def _all_claims(self, rules: Iterable[NameRule]) -> dict[str, list[UnityName]]:
         named: dict[Scope, defaultdict[str, list[DatasetNode]]] = {scope: defaultdict(list) for scope in Scope}
         for dataset in self._datasets.values():
             for scope, name in _names(dataset):
@@ -70,7 +70,7 @@ class Naming:
         claims = defaultdict(list)
         for rule in rules:
             found = {
-                dataset.id: Claim(rule, scope, _unity_table(rule.filled(match), scope, dataset))
+                dataset.id: UnityName(rule, scope, _unity_table(rule.filled(match), scope, dataset))
                 for scope in rule.scopes[::-1]
                 # Reversed, so that the plainest spelling is the one whose match is kept.
                 for match in sorted(_matches(rule, named[scope]), key=lambda match: -len(match.string))
@@ -83,7 +83,7 @@ class Naming:
         return claims
 
     def _refuse_ambiguity(self, in_use: Collection[str]) -> None:
-        databases: defaultdict[Rule, dict[str | None, DatasetNode]] = defaultdict(dict)
+        databases: defaultdict[NameRule, dict[str | None, DatasetNode]] = defaultdict(dict)
         for dataset in (self._datasets[one] for one in self.claims if one in in_use):
             for claim in self.claims[dataset.id]:
                 if claim.rule.odi.is_exact:
@@ -116,7 +116,7 @@ def _column_spellings(dataset: DatasetNode, column: str) -> list[str]:
     return _spellings(dataset, f"{dataset.name}.{column}")
 
 
-def _matches(rule: Rule, named: Mapping[str, object]) -> Iterator[re.Match[str]]:
+def _matches(rule: NameRule, named: Mapping[str, object]) -> Iterator[re.Match[str]]:
     spellings = named.keys() & {rule.odi.text.lower()} if rule.odi.is_exact else named.keys()
     return filter(None, (rule.odi.match([spelling]) for spelling in spellings))
 
@@ -127,17 +127,17 @@ def _unity_table(name: str, scope: Scope, dataset: DatasetNode) -> str:
     return f"{folded(name)}{'/' if '/' in name else '.'}{folded(dataset.table or dataset.name)}"
 
 
-def _vagueness(rule: Rule) -> tuple[bool, bool]:
+def _vagueness(rule: NameRule) -> tuple[bool, bool]:
     return not rule.odi.is_exact, ":" not in rule.odi.text
 
 
-def _strongest(claims: list[Claim]) -> list[Claim]:
+def _strongest(claims: list[UnityName]) -> list[UnityName]:
     """Rules with the same left side all hold: a table may be in Unity more than once."""
     best = min(claims, key=lambda claim: (-claim.scope, _vagueness(claim.rule)))
     return [claim for claim in claims if claim.rule.odi.text.lower() == best.rule.odi.text.lower()]
 
 
-def _alternatives(rule: Rule, named: Mapping[Scope, Mapping[str, list[DatasetNode]]]) -> str:
+def _alternatives(rule: NameRule, named: Mapping[Scope, Mapping[str, list[DatasetNode]]]) -> str:
     spellings = [spelling for scope in rule.scopes for spelling in named[scope]]
     if close := get_close_matches(rule.odi.text.lower(), spellings, cutoff=0.75):
         return f"Did you mean {' or '.join(map(str.upper, close))}?"

@@ -68,7 +68,7 @@ class UpstreamGraph:
         return {goal: _way(later, goal) for goal in found}
 
     def _tables_fed_by_shared(self) -> set[str]:
-        """Only those that lead to a shared table too, since most of a metastore has nothing to do with ODI."""
+        """The tables that lie between shared ones. Most of a metastore has nothing to do with ODI."""
         fed = defaultdict(list)
         for target in reached(self._shared, lambda table: source_tables(self._links.get(table, ()))):
             for source in () if target in self._shared else source_tables(self._links.get(target, ())):
@@ -83,7 +83,7 @@ def _way(later: Mapping[Column, Column | None], end: Column) -> Via:
     return tuple(way)
 
 
-class Surplus(NamedTuple):
+class ExtraEdge(NamedTuple):
     source: Column
     target: Column
     via: Via
@@ -94,8 +94,8 @@ class Routes:
     """An ODI edge that is neither in Unity nor rerouted is not there."""
 
     rerouted: dict[Pair, Via] = field(default_factory=dict)
-    """With Unity's way, where it has columns between the ends."""
-    surplus: list[Surplus] = field(default_factory=list)
+    """Each rerouted edge with Unity's way, where it has columns between the ends."""
+    surplus: list[ExtraEdge] = field(default_factory=list)
 
 
 def find_routes(odi: UpstreamGraph, unity: UpstreamGraph, conditions: UpstreamGraph, targets: Iterable[str]) -> Routes:
@@ -133,7 +133,7 @@ def _reconcile(
         ends = odi.ends(source)
         if not (into == target and source in direct) and all(end in arrived or end == target for end in ends):
             routes.rerouted.setdefault((source, into), min((arrived.get(end, ()) for end in ends), key=len))
-    routes.surplus += [Surplus(end, target, observed[end]) for end in surplus]
+    routes.surplus += [ExtraEdge(end, target, observed[end]) for end in surplus]
 
 
 def _ends_into(side: UpstreamGraph, target: Column) -> dict[Column, Via]:

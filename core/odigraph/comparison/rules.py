@@ -39,11 +39,11 @@ class Pattern:
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class NameRule:
     odi: Pattern
     unity: str
     scopes: tuple[Scope, ...]
-    """Several, where `--map` leaves it to the graph whether a name is a schema's or a table's."""
+    """A rule has several scopes where `--map` leaves it to the graph whether a name is a schema's or a table's."""
     origin: str
 
     def __str__(self) -> str:
@@ -58,7 +58,7 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class NameRules:
-    rules: tuple[Rule, ...] = ()
+    rules: tuple[NameRule, ...] = ()
     ignored: tuple[Pattern, ...] = ()
     """Target tables and columns, by their ODI names, whose flows are not compared."""
 
@@ -77,14 +77,14 @@ def name_rules(maps: Iterable[str] | Mapping[str, str] = (), settings: Section |
     return NameRules(tuple(rules), tuple(Pattern(text.strip()) for text in settings.texts("ignore")))
 
 
-def _given_rule(text: str) -> Rule:
+def _given_rule(text: str) -> NameRule:
     odi, _, unity = text.partition("=")
     is_column = odi.rpartition(":")[2].count(".") >= 2 and not re.search("[./]", unity)
     return _rule(odi, unity, (Scope.COLUMN,) if is_column else (Scope.SCHEMA, Scope.TABLE), "--map")
 
 
-def _rule(odi: str, unity: str, scopes: tuple[Scope, ...], origin: str) -> Rule:
-    rule = Rule(Pattern(odi.strip()), unity.strip(), scopes, origin)
+def _rule(odi: str, unity: str, scopes: tuple[Scope, ...], origin: str) -> NameRule:
+    rule = NameRule(Pattern(odi.strip()), unity.strip(), scopes, origin)
     if not (rule.odi.text and rule.unity):
         raise InputError(f"{rule} needs an ODI name and a Unity name, as in DW=main.gold.")
     if unity.count("*") > odi.count("*"):

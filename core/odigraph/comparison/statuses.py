@@ -5,19 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from odigraph.comparison.answer import ComparedFlow, Status
-from odigraph.comparison.expectations import End, Evidence, Expectations, dotted
+from odigraph.comparison.expectations import End, OdiFlow, OdiLineage, dotted
 from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, UnityLineage
-from odigraph.comparison.routes import Routes, Surplus, UpstreamGraph, Via, between_tables, find_routes
+from odigraph.comparison.routes import ExtraEdge, Routes, UpstreamGraph, Via, between_tables, find_routes
 from odigraph.model import Flow, Kind
 from odigraph.queries.loads import Load
 from odigraph.queries.reader import Nodes
 
-Judged = tuple[ComparedFlow, Sequence[Evidence]]
+ClassifiedFlow = tuple[ComparedFlow, Sequence[OdiFlow]]
 """A flow with ODI's loads behind it or, for one that only Unity has, behind its target."""
 
 
-class Judge:
-    def __init__(self, expected: Expectations, lineage: UnityLineage, nodes: Nodes) -> None:
+class FlowClassifier:
+    def __init__(self, expected: OdiLineage, lineage: UnityLineage, nodes: Nodes) -> None:
         self._expected, self._nodes = expected, nodes
         self.by_column = lineage.has_columns()
         self._has_conditions = self.by_column and lineage.has_conditions
@@ -28,7 +28,7 @@ class Judge:
         self._doubted = {load.target.id for load in expected.loads if load.gaps}
         self.ignored = 0
 
-    def flows(self) -> Iterator[Judged]:
+    def flows(self) -> Iterator[ClassifiedFlow]:
         ends = self._expected.ends
         for (source, target), evidence in (self._flows | self._unfilled()).items():
             if self._is_ignored(ends[target]):
@@ -38,7 +38,7 @@ class Judge:
         for surplus in (self._column_routes if self.by_column else self._table_routes).surplus:
             yield from self._unity_flow(surplus)
 
-    def _unfilled(self) -> dict[tuple[str, str], list[Evidence]]:
+    def _unfilled(self) -> dict[tuple[str, str], list[OdiFlow]]:
         """The flows into columns that only a condition fills, as `CASE WHEN v > 0 THEN 'Y' END` does, and Unity lacks.
 
         Any flow of Unity's into such a column is enough.
@@ -50,7 +50,7 @@ class Judge:
                 table, column = expected.places[flow.target]
                 is_unfilled = column and table in self.migrated and column not in self._fed[table]
                 if is_unfilled and flow.target not in filled and flow.source != flow.target:
-                    flows[flow.source, flow.target].append(Evidence(load, flow))
+                    flows[flow.source, flow.target].append(OdiFlow(load, flow))
         return flows
 
     @cached_property
@@ -90,7 +90,7 @@ class Judge:
             return Status.REROUTED, rerouted[source, target]
         return Status.NOT_OBSERVED if target[0] in self.migrated else Status.NOT_MIGRATED, ()
 
-    def _odi_flow(self, source: str, target: str, evidence: Sequence[Evidence]) -> ComparedFlow:
+    def _odi_flow(self, source: str, target: str, evidence: Sequence[OdiFlow]) -> ComparedFlow:
         expected = self._expected
         status, via = self._status(expected.places[source], expected.places[target])
         origin, end = expected.ends[source], expected.ends[target]
@@ -109,12 +109,12 @@ class Judge:
             end.dataset.id in self._doubted,
         )
 
-    def _cited(self, evidence: Sequence[Evidence]) -> tuple[str | None, str | None, str | None]:
+    def _cited(self, evidence: Sequence[OdiFlow]) -> tuple[str | None, str | None, str | None]:
         load, flow = evidence[0]
         job = load.job.name if load.job else None
         return (job, self._nodes.name(flow.step), flow.expression) if flow else (job, None, None)
 
-    def _why_absent(self, source: str, target: str, evidence: Sequence[Evidence]) -> str | None:
+    def _why_absent(self, source: str, target: str, evidence: Sequence[OdiFlow]) -> str | None:
         origin, into = self._expected.places[source], self._expected.places[target]
         if into[1] and (origin[0], WHOLE_TABLE, WHOLE_TABLE) in self._links[into[0]] and not self._fed[into[0]]:
             return "Unity has lineage between the tables, but none for the target's columns."
@@ -139,15 +139,15 @@ class Judge:
         return {(table, WHOLE_TABLE): End(end.dataset, WHOLE_TABLE) for (table, _), end in named.items()} | named
 
     @cached_property
-    def _evidence_by_target(self) -> dict[Column, list[Evidence]]:
-        into: dict[Column, list[Evidence]] = defaultdict(list)
+    def _evidence_by_target(self) -> dict[Column, list[OdiFlow]]:
+        into: dict[Column, list[OdiFlow]] = defaultdict(list)
         for (_, target), evidence in self._flows.items():
             into[self._expected.places[target]] += evidence
         return into
 
     @cached_property
-    def _loaded(self) -> dict[str, Evidence]:
-        return {self._expected.table(load.target.id): Evidence(load, None) for load in self._expected.loads}
+    def _loaded(self) -> dict[str, OdiFlow]:
+        return {self._expected.table(load.target.id): OdiFlow(load, None) for load in self._expected.loads}
 
     @cached_property
     def _without_columns(self) -> set[tuple[str, str]]:
@@ -160,7 +160,7 @@ class Judge:
         table = self._by_place.get((place[0], WHOLE_TABLE))
         return table and End(table.dataset, self._expected.column_named(table.dataset.id, place[1]))
 
-    def _is_unitys_own(self, surplus: Surplus) -> bool:
+    def _is_unitys_own(self, surplus: ExtraEdge) -> bool:
         source, target, via = surplus
         last = via[-1] if via else source
         links = self._links[target[0]]
@@ -169,7 +169,7 @@ class Judge:
         # Where ODI knows only the tables, any column flow between them may be ODI's too.
         return bool(target[1]) and links[*last, target[1]] and (source[0], target[0]) not in self._without_columns
 
-    def _unity_flow(self, surplus: Surplus) -> Iterator[Judged]:
+    def _unity_flow(self, surplus: ExtraEdge) -> Iterator[ClassifiedFlow]:
         source, target, via = surplus
         end, origin = self._odi_end(target), self._odi_end(source)
         if end is None or not self._is_unitys_own(surplus) or self._is_ignored(end):

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from odigraph.comparison.answer import Suggestion
-from odigraph.comparison.expectations import Expectations
+from odigraph.comparison.expectations import OdiLineage
 from odigraph.comparison.lineage import WHOLE_TABLE, UnityLineage, folded
 from odigraph.comparison.naming import qualified
 from odigraph.model import DatasetNode
@@ -44,7 +44,7 @@ class _Profile:
     """The tables that it flows into, without their schemas."""
 
 
-def guesses(expected: Expectations, lineage: UnityLineage) -> list[Guess]:
+def guesses(expected: OdiLineage, lineage: UnityLineage) -> list[Guess]:
     """The best pairs first, and each table of either side in one pair at most."""
     datasets = [expected.datasets[dataset] for dataset in sorted(expected.in_use - expected.counterparts.keys())]
     free = expected.unity_tables - expected.shared - expected.aliases.keys()
@@ -97,7 +97,7 @@ def suggestions(chosen: Collection[Guess], datasets: Collection[DatasetNode]) ->
     return sorted(schemas) + sorted(by_table)
 
 
-def _odi_profiles(expected: Expectations) -> Mapping[str, _Profile]:
+def _odi_profiles(expected: OdiLineage) -> Mapping[str, _Profile]:
     profiles: dict[str, _Profile] = defaultdict(_Profile)
     for end in expected.ends.values():
         if end.column:

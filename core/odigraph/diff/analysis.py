@@ -7,15 +7,15 @@ from itertools import chain
 from odigraph import ids
 from odigraph.diff.answer import Break, Diff, Difference, FlowDifference, Harm, Status, Version
 from odigraph.diff.breaks import Loss, find_breaks, retypings
-from odigraph.diff.dangling import Restored, calls_by_other_names
+from odigraph.diff.dangling import RestoredSnapshot, calls_by_other_names
 from odigraph.diff.flows import compare_flows, idle_versions
 from odigraph.diff.jobs import compare_objects
 from odigraph.diff.loading import unloaded
 from odigraph.diff.logic import compare_logic
 from odigraph.diff.matching import Matching
 from odigraph.diff.pairing import Pairing, pair_objects
-from odigraph.diff.side import DEFINITION_KINDS, Side, is_declared
-from odigraph.diff.tables import Retyped, TableChanges, compare_tables
+from odigraph.diff.side import DEFINITION_KINDS, ComparedGraph, is_declared
+from odigraph.diff.tables import TableChanges, TypeChange, compare_tables
 from odigraph.diff.tags import spreads, unshared_tags
 from odigraph.diff.vanished import lost_signatures, lost_synonyms
 from odigraph.gap_reasons import Reason
@@ -44,7 +44,7 @@ _ORDER = {status: rank for rank, status in enumerate(Status)}
 
 
 def diff(old_snapshot: Snapshot, new_snapshot: Snapshot) -> Diff:
-    old, new = Side(old_snapshot), Side(new_snapshot)
+    old, new = ComparedGraph(old_snapshot), ComparedGraph(new_snapshot)
     matching = Matching(old, new)
     pairing = pair_objects(old, new, matching)
     tables = compare_tables(old, new, matching)
@@ -91,7 +91,12 @@ def _flow_order(flow: FlowDifference) -> tuple[int | str, ...]:
 
 
 def _breaks(
-    old: Side, new: Side, matching: Matching, pairing: Pairing, tables: TableChanges, gaps: Sequence[GapRecord]
+    old: ComparedGraph,
+    new: ComparedGraph,
+    matching: Matching,
+    pairing: Pairing,
+    tables: TableChanges,
+    gaps: Sequence[GapRecord],
 ) -> tuple[Break, ...]:
     lost = tables.dropped | {node.id: node for node in pairing.removed if node.kind is not Kind.CONSUMER}
     losses = [Loss(node, Harm.REMOVED, "was removed") for node in lost.values()]
@@ -111,12 +116,12 @@ def _breaks(
             worst.setdefault(loss.node.id, loss)
     if not worst:
         return ()
-    restored = Restored(old, new, pairing, lost, gaps, calls)
+    restored = RestoredSnapshot(old, new, pairing, lost, gaps, calls)
     restored.hold([loss.node for loss in worst.values()])
     return find_breaks(restored, list(worst.values()))
 
 
-def _left_behind(old: Side, new: Side, matching: Matching) -> Iterator[Loss]:
+def _left_behind(old: ComparedGraph, new: ComparedGraph, matching: Matching) -> Iterator[Loss]:
     """Another context takes no table away, so code that reaches the old context's own table still runs."""
     same_context = old.snapshot.info.context == new.snapshot.info.context
     for id_, (before, after) in matching.left_behind.items():
@@ -126,15 +131,15 @@ def _left_behind(old: Side, new: Side, matching: Matching) -> Iterator[Loss]:
             yield Loss(stray, Harm.MOVED, f"is now {place}, but the old name is hard-coded", certain=same_context)
 
 
-def _retyped_variables(pairing: Pairing) -> Iterator[Retyped]:
+def _retyped_variables(pairing: Pairing) -> Iterator[TypeChange]:
     for before, after in pairing.pairs:
         if isinstance(before, VariableNode) and isinstance(after, VariableNode):
             was, now = before.datatype, after.datatype
             if was and now and was != now:
-                yield Retyped(after, was, now)
+                yield TypeChange(after, was, now)
 
 
-def _gaps(side: Side) -> list[GapRecord]:
+def _gaps(side: ComparedGraph) -> list[GapRecord]:
     return gap_records(Nodes(side.snapshot), sorted(gap.id for gap in side.snapshot.scan_nodes(GapNode)))
 
 
@@ -149,14 +154,14 @@ def _new_gaps(had: Iterable[GapRecord], has: Iterable[GapRecord]) -> Iterator[st
             yield gap.id
 
 
-def _gaps_about(new: Side, tables: TableChanges) -> list[str]:
+def _gaps_about(new: ComparedGraph, tables: TableChanges) -> list[str]:
     """Untraced code that names a table may well use the column that it lost."""
     columns = [*tables.dropped.values(), *(each.node for each in tables.retyped)]
     datasets = {ids.dataset_of(column.id) for column in columns}
     return [edge.source for edge in new.snapshot.edges(datasets, Direction.IN, MentionsEdge)]
 
 
-def _notes(old: Side, new: Side, unreadable: Sequence[Entity], same_release: bool) -> Iterator[str]:
+def _notes(old: ComparedGraph, new: ComparedGraph, unreadable: Sequence[Entity], same_release: bool) -> Iterator[str]:
     """What could not be compared, and where a difference may lie in the export and not in the repository."""
     for lacking, name, other in ((old, "old", new), (new, "new", old)):
         if other.has_models and not lacking.has_models:
@@ -175,7 +180,7 @@ def _notes(old: Side, new: Side, unreadable: Sequence[Entity], same_release: boo
         yield f"odigraph cannot tell whether a possible password or encrypted code has changed, in: {names}."
 
 
-def _unreadable(side: Side, gaps: Iterable[GapRecord]) -> set[str]:
+def _unreadable(side: ComparedGraph, gaps: Iterable[GapRecord]) -> set[str]:
     """The jobs and definitions in which a word is masked, or whose code is encrypted."""
     records: Iterable[tuple[str, Node | Edge]] = chain(
         ((node.id, node) for node in side.objects.values()),

@@ -28,7 +28,7 @@ class Detail(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Difference(Entity):
-    """It has its id and name in the new graph, unless that graph no longer has it."""
+    """A thing that differs, under its id and name in the new graph unless that graph no longer has it."""
 
     status: Status
     details: tuple[Detail, ...]
@@ -115,16 +115,16 @@ class Spread:
     before: Arrival | None
 
 
-class Place(NamedTuple):
+class SchemaLocation(NamedTuple):
     database: str | None
     schema: str | None
 
 
 class Match(NamedTuple):
-    """So many datasets of two places were taken to be the same. With no logical schema, their server told."""
+    """Two schemas whose datasets were taken to be the same, by their logical schemas or else by their server."""
 
-    old: Place
-    new: Place
+    old: SchemaLocation
+    new: SchemaLocation
     logical_schemas: tuple[str, ...]
     datasets: int
 

@@ -8,7 +8,7 @@ from odigraph import ids
 from odigraph.column_types import holds, overflows
 from odigraph.diff.answer import Break, Dependent, Harm
 from odigraph.diff.side import live
-from odigraph.diff.tables import Retyped
+from odigraph.diff.tables import TypeChange
 from odigraph.impact import Affected, Change, Effect, gone_stale, impact
 from odigraph.impact.findings import SEVERITY
 from odigraph.impact.programs import is_compiled_in
@@ -43,7 +43,7 @@ class Loss(NamedTuple):
     """The jobs that it can hurt, where those are not all that name it."""
 
 
-def retypings(snapshot: Snapshot, retyped: Sequence[Retyped]) -> Iterator[Loss]:
+def retypings(snapshot: Snapshot, retyped: Sequence[TypeChange]) -> Iterator[Loss]:
     """A type that only grew hurts the jobs that copy it into a column which was long enough and no longer is."""
     widened = {each.node.id: each for each in retyped if holds(each.new_type, each.old_type)}
     flows = snapshot.flows(widened, Direction.OUT) if widened else []

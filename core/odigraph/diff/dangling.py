@@ -14,7 +14,7 @@ import msgspec
 from odigraph import ids
 from odigraph.diff.facts import sql_meaning
 from odigraph.diff.pairing import Pairing
-from odigraph.diff.side import Side
+from odigraph.diff.side import ComparedGraph
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
 from odigraph.model import (
@@ -44,13 +44,13 @@ _MISSING = (Reason.MISSING_OBJECT, Reason.UNKNOWN_ROUTINE)
 _Access = tuple[Relation, str, str, str | None]
 
 
-class Restored:
+class RestoredSnapshot:
     """A snapshot in which `lost`, by old id, is still there. Scans show the new graph as it is."""
 
     def __init__(
         self,
-        old: Side,
-        new: Side,
+        old: ComparedGraph,
+        new: ComparedGraph,
         pairing: Pairing,
         lost: Mapping[str, Node],
         gaps: Sequence[GapRecord],
@@ -106,7 +106,9 @@ def spells(text: str, node: Node) -> bool:
     return bool(re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text, re.IGNORECASE))
 
 
-def calls_by_other_names(old: Side, new: Side, pairing: Pairing, gaps: Sequence[GapRecord]) -> Iterator[ActionEdge]:
+def calls_by_other_names(
+    old: ComparedGraph, new: ComparedGraph, pairing: Pairing, gaps: Sequence[GapRecord]
+) -> Iterator[ActionEdge]:
     """The unchanged calls that no longer find their routine, each from the new job to the routine's old id.
 
     The gap of a call through a synonym names the synonym, so only the old graph knows which routine was meant.
@@ -149,7 +151,11 @@ def _code(nodes: Nodes, step: str | None) -> str:
 
 
 def _references(
-    old: Side, new: Side, heirs: Mapping[str, Sequence[str]], absent: Mapping[str, Node], gaps: Sequence[GapRecord]
+    old: ComparedGraph,
+    new: ComparedGraph,
+    heirs: Mapping[str, Sequence[str]],
+    absent: Mapping[str, Node],
+    gaps: Sequence[GapRecord],
 ) -> Iterator[ActionEdge]:
     """Each old reference to something absent, where the job has a gap in its place."""
     before, after = Nodes(old.snapshot), Nodes(new.snapshot)
@@ -186,7 +192,7 @@ def _references(
 
 
 def _function_calls(
-    old: Side, new: Side, heirs: Mapping[str, Sequence[str]], absent: Mapping[str, Node]
+    old: ComparedGraph, new: ComparedGraph, heirs: Mapping[str, Sequence[str]], absent: Mapping[str, Node]
 ) -> Iterator[ActionEdge]:
     """A call of a user function that is gone leaves no gap, since it looks like one of the database's own."""
     functions = [id_ for id_, node in absent.items() if node.kind is Kind.FUNCTION]
@@ -200,7 +206,7 @@ def _function_calls(
                 yield UseEdge(job, function, step.id)
 
 
-def _mentions(old: Side, nodes: Nodes, absent: Collection[str]) -> Iterator[ActionEdge]:
+def _mentions(old: ComparedGraph, nodes: Nodes, absent: Collection[str]) -> Iterator[ActionEdge]:
     """Code that could not be parsed is taken to read the tables that it names."""
     mentions = old.snapshot.edges(absent, Direction.IN, MentionsEdge)
     nodes.load(edge.source for edge in mentions)
@@ -210,7 +216,7 @@ def _mentions(old: Side, nodes: Nodes, absent: Collection[str]) -> Iterator[Acti
             yield ReadEdge(gap.job, edge.target, gap.step, operation=Operation.SELECT, confidence=Confidence.INFERRED)
 
 
-def _consumed(old: Side, absent: Mapping[str, Node]) -> Iterator[ActionEdge]:
+def _consumed(old: ComparedGraph, absent: Mapping[str, Node]) -> Iterator[ActionEdge]:
     """A consumer may name a table by one of its columns."""
     consumers = [node.id for node in old.objects.values() if node.kind is Kind.CONSUMER]
     for edge in old.snapshot.edges(consumers, Direction.OUT, ReadEdge):
@@ -219,7 +225,11 @@ def _consumed(old: Side, absent: Mapping[str, Node]) -> Iterator[ActionEdge]:
 
 
 def _settled_columns(
-    old: Side, new: Side, heirs: Mapping[str, Sequence[str]], lost: Mapping[str, Node], gaps: Sequence[GapRecord]
+    old: ComparedGraph,
+    new: ComparedGraph,
+    heirs: Mapping[str, Sequence[str]],
+    lost: Mapping[str, Node],
+    gaps: Sequence[GapRecord],
 ) -> dict[_Access, list[str]]:
     """For each access whose columns are in doubt, the removed ones that it needs.
 

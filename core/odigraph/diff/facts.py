@@ -24,7 +24,10 @@ def _sql_token(dialect: str) -> re.Pattern[str]:
 
 
 def sql_meaning(sql: str, dialect: str = "oracle", *, any_case: bool = False) -> str:
-    """Without its layout and comments. A hint is no comment, and nor is one in which ODI runs a template."""
+    """The SQL without its layout and comments: `a+1 -- why` gives `a + 1`.
+
+    A hint is kept, and so is a comment in which ODI runs a template.
+    """
     return " ".join(
         token[0].upper() if any_case and token["word"] else token[0]
         for token in _sql_token(dialect).finditer(unnumbered(sql))
@@ -33,7 +36,7 @@ def sql_meaning(sql: str, dialect: str = "oracle", *, any_case: bool = False) ->
 
 
 def script_meaning(script: str) -> str:
-    """Without its empty lines. Indentation means something in Jython."""
+    """The script without its empty lines. Indentation means something in Jython."""
     return "\n".join(line.rstrip() for line in unnumbered(script).splitlines() if line.strip())
 
 

@@ -8,7 +8,7 @@ from odigraph.diff.answer import Detail, FlowDifference, Status
 from odigraph.diff.facts import sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
-from odigraph.diff.side import BATCH, Side
+from odigraph.diff.side import BATCH, ComparedGraph
 from odigraph.iterables import batched, grouped
 from odigraph.model import Confidence, Flow
 from odigraph.queries.entities import entity
@@ -16,20 +16,20 @@ from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import ScenarioVersion
 
 
-class _Found(NamedTuple):
+class _FlowChange(NamedTuple):
     status: Status
     flow: Flow
     details: tuple[Detail, ...] = ()
 
 
-class _Flows:
+class _FlowIndex:
     """One graph's flows. Those seen in run logs count only if the other graph has logs too."""
 
-    def __init__(self, side: Side, keys: Keys, with_observed: bool) -> None:
+    def __init__(self, side: ComparedGraph, keys: Keys, with_observed: bool) -> None:
         self._snapshot, self._keys = side.snapshot, keys
         self._skipped = None if with_observed else Confidence.OBSERVED
         self.digests: defaultdict[str | None, int] = defaultdict(int)
-        """By job. Equal digests mean equal flows, in whatever order and on whatever lines."""
+        """Each job has a digest. Equal digests mean equal flows, in whatever order and on whatever lines."""
         self._jobless = []
         for flow in self._snapshot.scan_flows():
             if flow.confidence is not self._skipped:
@@ -49,7 +49,7 @@ class _Flows:
     def by_meaning(self, flows: Iterable[Flow]) -> dict[tuple[str, str], Flow]:
         return {(flow.subtype, sql_meaning(self._keys.unqualified(flow.expression or ""))): flow for flow in flows}
 
-    def named(self, found: Sequence[_Found]) -> Iterator[FlowDifference]:
+    def named(self, found: Sequence[_FlowChange]) -> Iterator[FlowDifference]:
         nodes = Nodes(self._snapshot)
         nodes.load(node for _, flow, _ in found for node in (flow.source, flow.target, flow.job, flow.step))
         jobs = {job: entity(nodes[job]) for job in {flow.job for _, flow, _ in found} if job}
@@ -59,9 +59,11 @@ class _Flows:
             yield FlowDifference(status, source, target, flow.subtype, *evidence, details, flow.source, flow.target)
 
 
-def compare_flows(old: Side, new: Side, pairing: Pairing, matching: Matching) -> Iterator[FlowDifference]:
+def compare_flows(
+    old: ComparedGraph, new: ComparedGraph, pairing: Pairing, matching: Matching
+) -> Iterator[FlowDifference]:
     with_observed = bool(old.snapshot.info.logs and new.snapshot.info.logs)
-    had, has = _Flows(old, matching.old_keys, with_observed), _Flows(new, matching.new_keys, with_observed)
+    had, has = _FlowIndex(old, matching.old_keys, with_observed), _FlowIndex(new, matching.new_keys, with_observed)
     differing = [pair for pair in _job_pairs(old, new, pairing) if had.digests[pair[0]] != has.digests[pair[1]]]
     for batch in batched(differing, BATCH):
         before, after = had.of(job for job, _ in batch), has.of(job for _, job in batch)
@@ -70,7 +72,7 @@ def compare_flows(old: Side, new: Side, pairing: Pairing, matching: Matching) ->
         yield from has.named([each for each in found if each.status is not Status.REMOVED])
 
 
-def _job_pairs(old: Side, new: Side, pairing: Pairing) -> Iterator[tuple[str | None, str | None]]:
+def _job_pairs(old: ComparedGraph, new: ComparedGraph, pairing: Pairing) -> Iterator[tuple[str | None, str | None]]:
     """None stands for the flows that were declared without a job, and an empty id for no job at all."""
     yield None, None
     yield from ((before.id, after.id) for before, after in pairing.pairs)
@@ -79,13 +81,13 @@ def _job_pairs(old: Side, new: Side, pairing: Pairing) -> Iterator[tuple[str | N
     yield from (("", job.id) for job in pairing.added if new.versions.counts(job.id))
 
 
-def idle_versions(old: Side, new: Side, pairing: Pairing) -> tuple[ScenarioVersion, ...]:
+def idle_versions(old: ComparedGraph, new: ComparedGraph, pairing: Pairing) -> tuple[ScenarioVersion, ...]:
     """The scenario versions that came or went while not in use. No data starts or stops flowing with them."""
     removed, added = ([job.id for job in jobs] for jobs in (pairing.removed, pairing.added))
     return (*old.versions.left_out(removed), *new.versions.left_out(added))
 
 
-def _compare(had: _Flows, before: Iterable[Flow], has: _Flows, after: Iterable[Flow]) -> Iterator[_Found]:
+def _compare(had: _FlowIndex, before: Iterable[Flow], has: _FlowIndex, after: Iterable[Flow]) -> Iterator[_FlowChange]:
     old, new = had.by_ends(before), has.by_ends(after)
     for ends in dict.fromkeys([*old, *new]):
         if ends in old and ends in new and _spellings(old[ends]) == _spellings(new[ends]):
@@ -94,13 +96,13 @@ def _compare(had: _Flows, before: Iterable[Flow], has: _Flows, after: Iterable[F
         lost = [flow for meaning, flow in was.items() if meaning not in now]
         for flow in (flow for meaning, flow in now.items() if meaning not in was):
             if not lost:
-                yield _Found(Status.ADDED, flow)
+                yield _FlowChange(Status.ADDED, flow)
                 continue
             earlier = min(lost, key=lambda other: other.subtype is not flow.subtype)
             lost.remove(earlier)
             facts = [Detail(what, getattr(earlier, what), getattr(flow, what)) for what in ("subtype", "expression")]
-            yield _Found(Status.CHANGED, flow, tuple(fact for fact in facts if fact.old != fact.new))
-        yield from (_Found(Status.REMOVED, flow) for flow in lost)
+            yield _FlowChange(Status.CHANGED, flow, tuple(fact for fact in facts if fact.old != fact.new))
+        yield from (_FlowChange(Status.REMOVED, flow) for flow in lost)
 
 
 def _spellings(flows: Iterable[Flow]) -> set[tuple[str, str | None]]:

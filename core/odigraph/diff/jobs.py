@@ -11,7 +11,7 @@ from odigraph.diff.answer import Detail, Difference, Status, difference
 from odigraph.diff.facts import compared_values, differing, script_meaning, sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
-from odigraph.diff.side import BATCH, Side
+from odigraph.diff.side import BATCH, ComparedGraph
 from odigraph.iterables import batched
 from odigraph.model import (
     AccessEdge,
@@ -38,7 +38,7 @@ class _Body(NamedTuple):
 
 
 def compare_objects(
-    old: Side, new: Side, pairing: Pairing, matching: Matching, unlike: set[str]
+    old: ComparedGraph, new: ComparedGraph, pairing: Pairing, matching: Matching, unlike: set[str]
 ) -> Iterator[Difference]:
     """`unlike` receives the new ids of the jobs whose steps are not stored alike, whether or not that is a change."""
     succeeded = {before.id for before, _ in pairing.pairs}
@@ -59,13 +59,13 @@ def compare_objects(
                 unlike.add(after.id)
                 details += _step_details(_outline(was.steps), _outline(now.steps), isinstance(after, DiagramNode))
             if was.actions != now.actions:
-                did = _doings(old, was, matching.old_keys, renamed)
-                details += _action_details(did, _doings(new, now, matching.new_keys, {}))
+                did = _actions(old, was, matching.old_keys, renamed)
+                details += _action_details(did, _actions(new, now, matching.new_keys, {}))
             if details:
                 yield difference(after, Status.CHANGED, *details)
 
 
-def _bodies(side: Side, jobs: Sequence[str]) -> dict[str, _Body]:
+def _bodies(side: ComparedGraph, jobs: Sequence[str]) -> dict[str, _Body]:
     bodies = {job: _Body([], []) for job in jobs}
     for job, node in side.snapshot.contents(jobs):
         if isinstance(node, StepNode):
@@ -76,7 +76,7 @@ def _bodies(side: Side, jobs: Sequence[str]) -> dict[str, _Body]:
     return bodies
 
 
-def _schedules(side: Side) -> dict[str, list[str]]:
+def _schedules(side: ComparedGraph) -> dict[str, list[str]]:
     """The active schedules of each job, in words such as "daily at 06:00, context PROD"."""
     schedules = {node.id: node for node in side.snapshot.scan_nodes(ScheduleNode)}
     found: defaultdict[str, list[str]] = defaultdict(list)
@@ -147,12 +147,12 @@ def _only(lines: Mapping[str, str], others: Collection[str]) -> str | None:
     return "\n".join(line for meaning, line in lines.items() if meaning and meaning not in others) or None
 
 
-def _doings(side: Side, body: _Body, keys: Keys, renamed: Mapping[str, str]) -> dict[tuple[str, str], str]:
+def _actions(side: ComparedGraph, body: _Body, keys: Keys, renamed: Mapping[str, str]) -> dict[tuple[str, str], str]:
     """What a job does to what, with that thing's name. A call is the same whichever version it reaches."""
     nodes = Nodes(side.snapshot)
     known = {edge.target: side.datasets.get(edge.target) or side.objects.get(edge.target) for edge in body.actions}
     nodes.load(target for target, node in known.items() if not node)
-    doings = {}
+    actions = {}
     for edge in body.actions:
         target = known[edge.target] or nodes[edge.target]
         verb = f"{edge.relation} ({edge.operation})" if isinstance(edge, WriteEdge) else edge.relation.value
@@ -162,8 +162,8 @@ def _doings(side: Side, body: _Body, keys: Keys, renamed: Mapping[str, str]) -> 
             key = target.name if target.kind is Kind.SCENARIO else renamed.get(target.id, target.id)
             name = f"{spoken(target.kind)} {target.name}"
         given = _given(edge)
-        doings[verb, key + unnumbered(given)] = name + given
-    return doings
+        actions[verb, key + unnumbered(given)] = name + given
+    return actions
 
 
 def _given(edge: ActionEdge) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.diff.matching import Keys, Matching
-from odigraph.diff.side import Side, live
+from odigraph.diff.side import ComparedGraph, live
 from odigraph.impact.wording import titled
 from odigraph.iterables import grouped
 from odigraph.model import (
@@ -30,16 +30,16 @@ from odigraph.wording import listed
 _NAMED_LOADERS = 3
 
 
-class _Start(IntEnum):
+class _Certainty(IntEnum):
     """How surely a job runs."""
 
     NOTHING_KNOWN = 1
     PACKAGED = 2
-    """It is, or is run by, a package or a scenario."""
+    """The job is, or is run by, a package or a scenario."""
     PLANNED = 3
 
 
-class Unloaded(NamedTuple):
+class LostLoad(NamedTuple):
     node: str
     reason: str
     certain: bool
@@ -47,13 +47,13 @@ class Unloaded(NamedTuple):
 
 class _Loads(NamedTuple):
     by_dataset: Mapping[str, Sequence[WriteEdge]]
-    starts: Mapping[str, _Start]
+    starts: Mapping[str, _Certainty]
 
-    def surest(self, writes: Sequence[WriteEdge]) -> _Start:
-        return max(self.starts.get(write.source, _Start.NOTHING_KNOWN) for write in writes)
+    def surest(self, writes: Sequence[WriteEdge]) -> _Certainty:
+        return max(self.starts.get(write.source, _Certainty.NOTHING_KNOWN) for write in writes)
 
 
-def unloaded(old: Side, new: Side, matching: Matching) -> Iterator[Unloaded]:
+def unloaded(old: ComparedGraph, new: ComparedGraph, matching: Matching) -> Iterator[LostLoad]:
     # What the new export leaves out altogether says nothing about what runs.
     roots = [kind for kind in (Kind.PACKAGE, Kind.SCENARIO, Kind.LOAD_PLAN) if new.has(kind)]
     before = _Loads(_writes(old, matching.old_keys, bool(new.snapshot.info.logs)), _starts(old, roots))
@@ -64,26 +64,26 @@ def unloaded(old: Side, new: Side, matching: Matching) -> Iterator[Unloaded]:
         if not had or new.datasets[dataset].error_table:
             continue
         if not has:
-            yield Unloaded(dataset, f"is no longer loaded by {_loaders(old, had)}, or by anything else", True)
+            yield LostLoad(dataset, f"is no longer loaded by {_loaders(old, had)}, or by anything else", True)
         elif after.surest(has) < before.surest(had):
-            starter = "load plan or schedule" if after.surest(has) is _Start.PACKAGED else "package or scenario"
-            yield Unloaded(dataset, f"is loaded only by {_loaders(new, has)}, which no {starter} runs any more", False)
+            starter = "load plan or schedule" if after.surest(has) is _Certainty.PACKAGED else "package or scenario"
+            yield LostLoad(dataset, f"is loaded only by {_loaders(new, has)}, which no {starter} runs any more", False)
         elif all(write.columns and not write.any_column for write in has):
             for column in sorted(_columns(had) - _columns(has)):
                 writers = [write for write in had if column in write.columns]
                 reason = f"is no longer filled by {_loaders(old, writers)}, or by anything else"
-                yield Unloaded(ids.column_id(dataset, column), reason, True)
+                yield LostLoad(ids.column_id(dataset, column), reason, True)
 
 
 def _columns(writes: Sequence[WriteEdge]) -> set[str]:
     return {column for write in writes for column in write.columns}
 
 
-def _loaders(side: Side, writes: Sequence[WriteEdge]) -> str:
+def _loaders(side: ComparedGraph, writes: Sequence[WriteEdge]) -> str:
     return listed(sorted({titled(entity(side.objects[write.source])) for write in writes}), _NAMED_LOADERS)
 
 
-def _writes(side: Side, keys: Keys, with_observed: bool) -> dict[str, list[WriteEdge]]:
+def _writes(side: ComparedGraph, keys: Keys, with_observed: bool) -> dict[str, list[WriteEdge]]:
     writes = [
         edge
         for edge in side.snapshot.scan_edges(WriteEdge)
@@ -96,7 +96,7 @@ def _writes(side: Side, keys: Keys, with_observed: bool) -> dict[str, list[Write
     return grouped(live(Nodes(side.snapshot), filling), lambda edge: keys[edge.target])
 
 
-def _starts(side: Side, roots: Collection[Kind]) -> dict[str, _Start]:
+def _starts(side: ComparedGraph, roots: Collection[Kind]) -> dict[str, _Certainty]:
     snapshot = side.snapshot
     callees = defaultdict(list)
     for edge in live(Nodes(snapshot), snapshot.scan_edges(RunEdge, ScheduleEdge)):
@@ -105,5 +105,5 @@ def _starts(side: Side, roots: Collection[Kind]) -> dict[str, _Start]:
     planned = [job.id for job in snapshot.scan_nodes(LoadPlanNode) if job.kind in roots]
     planned += [start.id for start in snapshot.scan_nodes(ScheduleNode) if start.kind in roots and start.active]
     packaged = [job.id for job in snapshot.scan_nodes(PackageNode, ScenarioNode) if job.kind in roots]
-    starts = dict.fromkeys(reached(filter(side.versions.counts, packaged), callees.__getitem__), _Start.PACKAGED)
-    return starts | dict.fromkeys(reached(planned, callees.__getitem__), _Start.PLANNED)
+    starts = dict.fromkeys(reached(filter(side.versions.counts, packaged), callees.__getitem__), _Certainty.PACKAGED)
+    return starts | dict.fromkeys(reached(planned, callees.__getitem__), _Certainty.PLANNED)

@@ -11,7 +11,7 @@ from odigraph.diff.facts import sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.other_logic import Succession, changed_code, changed_removals, changed_variables
 from odigraph.diff.pairing import Pairing
-from odigraph.diff.side import BATCH, Side
+from odigraph.diff.side import BATCH, ComparedGraph
 from odigraph.iterables import batched, grouped
 from odigraph.logic.form import Formula, Load, Rule
 from odigraph.logic.storage import loads_of
@@ -35,13 +35,13 @@ class _Logic:
     """All that one job does to one target."""
 
     formulas: defaultdict[str, _Texts] = field(default_factory=lambda: defaultdict(dict))
-    """By column."""
+    """The texts that give each column its value."""
     rows: defaultdict[str, _Texts] = field(default_factory=lambda: defaultdict(dict))
-    """By the kind of thing that decides which rows it has."""
+    """The texts that decide which rows the target gets, by their kind."""
 
 
 def compare_logic(
-    old: Side, new: Side, pairing: Pairing, unlike: Collection[str], matching: Matching
+    old: ComparedGraph, new: ComparedGraph, pairing: Pairing, unlike: Collection[str], matching: Matching
 ) -> Iterator[LogicChange]:
     """`unlike` are the new ids of the jobs whose steps differ. Code that never runs has no logic to change."""
     targets = {matching.new_keys[id_]: node for id_, node in new.datasets.items()}
@@ -76,8 +76,8 @@ def compare_logic(
             yield LogicChange(job, entity(targets[key]), details, reach((targets[key].id,)))
 
 
-def _read(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str, defaultdict[str, _Logic]]:
-    """By job, and by the key of the target."""
+def _read(side: ComparedGraph, jobs: Sequence[str], keys: Keys) -> defaultdict[str, defaultdict[str, _Logic]]:
+    """The logic that can run, by job and by the key of the target."""
     nodes = Nodes(side.snapshot)
     steps = [(job, node) for job, node in nodes.load_contents(jobs) if isinstance(node, StepNode)]
     nodes.load_places(step.id for _, step in steps)
@@ -89,7 +89,7 @@ def _read(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str, defau
     return found
 
 
-def _add(logic: _Logic, load: Load, side: Side, keys: Keys, dialect: str) -> None:
+def _add(logic: _Logic, load: Load, side: ComparedGraph, keys: Keys, dialect: str) -> None:
     def meaning(part: Formula | Rule) -> int:
         sources = frozenset(keys[source] for source in part.sources if ids.dataset_of(source) in side.datasets)
         return hash((sql_meaning(keys.unqualified(part.text), dialect, any_case=True), sources))
@@ -123,7 +123,7 @@ def _only(texts: _Texts, others: _Texts) -> str | None:
     return "\n".join(text for meaning, text in texts.items() if meaning not in others) or None
 
 
-def _loaded(side: Side, job: Node, target: Node | None) -> list[Node]:
+def _loaded(side: ComparedGraph, job: Node, target: Node | None) -> list[Node]:
     """What a change in a work table can reach is all that the job loads."""
     if target:
         return [target]
@@ -132,7 +132,7 @@ def _loaded(side: Side, job: Node, target: Node | None) -> list[Node]:
     return [side.datasets[each] for each in sorted(loaded) if not side.datasets[each].error_table]
 
 
-def _reach(side: Side, starts: Sequence[str]) -> Reach:
+def _reach(side: ComparedGraph, starts: Sequence[str]) -> Reach:
     found = lineage(side.snapshot, starts, Way.DOWNSTREAM, limit=MAX_REACHED)
     # A column that filters another load changes all of that load's rows.
     if found.level is Level.COLUMN and (shaped := [node.id for node in found.nodes if node.kind is Kind.DATASET]):

@@ -18,7 +18,7 @@ _NAMES_PER_LIST = 10
 _LONGEST_TEXT = 400
 
 
-class _Part(NamedTuple):
+class _CommentSection(NamedTuple):
     title: str
     entries: Iterable[str]
     total: int
@@ -73,34 +73,34 @@ def _head(answer: Diff) -> Iterator[str]:
     yield _code(wording.compared(answer))
 
 
-def _parts(answer: Diff, most: int | None) -> Iterator[_Part]:
+def _parts(answer: Diff, most: int | None) -> Iterator[_CommentSection]:
     twins = wording.twins(answer)
     if answer.breaks:
         breaks = (_break(broken, twins, most) for broken in answer.breaks)
-        yield _Part("Breaking changes", breaks, len(answer.breaks), folded=False)
+        yield _CommentSection("Breaking changes", breaks, len(answer.breaks), folded=False)
     if answer.tagged:
         places = (f"- {_code(f'{each.holder.name} {wording.spread_in_words(each)}')}" for each in answer.tagged)
-        yield _Part("Tagged data in new places", places, len(answer.tagged), folded=False)
+        yield _CommentSection("Tagged data in new places", places, len(answer.tagged), folded=False)
     if answer.logic:
         changes = (_logic(change, most) for change in answer.logic)
-        yield _Part("Changed logic", changes, len(answer.logic), len(answer.logic) > _OPEN_ROWS)
+        yield _CommentSection("Changed logic", changes, len(answer.logic), len(answer.logic) > _OPEN_ROWS)
     if answer.gaps:
         gaps = (f"- {_code(gap.place)}: {_code(gap.detail)}" for gap in answer.gaps)
-        yield _Part("Gaps that could hide more", gaps, len(answer.gaps), len(answer.gaps) > _OPEN_ROWS)
+        yield _CommentSection("Gaps that could hide more", gaps, len(answer.gaps), len(answer.gaps) > _OPEN_ROWS)
     if answer.matches:
         matches = (
             f"- {_code(wording.place(match.old))} → {_code(wording.place(match.new))}: "
             f"{match.datasets:,} by {_code(wording.basis(match))}"
             for match in answer.matches
         )
-        yield _Part("Schemas taken to be the same", matches, len(answer.matches), folded=True)
+        yield _CommentSection("Schemas taken to be the same", matches, len(answer.matches), folded=True)
     for title, items in wording.sections(answer):
-        yield _Part(
+        yield _CommentSection(
             title, map(partial(_difference, twins=twins, most=most), items), len(items), len(items) > _OPEN_ROWS
         )
 
 
-def _block(part: _Part, entries: Sequence[str]) -> str:
+def _block(part: _CommentSection, entries: Sequence[str]) -> str:
     body = "".join(f"{entry}\n" for entry in entries)
     if left_out := part.total - len(entries):
         body += f"\n_{left_out:,} more left out to fit a comment. `--all` lists everything._\n"

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from odigraph import ids
-from odigraph.diff.answer import Match, Place
-from odigraph.diff.side import Side
+from odigraph.diff.answer import Match, SchemaLocation
+from odigraph.diff.side import ComparedGraph
 from odigraph.model import DataServerNode, DatasetNode, LogicalSchemaNode, MapsToEdge, PhysicalSchemaNode
 from odigraph.walks import reached
 
@@ -37,15 +37,15 @@ class Keys:
 
 
 class Matching:
-    def __init__(self, old: Side, new: Side) -> None:
+    def __init__(self, old: ComparedGraph, new: ComparedGraph) -> None:
         self._old, self._new = old, new
         self.pairs: dict[tuple[str, str], set[str]] = {}
-        """Old and new id, with the logical schemas that matched them. One schema in development may be two."""
+        """Pairs of old and new ids, with the logical schemas that matched them. One schema may become two."""
         self.left_behind: dict[str, tuple[str, str]] = {}
         """New datasets that have the old name of one that moved, each with the pair that moved."""
         self._strays: list[tuple[str, str]] = []
         old_places, new_places = _places(old), _places(new)
-        self._moves: defaultdict[Place, list[Place]] = defaultdict(list)
+        self._moves: defaultdict[SchemaLocation, list[SchemaLocation]] = defaultdict(list)
         self._databases: defaultdict[str | None, list[str | None]] = defaultdict(list)
         self._note_moves(old_places, new_places)
         self._pair_logically(_by_logical_name(old, old_places), _by_logical_name(new, new_places))
@@ -55,24 +55,26 @@ class Matching:
     def images(self, node: str) -> Iterator[str]:
         """The ids that a view or routine of the old graph may have in the new, likeliest first."""
         database, schema, *rest = ids.parts(node)
-        for place in self._moves.get(Place(database or None, schema), ()):
+        for place in self._moves.get(SchemaLocation(database or None, schema), ()):
             yield ids.node_id(ids.kind_of(node), place.database or "", place.schema or "", *rest)
         yield from self._elsewhere(node)
 
     def matches(self) -> tuple[Match, ...]:
-        found: defaultdict[tuple[Place, Place], list[set[str]]] = defaultdict(list)
+        found: defaultdict[tuple[SchemaLocation, SchemaLocation], list[set[str]]] = defaultdict(list)
         for (before, after), logical in sorted(self.pairs.items()):
             if before != after:
                 found[_place(self._old.datasets[before]), _place(self._new.datasets[after])].append(logical)
         return tuple(Match(*places, tuple(sorted(set().union(*each))), len(each)) for places, each in found.items())
 
-    def _note_moves(self, old_places: Mapping[_Role, Place], new_places: Mapping[_Role, Place]) -> None:
+    def _note_moves(
+        self, old_places: Mapping[_Role, SchemaLocation], new_places: Mapping[_Role, SchemaLocation]
+    ) -> None:
         moved = [(place, new_places[role]) for role, place in sorted(old_places.items()) if role in new_places]
         for before, after in dict.fromkeys(moved):
             self._moves[before].append(after)
         servers = {node.id: node for node in self._new.snapshot.scan_nodes(DataServerNode)}
         moved += [
-            (Place(server.database, None), Place(servers[server.id].database, None))
+            (SchemaLocation(server.database, None), SchemaLocation(servers[server.id].database, None))
             for server in self._old.snapshot.scan_nodes(DataServerNode)
             if server.id in servers
         ]
@@ -140,11 +142,11 @@ class Matching:
         return Keys(old, schemas), Keys(new, schemas)
 
 
-def _place(node: DatasetNode) -> Place:
-    return Place(node.database, node.schema)
+def _place(node: DatasetNode) -> SchemaLocation:
+    return SchemaLocation(node.database, node.schema)
 
 
-def _places(side: Side) -> dict[_Role, Place]:
+def _places(side: ComparedGraph) -> dict[_Role, SchemaLocation]:
     snapshot = side.snapshot
     logical = {node.id: node.name for node in snapshot.scan_nodes(LogicalSchemaNode)}
     physical = {node.id: node for node in snapshot.scan_nodes(PhysicalSchemaNode)}
@@ -152,12 +154,12 @@ def _places(side: Side) -> dict[_Role, Place]:
     for edge in snapshot.scan_edges(MapsToEdge):
         if edge.context == snapshot.info.context:
             name, schema = logical[edge.source], physical[edge.target]
-            places[name, "schema"] = Place(schema.database, schema.schema)
-            places[name, "work_schema"] = Place(schema.database, schema.work_schema)
+            places[name, "schema"] = SchemaLocation(schema.database, schema.schema)
+            places[name, "work_schema"] = SchemaLocation(schema.database, schema.work_schema)
     return places
 
 
-def _by_logical_name(side: Side, places: Mapping[_Role, Place]) -> dict[tuple[_Role, str], set[str]]:
+def _by_logical_name(side: ComparedGraph, places: Mapping[_Role, SchemaLocation]) -> dict[tuple[_Role, str], set[str]]:
     roles = defaultdict(list)
     for role, place in places.items():
         roles[place].append(role)
@@ -168,7 +170,7 @@ def _by_logical_name(side: Side, places: Mapping[_Role, Place]) -> dict[tuple[_R
             # A file may lie in a folder under its logical schema's directory.
             while place not in roles and place.schema and "/" in place.schema:
                 above, _, folder = place.schema.rpartition("/")
-                place, name = Place(place.database, above), f"{folder}/{name}"
+                place, name = SchemaLocation(place.database, above), f"{folder}/{name}"
         if place in roles:
             found = roles[place]
         else:

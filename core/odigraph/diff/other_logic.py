@@ -3,7 +3,6 @@
 Such as a TRUNCATE that went, two statements that changed places, another argument, or a variable's new default.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -11,24 +10,26 @@ from odigraph.diff.answer import Detail
 from odigraph.diff.facts import sql_meaning
 from odigraph.diff.jobs import code_details
 from odigraph.diff.matching import Keys, Matching
-from odigraph.diff.side import Side, live
+from odigraph.diff.side import ComparedGraph, live
 from odigraph.ids import kind_of
 from odigraph.model import Edge, Kind, Node, Operation, RunEdge, StepNode, UseEdge, VariableNode, WriteEdge
 from odigraph.queries.reader import Nodes
+from odigraph.sql_spelling import opaque
 from odigraph.stores.protocol import Direction
 from odigraph.walks import levels, reached
 
-_HINT = re.compile(r"/\*\+.*?\*/", re.DOTALL)
 _WRITTEN_AS_CODE = (Kind.PROCEDURE, Kind.SCENARIO, Kind.ROUTINE, Kind.VIEW, Kind.PACKAGE)
 _REMOVALS = (Operation.DELETE, Operation.TRUNCATE)
 
-Found = tuple[Node, str, Detail]
+TableDetail = tuple[Node, str, Detail]
 """A job, the key of a table that it writes, and what differs. Only a removed job is of the old graph."""
 Succession = tuple[Node | None, Node | None]
 """A job in the old graph and in the new. It is None in the one that lacks it."""
 
 
-def changed_code(old: Side, new: Side, jobs: Sequence[tuple[Node, Node]], matching: Matching) -> Iterator[Found]:
+def changed_code(
+    old: ComparedGraph, new: ComparedGraph, jobs: Sequence[tuple[Node, Node]], matching: Matching
+) -> Iterator[TableDetail]:
     """The SQL of the steps that write a table, in their order. Layout, letter case and hints do not count."""
     pairs = [(before, after) for before, after in jobs if after.kind in _WRITTEN_AS_CODE]
     had = _statements(old, [before.id for before, _ in pairs], matching.old_keys)
@@ -45,7 +46,9 @@ def changed_code(old: Side, new: Side, jobs: Sequence[tuple[Node, Node]], matchi
                     yield after, key, Detail("order of statements", _only(was, []), _only(now, []))
 
 
-def changed_variables(old: Side, new: Side, pairs: Iterable[tuple[Node, Node]], keys: Keys) -> Iterator[Found]:
+def changed_variables(
+    old: ComparedGraph, new: ComparedGraph, pairs: Iterable[tuple[Node, Node]], keys: Keys
+) -> Iterator[TableDetail]:
     for before, after in pairs:
         if not (isinstance(before, VariableNode) and isinstance(after, VariableNode)):
             continue
@@ -59,7 +62,9 @@ def changed_variables(old: Side, new: Side, pairs: Iterable[tuple[Node, Node]], 
                 yield from ((new.objects[use.source], keys[target], each) for target in targets for each in details)
 
 
-def changed_removals(old: Side, new: Side, jobs: Sequence[Succession], matching: Matching) -> Iterator[Found]:
+def changed_removals(
+    old: ComparedGraph, new: ComparedGraph, jobs: Sequence[Succession], matching: Matching
+) -> Iterator[TableDetail]:
     """A job that only removes a table's rows has no flow to show that it has begun or ceased to."""
     had = _removals(old, [before.id for before, _ in jobs if before], matching.old_keys)
     has = _removals(new, [after.id for _, after in jobs if after], matching.new_keys)
@@ -70,8 +75,8 @@ def changed_removals(old: Side, new: Side, jobs: Sequence[Succession], matching:
                 yield job, key, Detail("removal", was.get(key), now.get(key))
 
 
-def _removals(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str, dict[str, str]]:
-    """By job, and by the key of a table that it does not load, how it removes rows."""
+def _removals(side: ComparedGraph, jobs: Sequence[str], keys: Keys) -> defaultdict[str, dict[str, str]]:
+    """How each job removes rows from the tables that it does not load, by the table's key."""
     writes = live(Nodes(side.snapshot), side.snapshot.edges(jobs, Direction.OUT, WriteEdge))
     loaded = {(write.source, write.target) for write in writes if write.operation.may_load}
     found: defaultdict[str, dict[str, str]] = defaultdict(dict)
@@ -81,7 +86,9 @@ def _removals(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str, d
     return found
 
 
-def _variable_details(old: Side, new: Side, before: VariableNode, after: VariableNode) -> Iterator[Detail]:
+def _variable_details(
+    old: ComparedGraph, new: ComparedGraph, before: VariableNode, after: VariableNode
+) -> Iterator[Detail]:
     if before.default != after.default:
         yield Detail(f"default of #{after.name}", before.default, after.default)
     was, now = (
@@ -96,7 +103,9 @@ def _code(step: Node) -> tuple[str, str] | None:
     """What the step's commands mean, and how they are written."""
     if not isinstance(step, StepNode) or not (text := "\n".join(filter(None, (step.source_code, step.code)))):
         return None
-    return sql_meaning(_HINT.sub(" ", text), step.dialect or "oracle", any_case=True), text
+    dialect = step.dialect or "oracle"
+    without_hints = opaque(dialect).sub(lambda found: " " if found[0].startswith("/*+") else found[0], text)
+    return sql_meaning(without_hints, dialect, any_case=True), text
 
 
 def _only(texts: Sequence[tuple[str, str]], others: Sequence[tuple[str, str]]) -> str | None:
@@ -104,8 +113,10 @@ def _only(texts: Sequence[tuple[str, str]], others: Sequence[tuple[str, str]]) -
     return "\n".join(text for meaning, text in texts if meaning not in known) or None
 
 
-def _statements(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str, dict[str, list[tuple[str, str]]]]:
-    """By job, and by the key of the table."""
+def _statements(
+    side: ComparedGraph, jobs: Sequence[str], keys: Keys
+) -> defaultdict[str, dict[str, list[tuple[str, str]]]]:
+    """The code of the steps that write each table, by job and by the table's key."""
     written = _written(side, jobs)
     found: defaultdict[str, dict[str, list[tuple[str, str]]]] = defaultdict(dict)
     for job, step in side.snapshot.contents(jobs):
@@ -115,7 +126,7 @@ def _statements(side: Side, jobs: Sequence[str], keys: Keys) -> defaultdict[str,
     return found
 
 
-def _written(side: Side, jobs: Iterable[str]) -> defaultdict[str, dict[str | None, dict[str, None]]]:
+def _written(side: ComparedGraph, jobs: Iterable[str]) -> defaultdict[str, dict[str | None, dict[str, None]]]:
     """By job and step, the tables that it writes itself or through the stored routines that it calls."""
     nodes = Nodes(side.snapshot)
     actions: defaultdict[str, list[Edge]] = defaultdict(list)

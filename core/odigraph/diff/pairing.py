@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.diff.matching import Matching
-from odigraph.diff.side import Side
+from odigraph.diff.side import ComparedGraph
 from odigraph.iterables import grouped
 from odigraph.model import DATABASE_CODE_KINDS, Kind, Node, ProjectObjectNode, ScenarioNode, only
 from odigraph.names import version_order
@@ -19,7 +19,7 @@ class Pairing(NamedTuple):
     """All that the new graph lacks, even a version that another took over from."""
 
 
-def pair_objects(old: Side, new: Side, matching: Matching) -> Pairing:
+def pair_objects(old: ComparedGraph, new: ComparedGraph, matching: Matching) -> Pairing:
     predecessors = {id_: old.objects[id_] for id_ in new.objects if id_ in old.objects}
     unmatched = {id_: node for id_, node in old.objects.items() if id_ not in new.objects}
     for before in [
@@ -50,7 +50,7 @@ def _refiled(lost: Sequence[Node], fresh: Sequence[Node]) -> Iterator[tuple[Node
             yield nodes[0], after[key][0]
 
 
-def _successions(old: Side, new: Side) -> dict[str, Node]:
+def _successions(old: ComparedGraph, new: ComparedGraph) -> dict[str, Node]:
     ran, runs = (
         [node for node in only(ScenarioNode, side.objects.values()) if side.versions.counts(node.id)]
         for side in (old, new)

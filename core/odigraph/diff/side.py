@@ -26,7 +26,7 @@ BATCH = 200
 """Jobs or datasets in one round trip, so that memory stays flat."""
 
 
-class Side:
+class ComparedGraph:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.datasets = {node.id: node for node in snapshot.scan_nodes(DatasetNode)}
@@ -51,7 +51,7 @@ def is_declared(node: DatasetNode | ColumnNode) -> bool:
 
 
 def live(nodes: Nodes, edges: Iterable[EdgeT]) -> list[EdgeT]:
-    """Those that stem from code that can run."""
+    """The edges that stem from code that can run."""
     edges = list(edges)
     nodes.load_places(edge.step or edge.source for edge in edges)
     return [edge for edge in edges if not nodes.is_dormant(edge.step or edge.source)]

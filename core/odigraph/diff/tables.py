@@ -10,7 +10,7 @@ from odigraph import ids
 from odigraph.diff.answer import Detail, Difference, Status, difference
 from odigraph.diff.facts import compared_getter, compared_values, differing
 from odigraph.diff.matching import Matching
-from odigraph.diff.side import BATCH, Side, is_declared, live
+from odigraph.diff.side import BATCH, ComparedGraph, is_declared, live
 from odigraph.iterables import batched
 from odigraph.model import (
     AccessEdge,
@@ -29,7 +29,7 @@ from odigraph.stores.protocol import Direction
 _ONLY_IN_CODE = "only in code"
 
 
-class Retyped(NamedTuple):
+class TypeChange(NamedTuple):
     node: Node
     old_type: str
     new_type: str
@@ -41,10 +41,10 @@ class TableChanges:
     columns: list[Difference] = field(default_factory=list)
     dropped: dict[str, Node] = field(default_factory=dict)
     """By old id, what was declared and no longer is, as the new graph has it or would have it."""
-    retyped: list[Retyped] = field(default_factory=list)
+    retyped: list[TypeChange] = field(default_factory=list)
 
 
-def compare_tables(old: Side, new: Side, matching: Matching) -> TableChanges:
+def compare_tables(old: ComparedGraph, new: ComparedGraph, matching: Matching) -> TableChanges:
     changes = TableChanges()
     had, has = {before for before, _ in matching.pairs}, {after for _, after in matching.pairs}
     changes.datasets += [_whole(node, Status.ADDED) for node in new.datasets.values() if node.id not in has]
@@ -71,8 +71,8 @@ def compare_tables(old: Side, new: Side, matching: Matching) -> TableChanges:
     return changes
 
 
-def _digests(side: Side) -> dict[str, int]:
-    """Equal for datasets with the same facts and columns. Reading all columns in one pass beats looking them up."""
+def _digests(side: ComparedGraph) -> dict[str, int]:
+    """Datasets with the same facts and columns get equal digests. One pass over all columns beats lookups."""
     digests = {id_: hash((is_declared(node), repr(_dataset_facts(node)))) for id_, node in side.datasets.items()}
     compared = compared_getter(ColumnNode)
     for column in side.snapshot.scan_nodes(ColumnNode):
@@ -97,7 +97,7 @@ def _declaration(node: DatasetNode | ColumnNode) -> str:
     return f"in model {', '.join(node.models)}" if node.models else "in the database"
 
 
-def _columns(side: Side, datasets: list[str]) -> dict[str, dict[str, ColumnNode]]:
+def _columns(side: ComparedGraph, datasets: list[str]) -> dict[str, dict[str, ColumnNode]]:
     found: dict[str, dict[str, ColumnNode]] = {dataset: {} for dataset in datasets}
     for node in only(ColumnNode, side.snapshot.nodes(columns_of(side.snapshot, datasets)).values()):
         dataset = ids.dataset_of(node.id)
@@ -108,7 +108,7 @@ def _columns(side: Side, datasets: list[str]) -> dict[str, dict[str, ColumnNode]
     return found
 
 
-def _self_made(side: Side, datasets: list[str]) -> set[str]:
+def _self_made(side: ComparedGraph, datasets: list[str]) -> set[str]:
     """A table that a job creates needs no model, unless a design reaches it through one."""
     edges = side.snapshot.edges(datasets, Direction.IN, AccessEdge) if datasets else []
     accesses = live(Nodes(side.snapshot), edges)
@@ -155,7 +155,7 @@ def _compare_column(was: ColumnNode, now: ColumnNode, changes: TableChanges) -> 
     if details := list(differing(compared_values(was, with_defaults=True), compared_values(now, with_defaults=True))):
         changes.columns.append(difference(now, Status.CHANGED, *details))
         if was.type and now.type and was.type != now.type:
-            changes.retyped.append(Retyped(now, was.type, now.type))
+            changes.retyped.append(TypeChange(now, was.type, now.type))
 
 
 def _dataset_facts(node: DatasetNode, one_sided: Collection[str] = ()) -> dict[str, Any]:
@@ -173,7 +173,7 @@ def _dataset_facts(node: DatasetNode, one_sided: Collection[str] = ()) -> dict[s
 
 
 def _reordering(had: Mapping[str, ColumnNode], has: Mapping[str, ColumnNode]) -> Iterator[Detail]:
-    """It matters to a star and to an INSERT that lists no columns. A column that only shifts the rest is none."""
+    """Column order matters to a star and to an INSERT without a column list. A column that comes or goes is ignored."""
     kept = [name for name in had if name in has and None not in (had[name].position, has[name].position)]
     before, after = (sorted(kept, key=lambda name: side[name].position or 0) for side in (had, has))
     if before != after:

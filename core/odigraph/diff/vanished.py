@@ -9,14 +9,14 @@ from odigraph.diff.answer import Harm
 from odigraph.diff.breaks import Loss
 from odigraph.diff.dangling import spells
 from odigraph.diff.pairing import Pairing
-from odigraph.diff.side import Side, is_declared
+from odigraph.diff.side import ComparedGraph, is_declared
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
 from odigraph.model import AccessEdge, Edge, Kind, Naming
 from odigraph.queries.gaps import GapRecord
 
 
-def lost_synonyms(old: Side, new: Side) -> Iterator[Loss]:
+def lost_synonyms(old: ComparedGraph, new: ComparedGraph) -> Iterator[Loss]:
     """Code that still spells the synonym now names a table that nothing declares."""
     undeclared = (node for id_, node in new.datasets.items() if not (id_ in old.datasets or is_declared(node)))
     strays = grouped(undeclared, lambda node: node.name.rpartition(".")[2])

@@ -13,7 +13,7 @@ from odigraph.diff.answer import (
     FlowDifference,
     LogicChange,
     Match,
-    Place,
+    SchemaLocation,
     Spread,
     Status,
 )
@@ -158,7 +158,7 @@ def consequences(broken: Break) -> dict[Effect, list[str]]:
     return {effect: names for effect, names in named.items() if names}
 
 
-def place(where: Place) -> str:
+def place(where: SchemaLocation) -> str:
     if where.database in (None, "file"):
         return where.schema or "(no schema)"
     return f"{where.schema} on {where.database}" if where.schema else str(where.database)

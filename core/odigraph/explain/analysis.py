@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 
 from odigraph import ids
 from odigraph.errors import InputError
-from odigraph.explain.answer import Constraint, Explanation, Specification
-from odigraph.explain.choosing import Chooser
-from odigraph.explain.derivation import derivation
-from odigraph.explain.describing import Describer
-from odigraph.explain.library import LoadLibrary
+from odigraph.explain.answer import Constraint, Derivation, Explanation, Specification
+from odigraph.explain.choosing import LoadChooser
+from odigraph.explain.describing import LoadDescriber
+from odigraph.explain.formulas import Position, walk
+from odigraph.explain.library import LoadLibrary, PlacedLoad
 from odigraph.logic.form import LoadMode
 from odigraph.logic.storage import require_logic
-from odigraph.model import JOB_KINDS, ColumnNode, DatasetNode, Kind, RunEdge
+from odigraph.model import JOB_KINDS, ColumnNode, DatasetNode, Kind, RunEdge, narrowed
 from odigraph.queries.containers import CONTAINER_KINDS, datasets_in
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find_each, tagged
@@ -27,10 +27,10 @@ def explain(snapshot: Snapshot, names: str | Sequence[str]) -> Explanation:
     subjects = find_each(snapshot, names)
     require_logic(snapshot)
     library = LoadLibrary(snapshot)
-    chooser, describer = Chooser(library), Describer(library)
+    chooser, describer = LoadChooser(library), LoadDescriber(library)
     columns: list[ColumnNode] = []
     targets: dict[str, set[str] | None] = {}
-    """Each with the jobs whose loads are wanted, or None for all."""
+    """Each target has the jobs whose loads are wanted, or None for all."""
     jobs: list[str] = []
     for subject in tagged(snapshot, subjects):
         if isinstance(subject, ColumnNode):
@@ -52,7 +52,7 @@ def explain(snapshot: Snapshot, names: str | Sequence[str]) -> Explanation:
     specifications = tuple(each for each in every if each.loads or targets[each.target.id] is None)
     told = {gap.id for each in specifications for gap in each.gaps}
     gaps = describer.gap_records(gap.id for job in jobs for gap in library.gaps[job] if gap.id not in told)
-    derivations = tuple(derivation(library, chooser, describer, column) for column in columns)
+    derivations = tuple(_derivation(library, chooser, describer, column) for column in columns)
     return Explanation(
         tuple(map(entity, subjects)),
         snapshot.info.context,
@@ -77,7 +77,7 @@ def _with_callees(library: LoadLibrary, job: str) -> list[str]:
 
 
 def _specification(
-    library: LoadLibrary, chooser: Chooser, describer: Describer, dataset: str, jobs: Collection[str] | None
+    library: LoadLibrary, chooser: LoadChooser, describer: LoadDescriber, dataset: str, jobs: Collection[str] | None
 ) -> Specification:
     node, columns, loads = library.nodes.dataset(dataset), library.columns[dataset], chooser.loads_into(dataset, jobs)
     return Specification(
@@ -99,3 +99,36 @@ def _constraints(dataset: DatasetNode) -> Iterator[Constraint]:
         text += f" references {each.references}" if each.references else ""
         if each.type not in ("index", "filter"):
             yield Constraint(each.name, each.type, text, each.checked_in_flow, each.checked_statically)
+
+
+def _derivation(library: LoadLibrary, chooser: LoadChooser, describer: LoadDescriber, column: ColumnNode) -> Derivation:
+    """Walks from a column back to its first sources. Each column and formula is visited once."""
+    nodes = library.nodes
+    wanted: dict[PlacedLoad, list[ColumnNode]] = {}
+    walked: set[Position] = set()
+    first_sources = []
+
+    def sources_of(frontier: list[str]) -> list[str]:
+        library.fetch(map(ids.dataset_of, frontier))
+        nodes.load(frontier)
+        found: list[str] = []
+        for id_ in frontier:
+            name, dataset = ids.parts(id_)[-1].upper(), ids.dataset_of(id_)
+            loads = chooser.loads_into(dataset) if ids.is_column(id_) else []
+            filling = [each for each in loads if name in each.columns or each.has_unknown_columns]
+            for placed in filling:
+                wanted.setdefault(placed, []).append(narrowed(ColumnNode, nodes[id_]))
+                roots = [((placed, at), "") for at in placed.columns[name].formulas] if name in placed.columns else []
+                found += [source for step in walk(library, roots, walked) for source in step.sources]
+            if not filling and id_ != column.id:
+                first_sources.append(id_)
+        return found
+
+    on_the_way = [id_ for level in levels([column.id], sources_of) for id_ in level]
+    return Derivation(
+        entity(column),
+        column.type,
+        tuple(describer.load(placed, columns, repeats=False) for placed, columns in wanted.items()),
+        tuple(map(describer.typed, first_sources)),
+        describer.gaps(wanted, dict.fromkeys(map(ids.dataset_of, on_the_way))),
+    )

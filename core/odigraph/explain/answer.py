@@ -27,7 +27,7 @@ class FormulaLine:
     name: str
     text: str
     step: str | None
-    """Only where it is not the load's own, as with a work table."""
+    """The step is named only where it is not the load's own, as with a work table."""
     line: int | None
     on_source: bool
     routine: str | None
@@ -39,7 +39,7 @@ class FormulaLine:
 class RowRule:
     kind: RuleKind
     type: str
-    """Of a join or lookup: `inner`, `left`, `right`, `full`, `cross` or `natural`. Of a set: its operator."""
+    """A join or lookup is `inner`, `left`, `right`, `full`, `cross` or `natural`. A set has its operator."""
     name: str
     text: str
     note: str
@@ -48,7 +48,7 @@ class RowRule:
     on_source: bool
     sources: tuple[TypedColumn, ...]
     formulas: tuple[FormulaLine, ...]
-    """Those that it names, unless they were given earlier."""
+    """The formulas that the rule names, unless they were given earlier."""
 
 
 class Filling(StrEnum):
@@ -101,7 +101,7 @@ class ExplainedLoad:
 
     target: Entity
     job: Entity | None
-    """None for flows that odigraph.toml declares."""
+    """The job is None for flows that odigraph.toml declares."""
     step: str | None
     step_id: str | None
     line: int | None
@@ -114,7 +114,7 @@ class ExplainedLoad:
     sources: tuple[SourceTable, ...]
     parameters: tuple[Parameter, ...]
     scenarios: tuple[str, ...]
-    """Those generated from the job that read and write the same columns. One that differs has a load of its own."""
+    """The job's scenarios that read and write the same columns. One that differs has a load of its own."""
     notes: tuple[str, ...]
 
 
@@ -123,7 +123,7 @@ class Derivation:
     column: Entity
     type: str | None
     loads: tuple[ExplainedLoad, ...]
-    """Nearest first, each once, with only the columns that lead to this one."""
+    """The loads come nearest first, each once, with only the columns that lead to this one."""
     first_sources: tuple[TypedColumn, ...]
     """The columns on the way that no traced load fills from anywhere else."""
     gaps: tuple[GapRecord, ...]
@@ -160,6 +160,6 @@ class Explanation:
     derivations: tuple[Derivation, ...]
     specifications: tuple[Specification, ...]
     gaps: tuple[GapRecord, ...]
-    """Of the named jobs, where they belong to none of the targets. Such code may load more."""
+    """The gaps of the named jobs that belong to none of the targets. Such code may load more."""
     left_out_versions: tuple[ScenarioVersion, ...] = ()
     """The superseded versions that load one of these tables or columns too."""

@@ -13,7 +13,7 @@ from odigraph.stores.protocol import Direction
 from odigraph.withheld import unnumbered
 
 
-class Chooser:
+class LoadChooser:
     def __init__(self, library: LoadLibrary) -> None:
         self._library = library
         self._designs: dict[str, set[str]] = {}
@@ -22,7 +22,7 @@ class Chooser:
         """The ids of the scenario versions whose loads were passed over."""
 
     def loads_into(self, dataset: str, jobs: Collection[str] | None = None) -> list[PlacedLoad]:
-        """With `jobs`, only theirs, even of a scenario version that no longer runs."""
+        """A table's loads. With `jobs` it gives only theirs, even those of a superseded version."""
         nodes, every = self._library.nodes, self._library.loads_into(dataset)
         if jobs is not None:
             own = (each for each in every if each.job in jobs)

@@ -53,7 +53,7 @@ def _parameter(node: Node, query: str | None) -> Parameter:
     return Parameter(node.id, ".".join(ids.parts(node.id)), default, query, native_name)
 
 
-class Describer:
+class LoadDescriber:
     def __init__(self, library: LoadLibrary) -> None:
         self._library = library
         self._nodes = library.nodes
@@ -100,7 +100,7 @@ class Describer:
         )
 
     def gaps(self, loads: Iterable[PlacedLoad], datasets: Iterable[str]) -> tuple[GapRecord, ...]:
-        """Those of the loads' steps and jobs, and of any code that runs and names one of the datasets."""
+        """The gaps of the loads' steps and jobs, and of any code that runs and names one of the datasets."""
         library = self._library
         stages = [stage for each in loads for stage in library.stages_of(each)]
         steps = {None, *(each.step for each in stages)}

@@ -9,10 +9,11 @@ from odigraph import ids
 from odigraph.explain.answer import Filling
 from odigraph.explain.library import LoadLibrary, PlacedLoad
 from odigraph.logic.form import Formula, Rule
+from odigraph.sql_spelling import ANY_QUOTED_NAME, code_only
 
-_NAME = r"""(?:[\w$#]+|"[^"]+")"""
+_NAME = rf"(?:[\w$#]+|{ANY_QUOTED_NAME})"
 _PLAIN_NAME = re.compile(rf"[:#]?{_NAME}(?:\.{_NAME})*")
-_STRING = re.compile(r"'[^']*'")
+# Outside its strings, a constant such as TO_DATE('2400', 'YYYY') or -1 has only these words and signs.
 _CONSTANT = re.compile(
     r"(?:[\d\s.,()+*/|-]++|\b(?:NULL|DATE|TIMESTAMP|TRUE|FALSE|TO_(?:DATE|TIMESTAMP|NUMBER|CHAR))\b)*+", re.IGNORECASE
 )
@@ -20,7 +21,7 @@ _SEQUENCE = re.compile(r"NEXTVAL|CURRVAL|NEXT VALUE FOR", re.IGNORECASE)
 _VARIABLE = re.compile(r"(?<![\w$])#\w|odiRef\.")
 
 Position = tuple[PlacedLoad, int]
-"""Of a formula."""
+"""A load, with the position of one of its formulas."""
 
 
 class ReachedFormula(NamedTuple):
@@ -76,11 +77,11 @@ def filling_of(steps: Iterable[ReachedFormula]) -> Filling:
         return Filling.COPY if is_copy else Filling.COMPUTED
     leaves = [step for step, after in pairwise(every) if after.depth <= step.depth] + every[-1:]
     texts = [step.formula.text for step in leaves]
-    if any(_SEQUENCE.search(_STRING.sub("", text)) for text in texts):
+    if any(_SEQUENCE.search(code_only(text)) for text in texts):
         return Filling.SEQUENCE
     if any(_VARIABLE.search(text) for text in texts):
         return Filling.VARIABLE
-    is_constant = all(_CONSTANT.fullmatch(_STRING.sub("", text)) for text in texts)
+    is_constant = all(_CONSTANT.fullmatch(code_only(text)) for text in texts)
     inner = (step for step, after in pairwise(every) if after.depth > step.depth)
     is_passed_on = all(_PLAIN_NAME.fullmatch(step.formula.text.removesuffix("()")) for step in inner)
     return Filling.CONSTANT if is_constant and is_passed_on else Filling.COMPUTED

@@ -36,7 +36,7 @@ def completed(loads: Sequence[Load], flows: Sequence[Flow], named: Set[str]) -> 
 
 
 def by_statement(loads: Sequence[Load], flows: Iterable[Flow]) -> dict[int, list[Flow]]:
-    """By the position of the last load that starts at or before each flow's line."""
+    """Groups flows by the position of the last load that starts at or before each flow's line."""
     starts = sorted((load.line or 0, at) for at, load in enumerate(loads))
     return grouped(flows, lambda flow: starts[max(bisect_right(starts, (flow.line or 0, len(loads))) - 1, 0)][1])
 

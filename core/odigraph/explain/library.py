@@ -20,19 +20,19 @@ class PlacedLoad:
     job: str | None
     step: str | None
     position: int = 0
-    """Among its job's loads."""
+    """Its position among its job's loads."""
     emptied_first: bool = False
     flows: Sequence[Flow] = ()
     """Its step's flows into its target."""
     doubtful_flows: Sequence[Flow] = ()
-    """Of those, the ones of its own statement that are not exact, or that have no source column."""
+    """The flows of its own statement that are not exact, or that have no source column."""
     has_unknown_columns: bool = False
     is_from_flows: bool = False
     """It has no stored logic, and flows do not show the columns that get constants."""
     scenarios: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     columns: dict[str, TargetColumn] = field(default_factory=dict)
-    """By name in upper case."""
+    """The columns that it fills, by name in upper case."""
 
     @property
     def sources(self) -> list[str]:
@@ -50,18 +50,18 @@ class LoadLibrary:
         self.snapshot = snapshot
         self.nodes = Nodes(snapshot)
         self.columns: dict[str, list[ColumnNode]] = {}
-        """Of each dataset that has been fetched, in order."""
+        """The columns of each dataset that has been fetched, in order."""
         self.gaps: dict[str, list[GapNode]] = {}
-        """By job."""
+        """The gaps of each job that has been fetched."""
         self._loads: dict[str, list[PlacedLoad]] = {}
         self._by_job: dict[str, dict[str, list[PlacedLoad]]] = {}
-        """Then by target."""
+        """The stored loads of each job, by target."""
         self._written: dict[str, set[str]] = {}
         self._fillers: dict[tuple[PlacedLoad, str], list[PlacedLoad]] = {}
         self._step_order: dict[str | None, int] = {}
 
     def loads_into(self, dataset: str) -> list[PlacedLoad]:
-        """Of every job, whether or not it ever runs. The dataset must have been fetched."""
+        """Every job's loads into a dataset, whether or not they ever run. The dataset must have been fetched."""
         return self._loads[dataset]
 
     def fetch(self, datasets: Iterable[str]) -> None:
@@ -98,7 +98,7 @@ class LoadLibrary:
         )
 
     def targets_of(self, job: str) -> list[str]:
-        """In the order in which it loads them."""
+        """The datasets that a job writes, in the order in which it loads them."""
         loaded = [target for target in self._by_job[job] if target in self._written[job]]
         return list(dict.fromkeys([*loaded, *sorted(self._written[job])]))
 

@@ -73,7 +73,7 @@ def loader(load: ExplainedLoad) -> str:
 
 
 def load_facts(load: ExplainedLoad) -> Iterator[tuple[str, str]]:
-    """Each with its label."""
+    """The facts of a load, each after its label."""
     mode = _MODES[load.mode] + ", after emptying the table" * (load.emptied_first and load.mode is not LoadMode.REPLACE)
     yield "Load mode", "a view: computed when it is read" if load.job and load.job.kind is Kind.VIEW else mode
     if load.key:
@@ -143,7 +143,7 @@ def indented(text: str, indent: str) -> list[str]:
 
 
 def rule_label(rule: RowRule) -> str:
-    """Such as `left join` or `group by`."""
+    """A rule's kind in words, such as `left join` or `group by`."""
     if rule.kind is RuleKind.SET:
         return rule.type
     return f"{rule.type} {_RULES.get(rule.kind, rule.kind.value)}".strip()

@@ -20,9 +20,9 @@ class Formula(NamedTuple):
     """One named value on the way to the target: of a component, a CTE, a cursor, a variable or the target itself."""
 
     name: str
-    """Such as `AGGREGATE.TOTAL` or `earned`. Empty where the code gives it none."""
+    """The name is such as `AGGREGATE.TOTAL` or `earned`, and empty where the code gives it none."""
     text: str
-    """As written, and uncut."""
+    """The text is as written, and uncut."""
     line: int | None = None
     inputs: tuple[int, ...] = ()
     """The positions, in the load's `formulas`, of those that the text names."""
@@ -59,7 +59,7 @@ class Rule(NamedTuple):
     name: str = ""
     """The component, or the table that is joined."""
     type: str = ""
-    """Of a join or lookup: `inner`, `left`, `right`, `full`, `cross` or `natural`. Of a set: its operator."""
+    """A join or lookup is `inner`, `left`, `right`, `full`, `cross` or `natural`. A set has its operator."""
     note: str = ""
     """What else a reader must know, such as which row a lookup takes where several match."""
     source_lines: tuple[int, ...] = ()
@@ -94,7 +94,7 @@ class Query(NamedTuple):
     problems: tuple[str, ...] = ()
     """Why the SQL is not the whole truth. With any, it must not be run or taken as proof."""
     other_dialects: tuple[str, ...] = ()
-    """Those of the expressions that ODI runs on a source of another technology."""
+    """The dialects of the expressions that ODI runs on a source of another technology."""
 
 
 class Load(NamedTuple):
@@ -103,12 +103,12 @@ class Load(NamedTuple):
     mode: LoadMode
     line: int | None = None
     columns: tuple[TargetColumn, ...] = ()
-    """Only those that it fills."""
+    """The columns that the load fills."""
     formulas: tuple[Formula, ...] = ()
     rules: tuple[Rule, ...] = ()
     key: tuple[str, ...] = ()
     """The columns by which new rows are matched with the target's."""
     checks: tuple[str, ...] = ()
-    """Of `flow_control`, `static_control` and `recycles_errors`. The dataset has the keys and constraints."""
+    """Each is `flow_control`, `static_control` or `recycles_errors`. The dataset has the keys and constraints."""
     query: Query | None = None
-    """None for SQL, whose step has its `sql`."""
+    """There is none for SQL, whose step has its `sql`."""

@@ -60,7 +60,7 @@ def loads_by_step(snapshot: Snapshot, jobs: Collection[str]) -> list[tuple[StepN
 
 
 def has_logic(snapshot: Snapshot) -> bool:
-    """False for a graph that an earlier release harvested, in which steps write and none has logic."""
+    """Whether the graph has the logic of loads. In one of an earlier release, steps write and none has logic."""
     if any(step.logic for step in snapshot.scan_nodes(StepNode)):
         return True
     return not any(edge.step for edge in snapshot.scan_edges(WriteEdge))

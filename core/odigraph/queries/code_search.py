@@ -34,7 +34,7 @@ class CodeMatch:
 
 
 def search_code(snapshot: Snapshot, text: str, limit: int = DEFAULT_LIMIT) -> list[CodeMatch]:
-    """In any letter case, with any run of blanks as one. Code that never runs comes last."""
+    """Finds the text in any letter case, with any run of blanks as one. Code that never runs comes last."""
     check_bounds(limit=limit)
     if not (wanted := " ".join(text.lower().split())):
         raise InputError("The text to search for is empty.")

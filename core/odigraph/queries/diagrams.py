@@ -23,7 +23,7 @@ class _Drawing(NamedTuple):
     groups: list[tuple[str | None, list[_Box]]]
     """At table level there is one group, without a title."""
     arrows: list[tuple[str, str, str, bool]]
-    """From, to, label, and whether it is direct."""
+    """Each arrow has its start, its end, its label, and whether it is direct."""
 
 
 def _drawing(lineage: Lineage) -> _Drawing:

@@ -113,15 +113,15 @@ class _GapReach(NamedTuple):
 
 def gaps(snapshot: Snapshot) -> list[RankedGap]:
     """A gap puts in doubt what it mentions, what its step or else its job writes, and all that those feed."""
-    return [doubt.gap for doubt in _doubts(snapshot)]
+    return [each.gap for each in _reaches(snapshot)]
 
 
 def gap_causes(
     snapshot: Snapshot, reasons: Collection[Reason] = (), jobs: Collection[str] | None = None
 ) -> list[GapCause]:
     """One entry for each cause, ranked by what its gaps hide together. `jobs` are ids."""
-    chosen = (doubt for doubt in _doubts(snapshot) if is_chosen(doubt.gap, reasons, jobs))
-    causes = map(_cause, grouped(chosen, lambda doubt: doubt.cause).values())
+    chosen = (each for each in _reaches(snapshot) if is_chosen(each.gap, reasons, jobs))
+    causes = map(_cause, grouped(chosen, lambda each: each.cause).values())
     return sorted(causes, key=lambda cause: (cause.dormant, -cause.hides, -len(cause.gaps)))
 
 
@@ -129,22 +129,22 @@ def is_chosen(gap: GapRecord, reasons: Collection[Reason], jobs: Collection[str]
     return (not reasons or gap.reason in reasons) and (jobs is None or gap.job_id in jobs)
 
 
-def _cause(doubts: Sequence[_GapReach]) -> GapCause:
-    same = tuple(doubt.gap for doubt in doubts)
-    live = [doubt for doubt in doubts if not doubt.gap.dormant]
+def _cause(reaches: Sequence[_GapReach]) -> GapCause:
+    same = tuple(each.gap for each in reaches)
+    live = [each for each in reaches if not each.gap.dormant]
     return GapCause(
         same[0].reason,
         same[0].detail,
         same[0].remedy,
         toml=tuple(dict.fromkeys(gap.toml for gap in same if gap.toml)),
         mentions=tuple(sorted({name for gap in same for name in gap.mentions})),
-        hides=_union(doubt.reach for doubt in live or doubts).bit_count(),
+        hides=_union(each.reach for each in live or reaches).bit_count(),
         dormant=not live,
         gaps=same,
     )
 
 
-def _doubts(snapshot: Snapshot) -> list[_GapReach]:
+def _reaches(snapshot: Snapshot) -> list[_GapReach]:
     nodes = Nodes(snapshot)
     every = load_gaps(nodes, [gap.id for gap in snapshot.scan_nodes(GapNode)])
     jobs = {gap.job for gap in every if gap.job}
@@ -157,14 +157,14 @@ def _doubts(snapshot: Snapshot) -> list[_GapReach]:
         written = (gap.step and by_step[gap.step]) or by_job[gap.job or ""]
         doubted[gap.id] = {edge.target for edge in (*mentions[gap.id], *written)}
     reach, remedies = _downstream(snapshot, doubted), Remedies(snapshot, nodes, jobs)
-    doubts = []
+    reaches = []
     for gap in every:
         names = tuple(sorted({nodes[edge.target].name for edge in mentions[gap.id]}))
         words, toml = remedies.of(gap, names)
         fields = asdict(replace(_record(nodes, gap), remedy=words))
         ranked = RankedGap(**fields, mentions=names, hides=reach[gap.id].bit_count(), toml=toml)
-        doubts.append(_GapReach(ranked, (gap.reason, gap.subject or gap.detail), reach[gap.id]))
-    return sorted(doubts, key=lambda each: (each.gap.dormant, -each.gap.hides, each.gap.job or "", each.gap.id))
+        reaches.append(_GapReach(ranked, (gap.reason, gap.subject or gap.detail), reach[gap.id]))
+    return sorted(reaches, key=lambda each: (each.gap.dormant, -each.gap.hides, each.gap.job or "", each.gap.id))
 
 
 def _downstream(snapshot: Snapshot, starts: Mapping[str, Iterable[str]]) -> dict[str, int]:

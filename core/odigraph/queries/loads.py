@@ -30,7 +30,7 @@ class Load:
     job: JobNode | None
     target: DatasetNode
     flows: list[Flow] = field(default_factory=list)
-    """Those of the job, then those that only its scenarios have."""
+    """The job's flows, then those that only its scenarios have."""
     steps: list[str] = field(default_factory=list)
     scenarios: list[JobNode] = field(default_factory=list)
     gaps: list[GapRecord] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Load:
 class Loads:
     loads: list[Load]
     other_gaps: list[GapRecord]
-    """In code that runs, but that is not known to load anything."""
+    """The gaps in code that runs, but that is not known to load anything."""
     left_out_versions: tuple[ScenarioVersion, ...]
     """The scenario versions that load something, and are not in use."""
 

@@ -1,4 +1,4 @@
-"""From what a user types to the one node that they mean."""
+"""Finds the one node that a user means by what they type."""
 
 import re
 from collections import Counter

@@ -29,7 +29,7 @@ class Overview:
     counts: Mapping[str, int]
     coverage: Mapping[str, int]
     gaps: Mapping[str, int]
-    """By reason, commonest first."""
+    """How many gaps have each reason, commonest first."""
     busiest: tuple[BusyDataset, ...]
     scenario_versions: Mapping[str, int]
     """How many have each status. `busiest` leaves out those that are superseded."""

@@ -27,7 +27,7 @@ def selected(snapshot: Snapshot, found: Loads, projects: Collection[str], jobs: 
 
 
 def chosen_jobs(snapshot: Snapshot, projects: Collection[str], jobs: Collection[str]) -> set[str]:
-    """Their ids. A job stands for all that it runs too. With both projects and jobs, each must belong to both."""
+    """The ids of the chosen jobs, with all that they run. Given projects and jobs, each must belong to both."""
     every = list(snapshot.scan_nodes(JobNode))
     chosen = {job.id for job in every}
     if projects:

@@ -8,7 +8,7 @@ from odigraph.stores.protocol import Direction, Snapshot
 
 
 def active_schedules(snapshot: Snapshot, jobs: Collection[str]) -> dict[str, list[ScheduleNode]]:
-    """By job. A schedule in another context than the graph's works on other tables, so it is left out."""
+    """Each job's active schedules. One in another context works on other tables, so it is left out."""
     edges = snapshot.edges(jobs, Direction.IN, ScheduleEdge)
     schedules, context = snapshot.nodes({edge.source for edge in edges}), (snapshot.info.context or "").upper()
     by_job: dict[str, list[ScheduleNode]] = {}
@@ -20,7 +20,7 @@ def active_schedules(snapshot: Snapshot, jobs: Collection[str]) -> dict[str, lis
 
 
 def schedule_in_words(schedule: ScheduleNode) -> str:
-    """For example "daily at 06:00, in crontab, line 3"."""
+    """A schedule's times and place, such as "daily at 06:00, in crontab, line 3"."""
     words = [schedule.when or "at times that are not known"]
     words += [f"in {schedule.file}"] if schedule.file else []
     words += [f"line {schedule.line}"] if schedule.line else []
@@ -28,7 +28,7 @@ def schedule_in_words(schedule: ScheduleNode) -> str:
 
 
 def next_start(schedule: ScheduleNode, now: datetime) -> datetime | None:
-    """On the clock of `now`. None where the schedule's times are not known exactly."""
+    """The schedule's next start on the clock of `now`, or None where its times are not known exactly."""
     from cronsim import CronSim, CronSimError
 
     try:

@@ -66,11 +66,11 @@ class Versions:
             self._units |= {version.id: self.designs.get(version.id, shared) for version in versions}
 
     def counts(self, job: str) -> bool:
-        """False only for a scenario version that is not in use."""
+        """Whether a job counts. Every job does but a scenario version that is not in use."""
         return job not in self._idle
 
     def left_out(self, jobs: Iterable[str | None]) -> tuple[ScenarioVersion, ...]:
-        """Those of these jobs that do not count."""
+        """The scenario versions among these jobs that are not in use."""
         return scenario_versions(self._idle[job] for job in jobs if job in self._idle)
 
     def unit_of(self, job: str) -> str:
