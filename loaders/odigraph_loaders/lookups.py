@@ -7,13 +7,13 @@ Where such a result goes on growing, its look-ups must go through a `SharedLooku
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, ItemsView, Iterable, Iterator, Mapping, MutableMapping, ValuesView
-from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, overload
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
 Argument = TypeVar("Argument")
+Default = TypeVar("Default")
 
 Lookups = set[tuple[int, Any]]
 """The `id` of each Source, with a question that it was asked. Or `_SHARED`, with a SharedLookups."""
@@ -23,14 +23,18 @@ _SHARED = 0
 _lookups: ContextVar[Lookups | None] = ContextVar("lookups", default=None)
 
 
-@contextmanager
-def recording() -> Iterator[Lookups]:
-    lookups: Lookups = set()
-    token = _lookups.set(lookups)
-    try:
-        yield lookups
-    finally:
-        _lookups.reset(token)
+class recording:
+    """Gathers the look-ups of its block, apart from any recording around it."""
+
+    __slots__ = ("_token",)
+
+    def __enter__(self) -> Lookups:
+        lookups: Lookups = set()
+        self._token = _lookups.set(lookups)
+        return lookups
+
+    def __exit__(self, *_: object) -> None:
+        _lookups.reset(self._token)
 
 
 class Source(ABC):
@@ -56,6 +60,18 @@ class Watched(Source, MutableMapping[Key, Value]):
 
     def answer(self, question: Any) -> object:
         return self._items if question is _EVERYTHING else (question in self._items, self._items.get(question))
+
+    @overload
+    def get(self, key: Key, /) -> Value | None: ...
+
+    @overload
+    def get(self, key: Key, default: Value | Default, /) -> Value | Default: ...
+
+    def get(self, key: Key, default: object = None, /) -> object:
+        """Mapping's own would raise and catch an error at each miss."""
+        if (lookups := _lookups.get()) is not None:
+            lookups.add((id(self), key))
+        return self._items.get(key, default)
 
     def values(self) -> ValuesView[Value]:
         self.note()

@@ -16,12 +16,16 @@ from odigraph_loaders.reading.cache.folder import staged_name
 
 _KEY_BYTES = 32
 _NONCE_BYTES = 12
+_CHUNK_BYTES = 1 << 16
+"""A chunk this small is hashed while it is still in the processor's cache."""
 
 
 def key_of(content: IO[bytes]) -> bytes:
     """Never its plain checksum, which people publish."""
     keyed = hashlib.sha256(b"odigraph cache key")
-    return hashlib.file_digest(content, lambda: keyed).digest()  # type: ignore[call-overload, no-any-return]
+    while chunk := content.read(_CHUNK_BYTES):
+        keyed.update(chunk)
+    return keyed.digest()
 
 
 def seal(key: bytes, data: bytes) -> bytes:
