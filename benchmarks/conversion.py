@@ -24,8 +24,8 @@ from odigraph.stores import open_store
 from odigraph.stores.protocol import Snapshot
 from odigraph.walks import reached
 from odigraph_loaders.harvest.pipeline import harvest
-from odigraph_service.bundle.answer import Status
-from odigraph_service.bundle.conversion import Bundle, Request, convert
+from odigraph_service.bundle.answer import ConversionStatus
+from odigraph_service.bundle.conversion import AssetBundle, Request, convert
 from odigraph_service.bundle.folder import write_folder
 from odigraph_service.bundle.readme import summary
 from odigraph_service.rehearsal.rehearsal import rehearse
@@ -53,7 +53,7 @@ def volatile_columns(snapshot: Snapshot) -> set[str]:
     }
 
 
-def drifted_tables(snapshot: Snapshot, bundle: Bundle) -> set[str]:
+def drifted_tables(snapshot: Snapshot, bundle: AssetBundle) -> set[str]:
     units = {unit.id for unit in bundle.conversion.units if any("has drifted" in reason for reason in unit.reasons)}
     jobs = {edge.source for edge in snapshot.scan_edges(GeneratedFromEdge) if edge.target in units} | units
     written = [edge.target for edge in snapshot.scan_edges(WriteEdge) if edge.source in jobs]
@@ -73,7 +73,7 @@ def rows_of(path: Path, left_out: set[str]) -> Counter[tuple[tuple[str, str], ..
         )
 
 
-def run(bundle: Bundle, folder: Path, source: str) -> list[str]:
+def run(bundle: AssetBundle, folder: Path, source: str) -> list[str]:
     """Returns what went wrong."""
     write_folder(folder / source, bundle.files, bundle.manifest)
     from_scenarios = sum(any(each.startswith("scenario:") for each in unit.sources) for unit in bundle.conversion.units)
@@ -82,7 +82,7 @@ def run(bundle: Bundle, folder: Path, source: str) -> list[str]:
     faults = [
         f"{unit.name} is {unit.status}: {unit.reasons[0]}"
         for unit in bundle.conversion.units
-        if unit.status is not Status.CONVERTED
+        if unit.status is not ConversionStatus.CONVERTED
     ]
     faults += [
         f"The task {task.job}.{task.task} failed: {task.error}" for task in result.tasks if task.state is State.FAILED
@@ -97,7 +97,7 @@ def run(bundle: Bundle, folder: Path, source: str) -> list[str]:
     ]
 
 
-def compare(bundle: Bundle, folder: Path, volatile: set[str], drifted: set[str]) -> list[str]:
+def compare(bundle: AssetBundle, folder: Path, volatile: set[str], drifted: set[str]) -> list[str]:
     faults = []
     for table in bundle.manifest.tables:
         paths = [folder / f"rows of {source}" / f"{table.odi_name}.csv" for source in ("designs", "scenarios")]

@@ -73,7 +73,7 @@ def neighbours(description: str, relation: Relation, direction: Direction, kinds
 
 
 def neighbour(description: str, relation: Relation, direction: Direction, kinds: Collection[Kind] = ()) -> Any:
-    """For a relation that has at most one far end."""
+    """The node at the far end, for a relation that has at most one."""
 
     async def resolve(root: Node, info: Info) -> Any:
         far = await _far_ends(info.context, root, relation, direction, kinds)

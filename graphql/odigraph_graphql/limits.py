@@ -24,7 +24,7 @@ DEFAULT_PAGE = 100
 MAX_PAGE = 1_000
 DEFAULT_ITEMS = 10_000
 MAX_ITEMS = 100_000
-"""In one impact or lineage answer, and in all the lists of one query together."""
+"""This limit holds in one impact or lineage answer, and in all the lists of one query together."""
 MAX_ROWS_READ = 200_000
 """Once a query's impacts and other walks have read this much of the store, it may start no further one."""
 

@@ -37,7 +37,7 @@ def output_file(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _start(path: Path) -> bytes:
-    """Of a workbook's properties, or of any other file."""
+    """The first bytes of a workbook's properties, or of any other file."""
     try:
         with zipfile.ZipFile(path) as workbook, workbook.open("docProps/core.xml") as properties:
             return properties.read(_START_BYTES)

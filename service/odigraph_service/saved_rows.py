@@ -19,9 +19,9 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 @dataclass(frozen=True, slots=True)
 class SavedRows:
     header: list[str]
-    """In upper case."""
+    """The headings are in upper case."""
     rows: Iterator[tuple[int, list[str]]]
-    """Each with its line number. Empty rows and repeated headers are left out."""
+    """Each row comes with its line number. Empty rows and repeated headers are left out."""
 
 
 def read_rows(path: Path, names: Collection[str]) -> SavedRows:

@@ -6,7 +6,7 @@ import pytest
 
 from odigraph.comparison.rules import name_rules
 from odigraph.errors import InputError
-from odigraph_service.bundle.selection import Choice
+from odigraph_service.bundle.selection import UnitChoice
 from odigraph_service.demo.estate import Estate
 from odigraph_service.demo.estate.runs import schedule
 from odigraph_service.rehearsal.warehouse import statements
@@ -110,8 +110,8 @@ def test_jobs_that_nothing_starts_are_in_the_order_of_their_tables(converted):
     for name, sql in zip("zbya", steps, strict=True):
         estate.procedure(name, sql, on="DW")
     assert converted(estate).manifest.run_order == ("z", "b", "y", "a")
-    assert set(converted(estate, choice=Choice(jobs=["y"])).units) == {"y"}
-    assert "a" not in converted(estate, choice=Choice(table="DW.B")).units
+    assert set(converted(estate, choice=UnitChoice(jobs=["y"])).units) == {"y"}
+    assert "a" not in converted(estate, choice=UnitChoice(table="DW.B")).units
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from datetime import date
 
 import pytest
@@ -36,3 +38,9 @@ def test_a_place_that_holds_something_else_is_refused(tmp_path, folder):
     with pytest.raises(InputError):
         prepare_folder(tmp_path / folder, TODAY)
     assert contents(tmp_path) == before
+
+
+def test_importing_the_estate_builder_leaves_the_demos_own_estate_unloaded():
+    code = "import sys, odigraph_service.demo.estate; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert {name.split(".")[2] for name in loaded if name.startswith("odigraph_service.demo.")} == {"estate"}

@@ -15,9 +15,9 @@ from sqlglot import exp
 import odigraph
 from odigraph_loaders.sql.equivalence import SqlScript
 from odigraph_service.bundle.conversion import Request
-from odigraph_service.proof.code_files import Code
+from odigraph_service.proof.code_files import MigratedCode
 from odigraph_service.proof.logic import LogicJudge
-from odigraph_service.proof.reference import Reference
+from odigraph_service.proof.reference import OdiReference
 from tests.harvesting import Harvested
 
 
@@ -119,7 +119,7 @@ def planted(reference, seed, each):
             faulty = tree.sql("databricks")
             scripts = [SqlScript(path, text.replace(statement.text, faulty)) for path, text in reference.scripts]
             assert scripts != reference.scripts
-            yield fault.__name__, LogicJudge(reference, Code(scripts)).table(dataset), faulty
+            yield fault.__name__, LogicJudge(reference, MigratedCode(scripts)).table(dataset), faulty
             if (count := count + 1) == each:
                 break
 
@@ -131,7 +131,7 @@ def main():
     parser.add_argument("--each", type=int, default=100, help="The most faults of one kind.")
     options, counts = parser.parse_args(), Counter()
     with TemporaryDirectory() as folder, odigraph.open(Harvested(Path(folder), options.exports).location) as graph:
-        reference = graph.ask(Reference, Request("faults"))
+        reference = graph.ask(OdiReference, Request("faults"))
     for kind, table, _ in planted(reference, options.seed, options.each):
         counts[kind, table.status.value] += 1
         if table.status != "different":

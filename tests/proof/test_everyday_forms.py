@@ -6,9 +6,9 @@ import odigraph
 from odigraph_loaders.sql.equivalence import SqlScript
 from odigraph_service.bundle.conversion import Request
 from odigraph_service.demo.estate import Estate
-from odigraph_service.proof.code_files import Code
+from odigraph_service.proof.code_files import MigratedCode
 from odigraph_service.proof.logic import compare_logic
-from odigraph_service.proof.reference import Reference
+from odigraph_service.proof.reference import OdiReference
 from tests.harvesting import Harvested
 
 ODI = """insert into dw.facts select trunc(at), at, to_date(code, 'DD/MM/YYYY'), to_number(to_char(at, 'YYYY')),
@@ -33,7 +33,7 @@ def reference(tmp_path_factory):
     estate.table("DW.TOTALS", "KIND VARCHAR2(1), N NUMBER(18,2), STATE VARCHAR2(3)")
     estate.procedure("Load", ODI, ODI_TOTALS, on="DW")
     with odigraph.open(Harvested(folder, estate.write(folder / "export.xml")).location) as graph:
-        return graph.ask(Reference, Request("test"))
+        return graph.ask(OdiReference, Request("test"))
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,6 @@ def reference(tmp_path_factory):
     ],
 )
 def test_the_verdict(reference, old, new, status):
-    code = Code([SqlScript("new.sql", (CREATE + RIGHT).replace(old, new))])
+    code = MigratedCode([SqlScript("new.sql", (CREATE + RIGHT).replace(old, new))])
     tables = compare_logic(reference, code).tables
     assert {each.status for each in tables} | {"match"} == {status, "match"}, tables

@@ -8,7 +8,7 @@ import pytest
 import sqlglot
 
 from odigraph_loaders.sql.equivalence import SqlScript
-from odigraph_service.proof.code_files import Code
+from odigraph_service.proof.code_files import MigratedCode
 from odigraph_service.proof.logic import compare_logic
 from tests.proof.loads import LOADS
 
@@ -33,7 +33,7 @@ VALUES = {
 
 @pytest.mark.parametrize(("name", "status", "sql"), CASES)
 def test_the_verdict(reference, name, status, sql):
-    tables = compare_logic(reference, Code([SqlScript("new.sql", sql)])).tables
+    tables = compare_logic(reference, MigratedCode([SqlScript("new.sql", sql)])).tables
     [table] = [each for each in tables if each.unity_table == f"main.gold.t_{name}"]
     assert table.status == status, table.findings
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from odigraph_loaders.sql.databricks import Environment, translate
-from odigraph_service.reconciliation.answer import Measure, Verdict
+from odigraph_service.reconciliation.answer import Measure, TableVerdict
 from odigraph_service.reconciliation.verdicts import reconcile
 from tests.spark.checksums import ROWS, as_csv, result_lines, write_queries
 from tests.spark.people import table
@@ -65,5 +65,5 @@ def test_one_changed_cell_is_found_among_100000_rows(spark, folder, plan):
     [found] = [each for each in reconcile(folder / "checks").tables if each.name == "STG.ORDERS"]
 
     bucket = int(result_lines(plan, "oracle", [rows[54321]])[1][2])
-    assert (found.verdict, found.oracle_rows, found.databricks_rows) == (Verdict.DIFFERENT, 100_000, 100_000)
+    assert (found.verdict, found.oracle_rows, found.databricks_rows) == (TableVerdict.DIFFERENT, 100_000, 100_000)
     assert [(d.measure, d.column, d.buckets) for d in found.differences] == [(Measure.VALUES, "AMOUNT", (bucket,))]

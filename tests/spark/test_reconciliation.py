@@ -8,7 +8,7 @@ import pytest
 
 from odigraph.errors import InputError
 from odigraph_service.demo.estate import Estate
-from odigraph_service.reconciliation.answer import Origin
+from odigraph_service.reconciliation.answer import FirstDifference
 from odigraph_service.reconciliation.plan import read_plan
 from odigraph_service.reconciliation.verdicts import reconcile
 from tests.command_line import exit_code, output_of
@@ -98,12 +98,12 @@ def test_values_that_are_swapped_between_rows_of_one_key_differ(checks):
 def test_a_difference_is_followed_to_the_first_table_and_its_job(checks, capsys):
     checks.save("DW.LINES", [("a",)], [("b",)])
     checks.save("STG.ORDERS", ROWS, ROWS[1:])
-    assert checks.table("DW.LINES").origins == (Origin("STG.ORDERS", ("Stage",), ("SHOP.ORDERS",)),)
+    assert checks.table("DW.LINES").origins == (FirstDifference("STG.ORDERS", ("Stage",), ("SHOP.ORDERS",)),)
     checks.save("SHOP.ORDERS", ROWS, ROWS)
     text = output_of(capsys, "reconcile", checks.folder, status=1).out
     assert "STG.ORDERS is the first table that differs, and is loaded by Stage.\n" in text
     checks.save("DW.ORDERS", ROWS, ROWS)
-    assert checks.table("DW.LINES").origins == (Origin("DW.LINES", ("Lines",)),)
+    assert checks.table("DW.LINES").origins == (FirstDifference("DW.LINES", ("Lines",)),)
 
 
 def test_only_a_match_of_every_loaded_table_passes(tmp_path):

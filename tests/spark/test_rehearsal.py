@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from odigraph.errors import InputError, OdigraphError
-from odigraph_service.bundle.manifest import Column, Manifest, SourceFile, Table
+from odigraph_service.bundle.manifest import Manifest, ManifestColumn, ManifestTable, SourceFile
 from odigraph_service.rehearsal.data import prepare_rows
 from odigraph_service.rehearsal.jobs import read_jobs
 from odigraph_service.rehearsal.rehearsal import rehearse
@@ -15,9 +15,13 @@ from odigraph_service.rehearsal.scheduler import Scheduler, TaskError
 from odigraph_service.rehearsal.session import local_spark
 from odigraph_service.rehearsal.warehouse import statements
 
-COLUMNS = (Column("ID", "id", "DECIMAL(10,2)"), Column("NAME#", "name#", "STRING"), Column("AT", "at", "TIMESTAMP"))
-SOURCE = Table("STG.IN", "main.bronze.src", COLUMNS, written=False)
-TARGET = Table("DW.OUT", "`my-dw`.gold.out", COLUMNS, written=True)
+COLUMNS = (
+    ManifestColumn("ID", "id", "DECIMAL(10,2)"),
+    ManifestColumn("NAME#", "name#", "STRING"),
+    ManifestColumn("AT", "at", "TIMESTAMP"),
+)
+SOURCE = ManifestTable("STG.IN", "main.bronze.src", COLUMNS, written=False)
+TARGET = ManifestTable("DW.OUT", "`my-dw`.gold.out", COLUMNS, written=True)
 SETUP = """CREATE SCHEMA IF NOT EXISTS main.bronze; CREATE SCHEMA IF NOT EXISTS `my-dw`.gold;
 CREATE VOLUME IF NOT EXISTS main.bronze.files;
 CREATE TABLE main.bronze.src (id DECIMAL(10,2) NOT NULL, `name#` STRING, at TIMESTAMP) USING DELTA;

@@ -13,7 +13,7 @@ class Example(NamedTuple):
 
 
 def examples() -> list[Example]:
-    """Those on impact come first."""
+    """The example queries, with those on impact first."""
     found = []
     for file in files(__package__).iterdir():
         if file.name.endswith(".graphql"):

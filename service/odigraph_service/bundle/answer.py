@@ -10,7 +10,9 @@ class UnconvertibleError(Exception):
     """Its message says, in a whole sentence, why a person must write this part."""
 
 
-class Status(StrEnum):
+class ConversionStatus(StrEnum):
+    """How much of a unit was converted."""
+
     CONVERTED = "converted"
     PARTIAL = "partial"
     """A part of it fails on purpose, or it lacks something that ODI does."""
@@ -37,10 +39,10 @@ class Remarks:
         self.does_work |= other.does_work
 
     @property
-    def status(self) -> Status:
+    def status(self) -> ConversionStatus:
         if self.failures and not self.does_work:
-            return Status.MANUAL
-        return Status.PARTIAL if self.failures or self.differences else Status.CONVERTED
+            return ConversionStatus.MANUAL
+        return ConversionStatus.PARTIAL if self.failures or self.differences else ConversionStatus.CONVERTED
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,7 @@ class ConvertedUnit:
     id: str
     kind: Kind
     name: str
-    status: Status
+    status: ConversionStatus
     reasons: tuple[str, ...]
     """What is left for a person, and how the design and its scenario have drifted."""
     notes: tuple[str, ...]
@@ -74,6 +76,6 @@ class Conversion:
     jobs: tuple[str, ...]
     notes: tuple[str, ...]
     kept_files: tuple[str, ...] = ()
-    """Those that someone has edited. Where odigraph's own version changed, it is beside the file as NAME.new."""
+    """The files that someone has edited. Where odigraph's own version changed, it is beside the file as NAME.new."""
     removed_files: tuple[str, ...] = ()
     """Unedited files of an earlier conversion that this one does not have."""

@@ -18,8 +18,8 @@ from odigraph.stores.protocol import Snapshot
 from odigraph.walks import groups_in_order
 from odigraph_loaders.sql.portability import translate
 from odigraph_service.bundle.answer import Conversion, LeftOut
-from odigraph_service.bundle.code.script import Script
-from odigraph_service.bundle.code.writer import Estate
+from odigraph_service.bundle.code.script import SqlFileDraft
+from odigraph_service.bundle.code.writer import BundleNames
 from odigraph_service.bundle.ddl import failing_view
 from odigraph_service.bundle.jobs.order import in_run_order
 from odigraph_service.bundle.jobs.schedules import add_schedules
@@ -28,31 +28,35 @@ from odigraph_service.bundle.manifest import Manifest
 from odigraph_service.bundle.names import slug
 from odigraph_service.bundle.readme import readme
 from odigraph_service.bundle.report import bundle_notes, converted_units
-from odigraph_service.bundle.selection import Choice, select
+from odigraph_service.bundle.selection import UnitChoice, select
 from odigraph_service.bundle.setup import setup_job
-from odigraph_service.bundle.tables import Catalog
+from odigraph_service.bundle.tables import DeltaCatalog
 from odigraph_service.bundle.units import SETUP, UnitConverter
 from odigraph_service.bundle.variables import Sequences, Variables
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """What to convert, and how its tables are named in Databricks."""
+
     name: str
     """The bundle's."""
-    choice: Choice = field(default_factory=Choice)
+    choice: UnitChoice = field(default_factory=UnitChoice)
     rules: NameRules = field(default_factory=NameRules)
     catalog: str | None = None
     from_scenarios: bool = False
     settings: Settings = field(default_factory=Settings)
 
 
-class Bundle(NamedTuple):
+class AssetBundle(NamedTuple):
+    """The text of each file by its path, with the manifest and the report of the conversion."""
+
     files: dict[str, str]
     manifest: Manifest
     conversion: Conversion
 
 
-def convert(snapshot: Snapshot, request: Request) -> Bundle:
+def convert(snapshot: Snapshot, request: Request) -> AssetBundle:
     require_logic(snapshot)
     return _Converter(snapshot, request).bundle()
 
@@ -69,12 +73,14 @@ class _Converter:
                 "There is nothing to convert: no mapping, interface, procedure, scenario or view was chosen."
             )
         in_use = {table for unit in self._selection.units for table in (*works[unit].reads, *works[unit].writes)}
-        self._catalog = catalog = Catalog(snapshot, Tables(snapshot, works), in_use, request.rules, request.catalog)
-        self._estate = Estate(catalog, Variables(snapshot, jobs), Sequences(snapshot, catalog.state_schema))
+        self._catalog = catalog = DeltaCatalog(
+            snapshot, Tables(snapshot, works), in_use, request.rules, request.catalog
+        )
+        self._estate = BundleNames(catalog, Variables(snapshot, jobs), Sequences(snapshot, catalog.state_schema))
         self._learn_tables()
         self._units = self._new_converter()
 
-    def bundle(self) -> Bundle:
+    def bundle(self) -> AssetBundle:
         units, works, name = self._units, self._works, self._request.name
         views = self._views()
         roots, schedulers = self._convert_units()
@@ -93,7 +99,7 @@ class _Converter:
         texts = {"databricks.yml": _yaml(_root_settings(name)), "README.md": readme(name, conversion, manifest)}
         for job in workflows:
             texts[f"resources/{job.key}.job.yml"] = _yaml({"resources": {"jobs": {job.key: job.settings()}}})
-        return Bundle(texts | units.files.texts, manifest, conversion)
+        return AssetBundle(texts | units.files.texts, manifest, conversion)
 
     def _convert_units(self) -> tuple[dict[str, str], list[Workflow]]:
         """Returns the units that nothing starts, by their jobs' keys, and the jobs that only hold a schedule."""
@@ -152,7 +158,7 @@ class _Converter:
             unit for unit in self._selection.units if self._works[unit].kind is Kind.VIEW
         ):
             program, dataset = self._jobs[unit], next(iter(self._works[unit].writes), None)
-            for script in (part for part in self._units.script(program) if isinstance(part, Script)):
+            for script in (part for part in self._units.script(program) if isinstance(part, SqlFileDraft)):
                 if dataset and script.remarks.failures:
                     stand_in = failing_view(
                         self._catalog.table(dataset), f"The view {program.job.name} is not converted."

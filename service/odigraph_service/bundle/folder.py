@@ -10,16 +10,18 @@ from odigraph.errors import InputError
 from odigraph_service.bundle.manifest import MANIFEST, Manifest, read_manifest
 
 
-class Written(NamedTuple):
+class FolderChanges(NamedTuple):
+    """The files that were kept or removed when a bundle was written over an earlier one."""
+
     kept: list[str]
     removed: list[str]
 
 
-def write_folder(folder: Path, files: Mapping[str, str], manifest: Manifest) -> Written:
+def write_folder(folder: Path, files: Mapping[str, str], manifest: Manifest) -> FolderChanges:
     try:
         earlier = read_manifest(folder).digests if (folder / MANIFEST).exists() else {}
         digests: dict[str, str] = {}
-        written = Written([], [])
+        written = FolderChanges([], [])
         for name, text in files.items():
             new = _digest(text.encode())
             if _is_ours(folder / name, earlier.get(name), new):

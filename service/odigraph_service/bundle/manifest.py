@@ -11,7 +11,9 @@ MANIFEST = "odigraph.json"
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class ManifestColumn:
+    """A column, by its name in ODI and in Databricks."""
+
     odi_name: str
     name: str
     type: str
@@ -19,12 +21,12 @@ class Column:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class ManifestTable:
     odi_name: str
     """SCHEMA.TABLE."""
     name: str
     """Its catalog, schema and name, as the bundle's SQL writes them."""
-    columns: tuple[Column, ...]
+    columns: tuple[ManifestColumn, ...]
     written: bool
     view: bool = False
 
@@ -42,7 +44,7 @@ class Manifest:
     """The key of the job that creates the schemas, tables and views."""
     run_order: tuple[str, ...]
     """The keys of the jobs that no other starts, each after those that load what it reads."""
-    tables: tuple[Table, ...]
+    tables: tuple[ManifestTable, ...]
     files: tuple[SourceFile, ...]
     digests: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each file as odigraph wrote it, which tells whether someone has edited it since."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from odigraph.wording import counted, some, spoken
-from odigraph_service.bundle.answer import Conversion, ConvertedUnit, Status
+from odigraph_service.bundle.answer import Conversion, ConversionStatus, ConvertedUnit
 from odigraph_service.bundle.manifest import Manifest
 
 _DEPLOYING = """## Deploy
@@ -33,7 +33,7 @@ _ALWAYS = """## Differences from ODI
 
 def summary(conversion: Conversion) -> str:
     counts = Counter(unit.status for unit in conversion.units)
-    statuses = ", ".join(f"{counts[status]:,} {status}" for status in Status)
+    statuses = ", ".join(f"{counts[status]:,} {status}" for status in ConversionStatus)
     return f"{counted(len(conversion.units), 'unit')} in {counted(len(conversion.jobs), 'job')}: {statuses}."
 
 
@@ -75,7 +75,9 @@ def readme(title: str, conversion: Conversion, manifest: Manifest) -> str:
 
 
 def _work(units: Iterable[ConvertedUnit]) -> Iterator[str]:
-    for unit in sorted((unit for unit in units if unit.reasons), key=lambda unit: -list(Status).index(unit.status)):
+    for unit in sorted(
+        (unit for unit in units if unit.reasons), key=lambda unit: -list(ConversionStatus).index(unit.status)
+    ):
         yield from (f"### {_text(unit.name)} ({spoken(unit.kind)}, {unit.status})", "")
         yield from (f"- {_text(reason)}" for reason in unit.reasons)
         if unit.files:

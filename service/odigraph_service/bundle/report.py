@@ -9,20 +9,20 @@ from odigraph.assessment.work import Work
 from odigraph.model import DiagramNode, Kind
 from odigraph.wording import some
 from odigraph_service.bundle.answer import ConvertedUnit
-from odigraph_service.bundle.selection import Selection
+from odigraph_service.bundle.selection import SelectedUnits
 from odigraph_service.bundle.sql_files import SqlFiles
-from odigraph_service.bundle.tables import Catalog
-from odigraph_service.bundle.units import Record
+from odigraph_service.bundle.tables import DeltaCatalog
+from odigraph_service.bundle.units import UnitRecord
 
 _MOST_DIFFERENCES = 3
 
 
 def converted_units(
-    selection: Selection,
+    selection: SelectedUnits,
     works: Mapping[str, Work],
     jobs: Jobs,
-    records: Mapping[str, Record],
-    catalog: Catalog,
+    records: Mapping[str, UnitRecord],
+    catalog: DeltaCatalog,
     files: SqlFiles,
 ) -> Iterator[ConvertedUnit]:
     inventory = selection.assessment.inventory
@@ -70,7 +70,7 @@ def converted_units(
         )
 
 
-def bundle_notes(catalog: Catalog) -> Iterator[str]:
+def bundle_notes(catalog: DeltaCatalog) -> Iterator[str]:
     if catalog.unmapped:
         names = ", ".join(
             f"{schema or 'tables without a schema'} as {name}" for schema, name in sorted(catalog.unmapped.items())

@@ -23,26 +23,33 @@ _REASONS = {
 }
 
 
-class Choice(NamedTuple):
-    """At most one is given."""
+class UnitChoice(NamedTuple):
+    """The wave, the table or the jobs that the user chose. At most one is given."""
 
     wave: int | None = None
     table: str | None = None
     jobs: Sequence[str] = ()
 
 
-class Selection(NamedTuple):
+class SelectedUnits(NamedTuple):
+    """The units that a choice leads to."""
+
     units: list[str]
     left_out: dict[str, str]
     """Why each other unit is not converted, where the whole estate was asked for."""
     switched_off: set[str]
-    """Their only callers never run, so they get files and no job."""
+    """These units get files and no job, because their only callers never run."""
     assessment: Assessment
 
 
 def select(
-    snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work], choice: Choice, settings: Settings, translate: Translate
-) -> Selection:
+    snapshot: Snapshot,
+    jobs: Jobs,
+    works: Mapping[str, Work],
+    choice: UnitChoice,
+    settings: Settings,
+    translate: Translate,
+) -> SelectedUnits:
     # The SQL's constructs count in the scores, and so in the waves. Nothing else here needs them.
     assessment = assess(snapshot, translate if choice.wave is not None else None, settings, choice.table)
     left_out: dict[str, str] = {}
@@ -63,7 +70,7 @@ def select(
         for unit in reached(chosen, lambda unit: works[unit].runs)
         if unit not in inlined and not is_marked_dormant(works[unit].head)
     ]
-    return Selection(units, left_out, set() if choice.jobs else _switched_off(snapshot, jobs, works), assessment)
+    return SelectedUnits(units, left_out, set() if choice.jobs else _switched_off(snapshot, jobs, works), assessment)
 
 
 def _inlined(jobs: Jobs, works: Mapping[str, Work]) -> Collection[str]:

@@ -8,8 +8,8 @@ from odigraph.model import Operation
 from odigraph_loaders.sql.databricks import delta_type
 from odigraph_service.bundle import ddl
 from odigraph_service.bundle.jobs.workflow import Workflow
-from odigraph_service.bundle.manifest import Column, Table
-from odigraph_service.bundle.tables import Catalog, DeltaTable
+from odigraph_service.bundle.manifest import ManifestColumn, ManifestTable
+from odigraph_service.bundle.tables import DeltaCatalog, DeltaTable
 from odigraph_service.bundle.units import SETUP, UnitConverter
 
 _SEQUENCE_COLUMNS = (("last_value", "DECIMAL(38,0)"),)
@@ -17,9 +17,9 @@ _VARIABLE_COLUMNS = (("name", "STRING"), ("value", "STRING"), ("run_id", "STRING
 
 
 def setup_job(
-    name: str, units: UnitConverter, works: Sequence[Work], catalog: Catalog, views: Mapping[str, str]
-) -> tuple[Workflow, list[Table]]:
-    """Also returns what it creates. `views` has the path of each view's file, by its dataset, in order."""
+    name: str, units: UnitConverter, works: Sequence[Work], catalog: DeltaCatalog, views: Mapping[str, str]
+) -> tuple[Workflow, list[ManifestTable]]:
+    """Returns the job and the tables that it creates. `views` has each view's file, by its dataset, in order."""
     files, scripts = units.files, list(units.files.scripts.values())
     # What a person has yet to write needs its tables too.
     touched = (table for work in works for table in (*work.reads, *work.writes))
@@ -48,22 +48,23 @@ def setup_job(
     written = {table for work in works for table in work.writes}
     listed = [_listed(table, table.dataset.id in written, table.dataset.id in views) for table in tables]
     for table, columns in state.items():
-        own = tuple(Column(column.upper(), column, type_) for column, type_ in columns)
-        listed.append(Table(f"ODI_STATE.{table.rpartition('.')[2].upper()}", table, own, written=True))
+        own = tuple(ManifestColumn(column.upper(), column, type_) for column, type_ in columns)
+        listed.append(ManifestTable(f"ODI_STATE.{table.rpartition('.')[2].upper()}", table, own, written=True))
     return job, _told_apart(sorted(listed, key=lambda table: (not table.written, table.name)))
 
 
-def _listed(table: DeltaTable, is_written: bool, is_view: bool) -> Table:
+def _listed(table: DeltaTable, is_written: bool, is_view: bool) -> ManifestTable:
     columns = tuple(
-        Column(each.name, each.delta_name, delta_type(each.type, table.table.dialect)) for each in ddl.columns_of(table)
+        ManifestColumn(each.name, each.delta_name, delta_type(each.type, table.table.dialect))
+        for each in ddl.columns_of(table)
     )
     name = table.dataset.table if table.dataset.type == "file" else table.dataset.name
-    return Table(name, table.name, columns, is_written and not is_view, is_view)
+    return ManifestTable(name, table.name, columns, is_written and not is_view, is_view)
 
 
-def _told_apart(tables: Sequence[Table]) -> list[Table]:
+def _told_apart(tables: Sequence[ManifestTable]) -> list[ManifestTable]:
     """Where two databases have a table of one name, the second goes by its name in Databricks."""
-    taken: dict[str, Table] = {}
+    taken: dict[str, ManifestTable] = {}
     return [
         table if taken.setdefault(table.odi_name.upper(), table) is table else replace(table, odi_name=table.name)
         for table in tables

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from odigraph_service.bundle.code.script import Script
+from odigraph_service.bundle.code.script import SqlFileDraft
 from odigraph_service.bundle.names import slug, unused
 from odigraph_service.bundle.variables import OdiVariable
 
@@ -16,12 +16,12 @@ class SqlFile(NamedTuple):
 class SqlFiles:
     def __init__(self) -> None:
         self.texts: dict[str, str] = {}
-        """By path."""
-        self.scripts: dict[str, Script] = {}
+        """The text of each file, by its path."""
+        self.scripts: dict[str, SqlFileDraft] = {}
         self._stems: dict[tuple[str, str, str], str] = {}
         self._taken: set[str] = set()
 
-    def add(self, folder: str, name: str, script: Script) -> SqlFile:
+    def add(self, folder: str, name: str, script: SqlFileDraft) -> SqlFile:
         path = self.add_text(folder, name, script.text())
         self.scripts[path] = script
         return SqlFile(name, path, tuple(script.variables))

@@ -49,8 +49,8 @@ class DeltaTable:
         return next((each for each in self.table.columns if each.name.upper() == name.upper()), None)
 
 
-class Catalog:
-    """`in_use` are the datasets that the converted units work on."""
+class DeltaCatalog:
+    """Names and describes each dataset in Databricks. `in_use` are the datasets that the converted units work on."""
 
     def __init__(
         self, snapshot: Snapshot, tables: Tables, in_use: Collection[str], rules: NameRules, catalog: str | None
@@ -159,7 +159,7 @@ class Catalog:
 
 
 def _catalog_name(given: str | None, naming: Naming) -> str:
-    """Without a name, it is the catalog in which the rules put most tables."""
+    """The given catalog, or else the one in which the rules put most tables."""
     if given is not None and not re.fullmatch(r"\w[\w-]*", given, re.ASCII):
         raise InputError(f"--catalog {given}: give one name of letters, digits and underscores, such as main.")
     named = Counter(

@@ -11,10 +11,10 @@ from odigraph.model import Kind, RunEdge, ScenarioNode, StepNode, only
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import spoken
 from odigraph_service.bundle.answer import Remarks, UnconvertibleError
-from odigraph_service.bundle.code.script import Script, failure
-from odigraph_service.bundle.code.steps import Part, Source, StepConverter, tasks_under
-from odigraph_service.bundle.code.writer import Estate
-from odigraph_service.bundle.jobs.calls import Action, Calls
+from odigraph_service.bundle.code.script import SqlFileDraft, failure
+from odigraph_service.bundle.code.steps import Part, StepConverter, StepRun, tasks_under
+from odigraph_service.bundle.code.writer import BundleNames
+from odigraph_service.bundle.jobs.calls import Action, JobBuilder
 from odigraph_service.bundle.jobs.packages import add_package
 from odigraph_service.bundle.jobs.plans import add_load_plan
 from odigraph_service.bundle.jobs.values import VariableTasks
@@ -31,7 +31,9 @@ _DIAGRAMS = (Kind.MAPPING, Kind.INTERFACE)
 
 
 @dataclass(slots=True)
-class Record:
+class UnitRecord:
+    """What the conversion of one unit has produced so far."""
+
     remarks: Remarks = field(default_factory=Remarks)
     files: dict[str, None] = field(default_factory=dict)
     sources: dict[str, None] = field(default_factory=dict)
@@ -44,7 +46,7 @@ class Record:
 
 class UnitConverter:
     def __init__(
-        self, snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work], estate: Estate, *, from_scenarios: bool
+        self, snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work], estate: BundleNames, *, from_scenarios: bool
     ) -> None:
         self._jobs = jobs
         self._works = works
@@ -54,9 +56,9 @@ class UnitConverter:
         self.variables = estate.variables
         self.variable_table = f"{estate.catalog.state_schema}.variables"
         self.variable_tasks = VariableTasks(estate.variables, self.variable_table, self._shared_file)
-        self.records: defaultdict[str, Record] = defaultdict(Record)
+        self.records: defaultdict[str, UnitRecord] = defaultdict(UnitRecord)
         self.workflows: dict[str, Workflow] = {}
-        """By the id of the job that each was made from."""
+        """The Databricks jobs, by the id of the ODI job that each was made from."""
         self.keys = {SETUP}
         self._building: list[str] = []
         self._parts: dict[tuple[str, tuple[int, ...], tuple[str, ...]], list[Part]] = {}
@@ -72,7 +74,7 @@ class UnitConverter:
         if isinstance(converted, Workflow):
             return converted
         program = self._jobs[next(iter(self.records[unit].sources))]
-        calls = Calls(self, program, self._workflow(program))
+        calls = JobBuilder(self, program, self._workflow(program))
         self._building.append(program.job.id)
         try:
             calls.run(converted, (), {})
@@ -94,15 +96,15 @@ class UnitConverter:
         diagram = self._jobs[design] if design and self._jobs[design].job.kind in _DIAGRAMS else None
         if diagram and not self._from_scenarios and not _fails(parts := self._own_parts(diagram, None)):
             self._note_call(diagram.job.id)
-            return self._registered(diagram.job.id, Source(diagram, (), diagram.job.name), parts)
-        source = Source(program, tasks_under(program, step.id), step.name)
+            return self._registered(diagram.job.id, StepRun(diagram, (), diagram.job.name), parts)
+        source = StepRun(program, tasks_under(program, step.id), step.name)
         if design:
             self._note_call(design)
         return self._registered(design or self._unit(program), source, self._steps.parts(source))
 
     def query_of(self, variable: OdiVariable, program: Program, step: StepNode) -> SqlFile:
         steps = [step] if step.code else program.children.get(step.id, [])
-        source = Source(program, steps, f"Refresh {variable.name}")
+        source = StepRun(program, steps, f"Refresh {variable.name}")
         if step.type not in ("variable", "task") or not source.steps:
             design = self._queries.get(variable.name)
             if design is None or not design.children:
@@ -114,7 +116,7 @@ class UnitConverter:
 
     def unconverted(self, program: Program, steps: Sequence[StepNode], reason: str) -> SqlFile:
         name = steps[0].name if len(steps) == 1 else program.job.name
-        source = Source(program, steps, name)
+        source = StepRun(program, steps, name)
         file = self._registered(self._unit(program), source, [self._steps.unconverted(source, reason)])[0]
         assert isinstance(file, SqlFile)
         return file
@@ -135,7 +137,7 @@ class UnitConverter:
         program, parts = next(
             (each for each in attempts if not _fails(each[1])), (program, self._own_parts(program, step))
         )
-        return self._registered(unit, Source(program, (), self._works[unit].name), parts)
+        return self._registered(unit, StepRun(program, (), self._works[unit].name), parts)
 
     def _candidates(self, job: str, unit: str) -> list[Program]:
         """What to convert for a call of this design or scenario, the best first."""
@@ -161,17 +163,17 @@ class UnitConverter:
             tops = [each for each in program.children.get(None, ()) if each.action != "declare"]
             holder = tops[0].id if program.job.kind is Kind.SCENARIO and tops else None
             name = self._works[self._unit(program)].name
-            self._parts[key] = self._steps.parts(Source(program, tasks_under(program, holder, skips), name, variants))
+            self._parts[key] = self._steps.parts(StepRun(program, tasks_under(program, holder, skips), name, variants))
         return self._parts[key]
 
-    def _registered(self, unit: str, source: Source, parts: Sequence[Part]) -> list[Action]:
+    def _registered(self, unit: str, source: StepRun, parts: Sequence[Part]) -> list[Action]:
         job, record = source.program.job, self.records[unit]
         record.sources[job.id] = None
         place = "/".join(filter(None, (job.project, job.folder)))
         origin = f"the {spoken(job.kind)} {self._jobs.label(job.id)}" + f" in {place}" * bool(place)
         actions: list[Action] = []
         for part in parts:
-            if isinstance(part, Script):
+            if isinstance(part, SqlFileDraft):
                 part.heading = part.heading or [
                     f"{source.name}, converted by odigraph from {origin}.",
                     *filter(None, [job.description]),
@@ -182,7 +184,7 @@ class UnitConverter:
                 actions.append(part)
         return actions
 
-    def _file(self, unit: str, folder: str, name: str, script: Script) -> SqlFile:
+    def _file(self, unit: str, folder: str, name: str, script: SqlFileDraft) -> SqlFile:
         file = self.files.add(folder, name, script)
         self.records[unit].files[file.path] = None
         self.records[unit].remarks.add(script.remarks)
@@ -196,7 +198,7 @@ class UnitConverter:
             raise UnconvertibleError(f"It starts {program.job.name} again, and a job cannot run itself.")
         if program.job.id in self.workflows:
             return self.workflows[program.job.id]
-        calls = Calls(self, program, self._workflow(program))
+        calls = JobBuilder(self, program, self._workflow(program))
         self._building.append(program.job.id)
         if program.job.kind is Kind.LOAD_PLAN:
             add_load_plan(calls)
@@ -212,7 +214,7 @@ class UnitConverter:
         description = f"Converted by odigraph from the {spoken(program.job.kind)} {self._jobs.label(program.job.id)}."
         return Workflow(key, without_references(name), without_references(description))
 
-    def _finished(self, calls: Calls) -> Workflow:
+    def _finished(self, calls: JobBuilder) -> Workflow:
         job, record = calls.job, self.records[self._unit(calls.program)]
         if not job.tasks:
             job.marker("nothing_to_do", ())
@@ -229,7 +231,7 @@ class UnitConverter:
             self.records[unit].is_started, self.records[caller].runs[unit] = True, None
 
     def _scenario_of(self, unit: str) -> Program | None:
-        """Of the versions that count, the one that a schedule starts, or else the last."""
+        """The unit's scenario: of the versions that count, the one that a schedule starts, or else the last."""
         work = self._works[unit]
         versions = [job.id for job in work.jobs if job.kind is Kind.SCENARIO and self._jobs.versions.counts(job.id)]
         scheduled = [each.job for each in work.schedules if each.job in versions]
@@ -256,4 +258,4 @@ def _varies(*programs: Program) -> bool:
 
 
 def _fails(parts: Sequence[Part]) -> bool:
-    return any(isinstance(part, Script) and part.remarks.failures for part in parts)
+    return any(isinstance(part, SqlFileDraft) and part.remarks.failures for part in parts)

@@ -12,19 +12,23 @@ from odigraph.config import load_config
 from odigraph.errors import InputError
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, some, spoken
-from odigraph_service.bundle.answer import Conversion, Status
+from odigraph_service.bundle.answer import Conversion, ConversionStatus
 from odigraph_service.bundle.conversion import Request, convert
 from odigraph_service.bundle.folder import write_folder
 from odigraph_service.bundle.names import slug
 from odigraph_service.bundle.readme import summary
-from odigraph_service.bundle.selection import Choice
+from odigraph_service.bundle.selection import UnitChoice
 from odigraph_service.cli.layout import heading, left_out, wrapped
 from odigraph_service.cli.options import AllOption, ConfigOption, JobsOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Style, Styled, print_json, print_lines
 from odigraph_service.cli.unity_options import MapOption
 
 _MOST_UNITS = 15
-_STYLES: dict[Status, Style] = {Status.MANUAL: "red", Status.PARTIAL: "yellow", Status.CONVERTED: "green"}
+_STYLES: dict[ConversionStatus, Style] = {
+    ConversionStatus.MANUAL: "red",
+    ConversionStatus.PARTIAL: "yellow",
+    ConversionStatus.CONVERTED: "green",
+}
 
 
 def command(
@@ -60,7 +64,7 @@ def command(
     settings = load_config(config)
     request = Request(
         name=slug(folder.resolve().name),
-        choice=Choice(wave, table, jobs or ()),
+        choice=UnitChoice(wave, table, jobs or ()),
         rules=name_rules(maps or (), settings.unity),
         catalog=catalog,
         from_scenarios=source == "scenarios",

@@ -19,7 +19,7 @@ from odigraph_service.cli.output import print_json, print_lines, print_message, 
 from odigraph_service.openlineage.events import DEFAULT_NAMESPACE, EventOptions, events
 from odigraph_service.openlineage.lines import event_lines, write_events
 from odigraph_service.openlineage.marquez import ReadBack, read_back
-from odigraph_service.openlineage.naming import Naming
+from odigraph_service.openlineage.naming import ConsumerNaming
 from odigraph_service.openlineage.presets import PRESETS, Case, Indirect
 from odigraph_service.openlineage.sending import Delivery, connect, send
 from odigraph_service.openlineage.settings import database_settings
@@ -74,7 +74,7 @@ def command(
     client = connect(url, preset.endpoint) if url or not file else None
     with odigraph.open(store) as graph:
         estate = graph.ask(read_estate, projects or (), jobs or ())
-    for caution in Naming(preset, options.databases).cautions(estate.datasets.values()):
+    for caution in ConsumerNaming(preset, options.databases).cautions(estate.datasets.values()):
         print_message(f"Warning: {caution}")
 
     summary: dict[str, object] = {"jobs": len(estate.tasks)}

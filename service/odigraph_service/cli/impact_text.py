@@ -11,7 +11,7 @@ from odigraph.iterables import grouped
 from odigraph.model import Kind
 from odigraph.queries.entities import Entity
 from odigraph.wording import counted, listed, spoken
-from odigraph_service.cli.layout import Branch, and_more, heading, left_out, provenance, tree, wrapped
+from odigraph_service.cli.layout import TreeNode, and_more, heading, left_out, provenance, tree, wrapped
 from odigraph_service.cli.output import Line, Style, Styled
 
 _STYLES: dict[Effect, Style] = {
@@ -140,22 +140,22 @@ def _evidence(answer: Impact, most: int | None, most_chains: int | None) -> Iter
     stale_columns = Counter(ids.dataset_of(item.id) for item in answer.affected if item.kind is Kind.COLUMN)
     # A chain may pass an item for a milder cause than that of its effect, and the effect is then left unsaid.
     effects = {(item.id, item.via[-1].cause): item.effect for item in items if item.via}
-    roots: dict[str, Branch] = {}
-    branches: dict[tuple[int, str, Cause], Branch] = {}
+    roots: dict[str, TreeNode] = {}
+    branches: dict[tuple[int, str, Cause], TreeNode] = {}
     chains = [(item, via) for item in shown for via in (item.via, *item.also_via[:most_chains])]
     for item, via in chains:
         start = via[0].source
-        branch = roots.setdefault(start.id, Branch([Styled(titled(start), "bold")]))
+        branch = roots.setdefault(start.id, TreeNode([Styled(titled(start), "bold")]))
         for position, link in enumerate(via):
             if position == CHAIN_END and via[position - 1].target != link.source:
                 key = id(branch), "", link.cause
                 if key not in branches:
-                    branches[key] = Branch([Styled("… further down a long chain", "dim")])
+                    branches[key] = TreeNode([Styled("… further down a long chain", "dim")])
                     branch.children.append(branches[key])
                 branch = branches[key]
             key = id(branch), link.target.id, link.cause
             if key not in branches:
-                branches[key] = Branch(_label(link, effects.get((link.target.id, link.cause)), ()))
+                branches[key] = TreeNode(_label(link, effects.get((link.target.id, link.cause)), ()))
                 branch.children.append(branches[key])
             branch = branches[key]
         remarks = [counted(stale_columns[item.id], "stale column")] if stale_columns[item.id] else []

@@ -11,12 +11,14 @@ _WIDEST = 120
 
 
 @dataclass(slots=True)
-class Branch:
+class TreeNode:
+    """One line of a tree, with the lines below it."""
+
     label: Sequence[str | Styled]
-    children: list["Branch"] = field(default_factory=list)
+    children: list["TreeNode"] = field(default_factory=list)
 
 
-def tree(root: Branch) -> Iterator[Line]:
+def tree(root: TreeNode) -> Iterator[Line]:
     pending = [(root, "", "")]
     while pending:
         branch, joint, indent = pending.pop()

@@ -17,7 +17,7 @@ from odigraph.queries.versions import left_out_in_words
 from odigraph.register import Holder, Register
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, listed
-from odigraph_service.cli.layout import Branch, and_more, heading, provenance, tree
+from odigraph_service.cli.layout import TreeNode, and_more, heading, provenance, tree
 from odigraph_service.cli.options import FORMAT, AllOption, DepthOption, StoreOption
 from odigraph_service.cli.output import Line, Styled, print_csv, print_json, print_lines, print_message, print_raw
 from odigraph_service.cli.register_text import register_lines
@@ -95,7 +95,7 @@ def _trees(answer: Lineage, way: Way, most: int | None) -> Iterator[Line]:
     upstream = way is Way.UPSTREAM
     leaving = grouped(answer.edges, lambda edge: edge.target if upstream else edge.source)
     starts, only_read = _starts(answer, upstream)
-    roots = {start: Branch([Styled(names[start], "bold")]) for start in (*starts, *only_read)}
+    roots = {start: TreeNode([Styled(names[start], "bold")]) for start in (*starts, *only_read)}
     opened = set(roots)
     pending = deque(roots.items())
     shown = hidden = 0
@@ -107,7 +107,7 @@ def _trees(answer: Lineage, way: Way, most: int | None) -> Iterator[Line]:
             edges = [*edges, *leaving[dataset]]
         for far, parallel in grouped(edges, lambda edge: edge.source if upstream else edge.target).items():
             again = " (continued elsewhere)" if far in opened and leaving[far] else ""
-            child = Branch([names[far], Styled(f"  {_evidence(parallel)}{again}", "dim")])
+            child = TreeNode([names[far], Styled(f"  {_evidence(parallel)}{again}", "dim")])
             if most is None or shown < most:
                 shown += 1
                 branch.children.append(child)

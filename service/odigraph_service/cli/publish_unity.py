@@ -19,10 +19,10 @@ from odigraph_service.cli.options import ConfigOption, JobsOption, ProjectsOptio
 from odigraph_service.cli.output import Line, print_json, print_lines
 from odigraph_service.cli.since import parse_since
 from odigraph_service.cli.unity_options import LineageOption, MapOption, ProfileOption, SinceOption
-from odigraph_service.unity.plan import DEFAULT_PREFIX, Plan, PlanOptions, plan
+from odigraph_service.unity.plan import DEFAULT_PREFIX, PlanOptions, PublishingPlan, plan
 
 if TYPE_CHECKING:
-    from odigraph_service.unity.publishing import Outcome
+    from odigraph_service.unity.publishing import PublishingResult
 
 _MOST_PROBLEMS = 10
 
@@ -70,7 +70,7 @@ def command(
         )
 
 
-def _applied(planned: Plan, profile: str | None, *, prune: bool) -> "Outcome":
+def _applied(planned: PublishingPlan, profile: str | None, *, prune: bool) -> "PublishingResult":
     # The SDK takes a second to import.
     from odigraph_loaders.unity.workspace import workspace
     from odigraph_service.unity.publishing import publish
@@ -79,7 +79,7 @@ def _applied(planned: Plan, profile: str | None, *, prune: bool) -> "Outcome":
         return publish(client, planned, prune=prune)
 
 
-def _plan_lines(planned: Plan) -> Iterator[Line]:
+def _plan_lines(planned: PublishingPlan) -> Iterator[Line]:
     objects, relationships = planned.objects, planned.relationships
     yield f"The plan has {counted(len(objects), 'external object')} and {counted(len(relationships), 'relationship')}."
     if planned.migrated:
@@ -97,7 +97,7 @@ def _plan_lines(planned: Plan) -> Iterator[Line]:
     yield from table(["From", "To", "Columns", "Jobs"], rows, "  ")
 
 
-def _outcome_lines(outcome: "Outcome | None") -> Iterator[Line]:
+def _outcome_lines(outcome: "PublishingResult | None") -> Iterator[Line]:
     if outcome is None:
         yield "Nothing was changed. --apply publishes this, and everyone in the Databricks account can then see it."
         return

@@ -15,27 +15,27 @@ from odigraph.errors import InputError
 from odigraph.iterables import grouped
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, listed, some
-from odigraph_service.bundle.selection import Choice
+from odigraph_service.bundle.selection import UnitChoice
 from odigraph_service.cli.layout import heading, wrapped
 from odigraph_service.cli.options import AllOption, ConfigOption, JobsOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Line, Style, Styled, print_json, print_lines
 from odigraph_service.cli.unity_options import MapOption
 from odigraph_service.reconciliation.answer import (
-    Difference,
+    ChecksumDifference,
+    FirstDifference,
     Measure,
     OmittedColumn,
-    Origin,
     Reconciliation,
     TableValues,
-    Verdict,
+    TableVerdict,
 )
-from odigraph_service.reconciliation.plan import RESULTS, Plan, write_plan
-from odigraph_service.reconciliation.planning import DEFAULT_BUCKETS, Request, plan_queries
+from odigraph_service.reconciliation.plan import RESULTS, ReconciliationPlan, write_plan
+from odigraph_service.reconciliation.planning import DEFAULT_BUCKETS, ReconciliationRequest, plan_queries
 from odigraph_service.reconciliation.verdicts import reconcile
 
 MAX_BUCKETS = 10_000
 _MOST_BUCKETS_SHOWN = 8
-_STYLES: dict[Verdict, Style] = {Verdict.MATCH: "green", Verdict.DIFFERENT: "red"}
+_STYLES: dict[TableVerdict, Style] = {TableVerdict.MATCH: "green", TableVerdict.DIFFERENT: "red"}
 _INDENT = " " * 13
 
 
@@ -89,8 +89,8 @@ def command(
     if sum((wave is not None, table is not None, bool(jobs))) > 1:
         raise InputError("Give only one of --wave, --for and --job.")
     settings = load_config(config)
-    request = Request(
-        Choice(wave, table, jobs or ()),
+    request = ReconciliationRequest(
+        UnitChoice(wave, table, jobs or ()),
         name_rules(maps or (), settings.unity),
         catalog,
         read_settings(settings.assess),
@@ -114,7 +114,7 @@ def _key(text: str) -> tuple[str, tuple[str, ...]]:
     return table.strip(), tuple(name.strip() for name in columns.split(","))
 
 
-def _plan_lines(plan: Plan, folder: Path) -> Iterator[Line]:
+def _plan_lines(plan: ReconciliationPlan, folder: Path) -> Iterator[Line]:
     written = [table for table in plan.tables if not table.obstacle]
     sources = sum(table.is_source for table in written)
     tables = f"{counted(len(written) - sources, 'loaded table')} and {counted(sources, 'source')}"
@@ -134,22 +134,24 @@ def _plan_lines(plan: Plan, folder: Path) -> Iterator[Line]:
 
 def _verdict_lines(answer: Reconciliation, *, everything: bool) -> Iterator[Line]:
     counts = Counter(table.verdict for table in answer.tables if not table.is_source)
-    others = "".join(f", {counts[each]} {each}" for each in Verdict if counts[each] and each is not Verdict.MATCH)
-    yield [Styled(f"{counts[Verdict.MATCH]} of {counted(counts.total(), 'loaded table')} match{others}.", "bold")]
+    others = "".join(
+        f", {counts[each]} {each}" for each in TableVerdict if counts[each] and each is not TableVerdict.MATCH
+    )
+    yield [Styled(f"{counts[TableVerdict.MATCH]} of {counted(counts.total(), 'loaded table')} match{others}.", "bold")]
     if origins := list(dict.fromkeys(origin for table in answer.tables for origin in table.origins)):
         yield from heading("Look here first")
         for origin in origins:
             yield from wrapped(_origin(origin), "  ")
     yield from heading("Tables")
     for table in answer.tables:
-        if everything or not table.is_source or table.verdict not in (Verdict.MISSING, Verdict.UNCHECKED):
+        if everything or not table.is_source or table.verdict not in (TableVerdict.MISSING, TableVerdict.UNCHECKED):
             yield from _table_lines(table, None if everything else _MOST_BUCKETS_SHOWN)
     if answer.unused_files:
         yield ""
         yield from wrapped(f"No result was found in: {some(answer.unused_files)}.")
 
 
-def _origin(origin: Origin) -> str:
+def _origin(origin: FirstDifference) -> str:
     loader = f"is loaded by {some(origin.jobs)}" if origin.jobs else "is loaded by no job of ODI"
     doubt = f" Its inputs {some(origin.unproven_inputs)} are not shown to match." * bool(origin.unproven_inputs)
     return f"{origin.table} is the first table that differs, and {loader}.{doubt}"
@@ -162,7 +164,7 @@ def _table_lines(table: TableValues, most: int | None) -> Iterator[Line]:
     details += [f"The buckets are of {', '.join(table.key)}."] * bool(table.differences and table.key)
     if upstream := [each.table for each in table.origins if each.table != table.name]:
         details.append(f"Upstream, the difference starts in {some(upstream)}.")
-    if table.verdict in (Verdict.MATCH, Verdict.PARTIAL, Verdict.DIFFERENT):
+    if table.verdict in (TableVerdict.MATCH, TableVerdict.PARTIAL, TableVerdict.DIFFERENT):
         details += [f"Not compared: {_omitted(table.omitted)}"] * bool(table.omitted)
     for detail in (*details, *(table.notes if table.differences else ())):
         yield from wrapped(detail, _INDENT)
@@ -173,7 +175,7 @@ def _omitted(columns: Iterable[OmittedColumn]) -> str:
     return "; ".join(f"{', '.join(each.column for each in own)} ({reason})" for reason, own in by_reason.items())
 
 
-def _difference(difference: Difference, most: int | None) -> str:
+def _difference(difference: ChecksumDifference, most: int | None) -> str:
     counts = f"{difference.oracle or 0:,} on Oracle and {difference.databricks or 0:,} on Databricks"
     what = {
         Measure.ROWS: f"Rows: {counts}",

@@ -9,7 +9,7 @@ from odigraph.comparison import NameRules, UnityLineage
 from odigraph.comparison.logic import LogicFinding
 from odigraph.config import Config
 from odigraph_service.bundle.conversion import Request
-from odigraph_service.bundle.selection import Choice
+from odigraph_service.bundle.selection import UnitChoice
 from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message
 from odigraph_service.cli.sign_off_text import sign_off_lines
 from odigraph_service.output_files import output_file
@@ -31,7 +31,7 @@ def request(
     *,
     from_scenarios: bool,
 ) -> Request:
-    return Request("odi", Choice(wave, None, jobs), rules, catalog, from_scenarios, read_settings(settings.assess))
+    return Request("odi", UnitChoice(wave, None, jobs), rules, catalog, from_scenarios, read_settings(settings.assess))
 
 
 def report(

@@ -8,7 +8,7 @@ from odigraph_service.cli.compare_text import difference_lines
 from odigraph_service.cli.layout import heading, left_out, provenance, table, wrapped
 from odigraph_service.cli.output import Line, Styled
 from odigraph_service.proof.sign_off import SignOff
-from odigraph_service.reconciliation.answer import Verdict
+from odigraph_service.reconciliation.answer import TableVerdict
 
 _MOST = 25
 _LONGEST_TEXT = 400
@@ -21,7 +21,9 @@ def sign_off_lines(result: SignOff, *, everything: bool) -> Iterator[Line]:
         yield from _logic(result.logic, most)
     if result.wiring:
         yield from difference_lines(result.wiring.differences, most, "Wiring")
-    differing = [each for each in result.values.tables if each.verdict is Verdict.DIFFERENT] if result.values else []
+    differing = (
+        [each for each in result.values.tables if each.verdict is TableVerdict.DIFFERENT] if result.values else []
+    )
     yield from heading("Values") if differing else ()
     for each in differing[:most]:
         yield from wrapped(f"{each.name}: {each.reason}", "  ")

@@ -4,7 +4,7 @@ from odigraph_service.demo.estate import Estate
 from odigraph_service.demo.estate.models import Datastore
 
 Tables = dict[str, Datastore]
-"""By LOGICAL_SCHEMA.TABLE."""
+"""The datastores, by LOGICAL_SCHEMA.TABLE."""
 
 _SERVERS = {"SHOP": "SHOP_DB", "HR": "PAYROLL_DB", "STG": "WAREHOUSE", "DW": "WAREHOUSE", "MART": "WAREHOUSE"}
 _DIRECTORIES = {"INBOX": "/data/inbox", "OUTBOX": "/data/outbox"}

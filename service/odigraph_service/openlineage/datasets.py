@@ -19,17 +19,19 @@ from odigraph import ids
 from odigraph.iterables import grouped
 from odigraph.model import DatasetNode, Flow, FlowType, Subtype
 from odigraph.openlineage_names import DatasetName
-from odigraph_service.openlineage.naming import Naming
+from odigraph_service.openlineage.naming import ConsumerNaming
 from odigraph_service.openlineage.presets import Indirect, Preset
 from odigraph_service.openlineage.producer import NAME, PRODUCER
-from odigraph_service.openlineage.tasks import Estate, Task
+from odigraph_service.openlineage.tasks import ExportedGraph, LineageJob
 
 _UNKNOWN_TYPE = "UNKNOWN"
 """The standard lets a field go without a type, but DataHub and OpenMetadata refuse the event."""
 
 
-class Datasets:
-    def __init__(self, estate: Estate, preset: Preset, naming: Naming, *, include_sql: bool) -> None:
+class DatasetBuilder:
+    """Builds the inputs and outputs of events, and keeps each dataset's facets."""
+
+    def __init__(self, estate: ExportedGraph, preset: Preset, naming: ConsumerNaming, *, include_sql: bool) -> None:
         self._columns, self._preset, self._naming, self._include_sql = estate.columns, preset, naming, include_sql
         self._name = naming.dataset
         self._facets: dict[str, dict[str, DatasetFacet]] = {}
@@ -43,10 +45,10 @@ class Datasets:
             lambda flow: (ids.dataset_of(flow.source), ids.dataset_of(flow.target)),
         )
 
-    def inputs(self, task: Task) -> list[InputDataset]:
+    def inputs(self, task: LineageJob) -> list[InputDataset]:
         return [InputDataset(*self._name(source), facets=self._described(source)) for source in task.sources]
 
-    def outputs(self, task: Task, *, with_lineage: bool) -> list[OutputDataset]:
+    def outputs(self, task: LineageJob, *, with_lineage: bool) -> list[OutputDataset]:
         if task.target is None:
             return []
         output = OutputDataset(*self._name(task.target), facets=self._described(task.target))
@@ -93,7 +95,9 @@ class Datasets:
             facets["datasource"] = datasource_dataset.DatasourceDatasetFacet(settings.service, producer=PRODUCER)
         return facets
 
-    def _lineage(self, task: Task, target: DatasetNode) -> column_lineage_dataset.ColumnLineageDatasetFacet | None:
+    def _lineage(
+        self, task: LineageJob, target: DatasetNode
+    ) -> column_lineage_dataset.ColumnLineageDatasetFacet | None:
         indirect = self._preset.indirect
         every = task.flows
         if self._preset.one_edge_per_table_pair:

@@ -21,12 +21,12 @@ from openlineage.client.uuid import generate_static_uuid
 from odigraph.iterables import grouped
 from odigraph.queries.gaps import GapRecord
 from odigraph.wording import spoken
-from odigraph_service.openlineage.datasets import Datasets
-from odigraph_service.openlineage.naming import Naming
+from odigraph_service.openlineage.datasets import DatasetBuilder
+from odigraph_service.openlineage.naming import ConsumerNaming
 from odigraph_service.openlineage.presets import Preset
 from odigraph_service.openlineage.producer import NAME, PRODUCER, VERSION
 from odigraph_service.openlineage.settings import DatabaseSettings
-from odigraph_service.openlineage.tasks import Estate, Task
+from odigraph_service.openlineage.tasks import ExportedGraph, LineageJob
 
 Event = RunEvent | JobEvent
 
@@ -44,9 +44,9 @@ class EventOptions:
     databases: Sequence[DatabaseSettings] = ()
 
 
-def events(estate: Estate, options: EventOptions) -> Iterator[Event]:
-    naming = Naming(options.preset, options.databases)
-    datasets = Datasets(estate, options.preset, naming, include_sql=options.include_sql)
+def events(estate: ExportedGraph, options: EventOptions) -> Iterator[Event]:
+    naming = ConsumerNaming(options.preset, options.databases)
+    datasets = DatasetBuilder(estate, options.preset, naming, include_sql=options.include_sql)
     start = estate.harvested_at
     if options.static:
         for task in estate.tasks:
@@ -64,7 +64,9 @@ def events(estate: Estate, options: EventOptions) -> Iterator[Event]:
         yield from (_run_event(task, RunState.COMPLETE, start, datasets, options) for task in own)
 
 
-def _run_event(task: Task, state: RunState, start: datetime, datasets: Datasets, options: EventOptions) -> RunEvent:
+def _run_event(
+    task: LineageJob, state: RunState, start: datetime, datasets: DatasetBuilder, options: EventOptions
+) -> RunEvent:
     is_complete = state is RunState.COMPLETE
     return RunEvent(
         eventTime=(start + _DURATION if is_complete else start).isoformat(),
@@ -77,7 +79,7 @@ def _run_event(task: Task, state: RunState, start: datetime, datasets: Datasets,
     )
 
 
-def _job(task: Task, options: EventOptions) -> Job:
+def _job(task: LineageJob, options: EventOptions) -> Job:
     kind = task.job.kind.upper() if task.job else "DECLARED"
     facets: dict[str, JobFacet] = {"jobType": job_type_job.JobTypeJobFacet("BATCH", "ODI", kind, producer=PRODUCER)}
     if description := _description(task, options):
@@ -91,14 +93,14 @@ def _job(task: Task, options: EventOptions) -> Job:
     return Job(options.namespace, task.name, facets)
 
 
-def _description(task: Task, options: EventOptions) -> str:
+def _description(task: LineageJob, options: EventOptions) -> str:
     parts = [task.job.description or f"ODI {spoken(task.job.kind)} {task.job.name}"] if task.job else []
     if options.static:  # extractionError is a run's facet.
         parts += [f"Not traced: {_gap_message(gap, options)}" for gap in task.gaps]
     return "\n".join(parts)
 
 
-def _run(task: Task, start: datetime, options: EventOptions) -> Run:
+def _run(task: LineageJob, start: datetime, options: EventOptions) -> Run:
     facets: dict[str, RunFacet] = {
         "processing_engine": processing_engine_run.ProcessingEngineRunFacet(VERSION, NAME, VERSION, producer=PRODUCER),
     }

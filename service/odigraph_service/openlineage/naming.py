@@ -23,7 +23,7 @@ _PLATFORMS = {
     "HIVE": "hive",
     "TERADATA": "teradata",
 }
-"""By ODI's technology, for a data server whose URL names no host."""
+"""The platform of each ODI technology, for a data server whose URL names no host."""
 _RESERVED_IN_URN = re.compile("[,()\u241f]")
 _BREAKS_NODE_ID = re.compile(r"[:#]|^[0-9]")
 """Marquez splits an id at # and at a colon before anything but a digit, so it cannot find EMP#, C:/a or 2024.csv."""
@@ -31,7 +31,9 @@ _URI_PATH = re.compile(r"(?:[\w.~!'*;:$&+=/@-]|%[0-9A-F]{2})*(?:#[\w.$]*)?")
 _NO_SETTINGS = DatabaseSettings()
 
 
-class Naming:
+class ConsumerNaming:
+    """Names datasets and columns by the consumer's preset and the user's settings."""
+
     def __init__(self, preset: Preset, databases: Sequence[DatabaseSettings] = ()) -> None:
         self._preset, self._databases = preset, databases
         self._settings: dict[str, DatabaseSettings] = {}

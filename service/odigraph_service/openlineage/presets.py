@@ -9,7 +9,7 @@ class Case(StrEnum):
     LOWER = "lower"
     UPPER = "upper"
     INGESTED = "ingested"
-    """As the catalog's own connector for that kind of database spells names."""
+    """Names are spelled as the catalog's own connector for that kind of database spells them."""
 
 
 class Indirect(StrEnum):

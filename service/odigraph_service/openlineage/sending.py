@@ -156,7 +156,7 @@ def _refuse_web_page(response: requests.Response, **_: object) -> None:
 
 
 def explained(error: BaseException) -> str:
-    """Without the error's own text, which quotes the URL."""
+    """Describes the error without its own text, which quotes the URL."""
     if isinstance(error, RuntimeError) and error.__cause__:
         return explained(error.__cause__)
     if isinstance(error, requests.TooManyRedirects):

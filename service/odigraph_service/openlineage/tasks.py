@@ -35,8 +35,11 @@ _UNSAFE = re.compile(r"[^\w $#@-]")
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
-    """Without a target, it only reports gaps, so that untraced code never looks like no lineage."""
+class LineageJob:
+    """One OpenLineage job.
+
+    Without a target, it only reports gaps, so that untraced code never looks like no lineage.
+    """
 
     name: str
     parent: str
@@ -49,18 +52,20 @@ class Task:
 
 
 @dataclass(frozen=True, slots=True)
-class Estate:
-    tasks: list[Task]
+class ExportedGraph:
+    """The part of the graph that becomes events."""
+
+    tasks: list[LineageJob]
     columns: Mapping[str, list[ColumnNode]]
-    """By dataset, in their order."""
+    """Each dataset's columns, in their order."""
     datasets: Mapping[str, DatasetNode]
     loads: Sequence[Load]
-    """Of the whole graph, whichever jobs were chosen."""
+    """The loads of the whole graph, whichever jobs were chosen."""
     harvested_at: datetime
     left_out_versions: tuple[ScenarioVersion, ...] = ()
 
 
-def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collection[str] = ()) -> Estate:
+def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collection[str] = ()) -> ExportedGraph:
     nodes = Nodes(snapshot)
     everything = loads(snapshot, nodes)
     chosen = selected(snapshot, everything, projects, jobs)
@@ -76,14 +81,16 @@ def read_estate(snapshot: Snapshot, projects: Collection[str] = (), jobs: Collec
         name += _mark(target.id) if namesakes[job, target.name.lower()] > 1 else ""
         sources = [nodes.dataset(source) for source in sorted({ids.dataset_of(flow.source) for flow in load.flows})]
         steps = [nodes.step(step) for step in load.steps]
-        tasks.append(Task(name, parents[job], load.job, target, sources, load.flows, steps, load.gaps))
+        tasks.append(LineageJob(name, parents[job], load.job, target, sources, load.flows, steps, load.gaps))
     for job, gaps in grouped(chosen.other_gaps, lambda gap: gap.job_id).items():
         tasks.append(
-            Task(f"{parents[job]}.untraced", parents[job], nodes.job(job) if job else None, None, [], [], [], gaps)
+            LineageJob(
+                f"{parents[job]}.untraced", parents[job], nodes.job(job) if job else None, None, [], [], [], gaps
+            )
         )
     datasets = {dataset.id: dataset for task in tasks for dataset in (task.target, *task.sources) if dataset}
     columns = _columns(snapshot, nodes, datasets.keys(), everything)
-    return Estate(
+    return ExportedGraph(
         tasks,
         columns,
         datasets,

@@ -3,9 +3,9 @@
 from odigraph.comparison import UnityLineage, compare
 from odigraph.stores.protocol import Snapshot
 from odigraph_service.bundle.conversion import Request
-from odigraph_service.proof.code_files import Code
+from odigraph_service.proof.code_files import MigratedCode
 from odigraph_service.proof.logic import compare_logic
-from odigraph_service.proof.reference import Reference
+from odigraph_service.proof.reference import OdiReference
 from odigraph_service.proof.sign_off import SignOff, sign_off
 from odigraph_service.reconciliation.answer import Reconciliation
 
@@ -13,11 +13,11 @@ from odigraph_service.reconciliation.answer import Reconciliation
 def prove(
     snapshot: Snapshot,
     request: Request,
-    code: Code | None,
+    code: MigratedCode | None,
     lineage: UnityLineage | None = None,
     values: Reconciliation | None = None,
 ) -> SignOff:
-    reference = Reference(snapshot, request)
+    reference = OdiReference(snapshot, request)
     logic = compare_logic(reference, code) if code else None
     wiring = compare(snapshot, lineage, request.rules) if lineage else None
     datasets, naming = reference.catalog.datasets, reference.catalog.naming

@@ -23,13 +23,15 @@ _HARMLESS_CALLS = re.compile(r"print|dbutils\.widgets\.\w+|spark\.conf\.set")
 
 
 @dataclass(slots=True)
-class Code:
+class MigratedCode:
+    """The SQL that was found in the user's files, and the code there that could not be read."""
+
     scripts: list[SqlScript] = field(default_factory=list)
     unread: list[UnreadCode] = field(default_factory=list)
 
 
-def read_code(paths: Iterable[Path]) -> Code:
-    code = Code()
+def read_code(paths: Iterable[Path]) -> MigratedCode:
+    code = MigratedCode()
     for path in paths:
         if not path.exists():
             raise InputError(f"--sql {path}: there is no such file or folder.")
@@ -46,7 +48,7 @@ def _is_hidden(path: Path) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
 
 
-def _read(file: Path, code: Code) -> None:
+def _read(file: Path, code: MigratedCode) -> None:
     suffix, name = file.suffix.lower(), file.as_posix()
     if suffix in _ARCHIVES:
         code.unread.append(UnreadCode(name, "It is an archive. Export the notebooks as source files."))

@@ -10,16 +10,16 @@ from odigraph.errors import InputError
 from odigraph.queries.entities import entity
 from odigraph.wording import some
 from odigraph_loaders.sql.equivalence import Codebase, compare_table
-from odigraph_service.bundle.answer import Status
-from odigraph_service.proof.code_files import Code
-from odigraph_service.proof.reference import Reference
+from odigraph_service.bundle.answer import ConversionStatus
+from odigraph_service.proof.code_files import MigratedCode
+from odigraph_service.proof.reference import OdiReference
 
 _REJECTION = "odi_err_mess"
 """The converted code's reason for rejecting a row. Taken as NULL, it lets every row pass."""
 _NO_QUARANTINE = "ODI sets aside the rows that break a constraint, and the new code writes no {}."
 
 
-def compare_logic(reference: Reference, code: Code) -> LogicComparison:
+def compare_logic(reference: OdiReference, code: MigratedCode) -> LogicComparison:
     """Raises InputError, rather than report that nothing was migrated, where the two sides do not meet at all."""
     judge = LogicJudge(reference, code)
     tables = [judge.table(dataset) for dataset in reference.targets if judge.counts(dataset)]
@@ -39,7 +39,7 @@ def compare_logic(reference: Reference, code: Code) -> LogicComparison:
 
 
 class LogicJudge:
-    def __init__(self, reference: Reference, code: Code) -> None:
+    def __init__(self, reference: OdiReference, code: MigratedCode) -> None:
         self._reference, known = reference, reference.code.catalog
         self.code = Codebase(code.scripts, known)
         reason = "It is not SQL that can be read, or only a run tells which table it writes."
@@ -86,8 +86,8 @@ class LogicJudge:
     def _compared(self, dataset: str, name: str, unread: list[LogicFinding]) -> tuple[list[LogicFinding], list[str]]:
         reference, naming = self._reference, self._reference.catalog.naming
         units, odi = reference.units[dataset], reference.code
-        doubts = [why for unit in units if unit.status is not Status.CONVERTED for why in unit.reasons]
-        assumptions = [why for unit in units if unit.status is Status.CONVERTED for why in unit.reasons]
+        doubts = [why for unit in units if unit.status is not ConversionStatus.CONVERTED for why in unit.reasons]
+        assumptions = [why for unit in units if unit.status is ConversionStatus.CONVERTED for why in unit.reasons]
         if name not in odi.written:
             reasons = doubts or ["No job that runs loads it with SQL."]
             text = ";\n".join(each.text for each in self.code.statements[name])

@@ -13,18 +13,21 @@ from odigraph_loaders.sql.equivalence import Codebase, SqlScript, TableSchema, t
 from odigraph_loaders.sql.portability import translate
 from odigraph_service.bundle.answer import ConvertedUnit
 from odigraph_service.bundle.conversion import Request, convert
-from odigraph_service.bundle.selection import Choice, select
-from odigraph_service.bundle.tables import Catalog, DeltaTable
+from odigraph_service.bundle.selection import UnitChoice, select
+from odigraph_service.bundle.tables import DeltaCatalog, DeltaTable
 
 
-class Reference:
-    """The request's choice picks the `targets`. The whole estate is converted, since a table's loads may span waves."""
+class OdiReference:
+    """ODI's loads as Databricks SQL.
+
+    The request's choice picks the `targets`. The whole estate is converted, since a table's loads may span waves.
+    """
 
     def __init__(self, snapshot: Snapshot, request: Request) -> None:
-        bundle, jobs = convert(snapshot, replace(request, choice=Choice())), Jobs(snapshot)
+        bundle, jobs = convert(snapshot, replace(request, choice=UnitChoice())), Jobs(snapshot)
         works = gather_work(jobs)
         self.units: defaultdict[str, list[ConvertedUnit]] = defaultdict(list)
-        """By the dataset that they write."""
+        """The converted units, by the dataset that they write."""
         for unit in bundle.conversion.units:
             for dataset in works[unit.id].writes:
                 self.units[dataset].append(unit)
@@ -35,7 +38,7 @@ class Reference:
         in_use = {
             table for unit in bundle.conversion.units for table in (*works[unit.id].reads, *works[unit.id].writes)
         }
-        self.catalog = Catalog(snapshot, Tables(snapshot, works), in_use, request.rules, request.catalog)
+        self.catalog = DeltaCatalog(snapshot, Tables(snapshot, works), in_use, request.rules, request.catalog)
         self.tables: dict[str, DeltaTable] = {}
         for dataset in sorted(self.catalog.datasets, key=lambda dataset: dataset not in in_use):
             # Only a table that no load uses can still clash with another's name.

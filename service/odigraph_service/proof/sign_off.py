@@ -12,7 +12,7 @@ from odigraph.model import DatasetNode
 from odigraph.queries.entities import entity
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import counted
-from odigraph_service.reconciliation.answer import Reconciliation, TableValues, Verdict
+from odigraph_service.reconciliation.answer import Reconciliation, TableValues, TableVerdict
 
 NOT_CHECKED = "not_checked"
 ASSUMPTIONS = (
@@ -22,7 +22,9 @@ ASSUMPTIONS = (
 )
 
 
-class Outcome(StrEnum):
+class SignOffOutcome(StrEnum):
+    """What the checks of one table come to."""
+
     DIFFERENT = "different"
     OPEN = "open"
     """Nothing differs, but a check that was asked for proves nothing yet."""
@@ -35,7 +37,7 @@ class TableSignOff:
     id: str
     """The dataset's."""
     table: str
-    outcome: Outcome
+    outcome: SignOffOutcome
     wiring: str
     logic: str
     values: str
@@ -110,7 +112,7 @@ def sign_off(
         tables.append(
             TableSignOff(node.id, entity(node).label, _outcome(states), *states, tuple(_caveats(own_logic, own_values)))
         )
-    tables.sort(key=lambda each: (list(Outcome).index(each.outcome), each.logic == "not_migrated", each.table))
+    tables.sort(key=lambda each: (list(SignOffOutcome).index(each.outcome), each.logic == "not_migrated", each.table))
     summary = _summary(tables, wiring, logic)
     checks = {"wiring": (wiring, "--lineage"), "logic": (logic, "--sql"), "values": (values, "--values")}
     unchecked = [f"No table's {name}: give {option}." for name, (result, option) in checks.items() if not result]
@@ -119,8 +121,8 @@ def sign_off(
     asked = " and ".join(name for name, (result, _) in checks.items() if result).replace(" and ", ", ", not unchecked)
     outcomes = Counter(each.outcome for each in tables)
     verdict = (
-        f"Of {counted(len(tables), 'table')}, {outcomes[Outcome.PASSED]:,} passed on {asked},"
-        f" {outcomes[Outcome.DIFFERENT]:,} differed and {outcomes[Outcome.OPEN]:,} stayed open."
+        f"Of {counted(len(tables), 'table')}, {outcomes[SignOffOutcome.PASSED]:,} passed on {asked},"
+        f" {outcomes[SignOffOutcome.DIFFERENT]:,} differed and {outcomes[SignOffOutcome.OPEN]:,} stayed open."
     ) + f" {counted(summary.unread_code, 'piece')} of code could not be read." * bool(summary.unread_code)
     unchecked += ASSUMPTIONS if logic else ()
     info = snapshot.info
@@ -137,17 +139,17 @@ def _wiring_state(progress: TableProgress | None) -> str:
     return "rerouted" if progress.rerouted else "match"
 
 
-def _outcome(states: Sequence[str]) -> Outcome:
+def _outcome(states: Sequence[str]) -> SignOffOutcome:
     if "different" in states:
-        return Outcome.DIFFERENT
+        return SignOffOutcome.DIFFERENT
     shown = set(states) - {NOT_CHECKED, "no_flows"}
-    return Outcome.PASSED if shown and shown <= {"match", "rerouted", "bypassed"} else Outcome.OPEN
+    return SignOffOutcome.PASSED if shown and shown <= {"match", "rerouted", "bypassed"} else SignOffOutcome.OPEN
 
 
 def _caveats(logic: TableLogic | None, values: TableValues | None) -> Iterator[str]:
     yield from logic.assumptions if logic else ()
     if values:
-        yield from [values.reason] if values.verdict not in (Verdict.MATCH, Verdict.DIFFERENT) else ()
+        yield from [values.reason] if values.verdict not in (TableVerdict.MATCH, TableVerdict.DIFFERENT) else ()
         yield from (f"The values of {each.column}: {each.reason}" for each in values.omitted)
 
 
@@ -159,13 +161,13 @@ def _summary(
         not_observed=sum(each.not_observed for each in progress),
         only_in_unity=sum(each.only_in_unity for each in progress),
         tables=len(tables),
-        passed=sum(each.outcome is Outcome.PASSED for each in tables),
+        passed=sum(each.outcome is SignOffOutcome.PASSED for each in tables),
         not_migrated=sum("not_migrated" in (each.wiring, each.logic) for each in tables),
         rerouted=sum(each.wiring == "rerouted" for each in tables),
         uncertain_tables=sum(each.wiring == "uncertain" for each in tables),
         different_logic=sum(each.logic == LogicStatus.DIFFERENT for each in tables),
         logic_to_review=sum(each.logic == LogicStatus.REVIEW for each in tables),
         unread_code=len(logic.unread) if logic else 0,
-        different_values=sum(each.values == Verdict.DIFFERENT for each in tables),
+        different_values=sum(each.values == TableVerdict.DIFFERENT for each in tables),
         unproven_values=sum(each.values not in (NOT_CHECKED, "bypassed", "match", "different") for each in tables),
     )

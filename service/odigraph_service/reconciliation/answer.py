@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Verdict(StrEnum):
+class TableVerdict(StrEnum):
+    """What the comparison of one table's checksums shows."""
+
     DIFFERENT = "different"
     MISSING = "missing"
     """A result is absent, cut short or of another query."""
@@ -35,7 +37,9 @@ class OmittedColumn:
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class ChecksumDifference:
+    """One measure on which Oracle and Databricks disagree."""
+
     measure: Measure
     column: str | None
     buckets: tuple[int, ...]
@@ -45,7 +49,7 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True)
-class Origin:
+class FirstDifference:
     table: str
     jobs: tuple[str, ...]
     """There are none for a table that ODI only reads."""
@@ -59,19 +63,19 @@ class TableValues:
     """The dataset's."""
     name: str
     delta_name: str
-    verdict: Verdict
+    verdict: TableVerdict
     reason: str
     """One sentence for a person."""
     jobs: tuple[str, ...]
-    """Those that load it."""
+    """The jobs that load the table."""
     is_source: bool
     """The chosen jobs only read it. It need not be checked, but shows where a difference comes from."""
     key: tuple[str, ...]
     omitted: tuple[OmittedColumn, ...]
     oracle_rows: int | None = None
     databricks_rows: int | None = None
-    differences: tuple[Difference, ...] = ()
-    origins: tuple[Origin, ...] = ()
+    differences: tuple[ChecksumDifference, ...] = ()
+    origins: tuple[FirstDifference, ...] = ()
     """For a table that differs, the first tables upstream that do. It may be the table itself."""
     notes: tuple[str, ...] = ()
 
@@ -79,7 +83,7 @@ class TableValues:
 @dataclass(frozen=True, slots=True)
 class Reconciliation:
     harvested_at: str
-    """Of the graph that the queries were written from."""
+    """When the graph that the queries were written from was harvested."""
     passed: bool
     """Every loaded table matches, and no source differs."""
     tables: tuple[TableValues, ...]

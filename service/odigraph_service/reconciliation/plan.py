@@ -35,22 +35,24 @@ class TablePlan:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class ReconciliationPlan:
+    """The tables whose queries were written, which their results are checked against."""
+
     harvested_at: str
     tables: tuple[TablePlan, ...]
 
 
-def read_plan(folder: Path) -> Plan:
+def read_plan(folder: Path) -> ReconciliationPlan:
     path = folder / PLAN
     try:
-        return TypeAdapter(Plan).validate_json(path.read_text(encoding="utf-8-sig"))
+        return TypeAdapter(ReconciliationPlan).validate_json(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Write the queries first: odigraph reconcile -o FOLDER") from error
     except (ValidationError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is damaged. Write the queries again, into a new folder.") from error
 
 
-def write_plan(folder: Path, plan: Plan, queries: Mapping[str, str]) -> None:
+def write_plan(folder: Path, plan: ReconciliationPlan, queries: Mapping[str, str]) -> None:
     """Replaces the queries of an earlier plan, and leaves saved results alone."""
     try:
         earlier = {table.file for table in read_plan(folder).tables} if (folder / PLAN).exists() else set()
@@ -62,7 +64,7 @@ def write_plan(folder: Path, plan: Plan, queries: Mapping[str, str]) -> None:
                 if path.name in earlier:
                     path.unlink()
         (folder / RESULTS).mkdir(exist_ok=True)
-        (folder / PLAN).write_bytes(TypeAdapter(Plan).dump_json(plan, indent=2) + b"\n")
+        (folder / PLAN).write_bytes(TypeAdapter(ReconciliationPlan).dump_json(plan, indent=2) + b"\n")
         for name, text in queries.items():
             (folder / name).write_text(text, encoding="utf-8")
     except OSError as error:

@@ -21,11 +21,11 @@ from odigraph_loaders.sql.databricks import Column, checksums
 from odigraph_loaders.sql.databricks.checksums import Checksums, System
 from odigraph_loaders.sql.portability import translate
 from odigraph_service.bundle.names import unused
-from odigraph_service.bundle.selection import Choice, select
-from odigraph_service.bundle.tables import Catalog, DeltaTable
+from odigraph_service.bundle.selection import UnitChoice, select
+from odigraph_service.bundle.tables import DeltaCatalog, DeltaTable
 from odigraph_service.reconciliation.answer import OmittedColumn
 from odigraph_service.reconciliation.omissions import Omissions
-from odigraph_service.reconciliation.plan import RESULTS, Plan, TablePlan
+from odigraph_service.reconciliation.plan import RESULTS, ReconciliationPlan, TablePlan
 
 DEFAULT_BUCKETS = 64
 _LIKE_A_KEY = re.compile(r"(ID|_KEY|_NO|_CODE)$", re.IGNORECASE)
@@ -33,33 +33,35 @@ _SYSTEMS: tuple[System, ...] = ("oracle", "databricks")
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
-    choice: Choice = field(default_factory=Choice)
+class ReconciliationRequest:
+    """Which tables to compare, and by which keys and columns."""
+
+    choice: UnitChoice = field(default_factory=UnitChoice)
     rules: NameRules = field(default_factory=NameRules)
     catalog: str | None = None
     settings: Settings = field(default_factory=Settings)
     buckets: int = DEFAULT_BUCKETS
     keys: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    """By SCHEMA.TABLE, all in upper case."""
+    """The keys that the user chose, by SCHEMA.TABLE, all in upper case."""
     skipped: Collection[str] = ()
     """Patterns of SCHEMA.TABLE.COLUMN in upper case, in which a star is any text."""
 
 
-def plan_queries(snapshot: Snapshot, request: Request) -> tuple[Plan, dict[str, str]]:
+def plan_queries(snapshot: Snapshot, request: ReconciliationRequest) -> tuple[ReconciliationPlan, dict[str, str]]:
     """Returns the plan, and the text of each query by its path."""
     require_logic(snapshot)
     return _Planner(snapshot, request).plan()
 
 
 class _Planner:
-    def __init__(self, snapshot: Snapshot, request: Request) -> None:
+    def __init__(self, snapshot: Snapshot, request: ReconciliationRequest) -> None:
         jobs = Jobs(snapshot)
         self._snapshot, self._request, self._works = snapshot, request, gather_work(jobs)
         units = select(snapshot, jobs, self._works, request.choice, request.settings, translate).units
         self._chosen = [self._works[unit] for unit in units]
         self._tables = Tables(snapshot, self._works)
         in_use = {table for work in self._chosen for table in (*work.reads, *work.writes)}
-        self._catalog = Catalog(snapshot, self._tables, in_use, request.rules, request.catalog)
+        self._catalog = DeltaCatalog(snapshot, self._tables, in_use, request.rules, request.catalog)
         self._naming = Naming(replace(request.rules, rules=()), self._tables.nodes.values(), in_use)
         flows = list(snapshot.scan_flows())
         names = {table: node.name for table, node in self._tables.nodes.items()}
@@ -73,7 +75,7 @@ class _Planner:
         self._stems: set[str] = set()
         self._unused_patterns = set(request.skipped)
 
-    def plan(self) -> tuple[Plan, dict[str, str]]:
+    def plan(self) -> tuple[ReconciliationPlan, dict[str, str]]:
         loaded = {table for work in self._chosen for table in work.loads if self._is_kept(table)}
         if not loaded:
             raise InputError("There is nothing to reconcile: the chosen jobs load no table.")
@@ -95,7 +97,7 @@ class _Planner:
             raise InputError(f"--key names {min(unknown)}, which is not among the tables to compare.")
         if self._unused_patterns:
             raise InputError(f"--skip {min(self._unused_patterns)} matches no column. Name SCHEMA.TABLE.COLUMN.")
-        return Plan(self._snapshot.info.harvested_at, tuple(tables)), self._queries
+        return ReconciliationPlan(self._snapshot.info.harvested_at, tuple(tables)), self._queries
 
     def _through(self, table: str, compared: Collection[str]) -> Collection[str]:
         return () if table in compared else self._inputs[table]
@@ -168,7 +170,7 @@ class _Planner:
         return ()
 
     def _keys(self, table: DeltaTable) -> Iterator[Collection[str]]:
-        """From the best to the worst. One that is not unique still spreads the rows over the buckets."""
+        """The table's keys, best first. One that is not unique still spreads the rows over the buckets."""
         declared = table.dataset.keys
         yield from (key.columns for kind in ("primary", "alternate") for key in declared if key.type == kind)
         steps = (step for unit in self._tables.loaders.get(table.dataset.id, ()) for step in self._works[unit].steps)

@@ -30,11 +30,13 @@ class Bucket(NamedTuple):
     rows: int
     keys: int
     cells: dict[str, Cell]
-    """By heading."""
+    """The cells, by their headings."""
 
 
 @dataclass(slots=True)
-class Result:
+class SavedResult:
+    """The checksums that one query gave on one system."""
+
     path: Path
     lines: int
     """How many the query gave."""
@@ -42,9 +44,9 @@ class Result:
     """The one line of an empty table has no bucket."""
 
 
-def read_results(folder: Path) -> tuple[dict[tuple[str, str], Result], list[str]]:
+def read_results(folder: Path) -> tuple[dict[tuple[str, str], SavedResult], list[str]]:
     """Returns the results by system and query, and the names of the files that hold none."""
-    results: dict[tuple[str, str], Result] = {}
+    results: dict[tuple[str, str], SavedResult] = {}
     useless = []
     for path in sorted(folder.rglob("*")):
         if path.is_file() and not path.name.startswith((".", "~$", "_")) and path.suffix.lower() != ".sql":
@@ -57,16 +59,16 @@ def read_results(folder: Path) -> tuple[dict[tuple[str, str], Result], list[str]
     return results, useless
 
 
-def _read_file(path: Path) -> dict[tuple[str, str], Result]:
+def _read_file(path: Path) -> dict[tuple[str, str], SavedResult]:
     data = read_bytes(path)
     refuse_workbook(path, data)
     text = decode(data)
-    results: dict[tuple[str, str], Result] = {}
+    results: dict[tuple[str, str], SavedResult] = {}
     for place, record in _json_records(path, text) if re.match(r"\s*(\{|\[\s*\{)", text) else _records(path, text):
         if not (match := _QUERY_ID.fullmatch(record.get("QUERY_ID", ""))):
             continue
         try:
-            result = results.setdefault((match[1], match[2]), Result(path, _count(record, "LINE_COUNT")))
+            result = results.setdefault((match[1], match[2]), SavedResult(path, _count(record, "LINE_COUNT")))
             number, bucket = _bucket(record)
         except ValueError as error:
             raise InputError(f"{path}: {place}: {error}") from None

@@ -7,9 +7,16 @@ from pathlib import Path
 
 from odigraph.walks import groups_in_order
 from odigraph.wording import counted, some
-from odigraph_service.reconciliation.answer import Difference, Measure, Origin, Reconciliation, TableValues, Verdict
+from odigraph_service.reconciliation.answer import (
+    ChecksumDifference,
+    FirstDifference,
+    Measure,
+    Reconciliation,
+    TableValues,
+    TableVerdict,
+)
 from odigraph_service.reconciliation.plan import RESULTS, TablePlan, read_plan
-from odigraph_service.reconciliation.results import Bucket, Result, read_results
+from odigraph_service.reconciliation.results import Bucket, SavedResult, read_results
 
 _NO_ROWS = Bucket(0, 0, {})
 
@@ -23,18 +30,18 @@ def reconcile(folder: Path) -> Reconciliation:
     for table, origins in _origins(tables, inputs).items():
         tables[table] = replace(tables[table], origins=origins)
     passed = all(
-        each.verdict is not Verdict.DIFFERENT if each.is_source else each.verdict is Verdict.MATCH
+        each.verdict is not TableVerdict.DIFFERENT if each.is_source else each.verdict is TableVerdict.MATCH
         for each in tables.values()
     )
     return Reconciliation(plan.harvested_at, passed, tuple(tables.values()), tuple(useless))
 
 
-def _judge(table: TablePlan, results: Mapping[tuple[str, str], Result]) -> TableValues:
+def _judge(table: TablePlan, results: Mapping[tuple[str, str], SavedResult]) -> TableValues:
     answer = TableValues(
         table.id,
         table.name,
         table.delta_name,
-        Verdict.UNCHECKED,
+        TableVerdict.UNCHECKED,
         table.obstacle,
         table.jobs,
         table.is_source,
@@ -45,7 +52,7 @@ def _judge(table: TablePlan, results: Mapping[tuple[str, str], Result]) -> Table
     if table.obstacle:
         return answer
     if lacking := [each for system in ("oracle", "databricks") if (each := _lacking(table, system, results))]:
-        return replace(answer, verdict=Verdict.MISSING, reason=" ".join(lacking))
+        return replace(answer, verdict=TableVerdict.MISSING, reason=" ".join(lacking))
     oracle, databricks = (
         {number: bucket for number, bucket in results[system, table.query_id].buckets.items() if number is not None}
         for system in ("oracle", "databricks")
@@ -55,18 +62,22 @@ def _judge(table: TablePlan, results: Mapping[tuple[str, str], Result]) -> Table
     if differences := tuple(_differences(table, oracle, databricks)):
         subjects = dict.fromkeys(each.column or f"the {each.measure}" for each in differences)
         return replace(
-            answer, verdict=Verdict.DIFFERENT, reason=f"It differs in {some(subjects)}.", differences=differences
+            answer, verdict=TableVerdict.DIFFERENT, reason=f"It differs in {some(subjects)}.", differences=differences
         )
     if not rows:
-        return replace(answer, verdict=Verdict.EMPTY, reason="It has no rows on either side, which proves nothing.")
+        return replace(
+            answer, verdict=TableVerdict.EMPTY, reason="It has no rows on either side, which proves nothing."
+        )
     agreed = f"{counted(rows, 'row')} agree{'s' * (rows == 1)} in {counted(len(table.columns), 'column')}"
     unproven = [each.column for each in table.omitted if not each.by_rule]
     if unproven or not table.columns:
-        return replace(answer, verdict=Verdict.PARTIAL, reason=f"{agreed}, but not all that it holds was compared.")
-    return replace(answer, verdict=Verdict.MATCH, reason=f"{agreed}.")
+        return replace(
+            answer, verdict=TableVerdict.PARTIAL, reason=f"{agreed}, but not all that it holds was compared."
+        )
+    return replace(answer, verdict=TableVerdict.MATCH, reason=f"{agreed}.")
 
 
-def _lacking(table: TablePlan, system: str, results: Mapping[tuple[str, str], Result]) -> str | None:
+def _lacking(table: TablePlan, system: str, results: Mapping[tuple[str, str], SavedResult]) -> str | None:
     result, stem = results.get((system, table.query_id)), table.query_id.partition(":")[0]
     if result is None:
         older = next(
@@ -85,7 +96,7 @@ def _lacking(table: TablePlan, system: str, results: Mapping[tuple[str, str], Re
 
 def _differences(
     table: TablePlan, oracle: Mapping[int, Bucket], databricks: Mapping[int, Bucket]
-) -> Iterator[Difference]:
+) -> Iterator[ChecksumDifference]:
     """Where a bucket has other rows, all its checksums differ, so only the rows are named."""
     found: defaultdict[tuple[Measure, str | None], list[tuple[int, int, int]]] = defaultdict(list)
     for number in sorted(oracle.keys() | databricks.keys()):
@@ -104,25 +115,31 @@ def _differences(
     for (measure, column), places in found.items():
         buckets, before_counts, after_counts = zip(*places, strict=True)
         is_counted = measure in (Measure.ROWS, Measure.NULLS)
-        yield Difference(measure, column, buckets, *((sum(before_counts), sum(after_counts)) if is_counted else ()))
+        yield ChecksumDifference(
+            measure, column, buckets, *((sum(before_counts), sum(after_counts)) if is_counted else ())
+        )
 
 
-def _origins(tables: Mapping[str, TableValues], inputs: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[Origin, ...]]:
+def _origins(
+    tables: Mapping[str, TableValues], inputs: Mapping[str, tuple[str, ...]]
+) -> dict[str, tuple[FirstDifference, ...]]:
     """A table that matches stops the walk. Tables that load each other and differ are all origins."""
     open_inputs = {
-        table: [each for each in inputs[table] if each in tables and tables[each].verdict is not Verdict.MATCH]
+        table: [each for each in inputs[table] if each in tables and tables[each].verdict is not TableVerdict.MATCH]
         for table in tables
-        if tables[table].verdict is not Verdict.MATCH
+        if tables[table].verdict is not TableVerdict.MATCH
     }
-    found: dict[str, dict[Origin, None]] = {}
+    found: dict[str, dict[FirstDifference, None]] = {}
     for group in groups_in_order(open_inputs):
         origins = {origin: None for table in group for each in open_inputs[table] for origin in found.get(each, ())}
         origins = origins or {
-            Origin(
+            FirstDifference(
                 tables[table].name, tables[table].jobs, tuple(tables[each].name for each in open_inputs[table])
             ): None
             for table in group
-            if tables[table].verdict is Verdict.DIFFERENT
+            if tables[table].verdict is TableVerdict.DIFFERENT
         }
         found |= dict.fromkeys(group, origins)
-    return {table: tuple(origins) for table, origins in found.items() if tables[table].verdict is Verdict.DIFFERENT}
+    return {
+        table: tuple(origins) for table, origins in found.items() if tables[table].verdict is TableVerdict.DIFFERENT
+    }

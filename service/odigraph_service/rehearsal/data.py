@@ -11,7 +11,7 @@ from pathlib import Path
 
 from odigraph.errors import InputError
 from odigraph_loaders.sql.databricks import quote_name, quote_text
-from odigraph_service.bundle.manifest import Column, Table
+from odigraph_service.bundle.manifest import ManifestColumn, ManifestTable
 from odigraph_service.rehearsal.warehouse import Warehouse
 from odigraph_service.saved_rows import read_rows
 
@@ -23,11 +23,11 @@ _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d-%b-%Y", "%d %b %Y", "%d.%m.%Y", "%b %d, %Y"
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f")
 
 
-def file_name(table: Table) -> str:
+def file_name(table: ManifestTable) -> str:
     return re.sub(r"[/\\\0]", "_", table.odi_name) + ".csv"
 
 
-def prepare_rows(path: Path, table: Table, staged: Path) -> None:
+def prepare_rows(path: Path, table: ManifestTable, staged: Path) -> None:
     """Checks a table's file before Spark starts, and writes its rows as JSON lines."""
     columns = {column.odi_name.upper(): column for column in table.columns}
     saved = read_rows(path, columns)
@@ -48,7 +48,7 @@ def prepare_rows(path: Path, table: Table, staged: Path) -> None:
             out.write(json.dumps(row) + "\n")
 
 
-def _cell(text: str, column: Column) -> str | None:
+def _cell(text: str, column: ManifestColumn) -> str | None:
     if column.type.startswith(("STRING", "CHAR", "VARCHAR")):
         return text or None
     text = text.strip()
@@ -64,7 +64,7 @@ def _cell(text: str, column: Column) -> str | None:
     raise ValueError(f"{column.odi_name} is {text[:40]!r}. Write a date as YYYY-MM-DD HH:MM:SS.")
 
 
-def load(warehouse: Warehouse, table: Table, staged: Path) -> None:
+def load(warehouse: Warehouse, table: ManifestTable, staged: Path) -> None:
     fields = ", ".join(f"c{place} STRING" for place in range(len(table.columns)))
     values = ", ".join(
         f"UNHEX(c{place})" if each.type == "BINARY" else f"CAST(c{place} AS {each.type})"
@@ -78,7 +78,7 @@ def load(warehouse: Warehouse, table: Table, staged: Path) -> None:
     )
 
 
-def check_output(folder: Path, tables: Iterable[Table]) -> None:
+def check_output(folder: Path, tables: Iterable[ManifestTable]) -> None:
     """Only the results of an earlier rehearsal are replaced."""
     marker = folder / _MARKER
     try:
@@ -95,7 +95,7 @@ def check_output(folder: Path, tables: Iterable[Table]) -> None:
         raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
 
 
-def save(warehouse: Warehouse, table: Table, folder: Path) -> int:
+def save(warehouse: Warehouse, table: ManifestTable, folder: Path) -> int:
     """Returns the number of rows. They are sorted, so that two results can be compared as text."""
     # Spark writes the times, since Python would show them in this machine's zone.
     columns = (

@@ -19,12 +19,14 @@ class _Part(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class SqlFile(_Part):
+class SqlTaskFile(_Part):
+    """The `file` of a SQL task."""
+
     path: str
 
 
 class SqlTask(_Part):
-    file: SqlFile | None = None
+    file: SqlTaskFile | None = None
     parameters: dict[str, str] = {}
 
 
@@ -39,28 +41,34 @@ class ConditionTask(_Part):
     right: str
 
 
-class Dependency(_Part):
+class DependsOn(_Part):
+    """One entry of a task's `depends_on`."""
+
     task_key: str
     outcome: str | None = None
 
 
-class Task(_Part):
+class JobTask(_Part):
+    """A task, as a bundle's YAML declares it."""
+
     task_key: str
-    depends_on: list[Dependency] = []
+    depends_on: list[DependsOn] = []
     run_if: RunIf = "ALL_SUCCESS"
     sql_task: SqlTask | None = None
     run_job_task: RunJobTask | None = None
     condition_task: ConditionTask | None = None
 
 
-class Parameter(_Part):
+class JobParameter(_Part):
+    """A job's parameter, with its default."""
+
     name: str
     default: str
 
 
 class _Definition(_Part):
-    tasks: list[Task] = []
-    parameters: list[Parameter] = []
+    tasks: list[JobTask] = []
+    parameters: list[JobParameter] = []
 
 
 class _Resources(_Part):
@@ -75,9 +83,9 @@ class _File(_Part):
 class Job:
     key: str
     folder: Path
-    """Its paths are relative to this."""
+    """The job's paths are relative to this folder."""
     parameters: dict[str, str]
-    tasks: list[Task]
+    tasks: list[JobTask]
     """Each comes after those that it depends on."""
 
 
@@ -97,7 +105,7 @@ def read_jobs(folder: Path) -> dict[str, Job]:
     return jobs
 
 
-def _in_order(tasks: list[Task], path: Path) -> list[Task]:
+def _in_order(tasks: list[JobTask], path: Path) -> list[JobTask]:
     by_key = {task.task_key: task for task in tasks}
     if len(by_key) < len(tasks):
         raise InputError(f"{path}: two tasks of a job have the same key.")

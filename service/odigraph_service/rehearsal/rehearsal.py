@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from odigraph.errors import InputError
-from odigraph_service.bundle.manifest import Manifest, Table, read_manifest
+from odigraph_service.bundle.manifest import Manifest, ManifestTable, read_manifest
 from odigraph_service.rehearsal.data import check_output, file_name, load, prepare_rows, save
 from odigraph_service.rehearsal.jobs import Job, read_jobs
 from odigraph_service.rehearsal.scheduler import Scheduler, State, TaskError, TaskRun
@@ -89,7 +89,7 @@ def _check_names(keys: list[str], parameters: Mapping[str, str], defined: Mappin
 
 
 def _files_in(data: Path | None) -> dict[str, Path]:
-    """By their names in upper case."""
+    """The folder's files, by their names in upper case."""
     found: dict[str, Path] = {}
     try:
         for path in sorted(data.iterdir()) if data else ():
@@ -100,7 +100,9 @@ def _files_in(data: Path | None) -> dict[str, Path]:
     return found
 
 
-def _stage(manifest: Manifest, given: dict[str, Path], scratch: Path) -> tuple[dict[Table, Path], dict[str, Path]]:
+def _stage(
+    manifest: Manifest, given: dict[str, Path], scratch: Path
+) -> tuple[dict[ManifestTable, Path], dict[str, Path]]:
     """Copies each table's rows and each source file to the scratch folder, and takes it out of `given`."""
     tables, files = {}, {}
     for place, table in enumerate(manifest.tables):
@@ -121,7 +123,7 @@ def _stage(manifest: Manifest, given: dict[str, Path], scratch: Path) -> tuple[d
     return tables, files
 
 
-def _result(warehouse: Warehouse, table: Table, output: Path | None) -> TableResult:
+def _result(warehouse: Warehouse, table: ManifestTable, output: Path | None) -> TableResult:
     try:
         rows = save(warehouse, table, output) if output else warehouse.rows(f"SELECT COUNT(*) FROM {table.name}")[0][0]
     except TaskError as error:

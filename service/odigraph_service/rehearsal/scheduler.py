@@ -10,7 +10,7 @@ from pathlib import Path
 
 from odigraph.errors import InputError
 from odigraph.text import read_text
-from odigraph_service.rehearsal.jobs import ConditionTask, Job, RunJobTask, SqlTask, Task
+from odigraph_service.rehearsal.jobs import ConditionTask, Job, JobTask, RunJobTask, SqlTask
 
 RunSql = Callable[[str, Mapping[str, str]], dict[str, str]]
 """Runs the text of a file with its parameters, and returns the first row of the last statement."""
@@ -88,7 +88,7 @@ class Scheduler:
         needed = {each.task_key for task in job.tasks for each in task.depends_on}
         return not any(state.is_failure for task, state in run.states.items() if task not in needed)
 
-    def _task(self, task: Task, run: _JobRun) -> State:
+    def _task(self, task: JobTask, run: _JobRun) -> State:
         if task.sql_task:
             for column, value in self._sql(task.sql_task, run).items():
                 run.references[f"tasks.{task.task_key}.output.first_row.{column}".lower()] = value
@@ -121,7 +121,7 @@ def _passed(own: Mapping[str, str], run: _JobRun) -> dict[str, str]:
     return {name: run.resolved(value) for name, value in own.items()} | run.parameters
 
 
-def _unmet(task: Task, run: _JobRun) -> State | None:
+def _unmet(task: JobTask, run: _JobRun) -> State | None:
     """The state of a task that does not run. An excluded dependency counts as a success, unless all are excluded."""
     states = [
         State.EXCLUDED

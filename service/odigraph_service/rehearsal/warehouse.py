@@ -111,7 +111,7 @@ class Warehouse:
 
 
 def statements(text: str) -> Iterator[tuple[int, str]]:
-    """Each with its first line. A script, from BEGIN to END, is one statement."""
+    """The statements, each with the number of its first line. A script, from BEGIN to END, is one statement."""
     ends = [token.start() for token in _TOKEN.finditer(text) if token["end"]]
     start, line = 0, 1
     for end in (*ends, len(text)):

@@ -12,7 +12,7 @@ from odigraph_service.reports.sheets import Sheet, sheets
 from odigraph_service.reports.summary import basis, headlines, title
 
 MAX_DETAIL_ROWS = 2_000
-"""Of a list that no count leads to. The workbook has them all."""
+"""A list that no count leads to is cut after this many rows. The workbook has them all."""
 MAX_SHOWN_CHARACTERS = 1_000
 
 _TOP_FINDINGS = 8

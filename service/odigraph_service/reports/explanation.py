@@ -16,7 +16,7 @@ _SIGNATURE = '<!-- <meta name="generator" content="odigraph"> -->'
 """Lets a later run replace the file."""
 
 
-class Code(str):
+class CodeText(str):
     """Text from the estate that is shown as it was written."""
 
 
@@ -28,7 +28,7 @@ class Grid(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-class Section(NamedTuple):
+class ReportSection(NamedTuple):
     """One target, or one derived column."""
 
     name: str
@@ -36,14 +36,14 @@ class Section(NamedTuple):
     grids: Sequence[Grid]
 
 
-def sections(answer: Explanation) -> list[Section]:
+def sections(answer: Explanation) -> list[ReportSection]:
     found = [*map(_derivation, answer.derivations), *map(_specification, answer.specifications)]
     if answer.gaps:
-        found.append(Section("Other gaps", "This code was not traced, and may load more.", [_gaps(answer.gaps)]))
-    return found or [Section("No loads", wording.NOTHING_TO_EXPLAIN, [])]
+        found.append(ReportSection("Other gaps", "This code was not traced, and may load more.", [_gaps(answer.gaps)]))
+    return found or [ReportSection("No loads", wording.NOTHING_TO_EXPLAIN, [])]
 
 
-def _derivation(derivation: Derivation) -> Section:
+def _derivation(derivation: Derivation) -> ReportSection:
     grids = []
     for number, load in enumerate(derivation.loads, 1):
         names = ", ".join(f"{each.name} {each.type}" if each.type else each.name for each in load.columns)
@@ -60,10 +60,10 @@ def _derivation(derivation: Derivation) -> Section:
         "Some code on this path was not traced: see Gaps." if derivation.gaps else "All code on this path was traced."
     )
     summary = f"{'' if derivation.loads else wording.NOT_LOADED} {gaps}".strip()
-    return Section(derivation.column.label, summary, [grid for grid in grids if grid.rows])
+    return ReportSection(derivation.column.label, summary, [grid for grid in grids if grid.rows])
 
 
-def _specification(specification: Specification) -> Section:
+def _specification(specification: Specification) -> ReportSection:
     facts = [("Layout", wording.layout_in_words(specification.layout))] if specification.layout else []
     facts += [("Constraint", wording.constraint_in_words(each)) for each in specification.constraints]
     grids = [Grid("", (), facts)]
@@ -74,7 +74,7 @@ def _specification(specification: Specification) -> Section:
         grids += [_facts(heading, load), _columns(load), _rules(load)]
     grids.append(_gaps(specification.gaps))
     summary = " ".join(filter(None, [specification.description, "" if specification.loads else wording.NOT_LOADED]))
-    return Section(specification.target.label, summary, [grid for grid in grids if grid.rows])
+    return ReportSection(specification.target.label, summary, [grid for grid in grids if grid.rows])
 
 
 def _facts(heading: str, load: ExplainedLoad) -> Grid:
@@ -103,7 +103,7 @@ def _rules(load: ExplainedLoad) -> Grid:
             wording.rule_label(rule),
             rule.name,
             rule.note,
-            Code("\n".join(filter(None, [rule.text, _formulas(rule.formulas, 1)]))),
+            CodeText("\n".join(filter(None, [rule.text, _formulas(rule.formulas, 1)]))),
             wording.place(rule),
         )
         for rule in load.rules
@@ -111,9 +111,9 @@ def _rules(load: ExplainedLoad) -> Grid:
     return Grid("", ("Which rows", "Name", "Note", "Condition", "Where"), rows)
 
 
-def _formulas(lines: Iterable[FormulaLine], depth: int = 0) -> Code:
+def _formulas(lines: Iterable[FormulaLine], depth: int = 0) -> CodeText:
     texts = (wording.indented(wording.equation(line), "  " * min(line.depth + depth, _DEEPEST)) for line in lines)
-    return Code("\n".join(row for rows in texts for row in rows))
+    return CodeText("\n".join(row for rows in texts for row in rows))
 
 
 def _gaps(gaps: Iterable[GapRecord]) -> Grid:
@@ -125,7 +125,9 @@ def explanation_page(answer: Explanation) -> str:
     from odigraph_service.reports.page import render
 
     facts = {"title": wording.title(answer), "basis": wording.basis(answer)}
-    return render("explanation.html", sections=sections(answer), is_code=lambda cell: isinstance(cell, Code), **facts)
+    return render(
+        "explanation.html", sections=sections(answer), is_code=lambda cell: isinstance(cell, CodeText), **facts
+    )
 
 
 def explanation_markdown(answer: Explanation) -> str:
@@ -152,7 +154,7 @@ def _row(cells: Sequence[str]) -> str:
 def _cell(text: str) -> str:
     """No text can become a link, a tag, a mention, emphasis or another cell."""
     lines = [UNPRINTABLE.sub(" ", line) for line in text.splitlines()]
-    if isinstance(text, Code):
+    if isinstance(text, CodeText):
         return "<br>".join(_code_span(line) for line in lines if line.strip())
     return "<br>".join(_MARKUP.sub(_escaped, line) for line in lines)
 

@@ -9,7 +9,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.worksheet import Worksheet
 
 from odigraph.explain import Explanation, wording
-from odigraph_service.reports.explanation import Code, Grid, Section, sections
+from odigraph_service.reports.explanation import CodeText, Grid, ReportSection, sections
 from odigraph_service.reports.workbook import MAX_CELL_CHARACTERS
 
 _WIDTHS = (30, 22, 20, 70, 40, 18, 20)
@@ -39,7 +39,7 @@ def explanation_workbook(answer: Explanation) -> bytes:
     return file.getvalue()
 
 
-def _sheet_names(parts: Sequence[Section]) -> Iterator[str]:
+def _sheet_names(parts: Sequence[ReportSection]) -> Iterator[str]:
     """Excel wants them short, distinct in any letter case, and without some signs. A name's end tells most."""
     taken = {"contents", "history"}
     for part in parts:
@@ -66,14 +66,14 @@ class _SheetWriter:
         self._text = book.add_format(ruled)
         self._code = book.add_format(ruled | {"font_name": "Consolas", "font_size": 9})
 
-    def add_contents(self, title: str, basis: str, parts: Sequence[Section], names: Sequence[str]) -> None:
+    def add_contents(self, title: str, basis: str, parts: Sequence[ReportSection], names: Sequence[str]) -> None:
         page = self._add_sheet("Contents", title, basis)
         page.set_column(0, 0, 60)
         for row, (part, name) in enumerate(zip(parts, names, strict=True), 3):
             page.write_url(row, 0, f"internal:'{name}'!A1", self._link, _as_text(part.name))
             page.write_string(row, 1, _as_text(part.summary), self._muted)
 
-    def add_section(self, name: str, section: Section, basis: str) -> None:
+    def add_section(self, name: str, section: ReportSection, basis: str) -> None:
         page = self._add_sheet(name, section.name, f"{basis} {section.summary}".strip())
         row = 2
         for grid in section.grids:
@@ -105,7 +105,7 @@ class _SheetWriter:
                 if cells is grid.header:
                     look = self._header
                 elif grid.header:
-                    look = self._code if isinstance(cell, Code) else self._text
+                    look = self._code if isinstance(cell, CodeText) else self._text
                 else:
                     look = self._fact if first else self._label
                 if last > first:

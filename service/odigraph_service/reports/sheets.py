@@ -41,7 +41,7 @@ class Sheet(NamedTuple):
     columns: tuple[str, ...]
     rows: list[tuple[Cell, ...]]
     ids: tuple[str, ...] = ()
-    """Of the rows, where counts refer to them."""
+    """The ids of the rows, where counts refer to them."""
 
 
 def sheets(assessment: Assessment) -> list[Sheet]:
@@ -60,7 +60,7 @@ def sheets(assessment: Assessment) -> list[Sheet]:
 
 
 def words(name: str) -> str:
-    """For example "custom KM" for custom_km."""
+    """A field's name as words, such as "custom KM" for custom_km."""
     return " ".join(_CAPITALS.get(word, word) for word in name.split("_"))
 
 

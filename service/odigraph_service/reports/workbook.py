@@ -138,7 +138,7 @@ def _add_list(book: Workbook, name: str, columns: Sequence[str], rows: Sequence[
 
 
 def _width(heading: str, cells: Sequence[Cell]) -> int:
-    """With room for the filter's button."""
+    """The column's width, with room for the filter's button."""
     longest = max((len(line) for cell in cells for line in str(cell or "").split("\n")), default=0)
     return min(max(len(heading) + 5, longest + longest // 6 + 2), _WIDEST)
 

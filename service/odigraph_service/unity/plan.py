@@ -66,7 +66,9 @@ class Relationship(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class PublishingPlan:
+    """The external objects and relationships that Unity Catalog is to hold."""
+
     prefix: str
     objects: list[ExternalObject]
     relationships: list[Relationship]
@@ -84,7 +86,7 @@ class PlanOptions:
     jobs: Collection[str] = ()
 
 
-def plan(snapshot: Snapshot, options: PlanOptions) -> Plan:
+def plan(snapshot: Snapshot, options: PlanOptions) -> PublishingPlan:
     if not re.fullmatch("[a-z][a-z0-9_]{0,39}", options.prefix):
         raise InputError("--prefix takes up to 40 small letters, digits and underscores, and starts with a letter.")
     nodes = Nodes(snapshot)
@@ -142,7 +144,7 @@ class _Planner:
                     self._columns[pair].add((column if number else self._column(flow.source, source), column))
         return pairs
 
-    def finished(self, pairs: Iterable[_Pair], migrated: list[str]) -> Plan:
+    def finished(self, pairs: Iterable[_Pair], migrated: list[str]) -> PublishingPlan:
         columns: dict[Endpoint, set[str]] = defaultdict(set)
         for (source, target), mapped in self._columns.items():
             columns[source].update(column for column, _ in mapped)
@@ -153,7 +155,7 @@ class _Planner:
         ]
         external = sorted({end for one in relationships for end in (one.source, one.target) if end.external})
         objects = [self._objects[end]._replace(columns=sorted(columns[end])) for end in external]
-        return Plan(self._prefix, objects, relationships, migrated)
+        return PublishingPlan(self._prefix, objects, relationships, migrated)
 
     def _endpoint(self, dataset: str) -> Endpoint:
         if dataset not in self._endpoints:

@@ -10,7 +10,7 @@ from databricks.sdk.errors import BadRequest, NotFound, PermissionDenied, Resour
 from databricks.sdk.service import catalog
 
 from odigraph.errors import InputError
-from odigraph_service.unity.plan import MARK, MAX_OBJECTS, Endpoint, ExternalObject, Plan, Relationship
+from odigraph_service.unity.plan import MARK, MAX_OBJECTS, Endpoint, ExternalObject, PublishingPlan, Relationship
 
 _PAGE = 1000
 _OBJECT_FIELDS = "system_type,entity_type,description,columns,properties"
@@ -18,7 +18,7 @@ _RELATIONSHIP_FIELDS = "columns,properties"
 
 
 @dataclass(slots=True)
-class Outcome:
+class PublishingResult:
     """Counts by `created`, `updated`, `unchanged`, `deleted` and `stale`, which is not in the plan but was kept."""
 
     objects: Counter[str] = field(default_factory=Counter)
@@ -26,7 +26,7 @@ class Outcome:
     problems: list[str] = field(default_factory=list)
 
 
-def publish(client: WorkspaceClient, plan: Plan, *, prune: bool = False) -> Outcome:
+def publish(client: WorkspaceClient, plan: PublishingPlan, *, prune: bool = False) -> PublishingResult:
     existing = {one.name: one for one in client.external_metadata.list_external_metadata(page_size=_PAGE)}
     ours = {name: one for name, one in existing.items() if (one.properties or {}).get(MARK) == plan.prefix}
     planned = {one.name for one in plan.objects}
@@ -36,7 +36,7 @@ def publish(client: WorkspaceClient, plan: Plan, *, prune: bool = False) -> Outc
     if (total := len(planned | existing.keys()) - (len(stale) if prune else 0)) > MAX_OBJECTS:
         raise InputError(f"The metastore would hold {total:,} external objects, and takes {MAX_OBJECTS:,}.")
 
-    outcome = Outcome()
+    outcome = PublishingResult()
     for name in stale:
         if prune:
             client.external_metadata.delete_external_metadata(name)

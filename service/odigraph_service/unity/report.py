@@ -9,7 +9,7 @@ from odigraph_service.output_files import output_file
 from odigraph_service.reports.page import render
 
 MAX_ROWS = 5_000
-"""In each list of the page. The CSV and the JSON hold every flow."""
+"""Each list of the page holds this many rows at most. The CSV and the JSON hold every flow."""
 
 
 def html_report(result: Comparison) -> str:

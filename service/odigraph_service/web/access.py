@@ -19,7 +19,10 @@ _SESSION = re.compile(r"(?P<claim>(?P<expiry>[0-9]{1,12})\.[0-9a-f]{16})\.[0-9a-
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """Without a token, anyone who reaches the port may ask, so the server must listen on loopback alone."""
+    """Who may ask the server.
+
+    Without a token, anyone who reaches the port may ask, so the server must listen on loopback alone.
+    """
 
     token: str | None = field(default=None, repr=False)
     allowed_hosts: tuple[str, ...] = ()
@@ -81,7 +84,7 @@ class Access:
 
 
 def host_name(authority: str) -> str | None:
-    """Without its port, brackets or final dot, in lower case."""
+    """The host in lower case, without its port, brackets or final dot."""
     found = _HOST.fullmatch(authority.lower())
     return (found["bracketed"] or found["name"]) if found else None
 

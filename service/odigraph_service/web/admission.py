@@ -38,7 +38,7 @@ class _HeavyPlaces:
         self.admitted = BoundedSemaphore(MAX_HEAVY + MAX_WAITING)
 
 
-class _Ticket:
+class _Claim:
     """One request's claim on the server. Its checks run on the thread that works out the answer."""
 
     def __init__(self, places: _HeavyPlaces, leave_light_lane: Callable[[], object], *, was_costly: bool) -> None:
@@ -88,22 +88,22 @@ class _Ticket:
             self._held.pop().release()
 
 
-_ticket: ContextVar[_Ticket | None] = ContextVar("ticket", default=None)
+_claim: ContextVar[_Claim | None] = ContextVar("claim", default=None)
 
 
 @contextmanager
 def kept_work() -> Iterator[None]:
     """Heavy work whose result serves later requests, so it goes on even if its own client gives up."""
-    if (ticket := _ticket.get()) is None:
+    if (claim := _claim.get()) is None:
         yield
         return
-    ticket.become_heavy()
-    ticket.check(0)
-    ticket.must_finish = True
+    claim.become_heavy()
+    claim.check(0)
+    claim.must_finish = True
     try:
         yield
     finally:
-        ticket.must_finish = False
+        claim.must_finish = False
 
 
 class Admission:
@@ -124,37 +124,37 @@ class Admission:
             received.append(await receive())
         request = hash((scope["path"], scope["query_string"], b"".join(each.get("body", b"") for each in received)))
         leave_light_lane = partial(asyncio.get_running_loop().call_soon_threadsafe, self._light.release)
-        ticket = _Ticket(self._places, leave_light_lane, was_costly=request in self._costly)
+        claim = _Claim(self._places, leave_light_lane, was_costly=request in self._costly)
         messages: asyncio.Queue[Message] = asyncio.Queue()
         for message in received:
             messages.put_nowait(message)
 
         async def listen() -> None:
-            while not ticket.is_abandoned:
+            while not claim.is_abandoned:
                 messages.put_nowait(message := await receive())
-                ticket.is_abandoned |= message["type"] == "http.disconnect"
+                claim.is_abandoned |= message["type"] == "http.disconnect"
 
         async def send_and_release(message: Message) -> None:
             # The work is done, and a client that reads slowly must not keep its place.
-            ticket.release()
+            claim.release()
             await send(message)
 
         await self._light.acquire()
-        listening, token = asyncio.create_task(listen()), _ticket.set(ticket)
+        listening, token = asyncio.create_task(listen()), _claim.set(claim)
         try:
-            with watched_by(ticket.check):
+            with watched_by(claim.check):
                 await self._app(scope, messages.get, send_and_release)
         finally:
-            _ticket.reset(token)
+            _claim.reset(token)
             listening.cancel()
-            ticket.release()
-            self._remember(request, ticket)
+            claim.release()
+            self._remember(request, claim)
 
-    def _remember(self, request: int, ticket: _Ticket) -> None:
-        if ticket.is_costly:
+    def _remember(self, request: int, claim: _Claim) -> None:
+        if claim.is_costly:
             self._costly[request] = None
             if len(self._costly) > _REMEMBERED_REQUESTS:
                 del self._costly[next(iter(self._costly))]
-        elif not ticket.is_abandoned:
+        elif not claim.is_abandoned:
             # A harvest may have made it light.
             self._costly.pop(request, None)

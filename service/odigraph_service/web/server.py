@@ -44,7 +44,7 @@ def address(listener: socket.socket) -> str:
 
 
 def create_server(app: FastAPI) -> uvicorn.Server:
-    """Its `run([listener])` blocks until a signal ends it. Requests are not logged: /metrics counts them."""
+    """The server's `run([listener])` blocks until a signal ends it. Requests are not logged: /metrics counts them."""
     # While a heavy question runs, a light one waits this long for the interpreter at each of its many turns.
     sys.setswitchinterval(_SWITCH_SECONDS)
     if platform.libc_ver()[0] == "glibc":

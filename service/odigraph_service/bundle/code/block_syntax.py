@@ -37,23 +37,31 @@ class Declaration(NamedTuple):
     value: str = ""
 
 
-class Sql(NamedTuple):
+class BlockSql(NamedTuple):
+    """A SQL statement within a block, with the variables after its INTO."""
+
     text: str
     into: tuple[str, ...] = ()
     """The variables of a SELECT INTO, whose `text` is without that clause."""
 
 
-class Assignment(NamedTuple):
+class BlockAssignment(NamedTuple):
+    """`v := 1`."""
+
     variable: str
     value: str
 
 
-class Call(NamedTuple):
+class BlockCall(NamedTuple):
+    """A call of a procedure, such as `log_step('A')`."""
+
     name: tuple[str, ...]
     arguments: tuple[str, ...] = ()
 
 
-class Execute(NamedTuple):
+class ExecuteImmediate(NamedTuple):
+    """An EXECUTE IMMEDIATE of a text."""
+
     text: str
 
 
@@ -70,7 +78,9 @@ class ForEachRow(NamedTuple):
 
 
 @dataclass(slots=True)
-class Block:
+class ParsedBlock:
+    """A PL/SQL block, or the body of a routine with its parameters."""
+
     parameters: list[Declaration] = field(default_factory=list)
     declarations: list[Declaration] = field(default_factory=list)
     cursors: dict[str, str] = field(default_factory=dict)
@@ -79,17 +89,17 @@ class Block:
 
 
 def is_needless(statement: object) -> bool:
-    return isinstance(statement, Call) and bool(_NEEDLESS.fullmatch(".".join(statement.name)))
+    return isinstance(statement, BlockCall) and bool(_NEEDLESS.fullmatch(".".join(statement.name)))
 
 
-Statement = Sql | Assignment | Call | Execute | If | ForEachRow | Block
+Statement = BlockSql | BlockAssignment | BlockCall | ExecuteImmediate | If | ForEachRow | ParsedBlock
 Body = tuple[Statement, ...]
-RAISE, COMMIT, ROLLBACK, RETURN = (Call((word,)) for word in ("RAISE", "COMMIT", "ROLLBACK", "RETURN"))
+RAISE, COMMIT, ROLLBACK, RETURN = (BlockCall((word,)) for word in ("RAISE", "COMMIT", "ROLLBACK", "RETURN"))
 ROW_COUNT = "SQL_ROWCOUNT"
 """The variable that stands for SQL%ROWCOUNT."""
 
 
-def parse_block(code: str) -> Block:
+def parse_block(code: str) -> ParsedBlock:
     """An anonymous block, a CALL, or a stored procedure."""
 
     def row_count(found: list[Token], index: int) -> tuple[int, str] | None:
@@ -98,7 +108,7 @@ def parse_block(code: str) -> Block:
     reader = reader_of(rewritten(code, "oracle", row_count), "oracle")
     try:
         body = (_procedure(reader),) if reader.token.key in ("CREATE", "PROCEDURE", "FUNCTION") else _statement(reader)
-        block = body[0] if body and isinstance(body[0], Block) else Block(body=body)
+        block = body[0] if body and isinstance(body[0], ParsedBlock) else ParsedBlock(body=body)
         block.body = _without_returns(block.body)
         return block
     except (ParseError, RecursionError):
@@ -116,7 +126,7 @@ def _without_returns(body: Body) -> Body:
     return body
 
 
-def _procedure(reader: Reader) -> Block:
+def _procedure(reader: Reader) -> ParsedBlock:
     reader.skip_to(("PROCEDURE", "FUNCTION"))
     if reader.at("FUNCTION"):
         raise UnconvertibleError("It is a stored function.")
@@ -145,8 +155,8 @@ def _declaration(reader: Reader) -> Declaration:
     return Declaration(name, type_, until(reader, ",", ")") if reader.accept_any(":=", "DEFAULT") else "")
 
 
-def _block(reader: Reader) -> Block:
-    block = Block()
+def _block(reader: Reader) -> ParsedBlock:
+    block = ParsedBlock()
     while not reader.accept("BEGIN"):
         _refuse(reader)
         if reader.accept("CURSOR"):
@@ -190,18 +200,18 @@ def _statement(reader: Reader) -> Body:
         until(reader)
         return (COMMIT,) if word == "COMMIT" else ()
     if reader.accept("EXECUTE", "IMMEDIATE"):
-        return (Execute(until(reader, "INTO", "USING", "BULK", "RETURNING")),)
+        return (ExecuteImmediate(until(reader, "INTO", "USING", "BULK", "RETURNING")),)
     if reader.token.key in SQL_WORDS:
         text = until(reader, "INTO") if reader.token.key in ("SELECT", "WITH") else until(reader)
         into = reader.listed(lambda: reader.identifier().upper()) if reader.accept("INTO") else ()
-        return (Sql(f"{text} {until(reader)}".strip(), into),)
+        return (BlockSql(f"{text} {until(reader)}".strip(), into),)
     if reader.accept("RAISE"):
-        return (Call(RAISE.name, tuple(filter(None, [until(reader)]))),)
+        return (BlockCall(RAISE.name, tuple(filter(None, [until(reader)]))),)
     reader.accept("CALL")
     name = tuple(part.upper() for part in reader.path())
     if len(name) == 1 and reader.accept(":="):
-        return (Assignment(name[0], until(reader)),)
-    return (Call(name, tuple(parenthesized(reader))),)
+        return (BlockAssignment(name[0], until(reader)),)
+    return (BlockCall(name, tuple(parenthesized(reader))),)
 
 
 def _if(reader: Reader) -> If:

@@ -15,20 +15,20 @@ from odigraph_service.bundle.code.block_syntax import (
     RAISE,
     ROLLBACK,
     ROW_COUNT,
-    Block,
+    BlockCall,
+    BlockSql,
     Body,
-    Call,
     Declaration,
     If,
-    Sql,
+    ParsedBlock,
     is_needless,
 )
 from odigraph_service.bundle.code.loops import assigned_in, row_statements
 from odigraph_service.bundle.code.rows import for_each_row
 from odigraph_service.bundle.code.script import comment, failure, ignoring_errors, nested, subquery
-from odigraph_service.bundle.code.statements import Statements
+from odigraph_service.bundle.code.statements import StatementConverter
 from odigraph_service.bundle.code.syntax import head_of, key_at, keys, reader_of, until
-from odigraph_service.bundle.code.writer import Scope
+from odigraph_service.bundle.code.writer import CodeScope
 from odigraph_service.bundle.names import slug, unused
 
 _ANCHORED = re.compile(r"(.+)\.([^.]+)%\s*TYPE", re.IGNORECASE)
@@ -36,19 +36,21 @@ _DEEPEST_CALL = 30
 _MOST_CALLS = 500
 
 
-class Routine(NamedTuple):
+class StoredRoutine(NamedTuple):
+    """The code of a stored routine, with what its names mean."""
+
     id: str
     code: str
-    scope: Scope
+    scope: CodeScope
 
 
-FindRoutine = Callable[[str, Sequence[str]], Routine | None]
-"""Is given the id of the calling step or routine, and the name that it calls."""
+FindRoutine = Callable[[str, Sequence[str]], StoredRoutine | None]
+"""Finds a routine, given the id of the calling step or routine and the name that it calls."""
 
 
 class _Frame(NamedTuple):
     caller: str
-    scope: Scope
+    scope: CodeScope
     cursors: dict[str, str]
     routines: tuple[str, ...] = ()
     """The ids of those whose code is being written out, the outermost first."""
@@ -58,8 +60,8 @@ class _Frame(NamedTuple):
         return self._replace(scope=replace(self.scope, locals=others))
 
 
-class Blocks:
-    def __init__(self, statements: Statements, find_routine: FindRoutine) -> None:
+class BlockConverter:
+    def __init__(self, statements: StatementConverter, find_routine: FindRoutine) -> None:
         self._statements = statements
         self._writer = statements.writer
         self._find_routine = find_routine
@@ -67,7 +69,7 @@ class Blocks:
         self._lost: set[str] = set()
         """The variables that a loop has set. Their last values are not kept."""
 
-    def convert(self, code: str, step: str, scope: Scope) -> list[str]:
+    def convert(self, code: str, step: str, scope: CodeScope) -> list[str]:
         """Statements with their semicolons, and comments."""
         if scope.dialect != "oracle":
             raise UnconvertibleError(f"It is procedural code in the dialect {scope.dialect}.")
@@ -75,7 +77,7 @@ class Blocks:
             raise UnconvertibleError("It creates stored code.")
         return self._block(syntax.parse_block(code), _Frame(step, scope, {}))
 
-    def alone(self, routine: Routine) -> list[str]:
+    def alone(self, routine: StoredRoutine) -> list[str]:
         """A stored procedure that no converted step calls."""
         if routine.scope.dialect != "oracle":
             raise UnconvertibleError(f"It is procedural code in the dialect {routine.scope.dialect}.")
@@ -84,7 +86,7 @@ class Blocks:
             raise UnconvertibleError("It has parameters, and no converted step calls it.")
         return self._block(block, _Frame(routine.id, routine.scope, {}, (routine.id,)))
 
-    def _block(self, block: Block, frame: _Frame) -> list[str]:
+    def _block(self, block: ParsedBlock, frame: _Frame) -> list[str]:
         frame = frame._replace(cursors=frame.cursors | block.cursors)
         parts: list[str] = []
         for declaration in block.declarations:
@@ -95,7 +97,7 @@ class Blocks:
         if handlers:
             raise UnconvertibleError(f"Its PL/SQL handles the exception {next(iter(handlers))}.")
         if not_found is not None and any(
-            isinstance(each, Call | Block | If) and not is_needless(each) for each in block.body
+            isinstance(each, BlockCall | ParsedBlock | If) and not is_needless(each) for each in block.body
         ):
             raise UnconvertibleError("Its PL/SQL handles NO_DATA_FOUND for nested code.")
         if (
@@ -120,7 +122,7 @@ class Blocks:
             parts += self._assign([variable], f"SELECT {declaration.value}\nFROM DUAL", giver)
         return frame._replace(scope=replace(frame.scope, locals={**frame.scope.locals, declaration.name: variable}))
 
-    def _type(self, declaration: Declaration, scope: Scope) -> str:
+    def _type(self, declaration: Declaration, scope: CodeScope) -> str:
         if anchor := _ANCHORED.fullmatch(declaration.type):
             target = head_of(f"UPDATE {anchor[1]}", "oracle").target
             dataset = target and self._writer.dataset(target, scope)
@@ -133,11 +135,11 @@ class Blocks:
     def _body(self, body: Body, frame: _Frame, not_found: Body | None = None) -> list[str]:
         parts: list[str] = []
         for at, statement in enumerate(body):
-            if isinstance(statement, Sql) and statement.into and not idioms.gives_one_row(statement.text):
+            if isinstance(statement, BlockSql) and statement.into and not idioms.gives_one_row(statement.text):
                 return parts + self._select_or_handle(statement, body[at + 1 :], frame, not_found)
-            following = frame if isinstance(statement, syntax.Assignment) else frame.without(ROW_COUNT)
+            following = frame if isinstance(statement, syntax.BlockAssignment) else frame.without(ROW_COUNT)
             if (
-                isinstance(statement, Sql)
+                isinstance(statement, BlockSql)
                 and idioms.is_counted(body[at + 1 :])
                 and (count := idioms.counting(statement.text))
             ):
@@ -150,22 +152,22 @@ class Blocks:
 
     def _statement(self, statement: syntax.Statement, frame: _Frame) -> list[str]:
         match statement:
-            case Sql(text, ()):
+            case BlockSql(text, ()):
                 self._require_kept(text, frame)
                 return _ended(self._statements.convert(text, frame.scope))
-            case Sql(text, into):
+            case BlockSql(text, into):
                 return self._assign([self._variable(name, frame) for name in into], text, frame)
-            case syntax.Assignment(name, value):
+            case syntax.BlockAssignment(name, value):
                 return self._assign([self._variable(name, frame)], f"SELECT {value}\nFROM DUAL", frame)
-            case syntax.Execute(text):
+            case syntax.ExecuteImmediate(text):
                 return _ended(self._statements.convert(idioms.constant(text), replace(frame.scope, locals={})))
             case If():
                 return [self._if(statement, frame)]
             case syntax.ForEachRow():
                 return self._loop(statement, frame)
-            case Block():
+            case ParsedBlock():
                 return self._block(statement, frame)
-            case Call():
+            case BlockCall():
                 return self._call(statement, frame)
         raise AssertionError(statement)
 
@@ -190,7 +192,7 @@ class Blocks:
         self._writer.variables_changed()
         return _ended([*advance, f"SET {names} = {subquery(select)}"])
 
-    def _select_or_handle(self, select: Sql, rest: Body, frame: _Frame, not_found: Body | None) -> list[str]:
+    def _select_or_handle(self, select: BlockSql, rest: Body, frame: _Frame, not_found: Body | None) -> list[str]:
         """Without a row, Oracle's SELECT INTO raises NO_DATA_FOUND, and SET would give NULL."""
         found = f"EXISTS {subquery(self._writer.statements(select.text, frame.scope)[0])}"
         self._writer.script.is_compound = True
@@ -228,7 +230,7 @@ class Blocks:
         self._lost |= {frame.scope.locals[name].sql for name in assigned_in(loop.body)}
         return _ended(converted)
 
-    def _call(self, call: Call, frame: _Frame) -> list[str]:
+    def _call(self, call: BlockCall, frame: _Frame) -> list[str]:
         name = ".".join(call.name)
         if is_needless(call):
             return []
@@ -261,7 +263,7 @@ class Blocks:
         self._writer.script.routines[routine.id] = None
         return [comment(name), *parts]
 
-    def _inlined(self, routine: Routine, call: Call, caller: _Frame) -> list[str]:
+    def _inlined(self, routine: StoredRoutine, call: BlockCall, caller: _Frame) -> list[str]:
         block = syntax.parse_block(routine.code)
         frame, parts = _Frame(routine.id, routine.scope, {}, (*caller.routines, routine.id)), list[str]()
         given = {}

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from odigraph.logic.form import Load
 from odigraph.model import Constraint
+from odigraph.sql_spelling import string_literal
 from odigraph_loaders.sql.databricks import Column, Table
 from odigraph_loaders.sql.script.lexer import Token
-from odigraph_service.bundle.code.syntax import key_at, keys, literal, quoted, rewritten
-from odigraph_service.bundle.code.writer import Scope, Writer
+from odigraph_service.bundle.code.syntax import key_at, keys, quoted, rewritten
+from odigraph_service.bundle.code.writer import CodeScope, ScriptWriter
 
 _OWN_COLUMNS = (
     Column("ODI_ERR_TYPE", "VARCHAR2(1)"),
@@ -16,7 +17,7 @@ _OWN_COLUMNS = (
     Column("ODI_CHECK_DATE", "DATE"),
     Column("ODI_ORIGIN", "VARCHAR2(4000)"),
 )
-"""They have the names that ODI gives them in its E$ table, so that code which reads that table still works."""
+"""These columns are named as in ODI's E$ table, so that code which reads that table still works."""
 
 
 class Check(NamedTuple):
@@ -28,7 +29,7 @@ class Check(NamedTuple):
 class Quarantine:
     """`origin` names the mapping, and `reads` are the datasets that its step reads."""
 
-    def __init__(self, writer: Writer, dataset: str, target: str, origin: str, reads: Sequence[str]) -> None:
+    def __init__(self, writer: ScriptWriter, dataset: str, target: str, origin: str, reads: Sequence[str]) -> None:
         self._writer = writer
         self._origin = origin
         self._reads = reads
@@ -45,9 +46,9 @@ class Quarantine:
 
     def divert(self, rows: str, table: Table, checks: Sequence[Check], kind: str) -> list[str]:
         """As in ODI, what it rejected last time goes first. A row is listed with the first check that it fails."""
-        writer, scope, origin = self._writer, Scope(spelled=self._spelled), literal(self._origin)
+        writer, scope, origin = self._writer, CodeScope(spelled=self._spelled), string_literal(self._origin)
         names = [quoted(column.name) for column in table.columns]
-        verdict = f"CASE {' '.join(f'WHEN {check.fails} THEN {literal(check.message)}' for check in checks)} END"
+        verdict = f"CASE {' '.join(f'WHEN {check.fails} THEN {string_literal(check.message)}' for check in checks)} END"
         checked = f"SELECT {', '.join(f'R.{name}' for name in names)}, {verdict} AS ODI_ERR_MESS FROM {rows} R"
         statements = writer.define("CHECKED", "checked", checked, scope)
         earlier = f"DELETE FROM QUARANTINE WHERE ODI_ORIGIN = {origin} AND ODI_ERR_TYPE = '{kind}'"

@@ -9,7 +9,7 @@ from odigraph_loaders.resolving.file_layouts import described_file
 from odigraph_loaders.sql.databricks import Column, delta_type, quote_name, quote_text
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.manifest import SourceFile
-from odigraph_service.bundle.tables import Catalog
+from odigraph_service.bundle.tables import DeltaCatalog
 from odigraph_service.bundle.variables import obstacle_in
 
 _TYPES = {"STRING": "VARCHAR2", "": "VARCHAR2", "NUMERIC": "NUMBER", "DATE": "DATE"}
@@ -28,7 +28,7 @@ class FileReader(NamedTuple):
     note: str
 
 
-def file_reader(catalog: Catalog, dataset: str, view: str, driver_comment: str = "") -> FileReader:
+def file_reader(catalog: DeltaCatalog, dataset: str, view: str, driver_comment: str = "") -> FileReader:
     """A scenario describes its file in a comment, which counts before the model."""
     node = catalog.datasets[dataset]
     name = node.table

@@ -18,13 +18,13 @@ _Result = TypeVar("_Result")
 
 
 @dataclass(slots=True)
-class Rows:
+class NamedQuery:
     key: str
     """The name by which the source's SQL reads them."""
     table: Table
     query: str | None = None
     """None if they are in a view or table of their own."""
-    needs: list["Rows"] = field(default_factory=list)
+    needs: list["NamedQuery"] = field(default_factory=list)
     reads: set[str] = field(default_factory=set)
     has_parameters: bool = False
     afterwards: list[str] = field(default_factory=list)
@@ -38,7 +38,9 @@ class Rows:
 
 
 @dataclass(slots=True)
-class Plan:
+class FoldingPlan:
+    """The named queries that must become views or tables. All others become CTEs."""
+
     views: set[str] = field(default_factory=set)
     """The names of the rows that several statements read."""
     tables: set[str] = field(default_factory=set)
@@ -49,8 +51,8 @@ class ReplanError(Exception):
     """The plan has changed, so the file must be written again."""
 
 
-def planned(write: Callable[[Plan], _Result]) -> _Result:
-    plan = Plan()
+def planned(write: Callable[[FoldingPlan], _Result]) -> _Result:
+    plan = FoldingPlan()
     while True:
         try:
             return write(plan)
@@ -58,11 +60,11 @@ def planned(write: Callable[[Plan], _Result]) -> _Result:
             continue
 
 
-def in_order(needs: Iterable[Rows]) -> list[Rows]:
+def in_order(needs: Iterable[NamedQuery]) -> list[NamedQuery]:
     """These and all that they read, each after what it reads."""
-    found: dict[str, Rows] = {}
+    found: dict[str, NamedQuery] = {}
 
-    def add(rows: Rows) -> None:
+    def add(rows: NamedQuery) -> None:
         if rows.table.name not in found:
             for each in rows.needs:
                 add(each)
@@ -73,13 +75,13 @@ def in_order(needs: Iterable[Rows]) -> list[Rows]:
     return list(found.values())
 
 
-def needs_views(needs: Iterable[Rows], statement: str) -> bool:
+def needs_views(needs: Iterable[NamedQuery], statement: str) -> bool:
     """Open-source Delta fails on a MERGE that has both a CTE and a subquery within an expression."""
     texts = [statement, *(each.query for each in in_order(needs) if each.query)]
     return statement.startswith("MERGE") and any(map(_SUBQUERY.search, texts))
 
 
-def with_ctes(needed: Iterable[Rows], statement: str) -> str:
+def with_ctes(needed: Iterable[NamedQuery], statement: str) -> str:
     """`SELECT … FROM a` becomes `WITH a AS (…) SELECT … FROM a`."""
     ctes = ",\n".join(
         f"{each.table.name} AS (\n{indent(each.query, '  ')}\n)" for each in in_order(needed) if each.query

@@ -3,7 +3,16 @@
 import re
 
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.code.block_syntax import RAISE, ROLLBACK, ROW_COUNT, Body, Execute, If, Sql, is_needless
+from odigraph_service.bundle.code.block_syntax import (
+    RAISE,
+    ROLLBACK,
+    ROW_COUNT,
+    BlockSql,
+    Body,
+    ExecuteImmediate,
+    If,
+    is_needless,
+)
 from odigraph_service.bundle.code.syntax import aliased, assignments, head_of, inserted, keys, reader_of, until, words
 
 _ONE_ROW = re.compile(r"SELECT\s+(?:(?:NVL|COALESCE|TO_CHAR|TRUNC|ROUND)\s*\(\s*)*(?:COUNT|SUM|MIN|MAX|AVG)\s*\(", re.I)
@@ -28,7 +37,9 @@ def only_raises(handler: Body) -> bool:
 
 
 def only_drops(body: Body) -> bool:
-    return all(isinstance(each, Execute) and re.match(r"'\s*drop\b", each.text, re.IGNORECASE) for each in body)
+    return all(
+        isinstance(each, ExecuteImmediate) and re.match(r"'\s*drop\b", each.text, re.IGNORECASE) for each in body
+    )
 
 
 def ignores_missing(handler: Body) -> bool:
@@ -41,7 +52,7 @@ def is_counted(following: Body) -> bool:
     for statement in following:
         if not is_needless(statement) and ROW_COUNT in repr(statement):
             return True
-        if isinstance(statement, Sql):
+        if isinstance(statement, BlockSql):
             break
     return False
 

@@ -8,7 +8,7 @@ from odigraph_loaders.sql.databricks import Table
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.checks import Quarantine
 from odigraph_service.bundle.code.syntax import quoted
-from odigraph_service.bundle.code.writer import Scope, Writer, with_columns
+from odigraph_service.bundle.code.writer import CodeScope, ScriptWriter, with_columns
 
 _OPEN_END = "TO_DATE('2400-01-01', 'YYYY-MM-DD')"
 _HISTORY_NOTE = (
@@ -27,14 +27,14 @@ def query_of(load: Load) -> Query:
     return load.query
 
 
-def load_statements(writer: Writer, load: Load, quarantine: Quarantine | None, *, empties: bool) -> list[str]:
+def load_statements(writer: ScriptWriter, load: Load, quarantine: Quarantine | None, *, empties: bool) -> list[str]:
     """With `empties`, the target's old rows go."""
     query, target = query_of(load), writer.table(load.target)
     sql, scope = (
         query.sql,
-        Scope(query.dialect, spelled={name.replace('"', "").upper(): id_ for name, id_ in query.tables}),
+        CodeScope(query.dialect, spelled={name.replace('"', "").upper(): id_ for name, id_ in query.tables}),
     )
-    own = Scope(spelled={"TARGET_TABLE": load.target})
+    own = CodeScope(spelled={"TARGET_TABLE": load.target})
     filled = with_columns(target, (column.name for column in load.columns))
     is_plain = load.mode in (LoadMode.APPEND, LoadMode.REPLACE)
     statements: list[str] = []
@@ -43,12 +43,12 @@ def load_statements(writer: Writer, load: Load, quarantine: Quarantine | None, *
     if quarantine and "flow_control" in load.checks and (checks := quarantine.in_flow(load)):
         statements += writer.define("INCOMING", "incoming", sql, scope, filled)
         statements += quarantine.divert("INCOMING", filled, checks, "F")
-        sql, scope = quarantine.valid_rows(filled), Scope()
+        sql, scope = quarantine.valid_rows(filled), CodeScope()
     if is_plain:
         inserted = [column.name for column in load.columns if column.inserted]
         if len(inserted) < len(load.columns):
             statements += writer.define("INCOMING", "incoming", sql, scope, filled)
-            sql, scope = f"SELECT {', '.join(map(quoted, inserted))} FROM INCOMING", Scope()
+            sql, scope = f"SELECT {', '.join(map(quoted, inserted))} FROM INCOMING", CodeScope()
         statements += writer.insert(with_columns(target, inserted), sql, scope, overwrite=empties)
     else:
         statements += writer.define("INCOMING", "valid" if statements else "incoming", sql, scope, filled)
@@ -90,7 +90,7 @@ def _merge(load: Load) -> str:
     return f"MERGE INTO TARGET_TABLE T USING INCOMING S ON ({_matching(load.key)}){clauses}"
 
 
-def _slowly_changing(writer: Writer, load: Load, target: Table) -> str:
+def _slowly_changing(writer: ScriptWriter, load: Load, target: Table) -> str:
     """One MERGE, in which a changed row comes twice: once to close the current row, and once to be inserted."""
     roles = load_history(writer, load, target)
     loaded = [column.name for column in load.columns]
@@ -121,7 +121,7 @@ def _slowly_changing(writer: Writer, load: Load, target: Table) -> str:
     return f"MERGE INTO TARGET_TABLE T USING ({source}) S ON ({on}){_updating(updated)}{_inserting(inserted)}"
 
 
-def load_history(writer: Writer, load: Load, target: Table) -> dict[History, list[str]]:
+def load_history(writer: ScriptWriter, load: Load, target: Table) -> dict[History, list[str]]:
     """A KM fills the flag and the dates though the mapping gives them no expression, so the model counts too."""
     columns = writer.estate.catalog.table(load.target).columns
     roles = {name: column.history for name, column in columns.items()}

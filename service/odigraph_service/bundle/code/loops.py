@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.code.block_syntax import Assignment, Body, Call, If, Sql, is_needless
+from odigraph_service.bundle.code.block_syntax import BlockAssignment, BlockCall, BlockSql, Body, If, is_needless
 from odigraph_service.bundle.code.syntax import head_of, inserted, key_at, keys, quoted, rewritten
 
 _HAS_STATE = "Its cursor loop carries {} from one row to the next."
@@ -14,14 +14,14 @@ _LONGEST_VALUE = 10_000
 
 def assigned_in(body: Body) -> Iterator[str]:
     for statement in body:
-        if isinstance(statement, Assignment):
+        if isinstance(statement, BlockAssignment):
             yield statement.variable
         elif isinstance(statement, If):
             yield from (name for _, arm in statement.arms for name in assigned_in(arm))
 
 
 def row_statements(body: Body, types: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Each with its condition. `x := r.a * 2; INSERT INTO t VALUES (x)` is `INSERT INTO t VALUES (r.a * 2)`."""
+    """Each statement with its condition. `x := r.a; INSERT INTO t VALUES (x)` is `INSERT INTO t VALUES (r.a)`."""
     return list(_Round(types, set(assigned_in(body))).run(body, {}, ""))
 
 
@@ -33,15 +33,15 @@ class _Round:
     def run(self, body: Body, values: dict[str, str], when: str) -> Iterator[tuple[str, str]]:
         for statement in body:
             match statement:
-                case Assignment(name, value) if name in self._types:
+                case BlockAssignment(name, value) if name in self._types:
                     if "NEXTVAL" in value.upper():
                         raise UnconvertibleError(_HAS_STATE.format("a sequence"))
                     values[name] = self._typed(self._filled(value, values), self._types[name])
-                case Sql(text, ()):
+                case BlockSql(text, ()):
                     yield self._statement(text, values), when
                 case If():
                     yield from self._branches(statement, values, when)
-                case Call() if is_needless(statement):
+                case BlockCall() if is_needless(statement):
                     continue
                 case _:
                     raise UnconvertibleError(

@@ -6,9 +6,9 @@ from dataclasses import replace
 from odigraph_loaders.sql.databricks import Table
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.code.statements import Statements
+from odigraph_service.bundle.code.statements import StatementConverter
 from odigraph_service.bundle.code.syntax import (
-    Head,
+    StatementHead,
     aliased,
     assignments,
     head_of,
@@ -20,7 +20,7 @@ from odigraph_service.bundle.code.syntax import (
     rewritten,
     until,
 )
-from odigraph_service.bundle.code.writer import Scope
+from odigraph_service.bundle.code.writer import CodeScope
 
 _ROWS = "SOURCE_ROWS"
 _ONE_MATCH = "An UPDATE for each source row became one MERGE, which fails if two source rows match one target row."
@@ -39,11 +39,11 @@ def bind_at(found: list[Token], index: int) -> tuple[int, str] | None:
 
 
 def for_each_row(
-    statements: Statements,
+    statements: StatementConverter,
     query: str,
-    query_scope: Scope,
+    query_scope: CodeScope,
     bodies: Sequence[tuple[str, str]],
-    scope: Scope,
+    scope: CodeScope,
     field_at: FieldAt,
 ) -> list[str]:
     """Each body is a statement, with the condition under which it runs for a row."""
@@ -72,7 +72,7 @@ def for_each_row(
 
 
 def _require_independent_rows(
-    heads: Sequence[Head], conditions: Sequence[str], fields: Sequence[str], dialect: str
+    heads: Sequence[StatementHead], conditions: Sequence[str], fields: Sequence[str], dialect: str
 ) -> None:
     if not heads or any(head.verb not in ("INSERT", "UPDATE", "DELETE") or not head.target for head in heads):
         raise UnconvertibleError("It runs a command for each row of a query, and not a plain INSERT, UPDATE or DELETE.")
@@ -85,7 +85,7 @@ def _require_independent_rows(
         raise UnconvertibleError("What it does for one row of a query depends on the rows before.")
 
 
-def _over_all_rows(head: Head, when: str, dialect: str) -> str:
+def _over_all_rows(head: StatementHead, when: str, dialect: str) -> str:
     """`DELETE FROM t WHERE k = :K` is `DELETE FROM t WHERE EXISTS (SELECT 1 FROM SOURCE_ROWS WHERE k = ROW_K)`."""
     if head.verb == "INSERT":
         names, values, query = inserted(head.rest, dialect)

@@ -16,8 +16,8 @@ _WIDTH = 110
 
 
 @dataclass(slots=True)
-class Script:
-    """The dictionaries without values are sets that keep their order."""
+class SqlFileDraft:
+    """The parts of one SQL file while it is written. The dictionaries without values are sets that keep their order."""
 
     heading: list[str] = field(default_factory=list)
     preamble: dict[str, None] = field(default_factory=dict)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from odigraph_loaders.sql.databricks import Column, Table
 from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.code.folding import Rows
+from odigraph_service.bundle.code.folding import NamedQuery
 from odigraph_service.bundle.code.syntax import (
-    Head,
+    StatementHead,
     aliased,
     assignments,
     head_of,
@@ -18,7 +18,7 @@ from odigraph_service.bundle.code.syntax import (
     reader_of,
     until,
 )
-from odigraph_service.bundle.code.writer import Scope, Writer, with_columns
+from odigraph_service.bundle.code.writer import CodeScope, ScriptWriter, with_columns
 from odigraph_service.bundle.names import slug
 
 _ON_CONSTRAINT = re.compile(
@@ -27,10 +27,10 @@ _ON_CONSTRAINT = re.compile(
 _KM_PREFIX = re.compile(r"([CI])\$_\d*")
 
 
-class Statements:
-    """`scratch` has the work tables that outlive one step of a scenario."""
+class StatementConverter:
+    """Converts single SQL statements. `scratch` has the work tables that outlive one step of a scenario."""
 
-    def __init__(self, writer: Writer, scratch: dict[str, Rows]) -> None:
+    def __init__(self, writer: ScriptWriter, scratch: dict[str, NamedQuery]) -> None:
         self.writer = writer
         self._scratch = scratch
         self._work: dict[str, Table] = {key: rows.table for key, rows in scratch.items()}
@@ -39,7 +39,7 @@ class Statements:
         """The statements are in a branch or a handler, so nothing is known of their order."""
         writer.rows |= scratch
 
-    def convert(self, sql: str, scope: Scope, *, ignores_errors: bool = False) -> list[str]:
+    def convert(self, sql: str, scope: CodeScope, *, ignores_errors: bool = False) -> list[str]:
         head = head_of(sql, scope.dialect)
         dataset = head.target and self.writer.dataset(head.target, scope)
         key = head.target.name.upper() if head.target else ""
@@ -62,7 +62,9 @@ class Statements:
         self.writer.changed([dataset] if dataset else scope.datasets if statements else ())
         return [re.sub(r"\A(DROP (?:TABLE|VIEW)) (?!IF EXISTS)", r"\1 IF EXISTS ", each) for each in statements]
 
-    def insert(self, head: Head, columns: Sequence[str], scope: Scope, query: str, query_scope: Scope) -> list[str]:
+    def insert(
+        self, head: StatementHead, columns: Sequence[str], scope: CodeScope, query: str, query_scope: CodeScope
+    ) -> list[str]:
         """The query may run on another database than the target does."""
         dataset = head.target and self.writer.dataset(head.target, scope)
         key = head.target.name.upper() if head.target else ""
@@ -77,7 +79,9 @@ class Statements:
         self.writer.changed([dataset or key])
         return statements
 
-    def _created(self, dataset: str, head: Head, sql: str, scope: Scope, ignores_errors: bool) -> list[str]:
+    def _created(
+        self, dataset: str, head: StatementHead, sql: str, scope: CodeScope, ignores_errors: bool
+    ) -> list[str]:
         """The setup job has created the table already, and a KM's CREATE fails in silence where its table exists."""
         catalog = self.writer.estate.catalog
         is_needless = ignores_errors and dataset not in self._dropped and head.verb == "CREATE TABLE"
@@ -97,7 +101,7 @@ class Statements:
         self.writer.changed([dataset])
         return self.writer.finished(translated)
 
-    def _on_work_table(self, key: str, head: Head, sql: str, scope: Scope) -> list[str]:
+    def _on_work_table(self, key: str, head: StatementHead, sql: str, scope: CodeScope) -> list[str]:
         writer = self.writer
         if self.is_conditional or not _KM_PREFIX.match(key) or head.verb in ("MERGE", "ALTER TABLE"):
             writer.store(key)
@@ -127,12 +131,12 @@ class Statements:
         self._fill_with_nothing(query, scope)
         return writer.define(key, _plain_name(key), query, scope, self._work[key])
 
-    def _on_stored_table(self, key: str, head: Head, sql: str, scope: Scope) -> list[str]:
+    def _on_stored_table(self, key: str, head: StatementHead, sql: str, scope: CodeScope) -> list[str]:
         writer = self.writer
         if head.verb.startswith("CREATE"):
             columns = self._columns_of(key, sql, scope)
             self._work[key] = table = Table(writer.scratch_table(_plain_name(key)), columns, scope.dialect)
-            writer.rows[key] = Rows(key, table, reads={key})
+            writer.rows[key] = NamedQuery(key, table, reads={key})
             if not _KM_PREFIX.match(key):
                 self._scratch[key] = writer.rows[key]
         self._fill_with_nothing(sql, scope)
@@ -146,15 +150,15 @@ class Statements:
             return [f"{head.verb} IF EXISTS {self._work[key].name}"]
         return statements
 
-    def _columns_of(self, key: str, creation: str, scope: Scope) -> tuple[Column, ...]:
-        self.writer.rows[key] = Rows(key, Table(_plain_name(key), ()))
+    def _columns_of(self, key: str, creation: str, scope: CodeScope) -> tuple[Column, ...]:
+        self.writer.rows[key] = NamedQuery(key, Table(_plain_name(key), ()))
         try:
             self._fill_with_nothing(creation, scope)
             return self.writer.translate(creation, scope).translation.columns
         finally:
             del self.writer.rows[key]
 
-    def _fill(self, key: str, into: Table, query: str, scope: Scope) -> list[str]:
+    def _fill(self, key: str, into: Table, query: str, scope: CodeScope) -> list[str]:
         writer, table = self.writer, self._work[key]
         if key in writer.rows or self.is_conditional:
             writer.store(key)
@@ -162,17 +166,17 @@ class Statements:
         if into.columns != table.columns:
             values = (quoted(each.name) if each in into.columns else "NULL" for each in table.columns)
             statements += writer.define(
-                key, table.name, f"SELECT {', '.join(values)} FROM {quoted(key)}", Scope(), table
+                key, table.name, f"SELECT {', '.join(values)} FROM {quoted(key)}", CodeScope(), table
             )
         return statements
 
-    def _fill_with_nothing(self, sql: str, scope: Scope) -> None:
+    def _fill_with_nothing(self, sql: str, scope: CodeScope) -> None:
         """A work table that is read before it is filled is stored, so that it is there."""
         if empty := self._work.keys() - self.writer.rows.keys():
             for key in empty & keys(sql, scope.dialect):
                 self.writer.store(key)
 
-    def _after_change(self, key: str, head: Head, scope: Scope) -> str:
+    def _after_change(self, key: str, head: StatementHead, scope: CodeScope) -> str:
         """The rows that a change leaves, as a query.
 
         `UPDATE w SET a = 1 WHERE c` is `SELECT CASE WHEN c THEN 1 ELSE a END, b FROM w`, and `DELETE FROM w WHERE c`

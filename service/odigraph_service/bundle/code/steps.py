@@ -26,17 +26,17 @@ from odigraph.stores.protocol import Snapshot
 from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.checks import Quarantine
-from odigraph_service.bundle.code.folding import Plan, Rows, planned
+from odigraph_service.bundle.code.folding import FoldingPlan, NamedQuery, planned
 from odigraph_service.bundle.code.loads import load_statements, query_of
-from odigraph_service.bundle.code.script import Script, comment, failure, ignoring_errors, prose
+from odigraph_service.bundle.code.script import SqlFileDraft, comment, failure, ignoring_errors, prose
 from odigraph_service.bundle.code.specification import specification
-from odigraph_service.bundle.code.tasks import Task, Tasks, datasets_of
-from odigraph_service.bundle.code.tools import Start, Wait, tool_actions
+from odigraph_service.bundle.code.tasks import CalledTask, TaskConverter, datasets_of
+from odigraph_service.bundle.code.tools import JobStart, Wait, tool_actions
 from odigraph_service.bundle.code.upserts import as_merges
-from odigraph_service.bundle.code.writer import Estate, Scope, Writer
+from odigraph_service.bundle.code.writer import BundleNames, CodeScope, ScriptWriter
 from odigraph_service.bundle.names import slug
 
-Part = Script | Start | Wait
+Part = SqlFileDraft | JobStart | Wait
 
 _UNREADABLE = (
     Reason.ENCRYPTED,
@@ -53,7 +53,7 @@ _ASSUMED = (Reason.UNMAPPED_SCHEMA, Reason.UNKNOWN_COLUMNS, Reason.MISSING_OBJEC
 _EMPTYING = (Operation.TRUNCATE, Operation.DELETE, Operation.DROP)
 
 
-class Source(NamedTuple):
+class StepRun(NamedTuple):
     """The steps to convert, in order, and the way in which their job is called."""
 
     program: Program
@@ -63,16 +63,16 @@ class Source(NamedTuple):
 
 
 class StepConverter:
-    def __init__(self, snapshot: Snapshot, jobs: Jobs, estate: Estate) -> None:
+    def __init__(self, snapshot: Snapshot, jobs: Jobs, estate: BundleNames) -> None:
         self._jobs = jobs
         self._estate = estate
         self._gaps = grouped(
             only(GapNode, (jobs.nodes[gap] for each in jobs for gap in each.gaps)), lambda gap: gap.step
         )
         self._flows = lru_cache(1)(lambda job: grouped(snapshot.flows_of([job]), lambda flow: flow.step))
-        self._scratch: dict[str, dict[str, Rows]] = {}
+        self._scratch: dict[str, dict[str, NamedQuery]] = {}
 
-    def parts(self, source: Source) -> list[Part]:
+    def parts(self, source: StepRun) -> list[Part]:
         actions = {step.id: tool_actions(source.program, step) for step in source.steps}
         parts: list[Part] = []
         for is_sql, steps in groupby(source.steps, lambda step: actions[step.id] is None):
@@ -82,30 +82,30 @@ class StepConverter:
                 parts += [action for step in steps for action in actions[step.id] or ()]
         return parts
 
-    def value(self, source: Source, type_: str) -> Script:
+    def value(self, source: StepRun, type_: str) -> SqlFileDraft:
         """The query that refreshes a variable."""
         return self._script(source, type_)
 
-    def unconverted(self, source: Source, reason: str) -> Script:
-        script = Script()
+    def unconverted(self, source: StepRun, reason: str) -> SqlFileDraft:
+        script = SqlFileDraft()
         script.remarks.failures[reason] = None
         script.body += [*self._described(source, source.steps, reason), failure(f"{source.name}: {reason}")]
         return script
 
-    def _script(self, source: Source, value_type: str | None = None) -> Script:
+    def _script(self, source: StepRun, value_type: str | None = None) -> SqlFileDraft:
         job = source.program.job
         shared = self._scratch.setdefault(job.id, {}) if job.kind is Kind.SCENARIO else {}
 
-        def write(plan: Plan) -> Script:
-            writer, scratch = Writer(self._estate, slug(job.name), plan), dict(shared)
+        def write(plan: FoldingPlan) -> SqlFileDraft:
+            writer, scratch = ScriptWriter(self._estate, slug(job.name), plan), dict(shared)
             plan.tables.update(scratch)
-            self._write(source, writer, Tasks(writer, scratch, self._jobs, value_type))
+            self._write(source, writer, TaskConverter(writer, scratch, self._jobs, value_type))
             shared.update(scratch)
             return writer.script
 
         return planned(write)
 
-    def _write(self, source: Source, writer: Writer, tasks: Tasks) -> None:
+    def _write(self, source: StepRun, writer: ScriptWriter, tasks: TaskConverter) -> None:
         script, emptied = writer.script, dict[str, WriteEdge]()
         first_failure = None
         for at, step in enumerate(source.steps):
@@ -131,7 +131,7 @@ class StepConverter:
             script.body[:0] = [prose(warning), failure(f"{source.name}: {next(iter(script.remarks.failures))}")]
 
     def _step(
-        self, source: Source, step: StepNode, writer: Writer, tasks: Tasks, emptied: dict[str, WriteEdge]
+        self, source: StepRun, step: StepNode, writer: ScriptWriter, tasks: TaskConverter, emptied: dict[str, WriteEdge]
     ) -> list[str]:
         gaps = self._gaps.get(step.id, [])
         has_code = step.code or step.source_code or step.logic
@@ -145,9 +145,11 @@ class StepConverter:
             return [f"{each};" for each in self._loads(source, step, writer, emptied)]
         if step.action in ("check", "journalize", "reverse"):
             raise UnconvertibleError(f"It is a step on a model, with the action {step.action}.")
-        return tasks.convert(Task(source.program, step, source.variants))
+        return tasks.convert(CalledTask(source.program, step, source.variants))
 
-    def _loads(self, source: Source, step: StepNode, writer: Writer, emptied: dict[str, WriteEdge]) -> Iterator[str]:
+    def _loads(
+        self, source: StepRun, step: StepNode, writer: ScriptWriter, emptied: dict[str, WriteEdge]
+    ) -> Iterator[str]:
         """A target is emptied by its own INSERT OVERWRITE, unless something reads it between the two."""
         actions = source.program.actions.get(step.id, [])
         datasets, reads = self._estate.catalog.datasets, datasets_of(actions, ReadEdge)
@@ -164,7 +166,9 @@ class StepConverter:
                 later = actions[actions.index(clearing) :] if clearing in actions else actions
                 if dataset in datasets_of(later, ReadEdge):
                     del emptied[dataset]
-                    yield from writer.statements("DELETE FROM TARGET_TABLE", Scope(spelled={"TARGET_TABLE": dataset}))
+                    yield from writer.statements(
+                        "DELETE FROM TARGET_TABLE", CodeScope(spelled={"TARGET_TABLE": dataset})
+                    )
             quarantine = Quarantine(writer, errors[0], load.target, source.name, reads) if errors else None
             yield from load_statements(writer, load, quarantine, empties=emptied.pop(load.target, None) is not None)
 
@@ -174,13 +178,13 @@ class StepConverter:
             if isinstance(called, RoutineNode) and called.type == "trigger":
                 yield f"It fires the trigger {called.name}, and Delta has no triggers."
 
-    def _described(self, source: Source, steps: Sequence[StepNode], reason: str) -> list[str]:
+    def _described(self, source: StepRun, steps: Sequence[StepNode], reason: str) -> list[str]:
         lines = specification(self._flows(source.program.job.id), self._jobs.nodes, source.program, steps)
         return [prose(f"TO DO. {reason}"), comment("\n".join(["", *lines]) + "\n ")]
 
 
 def tasks_under(program: Program, holder: str | None, skips: Sequence[str] = ()) -> list[StepNode]:
-    """In the order in which they run. A step without tasks stands for itself, so that its gap is seen."""
+    """The step's tasks in running order. A step without tasks stands for itself, so that its gap is seen."""
     found: list[StepNode] = []
     for step in program.children.get(holder, ()):
         if step.id not in skips:
@@ -197,7 +201,7 @@ def _only_empties(statement: str) -> bool:
     return bool(re.fullmatch(r"(?:DROP \w+ IF EXISTS|DELETE FROM|TRUNCATE TABLE) \S+;|--.*", statement))
 
 
-def _would_lose_rows(source: Source, failing: int) -> bool:
+def _would_lose_rows(source: StepRun, failing: int) -> bool:
     """Whether a step before the failing one empties a table that only it, or a later one, fills again."""
     actions = [source.program.actions.get(step.id, []) for step in source.steps]
     earlier = [write for own in actions[:failing] for write in only(WriteEdge, own)]

@@ -12,7 +12,7 @@ _MODIFIERS = ("OR", "REPLACE", "GLOBAL", "TEMPORARY", "FORCE", "NOFORCE", "EDITI
 _BEFORE_TARGET = {"INSERT": "INTO", "MERGE": "INTO", "DELETE": "FROM", "TRUNCATE": "TABLE", "UPDATE": ""}
 
 
-class Head(NamedTuple):
+class StatementHead(NamedTuple):
     """How a statement starts. `CREATE TABLE s.t (a DATE)` has the verb `CREATE TABLE` and the rest `(a DATE)`."""
 
     verb: str
@@ -31,11 +31,11 @@ def words(sql: str, dialect: str) -> list[Token]:
 
 
 def keys(sql: str, dialect: str) -> set[str]:
-    """Its words and quoted names, in upper case."""
+    """The words and quoted names of the SQL, in upper case."""
     return {token.content.upper() if token.kind == "quoted" else token.key for token in words(sql, dialect)}
 
 
-def head_of(sql: str, dialect: str) -> Head:
+def head_of(sql: str, dialect: str) -> StatementHead:
     reader = reader_of(sql, dialect)
     verb = reader.take().key
     if verb in ("CREATE", "DROP", "ALTER"):
@@ -45,7 +45,7 @@ def head_of(sql: str, dialect: str) -> Head:
         if not reader.accept("IF", "EXISTS"):
             reader.accept("IF", "NOT", "EXISTS")
     elif verb not in _BEFORE_TARGET or reader.token.key in ("ALL", "FIRST"):
-        return Head(verb)
+        return StatementHead(verb)
     elif _BEFORE_TARGET[verb]:
         reader.accept(_BEFORE_TARGET[verb])
     first = reader.token
@@ -53,9 +53,9 @@ def head_of(sql: str, dialect: str) -> Head:
         *holders, name = reader.path()
         link = ".".join(reader.path()) if reader.accept("@") else None
     except ParseError:
-        return Head(verb)
+        return StatementHead(verb)
     target = ObjectName(name, holders[-1] if holders else None, link=link)
-    return Head(verb, target, reader.source(first), sql[reader.previous.end :].strip())
+    return StatementHead(verb, target, reader.source(first), sql[reader.previous.end :].strip())
 
 
 def until(reader: Reader, *stops: str) -> str:
@@ -130,8 +130,3 @@ def key_at(found: list[Token], index: int) -> str:
 def quoted(name: str) -> str:
     """A name for Oracle's SQL."""
     return '"{}"'.format(name.replace('"', '""'))
-
-
-def literal(text: str) -> str:
-    """A string for Oracle's SQL."""
-    return "'{}'".format(text.replace("'", "''"))

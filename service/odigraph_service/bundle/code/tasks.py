@@ -26,13 +26,13 @@ from odigraph_loaders.sql.script.splitter import pieces
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.code.blocks import Blocks, Routine
-from odigraph_service.bundle.code.folding import Rows
+from odigraph_service.bundle.code.blocks import BlockConverter, StoredRoutine
+from odigraph_service.bundle.code.folding import NamedQuery
 from odigraph_service.bundle.code.rows import bind_at, for_each_row
 from odigraph_service.bundle.code.script import subquery
-from odigraph_service.bundle.code.statements import Statements
+from odigraph_service.bundle.code.statements import StatementConverter
 from odigraph_service.bundle.code.syntax import head_of, key_at, quoted, rewritten, words
-from odigraph_service.bundle.code.writer import Scope, Writer
+from odigraph_service.bundle.code.writer import CodeScope, ScriptWriter
 from odigraph_service.bundle.variables import name_of
 
 _DOUBTS = {
@@ -43,7 +43,9 @@ _DRIVER_COMMENT = re.compile(r"/\*\$\$SNPS_START_KEY(.*?)(?:\$\$SNPS_END_KEY\s*)
 _QUERIES = ("SELECT", "WITH", "(")
 
 
-class Task(NamedTuple):
+class CalledTask(NamedTuple):
+    """A task of a job, with the ways in which that job is called."""
+
     program: Program
     step: StepNode
     variants: Sequence[int] = ()
@@ -77,24 +79,26 @@ def datasets_of(actions: Iterable[ActionEdge], access_type: type[AccessEdge]) ->
     return list(dict.fromkeys(action.target for action in only(access_type, actions)))
 
 
-class Tasks:
-    """With `value_type`, the task is the query of a variable."""
+class TaskConverter:
+    """Converts tasks to statements. With `value_type`, the task is the query of a variable."""
 
-    def __init__(self, writer: Writer, scratch: dict[str, Rows], jobs: Jobs, value_type: str | None = None) -> None:
+    def __init__(
+        self, writer: ScriptWriter, scratch: dict[str, NamedQuery], jobs: Jobs, value_type: str | None = None
+    ) -> None:
         self._writer = writer
         self._jobs = jobs
         self._value_type = value_type
-        self._statements = Statements(writer, scratch)
-        self._blocks = Blocks(self._statements, self._routine)
+        self._statements = StatementConverter(writer, scratch)
+        self._blocks = BlockConverter(self._statements, self._routine)
 
-    def convert(self, task: Task) -> list[str]:
+    def convert(self, task: CalledTask) -> list[str]:
         """Statements with their semicolons, and comments."""
         step, job = task.step, task.program.job
         if isinstance(job, RoutineNode) and job.type != "script":
             if job.type == "trigger":
                 raise UnconvertibleError("Delta has no triggers.")
             return self._blocks.alone(
-                Routine(job.id, step.code or "", self._scope(task.actions, step.dialect or "oracle"))
+                StoredRoutine(job.id, step.code or "", self._scope(task.actions, step.dialect or "oracle"))
             )
         sql, query = (step.code or "") if isinstance(job, DatabaseCodeNode) else task.sql, task.source_sql
         if doubt := _DOUBTS.get(task.sql_doubt):
@@ -127,7 +131,7 @@ class Tasks:
                 return [f"{statement};" for statement in converted]
         return [*parts, *self._script(sql, task, scope)]
 
-    def _script(self, sql: str, task: Task, scope: Scope) -> list[str]:
+    def _script(self, sql: str, task: CalledTask, scope: CodeScope) -> list[str]:
         parts = []
         for piece in pieces(sql, dialect_named(scope.dialect), Client(substitutes=False)):
             if (
@@ -146,7 +150,7 @@ class Tasks:
                 parts += self._blocks.convert(code, task.step.id, scope)
         return parts
 
-    def _value(self, sql: str, scope: Scope, type_: str) -> list[str]:
+    def _value(self, sql: str, scope: CodeScope, type_: str) -> list[str]:
         """The first value of the first row, as the text that a parameter holds."""
         sql = sql.strip().rstrip(";")
         if numbering := self._writer.next_number(sql):
@@ -162,14 +166,14 @@ class Tasks:
         first_row = f"SELECT value FROM {subquery(query)} LIMIT 1"
         return [f"SELECT coalesce(max({value}), '') AS value\nFROM {subquery(first_row)};"]
 
-    def _scope(self, actions: Sequence[ActionEdge], dialect: str, sql: str = "") -> Scope:
+    def _scope(self, actions: Sequence[ActionEdge], dialect: str, sql: str = "") -> CodeScope:
         datasets = datasets_of(actions, AccessEdge)
         nodes, text = self._writer.estate.catalog.datasets, sql.upper()
         unnamed = [each for each in datasets if nodes[each].table.upper() not in text]
         is_plain = sql and len(unnamed) == 1 and all(action.target in nodes for action in actions)
-        return Scope(dialect, datasets, behind_synonym=unnamed[0] if is_plain else None)
+        return CodeScope(dialect, datasets, behind_synonym=unnamed[0] if is_plain else None)
 
-    def _guards(self, task: Task, sql: str) -> Iterator[str]:
+    def _guards(self, task: CalledTask, sql: str) -> Iterator[str]:
         """A variable that is part of a name was written out with its default, so any other value must fail."""
         used = [
             self._writer.estate.variables.get(name_of(each.target))
@@ -187,7 +191,7 @@ class Tasks:
             self._writer.script.remarks.notes[note] = None
             yield f"SELECT assert_true(:{variable.parameter} = {quote_text(variable.default)}, {quote_text(note)});"
 
-    def _on_files(self, query: str, scope: Scope) -> tuple[str, Scope]:
+    def _on_files(self, query: str, scope: CodeScope) -> tuple[str, CodeScope]:
         """`SELECT DATE.ID FROM /in/a.txt DATE` becomes `SELECT "DATE"."ID" FROM SOURCE_FILE "DATE"`."""
         catalog = self._writer.estate.catalog
         files = [catalog.datasets[each] for each in scope.datasets if catalog.datasets[each].type == "file"]
@@ -219,7 +223,7 @@ class Tasks:
         )
         return rewritten(query, "oracle", quote), own
 
-    def _routine(self, caller: str, name: Sequence[str]) -> Routine | None:
+    def _routine(self, caller: str, name: Sequence[str]) -> StoredRoutine | None:
         job = ids.job_of(caller) if ids.kind_of(caller) is Kind.STEP else caller
         calls = (call for call in self._jobs[job].calls if caller in (job, call.step) and call.target in self._jobs)
         spelled = f".{'.'.join(name)}"
@@ -228,7 +232,7 @@ class Tasks:
         if len(steps) != 1 or not (code := steps[0][1].code):
             return None
         routine, step = steps[0]
-        return Routine(routine, code, self._scope(self._jobs[routine].actions.get(step.id, []), "oracle"))
+        return StoredRoutine(routine, code, self._scope(self._jobs[routine].actions.get(step.id, []), "oracle"))
 
 
 def _is_block(text: str) -> bool:

@@ -12,10 +12,12 @@ from odigraph_service.bundle.variables import obstacle_in
 _STARTS = ("STARTSCEN", "STARTLOADPLAN")
 _WAITS = ("WAITFORCHILDSESSION", "WAITFORLOADPLANS")
 _NEEDLESS = ("BEEP", "PINGAGENT", "PURGELOG", "UPDATEAGENTSCHEDULE", "REMOVETEMPORARYOBJECTS")
-"""They look after ODI itself."""
+"""These tools look after ODI itself, so Databricks needs nothing in their place."""
 
 
-class Start(NamedTuple):
+class JobStart(NamedTuple):
+    """A tool's start of another job."""
+
     job: str
     step: str
     values: Mapping[str, str]
@@ -29,19 +31,19 @@ class Wait(NamedTuple):
     error_limit: int | str | None
 
 
-def tool_actions(program: Program, step: StepNode) -> list[Start | Wait] | None:
-    """None unless all that the step does is of this kind, and the harvest found exactly the jobs that it names."""
+def tool_actions(program: Program, step: StepNode) -> list[JobStart | Wait] | None:
+    """The step's starts and waits. Returns None if it does more, or the harvest found other jobs than it names."""
     code = step.code or ""
     if step.sql or step.source_code or not BEGINS_WITH_TOOL.match(code):
         return None
     runs = only(RunEdge, program.actions.get(step.id, ()))
-    actions: list[Start | Wait] = []
+    actions: list[JobStart | Wait] = []
     for call in tool_calls(Listing(code)):
         values = {name.lstrip("#"): text for name, text in call.arguments.items() if "." in name}
         is_known = "#" not in call.get("SCEN_NAME", "LOAD_PLAN_NAME") and not any(map(obstacle_in, values.values()))
         if call.tool in _STARTS and runs and is_known:
             run = runs.pop(0)
-            actions.append(Start(run.target, step.id, values, run.asynchronous, step.ignores_errors))
+            actions.append(JobStart(run.target, step.id, values, run.asynchronous, step.ignores_errors))
         elif call.tool in _WAITS:
             actions.append(Wait(step.name, step.child_error_limit))
         elif call.tool not in _NEEDLESS:

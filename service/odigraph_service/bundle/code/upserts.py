@@ -64,7 +64,7 @@ def _merge(updating: str, inserting: str) -> str | None:
 
 
 def _spaced(sql: str) -> str:
-    """In upper case and without comments, with one blank between tokens except within a dotted name or a call."""
+    """Spells SQL in one way, for matching: `update s.t /* x */ set a=1` becomes `UPDATE S.T SET A = 1`."""
     text, end = "", 0
     for token in words(sql, "oracle"):
         is_joined = (

@@ -10,10 +10,10 @@ from odigraph_loaders.sql import databricks
 from odigraph_loaders.sql.databricks import Column, Environment, Table, Translation, Variable, quote_name
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.files import file_reader
-from odigraph_service.bundle.code.folding import Plan, ReplanError, Rows, in_order, needs_views, with_ctes
-from odigraph_service.bundle.code.script import Script
+from odigraph_service.bundle.code.folding import FoldingPlan, NamedQuery, ReplanError, in_order, needs_views, with_ctes
+from odigraph_service.bundle.code.script import SqlFileDraft
 from odigraph_service.bundle.names import slug, unused
-from odigraph_service.bundle.tables import Catalog
+from odigraph_service.bundle.tables import DeltaCatalog
 from odigraph_service.bundle.variables import SESSION, Sequences, Variables, obstacle_in
 
 _SESSION_NUMBER = re.compile(r'\b(?:odi|snp)Ref\.getSession\("SESS_NO"\)')
@@ -22,19 +22,21 @@ _NEXT_NUMBER = re.compile(
 )
 
 
-class Estate(NamedTuple):
-    catalog: Catalog
+class BundleNames(NamedTuple):
+    """What the estate's tables, variables and sequences are in the bundle."""
+
+    catalog: DeltaCatalog
     variables: Variables
     sequences: Sequences
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class CodeScope:
     """What the names in one piece of code mean."""
 
     dialect: str = "oracle"
     datasets: Sequence[str] = ()
-    """Those that the harvest found it to use."""
+    """The datasets that the harvest found the code to use."""
     spelled: Mapping[str, str] = field(default_factory=dict)
     """Datasets by their exact names in the code, in upper case and without quotes."""
     locals: Mapping[str, Variable] = field(default_factory=dict)
@@ -46,29 +48,29 @@ class Scope:
 
 class Translated(NamedTuple):
     translation: Translation
-    needs: list[Rows]
+    needs: list[NamedQuery]
     reads: set[str]
     has_parameters: bool
 
 
-class Writer:
-    """`key` tells this file's scratch tables from other files'."""
+class ScriptWriter:
+    """Writes the statements of one SQL file. `key` tells this file's scratch tables from other files'."""
 
-    def __init__(self, estate: Estate, key: str, plan: Plan) -> None:
+    def __init__(self, estate: BundleNames, key: str, plan: FoldingPlan) -> None:
         self.estate = estate
-        self.script = Script()
+        self.script = SqlFileDraft()
         self.plan = plan
-        self.rows: dict[str, Rows] = {}
+        self.rows: dict[str, NamedQuery] = {}
         self._key = key
-        self._every: dict[str, Rows] = {}
-        self._files: dict[str, Rows] = {}
+        self._every: dict[str, NamedQuery] = {}
+        self._files: dict[str, NamedQuery] = {}
 
-    def translate(self, sql: str, scope: Scope, into: Table | None = None) -> Translated:
+    def translate(self, sql: str, scope: CodeScope, into: Table | None = None) -> Translated:
         """With `into`, a query's columns get the types and names of that table's, by position."""
         sql = self.estate.sequences.with_binds(_SESSION_NUMBER.sub(f"#{SESSION.name}", sql))
         if obstacle := obstacle_in(sql):
             raise UnconvertibleError(f"Its SQL {obstacle}.")
-        needs: dict[str, Rows] = {}
+        needs: dict[str, NamedQuery] = {}
         reads: set[str] = set()
         parameters: list[str] = []
         obstacles: list[UnconvertibleError] = []
@@ -103,8 +105,8 @@ class Writer:
         has_parameters = bool(parameters) or any(rows.has_parameters for rows in needs.values())
         return Translated(translation, list(needs.values()), reads, has_parameters)
 
-    def statements(self, sql: str, scope: Scope, into: Table | None = None) -> list[str]:
-        """Without semicolons. For a query, the first is the query, and the others must follow its use."""
+    def statements(self, sql: str, scope: CodeScope, into: Table | None = None) -> list[str]:
+        """Returns statements without semicolons. A query comes first, and the others must follow its use."""
         return self.finished(self.translate(sql, scope, into))
 
     def finished(self, translated: Translated, lead: str = "") -> list[str]:
@@ -123,13 +125,13 @@ class Writer:
             ]
         return [*statements, *(each for rows in needed for each in rows.afterwards)]
 
-    def insert(self, table: Table, query: str, scope: Scope, *, overwrite: bool = False) -> list[str]:
+    def insert(self, table: Table, query: str, scope: CodeScope, *, overwrite: bool = False) -> list[str]:
         """`table` has only the columns that the query fills, in its order."""
         columns = ", ".join(quote_name(column.delta_name) for column in table.columns)
         lead = f"INSERT {'OVERWRITE' if overwrite else 'INTO'} {table.name} {_listed(columns)}\n"
         return self.finished(self.translate(query, scope, table), lead)
 
-    def define(self, key: str, name: str, query: str, scope: Scope, into: Table | None = None) -> list[str]:
+    def define(self, key: str, name: str, query: str, scope: CodeScope, into: Table | None = None) -> list[str]:
         """Lets later SQL read a query's rows as `key`. Returns the statements that this takes, if any."""
         translated = self.translate(query, scope, into)
         first, *afterwards = translated.translation.statements
@@ -141,12 +143,12 @@ class Writer:
             else tuple(replace(each, name=each.name.upper()) for each in translated.translation.columns)
         )
         table = Table(unused(slug(name), self._every), columns, into.dialect if into else "oracle")
-        rows = Rows(key, table, first, *translated[1:], afterwards)
+        rows = NamedQuery(key, table, first, *translated[1:], afterwards)
         self._every[table.name] = rows
         translated = translated._replace(translation=replace(translated.translation, statements=(first,)))
         statements = []
         if key in self.plan.tables:
-            rows = Rows(key, replace(table, name=self.scratch_table(table.name)), afterwards=afterwards)
+            rows = NamedQuery(key, replace(table, name=self.scratch_table(table.name)), afterwards=afterwards)
             statements = self.finished(translated, f"CREATE OR REPLACE TABLE {rows.table.name} USING DELTA AS\n")
         elif table.name in self.plan.views:
             statements = self.finished(translated, f"CREATE OR REPLACE TEMPORARY VIEW {table.name} AS\n")
@@ -194,7 +196,7 @@ class Writer:
         self.script.datasets[dataset] = None
         return catalog.table(dataset).table
 
-    def dataset(self, name: ObjectName, scope: Scope) -> str | None:
+    def dataset(self, name: ObjectName, scope: CodeScope) -> str | None:
         """The harvest has resolved logins and links already, so a name only has to be told from the step's others."""
         if found := scope.spelled.get(".".join(filter(None, (name.catalog, name.schema, name.name))).upper()):
             return found
@@ -206,14 +208,14 @@ class Writer:
             raise UnconvertibleError(f"{name.name} may be any of {len(candidates)} tables that the code uses.")
         return candidates[0] if candidates and name.name.upper() != "DUAL" else None
 
-    def _use(self, rows: Rows) -> None:
+    def _use(self, rows: NamedQuery) -> None:
         rows.uses += 1
         if rows.is_stale or (rows.uses > 1 and rows.afterwards):
             self.store(rows.key)
         if rows.uses > 1 and not rows.has_parameters:
             self._give_name(rows)
 
-    def _give_name(self, rows: Rows) -> None:
+    def _give_name(self, rows: NamedQuery) -> None:
         """A view cannot hold a parameter."""
         if rows.query and rows.key:
             if rows.has_parameters:
@@ -221,12 +223,12 @@ class Writer:
             self.plan.views.add(rows.table.name)
             raise ReplanError
 
-    def _file(self, dataset: str, scope: Scope) -> Rows:
+    def _file(self, dataset: str, scope: CodeScope) -> NamedQuery:
         if dataset not in self._files:
             name = unused(slug(self.estate.catalog.datasets[dataset].table), self._every)
             name = f"file_{name}" if name[0].isdigit() or "_" not in name else name
             reader = file_reader(self.estate.catalog, dataset, f"{name}_text", scope.driver_comment)
-            self._files[dataset] = self._every[name] = Rows("", Table(name, reader.columns), reader.query)
+            self._files[dataset] = self._every[name] = NamedQuery("", Table(name, reader.columns), reader.query)
             self.script.preamble[reader.opening] = self.script.files[reader.file] = None
             self.script.remarks.notes[reader.note] = None
         return self._files[dataset]

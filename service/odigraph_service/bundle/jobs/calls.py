@@ -7,13 +7,13 @@ from typing import Protocol
 from odigraph.impact.programs import Program
 from odigraph.model import StepNode
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.code.tools import Start, Wait
+from odigraph_service.bundle.code.tools import JobStart, Wait
 from odigraph_service.bundle.jobs.values import Values, VariableTasks
 from odigraph_service.bundle.jobs.workflow import Entry, Workflow, condition, merged, output_of
 from odigraph_service.bundle.sql_files import SqlFile
 from odigraph_service.bundle.variables import OdiVariable, Variables
 
-Action = SqlFile | Start | Wait
+Action = SqlFile | JobStart | Wait
 
 
 class Units(Protocol):
@@ -35,7 +35,9 @@ class Units(Protocol):
 
 
 @dataclass(slots=True)
-class Calls:
+class JobBuilder:
+    """Adds the tasks for the steps of one ODI job to one Databricks job."""
+
     units: Units
     program: Program
     job: Workflow
@@ -81,7 +83,7 @@ class Calls:
     def fail(self, steps: Sequence[StepNode], reason: str, entry: Entry) -> Entry:
         return self.sql(self.units.unconverted(self.program, steps, reason), entry, {})
 
-    def _start(self, start: Start, entry: Entry, values: Values) -> Entry:
+    def _start(self, start: JobStart, entry: Entry, values: Values) -> Entry:
         """A new session sees only what it is passed, and the values that ODI keeps."""
         variables = self.units.variables
         passed: Values = {name: value for name, value in values.items() if variables.get(name).is_stored}

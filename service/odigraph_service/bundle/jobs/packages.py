@@ -6,13 +6,13 @@ from graphlib import CycleError, TopologicalSorter
 
 from odigraph.model import RunEdge, StepNode, UseEdge, only
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.jobs.calls import Calls
+from odigraph_service.bundle.jobs.calls import JobBuilder
 from odigraph_service.bundle.jobs.values import Values, joined_values
-from odigraph_service.bundle.jobs.workflow import Dependency, Entry, merged
+from odigraph_service.bundle.jobs.workflow import Entry, TaskDependency, merged
 from odigraph_service.bundle.variables import name_of
 
 
-def add_package(calls: Calls, failure_file: Callable[[], str]) -> None:
+def add_package(calls: JobBuilder, failure_file: Callable[[], str]) -> None:
     """`failure_file` gives the path of a SQL file that only fails."""
     steps = {step.id: step for step in calls.program.children.get(None, ())}
     following = _following(list(steps.values()))
@@ -53,7 +53,7 @@ def add_package(calls: Calls, failure_file: Callable[[], str]) -> None:
             arrivals[on_ko].append((ko or (), values if step.evaluates else before))
     if calls.job.handles_failures and unhandled:
         # A job's result is that of its last tasks, and a failure must not hide behind the paths that were skipped.
-        task = calls.job.sql("fail_on_error", tuple(map(Dependency, unhandled)), failure_file())[0].task
+        task = calls.job.sql("fail_on_error", tuple(map(TaskDependency, unhandled)), failure_file())[0].task
         calls.job.tasks[task]["run_if"] = "AT_LEAST_ONE_FAILED"
 
 
@@ -70,7 +70,7 @@ def _following(steps: list[StepNode]) -> dict[str, tuple[str | None, str | None]
 class _Step:
     """With `keeps_values`, each new value goes to the table too, since a later step may be reached by another path."""
 
-    def __init__(self, calls: Calls, step: StepNode, *, keeps_values: bool) -> None:
+    def __init__(self, calls: JobBuilder, step: StepNode, *, keeps_values: bool) -> None:
         self._calls = calls
         self._step = step
         self._keeps_values = keeps_values

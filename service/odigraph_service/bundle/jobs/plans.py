@@ -2,12 +2,12 @@
 
 from odigraph.model import RunEdge, StepNode, only
 from odigraph_service.bundle.answer import UnconvertibleError
-from odigraph_service.bundle.jobs.calls import Calls
+from odigraph_service.bundle.jobs.calls import JobBuilder
 from odigraph_service.bundle.jobs.values import Values
-from odigraph_service.bundle.jobs.workflow import Dependency, Entry, merged
+from odigraph_service.bundle.jobs.workflow import Entry, TaskDependency, merged
 
 
-def add_load_plan(calls: Calls) -> None:
+def add_load_plan(calls: JobBuilder) -> None:
     plan, entry = _Plan(calls), Entry()
     for step in calls.program.children.get(None, ()):
         if step.type != "exception":
@@ -18,7 +18,7 @@ def add_load_plan(calls: Calls) -> None:
 
 
 class _Plan:
-    def __init__(self, calls: Calls) -> None:
+    def __init__(self, calls: JobBuilder) -> None:
         self._calls = calls
         self._job = calls.job
         self._program = calls.program
@@ -87,6 +87,6 @@ class _Plan:
             if arm.type == "when":
                 test = (arm.operator or "", arm.value or "")
                 chosen, entry = units.variable_tasks.test(self._job, arm.name, entry, tested, variable, *test)
-                ends.append((Dependency(chosen[0].task),))
+                ends.append((TaskDependency(chosen[0].task),))
             ends.append(tuple(end for end in self.step(arm, chosen, values) if end not in chosen))
         return merged(*ends) or entry

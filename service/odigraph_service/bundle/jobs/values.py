@@ -12,7 +12,7 @@ from odigraph_service.bundle.jobs.workflow import Entry, Workflow, condition, ou
 from odigraph_service.bundle.variables import SESSION, OdiVariable, Variables, obstacle_in
 
 Values = dict[str, str | None]
-"""By variable. None is a value that depends on the path. A variable that is absent has its first value."""
+"""The value of each variable. None depends on the path taken. A variable that is absent has its first value."""
 
 _RUN = "{{job.run_id}}"
 _REFERENCE = re.compile(r"#(\w+\.\w+)")
@@ -60,7 +60,7 @@ SELECT regexp_replace(
 
 
 def joined_values(every: Iterable[Values]) -> Values:
-    """Where several paths meet."""
+    """The values where several paths meet. A variable on which they disagree becomes None."""
     paths = list(every)
     names = dict.fromkeys(name for path in paths for name in path)
     return {name: paths[0].get(name) if len({path.get(name, name) for path in paths}) == 1 else None for name in names}

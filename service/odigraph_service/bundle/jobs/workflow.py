@@ -13,13 +13,13 @@ from odigraph_service.bundle.names import slug, unused
 from odigraph_service.bundle.variables import OdiVariable
 
 
-class Dependency(NamedTuple):
+class TaskDependency(NamedTuple):
     task: str
     outcome: str | None = None
-    """Of a condition task: `true` or `false`."""
+    """The outcome that a condition task must have: `true` or `false`."""
 
 
-Entry = tuple[Dependency, ...]
+Entry = tuple[TaskDependency, ...]
 
 
 def merged(*entries: Entry) -> Entry:
@@ -45,7 +45,7 @@ class Workflow:
     description: str
     tasks: dict[str, dict[str, Any]] = field(default_factory=dict)
     variables: dict[OdiVariable, None] = field(default_factory=dict)
-    """Those whose first value is a parameter of the job."""
+    """The variables whose first value is a parameter of the job."""
     defaults: dict[str, str] = field(default_factory=dict)
     """What its schedule gives them, by name."""
     schedule: dict[str, str] | None = None
@@ -59,7 +59,7 @@ class Workflow:
         key = unused(slug(name), self.tasks)
         # A task cannot wait for both outcomes of one condition. Together they are that condition's success.
         twice = {each.task for each in entry if sum(other.task == each.task for other in entry) > 1}
-        waits = merged(tuple(Dependency(each.task) if each.task in twice else each for each in entry))
+        waits = merged(tuple(TaskDependency(each.task) if each.task in twice else each for each in entry))
         self.handles_failures |= run_if in ("ALL_DONE", "AT_LEAST_ONE_FAILED")
         if run_if is None and len(waits) > 1 and self.has_conditions:
             run_if = "NONE_FAILED"
@@ -68,7 +68,7 @@ class Workflow:
         settings = {"task_key": key, "depends_on": depends_on, "run_if": run_if if waits else None, **task}
         self.tasks[key] = {name: value for name, value in settings.items() if value}
         self._entries[key] = entry
-        return (Dependency(key),)
+        return (TaskDependency(key),)
 
     def sql(self, name: str, entry: Entry, path: str, parameters: Mapping[str, str] | None = None) -> Entry:
         task = {
@@ -90,7 +90,7 @@ class Workflow:
         self, name: str, entry: Entry, test: Mapping[str, Any], run_if: str | None = None
     ) -> tuple[Entry, Entry]:
         key = self.add(name, entry, test, run_if)[0].task
-        return (Dependency(key, "true"),), (Dependency(key, "false"),)
+        return (TaskDependency(key, "true"),), (TaskDependency(key, "false"),)
 
     def succeeded(self, name: str, after: Entry) -> Entry:
         """Where a failure is handled, the way on must be skipped and not failed."""

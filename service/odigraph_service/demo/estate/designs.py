@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Self
 
-from odigraph_service.demo.estate.mapping_graph import Component, MappingGraph, Part, Typed
+from odigraph_service.demo.estate.mapping_graph import ComponentRow, MappingGraph, MappingRow, Typed
 from odigraph_service.demo.estate.models import Datastore
 from odigraph_service.demo.estate.procedures import Options
 from odigraph_service.demo.estate.rows import Row
 from odigraph_service.demo.estate.topology import technology_row
 
 
-class Design(Part):
+class DesignRow(MappingRow):
     def __init__(self, mapping: MappingGraph, name: str, options: Options) -> None:
         super().__init__(mapping, mapping, "DeploySpec", name)
         self.set(IOwnerMapping=mapping, IsConcurrent=False, IsFrozen=False)
@@ -26,7 +26,7 @@ class Design(Part):
         return self.prop(f"{when}_MAPPING_CMD_LOCATION", self._schema_reference(on)) if on else self
 
     def place(
-        self, datastores: Mapping[Component, Datastore], ikm: Row | str, lkm: Row | str, ckm: Row | str | None
+        self, datastores: Mapping[ComponentRow, Datastore], ikm: Row | str, lkm: Row | str, ckm: Row | str | None
     ) -> None:
         """Each datastore runs on its own schema, and all else on the last target's."""
         self.ikm = f"{ikm.name}.{ikm.owner.name}" if isinstance(ikm, Row) and ikm.owner else f"{ikm}.GLOBAL"
@@ -51,12 +51,12 @@ class Design(Part):
                     if expression.kind == "MapExpr":
                         node.add("PhyExpr", IOwnerPhyNode=node, IMapExpr=expression, PushedByHint=False)
 
-    def _node(self, name: str, component: Component, schema: str) -> Part:
+    def _node(self, name: str, component: ComponentRow, schema: str) -> MappingRow:
         if schema not in self._units:
             group = self.add("ExecUnitGrp", Name=f"{schema}_GROUP", IOwnerDs=self)
             self._units[schema] = group.add("ExecUnit", Name=f"{schema}_UNIT", IOwnerDs=self)
             self._units[schema].set(ILschemaRef=self._schema_reference(schema))
-        node = Part(self, self.mapping, "PhyNode", name)
+        node = MappingRow(self, self.mapping, "PhyNode", name)
         return node.set(IOwnerDs=self, IMapComp=component, IExecUnit=self._units[schema])
 
     def _schema_reference(self, schema: str) -> Row:

@@ -10,12 +10,12 @@ from odigraph_service.demo.estate.interfaces import Interface
 from odigraph_service.demo.estate.load_plans import LoadPlan
 from odigraph_service.demo.estate.mappings import OdiMapping
 from odigraph_service.demo.estate.models import Datastore, Model
-from odigraph_service.demo.estate.packages import Package, Runnable
+from odigraph_service.demo.estate.packages import PackageRow, Runnable
 from odigraph_service.demo.estate.procedures import Options, Procedure
 from odigraph_service.demo.estate.projects import Project, Variable
-from odigraph_service.demo.estate.rows import Ledger, Row, Value
+from odigraph_service.demo.estate.rows import RepositoryState, Row, Value
 from odigraph_service.demo.estate.scenarios import Origin, Scenario
-from odigraph_service.demo.estate.topology import Context, Server
+from odigraph_service.demo.estate.topology import ContextRow, ServerRow
 from odigraph_service.demo.estate.writer import write_files, write_smart_export
 
 _KM_TYPES = {"IKM": "KI", "LKM": "KL", "CKM": "KC", "RKM": "KR", "JKM": "KJ", "SKM": "KS"}
@@ -43,15 +43,15 @@ class Estate:
         offset: int = 0,
         changed: datetime = datetime(2024, 1, 15, 9, 30),
     ) -> None:
-        self.ledger = Ledger(version, seed, offset, changed)
-        self.default_context = Context(self.ledger, context, default=True)
+        self.ledger = RepositoryState(version, seed, offset, changed)
+        self.default_context = ContextRow(self.ledger, context, default=True)
         self.models: dict[str, Model] = {}
         self._projects: dict[str, Project] = {}
         self._project_code, self._folder_path = project, "Loads"
 
-    def context(self, code: str) -> Context:
+    def context(self, code: str) -> ContextRow:
         known = self.ledger.named.get(("Context", code))
-        return known if isinstance(known, Context) else Context(self.ledger, code, default=False)
+        return known if isinstance(known, ContextRow) else ContextRow(self.ledger, code, default=False)
 
     def server(
         self,
@@ -61,12 +61,12 @@ class Estate:
         url: str | None = None,
         user: str | None = None,
         link: str | None = None,
-    ) -> Server:
+    ) -> ServerRow:
         known = self.ledger.named.get(("Connect", name))
-        return known if isinstance(known, Server) else Server(self.ledger, name, technology, url, user, link)
+        return known if isinstance(known, ServerRow) else ServerRow(self.ledger, name, technology, url, user, link)
 
     def schema(
-        self, name: str, physical: str | None = None, *, server: Server | str = "DB", work: str | None = None
+        self, name: str, physical: str | None = None, *, server: ServerRow | str = "DB", work: str | None = None
     ) -> Model:
         """A logical schema, its physical schema in the default context, and its model, which is returned."""
         if name not in self.models:
@@ -132,8 +132,8 @@ class Estate:
         """A target given by name is temporary, with these columns, in the logical schema `on`."""
         return Interface(self.folder(), name, target, columns, on)
 
-    def package(self, name: str, *steps: Runnable) -> Package:
-        package = Package(self.folder(), name)
+    def package(self, name: str, *steps: Runnable) -> PackageRow:
+        package = PackageRow(self.folder(), name)
         for step in steps:
             package.step(step)
         return package

@@ -9,16 +9,18 @@ STRING, NUMBER, TIMESTAMP = "java.lang.String", "com.sunopsis.sql.DbInt", "java.
 _TYPES = {"": STRING, "*": NUMBER, "#": NUMBER, "@": TIMESTAMP}
 
 
-class Layout(NamedTuple):
+class ClassLayout(NamedTuple):
+    """The key field of an exported class, and the Java type of each field."""
+
     key: str | None
     types: dict[str, str]
 
 
 @cache
-def layout(kind: str) -> Layout:
+def layout(kind: str) -> ClassLayout:
     """A class that is not listed has no key, and only the fields that it is given."""
     listing = files(__package__).joinpath("layouts.txt").read_text(encoding="ascii")
     entry = re.search(rf"^{re.escape(kind)}:(.*(?:\n .*)*)", listing, re.MULTILINE)
     fields = re.findall(r"(\w+)([*#@]?)", entry[1]) if entry else []
     key = next((name for name, mark in fields if mark == "*"), None)
-    return Layout(key, {name: _TYPES[mark] for name, mark in fields})
+    return ClassLayout(key, {name: _TYPES[mark] for name, mark in fields})

@@ -3,7 +3,7 @@
 from typing import Self
 
 from odigraph_service.demo.estate.projects import Variable, qualified_name
-from odigraph_service.demo.estate.rows import Ledger, Row
+from odigraph_service.demo.estate.rows import RepositoryState, Row
 from odigraph_service.demo.estate.scenarios import Scenario
 
 
@@ -64,7 +64,7 @@ class PlanStep(Row):
 
 
 class LoadPlan(Row):
-    def __init__(self, ledger: Ledger, name: str) -> None:
+    def __init__(self, ledger: RepositoryState, name: str) -> None:
         super().__init__(ledger, "LoadPlan", name)
         self.set(LoadPlanName=name)
         self.root = PlanStep(self, None, "SE", "root_step")

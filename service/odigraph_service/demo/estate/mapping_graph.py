@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Self
 
 from odigraph_service.demo.estate.projects import qualified_name
-from odigraph_service.demo.estate.rows import Ledger, Row
+from odigraph_service.demo.estate.rows import RepositoryState, Row
 
 _TYPE_NUMBERS = {
     "DATASTORE": 1,
@@ -34,35 +34,35 @@ class Typed(str):
 
 
 class MappingGraph(Row):
-    def __init__(self, owner: Row | Ledger, name: str, reusable: bool) -> None:
+    def __init__(self, owner: Row | RepositoryState, name: str, reusable: bool) -> None:
         super().__init__(owner, "Mapping", name, top_level=True)
         self.set(Name=name, IsReusable="Y" if reusable else "N", MetadataVersion=12)
-        self.components: dict[str, Component] = {}
+        self.components: dict[str, ComponentRow] = {}
         self._references: dict[tuple[str, Row | str], Row] = {}
 
     def component(
         self,
         type_name: str,
         name: str | None = None,
-        *upstream: "Component | Point",
+        *upstream: "ComponentRow | PointRow",
         inputs: Sequence[str] | None = None,
         outputs: Sequence[str] = ("OUTPUT1",),
-        inside: "Component | None" = None,
-    ) -> "Component":
+        inside: "ComponentRow | None" = None,
+    ) -> "ComponentRow":
         """A component of any type, with an input for each upstream component unless `inputs` names them."""
         name = name or next(n for i in range(1000) if (n := f"{type_name}{i or ''}") not in self.components)
-        component = self.components[name] = Component(self, type_name, name).set(IOwnerMapComp=inside)
+        component = self.components[name] = ComponentRow(self, type_name, name).set(IOwnerMapComp=inside)
         if inputs is None:
             inputs = [f"INPUT{number + 1}" for number in range(len(upstream) or 1)]
-        component.inputs.extend(Point(component, label, "I", order) for order, label in enumerate(inputs, 1))
-        component.outputs.extend(Point(component, label, "O", order) for order, label in enumerate(outputs, 1))
+        component.inputs.extend(PointRow(component, label, "I", order) for order, label in enumerate(inputs, 1))
+        component.outputs.extend(PointRow(component, label, "O", order) for order, label in enumerate(outputs, 1))
         for start, end in zip(upstream, component.inputs, strict=False):
             self.connect(start, end)
         return component
 
-    def connect(self, start: "Component | Point", end: "Component | Point") -> None:
-        start = start.outputs[0] if isinstance(start, Component) else start
-        end = end.inputs[0] if isinstance(end, Component) else end
+    def connect(self, start: "ComponentRow | PointRow", end: "ComponentRow | PointRow") -> None:
+        start = start.outputs[0] if isinstance(start, ComponentRow) else start
+        end = end.inputs[0] if isinstance(end, ComponentRow) else end
         end.upstream.append(start.component)
         label = f"{start.component.name}.{start.name}_TO_{end.component.name}.{end.name}"
         self.add("MapConn", Name=label, IOwnerMapping=self, IStartMapCp=start, IEndMapCp=end, IsHidden=False)
@@ -78,7 +78,7 @@ class MappingGraph(Row):
             self._references[interface, target] = row
         return self._references[interface, target]
 
-    def find(self, match: re.Match[str]) -> "Attribute | None":
+    def find(self, match: re.Match[str]) -> "AttributeRow | None":
         """The attribute that a match of REFERENCE names, as COMPONENT.ATTRIBUTE or COMPONENT.POINT.ATTRIBUTE."""
         component = self.components.get(match["component"])
         points = [*component.outputs, *component.inputs] if component else []
@@ -88,7 +88,7 @@ class MappingGraph(Row):
         )
 
 
-class Part(Row):
+class MappingRow(Row):
     """A row of a mapping that can have properties."""
 
     def __init__(self, owner: Row, mapping: MappingGraph, kind: str, name: str) -> None:
@@ -101,8 +101,10 @@ class Part(Row):
         self.add_property(name, value)
         return self
 
-    def add_property(self, name: str, value: str | bool | Row | None) -> "Part":
-        row = Part(self, self.mapping, "MapProp", name).set(IOwnerMapping=self.mapping, PropOrder=-1, IsHidden=False)
+    def add_property(self, name: str, value: str | bool | Row | None) -> "MappingRow":
+        row = MappingRow(self, self.mapping, "MapProp", name).set(
+            IOwnerMapping=self.mapping, PropOrder=-1, IsHidden=False
+        )
         if self.kind == "MapProp":
             row.set(IMapPropParent=self)
         if isinstance(value, Row):
@@ -121,7 +123,7 @@ class Part(Row):
         row = owner.add("MapExpr", Txt=text, ExecOnHint="N", TextOnly=False, IsParsed=False)
         if text is None or isinstance(text, Typed):
             return row
-        component = next((part for part in self.ancestry() if isinstance(part, Component)), None)
+        component = next((part for part in self.ancestry() if isinstance(part, ComponentRow)), None)
 
         def placeholder(match: re.Match[str]) -> str:
             key = f"R{len(row.children)}"
@@ -144,24 +146,26 @@ class Part(Row):
         return row.set(IsParsed=True, ParsedTxt=REFERENCE.sub(placeholder, text))
 
 
-class Component(Part):
+class ComponentRow(MappingRow):
+    """A component of a mapping."""
+
     def __init__(self, mapping: MappingGraph, type_name: str, name: str) -> None:
         super().__init__(mapping, mapping, "MapComp", name)
         self.type_name = type_name
-        self.inputs: list[Point] = []
-        self.outputs: list[Point] = []
+        self.inputs: list[PointRow] = []
+        self.outputs: list[PointRow] = []
         self.conditions: dict[str, str] = {}
         self.set(IOwnerMapping=mapping, TypeName=type_name, IMapCompType=_TYPE_NUMBERS.get(type_name))
         self.set(SortPos=len(mapping.components), IsHidden=False)
 
-    def __getitem__(self, name: str) -> "Attribute":
+    def __getitem__(self, name: str) -> "AttributeRow":
         return self.attributes[name]
 
     @property
-    def attributes(self) -> dict[str, "Attribute"]:
+    def attributes(self) -> dict[str, "AttributeRow"]:
         return (self.outputs or self.inputs)[0].attributes
 
-    def attribute(self, name: str, *expressions: str | None) -> "Attribute":
+    def attribute(self, name: str, *expressions: str | None) -> "AttributeRow":
         """An attribute on the first output, with an expression for each input in turn."""
         return (self.outputs or self.inputs)[0].attribute(name, *expressions)
 
@@ -169,7 +173,7 @@ class Component(Part):
         self.conditions[name] = text
         return super().condition(name, text)
 
-    def visible(self) -> Iterator["Attribute"]:
+    def visible(self) -> Iterator["AttributeRow"]:
         """The attributes that the next component sees: its own, or else those that pass through it."""
         if self.attributes:
             yield from self.attributes.values()
@@ -178,26 +182,30 @@ class Component(Part):
                 for component in point.upstream:
                     yield from component.visible()
 
-    def input_from(self, other: "Component") -> "Point | None":
+    def input_from(self, other: "ComponentRow") -> "PointRow | None":
         """The input that `other` leads to."""
         return next((p for p in self.inputs if any(c is other or c.input_from(other) for c in p.upstream)), None)
 
 
-class Point(Part):
-    def __init__(self, component: Component, name: str, direction: str, order: int) -> None:
+class PointRow(MappingRow):
+    """An input or an output of a component."""
+
+    def __init__(self, component: ComponentRow, name: str, direction: str, order: int) -> None:
         super().__init__(component, component.mapping, "MapCp", name)
         self.component = component
-        self.attributes: dict[str, Attribute] = {}
-        self.upstream: list[Component] = []
+        self.attributes: dict[str, AttributeRow] = {}
+        self.upstream: list[ComponentRow] = []
         self.set(IOwnerMapComp=component, Direction=direction, CpOrder=order, Cardinality="M")
 
-    def attribute(self, name: str, *expressions: str | None) -> "Attribute":
-        attribute = self.attributes[name] = Attribute(self, name)
+    def attribute(self, name: str, *expressions: str | None) -> "AttributeRow":
+        attribute = self.attributes[name] = AttributeRow(self, name)
         return attribute.map(*expressions)
 
 
-class Attribute(Part):
-    def __init__(self, point: Point, name: str) -> None:
+class AttributeRow(MappingRow):
+    """An attribute of a mapping's component."""
+
+    def __init__(self, point: PointRow, name: str) -> None:
         super().__init__(point, point.mapping, "MapAttr", name)
         self.point = point
         self.expression: str | None = None

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from odigraph_service.demo.estate.designs import Design
-from odigraph_service.demo.estate.mapping_graph import Component, MappingGraph, Point
+from odigraph_service.demo.estate.designs import DesignRow
+from odigraph_service.demo.estate.mapping_graph import ComponentRow, MappingGraph, PointRow
 from odigraph_service.demo.estate.models import Datastore, names
 from odigraph_service.demo.estate.procedures import Options, Procedure
-from odigraph_service.demo.estate.rows import Ledger, Row
+from odigraph_service.demo.estate.rows import RepositoryState, Row
 
-Upstream = Component | Point
+Upstream = ComponentRow | PointRow
 Expressions = Mapping[str, str]
 
 
 class OdiMapping(MappingGraph):
     """Expressions name attributes as COMPONENT.ATTRIBUTE, so add components from the sources down."""
 
-    def __init__(self, owner: Row | Ledger, name: str, reusable: bool) -> None:
+    def __init__(self, owner: Row | RepositoryState, name: str, reusable: bool) -> None:
         super().__init__(owner, name, reusable)
-        self.datastores: dict[Component, Datastore] = {}
-        self.designs: list[Design] = []
+        self.datastores: dict[ComponentRow, Datastore] = {}
+        self.designs: list[DesignRow] = []
 
-    def source(self, table: Datastore, alias: str | None = None, *, inside: Component | None = None) -> Component:
+    def source(self, table: Datastore, alias: str | None = None, *, inside: ComponentRow | None = None) -> ComponentRow:
         component = self.component("FILE" if table.is_file else "DATASTORE", alias or table.name, inside=inside)
         datastore = self.reference("IDataStore", table, f"{table.model.name}.{table.name}")
         for name, column in table.columns.items():
@@ -38,7 +38,7 @@ class OdiMapping(MappingGraph):
         *,
         alias: str | None = None,
         by_name: bool = False,
-    ) -> Component:
+    ) -> ComponentRow:
         """With `by_name`, or with no expressions, the other columns take the upstream attribute of their name."""
         component = self.source(table, alias or (f"{table.name}1" if table.name in self.components else None))
         matches = {}
@@ -50,38 +50,40 @@ class OdiMapping(MappingGraph):
             component[name].map(text)
         return component
 
-    def filter(self, upstream: Upstream, condition: str, *, inside: Component | None = None) -> Component:
+    def filter(self, upstream: Upstream, condition: str, *, inside: ComponentRow | None = None) -> ComponentRow:
         return self.component("FILTER", None, upstream, inside=inside).condition("FILTER_CONDITION", condition)
 
-    def join(self, left: Upstream, right: Upstream, condition: str, *, inside: Component | None = None) -> Component:
+    def join(
+        self, left: Upstream, right: Upstream, condition: str, *, inside: ComponentRow | None = None
+    ) -> ComponentRow:
         component = self.component("JOIN", None, left, right, inside=inside)
         component.inputs[1].prop("JOIN_INPUT_ROLE", "RIGHT")
         return component.condition("JOIN_CONDITION", condition)
 
-    def lookup(self, driver: Upstream, looked_up: Upstream, condition: str) -> Component:
+    def lookup(self, driver: Upstream, looked_up: Upstream, condition: str) -> ComponentRow:
         component = self.component("LOOKUP", None, driver, looked_up, inputs=("DRIVER_INPUT1", "LOOKUP_INPUT1"))
         component.inputs[1].prop("JOIN_INPUT_ROLE", "LOOKUP")
         return component.condition("JOIN_CONDITION", condition)
 
-    def dataset(self, name: str = "DEFAULT") -> Component:
+    def dataset(self, name: str = "DEFAULT") -> ComponentRow:
         """Put sources, joins and filters in it with `inside=`."""
         return self.component("DATASET", name, inputs=())
 
-    def expression(self, upstream: Upstream, expressions: Expressions, name: str | None = None) -> Component:
+    def expression(self, upstream: Upstream, expressions: Expressions, name: str | None = None) -> ComponentRow:
         return _project(self.component("EXPRESSION", name, upstream), expressions)
 
-    def aggregate(self, upstream: Upstream, expressions: Expressions, name: str | None = None) -> Component:
+    def aggregate(self, upstream: Upstream, expressions: Expressions, name: str | None = None) -> ComponentRow:
         """Add HAVING or "MANUAL GROUP BY CLAUSE" with `condition`."""
         return _project(self.component("AGGREGATE", name, upstream), expressions)
 
     def distinct(
         self, upstream: Upstream, expressions: Expressions | None = None, name: str | None = None
-    ) -> Component:
+    ) -> ComponentRow:
         return _project(self.component("DISTINCT", name, upstream), expressions or _pass_through(upstream))
 
     def union(
         self, upstream: Sequence[Upstream], expressions: Mapping[str, Sequence[str | None]], operator: str = "UNION"
-    ) -> Component:
+    ) -> ComponentRow:
         """A SET component. Each attribute has an expression for each input."""
         component = self.component("SET", None, *upstream)
         for point in component.inputs[1:]:
@@ -90,7 +92,7 @@ class OdiMapping(MappingGraph):
             component.attribute(name, *texts)
         return component
 
-    def split(self, upstream: Upstream, *conditions: str | None) -> list[Point]:
+    def split(self, upstream: Upstream, *conditions: str | None) -> list[PointRow]:
         """An output for each condition. None takes the remainder."""
         outputs = [f"OUTPUT{number + 1}" for number in range(len(conditions))]
         component = self.component("SPLITTER", None, upstream, outputs=outputs)
@@ -101,10 +103,10 @@ class OdiMapping(MappingGraph):
                 point.prop("IS_REMAINDER", True)
         return component.outputs
 
-    def sort(self, upstream: Upstream, order: str) -> Component:
+    def sort(self, upstream: Upstream, order: str) -> ComponentRow:
         return self.component("SORTER", None, upstream).condition("ORDER_BY_CLAUSE", order)
 
-    def input_signature(self, attributes: str, name: str | None = None) -> Component:
+    def input_signature(self, attributes: str, name: str | None = None) -> ComponentRow:
         component = self.component("INPUTSIGNATURE", name, inputs=())
         for attribute in names(attributes):
             component.attribute(attribute)
@@ -112,11 +114,11 @@ class OdiMapping(MappingGraph):
 
     def output_signature(
         self, upstream: Upstream, expressions: Expressions | None = None, name: str | None = None
-    ) -> Component:
+    ) -> ComponentRow:
         component = self.component("OUTPUTSIGNATURE", name, upstream, outputs=())
         return _project(component, expressions or _pass_through(upstream))
 
-    def reuse(self, reusable: "OdiMapping", name: str, *feeds: tuple[Upstream, Expressions]) -> Component:
+    def reuse(self, reusable: "OdiMapping", name: str, *feeds: tuple[Upstream, Expressions]) -> ComponentRow:
         """An instance of a reusable mapping, with a feed for each of its input signatures."""
         entries = [c for c in reusable.components.values() if c.type_name == "INPUTSIGNATURE"]
         exits = [c for c in reusable.components.values() if c.type_name == "OUTPUTSIGNATURE"]
@@ -150,16 +152,16 @@ class OdiMapping(MappingGraph):
         ckm: Procedure | str | None = None,
         options: Options | None = None,
         staging: str | None = None,
-    ) -> Design:
+    ) -> DesignRow:
         """A physical design of the components so far. `options` are the IKM's. A KM given by name is built in."""
-        design = Design(self, name, options or {})
+        design = DesignRow(self, name, options or {})
         design.place(self.datastores, ikm, lkm, ckm)
         if staging:
             design.prop("STAGING_LOCATION", staging)
         self.designs.append(design)
         return design
 
-    def first_design(self) -> Design:
+    def first_design(self) -> DesignRow:
         return self.designs[0] if self.designs else self.design()
 
     def rows(self) -> Iterator[Row]:
@@ -169,11 +171,11 @@ class OdiMapping(MappingGraph):
 
 
 def _pass_through(upstream: Upstream) -> dict[str, str]:
-    component = upstream if isinstance(upstream, Component) else upstream.component
+    component = upstream if isinstance(upstream, ComponentRow) else upstream.component
     return {a.name: f"{a.point.component.name}.{a.name}" for a in reversed(list(component.visible()))}
 
 
-def _project(component: Component, expressions: Expressions) -> Component:
+def _project(component: ComponentRow, expressions: Expressions) -> ComponentRow:
     for name, text in expressions.items():
         component.attribute(name, text)
     return component

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Self
 
-from odigraph_service.demo.estate.rows import Ledger, Row
+from odigraph_service.demo.estate.rows import RepositoryState, Row
 
 _COLUMN_SEPARATOR = re.compile(r",(?![^(]*\))")
 _COLUMN = re.compile(
@@ -17,7 +17,9 @@ def names(listed: str) -> list[str]:
 
 
 class Model(Row):
-    def __init__(self, ledger: Ledger, code: str, logical_schema: str, technology: str, server: str | None) -> None:
+    def __init__(
+        self, ledger: RepositoryState, code: str, logical_schema: str, technology: str, server: str | None
+    ) -> None:
         super().__init__(ledger, "Model", code)
         self.logical_schema = logical_schema
         self.technology = technology

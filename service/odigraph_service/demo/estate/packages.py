@@ -12,32 +12,32 @@ Runnable = OdiMapping | Interface | Procedure | Variable | str
 """A variable is refreshed, and text is a call of an ODI tool."""
 
 
-class Step(Row):
-    def __init__(self, package: "Package", subject: Runnable, name: str, options: Options) -> None:
+class PackageStepRow(Row):
+    def __init__(self, package: "PackageRow", subject: Runnable, name: str, options: Options) -> None:
         super().__init__(package, "Step")
         self.subject = subject
         self.options = options
         self.value: str | None = None
         self.set(StepName=name, Nno=len(package.steps)).ok(None).ko(None)
 
-    def ok(self, following: "Step | None") -> Self:
+    def ok(self, following: "PackageStepRow | None") -> Self:
         return self.set(OkNextStep=following, OkExit=following is None)
 
-    def ko(self, following: "Step | None") -> Self:
+    def ko(self, following: "PackageStepRow | None") -> Self:
         return self.set(KoNextStep=following, KoExit=following is None)
 
 
-class Package(Row):
+class PackageRow(Row):
     def __init__(self, folder: Row, name: str) -> None:
         super().__init__(folder, "Package", name, top_level=True)
         self.set(PackName=name)
-        self.steps: list[Step] = []
+        self.steps: list[PackageStepRow] = []
 
     def step(
         self, subject: Runnable, name: str | None = None, *, options: Options | None = None, linked: bool = True
-    ) -> Step:
+    ) -> PackageStepRow:
         """Adds a step that follows the success of the last one, unless `linked` is false."""
-        step = Step(
+        step = PackageStepRow(
             self, subject, name or (subject.split()[0] if isinstance(subject, str) else subject.name), options or {}
         )
         match subject:
@@ -56,17 +56,17 @@ class Package(Row):
         self.steps.append(step)
         return step
 
-    def os_command(self, command: str, name: str | None = None) -> Step:
+    def os_command(self, command: str, name: str | None = None) -> PackageStepRow:
         return self.step(command, name).set(StepType="OE")
 
-    def declare(self, variable: Variable) -> Step:
+    def declare(self, variable: Variable) -> PackageStepRow:
         return self.step(variable).set(StepType="VD")
 
-    def assign(self, variable: Variable, value: str) -> Step:
+    def assign(self, variable: Variable, value: str) -> PackageStepRow:
         step = self.step(variable).set(StepType="VS", VarOp="=").text("ITxtVarValue", value)
         step.value = value
         return step
 
-    def evaluate(self, variable: Variable, operator: str, value: str) -> Step:
+    def evaluate(self, variable: Variable, operator: str, value: str) -> PackageStepRow:
         """True takes the `ok` path, and false the `ko` path."""
         return self.assign(variable, value).set(StepType="VE", VarOp=operator)

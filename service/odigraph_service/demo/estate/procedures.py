@@ -9,7 +9,7 @@ from odigraph_service.demo.estate.topology import technology_of
 Options = Mapping[str, str | bool]
 
 
-class Task(NamedTuple):
+class ProcedureTask(NamedTuple):
     """A command on the target, with an optional command on the source. `on` names a logical schema."""
 
     name: str
@@ -27,7 +27,7 @@ class Task(NamedTuple):
     """The option that turns it on."""
 
     def shared_fields(self) -> dict[str, Value]:
-        """Those that a procedure's line and a scenario's task name alike."""
+        """The fields that a procedure's line and a scenario's task name alike."""
         return {
             "DefLschemaName": self.on,
             "DefContextCode": self.context,
@@ -58,7 +58,7 @@ class TaskList(Row):
     ) -> Self:
         """Adds a task. Its technologies default to those of its logical schemas, or else to Oracle."""
         self.append(
-            Task(
+            ProcedureTask(
                 name or f"Task {sum(child.kind in ('LineTrt', 'ScenTask') for child in self.children) + 1}",
                 code,
                 on,
@@ -75,7 +75,7 @@ class TaskList(Row):
         )
         return self
 
-    def append(self, task: Task) -> None:
+    def append(self, task: ProcedureTask) -> None:
         raise NotImplementedError
 
 
@@ -83,7 +83,7 @@ class Procedure(TaskList):
     def __init__(self, owner: Row, name: str, trt_type: str, options: Options) -> None:
         super().__init__(owner, "Trt", name, top_level=True)
         self.set(TrtName=name, TrtType=trt_type, IProject=owner.ancestry()[0])
-        self.tasks: list[Task] = []
+        self.tasks: list[ProcedureTask] = []
         self.defaults = options
         self.options = {
             option: self.add("UserExit", option, UeName=option, UeType="C" if isinstance(value, bool) else "V").set(
@@ -92,7 +92,7 @@ class Procedure(TaskList):
             for position, (option, value) in enumerate(options.items())
         }
 
-    def append(self, task: Task) -> None:
+    def append(self, task: ProcedureTask) -> None:
         self.tasks.append(task)
         order = 10 * len(self.tasks)
         line = self.add("LineTrt", SqlName=task.name, OrdTrt=order, AlwaysExe=not task.when, **task.shared_fields())

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from odigraph_service.demo.estate.rows import Ledger, Row
+from odigraph_service.demo.estate.rows import RepositoryState, Row
 
 
 class Project(Row):
-    def __init__(self, ledger: Ledger, code: str) -> None:
+    def __init__(self, ledger: RepositoryState, code: str) -> None:
         super().__init__(ledger, "Project", code)
         self.set(ProjectCode=code, ProjectName=code)
         self._folders: dict[str, Row] = {}
@@ -28,7 +28,7 @@ def qualified_name(row: Row) -> str:
 
 class Variable(Row):
     def __init__(
-        self, owner: Project | Ledger, name: str, default: str | int | None, query: str | None, on: str | None
+        self, owner: Project | RepositoryState, name: str, default: str | int | None, query: str | None, on: str | None
     ) -> None:
         super().__init__(owner, "Var", name, top_level=True)
         self.query = query
@@ -41,13 +41,13 @@ class Variable(Row):
         self.text("ITxtVarIn", query)
 
 
-def sequence(owner: Project | Ledger, name: str, on: str | None, native: str | None) -> Row:
+def sequence(owner: Project | RepositoryState, name: str, on: str | None, native: str | None) -> Row:
     row = Row(owner, "Sequence", name, top_level=True).register()
     row.set(SeqName=name, SeqType="P" if row.owner else "G", Incr=1, IndStd="1")
     return row.set(IndStd="2", LschemaName=on, DbSeqName=native or name) if on else row
 
 
-def function(owner: Project | Ledger, syntax: str, bodies: Mapping[str, str]) -> Row:
+def function(owner: Project | RepositoryState, syntax: str, bodies: Mapping[str, str]) -> Row:
     name = syntax.partition("(")[0].strip()
     row = Row(owner, "Ufunc", name, top_level=True).register().set(UfuncName=name, GroupName="Functions")
     for technology, body in bodies.items():

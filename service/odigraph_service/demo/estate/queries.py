@@ -14,7 +14,9 @@ _SIMPLE = {"DATASTORE", "FILE", "FILTER", "JOIN", "LOOKUP", "EXPRESSION", "AGGRE
 _AGGREGATION = re.compile(r"\b(SUM|COUNT|MIN|MAX|AVG)\s*\(", re.IGNORECASE)
 
 
-class Query(NamedTuple):
+class LoadQuery(NamedTuple):
+    """What a design loads, from which its scenario's SQL is generated."""
+
     target: Datastore
     sources: Mapping[str, Datastore]
     columns: Mapping[str, str]
@@ -26,15 +28,15 @@ class Query(NamedTuple):
     options: Options
 
 
-def interface_query(interface: Interface) -> Query:
+def interface_query(interface: Interface) -> LoadQuery:
     sources = {alias: table for alias, table in interface.sources.items() if isinstance(table, Datastore)}
     if not isinstance(interface.target, Datastore) or sources != interface.sources or interface.datasets > 1:
         raise ValueError(f"{interface.name} has a temporary table or several datasets: write its scenario's tasks")
     columns = interface.expressions
-    return Query(interface.target, sources, columns, interface.conditions, (), (), interface.ikm, interface.options)
+    return LoadQuery(interface.target, sources, columns, interface.conditions, (), (), interface.ikm, interface.options)
 
 
-def mapping_query(mapping: OdiMapping) -> Query:
+def mapping_query(mapping: OdiMapping) -> LoadQuery:
     components = mapping.components.values()
     targets = [component for component in mapping.datastores if component.inputs[0].upstream]
     if len(targets) != 1 or any(component.type_name not in _SIMPLE for component in components):
@@ -54,7 +56,7 @@ def mapping_query(mapping: OdiMapping) -> Query:
     grouped = [a.expression for c in components if c.type_name == "AGGREGATE" for a in c.attributes.values()]
     conditions = [(name, inline(text)) for component in components for name, text in component.conditions.items()]
     design = mapping.first_design()
-    return Query(
+    return LoadQuery(
         mapping.datastores[target],
         {component.name: table for component, table in mapping.datastores.items() if component is not target},
         {a.name: inline(a.expression) for a in target.attributes.values() if a.expression and a.active},

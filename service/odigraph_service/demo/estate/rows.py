@@ -11,7 +11,7 @@ from odigraph_service.demo.estate.layouts import layout
 Value: TypeAlias = "str | int | datetime | Row | None"
 
 
-class Ledger:
+class RepositoryState:
     """What the rows of one repository share: its release, its counters and its top-level objects."""
 
     def __init__(self, version: int, seed: int, offset: int, changed: datetime) -> None:
@@ -36,8 +36,10 @@ class Row:
     from its name or place within its owner, so the same object in two estates has the same one.
     """
 
-    def __init__(self, owner: "Row | Ledger", kind: str, name: str | None = None, *, top_level: bool = False) -> None:
-        self.ledger: Ledger = owner if isinstance(owner, Ledger) else owner.ledger
+    def __init__(
+        self, owner: "Row | RepositoryState", kind: str, name: str | None = None, *, top_level: bool = False
+    ) -> None:
+        self.ledger: RepositoryState = owner if isinstance(owner, RepositoryState) else owner.ledger
         self.owner = owner if isinstance(owner, Row) else None
         self.kind = kind
         self.name = name or ""
@@ -78,7 +80,7 @@ class Row:
         return self
 
     def ancestry(self) -> list["Row"]:
-        """From the outermost owner down to this row."""
+        """The rows from the outermost owner down to this one."""
         return [*self.owner.ancestry(), self] if self.owner else [self]
 
     def rows(self) -> Iterator["Row"]:

@@ -7,14 +7,14 @@ from xml.sax.saxutils import quoteattr
 from odigraph_service.demo.estate.generated_sql import load_tasks
 from odigraph_service.demo.estate.interfaces import Interface
 from odigraph_service.demo.estate.mappings import OdiMapping
-from odigraph_service.demo.estate.packages import Package, Runnable
-from odigraph_service.demo.estate.procedures import Options, Procedure, Task, TaskList
+from odigraph_service.demo.estate.packages import PackageRow, Runnable
+from odigraph_service.demo.estate.procedures import Options, Procedure, ProcedureTask, TaskList
 from odigraph_service.demo.estate.projects import Variable, qualified_name
-from odigraph_service.demo.estate.queries import Query, interface_query, mapping_query
-from odigraph_service.demo.estate.rows import Ledger, Row
+from odigraph_service.demo.estate.queries import LoadQuery, interface_query, mapping_query
+from odigraph_service.demo.estate.rows import RepositoryState, Row
 from odigraph_service.demo.estate.topology import technology_of
 
-Origin = OdiMapping | Interface | Procedure | Variable | Package
+Origin = OdiMapping | Interface | Procedure | Variable | PackageRow
 
 _ORIGIN_FIELDS = {"Mapping": "IMapping", "Pop": "IPop", "Trt": "ITrt", "Var": "IVar", "Package": "IPackage"}
 _STEP_TYPES = {"Mapping": "M", "Pop": "F", "Trt": "T", "Var": "V"}
@@ -26,9 +26,9 @@ _PIECE = 250
 
 
 class Scenario(TaskList):
-    """`task` adds to the latest step."""
+    """A scenario. `task` adds to the latest step."""
 
-    def __init__(self, ledger: Ledger, name: str, version: str) -> None:
+    def __init__(self, ledger: RepositoryState, name: str, version: str) -> None:
         super().__init__(ledger, "Scen", f"{name}.{version}")
         self.name = name
         self.version = version
@@ -49,7 +49,7 @@ class Scenario(TaskList):
         self.steps.append(step)
         return step
 
-    def append(self, task: Task) -> None:
+    def append(self, task: ProcedureTask) -> None:
         step = self.steps[-1] if self.steps else self.step(self.name)
         self._task_count += 1
         place = {"Nno": step.fields["Nno"], "ScenTaskNo": self._task_count}
@@ -79,7 +79,7 @@ class Scenario(TaskList):
 
     def generate(self, origin: Origin) -> None:
         self.fields[_ORIGIN_FIELDS[origin.kind]] = origin
-        if not isinstance(origin, Package):
+        if not isinstance(origin, PackageRow):
             self.step(origin.name, _STEP_TYPES[origin.kind])
             self._compile(origin, {})
             return
@@ -108,12 +108,14 @@ class Scenario(TaskList):
                 step.set(VarName=qualified_name(subject))
                 if step.fields["StepType"] == "V":
                     on = subject.logical_schema
-                    self.append(Task(subject.name, _deferred(subject.query, {}), on, technology_of(self.ledger, on)))
+                    self.append(
+                        ProcedureTask(subject.name, _deferred(subject.query, {}), on, technology_of(self.ledger, on))
+                    )
             case str():
                 technology = "OPERATING_SYSTEM" if step.fields["StepType"] == "OE" else "SUNOPSIS_API"
-                self.append(Task(str(step.fields["StepName"]), _deferred(subject, {}), technology=technology))
+                self.append(ProcedureTask(str(step.fields["StepName"]), _deferred(subject, {}), technology=technology))
 
-    def _load(self, query: Query) -> None:
+    def _load(self, query: LoadQuery) -> None:
         table = query.target
         step = self.steps[-1].set(LschemaName=table.model.logical_schema, ModCode=table.model.name)
         step.set(TableName=table.name, ResName=table.resource)
@@ -123,7 +125,7 @@ class Scenario(TaskList):
             self.append(task)
 
 
-def _procedure_tasks(procedure: Procedure, options: Options) -> Iterator[Task]:
+def _procedure_tasks(procedure: Procedure, options: Options) -> Iterator[ProcedureTask]:
     for task in procedure.tasks:
         if not task.when or options[task.when]:
             yield task._replace(code=_deferred(task.code, options), source=_deferred(task.source, options))
@@ -137,7 +139,7 @@ def _deferred(code: str | None, options: Options) -> str | None:
     return _OPTION.sub(lambda match: values[match[1]], code).replace("<%", "<?").replace("%>", "?>")
 
 
-def _generation_info(query: Query) -> str:
+def _generation_info(query: LoadQuery) -> str:
     values = {name: str(value).lower() if isinstance(value, bool) else value for name, value in query.options.items()}
     options = "".join(f'<option name={quoteattr(n)} value={quoteattr(v)} default="false"/>' for n, v in values.items())
     node = f'<node name={quoteattr(query.target.name)} type="IKM" km={quoteattr(query.ikm)}>'

@@ -1,6 +1,6 @@
 """Technologies, data servers, physical and logical schemas, contexts and agents."""
 
-from odigraph_service.demo.estate.rows import Ledger, Row
+from odigraph_service.demo.estate.rows import RepositoryState, Row
 
 _DRIVERS = {"ORACLE": "oracle.jdbc.OracleDriver", "FILE": "com.sunopsis.jdbc.driver.file.FileDriver"}
 _MASKS = {
@@ -11,7 +11,7 @@ _MASKS = {
 }
 
 
-def technology_row(ledger: Ledger, code: str) -> Row:
+def technology_row(ledger: RepositoryState, code: str) -> Row:
     if known := ledger.named.get(("Techno", code)):
         return known
     local, remote = _MASKS.get(code, ("%SCHEMA.%OBJECT", "%SCHEMA.%OBJECT"))
@@ -19,9 +19,9 @@ def technology_row(ledger: Ledger, code: str) -> Row:
     return row.set(TechIntName=code, TechnoName=code.title(), LocObjPattern=local, RemObjPattern=remote)
 
 
-class Server(Row):
+class ServerRow(Row):
     def __init__(
-        self, ledger: Ledger, name: str, technology: str, url: str | None, user: str | None, link: str | None
+        self, ledger: RepositoryState, name: str, technology: str, url: str | None, user: str | None, link: str | None
     ) -> None:
         self.technology = technology_row(ledger, technology)
         super().__init__(self.technology, "Connect", name, top_level=True)
@@ -49,8 +49,8 @@ def _default_url(name: str, technology: str) -> str:
     return urls.get(technology, f"jdbc:{technology.lower()}://{host}/{name}")
 
 
-class Context(Row):
-    def __init__(self, ledger: Ledger, code: str, default: bool) -> None:
+class ContextRow(Row):
+    def __init__(self, ledger: RepositoryState, code: str, default: bool) -> None:
         super().__init__(ledger, "Context", code)
         self.register().set(ContextCode=code, ContextName=code.title(), DefCont=default)
 
@@ -69,6 +69,6 @@ class Context(Row):
         return agent.set(MaxThread=max_sessions)
 
 
-def technology_of(ledger: Ledger, logical_schema: str | None) -> str:
+def technology_of(ledger: RepositoryState, logical_schema: str | None) -> str:
     logical = ledger.named.get(("Lschema", logical_schema or ""))
     return logical.owner.name if logical and logical.owner else "ORACLE"

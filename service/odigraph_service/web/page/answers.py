@@ -16,10 +16,10 @@ from odigraph.queries.overview import Overview
 from odigraph.queries.reader import Nodes
 from odigraph.queries.show import show
 from odigraph.stores.protocol import Direction, Snapshot
-from odigraph_service.web.page.starts import Start, starts
+from odigraph_service.web.page.starts import ScheduledStart, starts
 
 MAX_SHOWN = 5_000
-"""Of an impact's items, and of a thing's neighbours and gaps."""
+"""The page shows this many of an impact's items, and of a thing's neighbours and gaps."""
 MAX_CAUSES, MAX_PLACES = 1_000, 200
 
 
@@ -37,7 +37,7 @@ class Profile:
     """`thing` is the answer of `show`. `designs` holds, for each relation, the design to list a scenario with."""
 
     thing: Any
-    starts: list[Start]
+    starts: list[ScheduledStart]
     designs: dict[str, dict[str, str]]
     truncated: bool
 

@@ -15,8 +15,10 @@ _LEADING_FINDINGS = 8
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
-    """`listings` holds the lists' titles by key. Counts lack their ids.
+class AssessmentSummary:
+    """The first view of an assessment.
+
+    `listings` holds the lists' titles by key. Counts lack their ids.
 
     `wider_parts` count the whole estate, although the assessment is of what one table needs.
     """
@@ -31,8 +33,8 @@ class Summary:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
-    """`nodes` holds for each row the id of the node that it is about, where there is one."""
+class AssessmentListing:
+    """One list of an assessment. `nodes` holds for each row the id of the node that it is about, where there is one."""
 
     title: str
     columns: tuple[str, ...]
@@ -41,9 +43,9 @@ class Listing:
     total: int
 
 
-def summary(assessment: Assessment) -> Summary:
+def summary(assessment: Assessment) -> AssessmentSummary:
     inventory = assessment.inventory
-    return Summary(
+    return AssessmentSummary(
         title(inventory),
         basis(inventory),
         tuple(headlines(assessment)),
@@ -54,7 +56,7 @@ def summary(assessment: Assessment) -> Summary:
     )
 
 
-def listing(assessment: Assessment, key: str, part: str | None, label: str | None) -> Listing:
+def listing(assessment: Assessment, key: str, part: str | None, label: str | None) -> AssessmentListing:
     """With `part` and `label`, only the rows behind that count."""
     sheet = next((sheet for sheet in sheets(assessment) if sheet.key == key), None)
     count = next((count for count in _counts(assessment) if (count.part, count.label) == (part, label)), None)
@@ -65,7 +67,7 @@ def listing(assessment: Assessment, key: str, part: str | None, label: str | Non
     chosen = [(id_, row) for id_, row in zip(row_ids, sheet.rows, strict=True) if wanted is None or id_ in wanted]
     shown, nodes = chosen[:MAX_SHOWN_ROWS], _nodes(assessment)
     is_wider = bool(assessment.inventory.target) and hasattr(assessment.inventory, key)
-    return Listing(
+    return AssessmentListing(
         (f"{count.part}: {count.label}" if count else sheet.title) + ", in the whole estate" * is_wider,
         sheet.columns,
         tuple(row for _, row in shown),

@@ -28,12 +28,14 @@ from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.walks import reached
 from odigraph.wording import some, spoken
-from odigraph_service.web.page.entries import Entry, entries
+from odigraph_service.web.page.entries import ListEntry, entries
 
 _Filed = DatasetNode | JobNode | ConsumerNode
 
 
-class Section(StrEnum):
+class BrowseSection(StrEnum):
+    """The kinds of thing that can be browsed."""
+
     TABLES = "tables"
     COLUMNS = "columns"
     JOBS = "jobs"
@@ -60,21 +62,23 @@ class _Group:
 
 
 @dataclass(frozen=True, slots=True)
-class Listing:
-    """Each count of `facets` is the `total` that choosing that value gives, with the other choices kept.
+class BrowseListing:
+    """One page of browsing.
+
+    Each count of `facets` is the `total` that choosing that value gives, with the other choices kept.
 
     `servers` holds the names that ODI's topology has for each database.
     """
 
-    sections: dict[Section, int]
+    sections: dict[BrowseSection, int]
     facets: dict[Facet, list[tuple[str, int]]]
     servers: dict[str, str]
     total: int
-    entries: list[Entry]
+    entries: list[ListEntry]
 
 
-class Catalog:
-    """It scans the whole graph, so the server keeps it until the next harvest."""
+class BrowseIndex:
+    """Files everything under its facets. It scans the whole graph, so the server keeps it until the next harvest."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         tables = sorted(snapshot.scan_nodes(DatasetNode), key=_order)
@@ -101,18 +105,22 @@ class Catalog:
             if database and database != FILE_DATABASE
         }
         self._groups = {
-            Section.TABLES: [_Group([one.id], facets(one, chain(*map(tags_of, columns[one.id])))) for one in tables],
-            Section.COLUMNS: [
+            BrowseSection.TABLES: [
+                _Group([one.id], facets(one, chain(*map(tags_of, columns[one.id])))) for one in tables
+            ],
+            BrowseSection.COLUMNS: [
                 _Group(alike, facets(table, names))
                 for table in tables
                 for names, alike in grouped(columns[table.id], tags_of).items()
             ],
             # A scenario is listed with its design.
-            Section.JOBS: [_Group([job.id], facets(job)) for job in jobs if job.id not in generated],
-            Section.CONSUMERS: [_Group([consumer.id], facets(consumer)) for consumer in consumers],
+            BrowseSection.JOBS: [_Group([job.id], facets(job)) for job in jobs if job.id not in generated],
+            BrowseSection.CONSUMERS: [_Group([consumer.id], facets(consumer)) for consumer in consumers],
         }
 
-    def listing(self, snapshot: Snapshot, section: Section, chosen: Mapping[Facet, str], limit: int) -> Listing:
+    def listing(
+        self, snapshot: Snapshot, section: BrowseSection, chosen: Mapping[Facet, str], limit: int
+    ) -> BrowseListing:
         found = list(self._matching(section, chosen))
         facets = {}
         for facet in Facet:
@@ -122,10 +130,10 @@ class Catalog:
                     counts[value] += len(group.ids)
             facets[facet] = sorted(counts.items(), key=lambda item: item[0].casefold())
         shown = list(islice(chain.from_iterable(group.ids for group in found), limit))
-        sections = {one: sum(len(group.ids) for group in self._matching(one, chosen)) for one in Section}
-        return Listing(sections, facets, self._servers, sections[section], entries(snapshot, shown))
+        sections = {one: sum(len(group.ids) for group in self._matching(one, chosen)) for one in BrowseSection}
+        return BrowseListing(sections, facets, self._servers, sections[section], entries(snapshot, shown))
 
-    def _matching(self, section: Section, chosen: Mapping[Facet, str]) -> Iterator[_Group]:
+    def _matching(self, section: BrowseSection, chosen: Mapping[Facet, str]) -> Iterator[_Group]:
         for group in self._groups[section]:
             if all(value in group.facets.get(facet, ()) for facet, value in chosen.items()):
                 yield group

@@ -27,15 +27,15 @@ from odigraph_service.web.page.drawing import (
     JOB_HEIGHT,
     ROW_HEIGHT,
     Box,
+    BoxRow,
     Diagram,
-    Loader,
-    Origin,
-    Row,
+    LoadingJob,
     Wire,
+    WireOrigin,
     column_name,
 )
-from odigraph_service.web.page.layout import Layout, Size, lay_out
-from odigraph_service.web.page.selection import Selection, View, own_tables
+from odigraph_service.web.page.layout import DiagramLayout, Size, lay_out
+from odigraph_service.web.page.selection import DiagramTables, View, own_tables
 from odigraph_service.web.page.strands import Path, Strand, column_path, strands_among, why_no_source
 
 WIDE_COLUMNS = 30
@@ -48,10 +48,10 @@ _TYPE_LETTERS = 4
 _ROW_SCALE, _JOB_SCALE, _WIDEST_JOB = 0.9, 0.7, 180
 _NARROWEST, _WIDEST, _MARGINS = 150, 320, 46
 _ORIGINS = {
-    **dict.fromkeys([Kind.PROCEDURE, Kind.PACKAGE, Kind.VARIABLE, Kind.LOAD_PLAN], Origin.PROCEDURE),
-    **dict.fromkeys([Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE], Origin.MAPPING),
-    **dict.fromkeys(DATABASE_CODE_KINDS, Origin.DATABASE),
-    Kind.SCENARIO: Origin.SCENARIO,
+    **dict.fromkeys([Kind.PROCEDURE, Kind.PACKAGE, Kind.VARIABLE, Kind.LOAD_PLAN], WireOrigin.PROCEDURE),
+    **dict.fromkeys([Kind.MAPPING, Kind.REUSABLE_MAPPING, Kind.INTERFACE], WireOrigin.MAPPING),
+    **dict.fromkeys(DATABASE_CODE_KINDS, WireOrigin.DATABASE),
+    Kind.SCENARIO: WireOrigin.SCENARIO,
 }
 
 
@@ -64,7 +64,7 @@ class _Content:
     opened: bool
     columns: int
     matches: int
-    loaders: tuple[Loader, ...] = ()
+    loaders: tuple[LoadingJob, ...] = ()
 
     @property
     def title(self) -> str:
@@ -102,7 +102,7 @@ def diagram(snapshot: Snapshot, view: View) -> Diagram:
     path = column_path(snapshot, column.id, view.direction, depth, view.shaping) if column else Path()
     nodes = Nodes(snapshot)
     own = own_tables(snapshot, subject)
-    chosen = Selection(snapshot, nodes, indirect)
+    chosen = DiagramTables(snapshot, nodes, indirect)
     chosen.add(own)
     chosen.add(map(ids.dataset_of, path.nodes))
     if not is_path and (view.depth or subject.kind not in JOB_KINDS):
@@ -191,9 +191,9 @@ def _contents(snapshot: Snapshot, nodes: Nodes, tables: Sequence[str], view: Vie
     return contents
 
 
-def _loaders(nodes: Nodes, entering: Sequence[Strand]) -> tuple[Loader, ...]:
+def _loaders(nodes: Nodes, entering: Sequence[Strand]) -> tuple[LoadingJob, ...]:
     origins = {strand.job: _origin(strand) for strand in sorted(entering, key=lambda one: not one.lit) if strand.job}
-    return tuple(Loader(entity(nodes[job]), origins[job]) for job in sorted(list(origins)[:MAX_LOADERS]))
+    return tuple(LoadingJob(entity(nodes[job]), origins[job]) for job in sorted(list(origins)[:MAX_LOADERS]))
 
 
 def _entry(strand: Strand, ports: Mapping[str, Mapping[str, float]]) -> str:
@@ -201,14 +201,14 @@ def _entry(strand: Strand, ports: Mapping[str, Mapping[str, float]]) -> str:
     return strand.job if strand.job and strand.job in ports.get(strand.target, ()) else strand.target
 
 
-def _layout(contents: Mapping[str, _Content], wires: Sequence[Strand]) -> Layout:
+def _layout(contents: Mapping[str, _Content], wires: Sequence[Strand]) -> DiagramLayout:
     # An incremental load filters its source by its target. It is that filter which should run backwards.
     ranked = sorted((not wire.direct, wire.tables) for wire in wires if len(set(wire.tables)) > 1)
     return lay_out({table: content.size for table, content in contents.items()}, [tables for _, tables in ranked])
 
 
 def _wire(
-    nodes: Nodes, strands: Sequence[Strand], ports: Mapping[str, Mapping[str, float]], layout: Layout, path: Path
+    nodes: Nodes, strands: Sequence[Strand], ports: Mapping[str, Mapping[str, float]], layout: DiagramLayout, path: Path
 ) -> Wire:
     first = strands[0]
     source_table, target_table = first.tables
@@ -229,7 +229,7 @@ def _wire(
         start_y=layout.corners[source_table][1] + ports[source_table][first.source],
         end_y=layout.corners[target_table][1] + ports[target_table][_entry(first, ports)],
         lane=tuple(layout.lanes.get(first.tables, ())),
-        origin=next(origin for origin in Origin if origin in origins),
+        origin=next(origin for origin in WireOrigin if origin in origins),
         direct=direct,
         inferred=all(strand.confidence is Confidence.INFERRED for strand in strands),
         lit=lit,
@@ -238,9 +238,9 @@ def _wire(
     )
 
 
-def _origin(strand: Strand) -> Origin:
+def _origin(strand: Strand) -> WireOrigin:
     if strand.job is None or strand.confidence is Confidence.DECLARED:
-        return Origin.DECLARED
+        return WireOrigin.DECLARED
     return _ORIGINS[ids.kind_of(strand.job)]
 
 
@@ -256,5 +256,5 @@ def _row_order(column: ColumnNode) -> tuple[float, str]:
     return column.position or float("inf"), column.id
 
 
-def _row(column: ColumnNode, path: Path) -> Row:
-    return Row(column.id, column_name(column.id), column.type, column.id in path.nodes, column.id in path.carriers)
+def _row(column: ColumnNode, path: Path) -> BoxRow:
+    return BoxRow(column.id, column_name(column.id), column.type, column.id in path.nodes, column.id in path.carriers)

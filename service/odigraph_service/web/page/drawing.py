@@ -14,7 +14,7 @@ HEAD_HEIGHT = 48
 ROW_HEIGHT = 24
 
 
-class Origin(StrEnum):
+class WireOrigin(StrEnum):
     """Where an edge was found. Of several, the first counts."""
 
     PROCEDURE = "procedure"
@@ -25,8 +25,11 @@ class Origin(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
-    """`lit` rows are on the chosen column's path. Those that also `carry` it pass its value along."""
+class BoxRow:
+    """A column within a table's box.
+
+    `lit` rows are on the chosen column's path. Those that also `carry` it pass its value along.
+    """
 
     id: str
     name: str
@@ -36,9 +39,11 @@ class Row:
 
 
 @dataclass(frozen=True, slots=True)
-class Loader:
+class LoadingJob:
+    """A job that is drawn above the table that it loads."""
+
     job: Entity
-    origin: Origin
+    origin: WireOrigin
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +63,8 @@ class Box(Entity):
     own: bool
     opened: bool
     lit: bool
-    loaders: tuple[Loader, ...]
-    rows: tuple[Row, ...]
+    loaders: tuple[LoadingJob, ...]
+    rows: tuple[BoxRow, ...]
     wide: bool
     columns: int
     """How many it has, if it is open."""
@@ -86,7 +91,7 @@ class Wire:
     start_y: float
     end_y: float
     lane: tuple[Point, ...]
-    origin: Origin
+    origin: WireOrigin
     direct: bool
     inferred: bool
     lit: bool

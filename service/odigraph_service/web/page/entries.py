@@ -29,13 +29,15 @@ _InProject = ProjectObjectNode | FolderNode
 
 
 @dataclass(frozen=True, slots=True)
-class Scenario(Entity):
+class EntryScenario(Entity):
+    """A scenario that is listed with its design."""
+
     dormant: bool
 
 
 @dataclass(frozen=True, slots=True)
-class Entry(Entity):
-    """`place` is a job's project and folder. `scenarios` are those generated from it."""
+class ListEntry(Entity):
+    """One row of a list. `place` is a job's project and folder. `scenarios` are those generated from it."""
 
     type: str | None
     description: str | None
@@ -43,29 +45,29 @@ class Entry(Entity):
     place: str | None
     tags: tuple[str, ...]
     dormant: bool
-    scenarios: tuple[Scenario, ...]
+    scenarios: tuple[EntryScenario, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Results:
-    entries: list[Entry]
+    entries: list[ListEntry]
     more: bool
 
 
-def entries(snapshot: Snapshot, things: Sequence[str]) -> list[Entry]:
+def entries(snapshot: Snapshot, things: Sequence[str]) -> list[ListEntry]:
     nodes = Nodes(snapshot)
     generated = grouped(snapshot.edges(things, Direction.IN, GeneratedFromEdge), lambda edge: edge.target)
     nodes.load(map(ids.dataset_of, things))
     nodes.load_places([*things, *(edge.source for edges in generated.values() for edge in edges)])
 
-    def scenario(id_: str) -> Scenario:
+    def scenario(id_: str) -> EntryScenario:
         found = entity(nodes[id_])
-        return Scenario(id_, found.kind, found.name, None, found.version, nodes.is_dormant(id_))
+        return EntryScenario(id_, found.kind, found.name, None, found.version, nodes.is_dormant(id_))
 
-    def entry(id_: str) -> Entry:
+    def entry(id_: str) -> ListEntry:
         node, holder = nodes[id_], nodes[ids.dataset_of(id_)]
         found = entity(node)
-        return Entry(
+        return ListEntry(
             id_,
             node.kind,
             node.name,

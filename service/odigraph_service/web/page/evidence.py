@@ -16,7 +16,7 @@ from odigraph.stores.protocol import Direction, Snapshot
 
 
 @dataclass(frozen=True, slots=True)
-class Use:
+class EvidenceFlow:
     """A flow. A missing column means the whole table."""
 
     source: str | None
@@ -29,27 +29,29 @@ class Use:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
-    """`lines` count in the step's `code`, and `source_lines` in its `source_code`."""
+class EvidenceStep:
+    """One step's part in an edge. `lines` count in the step's `code`, and `source_lines` in its `source_code`."""
 
     job: Entity | None
     step_id: str | None
     step: str | None
     attributes: Attributes
     dormant: bool
-    uses: tuple[Use, ...]
+    uses: tuple[EvidenceFlow, ...]
     lines: tuple[int, ...]
     source_lines: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
-class Evidence:
+class EdgeEvidence:
+    """The steps by which one table or column feeds another."""
+
     source: Entity
     target: Entity
-    places: tuple[Place, ...]
+    places: tuple[EvidenceStep, ...]
 
 
-def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> Evidence:
+def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> EdgeEvidence:
     source, target = _end(snapshot, source_name), _end(snapshot, target_name)
     source_table = ids.dataset_of(source.id)
     entering = snapshot.flows([target.id, *columns_of(snapshot, [target.id])], Direction.IN)
@@ -67,7 +69,7 @@ def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> Evidence
     nodes.load_places(place for pair in by_place for place in pair)
     reads = grouped(snapshot.edges([source_table], Direction.IN, ReadEdge), lambda read: read.step)
 
-    def place(job: str | None, step: str | None) -> Place:
+    def place(job: str | None, step: str | None) -> EvidenceStep:
         uses = tuple(sorted(map(_use, by_place[job, step]), key=lambda use: use.line or 0))
         named = reads[step] if step else []
         # A command with no flow's line in it is marked where it names the source table.
@@ -76,7 +78,7 @@ def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> Evidence
             or {read.line for read in named if read.line and read.on_source is side}
             for side in (False, True)
         )
-        return Place(
+        return EvidenceStep(
             entity(nodes[job]) if job else None,
             step,
             nodes.name(step),
@@ -92,7 +94,7 @@ def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> Evidence
         (place(*pair) for pair in by_place),
         key=lambda found: (found.dormant, bool(found.job and found.job.kind is Kind.SCENARIO), found.step_id or ""),
     )
-    return Evidence(entity(source), entity(target), tuple(places))
+    return EdgeEvidence(entity(source), entity(target), tuple(places))
 
 
 def _end(snapshot: Snapshot, name: str) -> Node:
@@ -102,6 +104,6 @@ def _end(snapshot: Snapshot, name: str) -> Node:
     return node
 
 
-def _use(flow: Flow) -> Use:
+def _use(flow: Flow) -> EvidenceFlow:
     source, target = (ids.parts(end)[-1] if ids.is_column(end) else None for end in (flow.source, flow.target))
-    return Use(source, target, flow.subtype, flow.line, flow.on_source, flow.expression, flow.confidence)
+    return EvidenceFlow(source, target, flow.subtype, flow.line, flow.on_source, flow.expression, flow.confidence)

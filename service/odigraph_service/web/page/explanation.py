@@ -27,36 +27,42 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
-class Column(TypedColumn):
+class PageColumn(TypedColumn):
+    """A loaded column, with the lines of its formula."""
+
     filled: str
     lines: list[Line]
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class PageRule:
+    """Something that decides which rows are loaded, as the page shows it."""
+
     label: str
     note: str
     lines: list[Line]
 
 
 @dataclass(frozen=True, slots=True)
-class Load:
+class PageLoad:
+    """A load, as the page shows it."""
+
     target: Entity
     job: Entity | None
     step: str | None
     step_id: str | None
     facts: list[tuple[str, str]]
-    columns: list[Column]
-    rules: list[Rule]
+    columns: list[PageColumn]
+    rules: list[PageRule]
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class PagePart:
     """One derived column, whose `sources` are its first sources, or one specified table."""
 
     subject: Entity
     facts: list[tuple[str, str]]
-    loads: list[Load]
+    loads: list[PageLoad]
     sources: Sequence[TypedColumn]
     gaps: Sequence[GapRecord]
 
@@ -65,8 +71,8 @@ class Part:
 class Document:
     subject: Entity
     basis: str
-    derivations: list[Part]
-    specifications: list[Part]
+    derivations: list[PagePart]
+    specifications: list[PagePart]
     gaps: Sequence[GapRecord]
     truncated: bool
 
@@ -83,18 +89,18 @@ def document(snapshot: Snapshot, name: str) -> Document:
     )
 
 
-def _derivation(found: Derivation) -> Part:
-    return Part(found.column, [], list(map(_load, found.loads)), found.first_sources, found.gaps)
+def _derivation(found: Derivation) -> PagePart:
+    return PagePart(found.column, [], list(map(_load, found.loads)), found.first_sources, found.gaps)
 
 
-def _specification(found: Specification) -> Part:
+def _specification(found: Specification) -> PagePart:
     facts = [("Description", found.description)] if found.description else []
     facts += [("Layout", wording.layout_in_words(found.layout))] if found.layout else []
     facts += [("Constraint", wording.constraint_in_words(each)) for each in found.constraints]
-    return Part(found.target, facts, list(map(_load, found.loads)), (), found.gaps)
+    return PagePart(found.target, facts, list(map(_load, found.loads)), (), found.gaps)
 
 
-def _load(load: ExplainedLoad) -> Load:
+def _load(load: ExplainedLoad) -> PageLoad:
     def line(part: FormulaLine | RowRule, text: str, depth: int, is_elsewhere: object) -> Line:
         step = None if is_elsewhere else load.step_id
         return Line(text, depth, wording.place(part), step, part.line, part.on_source, part.sources)
@@ -103,7 +109,7 @@ def _load(load: ExplainedLoad) -> Load:
         return [line(one, wording.equation(one), one.depth + depth, one.step or one.routine) for one in formulas]
 
     columns = [
-        Column(
+        PageColumn(
             column.id,
             column.name,
             column.type,
@@ -113,11 +119,11 @@ def _load(load: ExplainedLoad) -> Load:
         for column in load.columns
     ]
     rules = [
-        Rule(
+        PageRule(
             f"{wording.rule_label(rule)} {rule.name}".strip(),
             rule.note,
             [line(rule, rule.text, 0, rule.step), *lines(rule.formulas, 1)],
         )
         for rule in load.rules
     ]
-    return Load(load.target, load.job, load.step, load.step_id, list(wording.load_facts(load)), columns, rules)
+    return PageLoad(load.target, load.job, load.step, load.step_id, list(wording.load_facts(load)), columns, rules)

@@ -31,7 +31,9 @@ class Size(NamedTuple):
     height: int
 
 
-class Layout(NamedTuple):
+class DiagramLayout(NamedTuple):
+    """Where each box stands, and the lanes of the edges between them."""
+
     corners: dict[str, Point]
     """Top left. The boxes of one column are to be drawn as wide as its widest."""
     widths: dict[str, int]
@@ -39,7 +41,7 @@ class Layout(NamedTuple):
     """For each edge, where it enters and leaves each column that it crosses, from left to right."""
 
 
-def lay_out(sizes: Mapping[str, Size], edges: Sequence[tuple[str, str]]) -> Layout:
+def lay_out(sizes: Mapping[str, Size], edges: Sequence[tuple[str, str]]) -> DiagramLayout:
     """Of the edges of a cycle, the last given runs from right to left. An edge is given once for each line drawn."""
     names = sorted(sizes)
     numbers = {name: number for number, name in enumerate(names)}
@@ -64,7 +66,7 @@ def lay_out(sizes: Mapping[str, Size], edges: Sequence[tuple[str, str]]) -> Layo
             lane += [(lefts[rank[item]] + offset, middles[item]) for offset in (0, widths[rank[item]])]
             item = following[item]
         lanes[names[source], names[item]] = lanes[names[item], names[source]] = sorted(lane)
-    return Layout(
+    return DiagramLayout(
         {name: (lefts[rank[item]], middles[item] - heights[item] / 2) for name, item in numbers.items()},
         {name: widths[rank[item]] for name, item in numbers.items()},
         {edge: lanes.get(edge, []) for edge in distinct},

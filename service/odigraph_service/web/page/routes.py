@@ -16,7 +16,7 @@ from odigraph.queries.overview import Overview
 from odigraph.stores.protocol import Snapshot
 from odigraph.text import decode
 from odigraph_service.web.page import answers, assessment
-from odigraph_service.web.page.catalog import Catalog, Facet, Listing, Section
+from odigraph_service.web.page.catalog import BrowseIndex, BrowseListing, BrowseSection, Facet
 from odigraph_service.web.page.diagram import diagram
 from odigraph_service.web.page.drawing import WireRow, wire_rows
 from odigraph_service.web.page.entries import entries, results
@@ -34,7 +34,7 @@ Rows = Annotated[int, Query(ge=1, le=answers.MAX_SHOWN)]
 
 def page_routes(graph: Odigraph, surveys: KeptSurveys) -> APIRouter:
     router = APIRouter(prefix="/page", include_in_schema=False)
-    catalog, busiest, causes = LastAnswer[Catalog](), LastAnswer[Overview](), LastAnswer[list[GapCause]]()
+    catalog, busiest, causes = LastAnswer[BrowseIndex](), LastAnswer[Overview](), LastAnswer[list[GapCause]]()
 
     @router.get("/diagram")
     def get_diagram(
@@ -84,11 +84,11 @@ def page_routes(graph: Odigraph, surveys: KeptSurveys) -> APIRouter:
         return json_response(graph.ask(results, text, [kind] if kind else [], limit))
 
     @router.get("/browse")
-    def get_browse(request: Request, limit: Rows, section: Section = Section.TABLES) -> Response:
+    def get_browse(request: Request, limit: Rows, section: BrowseSection = BrowseSection.TABLES) -> Response:
         chosen = {facet: request.query_params[facet] for facet in Facet if facet in request.query_params}
 
-        def listing(snapshot: Snapshot) -> Listing:
-            return catalog.get(snapshot.info, lambda: Catalog(snapshot)).listing(snapshot, section, chosen, limit)
+        def listing(snapshot: Snapshot) -> BrowseListing:
+            return catalog.get(snapshot.info, lambda: BrowseIndex(snapshot)).listing(snapshot, section, chosen, limit)
 
         return json_response(graph.ask(listing))
 

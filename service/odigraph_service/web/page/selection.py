@@ -36,7 +36,7 @@ class View:
     """Whether a column's path includes what filters and joins it."""
 
 
-class Selection:
+class DiagramTables:
     """The chosen tables and consumers, and every live feed that has an end among them."""
 
     def __init__(self, snapshot: Snapshot, nodes: Nodes, indirect: bool) -> None:

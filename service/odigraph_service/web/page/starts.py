@@ -18,15 +18,18 @@ from odigraph.walks import levels
 
 
 @dataclass(frozen=True, slots=True)
-class Start:
-    """`through` are the jobs between, from the nearest caller to the one that the schedule names."""
+class ScheduledStart:
+    """A schedule that leads to a job.
+
+    `through` are the jobs between, from the nearest caller to the one that the schedule names.
+    """
 
     schedule: Entity
     attributes: Attributes
     through: tuple[Entity, ...]
 
 
-def starts(snapshot: Snapshot, job: str) -> list[Start]:
+def starts(snapshot: Snapshot, job: str) -> list[ScheduledStart]:
     nodes = Nodes(snapshot)
     chains: dict[str, tuple[str, ...]] = {job: ()}
     found = []
@@ -37,7 +40,9 @@ def starts(snapshot: Snapshot, job: str) -> list[Start]:
         for edge in edges:
             caller, chain = nodes[edge.source], chains[edge.target]
             if isinstance(caller, ScheduleNode):
-                found.append(Start(entity(caller), attributes_of(caller), tuple(entity(nodes[one]) for one in chain)))
+                found.append(
+                    ScheduledStart(entity(caller), attributes_of(caller), tuple(entity(nodes[one]) for one in chain))
+                )
             elif caller.id not in chains and not nodes.is_dormant(edge.step or caller.id):
                 # A design does not run: its scenario does, and takes its place in the chain.
                 chains[caller.id] = (*chain[: -1 if isinstance(edge, GeneratedFromEdge) else None], caller.id)

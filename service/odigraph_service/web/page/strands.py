@@ -24,7 +24,7 @@ from odigraph.queries.reader import Nodes, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import some
 from odigraph_service.web.page.drawing import column_name
-from odigraph_service.web.page.selection import Selection
+from odigraph_service.web.page.selection import DiagramTables
 
 MAX_PATH_COLUMNS = 1_000
 
@@ -87,7 +87,12 @@ def why_no_source(snapshot: Snapshot, nodes: Nodes, column: Node) -> str | None:
 
 
 def strands_among(
-    snapshot: Snapshot, nodes: Nodes, chosen: Selection, rows: Mapping[str, Sequence[str]], path: Path, indirect: bool
+    snapshot: Snapshot,
+    nodes: Nodes,
+    chosen: DiagramTables,
+    rows: Mapping[str, Sequence[str]],
+    path: Path,
+    indirect: bool,
 ) -> list[Strand]:
     """Two tables are joined column by column where one is open, and else by their feeds. `rows` are the open ones'."""
     shown = {row for columns in rows.values() for row in columns}
