@@ -7,6 +7,7 @@ from datetime import datetime
 import httpx
 import pytest
 
+import odigraph
 from odigraph_service.demo.estate import Estate, schedule, session
 from tests.command_line import output_of
 from tests.harvesting import Harvested
@@ -36,6 +37,7 @@ def version(estate, label, column="ID"):
     scenario.step("Load")
     for table in (label.replace("@", "_"), "SHARED"):
         scenario.task(f"insert into DW.{table} (ID) select {column} from {SOURCE}", "DW")
+    scenario.task("begin UNKNOWN_ROUTINE; end;", "DW")
     return scenario
 
 
@@ -75,9 +77,9 @@ def run(folder, capsys, monkeypatch):
     """Gives all that a command prints, on one line."""
     monkeypatch.chdir(folder)
 
-    def printed(command, status=0):
+    def printed(command):
         store = [] if command.startswith("diff") else ["--store", "graph.db"]
-        captured = output_of(capsys, *command.split(), *store, status=status)
+        captured = output_of(capsys, *command.split(), *store)
         return captured.out if "json" in command else " ".join((captured.out + captured.err).split())
 
     return printed
@@ -96,13 +98,21 @@ def named_in(text):
 
 
 def test_lists_of_every_version_give_the_stored_status(run):
-    assert statuses(json.loads(run("search _ --kind scenario --format json"))).items() <= STATUSES.items()
+    found = (json.loads(run(f"search {name} --kind scenario --format json")) for name in ("N", "D", "L"))
+    assert statuses(each for some in found for each in some) == STATUSES
     assert named_in(run("search PINNED")) == {label: STATUSES[label] for label in STATUSES if "PINNED" in label}
     assert named_in(run("search DW.SHARED --code")) == STATUSES
     assert statuses(json.loads(run("export flows --format json")), "job") == STATUSES
     for label in ("PINNED@001", "PINNED@002", "PINNED@003", "BY_HAND@001"):
         assert json.loads(run(f"show {label} --format json"))["attributes"]["status"] == STATUSES[label]
         assert STATUSES[label] in run(f"show {label}")
+
+
+def test_only_the_gaps_of_superseded_versions_are_dormant(folder):
+    gaps = [gap for gap in odigraph.open(str(folder / "graph.db")).gaps() if gap.reason == "unknown_routine"]
+    assert {f"{gap.job}@{gap.version}": gap.dormant for gap in gaps} == {
+        label: label in SUPERSEDED for label in STATUSES
+    }
 
 
 def test_both_rival_copies_are_called(run):
@@ -123,22 +133,22 @@ def test_impact_and_the_assessment_agree_on_what_is_live(run):
 
 
 @pytest.mark.parametrize(
-    ("command", "left_out", "status"),
+    ("command", "left_out"),
     [
-        (f"lineage {SOURCE}", SUPERSEDED, 0),
-        (f"lineage {SOURCE}.ID", SUPERSEDED, 0),
-        (f"lineage {SOURCE} --dormant", {}, 0),
-        ("explain DW.SHARED", SUPERSEDED, 0),
-        ("explain DW.SHARED.ID", SUPERSEDED, 0),
-        ("diff before/graph.db graph.db", NOT_IN_USE, 0),
-        ("compare unity --lineage unity.csv --map STG=main.stg --map DW=main.dw", NOT_IN_USE, 0),
-        ("publish unity", NOT_IN_USE, 0),
-        ("export openlineage --output events.jsonl", NOT_IN_USE, 0),
+        (f"lineage {SOURCE}", SUPERSEDED),
+        (f"lineage {SOURCE}.ID", SUPERSEDED),
+        (f"lineage {SOURCE} --dormant", {}),
+        ("explain DW.SHARED", SUPERSEDED),
+        ("explain DW.SHARED.ID", SUPERSEDED),
+        ("diff before/graph.db graph.db", NOT_IN_USE),
+        ("compare unity --lineage unity.csv --map STG=main.stg --map DW=main.dw", NOT_IN_USE),
+        ("publish unity", NOT_IN_USE),
+        ("export openlineage --output events.jsonl", NOT_IN_USE),
     ],
 )
-def test_an_answer_names_the_versions_that_it_leaves_out(run, command, left_out, status):
-    assert named_in(run(command, status)) == left_out
-    assert statuses(json.loads(run(f"{command} --format json", status))["left_out_versions"]) == left_out
+def test_an_answer_names_the_versions_that_it_leaves_out(run, command, left_out):
+    assert named_in(run(command)) == left_out
+    assert statuses(json.loads(run(f"{command} --format json"))["left_out_versions"]) == left_out
 
 
 @pytest.mark.parametrize("command", ["recover scenario:STAGE", "convert --output bundle"])

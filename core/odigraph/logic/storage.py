@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -50,13 +50,6 @@ def with_texts(load: Load, changed: Callable[[str], str]) -> Load:
 def loads_of(step: Node) -> list[Load]:
     """A step's loads, in the order in which they happen."""
     return unpack(step.logic) if isinstance(step, StepNode) and step.logic else []
-
-
-def loads_by_step(snapshot: Snapshot, jobs: Collection[str]) -> list[tuple[StepNode, Load]]:
-    """Every load of these jobs after its step, whether or not the step ever runs."""
-    return [
-        (step, load) for _, step in snapshot.contents(jobs) if isinstance(step, StepNode) for load in loads_of(step)
-    ]
 
 
 def has_logic(snapshot: Snapshot) -> bool:

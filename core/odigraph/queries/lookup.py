@@ -98,10 +98,10 @@ def kind_word(typed: str) -> str | None:
 def is_of(node: Node, word: str | None) -> bool:
     """Whether a word of KIND_WORDS covers the node. Tables and files are of one kind, but are not each other."""
     is_file = isinstance(node, DatasetNode) and node.type == "file"
-    return node.kind in kinds_of(word) and (word not in ("table", "file") or is_file == (word == "file"))
+    return node.kind in kinds_meant_by(word) and (word not in ("table", "file") or is_file == (word == "file"))
 
 
-def kinds_of(word: str | None) -> frozenset[Kind]:
+def kinds_meant_by(word: str | None) -> frozenset[Kind]:
     return KIND_WORDS[word] if word else NAMED_KINDS
 
 
@@ -125,12 +125,12 @@ def _matches(snapshot: Snapshot, name: str, word: str | None, prefixes: int) -> 
         if found := _on_server(snapshot, prefix, rest, word):
             return found
     scenario, at, version = name.rpartition("@")
-    if at and Kind.SCENARIO in kinds_of(word):
+    if at and Kind.SCENARIO in kinds_meant_by(word):
         versions = only(ScenarioNode, snapshot.named(scenario))
         for same in (str.strip, lambda text: text.casefold().lstrip("0")):
             if alike := [node for node in versions if same(node.version or "") == same(version)]:
                 return [*alike]
-    return _implied_schemas(snapshot, name) if Kind.PHYSICAL_SCHEMA in kinds_of(word) else []
+    return _implied_schemas(snapshot, name) if Kind.PHYSICAL_SCHEMA in kinds_meant_by(word) else []
 
 
 def _in_project(snapshot: Snapshot, name: str) -> list[Node]:
@@ -144,7 +144,7 @@ def _on_server(snapshot: Snapshot, server: str, name: str, word: str | None) -> 
     databases = {node.database for node in only(DataServerNode, snapshot.named(server)) if node.database}
     name = _QUOTED.sub(lambda quoted: quoted[quoted.lastindex or 0], name)
     named = [node for node in snapshot.named(name) if is_of(node, word)]
-    if not named and Kind.PHYSICAL_SCHEMA in kinds_of(word):
+    if not named and Kind.PHYSICAL_SCHEMA in kinds_meant_by(word):
         named = _implied_schemas(snapshot, name)
     return _preferred([node for node in named if database_of(node) in databases], name)
 

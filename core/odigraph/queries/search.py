@@ -8,7 +8,7 @@ from odigraph.errors import InputError
 from odigraph.model import Kind, Node, ScenarioStatus
 from odigraph.queries.bounds import check_bounds
 from odigraph.queries.entities import Entity, database_of, version_of
-from odigraph.queries.lookup import KIND_WORDS, is_of, kind_word, kinds_of
+from odigraph.queries.lookup import KIND_WORDS, is_of, kind_word, kinds_meant_by
 from odigraph.queries.versions import status_of
 from odigraph.stores.protocol import Snapshot, has_suffix
 
@@ -33,7 +33,7 @@ def search(snapshot: Snapshot, text: str, kinds: Collection[str] = (), limit: in
     check_bounds(limit=limit)
     text = text.strip()
     words: list[str | None] = [_word(typed) for typed in kinds] or [None]
-    wanted = {kind for word in words for kind in kinds_of(word)}
+    wanted = {kind for word in words for kind in kinds_meant_by(word)}
     # The store cannot tell tables from files, so any number of its matches may fall away.
     most = limit + snapshot.info.counts.get(Kind.DATASET, 0) * bool({"table", "file"}.intersection(words))
 
