@@ -44,7 +44,7 @@ def record_of(record_type, *ends):
 
 
 def masker():
-    names, uses = Names((), ()), ValueUses(tuple, (), (), (), set())
+    names, uses = Names((), ()), ValueUses()
     return Texts(KnownSecrets({SECRET}, names), names, uses, PastedValues((), names, uses), set())
 
 

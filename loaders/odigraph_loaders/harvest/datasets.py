@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from sys import intern
 
 from msgspec.structs import replace
 
@@ -36,6 +37,7 @@ class Datasets:
         for id_, dataset in datasets.items():
             known = self.by_id.setdefault(id_, dataset)
             if known is dataset:
+                _share_texts(dataset)
                 continue
             known.merge(dataset)
             if known.is_described:
@@ -67,3 +69,14 @@ class Datasets:
             servers=tuple(sorted(servers)),
             logical_schemas=tuple(sorted(mapped.union(node.logical_schemas))),
         )
+
+
+def _share_texts(dataset: Dataset) -> None:
+    """Unpacking gives each column its own copies of its id, name and type, which take half of its memory."""
+    columns, described = dataset.columns, dataset.column_facts
+    dataset.columns = {id_: intern(name) for id_, name in columns.items()}
+    dataset.column_facts = {
+        id_: replace(facts, id=id_, name=intern(facts.name), type=facts.type and intern(facts.type))
+        for id_ in columns
+        if (facts := described.get(id_))
+    }

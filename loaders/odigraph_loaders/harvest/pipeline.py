@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from odigraph.collector import collecting_rarely
@@ -29,6 +30,9 @@ from odigraph_loaders.sources.registry import SOURCES
 
 Progress = Callable[[str, int, int], None]
 """Is told the phase, the work done and the work in all."""
+
+_OBJECTS_PER_OWN_PIECE = 40
+"""While workers load ODI's objects, the main process traces the other sources' code at this pace."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +104,7 @@ def harvest(
                     assembly.add(pack(fragment))
             period = staged.runs.period
             graph = assembly.graph(staged.inputs, logs={"from": period[0], "to": period[1]} if period else None)
-            graph = without_secrets(graph, staged, assembly)
+            graph = without_secrets(graph, staged, assembly, cache)
             safeguards.check_context_is_mapped(catalog.topology, assembly.logical_schemas)
             safeguards.check_not_empty(graph.info, len(staged.skipped))
             # A bad file must be met again, and a file may have come or gone since the harvest began.
@@ -143,7 +147,10 @@ def _pieces(
     heads = loader.heads()
     cache.keep_only(heads)
     yield from own_pieces(sources[:first])
+    later, made_early = own_pieces(sources[first:]), list[Piece]()
     for done, piece in enumerate(load_objects(loader, heads, workers), 1):
         yield piece
         progress(done, len(heads))
-    yield from own_pieces(sources[first:])
+        if workers > 1 and done % _OBJECTS_PER_OWN_PIECE == 0:  # Otherwise the workers' cores would idle afterwards.
+            made_early += islice(later, 1)
+    yield from chain(made_early, later)

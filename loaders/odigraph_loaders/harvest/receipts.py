@@ -18,7 +18,7 @@ from odigraph_loaders.reading.cache.fingerprints import code_version
 from odigraph_loaders.reading.cache.folder import replacing
 from odigraph_loaders.reading.cache.sealing import SealedFile, seal, sealed_file
 from odigraph_loaders.reading.files import BadFile
-from odigraph_loaders.reading.inputs import find_files, is_url
+from odigraph_loaders.reading.inputs import InputFile, find_files, is_url
 
 _SECOND = 10**9
 FINE_TICK_NS, COARSE_TICK_NS = _SECOND // 10, 3 * _SECOND
@@ -59,22 +59,19 @@ def receipt_for(inputs: Sequence[str], settings: object, cache: Path, store: str
     for file in find_files(roots):
         if isinstance(file, BadFile):
             return None
-        try:
-            status = file.path.stat()
-        except OSError:
-            return None
         if file.path.name == own.name and file.path.absolute() == own:  # It lies among the inputs, and is skipped.
             digest.update(ascii(file.path).encode())
-        elif _is_racy(status, now):
+        elif _is_racy(file, now):
             return None
         else:
-            digest.update(ascii((file, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)).encode())
+            facts = str(file.path), str(file.root), file.size, file.inode, file.modified_ns, file.changed_ns
+            digest.update(ascii(facts).encode())
     return Receipt(sealed_file(cache, "receipt", digest.digest()))
 
 
-def _is_racy(status: os.stat_result, now: int) -> bool:
+def _is_racy(file: InputFile, now: int) -> bool:
     """The file changed so lately that another write could go unnoticed. Unpacking may date a file in the future."""
-    modified, changed = status.st_mtime_ns, status.st_ctime_ns
+    modified, changed = file.modified_ns, file.changed_ns
     return abs(now - modified) < _tick(modified) or now - changed < _tick(changed)
 
 

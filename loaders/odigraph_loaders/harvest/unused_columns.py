@@ -34,8 +34,9 @@ class UnusedColumns:
         """By dataset and column, the scenarios that use it. None stands for any other code."""
 
     def note(self, dataset: str, described: Dataset, named: Dataset, unused: Collection[str], user: str | None) -> None:
+        facts_of = described.column_facts.get  # This runs for each column that each job names.
         for column in named.columns:
-            if not described.position_of(column):
+            if not ((facts := facts_of(column)) and facts.position):
                 self._users[dataset, column].update(() if column in unused else [user])
 
     def mark(self, datasets: Mapping[str, Dataset], statuses: Mapping[str, str]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -23,6 +24,9 @@ class InputFile(NamedTuple):
     size: int
     root: Path
     """The folder that the user named, or the one that holds the file that they named."""
+    inode: int
+    modified_ns: int
+    changed_ns: int
 
 
 def is_url(text: str) -> bool:
@@ -33,23 +37,26 @@ def find_files(roots: Sequence[Path]) -> Iterator[InputFile | BadFile]:
     """Each file once, however many inputs or links lead to it, and none of odigraph's own staging."""
     seen = set()
     for root in sorted(roots):
-        waiting = [(root, root.resolve())]
+        waiting = [(root, os.path.realpath(root))]
         while waiting:
             path, real = waiting.pop()
             if real in seen:
                 continue
             seen.add(real)
             try:
-                if path.is_dir():
+                status = path.stat()
+                if stat.S_ISDIR(status.st_mode):
                     entries = sorted(os.scandir(path), key=lambda entry: entry.name, reverse=True)
+                    folder = real.rstrip(os.sep) + os.sep
                     waiting += [
-                        (path / entry.name, Path(os.path.realpath(entry)) if entry.is_symlink() else real / entry.name)
+                        (path / entry.name, os.path.realpath(entry) if entry.is_symlink() else folder + entry.name)
                         for entry in entries
                         if not (is_clutter(entry.name) or is_staged(entry.name))
                     ]
-                elif path.is_file():
-                    yield InputFile(path, path.stat().st_size, root.parent if path is root else root)
-                elif path.stat() and path is root:
+                elif stat.S_ISREG(status.st_mode):
+                    version = status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+                    yield InputFile(path, status.st_size, root.parent if path is root else root, *version)
+                elif path is root:
                     yield BadFile(path.as_posix(), None, "is neither a file nor a folder")
             except OSError as error:
                 # A mistyped connect string ends up here, password and all.
@@ -59,8 +66,8 @@ def find_files(roots: Sequence[Path]) -> Iterator[InputFile | BadFile]:
 def stage_files(
     files: Sequence[InputFile], folder: Path, workers: int, settings: Sequence[ScriptSettings]
 ) -> Iterator[list[Outcome]]:
-    """In the order of `files`."""
-    is_small = len(files) == 1 or sum(file.size for file in files) < _BYTES_WORTH_WORKERS
+    """In the order of `files`. Even one large file goes to a worker, whose memory is then given back whole."""
+    is_small = sum(file.size for file in files) < _BYTES_WORTH_WORKERS
     return map_in_order(partial(_stage, folder, settings), files, 1 if is_small else workers)
 
 

@@ -3,9 +3,9 @@
 import hashlib
 import marshal
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,35 +19,41 @@ from odigraph_loaders.repository.links import Links
 from odigraph_loaders.repository.named_values import add_names, mask_named_values
 from odigraph_loaders.repository.objects import Bundle, Head, Reference, Text
 
+_Places = dict[str, tuple[tuple[str, bytes], tuple[int, int, str, bool]]]
+"""By a head's id: the name and key of its unit, and its slot."""
+
 
 class _Contents(NamedTuple):
     heads: dict[str, Head]
     by_table: dict[str, list[Head]]
-    places: dict[str, tuple[str, bytes, tuple[int, int, str, bool]]]
-    """The name and key of each head's unit, and its slot."""
+    places: _Places
     option_names: dict[str, str]
     links: Links
 
 
-@lru_cache(maxsize=2)
-def _contents(file: SealedFile) -> _Contents:
-    """Read once in each process, however many tasks bring the repository along."""
-    rows, places, option_names, links = marshal.loads(file.read())
-    heads = {row[0]: Head(*row) for row in rows}
-    by_table = grouped(heads.values(), lambda head: head.table)
-    return _Contents(heads, dict(by_table), places, option_names, Links(*links))
+def _contents(heads: Iterable[Head], places: _Places, option_names: dict[str, str], links: Links) -> _Contents:
+    by_id = {head.id: head for head in heads}
+    return _Contents(by_id, dict(grouped(by_id.values(), lambda head: head.table)), places, option_names, links)
 
 
-@dataclass(frozen=True)
 class StagedRepository:
-    file: SealedFile
+    def __init__(self, file: SealedFile, contents: _Contents | None = None) -> None:
+        self.file = file
+        if contents is None:
+            rows, places, option_names, links = marshal.loads(file.read())
+            contents = _contents(starmap(Head, rows), places, option_names, Links(*links))
+        self._contents = contents
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker that is not forked reads the index from the file."""
+        return StagedRepository, (self.file,)
 
     def heads(self, table: str) -> Sequence[Head]:
-        return _contents(self.file).by_table.get(table, ())
+        return self._contents.by_table.get(table, ())
 
     def load(self, head: Head) -> Bundle:
-        contents = _contents(self.file)
-        unit, key, place = contents.places[head.id]
+        contents = self._contents
+        (unit, key), place = contents.places[head.id]
         slot = Slot(*place)
         rows, texts = read_object(SealedFile(self.file.path.with_name(unit), key), slot)
         names = []
@@ -63,37 +69,35 @@ class StagedRepository:
         return Bundle(head, rows, {number: Text(*text) for number, text in texts.items()}, digest)
 
     def digest(self, head: Head) -> str:
-        *_, digest, lacks_names = _contents(self.file).places[head.id][2]
+        *_, digest, lacks_names = self._contents.places[head.id][1]
         return self.load(head).digest if lacks_names else digest
 
     def name_of(self, source: str, table: str, number: str) -> str | None:
         """10g exports do not name the variables and options that they refer to, so another file has to."""
-        contents = _contents(self.file)
+        contents = self._contents
         if table == "SNP_USER_EXIT":
             return contents.option_names.get(number)
         found = contents.heads.get(contents.links.follow(source, table, number, None) or "")
         return found.name if found else None
 
     def follow(self, origin: Head, table: str, number: str | None, guid: str | None = None) -> Head | None:
-        contents = _contents(self.file)
+        contents = self._contents
         return contents.heads.get(contents.links.follow(origin.source, table, number, guid) or "")
 
     def reference(self, origin: Head, table: str, number: str | None) -> Reference | None:
-        return _contents(self.file).links.reference(origin.source, table, number)
+        return self._contents.links.reference(origin.source, table, number)
 
 
 def write_repository(folder: Path, sources: Sequence[Source]) -> StagedRepository:
     merged = merge(sources)
-    heads = [tuple(merged.heads[key]) for key in sorted(merged.heads)]
-    places = {
-        id_: (copy.source.unit.path.name, copy.source.unit.key, copy.entry.slot) for id_, copy in merged.copies.items()
-    }
-    links: list[Any] = [getattr(merged.links, field.name) for field in fields(Links)]
-    data = marshal.dumps((heads, places, _unambiguous_option_names(sources), links))
+    heads, option_names = [merged.heads[key] for key in sorted(merged.heads)], _unambiguous_option_names(sources)
+    units = {source.unit: (source.unit.path.name, source.unit.key) for source in sources}
+    places = {id_: (units[copy.source.unit], copy.entry.slot) for id_, copy in merged.copies.items()}
+    links = [getattr(merged.links, field.name) for field in fields(Links)]
     sealed = sealed_file(folder, "links")
     with replacing(sealed.path) as file:
-        file.write(seal(sealed.key, data))
-    return StagedRepository(sealed)
+        file.write(seal(sealed.key, marshal.dumps((list(map(tuple, heads)), places, option_names, links))))
+    return StagedRepository(sealed, _contents(heads, places, option_names, merged.links))
 
 
 def _unambiguous_option_names(sources: Sequence[Source]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Set
 from functools import partial
 
+from odigraph.sql_spelling import BLOCK_COMMENT, LINE_COMMENT
 from odigraph.withheld import MASK
 from odigraph_loaders.redaction.findings import Findings
 from odigraph_loaders.redaction.values import STATEMENT, TAG, is_login_name, is_secret_name, mask_value
@@ -31,7 +32,7 @@ _ORACLE_QUOTED = re.compile(r"[qQ]'\S(?P<value>[^\n]{0,400}?)[^\s\w]'")
 _BARE = re.compile(rf"(?:{TAG}|\$\([^)\n]*\)|`[^`\n]*`|[^\s'\"])++")
 _IN_CONNECTION_STRING = re.compile(rf"\{{[^}}\n]*\}}|(?:{TAG}|[^\s;'\"])++")
 _TO_QUOTE = re.compile(rf'(?:{TAG}|[^"\n]|"(?=\w))*+')
-_COMMENT_OR_TAG = re.compile(rf"--[^\n]*\n|/\*.*?\*/|{TAG}", re.DOTALL)
+_COMMENT_OR_TAG = re.compile(rf"{LINE_COMMENT}\n|{BLOCK_COMMENT}|{TAG}", re.DOTALL)
 _LAST_TOKEN = re.compile(r"\w+|\S")
 _UPDATE = re.compile(r"(?<!rem )(?<!echo )\bupdate\s+(?:[^\s;]+\s+){0,3}set$")
 _SQL_VERB = re.compile(r"\b(?:select|update|merge|where)\b")

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from odigraph.sql_spelling import LINE_COMMENT
 from odigraph_loaders.redaction.values import TAG
 
 _USER = rf"""(?:{TAG}|[\w$#%{{}}.\[\]-]|\\?"[\w$#]+\\?"){{1,130}}+"""
@@ -13,7 +14,7 @@ _BEFORE_A_PIPE = rf"""(?:{_QUOTED}|(?P<bare>(?:{TAG}|[^\s;'"|>]){{1,400}}+))"""
 _LOGIN = rf"""\\?["']?{_USER}(?:@\w+)?/(?:{_QUOTED}|(?P<bare>(?:{TAG}|[^\s;,@'"]|,(?!\s|\w+=))++))"""
 _BLANK = r"(?:[ \t]|\\\r?\n)++"
 _SAME_COMMAND = r"(?:\\\r?\n|[^\n]){0,400}?"
-_COMMENTS = r"(?:\s|--[^\n]*+\n|/\*[^*]{0,400}\*/)*+"
+_COMMENTS = rf"(?:\s|{LINE_COMMENT}\n|/\*[^*]{{0,400}}\*/)*+"
 _NO_SQL = r"(?!(?:as|from|into|then|else|and|or|in|is|like|end)\b)"
 _RANDOM_WORD = r"(?-i:(?=[\w-]*?[a-z]\d++[a-zA-Z])(?=[\w-]*?[a-zA-Z]\d++[a-zA-Z]++\d)[\w-]{20,400}+)"
 """Letters and digits in no order that a person would choose: a token, unlike daily_orders_2024_v2."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from odigraph.sql_spelling import STRING
 from odigraph.withheld import MASK
 
 TAG = r"<[%?@$][^\n]{0,400}?[%?@$]>"
@@ -43,7 +44,7 @@ _REFERENCE = re.compile(
 )
 _NAMED = re.compile(r"[#$:&%](?:[A-Za-z]+|[A-Za-z0-9]*_\w+)%?")
 _FLAGS = frozenset({"", "y", "n", "0", "1", "true", "false", "yes", "no", "null", "none", "default"})
-_LITERAL = re.compile(rf"{TAG}|'((?:[^']|'')*+)'")
+_LITERAL = re.compile(rf"{TAG}|({STRING})")
 
 
 @lru_cache(maxsize=4096)
@@ -72,4 +73,4 @@ def mask_value(value: str) -> str:
 
 
 def mask_literals(sql: str, mask: Callable[[str], str] = mask_value) -> str:
-    return _LITERAL.sub(lambda match: match[0] if match[1] is None else f"'{mask(match[1])}'", sql)
+    return _LITERAL.sub(lambda match: match[0] if match[1] is None else f"'{mask(match[1][1:-1])}'", sql)

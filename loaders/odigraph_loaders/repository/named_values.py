@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from odigraph.sql_spelling import FLAGS, spelling, unquoted
 from odigraph_loaders.redaction import Findings, is_login_name, is_secret_name, mask_literals, mask_value
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.normalising import Texts
@@ -34,7 +35,7 @@ _REFRESH_QUERIES = ("I_TXT_VAR_IN", "I_TXT_SQL")
 _HOLDING_COLUMNS = frozenset({*_VALUES, *_LONG_VALUES, *_REFRESH_QUERIES, "REFRESH_SQL"})
 _PASSWORD = re.compile("pas|pw|psw|key|mdp|sen|kenn", re.IGNORECASE)
 _TABLE_NAME = re.compile(r"(?:\w{1,128}\.)?[A-Za-z_]{4,128}")
-_CONSTANT_QUERY = re.compile(r"\s*select\s+'((?:[^']|'')++)'", re.IGNORECASE)
+_CONSTANT_QUERY = re.compile(rf"\s*select\s+(?P<string>{spelling('oracle').string})", FLAGS)
 
 
 def add_names(rows: Rows, name_of: NameOf) -> bool:
@@ -99,7 +100,7 @@ def _values(row: dict[str, str], texts: Texts) -> list[str]:
         if column in _VALUES or column in _LONG_VALUES:
             values.append(text)
         elif constant := _CONSTANT_QUERY.match(text):
-            values.append(constant[1].replace("''", "'"))
+            values.append(unquoted(constant["string"]))
     return values
 
 
@@ -134,7 +135,7 @@ def _mask_dependants(table: str, row: dict[str, str], rows: Rows, found: Finding
         for task in rows.get("SNP_SCEN_TASK", ()):
             if task.get("NNO") == row.get("NNO") and "DEF_TXT" in task:
                 if constant := _CONSTANT_QUERY.match(task["DEF_TXT"]):
-                    found.note(constant[1])
+                    found.note(unquoted(constant["string"]))
                 task["DEF_TXT"] = mask_literals(task["DEF_TXT"])
     elif table == "SNP_LP_STEP":
         for branch in rows[table]:

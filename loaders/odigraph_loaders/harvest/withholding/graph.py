@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import partial
+from pathlib import Path
 
 from odigraph.model import Graph, Node
 from odigraph.stores.batches import Batch, Batches, Row, batches_of
@@ -17,11 +18,12 @@ from odigraph_loaders.harvest.withholding.uses import ValueUses
 from odigraph_loaders.reading.staging import Staged
 
 
-def without_secrets(graph: Graph, staged: Staged, assembly: Assembly) -> Graph:
+def without_secrets(graph: Graph, staged: Staged, assembly: Assembly, cache: Path) -> Graph:
     """The names of the assembly's datasets and objects are never taken out."""
     names = Names(assembly.datasets.by_id.values(), assembly.nodes.values())
     every_script = [script.text for script in staged.scripts]
-    uses = ValueUses(assembly.steps_and_gaps, assembly.nodes.values(), assembly.references, every_script, names.vaults)
+    bodies = [body for body, facts in assembly.bodies if facts.stamps[Part.NODES]]
+    uses = ValueUses(bodies, assembly.nodes.values(), assembly.references, every_script, names.vaults, cache)
     scripts = (script.text for script in staged.scripts if script.kind == "shell")
     in_scripts = {word for script in scripts for word in doubtful_words(script, names)}
     known = KnownSecrets({*staged.secrets, *passed_secrets(every_script, partial(_steps_with, assembly))}, names)

@@ -16,7 +16,7 @@ from odigraph_loaders.harvest.withholding.pasted import PastedValues
 from odigraph_loaders.harvest.withholding.texts import Texts
 from odigraph_loaders.harvest.withholding.uses import ValueUses
 
-_NO_USES = ValueUses(tuple, (), (), (), frozenset())
+_NO_USES = ValueUses()
 
 
 class Assumptions(Struct, array_like=True, gc=False):

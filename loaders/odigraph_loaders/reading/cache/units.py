@@ -5,6 +5,7 @@ import marshal
 import struct
 import tempfile
 from collections.abc import Iterable, Iterator
+from sys import intern
 from typing import NamedTuple
 
 from odigraph.errors import StoreError
@@ -83,12 +84,25 @@ def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> None:
             size = file.write(seal(unit.key, data))
             slot = (offset, size, hashlib.sha256(data).hexdigest()[:32], lacks_names(group))
             origin = (_code_digest(group), header.get("REP_SHORT_ID", "")) if table == "SNP_SCEN" else ()
-            entries.append((table, number, group[table][0], len(group) > 1, max(dates), len(dates), slot, *origin))
+            row, changed = _interned(group[table][0]), intern(max(dates))
+            entries.append((intern(table), intern(number), row, len(group) > 1, changed, len(dates), slot, *origin))
             offset += size
-        references = {key: tuple(reference) for key, reference in grouper.outside_references().items()}
+        references = {
+            _interned_pair(key): (guid and intern(guid), tuple(map(_interned_pair, path)))
+            for key, (guid, path) in grouper.outside_references().items()
+        }
         options = {number: name for (table, number), name in grouper.names.items() if table == "SNP_USER_EXIT"}
         index = marshal.dumps((entries, references, options, unnamed, (found.values, found.names, found.given)))
         file.write(_TRAILER.pack(file.write(seal(unit.key, index))))
+
+
+def _interned(row: Row) -> Row:
+    """marshal interns again what was interned, so the indexes of all units share one copy of each name and date."""
+    return {intern(column): value if column == "GLOBAL_ID" else intern(value) for column, value in row.items()}
+
+
+def _interned_pair(pair: tuple[str, str]) -> tuple[str, str]:
+    return intern(pair[0]), intern(pair[1])
 
 
 def _without_header(rows: Iterable[_Row], header: dict[str, str]) -> Iterator[_Row]:
