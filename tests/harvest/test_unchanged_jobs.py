@@ -18,9 +18,9 @@ def estate_with(last="commit", table="OTHER"):
     estate = Estate()
     for name in ("DW.A", "DW.B"):
         estate.table(name, "ID")
-    estate.variable("REGION", "north77east")
+    estate.variable("AREA", "north77east")
     for number in range(3):
-        estate.procedure(f"Load {number}", "insert into DW.B select ID from DW.A where ID <> '#DW.REGION'", on="DW")
+        estate.procedure(f"Load {number}", "insert into DW.B select ID from DW.A where ID <> '#DW.AREA'", on="DW")
     estate.procedure("Shell").task(f"load.sh {WORD}", technology="OPERATING_SYSTEM")
     estate.procedure("Call", "begin DW.OPEN_PORTAL('etl', 'Hb4nTy81rm'); end;", on="DW")
     estate.procedure("Last", last, on="DW")
@@ -60,7 +60,7 @@ def test_only_changed_jobs_and_those_with_something_to_hide_are_unpacked(harvest
     monkeypatch.setattr(Body, "flows", lambda body: noted(own := flows(body), [flow.step for flow in own]))
     graph = harvest(estate_with("delete from DW.A"), before=unpacked.clear)
     assert unpacked == {"Last", "Shell"}
-    assert graph.node("REGION").default == "north77east"
+    assert graph.node("AREA").default == "north77east"
 
 
 def test_an_argument_is_withheld_once_it_is_no_name_any_more(harvest):
@@ -69,8 +69,8 @@ def test_an_argument_is_withheld_once_it_is_no_name_any_more(harvest):
 
 
 def test_a_value_is_withheld_once_another_job_uses_it_as_more_than_data(harvest):
-    assert harvest(estate_with()).node("REGION").default == "north77east"
-    assert harvest(estate_with("begin log_on('#DW.REGION'); end;")).node("REGION").default == "WITHHELD_1"
+    assert harvest(estate_with()).node("AREA").default == "north77east"
+    assert harvest(estate_with("begin log_on('#DW.AREA'); end;")).node("AREA").default == "WITHHELD_1"
 
 
 def test_a_new_heading_marks_a_password_in_an_unchanged_call(harvest):
