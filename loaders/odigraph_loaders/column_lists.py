@@ -9,14 +9,14 @@ from functools import lru_cache, partial
 from typing import Any
 
 from odigraph.iterables import grouped
-from odigraph_loaders.lookups import Source, recording
+from odigraph_loaders.lookups import LookupSource, recording
 from odigraph_loaders.trace import Table
 
 _WHOLE_LIST, _ANY_COLUMN = True, False
 """What is asked of a table where that is not a column's name."""
 
 
-class ColumnLists(Source):
+class ColumnLists(LookupSource):
     def __init__(self, columns_of: Callable[[Table], tuple[str, ...] | None]) -> None:
         self._columns_of = columns_of
 

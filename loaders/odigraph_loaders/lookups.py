@@ -16,7 +16,7 @@ Argument = TypeVar("Argument")
 Default = TypeVar("Default")
 
 Lookups = set[tuple[int, Any]]
-"""The `id` of each Source, with a question that it was asked. Or `_SHARED`, with a SharedLookups."""
+"""The `id` of each LookupSource, with a question that it was asked. Or `_SHARED`, with a SharedLookups."""
 
 _EVERYTHING = ...
 _SHARED = 0
@@ -37,7 +37,7 @@ class recording:
         _lookups.reset(self._token)
 
 
-class Source(ABC):
+class LookupSource(ABC):
     """Questions are made of built-in types, so that they can be kept and asked again."""
 
     @abstractmethod
@@ -52,7 +52,7 @@ class Source(ABC):
             lookups.add((id(self), question))
 
 
-class Watched(Source, MutableMapping[Key, Value]):
+class Watched(LookupSource, MutableMapping[Key, Value]):
     """A dict, of which an object depends only on the keys that it asks for. It is filled before any tracing."""
 
     def __init__(self, items: Mapping[Key, Value] | None = None) -> None:

@@ -11,7 +11,7 @@ from odigraph.model import Edge, Node, Record, Text, concrete_types, declared_at
 from odigraph_loaders.harvest.withholding.known import KnownSecrets
 from odigraph_loaders.harvest.withholding.names import Names
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
-from odigraph_loaders.harvest.withholding.texts import Texts
+from odigraph_loaders.harvest.withholding.texts import TextMasker
 from odigraph_loaders.harvest.withholding.uses import ValueUses
 
 SECRET = "Zq7vXk29pw"
@@ -45,7 +45,7 @@ def record_of(record_type, *ends):
 
 def masker():
     names, uses = Names((), ()), ValueUses()
-    return Texts(KnownSecrets({SECRET}, names), names, uses, PastedValues((), names, uses), set())
+    return TextMasker(KnownSecrets({SECRET}, names), names, uses, PastedValues((), names, uses), set())
 
 
 @pytest.mark.parametrize("record_type", [*concrete_types(Node), *concrete_types(Edge)])

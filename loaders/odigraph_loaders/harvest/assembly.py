@@ -30,7 +30,7 @@ from odigraph.model import (
 )
 from odigraph.stores.batches import Batch, Batches, Row, encoded
 from odigraph.wording import spoken
-from odigraph_loaders.harvest.bodies import Body, Part
+from odigraph_loaders.harvest.bodies import Body, BodyPart
 from odigraph_loaders.harvest.datasets import Datasets
 from odigraph_loaders.harvest.pieces import BodyFacts, Piece
 from odigraph_loaders.resolving.topology import Topology
@@ -74,7 +74,7 @@ class Assembly:
             self.bodies.append((packed.body, piece.body))
 
     def steps_and_gaps(self) -> Iterator[Node]:
-        return chain(Batches(self._batches(Part.NODES, Body.nodes)), self._missing_objects())
+        return chain(Batches(self._batches(BodyPart.NODES, Body.nodes)), self._missing_objects())
 
     def close(self, gaps: Iterable[Node]) -> None:
         """Leaves out gaps whose flows the user has declared."""
@@ -101,7 +101,7 @@ class Assembly:
             coverage=self._outcomes(),
             logs=logs,
         )
-        own_nodes, own_edges = self._batches(Part.NODES, Body.nodes), self._batches(Part.EDGES, Body.edges)
+        own_nodes, own_edges = self._batches(BodyPart.NODES, Body.nodes), self._batches(BodyPart.EDGES, Body.edges)
         nodes: list[Batch[Node]] = [Batch(self.datasets.nodes), Batch(self.nodes.values), *own_nodes, Batch(gaps.copy)]
         edges = [Batch(self.datasets.edges), *own_edges, Batch(references.copy)]
         if closed := self._closed:
@@ -109,9 +109,9 @@ class Assembly:
             stale = {stamp for _, facts in self.bodies if jobs & {*facts.jobs_with_gaps} for stamp in facts.stamps}
             nodes = [_filtered(each, stale, lambda node: node.id not in closed) for each in nodes]
             edges = [_filtered(each, stale, lambda edge: closed.keys().isdisjoint(edge.link[1:3])) for each in edges]
-        return Graph(info, Batches(nodes), Batches(edges), Batches(self._batches(Part.FLOWS, Body.flows)))
+        return Graph(info, Batches(nodes), Batches(edges), Batches(self._batches(BodyPart.FLOWS, Body.flows)))
 
-    def _batches(self, part: Part, read: Callable[[Body], list[Row]]) -> list[Batch[Row]]:
+    def _batches(self, part: BodyPart, read: Callable[[Body], list[Row]]) -> list[Batch[Row]]:
         return [Batch(partial(read, body), facts.stamps[part]) for body, facts in self.bodies if facts.stamps[part]]
 
     def _outcomes(self) -> dict[str, int]:

@@ -25,7 +25,7 @@ _FLOWS = Decoder(
 )
 
 
-class Part(IntEnum):
+class BodyPart(IntEnum):
     NODES = 0
     EDGES = 1
     FLOWS = 2
@@ -40,7 +40,7 @@ class CachedParts(NamedTuple):
     key: bytes
     sizes: tuple[int, ...]
 
-    def read(self, part: Part) -> bytes:
+    def read(self, part: BodyPart) -> bytes:
         return SealedFile(Path(self.path), self.key).read(sum(self.sizes[:part]), self.sizes[part])
 
 
@@ -48,21 +48,21 @@ class Body(NamedTuple):
     parts: tuple[bytes, ...] | CachedParts
 
     def nodes(self) -> list[Node]:
-        return list(decoded(self._read(Part.NODES), _NODES))
+        return list(decoded(self._read(BodyPart.NODES), _NODES))
 
     def edges(self) -> list[Edge]:
-        return list(decoded(self._read(Part.EDGES), _EDGES))
+        return list(decoded(self._read(BodyPart.EDGES), _EDGES))
 
     def flows(self) -> list[Flow]:
-        texts, codes, subtypes, confidences, lines, on_source = decoded(self._read(Part.FLOWS), _FLOWS)
+        texts, codes, subtypes, confidences, lines, on_source = decoded(self._read(BodyPart.FLOWS), _FLOWS)
         sources, targets, jobs, steps, expressions = (map(texts.__getitem__, column) for column in codes)
         rows = zip(sources, targets, subtypes, confidences, jobs, steps, lines, expressions, on_source, strict=True)
         return list(map(tuple.__new__, repeat(Flow), rows))
 
     def words(self) -> bytes:
-        return self._read(Part.WORDS)
+        return self._read(BodyPart.WORDS)
 
-    def _read(self, part: Part) -> bytes:
+    def _read(self, part: BodyPart) -> bytes:
         return self.parts.read(part) if isinstance(self.parts, CachedParts) else self.parts[part]
 
 

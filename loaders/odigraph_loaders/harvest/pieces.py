@@ -35,7 +35,7 @@ class BodyFacts(Struct, array_like=True, gc=False):
     """While they hold, masking leaves the body as it is. None if masking changes it anyway."""
 
 
-class Summary(Struct, array_like=True, gc=False):
+class PieceSummary(Struct, array_like=True, gc=False):
     """What the assembly must relate to other fragments."""
 
     nodes: list[AnyNode]
@@ -51,15 +51,15 @@ class Summary(Struct, array_like=True, gc=False):
     body: BodyFacts
 
 
-_SUMMARIES = Decoder(Summary)
+_SUMMARIES = Decoder(PieceSummary)
 
 
 class Piece(NamedTuple):
     packed_summary: bytes
     body: Body
 
-    def summary(self) -> Summary:
-        summary: Summary = decoded(self.packed_summary, _SUMMARIES)
+    def summary(self) -> PieceSummary:
+        summary: PieceSummary = decoded(self.packed_summary, _SUMMARIES)
         return summary
 
 
@@ -82,7 +82,7 @@ def pack(fragment: Fragment, suppressed: Sequence[SuppressedFlows] = ()) -> Piec
     parts = encoded(private) if private else b"", encoded(own) if own else b"", encoded_flows(flows)
     assumptions, words = screen(private, own, flows)
     jobs_with_gaps = list(dict.fromkeys(gap.job for gap in only(GapNode, private)))
-    summary = Summary(
+    summary = PieceSummary(
         nodes=[node for node in fragment.nodes.values() if node.kind not in UNNAMED_KINDS],
         references=references,
         datasets=fragment.datasets,

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from odigraph_loaders.lookups import Source
-from odigraph_loaders.repository.objects import Bundle, Head, Reference, Repository
+from odigraph_loaders.lookups import LookupSource
+from odigraph_loaders.repository.objects import Bundle, Head, OutsideReference, Repository
 from odigraph_loaders.repository.tables import HEAD_TABLES
 
 
-class WatchedRepository(Source):
+class WatchedRepository(LookupSource):
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
 
@@ -29,7 +29,7 @@ class WatchedRepository(Source):
         self.note(("follow", origin.id, table, number, guid))
         return self._repository.follow(origin, table, number, guid)
 
-    def reference(self, origin: Head, table: str, number: str | None) -> Reference | None:
+    def reference(self, origin: Head, table: str, number: str | None) -> OutsideReference | None:
         self.note(("reference", origin.id, table, number))
         return self._repository.reference(origin, table, number)
 

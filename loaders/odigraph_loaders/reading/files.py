@@ -18,7 +18,7 @@ from odigraph_loaders.reading.cache.sealing import SealedFile, key_of, sealed_fi
 from odigraph_loaders.reading.cache.units import is_intact, write_unit
 from odigraph_loaders.reading.exports.elements import SNIFF_BYTES, MalformedExportError, is_export, read_rows
 from odigraph_loaders.reading.scripts import Script, ScriptKind, kind_by_content, kind_by_name, settings_for, tidied
-from odigraph_loaders.redaction import Findings, redact
+from odigraph_loaders.redaction import FoundSecrets, redact
 from odigraph_loaders.trace import Gap
 
 MAX_ZIP_DEPTH = 8
@@ -42,7 +42,7 @@ class Export(NamedTuple):
 
 class ScriptFile(NamedTuple):
     script: Script
-    found: Findings
+    found: FoundSecrets
 
 
 class Skipped(NamedTuple):
@@ -162,7 +162,7 @@ def script_file(
     if text.count("\0") > len(text) * _MAX_SHARE_OF_NULS:
         return Skipped(label)
     text = tidied(text)
-    kind, found = kind or kind_by_content(label, text), Findings()
+    kind, found = kind or kind_by_content(label, text), FoundSecrets()
     if kind is None:
         return Skipped(label)
     return ScriptFile(Script(label, kind, redact(text, found), None, settings, is_guessed), found)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from odigraph_loaders.reading.cache.sealing import SealedFile
-from odigraph_loaders.reading.cache.units import Entry, Index
+from odigraph_loaders.reading.cache.units import Index, UnitEntry
 from odigraph_loaders.repository.links import Links
 from odigraph_loaders.repository.naming import Namer, display_name
 from odigraph_loaders.repository.objects import Head
@@ -15,7 +15,7 @@ from odigraph_loaders.repository.tables import HEAD_TABLES
 _NAMES_MAY_REPEAT = frozenset({"SNP_TRT", "SNP_MAPPING", "SNP_POP", "SNP_PACKAGE", "SNP_PLAN_AGENT"})
 
 
-class Source(NamedTuple):
+class StagedInput(NamedTuple):
     label: str
     unit: SealedFile
     contents: Index
@@ -29,8 +29,8 @@ class Source(NamedTuple):
 class Copy(NamedTuple):
     """An object as one source has it."""
 
-    source: Source
-    entry: Entry
+    source: StagedInput
+    entry: UnitEntry
     source_changed: str
     """The last change to anything in the source. It dates the objects that have no date of their own."""
 
@@ -46,7 +46,7 @@ class Merged(NamedTuple):
     links: Links
 
 
-def merge(sources: Sequence[Source]) -> Merged:
+def merge(sources: Sequence[StagedInput]) -> Merged:
     merged = Merged({}, {}, Links())
     copies = defaultdict(list)
     for source in sources:

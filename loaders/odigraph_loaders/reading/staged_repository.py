@@ -13,11 +13,11 @@ from odigraph.iterables import grouped
 from odigraph_loaders.reading.cache.folder import replacing
 from odigraph_loaders.reading.cache.sealing import SealedFile, seal, sealed_file
 from odigraph_loaders.reading.cache.units import Slot, read_object
-from odigraph_loaders.reading.merging import Source, merge
-from odigraph_loaders.redaction import Findings
+from odigraph_loaders.reading.merging import StagedInput, merge
+from odigraph_loaders.redaction import FoundSecrets
 from odigraph_loaders.repository.links import Links
 from odigraph_loaders.repository.named_values import add_names, mask_named_values
-from odigraph_loaders.repository.objects import Bundle, Head, Reference, Text
+from odigraph_loaders.repository.objects import Bundle, Head, OutsideReference, Text
 
 _Places = dict[str, tuple[tuple[str, bytes], tuple[int, int, str, bool]]]
 """By a head's id: the name and key of its unit, and its slot."""
@@ -64,7 +64,7 @@ class StagedRepository:
 
         digest = slot.digest
         if slot.lacks_names and add_names(rows, name_of):
-            mask_named_values(rows, texts, Findings())
+            mask_named_values(rows, texts, FoundSecrets())
             digest = hashlib.sha256(f"{digest}{names}".encode()).hexdigest()[: len(digest)]
         return Bundle(head, rows, {number: Text(*text) for number, text in texts.items()}, digest)
 
@@ -84,11 +84,11 @@ class StagedRepository:
         contents = self._contents
         return contents.heads.get(contents.links.follow(origin.source, table, number, guid) or "")
 
-    def reference(self, origin: Head, table: str, number: str | None) -> Reference | None:
+    def reference(self, origin: Head, table: str, number: str | None) -> OutsideReference | None:
         return self._contents.links.reference(origin.source, table, number)
 
 
-def write_repository(folder: Path, sources: Sequence[Source]) -> StagedRepository:
+def write_repository(folder: Path, sources: Sequence[StagedInput]) -> StagedRepository:
     merged = merge(sources)
     heads, option_names = [merged.heads[key] for key in sorted(merged.heads)], _unambiguous_option_names(sources)
     units = {source.unit: (source.unit.path.name, source.unit.key) for source in sources}
@@ -100,7 +100,7 @@ def write_repository(folder: Path, sources: Sequence[Source]) -> StagedRepositor
     return StagedRepository(sealed, _contents(heads, places, option_names, merged.links))
 
 
-def _unambiguous_option_names(sources: Sequence[Source]) -> dict[str, str]:
+def _unambiguous_option_names(sources: Sequence[StagedInput]) -> dict[str, str]:
     names = defaultdict(set)
     for source in sources:
         for number, name in source.contents.option_names.items():

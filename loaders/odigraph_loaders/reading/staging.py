@@ -13,11 +13,11 @@ from odigraph_loaders.reading.cache.folder import prune
 from odigraph_loaders.reading.cache.units import read_index
 from odigraph_loaders.reading.files import BadFile, Export, Misread, Outcome, ScriptFile, Skipped
 from odigraph_loaders.reading.inputs import InputFile, find_files, is_url, stage_files, with_short_labels
-from odigraph_loaders.reading.merging import Source
+from odigraph_loaders.reading.merging import StagedInput
 from odigraph_loaders.reading.run_logs.records import RunHistory, beyond, combine
 from odigraph_loaders.reading.scripts import Script, settings_for
 from odigraph_loaders.reading.staged_repository import StagedRepository, write_repository
-from odigraph_loaders.redaction import Findings
+from odigraph_loaders.redaction import FoundSecrets
 from odigraph_loaders.repository.objects import Repository
 from odigraph_loaders.repository.tables import LOG_HEAD_TABLES
 from odigraph_loaders.trace import Gap
@@ -80,7 +80,7 @@ def stage(
     ]
     preferred = {unit: 1 if line.preferred else -1 for unit, line in reversed(choices)}
     sources = [
-        Source(label, unit, read_index(unit), preferred=preferred.get(unit, 0)) for unit, label in exports.items()
+        StagedInput(label, unit, read_index(unit), preferred=preferred.get(unit, 0)) for unit, label in exports.items()
     ]
     origins, histories = {str(root.resolve()) for root in roots}, []
     unread_logs: list[Gap] = []
@@ -117,8 +117,10 @@ def stage(
     )
 
 
-def _findings(sources: Sequence[Source], in_scripts: Sequence[Findings], repository: StagedRepository) -> Findings:
-    found = Findings()
+def _findings(
+    sources: Sequence[StagedInput], in_scripts: Sequence[FoundSecrets], repository: StagedRepository
+) -> FoundSecrets:
+    found = FoundSecrets()
     for findings in (*in_scripts, *(source.contents.found for source in sources)):
         found.add(findings)
     for source in sources:

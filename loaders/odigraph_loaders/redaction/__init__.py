@@ -7,7 +7,7 @@ from odigraph_loaders.redaction.assignments import mask_assignments
 from odigraph_loaders.redaction.calls import CALL_WORDS, mask_call_arguments
 from odigraph_loaders.redaction.columns import mask_column_values
 from odigraph_loaders.redaction.data import mask_data
-from odigraph_loaders.redaction.findings import Findings
+from odigraph_loaders.redaction.findings import FoundSecrets
 from odigraph_loaders.redaction.logins import LOGIN_WORDS, mask_logins
 from odigraph_loaders.redaction.values import (
     LOGIN_HINT,
@@ -24,7 +24,7 @@ from odigraph_loaders.redaction.values import (
 __all__ = [
     "STATEMENT",
     "TAG",
-    "Findings",
+    "FoundSecrets",
     "is_flag",
     "is_login_name",
     "is_secret_name",
@@ -41,7 +41,7 @@ _CIPHER_KEY = re.compile(r"\b(?:[a-z]_)?key(?:_(?:raw|bytes|string|value))?\b")
 _NAME_OR_PLACEHOLDER = re.compile(r"[\w.$#]*|@\{R\d+\}")
 
 
-def redact(text: str, found: Findings | None = None) -> str:
+def redact(text: str, found: FoundSecrets | None = None) -> str:
     """Nearly all texts hold no secret, so each pattern runs only on those that have one of its words."""
     if _NAME_OR_PLACEHOLDER.fullmatch(text):
         return text
@@ -49,7 +49,7 @@ def redact(text: str, found: Findings | None = None) -> str:
     words, has_secret_name, has_login = _hints(lowered)
     if not (words or has_secret_name or has_login):
         return text
-    found = found or Findings()
+    found = found or FoundSecrets()
     holders: set[str] = set()  # Variables that are used as passwords, whatever their names.
     if words:
         text = mask_logins(text, words, holders, found)

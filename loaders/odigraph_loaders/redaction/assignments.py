@@ -6,7 +6,7 @@ from functools import partial
 
 from odigraph.sql_spelling import BLOCK_COMMENT, LINE_COMMENT
 from odigraph.withheld import MASK
-from odigraph_loaders.redaction.findings import Findings
+from odigraph_loaders.redaction.findings import FoundSecrets
 from odigraph_loaders.redaction.values import STATEMENT, TAG, is_login_name, is_secret_name, mask_value
 
 _LOOK_BACK = 600
@@ -51,7 +51,7 @@ _ITEM = re.compile(r"""(["'])(.*?)\1|[^\s,]++""")
 _SQL_WORDS = frozenset({"case", "new", "not"})
 
 
-def mask_assignments(text: str, holders: Set[str], found: Findings) -> str:
+def mask_assignments(text: str, holders: Set[str], found: FoundSecrets) -> str:
     """`holders` are further names of secrets, in lower case."""
     text = _UNPACKING.sub(partial(_masked_items, holders, found), text)
     also_names = {"".join(used) for used in _USED_AS_NAME.findall(text.lower())} if holders else set()
@@ -84,7 +84,7 @@ def _is_state(match: re.Match[str], value: str) -> bool:
     return is_plain and _follows_sql(before, in_list=False) and not _UPDATE.search(before.lower().rstrip())
 
 
-def _masked_items(holders: Set[str], found: Findings, unpacking: re.Match[str]) -> str:
+def _masked_items(holders: Set[str], found: FoundSecrets, unpacking: re.Match[str]) -> str:
     """As in user, password = "a", "b"."""
     names = iter(unpacking["names"].replace(" ", "").split(","))
 

@@ -2,7 +2,7 @@
 
 import re
 
-from odigraph_loaders.redaction.findings import Findings
+from odigraph_loaders.redaction.findings import FoundSecrets
 from odigraph_loaders.redaction.values import TAG
 
 _PASSWORD_POSITIONS = {
@@ -48,7 +48,7 @@ _MAX_CALL_LENGTH = 1500
 _PLAIN_ARGUMENTS = re.compile(rf"([^()]{{1,{_MAX_CALL_LENGTH}}}+)\)")
 
 
-def mask_call_arguments(text: str, holders: set[str], found: Findings) -> str:
+def mask_call_arguments(text: str, holders: set[str], found: FoundSecrets) -> str:
     """`holders` gains the variables given as passwords."""
     _suspect_last_arguments(text, found)
     pieces, done = [], 0
@@ -72,7 +72,7 @@ def _ends_with_url(arguments: list[list[re.Match[str]]]) -> bool:
     return any("://" in literal["value"] for literal in arguments[-1])
 
 
-def _suspect_last_arguments(text: str, found: Findings) -> None:
+def _suspect_last_arguments(text: str, found: FoundSecrets) -> None:
     """Of any other call that is named like change_password. The string might be a table's name, so tracing sees it."""
     done = 0
     for call in _TELLING_CALL.finditer(text):

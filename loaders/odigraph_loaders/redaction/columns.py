@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from odigraph_loaders.redaction.findings import Findings
+from odigraph_loaders.redaction.findings import FoundSecrets
 from odigraph_loaders.redaction.values import is_secret_name, mask_literals
 
 _LITERAL = r"'(?:[^']|''){0,400}+'"
@@ -24,7 +24,7 @@ _LABELLED = (
 )
 
 
-def mask_column_values(text: str, found: Findings) -> str:
+def mask_column_values(text: str, found: FoundSecrets) -> str:
     for pattern in _LABELLED:
         text = pattern.sub(partial(_masked, found), text)
     pieces, done = [], 0
@@ -37,7 +37,7 @@ def mask_column_values(text: str, found: Findings) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def _masked(found: Findings, match: re.Match[str]) -> str:
+def _masked(found: FoundSecrets, match: re.Match[str]) -> str:
     if not is_secret_name(match["name"]):
         return match[0]
     start, end = match.span("literal")
@@ -45,7 +45,7 @@ def _masked(found: Findings, match: re.Match[str]) -> str:
     return match.string[match.start() : start] + masked + match.string[end : match.end()]
 
 
-def _masked_rows(text: str, start: int, secret: list[bool], found: Findings, *, is_query: bool) -> tuple[str, int]:
+def _masked_rows(text: str, start: int, secret: list[bool], found: FoundSecrets, *, is_query: bool) -> tuple[str, int]:
     """The rows of a VALUES clause or the items of a query, and where they end."""
     pieces, done, depth, column, before = [], start, int(is_query), 0, ","
     for token in _TOKEN.finditer(text, start):

@@ -22,7 +22,7 @@ _ODI_REFERENCE = re.compile(
 
 
 @dataclass(slots=True)
-class Findings:
+class FoundSecrets:
     values: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
     """Of ODI's variables and options that stand where a password does. In upper case, without a project."""
@@ -53,14 +53,14 @@ class Findings:
         if (len(value) in SOUGHT_LENGTHS or value.startswith("#")) and not is_flag(value):
             self.given.add((name, value))
 
-    def add(self, other: "Findings") -> None:
+    def add(self, other: "FoundSecrets") -> None:
         self.values |= other.values
         self.names |= other.names
         self.given |= other.given
 
     def secrets(self) -> frozenset[str]:
         """Follows each secret back through the variables and options that pass it on."""
-        found, by_name = Findings(set(self.values), set(self.names)), defaultdict(list)
+        found, by_name = FoundSecrets(set(self.values), set(self.names)), defaultdict(list)
         for name, value in self.given:
             by_name[name.rpartition(".")[2].upper()].append(value)
             if is_secret_name(name):

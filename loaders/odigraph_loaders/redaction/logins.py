@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 from functools import partial
 
-from odigraph_loaders.redaction.findings import Findings
+from odigraph_loaders.redaction.findings import FoundSecrets
 from odigraph_loaders.redaction.places import PLACES
 from odigraph_loaders.redaction.values import TAG, is_secret_name
 
@@ -17,7 +17,7 @@ _PARAMETER_NAME = re.compile(r"(?<=[?&;,:/(])([\w.-]{2,60})=")
 _PARAMETER_VALUE = re.compile(rf"\{{[^}}]*\}}|(?:{TAG}|[^;&,]|[&,](?![\w.;]+=))*+")
 
 
-def _masked(holders: set[str], found: Findings, match: re.Match[str]) -> str:
+def _masked(holders: set[str], found: FoundSecrets, match: re.Match[str]) -> str:
     groups = match.groupdict()
     if "name" in groups and not is_secret_name(groups["name"]):
         return match[0]
@@ -28,7 +28,7 @@ def _masked(holders: set[str], found: Findings, match: re.Match[str]) -> str:
     return match.string[match.start() : start] + found.mask(match[group]) + match.string[end : match.end()]
 
 
-def mask_logins(text: str, words: Set[str], holders: set[str], found: Findings) -> str:
+def mask_logins(text: str, words: Set[str], holders: set[str], found: FoundSecrets) -> str:
     """`words` are those of LOGIN_WORDS that the text has. `holders` gains the variables given as passwords."""
     for place in PLACES:
         if not words.isdisjoint(place.words):
@@ -38,7 +38,7 @@ def mask_logins(text: str, words: Set[str], holders: set[str], found: Findings) 
     return text
 
 
-def _mask_parameters(url: str, found: Findings) -> str:
+def _mask_parameters(url: str, found: FoundSecrets) -> str:
     pieces, done = [], 0
     for name in _PARAMETER_NAME.finditer(url):
         secret = name.start() >= done and (is_secret_name(name[1]) or name[1].lower() in _SIGNATURES)

@@ -23,18 +23,18 @@ _ORACLE_TOOLS = "sqlplus|sqlldr|expdp|impdp|rman|exp|imp|sqlcl"
 _ORACLE_OPTIONS = rf"""(?:{_BLANK}(?:-\w+|target|"[\w =]+")){{0,9}}{_BLANK}"""
 
 
-class Place(NamedTuple):
+class SecretPattern(NamedTuple):
     words: tuple[str, ...]
     """The pattern cannot match a text that has none of these."""
     pattern: re.Pattern[str]
     """The password is its group `quoted` or `bare`. A group `name` must be the name of a secret."""
 
 
-def _place(words: str, pattern: str) -> Place:
-    return Place(tuple(words.split("|")), re.compile(pattern, re.IGNORECASE | re.MULTILINE))
+def _place(words: str, pattern: str) -> SecretPattern:
+    return SecretPattern(tuple(words.split("|")), re.compile(pattern, re.IGNORECASE | re.MULTILINE))
 
 
-def _option(programs: str, option: str) -> Place:
+def _option(programs: str, option: str) -> SecretPattern:
     return _place(programs, rf"\b(?:{programs})\b{_SAME_COMMAND}(?<=\s)(?-i:{option})[ \t]*{_VALUE}")
 
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from odigraph_loaders.repository.objects import Reference
+from odigraph_loaders.repository.objects import OutsideReference
 from odigraph_loaders.repository.references import REFERENCE_COLUMNS, read_reference, table_named
-from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, OPTION_TABLES, TABLES, TEXT_TABLES, Part, Table
+from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, OPTION_TABLES, TABLES, TEXT_TABLES, Part, SnpTable
 
 Rows = dict[str, list[dict[str, str]]]
 """Rows by table."""
@@ -30,7 +30,7 @@ class Grouper:
     """Groups the rows of one export or repository. Beyond `BYTES_IN_MEMORY`, groups wait in the `overflow` file."""
 
     def __init__(self, overflow: IO[bytes]) -> None:
-        self.references: dict[_Key, Reference] = {}
+        self.references: dict[_Key, OutsideReference] = {}
         self.names: dict[_Key, str] = {}
         """Of variables and options, by table and number. A value is secret if its name says so."""
         self._overflow = overflow
@@ -79,7 +79,7 @@ class Grouper:
     def text_rows(self, part: Part, number: str) -> Rows:
         return self._rows((part.value, number))
 
-    def outside_references(self) -> dict[_Key, Reference]:
+    def outside_references(self) -> dict[_Key, OutsideReference]:
         return {key: reference for key, reference in self.references.items() if key not in self._heads}
 
     def _add_reference(self, name: str, row: dict[str, str]) -> None:
@@ -88,13 +88,13 @@ class Grouper:
             if reference.guid or key not in self.references:
                 self.references[key] = reference
 
-    def _add_head(self, table: Table, row: dict[str, str]) -> None:
+    def _add_head(self, table: SnpTable, row: dict[str, str]) -> None:
         key = (table.name, ".".join(row.get(column, "") for column in table.key))
         self._heads[key] = row
         if table.name in _OWNING_TABLES:
             self._owners[table.name][key[1]] = key
 
-    def _add_owned(self, table: Table, row: dict[str, str]) -> bool:
+    def _add_owned(self, table: SnpTable, row: dict[str, str]) -> bool:
         for column, parent in table.owners.items():
             if owner := self._owners[parent].get(row.get(column, "")):
                 if table.name in _OWNING_TABLES and table.key[0] in row:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from odigraph_loaders.repository.objects import Reference
+from odigraph_loaders.repository.objects import OutsideReference
 
 _Key = tuple[str, str]
 
@@ -14,7 +14,7 @@ class Links:
     own: dict[str, dict[_Key, tuple[str, str | None]]] = field(default_factory=dict)
     """For each source, the id and global id of its objects by table and number."""
     outside: dict[str, dict[_Key, tuple[str | None, tuple[_Key, ...]]]] = field(default_factory=dict)
-    """For each source, the fields of its References."""
+    """For each source, the fields of its OutsideReferences."""
     whole: set[str] = field(default_factory=set)
     """Sources that are whole repositories. Their numbers mean nothing elsewhere."""
     by_guid: dict[_Key, str] = field(default_factory=dict)
@@ -25,9 +25,9 @@ class Links:
     with_guids: set[str] = field(default_factory=set)
     """The sources from 12c onwards."""
 
-    def reference(self, source: str, table: str, number: str | None) -> Reference | None:
+    def reference(self, source: str, table: str, number: str | None) -> OutsideReference | None:
         fields = self.outside[source].get((table, number or ""))
-        return Reference(*fields) if fields else None
+        return OutsideReference(*fields) if fields else None
 
     def follow(self, source: str, table: str, number: str | None, guid: str | None = None) -> str | None:
         if guid and (found := self.by_guid.get((table, guid))):
@@ -46,7 +46,7 @@ class Links:
         modern = source in self.with_guids
         return _only([found for found, its in self.by_number.get((table, number), {}).items() if its == modern])
 
-    def _named(self, table: str, number: str, reference: Reference) -> str | None:
+    def _named(self, table: str, number: str, reference: OutsideReference) -> str | None:
         namesakes = [
             found
             for found, holders in self.by_name.get((table, (reference.name or "").strip()), {}).items()
@@ -59,7 +59,7 @@ class Links:
         )
 
 
-def _same_holders(holders: tuple[_Key, ...], reference: Reference) -> bool:
+def _same_holders(holders: tuple[_Key, ...], reference: OutsideReference) -> bool:
     """Compares the kinds of holder that both name. Only one of them may know of model folders, for example."""
     shared = {table for table, _ in holders} & {table for table, _ in reference.path[:-1]}
     ours, theirs = ([(t, name.strip()) for t, name in path if t in shared] for path in (holders, reference.path[:-1]))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from odigraph.sql_spelling import FLAGS, spelling, unquoted
-from odigraph_loaders.redaction import Findings, is_login_name, is_secret_name, mask_literals, mask_value
+from odigraph_loaders.redaction import FoundSecrets, is_login_name, is_secret_name, mask_literals, mask_value
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.normalising import Texts
 
@@ -66,7 +66,7 @@ def unnamed_values(rows: Rows, texts: Texts) -> Iterator[tuple[str, str, str]]:
                 yield from ((named_table, row[number], value) for value in _values(row, texts))
 
 
-def mask_named_values(rows: Rows, texts: Texts, found: Findings) -> None:
+def mask_named_values(rows: Rows, texts: Texts, found: FoundSecrets) -> None:
     for server in rows.get("SNP_CONNECT", ()):
         if "USER_NAME" in server:
             server["USER_NAME"] = found.mask_login(server["USER_NAME"])
@@ -123,7 +123,7 @@ def _mask_texts(row: dict[str, str], pointers: tuple[str, ...], texts: Texts, ma
             texts[number] = mask(texts[number][0]), texts[number][1]
 
 
-def _mask_dependants(table: str, row: dict[str, str], rows: Rows, found: Findings) -> None:
+def _mask_dependants(table: str, row: dict[str, str], rows: Rows, found: FoundSecrets) -> None:
     """Some rows hold the value of a name that stands in another."""
     if table == "SNP_MAP_PROP":
         for expression in rows.get("SNP_MAP_EXPR", ()):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from odigraph.ids import node_id, parts
 from odigraph.model import Kind
 from odigraph_loaders.repository.links import Links
-from odigraph_loaders.repository.objects import Head, Reference, Row
+from odigraph_loaders.repository.objects import Head, OutsideReference, Row
 
 GLOBAL = "GLOBAL"
 UNKNOWN = "?"
@@ -62,7 +62,7 @@ _ID_REFERENCES = {
 }
 
 
-class Place(NamedTuple):
+class ProjectPlace(NamedTuple):
     project: str | None = None
     folders: tuple[str, ...] = ()
     parent: str | None = None
@@ -89,7 +89,7 @@ class Namer:
 
     def head(self, source: str, table: str, row: Row) -> Head:
         name = display_name(table, row)
-        place = self._place(source, table, row) if table in _IN_PROJECTS else Place()
+        place = self._place(source, table, row) if table in _IN_PROJECTS else ProjectPlace()
         path: tuple[str, ...]
         if table in _IN_PROJECTS:
             path = (place.project or GLOBAL, *place.folders, name)
@@ -106,7 +106,7 @@ class Namer:
         return Head(node_id(_kind(table, row), *path), table, name or "|".join(path), row, source, *place)
 
     def holders(self, head: Head) -> tuple[tuple[str, str], ...]:
-        """The display path above an object, as a Reference to it would give it."""
+        """The display path above an object, as an OutsideReference to it would give it."""
         if head.table == "SNP_TABLE" and (model := self._follow(head.source, "SNP_MODEL", head.row.get("I_MOD"))):
             return (("SNP_MODEL", model.name),)
         if head.table not in _IN_PROJECTS:
@@ -124,21 +124,21 @@ class Namer:
         reference = self._links.reference(source, table, number)
         return (reference and reference.name) or f"{UNKNOWN}{number or ''}"
 
-    def _place(self, source: str, table: str, row: Row) -> Place:
+    def _place(self, source: str, table: str, row: Row) -> ProjectPlace:
         folder_number = row.get("PAR_I_FOLDER" if table == "SNP_FOLDER" else "I_FOLDER")
         if folder := self._follow(source, "SNP_FOLDER", folder_number):
-            return Place(folder.project, (*folder.folders, folder.name), folder.id)
+            return ProjectPlace(folder.project, (*folder.folders, folder.name), folder.id)
         if named := self._links.reference(source, "SNP_FOLDER", folder_number):
-            return Place(self._project_code(named), named.names("SNP_FOLDER"))
+            return ProjectPlace(self._project_code(named), named.names("SNP_FOLDER"))
         if project := self._follow(source, "SNP_PROJECT", row.get("I_PROJECT")):
-            return Place(parts(project.id)[0], (), project.id)
+            return ProjectPlace(parts(project.id)[0], (), project.id)
         if named := self._links.reference(source, "SNP_PROJECT", row.get("I_PROJECT")):
-            return Place(self._project_code(named))
+            return ProjectPlace(self._project_code(named))
         if "G" in (row.get("VAR_TYPE"), row.get("SEQ_TYPE")) or not (folder_number or "I_PROJECT" in row):
-            return Place()
-        return Place(UNKNOWN)
+            return ProjectPlace()
+        return ProjectPlace(UNKNOWN)
 
-    def _project_code(self, reference: Reference) -> str:
+    def _project_code(self, reference: OutsideReference) -> str:
         """A reference gives the project's name. Without the project, its code is taken to be ODI's default."""
         name = next(iter(reference.names("SNP_PROJECT")), UNKNOWN).strip()
         projects = list(self._links.by_name.get(("SNP_PROJECT", name), ()))

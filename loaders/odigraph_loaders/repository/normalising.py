@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from odigraph.iterables import grouped
-from odigraph_loaders.redaction import Findings, mask_logged, redact
+from odigraph_loaders.redaction import FoundSecrets, mask_logged, redact
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.objects import Row
 from odigraph_loaders.repository.tables import TABLES, Part
@@ -18,7 +18,7 @@ def is_set(flag: str | None) -> bool:
     return flag not in (None, "", "0", "N")
 
 
-def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows], found: Findings) -> Texts:
+def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows], found: FoundSecrets) -> Texts:
     """Changes `rows` in place, and returns the long texts that they point to."""
     for name in rows:
         rows[name] = _ordered(name, rows[name])
@@ -58,7 +58,7 @@ def _joined(pieces: list[dict[str, str]]) -> str:
     return "".join(piece.get("TXT", "null" if position else "") for position, piece in enumerate(pieces))
 
 
-def _whole_text(rows: Rows, found: Findings) -> tuple[str, bool]:
+def _whole_text(rows: Rows, found: FoundSecrets) -> tuple[str, bool]:
     """Encrypted text is of no use, and is not kept."""
     if any(is_set(row.get("ENC")) for group in rows.values() for row in group):
         return "", True

@@ -32,7 +32,7 @@ class Head(NamedTuple):
     """Where repositories hold different code as this scenario version: the id and source of each, itself included."""
 
 
-class Reference(NamedTuple):
+class OutsideReference(NamedTuple):
     """What an export says of an object that it refers to but does not hold."""
 
     guid: str | None
@@ -79,5 +79,5 @@ class Repository(Protocol):
     def follow(self, origin: Head, table: str, number: str | None, guid: str | None = None) -> Head | None:
         """The object that a numeric id or global id inside `origin` refers to. None where the reference dangles."""
 
-    def reference(self, origin: Head, table: str, number: str | None) -> Reference | None:
+    def reference(self, origin: Head, table: str, number: str | None) -> OutsideReference | None:
         """How the export of `origin` names an object outside it, which is all there is to know if that dangles."""

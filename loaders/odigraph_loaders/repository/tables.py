@@ -19,7 +19,7 @@ class Part(Enum):
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class SnpTable:
     name: str
     part: Part
     key: tuple[str, ...]
@@ -32,7 +32,7 @@ class Table:
     text_pointers: tuple[str, ...]
 
 
-TABLES: dict[str, Table] = {}
+TABLES: dict[str, SnpTable] = {}
 """By name, each after the tables that own its rows."""
 
 
@@ -81,7 +81,7 @@ def _table(part: Part, name: str, key: str, columns: str, /, **owners: str) -> N
     names = tuple(dict.fromkeys([*key.split(), *owners, *(column.rstrip("*") for column in marked)]))
     free_text = tuple(column[:-1] for column in marked if column.endswith("*"))
     pointers = tuple(column for column in names if "I_TXT" in column and column != "I_TXT")
-    TABLES[name] = Table(name, part, tuple(key.split()), names, owners, free_text, pointers)
+    TABLES[name] = SnpTable(name, part, tuple(key.split()), names, owners, free_text, pointers)
 
 
 _M, _D, _E, _L = Part.MASTER, Part.DESIGN, Part.EXECUTION, Part.LOGS

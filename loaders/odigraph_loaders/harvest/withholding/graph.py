@@ -7,13 +7,13 @@ from pathlib import Path
 from odigraph.model import Graph, Node
 from odigraph.stores.batches import Batch, Batches, Row, batches_of
 from odigraph_loaders.harvest.assembly import Assembly
-from odigraph_loaders.harvest.bodies import Part
+from odigraph_loaders.harvest.bodies import BodyPart
 from odigraph_loaders.harvest.withholding.known import KnownSecrets, key_word
 from odigraph_loaders.harvest.withholding.names import Names
 from odigraph_loaders.harvest.withholding.parameters import passed_secrets
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
 from odigraph_loaders.harvest.withholding.shell import doubtful_words
-from odigraph_loaders.harvest.withholding.texts import Texts
+from odigraph_loaders.harvest.withholding.texts import TextMasker
 from odigraph_loaders.harvest.withholding.uses import ValueUses
 from odigraph_loaders.reading.staging import Staged
 
@@ -22,13 +22,13 @@ def without_secrets(graph: Graph, staged: Staged, assembly: Assembly, cache: Pat
     """The names of the assembly's datasets and objects are never taken out."""
     names = Names(assembly.datasets.by_id.values(), assembly.nodes.values())
     every_script = [script.text for script in staged.scripts]
-    bodies = [body for body, facts in assembly.bodies if facts.stamps[Part.NODES]]
+    bodies = [body for body, facts in assembly.bodies if facts.stamps[BodyPart.NODES]]
     uses = ValueUses(bodies, assembly.nodes.values(), assembly.references, every_script, names.vaults, cache)
     scripts = (script.text for script in staged.scripts if script.kind == "shell")
     in_scripts = {word for script in scripts for word in doubtful_words(script, names)}
     known = KnownSecrets({*staged.secrets, *passed_secrets(every_script, partial(_steps_with, assembly))}, names)
     pasted = PastedValues(staged.given, names, uses)
-    texts = Texts(known, names, uses, pasted, in_scripts)
+    texts = TextMasker(known, names, uses, pasted, in_scripts)
     clean = _clean_stamps(assembly, names, known.key_words | set(map(key_word, pasted.values)), bool(in_scripts))
     return Graph(
         graph.info,
@@ -41,7 +41,7 @@ def without_secrets(graph: Graph, staged: Staged, assembly: Assembly, cache: Pat
 def _steps_with(assembly: Assembly, fragments: Set[bytes]) -> Iterator[Node]:
     """Yields the steps of each body that has one of these within a word."""
     for body, facts in assembly.bodies:
-        if facts.stamps[Part.NODES] and any(map(body.words().__contains__, fragments)):
+        if facts.stamps[BodyPart.NODES] and any(map(body.words().__contains__, fragments)):
             yield from body.nodes()
 
 

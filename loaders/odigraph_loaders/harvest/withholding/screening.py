@@ -13,7 +13,7 @@ from odigraph.model import Edge, Flow, Node
 from odigraph_loaders.harvest.withholding.known import KnownSecrets, words_of
 from odigraph_loaders.harvest.withholding.names import Names
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
-from odigraph_loaders.harvest.withholding.texts import Texts
+from odigraph_loaders.harvest.withholding.texts import TextMasker
 from odigraph_loaders.harvest.withholding.uses import ValueUses
 
 _NO_USES = ValueUses()
@@ -36,7 +36,7 @@ def screen(nodes: Sequence[Node], edges: Sequence[Edge], flows: Sequence[Flow]) 
     if not (nodes or edges or flows):
         return None, b""
     names, known = _AssumedNames(), _NoSecrets()
-    texts = Texts(known, names, _NO_USES, PastedValues((), names, _NO_USES), frozenset())
+    texts = TextMasker(known, names, _NO_USES, PastedValues((), names, _NO_USES), frozenset())
     masked = list(map(texts.node, nodes)), list(map(texts.edge, edges)), list(texts.flows(flows))
     assumptions = Assumptions(sorted(names.whole), sorted(names.explained), texts.quotes_programs)
     words = b" ".join(sorted(set(words_of(" ".join(known.texts)))))

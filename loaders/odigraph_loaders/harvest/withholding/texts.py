@@ -33,7 +33,7 @@ _RECENT_TEXTS = 512
 _STRING = re.compile(spelling("generic").string)
 
 
-class Texts:
+class TextMasker:
     """Nodes must come first, since what a step's code withholds is withheld from its evidence too."""
 
     def __init__(

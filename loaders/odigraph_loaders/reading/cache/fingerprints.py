@@ -14,11 +14,11 @@ import odigraph
 import odigraph_loaders
 from odigraph.iterables import grouped
 from odigraph.stores.batches import encoded
-from odigraph_loaders.lookups import Lookups, Source, with_shared
+from odigraph_loaders.lookups import Lookups, LookupSource, with_shared
 from odigraph_loaders.repository.objects import Head
 
 Question = tuple[int, Any]
-"""The number of a Source among the loader's parts, and what it was asked."""
+"""The number of a LookupSource among the loader's parts, and what it was asked."""
 
 _ANSWERS_KEPT = 50_000
 _PLAIN = frozenset({str, int, bool, type(None), tuple, list, dict})
@@ -42,7 +42,7 @@ class Fingerprints:
         self._answers: dict[Question, bytes] = {}
         self._is_complete = False
         self.loader = self.of((code_version(), loader))
-        """The hash of the loader's code and state, without what its Sources hold."""
+        """The hash of the loader's code and state, without what its LookupSources hold."""
         self._is_complete = True
 
     def of(self, value: object) -> bytes:
@@ -55,7 +55,7 @@ class Fingerprints:
         return hashlib.sha256(self.loader + encoded((head, digest))).digest()
 
     def questions(self, lookups: Lookups) -> list[Question]:
-        """A Source that is no part of the loader was made from the object itself, or from an answer."""
+        """A LookupSource that is no part of the loader was made from the object itself, or from an answer."""
         asked = grouped(with_shared(lookups), lambda lookup: self._numbers.get(lookup[0]))
         return [
             (number, question)
@@ -68,12 +68,12 @@ class Fingerprints:
         return hashlib.sha256(b"".join(map(self._of_answer, questions))).digest()
 
     def stand_in(self, part: object) -> int | None:
-        """A part that was met before goes by its number, and so does a Source from the start."""
+        """A part that was met before goes by its number, and so does a LookupSource from the start."""
         if (number := self._numbers.get(id(part))) is not None or self._is_complete:
             return number
         self._numbers[id(part)] = number = len(self._parts)
         self._parts.append(part)
-        return number if isinstance(part, Source) else None
+        return number if isinstance(part, LookupSource) else None
 
     def _of_answer(self, question: Question) -> bytes:
         if (digest := self._answers.get(question)) is None:
@@ -82,9 +82,9 @@ class Fingerprints:
             digest = self._answers[question] = self.of(self._source(question[0]).answer(question[1]))
         return digest
 
-    def _source(self, number: int) -> Source:
+    def _source(self, number: int) -> LookupSource:
         source = self._parts[number]
-        assert isinstance(source, Source)
+        assert isinstance(source, LookupSource)
         return source
 
 

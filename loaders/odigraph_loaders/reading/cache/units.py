@@ -12,7 +12,7 @@ from odigraph.errors import StoreError
 from odigraph_loaders.reading.cache.folder import replacing
 from odigraph_loaders.reading.cache.sealing import SealedFile, seal, unseal
 from odigraph_loaders.reading.exports.elements import WORK_REPOSITORY
-from odigraph_loaders.redaction import Findings
+from odigraph_loaders.redaction import FoundSecrets
 from odigraph_loaders.repository.grouping import Grouper, Rows
 from odigraph_loaders.repository.named_values import add_names, lacks_names, mask_named_values, unnamed_values
 from odigraph_loaders.repository.normalising import Texts, normalise
@@ -37,7 +37,7 @@ class Slot(NamedTuple):
     """Other files may name its variables and options, so its content also depends on them."""
 
 
-class Entry(NamedTuple):
+class UnitEntry(NamedTuple):
     table: str
     number: str
     row: Row
@@ -52,13 +52,13 @@ class Entry(NamedTuple):
 
 
 class Index(NamedTuple):
-    entries: list[Entry]
+    entries: list[UnitEntry]
     references: dict[tuple[str, str], tuple[str | None, tuple[tuple[str, str], ...]]]
     """The fields of a Reference, by the table and number that it stands for."""
     option_names: dict[str, str]
     unnamed: list[tuple[str, str, str]]
     """The table, number and value of each variable or option that it sets, but that only another file names."""
-    found: Findings
+    found: FoundSecrets
 
 
 def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> None:
@@ -72,7 +72,7 @@ def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> None:
             reference = grouper.references.get((table, number))
             return grouper.names.get((table, number)) or (reference.name if reference else None)
 
-        entries, offset, found = [], 0, Findings()
+        entries, offset, found = [], 0, FoundSecrets()
         unnamed: list[tuple[str, str, str]] = []
         for table, number, group in grouper.objects():
             texts = normalise(group, grouper.text_rows, found)
@@ -137,7 +137,7 @@ def read_index(unit: SealedFile) -> Index:
         end = file.seek(-_TRAILER.size, 2)
         size = min(end, *_TRAILER.unpack(file.read()))
     entries, references, options, unnamed, found = marshal.loads(unit.read(end - size, size))
-    return Index([Entry(*entry) for entry in entries], references, options, unnamed, Findings(*found))
+    return Index([UnitEntry(*entry) for entry in entries], references, options, unnamed, FoundSecrets(*found))
 
 
 def read_object(unit: SealedFile, slot: Slot) -> tuple[Rows, Texts]:

@@ -8,7 +8,7 @@ from typing import IO, cast
 
 from lxml import etree
 
-from odigraph_loaders.reading.exports.layouts import CONTROL_CHARACTERS, Layouts, mapping_of
+from odigraph_loaders.reading.exports.layouts import CONTROL_CHARACTERS, RowLayouts, mapping_of
 
 MAX_OBJECT_CHARACTERS = 128 << 20
 SNIFF_BYTES = 1 << 14
@@ -24,7 +24,7 @@ _DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>")
 _ORIGIN = re.compile(r'<Admin\s[^<>]*\bOrigin(?:Work)?RepositoryID="(\d+)"')
 _CONTROL = re.compile(f"[{CONTROL_CHARACTERS}]")
 _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
-_LAYOUTS = Layouts()
+_LAYOUTS = RowLayouts()
 
 
 class MalformedExportError(Exception):

@@ -55,7 +55,7 @@ def _compile(class_name: str, fields: tuple[str, ...]) -> _Layout:
     return _Layout(re.compile(f"{pattern}{_SPACE}</Object>"), table, wanted)
 
 
-class Layouts:
+class RowLayouts:
     def __init__(self) -> None:
         self._sightings: Counter[tuple[str, tuple[str, ...]]] = Counter()
         self._known: dict[str, list[_Layout]] = {}

@@ -15,10 +15,10 @@ from odigraph_loaders.reading.connections.connection import choose_driver_mode, 
 from odigraph_loaders.reading.connections.schema import Schema, as_text, probe
 from odigraph_loaders.reading.connections.urls import Target, parse_url
 from odigraph_loaders.reading.live.requirements import missing_tables
-from odigraph_loaders.reading.merging import Source
+from odigraph_loaders.reading.merging import StagedInput
 from odigraph_loaders.reading.run_logs.history import read_history
 from odigraph_loaders.reading.run_logs.records import DEFAULT_PERIOD, RunHistory
-from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, TABLES, TEXT_TABLES, Part, Table
+from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, TABLES, TEXT_TABLES, Part, SnpTable
 from odigraph_loaders.trace import Gap
 
 _MASTER_SIGN, _WORK_SIGN = "SNP_CONNECT", "SNP_SCEN"
@@ -26,11 +26,11 @@ _MASTER_SIGN, _WORK_SIGN = "SNP_CONNECT", "SNP_SCEN"
 
 def read_databases(
     urls: Sequence[str], folder: Path, since: datetime | None, report: Callable[[Gap], object]
-) -> list[tuple[Source, RunHistory]]:
+) -> list[tuple[StagedInput, RunHistory]]:
     """Each schema once, however many of the URLs lead to it. `report` is told of logs that odigraph failed on."""
     start = since or datetime.now() - DEFAULT_PERIOD
     with_logs = start < datetime.now()
-    found: dict[str, tuple[Source, RunHistory]] = {}
+    found: dict[str, tuple[StagedInput, RunHistory]] = {}
     targets = [parse_url(url) for url in urls]
     choose_driver_mode(targets)
     for target in targets:
@@ -82,12 +82,12 @@ def _other_schemas(connection: sa.Connection, target: Target) -> list[str]:
     return names
 
 
-def _stage(schema: Schema, label: str, folder: Path) -> Source:
+def _stage(schema: Schema, label: str, folder: Path) -> StagedInput:
     unit = sealed_file(folder, "unit")
     write_unit(unit, _rows(schema))
     index = read_index(unit)
     deployed = {TABLES[entry.table].part for entry in index.entries} - {Part.MASTER} == {Part.EXECUTION}
-    return Source(label, unit, index, live=True, deployed=deployed)
+    return StagedInput(label, unit, index, live=True, deployed=deployed)
 
 
 def _rows(schema: Schema) -> Iterator[tuple[str, dict[str, str]]]:
@@ -99,7 +99,7 @@ def _rows(schema: Schema) -> Iterator[tuple[str, dict[str, str]]]:
                 yield name, {column: text for column, text in zip(columns, map(as_text, values), strict=True) if text}
 
 
-def _wanted(schema: Schema, table: Table) -> sa.ColumnElement[Any]:
+def _wanted(schema: Schema, table: SnpTable) -> sa.ColumnElement[Any]:
     """Drawings and error messages are most of a repository's text, and are left where they are."""
     if table.name == "SNP_MAP_PROP":
         return sa.func.coalesce(schema.column(table.name, "NAME"), "?") != DIAGRAM_PROPERTY

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from odigraph_loaders.reading.connections.schema import Schema
-from odigraph_loaders.repository.tables import TABLES, TEXT_TABLES, Part, Table
+from odigraph_loaders.repository.tables import TABLES, TEXT_TABLES, Part, SnpTable
 
 _CATALOGUES_THAT_HIDE_NOTHING = ("postgresql", "sqlite")
 
@@ -59,7 +59,7 @@ def release_of(schema: Schema) -> str | None:
     return None
 
 
-def _is_cut_down(schema: Schema, table: Table) -> bool:
+def _is_cut_down(schema: Schema, table: SnpTable) -> bool:
     """A view that leaves out the columns by which a row finds its owner is as good as none."""
     links = [schema.has(table.name, column) for column in table.owners]
     return table.name in schema.tables and bool(links) and not any(links)

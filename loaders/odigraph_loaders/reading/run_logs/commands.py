@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from odigraph_loaders.reading.connections.schema import Schema, as_text
-from odigraph_loaders.reading.run_logs.records import Command, LoggedTask, Subject
+from odigraph_loaders.reading.run_logs.records import LoggedCommand, LoggedTask, Subject
 from odigraph_loaders.redaction import mask_logged
 from odigraph_loaders.repository.normalising import join_commands
 
@@ -29,9 +29,9 @@ def logged_tasks(schema: Schema, since: datetime) -> Iterator[LoggedTask]:
         return
     logged = chain(_whole(schema, since), _pieced(schema, since))
     for (name, version, context, step, task), runs in groupby(logged, lambda each: each[0]):
-        commands: set[Command] = set()
+        commands: set[LoggedCommand] = set()
         for _, row in runs:
-            command = Command(mask_logged(row.get("DEF_TXT", "")), mask_logged(row.get("COL_TXT", "")))
+            command = LoggedCommand(mask_logged(row.get("DEF_TXT", "")), mask_logged(row.get("COL_TXT", "")))
             if any(command) and len(commands) <= MAX_COMMANDS_PER_TASK:
                 commands.add(command)
         if commands:

@@ -52,7 +52,7 @@ class Runs(NamedTuple):
     tally: Tally
 
 
-class Command(NamedTuple):
+class LoggedCommand(NamedTuple):
     """With its literals masked."""
 
     target: str
@@ -65,7 +65,7 @@ class LoggedTask(NamedTuple):
     subject: Subject
     step: str
     task: str
-    commands: tuple[Command, ...]
+    commands: tuple[LoggedCommand, ...]
     complete: bool
     """False if there were more than are kept."""
 
