@@ -28,6 +28,8 @@ def use_after(estate, harvested, *makers):
         ([TABLE, "/* drop table s.made */ commit"], THROUGH),
         (["create or replace view s.made as select k p, v q from s.a"], THROUGH),
         (["drop table s.made", TABLE], THROUGH),
+        (["create /* for the night */ table s.made as select k p, v q from s.a"], THROUGH),
+        ([TABLE, "alter table s.made add unique (p)"], THROUGH),
         (['create table <%=odiRef.getObjectName("MADE")%> (p number, q number)'], THROUGH),
         ([TABLE, "alter table s.made add constraint pk primary key (p)"], THROUGH),
     ],
@@ -46,6 +48,8 @@ def test_it_is_known_elsewhere(estate, harvested, commands, expected):
         [["insert into s.y (v) values ('create synonym s.made for s.a')"]],
         [[TABLE], ["create table s.made as select v q, k p from s.a"]],
         [[TABLE], ["alter table s.made drop column p"]],
+        [[TABLE], ["alter table s.made set unused (p)"]],
+        [[TABLE], ["begin execute immediate 'alter table s.made add r number'; end;"]],
     ],
 )
 def test_what_does_not_last_or_is_disputed_stays_unknown(estate, harvested, makers):

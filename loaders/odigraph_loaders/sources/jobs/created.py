@@ -3,31 +3,33 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.failures import contained, described
 from odigraph_loaders.names import ObjectName
-from odigraph_loaders.repository.objects import Bundle, Repository
+from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.resolving.catalog import Catalog, Synonym
 from odigraph_loaders.resolving.connection import ConnectionNames
 from odigraph_loaders.sources.fragment import Fragment
+from odigraph_loaders.sources.jobs.calls.starts import call_graph
 from odigraph_loaders.sources.jobs.outlines.outline import Task
 from odigraph_loaders.sources.jobs.outlines.reader import JobReader
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import Source, SourceInputs
 from odigraph_loaders.sources.shared.job_index import origin_of
 from odigraph_loaders.trace import Gap, Table, Trace, dataset_id
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.tracer import CommandTracer
 from odigraph_loaders.tracing.variables.syntax import SQL
 
 _MAY_BE_DDL = re.compile(
     r"\b(create|drop|alter)\s+(?:\w+\s+){0,4}?(?:table|view|synonym)\s+((?:<[%?].*?[%?]>|[^\s(;'])+)", re.IGNORECASE
 )
-"""It only picks the tasks that are worth tracing. What they create is for the tracer to say."""
-_RESHAPES = re.compile(r"\b(?:add|drop|rename)\b(?!\s+(?:constraint|primary|(?:sub)?partition|table)\b)", re.IGNORECASE)
+"""Finds `create` and `s.t` in `create or replace view s.t`, also in a string that dynamic SQL may run.
+
+It only spares the tracing of most jobs. What a job creates is for the tracer to say.
+"""
 _WORK_TABLE = re.compile(r"%[A-Z]{3}_PRF|\b[CIE]\$_")
 
 _Columns = tuple[str, ...] | None
@@ -44,30 +46,34 @@ class _Pointing(NamedTuple):
 
 class CreatedTableSource(Source):
     def revise(self) -> None:
-        self._gaps = declare_created(self.inputs.repository, self.inputs.catalog, self.inputs.new_tracer())
+        self._gaps = _declare_created(self.inputs)
 
     def fragments(self) -> Iterator[Fragment]:
         yield self._gaps
 
 
-def declare_created(repository: Repository, catalog: Catalog, commands: CommandTracer) -> Fragment:
-    """What jobs disagree on stays unknown. `commands` remembers the catalog as it was, so it is of no later use."""
+def _declare_created(inputs: SourceInputs) -> Fragment:
+    """What live jobs disagree on stays unknown. Returns the gaps that this leaves."""
+    # A tracer remembers the catalog as it was, so this one is of no later use.
+    repository, catalog, commands = inputs.repository, inputs.catalog, inputs.new_tracer()
     reader = JobReader(repository, catalog, commands)
     columns: dict[str, set[_Columns]] = defaultdict(set)
     synonyms: dict[_Key, list[_Pointing]] = defaultdict(list)
     failures: dict[str, Gap] = {}
-    for bundle in _hand_written(repository, reader):
-        with contained(described(bundle.head), partial(failures.__setitem__, bundle.head.id)):
-            if not (tasks := _lasting_ddl(reader, bundle)):
+    # The calls are followed only if an older version has lasting DDL, which is rare.
+    live_scenarios = cache(lambda: call_graph(inputs, reader, commands).live_scenarios)
+    for head in _hand_written(repository):
+        with contained(described(head), partial(failures.__setitem__, head.id)):
+            if not (tasks := _lasting_ddl(reader, bundle := repository.load(head))):
+                continue
+            if head.table == "SNP_SCEN" and not reader.index.is_latest(head) and head.id not in live_scenarios():
                 continue
             settings, run = reader.settings(bundle), Run()
             tables: dict[str, _Columns] = {}
             pointings: dict[tuple[tuple[str, ObjectName], ObjectName | None], tuple[_Key, _Pointing]] = {}
             for target, source, _ in tasks:
                 traced = commands.trace(target, source, settings, run)
-                _follow_tables(
-                    tables, traced.target, reshapes=bool(_RESHAPES.search(SQL.without_comments(target.text)))
-                )
+                _follow_tables(tables, traced.target)
                 place = catalog.place(target.logical_schema, target.technology, target.context)
                 # A synonym's names mean what they do on the connection of the task that made it.
                 pointings = {
@@ -89,33 +95,32 @@ def declare_created(repository: Repository, catalog: Catalog, commands: CommandT
     return fragment
 
 
-def _hand_written(repository: Repository, reader: JobReader) -> Iterator[Bundle]:
-    """Procedures, and the current scenarios that came without their design."""
-    for head in repository.heads("SNP_TRT"):
-        if head.row.get("TRT_TYPE", "U") == "U":
-            yield repository.load(head)
-    for head in repository.heads("SNP_SCEN"):
-        if reader.index.is_latest(head) and origin_of(head, repository)[1] is None:
-            yield repository.load(head)
+def _hand_written(repository: Repository) -> Iterator[Head]:
+    """Yields the procedures, and the scenarios that came without their design."""
+    yield from (head for head in repository.heads("SNP_TRT") if head.row.get("TRT_TYPE", "U") == "U")
+    yield from (head for head in repository.heads("SNP_SCEN") if origin_of(head, repository)[1] is None)
 
 
 def _lasting_ddl(reader: JobReader, bundle: Bundle) -> list[Task]:
-    """The job's tasks that may have DDL, unless later tasks plainly drop all that they create."""
-    tasks = {}
+    """Returns the job's tasks that may have DDL, unless later tasks plainly drop all that they create."""
+    tasks = []
     standing: set[str] = set()
-    for key, step in reader.outline(bundle).steps.items():
-        text = step.task.target.text if step.task else ""
-        for match in _MAY_BE_DDL.finditer(text):
-            if step.task and not _WORK_TABLE.search(match[2]):
-                tasks[key] = step.task
-                if match[1].lower() != "drop":
-                    standing.add(match[2].upper())
-                elif match.start() == len(text) - len(text.lstrip()):  # Elsewhere it could be a comment or a string.
-                    standing.discard(match[2].upper())
-    return list(tasks.values()) if standing else []
+    for task in (step.task for step in reader.outline(bundle).steps.values() if step.task):
+        text = task.target.text.upper()
+        if not ("TABLE" in text or "VIEW" in text or "SYNONYM" in text):
+            continue
+        text = (SQL.without_comments(text) if "--" in text or "/*" in text else text).lstrip()
+        if matches := [match for match in _MAY_BE_DDL.finditer(text) if not _WORK_TABLE.search(match[2])]:
+            tasks.append(task)
+        for match in matches:
+            if match[1] != "DROP":
+                standing.add(match[2])
+            elif match.start() == 0:  # Elsewhere it could be in a string, or depend on a condition.
+                standing.discard(match[2])
+    return tasks if standing else []
 
 
-def _follow_tables(tables: dict[str, _Columns], trace: Trace, *, reshapes: bool) -> None:
+def _follow_tables(tables: dict[str, _Columns], trace: Trace) -> None:
     defined = {definition.table: definition for definition in trace.definitions if definition.type != "temporary"}
     for access in trace.accesses:
         if access.operation is Operation.CREATE and (definition := defined.get(access.table)):
@@ -123,7 +128,7 @@ def _follow_tables(tables: dict[str, _Columns], trace: Trace, *, reshapes: bool)
             tables[dataset_id(access.table)] = None if columns is None else tuple(each.name for each in columns)
         elif access.operation is Operation.DROP:
             tables.pop(dataset_id(access.table), None)
-        elif reshapes and access.operation in (Operation.ALTER, Operation.RENAME):
+        elif access.reshapes or access.operation is Operation.RENAME:
             tables[dataset_id(access.table)] = None
 
 

@@ -15,10 +15,10 @@ from odigraph.model import (
     VariableNode,
     WriteEdge,
 )
-from odigraph_loaders.repository.objects import Bundle, Head, Row
+from odigraph_loaders.repository.objects import Bundle, Head
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.shared.rows import number, plain_text
+from odigraph_loaders.sources.shared.rows import is_kept, number, plain_text
 from odigraph_loaders.tracing.task import Variable
 from odigraph_loaders.tracing.variables.declarations import default_of
 
@@ -78,11 +78,6 @@ def add_sequence(fragment: Fragment, head: Head, catalog: Catalog) -> None:
                 confidence=Confidence.EXACT,
             )
         )
-
-
-def is_kept(variable: Row) -> bool:
-    """Whether the repository keeps a variable's value for later sessions."""
-    return variable.get("IND_STORE") in ("L", "H")
 
 
 def variable_node(bundle: Bundle) -> VariableNode:

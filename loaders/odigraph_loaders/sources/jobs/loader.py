@@ -7,13 +7,14 @@ from msgspec.structs import replace
 from odigraph.ids import kind_of
 from odigraph.model import GeneratedFromEdge, Kind, ScenarioNode, UseEdge, only
 from odigraph_loaders.lookups import Watched
-from odigraph_loaders.repository.objects import Bundle, Head, Repository
+from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
-from odigraph_loaders.sources.jobs import schedules
-from odigraph_loaders.sources.jobs.calls.bindings import Use, Values, as_values
-from odigraph_loaders.sources.jobs.calls.callers import Callers
+from odigraph_loaders.sources.jobs.calls import schedules
+from odigraph_loaders.sources.jobs.calls.bindings import Use
+from odigraph_loaders.sources.jobs.calls.callers import CallGraph
 from odigraph_loaders.sources.jobs.calls.handover import Handover
+from odigraph_loaders.sources.jobs.calls.starts import call_graph
 from odigraph_loaders.sources.jobs.definitions import add_function, add_sequence, variable_node, with_variables
 from odigraph_loaders.sources.jobs.kms import add_km, add_scenario_kms
 from odigraph_loaders.sources.jobs.outlines.reader import JobReader
@@ -22,12 +23,10 @@ from odigraph_loaders.sources.jobs.steps.recording import record_steps
 from odigraph_loaders.sources.jobs.steps.tracing import JobTracer
 from odigraph_loaders.sources.protocol import Source
 from odigraph_loaders.sources.run_logs.observed import Observations
-from odigraph_loaders.sources.schedulers.launches import Launches
-from odigraph_loaders.sources.schedulers.loader import SchedulerSource, started_jobs
 from odigraph_loaders.sources.shared.job_index import origin_of, version_of
 from odigraph_loaders.sources.shared.rows import plain_text
 from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
-from odigraph_loaders.tracing.task import Possible, Settings
+from odigraph_loaders.tracing.task import Settings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 _DESCRIPTIONS = {
@@ -42,9 +41,10 @@ _DESCRIPTIONS = {
 class JobSource(Source):
     def loaders(self) -> Iterator[Loader]:
         inputs = self.inputs
-        launches = inputs.source(SchedulerSource).launches
+        reader = JobReader(inputs.repository, inputs.catalog, inputs.commands)
+        calls = call_graph(inputs, reader, inputs.commands)
         observations = Observations(inputs.staged.runs, inputs.catalog.topology.context)
-        yield JobLoader(inputs.repository, inputs.catalog, inputs.commands, launches, observations)
+        yield JobLoader(inputs.repository, inputs.catalog, inputs.commands, reader, calls, observations)
 
 
 class JobLoader:
@@ -55,19 +55,18 @@ class JobLoader:
         repository: Repository,
         catalog: Catalog,
         commands: CommandTracer,
-        launches: Launches,
+        reader: JobReader,
+        calls: CallGraph,
         observations: Observations,
     ) -> None:
-        """`launches` are those of outside schedulers, which give values to variables as they start a job."""
         self._repository = repository
         self._catalog = catalog
-        self._reader = JobReader(repository, catalog, commands)
+        self._reader = reader
         self._index = self._reader.index
         handover = Handover(repository, catalog, self._index)
         self._tracer = JobTracer(catalog, commands, self._index, observations, handover)
-        callers = Callers(repository, self._reader, commands)
-        self._uses = Watched(callers.uses(self._scheduled(launches)))
-        self._failures = callers.failures
+        self._uses = Watched(calls.uses)
+        self._failures = calls.failures
 
     def load(self, bundle: Bundle) -> Fragment:
         fragment, head = Fragment(), bundle.head
@@ -83,13 +82,6 @@ class JobLoader:
             case kind:
                 self._add_job(fragment, bundle, kind)
         return fragment
-
-    def _scheduled(self, launches: Launches) -> Iterator[tuple[Head, Values]]:
-        for head in self._repository.heads("SNP_PLAN_AGENT"):
-            if schedules.is_active(head) and (job := schedules.scheduled_job(head, self._index)):
-                yield job, schedules.scheduled_values(self._repository.load(head))
-        for job, values in started_jobs(launches, self._index):
-            yield job, as_values({name: [Possible(text)] for name, text in values.items()})
 
     def _add_job(self, fragment: Fragment, bundle: Bundle, kind: Kind) -> None:
         head = bundle.head

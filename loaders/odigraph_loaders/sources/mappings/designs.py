@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from odigraph.iterables import grouped
 from odigraph.model import PhysicalDesign
+from odigraph.walks import reached
 from odigraph_loaders.repository.objects import Row
 from odigraph_loaders.sources.mappings.kms import Kms, KmUse
 from odigraph_loaders.sources.mappings.rows import MappingRows
@@ -104,22 +106,17 @@ def _node(rows: MappingRows, row: Row, kms: Kms) -> PhysicalNode:
 
 
 def _loaded(rows: MappingRows, nodes: list[Row]) -> set[str | None]:
-    """A node's parent is the next node downstream."""
-    children: dict[str | None, list[Row]] = {}
-    for node in nodes:
-        children.setdefault(node.get("I_PAR_PHY_NODE"), []).append(node)
-    pending = [
-        node
+    """Returns the components upstream of an access point that copies rows. A node's parent is the next downstream."""
+    children = grouped(nodes, lambda node: node.get("I_PAR_PHY_NODE"))
+    copying = [
+        node.get("I_PHY_NODE", "")
         for node in nodes
         if node.get("NODE_TYPE") == _ACCESS_POINT
         and not _READS_IN_PLACE.search(rows.name_of(node.get("I_TGT_COMP_KM")))
     ]
-    loaded = set()
-    while pending:
-        upstream = children.pop(pending.pop().get("I_PHY_NODE", ""), [])
-        loaded |= {node.get("I_MAP_COMP") for node in upstream if node.get("NODE_TYPE") != _ACCESS_POINT}
-        pending += upstream
-    return loaded
+    parents = reached(copying, lambda parent: (node.get("I_PHY_NODE", "") for node in children[parent]))
+    upstream = (node for parent in parents for node in children[parent])
+    return {node.get("I_MAP_COMP") for node in upstream if node.get("NODE_TYPE") != _ACCESS_POINT}
 
 
 def _command(rows: MappingRows, design: Row, when: str) -> Command | None:

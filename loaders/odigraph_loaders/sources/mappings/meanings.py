@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Subtype
+from odigraph.sql_spelling import FLAGS, spelling
 from odigraph_loaders.sources.mappings.diagram import RESOLVED, SOLE_REFERENCE, Attribute, Component, Expression, Point
 from odigraph_loaders.sources.mappings.parsing import ExpressionParser, Name, Parsed
 from odigraph_loaders.sources.mappings.scope import resolve, scope_of
 from odigraph_loaders.trace import Gap, Origin, Trace
 
 _JOURNAL_COLUMNS = frozenset({"JRN_SUBSCRIBER", "JRN_DATE", "JRN_FLAG"})
-_LITERAL_OR_NAME = re.compile(r"""'[^']*'|(?<![\w$#:.])([\w$]+)\."?([\w$#]+)""")
+_STRING_OR_NAME = re.compile(
+    rf"""{spelling("oracle").string}|(?<![\w$#:.])(?P<alias>[\w$]+)\."?(?P<name>[\w$#]+)""", FLAGS
+)
+"""Finds `ORD` and `AMOUNT` in `ORD.AMOUNT`, and passes over `'ORD.AMOUNT'`."""
 _NOT_READ = frozenset({Reason.UNPARSABLE, Reason.UNSUPPORTED, Reason.TOO_LARGE, Reason.UNRESOLVED_TEMPLATE})
 
 
@@ -69,7 +73,9 @@ class Meanings(dict[Expression, Meaning]):
 
     def _salvage(self, expression: Expression) -> list[Use]:
         """Text that does not parse still shows which attributes it names, though not what it does with them."""
-        names = (match.groups() for match in _LITERAL_OR_NAME.finditer(expression.template) if match[1])
+        names = (
+            match.group("alias", "name") for match in _STRING_OR_NAME.finditer(expression.template) if match["name"]
+        )
         found = (self._find(expression, Name(parts, Subtype.TRANSFORMATION, Confidence.INFERRED)) for parts in names)
         return [use for use in found if isinstance(use, Use)]
 

@@ -29,11 +29,15 @@ class Observations:
                 job = node_id(Kind.SCENARIO, logged.subject.name, logged.subject.version)
                 self._tasks.setdefault(step_id(job, f"{logged.step}.{logged.task}"), []).append(logged)
 
-    def trace(self, step: str, target: Command, source: Command | None, tracer: TraceCommands) -> TaskTrace:
-        """The task as written and, where that leaves a gap, as logged. `step` is the task's node id."""
-        written = tracer(target, source)
-        if not (written.dialect and _is_dynamic(written) and (logs := self._tasks.get(step))):
-            return written
+    def has_logs(self, step: str, written: TaskTrace) -> bool:
+        """Tells whether the task as written leaves a gap that the logs may fill. `step` is the task's node id."""
+        return bool(written.dialect) and _is_dynamic(written) and step in self._tasks
+
+    def completed(
+        self, step: str, written: TaskTrace, target: Command, source: Command | None, tracer: TraceCommands
+    ) -> TaskTrace:
+        """Returns the task's trace with what its logged statements add."""
+        logs = self._tasks[step]
         commands = sorted({command for logged in logs for command in logged.commands})
         ran = [
             tracer(_as_logged(target, command.target), source and _as_logged(source, command.source))

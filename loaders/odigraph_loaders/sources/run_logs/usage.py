@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from functools import reduce
+from collections.abc import Container, Iterable, Iterator, Mapping
+from functools import cached_property, reduce
 
 from msgspec.structs import replace
 
@@ -37,11 +37,15 @@ def is_in_context(subject: Subject, context: str | None) -> bool:
 
 
 class RunLogSource(Source):
+    @cached_property
+    def summaries(self) -> "RunSummaries":
+        return RunSummaries(self.inputs.staged.runs, self.inputs.repository, self.inputs.catalog.topology.context)
+
     def amendments(self) -> Iterator[Amendment]:
-        yield Usage(self.inputs.staged.runs, self.inputs.repository, self.inputs.catalog.topology.context)
+        yield self.summaries
 
 
-class Usage:
+class RunSummaries:
     """Runs in any context count as use. Only those in the graph's own context count as loads of its tables."""
 
     def __init__(self, history: RunHistory, repository: Repository, context: str | None) -> None:
@@ -55,6 +59,11 @@ class Usage:
         for failure in sorted(set(history.failures), key=lambda each: (each.began, each.number), reverse=True):
             if is_in_context(failure.subject, context) and (job := _job_of(failure.subject, designs)):
                 self._failures.setdefault(job, []).append(failure)
+
+    @property
+    def jobs(self) -> Container[str]:
+        """The ids of the jobs that have run."""
+        return self._runs
 
     def __call__(self, fragment: Fragment, bundle: Bundle) -> None:
         job = bundle.head.id

@@ -41,3 +41,8 @@ def in_tree_order(
                 yield row, parent, positions[parent]
                 positions[parent] += 1
                 pending += [(child, id_) for child in reversed(children[id_])]
+
+
+def is_kept(variable: Row) -> bool:
+    """Tells whether the repository keeps a variable's value for later sessions."""
+    return variable.get("IND_STORE") in ("L", "H")

@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from odigraph.ids import step_id
-from odigraph.model import Confidence
+from odigraph.liveness import own_status
+from odigraph.model import Confidence, ScenarioStatus
+from odigraph.walks import reached
 from odigraph_loaders.failures import contained, described
-from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
+from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.sources.jobs.calls.bindings import (
     MAX_USES,
     CallingSteps,
@@ -23,9 +25,10 @@ from odigraph_loaders.sources.jobs.calls.bindings import (
     values_by_step,
 )
 from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
-from odigraph_loaders.sources.jobs.outlines.procedures import procedure_outline
+from odigraph_loaders.sources.jobs.outlines.procedures import target_commands
 from odigraph_loaders.sources.jobs.outlines.reader import JobReader
 from odigraph_loaders.sources.shared.job_index import called_id, is_rival, origin_of, qualified_name
+from odigraph_loaders.sources.shared.rows import is_kept
 from odigraph_loaders.trace import Gap
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, Possible, Settings, Start
 from odigraph_loaders.tracing.tracer import CommandTracer
@@ -33,6 +36,18 @@ from odigraph_loaders.tracing.tracer import CommandTracer
 _CALLING_TABLES = ("SNP_LOAD_PLAN", "SNP_SCEN", "SNP_PACKAGE", "SNP_TRT")
 _STARTS = re.compile(r"start(?:scen|loadplan)|oscommand", re.IGNORECASE)
 _STARTING_TECHNOLOGIES = (None, TOOLS, "JYTHON", "GROOVY", "BEANSHELL")
+
+
+class CallGraph(NamedTuple):
+    uses: dict[str, CallingSteps]
+    """By job. One that is absent has a single use, with its own values."""
+    live_scenarios: frozenset[str]
+    failures: dict[str, Gap]
+    """By job, an unexpected error in working out what it calls."""
+
+
+_Call = tuple[str, Use, str]
+"""The job that is run, the use that it is run in, and the key of the step that runs it."""
 
 
 class _Caller(NamedTuple):
@@ -47,15 +62,15 @@ class Callers:
     def __init__(self, repository: Repository, reader: JobReader, commands: CommandTracer) -> None:
         self._index = reader.index
         self._commands = commands
-        kept = frozenset(qualified_name(head) for head in repository.heads("SNP_VAR") if _is_kept(head.row))
+        kept = frozenset(qualified_name(head) for head in repository.heads("SNP_VAR") if is_kept(head.row))
         self._callers: dict[str, _Caller] = {}
         self._heads: dict[str, Head] = {}
-        self.failures: dict[str, Gap] = {}
-        """By job, an unexpected error in working out what it calls."""
+        self._failures: dict[str, Gap] = {}
+        self._plain_calls: dict[str, list[_Call]] = {}
         for head in (head for table in _CALLING_TABLES for head in repository.heads(table)):
             with self._contained(head):
                 if head.row.get("TRT_TYPE", "U") == "U" and _may_call(bundle := repository.load(head)):
-                    rows = [row for row in bundle.rows("SNP_VAR_SCEN") if _is_kept(row)]
+                    rows = [row for row in bundle.rows("SNP_VAR_SCEN") if is_kept(row)]
                     own = (
                         frozenset(row.get("VAR_NAME", "").upper() for row in rows) if head.table == "SNP_SCEN" else kept
                     )
@@ -68,22 +83,30 @@ class Callers:
         self._uses: dict[str, Uses] = {}
         self._steps: dict[str, dict[Use, set[str]]] = defaultdict(lambda: defaultdict(set))
 
-    def uses(self, scheduled: Iterable[tuple[Head, Values]]) -> dict[str, CallingSteps]:
-        """By job. One that is absent has a single use, with its own values."""
+    def call_graph(self, scheduled: Iterable[tuple[Head, Values]], ran: Container[str]) -> CallGraph:
+        """Passes values down from every job that is live. `ran` has the ids of the jobs that the run logs show."""
         for head, values in scheduled:
             self._spread(head.id, Use(values))
+        superseded = {
+            job
+            for job, head in self._scenarios.items()
+            if own_status(has_run=job in ran, is_latest=self._index.is_latest(head)) is ScenarioStatus.SUPERSEDED
+        }
+        roots = [job for job in {**self._callers, **self._designs} if job not in superseded]
         # A job runs with its own values only if nothing is known to call it, so the outermost ones go first.
-        called = {callee for job in self._callers if self._is_current(job) for callee, *_ in self._calls(job, Use())}
-        jobs = [job for job in {**self._callers, **self._designs} if self._is_current(job)]
-        called |= {self._designs[job] for job in jobs if job in self._designs}
+        called = {callee for job in reached(roots, self._callees) for callee in self._callees(job)}
         called |= {job for job, head in self._scenarios.items() if is_rival(head)}
-        for job in sorted(jobs, key=lambda job: job in called):
+        for job in sorted(roots, key=lambda job: job in called):
             if job not in self._uses:
                 self._spread(job, Use())
-        return {job: self._calling_steps(job) for job, uses in self._uses.items() if list(uses) != [Use()]}
+        return CallGraph(
+            {job: self._calling_steps(job) for job, uses in self._uses.items() if list(uses) != [Use()]},
+            frozenset(job for job in self._scenarios if job not in superseded or job in self._uses),
+            self._failures,
+        )
 
     def _contained(self, head: Head) -> contained:
-        return contained(f"the calls of {described(head)}", partial(self.failures.__setitem__, head.id))
+        return contained(f"the calls of {described(head)}", partial(self._failures.__setitem__, head.id))
 
     def _calling_steps(self, job: str) -> CallingSteps:
         """Once uses are merged, any step may stand behind any of them."""
@@ -92,9 +115,6 @@ class Callers:
 
     def _called_id(self, job: str) -> str:
         return called_id(self._scenarios[job]) if job in self._scenarios else job
-
-    def _is_current(self, job: str) -> bool:
-        return job not in self._scenarios or self._index.is_latest(self._scenarios[job])
 
     def _spread(self, job: str, use: Use) -> None:
         pending = deque([(job, use)])
@@ -108,12 +128,22 @@ class Callers:
                 if job in self._designs:
                     pending.append((self._designs[job], new))
                 if job in self._callers:
-                    for callee, passed, key in self._calls(job, new):
+                    for callee, passed, key in self._calls(job, new) if new != Use() else self._calls_alone(job):
                         self._steps[callee][passed].add(step_id(job, key))
                         pending.append((callee, passed))
 
-    def _calls(self, job: str, use: Use) -> Iterator[tuple[str, Use, str]]:
-        """Each job that it runs, in which use, and from which step."""
+    def _calls_alone(self, job: str) -> list[_Call]:
+        """Returns the calls that the job makes with its own values."""
+        if job not in self._plain_calls:
+            self._plain_calls[job] = list(self._calls(job, Use())) if job in self._callers else []
+        return self._plain_calls[job]
+
+    def _callees(self, job: str) -> list[str]:
+        """A scenario passes its values to its design, as a caller does."""
+        design = [self._designs[job]] if job in self._designs else []
+        return [*(callee for callee, _, _ in self._calls_alone(job)), *design]
+
+    def _calls(self, job: str, use: Use) -> Iterator[_Call]:
         caller = self._callers[job]
         with self._contained(self._heads[job]):
             for key, choices in values_by_step(caller.outline, use.values).items():
@@ -135,10 +165,6 @@ class Callers:
                     yield job.id, Use(_start_values(start, use.values, caller.kept))
 
 
-def _is_kept(variable: Row) -> bool:
-    return variable.get("IND_STORE") in ("L", "H")
-
-
 def _may_start(command: Command) -> bool:
     if command.technology == OPERATING_SYSTEM:
         return True
@@ -150,7 +176,7 @@ def _may_call(bundle: Bundle) -> bool:
         rows = bundle.rows("SNP_SCEN_TASK")
         return any(_may_start(Command(row.get("DEF_TXT", ""), row.get("DEF_TECH_INT_NAME"))) for row in rows)
     if bundle.head.table == "SNP_TRT":
-        return any(step.task and _may_start(step.task.target) for step in procedure_outline(bundle).steps.values())
+        return any(map(_may_start, target_commands(bundle)))
     return True
 
 

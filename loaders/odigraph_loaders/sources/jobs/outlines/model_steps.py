@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from odigraph.gap_reasons import Reason
+from odigraph.iterables import grouped
 from odigraph.model import Confidence, Naming, Operation
+from odigraph.walks import reached
 from odigraph_loaders.repository.objects import Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog, Datastore
 from odigraph_loaders.sources.shared.job_index import missing_job
@@ -76,8 +78,7 @@ def _datastores(
 def _sub_models(rows: Sequence[Row], step: Row) -> set[str]:
     by_code = {row["I_SMOD"] for row in rows if row.get("COD_SMOD", "") == step.get("SMOD_COD")}
     chosen = by_code or {step.get("I_SMOD", "")}
-    while step.get("RECURSE_SUBMOD") == "1" and (
-        inner := {row["I_SMOD"] for row in rows if row.get("I_SMOD_PARENT") in chosen} - chosen
-    ):
-        chosen |= inner
-    return chosen
+    if step.get("RECURSE_SUBMOD") != "1":
+        return chosen
+    inner = grouped(rows, lambda row: row.get("I_SMOD_PARENT"))
+    return set(reached(chosen, lambda parent: (row["I_SMOD"] for row in inner[parent])))

@@ -30,6 +30,11 @@ def procedure_outline(bundle: Bundle) -> Outline:
     return Outline(steps)
 
 
+def target_commands(procedure: Bundle) -> list[Command]:
+    """Returns each task's command on the target, in no order. This is far cheaper than an outline."""
+    return [_command(procedure, row, "DEF") for row in procedure.rows("SNP_LINE_TRT")]
+
+
 def has_code(command: Command) -> bool:
     return command.encrypted or bool(command.text.strip())
 

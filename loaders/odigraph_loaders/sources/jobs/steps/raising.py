@@ -6,6 +6,7 @@ from typing import Literal
 from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL, tool_calls
+from odigraph_loaders.tracing.variables.syntax import SQL
 
 _LAST_STATEMENTS = {
     "JYTHON": re.compile(r"raise\b|sys\.exit\s*\(\s*-?[1-9]"),
@@ -14,7 +15,6 @@ _LAST_STATEMENTS = {
     OPERATING_SYSTEM: re.compile(r"(?i)exit\s+(?:/b\s+)?[1-9]|false$"),
 }
 _WAITS = {"WAITFORCHILDSESSION": "MAX_CHILD_ERROR", "WAITFORLOADPLANS": "MAX_LP_ERROR"}
-_SQL_NOISE = re.compile(r"'[^']*'|--[^\n]*|/\*.*?(?:\*/|$)", re.DOTALL)
 _SQL_RAISE = re.compile(r"\b(?:raise_application_error|raise\s+exception|raiserror|throw\s+\d+)\b", re.IGNORECASE)
 _SQL_CONDITION = re.compile(r"\b(?:if|case|when|loop|while|catch|create|procedure|function)\b", re.IGNORECASE)
 
@@ -29,7 +29,7 @@ def always_raises(command: Command) -> bool:
         return bool(lines and last_statement.match(lines[-1]) and not is_conditional)
     if not _SQL_RAISE.search(command.text):
         return False
-    code = _SQL_NOISE.sub(" ", command.text)
+    code = SQL.code_only(command.text)
     return bool(_SQL_RAISE.search(code)) and not _SQL_CONDITION.search(code)
 
 

@@ -130,7 +130,13 @@ class JobTracer:
                 settings = replace(settings, values=_WatchedValues(settings.values, asked))
                 for key, task in tasks:
                     if key in forced or task.is_on(settings.options):
-                        traced = self._trace(step_id(job, key), task, use.context, settings, session)
+                        target, source = _in_context(task, use.context)
+                        traced = self._commands.trace(target, source, settings, session)
+                        if self._observations.has_logs(id_ := step_id(job, key), traced):
+                            tracer = partial(self._commands.trace, settings=settings, run=session)
+                            traced = self._observations.completed(id_, traced, target, source, tracer)
+                        if traced.starts or traced.target.calls:
+                            traced = traced._replace(target=self._index.with_calls(traced))
                         keys.append(key)
                         raw.append(traced)
                         where = (traced.places, unit, variant, paths.get(key) == "ko")
@@ -139,12 +145,6 @@ class JobTracer:
         deciding = assigned.union(label.lstrip("#").rpartition(".")[2] for label in session.pastes.deciding)
         outcomes = map(Outcome, raw, folded[::2], folded[1::2])
         return list(zip(keys, outcomes, strict=True)), _Dependence(frozenset(asked), frozenset(deciding))
-
-    def _trace(self, step: str, task: Task, context: str | None, settings: Settings, session: Run) -> TaskTrace:
-        source = task.source and _in_context(task.source, context)
-        tracer = partial(self._commands.trace, settings=settings, run=session)
-        traced = self._observations.trace(step, _in_context(task.target, context), source, tracer)
-        return traced._replace(target=self._index.with_calls(traced))
 
 
 def _beyond_callers(alone: _Outcomes, called: Mapping[str, Sequence[Outcome]]) -> _Outcomes:
@@ -158,8 +158,14 @@ def _beyond_callers(alone: _Outcomes, called: Mapping[str, Sequence[Outcome]]) -
     return outcomes if adds else []
 
 
-def _in_context(command: Command, context: str | None) -> Command:
-    return command._replace(context=command.context or context)
+def _in_context(task: Task, context: str | None) -> tuple[Command, Command | None]:
+    """Returns the target and source commands, in the caller's context unless they name their own."""
+    target, source, _ = task
+    if context is None:
+        return target, source
+    return target._replace(context=target.context or context), source and source._replace(
+        context=source.context or context
+    )
 
 
 def _predecessors(outline: Outline, live: set[str]) -> dict[str | None, list[str]]:
