@@ -32,13 +32,13 @@ class Citations:
     def __init__(self, step: str, code: str, source_code: str) -> None:
         self.step = step
         self._commands = code, source_code
-        self._lines: dict[tuple[Table, str], dict[Cited, None]] = {}
-        self._read: set[Table] = set()
+        self._lines: dict[Table, dict[str, dict[Cited, None]]] = {}
+        """By table and column, the lines that read it."""
 
     def of_access(self, access: Access, on_source: bool) -> dict[str, list[int]]:
         """The lines that name each column. One that only a star stands for has none."""
         found: dict[str, list[int]] = {}
-        self._read.add(access.table)
+        read = self._lines.setdefault(access.table, {})
         if not (access.columns and access.line):
             return found
         code, start = self._commands[on_source], access.line
@@ -56,15 +56,15 @@ class Citations:
             elif line not in found[column]:
                 found[column].append(line)
             if is_read:
-                self._lines.setdefault((access.table, column), {})[line, on_source] = None
+                read.setdefault(column, {})[line, on_source] = None
         return found
 
     def of_flow(self, table: Table, column: str, line: int, on_source: bool, *, is_value: bool) -> Collection[Cited]:
         """The lines that name a flow's source. Empty where the flow's own line is one of them, or none does."""
-        lines = self._lines.get((table, column))
-        if lines:
+        read = self._lines.get(table)
+        if read and (lines := read.get(column)):
             return () if (line, on_source) in lines else lines
-        if is_value and table not in self._read:
+        if is_value and read is None:
             return ()  # Its line is where the value arrives from a work table, perhaps under another name.
         # It comes through a star or a script, or chose a work table's rows. The step may still have its name.
         for side, start in ((on_source, line), (not on_source, 1)):
@@ -80,6 +80,8 @@ def chosen(
 
     `loads` are those into its target, by line. The flow stems from the last that starts at or before its own line.
     """
+    if len(lines) == 1:
+        return next(iter(lines))
     end = max(bisect_right(loads, line, key=first_line), 1)
     for load in loads[max(end - _LOADS_ON_A_LINE, 0) : end][::-1]:
         roots: list[Formula | Rule] = [

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Literal, NamedTuple, Protocol
 
 from msgspec.structs import replace
@@ -64,7 +65,29 @@ def bare_job(head: Head) -> JobNode:
     return narrowed(JobNode, node_type(kind_of(head.id))(head.id, head.name))
 
 
+_column_id = lru_cache(maxsize=8192)(column_id_of)
+"""A design and its scenarios are loaded one after another, and name the same columns."""
+
+
+class _ColumnIds(dict[str, str]):
+    """The ids of one table's columns, by name. Asking for a new name adds that column to the dataset."""
+
+    def __init__(self, table: Table, dataset: Dataset) -> None:
+        self.dataset = dataset_id(table)
+        self._table = table
+        self._names = dataset.columns
+
+    def add(self, column: str) -> str:
+        id_ = self[column] = _column_id(self._table, column)
+        self._names.setdefault(id_, column)
+        return id_
+
+    __missing__ = add
+
+
 class Fragment:
+    """Loaders add typed records to it. `nodes` has all of them but the datasets and columns."""
+
     def __init__(self) -> None:
         self.nodes: dict[str, Node] = {}
         self.edges: list[Edge] = []
@@ -73,7 +96,7 @@ class Fragment:
         self.coverage: Counter[Outcome] = Counter()
         self.logical_schemas: dict[str, bool] = {}
         """Those in use, and whether the chosen context maps each."""
-        self._column_ids: dict[tuple[Table, str], str] = {}
+        self._column_ids: dict[Table, _ColumnIds] = {}
         self._gaps: set[tuple[str | None, str | None, Gap]] = set()
         self._gap_counts: Counter[str] = Counter()
         self._actions: Counter[str] = Counter()
@@ -114,10 +137,12 @@ class Fragment:
         return id_
 
     def add_column(self, table: Table, column: str) -> str:
-        if (id_ := self._column_ids.get((table, column))) is None:
-            id_ = self._column_ids[table, column] = column_id_of(table, column)
-            self.datasets[self.add_dataset(table)].columns.setdefault(id_, column)
-        return id_
+        return self._ids_in(table)[column]
+
+    def _ids_in(self, table: Table) -> _ColumnIds:
+        if (ids := self._column_ids.get(table)) is None:
+            ids = self._column_ids[table] = _ColumnIds(table, self.datasets[self.add_dataset(table)])
+        return ids
 
     def describe(self, node: DatasetNode | ColumnNode) -> None:
         """Gives attributes to a dataset or a column, whose id comes from `add_dataset` or `add_column`."""
@@ -226,12 +251,13 @@ class Fragment:
 
     def _add_access(self, job: str, step: str, order: int, access: Access, on_source: bool) -> None:
         columns = tuple(sorted(access.columns))
-        for column in columns:
-            self.add_column(access.table, column)
+        ids = self._ids_in(access.table)
+        for column in () if access.columns <= ids.keys() else columns:
+            ids.add(column)
         self.add(
             (ReadEdge if access.operation is Operation.SELECT else WriteEdge)(
                 job,
-                self.add_dataset(access.table),
+                ids.dataset,
                 step,
                 operation=access.operation,
                 order=order,
@@ -260,16 +286,18 @@ class Fragment:
             self.nodes[step] = replace(node, logic=pack(dict.fromkeys(loads) if len(loads) > 1 else loads))
 
     def _add_flows(self, job: str, step: str, trace: Trace, on_source: bool) -> None:
+        if not trace.flows:
+            return
         flows, loads = set(), grouped(sorted(trace.loads, key=first_line), lambda load: load.target)
         for (table, column, subtype, confidence), target, target_column, line, expression in trace.flows:
-            source_id = self.add_dataset(table) if column is None else self.add_column(table, column)
+            sources, targets = self._ids_in(table), self._ids_in(target)
+            source_id = sources.dataset if column is None else sources[column]
             # With the source column unknown, only the tables are.
             whole = target_column is None or column is None
-            target_id = self.add_dataset(target) if whole else self.add_column(target, target_column or "")
+            target_id = targets.dataset if whole else targets[target_column or ""]
             side = on_source
             if column and line and (lines := self._citations.of_flow(table, column, line, side, is_value=not whole)):
-                own = loads[dataset_id(target)] if len(lines) > 1 else ()
-                line, side = chosen(lines, line, own, source_id, target_column, subtype)
+                line, side = chosen(lines, line, loads[targets.dataset], source_id, target_column, subtype)
             flows.add(Flow(source_id, target_id, subtype, confidence, job, step, line, expression, side))
         self.flows.update(
             dict.fromkeys(sorted(flows, key=lambda flow: (flow.line or 0, flow[:4], flow.expression or "")))

@@ -97,9 +97,7 @@ class JobLoader:
         outline = self._reader.outline(bundle)
         uses = self._uses.get(head.id, {Use(): ()})
         options = [settings.options, *({**settings.options, **dict(use.options)} for use in uses)]
-        for step in outline.steps.values():
-            if step.task and not any(map(step.task.is_on, options)):
-                step.disabled = True
+        outline.disable_unused_tasks(options)
         record_steps(fragment, head.id, outline, self._tracer.trace(head.id, outline, settings, uses), self._catalog)
         if gap := self._failures.get(head.id):
             fragment.add_gap(head.id, None, gap)

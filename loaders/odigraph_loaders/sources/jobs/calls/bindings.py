@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from odigraph.walks import reached
 from odigraph_loaders.sources.jobs.outlines.outline import Assignment, Options, Outline
 from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.tracing.task import OWN_VALUES, Command, Possible, Settings, Variable
@@ -68,11 +69,15 @@ class Uses:
 
 def values_by_step(outline: Outline, initial: Values) -> dict[str, list[Values]]:
     """For each step that can run, once the step's own assignments are made."""
+    steps = outline.steps
+    if not any(step.assignments for step in steps.values()):
+        keys = reached(outline.first_steps(), lambda key: () if steps[key].disabled else outline.successors(key))
+        return {key: [initial] for key in keys if not steps[key].disabled}
     found: dict[str, Uses] = defaultdict(lambda: Uses(MAX_PATHS))
     pending = deque((key, initial) for key in outline.first_steps())
     while pending:
         key, values = pending.popleft()
-        step = outline.steps[key]
+        step = steps[key]
         if not step.disabled and (new := found[key].add(Use(assigned(values, step.assignments)))):
             pending += [(following, new.values) for following in outline.successors(key)]
     return {key: [use.values for use in uses] for key, uses in found.items()}

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -181,7 +180,9 @@ def _may_call(bundle: Bundle) -> bool:
 
 
 def _without_other_code(step: Step) -> Step:
-    return replace(step, task=step.task if step.task and _may_start(step.task.target) else None, effects=None)
+    """Changes the step, which must be of an outline of its own, so that it holds little memory."""
+    step.task, step.effects = step.task if step.task and _may_start(step.task.target) else None, None
+    return step
 
 
 def _start_values(start: Start, values: Values, kept: frozenset[str]) -> Values:

@@ -1,7 +1,7 @@
 """A job's steps as its rows describe them, before any code is traced."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,8 @@ from odigraph_loaders.tracing.task import Command, Possible
 Path = Literal["ok", "ko"]
 Options = tuple[tuple[str, str], ...]
 
+_OFF = ("", "0", "false", "no")
+
 
 class Task(NamedTuple):
     target: Command
@@ -20,8 +22,7 @@ class Task(NamedTuple):
     """If there are any, the task runs only when one of these options is on."""
 
     def is_on(self, options: Mapping[str, str]) -> bool:
-        values = (options.get(name, "").strip().lower() for name in self.switches)
-        return not self.switches or any(value not in ("", "0", "false", "no") for value in values)
+        return not self.switches or any(options.get(name, "").strip().lower() not in _OFF for name in self.switches)
 
 
 class Assignment(NamedTuple):
@@ -82,6 +83,13 @@ class Outline:
         self._children: dict[str | None, list[str]] = defaultdict(list)
         for step in self.steps.values():
             self._children[step.parent].append(step.key)
+        self._paths: dict[str, Path] | None = None
+
+    def disable_unused_tasks(self, option_sets: Sequence[Mapping[str, str]]) -> None:
+        """Disables each task that every one of these sets of options switches off."""
+        for step in self.steps.values():
+            if step.task and not any(map(step.task.is_on, option_sets)):
+                step.disabled, self._paths = True, None
 
     def first_steps(self) -> list[str]:
         outermost = [key for key in self._children.get(None, ()) if self.steps[key].type != "exception"]
@@ -94,8 +102,12 @@ class Outline:
 
     def paths(self) -> dict[str, Path]:
         """The steps that can run, in an order in which they can, and whether it takes a failure to reach each."""
-        normal = set(self._reached(failures=False))
-        return {key: "ok" if key in normal else "ko" for key in self._reached(failures=True)}
+        if self._paths is None:
+            keys = self._reached(failures=True)
+            has_failure_paths = any(step.on_ko or step.on_error for step in self.steps.values())
+            normal = set(self._reached(failures=False) if has_failure_paths else keys)
+            self._paths = {key: "ok" if key in normal else "ko" for key in keys}
+        return self._paths
 
     def _reached(self, *, failures: bool) -> list[str]:
         """Reverse postorder: outside loops, a step comes after all that lead to it."""

@@ -91,6 +91,7 @@ def _callee(design: Head, given: dict[str, str], repository: Repository) -> Call
         return Callee(design.id)
     procedure = repository.load(design)
     options = option_values(procedure, given)
-    steps = procedure_outline(procedure).steps.values()
+    # Only a task that is linked to an option can be skipped.
+    steps = procedure_outline(procedure).steps.values() if procedure.rows("SNP_LINE_TRT_UE") else ()
     skips = tuple(step_id(design.id, step.key) for step in steps if step.task and not step.task.is_on(options))
     return Callee(design.id, tuple(sorted((name, options[name]) for name in given if name in options)), skips)

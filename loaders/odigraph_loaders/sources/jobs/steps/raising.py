@@ -14,6 +14,8 @@ _LAST_STATEMENTS = {
     "BEANSHELL": re.compile(r"throw\b"),
     OPERATING_SYSTEM: re.compile(r"(?i)exit\s+(?:/b\s+)?[1-9]|false$"),
 }
+_TEMPLATE_CODE = re.compile(r"<[%?$@](?!=)")
+"""Finds `<% if (...) { %>`, and passes over `<%=value%>`."""
 _WAITS = {"WAITFORCHILDSESSION": "MAX_CHILD_ERROR", "WAITFORLOADPLANS": "MAX_LP_ERROR"}
 _SQL_RAISE = re.compile(r"\b(?:raise_application_error|raise\s+exception|raiserror|throw\s+\d+)\b", re.IGNORECASE)
 _SQL_CONDITION = re.compile(r"\b(?:if|case|when|loop|while|catch|create|procedure|function)\b", re.IGNORECASE)
@@ -21,13 +23,14 @@ _SQL_CONDITION = re.compile(r"\b(?:if|case|when|loop|while|catch|create|procedur
 
 def always_raises(command: Command) -> bool:
     """False wherever a condition may come into it."""
-    if re.search(r"<[%?$@](?!=)", command.text):
+    if _TEMPLATE_CODE.search(command.text):
         return False
     if last_statement := _LAST_STATEMENTS.get(command.technology or ""):
         lines = [line.rstrip() for line in command.text.splitlines() if not re.match(r"\s*(?:#\s|//|$)", line)]
         is_conditional = len(lines) > 1 and re.match(r"\s*(?:if\b.*\)|else)$", lines[-2])
         return bool(lines and last_statement.match(lines[-1]) and not is_conditional)
-    if not _SQL_RAISE.search(command.text):
+    text = command.text.lower()
+    if "rais" not in text and "throw" not in text:
         return False
     code = SQL.code_only(command.text)
     return bool(_SQL_RAISE.search(code)) and not _SQL_CONDITION.search(code)
