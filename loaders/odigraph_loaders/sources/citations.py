@@ -27,7 +27,7 @@ _RULE_KINDS = {
 
 
 class Citations:
-    """Of one step. Its accesses must be given before its flows."""
+    """Finds the lines for one step. The step's accesses must be given before its flows."""
 
     def __init__(self, step: str, code: str, source_code: str) -> None:
         self.step = step
@@ -36,7 +36,7 @@ class Citations:
         """By table and column, the lines that read it."""
 
     def of_access(self, access: Access, on_source: bool) -> dict[str, list[int]]:
-        """The lines that name each column. One that only a star stands for has none."""
+        """Returns the lines that name each column. A column that only a star stands for has none."""
         found: dict[str, list[int]] = {}
         read = self._lines.setdefault(access.table, {})
         if not (access.columns and access.line):
@@ -60,7 +60,7 @@ class Citations:
         return found
 
     def of_flow(self, table: Table, column: str, line: int, on_source: bool, *, is_value: bool) -> Collection[Cited]:
-        """The lines that name a flow's source. Empty where the flow's own line is one of them, or none does."""
+        """Returns the lines that name a flow's source, or nothing if the flow's own line is one of them."""
         read = self._lines.get(table)
         if read and (lines := read.get(column)):
             return () if (line, on_source) in lines else lines
@@ -76,7 +76,7 @@ class Citations:
 def chosen(
     lines: Collection[Cited], line: int, loads: Sequence[Load], source: str, column: str | None, role: Subtype
 ) -> Cited:
-    """Of several lines that name a flow's source, the one that leads to its target column or plays its role.
+    """Picks, of the lines that name a flow's source, the one that leads to its target column or plays its role.
 
     `loads` are those into its target, by line. The flow stems from the last that starts at or before its own line.
     """
@@ -105,13 +105,13 @@ def first_line(load: Load) -> int:
 
 @lru_cache(maxsize=256)
 def _padded_lines(code: str) -> list[str]:
-    """In upper case, with a blank on each side of every word. This is far cheaper than an index."""
+    """Returns the lines in upper case, with a blank around every word. This is far cheaper than an index."""
     return [f" {line} " for line in _LINE_END.split(code.upper().translate(_SIGNS_TO_BLANKS))]
 
 
 @lru_cache(maxsize=256)
 def _index(code: str) -> dict[str, list[int]]:
-    """The lines of each word. Strings count, since dynamic SQL is in them. A scenario repeats its design's code."""
+    """Returns the lines of each word. Strings count, since dynamic SQL is in them."""
     code = SQL.without_comments(code) if "--" in code or "/*" in code else code
     index: dict[str, list[int]] = {}
     for number, line in enumerate(_LINE_END.split(code.upper()), 1):
@@ -127,7 +127,7 @@ def _lines_of(column: str, words: Mapping[str, Sequence[int]]) -> Sequence[int]:
 
 
 def _line_with(column: str, start: int, line: int, words: Mapping[str, Sequence[int]]) -> int | None:
-    """The nearest to `line`. One of the statement, which begins near `start`, comes before an earlier one."""
+    """Returns the nearest line with the column. One in the statement, which begins near `start`, is preferred."""
     lines = _lines_of(column, words)
     at = bisect_left(lines, line)
     return min(

@@ -1,12 +1,13 @@
 """What is known of a dataset and its columns, in one fragment or in all of them."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from odigraph.model import ColumnNode, DatasetNode
 from odigraph_loaders.sources.records import filled
-from odigraph_loaders.trace import Table, dataset_id
+from odigraph_loaders.trace import Table, column_id_of, dataset_id
 
 
 @dataclass(slots=True)
@@ -72,3 +73,23 @@ def _merged(first: DatasetNode, later: DatasetNode) -> DatasetNode:
         logical_schemas=tuple(sorted({*first.logical_schemas, *later.logical_schemas})),
         last_load=max(first.last_load or "", later.last_load or "") or None,
     )
+
+
+_column_id = lru_cache(maxsize=8192)(column_id_of)
+"""A design and its scenarios are loaded one after another, and name the same columns."""
+
+
+class ColumnIds(dict[str, str]):
+    """The ids of one table's columns, by name. Asking for a new name adds that column to the dataset."""
+
+    def __init__(self, table: Table, dataset: Dataset) -> None:
+        self.dataset = dataset_id(table)
+        self._table = table
+        self._names = dataset.columns
+
+    def add(self, column: str) -> str:
+        id_ = self[column] = _column_id(self._table, column)
+        self._names.setdefault(id_, column)
+        return id_
+
+    __missing__ = add

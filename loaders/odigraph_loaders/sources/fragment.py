@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Literal, NamedTuple, Protocol
 
 from msgspec.structs import replace
@@ -39,9 +38,9 @@ from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.citations import Citations, chosen, first_line
-from odigraph_loaders.sources.datasets import Dataset
+from odigraph_loaders.sources.datasets import ColumnIds, Dataset
 from odigraph_loaders.sources.records import without_blanks
-from odigraph_loaders.trace import Access, Call, Gap, Table, Trace, column_id_of, dataset_id
+from odigraph_loaders.trace import Access, Call, Gap, Table, Trace, dataset_id
 
 Outcome = Literal["traced", "irrelevant", "gap"]
 
@@ -65,26 +64,6 @@ def bare_job(head: Head) -> JobNode:
     return narrowed(JobNode, node_type(kind_of(head.id))(head.id, head.name))
 
 
-_column_id = lru_cache(maxsize=8192)(column_id_of)
-"""A design and its scenarios are loaded one after another, and name the same columns."""
-
-
-class _ColumnIds(dict[str, str]):
-    """The ids of one table's columns, by name. Asking for a new name adds that column to the dataset."""
-
-    def __init__(self, table: Table, dataset: Dataset) -> None:
-        self.dataset = dataset_id(table)
-        self._table = table
-        self._names = dataset.columns
-
-    def add(self, column: str) -> str:
-        id_ = self[column] = _column_id(self._table, column)
-        self._names.setdefault(id_, column)
-        return id_
-
-    __missing__ = add
-
-
 class Fragment:
     """Loaders add typed records to it. `nodes` has all of them but the datasets and columns."""
 
@@ -96,7 +75,7 @@ class Fragment:
         self.coverage: Counter[Outcome] = Counter()
         self.logical_schemas: dict[str, bool] = {}
         """Those in use, and whether the chosen context maps each."""
-        self._column_ids: dict[Table, _ColumnIds] = {}
+        self._column_ids: dict[Table, ColumnIds] = {}
         self._gaps: set[tuple[str | None, str | None, Gap]] = set()
         self._gap_counts: Counter[str] = Counter()
         self._actions: Counter[str] = Counter()
@@ -139,9 +118,9 @@ class Fragment:
     def add_column(self, table: Table, column: str) -> str:
         return self._ids_in(table)[column]
 
-    def _ids_in(self, table: Table) -> _ColumnIds:
+    def _ids_in(self, table: Table) -> ColumnIds:
         if (ids := self._column_ids.get(table)) is None:
-            ids = self._column_ids[table] = _ColumnIds(table, self.datasets[self.add_dataset(table)])
+            ids = self._column_ids[table] = ColumnIds(table, self.datasets[self.add_dataset(table)])
         return ids
 
     def describe(self, node: DatasetNode | ColumnNode) -> None:

@@ -25,7 +25,7 @@ class RunSettingSource(Source):
 
 
 def add_run_settings(fragment: Fragment, bundle: Bundle) -> None:
-    """As `{"LINE_TRT Fill the table": "DEF_IND_COMMIT=1"}`, with only those that are not at their defaults."""
+    """Adds the switches that are not at their defaults, as `{"LINE_TRT Fill the table": "DEF_IND_COMMIT=1"}`."""
     settings: dict[str, str] = {}
     for label, setting in sorted({*_switches(bundle), *_properties(bundle)}):
         settings[label] = f"{settings[label]}, {setting}" if label in settings else setting
@@ -49,7 +49,7 @@ def _switches(bundle: Bundle) -> Iterator[tuple[str, str]]:
 
 
 def _properties(bundle: Bundle) -> Iterator[tuple[str, str]]:
-    """Those of a mapping's components and attributes."""
+    """Yields the switches of a mapping's components and attributes."""
     components = {row["I_MAP_COMP"]: row.get("NAME", "") for row in bundle.rows("SNP_MAP_COMP")}
     points = {row["I_MAP_CP"]: components.get(row.get("I_OWNER_MAP_COMP", "")) for row in bundle.rows("SNP_MAP_CP")}
     attributes = {

@@ -22,7 +22,7 @@ def differences(modelled: Mapping[str, Row], actual: DictionaryTable) -> Iterato
 
 
 def _other_type(row: Row, actual: DictionaryColumn) -> str | None:
-    """The model's type, if it differs. A size counts only where both give one."""
+    """Returns the model's type, if it differs. A size counts only where both give one."""
     if "SOURCE_DT" not in row:
         return None
     size, scale = (int(text) if (text := row.get(column, "")).isdecimal() else 0 for column in ("LONGC", "SCALEC"))

@@ -13,8 +13,8 @@ from odigraph_loaders.reading.connections.urls import Target, parse_url
 from odigraph_loaders.redaction import redact
 from odigraph_loaders.sources.data_dictionary import ddl
 from odigraph_loaders.sources.data_dictionary.records import (
-    Code,
     Dictionary,
+    DictionaryCode,
     DictionaryColumn,
     DictionaryTable,
     SchedulerJob,
@@ -46,7 +46,7 @@ def read_dictionary(url: str) -> Dictionary:
 
 
 def readable_owners(connection: sa.Connection, target: Target) -> tuple[set[str], bool]:
-    """The schemas to read, and whether the account may read the DBA_ views."""
+    """Returns the schemas to read, and whether the account may read the DBA_ views."""
     if not _answers(connection, "SELECT username FROM all_users"):
         raise InputError(f"{target.label} has no Oracle data dictionary.")
     return _owners(connection, target.schemas, target.label), _answers(connection, "SELECT owner FROM dba_source")
@@ -104,28 +104,30 @@ class _Views:
         for key in sorted(columns):
             yield DictionaryTable(*key, key in views, tuple(columns[key]))
 
-    def views(self, columns: dict[tuple[str, str], list[str]]) -> Iterator[Code]:
+    def views(self, columns: dict[tuple[str, str], list[str]]) -> Iterator[DictionaryCode]:
         for kind, view, selected in (
             ("VIEW", "views", "owner, view_name, text"),
             ("MATERIALIZED VIEW", "mviews", "owner, mview_name, query"),
         ):
             for owner, name, query in self._rows(view, selected):
-                yield Code(owner, name, kind, ddl.view(kind, owner, name, columns.get((owner, name), []), query or ""))
+                yield DictionaryCode(
+                    owner, name, kind, ddl.view(kind, owner, name, columns.get((owner, name), []), query or "")
+                )
 
-    def synonyms(self) -> Iterator[Code]:
+    def synonyms(self) -> Iterator[DictionaryCode]:
         where = "{owner} OR (owner = 'PUBLIC' AND ({table_owner} OR db_link IS NOT NULL))"
         for owner, name, *target in self._rows(
             "synonyms", "owner, synonym_name, table_owner, table_name, db_link", where
         ):
-            yield Code(owner, name, "SYNONYM", ddl.synonym(owner, name, *target))
+            yield DictionaryCode(owner, name, "SYNONYM", ddl.synonym(owner, name, *target))
 
-    def links(self) -> Iterator[Code]:
+    def links(self) -> Iterator[DictionaryCode]:
         for owner, name, user, host in self._rows(
             "db_links", "owner, db_link, username, host", "{owner} OR owner = 'PUBLIC'"
         ):
-            yield Code(owner, name, "DATABASE LINK", ddl.link(owner, name, user, host or ""))
+            yield DictionaryCode(owner, name, "DATABASE LINK", ddl.link(owner, name, user, host or ""))
 
-    def stored_code(self) -> Iterator[Code]:
+    def stored_code(self) -> Iterator[DictionaryCode]:
         lines = defaultdict(list)
         where = f"{{owner}} AND type IN ({_CODE_TYPES}) AND name NOT LIKE 'BIN$%'"
         for owner, name, kind, line in self._rows(
@@ -135,7 +137,7 @@ class _Views:
         triggers = self._rows("triggers", "owner, trigger_name", "{owner} AND status = 'DISABLED'")
         endings = {(owner, name, "TRIGGER"): ddl.disabled_trigger(owner, name) for owner, name in triggers}
         for key, text in lines.items():
-            yield Code(*key, ddl.stored_code("".join(text)) + endings.get(key, ""))
+            yield DictionaryCode(*key, ddl.stored_code("".join(text)) + endings.get(key, ""))
 
     def jobs(self) -> Iterator[SchedulerJob]:
         programs, intervals = (

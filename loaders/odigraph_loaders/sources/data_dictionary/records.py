@@ -26,7 +26,7 @@ class DictionaryTable(NamedTuple):
     columns: tuple[DictionaryColumn, ...]
 
 
-class Code(NamedTuple):
+class DictionaryCode(NamedTuple):
     """A view, synonym, link or piece of stored code, as the redacted DDL that would create it."""
 
     owner: str
@@ -51,5 +51,5 @@ class Dictionary(NamedTuple):
     complete: bool
     """False if the account sees only what it was granted, so that a missing object may well exist."""
     tables: Sequence[DictionaryTable]
-    code: Sequence[Code]
+    code: Sequence[DictionaryCode]
     jobs: Sequence[SchedulerJob]

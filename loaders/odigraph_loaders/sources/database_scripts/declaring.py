@@ -7,19 +7,22 @@ from functools import partial
 from odigraph_loaders.failures import contained
 from odigraph_loaders.resolving.addresses import oracle_address
 from odigraph_loaders.resolving.catalog import PUBLIC, Catalog, Link, Synonym
-from odigraph_loaders.sources.database_scripts.rivals import Located, precedence
+from odigraph_loaders.sources.database_scripts.rivals import LocatedObject, precedence
 from odigraph_loaders.sources.database_scripts.triggers import Triggers
 from odigraph_loaders.trace import Gap, Table
 
 _LINK_USER = re.compile(r'\bconnect\s+to\s+("[^"]+"|[\w$#]+)', re.IGNORECASE)
 
 
-def of_kind(objects: Iterable[Located], *kinds: str) -> list[Located]:
+def of_kind(objects: Iterable[LocatedObject], *kinds: str) -> list[LocatedObject]:
     return [item for item in objects if item.entry.kind in kinds]
 
 
 def declare_names(
-    objects: Sequence[Located], catalog: Catalog, aliased: Container[str], report: Callable[[Located, Gap], None]
+    objects: Sequence[LocatedObject],
+    catalog: Catalog,
+    aliased: Container[str],
+    report: Callable[[LocatedObject, Gap], None],
 ) -> None:
     """A link that odigraph.toml names, and so is `aliased`, keeps that meaning."""
     for item in of_kind(objects, "link") + sorted(
@@ -36,7 +39,7 @@ def declare_names(
             catalog.declare_table(Table(*item.key, ignores_case=item.location.place.rules.case == "ignored"), None)
 
 
-def _declare_link(item: Located, catalog: Catalog, aliased: Container[str]) -> None:
+def _declare_link(item: LocatedObject, catalog: Catalog, aliased: Container[str]) -> None:
     databases = {server.database() for server in catalog.topology.servers.values()}
     for name, target in item.traced()[0].objects.links.items():
         address, user = oracle_address(target), _LINK_USER.search(item.entry.text)
@@ -47,7 +50,7 @@ def _declare_link(item: Located, catalog: Catalog, aliased: Container[str]) -> N
             catalog.declare_link(item.key[0], name, Link(address.server, login or None))
 
 
-def _declare_synonym(item: Located, catalog: Catalog) -> None:
+def _declare_synonym(item: LocatedObject, catalog: Catalog) -> None:
     database, schema, _ = item.key
     for name, target in item.traced()[0].objects.synonyms.items():
         # One whose schema is not known serves any login, as a public one does.

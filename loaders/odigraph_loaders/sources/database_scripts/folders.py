@@ -15,7 +15,7 @@ class SchemaFolder(NamedTuple):
 
     @property
     def pattern(self) -> str:
-        """What names its files under [scripts]."""
+        """Returns the pattern that names the folder's files under [scripts]."""
         return f"{self.path}/*"
 
     def gap(self, schema: str) -> Gap:

@@ -12,8 +12,8 @@ from odigraph.names import dotted
 from odigraph_loaders.failures import contained
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.database_scripts.locations import Location
-from odigraph_loaders.sources.database_scripts.rivals import Located, conflict
-from odigraph_loaders.sources.database_scripts.units import Unit
+from odigraph_loaders.sources.database_scripts.rivals import LocatedObject, conflict
+from odigraph_loaders.sources.database_scripts.units import CodeDefinition
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.sql.plsql.effects import inferred_trace
@@ -26,7 +26,7 @@ DDL = (Operation.CREATE, Operation.DROP, Operation.ALTER)
 _ALL_ARE_TRACED = "Each definition is traced, as inferred."
 
 
-class Step(NamedTuple):
+class DatabaseStep(NamedTuple):
     """A view's query, a routine or a script, as one file has it. The trace's lines count in `code`."""
 
     job: str
@@ -47,7 +47,7 @@ class Step(NamedTuple):
         return self.place_of(self.code.count("\n") + 1)[0]
 
 
-def view_steps(definitions: Sequence[Located]) -> Iterator[Step]:
+def view_steps(definitions: Sequence[LocatedObject]) -> Iterator[DatabaseStep]:
     for item in definitions:
         client, trace = Client(inputs=item.inputs), Trace()
         with contained(item.entry.name.name, trace.gaps.append):
@@ -68,12 +68,12 @@ def view_steps(definitions: Sequence[Located]) -> Iterator[Step]:
         if len(definitions) > 1 and item is definitions[0]:
             trace.gaps.append(conflict(dotted(*key[1:]), (each.file for each in definitions), _ALL_ARE_TRACED))
         code, place_of = client.labelled(item.entry.text), partial(_from_line, item.file, item.entry.line)
-        yield Step(
+        yield DatabaseStep(
             node_id(Kind.VIEW, *key), Kind.VIEW, dotted(*key[1:]), key[2], code, trace, item.location.place, place_of
         )
 
 
-def routine_steps(definitions: Sequence[Unit]) -> Iterator[Step]:
+def routine_steps(definitions: Sequence[CodeDefinition]) -> Iterator[DatabaseStep]:
     doubted = set()
     for unit in definitions:
         code, file, gaps = unit.code, unit.parts[-1].file, list[Gap]()
@@ -87,16 +87,18 @@ def routine_steps(definitions: Sequence[Unit]) -> Iterator[Step]:
                 trace.gaps.append(conflict(dotted(code.schema, code.name), unit.rival_files, _ALL_ARE_TRACED))
             name, place = dotted(code.schema, code.job_name or code.name, member), unit.parts[-1].location.place
             place_of, kind = partial(_from_unit, unit, line), "trigger" if unit.trigger else None
-            yield Step(job, Kind.ROUTINE, name, member or code.name, text, trace, place, place_of, kind, unit.disabled)
+            yield DatabaseStep(
+                job, Kind.ROUTINE, name, member or code.name, text, trace, place, place_of, kind, unit.disabled
+            )
 
 
-def script_step(file: str, text: str, location: Location) -> Step:
+def script_step(file: str, text: str, location: Location) -> DatabaseStep:
     trace = Trace()
     with contained("the script", trace.gaps.append):
         trace = Tracer().trace(text, dialect_of(location.place.technology), location.names)
     trace.gaps = [_naming(file, gap) for gap in trace.gaps]
     job, name, place_of = node_id(Kind.ROUTINE, file), PurePosixPath(file).name, partial(_from_line, file, 1)
-    return Step(job, Kind.ROUTINE, file, name, text, trace, location.place, place_of, "script")
+    return DatabaseStep(job, Kind.ROUTINE, file, name, text, trace, location.place, place_of, "script")
 
 
 def _naming(file: str, gap: Gap) -> Gap:
@@ -107,5 +109,5 @@ def _from_line(file: str, first: int, line: int) -> tuple[str, int]:
     return file, first + line - 1
 
 
-def _from_unit(unit: Unit, first: int, line: int) -> tuple[str, int]:
+def _from_unit(unit: CodeDefinition, first: int, line: int) -> tuple[str, int]:
     return unit.place_of(first + line - 1)

@@ -21,12 +21,12 @@ from odigraph_loaders.resolving.technologies import technology_of
 from odigraph_loaders.sources.database_scripts import declaring, jobs
 from odigraph_loaders.sources.database_scripts.encodings import guessed_name
 from odigraph_loaders.sources.database_scripts.folders import schema_folders
-from odigraph_loaders.sources.database_scripts.jobs import DDL, Step
+from odigraph_loaders.sources.database_scripts.jobs import DDL, DatabaseStep
 from odigraph_loaders.sources.database_scripts.locations import Location, Locator
-from odigraph_loaders.sources.database_scripts.outline import Outline, outline
-from odigraph_loaders.sources.database_scripts.rivals import Located, in_force
+from odigraph_loaders.sources.database_scripts.outline import ScriptOutline, outline
+from odigraph_loaders.sources.database_scripts.rivals import LocatedObject, in_force
 from odigraph_loaders.sources.database_scripts.switches import enabled_names, names_of, task_texts
-from odigraph_loaders.sources.database_scripts.tables import Tables
+from odigraph_loaders.sources.database_scripts.tables import ScriptTables
 from odigraph_loaders.sources.database_scripts.triggers import add_trigger_runs
 from odigraph_loaders.sources.database_scripts.units import declare_code, triggers_of
 from odigraph_loaders.sources.fragment import Fragment
@@ -41,7 +41,7 @@ from odigraph_loaders.tracing.work_tables.private import Traced
 
 class _Work(NamedTuple):
     script: Script
-    outline: Outline
+    outline: ScriptOutline
     location: Location
 
 
@@ -62,7 +62,7 @@ class DatabaseCode:
         declaring.declare_names(objects, catalog, config.link_aliases, lambda item, gap: self._report(item.file, gap))
         # A table or view may take its columns from an object type.
         declare_code([item for item in objects if isinstance(item.entry.node, tree.Type)], catalog, self._locator)
-        self._tables = Tables(objects, catalog, lambda item, gap: self._report(item.file, gap))
+        self._tables = ScriptTables(objects, catalog, lambda item, gap: self._report(item.file, gap))
         own = self._tables.own_columns([script.label for script in scripts])
         objects = [item._replace(location=item.location.seeing(own.get(item.file))) for item in objects]
         self._work = [work._replace(location=work.location.seeing(own.get(work.script.label))) for work in self._work]
@@ -83,7 +83,7 @@ class DatabaseCode:
             detail = f"Under [scripts], no harvested file matches {', '.join(unused)}."
             self._report(SCRIPT_SETTINGS, Gap(Reason.MISSING_OBJECT, detail))
 
-    def _read(self, scripts: Sequence[Script]) -> list[Located]:
+    def _read(self, scripts: Sequence[Script]) -> list[LocatedObject]:
         outlines, objects = [], []
         for script in scripts:
             with contained(script.label, partial(self._report, script.label)):
@@ -103,14 +103,14 @@ class DatabaseCode:
             objects += self._locate(script, technology, found, folder.path.name if folder else None)
         return objects
 
-    def _locate(self, script: Script, technology: str, found: Outline, folder: str | None) -> list[Located]:
+    def _locate(self, script: Script, technology: str, found: ScriptOutline, folder: str | None) -> list[LocatedObject]:
         objects = []
         for entry in found.entries:
             location = self._locator.locate(script, technology, entry.name.schema or entry.schema, folder)
             if location is None:
                 self._report_no_database(script, technology, entry.line)
                 continue
-            objects.append(Located(entry, location, script, found.inputs))
+            objects.append(LocatedObject(entry, location, script, found.inputs))
             if not location.place.schema and self._locator.has_topology and entry.kind not in ("link", "synonym"):
                 self._report_no_schema(script.label, entry.name.name, entry.line)
         if location := self._locator.locate(script, technology, None, folder):
@@ -141,8 +141,8 @@ class DatabaseCode:
             detail = "The script could belong to several databases, so it is left out."
             self._gaps[script.label, Reason.UNMAPPED_SCHEMA] = Gap(Reason.UNMAPPED_SCHEMA, detail, line, mentions)
 
-    def steps(self, *, with_idle_scripts: bool = False) -> Iterator[list[Step]]:
-        """Those of one object at a time. An idle script, which only declares or maintains objects, is no job."""
+    def steps(self, *, with_idle_scripts: bool = False) -> Iterator[list[DatabaseStep]]:
+        """Yields the steps of each object. An idle script, which only declares or maintains objects, is no job."""
         views = (list(jobs.view_steps(in_force(definitions))) for definitions in self._views)
         routines = (list(jobs.routine_steps(definitions)) for definitions in self._units)
         for steps in chain(views, routines, self._scripts(with_idle_scripts=with_idle_scripts)):
@@ -150,7 +150,7 @@ class DatabaseCode:
                 self._note_tables(step)
             yield steps
 
-    def _scripts(self, *, with_idle_scripts: bool) -> Iterator[list[Step]]:
+    def _scripts(self, *, with_idle_scripts: bool) -> Iterator[list[DatabaseStep]]:
         computing = {item.file for item, trace in self._tables.traces if trace.flows}
         for script, found, location in self._work:
             if found.does_work or with_idle_scripts or script.label in computing:
@@ -160,7 +160,7 @@ class DatabaseCode:
                     self._job_files.add(script.label)
                     yield [step]
 
-    def _note_tables(self, step: Step) -> None:
+    def _note_tables(self, step: DatabaseStep) -> None:
         file = step.file
         for access in step.trace.accesses:
             self._users[access.table].add(file)
@@ -168,7 +168,7 @@ class DatabaseCode:
                 self._report_no_schema(file, access.table.name, step.place_of(access.line or 1)[1])
 
     def gaps(self) -> Iterator[tuple[str, Gap]]:
-        """Those that belong to a file and to no job. They are only complete once the steps have been traced."""
+        """Yields the gaps that belong to a file and to no job. They are complete once the steps have been traced."""
         yield from ((file, gap) for (file, _), gap in self._gaps.items())
         for item, trace in self._tables.traces:
             for gap in () if item.file in self._job_files else trace.gaps:  # Otherwise the script's job has them.
@@ -177,8 +177,8 @@ class DatabaseCode:
             if self._locator.has_topology or not self._users[table] <= set(files):
                 yield files[-1], gap
 
-    def folded(self, step: Step) -> Trace:
-        """The step's trace without its private tables."""
+    def folded(self, step: DatabaseStep) -> Trace:
+        """Returns the step's trace without its private tables."""
         return fold([Traced(step.trace, (self._catalog.place(None, step.place.technology),))], self._catalog, {})[0]
 
     def fragments(self) -> Iterator[Fragment]:
@@ -213,7 +213,7 @@ class DatabaseCode:
             id_ = fragment.add_column(table, column)
             fragment.describe(ColumnNode(id_, column, position=position, type=types.get(column)))
 
-    def _jobs(self, steps: Sequence[Step]) -> Fragment:
+    def _jobs(self, steps: Sequence[DatabaseStep]) -> Fragment:
         fragment = Fragment()
         for job, own in sorted(grouped(steps, lambda step: step.job).items()):
             first = own[0]
@@ -230,7 +230,7 @@ class DatabaseCode:
                 self._add_step(fragment, number, step)
         return add_trigger_runs(fragment, self.triggers)
 
-    def _add_step(self, fragment: Fragment, number: int, step: Step) -> None:
+    def _add_step(self, fragment: Fragment, number: int, step: DatabaseStep) -> None:
         technology, trace = step.place.technology, self.folded(step)
         id_ = fragment.add_step(
             StepNode(

@@ -25,12 +25,12 @@ class Location(NamedTuple):
     names: ConnectionNames
 
     def seeing(self, columns: Mapping[str, tuple[str, ...]] | None) -> "Location":
-        """With the columns, by dataset id, that one file's tables have where other files give them others."""
+        """Returns this location with one file's own columns, by dataset id, for tables that other files dispute."""
         return self._replace(names=self.names.with_columns(columns)) if columns else self
 
 
 class _UnownedNames(ConnectionNames):
-    """For code whose schema is not known: a table is the only one of its name in the database."""
+    """Resolves names in code of an unknown schema, where a table is the only one of its name in the database."""
 
     def table(self, name: ObjectName) -> Resolved:
         named = [] if name.schema or name.link else self._catalog.tables_named(self._database, name.name)
@@ -44,7 +44,7 @@ class _UnownedNames(ConnectionNames):
 
 
 class _PresumedNames(ConnectionNames):
-    """For code whose schema is taken from its folder's name."""
+    """Resolves names in code whose schema is taken from its folder's name."""
 
     def table(self, name: ObjectName) -> Resolved:
         resolved = super().table(name)
@@ -83,7 +83,7 @@ class Locator:
         return technology_for(dialect or self._by_neighbours.get(script.label, "oracle"))
 
     def locate(self, script: Script, technology: str, schema: str | None, folder: str | None = None) -> Location | None:
-        """None where the database is not known. `schema` is the one that the script names, and `folder` stands in."""
+        """Returns None if the database is not known. `schema` is what the script names, and `folder` stands in."""
         if folder and not schema:
             found = self.locate(script, technology, technology_of(technology).fold(folder))
             return found and self._location(found.place, found.place.schema, is_presumed=True)
@@ -106,7 +106,7 @@ class Locator:
         return self._location(place, schema or implied or "")
 
     def nowhere(self, technology: str, schema: str | None = None) -> Location:
-        """In a database that the topology does not have."""
+        """Returns a location in a database that the topology does not have."""
         place = Place("", technology, "", "")
         return self._location(place, schema or place.rules.default_schema or "")
 
@@ -128,7 +128,7 @@ class Locator:
         return self._catalog.topology.located(location, technology) if location else None
 
     def _evident_database(self, script: Script, candidates: list[Place]) -> Place | None:
-        """The only one that has all the schemas that the script names, or else any of its tables."""
+        """Returns the only database that has all the schemas that the script names, or else any of its tables."""
         key = " ".join([script.label, *(place.database() for place in candidates)])
         if key not in self._evident:
             words = set(_WORD.findall(script.text.upper()))

@@ -33,7 +33,7 @@ _LONGEST_HEAD = 12
 _MOVES_DATA = re.compile(r"\b(?:select|external|location|exchange|rename\s+to)\b", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
+class ScriptObject(NamedTuple):
     kind: EntryKind
     name: ObjectName
     text: str
@@ -45,8 +45,8 @@ class Entry(NamedTuple):
     """Of a trigger, as its own script leaves it. Nothing says when another script runs, or whether it does."""
 
 
-class Outline(NamedTuple):
-    entries: list[Entry]
+class ScriptOutline(NamedTuple):
+    entries: list[ScriptObject]
     work: str
     """The script with its views, synonyms and stored code blanked out. Its tables stay, and hold for what follows."""
     does_work: bool
@@ -66,14 +66,14 @@ class _Span(NamedTuple):
 
     start: int
     stop: int
-    entry: Entry | None
+    entry: ScriptObject | None
     work_before: int
     """How many statements that do work come before it."""
 
 
-def outline(text: str, dialect: Dialect) -> Outline:
+def outline(text: str, dialect: Dialect) -> ScriptOutline:
     text, client = text.replace("\r\n", "\n").replace("\r", "\n"), Client()
-    entries: list[Entry] = []
+    entries: list[ScriptObject] = []
     triggers: dict[str, list[int]] = defaultdict(list)
     spans: list[_Span] = []
     schema: str | None = None
@@ -85,7 +85,7 @@ def outline(text: str, dialect: Dialect) -> Outline:
                 schema, is_work = login_schema(statement.argument, dialect), False
             elif isinstance(statement, Stored):
                 name, disabled = object_name(statement.name), isinstance(statement, tree.Trigger) and statement.disabled
-                entry = Entry("code", name, client.labelled(piece.text), piece.line, schema, statement, disabled)
+                entry = ScriptObject("code", name, client.labelled(piece.text), piece.line, schema, statement, disabled)
                 for word in names_of(statement) if isinstance(statement, tree.Trigger) else ():
                     triggers[word].append(len(entries))
                 is_work = False
@@ -106,7 +106,7 @@ def outline(text: str, dialect: Dialect) -> Outline:
                     start = text.index(statement.text, start)
                     stop = start + len(statement.text)
                 spans.append(_Span(start, stop, entry, work))
-    return Outline(entries, _blanked(text, spans), work > 0, client.inputs)
+    return ScriptOutline(entries, _blanked(text, spans), work > 0, client.inputs)
 
 
 def _labelled(name: ObjectName, client: Client) -> ObjectName:
@@ -145,8 +145,8 @@ def _chosen_schema(reader: Reader) -> str | None:
     return reader.identifier()
 
 
-def _switched(reader: Reader, entries: list[Entry], triggers: dict[str, list[int]]) -> bool:
-    """Whether the statement enables or disables any entry. `triggers` has their positions, by their names."""
+def _switched(reader: Reader, entries: list[ScriptObject], triggers: dict[str, list[int]]) -> bool:
+    """Tells whether the statement enables or disables an entry. `triggers` has their positions by name."""
     if (switch := read_switch(reader)) is None:
         return False
     found = False
@@ -157,8 +157,8 @@ def _switched(reader: Reader, entries: list[Entry], triggers: dict[str, list[int
     return found
 
 
-def _declaration(statement: tree.Sql, reader: Reader, schema: str | None) -> tuple[Entry | None, bool]:
-    """The object that the statement declares, and whether the statement also does work."""
+def _declaration(statement: tree.Sql, reader: Reader, schema: str | None) -> tuple[ScriptObject | None, bool]:
+    """Returns the object that the statement declares, and whether the statement also does work."""
     verb = reader.take().key
     if verb not in ("CREATE", "REPLACE", "ALTER"):
         return None, verb not in _UPKEEP
@@ -173,6 +173,8 @@ def _declaration(statement: tree.Sql, reader: Reader, schema: str | None) -> tup
             path = reader.path()
             name = ObjectName(".".join(path)) if kind == "link" else object_name(path)
             is_work = kind == "table" and (name.name.startswith("#") or bool(_MOVES_DATA.search(statement.text)))
-            entry = Entry("alteration" if verb == "ALTER" else kind, name, statement.text, statement.line, schema)
+            entry = ScriptObject(
+                "alteration" if verb == "ALTER" else kind, name, statement.text, statement.line, schema
+            )
             return None if name.name.startswith("#") else entry, is_work
     return None, True

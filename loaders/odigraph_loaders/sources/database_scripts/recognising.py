@@ -49,7 +49,7 @@ def dialect_by_signs(label: str, text: str) -> str | None:
 
 
 def dialects_by_neighbours(recognised: Mapping[str, str | None]) -> dict[str, str]:
-    """For each file without signs, the commonest dialect in the nearest folder that has any."""
+    """Returns, for each file without signs, the commonest dialect in the nearest folder that has any."""
     counts: dict[PurePosixPath, Counter[str]] = defaultdict(Counter)
     for label, dialect in recognised.items():
         for folder in PurePosixPath(label).parents if dialect else ():

@@ -7,17 +7,17 @@ from odigraph.gap_reasons import Reason
 from odigraph.names import fits
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.sources.database_scripts.locations import Location
-from odigraph_loaders.sources.database_scripts.outline import Entry
+from odigraph_loaders.sources.database_scripts.outline import ScriptObject
 from odigraph_loaders.sql.dialects import Dialect, dialect_named, dialect_of
 from odigraph_loaders.sql.script.lexer import tokens
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.trace import Gap, Input, Table, Trace
 
 
-class Located(NamedTuple):
+class LocatedObject(NamedTuple):
     """A definition in a script, with the database and schema that it belongs to."""
 
-    entry: Entry
+    entry: ScriptObject
     location: Location
     script: Script
     inputs: dict[str, Input]
@@ -37,7 +37,7 @@ class Located(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """Equal for two definitions of one object."""
+        """This key is equal for two definitions of one object."""
         return tuple(map(self.dialect.key, self.key))
 
     def traced(self) -> tuple[Session, Trace]:
@@ -57,8 +57,8 @@ def precedence(script: Script) -> int:
     return 1 + fits(script.label, line.pattern) if line.preferred else -1
 
 
-def in_force(definitions: Sequence[Located]) -> list[Located]:
-    """Of one object's definitions, those that may be the current one and that differ. In a file, the last counts."""
+def in_force(definitions: Sequence[LocatedObject]) -> list[LocatedObject]:
+    """Returns an object's distinct definitions that may be the current one. In a file, the last counts."""
     if len(definitions) == 1:
         return list(definitions)
     top = max(precedence(each.script) for each in definitions)
@@ -66,8 +66,8 @@ def in_force(definitions: Sequence[Located]) -> list[Located]:
     return list({_wording(each): each for each in by_file.values()}.values())
 
 
-def _wording(item: Located) -> tuple[str, ...]:
-    """What follows the object's name, without comments, spacing or the case of its words."""
+def _wording(item: LocatedObject) -> tuple[str, ...]:
+    """Returns what follows the object's name, without comments, spacing or the case of its words."""
     words = [
         token.key or " ".join((token.content if token.kind == "quoted" else token.text).split())
         for token in tokens(item.entry.text.rstrip("; \n"), item.dialect.name)

@@ -49,7 +49,7 @@ def _is_same(named: ObjectName, declared: ObjectName, schema: str | None) -> boo
 
 
 def read_switch(reader: Reader) -> Switch | None:
-    """None for any other statement."""
+    """Returns None for a statement that neither enables nor disables a trigger."""
     triggers: tuple[ObjectName, ...] = ()
     table = None
     if reader.accept("ALTER", "TRIGGER"):
@@ -70,7 +70,7 @@ def read_switch(reader: Reader) -> Switch | None:
 
 
 def enabled_names(texts: Iterable[str]) -> set[str]:
-    """The words of the statements that enable triggers, wherever they stand: in a string or among ODI's tags too."""
+    """Returns the words of the statements that enable triggers, also in a string or among ODI's tags."""
     return {word for text in texts for found in _ENABLING.findall(text) for word in _WORD.findall(found.upper())}
 
 

@@ -8,25 +8,27 @@ from itertools import takewhile
 from odigraph_loaders.failures import contained
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.database_scripts.declaring import of_kind
-from odigraph_loaders.sources.database_scripts.rivals import Located, conflict, precedence
+from odigraph_loaders.sources.database_scripts.rivals import LocatedObject, conflict, precedence
 from odigraph_loaders.trace import Gap, Table, Trace, dataset_id
 
 Columns = tuple[str, ...]
 
 
 def _nearness(file: str, other: str) -> int:
-    """How many folders the two paths start with in common."""
+    """Counts the folders that the two paths start with in common."""
     pairs = zip(file.split("/")[:-1], other.split("/")[:-1], strict=False)
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
-class Tables:
-    def __init__(self, objects: Sequence[Located], catalog: Catalog, report: Callable[[Located, Gap], None]) -> None:
+class ScriptTables:
+    def __init__(
+        self, objects: Sequence[LocatedObject], catalog: Catalog, report: Callable[[LocatedObject, Gap], None]
+    ) -> None:
         """A star needs its source's columns, in whichever file they are, so a definition may wait for another."""
         self._catalog = catalog
-        self._created: dict[str, dict[str, tuple[Located, Table, Columns]]] = defaultdict(dict)
+        self._created: dict[str, dict[str, tuple[LocatedObject, Table, Columns]]] = defaultdict(dict)
         """By dataset id and file."""
-        traces: dict[int, tuple[Located, Trace]] = {}
+        traces: dict[int, tuple[LocatedObject, Trace]] = {}
         tables = sorted(of_kind(objects, "table"), key=lambda item: precedence(item.script))
         views = sorted(of_kind(objects, "view"), key=lambda item: precedence(item.script))
         pending = list(enumerate(tables + of_kind(objects, "alteration") + views))
@@ -41,7 +43,7 @@ class Tables:
         self.traces = [traces[index] for index in sorted(traces) if traces[index][0].entry.kind != "view"]
         """Of each table and each alteration."""
 
-    def _declare(self, item: Located) -> Trace:
+    def _declare(self, item: LocatedObject) -> Trace:
         catalog, (session, trace) = self._catalog, item.traced()
         if item.entry.kind == "alteration" and (altered := session.table(item.entry.name)).columns:
             catalog.declare_table(altered.table, altered.columns)
@@ -57,7 +59,7 @@ class Tables:
         return trace
 
     def own_columns(self, files: Sequence[str]) -> dict[str, dict[str, Columns]]:
-        """By file and dataset id, the columns where the file's own definition, or the nearest, is not the catalog's."""
+        """Returns columns by file and dataset id, where the file's own or nearest definition is not the catalog's."""
         own: dict[str, dict[str, Columns]] = defaultdict(dict)
         for id_, by_file in self._created.items():
             *_, (last, _, in_force) = by_file.values()
@@ -73,7 +75,7 @@ class Tables:
         return own
 
     def conflicts(self) -> Iterator[tuple[Table, list[str], Gap]]:
-        """The tables to which files of equal standing give different columns, with those files."""
+        """Yields the tables to which files of equal standing give different columns, with those files."""
         for by_file in self._created.values():
             top = max(precedence(item.script) for item, _, _ in by_file.values())
             rivals = [each for each in by_file.values() if precedence(each[0].script) == top]

@@ -15,12 +15,12 @@ _EVENTS = {
 }
 
 
-class Trigger(NamedTuple):
+class TableTrigger(NamedTuple):
     job: str
     events: frozenset[str]
 
 
-Triggers = Mapping[str, Sequence[Trigger]]
+Triggers = Mapping[str, Sequence[TableTrigger]]
 """By the dataset id of their table."""
 
 

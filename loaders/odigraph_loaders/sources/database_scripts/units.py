@@ -14,19 +14,19 @@ from odigraph_loaders.resolving.catalog import PUBLIC, Catalog
 from odigraph_loaders.resolving.connection import code_key
 from odigraph_loaders.resolving.tracked_names import TrackedNames
 from odigraph_loaders.sources.database_scripts.locations import Locator
-from odigraph_loaders.sources.database_scripts.rivals import Located, in_force
-from odigraph_loaders.sources.database_scripts.triggers import Trigger, Triggers
+from odigraph_loaders.sources.database_scripts.rivals import LocatedObject, in_force
+from odigraph_loaders.sources.database_scripts.triggers import TableTrigger, Triggers
 from odigraph_loaders.sql.plsql.library import routine_id, signature
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import dataset_id
 
 
-class Unit(NamedTuple):
+class CodeDefinition(NamedTuple):
     """One definition of a routine, package, type or trigger."""
 
     code: StoredCode
-    parts: tuple[Located, ...]
+    parts: tuple[LocatedObject, ...]
     """A specification and a body, or a function's overloads, in the order of the code's text."""
     starts: tuple[int, ...]
     """The line of the code's text on which each part starts."""
@@ -40,12 +40,12 @@ class Unit(NamedTuple):
         return node if isinstance(node, tree.Trigger) else None
 
     def place_of(self, line: int) -> tuple[str, int]:
-        """The file and line that a line of the code's text is from."""
+        """Returns the file and line that a line of the code's text is from."""
         index = max(bisect_right(self.starts, line) - 1, 0)
         return self.parts[index].file, self.parts[index].entry.line + line - self.starts[index]
 
 
-def declare_code(objects: Sequence[Located], catalog: Catalog, locator: Locator) -> list[list[Unit]]:
+def declare_code(objects: Sequence[LocatedObject], catalog: Catalog, locator: Locator) -> list[list[CodeDefinition]]:
     """Gives each object's definitions."""
     by_object = grouped(objects, lambda item: (item.identity, _trigger_key(item)))
     uses = Counter(identity for identity, _ in by_object)
@@ -71,14 +71,14 @@ def declare_code(objects: Sequence[Located], catalog: Catalog, locator: Locator)
     return units
 
 
-def _is_called_by_name(unit: Unit) -> bool:
+def _is_called_by_name(unit: CodeDefinition) -> bool:
     """A function's name may as well be a column's or a built-in's."""
     node = unit.parts[0].entry.node
     is_procedure = isinstance(node, tree.Routine) and node.returns is None
     return bool(unit.code.schema) and (is_procedure or isinstance(node, tree.Package))
 
 
-def _declare_namesakes(units: Sequence[list[Unit]], catalog: Catalog) -> None:
+def _declare_namesakes(units: Sequence[list[CodeDefinition]], catalog: Catalog) -> None:
     """A call that its own schema cannot answer follows the units of that name in the others."""
     by_name = grouped(chain.from_iterable(units), lambda unit: (unit.code.database, unit.parts[0].identity[2]))
     for own in by_name.values():
@@ -87,7 +87,7 @@ def _declare_namesakes(units: Sequence[list[Unit]], catalog: Catalog) -> None:
         catalog.stored_code[key] = first._replace(rivals=tuple(rivals))
 
 
-def _trigger_key(item: Located) -> str | None:
+def _trigger_key(item: LocatedObject) -> str | None:
     """Triggers have names of their own, apart from routines'. In PostgreSQL each table's triggers have."""
     node = item.entry.node
     if not isinstance(node, tree.Trigger):
@@ -95,7 +95,7 @@ def _trigger_key(item: Located) -> str | None:
     return node.table[-1] if node.table and item.dialect.name == "postgres" else ""
 
 
-def _definitions(items: Sequence[Located], job_name: str | None) -> list[Unit]:
+def _definitions(items: Sequence[LocatedObject], job_name: str | None) -> list[CodeDefinition]:
     by_part = grouped(items, _part)
     choices = [in_force(by_part[part]) for part in sorted(by_part)]
     disputed = [item for own in choices if len(own) > 1 for item in own]
@@ -106,19 +106,19 @@ def _definitions(items: Sequence[Located], job_name: str | None) -> list[Unit]:
     return [_unit(parts, job_name, tuple(item.file for item in disputed)) for parts in versions.values()]
 
 
-def _part(item: Located) -> tuple[str, ...]:
+def _part(item: LocatedObject) -> tuple[str, ...]:
     node = item.entry.node
     if isinstance(node, tree.Routine) and item.dialect.name in ("postgres", "db2", "snowflake"):
         return "overload", *signature(node)
     return ("body",) if isinstance(node, tree.Wrapped) or (isinstance(node, tree.Package) and node.is_body) else ()
 
 
-def _nearest(item: Located, choices: Sequence[Located]) -> Located:
+def _nearest(item: LocatedObject, choices: Sequence[LocatedObject]) -> LocatedObject:
     """A body goes with the specification in its own file, or else in the most similar path."""
     return max(choices, key=lambda choice: SequenceMatcher(None, choice.file, item.file).ratio())
 
 
-def _unit(parts: tuple[Located, ...], job_name: str | None, rival_files: tuple[str, ...]) -> Unit:
+def _unit(parts: tuple[LocatedObject, ...], job_name: str | None, rival_files: tuple[str, ...]) -> CodeDefinition:
     last = parts[-1]
     separator = "\n/\n" if last.dialect.name == "oracle" else ";\n"
     texts, starts = [part.entry.text for part in parts], [1]
@@ -128,14 +128,14 @@ def _unit(parts: tuple[Located, ...], job_name: str | None, rival_files: tuple[s
     code = StoredCode(
         *last.key, separator.join(texts), last.dialect.name, names, Memo(), lookups, job_name, bool(rival_files)
     )
-    return Unit(code, parts, tuple(starts), last.entry.disabled, rival_files)
+    return CodeDefinition(code, parts, tuple(starts), last.entry.disabled, rival_files)
 
 
-def triggers_of(units: Iterable[Unit]) -> Triggers:
-    triggers: dict[str, list[Trigger]] = {}
+def triggers_of(units: Iterable[CodeDefinition]) -> Triggers:
+    triggers: dict[str, list[TableTrigger]] = {}
     for unit in units:
         if (node := unit.trigger) and node.table and not unit.disabled:
             own = triggers.setdefault(dataset_id(unit.code.names.table(object_name(node.table)).table), [])
-            if (trigger := Trigger(routine_id(unit.code), node.events)) not in own:
+            if (trigger := TableTrigger(routine_id(unit.code), node.events)) not in own:
                 own.append(trigger)
     return triggers

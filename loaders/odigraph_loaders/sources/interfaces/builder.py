@@ -3,19 +3,19 @@
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.repository.objects import Bundle, Repository, Row
 from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.sources.interfaces.locating import Locator
+from odigraph_loaders.sources.interfaces.locating import InterfaceLocator
 from odigraph_loaders.sources.mappings.diagram import (
     ON_TARGET,
-    Component,
-    Expression,
+    ComponentRole,
+    ConnectorPoint,
+    DiagramComponent,
+    DiagramExpression,
     OuterJoin,
-    Point,
-    Role,
     expanded_size,
     refusal_to_nest,
 )
 from odigraph_loaders.sources.mappings.rows import in_order
-from odigraph_loaders.sources.mappings.stores import Store
+from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
 from odigraph_loaders.trace import Gap
 
 FILTER_CLAUSE = "3"
@@ -31,9 +31,9 @@ class InterfaceBuilder:
         self,
         bundle: Bundle,
         repository: Repository,
-        locator: Locator,
-        everything: list[Component],
-        caller: Component | None = None,
+        locator: InterfaceLocator,
+        everything: list[DiagramComponent],
+        caller: DiagramComponent | None = None,
         callers: tuple[str, ...] = (),
     ) -> None:
         self._bundle = bundle
@@ -45,14 +45,16 @@ class InterfaceBuilder:
         self._store = locator.target(bundle.head)
         self._staging = locator.staging(bundle.head, self._store)
         self._columns = [row for row in in_order(bundle.rows("SNP_POP_COL"), "POS") if row.get("IND_ENABLE") != "0"]
-        self._sources: dict[str | None, Component] = {}
+        self._sources: dict[str | None, DiagramComponent] = {}
         self._source_sets: dict[str | None, Place] = {}
-        self.loaded: set[Component] = set()
+        self.loaded: set[DiagramComponent] = set()
         """The sources that an LKM copies to the staging area."""
 
-    def target(self) -> Component:
+    def target(self) -> DiagramComponent:
         rows = self._rows()
-        target = self._add(self._bundle.head.row.get("TABLE_NAME", ""), Role.DATASTORE, self._store.place, self._store)
+        target = self._add(
+            self._bundle.head.row.get("TABLE_NAME", ""), ComponentRole.DATASTORE, self._store.place, self._store
+        )
         target.add_input("INPUT1", rows)
         target.settings["UPDATE_KEY"] = self._bundle.head.row.get("KEY_NAME", "")
         output = target.add_output()
@@ -63,13 +65,13 @@ class InterfaceBuilder:
                 attribute.link(value)
         return target
 
-    def _rows(self) -> Point:
-        """What the interface selects, with an attribute for each enabled column. 10g has no datasets."""
+    def _rows(self) -> ConnectorPoint:
+        """Returns what the interface selects, with an attribute for each enabled column. 10g has no datasets."""
         datasets = in_order(self._bundle.rows("SNP_DATA_SET"), "DS_ORDER") or [{}]
         if len(datasets) == 1:
             return self._query(datasets[0], self._bundle.head.row.get("TABLE_NAME", ""), is_first=True)
         queries = [self._query(row, row.get("DS_NAME", ""), is_first=row is datasets[0]) for row in datasets]
-        union = self._add("SET", Role.SET, self._staging)
+        union = self._add("SET", ComponentRole.SET, self._staging)
         output = union.add_output()
         attributes = [output.add(row.get("COL_NAME", "")) for row in self._columns]
         for row, query in zip(datasets, queries, strict=True):
@@ -80,12 +82,12 @@ class InterfaceBuilder:
                     attribute.link(value, input_)
         return output
 
-    def _query(self, dataset: Row, name: str, is_first: bool) -> Point:
+    def _query(self, dataset: Row, name: str, is_first: bool) -> ConnectorPoint:
         def own(table: str) -> list[Row]:
             number = dataset.get("I_DATA_SET")
             return [row for row in self._bundle.rows(table) if row.get("I_DATA_SET", number) == number]
 
-        query = self._add(name, Role.QUERY, self._staging)
+        query = self._add(name, ComponentRole.QUERY, self._staging)
         query.settings["DISTINCT_ROWS"] = self._bundle.head.row.get("DISTINCT_ROWS", "")
         query.add_input("INPUT1", *(self._source(row) for row in in_order(own("SNP_SOURCE_TAB"), "TAB_ORD")))
         for row in in_order(own("SNP_POP_CLAUSE"), "ORD_CLAUSE"):
@@ -119,14 +121,14 @@ class InterfaceBuilder:
             return OuterJoin("full" if keeps_second else "left", second.outputs[0])
         return OuterJoin("right", first.outputs[0])
 
-    def _expressions(self, name: str, row: Row, column: str, query: Component) -> list[Expression]:
-        """One, or none if the row has no text."""
+    def _expressions(self, name: str, row: Row, column: str, query: DiagramComponent) -> list[DiagramExpression]:
+        """Returns one expression, or none if the row has no text."""
         text = self._bundle.text(row, column)
         if text and text.encrypted:
             query.gaps.append(Gap(Reason.ENCRYPTED, f"The expression of {query.label}.{name} is encrypted"))
         if text is None or text.encrypted or not text.text.strip():
             return []
-        return [Expression(name, text.text, text.text, query, self._place(row))]
+        return [DiagramExpression(name, text.text, text.text, query, self._place(row))]
 
     def _place(self, row: Row) -> Place:
         if row.get("EXE_DB") != _ON_SOURCE:
@@ -134,7 +136,7 @@ class InterfaceBuilder:
         source = self._sources.get(row.get("I_SOURCE_TAB") or row.get("I_TABLE1"))
         return source.place if source else self._source_sets.get(row.get("I_SRC_SET"), self._staging)
 
-    def _source(self, row: Row) -> Point:
+    def _source(self, row: Row) -> ConnectorPoint:
         alias = row.get("SRC_TAB_ALIAS") or row.get("TABLE_NAME", "")
         source_set = next((s for s in self._bundle.rows("SNP_SRC_SET") if s["I_SRC_SET"] == row.get("I_SRC_SET")), {})
         if derived := self._locator.derived_table(self._bundle.head, row):
@@ -142,7 +144,7 @@ class InterfaceBuilder:
         else:
             temporary = self._locator.temporary_interface(self._bundle.head, row)
             store = self._locator.source(self._bundle.head, row, temporary, source_set.get("TECH_INT_NAME"))
-            source = self._add(alias, Role.DATASTORE, store.place, store)
+            source = self._add(alias, ComponentRole.DATASTORE, store.place, store)
             output = source.add_output()
             for column in store.columns:
                 output.add(column)
@@ -154,9 +156,9 @@ class InterfaceBuilder:
         self._source_sets.setdefault(row.get("I_SRC_SET"), source.place)
         return source.outputs[0]
 
-    def _derived_table(self, alias: str, bundle: Bundle) -> Component:
+    def _derived_table(self, alias: str, bundle: Bundle) -> DiagramComponent:
         """A temporary interface used as a sub-select: its table is never made."""
-        instance = self._add(alias, Role.REUSABLE, self._staging)
+        instance = self._add(alias, ComponentRole.REUSABLE, self._staging)
         instance.reuses = bundle.head.id
         output = instance.add_output()
         size = 0 if self._caller else expanded_size(bundle.head, self._locator.contents)
@@ -169,6 +171,8 @@ class InterfaceBuilder:
             output.add(value.name).link(value)
         return instance
 
-    def _add(self, name: str, role: Role, place: Place, store: Store | None = None) -> Component:
-        self._everything.append(component := Component(name, role, place, self._caller, store=store))
+    def _add(
+        self, name: str, role: ComponentRole, place: Place, store: ResolvedDatastore | None = None
+    ) -> DiagramComponent:
+        self._everything.append(component := DiagramComponent(name, role, place, self._caller, store=store))
         return component

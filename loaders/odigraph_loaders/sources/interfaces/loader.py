@@ -9,16 +9,16 @@ from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
 from odigraph_loaders.sources.interfaces.builder import FILTER_CLAUSE, InterfaceBuilder
-from odigraph_loaders.sources.interfaces.locating import Locator
+from odigraph_loaders.sources.interfaces.locating import InterfaceLocator
 from odigraph_loaders.sources.mappings.components import journal_sources
-from odigraph_loaders.sources.mappings.diagram import Component
+from odigraph_loaders.sources.mappings.diagram import DiagramComponent
 from odigraph_loaders.sources.mappings.integration import integration_of, with_controls
 from odigraph_loaders.sources.mappings.kms import Kms, KmUse, add_km_gap, add_km_use, option_value, property_name
-from odigraph_loaders.sources.mappings.lineage import Lineage
+from odigraph_loaders.sources.mappings.lineage import DiagramLineage
 from odigraph_loaders.sources.mappings.meanings import Meanings
-from odigraph_loaders.sources.mappings.parsing import ExpressionParser
+from odigraph_loaders.sources.mappings.parsing import MappingExpressionParser
 from odigraph_loaders.sources.mappings.steps import StepWriter
-from odigraph_loaders.sources.mappings.stores import Stores
+from odigraph_loaders.sources.mappings.stores import DatastoreResolver
 from odigraph_loaders.sources.protocol import Source
 from odigraph_loaders.sources.records import without_blanks
 from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
@@ -43,8 +43,8 @@ class InterfaceLoader:
     def __init__(self, repository: Repository, catalog: Catalog, commands: CommandTracer) -> None:
         self._repository = repository
         self._catalog = catalog
-        self._locator = Locator(repository, catalog, Stores(repository, catalog, commands))
-        self._parser = ExpressionParser(catalog, commands)
+        self._locator = InterfaceLocator(repository, catalog, DatastoreResolver(repository, catalog, commands))
+        self._parser = MappingExpressionParser(catalog, commands)
         self._kms = Kms(repository)
 
     def load(self, bundle: Bundle) -> Fragment:
@@ -53,7 +53,7 @@ class InterfaceLoader:
             fragment.add_object(head, bare_job(head))
             add_shortcut_job(fragment, self._repository, head)
             return fragment
-        everything: list[Component] = []
+        everything: list[DiagramComponent] = []
         builder = InterfaceBuilder(bundle, self._repository, self._locator, everything)
         target = builder.target()
         uses = list({repr(use.description()): use for use in self._km_uses(bundle)}.values())
@@ -61,12 +61,12 @@ class InterfaceLoader:
             prepares_first=False
         )
 
-        def is_loaded(component: Component) -> bool:
+        def is_loaded(component: DiagramComponent) -> bool:
             if component.place.server and target.place.server:
                 return component.place.server != target.place.server
             return component.outermost in builder.loaded
 
-        writer = StepWriter(fragment, head.id, Lineage(Meanings(self._parser, head.project)), self._catalog)
+        writer = StepWriter(fragment, head.id, DiagramLineage(Meanings(self._parser, head.project)), self._catalog)
         step = writer.add_target(target, integration, is_loaded)
         for use in uses:
             add_km_use(fragment, head.id, step, use, None)
@@ -110,7 +110,7 @@ class InterfaceLoader:
 
 
 def _component_types(bundle: Bundle) -> Iterator[str]:
-    """Under the names that the same parts have in a mapping."""
+    """Yields the interface's parts under the names that the same parts have in a mapping."""
     yield "DATASTORE"
     for row in bundle.rows("SNP_SOURCE_TAB"):
         yield "REUSABLEMAPPING" if row.get("IND_SUB_AS_DRVD") == "1" else "DATASTORE"

@@ -7,7 +7,7 @@ from odigraph_loaders.repository.objects import Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.mappings.scenario_names import ScenarioNames
-from odigraph_loaders.sources.mappings.stores import Store, Stores
+from odigraph_loaders.sources.mappings.stores import DatastoreResolver, ResolvedDatastore
 from odigraph_loaders.sources.shared.shortcuts import original
 from odigraph_loaders.trace import Gap
 
@@ -18,14 +18,14 @@ def is_temporary(interface: Head) -> bool:
     return interface.row.get("WSTAGE") in (_IN_DATA_SCHEMA, _IN_WORK_SCHEMA)
 
 
-class Locator:
-    def __init__(self, repository: Repository, catalog: Catalog, stores: Stores) -> None:
+class InterfaceLocator:
+    def __init__(self, repository: Repository, catalog: Catalog, stores: DatastoreResolver) -> None:
         self._repository = repository
         self._catalog = catalog
         self._stores = stores
         self._scenario_names = ScenarioNames(repository)
 
-    def target(self, interface: Head, context: str | None = None) -> Store:
+    def target(self, interface: Head, context: str | None = None) -> ResolvedDatastore:
         row = interface.row
         context = context or row.get("TARG_CTX_COD")
         if is_temporary(interface):
@@ -38,7 +38,7 @@ class Locator:
             return store._replace(gaps=(*store.gaps, Gap(Reason.MISSING_OBJECT, detail)))
         return store
 
-    def staging(self, interface: Head, target: Store) -> Place:
+    def staging(self, interface: Head, target: ResolvedDatastore) -> Place:
         """The interface's own logical schema is that of its staging area, which is usually the target's."""
         apart = interface.row.get("IND_WORK_TARG") == "0" and "LSCHEMA_NAME" in interface.row
         return self._catalog.place(interface.row["LSCHEMA_NAME"]) if apart else target.place
@@ -50,11 +50,11 @@ class Locator:
         return self.temporary_interface(interface, source) if source.get("IND_SUB_AS_DRVD") == "1" else None
 
     def contents(self, interface: Head) -> tuple[int, list[Head]]:
-        """How many components it has at least, and the interface of each derived table among them."""
+        """Returns the interface's least number of components, and the interface of each derived table."""
         sources = self._repository.load(interface).rows("SNP_SOURCE_TAB")
         return len(sources) + 1, [head for row in sources if (head := self.derived_table(interface, row))]
 
-    def source(self, interface: Head, row: Row, temporary: Head | None, technology: str | None) -> Store:
+    def source(self, interface: Head, row: Row, temporary: Head | None, technology: str | None) -> ResolvedDatastore:
         if temporary:
             return self.target(temporary, row.get("CONTEXT_CODE"))
         store = self._datastore(interface, row, row.get("CONTEXT_CODE"), technology)
@@ -63,7 +63,7 @@ class Locator:
             return store._replace(gaps=(*store.gaps, Gap(Reason.MISSING_OBJECT, detail)))
         return store
 
-    def _datastore(self, interface: Head, row: Row, context: str | None, technology: str | None) -> Store:
+    def _datastore(self, interface: Head, row: Row, context: str | None, technology: str | None) -> ResolvedDatastore:
         name, model = row.get("TABLE_NAME", ""), row.get("MOD_CODE")
         head = self._repository.follow(interface, "SNP_TABLE", row.get("I_TABLE"))
         if head := head or self._stores.head_named(model or "", name):

@@ -15,7 +15,7 @@ from odigraph_loaders.resolving.catalog import Catalog, Synonym
 from odigraph_loaders.resolving.connection import ConnectionNames
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.jobs.calls.starts import call_graph
-from odigraph_loaders.sources.jobs.outlines.outline import Task
+from odigraph_loaders.sources.jobs.outlines.outline import OutlineTask
 from odigraph_loaders.sources.jobs.outlines.reader import JobReader
 from odigraph_loaders.sources.protocol import Source, SourceInputs
 from odigraph_loaders.sources.shared.job_index import origin_of
@@ -37,7 +37,7 @@ _Key = tuple[str, str, str]
 """Of `Catalog.synonyms`."""
 
 
-class _Pointing(NamedTuple):
+class _SynonymTarget(NamedTuple):
     job: str
     synonym: Synonym | None
     """None where only a run can tell its target."""
@@ -58,7 +58,7 @@ def _declare_created(inputs: SourceInputs) -> Fragment:
     repository, catalog, commands = inputs.repository, inputs.catalog, inputs.new_tracer()
     reader = JobReader(repository, catalog, commands)
     columns: dict[str, set[_Columns]] = defaultdict(set)
-    synonyms: dict[_Key, list[_Pointing]] = defaultdict(list)
+    synonyms: dict[_Key, list[_SynonymTarget]] = defaultdict(list)
     failures: dict[str, Gap] = {}
     # The calls are followed only if an older version has lasting DDL, which is rare.
     live_scenarios = cache(lambda: call_graph(inputs, reader, commands).live_scenarios)
@@ -70,7 +70,7 @@ def _declare_created(inputs: SourceInputs) -> Fragment:
                 continue
             settings, run = reader.settings(bundle), Run()
             tables: dict[str, _Columns] = {}
-            pointings: dict[tuple[tuple[str, ObjectName], ObjectName | None], tuple[_Key, _Pointing]] = {}
+            pointings: dict[tuple[tuple[str, ObjectName], ObjectName | None], tuple[_Key, _SynonymTarget]] = {}
             for target, source, _ in tasks:
                 traced = commands.trace(target, source, settings, run)
                 _follow_tables(tables, traced.target)
@@ -78,7 +78,7 @@ def _declare_created(inputs: SourceInputs) -> Fragment:
                 # A synonym's names mean what they do on the connection of the task that made it.
                 pointings = {
                     made: pointings.get(made)
-                    or _pointing(*made[0], made[1], bundle.head.id, ConnectionNames(catalog, place))
+                    or _synonym_target(*made[0], made[1], bundle.head.id, ConnectionNames(catalog, place))
                     for made in run.sql.synonyms(catalog).items()
                 }
             for table, own in tables.items():
@@ -101,7 +101,7 @@ def _hand_written(repository: Repository) -> Iterator[Head]:
     yield from (head for head in repository.heads("SNP_SCEN") if origin_of(head, repository)[1] is None)
 
 
-def _lasting_ddl(reader: JobReader, bundle: Bundle) -> list[Task]:
+def _lasting_ddl(reader: JobReader, bundle: Bundle) -> list[OutlineTask]:
     """Returns the job's tasks that may have DDL, unless later tasks plainly drop all that they create."""
     tasks = []
     standing: set[str] = set()
@@ -132,16 +132,16 @@ def _follow_tables(tables: dict[str, _Columns], trace: Trace) -> None:
             tables[dataset_id(access.table)] = None
 
 
-def _pointing(
+def _synonym_target(
     database: str, name: ObjectName, target: ObjectName | None, job: str, names: ConnectionNames
-) -> tuple[_Key, _Pointing]:
+) -> tuple[_Key, _SynonymTarget]:
     login = names.table(ObjectName("")).table.schema
     key = database, name.schema or login, name.name
-    return key, _Pointing(job, target and Synonym(target, login), target and names.table(target).table)
+    return key, _SynonymTarget(job, target and Synonym(target, login), target and names.table(target).table)
 
 
-def _declare_synonyms(synonyms: dict[_Key, list[_Pointing]], catalog: Catalog) -> Fragment:
-    """One that jobs point at different tables is a gap of each."""
+def _declare_synonyms(synonyms: dict[_Key, list[_SynonymTarget]], catalog: Catalog) -> Fragment:
+    """A synonym that jobs point at different tables is a gap of each job."""
     fragment = Fragment()
     for key, pointings in synonyms.items():
         targets = {pointing.target for pointing in pointings}

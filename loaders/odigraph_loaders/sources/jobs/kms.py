@@ -19,7 +19,7 @@ _COMPONENT_TYPE = "XKM"
 
 
 def add_km(fragment: Fragment, bundle: Bundle) -> None:
-    """Its code is a template for other jobs' SQL, so it is not traced. Copies with equal code share a digest."""
+    """A KM's code is a template for other jobs' SQL, so it is not traced. Copies with equal code share a digest."""
     head, row = bundle.head, bundle.head.row
     tasks = [step.task for step in procedure_outline(bundle).steps.values() if step.task]
     commands = [command for task in tasks for command in (task.target, task.source) if command]

@@ -11,9 +11,9 @@ from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
 from odigraph_loaders.sources.jobs.calls import schedules
-from odigraph_loaders.sources.jobs.calls.bindings import Use
+from odigraph_loaders.sources.jobs.calls.bindings import JobUse
 from odigraph_loaders.sources.jobs.calls.callers import CallGraph
-from odigraph_loaders.sources.jobs.calls.handover import Handover
+from odigraph_loaders.sources.jobs.calls.handover import CalleeTableUse
 from odigraph_loaders.sources.jobs.calls.starts import call_graph
 from odigraph_loaders.sources.jobs.definitions import add_function, add_sequence, variable_node, with_variables
 from odigraph_loaders.sources.jobs.kms import add_km, add_scenario_kms
@@ -63,7 +63,7 @@ class JobLoader:
         self._catalog = catalog
         self._reader = reader
         self._index = self._reader.index
-        handover = Handover(repository, catalog, self._index)
+        handover = CalleeTableUse(repository, catalog, self._index)
         self._tracer = JobTracer(catalog, commands, self._index, observations, handover)
         self._uses = Watched(calls.uses)
         self._failures = calls.failures
@@ -95,7 +95,7 @@ class JobLoader:
             add_shortcut_job(fragment, self._repository, head)
             return
         outline = self._reader.outline(bundle)
-        uses = self._uses.get(head.id, {Use(): ()})
+        uses = self._uses.get(head.id, {JobUse(): ()})
         options = [settings.options, *({**settings.options, **dict(use.options)} for use in uses)]
         outline.disable_unused_tasks(options)
         record_steps(fragment, head.id, outline, self._tracer.trace(head.id, outline, settings, uses), self._catalog)

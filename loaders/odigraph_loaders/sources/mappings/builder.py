@@ -10,15 +10,15 @@ from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.mappings.components import is_off, role_of
 from odigraph_loaders.sources.mappings.designs import logical_schemas
 from odigraph_loaders.sources.mappings.diagram import (
-    Attribute,
-    Component,
-    Expression,
-    Point,
-    Role,
+    ComponentAttribute,
+    ComponentRole,
+    ConnectorPoint,
+    DiagramComponent,
+    DiagramExpression,
     expanded_size,
     refusal_to_nest,
 )
-from odigraph_loaders.sources.mappings.locating import Locator, missing_reusable_id
+from odigraph_loaders.sources.mappings.locating import MappingLocator, missing_reusable_id
 from odigraph_loaders.sources.mappings.rows import MappingRows, Property, in_order
 from odigraph_loaders.sources.mappings.signatures import wire_signatures
 from odigraph_loaders.sources.mappings.templates import apply_references
@@ -40,9 +40,9 @@ class DiagramBuilder:
         self,
         rows: MappingRows,
         catalog: Catalog,
-        locator: Locator,
-        everything: list[Component],
-        caller: Component | None = None,
+        locator: MappingLocator,
+        everything: list[DiagramComponent],
+        caller: DiagramComponent | None = None,
         callers: tuple[str, ...] = (),
     ) -> None:
         self._rows = rows
@@ -51,13 +51,13 @@ class DiagramBuilder:
         self._everything = everything
         self._caller = caller
         self._callers = (*callers, rows.head.id)
-        self._components: dict[str, Component] = {}
-        self._points: dict[str, Point] = {}
-        self._attributes: dict[str, Attribute] = {}
-        self._bound_to: dict[Point | Attribute, Row] = {}
+        self._components: dict[str, DiagramComponent] = {}
+        self._points: dict[str, ConnectorPoint] = {}
+        self._attributes: dict[str, ComponentAttribute] = {}
+        self._bound_to: dict[ConnectorPoint | ComponentAttribute, Row] = {}
         """On an instance of a reusable mapping, the references to the signatures and their attributes."""
 
-    def build(self) -> dict[str, Component]:
+    def build(self) -> dict[str, DiagramComponent]:
         """The mapping's own components, by number."""
         component_rows = in_order(self._rows.bundle.rows("SNP_MAP_COMP"), "SORT_POS")
         self._add_components(component_rows)
@@ -69,7 +69,7 @@ class DiagramBuilder:
             component = self._components[row["I_MAP_COMP"]]
             self._add_properties(component, component, self._rows.properties("I_MAP_COMP", row))
             component.add_model_filters()
-            if component.role is Role.REUSABLE:
+            if component.role is ComponentRole.REUSABLE:
                 self._expand(component, row)
         return self._components
 
@@ -79,15 +79,15 @@ class DiagramBuilder:
         stores = {
             number: self._locator.store(self._rows, row, schemas.get(number))
             for row in rows
-            if roles[number := row["I_MAP_COMP"]] is Role.DATASTORE
+            if roles[number := row["I_MAP_COMP"]] is ComponentRole.DATASTORE
         }
         home = self._home(store.place for store in stores.values())
         for row in rows:
             number = row["I_MAP_COMP"]
             store = stores.get(number)
             place = store.place if store else self._catalog.place(schemas[number]) if number in schemas else home
-            component = Component(row.get("NAME", number), roles[number], place, self._caller, store=store)
-            if component.role is Role.UNKNOWN:
+            component = DiagramComponent(row.get("NAME", number), roles[number], place, self._caller, store=store)
+            if component.role is ComponentRole.UNKNOWN:
                 detail = f"{component.label} is of the unknown type {row.get('TYPE_NAME')}: only its references count"
                 component.gaps.append(Gap(Reason.UNKNOWN_COMPONENT, detail))
             self._components[number] = component
@@ -130,7 +130,7 @@ class DiagramBuilder:
             if parent in self._attributes:
                 self._attributes[number] = self._attributes[parent]
 
-    def _column(self, row: Row, component: Component) -> str:
+    def _column(self, row: Row, component: DiagramComponent) -> str:
         """The model's present name for the column, which may have been renamed since."""
         reference = self._rows.outside.get(row.get("I_MAP_REF"), {})
         details = component.store and component.store.details
@@ -161,7 +161,9 @@ class DiagramBuilder:
             point = self._points[row["I_MAP_CP"]]
             self._add_properties(point, point.component, self._rows.properties("I_MAP_CP", row))
 
-    def _add_properties(self, owner: Component | Point, component: Component, properties: list[Property]) -> None:
+    def _add_properties(
+        self, owner: DiagramComponent | ConnectorPoint, component: DiagramComponent, properties: list[Property]
+    ) -> None:
         for name, value, rows, _ in properties:
             if name in _BOOKKEEPING:
                 if name == "GROUP_COMPARISON_CONDITION":
@@ -173,23 +175,31 @@ class DiagramBuilder:
                 rows = [{"TXT": value}]
             for row in rows if not component.store else ():
                 condition = self._expression(name, row, component)
-                if component.role is Role.TABLE_FUNCTION and "FUNCTION" in name and "(" not in condition.template:
+                if (
+                    component.role is ComponentRole.TABLE_FUNCTION
+                    and "FUNCTION" in name
+                    and "(" not in condition.template
+                ):
                     # A call of the right shape finds the function's source. The parameters flow by themselves.
                     arguments = ("NULL" for point in component.inputs for _ in point.attributes)
                     condition.template += f"({', '.join(arguments)})"
                 owner.conditions.append(condition)
 
-    def _expression(self, name: str, row: Row, component: Component) -> Expression:
-        expression = Expression(name, row["TXT"], row["TXT"], component, component.place)
+    def _expression(self, name: str, row: Row, component: DiagramComponent) -> DiagramExpression:
+        expression = DiagramExpression(name, row["TXT"], row["TXT"], component, component.place)
         apply_references(expression, row, self._rows, self._attributes)
-        if len(component.inputs) > 1 and component.role in (Role.SET, Role.SUBQUERY_FILTER, Role.REUSABLE):
+        if len(component.inputs) > 1 and component.role in (
+            ComponentRole.SET,
+            ComponentRole.SUBQUERY_FILTER,
+            ComponentRole.REUSABLE,
+        ):
             scopes = (each.get("I_SCOPING_MAP_CP") for each in self._rows.references.get(row.get("I_MAP_EXPR"), ()))
             points = (self._points.get(number or "") for number in (row.get("I_MAP_CP"), *scopes))
             if "I_OWNER_MAP_ATTR" in row:
                 expression.input = next((point for point in points if point in component.inputs), None)
         return expression
 
-    def _expand(self, instance: Component, row: Row) -> None:
+    def _expand(self, instance: DiagramComponent, row: Row) -> None:
         head = self._locator.reusable(self._rows, row)
         if head is None:
             name = self._rows.name_of(row.get("I_MAP_REF")) or instance.name

@@ -26,7 +26,7 @@ class PhysicalNode(NamedTuple):
     uses: tuple[KmUse, ...]
 
 
-class Design(NamedTuple):
+class MappingDesign(NamedTuple):
     name: str
     staging: str | None
     nodes: list[PhysicalNode]
@@ -55,13 +55,13 @@ def logical_schemas(rows: MappingRows) -> dict[str | None, str]:
     }
 
 
-def read_designs(rows: MappingRows, kms: Kms) -> Iterator[Design]:
+def read_designs(rows: MappingRows, kms: Kms) -> Iterator[MappingDesign]:
     default = rows.property("I_MAPPING", rows.head.row, "DEFAULT_STAGING_LOCATION_NAME")
     for row in rows.bundle.rows("SNP_DEPLOY_SPEC"):
         nodes = [node for node in rows.bundle.rows("SNP_PHY_NODE") if node["I_OWNER_DS"] == row.get("I_DEPLOY_SPEC")]
         staging = rows.property("I_DEPLOY_SPEC", row, "STAGING_LOCATION") or default
         commands = {when: command for when in ("BEGIN", "END") if (command := _command(rows, row, when))}
-        yield Design(
+        yield MappingDesign(
             row.get("NAME", ""),
             staging.text if staging else row.get("LOG_STAGELOC_NAME"),
             [_node(rows, node, kms) for node in nodes],
@@ -70,7 +70,7 @@ def read_designs(rows: MappingRows, kms: Kms) -> Iterator[Design]:
         )
 
 
-def named_commands(designs: Sequence[Design], when: str, target_schema: str | None) -> dict[str, Command]:
+def named_commands(designs: Sequence[MappingDesign], when: str, target_schema: str | None) -> dict[str, Command]:
     """By step name. One that several designs share is one step, and one without a location runs at the target."""
     owners: dict[Command, list[str]] = {}
     for design in designs:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.repository.objects import Head
 from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.sources.mappings.stores import Store
+from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
 from odigraph_loaders.trace import Gap
 
 MAX_NESTING = 32
@@ -26,7 +26,7 @@ ON_TARGET = "ON_TARGET"
 _Node = TypeVar("_Node")
 
 
-class Role(StrEnum):
+class ComponentRole(StrEnum):
     DATASTORE = "datastore"
     DATASET = "dataset"
     FILTER = "filter"
@@ -55,22 +55,22 @@ class Role(StrEnum):
 class OuterJoin(NamedTuple):
     type: str
     """`left`, `right` or `full`, in the order of the interface's two tables."""
-    optional: "Point"
+    optional: "ConnectorPoint"
 
 
 @dataclass(eq=False, slots=True)
-class Expression:
+class DiagramExpression:
     name: str
     """Of the attribute or property that it belongs to."""
     text: str
     """As the user sees it. Empty for a link that no user wrote."""
     template: str
     """The text to parse."""
-    component: "Component"
+    component: "DiagramComponent"
     place: Place
     """Where it runs."""
-    references: dict[str, "Attribute"] = field(default_factory=dict)
-    input: "Point | None" = None
+    references: dict[str, "ComponentAttribute"] = field(default_factory=dict)
+    input: "ConnectorPoint | None" = None
     """The input whose rows it works on, where that is recorded."""
     uses: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
@@ -79,53 +79,53 @@ class Expression:
 
 
 @dataclass(eq=False, slots=True)
-class Attribute:
+class ComponentAttribute:
     """A datastore's attribute has the name of its column."""
 
     name: str
-    point: "Point"
-    expressions: list[Expression] = field(default_factory=list)
+    point: "ConnectorPoint"
+    expressions: list[DiagramExpression] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
 
-    def link(self, source: "Attribute", input_: "Point | None" = None) -> None:
+    def link(self, source: "ComponentAttribute", input_: "ConnectorPoint | None" = None) -> None:
         self.expressions.append(link_to(source, self.point.component, input_))
 
 
 @dataclass(eq=False, slots=True)
-class Point:
+class ConnectorPoint:
     name: str
-    component: "Component"
-    upstream: list["Point"] = field(default_factory=list)
-    attributes: list[Attribute] = field(default_factory=list)
+    component: "DiagramComponent"
+    upstream: list["ConnectorPoint"] = field(default_factory=list)
+    attributes: list[ComponentAttribute] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
-    conditions: list[Expression] = field(default_factory=list)
+    conditions: list[DiagramExpression] = field(default_factory=list)
 
-    def add(self, name: str) -> Attribute:
-        self.attributes.append(attribute := Attribute(name, self))
+    def add(self, name: str) -> ComponentAttribute:
+        self.attributes.append(attribute := ComponentAttribute(name, self))
         return attribute
 
-    def find(self, name: str) -> Attribute | None:
-        """In any letter case, unless that is all that tells two apart."""
+    def find(self, name: str) -> ComponentAttribute | None:
+        """Finds an attribute in any letter case, unless that is all that tells two apart."""
         upper = name.upper()
         matches = [attribute for attribute in self.attributes if attribute.name.upper() == upper]
         return next((match for match in matches if match.name == name), matches[0]) if matches else None
 
 
 @dataclass(eq=False, slots=True)
-class Component:
+class DiagramComponent:
     """Settings and conditions are ODI's properties, with plain values and with expressions."""
 
     name: str
-    role: Role
+    role: ComponentRole
     place: Place
-    caller: "Component | None" = None
+    caller: "DiagramComponent | None" = None
     """The instance of the reusable mapping or derived table that it is part of."""
-    dataset: "Component | None" = None
-    store: Store | None = None
-    inputs: list[Point] = field(default_factory=list)
-    outputs: list[Point] = field(default_factory=list)
+    dataset: "DiagramComponent | None" = None
+    store: ResolvedDatastore | None = None
+    inputs: list[ConnectorPoint] = field(default_factory=list)
+    outputs: list[ConnectorPoint] = field(default_factory=list)
     settings: dict[str, str] = field(default_factory=dict)
-    conditions: list[Expression] = field(default_factory=list)
+    conditions: list[DiagramExpression] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     reuses: str | None = None
     """The node id of the job that it is an instance of."""
@@ -135,32 +135,34 @@ class Component:
         return f"{self.caller.label}.{self.name}" if self.caller else self.name
 
     @property
-    def outermost(self) -> "Component":
+    def outermost(self) -> "DiagramComponent":
         return self.caller.outermost if self.caller else self
 
     @property
     def is_target(self) -> bool:
         return self.store is not None and self.dataset is None and any(point.upstream for point in self.inputs)
 
-    def attributes(self) -> Iterator[Attribute]:
+    def attributes(self) -> Iterator[ComponentAttribute]:
         for point in (*self.inputs, *self.outputs):
             yield from point.attributes
 
-    def add_input(self, name: str, *upstream: Point) -> Point:
-        self.inputs.append(point := Point(name, self, list(upstream)))
+    def add_input(self, name: str, *upstream: ConnectorPoint) -> ConnectorPoint:
+        self.inputs.append(point := ConnectorPoint(name, self, list(upstream)))
         return point
 
-    def add_output(self, name: str = "OUTPUT1") -> Point:
-        self.outputs.append(point := Point(name, self))
+    def add_output(self, name: str = "OUTPUT1") -> ConnectorPoint:
+        self.outputs.append(point := ConnectorPoint(name, self))
         return point
 
     def add_model_filters(self) -> None:
         for text in self.store.filters if self.store else ():
-            self.conditions.append(Expression("MODEL_FILTER", text, text, self, self.place))
+            self.conditions.append(DiagramExpression("MODEL_FILTER", text, text, self, self.place))
 
 
-def link_to(source: Attribute, owner: Component, input_: Point | None = None) -> Expression:
-    return Expression(source.name, "", SOLE_REFERENCE, owner, owner.place, {"R0": source}, input_)
+def link_to(
+    source: ComponentAttribute, owner: DiagramComponent, input_: ConnectorPoint | None = None
+) -> DiagramExpression:
+    return DiagramExpression(source.name, "", SOLE_REFERENCE, owner, owner.place, {"R0": source}, input_)
 
 
 def refusal_to_nest(head: Head, callers: tuple[str, ...], components: int) -> Gap | None:
@@ -194,7 +196,7 @@ def expanded_size(head: Head, contents: Callable[[Head], tuple[int, Sequence[Hea
 def upstream_first(
     roots: Iterable[_Node], upstream: Callable[[_Node], Iterable[_Node]], done: Container[_Node] = ()
 ) -> Iterator[_Node]:
-    """Each node once, after all that it depends on. Neither a cycle nor a long chain can stop it."""
+    """Yields each node once, after all that it depends on. Neither a cycle nor a long chain can stop it."""
     seen: set[_Node] = set()
     path: list[_Node] = []
     pending = [iter(roots)]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from odigraph.model import Confidence, DiagramNode, Operation
 from odigraph_loaders.sources.mappings.components import is_off, is_on
-from odigraph_loaders.sources.mappings.diagram import Attribute, Component
+from odigraph_loaders.sources.mappings.diagram import ComponentAttribute, DiagramComponent
 from odigraph_loaders.sources.mappings.kms import Km, KmUse, property_name
 
 _UPSERT = re.compile("INCREMENTAL|MERGE|SLOWLY|SCD|UPSERT")
@@ -45,7 +45,7 @@ class Integration(NamedTuple):
     doubts: tuple[str, ...] = ()
     """Why a run may do otherwise."""
 
-    def writes(self, attribute: Attribute) -> bool:
+    def writes(self, attribute: ComponentAttribute) -> bool:
         if not attribute.settings:
             return True
         inserted = self.operation is not Operation.UPDATE and not is_off(attribute.settings.get("INSERT_INDICATOR"))
@@ -53,7 +53,7 @@ class Integration(NamedTuple):
         return inserted or updated
 
 
-def integration_of(target: Component, uses: Sequence[KmUse]) -> Integration:
+def integration_of(target: DiagramComponent, uses: Sequence[KmUse]) -> Integration:
     """`uses` are the KMs that one physical design puts on the target. A multi-technology LKM may act as its IKM."""
     loading = [use for use in uses if use.km.type == "IKM"] or [use for use in uses if use.km.type == "LKM"]
     chosen = {property_name(name): value for use in loading for name, value in use.options.items()}

@@ -50,7 +50,7 @@ class KmUse(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def property_name(name: str) -> str:
-    """One spelling for `Flow Control` and `FLOW_CONTROL`."""
+    """Returns one spelling for `Flow Control` and `FLOW_CONTROL`."""
     return "_".join(name.upper().split())
 
 

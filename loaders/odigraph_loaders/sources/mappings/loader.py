@@ -14,17 +14,17 @@ from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
 from odigraph_loaders.sources.mappings.builder import DiagramBuilder
 from odigraph_loaders.sources.mappings.components import journal_sources
-from odigraph_loaders.sources.mappings.designs import Design, named_commands, read_designs
-from odigraph_loaders.sources.mappings.diagram import Component, Role, upstream_first
+from odigraph_loaders.sources.mappings.designs import MappingDesign, named_commands, read_designs
+from odigraph_loaders.sources.mappings.diagram import ComponentRole, DiagramComponent, upstream_first
 from odigraph_loaders.sources.mappings.integration import Integration, any_of, integration_of, with_controls
 from odigraph_loaders.sources.mappings.kms import Kms, KmUse, add_km_gap, add_km_use
-from odigraph_loaders.sources.mappings.lineage import Lineage
-from odigraph_loaders.sources.mappings.locating import Locator
+from odigraph_loaders.sources.mappings.lineage import DiagramLineage
+from odigraph_loaders.sources.mappings.locating import MappingLocator
 from odigraph_loaders.sources.mappings.meanings import Meanings
-from odigraph_loaders.sources.mappings.parsing import ExpressionParser
+from odigraph_loaders.sources.mappings.parsing import MappingExpressionParser
 from odigraph_loaders.sources.mappings.rows import MappingRows
 from odigraph_loaders.sources.mappings.steps import StepWriter
-from odigraph_loaders.sources.mappings.stores import Stores
+from odigraph_loaders.sources.mappings.stores import DatastoreResolver
 from odigraph_loaders.sources.protocol import Source
 from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
@@ -45,8 +45,8 @@ class MappingLoader:
         self._repository = repository
         self._catalog = catalog
         self._commands = commands
-        self._locator = Locator(repository, catalog, Stores(repository, catalog, commands))
-        self._parser = ExpressionParser(catalog, commands)
+        self._locator = MappingLocator(repository, catalog, DatastoreResolver(repository, catalog, commands))
+        self._parser = MappingExpressionParser(catalog, commands)
         self._kms = Kms(repository)
         self._jobs = JobIndex(repository)
 
@@ -58,16 +58,16 @@ class MappingLoader:
             add_shortcut_job(fragment, self._repository, head)
             return fragment
         rows = MappingRows(bundle, self._repository)
-        everything: list[Component] = []
+        everything: list[DiagramComponent] = []
         own = DiagramBuilder(rows, self._catalog, self._locator, everything).build()
         numbers = {component: number for number, component in own.items()}
         designs = list(read_designs(rows, self._kms))
-        lineage = Lineage(Meanings(self._parser, head.project))
+        lineage = DiagramLineage(Meanings(self._parser, head.project))
         writer = StepWriter(fragment, head.id, lineage, self._catalog)
         targets = _in_load_order(rows, own, everything, lineage)
         integrations = []
         if kind is Kind.REUSABLE_MAPPING:
-            for end in (*targets, *(component for component in own.values() if component.role is Role.OUTPUT)):
+            for end in (*targets, *(component for component in own.values() if component.role is ComponentRole.OUTPUT)):
                 writer.add_reads(end.label, end.inputs, [e for a in end.attributes() for e in a.expressions])
         else:
             run, schema = Run(), targets[0].place.logical_schema if targets else None
@@ -108,7 +108,7 @@ class MappingLoader:
             writer.add_step(step, self._jobs.with_calls(task), task.places)
 
     def _add_kms(
-        self, fragment: Fragment, rows: MappingRows, design: Design, steps: dict[str, str | None], target: Place
+        self, fragment: Fragment, rows: MappingRows, design: MappingDesign, steps: dict[str, str | None], target: Place
     ) -> None:
         job = rows.head.id
         uses = {
@@ -129,27 +129,30 @@ class MappingLoader:
 
 
 def _in_load_order(
-    rows: MappingRows, own: dict[str, Component], everything: list[Component], lineage: Lineage
-) -> list[Component]:
-    """As the user listed them, except that a datastore is written before it is read."""
+    rows: MappingRows, own: dict[str, DiagramComponent], everything: list[DiagramComponent], lineage: DiagramLineage
+) -> list[DiagramComponent]:
+    """Returns the targets as the user listed them, except that a datastore is written before it is read."""
     targets = [component for component in everything if component.is_target]
     if len(targets) < 2:
         return targets
-    listed: list[Component | None] = []
+    listed: list[DiagramComponent | None] = []
     if order := rows.property("I_MAPPING", rows.head.row, "TARGET_LOAD_ORDER"):
         references = [ref for row in order.expressions for ref in rows.references.get(row.get("I_MAP_EXPR"), ())]
         renamed = {ref.get("REF_TEXT", "").upper(): own.get(ref.get("I_REF_MAP_COMP", "")) for ref in references}
         by_name = {target.name.upper(): target for target in targets}
         listed = [renamed.get(name) or by_name.get(name) for name in map(str.strip, order.text.upper().split(","))]
 
-    def written_before(target: Component) -> list[Component]:
+    def written_before(target: DiagramComponent) -> list[DiagramComponent]:
         return [stage.point.component for stage in lineage.stages(target.inputs) if stage.point.component.is_target]
 
     return list(upstream_first([*(each for each in listed if each and each.is_target), *targets], written_before))
 
 
 def _add_targets(
-    writer: StepWriter, targets: list[Component], designs: Sequence[Design], numbers: dict[Component, str]
+    writer: StepWriter,
+    targets: list[DiagramComponent],
+    designs: Sequence[MappingDesign],
+    numbers: dict[DiagramComponent, str],
 ) -> list[Integration]:
     integrations = {}
     for target in targets:
@@ -161,7 +164,7 @@ def _add_targets(
     return list(integrations.values())
 
 
-def _kms_on(target: Component, number: str, design: Design) -> list[KmUse]:
+def _kms_on(target: DiagramComponent, number: str, design: MappingDesign) -> list[KmUse]:
     nodes = [node for node in design.nodes if node.component == number]
     if target.caller:
         # The nodes within a reusable mapping are told apart only by their names, which start with the component's.
@@ -170,7 +173,10 @@ def _kms_on(target: Component, number: str, design: Design) -> list[KmUse]:
 
 
 def _is_loaded(
-    target: Component, designs: Sequence[Design], numbers: dict[Component, str], component: Component
+    target: DiagramComponent,
+    designs: Sequence[MappingDesign],
+    numbers: dict[DiagramComponent, str],
+    component: DiagramComponent,
 ) -> bool:
     if any(design.nodes for design in designs):
         return all(numbers[component.outermost] in design.loaded for design in designs if design.nodes)

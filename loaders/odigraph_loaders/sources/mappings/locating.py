@@ -11,17 +11,17 @@ from odigraph_loaders.repository.objects import Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.mappings.components import role_of
 from odigraph_loaders.sources.mappings.designs import logical_schemas
-from odigraph_loaders.sources.mappings.diagram import Role
+from odigraph_loaders.sources.mappings.diagram import ComponentRole
 from odigraph_loaders.sources.mappings.rows import MappingRows
 from odigraph_loaders.sources.mappings.scenario_names import ScenarioNames
-from odigraph_loaders.sources.mappings.stores import Store, Stores
+from odigraph_loaders.sources.mappings.stores import DatastoreResolver, ResolvedDatastore
 from odigraph_loaders.sources.shared.shortcuts import original
 
 _CACHED_MAPPINGS = 200
 
 
-class Locator:
-    def __init__(self, repository: Repository, catalog: Catalog, stores: Stores) -> None:
+class MappingLocator:
+    def __init__(self, repository: Repository, catalog: Catalog, stores: DatastoreResolver) -> None:
         self._repository = repository
         self._catalog = catalog
         self._stores = stores
@@ -36,7 +36,7 @@ class Locator:
         self._schemas_by_mapping: Memo[str, list[tuple[str, str]]] = Memo()
         self._learnt_schemas: Memo[str, str | None] = Memo()
 
-    def store(self, rows: MappingRows, component: Row, designed_schema: str | None) -> Store:
+    def store(self, rows: MappingRows, component: Row, designed_schema: str | None) -> ResolvedDatastore:
         number = component.get("I_MAP_REF")
         model, _, name = rows.name_of(number).partition(".")
         pinned = rows.property("I_MAP_COMP", component, "COMPONENT_CONTEXT")
@@ -63,10 +63,10 @@ class Locator:
         return self._rows.get(reusable.id, lambda: self._read(reusable))
 
     def contents(self, reusable: Head) -> tuple[int, list[Head]]:
-        """How many components it has, and the reusable mapping of each instance among them."""
+        """Returns the mapping's number of components, and the reusable mapping of each instance among them."""
         rows = self.rows(reusable)
         components = rows.bundle.rows("SNP_MAP_COMP")
-        instances = (row for row in components if role_of(row.get("TYPE_NAME", "")) is Role.REUSABLE)
+        instances = (row for row in components if role_of(row.get("TYPE_NAME", "")) is ComponentRole.REUSABLE)
         return len(components), [head for row in instances if (head := self.reusable(rows, row))]
 
     def _read(self, mapping: Head) -> MappingRows:
@@ -89,5 +89,7 @@ def missing_reusable_id(qualified_name: str) -> str:
 def _model_schemas(rows: MappingRows) -> Iterator[tuple[str, str]]:
     schemas = logical_schemas(rows)
     for row in rows.bundle.rows("SNP_MAP_COMP"):
-        if role_of(row.get("TYPE_NAME", "")) is Role.DATASTORE and (schema := schemas.get(row.get("I_MAP_COMP"))):
+        if role_of(row.get("TYPE_NAME", "")) is ComponentRole.DATASTORE and (
+            schema := schemas.get(row.get("I_MAP_COMP"))
+        ):
             yield rows.name_of(row.get("I_MAP_REF")).partition(".")[0], schema

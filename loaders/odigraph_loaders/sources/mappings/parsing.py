@@ -18,14 +18,14 @@ _CACHED_TEXTS = 20_000
 _PLAIN_NAME = re.compile(r"\s*([^\W\d][\w$]*)\.(?!(?:NEXTVAL|CURRVAL|ROWID)\b)([^\W\d][\w$]*)\s*", re.IGNORECASE)
 
 
-class Name(NamedTuple):
+class ExpressionName(NamedTuple):
     parts: tuple[str, ...]
     subtype: Subtype
     confidence: Confidence = Confidence.EXACT
 
 
-class Parsed(NamedTuple):
-    names: tuple[Name, ...]
+class ParsedExpression(NamedTuple):
+    names: tuple[ExpressionName, ...]
     origins: frozenset[Origin] = frozenset()
     """What its subqueries and variables bring in."""
     aggregates: bool = False
@@ -37,27 +37,27 @@ class Parsed(NamedTuple):
     """A run may make other SQL of it."""
 
 
-class ExpressionParser:
+class MappingExpressionParser:
     def __init__(self, catalog: Catalog, commands: CommandTracer) -> None:
         self._catalog = catalog
         self._commands = commands
-        self._cache: Memo[tuple[str, Place, str | None], Parsed] = Memo(_CACHED_TEXTS)
+        self._cache: Memo[tuple[str, Place, str | None], ParsedExpression] = Memo(_CACHED_TEXTS)
 
-    def parse(self, text: str, place: Place, project: str | None) -> Parsed:
+    def parse(self, text: str, place: Place, project: str | None) -> ParsedExpression:
         if plain := _PLAIN_NAME.fullmatch(text):
-            return Parsed((Name(plain.groups(), Subtype.IDENTITY),), sql=text.strip())
+            return ParsedExpression((ExpressionName(plain.groups(), Subtype.IDENTITY),), sql=text.strip())
         return self._cache.get((text, place, project), lambda: self._parse(text, place, Settings(project)))
 
-    def _parse(self, text: str, place: Place, settings: Settings) -> Parsed:
+    def _parse(self, text: str, place: Place, settings: Settings) -> ParsedExpression:
         readings = self._read(self._commands.expression(text, place, settings), place)
         if as_code := {marker for _, reading in readings for marker in reading.trace.pasted_as_code}:
             readings = self._read(self._commands.expression(text, place, settings, as_code), place)
-        names: list[Name] = []
+        names: list[ExpressionName] = []
         origins: set[Origin] = set()
         trace = Trace()
         for rendered, reading in readings:
             sureness = rendered.confidence
-            names += [Name(parts, subtype, sureness) for parts, subtype in reading.references]
+            names += [ExpressionName(parts, subtype, sureness) for parts, subtype in reading.references]
             origins |= {origin._replace(confidence=origin.confidence.combined(sureness)) for origin in reading.origins}
             accesses = [read._replace(confidence=read.confidence.combined(sureness)) for read in reading.trace.accesses]
             gaps = [*rendered.gaps, *reading.trace.gaps]
@@ -69,7 +69,7 @@ class ExpressionParser:
         sql = MARKER.sub(lambda word: labels.get(word[0].upper(), word[0]), first.text) if labels else first.text
         varies = len(readings) > 1 or first.confidence is Confidence.INFERRED
         varies |= not all(label.startswith(("#", "odiRef.getSession(")) for label in labels.values())
-        return Parsed(tuple(dict.fromkeys(names)), frozenset(origins), aggregates, trace, sql, varies)
+        return ParsedExpression(tuple(dict.fromkeys(names)), frozenset(origins), aggregates, trace, sql, varies)
 
     def _read(self, renderings: list[Rendered], place: Place) -> list[tuple[Rendered, Reading]]:
         # No database evaluates the expressions of a file: they run in the staging area.

@@ -3,17 +3,23 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from odigraph.model import Confidence, Naming, Operation, Subtype
-from odigraph_loaders.sources.mappings.components import Term, component_gaps
-from odigraph_loaders.sources.mappings.diagram import Attribute, Component, Expression, Point, upstream_first
-from odigraph_loaders.sources.mappings.lineage import Lineage
-from odigraph_loaders.sources.mappings.stores import Store
+from odigraph_loaders.sources.mappings.components import RoleExpression, component_gaps
+from odigraph_loaders.sources.mappings.diagram import (
+    ComponentAttribute,
+    ConnectorPoint,
+    DiagramComponent,
+    DiagramExpression,
+    upstream_first,
+)
+from odigraph_loaders.sources.mappings.lineage import DiagramLineage
+from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
 from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
 
 _SHAPES_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT})
 
 
 def accesses(
-    store: Store, operation: Operation, line: int | None = None, columns: Mapping[str, Sequence[int]] = {}
+    store: ResolvedDatastore, operation: Operation, line: int | None = None, columns: Mapping[str, Sequence[int]] = {}
 ) -> list[Access]:
     """`columns` come with the lines that name them."""
     named, mentions = frozenset(columns), tuple((name, at - (line or 0)) for name, own in columns.items() for at in own)
@@ -32,10 +38,12 @@ def accesses(
     ]
 
 
-class Query:
+class TargetQuery:
     """`points` and `expressions` are the target's own."""
 
-    def __init__(self, lineage: Lineage, points: Sequence[Point], expressions: Sequence[Expression] = ()) -> None:
+    def __init__(
+        self, lineage: DiagramLineage, points: Sequence[ConnectorPoint], expressions: Sequence[DiagramExpression] = ()
+    ) -> None:
         self._lineage = lineage
         self.stages = stages = lineage.stages(points, expressions)
         self._shaping = [term for stage in stages for term in stage.shaping]
@@ -45,8 +53,8 @@ class Query:
         self._sources = {stage.point.component: dict[str, list[int]]() for stage in stages if _is_source(stage.point)}
         every = dict.fromkeys([*(each for stage in stages for each in stage.expressions), *expressions])
         self.lines = {each: line for line, each in enumerate((each for each in every if each.text), 1)}
-        self._first_lines: dict[Component, int] = {}
-        self._subqueries: list[tuple[Component, Access]] = []
+        self._first_lines: dict[DiagramComponent, int] = {}
+        self._subqueries: list[tuple[DiagramComponent, Access]] = []
         self.trace = Trace()
         """Its gaps, calls and uses, and the flows of any stored code that it calls."""
         for expression in every:
@@ -58,8 +66,8 @@ class Query:
     def code(self) -> str:
         return "\n".join(f"{each.component.label}.{each.name} = {' '.join(each.text.split())}" for each in self.lines)
 
-    def lines_of(self, attribute: Attribute) -> list[int]:
-        """Of a target's attribute. An interface's only links to those of its datasets, which have the lines."""
+    def lines_of(self, attribute: ComponentAttribute) -> list[int]:
+        """Returns the lines of a target's attribute. In an interface they are those of its datasets' attributes."""
         lines, expressions = [], list(attribute.expressions)
         for each in expressions:
             if each in self.lines:
@@ -68,7 +76,7 @@ class Query:
                 expressions += linked.expressions
         return lines
 
-    def _note_component(self, component: Component) -> None:
+    def _note_component(self, component: DiagramComponent) -> None:
         self.trace.gaps += [*component.gaps, *component_gaps(component, self._lineage.meanings)]
         if component.store:
             self.trace.gaps += component.store.gaps
@@ -76,8 +84,8 @@ class Query:
         if component.reuses:
             self.trace.uses.add(component.reuses)
 
-    def reads(self, wanted: Callable[[Component], bool] = bool) -> list[Access]:
-        """Of the datastores that `wanted` picks, and of the subqueries typed in the components that it picks."""
+    def reads(self, wanted: Callable[[DiagramComponent], bool] = bool) -> list[Access]:
+        """Returns the reads of the datastores, and of the subqueries in the components, that `wanted` picks."""
         stored = (
             read
             for source, columns in self._sources.items()
@@ -86,7 +94,9 @@ class Query:
         )
         return [*stored, *(access for owner, access in self._subqueries if wanted(owner))]
 
-    def flows(self, target: Table, columns: dict[str, list[Term]], keys: Sequence[Term] = ()) -> list[TracedFlow]:
+    def flows(
+        self, target: Table, columns: dict[str, list[RoleExpression]], keys: Sequence[RoleExpression] = ()
+    ) -> list[TracedFlow]:
         """`columns` has what fills each of the target's columns, and `keys` what picks the rows to update."""
         flows = [flow for column, terms in columns.items() for flow in self._flows(target, column, terms)]
         for term in (*self._shaping, *keys):
@@ -106,7 +116,7 @@ class Query:
         ]
 
     def _flows(
-        self, target: Table, column: str | None, terms: list[Term], condition: Expression | None = None
+        self, target: Table, column: str | None, terms: list[RoleExpression], condition: DiagramExpression | None = None
     ) -> list[TracedFlow]:
         flows = []
         for origin, evidence in self._lineage.origins(terms).items():
@@ -115,7 +125,7 @@ class Query:
             flows.append(TracedFlow(origin, target, None if origin.subtype in _SHAPES_ROWS else column, line, text))
         return flows
 
-    def _note_expression(self, expression: Expression) -> None:
+    def _note_expression(self, expression: DiagramExpression) -> None:
         meaning, line = self._lineage.meanings[expression], self.lines.get(expression)
         for attribute, _, _ in meaning.uses:
             source = attribute.point.component
@@ -134,5 +144,5 @@ class Query:
         self._subqueries += [(expression.component, access._replace(line=line)) for access in inner.accesses]
 
 
-def _is_source(point: Point) -> bool:
+def _is_source(point: ConnectorPoint) -> bool:
     return point.component.store is not None and point in point.component.outputs

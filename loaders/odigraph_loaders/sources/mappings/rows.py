@@ -48,7 +48,7 @@ class MappingRows:
         self._index_properties(texts)
 
     def properties(self, owner: str, row: Row) -> list[Property]:
-        """Those with a value, nested ones included, of the row whose key is in the column `owner`."""
+        """Returns the properties with a value, nested ones too, of the row whose key is in the column `owner`."""
         return self._properties.get((owner, row.get(owner, "")), [])
 
     def property(self, owner: str, row: Row, name: str) -> Property | None:

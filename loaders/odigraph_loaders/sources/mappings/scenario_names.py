@@ -8,7 +8,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
 from odigraph_loaders.lookups import Memo, Watched
 from odigraph_loaders.repository.objects import Head, Repository, Row
-from odigraph_loaders.sources.mappings.stores import Store
+from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
 from odigraph_loaders.trace import Gap
 
 _CACHED_SCENARIOS = 50
@@ -21,7 +21,7 @@ _OBJECT_NAME = re.compile(
 """Such as `<?=odiRef.getObjectName("L", "TB_ORDERS", "SALES", "D")?> ORD`."""
 
 
-class _Named(NamedTuple):
+class _ScenarioTable(NamedTuple):
     """A table as one step of a scenario names it."""
 
     step: str
@@ -37,7 +37,7 @@ class ScenarioNames:
         self._repository = repository
         self._scenarios: Watched[str, list[tuple[Head, str | None]]] = Watched()
         """By design, each scenario that holds its code. A package's comes with the name of the step that does."""
-        self._tables: Memo[str, list[_Named]] = Memo(_CACHED_SCENARIOS)
+        self._tables: Memo[str, list[_ScenarioTable]] = Memo(_CACHED_SCENARIOS)
         steps: dict[str, list[tuple[Head, str | None]]] = {}
         for scenario in repository.heads("SNP_SCEN"):
             designs: list[tuple[Head, str | None]] = [
@@ -53,7 +53,9 @@ class ScenarioNames:
             for design, step in designs:
                 self._scenarios.setdefault(design.id, []).append((scenario, step))
 
-    def store(self, design: Head, label: str, alias: str | None, schema: str, named: Callable[[str], Store]) -> Store:
+    def store(
+        self, design: Head, label: str, alias: str | None, schema: str, named: Callable[[str], ResolvedDatastore]
+    ) -> ResolvedDatastore:
         """`named` finds the store of a resource name in the logical schema. A name that is not certain is a gap."""
         names = self._resources(design, label, alias, schema)
         stores = [named(name) for name in names or [label]]
@@ -69,7 +71,7 @@ class ScenarioNames:
         )
 
     def _resources(self, design: Head, label: str, alias: str | None, schema: str) -> list[str]:
-        """By the surest evidence that there is: the label itself, then the alias, then a table of that very name."""
+        """Finds resources by the surest evidence: the label itself, then the alias, then a table of that very name."""
         tables = [
             table
             for scenario, step in self._scenarios.get(design.id, ())
@@ -84,20 +86,20 @@ class ScenarioNames:
         )
         return sorted({table.resource for table in next(filter(None, evidence), ())})
 
-    def _named_in(self, scenario: Head) -> list[_Named]:
+    def _named_in(self, scenario: Head) -> list[_ScenarioTable]:
         return self._tables.get(scenario.id, lambda: list(dict.fromkeys(self._read(scenario))))
 
-    def _read(self, scenario: Head) -> Iterator[_Named]:
+    def _read(self, scenario: Head) -> Iterator[_ScenarioTable]:
         bundle = self._repository.load(scenario)
         steps = {row.get("NNO"): row.get("STEP_NAME", "") for row in bundle.rows("SNP_SCEN_STEP")}
         for row in bundle.rows("SNP_SCEN_STEP"):
             if "RES_NAME" in row:
-                yield _Named(
+                yield _ScenarioTable(
                     steps[row.get("NNO")], row.get("LSCHEMA_NAME", ""), row["RES_NAME"], label=row.get("TABLE_NAME")
                 )
         for row in bundle.rows("SNP_SCEN_TASK"):
             for match in _OBJECT_NAME.finditer(f"{row.get('COL_TXT', '')};{row.get('DEF_TXT', '')}"):
-                yield _Named(steps.get(row.get("NNO"), ""), match["schema"], match["name"], match["alias"])
+                yield _ScenarioTable(steps.get(row.get("NNO"), ""), match["schema"], match["name"], match["alias"])
 
     def _designs(self, origin: Head, row: Row) -> Iterator[Head]:
         found = (self._repository.follow(origin, table, row[column]) for table, column in _DESIGNS if column in row)

@@ -4,24 +4,32 @@ from collections.abc import Callable, Collection, Mapping
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.repository.objects import Row
-from odigraph_loaders.sources.mappings.diagram import Attribute, Component, Point, Role
+from odigraph_loaders.sources.mappings.diagram import (
+    ComponentAttribute,
+    ComponentRole,
+    ConnectorPoint,
+    DiagramComponent,
+)
 from odigraph_loaders.sources.mappings.rows import MappingRows
 from odigraph_loaders.trace import Gap
 
 
 def wire_signatures(
-    instance: Component, inner: Collection[Component], reusable: MappingRows, bound_to: Mapping[Point | Attribute, Row]
+    instance: DiagramComponent,
+    inner: Collection[DiagramComponent],
+    reusable: MappingRows,
+    bound_to: Mapping[ConnectorPoint | ComponentAttribute, Row],
 ) -> None:
     """`bound_to` has the references by which the instance's points and attributes name their counterparts."""
     rows = (*reusable.bundle.rows("SNP_MAP_COMP"), *reusable.bundle.rows("SNP_MAP_ATTR"))
     names = {row["GLOBAL_ID"]: row.get("NAME", "") for row in rows if "GLOBAL_ID" in row}
 
-    def inner_name(part: Point | Attribute) -> str:
+    def inner_name(part: ConnectorPoint | ComponentAttribute) -> str:
         reference = bound_to.get(part, {})
         name = names.get(reference.get("REF_GUID", "")) or reference.get("QUALIFIED_NAME", part.name).split(".")[-1]
         return name.upper()
 
-    for role, points in ((Role.INPUT, instance.inputs), (Role.OUTPUT, instance.outputs)):
+    for role, points in ((ComponentRole.INPUT, instance.inputs), (ComponentRole.OUTPUT, instance.outputs)):
         signatures = {component.name.upper(): component for component in inner if component.role is role}
         sole = next(iter(signatures.values())) if len(signatures) == len(points) == 1 else None
         for point in points:
@@ -32,9 +40,9 @@ def wire_signatures(
                 instance.gaps.append(Gap(Reason.MISSING_OBJECT, detail))
 
 
-def _wire(point: Point, signature: Component, inner_name: Callable[[Attribute], str]) -> None:
+def _wire(point: ConnectorPoint, signature: DiagramComponent, inner_name: Callable[[ComponentAttribute], str]) -> None:
     inner = {attribute.name.upper(): attribute for attribute in signature.attributes()}
-    enters = signature.role is Role.INPUT
+    enters = signature.role is ComponentRole.INPUT
     if enters:
         signature.outputs[0].upstream.append(point)
     else:

@@ -9,27 +9,27 @@ from odigraph.model import DatasetNode, Operation, StepNode, Subtype
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.mappings.components import Term, is_on
-from odigraph_loaders.sources.mappings.diagram import Component, Expression, Point
+from odigraph_loaders.sources.mappings.components import RoleExpression, is_on
+from odigraph_loaders.sources.mappings.diagram import ConnectorPoint, DiagramComponent, DiagramExpression
 from odigraph_loaders.sources.mappings.integration import Integration
-from odigraph_loaders.sources.mappings.lineage import Lineage
+from odigraph_loaders.sources.mappings.lineage import DiagramLineage
 from odigraph_loaders.sources.mappings.logic.load import loads_into
-from odigraph_loaders.sources.mappings.query import Query, accesses
-from odigraph_loaders.sources.mappings.stores import Store
+from odigraph_loaders.sources.mappings.query import TargetQuery, accesses
+from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
 from odigraph_loaders.sources.mappings.views import behind_view
 from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
 from odigraph_loaders.tracing.effects.traces import weakened
 
 
 class StepWriter:
-    def __init__(self, fragment: Fragment, job: str, lineage: Lineage, catalog: Catalog) -> None:
+    def __init__(self, fragment: Fragment, job: str, lineage: DiagramLineage, catalog: Catalog) -> None:
         self._fragment = fragment
         self._job = job
         self._lineage = lineage
         self._catalog = catalog
         self._count = 0
         self._preparations: list[Access] = []
-        self.steps: dict[Component, str] = {}
+        self.steps: dict[DiagramComponent, str] = {}
         """The first step that each component takes part in."""
 
     def next_step(self, name: str) -> StepNode:
@@ -45,24 +45,26 @@ class StepWriter:
         self._fragment.count([trace])
         return step
 
-    def prepare(self, target: Component, integration: Integration) -> None:
-        """What happens to a target as the mapping begins. It goes at the start of the first target's step."""
+    def prepare(self, target: DiagramComponent, integration: Integration) -> None:
+        """Notes what happens to a target as the mapping begins. It goes at the start of the first target's step."""
         if target.store and integration.prepares_first:
             creating, clearing = _preparation(target.store, integration)
             self._preparations += [*creating, *clearing]
 
-    def add_target(self, target: Component, integration: Integration, is_loaded: Callable[[Component], bool]) -> str:
+    def add_target(
+        self, target: DiagramComponent, integration: Integration, is_loaded: Callable[[DiagramComponent], bool]
+    ) -> str:
         """`is_loaded` picks the components whose rows are copied to the staging area before the IKM starts."""
         store = target.store
         assert store is not None
         mapped = [attribute for attribute in target.attributes() if attribute.expressions]
-        columns = {a.name: [Term(each) for each in a.expressions] for a in mapped if integration.writes(a)}
+        columns = {a.name: [RoleExpression(each) for each in a.expressions] for a in mapped if integration.writes(a)}
         key_names = _key_columns(target, store) if integration.matches_key else ()
-        keys = [Term(each, Subtype.JOIN) for a in mapped if a.name in key_names for each in a.expressions]
+        keys = [RoleExpression(each, Subtype.JOIN) for a in mapped if a.name in key_names for each in a.expressions]
         used = [term.expression for terms in (*columns.values(), keys) for term in terms]
-        query = Query(self._lineage, target.inputs, used)
+        query = TargetQuery(self._lineage, target.inputs, used)
 
-        def early(component: Component) -> bool:
+        def early(component: DiagramComponent) -> bool:
             return component is not target and is_loaded(component)
 
         creating, clearing = ([], []) if integration.prepares_first else _preparation(store, integration)
@@ -83,14 +85,19 @@ class StepWriter:
         return self._add(target.label, query, target)
 
     def add_reads(
-        self, name: str, points: Sequence[Point], expressions: Sequence[Expression] = (), *, unreachable: bool = False
+        self,
+        name: str,
+        points: Sequence[ConnectorPoint],
+        expressions: Sequence[DiagramExpression] = (),
+        *,
+        unreachable: bool = False,
     ) -> None:
-        """A step that fills nothing."""
-        query = Query(self._lineage, points, expressions)
+        """Adds a step that fills nothing."""
+        query = TargetQuery(self._lineage, points, expressions)
         query.trace.accesses += query.reads()
         self._add(name, query, None, unreachable)
 
-    def _add(self, name: str, query: Query, target: Component | None, unreachable: bool = False) -> str:
+    def _add(self, name: str, query: TargetQuery, target: DiagramComponent | None, unreachable: bool = False) -> str:
         places = dict.fromkeys(component.place for component in query.components if component.store)
         node = replace(
             self.next_step(name),
@@ -106,9 +113,9 @@ class StepWriter:
         return step
 
     def _add_checked(
-        self, trace: Trace, write: Access, flows: list[TracedFlow], store: Store, integration: Integration
+        self, trace: Trace, write: Access, flows: list[TracedFlow], store: ResolvedDatastore, integration: Integration
     ) -> None:
-        """The write itself, between the checks that move bad rows to the error table and back."""
+        """Adds the write itself, between the checks that move bad rows to the error table and back."""
         load = write._replace(clears=True) if integration.overwrites else write
         is_checked = integration.flow_control or integration.static_control or integration.recycles_errors
         if write.table.is_file or not is_checked:
@@ -131,8 +138,8 @@ class StepWriter:
             trace.flows += _copies(write.table, errors, write)
 
 
-def _preparation(store: Store, integration: Integration) -> tuple[list[Access], list[Access]]:
-    """What creates the target if it is missing, and what empties it."""
+def _preparation(store: ResolvedDatastore, integration: Integration) -> tuple[list[Access], list[Access]]:
+    """Returns what creates the target if it is missing, and what empties it."""
     creating = [each._replace(guarded=True) for each in accesses(store, Operation.CREATE) if integration.creates]
     clearing = [
         each._replace(clears=True, confidence=each.confidence.combined(confidence))
@@ -142,12 +149,12 @@ def _preparation(store: Store, integration: Integration) -> tuple[list[Access], 
     return creating, clearing
 
 
-def _key_columns(target: Component, store: Store) -> tuple[str, ...]:
+def _key_columns(target: DiagramComponent, store: ResolvedDatastore) -> tuple[str, ...]:
     marked = tuple(a.name for a in target.attributes() if is_on(a.settings.get("KEY_INDICATOR")))
     return marked or store.key_columns(target.settings.get("UPDATE_KEY", "").rpartition(".")[2])
 
 
-def _parent_reads(store: Store, check: str) -> list[Access]:
+def _parent_reads(store: ResolvedDatastore, check: str) -> list[Access]:
     """A check looks up each foreign key's parent, unless the design turns that constraint off."""
     return [read for check_, read in (store.details.parent_reads if store.details else ()) if check_ == check]
 

@@ -17,7 +17,7 @@ from odigraph_loaders.tracing.tracer import CommandTracer
 _CACHED_DATASTORES = 2_000
 
 
-class Details(NamedTuple):
+class DatastoreDetails(NamedTuple):
     """What only a harvested datastore tells."""
 
     columns_by_guid: Mapping[str, str]
@@ -31,14 +31,14 @@ class Details(NamedTuple):
     """ODI's code for each column's part in a slowly changing dimension."""
 
 
-class Store(NamedTuple):
+class ResolvedDatastore(NamedTuple):
     tables: tuple[tuple[Table, Confidence], ...]
     """Several where the resource name holds a variable."""
     place: Place
     model: str | None
     columns: tuple[str, ...]
     """Empty if nothing describes them."""
-    details: Details | None = None
+    details: DatastoreDetails | None = None
     uses: frozenset[str] = frozenset()
     gaps: tuple[Gap, ...] = ()
 
@@ -50,14 +50,14 @@ class Store(NamedTuple):
         return self.details.keys.get(key, ()) if self.details else ()
 
 
-class Stores:
+class DatastoreResolver:
     def __init__(self, repository: Repository, catalog: Catalog, commands: CommandTracer) -> None:
         self._repository = repository
         self._catalog = catalog
         self._commands = commands
         self._models = Watched({parts(head.id)[0]: head.row for head in repository.heads("SNP_MODEL")})
         self._by_name = Watched({(store.model, store.head.name): store.head for store in catalog.datastores.values()})
-        self._details: Memo[tuple[str, Place], Details] = Memo(_CACHED_DATASTORES)
+        self._details: Memo[tuple[str, Place], DatastoreDetails] = Memo(_CACHED_DATASTORES)
 
     def head_named(self, model: str, name: str) -> Head | None:
         return self._by_name.get((model, name))
@@ -65,19 +65,21 @@ class Stores:
     def model_schema(self, model: str | None) -> str | None:
         return self._models.get(model or "", {}).get("LSCHEMA_NAME")
 
-    def harvested(self, head: Head, context: str | None, project: str | None) -> Store:
+    def harvested(self, head: Head, context: str | None, project: str | None) -> ResolvedDatastore:
         datastore = self._catalog.datastores[(original(self._repository, head) or head).id]
         place = self._catalog.place_of(datastore, context)
         details = self._details.get((head.id, place), lambda: self._read_details(datastore.head, place))
         store = self.named(datastore.resource, place, datastore.model, project)
         return store._replace(columns=datastore.columns or store.columns, details=details)
 
-    def named(self, resource: str, place: Place, model: str | None, project: str | None, work: bool = False) -> Store:
+    def named(
+        self, resource: str, place: Place, model: str | None, project: str | None, work: bool = False
+    ) -> ResolvedDatastore:
         names = self._commands.resource_names(resource, place, Settings(project))
         tables = [
             (place.table(name.text, work=work), Confidence.INFERRED if name.gaps else name.confidence) for name in names
         ]
-        return Store(
+        return ResolvedDatastore(
             tuple((self._catalog.described(table) or table, confidence) for table, confidence in tables),
             place,
             model,
@@ -86,7 +88,7 @@ class Stores:
             gaps=tuple(gap for name in names for gap in name.gaps),
         )
 
-    def _read_details(self, head: Head, place: Place) -> Details:
+    def _read_details(self, head: Head, place: Place) -> DatastoreDetails:
         bundle = self._repository.load(head)
         return _details(bundle, place, tuple(self._parent_reads(bundle)))
 
@@ -113,7 +115,7 @@ def _columns_by_number(bundle: Bundle, place: Place) -> dict[str | None, str]:
     return {row.get("I_COL"): place.rules.fold(row.get("COL_NAME", "")) for row in bundle.rows("SNP_COL")}
 
 
-def _details(bundle: Bundle, place: Place, parent_reads: tuple[tuple[str, Access], ...]) -> Details:
+def _details(bundle: Bundle, place: Place, parent_reads: tuple[tuple[str, Access], ...]) -> DatastoreDetails:
     by_number = _columns_by_number(bundle, place)
     by_guid = {row["GLOBAL_ID"]: by_number[row.get("I_COL")] for row in bundle.rows("SNP_COL") if "GLOBAL_ID" in row}
     members = [row for row in bundle.rows("SNP_KEY_COL") if row.get("I_COL") in by_number]
@@ -129,7 +131,7 @@ def _details(bundle: Bundle, place: Place, parent_reads: tuple[tuple[str, Access
         if row.get("COND_TYPE") == "F" and row.get("IND_ACTIVE") != "0"
     )
     columns = {by_number[row.get("I_COL")]: row for row in bundle.rows("SNP_COL")}
-    return Details(
+    return DatastoreDetails(
         by_guid,
         keys,
         tuple(text.text for text in filters if text and text.text.strip()),

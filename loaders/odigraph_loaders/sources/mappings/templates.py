@@ -8,7 +8,7 @@ from odigraph.ids import node_id
 from odigraph.model import Kind
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Row
-from odigraph_loaders.sources.mappings.diagram import RESOLVED, SOLE_REFERENCE, Attribute, Expression
+from odigraph_loaders.sources.mappings.diagram import RESOLVED, SOLE_REFERENCE, ComponentAttribute, DiagramExpression
 from odigraph_loaders.sources.mappings.rows import MappingRows
 from odigraph_loaders.trace import Gap
 
@@ -16,7 +16,9 @@ _PLACEHOLDER = re.compile(r"([@:#])\{(\w+)\}")
 _PASTED_TABLES = {"IVariable": "SNP_VAR", "ISequence": "SNP_SEQUENCE"}
 
 
-def apply_references(expression: Expression, row: Row, rows: MappingRows, attributes: Mapping[str, Attribute]) -> None:
+def apply_references(
+    expression: DiagramExpression, row: Row, rows: MappingRows, attributes: Mapping[str, ComponentAttribute]
+) -> None:
     """Leaves the text as it was typed if ODI's parsed form is missing or incomplete."""
     references = rows.references.get(row.get("I_MAP_EXPR"))
     if not references or "PARSED_TXT" not in row:
@@ -38,7 +40,7 @@ def apply_references(expression: Expression, row: Row, rows: MappingRows, attrib
     expression.template = _PLACEHOLDER.sub(spell, row["PARSED_TXT"]).strip()
 
 
-def _outside_object(expression: Expression, reference: Row, sign: str, rows: MappingRows) -> str:
+def _outside_object(expression: DiagramExpression, reference: Row, sign: str, rows: MappingRows) -> str:
     number, text = reference.get("I_REF_MAP_REF"), reference.get("REF_TEXT", "")
     interface = rows.outside.get(number, {}).get("ADAPTER_INTF_TYPE", "").rpartition(".")[2]
     if interface in _PASTED_TABLES:

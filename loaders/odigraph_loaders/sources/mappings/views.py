@@ -9,7 +9,7 @@ from odigraph_loaders.trace import Access, Gap, Table, Trace, TracedFlow, datase
 
 
 def behind_view(write: Access, flows: Sequence[TracedFlow], catalog: Catalog, above: tuple[Table, ...] = ()) -> Trace:
-    """Empty for a table, and for a view whose trigger runs instead. `above` are the views that led here."""
+    """Returns what a write to a view does to its base tables. `above` are the views that led here."""
     trace, bases = Trace(), catalog.views.get(dataset_id(write.table))
     events = ("INSERT", "UPDATE") if write.operation is Operation.MERGE else (write.operation.name,)
     if bases is None or bases.intercepted.issuperset(events) or write.table in above:

@@ -22,7 +22,7 @@ _MAX_TIMES_LISTED = 4
 
 
 def read_cron_line(line: str) -> tuple[Frequency, str] | None:
-    """When it runs, and its command."""
+    """Returns when a crontab's line runs, and its command."""
     first, *rest = line.split(None, 1) or [""]
     if first.lower() in _NAMED and rest:
         return _NAMED[first.lower()], rest[0]
@@ -55,7 +55,7 @@ def _quartz(
 
 
 def _chosen(field: str, low: int, high: int) -> list[int]:
-    """Empty where it is not a time field."""
+    """Returns the values that a time field chooses, or nothing if the text is no time field."""
     found: set[int] = set()
     for item in re.sub(r"[a-z]{3}", lambda name: _NUMBERS.get(name[0], "?"), field.lower()).split(","):
         if not (match := _ITEM.fullmatch(item)):
@@ -67,7 +67,7 @@ def _chosen(field: str, low: int, high: int) -> list[int]:
 
 
 def _days(dates: list[int], months: list[int], weekdays: list[int]) -> tuple[str, float]:
-    """In words, and as a share of all days. Where both dates and weekdays are given, either will do."""
+    """Returns the days in words, and as a share of all days. Given both dates and weekdays, either will do."""
     words, missed = [], 1.0
     if len(dates) < 31:
         words.append(f"{'monthly ' * (len(months) == 12)}on day {', '.join(map(str, dates))}")

@@ -18,7 +18,7 @@ _CELL = re.compile(r'"((?:""|\\.|[^"\\])*)"(?=\s*(?:[,;\t|:}\]]|$))|([^,;\t|"\s{
 _MINUTES = {"M": 1, "H": 60, "D": 1440}
 
 
-class Entry(NamedTuple):
+class SchedulerEntry(NamedTuple):
     source: str
     line: int
     command: str = ""
@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     variables: Mapping[str, str] = MappingProxyType({})
 
 
-def entries_of(text: str) -> Iterator[Entry]:
+def entries_of(text: str) -> Iterator[SchedulerEntry]:
     if text.lstrip().startswith("<"):
         parser = etree.XMLParser(resolve_entities=False, recover=True, encoding="utf-8")
         if (root := etree.fromstring(text.strip().encode(), parser)) is not None:
@@ -36,21 +36,23 @@ def entries_of(text: str) -> Iterator[Entry]:
     return _autosys(text) if _JIL_JOB.search(text) else _lines(text)
 
 
-def _lines(text: str) -> Iterator[Entry]:
-    """A crontab, where a line that is commented out is an inactive schedule. Any other line is read cell by cell."""
+def _lines(text: str) -> Iterator[SchedulerEntry]:
+    """Reads a crontab, in which a comment may be an inactive schedule. Any other line is read cell by cell."""
     variables: dict[str, str] = {}
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         is_comment = line.startswith("#")
         if timed := read_cron_line(line.lstrip("# \t")):
-            yield Entry("cron", number, timed[1], None, timed[0], not is_comment, variables)
+            yield SchedulerEntry("cron", number, timed[1], None, timed[0], not is_comment, variables)
         elif not is_comment:
             if assignment := _CRON_VARIABLE.fullmatch(line):
                 variables = variables | {assignment[1]: assignment[2]}
             for quoted, bare in _CELL.findall(assignment[2] if assignment else line):
-                yield Entry("scheduler", number, bare or re.sub(r'""|\\(["\\/])', lambda m: m[1] or '"', quoted))
+                yield SchedulerEntry(
+                    "scheduler", number, bare or re.sub(r'""|\\(["\\/])', lambda m: m[1] or '"', quoted)
+                )
 
 
-def _autosys(text: str) -> Iterator[Entry]:
+def _autosys(text: str) -> Iterator[SchedulerEntry]:
     text = _JIL_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     before, *pieces = _JIL_JOB.split(text)
     line, jobs = before.count("\n") + 1, {}
@@ -64,7 +66,7 @@ def _autosys(text: str) -> Iterator[Entry]:
         timed = (each for each in boxes.values() if "start_times" in each or "start_mins" in each)
         active = not any(each.get("status", "").upper() in ("ON_ICE", "ON_HOLD") for each in boxes.values())
         frequency = _autosys_frequency(next(timed, {}))
-        yield Entry("scheduler", line, fields.get("command", ""), name, frequency, active)
+        yield SchedulerEntry("scheduler", line, fields.get("command", ""), name, frequency, active)
 
 
 def _autosys_frequency(fields: Mapping[str, str]) -> Frequency:
@@ -84,8 +86,8 @@ def _autosys_frequency(fields: Mapping[str, str]) -> Frequency:
     )
 
 
-def _xml(root: etree._Element) -> Iterator[Entry]:
-    """Control-M, the Windows Task Scheduler, or any XML that holds a command in an attribute or as text."""
+def _xml(root: etree._Element) -> Iterator[SchedulerEntry]:
+    """Reads Control-M, the Windows Task Scheduler, or any XML that holds a command in an attribute or as text."""
     for element in root.iter("{*}*"):
         line = cast(int, element.sourceline)
         if "JOBNAME" in element.attrib:
@@ -97,12 +99,14 @@ def _xml(root: etree._Element) -> Iterator[Entry]:
         if etree.QName(element).localname == "Command" and parent is not None:
             program = (element.text or "").strip().strip('"')
             active = root.findtext("{*}Settings/{*}Enabled") != "false"
-            yield Entry("scheduler", line, f"{program} {parent.findtext('{*}Arguments', '')}", active=active)
+            yield SchedulerEntry("scheduler", line, f"{program} {parent.findtext('{*}Arguments', '')}", active=active)
         elif etree.QName(element).localname != "Arguments":
-            yield from (Entry("scheduler", line, text) for text in [*texts, element.text or ""] if text.strip())
+            yield from (
+                SchedulerEntry("scheduler", line, text) for text in [*texts, element.text or ""] if text.strip()
+            )
 
 
-def _control_m(job: etree._Element, line: int) -> Entry:
+def _control_m(job: etree._Element, line: int) -> SchedulerEntry:
     """A job runs a command line, or a script whose arguments are the variables %%PARM1, %%PARM2 and so on."""
     variables = {}
     for holder in reversed([job, *job.iterancestors()]):
@@ -112,7 +116,7 @@ def _control_m(job: etree._Element, line: int) -> Entry:
     parameters = [name for at in range(1, len(variables) + 1) if (name := f"%%PARM{at}") in variables]
     command = job.get("CMDLINE") or job.get("INSTREAM_JCL") or " ".join([job.get("MEMNAME", ""), *parameters])
     active = job.get("TASKTYPE", "").lower() != "dummy"
-    return Entry("scheduler", line, command, job.get("JOBNAME"), _control_m_frequency(job), active, variables)
+    return SchedulerEntry("scheduler", line, command, job.get("JOBNAME"), _control_m_frequency(job), active, variables)
 
 
 def _control_m_frequency(job: etree._Element) -> Frequency:

@@ -10,7 +10,7 @@ from odigraph.model import Kind
 from odigraph_loaders.failures import contained
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.repository.objects import Repository
-from odigraph_loaders.sources.schedulers.entries import Entry, entries_of
+from odigraph_loaders.sources.schedulers.entries import SchedulerEntry, entries_of
 from odigraph_loaders.sources.shared.rows import plain_text
 from odigraph_loaders.trace import Gap
 from odigraph_loaders.tracing.choices import MAX_TOTAL_STEPS, Choices, explore
@@ -31,7 +31,7 @@ _SCRIPT_PATH = re.compile(rf"(?<![\w./\\-])[\w./\\-]+{SCRIPT_SUFFIX}", re.IGNORE
 _VARIABLE = re.compile(r"\w+\.\w+")
 
 
-class Started(NamedTuple):
+class StartedJob(NamedTuple):
     """What only a run can tell stays in it as the name of a variable."""
 
     kind: Kind
@@ -44,14 +44,14 @@ class Started(NamedTuple):
     """In the outermost script."""
 
 
-class Found(NamedTuple):
+class ScheduledLaunch(NamedTuple):
     file: str
-    entry: Entry
-    started: Started
+    entry: SchedulerEntry
+    started: StartedJob
 
 
 class Launches(NamedTuple):
-    found: list[Found]
+    found: list[ScheduledLaunch]
     gaps: dict[str, Gap]
     """For each file that was not followed whole."""
 
@@ -63,18 +63,22 @@ def find_launches(scripts: Iterable[Script], repository: Repository) -> Launches
     shell_scripts = [script for script in scripts if script.kind == "shell" and not is_launcher(script.label)]
     library = ScriptLibrary(shell_scripts)
     search = _Search(library)
-    found, alone, gaps = list[Found](), list[tuple[str, Started]](), dict[str, Gap]()
+    found, alone, gaps = list[ScheduledLaunch](), list[tuple[str, StartedJob]](), dict[str, Gap]()
     texts = {script.label: library.find(script.label) or script.text for script in shell_scripts}
     for file, kind, text, *_ in scripts:
         with contained(file, partial(gaps.__setitem__, file)):
             for entry in entries_of(text) if kind == "schedule" else ():
-                found += [Found(file, entry, started) for started in search.run(file, entry.command, entry)]
+                found += [ScheduledLaunch(file, entry, started) for started in search.run(file, entry.command, entry)]
             # One that another script has run by now is no caller itself, so it is not searched again.
             if file in texts and texts[file] not in search.called:
                 alone += [(file, started) for started in search.run(file, texts[file])]
     if not all(texts[file] in search.called for file, _ in alone):
         search.called.update(filter(None, map(library.find, _scripts_run_by_odi(repository))))
-    found += [Found(file, Entry("script", each.line), each) for file, each in alone if texts[file] not in search.called]
+    found += [
+        ScheduledLaunch(file, SchedulerEntry("script", each.line), each)
+        for file, each in alone
+        if texts[file] not in search.called
+    ]
     for file in sorted(search.cut_short):
         gaps.setdefault(
             file, Gap(Reason.TOO_LARGE, f"{file} runs too many commands to follow, so it may start more jobs")
@@ -91,8 +95,8 @@ class _Search:
         self._allowance = MAX_TOTAL_STEPS
         """It shrinks with each search that uses it up, so that scripts in one tangle do not each pay for all of it."""
 
-    def run(self, file: str, text: str, entry: Entry | None = None) -> list[Started]:
-        """The command of one entry of the file, or else the whole of a script."""
+    def run(self, file: str, text: str, entry: SchedulerEntry | None = None) -> list[StartedJob]:
+        """Follows the command of one entry of the file, or else the whole of a script."""
         pastes, left = Pastes(), self._allowance + text.count("\n")
 
         def read(choices: Choices) -> _Launchers:
@@ -121,7 +125,7 @@ class _Launchers(Programs):
     """Of all that a scheduler runs, only the launchers belong to ODI's lineage."""
 
     def __init__(self, settler: Settler) -> None:
-        self.started: list[Started] = []
+        self.started: list[StartedJob] = []
         self.complete = True
         self._settler = settler
 
@@ -133,11 +137,11 @@ class _Launchers(Programs):
         self.started += filter(None, explored.results)
 
 
-def _started(call: Call, settler: Settler) -> Started | None:
+def _started(call: Call, settler: Settler) -> StartedJob | None:
     if (launch := read_launch(call.words, settler)) is None:
         return None
     given = {key: settler.pastes.labelled(settler.settle(value)) for key, value in launch.arguments.items()}
-    return Started(
+    return StartedJob(
         Kind(launch.kind),
         settler.pastes.labelled(launch.name),
         given.get("SCEN_VERSION") or None,

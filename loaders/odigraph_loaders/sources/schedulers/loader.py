@@ -12,7 +12,7 @@ from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.sources.data_dictionary.loader import DataDictionarySource
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.protocol import Source
-from odigraph_loaders.sources.schedulers.launches import Launches, Started, find_launches
+from odigraph_loaders.sources.schedulers.launches import Launches, StartedJob, find_launches
 from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
 from odigraph_loaders.trace import Gap
 
@@ -61,11 +61,11 @@ def started_jobs(launches: Launches, index: JobIndex) -> Iterator[tuple[Head, di
             yield job, {name: text if _is_resolved(text) else None for name, text in launch.values}
 
 
-def _job(launch: Started, index: JobIndex) -> Head | None:
+def _job(launch: StartedJob, index: JobIndex) -> Head | None:
     return index.job(launch.kind, launch.name, launch.version if _is_resolved(launch.version) else None)
 
 
-def _gap(launch: Started, job: Head | None, place: str) -> Gap | None:
+def _gap(launch: StartedJob, job: Head | None, place: str) -> Gap | None:
     kind = spoken(launch.kind)
     if not launch.name or not _is_resolved(launch.name):
         return Gap(Reason.OS_COMMAND, f"{place} starts a {kind} whose name is only known at run time: {launch.name}")
@@ -77,5 +77,5 @@ def _gap(launch: Started, job: Head | None, place: str) -> Gap | None:
 
 
 def _is_resolved(text: str | None) -> bool:
-    """No shell or scheduler variable is left in it."""
+    """Tells whether the text is free of shell and scheduler variables."""
     return not re.search(r"[$%`]|![\w]+!|\{\{|\{\}", text or "")

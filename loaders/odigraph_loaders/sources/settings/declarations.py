@@ -35,7 +35,7 @@ End = tuple[Table, str | None]
 _LAST = 1_000_000
 
 
-class Declarations:
+class DeclarationLoader:
     def __init__(self, config: Config, graph: AssembledGraph, topology: Topology) -> None:
         self._config = config
         self._graph = graph
@@ -129,7 +129,7 @@ class Declarations:
         return None
 
     def _known(self, name: str) -> list[End]:
-        """The dataset of that name, or a column of one. At most one."""
+        """Returns the dataset of that name, or a column of one. A name that fits several is refused."""
         table_name, _, column = name.rpartition(".")
         ends: list[End] = [(dataset.table, None) for dataset in self._datasets(name)]
         for dataset in [] if ends else self._datasets(table_name):

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from odigraph.model import DatasetNode, JobNode, only
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.protocol import AssembledGraph, Source
-from odigraph_loaders.sources.settings.declarations import Declarations
+from odigraph_loaders.sources.settings.declarations import DeclarationLoader
 from odigraph_loaders.sources.settings.patterns import matches
 from odigraph_loaders.sources.settings.tags import assign_tags
 
@@ -15,7 +15,7 @@ from odigraph_loaders.sources.settings.tags import assign_tags
 class SettingsSource(Source):
     def complete(self, graph: AssembledGraph) -> Iterator[Fragment]:
         config = self.inputs.config
-        yield Declarations(config, graph, self.inputs.catalog.topology).fragment()
+        yield DeclarationLoader(config, graph, self.inputs.catalog.topology).fragment()
         if config.owners:
             _assign_owners(config.owners, graph)
         yield assign_tags(config.tags, graph)

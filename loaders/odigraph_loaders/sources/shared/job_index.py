@@ -25,7 +25,7 @@ _ORIGINS = (
 
 
 def origin_of(scenario: Head, repository: Repository) -> tuple[Kind | None, Head | None]:
-    """The kind of design that it was generated from, and that design if it was harvested."""
+    """Returns the kind of design that the scenario was generated from, and that design if it was harvested."""
     for kind, table, column in _ORIGINS:
         if column in scenario.row:
             return kind, repository.follow(scenario, table, scenario.row[column])
@@ -37,7 +37,7 @@ def version_of(scenario: Head) -> str:
 
 
 def called_id(scenario: Head) -> str:
-    """Of several copies of one version, the one that calls are resolved to. The others get the same calls."""
+    """Returns the id of the version's copy that calls are resolved to. The other copies get the same calls."""
     return scenario.rivals[0][0] if scenario.rivals else scenario.id
 
 
@@ -50,7 +50,7 @@ def qualified_name(head: Head) -> str:
 
 
 def missing_job(kind: str, name: str, version: str | None = None) -> str:
-    """The detail of the gap for a call that finds nothing."""
+    """Returns the detail of the gap for a call that finds nothing."""
     which = f" version {version}" if version and version != _LATEST else ""
     return f"The {spoken(kind)} {name}{which} was not harvested"
 
@@ -81,7 +81,7 @@ class JobIndex:
         return next((head for head in versions if version_of(head).upper() == version), None)
 
     def with_calls(self, task: TaskTrace) -> Trace:
-        """The target command's trace, with a call for each job that it starts, or a gap where there is no such job."""
+        """Returns the target command's trace, with a call for each job that it starts, or a gap if that is missing."""
         calls, gaps = list(task.target.calls), list(task.target.gaps)
         for start in task.starts:
             if job := self.job(start.kind, start.name, start.version):
@@ -94,7 +94,7 @@ class JobIndex:
         return self._versions[scenario.name.strip().upper()][-1].id == called_id(scenario)
 
     def variable(self, qualified: str) -> str:
-        """The node id of PROJECT.NAME, whether or not it was harvested."""
+        """Returns the node id of PROJECT.NAME, whether or not it was harvested."""
         return self._variables.get(self.design_name(qualified)) or stand_in(Kind.VARIABLE, qualified.upper())
 
     def design_name(self, variable: str) -> str:

@@ -13,20 +13,20 @@ def number(row: Row, column: str, default: int = 0) -> int:
 
 
 def plain_text(bundle: Bundle, row: Row, pointer: str, *columns: str) -> str | None:
-    """A long text or, in the versions that keep it in the row, the first of the columns that is filled."""
+    """Returns a long text or, in the versions that keep it in the row, the first of the columns that is filled."""
     text = bundle.text(row, pointer)
     return text.text if text and text.text else next((row[column] for column in columns if column in row), None)
 
 
 def value_text(bundle: Bundle, row: Row) -> str | None:
-    """What a step or a schedule sets a variable to, or compares it with."""
+    """Returns what a step or a schedule sets a variable to, or compares it with."""
     return plain_text(bundle, row, "I_TXT_VAR_VALUE", "VAR_LONG_VALUE", "VAR_VALUE")
 
 
 def in_tree_order(
     rows: Sequence[Row], id_column: str, parent_column: str, sort_key: Callable[[Row], tuple[int, ...]]
 ) -> Iterator[tuple[Row, str | None, int]]:
-    """Each row before its children, with its parent's id and its position. One without a sound parent is a root."""
+    """Yields each row before its children, with its parent's id and its position. An orphan is a root."""
     rows = sorted(rows, key=sort_key)
     children = grouped(rows, lambda row: row.get(parent_column))
     known = {row.get(id_column, "") for row in rows}

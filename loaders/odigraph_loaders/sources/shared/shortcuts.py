@@ -9,13 +9,13 @@ from odigraph_loaders.trace import Call, Gap, Trace
 
 
 def shortcut_number(head: Head) -> str | None:
-    """The number of the object that a shortcut stands for. A materialised copy, which has an ORIG, is no shortcut."""
+    """Returns the number of a shortcut's original. A materialised copy, which has an ORIG, is no shortcut."""
     kind = head.table.removeprefix("SNP_")
     return head.row.get(f"I_SC_BASE_{kind}") or head.row.get(f"I_SC_{kind}")
 
 
 def original(repository: Repository, head: Head | None) -> Head | None:
-    """The object at the end of a chain of shortcuts, or the last link that was harvested."""
+    """Returns the object at the end of a chain of shortcuts, or the last link that was harvested."""
     seen = set()
     while head and head.id not in seen and (number := shortcut_number(head)):
         seen.add(head.id)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from odigraph.walks import reached
-from odigraph_loaders.sources.jobs.outlines.outline import Assignment, Options, Outline
+from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, Options, VariableAssignment
 from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.tracing.task import OWN_VALUES, Command, Possible, Settings, Variable
 
@@ -26,7 +26,7 @@ Values = tuple[tuple[str, tuple[Value, ...]], ...]
 _REFERENCE = re.compile(r"#((?:\w+\.)?\w+)")
 
 
-class Use(NamedTuple):
+class JobUse(NamedTuple):
     """One way in which a job is called."""
 
     values: Values = ()
@@ -34,20 +34,20 @@ class Use(NamedTuple):
     context: str | None = None
 
 
-CallingSteps = Mapping[Use, tuple[str, ...]]
+CallingSteps = Mapping[JobUse, tuple[str, ...]]
 """A job's uses, each with the ids of the steps that are known to call it in that way."""
 
 
-class Uses:
+class JobUses:
     """Distinct uses, of which there are never many more than the limit."""
 
     def __init__(self, limit: int | None) -> None:
         self._limit = limit
-        self._apart: dict[Use, None] = {}
-        self._merged: dict[Use, Values] = {}
+        self._apart: dict[JobUse, None] = {}
+        self._merged: dict[JobUse, Values] = {}
 
-    def add(self, use: Use) -> Use | None:
-        """The use that now stands for it, or None if it adds nothing."""
+    def add(self, use: JobUse) -> JobUse | None:
+        """Returns the use that now stands for this one, or None if it adds nothing."""
         if use in self._apart:
             return None
         if self._limit is None or len(self._apart) < self._limit:
@@ -62,28 +62,28 @@ class Uses:
     def are_merged(self) -> bool:
         return bool(self._merged)
 
-    def __iter__(self) -> Iterator[Use]:
+    def __iter__(self) -> Iterator[JobUse]:
         yield from self._apart
         yield from (key._replace(values=values) for key, values in self._merged.items())
 
 
-def values_by_step(outline: Outline, initial: Values) -> dict[str, list[Values]]:
-    """For each step that can run, once the step's own assignments are made."""
+def values_by_step(outline: JobOutline, initial: Values) -> dict[str, list[Values]]:
+    """Returns the possible values at each step that can run, once the step's own assignments are made."""
     steps = outline.steps
     if not any(step.assignments for step in steps.values()):
         keys = reached(outline.first_steps(), lambda key: () if steps[key].disabled else outline.successors(key))
         return {key: [initial] for key in keys if not steps[key].disabled}
-    found: dict[str, Uses] = defaultdict(lambda: Uses(MAX_PATHS))
+    found: dict[str, JobUses] = defaultdict(lambda: JobUses(MAX_PATHS))
     pending = deque((key, initial) for key in outline.first_steps())
     while pending:
         key, values = pending.popleft()
         step = steps[key]
-        if not step.disabled and (new := found[key].add(Use(assigned(values, step.assignments)))):
+        if not step.disabled and (new := found[key].add(JobUse(assigned(values, step.assignments)))):
             pending += [(following, new.values) for following in outline.successors(key)]
     return {key: [use.values for use in uses] for key, uses in found.items()}
 
 
-def assigned(values: Values, assignments: Iterable[Assignment]) -> Values:
+def assigned(values: Values, assignments: Iterable[VariableAssignment]) -> Values:
     if not assignments:
         return values
     current = dict(values)
@@ -99,7 +99,7 @@ def as_values(by_name: Mapping[str, Iterable[Value]]) -> Values:
     return tuple((name, tuple(dict.fromkeys(by_name[name]))) for name in sorted(by_name))
 
 
-def settings_for(base: Settings, use: Use, index: JobIndex) -> Settings:
+def settings_for(base: Settings, use: JobUse, index: JobIndex) -> Settings:
     values, refreshed = {}, {}
     for name, choices in use.values:
         values[name] = tuple(OWN_VALUES if isinstance(choice, Command) else choice for choice in choices)
@@ -145,7 +145,7 @@ def _either(one: Values, other: Values) -> Values:
 
 
 def _unknown(choices: Iterable[Value]) -> list[Value]:
-    """Without their texts. The columns that the values come from still count."""
+    """Returns the values without their texts. The columns that the values come from still count."""
     unknown = (
         each if isinstance(each, Command) or each == OWN_VALUES else Possible(None, origins=each.origins)
         for each in choices

@@ -15,15 +15,15 @@ from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.sources.jobs.calls.bindings import (
     MAX_USES,
     CallingSteps,
-    Use,
-    Uses,
+    JobUse,
+    JobUses,
     Value,
     Values,
     as_values,
     settings_for,
     values_by_step,
 )
-from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, OutlineStep, OutlineTask
 from odigraph_loaders.sources.jobs.outlines.procedures import target_commands
 from odigraph_loaders.sources.jobs.outlines.reader import JobReader
 from odigraph_loaders.sources.shared.job_index import called_id, is_rival, origin_of, qualified_name
@@ -45,12 +45,12 @@ class CallGraph(NamedTuple):
     """By job, an unexpected error in working out what it calls."""
 
 
-_Call = tuple[str, Use, str]
+_Call = tuple[str, JobUse, str]
 """The job that is run, the use that it is run in, and the key of the step that runs it."""
 
 
 class _Caller(NamedTuple):
-    outline: Outline
+    outline: JobOutline
     """Only the tasks that may start a job keep their code."""
     settings: Settings
     kept: frozenset[str]
@@ -73,19 +73,19 @@ class Callers:
                     own = (
                         frozenset(row.get("VAR_NAME", "").upper() for row in rows) if head.table == "SNP_SCEN" else kept
                     )
-                    outline = Outline(map(_without_other_code, reader.outline(bundle).steps.values()))
+                    outline = JobOutline(map(_without_other_code, reader.outline(bundle).steps.values()))
                     self._heads[head.id] = head
                     self._callers[head.id] = _Caller(outline, reader.settings(bundle), own)
         self._scenarios = {head.id: head for head in repository.heads("SNP_SCEN")}
         origins = ((id_, origin_of(head, repository)[1]) for id_, head in self._scenarios.items())
         self._designs = {id_: design.id for id_, design in origins if design}
-        self._uses: dict[str, Uses] = {}
-        self._steps: dict[str, dict[Use, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._uses: dict[str, JobUses] = {}
+        self._steps: dict[str, dict[JobUse, set[str]]] = defaultdict(lambda: defaultdict(set))
 
     def call_graph(self, scheduled: Iterable[tuple[Head, Values]], ran: Container[str]) -> CallGraph:
         """Passes values down from every job that is live. `ran` has the ids of the jobs that the run logs show."""
         for head, values in scheduled:
-            self._spread(head.id, Use(values))
+            self._spread(head.id, JobUse(values))
         superseded = {
             job
             for job, head in self._scenarios.items()
@@ -97,9 +97,9 @@ class Callers:
         called |= {job for job, head in self._scenarios.items() if is_rival(head)}
         for job in sorted(roots, key=lambda job: job in called):
             if job not in self._uses:
-                self._spread(job, Use())
+                self._spread(job, JobUse())
         return CallGraph(
-            {job: self._calling_steps(job) for job, uses in self._uses.items() if list(uses) != [Use()]},
+            {job: self._calling_steps(job) for job, uses in self._uses.items() if list(uses) != [JobUse()]},
             frozenset(job for job in self._scenarios if job not in superseded or job in self._uses),
             self._failures,
         )
@@ -115,26 +115,26 @@ class Callers:
     def _called_id(self, job: str) -> str:
         return called_id(self._scenarios[job]) if job in self._scenarios else job
 
-    def _spread(self, job: str, use: Use) -> None:
+    def _spread(self, job: str, use: JobUse) -> None:
         pending = deque([(job, use)])
         while pending:
             job, use = pending.popleft()
             if job not in self._uses:  # Only a job that runs others can multiply its uses.
-                self._uses[job] = Uses(MAX_USES if job in self._callers else None)
+                self._uses[job] = JobUses(MAX_USES if job in self._callers else None)
             if new := self._uses[job].add(use):
                 if job in self._scenarios:
                     pending += [(rival, new) for rival, _ in self._scenarios[job].rivals if rival != job]
                 if job in self._designs:
                     pending.append((self._designs[job], new))
                 if job in self._callers:
-                    for callee, passed, key in self._calls(job, new) if new != Use() else self._calls_alone(job):
+                    for callee, passed, key in self._calls(job, new) if new != JobUse() else self._calls_alone(job):
                         self._steps[callee][passed].add(step_id(job, key))
                         pending.append((callee, passed))
 
     def _calls_alone(self, job: str) -> list[_Call]:
         """Returns the calls that the job makes with its own values."""
         if job not in self._plain_calls:
-            self._plain_calls[job] = list(self._calls(job, Use())) if job in self._callers else []
+            self._plain_calls[job] = list(self._calls(job, JobUse())) if job in self._callers else []
         return self._plain_calls[job]
 
     def _callees(self, job: str) -> list[str]:
@@ -142,7 +142,7 @@ class Callers:
         design = [self._designs[job]] if job in self._designs else []
         return [*(callee for callee, _, _ in self._calls_alone(job)), *design]
 
-    def _calls(self, job: str, use: Use) -> Iterator[_Call]:
+    def _calls(self, job: str, use: JobUse) -> Iterator[_Call]:
         caller = self._callers[job]
         with self._contained(self._heads[job]):
             for key, choices in values_by_step(caller.outline, use.values).items():
@@ -151,17 +151,17 @@ class Callers:
                     if step.callee:
                         # A package step's context binds the design that it runs. A scenario has the chosen one.
                         context = step.context if step.branching else None
-                        yield step.callee.job, Use(values, step.callee.options, context), key
+                        yield step.callee.job, JobUse(values, step.callee.options, context), key
                     elif step.task:
                         for started in self._started(caller, step.task, use._replace(values=values)):
                             yield *started, key
 
-    def _started(self, caller: _Caller, task: Task, use: Use) -> Iterator[tuple[str, Use]]:
+    def _started(self, caller: _Caller, task: OutlineTask, use: JobUse) -> Iterator[tuple[str, JobUse]]:
         settings = settings_for(caller.settings, use, self._index)
         if task.is_on(settings.options):
             for start in self._commands.starts(task.target, settings, task.source):
                 if job := self._index.job(start.kind, start.name, start.version):
-                    yield job.id, Use(_start_values(start, use.values, caller.kept))
+                    yield job.id, JobUse(_start_values(start, use.values, caller.kept))
 
 
 def _may_start(command: Command) -> bool:
@@ -179,7 +179,7 @@ def _may_call(bundle: Bundle) -> bool:
     return True
 
 
-def _without_other_code(step: Step) -> Step:
+def _without_other_code(step: OutlineStep) -> OutlineStep:
     """Changes the step, which must be of an outline of its own, so that it holds little memory."""
     step.task, step.effects = step.task if step.task and _may_start(step.task.target) else None, None
     return step

@@ -10,14 +10,14 @@ from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.trace import Table
 
 
-class Handover:
+class CalleeTableUse:
     def __init__(self, repository: Repository, catalog: Catalog, index: JobIndex) -> None:
         self._repository = repository
         self._catalog = catalog
         self._index = index
 
     def may_use(self, job: str, table: Table) -> bool:
-        """Its code has the table's name in it, or it starts further jobs, whose code may."""
+        """Tells whether the job's code has the table's name in it, or starts further jobs, whose code may."""
         name = rf"(?<![\w$]){re.escape(table.name)}(?![\w$])"
         if kind_of(job) is Kind.ROUTINE:
             return any(re.search(name, code.text, re.IGNORECASE) for code in self._catalog.stored_code.values())

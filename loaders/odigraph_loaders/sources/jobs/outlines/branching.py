@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from odigraph_loaders.repository.objects import Bundle, Row
-from odigraph_loaders.sources.jobs.outlines.outline import Assignment, Step
+from odigraph_loaders.sources.jobs.outlines.outline import OutlineStep, VariableAssignment
 from odigraph_loaders.sources.shared.rows import number, value_text
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Possible
 
@@ -11,18 +11,18 @@ TECHNOLOGY_BY_STEP_TYPE = {"SE": TOOLS, "OE": OPERATING_SYSTEM}
 VARIABLE_ACTIONS = {"V": "refresh", "VP": "refresh", "VD": "declare", "VS": "set", "VE": "evaluate"}
 
 
-def branching_step(row: Row, key: str, order: int, keys: Mapping[str, str]) -> Step:
+def branching_step(row: Row, key: str, order: int, keys: Mapping[str, str]) -> OutlineStep:
     """`keys` has the key for each value that OK_NEXT_STEP and KO_NEXT_STEP can have."""
     on_ok, on_ko = (
         None if row.get(f"{path}_EXIT") == "1" else keys.get(row.get(f"{path}_NEXT_STEP", "")) for path in ("OK", "KO")
     )
-    step = Step(key, row.get("STEP_NAME", key), "other", order, branching=True, on_ok=on_ok, on_ko=on_ko)
+    step = OutlineStep(key, row.get("STEP_NAME", key), "other", order, branching=True, on_ok=on_ok, on_ko=on_ko)
     step.context = row.get("CONTEXT_CODE")
     step.retries = number(row, "KO_RETRY") or None
     return step
 
 
-def describe_variable_step(step: Step, bundle: Bundle, row: Row, variable: str | None) -> None:
+def describe_variable_step(step: OutlineStep, bundle: Bundle, row: Row, variable: str | None) -> None:
     action = VARIABLE_ACTIONS[row["STEP_TYPE"]]
     step.type, step.evaluates = "variable", action == "evaluate"
     step.action, step.variable = action, variable and variable.upper()
@@ -31,7 +31,7 @@ def describe_variable_step(step: Step, bundle: Bundle, row: Row, variable: str |
     if action in ("set", "evaluate"):
         step.operator, step.value = row.get("VAR_OP"), value_text(bundle, row) or row.get("VAR_INCR")
     if variable and action in ("set", "refresh"):
-        step.assignments = (Assignment(variable.upper(), _new_value(bundle, row) if action == "set" else None),)
+        step.assignments = (VariableAssignment(variable.upper(), _new_value(bundle, row) if action == "set" else None),)
 
 
 def _new_value(bundle: Bundle, row: Row) -> Possible:

@@ -6,7 +6,13 @@ from collections.abc import Mapping, Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind, StepType
 from odigraph_loaders.repository.objects import Bundle, Row
-from odigraph_loaders.sources.jobs.outlines.outline import Assignment, Callee, Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.outline import (
+    Callee,
+    JobOutline,
+    OutlineStep,
+    OutlineTask,
+    VariableAssignment,
+)
 from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
 from odigraph_loaders.sources.shared.rows import in_tree_order, number, plain_text, value_text
 from odigraph_loaders.trace import Gap, Trace
@@ -24,7 +30,7 @@ _TYPES: dict[str, StepType] = {
 _IN_SERIES = ("serial", "when", "else", "exception")
 
 
-def load_plan_outline(bundle: Bundle, index: JobIndex) -> Outline:
+def load_plan_outline(bundle: Bundle, index: JobIndex) -> JobOutline:
     rows = bundle.rows("SNP_LP_STEP")
     tree = list(in_tree_order(rows, "I_LP_STEP", "PAR_I_LP_STEP", _sibling_order))
     keys = {row.get("I_LP_STEP", ""): str(position) for position, (row, _, _) in enumerate(tree, 1)}
@@ -46,17 +52,17 @@ def load_plan_outline(bundle: Bundle, index: JobIndex) -> Outline:
         refreshes = [(name, value) for name, value in step.assignments if isinstance(value, Command)]
         steps += _after_refreshes(step, refreshes) if refreshes else [step]
         first_child[id_] = len(refreshes) if step.type in _IN_SERIES else 0
-    return Outline(steps)
+    return JobOutline(steps)
 
 
 def _sibling_order(row: Row) -> tuple[bool, int, int]:
     return row.get("LP_STEP_TYPE") in ("EX", "CE"), number(row, "STEP_ORDER"), number(row, "I_LP_STEP")
 
 
-def _step(bundle: Bundle, row: Row, key: str, order: int, index: JobIndex) -> Step:
+def _step(bundle: Bundle, row: Row, key: str, order: int, index: JobIndex) -> OutlineStep:
     """A type that is not known runs its scenario if it names one, and otherwise its children in series."""
     type_ = _TYPES.get(row.get("LP_STEP_TYPE", ""), "call" if "SCEN_NAME" in row else "serial")
-    step = Step(key, row.get("LP_STEP_NAME", key), type_, order, context=row.get("CONTEXT_CODE"))
+    step = OutlineStep(key, row.get("LP_STEP_NAME", key), type_, order, context=row.get("CONTEXT_CODE"))
     step.disabled = row.get("IND_ENABLED") == "0"
     step.ignores_errors = row.get("EXCEPT_BEHAVIOR") == "I" and type_ != "exception"
     step.agent = row.get("LAGENT_NAME")
@@ -82,16 +88,18 @@ def _refresh_query(bundle: Bundle, row: Row) -> Command | None:
     return Command(text, logical_schema=row.get("LSCHEMA_NAME")) if text else None
 
 
-def _assignment(bundle: Bundle, row: Row, queries: Mapping[str, Command | None]) -> Assignment:
+def _assignment(bundle: Bundle, row: Row, queries: Mapping[str, Command | None]) -> VariableAssignment:
     name = row["VAR_NAME"].upper()
-    return Assignment(name, queries.get(name) if row.get("IND_REFRESH") == "1" else Possible(value_text(bundle, row)))
+    return VariableAssignment(
+        name, queries.get(name) if row.get("IND_REFRESH") == "1" else Possible(value_text(bundle, row))
+    )
 
 
-def _after_refreshes(step: Step, refreshes: Sequence[tuple[str, Command]]) -> list[Step]:
+def _after_refreshes(step: OutlineStep, refreshes: Sequence[tuple[str, Command]]) -> list[OutlineStep]:
     """Variables are refreshed as a step begins, so a step that is not a series is put at the end of one."""
     holder = step
     if step.type not in _IN_SERIES:
-        holder = Step(f"{step.key}.0", step.name, "serial", step.order, step.parent, on_error=step.on_error)
+        holder = OutlineStep(f"{step.key}.0", step.name, "serial", step.order, step.parent, on_error=step.on_error)
         holder.ignores_errors, holder.disabled, holder.assignments = (
             step.ignores_errors,
             step.disabled,
@@ -102,6 +110,8 @@ def _after_refreshes(step: Step, refreshes: Sequence[tuple[str, Command]]) -> li
     queries = []
     for order, (name, query) in enumerate(refreshes):
         key = f"{step.key}.{order + 1}"
-        queries.append(Step(key, f"Refresh {name}", "task", order, holder.key, task=Task(query), unit=key))
+        queries.append(
+            OutlineStep(key, f"Refresh {name}", "task", order, holder.key, task=OutlineTask(query), unit=key)
+        )
         queries[-1].variable = name
     return [holder, *queries] if holder is step else [holder, *queries, step]

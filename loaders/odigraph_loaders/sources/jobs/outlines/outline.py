@@ -15,7 +15,7 @@ Options = tuple[tuple[str, str], ...]
 _OFF = ("", "0", "false", "no")
 
 
-class Task(NamedTuple):
+class OutlineTask(NamedTuple):
     target: Command
     source: Command | None = None
     switches: tuple[str, ...] = ()
@@ -25,7 +25,7 @@ class Task(NamedTuple):
         return not self.switches or any(options.get(name, "").strip().lower() not in _OFF for name in self.switches)
 
 
-class Assignment(NamedTuple):
+class VariableAssignment(NamedTuple):
     variable: str
     """PROJECT.NAME, in upper case."""
     value: Possible | Command | None
@@ -40,7 +40,7 @@ class Callee(NamedTuple):
 
 
 @dataclass(slots=True)
-class Step:
+class OutlineStep:
     """Steps refer to each other by key. A field that `StepNode` has too means the same here."""
 
     key: str
@@ -56,11 +56,11 @@ class Step:
     ignores_errors: bool = False
     disabled: bool = False
     context: str | None = None
-    task: Task | None = None
+    task: OutlineTask | None = None
     unit: str | None = None
     """The step within which its task shares variable values and work tables with others. None is the whole job."""
     callee: Callee | None = None
-    assignments: tuple[Assignment, ...] = ()
+    assignments: tuple[VariableAssignment, ...] = ()
     """They hold for what the step runs and holds, and for the steps that it branches to."""
     effects: Trace | None = None
     """What is known of the step without tracing code."""
@@ -75,21 +75,21 @@ class Step:
     waits_for_all: bool = False
 
 
-class Outline:
+class JobOutline:
     """Steps come in order, each after the one that holds it."""
 
-    def __init__(self, steps: Iterable[Step]) -> None:
+    def __init__(self, steps: Iterable[OutlineStep]) -> None:
         self.steps = {step.key: step for step in steps}
         self._children: dict[str | None, list[str]] = defaultdict(list)
         for step in self.steps.values():
             self._children[step.parent].append(step.key)
-        self._paths: dict[str, Path] | None = None
+        self._paths: dict[str, Path] = {}
 
     def disable_unused_tasks(self, option_sets: Sequence[Mapping[str, str]]) -> None:
         """Disables each task that every one of these sets of options switches off."""
         for step in self.steps.values():
             if step.task and not any(map(step.task.is_on, option_sets)):
-                step.disabled, self._paths = True, None
+                step.disabled, self._paths = True, {}
 
     def first_steps(self) -> list[str]:
         outermost = [key for key in self._children.get(None, ()) if self.steps[key].type != "exception"]
@@ -101,8 +101,8 @@ class Outline:
         return [*self._children.get(key, ()), *filter(None, branches)]
 
     def paths(self) -> dict[str, Path]:
-        """The steps that can run, in an order in which they can, and whether it takes a failure to reach each."""
-        if self._paths is None:
+        """Returns the steps that can run, in a possible order, and whether it takes a failure to reach each."""
+        if not self._paths:
             keys = self._reached(failures=True)
             has_failure_paths = any(step.on_ko or step.on_error for step in self.steps.values())
             normal = set(self._reached(failures=False) if has_failure_paths else keys)
@@ -110,7 +110,7 @@ class Outline:
         return self._paths
 
     def _reached(self, *, failures: bool) -> list[str]:
-        """Reverse postorder: outside loops, a step comes after all that lead to it."""
+        """Walks in reverse postorder, so that outside loops a step comes after all that lead to it."""
         seen, finished = set(), []
         pending = [(key, False) for key in self.first_steps()]
         while pending:

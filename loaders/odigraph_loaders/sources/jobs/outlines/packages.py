@@ -14,7 +14,7 @@ from odigraph_loaders.sources.jobs.outlines.branching import (
     describe_variable_step,
 )
 from odigraph_loaders.sources.jobs.outlines.model_steps import MODEL_ACTIONS, model_step_effects
-from odigraph_loaders.sources.jobs.outlines.outline import Callee, Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.outline import Callee, JobOutline, OutlineStep, OutlineTask
 from odigraph_loaders.sources.jobs.outlines.procedures import option_values, procedure_outline
 from odigraph_loaders.sources.shared.job_index import missing_job, qualified_name
 from odigraph_loaders.sources.shared.rows import number, plain_text
@@ -29,7 +29,7 @@ _DESIGNS = {
 }
 
 
-def package_outline(bundle: Bundle, repository: Repository, catalog: Catalog) -> Outline:
+def package_outline(bundle: Bundle, repository: Repository, catalog: Catalog) -> JobOutline:
     rows = sorted(bundle.rows("SNP_STEP"), key=lambda row: number(row, "NNO"))
     keys = {row.get("I_STEP", ""): str(order + 1) for order, row in enumerate(rows)}
     options = _options_by_step(bundle)
@@ -46,17 +46,19 @@ def package_outline(bundle: Bundle, repository: Repository, catalog: Catalog) ->
         elif code in TECHNOLOGY_BY_STEP_TYPE:
             text, encrypted = bundle.text(row, "I_TXT_ACTION") or ("", False)
             step.type, step.unit = "task", step.key
-            step.task = Task(Command(text, TECHNOLOGY_BY_STEP_TYPE[code], None, step.context, encrypted))
+            step.task = OutlineTask(Command(text, TECHNOLOGY_BY_STEP_TYPE[code], None, step.context, encrypted))
         elif code in MODEL_ACTIONS:
             step.type, step.action = "task", MODEL_ACTIONS[code]
             step.effects = model_step_effects(bundle.head, row, repository, catalog)
         else:
             step.effects = Trace(gaps=[Gap(Reason.UNSUPPORTED, f"Steps of type {code or 'none'} are not understood")])
         steps.append(step)
-    return Outline(steps)
+    return JobOutline(steps)
 
 
-def _follow(step: Step, package: Head, row: Row, repository: Repository, link: tuple[str, str, str]) -> Head | None:
+def _follow(
+    step: OutlineStep, package: Head, row: Row, repository: Repository, link: tuple[str, str, str]
+) -> Head | None:
     """A reference that dangles becomes the step's gap."""
     kind, table, column = link
     found = original(repository, repository.follow(package, table, row.get(column)))
@@ -67,7 +69,7 @@ def _follow(step: Step, package: Head, row: Row, repository: Repository, link: t
     return found
 
 
-def _variable_step(step: Step, bundle: Bundle, row: Row, repository: Repository) -> None:
+def _variable_step(step: OutlineStep, bundle: Bundle, row: Row, repository: Repository) -> None:
     variable = _follow(step, bundle.head, row, repository, ("variable", "SNP_VAR", "I_VAR"))
     named = f"{bundle.head.project or GLOBAL}.{row['VAR_NAME']}" if "VAR_NAME" in row else None
     describe_variable_step(step, bundle, row, qualified_name(variable) if variable else named)

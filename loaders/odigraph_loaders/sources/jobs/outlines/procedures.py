@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from odigraph_loaders.repository.objects import Bundle, Row
-from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, OutlineStep, OutlineTask
 from odigraph_loaders.sources.shared.rows import number, plain_text
 from odigraph_loaders.tracing.task import Command
 
@@ -11,7 +11,7 @@ CLEANUP = "MC"
 _BOOLEANS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
-def procedure_outline(bundle: Bundle) -> Outline:
+def procedure_outline(bundle: Bundle) -> JobOutline:
     names = {row.get("I_USER_EXIT"): row.get("UE_NAME", "").upper() for row in bundle.rows("SNP_USER_EXIT")}
     switches = defaultdict(list)
     for link in bundle.rows("SNP_LINE_TRT_UE"):
@@ -23,11 +23,11 @@ def procedure_outline(bundle: Bundle) -> Outline:
     for order, row in enumerate(rows):
         linked = [name for column in ("I_LINE_TRT", "ORD_TRT") for name in switches[column, row.get(column)]]
         target, source = (_command(bundle, row, side) for side in ("DEF", "COL"))
-        task = Task(target, source_of(target, source), () if row.get("ALWAYS_EXE") == "1" else tuple(linked))
+        task = OutlineTask(target, source_of(target, source), () if row.get("ALWAYS_EXE") == "1" else tuple(linked))
         key = str(order + 1)
         name = row.get("SQL_NAME", f"Task {key}")
-        steps.append(Step(key, name, "task", order, ignores_errors=row.get("IND_ERR") == "1", task=task))
-    return Outline(steps)
+        steps.append(OutlineStep(key, name, "task", order, ignores_errors=row.get("IND_ERR") == "1", task=task))
+    return JobOutline(steps)
 
 
 def target_commands(procedure: Bundle) -> list[Command]:
@@ -45,7 +45,7 @@ def source_of(target: Command, source: Command) -> Command | None:
 
 
 def option_values(procedure: Bundle, given: dict[str, str] | None = None) -> dict[str, str]:
-    """The defaults, or what a caller gives instead. Names are in upper case, and booleans are 1 or 0."""
+    """Returns the defaults, or what a caller gives instead. Names are in upper case, and booleans are 1 or 0."""
     values = {}
     for row in procedure.rows("SNP_USER_EXIT"):
         name = row.get("UE_NAME", "").upper()

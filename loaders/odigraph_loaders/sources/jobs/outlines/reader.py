@@ -5,7 +5,7 @@ from dataclasses import replace
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.jobs.outlines.load_plans import load_plan_outline
-from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, OutlineStep, OutlineTask
 from odigraph_loaders.sources.jobs.outlines.packages import package_outline
 from odigraph_loaders.sources.jobs.outlines.procedures import has_code, option_values, procedure_outline
 from odigraph_loaders.sources.jobs.outlines.scenarios import scenario_outline
@@ -21,7 +21,7 @@ class JobReader:
         self._catalog = catalog
         self._commands = commands
 
-    def outline(self, bundle: Bundle) -> Outline:
+    def outline(self, bundle: Bundle) -> JobOutline:
         match bundle.head.table:
             case "SNP_TRT":
                 return procedure_outline(bundle)
@@ -41,7 +41,7 @@ class JobReader:
         return replace(self._commands.scenario_settings(bundle), project=design.project if design else None)
 
 
-def _variable_outline(bundle: Bundle) -> Outline:
+def _variable_outline(bundle: Bundle) -> JobOutline:
     text, encrypted = bundle.text(bundle.head.row, "I_TXT_VAR_IN") or ("", False)
     query = Command(text, logical_schema=bundle.head.row.get("LSCHEMA_NAME"), encrypted=encrypted)
-    return Outline([Step("1", "Refresh", "task", 0, task=Task(query))] if has_code(query) else [])
+    return JobOutline([OutlineStep("1", "Refresh", "task", 0, task=OutlineTask(query))] if has_code(query) else [])

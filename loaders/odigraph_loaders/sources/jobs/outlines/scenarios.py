@@ -12,7 +12,7 @@ from odigraph_loaders.sources.jobs.outlines.branching import (
     branching_step,
     describe_variable_step,
 )
-from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, OutlineStep, OutlineTask
 from odigraph_loaders.sources.jobs.outlines.procedures import CLEANUP, has_code, source_of
 from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.sources.shared.rows import in_tree_order, number
@@ -22,7 +22,7 @@ from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command
 _TECHNOLOGY_BY_CHANNEL = {"S": TOOLS, "O": OPERATING_SYSTEM}
 
 
-def scenario_outline(bundle: Bundle, index: JobIndex, catalog: Catalog) -> Outline:
+def scenario_outline(bundle: Bundle, index: JobIndex, catalog: Catalog) -> JobOutline:
     """A step's key is its number, and a task's is that of its step and its own, as in the run logs."""
     rows = sorted(bundle.rows("SNP_SCEN_STEP"), key=lambda row: number(row, "NNO"))
     keys = {key: key for row in rows if (key := row.get("NNO"))}
@@ -43,21 +43,23 @@ def scenario_outline(bundle: Bundle, index: JobIndex, catalog: Catalog) -> Outli
         if not tasks[step.key]:
             step.effects = step.effects or Trace()
             step.effects.gaps.append(_no_tasks(step, row, catalog))
-    return Outline(steps)
+    return JobOutline(steps)
 
 
-def _no_tasks(step: Step, row: Row, catalog: Catalog) -> Gap:
+def _no_tasks(step: OutlineStep, row: Row, catalog: Catalog) -> Gap:
     """A mapping's step still names its target."""
     targets = (catalog.place(row.get("LSCHEMA_NAME")).table(row["RES_NAME"]),) if "RES_NAME" in row else ()
     return Gap(Reason.MISSING_OBJECT, f"Step {step.name} has no tasks in this scenario", mentions=targets)
 
 
-def _tasks(step: Step, step_row: Row, rows: Sequence[Row]) -> Iterator[Step]:
+def _tasks(step: OutlineStep, step_row: Row, rows: Sequence[Row]) -> Iterator[OutlineStep]:
     holders = {row.get("PAR_SCEN_TASK_NO") for row in rows}
     tree = in_tree_order(rows, "SCEN_TASK_NO", "PAR_SCEN_TASK_NO", lambda row: (number(row, "SCEN_TASK_NO"),))
     for row, parent, order in tree:
         key = f"{step.key}.{row.get('SCEN_TASK_NO')}"
-        task = Step(key, _task_name(row, step_row), "task", order, f"{step.key}.{parent}" if parent else step.key)
+        task = OutlineStep(
+            key, _task_name(row, step_row), "task", order, f"{step.key}.{parent}" if parent else step.key
+        )
         task.ignores_errors = row.get("IND_ERR") == "1"
         target, source = (_command(row, step_row, side) for side in ("DEF", "COL"))
         holds_tasks = row.get("TASK_TYPE") == "L" or row.get("SCEN_TASK_NO") in holders
@@ -65,7 +67,7 @@ def _tasks(step: Step, step_row: Row, rows: Sequence[Row]) -> Iterator[Step]:
             task.type = "parallel" if row.get("TASK_NAME1") == "PARALLEL" else "serial"
             task.name = row.get("TASK_NAME3") or row.get("TASK_NAME2") or task.name
         else:
-            task.task, task.unit = Task(target, source_of(target, source)), step.key
+            task.task, task.unit = OutlineTask(target, source_of(target, source)), step.key
         if not parent and row.get("MAP_TASK_TYPE") == CLEANUP and step_row.get("CLEANUP_ON_ERROR") == "1":
             step.on_error = step.on_error or key
         yield task

@@ -12,7 +12,7 @@ _FOR_WANT_OF_A_VALUE = frozenset({Reason.UNRESOLVED_VARIABLE, Reason.UNRESOLVED_
 
 
 def does_more(alone: Trace, called: Sequence[Trace]) -> bool:
-    """`called` has the same command in each of its callers' uses."""
+    """Tells whether a command does more with its defaults than in `called`, which has it in each caller's use."""
     columns = {(access.table, column) for trace in called for access in trace.accesses for column in access.columns}
     actions = {access[:2] for trace in called for access in trace.accesses}
     jobs = {call.job for trace in called for call in trace.calls}
@@ -22,8 +22,8 @@ def does_more(alone: Trace, called: Sequence[Trace]) -> bool:
     )
 
 
-def beyond(alone: Trace, called: Sequence[Trace]) -> Trace:
-    """What it adds is inferred, since nothing is known to run it so. A default that is no usable value is no gap."""
+def lineage_added_by_defaults(alone: Trace, called: Sequence[Trace]) -> Trace:
+    """What the defaults add is inferred, since nothing is known to use them. An unusable default is no gap."""
     weak = weakened(alone, Confidence.INFERRED)
     if not called:
         return weak

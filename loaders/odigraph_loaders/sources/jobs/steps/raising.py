@@ -22,7 +22,7 @@ _SQL_CONDITION = re.compile(r"\b(?:if|case|when|loop|while|catch|create|procedur
 
 
 def always_raises(command: Command) -> bool:
-    """False wherever a condition may come into it."""
+    """Tells whether the command fails whatever the data. It is false wherever a condition may come into it."""
     if _TEMPLATE_CODE.search(command.text):
         return False
     if last_statement := _LAST_STATEMENTS.get(command.technology or ""):
@@ -37,7 +37,7 @@ def always_raises(command: Command) -> bool:
 
 
 def child_error_limit(command: Command) -> int | Literal["all"] | None:
-    """How many failures of the jobs that it waits for make it fail, or "all". A variable is taken for one."""
+    """Returns how many failures of awaited jobs make the command fail, or "all". A variable is taken for one."""
     calls = tool_calls(Listing(command.text)) if BEGINS_WITH_TOOL.match(command.text) else ()
     limit = next((call.get(_WAITS[call.tool]).lower() for call in calls if call.tool in _WAITS), "")
     if limit in ("", "all"):

@@ -11,10 +11,10 @@ from odigraph.model import DatasetNode, StepNode
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sources.fragment import CallSite, Fragment
-from odigraph_loaders.sources.jobs.outlines.outline import Outline, Step, Task
+from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, OutlineStep, OutlineTask
 from odigraph_loaders.sources.jobs.outlines.procedures import has_code
 from odigraph_loaders.sources.jobs.steps.raising import always_raises, child_error_limit
-from odigraph_loaders.sources.jobs.steps.tracing import Outcome, TracedJob
+from odigraph_loaders.sources.jobs.steps.tracing import TracedJob, TracedTask
 from odigraph_loaders.sources.jobs.steps.variants import mark_variants
 from odigraph_loaders.trace import Access, Call, Trace
 from odigraph_loaders.tracing.task import Possible, SqlDoubt
@@ -23,7 +23,7 @@ from odigraph_loaders.tracing.work_tables.private import is_error_table, tables_
 _NO_EFFECTS = Trace()
 
 
-def record_steps(fragment: Fragment, job: str, outline: Outline, tracing: TracedJob, catalog: Catalog) -> None:
+def record_steps(fragment: Fragment, job: str, outline: JobOutline, tracing: TracedJob, catalog: Catalog) -> None:
     paths = outline.paths()
     for key, step in outline.steps.items():
         traced = tracing.outcomes.get(key, ())
@@ -72,7 +72,7 @@ def _record(
             fragment.describe(DatasetNode(fragment.add_dataset(table), str(table), error_table=True))
 
 
-def _node(job: str, step: Step, *, unreachable: bool) -> StepNode:
+def _node(job: str, step: OutlineStep, *, unreachable: bool) -> StepNode:
     """A query that a load plan gives for a variable is a step of its own, so it is not among the `values`."""
     given = {name: value.text for name, value in step.assignments if isinstance(value, Possible)}
     return StepNode(
@@ -104,7 +104,7 @@ def _node(job: str, step: Step, *, unreachable: bool) -> StepNode:
     )
 
 
-def _with_code(node: StepNode, task: Task) -> StepNode:
+def _with_code(node: StepNode, task: OutlineTask) -> StepNode:
     target, source, _ = task
     return replace(
         node,
@@ -121,7 +121,7 @@ def _with_code(node: StepNode, task: Task) -> StepNode:
     )
 
 
-def _with_sql(node: StepNode, traced: Sequence[Outcome], variants: int) -> StepNode:
+def _with_sql(node: StepNode, traced: Sequence[TracedTask], variants: int) -> StepNode:
     first = traced[0].raw
     node = replace(
         node,
@@ -154,7 +154,7 @@ def _unless_blank(texts: Sequence[str | None]) -> tuple[str, ...]:
 
 
 def _union(traces: Sequence[Trace]) -> Trace:
-    """The uses of one command, side by side: what each does first comes before what any does second."""
+    """Merges the uses of one command, so that what each does first comes before what any does second."""
     if len(traces) == 1:
         return traces[0]
     union = Trace()

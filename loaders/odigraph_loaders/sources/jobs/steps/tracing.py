@@ -10,10 +10,10 @@ from typing import NamedTuple
 from odigraph.ids import kind_of, step_id
 from odigraph.model import Kind
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.jobs.calls.bindings import CallingSteps, Use, Value, settings_for, values_by_step
-from odigraph_loaders.sources.jobs.calls.handover import Handover
-from odigraph_loaders.sources.jobs.outlines.outline import Outline, Task
-from odigraph_loaders.sources.jobs.steps.alone import beyond, does_more
+from odigraph_loaders.sources.jobs.calls.bindings import CallingSteps, JobUse, Value, settings_for, values_by_step
+from odigraph_loaders.sources.jobs.calls.handover import CalleeTableUse
+from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, OutlineTask
+from odigraph_loaders.sources.jobs.steps.alone import does_more, lineage_added_by_defaults
 from odigraph_loaders.sources.run_logs.observed import Observations
 from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.trace import Trace
@@ -25,7 +25,7 @@ from odigraph_loaders.tracing.work_tables.folding import fold
 from odigraph_loaders.tracing.work_tables.private import Traced
 
 
-class Outcome(NamedTuple):
+class TracedTask(NamedTuple):
     """A task in one use of its job."""
 
     raw: TaskTrace
@@ -35,12 +35,12 @@ class Outcome(NamedTuple):
     variant: int = 0
 
 
-_Outcomes = list[tuple[str, Outcome]]
+_TracedTasks = list[tuple[str, TracedTask]]
 """Of one run, by step."""
 
 
 class TracedJob(NamedTuple):
-    outcomes: dict[str, list[Outcome]]
+    outcomes: dict[str, list[TracedTask]]
     """By step. Tasks that never run are traced too, since they still name tables."""
     variants: tuple[tuple[str, ...], ...]
     """For each of the uses that the job can tell apart, the steps that call it so."""
@@ -72,7 +72,12 @@ class _WatchedValues(UserDict[str, tuple[Possible, ...]]):
 
 class JobTracer:
     def __init__(
-        self, catalog: Catalog, commands: CommandTracer, index: JobIndex, observations: Observations, handover: Handover
+        self,
+        catalog: Catalog,
+        commands: CommandTracer,
+        index: JobIndex,
+        observations: Observations,
+        handover: CalleeTableUse,
     ) -> None:
         self._catalog = catalog
         self._commands = commands
@@ -80,17 +85,17 @@ class JobTracer:
         self._observations = observations
         self._handover = handover
 
-    def trace(self, job: str, outline: Outline, settings: Settings, uses: CallingSteps) -> TracedJob:
-        found: dict[str, list[Outcome]] = defaultdict(list)
-        traced: dict[_Dependence, dict[Use, int]] = defaultdict(dict)
+    def trace(self, job: str, outline: JobOutline, settings: Settings, uses: CallingSteps) -> TracedJob:
+        found: dict[str, list[TracedTask]] = defaultdict(list)
+        traced: dict[_Dependence, dict[JobUse, int]] = defaultdict(dict)
         variants: list[set[str]] = []
 
-        def alike(use: Use) -> int | None:
+        def alike(use: JobUse) -> int | None:
             """Callers often differ only in variables that the job never looks at, or that reach no name."""
             numbers = (earlier.get(_narrowed(use, names, settings)) for names, earlier in traced.items())
             return next((number for number in numbers if number is not None), None)
 
-        def add_variant(run: _Outcomes) -> None:
+        def add_variant(run: _TracedTasks) -> None:
             for key, outcome in run:
                 found[key].append(outcome._replace(variant=len(variants)))
             variants.append(set())
@@ -101,7 +106,7 @@ class JobTracer:
                 variant = traced[names][_narrowed(use, names, settings)] = len(variants)
                 add_variant(run)
             variants[variant].update(steps)
-        alone = Use(context=next(iter(uses)).context)
+        alone = JobUse(context=next(iter(uses)).context)
         differs_alone = kind_of(job) is Kind.PROCEDURE and alike(alone) is None
         if differs_alone and (run := _beyond_callers(self._run(job, outline, settings, alone, set())[0], found)):
             add_variant(run)
@@ -112,13 +117,15 @@ class JobTracer:
         return TracedJob(found, tuple(tuple(sorted(steps)) for steps in variants))
 
     def _run(
-        self, job: str, outline: Outline, base: Settings, use: Use, forced: set[str]
-    ) -> tuple[_Outcomes, _Dependence]:
-        """Each task's outcome, and the variables that they depend on. `forced` tasks count as switched on."""
+        self, job: str, outline: JobOutline, base: Settings, use: JobUse, forced: set[str]
+    ) -> tuple[_TracedTasks, _Dependence]:
+        """Returns each task's trace, and the variables that they depend on. `forced` tasks count as switched on."""
         assigned = set(_words_assigned(outline))
         asked = set(assigned)
         paths = outline.paths()
-        units: dict[str | None, list[tuple[str, Task]]] = {outline.steps[key].unit: [] for key in paths | outline.steps}
+        units: dict[str | None, list[tuple[str, OutlineTask]]] = {
+            outline.steps[key].unit: [] for key in paths | outline.steps
+        }
         for key, step in outline.steps.items():
             if step.task:
                 units[step.unit].append((key, step.task))
@@ -143,22 +150,22 @@ class JobTracer:
                         commands += [Traced(traced.source or Trace(), *where), Traced(traced.target, *where)]
         folded = fold(commands, self._catalog, _predecessors(outline, set(paths)), self._handover.may_use)
         deciding = assigned.union(label.lstrip("#").rpartition(".")[2] for label in session.pastes.deciding)
-        outcomes = map(Outcome, raw, folded[::2], folded[1::2])
+        outcomes = map(TracedTask, raw, folded[::2], folded[1::2])
         return list(zip(keys, outcomes, strict=True)), _Dependence(frozenset(asked), frozenset(deciding))
 
 
-def _beyond_callers(alone: _Outcomes, called: Mapping[str, Sequence[Outcome]]) -> _Outcomes:
-    """Nothing, if the job does no more when it is run alone."""
+def _beyond_callers(alone: _TracedTasks, called: Mapping[str, Sequence[TracedTask]]) -> _TracedTasks:
+    """Returns what the defaults add, which is nothing if the job does no more when it is run alone."""
     outcomes, adds = [], False
     for key, (raw, source, target, _) in alone:
         sources, targets = [each.source for each in called.get(key, ())], [each.target for each in called.get(key, ())]
         adds = adds or key not in called or does_more(source, sources) or does_more(target, targets)
-        source, target = beyond(source, sources), beyond(target, targets)
-        outcomes.append((key, Outcome(raw._replace(source=source, target=target), source, target)))
+        source, target = lineage_added_by_defaults(source, sources), lineage_added_by_defaults(target, targets)
+        outcomes.append((key, TracedTask(raw._replace(source=source, target=target), source, target)))
     return outcomes if adds else []
 
 
-def _in_context(task: Task, context: str | None) -> tuple[Command, Command | None]:
+def _in_context(task: OutlineTask, context: str | None) -> tuple[Command, Command | None]:
     """Returns the target and source commands, in the caller's context unless they name their own."""
     target, source, _ = task
     if context is None:
@@ -168,7 +175,7 @@ def _in_context(task: Task, context: str | None) -> tuple[Command, Command | Non
     )
 
 
-def _predecessors(outline: Outline, live: set[str]) -> dict[str | None, list[str]]:
+def _predecessors(outline: JobOutline, live: set[str]) -> dict[str | None, list[str]]:
     found: dict[str | None, list[str]] = defaultdict(list)
     for key, step in outline.steps.items():
         for following in filter(None, (step.on_ok, step.on_ko)):
@@ -177,25 +184,25 @@ def _predecessors(outline: Outline, live: set[str]) -> dict[str | None, list[str
     return found
 
 
-def _words_assigned(outline: Outline) -> Iterator[str]:
-    """Any of them may name a variable."""
+def _words_assigned(outline: JobOutline) -> Iterator[str]:
+    """Yields the words of the values that steps assign. Any of them may name a variable."""
     for step in outline.steps.values():
         for _, value in step.assignments:
             yield from re.findall(r"\w+", ((value and value.text) or "").upper())
 
 
-def _narrowed(use: Use, names: _Dependence, defaults: Settings) -> Use:
+def _narrowed(use: JobUse, names: _Dependence, defaults: Settings) -> JobUse:
     values = tuple(
         (name, choices if bare in names.deciding else tuple(dict.fromkeys(map(_as_data, choices))))
         for name, choices in use.values
         if (bare := name.rpartition(".")[2]) in names.asked
     )
     options = tuple((name, value) for name, value in use.options if defaults.options.get(name) != value)
-    return Use(values, options, use.context)
+    return JobUse(values, options, use.context)
 
 
 def _as_data(value: Value) -> Value:
-    """One value for all that are traced alike as data. One that names a variable or holds a tag is like no other."""
+    """Returns one value for all that are traced alike as data. A value with a variable or a tag stays itself."""
     if isinstance(value, Command) or value.text is None or "#" in value.text or "<" in value.text:
         return value
     return value._replace(text="0" if is_literal(value.text) else "text")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from odigraph.model import AccessEdge, ActionEdge, JobNode, Operation, narrowed
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.jobs.steps.tracing import Outcome
+from odigraph_loaders.sources.jobs.steps.tracing import TracedTask
 from odigraph_loaders.trace import Trace, dataset_id
 
 _Action = tuple[str, Operation | None, frozenset[str]]
@@ -15,7 +15,7 @@ _Action = tuple[str, Operation | None, frozenset[str]]
 
 
 def mark_variants(
-    fragment: Fragment, first_edge: int, outcomes: Sequence[Outcome], variants: tuple[tuple[str, ...], ...]
+    fragment: Fragment, first_edge: int, outcomes: Sequence[TracedTask], variants: tuple[tuple[str, ...], ...]
 ) -> None:
     """Of one task's edges, each that only some variants have is given their numbers. The job then lists them all."""
     if len(variants) < 2:

@@ -3,22 +3,22 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from odigraph_loaders.sources.mappings.diagram import Point
+from odigraph_loaders.sources.mappings.diagram import ConnectorPoint
 from odigraph_loaders.sources.mappings.logic.spelling import UniqueNames
 
-Key = tuple[Point, str]
+Key = tuple[ConnectorPoint, str]
 """An attribute, by its point and name. One that only a typed name shows has no lasting identity of its own."""
 
 
 @dataclass(eq=False, slots=True)
-class Block:
+class SelectBlock:
     """A table, or a common table expression."""
 
     name: str
     """What qualifies its columns."""
     table: str | None = None
     """As the SQL spells it."""
-    inputs: Sequence["Block"] = ()
+    inputs: Sequence["SelectBlock"] = ()
     shows: int = 0
     """A bit for each point whose attributes it can give."""
     columns: dict[Key, str] = field(default_factory=dict)
@@ -34,7 +34,7 @@ class Block:
 
     @property
     def source(self) -> str:
-        """How a FROM clause names it."""
+        """Returns the text by which a FROM clause names the block."""
         return self.name if self.table is None else f"{self.table} {self.name}"
 
     def add(self, key: Key | None, wish: str, sql: str) -> str:

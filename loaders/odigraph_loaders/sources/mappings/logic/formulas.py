@@ -5,9 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from odigraph.ids import kind_of, parts
 from odigraph.logic.form import Formula, Rule, RuleKind
 from odigraph.model import Confidence, Kind, Subtype
-from odigraph_loaders.sources.mappings.components import Term, is_on, pivoted_row, set_operator, value_terms
-from odigraph_loaders.sources.mappings.diagram import Attribute, Component, Expression, Role
-from odigraph_loaders.sources.mappings.lineage import Stage
+from odigraph_loaders.sources.mappings.components import RoleExpression, is_on, pivoted_row, set_operator, value_terms
+from odigraph_loaders.sources.mappings.diagram import (
+    ComponentAttribute,
+    ComponentRole,
+    DiagramComponent,
+    DiagramExpression,
+)
+from odigraph_loaders.sources.mappings.lineage import PointStage
 from odigraph_loaders.sources.mappings.logic.joins import join_type, lookup_note, setting
 from odigraph_loaders.sources.mappings.logic.spelling import Path, with_names_replaced
 from odigraph_loaders.sources.mappings.meanings import Meanings
@@ -20,13 +25,13 @@ _Named = tuple[tuple[int, ...], tuple[str, ...]]
 class Formulas:
     """Attributes must be added sources first."""
 
-    def __init__(self, meanings: Meanings, lines: Mapping[Expression, int]) -> None:
+    def __init__(self, meanings: Meanings, lines: Mapping[DiagramExpression, int]) -> None:
         self._meanings = meanings
         self._lines = lines
-        self._values: dict[Attribute, _Named] = {}
+        self._values: dict[ComponentAttribute, _Named] = {}
         self.all: list[Formula] = []
 
-    def add(self, attribute: Attribute) -> tuple[int, ...]:
+    def add(self, attribute: ComponentAttribute) -> tuple[int, ...]:
         """A link that no user wrote gets no formula: it stands for what it links to."""
         inputs: list[int] = []
         sources: list[str] = []
@@ -46,7 +51,7 @@ class Formulas:
             self._values[attribute] = tuple(inputs), tuple(sources)
         return tuple(inputs)
 
-    def rules(self, stage: Stage) -> Iterator[Rule]:
+    def rules(self, stage: PointStage) -> Iterator[Rule]:
         point, component = stage.point, stage.point.component
         if point not in component.outputs:
             return
@@ -55,37 +60,37 @@ class Formulas:
         written = [
             term for term in stage.shaping if term.expression.text and term.subtype in (Subtype.JOIN, Subtype.FILTER)
         ]
-        for term in written if role is not Role.SET else ():
+        for term in written if role is not ComponentRole.SET else ():
             kind, type_, note = self._kind(term, component, is_on(setting(point, "REMAINDER")))
             yield self._rule(kind, [term.expression], label, type_, note)
-        if role is Role.JOIN and not written:
+        if role is ComponentRole.JOIN and not written:
             type_ = "natural" if join_type(component) == "natural" else "cross"
             yield self._rule(RuleKind.JOIN, [term.expression for term in stage.shaping], label, type_)
         if grouped:
             yield self._rule(RuleKind.GROUP, grouped, label)
-        if role is Role.SET:
+        if role is ComponentRole.SET:
             for input_ in component.inputs[1:]:
                 own = [each for attribute in point.attributes for each in attribute.expressions if each.input is input_]
                 yield self._rule(RuleKind.SET, own, label, set_operator(input_).replace("_", " ").lower())
         elif stage.distinct:
             yield self._rule(RuleKind.DISTINCT, [term.expression for term in stage.distinct], label)
 
-    def _kind(self, term: Term, component: Component, is_remainder: bool) -> tuple[RuleKind, str, str]:
+    def _kind(self, term: RoleExpression, component: DiagramComponent, is_remainder: bool) -> tuple[RuleKind, str, str]:
         expression = term.expression
-        if component.role is Role.LOOKUP:
+        if component.role is ComponentRole.LOOKUP:
             return RuleKind.LOOKUP, join_type(component), lookup_note(component)
         if term.subtype is Subtype.JOIN:
             return RuleKind.JOIN, outer.type if (outer := expression.outer_join) else join_type(component), ""
-        if component.role is Role.AGGREGATE or self._meanings[expression].aggregates:
+        if component.role is ComponentRole.AGGREGATE or self._meanings[expression].aggregates:
             return RuleKind.HAVING, "", ""
         if term.confidence is Confidence.INFERRED:
             return RuleKind.FILTER, "", "The model has this filter, and the design may not use it"
-        if component.role is Role.SUBQUERY_FILTER:
+        if component.role is ComponentRole.SUBQUERY_FILTER:
             return RuleKind.FILTER, "", f"In a subquery, with {setting(component, 'INPUT_ROLE') or 'EXISTS'}"
         return RuleKind.FILTER, "", "The rows that meet it are left out" if is_remainder else ""
 
     def _rule(
-        self, kind: RuleKind, expressions: Sequence[Expression], name: str, type_: str = "", note: str = ""
+        self, kind: RuleKind, expressions: Sequence[DiagramExpression], name: str, type_: str = "", note: str = ""
     ) -> Rule:
         named = [self._named(each) for each in expressions]
         inputs = tuple(dict.fromkeys(position for each in named for position in each[0]))
@@ -94,7 +99,7 @@ class Formulas:
         line = next((self._lines[each] for each in expressions if each in self._lines), None)
         return Rule(kind, text, line, inputs, sources, name, type_, note)
 
-    def _named(self, expression: Expression) -> _Named:
+    def _named(self, expression: DiagramExpression) -> _Named:
         meaning = self._meanings[expression]
         inputs: list[int] = []
         sources: list[str] = []

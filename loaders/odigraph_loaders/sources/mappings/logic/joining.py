@@ -4,11 +4,16 @@ from collections.abc import Sequence
 
 from odigraph_loaders.sources.mappings import components
 from odigraph_loaders.sources.mappings.components import is_on
-from odigraph_loaders.sources.mappings.diagram import Attribute, Component, Point, Role
-from odigraph_loaders.sources.mappings.logic.blocks import Block, Key, clause
+from odigraph_loaders.sources.mappings.diagram import (
+    ComponentAttribute,
+    ComponentRole,
+    ConnectorPoint,
+    DiagramComponent,
+)
+from odigraph_loaders.sources.mappings.logic.blocks import Key, SelectBlock, clause
 from odigraph_loaders.sources.mappings.logic.joins import (
-    Choice,
     Join,
+    LookupChoice,
     choice_of,
     defaults_of,
     from_clause,
@@ -17,11 +22,11 @@ from odigraph_loaders.sources.mappings.logic.joins import (
 )
 from odigraph_loaders.sources.mappings.logic.projections import conditions_sql, group_by, project, select_over
 from odigraph_loaders.sources.mappings.logic.spelling import with_names_replaced
-from odigraph_loaders.sources.mappings.logic.writer import Writer, upstream_of
+from odigraph_loaders.sources.mappings.logic.writer import QueryWriter, upstream_of
 from odigraph_loaders.sources.mappings.scope import visible
 
 
-def _joins_of(writer: Writer, component: Component, inputs: Sequence[Block]) -> list[Join]:
+def _joins_of(writer: QueryWriter, component: DiagramComponent, inputs: Sequence[SelectBlock]) -> list[Join]:
     type_, (left, right) = join_type(component), sides(component)
     if type_ == "cross":
         return []
@@ -33,7 +38,7 @@ def _joins_of(writer: Writer, component: Component, inputs: Sequence[Block]) -> 
     named = {block for join in joins for block in join.blocks}
     points = left if type_ == "right" else right
     if component.dataset:  # Its inputs may be other joins of the dataset, which have no block.
-        points = [each for each in visible([Point("", component, points)]) if writer.blocks.get(each) in named]
+        points = [each for each in visible([ConnectorPoint("", component, points)]) if writer.blocks.get(each) in named]
     optional = [block for block in writer.inputs(points) if block in inputs]
     if len(optional) != 1 or not joins or (not component.dataset and len(inputs) != 2):
         writer.problem(f"Which side of {component.label} is optional is not known")
@@ -41,10 +46,10 @@ def _joins_of(writer: Writer, component: Component, inputs: Sequence[Block]) -> 
     return [join._replace(optional=optional[0], is_full=type_ == "full") for join in joins]
 
 
-def _natural(writer: Writer, component: Component, inputs: Sequence[Block]) -> list[Join]:
+def _natural(writer: QueryWriter, component: DiagramComponent, inputs: Sequence[SelectBlock]) -> list[Join]:
     if "OUTER" in component.settings["JOIN_TYPE"].upper():
         writer.problem(f"{component.label} is a natural outer join")
-    first: dict[str, Attribute] = {}
+    first: dict[str, ComponentAttribute] = {}
     joins = []
     for term in components.natural_join(component):
         attribute = term.expression.references["R0"]
@@ -54,23 +59,25 @@ def _natural(writer: Writer, component: Component, inputs: Sequence[Block]) -> l
     return joins
 
 
-def _joined(writer: Writer, block: Block, joins: Sequence[Join], filters: Sequence[str] = ()) -> Block:
+def _joined(writer: QueryWriter, block: SelectBlock, joins: Sequence[Join], filters: Sequence[str] = ()) -> SelectBlock:
     block.rest, is_honoured = from_clause(block.inputs, joins, filters)
     if not is_honoured:
         writer.problem(f"The outer joins of {block.name} cannot be put in one order")
     return block
 
 
-def join_select(writer: Writer, point: Point) -> Block:
+def join_select(writer: QueryWriter, point: ConnectorPoint) -> SelectBlock:
     inputs = writer.inputs(output for side in sides(point.component) for output in side)
     return _joined(writer, select_over(writer, point, inputs, passes=True), _joins_of(writer, point.component, inputs))
 
 
-def _lookup_attributes(component: Component) -> dict[str, Attribute]:
-    return {a.name: a for each in visible([Point("", component, sides(component)[1])]) for a in each.attributes}
+def _lookup_attributes(component: DiagramComponent) -> dict[str, ComponentAttribute]:
+    return {
+        a.name: a for each in visible([ConnectorPoint("", component, sides(component)[1])]) for a in each.attributes
+    }
 
 
-def lookup_select(writer: Writer, point: Point) -> Block:
+def lookup_select(writer: QueryWriter, point: ConnectorPoint) -> SelectBlock:
     """To take one match, it numbers the driver's rows, ranks the matches of each, and keeps the one of that rank."""
     component, label = point.component, point.component.label
     drivers, tables = (writer.inputs(side) for side in sides(component))
@@ -113,7 +120,9 @@ def lookup_select(writer: Writer, point: Point) -> Block:
     return block
 
 
-def _order_keys(writer: Writer, lookup: Component, choice: Choice, inputs: Sequence[Block]) -> list[str]:
+def _order_keys(
+    writer: QueryWriter, lookup: DiagramComponent, choice: LookupChoice, inputs: Sequence[SelectBlock]
+) -> list[str]:
     """The last row by `A, B DESC` is the first by `A DESC, B`."""
     attributes, keys = _lookup_attributes(lookup), []
     for name, *rest in filter(None, map(str.split, choice.order.split(","))):
@@ -125,24 +134,24 @@ def _order_keys(writer: Writer, lookup: Component, choice: Choice, inputs: Seque
     return keys
 
 
-def dataset_select(writer: Writer, point: Point) -> Block:
+def dataset_select(writer: QueryWriter, point: ConnectorPoint) -> SelectBlock:
     members = list(dict.fromkeys(output.component for output in upstream_of(point.component)))
-    tables = (each for each in members if each.role in (Role.DATASTORE, Role.REUSABLE))
+    tables = (each for each in members if each.role in (ComponentRole.DATASTORE, ComponentRole.REUSABLE))
     inputs = writer.inputs(output for each in tables for output in each.outputs)
     joins, filters = [], []
     for member in members:
-        if member.role in (Role.JOIN, Role.LOOKUP):
+        if member.role in (ComponentRole.JOIN, ComponentRole.LOOKUP):
             joins += _joins_of(writer, member, inputs)
             if choice_of(member) or defaults_of(member, _lookup_attributes(member).keys()):
                 writer.problem(f"{member.label}, inside a dataset, takes one match or has default values")
-        elif member.role is Role.FILTER:
+        elif member.role is ComponentRole.FILTER:
             filters += conditions_sql(writer, member.conditions, inputs)
-        elif member.role not in (Role.DATASTORE, Role.REUSABLE):
+        elif member.role not in (ComponentRole.DATASTORE, ComponentRole.REUSABLE):
             writer.problem(f"{member.label} is a {member.role} inside a dataset")
     return _joined(writer, select_over(writer, point, inputs, passes=True), joins, filters)
 
 
-def interface_select(writer: Writer, point: Point) -> Block:
+def interface_select(writer: QueryWriter, point: ConnectorPoint) -> SelectBlock:
     component = point.component
     inputs = writer.inputs(upstream_of(component))
     if join_type(component) == "natural":

@@ -6,21 +6,21 @@ from odigraph.gap_reasons import Reason
 from odigraph.logic.form import Load, LoadMode, TargetColumn
 from odigraph.model import History, Operation
 from odigraph_loaders.sources.mappings.components import is_off, is_on
-from odigraph_loaders.sources.mappings.diagram import Attribute, Component
+from odigraph_loaders.sources.mappings.diagram import ComponentAttribute, DiagramComponent
 from odigraph_loaders.sources.mappings.integration import Integration
 from odigraph_loaders.sources.mappings.logic.formulas import Formulas
 from odigraph_loaders.sources.mappings.logic.query import query_of
 from odigraph_loaders.sources.mappings.meanings import Meanings
-from odigraph_loaders.sources.mappings.query import Query
-from odigraph_loaders.sources.mappings.stores import Store
+from odigraph_loaders.sources.mappings.query import TargetQuery
+from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
 from odigraph_loaders.sources.models.loader import HISTORY
 from odigraph_loaders.trace import dataset_id
 
 
 def loads_into(
-    target: Component, integration: Integration, key: Sequence[str], query: Query, meanings: Meanings
+    target: DiagramComponent, integration: Integration, key: Sequence[str], query: TargetQuery, meanings: Meanings
 ) -> list[Load]:
-    """One for each table that the target may be."""
+    """Returns one load for each table that the target may be."""
     store = target.store
     assert store is not None
     mode = _mode(integration)
@@ -57,7 +57,9 @@ def _mode(integration: Integration) -> LoadMode:
     return LoadMode.REPLACE if integration.clearing or integration.overwrites else LoadMode.APPEND
 
 
-def _column(attribute: Attribute, formulas: tuple[int, ...], store: Store, integration: Integration) -> TargetColumn:
+def _column(
+    attribute: ComponentAttribute, formulas: tuple[int, ...], store: ResolvedDatastore, integration: Integration
+) -> TargetColumn:
     name, settings, details = attribute.name, attribute.settings, store.details
     check = settings.get("CHECK_NOT_NULL_INDICATOR")
     return TargetColumn(
@@ -71,7 +73,9 @@ def _column(attribute: Attribute, formulas: tuple[int, ...], store: Store, integ
     )
 
 
-def _problems(target: Component, store: Store, integration: Integration, key: Sequence[str]) -> Iterable[str]:
+def _problems(
+    target: DiagramComponent, store: ResolvedDatastore, integration: Integration, key: Sequence[str]
+) -> Iterable[str]:
     yield from integration.doubts
     if len(store.tables) > 1 or store.uses or any(gap.reason is not Reason.MISSING_OBJECT for gap in store.gaps):
         yield f"Which table {target.label} writes is only known at run time"

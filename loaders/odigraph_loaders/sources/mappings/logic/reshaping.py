@@ -1,11 +1,11 @@
 """The SELECTs of a set, a pivot and a subquery filter."""
 
 from odigraph_loaders.sources.mappings import components
-from odigraph_loaders.sources.mappings.diagram import Point
-from odigraph_loaders.sources.mappings.logic.blocks import CLAUSE, Block, aliased
+from odigraph_loaders.sources.mappings.diagram import ConnectorPoint
+from odigraph_loaders.sources.mappings.logic.blocks import CLAUSE, SelectBlock, aliased
 from odigraph_loaders.sources.mappings.logic.joins import from_clause, setting
 from odigraph_loaders.sources.mappings.logic.projections import conditions_sql, group_by, select_over, unwritten, value
-from odigraph_loaders.sources.mappings.logic.writer import Writer, upstream_of
+from odigraph_loaders.sources.mappings.logic.writer import QueryWriter, upstream_of
 
 _COMPARISONS = {
     "EQUAL": "=",
@@ -18,11 +18,11 @@ _COMPARISONS = {
 }
 
 
-def set_select(writer: Writer, point: Point) -> Block:
+def set_select(writer: QueryWriter, point: ConnectorPoint) -> SelectBlock:
     """ODI combines its inputs from first to last, so the ones before an INTERSECT get a SELECT of their own."""
     component = point.component
     inputs = [each for each in component.inputs if each.upstream]
-    names = Block("", shows=writer.bit(point))
+    names = SelectBlock("", shows=writer.bit(point))
     block = names
     for position, input_ in enumerate(inputs):
         blocks, items = writer.inputs(input_.upstream), []
@@ -47,7 +47,7 @@ def set_select(writer: Writer, point: Point) -> Block:
     return block if inputs else unwritten(writer, point)
 
 
-def pivot_select(writer: Writer, point: Point) -> Block:
+def pivot_select(writer: QueryWriter, point: ConnectorPoint) -> SelectBlock:
     """Each pivoted attribute becomes `MIN(CASE WHEN locator = 'Q1' THEN amount END)`."""
     component = point.component
     locators = [each for each in component.conditions if "LOCATOR" in each.name]
@@ -66,7 +66,7 @@ def pivot_select(writer: Writer, point: Point) -> Block:
     return block
 
 
-def subquery_filter_select(writer: Writer, point: Point) -> Block:
+def subquery_filter_select(writer: QueryWriter, point: ConnectorPoint) -> SelectBlock:
     component = point.component
     inner = writer.inputs(up for each in component.inputs if components.is_subquery(each) for up in each.upstream)
     outer = writer.inputs(up for each in component.inputs if not components.is_subquery(each) for up in each.upstream)

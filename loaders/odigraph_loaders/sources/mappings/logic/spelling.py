@@ -27,7 +27,7 @@ Path = tuple[str, ...]
 
 @lru_cache(maxsize=16_384)
 def spelled(name: str, dialect: str, any_case: bool = False) -> str:
-    """The name, in quotes where it needs them: `ORDERS`, but `"Order date"`."""
+    """Returns the name, in quotes where it needs them: `ORDERS`, but `"Order date"`."""
     rules = DIALECTS[dialect]
     if _PLAIN.fullmatch(name) and (any_case or rules.ignores_case or rules.fold(name) == name):
         if name.upper() not in _RESERVED:

@@ -5,8 +5,15 @@ from collections.abc import Iterable, Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.ids import kind_of
 from odigraph.model import Kind
-from odigraph_loaders.sources.mappings.diagram import RESOLVED, SOLE_REFERENCE, Attribute, Component, Expression, Point
-from odigraph_loaders.sources.mappings.logic.blocks import Block, Key
+from odigraph_loaders.sources.mappings.diagram import (
+    RESOLVED,
+    SOLE_REFERENCE,
+    ComponentAttribute,
+    ConnectorPoint,
+    DiagramComponent,
+    DiagramExpression,
+)
+from odigraph_loaders.sources.mappings.logic.blocks import Key, SelectBlock
 from odigraph_loaders.sources.mappings.logic.spelling import Path, UniqueNames, spelled, with_names_replaced
 from odigraph_loaders.sources.mappings.meanings import Meanings
 from odigraph_loaders.sql.dialects import dialect_of
@@ -19,20 +26,20 @@ _CHANGES_SQL = frozenset(
 )
 
 
-class Writer:
+class QueryWriter:
     def __init__(self, meanings: Meanings, dialect: str, taken: Iterable[str]) -> None:
         """`taken` are the names of tables, which a common table expression of the same name would hide."""
         self.meanings = meanings
         self.dialect = dialect
-        self.blocks: dict[Point, Block] = {}
-        self.selects: list[Block] = []
+        self.blocks: dict[ConnectorPoint, SelectBlock] = {}
+        self.selects: list[SelectBlock] = []
         self.tables: dict[str, str] = {}
         self.uses: set[str] = set()
         self.problems: dict[str, None] = {}
         self.dialects: set[str] = set()
         self._names, self._aliases = UniqueNames(), UniqueNames()
         self._names.taken.update(name.upper() for name in taken)
-        self._bits: dict[Point, int] = {}
+        self._bits: dict[ConnectorPoint, int] = {}
         self._links: dict[Key, Key] = {}
         self._passed = 0
 
@@ -43,10 +50,10 @@ class Writer:
         for gap in gaps:
             self.problem(gap.detail)
 
-    def bit(self, point: Point) -> int:
+    def bit(self, point: ConnectorPoint) -> int:
         return self._bits.setdefault(point, 1 << len(self._bits))
 
-    def table(self, point: Point, table: Table) -> Block:
+    def table(self, point: ConnectorPoint, table: Table) -> SelectBlock:
         name = ".".join(spelled(part, self.dialect, table.ignores_case) for part in (table.schema, table.name) if part)
         id_ = dataset_id(table)
         if self.tables.setdefault(name, id_) != id_:  # Another database has a table of the same name.
@@ -54,22 +61,22 @@ class Writer:
             self.tables[name] = id_
         alias = self._aliases.new(point.component.name)
         self._names.taken.add(alias.upper())
-        return Block(alias, name, shows=self.bit(point))
+        return SelectBlock(alias, name, shows=self.bit(point))
 
-    def select(self, name: str, inputs: Sequence[Block], shows: int = 0) -> Block:
-        self.selects.append(block := Block(self._names.new(name), inputs=inputs, shows=shows))
+    def select(self, name: str, inputs: Sequence[SelectBlock], shows: int = 0) -> SelectBlock:
+        self.selects.append(block := SelectBlock(self._names.new(name), inputs=inputs, shows=shows))
         self._aliases.taken.add(block.name.upper())
         return block
 
-    def passing(self, name: str, inputs: Sequence[Block]) -> Block:
-        """A SELECT through which the attributes of its inputs show."""
+    def passing(self, name: str, inputs: Sequence[SelectBlock]) -> SelectBlock:
+        """Returns a SELECT through which the attributes of its inputs show."""
         shows = 0
         for block in inputs:
             shows |= block.shows
         return self.select(name, inputs, shows)
 
-    def inputs(self, outputs: Iterable[Point]) -> list[Block]:
-        blocks: list[Block] = []
+    def inputs(self, outputs: Iterable[ConnectorPoint]) -> list[SelectBlock]:
+        blocks: list[SelectBlock] = []
         for block in filter(None, map(self.blocks.get, outputs)):
             if block in blocks:
                 self.problem(f"The rows of {block.name} reach one component twice")
@@ -77,22 +84,22 @@ class Writer:
                 blocks.append(block)
         return blocks
 
-    def link(self, attribute: Attribute, source: Attribute) -> None:
+    def link(self, attribute: ComponentAttribute, source: ComponentAttribute) -> None:
         """The attribute only renames another, so it needs no SELECT."""
         self._links[attribute.point, attribute.name] = self._key(source)
 
-    def owner(self, attribute: Attribute, inputs: Sequence[Block]) -> Block | None:
+    def owner(self, attribute: ComponentAttribute, inputs: Sequence[SelectBlock]) -> SelectBlock | None:
         bit = self.bit(self._key(attribute)[0])
         return next((block for block in inputs if block.shows & bit), None)
 
-    def named(self, expression: Expression, inputs: Sequence[Block]) -> set[Block]:
+    def named(self, expression: DiagramExpression, inputs: Sequence[SelectBlock]) -> set[SelectBlock]:
         return {block for use in self.meanings[expression].uses if (block := self.owner(use.attribute, inputs))}
 
-    def constant(self, attribute: Attribute, inputs: Sequence[Block]) -> str | None:
+    def constant(self, attribute: ComponentAttribute, inputs: Sequence[SelectBlock]) -> str | None:
         return block.constants.get(self._key(attribute)) if (block := self.owner(attribute, inputs)) else None
 
-    def column(self, attribute: Attribute, inputs: Sequence[Block]) -> str:
-        """The attribute as a SELECT over these blocks names it. Each block on the way from its origin passes it on."""
+    def column(self, attribute: ComponentAttribute, inputs: Sequence[SelectBlock]) -> str:
+        """Returns the attribute's name in a SELECT over these blocks. Each block after its origin passes it on."""
         key = self._key(attribute)
         bit = self.bit(key[0])
         showing = [block for block in inputs if block.shows & bit]
@@ -115,8 +122,8 @@ class Writer:
             sql = f"{block.name}.{block.add(key, key[1], block.passed(key, sql) if block.passed else sql)}"
         return sql
 
-    def expression(self, expression: Expression, inputs: Sequence[Block]) -> str:
-        """As SQL over the columns of these blocks."""
+    def expression(self, expression: DiagramExpression, inputs: Sequence[SelectBlock]) -> str:
+        """Returns the expression as SQL over the columns of these blocks."""
         if expression.template == SOLE_REFERENCE:
             return self.column(expression.references["R0"], inputs)
         meaning = self.meanings[expression]
@@ -142,12 +149,12 @@ class Writer:
 
         return with_names_replaced(meaning.sql, replacement)
 
-    def _key(self, attribute: Attribute) -> Key:
+    def _key(self, attribute: ComponentAttribute) -> Key:
         key = attribute.point, attribute.name
         return self._links.get(key, key)
 
 
-def upstream_of(component: Component) -> list[Point]:
+def upstream_of(component: DiagramComponent) -> list[ConnectorPoint]:
     return [output for point in component.inputs for output in point.upstream]
 
 
