@@ -128,7 +128,7 @@ def _follow_tables(tables: dict[str, _Columns], trace: Trace) -> None:
             tables[dataset_id(access.table)] = None if columns is None else tuple(each.name for each in columns)
         elif access.operation is Operation.DROP:
             tables.pop(dataset_id(access.table), None)
-        elif access.reshapes or access.operation is Operation.RENAME:
+        elif access.operation in (Operation.ALTER, Operation.RENAME):
             tables[dataset_id(access.table)] = None
 
 
