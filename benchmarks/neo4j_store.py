@@ -29,18 +29,25 @@ from deploy.neo4j.launcher import USER, running_server
 from odigraph import ids
 from odigraph.api import Odigraph
 from odigraph.model import (
+    ColumnNode,
     Confidence,
+    ContainsEdge,
+    DatasetNode,
     Edge,
+    FeedEdge,
     Flow,
     Graph,
     GraphInfo,
     Kind,
     Node,
+    Operation,
+    ProcedureNode,
+    ReadEdge,
     Relation,
+    StepNode,
     Subtype,
+    WriteEdge,
     attributes_of,
-    edge_from,
-    node_from,
 )
 from odigraph.stores.neo4j.properties import Layouts
 from odigraph.stores.neo4j.schema import FLOWS_TO, labels
@@ -88,19 +95,19 @@ def layered_graph(flow_count: int) -> Graph:
     """Each table is loaded by one Procedure from four tables of the layer below. The first table is a hub."""
     random = Random(0)
     width = max(_SOURCES, -(-flow_count // (_COLUMNS * _SOURCES * (_LAYERS - 1))))
-    nodes, edges, flows = [], [], []
+    nodes: list[Node] = []
+    edges: list[Edge] = []
+    flows, exact = [], Confidence.EXACT
     below: list[str] = []
     for layer in range(_LAYERS):
         tables = [ids.node_id(Kind.DATASET, "oracle://dwh:1521/DWH", f"L{layer}", f"TABLE_{n}") for n in range(width)]
         for number, table in enumerate(tables):
             name = f"L{layer}.TABLE_{number}"
-            nodes.append(node_from(table, Kind.DATASET, name, {"schema": f"L{layer}", "table": f"TABLE_{number}"}))
+            nodes.append(DatasetNode(table, name, schema=f"L{layer}", table=f"TABLE_{number}"))
             for n in range(_COLUMNS):
                 column = ids.column_id(table, f"AMOUNT_{n}")
-                nodes.append(
-                    node_from(column, Kind.COLUMN, f"{name}.AMOUNT_{n}", {"column": f"AMOUNT_{n}", "position": n})
-                )
-                edges.append(edge_from(Relation.CONTAINS, table, column))
+                nodes.append(ColumnNode(column, f"{name}.AMOUNT_{n}", column=f"AMOUNT_{n}", position=n))
+                edges.append(ContainsEdge(table, column))
             if not below:
                 continue
             sources = [below[(number + shift) % width] for shift in range(_SOURCES)]
@@ -108,18 +115,18 @@ def layered_graph(flow_count: int) -> Graph:
                 sources[0] = below[0]
             job = ids.node_id(Kind.PROCEDURE, "BANK", "Loads", f"Load {name}")
             step = ids.step_id(job, "1")
-            nodes.append(node_from(job, Kind.PROCEDURE, f"Load {name}"))
-            nodes.append(node_from(step, Kind.STEP, "Insert", {"order": 0, "type": "task", "code": "insert … " * 100}))
-            edges.append(edge_from(Relation.CONTAINS, job, step))
-            edges.append(edge_from(Relation.WRITES, job, table, step, {"operation": "insert", "order": 1}))
+            nodes.append(ProcedureNode(job, f"Load {name}"))
+            nodes.append(StepNode(step, "Insert", order=0, type="task", code="insert … " * 100))
+            edges.append(ContainsEdge(job, step))
+            edges.append(WriteEdge(job, table, step, operation=Operation.INSERT, order=1, confidence=exact))
             for source in sources:
-                edges.append(edge_from(Relation.READS, job, source, step, {"operation": "select", "order": 0}))
-                edges.append(edge_from(Relation.FEEDS, source, table, step, {"direct": True, "confidence": "exact"}))
+                edges.append(ReadEdge(job, source, step, operation=Operation.SELECT, order=0, confidence=exact))
+                edges.append(FeedEdge(source, table, step, direct=True, confidence=exact))
             for n in range(_COLUMNS):
                 text = " + ".join(f"S{alias}.AMOUNT_{n}" for alias in range(_SOURCES))
                 for source in sources:
                     ends = ids.column_id(source, f"AMOUNT_{n}"), ids.column_id(table, f"AMOUNT_{n}")
-                    flows.append(Flow(*ends, Subtype.TRANSFORMATION, Confidence.EXACT, job, step, n + 2, text))
+                    flows.append(Flow(*ends, Subtype.TRANSFORMATION, exact, job, step, n + 2, text))
         below = tables
     counts = Counter(str(node.kind) for node in nodes) | Counter(flows=len(flows))
     return Graph(GraphInfo("PROD", "2026-01-01T00:00:00+00:00", ("generated",), dict(counts)), nodes, edges, flows)

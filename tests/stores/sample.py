@@ -19,6 +19,7 @@ from odigraph.model import (
     Operation,
     ProcedureNode,
     ReadEdge,
+    Relation,
     RunSummary,
     StepNode,
     Subtype,
@@ -33,6 +34,14 @@ JOB = node_id(Kind.PROCEDURE, "DW", "Load sales")
 STEP = step_id(JOB, "1")
 
 EXACT = Confidence.EXACT
+REQUIRED = {
+    Kind.STEP: {"type": "task", "order": 0},
+    Kind.GAP: {"reason": "script"},
+    Relation.READS: {"operation": "select", "confidence": EXACT},
+    Relation.WRITES: {"operation": "insert", "confidence": EXACT},
+    Relation.FEEDS: {"direct": True, "confidence": EXACT},
+}
+"""The attributes without which the model refuses a node or an edge."""
 
 NODES = [
     DatasetNode(ORDERS, "STG.ORDERS", keys=(Constraint(name="PK", type="primary", columns=("ID",)),), described=True),

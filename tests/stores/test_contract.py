@@ -1,6 +1,5 @@
 """What every store must do."""
 
-import json
 from dataclasses import replace
 
 import pytest
@@ -10,12 +9,17 @@ from odigraph.model import (
     AccessEdge,
     ColumnNode,
     ContainsEdge,
+    Edge,
     FeedEdge,
     Graph,
     Kind,
     ProcedureNode,
     ReadEdge,
     Relation,
+    RunEdge,
+    RunSummary,
+    ScheduleNode,
+    StepNode,
     WriteEdge,
     edge_from,
     node_from,
@@ -30,6 +34,7 @@ from tests.stores.sample import (
     NODES,
     ODD,
     ORDERS,
+    REQUIRED,
     SALES,
     SMALLER,
     STEP,
@@ -165,28 +170,31 @@ def test_approval_sees_the_old_graph_and_can_keep_it(store):
     assert stored(store) == tuple(SMALLER)
 
 
-def test_attributes_keep_their_values_types_and_order(store):
-    values = [0, -1, 2**63, 1.0, 1e300, True, False, "", "[1]", "\0\ud800😀", [], ["a"], [1, "a"], [1, 2.5], [[1]], {}]
-    awkward = {f"z{number}": value for number, value in enumerate([*values, ["\udfff"], {"b": None, "a": "é"}])}
-    awkward |= dict.fromkeys(["id", "kind", "name", "graph", "step", "_position", "__id", "_layout", "", "a b`"], 7)
-    backwards = dict(reversed(awkward.items()))
-    nodes = [node_from(JOB, Kind.PROCEDURE, "Job", awkward), node_from(STEP, Kind.STEP, "", backwards)]
-    edges = [
-        edge_from(Relation.CONTAINS, JOB, STEP, STEP, awkward),
-        edge_from(Relation.RUNS, JOB, JOB, None, backwards),
+@pytest.mark.parametrize("text", ["[1]", "\0\ud800😀", "\udfff", "é`'\""])
+def test_attributes_keep_their_values_and_types(store, text):
+    nodes = [
+        ProcedureNode(JOB, "Job", runs=RunSummary(count=0, seconds=1.0), settings={"b": text, "a": ""}),
+        StepNode(STEP, "", type="task", order=-1, retries=2**63, code=text, refreshes=(text,), child_error_limit="all"),
+        ScheduleNode("schedule:whole", "Whole", runs_per_day=2),
+        ScheduleNode("schedule:huge", "Huge", runs_per_day=1e300),
     ]
+    edges = [ContainsEdge(JOB, STEP, STEP), RunEdge(JOB, JOB, variants=(0, 2), options={"id": text}, path=text)]
     store.replace(Graph(INFO, nodes, edges, []))
-    assert json.dumps(stored(store)[1:]) == json.dumps([nodes, edges, []])
+    assert repr(stored(store)[1:]) == repr((nodes, edges, []))
 
 
 def test_every_kind_and_relation_is_kept_in_written_order(store):
-    nodes = [node_from(f"{kind}:{number}", kind, "N") for number in range(2) for kind in reversed(Kind)]
-    edges = [edge_from(relation, node.id, nodes[0].id) for node in nodes[:2] for relation in reversed(Relation)]
+    nodes = [node_from(f"{kind}:{n}|", kind, "N", REQUIRED.get(kind, {})) for n in range(2) for kind in reversed(Kind)]
+    edges = [
+        edge_from(relation, node.id, nodes[0].id, None, REQUIRED.get(relation, {}))
+        for node in nodes[:2]
+        for relation in reversed(Relation)
+    ]
     store.replace(Graph(INFO, nodes, edges, []))
     assert stored(store) == (INFO, nodes, edges, [])
     with store.snapshot() as snapshot:
-        assert snapshot.edges([nodes[0].id] * 2, Direction.IN, list(Relation)) == edges
-        assert snapshot.edges([nodes[0].id], Direction.IN, []) == []
+        assert snapshot.edges([nodes[0].id] * 2, Direction.IN, Edge) == edges
+        assert snapshot.edges([nodes[0].id], Direction.IN) == []
         assert list(snapshot.nodes({node.id for node in nodes}).values()) == nodes
 
 

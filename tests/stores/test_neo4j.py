@@ -1,5 +1,6 @@
 """What the Neo4j store does beyond the contract."""
 
+import json
 import socket
 import threading
 import traceback
@@ -12,10 +13,10 @@ import pytest
 from benchmarks.neo4j_store import layered_graph, round_trips
 from odigraph.api import Odigraph
 from odigraph.errors import GraphReplacedError, InputError, StoreError
-from odigraph.model import Edge, Graph, Kind, Node, ReadEdge, node_from
+from odigraph.model import Edge, Graph, ModelNode, Node, ReadEdge, StepNode
 from odigraph.stores import open_store
 from odigraph.stores.neo4j import snapshot, writer
-from odigraph.stores.protocol import Direction
+from odigraph.stores.protocol import FORMAT_VERSION, Direction
 from tests.stores.relay import Relay
 from tests.stores.sample import (
     AMOUNT,
@@ -93,6 +94,7 @@ def test_a_users_own_nodes_and_relationships_are_neither_read_nor_touched(store,
         lambda pinned: pinned.flows([AMOUNT], Direction.OUT),
         lambda pinned: pinned.first_edges([JOB], Direction.OUT, ReadEdge),
         lambda pinned: pinned.first_flows([AMOUNT]),
+        lambda pinned: pinned.packed_programs([JOB]),
         lambda pinned: pinned.flows_of([JOB]),
         lambda pinned: pinned.named("orders"),
         lambda pinned: pinned.search("orders", (), 1),
@@ -201,10 +203,10 @@ def test_a_connection_lost_halfway_keeps_the_old_graph(store, neo4j_location, mo
 
 
 def test_long_code_is_kept_and_a_name_too_long_for_an_index_is_refused(store):
-    step = node_from(STEP, Kind.STEP, "Long", {"code": "x" * (writer.BATCH_CHARACTERS + 1)})
+    step = StepNode(STEP, "Long", type="task", order=0, code="x" * (writer.BATCH_CHARACTERS + 1))
     store.replace(Graph(INFO, [step, *NODES[:2]], [], []))
     with pytest.raises(StoreError, match=r"keeps the graph that it had: (?!the connection failed)"):
-        store.replace(Graph(INFO, [node_from("model:M", Kind.MODEL, "x" * 9000)], [], []))
+        store.replace(Graph(INFO, [ModelNode("model:M", "x" * 9000)], [], []))
     assert stored(store)[1] == [step, *NODES[:2]]
 
 
@@ -214,6 +216,40 @@ def test_a_newer_format_is_refused_by_name(store, cypher):
         pass
     assert "format 99" in failure_of(store.location)
     assert sizes_in_neo4j(cypher) == (7, 10)
+
+
+def test_a_graph_of_format_1_opens_whole_and_is_left_as_it_is(store, cypher):
+    answer = Odigraph(store).impact("STG.ORDERS")
+    # Format 1 had neither these properties nor packed programs, and was otherwise laid out alike.
+    cypher("MATCH (n:OdigraphNode) REMOVE n._program")
+    cypher("MATCH ()-[r]->() REMOVE r._dormant, r.on_source")
+    [(info,)] = cypher("MATCH (s:OdigraphStore), (g:OdigraphGraph) SET s.format = 1 RETURN g.info")
+    unstamped = {key: value for key, value in json.loads(info).items() if key != "stamp"}
+    cypher("MATCH (g:OdigraphGraph) SET g.info = $info", info=json.dumps(unstamped))
+    everything = "MATCH (n) RETURN properties(n) ORDER BY elementId(n)"
+    before = cypher(everything)
+    assert stored(store) == WHOLE
+    assert Odigraph(store).impact("STG.ORDERS") == answer
+    assert [item.effect for item in answer.affected] == ["emptied", "fails", "stale"]
+    assert cypher(everything) == before
+    store.replace(sample_graph())
+    assert cypher("MATCH (s:OdigraphStore) RETURN s.format") == [(FORMAT_VERSION,)]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "MATCH (n:Step) SET n.type = 'spell'",
+        "MATCH (n:Step) REMOVE n.order",
+        "MATCH (n:Dataset) SET n.keys = '[{'",
+        "MATCH ()-[r:READS]->() SET r.operation = 5",
+        "MATCH ()-[r:FLOWS_TO]->() SET r.subtype = 'MAGIC'",
+    ],
+)
+def test_a_record_that_the_model_refuses_is_an_error_of_the_store(store, cypher, damage):
+    cypher(damage)
+    with pytest.raises(StoreError, match="cannot read"):
+        stored(store)
 
 
 def test_round_trips_do_not_grow_with_the_width_of_an_answer(store):

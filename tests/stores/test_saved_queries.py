@@ -13,7 +13,7 @@ from odigraph import ids
 from odigraph.model import Confidence, Flow, Graph, Kind, Relation, Subtype, edge_from, node_from
 from odigraph.stores import open_store
 from odigraph.stores.neo4j.schema import RELATIONSHIP_TYPES, labels
-from tests.stores.sample import INFO
+from tests.stores.sample import INFO, REQUIRED
 
 FOLDER = Path(__file__).parents[2] / "deploy" / "neo4j"
 DISCOUNT, NET, COMMISSION = "STG.ORDERS.DISCOUNT", "DW.SALES.NET", "MART.COMMISSIONS.COMMISSION"
@@ -105,15 +105,22 @@ def estate():
     columns = dict.fromkeys((name for flow in FLOWS for name in flow[:2]), (Kind.COLUMN, {}))
     described = dict.fromkeys(TABLES, (Kind.DATASET, {})) | columns | OTHERS
     id_of = {name: ids.node_id(kind, name) for name, (kind, _) in described.items()}
-    id_of |= {name: ids.step_id(id_of["Load"], name) for name in ("Paused", "Within")}
+    id_of |= {name: ids.step_id(id_of["Load"], name) for name in ("Insert", "Paused", "Within")}
     step = id_of["Insert"]
     edges = [
-        edge_from(Relation(relation), id_of[a], id_of[b], step, attributes) for a, relation, b, attributes in EDGES
+        edge_from(Relation(relation), id_of[a], id_of[b], step, REQUIRED.get(relation, {}) | attributes)
+        for a, relation, b, attributes in EDGES
     ]
-    edges += [edge_from(Relation(relation), id_of[a], id_of[b], place, {}) for a, relation, b, place in NEVER_RUN]
+    edges += [
+        edge_from(Relation(relation), id_of[a], id_of[b], place, REQUIRED.get(relation, {}))
+        for a, relation, b, place in NEVER_RUN
+    ]
     return Graph(
         INFO,
-        [node_from(id_of[name], kind, name, attributes) for name, (kind, attributes) in described.items()],
+        [
+            node_from(id_of[name], kind, name, REQUIRED.get(kind, {}) | attributes)
+            for name, (kind, attributes) in described.items()
+        ],
         edges,
         [Flow(id_of[a], id_of[b], how, Confidence.EXACT, id_of[job], step, 1, text) for a, b, how, job, text in FLOWS],
     )

@@ -5,11 +5,11 @@ import pytest
 
 from odigraph.errors import StoreError
 from odigraph.stores import open_store
-from tests.stores.sample import INFO, sample_graph
+from tests.stores.sample import INFO, sample_graph, stored
 
 
 def execute(path, statement):
-    with closing(sqlite3.connect(path)) as connection:
+    with closing(sqlite3.connect(path)) as connection, connection:
         connection.execute(statement)
 
 
@@ -34,6 +34,24 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
         pass
     with pytest.raises(StoreError, match="format 99"):
         store.replace(sample_graph())
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE nodes SET kind = 'spell'",
+        "UPDATE attributes SET json = '{\"colour\":1}'",
+        "UPDATE attributes SET json = '{\"cut'",
+        "UPDATE edges SET attributes = NULL",
+        "UPDATE flows SET confidence = 'high'",
+    ],
+)
+def test_a_record_that_the_model_refuses_is_an_error_of_the_store(tmp_path, damage):
+    store = open_store(tmp_path / "graph.db")
+    store.replace(sample_graph())
+    execute(store.location, damage)
+    with pytest.raises(StoreError, match="cannot read"):
+        stored(store)
 
 
 def test_reading_creates_no_file(tmp_path):

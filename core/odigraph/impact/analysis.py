@@ -15,7 +15,7 @@ from odigraph.impact.evidence import Evidence, within_bounds
 from odigraph.impact.findings import SEVERITY, Findings, Trail
 from odigraph.impact.mends import Mender
 from odigraph.impact.new_names import taken_names
-from odigraph.impact.programs import Programs
+from odigraph.impact.programs import CompactPrograms, Programs
 from odigraph.impact.references import References
 from odigraph.logic.lines import cited_lines
 from odigraph.model import AccessEdge, Kind, MentionsEdge
@@ -86,7 +86,7 @@ def impact_of(
 ) -> Impact:
     """The changes may be of several kinds. The answer's `change` and `to` are those of the first."""
     nodes = Nodes(snapshot)
-    programs = Programs(snapshot, nodes)
+    programs = CompactPrograms(snapshot, nodes)
     subjects = list({subject.node.id: subject for each in proposed for subject in each.subjects}.values())
     found = consequences(programs, subjects)
     breakage, references, _, findings = found
@@ -131,7 +131,7 @@ def gone_stale(snapshot: Snapshot, subjects: Sequence[str]) -> tuple[Affected, .
             breakage.add_column(Trail(subject))
         else:
             breakage.absent[subject] = Trail(subject)
-    downstream = Downstream(Programs(snapshot, nodes), findings)
+    downstream = Downstream(CompactPrograms(snapshot, nodes), findings)
     downstream.spread_over_datasets(breakage)
     downstream.reach_consumers(breakage)
     return Evidence(nodes).affected(findings, list(findings.worst), {})

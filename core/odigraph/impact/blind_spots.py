@@ -1,12 +1,13 @@
 """The gaps that could hide more impact than was found."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import asdict
 from itertools import islice
 
 from odigraph.gap_reasons import Reason
 from odigraph.impact.answer import Relevance, RelevantGap
 from odigraph.model import GapNode, Kind, MentionsEdge
-from odigraph.queries.gaps import gap_fields, load_gaps
+from odigraph.queries.gaps import gap_records
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot
 
@@ -31,9 +32,6 @@ def relevant_gaps(
         if gap.id not in relevance and gap.reason not in _TABLES_ARE_KNOWN
     )
     relevance |= dict.fromkeys(islice(blind, MAX_UNRELATED_GAPS), Relevance.COULD_NAME_ANYTHING)
-    load_gaps(nodes, relevance)
     ranks = list(Relevance)
-    return tuple(
-        RelevantGap(**gap_fields(nodes, gap), relevance=relevance[gap])
-        for gap in sorted(relevance, key=lambda gap: (ranks.index(relevance[gap]), gap))
-    )
+    records = gap_records(nodes, sorted(relevance, key=lambda gap: (ranks.index(relevance[gap]), gap)))
+    return tuple(RelevantGap(**asdict(record), relevance=relevance[record.id]) for record in records)

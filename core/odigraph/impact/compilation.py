@@ -6,10 +6,11 @@ from odigraph import ids
 from odigraph.impact.answer import Cause
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Trail
-from odigraph.impact.programs import Programs, is_static
+from odigraph.impact.programs import Programs
 from odigraph.impact.references import References
 from odigraph.iterables import grouped
 from odigraph.model import Edge, Kind, RoutineNode, RunEdge
+from odigraph.programs import is_static
 from odigraph.stores.protocol import Direction
 
 _UNIT_PARTS = 3

@@ -11,11 +11,12 @@ from odigraph.impact.compilation import invalidate_routines, stands_alone
 from odigraph.impact.downstream import Downstream
 from odigraph.impact.effects import record_outcomes, record_possible_losses
 from odigraph.impact.findings import SEVERITY, Findings
-from odigraph.impact.programs import Programs, is_compiled_in
+from odigraph.impact.programs import Programs
 from odigraph.impact.references import References, defined_views, find_references, outside_references
 from odigraph.impact.retyping import add_new_types
 from odigraph.impact.runs import Runs
 from odigraph.model import JOB_KINDS, Confidence, Edge, GeneratedFromEdge, Kind, Relation, ScheduleNode, narrowed
+from odigraph.programs import is_compiled_in
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction

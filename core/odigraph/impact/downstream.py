@@ -8,9 +8,10 @@ from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Findings, Trail
-from odigraph.impact.programs import Program, Programs, changes_rows
+from odigraph.impact.programs import Programs
 from odigraph.impact.references import consumer_reads
 from odigraph.model import JOB_KINDS, Confidence, Edge, FeedEdge, Flow, Kind, ReadEdge, Relation, UseEdge, WriteEdge
+from odigraph.programs import Program, changes_rows
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import job_behind
 from odigraph.stores.protocol import Direction

@@ -7,9 +7,10 @@ from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import READS, Action, Programs, changes_rows, clears, is_call, prepares
+from odigraph.impact.programs import Programs
 from odigraph.impact.runs import Runs
 from odigraph.model import Confidence, Kind, Operation, Relation
+from odigraph.programs import READS, Action, changes_rows, clears, is_call, prepares
 from odigraph.queries.entities import entity
 
 INFERRED = Confidence.INFERRED
@@ -76,7 +77,7 @@ def _record_undone(
         ]
         # A lost insert is better evidence than the create or truncate that prepares for it.
         undone.sort(key=lambda lost: prepares(lost[0]))
-        programs.load_outlines(action.target for action, _ in undone if is_call(action))
+        programs.load(action.target for action, _ in undone if is_call(action))
         for action, error in undone:
             if not certain and clears(action):
                 findings.note(action.target, "It may be left empty, if its job is stopped after clearing it.")

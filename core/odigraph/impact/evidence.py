@@ -11,8 +11,8 @@ from odigraph import ids
 from odigraph.impact.answer import Affected, Effect, Link, Reference
 from odigraph.impact.findings import SEVERITY, Findings, Trail
 from odigraph.model import Node, ScheduleNode
-from odigraph.queries.entities import entity
-from odigraph.queries.reader import Nodes, owner_of
+from odigraph.queries.entities import entity, owner_of
+from odigraph.queries.reader import Nodes
 from odigraph.queries.starts import schedule_in_words
 from odigraph.queries.versions import status_notes
 
@@ -121,7 +121,7 @@ class Evidence:
                 hops[id(trail)] = trail
                 trail = trail.before
         nodes, chains = self._nodes, self._chains
-        nodes.load(chain.from_iterable(map(attrgetter("node", "job", "step"), hops.values())))
+        nodes.load_names(chain.from_iterable(map(attrgetter("node", "job", "step"), hops.values())))
         # Jobs and steps are few, and in small tables of their own they stay in the processor's cache.
         job_entity = cache(lambda job: entity(nodes[job]) if job else None)
         step_name = cache(nodes.name)

@@ -8,7 +8,7 @@ from odigraph.impact.answer import Change, Mend, MendAction
 from odigraph.impact.breakage import Breakage, Hit, Subject
 from odigraph.impact.consequences import never_runs
 from odigraph.impact.new_names import new_name
-from odigraph.impact.programs import Programs, is_compiled_in
+from odigraph.impact.programs import Programs
 from odigraph.impact.references import References
 from odigraph.logic.lines import cited_lines
 from odigraph.model import (
@@ -26,6 +26,7 @@ from odigraph.model import (
     StatementEdge,
     only,
 )
+from odigraph.programs import is_compiled_in
 from odigraph.queries.containers import in_schemas_named
 from odigraph.queries.entities import entity
 from odigraph.stores.protocol import Direction

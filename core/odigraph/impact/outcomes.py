@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from odigraph.impact.findings import Trail
-from odigraph.impact.programs import Action
 from odigraph.model import WriteEdge
+from odigraph.programs import Action
 
 Cleared = Mapping[str, WriteEdge]
 """The datasets that are empty at some point of a run, each with the statement that cleared it. Never mutated."""

@@ -7,7 +7,7 @@ from odigraph import ids
 from odigraph.impact.answer import Cause, Change
 from odigraph.impact.breakage import Breakage, Hit
 from odigraph.impact.findings import Trail
-from odigraph.impact.programs import READS, WRITES, Action, Program, Programs, actions_of
+from odigraph.impact.programs import Programs
 from odigraph.model import (
     JOB_KINDS,
     AccessEdge,
@@ -20,8 +20,9 @@ from odigraph.model import (
     ViewNode,
     only,
 )
+from odigraph.programs import READS, WRITES, Action, Program
 from odigraph.queries.reader import Nodes, is_view
-from odigraph.stores.protocol import Direction, Snapshot
+from odigraph.stores.protocol import Direction, Snapshot, actions_of
 
 _STAR = r"(?:\bselect\s+(?:distinct\s+)?|\w\.)\*"
 

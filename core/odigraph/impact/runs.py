@@ -5,9 +5,10 @@ from itertools import chain
 
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import Programs, is_call, is_in_block
+from odigraph.impact.programs import Programs
 from odigraph.impact.simulation import simulate
 from odigraph.model import RunEdge, UseEdge, WriteEdge
+from odigraph.programs import is_call, is_in_block
 from odigraph.stores.protocol import Direction
 from odigraph.walks import levels
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Trail
 from odigraph.impact.outcomes import Cleared, Exit, Outcome, nearest, worst_of
-from odigraph.impact.programs import Program, Programs
+from odigraph.impact.programs import Programs
 from odigraph.impact.statements import Statements
 from odigraph.model import StepNode
+from odigraph.programs import Program
 from odigraph.walks import reached
 
 

@@ -8,7 +8,9 @@ from odigraph.impact.breakage import Breakage
 from odigraph.impact.compilation import stands_alone
 from odigraph.impact.findings import Trail
 from odigraph.impact.outcomes import Cleared, Exit, Outcome, nearest
-from odigraph.impact.programs import (
+from odigraph.impact.transactions import Transaction
+from odigraph.model import AccessEdge, Operation, RoutineNode, RunEdge, UseEdge, WriteEdge, narrowed
+from odigraph.programs import (
     READS,
     USES,
     WRITES,
@@ -20,8 +22,6 @@ from odigraph.impact.programs import (
     is_static,
     prepares,
 )
-from odigraph.impact.transactions import Transaction
-from odigraph.model import AccessEdge, Operation, RoutineNode, RunEdge, UseEdge, WriteEdge, narrowed
 
 
 class Statements:

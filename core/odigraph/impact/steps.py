@@ -10,9 +10,10 @@ from odigraph.impact.answer import Change, Effect
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.consequences import consequences
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import Program, Programs, is_call, operation_of
+from odigraph.impact.programs import CompactPrograms, Programs
 from odigraph.impact.simulation import simulate
 from odigraph.model import JOB_KINDS, Edge, Operation, RunEdge
+from odigraph.programs import Program, is_call, operation_of
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes
@@ -56,7 +57,7 @@ def job_steps(
     node = find(snapshot, job)
     if node.kind not in JOB_KINDS:
         raise InputError(f"{node.name} has no steps: its kind is {spoken(node.kind)}. Name a job.")
-    programs = Programs(snapshot, Nodes(snapshot))
+    programs = CompactPrograms(snapshot, Nodes(snapshot))
     subjects = [subject for each in proposals(snapshot, names, change, to) for subject in each.subjects]
     _, _, runs, findings = consequences(programs, subjects)
     effect, _ = findings.worst.get(node.id, (None, None))

@@ -13,8 +13,7 @@ from odigraph.impact.wording import reason
 from odigraph.iterables import grouped
 from odigraph.model import Confidence
 from odigraph.queries.bounds import choice
-from odigraph.queries.entities import Entity
-from odigraph.queries.reader import owner_of
+from odigraph.queries.entities import Entity, owner_of
 from odigraph.stores.protocol import Snapshot
 
 MAX_CHANGES = 500

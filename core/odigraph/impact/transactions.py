@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from odigraph.impact.outcomes import Cleared, Uncommitted
-from odigraph.impact.programs import Action
 from odigraph.model import Operation, UseEdge, WriteEdge
+from odigraph.programs import Action
 
 _COMMIT = re.compile(r"(?<![\w$#.'])commit(?![\w$#])", re.IGNORECASE)
 _HANDLER = re.compile(r"\bexception\s+when\b", re.IGNORECASE)

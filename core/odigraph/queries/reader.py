@@ -1,12 +1,11 @@
 """A snapshot's nodes, fetched in batches and at most once each, and which of its steps ever run."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from odigraph import ids
 from odigraph.liveness import Dormancy, holder_of
 from odigraph.model import (
     ColumnNode,
-    ConsumerNode,
     DatasetNode,
     Edge,
     JobNode,
@@ -28,6 +27,8 @@ class Nodes:
         self._known: dict[str, Node] = {}
         self._judged: set[str] = set()
         self._dormancy = Dormancy()
+        self._dormant: set[str] = set()
+        self._noted: dict[str, StepNode] = {}
 
     def load(self, wanted: Iterable[str | None]) -> None:
         if missing := [node for node in dict.fromkeys(wanted) if node and node not in self._known]:
@@ -60,35 +61,43 @@ class Nodes:
         return narrowed(ColumnNode, self._known[column])
 
     def name(self, node: str | None) -> str | None:
-        return self._known[node].name if node else None
+        """The node must have been loaded, or given to `note_steps` or `load_names`."""
+        return (self._noted.get(node) or self._known[node]).name if node else None
+
+    def note_steps(self, steps: Mapping[str, StepNode], dormant: Iterable[str]) -> None:
+        """Takes all of one job's steps, which may be compact. They then need no loading to be named or judged."""
+        self._noted.update(steps)
+        self._judged.update(steps)
+        self._dormant.update(dormant)
+
+    def load_names(self, wanted: Iterable[str | None]) -> None:
+        self.load(node for node in wanted if node not in self._noted)
 
     def load_places(self, places: Iterable[str | None]) -> None:
         """Load steps or jobs, with all that holds them, and judge which of them are dormant."""
         pending = set(filter(None, places)) - self._judged
+        new = set[str]()
         while pending:
-            self._judged |= pending
+            new |= pending
             # Asking for the jobs with their steps saves a round trip.
             self.load([*pending, *(ids.job_of(place) for place in pending if place.startswith(_STEP))])
             loaded = [self._known[place] for place in pending]
             for node in loaded:
                 self._dormancy.add(node)
-            pending = set(map(holder_of, only(StepNode, loaded))) - self._judged
+            pending = set(map(holder_of, only(StepNode, loaded))) - self._judged - new
+        self._judged |= new
+        self._dormant.update(filter(self._dormancy.covers, new))
 
     def is_dormant(self, place: str | None) -> bool:
         """Whether a step or job never runs: it, or something that holds it, is marked so."""
-        if place not in self._judged:
+        if place and place not in self._judged:
             self.load_places([place])
-        return self._dormancy.covers(place)
+        return place in self._dormant
 
 
 def job_behind(feeds: Edge) -> str | None:
     """A `feeds` edge joins two datasets, so only its step tells the job."""
     return ids.job_of(feeds.step) if feeds.step else None
-
-
-def owner_of(node: Node) -> str | None:
-    """Who odigraph.toml says must be told about the node."""
-    return node.owner if isinstance(node, JobNode | DatasetNode | ConsumerNode) else None
 
 
 def is_view(node: Node) -> bool:

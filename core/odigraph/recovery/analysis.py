@@ -10,8 +10,8 @@ from odigraph.impact.findings import Trail
 from odigraph.impact.programs import Programs
 from odigraph.impact.wording import titled
 from odigraph.model import DatasetNode, Kind, Node, ReadEdge
-from odigraph.queries.entities import entity
-from odigraph.queries.reader import Nodes, owner_of
+from odigraph.queries.entities import entity, owner_of
+from odigraph.queries.reader import Nodes
 from odigraph.queries.starts import active_schedules, next_start, schedule_in_words
 from odigraph.queries.versions import left_out_in_words
 from odigraph.recovery.answer import Held, Item, Recovery, Rerun, Start

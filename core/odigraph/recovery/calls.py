@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from odigraph import ids
-from odigraph.impact.programs import Action, Program, Programs, is_call
+from odigraph.impact.programs import Programs
 from odigraph.iterables import grouped
 from odigraph.model import Kind, RunEdge, StepNode, UseEdge
+from odigraph.programs import Action, Program, is_call
 from odigraph.queries.versions import Versions
 from odigraph.walks import reached
 

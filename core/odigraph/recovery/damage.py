@@ -10,9 +10,9 @@ from odigraph.impact.downstream import Downstream
 from odigraph.impact.effects import record_outcomes, record_possible_losses
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.programs import clears
 from odigraph.impact.runs import Runs
 from odigraph.model import Kind, ReadEdge, WriteEdge
+from odigraph.programs import clears
 from odigraph.queries.starts import active_schedules
 from odigraph.recovery.calls import Calls
 from odigraph.recovery.failure import Failure

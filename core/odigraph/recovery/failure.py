@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.errors import InputError, NameLookupError
-from odigraph.impact.programs import Program
 from odigraph.impact.wording import titled
 from odigraph.model import JobNode, Kind, SessionFailure, StepNode, narrowed
+from odigraph.programs import Program
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import MAX_CANDIDATES, find
 from odigraph.recovery.calls import DESIGN_KINDS, Calls

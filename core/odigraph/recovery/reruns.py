@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.impact.answer import Effect
-from odigraph.impact.programs import READS, changes_rows, clears, is_call, operation_of
 from odigraph.iterables import grouped
 from odigraph.model import FeedEdge, Kind, Node, Operation, RoutineNode, ViewNode
+from odigraph.programs import READS, changes_rows, clears, is_call, operation_of
 from odigraph.queries.reader import is_view
 from odigraph.recovery.calls import Calls, Placed, Position, precedes
 from odigraph.recovery.damage import Damage

@@ -5,10 +5,11 @@ from contextlib import AbstractContextManager
 from enum import Enum
 from typing import Protocol
 
-from odigraph.model import EdgeT, Flow, Graph, GraphInfo, Kind, Node, NodeT
+from odigraph.model import EdgeT, Flow, Graph, GraphInfo, Kind, Node, NodeT, ReadEdge, RunEdge, UseEdge, WriteEdge
+from odigraph.programs import Action
 
-FORMAT_VERSION = 2
-"""Format 2 is read as format 1 is, but has kinds, gap reasons and values that a reader of that one would misread."""
+FORMAT_VERSION = 3
+"""All formats are read alike. Format 2 added kinds, gap reasons and values, and format 3 the packed programs."""
 
 
 class Direction(Enum):
@@ -51,6 +52,9 @@ class Snapshot(Protocol):
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]: ...
 
+    def packed_programs(self, jobs: Collection[str]) -> dict[str, bytes]:
+        """The records of `packing.py`, by job. Any job may be left out, and all are in a graph of an earlier format."""
+
     def named(self, name: str) -> list[Node]:
         """Nodes whose name is `name` or ends in `.name`, in any letter case. Steps and gaps are not found."""
 
@@ -85,6 +89,12 @@ class Store(Protocol):
         """Gives the stored graph this description, if it has the same stamp. Says whether it has."""
 
     def close(self) -> None: ...
+
+
+def actions_of(snapshot: Snapshot, nodes: Collection[str], direction: Direction) -> list[Action]:
+    """What these jobs do or, with `Direction.IN`, what is done to these nodes."""
+    types: list[type[Action]] = [ReadEdge, WriteEdge, RunEdge, UseEdge]
+    return snapshot.edges(nodes, direction, *types)
 
 
 UNNAMED_KINDS = frozenset({Kind.STEP, Kind.GAP})

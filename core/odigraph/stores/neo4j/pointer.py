@@ -36,6 +36,7 @@ class StoredGraph(NamedTuple):
     number: int
     info: GraphInfo
     layouts: Sequence[Layout]
+    format: int = FORMAT_VERSION
 
 
 def read_current(session: Session | ManagedTransaction, location: str) -> StoredGraph | None:
@@ -44,7 +45,7 @@ def read_current(session: Session | ManagedTransaction, location: str) -> Stored
         version, number, info, layouts = row
         check_format(location, version)
         if info and layouts:
-            return StoredGraph(number, info_from_json(info), json.loads(layouts))
+            return StoredGraph(number, info_from_json(info), json.loads(layouts), version)
         # A harvest removed the graph in the middle of the query, or, if it stays missing, a person did.
         if number in (_NO_GRAPH, missing):
             break

@@ -2,9 +2,11 @@
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from json import JSONDecodeError
 from operator import itemgetter
 from typing import Any
 
+from msgspec import ValidationError
 from neo4j import Session
 from neo4j.exceptions import Neo4jError, ServiceUnavailable, SessionExpired
 
@@ -24,22 +26,27 @@ from odigraph.model import (
     node_from,
     relations_of,
 )
+from odigraph.stores.info import unreadable
 from odigraph.stores.neo4j.pointer import StoredGraph
 from odigraph.stores.neo4j.properties import stored_attributes, unpack_job
 from odigraph.stores.neo4j.schema import FLOWS_TO, OPTIONS, positions, search_key
 from odigraph.stores.neo4j.server import Server
-from odigraph.stores.protocol import UNNAMED_KINDS, Direction
+from odigraph.stores.packing import PACKED_BYTES_PER_ROW
+from odigraph.stores.protocol import FORMAT_VERSION, UNNAMED_KINDS, Direction
 
 PAGE_ROWS = 20_000
 
 _KINDS = {kind.value: kind for kind in Kind}
+_RELATIONS = {relation.name: relation for relation in Relation}
 _SUBTYPES = {subtype.value: subtype for subtype in Subtype}
 _CONFIDENCES = {confidence.value: confidence for confidence in Confidence}
+
+_REFUSALS = (KeyError, ValidationError, JSONDecodeError)
 
 # A row is a list that starts with its position.
 _Row = Sequence[Any]
 _position = itemgetter(0)
-_PROPERTIES = "{.*, _search: null, _flows: null}"
+_PROPERTIES = "{.*, _search: null, _flows: null, _program: null}"
 _NODE = f"RETURN [n._position, n {_PROPERTIES}] AS row"
 _EDGE = "RETURN [r._position, type(r), source.id, target.id, properties(r)] AS row"
 _FLOW = (
@@ -99,6 +106,14 @@ class Neo4jSnapshot:
         """
         return list(map(_flow, self._in_order(query, jobs)))
 
+    def packed_programs(self, jobs: Collection[str]) -> dict[str, bytes]:
+        if self._graph.format != FORMAT_VERSION:
+            return {}
+        rows = self._in_order(f"{_BY_ID.format('n')} RETURN [n._position, n.id, n._program] AS row", jobs)
+        packed = {job: record for _, job, record in rows if record}
+        checkpoint(sum(map(len, packed.values())) // PACKED_BYTES_PER_ROW)
+        return packed
+
     def named(self, name: str) -> list[Node]:
         query = f"{_BY_NAME.format('STARTS WITH')} AND NOT n.kind IN $unnamed {_NODE}"
         rows = self._rows(query, key=search_key(f".{name}"), unnamed=list(map(str, UNNAMED_KINDS)))
@@ -126,14 +141,19 @@ class Neo4jSnapshot:
 
     def _node(self, row: _Row) -> Any:
         found = row[1]
-        return node_from(
-            found["id"], _KINDS[found["kind"]], found["name"], stored_attributes(found, self._graph.layouts)
-        )
+        try:
+            attributes = stored_attributes(found, self._graph.layouts)
+            return node_from(found["id"], _KINDS[found["kind"]], found["name"], attributes)
+        except _REFUSALS as error:
+            raise unreadable("a node", error) from error
 
     def _edge(self, row: _Row) -> Any:
         _, name, source, target, found = row
-        attributes = stored_attributes(found, self._graph.layouts, of_edge=True)
-        return edge_from(Relation[name], source, target, found.get("step"), attributes)
+        try:
+            attributes = stored_attributes(found, self._graph.layouts, of_edge=True)
+            return edge_from(_RELATIONS[name], source, target, found.get("step"), attributes)
+        except _REFUSALS as error:
+            raise unreadable("an edge", error) from error
 
     def _pages(self, query: str, **parameters: object) -> Iterator[_Row]:
         start = self._positions.start
@@ -199,5 +219,8 @@ def _scan(relationship_type: str, returned: str) -> str:
 def _flow(row: _Row) -> Flow:
     _, source, target, subtype, confidence, job, step, line, expression, on_source = row
     job = unpack_job(job, step)
-    ratings = _SUBTYPES[subtype], _CONFIDENCES[confidence]
+    try:
+        ratings = _SUBTYPES[subtype], _CONFIDENCES[confidence]
+    except KeyError as error:
+        raise unreadable("a flow", error) from error
     return Flow(source, target, *ratings, job, step, line, expression, bool(on_source))

@@ -9,15 +9,18 @@ from typing import Any, NamedTuple, TypeVar
 from neo4j import ManagedTransaction, Session
 
 from odigraph.errors import StoreError
+from odigraph.iterables import batched
 from odigraph.liveness import Dormancy
 from odigraph.model import Edge, Flow, Graph, Kind, Node, Relation, Subtype, attributes_of
 from odigraph.stores.neo4j import pointer
+from odigraph.stores.neo4j.programs import ProgramCollector
 from odigraph.stores.neo4j.properties import Layouts, pack_job
 from odigraph.stores.neo4j.schema import FLOWS_TO, OPTIONS, labels, positions, search_key
 
 BATCH_ROWS = 10_000
 BATCH_CHARACTERS = 8_000_000
 """Steps hold code and flows hold expressions, so a batch may be full with few rows."""
+_WATCHED_ROWS = 500
 
 _NODES = "UNWIND $rows AS row CREATE (n{labels}) SET n = row RETURN collect(elementId(n))"
 # An element id leads straight to a node's record, where an id takes a search of an index. A batch sends each once.
@@ -40,6 +43,7 @@ CREATE (source)-[:{FLOWS_TO} {{
 }}]->(target)
 """
 _FLOW_RANGES = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0] SET n._flows = row[1]"
+_PROGRAMS = "UNWIND $rows AS row MATCH (n) WHERE elementId(n) = row[0] SET n._program = row[1]"
 
 _TYPES = {subtype: str(subtype.type) for subtype in Subtype}
 
@@ -66,13 +70,15 @@ class Writer:
         self._first = positions(number).start
         self._layouts = Layouts()
         self._dormancy = Dormancy()
+        self._programs = ProgramCollector()
         self._elements: dict[str, str] = {}
         self._job_names: dict[str | None, str] = {}
         self._flow_ranges: defaultdict[str, list[int]] = defaultdict(list)
 
     def write(self, graph: Graph) -> None:
-        self._send(self._node_batches(graph.nodes))
-        self._send(self._edge_batches(graph.edges))
+        self._send(self._node_batches(_shown_to(self._programs.add_nodes, graph.nodes)))
+        self._send(self._edge_batches(_shown_to(self._programs.add_edges, graph.edges)))
+        self._send(self._program_batches())
         self._send(self._flow_batches(graph.flows))
         self._send(self._flow_range_batches())
         self.commit(partial(pointer.describe, graph=pointer.StoredGraph(self._number, graph.info, self._layouts.all())))
@@ -159,11 +165,22 @@ class Writer:
         """A job's flows are mostly written together, so their positions spare every flow an index entry for its job."""
         rows = ([self._elements[job], ranges] for job, ranges in self._flow_ranges.items())
         for batch in _batches(rows, lambda row: 8 * len(row[1])):
-            yield partial(_set_flow_ranges, batch)
+            yield partial(_set_property, _FLOW_RANGES, batch)
+
+    def _program_batches(self) -> Iterator[_Batch]:
+        rows = ((self._elements[job], packed) for job, packed in self._programs.packed())
+        for batch in _batches(rows, lambda row: len(row[1])):
+            yield partial(_set_property, _PROGRAMS, batch)
 
 
-def _set_flow_ranges(rows: list[Any], transaction: ManagedTransaction) -> None:
-    transaction.run(OPTIONS + _FLOW_RANGES, rows=rows)
+def _set_property(query: str, rows: list[Any], transaction: ManagedTransaction) -> None:
+    transaction.run(OPTIONS + query, rows=rows)
+
+
+def _shown_to(watcher: Callable[[list[_Item]], None], items: Iterable[_Item]) -> Iterator[_Item]:
+    for batch in batched(items, _WATCHED_ROWS):
+        watcher(batch)
+        yield from batch
 
 
 def _extend(ranges: list[int], position: int) -> None:

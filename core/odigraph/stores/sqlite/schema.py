@@ -15,6 +15,8 @@ TABLES = {
         "source INTEGER NOT NULL, target INTEGER NOT NULL, subtype TEXT NOT NULL, confidence TEXT NOT NULL, "
         "job INTEGER, step INTEGER, line INTEGER, expression TEXT"
     ),
+    # Derived from the tables above. Formats 1 and 2 lack it.
+    "programs": "job INTEGER PRIMARY KEY, packed BLOB NOT NULL",
     # For the writer alone. Format 1 lacks it.
     "sections": "name TEXT, first INTEGER, size INTEGER NOT NULL, digest BLOB NOT NULL, PRIMARY KEY (name, first)",
 }

@@ -28,11 +28,12 @@ from odigraph.model import (
     Relation,
     Subtype,
     concrete_types,
-    edge_from,
     kinds_of,
     relations_of,
 )
-from odigraph.stores.protocol import Direction, has_suffix, last_name_part
+from odigraph.stores.info import members, unreadable
+from odigraph.stores.packing import PACKED_BYTES_PER_ROW
+from odigraph.stores.protocol import FORMAT_VERSION, Direction, has_suffix, last_name_part
 from odigraph.stores.sqlite.numbering import LIST, Numbering, as_list
 
 _FIRST_BATCH_ROWS, _MOST_BATCH_ROWS = 128, 2_048
@@ -42,12 +43,8 @@ _NODE = """
 """
 """A node as one JSON object, such as `{"kind":"tag","id":"tag:pii","name":"pii","patterns":["*.EMAIL"]}`."""
 _ANY_NODE: Any = reduce(or_, concrete_types(Node))
-_decode_nodes = msgspec.json.Decoder(list[_ANY_NODE]).decode
-
-# Looking a member up in a dictionary is several times faster than calling its enum.
-_RELATIONS = {relation.value: relation for relation in Relation}
-_SUBTYPES = {subtype.value: subtype for subtype in Subtype}
-_CONFIDENCES = {confidence.value: confidence for confidence in Confidence}
+_NODES = msgspec.json.Decoder(list[_ANY_NODE])
+_EDGES = msgspec.json.Decoder(reduce(or_, concrete_types(Edge)))
 
 
 class SqliteSnapshot:
@@ -88,6 +85,17 @@ class SqliteSnapshot:
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]:
         return list(self._flows(_among(f"flows WHERE job IN {LIST}"), self._numbers(jobs)))
+
+    def packed_programs(self, jobs: Collection[str]) -> dict[str, bytes]:
+        if self._connection.execute("PRAGMA user_version").fetchone()[0] != FORMAT_VERSION:
+            return {}
+        packed: dict[Any, bytes] = {}
+        for numbers, records in self._batches(
+            f"SELECT job, packed FROM programs WHERE job IN {LIST}", [self._numbers(jobs)]
+        ):
+            checkpoint(sum(map(len, records)) // PACKED_BYTES_PER_ROW)
+            packed.update(zip(*self._numbering.ids(numbers), records, strict=True))
+        return packed
 
     def named(self, name: str) -> list[Node]:
         folded = name.casefold()
@@ -140,7 +148,7 @@ class SqliteSnapshot:
     def _flow_batch(self, columns: Sequence[Sequence[Any]]) -> Iterator[Flow]:
         *nodes, subtypes, confidences, lines, expressions, on_source = columns
         sources, targets, jobs, steps = self._numbering.ids(*nodes)
-        ratings = map(_SUBTYPES.get, subtypes), map(_CONFIDENCES.get, confidences)
+        ratings = members(Subtype, subtypes), members(Confidence, confidences)
         fields = sources, targets, *ratings, jobs, steps, lines, expressions, map(bool, on_source)
         return map(tuple.__new__, repeat(Flow), zip(*fields, strict=True))
 
@@ -166,14 +174,23 @@ def _firsts(rows: str, direction: Direction) -> str:
 
 
 def _node_batch(columns: Sequence[Sequence[str]]) -> list[Node]:
-    text = f"[{','.join(columns[0])}]"
-    try:
-        return _decode_nodes(text)
-    except msgspec.DecodeError:  # It refuses half a surrogate pair.
-        return msgspec.convert(json.loads(text), list[_ANY_NODE])
+    nodes: list[Node] = _decoded(_NODES, f"[{','.join(columns[0])}]", "a node")
+    return nodes
 
 
 @lru_cache(maxsize=4_096)
 def _blank_edge(relation: str, attributes: str | None) -> Edge:
     """An edge without its ends. Many edges have the same attributes."""
-    return edge_from(_RELATIONS[relation], "", "", None, json.loads(attributes or "{}"))
+    rest = f",{attributes[1:]}" if attributes and attributes != "{}" else "}"
+    edge: Edge = _decoded(_EDGES, f'{{"relation":"{relation}","source":"","target":""{rest}', "an edge")
+    return edge
+
+
+def _decoded(decoder: msgspec.json.Decoder[Any], text: str, what: str) -> Any:
+    try:
+        try:
+            return decoder.decode(text)
+        except msgspec.DecodeError:  # It refuses half a surrogate pair.
+            return msgspec.convert(json.loads(text), decoder.type)
+    except (msgspec.ValidationError, json.JSONDecodeError) as error:
+        raise unreadable(what, error) from error

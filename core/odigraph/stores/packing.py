@@ -1,0 +1,104 @@
+"""A job's program as one record, so that a simulation reads one value in place of dozens of steps and edges.
+
+A store derives these records from the graph as it writes it. They hold nothing that the graph does not, so a reader
+builds the program itself where one is missing. A change to the record, or to how a program is built, raises
+`FORMAT_VERSION`, and a reader takes no record from a store of another format.
+"""
+
+import msgspec
+from msgspec.structs import replace
+
+from odigraph.model import AccessEdge, JobNode, RunEdge, StepNode
+from odigraph.programs import Action, Call, Program
+from odigraph.stores.info import unreadable
+
+PACKED_BYTES_PER_ROW = 300
+"""About what a step or an edge takes, so that a checkpoint can count a program as the rows that it stands for."""
+
+_Actions = dict[str | None, list[Action]]
+
+
+class _PackedProgram(msgspec.Struct, array_like=True, gc=False):
+    steps: list[StepNode]
+    dormant: list[str]
+    children: dict[str | None, list[int]]
+    """Each step is given by its position in `steps`."""
+    actions: _Actions
+    calls: list[Call]
+    gaps: list[str]
+    variants: list[_Actions]
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(_PackedProgram).decode
+
+
+def pack_program(program: Program) -> bytes | None:
+    """None if MessagePack cannot hold it, as with half a surrogate pair in a name."""
+    positions = {step: position for position, step in enumerate(program.steps)}
+    packed = _PackedProgram(
+        list(map(compact_step, program.steps.values())),
+        sorted(program.dormant),
+        {holder: [positions[step.id] for step in steps] for holder, steps in program.children.items()},
+        _compact_actions(program),
+        list(map(_compact_call, program.calls)),
+        program.gaps,
+        list(map(_compact_actions, program.variants)),
+    )
+    try:
+        return _encode(packed)
+    except (UnicodeEncodeError, OverflowError):
+        return None
+
+
+def unpack_program(job: JobNode, record: bytes) -> Program:
+    try:
+        packed = _decode(record)
+    except msgspec.DecodeError as error:
+        raise unreadable(f"a program for {job.name}", error) from error
+    steps = packed.steps
+    children = {holder: [steps[at] for at in positions] for holder, positions in packed.children.items()}
+    by_id = {step.id: step for step in steps}
+    program = Program(job, by_id, frozenset(packed.dormant), children, packed.actions, packed.calls, packed.gaps)
+    if not packed.variants:
+        return program
+    ways = zip(packed.variants, job.variants, strict=True)
+    return replace(program, variants=tuple(replace(program, actions=own, callers=frozenset(by)) for own, by in ways))
+
+
+def compact_step(step: StepNode) -> StepNode:
+    """What a simulation reads of a step. It looks at the code only to find a COMMIT."""
+    return StepNode(
+        step.id,
+        step.name,
+        type=step.type,
+        order=step.order,
+        parent=step.parent,
+        branching=step.branching,
+        on_ok=step.on_ok,
+        on_ko=step.on_ko,
+        on_error=step.on_error,
+        evaluates=step.evaluates,
+        ignores_errors=step.ignores_errors,
+        waits_for_all=step.waits_for_all,
+        max_errors=step.max_errors,
+        raises=step.raises,
+        child_error_limit=step.child_error_limit,
+        disabled=step.disabled,
+        unreachable=step.unreachable,
+        code=step.code if step.code and "commit" in step.code.casefold() else None,
+    )
+
+
+def _compact_actions(program: Program) -> _Actions:
+    return {
+        step: [
+            replace(each, naming=None, through=None) if isinstance(each, AccessEdge) else _compact_call(each)
+            for each in own
+        ]
+        for step, own in program.actions.items()
+    }
+
+
+def _compact_call(call: Call) -> Call:
+    return replace(call, options={}, skips=()) if isinstance(call, RunEdge) else replace(call, options={})
