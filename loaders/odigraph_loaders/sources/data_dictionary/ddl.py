@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from odigraph.sql_spelling import string_literal
 from odigraph.withheld import MASK
 from odigraph_loaders.resolving.catalog import PUBLIC
 
@@ -23,8 +24,7 @@ def synonym(owner: str, name: str, table_owner: str | None, table: str, link: st
 
 def link(owner: str, name: str, user: str | None, host: str) -> str:
     login = f" CONNECT TO {quoted(user)} IDENTIFIED BY {MASK}" if user else ""
-    address = host.replace("'", "''")
-    return f"CREATE {'PUBLIC ' * (owner == PUBLIC)}DATABASE LINK {name}{login} USING '{address}';\n"
+    return f"CREATE {'PUBLIC ' * (owner == PUBLIC)}DATABASE LINK {name}{login} USING {string_literal(host)};\n"
 
 
 def disabled_trigger(owner: str, name: str) -> str:

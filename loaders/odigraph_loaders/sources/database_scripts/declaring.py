@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from functools import partial
 
+from odigraph.sql_spelling import ANY_QUOTED_NAME, code_only
 from odigraph_loaders.failures import contained
 from odigraph_loaders.resolving.addresses import oracle_address
 from odigraph_loaders.resolving.catalog import PUBLIC, Catalog, Link, Synonym
@@ -11,7 +12,8 @@ from odigraph_loaders.sources.database_scripts.rivals import LocatedObject, prec
 from odigraph_loaders.sources.database_scripts.triggers import Triggers
 from odigraph_loaders.trace import Gap, Table
 
-_LINK_USER = re.compile(r'\bconnect\s+to\s+("[^"]+"|[\w$#]+)', re.IGNORECASE)
+_LINK_USER = re.compile(rf"\bconnect\s+to\s+({ANY_QUOTED_NAME}|[\w$#]+)", re.IGNORECASE)
+"""Finds `crm` in `CREATE DATABASE LINK l CONNECT TO crm IDENTIFIED BY ...`."""
 
 
 def of_kind(objects: Iterable[LocatedObject], *kinds: str) -> list[LocatedObject]:
@@ -42,7 +44,7 @@ def declare_names(
 def _declare_link(item: LocatedObject, catalog: Catalog, aliased: Container[str]) -> None:
     databases = {server.database() for server in catalog.topology.servers.values()}
     for name, target in item.traced()[0].objects.links.items():
-        address, user = oracle_address(target), _LINK_USER.search(item.entry.text)
+        address, user = oracle_address(target), _LINK_USER.search(code_only(item.entry.text))
         # A TNS alias names no host, so it means something only if a data server uses it too.
         is_known = address is not None and (address.server in databases or "/" in address.server[len("oracle://") :])
         if address and is_known and name not in aliased:

@@ -17,6 +17,7 @@ _ENABLING = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+"""Finds `ALTER TRIGGER t ENABLE`, `ALTER TABLE x ENABLE ALL TRIGGERS` and `ENABLE TRIGGER t ON x`."""
 _WORD = re.compile(r"[\w$#]+")
 
 

@@ -16,11 +16,13 @@ _WRITES = r"(?:insert|merge)\s+(?:/\*.*?\*/\s*)?into|delete\s+from|truncate\s+ta
 _SUPPLIED = re.compile(
     r'getObjectName\w*\s*\(\s*(?:"[LR]"\s*,\s*)?"(?P<name>\w[\w$]+)"\s*(?:,\s*"(?P<logical_schema>[^"]+)"\s*,|[,)])'
 )
+"""Finds `AUDIT` and `DW` in `odiRef.getObjectName("L", "AUDIT", "DW", "D")`."""
 _TYPED = re.compile(
     rf"\b(?:(?P<writes>{_WRITES})|from|join)\s+(?:table\s+|if\s+exists\s+)*+(?!(?:table|if)\b)"
     r"(?:(?P<schema>\w+)\.)?(?P<name>[a-z][\w$]*+)(?![.<#])",
     re.IGNORECASE,
 )
+"""Finds `etl` and `audit` in `insert into etl.audit`."""
 _ODI_OWN = re.compile(r"SNPS?_|SNP\$|ODI_GG_", re.IGNORECASE)
 """The tables in which Oracle's KMs keep their checks and journals."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Subtype
-from odigraph.sql_spelling import FLAGS, spelling
+from odigraph.sql_spelling import code_only
 from odigraph_loaders.sources.mappings.diagram import (
     RESOLVED,
     SOLE_REFERENCE,
@@ -20,10 +20,8 @@ from odigraph_loaders.sources.mappings.scope import resolve, scope_of
 from odigraph_loaders.trace import Gap, Origin, Trace
 
 _JOURNAL_COLUMNS = frozenset({"JRN_SUBSCRIBER", "JRN_DATE", "JRN_FLAG"})
-_STRING_OR_NAME = re.compile(
-    rf"""{spelling("oracle").string}|(?<![\w$#:.])(?P<alias>[\w$]+)\."?(?P<name>[\w$#]+)""", FLAGS
-)
-"""Finds `ORD` and `AMOUNT` in `ORD.AMOUNT`, and passes over `'ORD.AMOUNT'`."""
+_QUALIFIED_NAME = re.compile(r'(?<![\w$#:.])([\w$]+)\."?([\w$#]+)')
+"""Finds `ORD` and `AMOUNT` in `ORD.AMOUNT` and in `ORD."AMOUNT"`."""
 _NOT_READ = frozenset({Reason.UNPARSABLE, Reason.UNSUPPORTED, Reason.TOO_LARGE, Reason.UNRESOLVED_TEMPLATE})
 
 
@@ -80,9 +78,7 @@ class Meanings(dict[DiagramExpression, Meaning]):
 
     def _salvage(self, expression: DiagramExpression) -> list[AttributeUse]:
         """Text that does not parse still shows which attributes it names, though not what it does with them."""
-        names = (
-            match.group("alias", "name") for match in _STRING_OR_NAME.finditer(expression.template) if match["name"]
-        )
+        names = _QUALIFIED_NAME.findall(code_only(expression.template))
         found = (
             self._find(expression, ExpressionName(parts, Subtype.TRANSFORMATION, Confidence.INFERRED))
             for parts in names
