@@ -120,6 +120,18 @@ def test_an_impact_colours_a_load_plan(visit, demo_url):
     assert len({one.bounding_box()["y"] for one in marts.locator(".plan-step").all()}) == 1
 
 
+def test_details_show_attributes_that_the_page_has_no_words_for(visit, tmp_path):
+    sketch = Sketch()
+    sketch.job("package:P", step("insert B.T(X) < A.T(X)", name="Load", waits_for_all=True, pinned_context="NORTH"))
+    sketch.edge("schedules", sketch.node("schedule:paused", when="daily at 03:00"), "package:P")
+    with serving(sketch.save(tmp_path)) as url:
+        page = visit(url, "#/details?name=P")
+        expect(page.locator(".step").get_by_text("waits for all")).to_be_visible()
+        page.locator(".step").get_by_text("All stored fields").click()
+        expect(page.locator(".step").get_by_text("NORTH")).to_be_visible()
+        expect(page.locator(".card", has_text="When it runs")).to_contain_text("switched off")
+
+
 def test_a_package_shows_its_ok_and_ko_paths(visit, tmp_path):
     sketch = Sketch()
     sketch.job(

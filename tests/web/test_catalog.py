@@ -3,6 +3,8 @@
 import httpx
 import pytest
 
+from tests.serving import shop
+
 
 @pytest.fixture
 def browse(demo_url):
@@ -17,6 +19,13 @@ def test_every_count_is_the_number_of_rows_that_it_leads_to(browse, section):
     for facet, values in whole["facets"].items():
         for value, count in values:
             assert len(browse(section=section, **{facet: value})["entries"]) == count, (facet, value)
+
+
+def test_a_schedule_that_is_switched_off_is_no_facet(connect, tmp_path):
+    sketch = shop()
+    sketch.edge("schedules", sketch.node("schedule:paused", when="daily at 03:00"), "package:NIGHT")
+    listing = connect(sketch.save(tmp_path)).get("/page/browse", params={"section": "jobs", "limit": 10}).json()
+    assert [title for title, _ in listing["facets"]["schedule"]] == ["night, daily at 02:00"]
 
 
 def test_a_schedule_holds_the_designs_that_it_leads_to_and_the_tables_that_they_write(browse):

@@ -39,6 +39,12 @@ def test_a_harvested_filter_can_be_hidden(demo_url):
         assert watermark not in drawn(client, "STG.ORDERS", indirect=False)[1]
 
 
+def test_a_consumer_stays_when_filters_are_hidden(demo_url):
+    with httpx.Client(base_url=demo_url, trust_env=False) as client:
+        tables, _, _ = drawn(client, "MART.COMMISSIONS", indirect=False)
+    assert "consumer" in {table["kind"] for table in tables.values()}
+
+
 def test_a_column_lights_its_whole_path_beyond_the_depth(client):
     tables, wires, _ = drawn(client, "MART.TOTALS", depth=1, column="MART.TOTALS.N", shaping=True)
     rows = {f"{name}.{row['name']}": row["carries"] for name, table in tables.items() for row in table["rows"]}

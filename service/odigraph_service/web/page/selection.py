@@ -100,7 +100,7 @@ def _feeds_to_consumers(snapshot: Snapshot) -> list[FeedEdge]:
     consumers = [consumer.id for consumer in snapshot.scan_nodes(ConsumerNode)]
     reads = snapshot.edges(consumers, Direction.OUT, ReadEdge)
     pairs = dict.fromkeys((ids.dataset_of(read.target), read.source) for read in reads)
-    return [FeedEdge(*pair, confidence=Confidence.DECLARED, direct=False) for pair in pairs]
+    return [FeedEdge(*pair, confidence=Confidence.DECLARED, direct=True) for pair in pairs]
 
 
 def own_tables(snapshot: Snapshot, subject: Node) -> list[str]:
