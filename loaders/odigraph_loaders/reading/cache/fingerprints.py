@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import marshal
 import pickle
 import sys
 from collections.abc import Iterable
@@ -21,7 +22,9 @@ Question = tuple[int, Any]
 """The number of a LookupSource among the loader's parts, and what it was asked."""
 
 _ANSWERS_KEPT = 50_000
-_PLAIN = frozenset({str, int, bool, type(None), tuple, list, dict})
+_SCALARS = frozenset({str, int, bool, type(None)})
+_CONTAINERS = frozenset({tuple, list, dict})
+_MARSHAL_WITHOUT_SHARING = 2
 
 
 @cache
@@ -46,6 +49,8 @@ class Fingerprints:
         self._is_complete = True
 
     def of(self, value: object) -> bytes:
+        if plain := _marshalled(value):
+            return hashlib.sha256(plain).digest()
         pickled = io.BytesIO()
         _Pickler(pickled, self).dump(value)
         return hashlib.sha256(pickled.getbuffer()).digest()
@@ -88,6 +93,14 @@ class Fingerprints:
         return source
 
 
+def _marshalled(value: object) -> bytes | None:
+    """Returns None unless the value is made of built-in types alone, for which this is ten times faster."""
+    try:
+        return marshal.dumps(value, _MARSHAL_WITHOUT_SHARING)  # type: ignore[arg-type]
+    except ValueError:
+        return None
+
+
 class _Pickler(pickle.Pickler):
     """Its output depends neither on the hash seed, nor on which equal values are one object."""
 
@@ -97,8 +110,10 @@ class _Pickler(pickle.Pickler):
         self._fingerprints = fingerprints
 
     def persistent_id(self, value: object) -> object:
-        if type(value) in _PLAIN:
+        if type(value) in _SCALARS:
             return None
+        if type(value) in _CONTAINERS:
+            return _marshalled(value)
         if isinstance(value, set | frozenset):
             return sorted(value, key=repr)
         return self._fingerprints.stand_in(value) if hasattr(value, "__dict__") else None
