@@ -34,6 +34,7 @@ from odigraph.model import Edge, Graph, Node
 from odigraph.stores.neo4j.server import Server
 
 TYPICAL_TABLES = 41
+WORST_ITEMS = 100
 _HUB_CANDIDATES = 5
 _RUNS = 3
 
@@ -103,8 +104,8 @@ def best_of(work: Callable[[], set[str]]) -> Timed:
     return min(runs, key=lambda run: run.seconds)
 
 
-def affected_by(graph: Odigraph, table: str) -> set[str]:
-    return {item.id for item in graph.impact(table).affected}
+def affected_by(graph: Odigraph, table: str, limit: int | None = None) -> set[str]:
+    return {item.id for item in graph.impact(table, limit=limit).affected}
 
 
 def by_sql(store: Path, hub: str) -> set[str]:
@@ -167,6 +168,9 @@ def main() -> None:
         hub = max(tables[:_HUB_CANDIDATES], key=lambda table: len(by_sql(store, table)))
         rows = [typical_row(store, graph, tables)]
         ours, sql = best_of(lambda: affected_by(graph, hub)), best_of(lambda: by_sql(store, hub))
+        worst = best_of(lambda: affected_by(graph, hub, WORST_ITEMS))
+        measure = f"The worst hub's counts and {WORST_ITEMS} worst items with evidence, to a recursive SQL query"
+        rows.append(compared(measure, worst.seconds, sql.seconds, 1))
         measure = f"Impact of the worst hub ({len(ours.found):,} affected), to a recursive SQL query"
         rows.append(compared(measure, ours.seconds, sql.seconds, 3))
         if arguments.neo4j is not None:

@@ -49,6 +49,10 @@ class Program(Struct, frozen=True, gc=False):
     actions: dict[str | None, list[Action]]
     calls: list[Call]
     gaps: list[str]
+    cleared: list[str]
+    """The datasets that some statement of it leaves empty."""
+    with_blocks: frozenset[str | None]
+    """The steps that hold a PL/SQL block."""
     variants: tuple["Program", ...] = ()
     """Where its callers' options and variables decide what it does, the job in each way that it is called."""
     callers: frozenset[str] = frozenset()
@@ -56,10 +60,11 @@ class Program(Struct, frozen=True, gc=False):
 
     def actions_under(self, step: str | None) -> list[Action]:
         """What a step and all that it holds do, short of the exception steps."""
-        actions = [*self.actions.get(step, ())]
-        for child in self.children.get(step, ()):
+        own, children = self.actions, self.children
+        actions = [*own.get(step, ())]
+        for child in children.get(step, ()):
             if child.type != "exception":
-                actions += self.actions_under(child.id) if child.id in self.children else self.actions.get(child.id, ())
+                actions += self.actions_under(child.id) if child.id in children else own.get(child.id, ())
         return actions
 
     def creations(self) -> Iterator[tuple[WriteEdge, list[ReadEdge]]]:
@@ -138,7 +143,9 @@ def build_program(job: JobNode, steps: Iterable[StepNode], gaps: list[str], acti
         live = [step for step in live if step.id not in dormant]
         actions = [action for action in actions if not dormancy.covers(action.step or job.id)]
     children = dict(grouped(sorted(live, key=attrgetter("order")), attrgetter("parent")))
-    program = Program(job, by_id, dormant, children, _by_step(actions), list(filter(is_call, actions)), gaps)
+    calls, cleared = list(filter(is_call, actions)), [action.target for action in filter(clears, actions)]
+    with_blocks = frozenset(action.step for action in actions if is_in_block(action))
+    program = Program(job, by_id, dormant, children, _by_step(actions), calls, gaps, cleared, with_blocks)
     return replace(program, variants=tuple(_variants(program, actions))) if job.variants else program
 
 

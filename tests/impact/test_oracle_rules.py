@@ -1,10 +1,11 @@
 """The rules of Oracle that decide how far a PL/SQL block gets, and what it leaves behind."""
 
 import pytest
+from msgspec.structs import replace
 
 import odigraph
 from odigraph_service.demo.estate import Estate
-from tests.graphs import effects
+from tests.graphs import Sketch, effects, step
 from tests.harvesting import Harvested
 
 TRUNCATE = "execute immediate 'truncate table DW.T';"
@@ -157,3 +158,22 @@ def test_a_routine_fails_for_the_statement_of_another_in_its_package(graph):
         ("reads", "BAD"),
         ("compiled_with", "SOUND"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("between", "effect"),
+    [
+        ("commit;", "emptied"),
+        ("x := '--'; commit;", "emptied"),
+        ("/* commit; */", "stale"),
+        ("x := 'a commit';", "stale"),
+    ],
+)
+def test_only_a_commit_in_code_keeps_a_delete(tmp_path, between, effect):
+    sketch = Sketch()
+    block = {"block": 1, "dynamic": True}
+    sketch.job("procedure:P", step("delete D.A; insert D.A < S.T", access=block, code=f"delete D.A;\n{between}"))
+    sketch.edges = [
+        replace(edge, clears=True) if getattr(edge, "operation", None) == "delete" else edge for edge in sketch.edges
+    ]
+    assert effects(sketch.open(tmp_path).impact("S.T"))["D.A"] == effect

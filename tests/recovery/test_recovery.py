@@ -10,6 +10,7 @@ from odigraph.errors import InputError, NameLookupError
 from odigraph.recovery import recovery_markdown
 from odigraph_service.demo.estate import Estate, schedule, session
 from tests.command_line import output_of
+from tests.graphs import Sketch, step
 from tests.harvesting import Harvested
 
 NOW = datetime(2026, 3, 6, 5, 0)
@@ -287,3 +288,11 @@ def test_the_command(store, capsys):
     assert text.startswith("Scenario FACTS@001 failed at 'Fact/Task 2'.\nSession 501 began at 2026-03-05T01:30:00.\n")
     assert "  1. scenario FACTS@001. It failed.\n     Warning: " in text
     assert "## Hold these jobs" in output_of(capsys, *arguments, "--format", "markdown").out
+
+
+def test_a_failed_block_does_not_undo_the_task_before_it(tmp_path):
+    sketch = Sketch()
+    block = step("insert D.B", name="Block", access={"block": 1})
+    sketch.job("procedure:P", "truncate D.A; insert D.A < S.T", block)
+    plan = sketch.open(tmp_path).recover("P", step="Block")
+    assert [each.name for each in (*plan.emptied, *plan.stale)] == ["D.B"]

@@ -219,6 +219,7 @@ def test_the_first_edge_to_each_far_end_stands_for_the_others(snapshot):
 def test_the_first_flow_into_each_target_is_the_first_from_the_given_sources(snapshot):
     assert snapshot.first_flows([ODD, AMOUNT]) == FLOWS[:2]
     assert snapshot.first_flows([ODD]) == FLOWS[2:]
+    assert snapshot.first_flows([ODD, AMOUNT], lambda target: target == SALES) == FLOWS[1:2]
     assert snapshot.first_flows([ORDERS]) == []
 
 

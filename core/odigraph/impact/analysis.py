@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from odigraph import ids
@@ -86,8 +87,8 @@ def impact_of(
 ) -> Impact:
     """The changes may be of several kinds. The answer's `change` and `to` are those of the first."""
     nodes = Nodes(snapshot)
-    programs = CompactPrograms(snapshot, nodes)
     subjects = list({subject.node.id: subject for each in proposed for subject in each.subjects}.values())
+    programs = CompactPrograms(snapshot, nodes, subjects)
     found = consequences(programs, subjects)
     breakage, references, _, findings = found
     judged = (
@@ -131,7 +132,7 @@ def gone_stale(snapshot: Snapshot, subjects: Sequence[str]) -> tuple[Affected, .
             breakage.add_column(Trail(subject))
         else:
             breakage.absent[subject] = Trail(subject)
-    downstream = Downstream(CompactPrograms(snapshot, nodes), findings)
+    downstream = Downstream(CompactPrograms(snapshot, nodes, ()), findings)
     downstream.spread_over_datasets(breakage)
     downstream.reach_consumers(breakage)
     return Evidence(nodes).affected(findings, list(findings.worst), {})
@@ -162,12 +163,13 @@ def _totals(findings: Findings) -> tuple[Total, ...]:
 
 def _describe(nodes: Nodes, references: References, kept: set[str], mender: Mender) -> dict[str, list[Reference]]:
     described: dict[str, list[Reference]] = {}
+    target = cache(lambda node: entity(nodes[node]))
     for edge, hit in references:
         if edge.source in kept:
             access = edge if isinstance(edge, AccessEdge) else None
             described.setdefault(edge.source, []).extend(
                 Reference(
-                    target=entity(nodes[hit.trail.node]),
+                    target=target(hit.trail.node),
                     operation=(access.operation if access else edge.relation).value,
                     step_id=edge.step,
                     step=nodes.name(edge.step),

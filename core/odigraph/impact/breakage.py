@@ -1,13 +1,14 @@
 """What a change takes away, and so which references stop working."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.impact.answer import Cause, Change
-from odigraph.impact.findings import Trail
+from odigraph.impact.findings import Trail, cause_of
 from odigraph.model import (
     JOB_KINDS,
     AccessEdge,
@@ -38,6 +39,11 @@ class Subject(NamedTuple):
     change: Change
     to: str | None = None
 
+    @property
+    def strikes_columns(self) -> bool:
+        """Whether it matters which columns a statement names."""
+        return self.node.kind is Kind.COLUMN or self.change is Change.RETYPE
+
 
 class Hit(NamedTuple):
     """A reference to something that the change takes away."""
@@ -50,7 +56,7 @@ class Hit(NamedTuple):
     def blame(self, edge: Edge) -> Trail:
         """The evidence against the job, report or schedule that holds the reference."""
         job = edge.source if edge.step or ids.kind_of(edge.source) in JOB_KINDS else None
-        return self.trail.then(edge.source, self.cause or Cause(edge.relation), job, edge, self.certain)
+        return self.trail.then(edge.source, self.cause or cause_of(edge), job, edge, self.certain)
 
 
 class Misfit(NamedTuple):
@@ -61,8 +67,7 @@ class Misfit(NamedTuple):
     needed: str
 
 
-@dataclass(slots=True)
-class Breakage:
+class Breakage(Struct):
     subjects: dict[str, Subject] = field(default_factory=dict)
     """For each dataset, column or other object that the change strikes, the subject that it is, or that holds it."""
     absent: dict[str, Trail] = field(default_factory=dict)
@@ -101,6 +106,10 @@ class Breakage:
         every = [*self.absent.values(), *(trail for columns in self.columns.values() for trail in columns.values())]
         return [trail for trail in every if trail.before is None]
 
+    def struck(self) -> set[str]:
+        """All that an action must name to have a hit."""
+        return {*self.absent, *self.columns, *(dataset for _, dataset in self.misfits)}
+
     def container_of(self, dataset: str) -> Node | None:
         """The schema or data server that went with an absent dataset. No job can create it there again."""
         subject = self.subjects.get(dataset)
@@ -115,8 +124,8 @@ class Breakage:
 
     def hit(self, edge: Edge) -> Hit | None:
         """The surest of the hits."""
-        if edge.target not in self.absent and edge.target not in self.columns and not self.misfits:
-            return None
+        if edge.target in self.absent:
+            return self.hits(edge)[0]
         return min(self.hits(edge), key=lambda hit: (hit.trail.node in self.retyped, not hit.certain), default=None)
 
     def hits(self, edge: Edge) -> list[Hit]:

@@ -1,8 +1,9 @@
 """The order of the work: what is taken away, who names it, how their runs end, and what lies downstream."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
@@ -42,7 +43,7 @@ def consequences(programs: Programs, subjects: Sequence[Subject]) -> Consequence
         _judge_jobs(programs, hopeful, findings)
         for node, (effect, trail) in if_stars_fail.items():
             if node not in findings.worst or SEVERITY[effect] < SEVERITY[findings.worst[node][0]]:
-                findings.add(effect, trail._replace(weakest=Confidence.INFERRED))
+                findings.add(effect, replace(trail, weakest=Confidence.INFERRED))
     downstream = Downstream(programs, findings)
     downstream.spread_over_datasets(breakage)
     downstream.reach_consumers(breakage)

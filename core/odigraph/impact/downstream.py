@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
@@ -10,7 +13,19 @@ from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import consumer_reads
-from odigraph.model import JOB_KINDS, Confidence, Edge, FeedEdge, Flow, Kind, ReadEdge, Relation, UseEdge, WriteEdge
+from odigraph.model import (
+    JOB_KINDS,
+    Confidence,
+    Edge,
+    FeedEdge,
+    Flow,
+    Kind,
+    ReadEdge,
+    Relation,
+    UseEdge,
+    VariableNode,
+    WriteEdge,
+)
 from odigraph.programs import Program, changes_rows
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import job_behind
@@ -68,7 +83,7 @@ class Downstream:
         self._findings.subjects.update(trail.node for trail in starts)
         for flow in self._live(self._snapshot.flows_of(jobs) if jobs else []):
             if flow.job and ids.is_column(flow.target):
-                starts.append(jobs[flow.job].along(flow, flow.target)._replace(cause=Cause.LOADED_BY))
+                starts.append(replace(jobs[flow.job].along(flow, flow.target), cause=Cause.LOADED_BY))
                 self._findings.add(Effect.STALE, starts[-1])
         if depth is not None and limit is not None:
             # What lies too deep takes up none of the answer's room.
@@ -132,8 +147,7 @@ class Downstream:
         return live + self._live([hop for hop in others if hop.source in level])
 
     def _next_columns(self, level: Level, visited: set[str]) -> list[Trail]:
-        firsts = self._snapshot.first_flows(level)
-        firsts = [flow for flow in firsts if flow.target not in visited and ids.is_column(flow.target)]
+        firsts = self._snapshot.first_flows(level, lambda target: target not in visited and ids.is_column(target))
         flows = self._live_ways(level, firsts, lambda targets: self._snapshot.flows(targets, Direction.IN))
         return [level[flow.source].along(flow, flow.target) for flow in flows]
 
@@ -143,7 +157,7 @@ class Downstream:
         for feed in self._live_ways(level, firsts, lambda fed: snapshot.edges(fed, Direction.IN, FeedEdge)):
             cause = Cause.FED_BY if feed.direct else Cause.FILTERED_BY
             yield level[feed.source].then(feed.target, cause, job_behind(feed), feed)
-        users = [*self._variable_reads(level), *self._uses(level)]
+        users = [*(read for read in self._variable_reads if read.target in level), *self._uses(level)]
         self._nodes.load_places(edge.step or edge.source for edge in users)
         users = [edge for edge in users if not self._ignores(edge.step or edge.source)]
         self._programs.load(edge.source for edge in users if edge.relation is Relation.USES)
@@ -156,13 +170,14 @@ class Downstream:
             for load, certain in _loads_with(self._programs[edge.source], edge):
                 yield trail.then(load.target, Cause.LOADED_BY, edge.source, load, certain)
 
-    def _variable_reads(self, level: Level) -> list[ReadEdge]:
+    @cached_property
+    def _variable_reads(self) -> list[ReadEdge]:
+        """Variables are far fewer than the readers of what is stale, so all their reads are fetched at once."""
         if not self._snapshot.info.counts.get(Kind.VARIABLE):
             return []
-        readers = self._snapshot.first_edges(level, Direction.IN, ReadEdge)
-        variables = [edge.source for edge in readers if edge.source.startswith(_VARIABLE)]
-        reads = self._snapshot.edges(variables, Direction.OUT, ReadEdge) if variables else []
-        return [edge for edge in reads if edge.target in level]
+        return self._snapshot.edges(
+            [node.id for node in self._snapshot.scan_nodes(VariableNode)], Direction.OUT, ReadEdge
+        )
 
     def _uses(self, level: Level) -> list[UseEdge]:
         used = [node for node in level if not node.startswith(_DATASET)]

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
+from msgspec.structs import replace
+
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
-from odigraph.impact.findings import Findings, Trail
-from odigraph.impact.outcomes import Outcome
+from odigraph.impact.findings import Findings
+from odigraph.impact.outcomes import LostActions, Outcome
 from odigraph.impact.programs import Programs
 from odigraph.impact.runs import Runs
 from odigraph.model import Confidence, Kind, Operation, Relation
-from odigraph.programs import READS, Action, changes_rows, clears, is_call, prepares
+from odigraph.programs import READS, WRITES, changes_rows, clears, is_call, prepares
 from odigraph.queries.entities import entity
 
 INFERRED = Confidence.INFERRED
@@ -34,9 +36,10 @@ def record_outcomes(findings: Findings, programs: Programs, runs: Runs, retyped:
 def record_possible_losses(findings: Findings, programs: Programs, outcomes: Collection[Outcome]) -> None:
     """What depends on a commit, or on which of two parallel steps ends first."""
     for outcome in outcomes:
-        for action, error in outcome.rolled_back:
-            if changes_rows(action) and not action.clears:
-                findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action, False))
+        for actions, error in outcome.rolled_back:
+            for write in filter(changes_rows, actions):
+                if not write.clears:
+                    findings.add(Effect.STALE, error.then(write.target, Cause.LOADED_BY, write.source, write, False))
     _record_undone(findings, programs, (lost for outcome in outcomes for lost in outcome.interrupted), certain=False)
 
 
@@ -50,7 +53,7 @@ def _record_ending(findings: Findings, programs: Programs, job: str, outcome: Ou
         findings.add(Effect.SILENT, error)
         findings.note(job, f"The run still succeeds, because {why}.")
     elif outcome.on_error_path:
-        findings.add(Effect.FAILS, outcome.on_error_path._replace(confidence=INFERRED, weakest=INFERRED))
+        findings.add(Effect.FAILS, replace(outcome.on_error_path, confidence=INFERRED, weakest=INFERRED))
         findings.note(job, "It fails only after another error: a normal run does not reach that step.")
     for dataset in outcome.recreated:
         programs.nodes.load([dataset])
@@ -59,31 +62,35 @@ def _record_ending(findings: Findings, programs: Programs, job: str, outcome: Ou
 
 
 def _record_undone(
-    findings: Findings, programs: Programs, skipped: Iterable[tuple[Action, Trail]], *, certain: bool = True
+    findings: Findings, programs: Programs, skipped: Iterable[LostActions], *, certain: bool = True
 ) -> set[str]:
     """Skipped calls are blocked, with all that they would have done. Returns the datasets that miss a load."""
     unloaded = set()
     blocked = set()
     # By distance, so that the shortest chain reaches each job first.
-    waiting: defaultdict[int, list[tuple[Action, Trail]]] = defaultdict(list)
-    for action, error in skipped:
-        waiting[error.distance].append((action, error))
+    waiting: defaultdict[int, list[LostActions]] = defaultdict(list)
+    for actions, error in skipped:
+        waiting[error.distance].append((actions, error))
     cause = Cause.STOPPED_BY if certain else Cause.INTERRUPTED_BY
     while waiting:
         undone = [
-            lost
-            for lost in waiting.pop(min(waiting))
-            if lost[0].relation is not READS and lost[0].target not in unloaded
+            (action, error)
+            for actions, error in waiting.pop(min(waiting))
+            for action in actions
+            if action.relation is not READS and action.target not in unloaded
         ]
         # A lost insert is better evidence than the create or truncate that prepares for it.
         undone.sort(key=lambda lost: prepares(lost[0]))
-        programs.load(action.target for action, _ in undone if is_call(action))
+        programs.load(action.target for action, _ in undone if action.relation is not WRITES and is_call(action))
         for action, error in undone:
-            if not certain and clears(action):
-                findings.note(action.target, "It may be left empty, if its job is stopped after clearing it.")
-            if action.target not in unloaded and changes_rows(action):
-                unloaded.add(action.target)
-                findings.add(Effect.STALE, error.then(action.target, Cause.LOADED_BY, action.source, action, certain))
+            if action.relation is WRITES:
+                if not certain and clears(action):
+                    findings.note(action.target, "It may be left empty, if its job is stopped after clearing it.")
+                if action.target not in unloaded and changes_rows(action):
+                    unloaded.add(action.target)
+                    trail = error.then(action.target, Cause.LOADED_BY, action.source, action, certain)
+                    findings.add(Effect.STALE, trail)
+                continue
             for callee in programs.called_by(action) if is_call(action) else ():
                 if id(callee) not in blocked:
                     blocked.add(id(callee))
@@ -94,7 +101,7 @@ def _record_undone(
                             findings.note(
                                 action.target, "It runs in parallel with a step that fails, and may finish first."
                             )
-                    waiting[trail.distance] += [(own, trail) for own in callee.actions_under(None)]
+                    waiting[trail.distance].append((callee.actions_under(None), trail))
     return unloaded
 
 

@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
 from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.impact.answer import Affected, Effect, Link, Reference
 from odigraph.impact.findings import SEVERITY, Findings, Trail
 from odigraph.model import Node, ScheduleNode
-from odigraph.queries.entities import entity, owner_of
+from odigraph.queries.entities import Entity, entity, owner_of
 from odigraph.queries.reader import Nodes
 from odigraph.queries.starts import schedule_in_words
 from odigraph.queries.versions import status_notes
@@ -44,18 +42,16 @@ def fair_share(nodes: Sequence[tuple[str, Effect]], most: int | None) -> set[str
     return {node for _, _, node in sorted(ranked)[:most]}
 
 
-class _Chain(NamedTuple):
-    links: tuple[Link, ...] = ()
-    omitted: int = 0
-
-    def then(self, link: Link) -> "_Chain":
-        links = (*self.links, link)
-        if not self.omitted and len(links) <= MAX_CHAIN:
-            return _Chain(links)
-        return _Chain(links[:CHAIN_END] + links[-CHAIN_END:], self.omitted + len(links) - 2 * CHAIN_END)
+_Chain = tuple[tuple[Link, ...], int]
+"""Some links, and how many are left out of their middle."""
+_NO_CHAIN: _Chain = ((), 0)
 
 
-_NO_CHAIN = _Chain()
+def _extended(so_far: _Chain, link: Link) -> _Chain:
+    links, omitted = (*so_far[0], link), so_far[1]
+    if not omitted and len(links) <= MAX_CHAIN:
+        return links, 0
+    return links[:CHAIN_END] + links[-CHAIN_END:], omitted + len(links) - 2 * CHAIN_END
 
 
 class Evidence:
@@ -63,6 +59,7 @@ class Evidence:
         self._nodes = nodes
         # By the trail's identity: comparing two trails would compare their whole chains.
         self._chains: dict[int, _Chain] = {}
+        self._entities: dict[str, Entity] = {}
 
     def affected(
         self,
@@ -86,7 +83,7 @@ class Evidence:
         items = []
         for _, is_column, distance, _, id_ in ranked:
             node = nodes[id_]
-            named = entity(node)
+            named = self._entities.get(id_) or entity(node)
             effect, trail = worst[id_]
             via, omitted = self._chains.get(id(trail), _NO_CHAIN)
             items.append(
@@ -100,7 +97,7 @@ class Evidence:
                     distance,
                     via,
                     trail.weakest,
-                    owner_of(node),
+                    None if is_column else owner_of(node),
                     () if is_column else _notes(findings, node),
                     tuple(references.get(id_, ())),
                     tuple(findings.masked.get(id_, ())),
@@ -111,7 +108,7 @@ class Evidence:
         return tuple(items)
 
     def _other_chains(self, by_job: Mapping[str, Trail], shown: Trail) -> tuple[tuple[Link, ...], ...]:
-        return tuple(self._chains[id(by_job[job])].links for job in sorted(by_job) if job != shown.job)
+        return tuple(self._chains[id(by_job[job])][0] for job in sorted(by_job) if job != shown.job)
 
     def _build_chains(self, ends: Iterable[Trail]) -> None:
         hops: dict[int, Trail] = {}
@@ -120,19 +117,27 @@ class Evidence:
             while trail and id(trail) not in hops:
                 hops[id(trail)] = trail
                 trail = trail.before
-        nodes, chains = self._nodes, self._chains
-        nodes.load_names(chain.from_iterable(map(attrgetter("node", "job", "step"), hops.values())))
-        # Jobs and steps are few, and in small tables of their own they stay in the processor's cache.
-        job_entity = cache(lambda job: entity(nodes[job]) if job else None)
-        step_name = cache(nodes.name)
+        nodes, chains, entities = self._nodes, self._chains, self._entities
+        named = {*map(attrgetter("node"), hops.values()), *filter(None, map(attrgetter("job"), hops.values()))}
+        steps = set(map(attrgetter("step"), hops.values()))
+        nodes.load_names([*named, *steps])
+        entities |= {id_: entity(nodes[id_]) for id_ in named}
+        names = {step: nodes.name(step) for step in steps}
         # Nearest first, so that each finds the chain before it built.
         for hop in sorted(hops.values(), key=attrgetter("distance")):
-            node, _, before, cause, job, step, line, confidence, on_source, _, _ = hop
-            if before:
-                so_far = chains.get(id(before), _NO_CHAIN)
-                source = so_far.links[-1].target if so_far.links else entity(nodes[before.node])
-                where = job_entity(job), step, step_name(step), line
-                chains[id(hop)] = so_far.then(Link(source, entity(nodes[node]), cause, *where, confidence, on_source))
+            if before := hop.before:
+                link = Link(
+                    entities[before.node],
+                    entities[hop.node],
+                    hop.cause,
+                    entities[hop.job] if hop.job else None,
+                    hop.step,
+                    names[hop.step],
+                    hop.line,
+                    hop.confidence,
+                    hop.on_source,
+                )
+                chains[id(hop)] = _extended(chains.get(id(before), _NO_CHAIN), link)
 
 
 def _notes(findings: Findings, node: Node) -> tuple[str, ...]:

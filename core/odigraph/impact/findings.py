@@ -1,7 +1,8 @@
 """What the analysis has found so far: for each node its worst effect, and the shortest way to it."""
 
 from collections import defaultdict
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
@@ -11,9 +12,15 @@ from odigraph.model import AccessEdge, Confidence, Edge, FeedEdge, Flow, FlowTyp
 SEVERITY = {effect: rank for rank, effect in enumerate(Effect)}
 """Lower is worse."""
 _CAUSES = {subtype: Cause.FED_BY if subtype.type is FlowType.DIRECT else Cause.FILTERED_BY for subtype in Subtype}
+_CAUSE_NAMES = {cause.value: cause for cause in Cause}
 
 
-class Trail(NamedTuple):
+def cause_of(edge: Edge) -> Cause:
+    """A job that reads, writes, runs or uses something is affected for that very cause."""
+    return _CAUSE_NAMES[edge.relation]
+
+
+class Trail(Struct, frozen=True, gc=False):
     """A chain of evidence from a subject to `node`. Chains share their beginnings, so no path is ever copied."""
 
     node: str
@@ -89,9 +96,12 @@ class Findings:
         if node in self.subjects or node in self.settled:
             return
         known = self.worst.get(node)
-        if known is None or _rank(effect, trail) < _rank(*known):
+        if known is None:
+            self.worst[node], self.nearest[node] = (effect, trail), trail
+            return
+        if _rank(effect, trail) < _rank(*known):
             self.worst[node] = effect, trail
-        if known is None or trail.distance < self.nearest[node].distance:
+        if trail.distance < self.nearest[node].distance:
             self.nearest[node] = trail
 
     def note(self, node: str, text: str) -> None:

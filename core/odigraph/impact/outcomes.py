@@ -1,8 +1,10 @@
 """How a job's run ends after the change."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence, Set
+from operator import attrgetter
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from odigraph.impact.findings import Trail
 from odigraph.model import WriteEdge
@@ -12,11 +14,10 @@ Cleared = Mapping[str, WriteEdge]
 """The datasets that are empty at some point of a run, each with the statement that cleared it. Never mutated."""
 
 
-class Exit(NamedTuple):
-    """How a step ends."""
-
-    cleared: Cleared
-    failure: Trail | None = None
+Exit = tuple[Cleared, Trail | None]
+"""How a step ends: what is empty then, and its failure. It is a plain tuple, since every step makes one."""
+LostActions = tuple[Sequence[Action], Trail]
+"""Some actions, with the error that prevents or undoes them."""
 
 
 class Uncommitted(NamedTuple):
@@ -27,24 +28,23 @@ class Uncommitted(NamedTuple):
     """The statement that had left the dataset empty before it."""
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Struct, gc=False):
     failure: Trail | None = None
     swallowed: list[tuple[Trail, str]] = field(default_factory=list)
     """Errors after which the job goes on, each with why."""
     recreated: dict[str, Trail] = field(default_factory=dict)
     on_error_path: Trail | None = None
     """A failure in a step that runs only when another has failed."""
-    skipped: list[tuple[Action, Trail]] = field(default_factory=list)
-    """Actions that a normal run completes and this one does not, each with the error that prevents it."""
-    rolled_back: list[tuple[Action, Trail]] = field(default_factory=list)
+    skipped: list[LostActions] = field(default_factory=list)
+    """Actions that a normal run completes and this one does not."""
+    rolled_back: list[LostActions] = field(default_factory=list)
     """Writes earlier in a step that then fails, outside PL/SQL. They last only if the step commits them."""
     uncommitted: dict[str, Uncommitted] = field(default_factory=dict)
     """What a stored routine leaves for its caller to commit."""
     commits: bool = False
     cleared_if_caught: Cleared | None = None
     """For a stored routine that fails: nothing is rolled back if its caller handles the error."""
-    interrupted: list[tuple[Action, Trail]] = field(default_factory=list)
+    interrupted: list[LostActions] = field(default_factory=list)
     """Actions that run in parallel with a failure, which may stop them."""
     entered: set[str | None] = field(default_factory=lambda: {None})
     """The steps that start. None stands for the job itself."""
@@ -68,11 +68,16 @@ class Outcome:
     def harm(self) -> int:
         """How much its callers have to reckon with. Zero if they run as before."""
         own = 4 * bool(self.failure) + 2 * bool(self.first_error) + bool(self.on_error_path)
-        return own + sum(outcome.harm for outcome in self.by_caller.values())
+        return own + sum(outcome.harm for outcome in self.by_caller.values()) if self.by_caller else own
+
+    def leaves_callers_alone(self, clearable: Set[str]) -> bool:
+        """Whether a caller's run is the same as if this job did nothing, given the datasets that any run clears."""
+        is_eventful = self.harm or self.cleared or self.commits or self.uncommitted or self.recreated
+        return not is_eventful and self.filled.isdisjoint(clearable)
 
 
 def nearest(trails: Iterable[Trail | None]) -> Trail | None:
-    return min(filter(None, trails), key=lambda trail: trail.distance, default=None)
+    return min(filter(None, trails), key=attrgetter("distance"), default=None)
 
 
 def worst_of(outcomes: Sequence[Outcome]) -> Outcome:

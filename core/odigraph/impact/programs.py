@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from odigraph.impact.breakage import Subject
 from odigraph.model import Edge, StepNode
 from odigraph.programs import Program, build_programs, is_call, is_compiled_in
 from odigraph.queries.reader import Nodes
@@ -18,6 +19,8 @@ class Programs:
         self.snapshot = snapshot
         self.nodes = nodes
         self.loaded: dict[str, Program] = {}
+        self._variants: dict[str, dict[str | None, list[Program]]] = {}
+        """By job, then by the step that calls it."""
 
     def __getitem__(self, job: str) -> Program:
         return self.loaded[job]
@@ -25,7 +28,12 @@ class Programs:
     def called_by(self, call: Edge) -> list[Program]:
         """The variants of the job that a call runs, or else all of it."""
         program = self.loaded[call.target]
-        return [variant for variant in program.variants if call.step in variant.callers] or [program]
+        if program.variants and call.target not in self._variants:
+            by_caller = self._variants[call.target] = {}
+            for variant in program.variants:
+                for step in variant.callers:
+                    by_caller.setdefault(step, []).append(variant)
+        return (self._variants[call.target].get(call.step) if program.variants else None) or [program]
 
     def gaps_of(self, job: str) -> list[str]:
         """None are known of a job that was not loaded."""
@@ -57,9 +65,15 @@ class CompactPrograms(Programs):
     A job that the store has not packed, as in a graph of an earlier format, is read whole.
     """
 
+    def __init__(self, snapshot: Snapshot, nodes: Nodes, subjects: Iterable[Subject]) -> None:
+        super().__init__(snapshot, nodes)
+        self._columns = any(subject.strikes_columns for subject in subjects)
+
     def _read(self, jobs: Sequence[str]) -> dict[str, Program]:
         packed = self.snapshot.packed_programs(jobs)
-        programs = {job: unpack_program(self.nodes.job(job), record) for job, record in packed.items()}
+        programs = {
+            job: unpack_program(self.nodes.job(job), record, columns=self._columns) for job, record in packed.items()
+        }
         if others := [job for job in jobs if job not in packed]:
             programs |= super()._read(others)
         for program in programs.values():

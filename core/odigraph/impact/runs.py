@@ -1,12 +1,13 @@
 """Chooses the jobs whose runs matter, and simulates each after those that it runs."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
+from odigraph.checkpoints import checkpoint
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Programs
-from odigraph.impact.simulation import simulate
+from odigraph.impact.simulation import Simulator
 from odigraph.model import RunEdge, UseEdge, WriteEdge
 from odigraph.programs import is_call, is_in_block
 from odigraph.stores.protocol import Direction
@@ -29,7 +30,7 @@ class Runs:
         involved = dict.fromkeys(chain.from_iterable(levels(involved, self._called_in_blocks)))
         calls = (call for job in involved for call in self._programs[job].calls)
         self._programs.load(call.target for call in calls if isinstance(call, RunEdge) and call.path == "ko")
-        self._simulate(involved)
+        self._simulate(involved, {})
 
     def add_writers_of(self, datasets: Collection[str]) -> None:
         """Simulates the runs again, now with the unharmed jobs in them that clear or fill these datasets."""
@@ -46,9 +47,7 @@ class Runs:
             called = {call.target: None for job in frontier for call in self._programs[job].calls}
         if added:
             callers = [job for job in self._with_callers(added) if job in self.outcomes]
-            for job in callers:
-                del self.outcomes[job]
-            self._simulate(dict.fromkeys(callers) | added)
+            self._simulate(dict.fromkeys(callers) | added, {job: self.outcomes.pop(job) for job in callers})
 
     def _called_in_blocks(self, jobs: list[str]) -> Iterator[str]:
         self._programs.load(jobs)
@@ -62,17 +61,33 @@ class Runs:
 
         return dict.fromkeys(chain.from_iterable(levels(jobs, callers)))
 
-    def _simulate(self, jobs: Collection[str]) -> None:
-        """In a circle of calls, a job is judged before one that it runs, so passes repeat until no harm spreads."""
+    def _simulate(self, jobs: Collection[str], earlier: Mapping[str, Outcome]) -> None:
+        """A job keeps its `earlier` outcome if none of the jobs that it runs makes a new difference to it.
+
+        In a circle of calls, a job is judged before one that it runs, so passes repeat until no harm spreads.
+        """
         order, recursive = self._callees_first(jobs)
+        clearable = self._clearable([*self.outcomes, *jobs]) if earlier else set()
+        simulator = Simulator(self._programs, self._breakage, self.outcomes)
+        changed: set[str] = set()
         spread = True
         while spread:
             spread = False
             for job in order:
-                outcome = simulate(self._programs[job], self._programs, self._breakage, self.outcomes)
+                checkpoint(0)
+                program = self._programs[job]
+                if job in earlier and not recursive and not any(call.target in changed for call in program.calls):
+                    self.outcomes[job] = earlier[job]
+                    continue
+                outcome = simulator.simulate(program)
+                if job in earlier or (earlier and not outcome.leaves_callers_alone(clearable)):
+                    changed.add(job)
                 if job not in self.outcomes or outcome.harm > self.outcomes[job].harm:
                     self.outcomes[job] = outcome
                     spread = spread or (recursive and outcome.harm > 0)
+
+    def _clearable(self, jobs: Iterable[str]) -> set[str]:
+        return set().union(*(self._programs[job].cleared for job in jobs))
 
     def _callees_first(self, jobs: Collection[str]) -> tuple[Sequence[str], bool]:
         """Also says whether some of them run each other in a circle."""

@@ -9,46 +9,52 @@ from odigraph.impact.outcomes import Cleared, Exit, Outcome, nearest, worst_of
 from odigraph.impact.programs import Programs
 from odigraph.impact.statements import Statements
 from odigraph.model import StepNode
-from odigraph.programs import Program
+from odigraph.programs import Action, Program
 from odigraph.walks import reached
 
 
-def simulate(program: Program, programs: Programs, breakage: Breakage, callees: Mapping[str, Outcome]) -> Outcome:
-    """`callees` holds the outcomes of the jobs that it runs. One that is missing is taken to do nothing."""
-    if gone := breakage.absent.get(program.job.id) or breakage.invalid.get(program.job.id):
-        return Outcome(gone, skipped=[(action, gone) for action in program.actions_under(None)], first_error=gone)
-    if not program.variants:
-        return _Run(program, programs, breakage, callees).outcome
-    outcomes = [_Run(variant, programs, breakage, callees).outcome for variant in program.variants]
-    by_caller = defaultdict(list)
-    for variant, outcome in zip(program.variants, outcomes, strict=True):
-        for step in variant.callers:
-            by_caller[step].append(outcome)
-    outcome = worst_of(outcomes)
-    outcome.by_caller = {step: worst_of(own) for step, own in by_caller.items()}
-    return outcome
+class Simulator:
+    """`callees` holds the outcomes of the jobs that a program runs. One that is missing is taken to do nothing."""
+
+    def __init__(self, programs: Programs, breakage: Breakage, callees: Mapping[str, Outcome]) -> None:
+        self.programs = programs
+        self.breakage = breakage
+        self.callees = callees
+        self.struck = breakage.struck()
+
+    def simulate(self, program: Program) -> Outcome:
+        if gone := self.breakage.absent.get(program.job.id) or self.breakage.invalid.get(program.job.id):
+            return Outcome(gone, skipped=[(program.actions_under(None), gone)], first_error=gone)
+        if not program.variants:
+            return _Run(program, self).outcome
+        outcomes = [_Run(variant, self).outcome for variant in program.variants]
+        by_caller = defaultdict(list)
+        for variant, outcome in zip(program.variants, outcomes, strict=True):
+            for step in variant.callers:
+                by_caller[step].append(outcome)
+        outcome = worst_of(outcomes)
+        outcome.by_caller = {step: worst_of(own) for step, own in by_caller.items()}
+        return outcome
 
 
 class _Run:
-    def __init__(
-        self, program: Program, programs: Programs, breakage: Breakage, callees: Mapping[str, Outcome]
-    ) -> None:
+    def __init__(self, program: Program, simulator: Simulator) -> None:
         self._program = program
-        self._programs = programs
-        self._breakage = breakage
+        self._programs = simulator.programs
+        self._failing = simulator.breakage.failing
         self.outcome = Outcome()
-        self._statements = Statements(program, breakage, callees, self.outcome)
+        self._statements = Statements(program, simulator.breakage, simulator.struck, simulator.callees, self.outcome)
         self._run_job()
 
     def _run_job(self) -> None:
-        own = self._statements.perform(self._program.actions.get(None, ()), {})
-        end = self._sequence(self._program.children.get(None, ()), own.cleared)
-        if own.failure and not end.failure:
+        own = cleared, own_failure = self._statements.perform(self._program.actions.get(None, ()), {})
+        end = _, failure = self._sequence(self._program.children.get(None, ()), cleared)
+        if own_failure and not failure:
             # What the job needs as a whole has no place among its steps, so none of them can be counted on.
-            self._skip([None], own.failure)
+            self._skip([None], own_failure)
             end = own
         self.outcome.cleared, self.outcome.failure = end
-        if not end.failure:
+        if not self.outcome.failure:
             self._check_error_paths()
 
     def _check_error_paths(self) -> None:
@@ -57,39 +63,46 @@ class _Run:
                 self.outcome.on_error_path = self.outcome.on_error_path or self._statements.error(action)
 
     def _step(self, step: StepNode, cleared: Cleared) -> Exit:
-        self.outcome.entered.add(step.id)
-        swallowed = len(self.outcome.swallowed)
-        actions = self._program.actions.get(step.id, ())
-        known = self._breakage.failing.get(step.id)
-        end = self._statements.fail(actions, cleared, known) if known else self._statements.perform(actions, cleared)
-        if len(self.outcome.swallowed) > swallowed:
-            self.outcome.errors[step.id] = False
-        children = self._program.children.get(step.id, ())
-        if not end.failure and (limit := step.child_error_limit):
-            end = Exit(end.cleared, self._statements.wait(limit))
-        if end.failure:
-            self._skip((child.id for child in children), end.failure)
-        elif children and step.type == "parallel":
-            end = self._parallel(step, children, end.cleared)
-        elif children and step.type == "case":
-            end = _worst([self._step(branch, end.cleared) for branch in children])
-        elif children:
-            end = self._sequence(children, end.cleared)
-        if not end.failure:
-            self.outcome.finished += [] if self.outcome.first_error else [step.id]
-            return end
+        outcome, id_ = self.outcome, step.id
+        outcome.entered.add(id_)
+        swallowed = len(outcome.swallowed)
+        actions, failure = self._program.actions.get(id_, ()), self._failing.get(id_)
+        if failure:
+            cleared, failure = self._statements.fail(actions, cleared, failure)
+        elif actions:
+            cleared, failure = self._statements.perform(actions, cleared)
+        if len(outcome.swallowed) > swallowed:
+            outcome.errors[id_] = False
+        if not failure and step.child_error_limit:
+            failure = self._statements.wait(step.child_error_limit)
+        if children := self._program.children.get(id_):
+            if failure:
+                self._skip([child.id for child in children], failure)
+            elif step.type == "parallel":
+                cleared, failure = self._parallel(step, children, cleared)
+            elif step.type == "case":
+                cleared, failure = _worst([self._step(branch, cleared) for branch in children])
+            else:
+                cleared, failure = self._sequence(children, cleared)
+        if failure:
+            return self._handle(step, cleared, failure)
+        if not outcome.first_error:
+            outcome.finished.append(id_)
+        return cleared, None
+
+    def _handle(self, step: StepNode, cleared: Cleared, failure: Trail) -> Exit:
+        """How a step ends that has met an error."""
         self.outcome.errors[step.id] = True
         handler = self._program.steps.get(step.on_error or "")
         if handler and handler.id not in self.outcome.entered:
-            handled = self._step(handler, end.cleared)
-            end = Exit(handled.cleared, end.failure)
-            if handled.failure:
-                return end
-        if end.failure and step.ignores_errors:
-            self.outcome.swallowed.append((end.failure, f"step '{step.name}' ignores errors"))
+            cleared, second_failure = self._step(handler, cleared)
+            if second_failure:
+                return cleared, failure
+        if step.ignores_errors:
+            self.outcome.swallowed.append((failure, f"step '{step.name}' ignores errors"))
             self.outcome.errors[step.id] = False
-            return Exit(end.cleared)
-        return end
+            return cleared, None
+        return cleared, failure
 
     def _parallel(self, holder: StepNode, steps: Sequence[StepNode], cleared: Cleared) -> Exit:
         failures: dict[str, Trail] = {}
@@ -102,13 +115,13 @@ class _Run:
         first = nearest(failures.values())
         if first and len(failures) <= (holder.max_errors or 0):
             self.outcome.swallowed.append((first, f"step '{holder.name}' lets that many of its steps fail"))
-            return Exit(cleared)
+            return cleared, None
         if first and not holder.waits_for_all:
             # Under the default restart type, ODI stops the sessions that still run. Which those are depends on timing.
             beside = [step.id for step in steps if failures.keys() != {step.id}]
             self.outcome.beside_failure.update(beside)
-            self.outcome.interrupted += [(own, first) for step in beside for own in self._program.actions_under(step)]
-        return Exit(cleared, first)
+            self.outcome.interrupted += [(self._program.actions_under(step), first) for step in beside]
+        return cleared, first
 
     def _sequence(self, steps: Sequence[StepNode], cleared: Cleared) -> Exit:
         steps = [step for step in steps if step.type != "exception"]
@@ -117,9 +130,9 @@ class _Run:
         for position, step in enumerate(steps):
             cleared, failure = self._step(step, cleared)
             if failure:
-                self._skip((later.id for later in steps[position + 1 :]), failure)
-                return Exit(cleared, failure)
-        return Exit(cleared)
+                self._skip([later.id for later in steps[position + 1 :]], failure)
+                return cleared, failure
+        return cleared, None
 
     def _branches(self, first: StepNode, cleared: Cleared) -> Exit:
         """Follows every OK and KO path. A step is visited again only with its first error or more empty tables."""
@@ -127,7 +140,7 @@ class _Run:
         came_from: dict[str, str] = {}
         pending = deque([first.id])
         handling: dict[str, Trail] = {}
-        exits = []
+        exits: list[Exit] = []
         while pending:
             step = self._program.steps[pending.popleft()]
             cleared, failure = self._step(step, entering[step.id])
@@ -138,7 +151,7 @@ class _Run:
             error = failure or handling.get(step.id)
             for successor in following:
                 if successor is None:
-                    exits.append(Exit(cleared, failure))
+                    exits.append((cleared, failure))
                 elif (
                     successor not in entering
                     or not cleared.keys() <= entering[successor].keys()
@@ -151,13 +164,14 @@ class _Run:
                     entering[successor] = {**cleared, **entering.get(successor, {})}
                     pending.append(successor)
         # With no way out, the job tries again for ever, which cannot bring the subject back.
-        return _worst(exits or [Exit(cleared, next(iter(handling.values()), None))])
+        return _worst(exits or [(cleared, next(iter(handling.values()), None))])
 
     def _successor(self, step: str | None) -> str | None:
         return step if step in self._program.steps else None
 
     def _after_success(self, step: StepNode) -> list[str | None]:
-        return list(map(self._successor, (step.on_ok, step.on_ko) if step.evaluates else (step.on_ok,)))
+        on_ok = step.on_ok if step.on_ok in self._program.steps else None
+        return [on_ok, self._successor(step.on_ko)] if step.evaluates else [on_ok]
 
     def _after_failure(self, step: StepNode, failure: Trail, came_from: Mapping[str, str]) -> list[str | None]:
         handler = None if step.evaluates else self._successor(step.on_ko)
@@ -180,12 +194,17 @@ class _Run:
         return list(reached(open_(starts), lambda step: open_(self._after_success(self._program.steps[step]))))
 
     def _skip(self, steps: Iterable[str | None], failure: Trail) -> None:
-        self.outcome.skipped += [(action, failure) for step in steps for action in self._program.actions_under(step)]
+        own, children = self._program.actions, self._program.children
+        actions: list[Action] = []
+        for step in steps:
+            actions += self._program.actions_under(step) if step in children else own.get(step, ())
+        self.outcome.skipped.append((actions, failure))
 
 
 def _worst(exits: Sequence[Exit]) -> Exit:
     """Of alternative paths, any may be taken: the failing ones count, if there are any."""
-    failures = [end.failure for end in exits if end.failure]
-    counted = [end for end in exits if end.failure or not failures]
-    cleared = {dataset: edge for end in counted for dataset, edge in end.cleared.items()}
-    return Exit(cleared, nearest(failures))
+    if len(exits) == 1:
+        return exits[0]
+    failure = nearest(failure for _, failure in exits)
+    counted = [cleared for cleared, own_failure in exits if own_failure or not failure]
+    return {dataset: edge for cleared in counted for dataset, edge in cleared.items()}, failure

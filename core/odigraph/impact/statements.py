@@ -1,12 +1,12 @@
 """The statements of a step, one by one: which fails, and what they leave empty, filled or undone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import takewhile
 
 from odigraph.impact.answer import Cause
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.compilation import stands_alone
-from odigraph.impact.findings import Trail
+from odigraph.impact.findings import Trail, cause_of
 from odigraph.impact.outcomes import Cleared, Exit, Outcome, nearest
 from odigraph.impact.transactions import Transaction
 from odigraph.model import AccessEdge, Operation, RoutineNode, RunEdge, UseEdge, WriteEdge, narrowed
@@ -23,15 +23,28 @@ from odigraph.programs import (
     prepares,
 )
 
+_FILLING = {operation for operation in Operation if operation.fills}
+_FILLING_FROM_QUERY = _FILLING | {operation for operation in Operation if operation.may_load and not operation.loads}
+
 
 class Statements:
     """Records in `outcome` what the statements of one run do."""
 
-    def __init__(self, program: Program, breakage: Breakage, callees: Mapping[str, Outcome], outcome: Outcome) -> None:
+    def __init__(
+        self,
+        program: Program,
+        breakage: Breakage,
+        struck: Container[str],
+        callees: Mapping[str, Outcome],
+        outcome: Outcome,
+    ) -> None:
         self._job, self._steps = program.job.id, program.steps
+        self._with_blocks = program.with_blocks
         self._is_stored = isinstance(program.job, RoutineNode) and program.job.type != "script"
-        self._transaction = Transaction()
+        self._transaction: Transaction | None = None
+        """That of the current step. Only a PL/SQL block or a stored routine can roll back."""
         self._breakage = breakage
+        self._struck = struck
         self._callees = callees
         self._outcome = outcome
         self._dropped: set[str] = set()
@@ -41,51 +54,63 @@ class Statements:
     def perform(self, actions: Sequence[Action], cleared: Cleared) -> Exit:
         """The actions of one step, up to the first error that is not caught."""
         if not actions:
-            return Exit(cleared)
-        transaction = self._transaction
-        transaction.begin((self._steps[actions[0].step or ""].code or "") if _has_block(actions) else "")
-        end = self._perform(actions, cleared)
+            return cleared, None
+        has_block = actions[0].step in self._with_blocks and _has_block(actions)
+        if not self._is_stored and not has_block:
+            self._transaction = None
+            return self._perform(actions, cleared)
+        code = self._steps[actions[0].step or ""].code if has_block else None
+        transaction = self._transaction = Transaction(code or "")
+        cleared, failure = self._perform(actions, cleared)
         if self._is_stored:
-            if not end.failure:
+            if not failure:
                 transaction.reach(None)
-            self._outcome.uncommitted, self._outcome.commits = transaction.open, transaction.has_committed
-        return end
+            self._outcome.uncommitted = transaction.open
+            self._outcome.commits |= transaction.has_committed
+        return cleared, failure
 
     def _perform(self, actions: Sequence[Action], cleared: Cleared) -> Exit:
-        compiled = set()
-        position = 0
-        while position < len(actions):
+        transaction, compiled = self._transaction, set()
+        struck = self._struck
+        position, end = 0, len(actions)
+        while position < end:
             action = actions[position]
-            if (block := _block(action)) and block not in compiled:
-                compiled.add(block)
-                self._transaction.open = {}
-                if error := self._compile_error(each for each in actions[position:] if _block(each) == block):
-                    return self._stop(actions, position, cleared, error)
-            self._transaction.reach(action)
-            if isinstance(action, WriteEdge):
-                triggers = _triggers(actions, position)
+            if transaction:
+                if (block := _block(action)) and block not in compiled:
+                    compiled.add(block)
+                    transaction.open = {}
+                    if error := self._compile_error(each for each in actions[position:] if _block(each) == block):
+                        return self._stop(actions, position, cleared, error)
+                transaction.reach(action)
+            if action.relation is READS and action.target not in struck:
+                position += 1
+                continue
+            if type(action) is WriteEdge:
+                triggers = _triggers(actions, position) if position + 1 < end else ()
                 cleared, error = self._write(action, triggers, cleared, _has_query(actions, position))
                 lost, position = position, position + 1 + len(triggers)
             else:
                 cleared = self._after_call(action, cleared) if is_call(action) else cleared
                 error = self.error(action)
                 lost = position = position + 1
-            if isinstance(action, RunEdge) and action.asynchronous:
+            if type(action) is RunEdge and action.asynchronous:
                 self._started[action.step, action.target] = error
                 self._swallow(error, cleared, "the job that it starts fails in a session of its own")
             elif error and _is_caught(action):
                 self._swallow(error, cleared, "its code catches the error")
                 position = _after_handler(actions, action, position)
-                self._outcome.skipped += [(each, error) for each in actions[lost:position]]
+                self._outcome.skipped.append((actions[lost:position], error))
             elif error:
                 return self._stop(actions, lost, cleared, error)
-        return Exit(cleared)
+        return cleared, None
 
     def fail(self, actions: Sequence[Action], cleared: Cleared, error: Trail) -> Exit:
         """A step that is known to have failed is taken to have got as far as its first load or call."""
         done = list(takewhile(lambda action: action.relation is READS or prepares(action), actions))
         done = done if len(done) < len(actions) else []
-        return self._stop(actions[len(done) :], 0, self.perform(done, cleared).cleared, error)
+        self._transaction = None
+        cleared, _ = self.perform(done, cleared)
+        return self._stop(actions[len(done) :], 0, cleared, error)
 
     def wait(self, limit: int | str) -> Trail | None:
         """The failure of a step that waits for the jobs which were started asynchronously."""
@@ -95,15 +120,17 @@ class Statements:
     def error(self, action: Action) -> Trail | None:
         if action.relation is USES and is_compiled_in(action):
             return None
-        if action.target not in self._outcome.recreated and (hit := self._breakage.hit(action)):
+        if (
+            action.target in self._struck
+            and action.target not in self._outcome.recreated
+            and (hit := self._breakage.hit(action))
+        ):
             return hit.blame(action)
         callee = self._callee(action)
         if callee and callee.failure:
-            return callee.failure.then(self._job, Cause(action.relation), self._job, action)
+            return callee.failure.then(self._job, cause_of(action), self._job, action)
         if callee and callee.on_error_path and not self._outcome.on_error_path:
-            self._outcome.on_error_path = callee.on_error_path.then(
-                self._job, Cause(action.relation), self._job, action
-            )
+            self._outcome.on_error_path = callee.on_error_path.then(self._job, cause_of(action), self._job, action)
         return None
 
     def _callee(self, action: Action) -> Outcome | None:
@@ -123,17 +150,17 @@ class Statements:
 
     def _stop(self, actions: Sequence[Action], position: int, cleared: Cleared, error: Trail) -> Exit:
         """`position` is that of the first action which is lost."""
-        outcome, transaction = self._outcome, self._transaction
-        outcome.skipped += [(later, error) for later in actions[position:]]
+        outcome, transaction = self._outcome, self._transaction or Transaction("")
+        outcome.skipped.append((actions[position:], error))
         if _has_block(actions):
             outcome.cleared_if_caught = cleared if self._is_stored else None
             cleared = transaction.roll_back(cleared)
-            outcome.skipped += [(undone.write, error) for undone in transaction.open.values()]
+            outcome.skipped.append(([undone.write for undone in transaction.open.values()], error))
             outcome.filled.difference_update(() if self._is_stored else transaction.open)
         else:
-            outcome.rolled_back += [(done, error) for done in actions[:position]]
+            outcome.rolled_back.append((actions[:position], error))
         self._note_error(error, cleared)
-        return Exit(cleared, error)
+        return cleared, error
 
     def _swallow(self, error: Trail | None, cleared: Cleared, why: str) -> None:
         if error:
@@ -147,19 +174,24 @@ class Statements:
 
     def _write(self, write: WriteEdge, triggers: Sequence[Action], cleared: Cleared, queried: bool) -> Exit:
         """A write and its triggers stand or fall together."""
-        self._note_recreation(write, queried)
-        if error := next(filter(None, map(self.error, [write, *triggers])), None):
-            return Exit(cleared, error)
+        if write.target in self._struck:
+            self._note_recreation(write, queried)
+            if error := self.error(write):
+                return cleared, error
+        if triggers and (error := next(filter(None, map(self.error, triggers)), None)):
+            return cleared, error
         operation = write.operation
-        self._transaction.write(write, cleared)
-        if operation.fills or (queried and operation.may_load and not operation.loads):
+        if self._transaction:
+            self._transaction.write(write, cleared)
+        if operation in (_FILLING_FROM_QUERY if queried else _FILLING):
             self._outcome.filled.add(write.target)
-            cleared = _without(cleared, {write.target})
+            if write.target in cleared:
+                cleared = _without(cleared, {write.target})
         elif write.clears or (operation is Operation.CREATE and write.target in cleared):
             cleared = {**cleared, write.target: cleared.get(write.target, write)}
         for trigger in triggers:
             cleared = self._after_call(trigger, cleared)
-        return Exit(cleared)
+        return cleared, None
 
     def _note_recreation(self, write: WriteEdge, queried: bool) -> None:
         breakage, dataset, operation = self._breakage, write.target, write.operation
@@ -183,9 +215,10 @@ class Statements:
             return cleared
         if callee.first_error and not callee.failure:
             self._note_error(callee.first_error.then(call.source, Cause.RUNS, call.source, call), cleared)
-        if callee.commits:
-            self._transaction.commit()
-        self._transaction.join(callee.uncommitted, cleared)
+        if self._transaction:
+            if callee.commits:
+                self._transaction.commit()
+            self._transaction.join(callee.uncommitted, cleared)
         self._outcome.filled |= callee.filled
         cleared = _without(cleared, callee.filled)
         left_empty = callee.cleared if callee.cleared_if_caught is None else callee.cleared_if_caught
@@ -200,7 +233,7 @@ def _block(action: Action) -> tuple[int, bool] | None:
 
 
 def _has_block(actions: Iterable[Action]) -> bool:
-    return any(map(is_in_block, actions))
+    return any(not isinstance(action, UseEdge) and action.block is not None for action in actions)
 
 
 def _handler(action: Action) -> int | None:

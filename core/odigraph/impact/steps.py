@@ -11,7 +11,7 @@ from odigraph.impact.breakage import Breakage
 from odigraph.impact.consequences import consequences
 from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import CompactPrograms, Programs
-from odigraph.impact.simulation import simulate
+from odigraph.impact.simulation import Simulator
 from odigraph.model import JOB_KINDS, Edge, Operation, RunEdge
 from odigraph.programs import Program, is_call, operation_of
 from odigraph.queries.entities import Entity, entity
@@ -57,13 +57,13 @@ def job_steps(
     node = find(snapshot, job)
     if node.kind not in JOB_KINDS:
         raise InputError(f"{node.name} has no steps: its kind is {spoken(node.kind)}. Name a job.")
-    programs = CompactPrograms(snapshot, Nodes(snapshot))
     subjects = [subject for each in proposals(snapshot, names, change, to) for subject in each.subjects]
+    programs = CompactPrograms(snapshot, Nodes(snapshot), subjects)
     _, _, runs, findings = consequences(programs, subjects)
     effect, _ = findings.worst.get(node.id, (None, None))
     programs.load([node.id])
     program = programs[node.id]
-    before = simulate(program, programs, Breakage(), {})
+    before = Simulator(programs, Breakage(), {}).simulate(program)
     after = runs.outcomes.get(node.id, before)
     if effect is Effect.BLOCKED:
         stoppable = {step for step in program.steps if node.id not in findings.settled}

@@ -8,7 +8,7 @@ from odigraph.impact.outcomes import Cleared, Uncommitted
 from odigraph.model import Operation, UseEdge, WriteEdge
 from odigraph.programs import Action
 
-_COMMIT = re.compile(r"(?<![\w$#.'])commit(?![\w$#])", re.IGNORECASE)
+_COMMIT = re.compile(r"(?<![\w$#.])commit(?![\w$#])", re.IGNORECASE)
 _HANDLER = re.compile(r"\bexception\s+when\b", re.IGNORECASE)
 _RAISE = re.compile(r"\braise", re.IGNORECASE)
 
@@ -19,22 +19,23 @@ class _Commits(NamedTuple):
     """One follows EXCEPTION and comes before a RAISE, so it may keep what the error would undo."""
 
 
+_NO_COMMITS = _Commits((), False)
+
+
 class Transaction:
     """The open changes of a run. The graph has no COMMITs, so they are looked for in the step's code."""
 
-    def __init__(self) -> None:
+    def __init__(self, code: str) -> None:
+        """A transaction spans one task, since ODI commits a task as it ends."""
         self.open: dict[str, Uncommitted] = {}
         self.has_committed = False
-        self._commits = _Commits((), False)
+        self._commits = _commits_in(code) if code and _COMMIT.search(code) else _NO_COMMITS
         self._line: float = 0
-
-    def begin(self, code: str) -> None:
-        """ODI commits a task as it ends."""
-        self.open, self._line = {}, 0
-        self._commits = _commits_in(code)
 
     def reach(self, action: Action | None) -> None:
         """Commits if there is a COMMIT on the way to this action, or without one to the end of the code."""
+        if not self._commits.lines:
+            return
         if isinstance(action, UseEdge):
             line = self._line
         else:
@@ -68,7 +69,10 @@ class Transaction:
 
 @lru_cache(maxsize=1024)
 def _commits_in(code: str) -> _Commits:
-    lines = tuple(number for number, line in enumerate(code.split("\n"), 1) if _COMMIT.search(line.partition("--")[0]))
+    from odigraph.sql_spelling import code_only  # Few questions meet a COMMIT, and its patterns take long to compile.
+
+    code = code_only(code)
+    lines = tuple(number for number, line in enumerate(code.split("\n"), 1) if _COMMIT.search(line))
     handler = _HANDLER.search(code) if lines else None
     commit = handler and _COMMIT.search(code, handler.end())
     return _Commits(lines, bool(commit and _RAISE.search(code, commit.end())))

@@ -58,7 +58,7 @@ class _Plan:
         self._nodes = calls.programs.nodes
         trails = [trail for _, trail in damage.findings.worst.values()]
         self._nodes.load(
-            node for trail in trails for node in (trail.node, trail.job, trail.before and trail.before.node)
+            node for trail in trails for node in (trail.node, trail.job, trail.before.node if trail.before else None)
         )
 
     def recovery(self, now: datetime) -> Recovery:

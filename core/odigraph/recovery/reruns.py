@@ -52,7 +52,7 @@ def choose_reruns(calls: Calls, damage: Damage, failed: Node) -> dict[str, Candi
         elif effect is Effect.BLOCKED:
             whys.setdefault(job, Why.INTERRUPTED)
     for job, outcome in damage.outcomes.items():
-        lost = (action for action, _ in outcome.skipped)
+        lost = (action for actions, _ in outcome.skipped for action in actions)
         if any(changes_rows(each) or (is_call(each) and ids.kind_of(each.target) is Kind.ROUTINE) for each in lost):
             whys[job] = Why.CALLER
     nodes.load(whys)

@@ -5,10 +5,12 @@ builds the program itself where one is missing. A change to the record, or to ho
 `FORMAT_VERSION`, and a reader takes no record from a store of another format.
 """
 
-import msgspec
-from msgspec.structs import replace
+from collections.abc import Iterable
 
-from odigraph.model import AccessEdge, JobNode, RunEdge, StepNode
+import msgspec
+from msgspec.structs import force_setattr, replace
+
+from odigraph.model import AccessEdge, JobNode, ReadEdge, RunEdge, StepNode, WriteEdge, only
 from odigraph.programs import Action, Call, Program
 from odigraph.stores.info import unreadable
 
@@ -26,9 +28,14 @@ class _PackedProgram(msgspec.Struct, array_like=True, gc=False):
     actions: _Actions
     calls: list[Call]
     gaps: list[str]
+    cleared: list[str]
+    with_blocks: list[str | None]
     variants: list[_Actions]
+    columns: msgspec.Raw
+    """The `columns` and `column_lines` of each access in turn. Only a question about columns decodes them."""
 
 
+_decode_columns = msgspec.msgpack.Decoder(list[tuple[tuple[str, ...], str | None]]).decode
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(_PackedProgram).decode
 
@@ -36,30 +43,47 @@ _decode = msgspec.msgpack.Decoder(_PackedProgram).decode
 def pack_program(program: Program) -> bytes | None:
     """None if MessagePack cannot hold it, as with half a surrogate pair in a name."""
     positions = {step: position for position, step in enumerate(program.steps)}
-    packed = _PackedProgram(
-        list(map(compact_step, program.steps.values())),
-        sorted(program.dormant),
-        {holder: [positions[step.id] for step in steps] for holder, steps in program.children.items()},
-        _compact_actions(program),
-        list(map(_compact_call, program.calls)),
-        program.gaps,
-        list(map(_compact_actions, program.variants)),
-    )
+    ways = [program.actions, *(variant.actions for variant in program.variants)]
     try:
+        packed = _PackedProgram(
+            list(map(compact_step, program.steps.values())),
+            sorted(program.dormant),
+            {holder: [positions[step.id] for step in steps] for holder, steps in program.children.items()},
+            _compact_actions(program),
+            list(map(_compact_call, program.calls)),
+            program.gaps,
+            program.cleared,
+            sorted(program.with_blocks, key=str),
+            list(map(_compact_actions, program.variants)),
+            msgspec.Raw(_encode([(access.columns, access.column_lines) for access in _accesses(ways)])),
+        )
         return _encode(packed)
     except (UnicodeEncodeError, OverflowError):
         return None
 
 
-def unpack_program(job: JobNode, record: bytes) -> Program:
+def unpack_program(job: JobNode, record: bytes, *, columns: bool) -> Program:
+    """Without `columns`, the reads and writes do not say which columns they name."""
     try:
         packed = _decode(record)
+        if columns:
+            _restore_columns(packed)
     except msgspec.DecodeError as error:
         raise unreadable(f"a program for {job.name}", error) from error
     steps = packed.steps
     children = {holder: [steps[at] for at in positions] for holder, positions in packed.children.items()}
     by_id = {step.id: step for step in steps}
-    program = Program(job, by_id, frozenset(packed.dormant), children, packed.actions, packed.calls, packed.gaps)
+    program = Program(
+        job,
+        by_id,
+        frozenset(packed.dormant),
+        children,
+        packed.actions,
+        packed.calls,
+        packed.gaps,
+        packed.cleared,
+        frozenset(packed.with_blocks),
+    )
     if not packed.variants:
         return program
     ways = zip(packed.variants, job.variants, strict=True)
@@ -92,12 +116,24 @@ def compact_step(step: StepNode) -> StepNode:
 
 def _compact_actions(program: Program) -> _Actions:
     return {
-        step: [
-            replace(each, naming=None, through=None) if isinstance(each, AccessEdge) else _compact_call(each)
-            for each in own
-        ]
+        step: [_compact_access(each) if isinstance(each, AccessEdge) else _compact_call(each) for each in own]
         for step, own in program.actions.items()
     }
+
+
+def _accesses(ways: Iterable[_Actions]) -> list[AccessEdge]:
+    return only(AccessEdge, (action for by_step in ways for actions in by_step.values() for action in actions))
+
+
+def _restore_columns(packed: _PackedProgram) -> None:
+    accesses = _accesses([packed.actions, *packed.variants])
+    for access, (columns, lines) in zip(accesses, _decode_columns(packed.columns), strict=True):
+        force_setattr(access, "columns", columns)
+        force_setattr(access, "column_lines", lines)
+
+
+def _compact_access(access: ReadEdge | WriteEdge) -> ReadEdge | WriteEdge:
+    return replace(access, columns=(), column_lines=None, naming=None, through=None)
 
 
 def _compact_call(call: Call) -> Call:

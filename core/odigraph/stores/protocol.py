@@ -24,7 +24,7 @@ class Direction(Enum):
 
 
 class Snapshot(Protocol):
-    """One whole graph, pinned. Each call is one round trip, however many ids it is given.
+    """One whole graph, pinned. Each call is one or two round trips, however many ids it is given.
 
     Results come in the order in which the graph was written, which a harvest keeps the same for the same inputs.
     A store that cannot finish on the pinned graph raises GraphReplacedError rather than answer short.
@@ -47,8 +47,8 @@ class Snapshot(Protocol):
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         """Flows that leave or enter exactly these nodes. A dataset's id does not stand for its columns."""
 
-    def first_flows(self, sources: Collection[str]) -> list[Flow]:
-        """Of the flows that leave these nodes, the first into each target."""
+    def first_flows(self, sources: Collection[str], wanted: Callable[[str], bool] = bool) -> list[Flow]:
+        """Of the flows that leave these nodes, the first into each target whose id is `wanted`."""
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]: ...
 

@@ -1,7 +1,7 @@
 """Reads one graph. Neo4j cannot pin it, so every query ends by checking that the graph is still the current one."""
 
 import heapq
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from json import JSONDecodeError
 from operator import itemgetter
 from typing import Any
@@ -94,8 +94,9 @@ class Neo4jSnapshot:
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return list(map(_flow, self._in_order(f"{_expansion(direction, FLOWS_TO)} {_FLOW}", ids)))
 
-    def first_flows(self, sources: Collection[str]) -> list[Flow]:
-        return list(map(_flow, self._in_order(f"{_firsts(Direction.OUT, FLOWS_TO)} {_FLOW}", sources)))
+    def first_flows(self, sources: Collection[str], wanted: Callable[[str], bool] = bool) -> list[Flow]:
+        rows = self._in_order(f"{_firsts(Direction.OUT, FLOWS_TO)} {_FLOW}", sources)
+        return [_flow(row) for row in rows if wanted(row[2])]
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]:
         query = f"""

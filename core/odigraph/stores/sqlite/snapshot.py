@@ -6,9 +6,9 @@ runs no Python code for the single row.
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache, reduce
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 from operator import or_
 from typing import Any
 
@@ -80,8 +80,13 @@ class SqliteSnapshot:
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return list(self._flows(_among(f"flows WHERE {direction.value} IN {LIST}"), self._numbers(ids)))
 
-    def first_flows(self, sources: Collection[str]) -> list[Flow]:
-        return list(self._flows(_firsts(f"flows WHERE source IN {LIST}", Direction.OUT), self._numbers(sources)))
+    def first_flows(self, sources: Collection[str], wanted: Callable[[str], bool] = bool) -> list[Flow]:
+        query = f"SELECT min(rowid), target FROM flows WHERE source IN {LIST} GROUP BY +target"
+        rows: list[int] = []
+        for firsts, targets in self._batches(query, [self._numbers(sources)]):
+            named: Any = self._numbering.ids(targets)[0]
+            rows += compress(firsts, map(wanted, named))
+        return list(self._flows(f"WHERE rowid IN {LIST}", as_list(rows)))
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]:
         return list(self._flows(_among(f"flows WHERE job IN {LIST}"), self._numbers(jobs)))
