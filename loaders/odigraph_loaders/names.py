@@ -21,6 +21,8 @@ class ObjectName(NamedTuple):
 
 
 class Resolved(NamedTuple):
+    """The table that a name stands for, with its columns if they are known, and how the name led to it."""
+
     table: Table
     columns: Sequence[str] | None = None
     """In table order. None where they are unknown."""
@@ -77,17 +79,19 @@ class StoredCode(NamedTuple):
 
 
 class NameResolver(Protocol):
+    """Says what the names in SQL stand for on one connection."""
+
     def table(self, name: ObjectName) -> Resolved:
-        """Never fails: a table that nothing describes has unknown columns."""
+        """This never fails: a table that nothing describes has unknown columns."""
 
     def view_bases(self, view: Table) -> ViewBases | None:
-        """None unless it is a view whose query was harvested."""
+        """Returns None unless it is a view whose query was harvested."""
 
     def stored_code(self, name: ObjectName) -> StoredCode | None:
-        """The top-level unit of that name, if its source was harvested."""
+        """Returns the top-level unit of that name, if its source was harvested."""
 
     def sequence(self, name: ObjectName) -> str | None:
-        """The node id of the ODI sequence that stands for this database sequence."""
+        """Returns the node id of the ODI sequence that stands for this database sequence."""
 
     def known_tables(self, names: Iterable[ObjectName]) -> list[Table]:
-        """Those of the names that are described tables, to keep on the gap of an unparsable statement."""
+        """Returns the described tables among the names, to keep on the gap of an unparsable statement."""

@@ -46,7 +46,7 @@ class Origin(NamedTuple):
 
 
 class TracedFlow(NamedTuple):
-    """`column` is None where the origin shapes all rows of the target, or where only the tables are known."""
+    """A flow into a table. `column` is None where the origin shapes all rows, or where only the tables are known."""
 
     origin: Origin
     target: Table
@@ -84,6 +84,8 @@ class Access(NamedTuple):
 
 
 class Gap(NamedTuple):
+    """Something that could not be traced, and why."""
+
     reason: Reason
     detail: str
     line: int | None = None
@@ -138,7 +140,10 @@ class Input(NamedTuple):
 
 
 def marker(number: int) -> str:
-    """The word that stands in SQL text for a pasted Input. It is legal in a name, and found in any letter case."""
+    """Returns the word that stands in SQL text for a pasted Input.
+
+    It is legal in a name, and found in any letter case.
+    """
     return f"ODIPASTE{number}X"
 
 
@@ -149,6 +154,8 @@ UPPER_MARKER = re.compile(MARKER.pattern)
 
 @dataclass(slots=True)
 class Trace:
+    """All that tracing has found in one text."""
+
     flows: list[TracedFlow] = field(default_factory=list)
     accesses: list[Access] = field(default_factory=list)
     """In the order in which they happen. A statement's reads come before its writes."""

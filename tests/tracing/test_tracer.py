@@ -56,8 +56,8 @@ def test_an_expression(tracer, catalog):
     [rendered] = tracer.expression("TIDY(S.NAME) || '#REGION'", place, SETTINGS)
     assert [value.label for value in rendered.inputs.values()] == ["#DW.REGION"]
     assert rendered.uses == {"function:DW|TIDY", "variable:DW|REGION"}
-    [settled] = tracer.expression("TIDY(S.NAME) || '#REGION'", place, SETTINGS, set(rendered.inputs))
-    assert (settled.text, settled.confidence) == ("trim(S.NAME) || 'NORTH'", Confidence.INFERRED)
+    [resolved] = tracer.expression("TIDY(S.NAME) || '#REGION'", place, SETTINGS, set(rendered.inputs))
+    assert (resolved.text, resolved.confidence) == ("trim(S.NAME) || 'NORTH'", Confidence.INFERRED)
 
 
 def test_resource_names(tracer, catalog):

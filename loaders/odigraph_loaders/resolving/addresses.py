@@ -6,11 +6,13 @@ from typing import NamedTuple
 _SCHEMES = {"sqlserver": "mssql", "postgresql": "postgres", "hive2": "hive", "mariadb": "mysql"}
 _PORTS = {"oracle": 1521, "mssql": 1433, "postgres": 5432, "mysql": 3306, "hive": 10000, "teradata": 1025, "db2": 50000}
 _HOST = r"(?P<host>\[[0-9a-f:]+\]|[\w.-]+)"
+# Most drivers follow jdbc:postgresql://host:5432/sales or jdbc:sqlserver://host\instance;databaseName=sales.
 _GENERIC = re.compile(
     rf"jdbc:(?P<driver>[\w:]+?):(?://|(?<=:tds:))(?:[^/@;]*@)?{_HOST}(?P<instance>\\\w+)?(?::(?P<port>\d+))?"
     r"(?:,[\w.:,-]+)?(?:/(?P<path>[\w.$/-]*)(?=$|[;?:]))?(?P<properties>$|[;?:/].*)",
     re.IGNORECASE | re.DOTALL,
 )
+# Oracle accepts //host:1521/service, tcps://host/service and host:1521:SID.
 _EASY_CONNECT = re.compile(
     rf"(?:tcps?:)?(?://)?{_HOST}(?:,[\w.-]+)*(?::(?P<port>\d+))?(?:,[\w.:,-]+)?[:/](?P<service>[\w.$#-]+)(?:[:/?].*)?",
     re.IGNORECASE,
@@ -19,6 +21,8 @@ _PROPERTY = re.compile(r"\b(\w+)\s*=\s*([^;&,()]+)")
 
 
 class Address(NamedTuple):
+    """The database that a URL names, spelt alike for all the URLs that lead to it."""
+
     server: str
     """Such as `oracle://host:1521/service` or `mssql://host:1433`, in lower case."""
     catalog: str | None = None
@@ -27,7 +31,7 @@ class Address(NamedTuple):
 
 
 def jdbc_address(url: str) -> Address | None:
-    """None where the URL names no host, as with in-memory drivers and unfilled templates."""
+    """Returns None where the URL names no host, as with in-memory drivers and unfilled templates."""
     url = url.strip()
     if url.lower().startswith("jdbc:oracle:") and "@" in url:
         return oracle_address(url.rpartition("@")[2])

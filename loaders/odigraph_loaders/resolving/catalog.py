@@ -32,19 +32,23 @@ class Datastore(NamedTuple):
 
 
 class Link(NamedTuple):
+    """Where a database link leads."""
+
     database: str
     login_schema: str | None
     technology: str = "ORACLE"
 
 
 class Synonym(NamedTuple):
+    """What a synonym stands for."""
+
     target: ObjectName
     owner_schema: str
     """Where an unqualified target is looked for."""
 
 
 class Catalog:
-    """Filled before any job is traced, and only read after that."""
+    """Knows the tables, synonyms, links and stored code. It is filled before any job is traced, and then only read."""
 
     def __init__(self, repository: Repository, config: Config, context: str | None = None) -> None:
         self.topology = Topology(repository, context, config.schema_aliases)
@@ -83,7 +87,7 @@ class Catalog:
         return self.described(table) or table
 
     def described(self, table: Table) -> Table | None:
-        """The table as its model or DDL spells it."""
+        """Returns the table as its model or DDL spells it."""
         return self._tables.get(dataset_id(table))
 
     def columns(self, table: Table) -> tuple[str, ...] | None:
@@ -111,7 +115,10 @@ class Catalog:
                 each.parsed.clear()
 
     def is_work_table(self, table: Table, place: Place) -> bool:
-        """A loading or integration table, going by its prefix. A table that a model or DDL describes never is."""
+        """Recognises a loading or integration table by its prefix.
+
+        A table that a model or DDL describes is never one.
+        """
         prefixes = (place.prefixes["COL_PRF"].upper(), place.prefixes["INT_PRF"].upper(), *_STANDARD_WORK_PREFIXES)
         return table.name.upper().startswith(prefixes) and self.described(table) is None
 
@@ -155,7 +162,7 @@ class Catalog:
                     self.declare_table(table, columns)
 
     def _read_twins(self) -> None:
-        """For each schema that only other contexts use, where the chosen one has the same logical schemas."""
+        """Notes, for each schema that only other contexts use, where the chosen one has the same logical schemas."""
         topology = self.topology
         for (context, name), (_, physical) in topology.mappings.items():
             if context != topology.context and (topology.context or "", name) in topology.mappings:
@@ -194,7 +201,7 @@ class Catalog:
 
 
 def column_rows(rows: Iterable[Row]) -> list[Row]:
-    """A datastore's columns in table order."""
+    """Returns a datastore's columns in table order."""
     return sorted((row for row in rows if row.get("COL_NAME")), key=lambda row: int(row.get("POS") or 0))
 
 

@@ -14,12 +14,15 @@ def supplied_key(name: ObjectName) -> tuple[str, str]:
 
 
 def any_link_key(name: str) -> tuple[str, str]:
-    """For a work table that the run made itself: a link to that name leads there, whatever the link is called."""
+    """Returns the key of a work table that the run made.
+
+    A link to that name leads there, whatever the link is called.
+    """
     return "", f"{name.upper()}@"
 
 
 class CommandNames(ConnectionNames):
-    """`files` are by the words that stand for them in the SQL."""
+    """Resolves the names in one command of a task. `files` are by the words that stand for them in the SQL."""
 
     def __init__(self, catalog: Catalog, place: Place, supplied: Supplied, files: dict[str, Resolved]) -> None:
         super().__init__(catalog, place, {key: entry for key, entry in supplied.items() if not key[1]})

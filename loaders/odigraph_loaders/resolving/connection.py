@@ -19,7 +19,7 @@ schema → the table and its logical schema. (schema, "") says that the schema a
 
 
 def code_key(database: str, schema: str, name: str, *, ignores_case: bool) -> tuple[str, str, str]:
-    """The key of `Catalog.stored_code`."""
+    """Returns the key of `Catalog.stored_code`."""
     return (database, schema.upper(), name.upper()) if ignores_case else (database, schema, name)
 
 
@@ -45,7 +45,10 @@ class ConnectionNames:
         self._database = server.database() if server and server.address.catalog and not owner else place.database()
 
     def with_columns(self, columns: Mapping[str, tuple[str, ...]]) -> Self:
-        """For a file that defines tables otherwise than the catalog has them. `columns` goes by dataset id."""
+        """Returns a copy for a file that defines tables otherwise than the catalog has them.
+
+        `columns` goes by dataset id.
+        """
         names = copy(self)
         names._own_columns = columns
         return names
@@ -153,7 +156,7 @@ class ConnectionNames:
         return _named_by(self._described(behind, confidence, hops + 1), Naming.SYNONYM, str(table))
 
     def _object_keys(self, name: ObjectName) -> Iterator[tuple[str, str, str]]:
-        """Where a routine or sequence of that name may be, in the order in which the database looks."""
+        """Returns where a routine or sequence of that name may be, in the order in which the database looks."""
         database = self._database
         if name.link:
             if (link := self._catalog.link(database, name.link)) is None:

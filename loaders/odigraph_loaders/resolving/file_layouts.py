@@ -55,7 +55,7 @@ def _characters(text: str) -> str:
 
 
 def described_file(comment: str) -> tuple[FileLayout, dict[str, str]]:
-    """The layout, and each field's type, from `SNP$CRFILE_FORMAT=DSNP$CR…SNP$CRCOL_NAME=IDSNP$CRTYPE_NAME=…`."""
+    """Reads the layout and the fields' types from `SNP$CRFILE_FORMAT=DSNP$CR…SNP$CRCOL_NAME=IDSNP$CRTYPE_NAME=…`."""
     rows: list[dict[str, str]] = [{}]
     for key, _, value in (entry.partition("=") for entry in comment.split("SNP$CR")):
         rows += [{}] if key.strip() == "COL_NAME" else []

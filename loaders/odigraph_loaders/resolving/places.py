@@ -16,6 +16,8 @@ _ON_WINDOWS = re.compile(r"[A-Za-z]:|//")
 
 @dataclass(frozen=True, slots=True)
 class Server:
+    """A data server of the topology, or a login that a script makes."""
+
     id: str
     name: str
     technology: str
@@ -91,7 +93,7 @@ def file_table(path: str, directory: str = "") -> Table:
 
 
 def as_compared(file: Table, text: str) -> str:
-    """A directory, name or mask, in the form in which that file's system compares it."""
+    """Returns a directory, name or mask, in the form in which that file's system compares it."""
     return text.upper() if file.ignores_case else text
 
 

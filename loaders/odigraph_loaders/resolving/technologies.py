@@ -19,7 +19,7 @@ class Technology(NamedTuple):
     """In the default names of work tables, such as C$_."""
 
     def fold(self, name: str) -> str:
-        """A name from ODI's own fields, which ODI pastes into SQL as it is."""
+        """Returns the stored form of a name from ODI's own fields, which ODI pastes into SQL as it is."""
         name = name.strip()
         if self.is_file:
             return name

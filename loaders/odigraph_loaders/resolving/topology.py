@@ -37,11 +37,15 @@ _TECHNOLOGY_BY_URL = {
     ":snps:dbfile": "FILE",
     ":snps:xml": "XML",
 }
+# A variable such as #GLOBAL.HOST, or a tag, may stand in a topology's fields.
 _RUN_TIME_TEXT = re.compile(r"#\w+(?:\.\w+)?|<[%?$@].*?[%?$@]>")
+# A data server's command on connecting may be ALTER SESSION SET CURRENT_SCHEMA = sales.
 _CURRENT_SCHEMA = re.compile(r'^\s*alter\s+session\s+set\s+current_schema\s*=\s*("[^"]+"|[\w$]+)', re.I | re.M)
 
 
 class Topology:
+    """The data servers, schemas and contexts of the repository, and the one context that was chosen."""
+
     def __init__(self, repository: Repository, context: str | None, schema_aliases: Mapping[str, str]) -> None:
         self.contexts = {head.row.get("CONTEXT_CODE", head.name): head for head in repository.heads("SNP_CONTEXT")}
         self.context = self._choose(context)
@@ -70,7 +74,7 @@ class Topology:
         return self._places.get(key, lambda: self._resolve(*key))
 
     def default_place(self, place: Place) -> Place:
-        """The default physical schema of the place's data server."""
+        """Returns the default physical schema of the place's data server."""
         default = self._default_places.get(place.server.id) if place.server else None
         if default is None:
             return place
@@ -80,7 +84,7 @@ class Topology:
         return next((server for server in self.servers.values() if server.name.upper() == name.upper()), None)
 
     def located(self, location: str, technology: str | None = None) -> Place:
-        """The place that a user means by SERVER:SCHEMA, SERVER or SCHEMA."""
+        """Returns the place that a user means by SERVER:SCHEMA, SERVER or SCHEMA."""
         server_name, colon, schema = location.partition(":")
         server = self.server(server_name)
         if server is None and colon and self.servers and not self.failures and not technology_of(technology).is_file:

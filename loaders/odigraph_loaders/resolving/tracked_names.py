@@ -33,7 +33,7 @@ class TrackedNames:
         return self._lookups.during(self._names.known_tables, names)
 
     def _tracked(self, resolved: Resolved) -> Resolved:
-        """Its columns are looked up later."""
+        """The table's columns are looked up later."""
         columns, namesake = resolved.columns, resolved.namesake
         if isinstance(columns, ColumnList):
             columns = columns.noting_through(lambda note: partial(self._lookups.during, note))

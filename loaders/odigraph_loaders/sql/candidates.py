@@ -50,14 +50,14 @@ class Candidates:
 
 
 def _only_read(objects: SessionObjects, accesses: list[Access]) -> dict[Table, Table]:
-    """By namesake, the tables that the statement reads and does not write."""
+    """Returns the tables that the statement reads and does not write, by their namesakes."""
     written = {access.table for access in accesses if access.operation is not Operation.SELECT}
     read = (access.table for access in accesses if access.table in objects.namesakes and access.table not in written)
     return {objects.namesakes[table].table: table for table in read}
 
 
 def _doubted_writes(objects: SessionObjects, accesses: list[Access]) -> Iterator[Gap]:
-    """Not where the statement names the other table too, as `INSERT INTO orders SELECT * FROM stg.orders` does."""
+    """There is no doubt if the statement names both tables, as `INSERT INTO orders SELECT * FROM stg.orders` does."""
     for table, operation, line, *_ in accesses:
         if operation is not Operation.SELECT and table in objects.doubted_targets and table in objects.namesakes:
             other = objects.namesakes[table].table

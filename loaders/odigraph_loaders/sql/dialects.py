@@ -70,11 +70,11 @@ def dialect_named(name: str) -> Dialect:
 
 
 def technology_for(dialect: str) -> str:
-    """An ODI technology code whose SQL is that dialect."""
+    """Returns an ODI technology code whose SQL is that dialect."""
     name = dialect_named(dialect).name
     return next((code for code, own in TECHNOLOGY_DIALECTS.items() if own == name), "GENERIC_SQL")
 
 
 def dialect_of(technology: str | None) -> str:
-    """The dialect of an ODI technology code. Code whose technology is unknown is most likely Oracle's."""
+    """Returns the dialect of an ODI technology code. Code whose technology is unknown is most likely Oracle's."""
     return TECHNOLOGY_DIALECTS.get(technology.upper(), "generic") if technology else "oracle"

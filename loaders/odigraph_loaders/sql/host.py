@@ -42,7 +42,7 @@ class NamedRow(NamedTuple):
 
 
 class HostArgument(NamedTuple):
-    """`name` is set for `name => value`."""
+    """An argument of a call. `name` is set for `name => value`."""
 
     name: str | None
     value: HostValue
@@ -61,7 +61,7 @@ class StatementResult(NamedTuple):
 
 
 class Host:
-    """Resolves what is not a column. This one knows nothing; procedural code overrides it."""
+    """Resolves the names that are not columns. This base class knows none; procedural code overrides it."""
 
     routine: str | None = None
     """The harvested code that holds the statement."""
@@ -72,30 +72,32 @@ class Host:
         """Receives the notes on a statement that was understood."""
 
     def variable(self, path: Path) -> HostValue | None:
-        """A variable, field or bind. A column that is known to exist hides it."""
+        """Returns the value of a variable, field or bind. A column that is known to exist hides it."""
         return None
 
     def element(self, reference: VariableReference) -> HostValue | None:
-        """Like `variable`, for a name with brackets."""
+        """Does what `variable` does, for a name with brackets such as `l(i).x`."""
         return self.variable(reference.path)
 
     def is_unset(self, path: Path) -> bool:
-        """Whether it is a variable that can only be NULL here."""
+        """Returns whether it is a variable that can only be NULL here."""
         return False
 
     def assign(self, path: Path, value: HostValue) -> None:
-        """A variable that the statement sets for each row, if there is any."""
+        """Assigns a variable that the statement sets for each row, as in `SET @total = @total + amount`."""
 
     def knows(self, path: Path) -> bool:
-        """False where a call is certainly of a built-in, which spares building its arguments for `call`."""
+        """Returns False where a call is certainly of a built-in, which spares building its arguments for `call`."""
         return False
 
     def free(self, path: Path) -> HostValue | None:
-        """A name that nothing else explains."""
+        """Returns the value of a name that nothing else explains."""
         return None
 
     def call(self, path: Path, arguments: Sequence[HostArgument] | None, line: int) -> HostValue | None:
-        """A function's result. None, for a built-in or a function whose body is absent, lets the arguments flow.
+        """Returns a function's result.
+
+        None, for a built-in or a function whose body is absent, lets the arguments flow.
 
         A name without brackets has None for `arguments`, and may as well be a column.
         """

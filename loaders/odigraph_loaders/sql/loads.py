@@ -73,7 +73,7 @@ class _Converter:
         return tuple(positions)
 
     def rules_of(self, own: Iterable[Note]) -> tuple[Rule, ...]:
-        """Its own, and those of each cursor and query that gives it a value."""
+        """Returns a statement's own rules, and those of each cursor and query that gives it a value."""
         pending, rules = list(own), dict[object, Rule]()
         seen = set[Note]()
         while pending or self._carried:
@@ -145,7 +145,7 @@ class _Converter:
 
 @lru_cache(maxsize=65_536)
 def _source_id(table: Table, column: str | None) -> str | None:
-    """None for a symbol. It stands for a routine's parameter, whose sources only each call has."""
+    """Returns None for a symbol. It stands for a routine's parameter, whose sources only each call has."""
     if table.database == "\0":
         return None
     return column_id_of(table, column) if column else dataset_id(table)

@@ -44,7 +44,7 @@ _LEFT_OUT = Note(f"(earlier assignments are left out, since there are more than 
 
 
 def negated(test: Note) -> Note:
-    """What holds in the ELSE of a test."""
+    """Returns what holds in the ELSE of a test."""
     return Note(
         f"NOT ({test.text})",
         test.line,

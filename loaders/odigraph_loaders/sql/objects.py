@@ -13,10 +13,13 @@ from odigraph_loaders.trace import MARKER, Table
 PUBLIC = "PUBLIC"
 
 _PART = rf"{ANY_QUOTED_NAME}|[\w$#]+"
+# A name has up to four parts, and perhaps a link: sales."Order Lines"@remote.
 _DOTTED_NAME = re.compile(rf"((?:{_PART})(?:[ \t]?\.[ \t]?(?:{_PART})){{0,3}})(?:@([\w$#.]+))?")
 
 
 class SessionObjects:
+    """Resolves names to tables, through the tables, views and synonyms that the run has created or dropped."""
+
     def __init__(self, names: NameResolver, dialect: Dialect) -> None:
         self.names, self._dialect = names, dialect
         self.schema: str | None = None
@@ -37,12 +40,14 @@ class SessionObjects:
         """Those for which a write is a gap."""
         self.followed: Container[Table] = ()
         """Those of them whose names stand for their namesakes, for now."""
+        self.changes = 0
+        """How often a table was created, or a column or a doubt was learnt. DML can change nothing else."""
         self._synonyms_by_table: dict[tuple[str, ...], ObjectName] = {}
         self._created: dict[tuple[str, ...], tuple[Table, tuple[str, ...] | None]] = {}
         self._learnt: dict[Table, dict[str, str]] = {}
 
     def table(self, name: ObjectName) -> Resolved:
-        """The table that a query or DML means by the name."""
+        """Returns the table that a query or DML means by the name."""
         resolved = self._through_synonyms(name)
         if self._exists(resolved):
             return resolved
@@ -55,6 +60,7 @@ class SessionObjects:
         self.namesakes[resolved.table] = doubted.namesake
         if doubted.is_script and not name.schema:
             self.doubted_targets.add(resolved.table)
+            self.changes += 1
         return doubted.namesake if resolved.table in self.followed else resolved
 
     def _through_synonyms(self, name: ObjectName) -> Resolved:
@@ -78,7 +84,7 @@ class SessionObjects:
         return resolved
 
     def own_table(self, name: ObjectName) -> Resolved:
-        """The table that DDL means by the name: this run's synonyms are not followed."""
+        """Returns the table that DDL means by the name: this run's synonyms are not followed."""
         resolved = self.names.table(self.qualified(name))
         if resolved.is_matched and self._is_spelt_out(resolved.table):
             resolved = Resolved(resolved.table._replace(schema=""))
@@ -102,6 +108,7 @@ class SessionObjects:
 
     def create(self, table: Table, columns: Sequence[str] | None) -> None:
         self._created[self._key(table)] = table, None if columns is None else tuple(columns)
+        self.changes += 1
         self._learnt.pop(table, None)
 
     def drop(self, table: Table) -> None:
@@ -121,11 +128,17 @@ class SessionObjects:
             self.synonyms[name] = self._synonyms_by_table[key] = self.qualified(target)
 
     def learnt(self, table: Table) -> dict[str, str]:
-        """The columns that the SQL so far has shown the table to have, by their keys."""
+        """Returns the columns that the SQL so far has shown the table to have, by their keys."""
         return self._learnt.setdefault(table, {})
 
+    def learn(self, table: Table, column: str) -> str:
+        """Notes that the table has the column. Returns the column as it was first spelt."""
+        known, key = self.learnt(table), self._dialect.key(column)
+        self.changes += key not in known
+        return known.setdefault(key, column)
+
     def mentions(self, text: str) -> tuple[Table, ...]:
-        """The known tables that any text names."""
+        """Returns the known tables that any text names."""
         names: dict[ObjectName, None] = {}
         for dotted, link in dict.fromkeys(_DOTTED_NAME.findall(text)):
             parts = tuple(p[1:-1] if p[0] in '"[`' else self._dialect.fold(p) for p in re.findall(_PART, dotted))

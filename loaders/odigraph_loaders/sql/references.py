@@ -20,11 +20,15 @@ from odigraph_loaders.trace import Input, Origin, Table, Trace
 
 
 class AttributeReference(NamedTuple):
+    """A name that an expression uses, and how its value reaches the result."""
+
     parts: Path
     subtype: Subtype
 
 
-class Reading(NamedTuple):
+class ExpressionReading(NamedTuple):
+    """What one expression of a mapping depends on."""
+
     references: tuple[AttributeReference, ...]
     """Every name that is not a column of a subquery's own table, in the order of the text."""
     aggregates: bool
@@ -68,7 +72,9 @@ class _Attributes(Host):
         return HostValue(origins) if called.outputs else None
 
 
-def read_expression(text: str, dialect: str, names: NameResolver, inputs: Mapping[str, Input] | None = None) -> Reading:
+def read_expression(
+    text: str, dialect: str, names: NameResolver, inputs: Mapping[str, Input] | None = None
+) -> ExpressionReading:
     """The text is an expression, a condition or a list of sort keys. If it cannot be read, the trace has a gap."""
     host = _Attributes(dialect, names)
     trace = host.trace
@@ -77,7 +83,7 @@ def read_expression(text: str, dialect: str, names: NameResolver, inputs: Mappin
         AttributeReference(host.paths[origin.table], origin.subtype) for origin in lineage if origin.table in host.paths
     )
     origins = frozenset(origin for origin in lineage if origin.table not in host.paths)
-    return Reading(tuple(references), is_aggregate, origins, trace)
+    return ExpressionReading(tuple(references), is_aggregate, origins, trace)
 
 
 def _read(queries: QueryTracer) -> tuple[Lineage, bool]:
@@ -90,3 +96,6 @@ def _read(queries: QueryTracer) -> tuple[Lineage, bool]:
     nodes = [source.expression(ItemCursor(key).until("ASC", "DESC", "NULLS")) for key in split(cursor.rest())]
     scope = QueryScope(source.dialect)
     return merged(queries.expressions.lineage(node, scope) for node in nodes), any(map(aggregates, nodes))
+
+
+Reading = ExpressionReading

@@ -27,6 +27,8 @@ _FRAMES_PER_LEVEL = 40
 
 
 class Session:
+    """Traces the statements of one connection to a database, each against the objects that the earlier ones left."""
+
     def __init__(self, names: NameResolver, dialect: str = "oracle", inputs: Mapping[str, Input] | None = None) -> None:
         self.dialect = dialect_named(dialect)
         self.inputs: Mapping[str, Input] = inputs or {}
@@ -60,7 +62,7 @@ class Session:
         return Definition(table, "temporary", tuple(columns))
 
     def run(self, text: str, trace: Trace, line: int, host: Host, reader: Callable[[QueryTracer], T]) -> T | None:
-        """What the reader makes of the text, or None after a gap."""
+        """Returns what the reader makes of the text, or None after a gap."""
         source = StatementSource(text, line, self.dialect, self.inputs, host)
         try:
             source.tokenize()

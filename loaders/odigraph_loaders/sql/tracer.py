@@ -1,5 +1,6 @@
 """Traces whole scripts, and remembers what one run has created."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -32,6 +33,7 @@ MAX_CREATION_DEPTH = 5
 
 _NO_INPUTS: Mapping[str, Input] = MappingProxyType({})
 _LOGIN = ObjectName("")
+_DML = re.compile(r"(?:select|with|insert|update|delete|merge|truncate|commit)\b", re.IGNORECASE)
 _INCLUDES = "The script runs {}, which is not traced with it."
 
 
@@ -50,6 +52,8 @@ class Tracer:
 
     def __init__(self) -> None:
         self._databases: dict[tuple[str, str], _Database] = {}
+        self.has_changed = False
+        """Whether the last text may have changed how a later one is traced. Most DML does not."""
 
     def trace(self, text: str, dialect: str, names: NameResolver, inputs: Mapping[str, Input] = _NO_INPUTS) -> Trace:
         """Any text ends as flows or as gaps. The keys of `inputs` are markers, and bind names without their colon."""
@@ -62,16 +66,24 @@ class Tracer:
         client, script = Client(inputs=dict(inputs)), _Script(database, text)
         session.inputs, objects.names = client.inputs, names
         objects.schema, objects.catalog = database.current.get(login.schema, (None, None))
+        changes, is_dml = objects.changes, True
         with RoomToRecurse():
             for piece in pieces(text, session.dialect, client):
                 for statement in piece.body:
                     script.run(statement)
+                    is_dml = is_dml and isinstance(statement, tree.Sql) and _DML.match(statement.text) is not None
             trace = script.finish()
         database.current[login.schema] = objects.schema, objects.catalog
+        # Even a query may call a function that the run has created, or set a variable.
+        has_code = bool(database.library.entities or database.library.variables or database.values)
+        self.has_changed = has_code or not is_dml or objects.changes != changes
         return trace
 
     def synonyms(self) -> dict[tuple[str, ObjectName], ObjectName | None]:
-        """Those that the run has left standing, by database and name. None is a target that only a run can tell."""
+        """Returns the synonyms that the run has left, by database and name.
+
+        None is a target that only a run can tell.
+        """
         return {
             (database, name): target
             for (_, database), state in self._databases.items()
@@ -163,7 +175,7 @@ class _Script:
 
 
 def included_file(gap: Gap) -> str | None:
-    """For the gap of an @file command, that file's name in lower case, without its folder and suffix."""
+    """Returns the file that the gap of an @file command names, in lower case and without its folder and suffix."""
     before, after = _INCLUDES.split("{}")
     if not gap.detail.startswith(before) or gap.reason is not Reason.SCRIPT:
         return None

@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 class Choices:
-    """The answers of one reading. A question that recurs keeps its answer, so paired branches stay in step."""
+    """Holds the answers of one reading. A question that recurs keeps its answer, so paired branches stay in step."""
 
     def __init__(self, given: Mapping[Hashable, int] | None = None) -> None:
         self.answers: dict[Hashable, int] = dict(given or {})
@@ -40,7 +40,7 @@ class Choices:
 
     @contextmanager
     def assuming(self) -> Iterator[list[Hashable]]:
-        """Within it, open conditions hold without making another reading. It yields those that were met."""
+        """Lets open conditions hold for a while, without making another reading. Yields those that were met."""
         outer, findings = self._assumed, dict(self.findings)
         self._assumed = []
         try:

@@ -15,6 +15,8 @@ class LimitError(Exception):
 
 
 class Listing(NamedTuple):
+    """A text, with the line of the written command that each of its lines stems from."""
+
     text: str
     lines: tuple[int, ...] | None = None
     """None where nothing has moved. The last entry also stands for all further lines."""
@@ -26,7 +28,7 @@ class Listing(NamedTuple):
         return self.line(self.text.count("\n", 0, offset) + 1)
 
     def part(self, text: str, first: int) -> "Listing":
-        """A stretch of this text that begins on its line `first`."""
+        """Returns a stretch of this text that begins on its line `first`."""
         return Listing(text, tuple(self.line(first + index) for index in range(text.count("\n") + 1)))
 
     def edited(self, edits: Iterable[Edit]) -> "Listing":
@@ -57,12 +59,12 @@ class ListingBuilder:
         self._moved = False
 
     def copy(self, text: str, line: int) -> None:
-        """Text of the original, which begins on that line of it."""
+        """Appends text of the original, which begins on that line of it."""
         self._append(text, line, 1)
         self._line += text.count("\n")
 
     def insert(self, text: str, line: int) -> None:
-        """New text, all of which stems from that line of the original."""
+        """Appends new text, all of which stems from that line of the original."""
         self._append(text, line, 0)
         self._moved |= "\n" in text
 

@@ -25,6 +25,8 @@ _TECHNOLOGIES = {
 
 
 class Locations:
+    """Finds the place that a logical schema, a JDBC URL or a connect string leads to."""
+
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self._technologies: Watched[str, str] = Watched()
@@ -42,11 +44,11 @@ class Locations:
         )
 
     def files_beside(self, file: Table) -> Iterable[Table]:
-        """Those in its directory."""
+        """Returns the known files in the same directory."""
         return self._files.get(as_compared(file, file.schema), ())
 
     def by_url(self, url: str, user: str | None, own: Sequence[Place]) -> Place | None:
-        """`own` are the task's places. None where the URL names no database."""
+        """`own` are the task's places. Returns None where the URL names no database."""
         for place in own:
             if url == url_of(place) and (not user or user.upper() == user_of(place).upper()):
                 return place
@@ -97,7 +99,7 @@ class Locations:
 
 
 def url_of(place: Place) -> str:
-    """Where the real one is not known, a stand-in that leads back to the place."""
+    """Returns the place's JDBC URL or, where that is not known, a stand-in that leads back to the place."""
     return (place.server and place.server.url) or f"jdbc:odi:{place.logical_schema.replace(' ', '_')}"
 
 

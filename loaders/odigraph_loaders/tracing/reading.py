@@ -13,7 +13,7 @@ from odigraph_loaders.tracing.effects.statements import SqlRunner, TaskStatement
 from odigraph_loaders.tracing.language.memory import ScriptMemory
 from odigraph_loaders.tracing.listing import LimitError, Listing
 from odigraph_loaders.tracing.locations import FILE, Locations
-from odigraph_loaders.tracing.pastes import Settler
+from odigraph_loaders.tracing.placeholders import PlaceholderResolver
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.scripts.code import LANGUAGES, ScriptRunner, print_names
 from odigraph_loaders.tracing.shell.shell import Shell
@@ -82,7 +82,7 @@ class CommandReading:
         task: TaskContext,
         side: TaskSide,
         sides: tuple[TaskSide, TaskSide | None],
-        settler: Settler,
+        resolver: PlaceholderResolver,
         memory: ScriptMemory,
         rows: QueryResult | None = None,
         traced: TaskStatements | None = None,
@@ -92,12 +92,14 @@ class CommandReading:
         self._task, self._memory = task, memory
         target, source = sides[0].place, (sides[1] or sides[0]).place
         own = side.place, source if side is sides[0] else target
-        self.record = CommandRecord(task.definitions.locations, task.run, settler, own)
+        self.record = CommandRecord(task.definitions.locations, task.run, resolver, own)
         self.statements = SqlRunner(self.record, traced, task.definitions.known_sql)
-        self._variables = VariableSubstitution(task.values, task.run.pastes, rows, side.dialect, self.record.trace)
+        self._variables = VariableSubstitution(
+            task.values, task.run.placeholders, rows, side.dialect, self.record.trace
+        )
         self._names = ObjectNames(self.record, side.command.context, self._variables, in_sql=side.runner is None)
         context = side.command.context or task.definitions.locations.catalog.topology.context
-        self._odi_ref = OdiRef(self._names, task.run.pastes, task.settings.options, target, source, context)
+        self._odi_ref = OdiRef(self._names, task.run.placeholders, task.settings.options, target, source, context)
 
     def substitute(self) -> Listing | None:
         """Expands user functions, tags and variables in ODI's order. Returns None where a tag throws an exception."""
@@ -107,7 +109,7 @@ class CommandReading:
             technology, project = side.runner or side.place.technology, self._task.settings.project
             listing = FunctionExpander(functions, project, technology, side.syntax, self.record.trace).expand(listing)
         early = self._rendered(listing, "%?")
-        return early and self._rendered(self._variables.paste(early, side.syntax), "$@")
+        return early and self._rendered(self._variables.substitute(early, side.syntax), "$@")
 
     def run(self) -> tuple[bool, QueryResult | None]:
         """Returns whether the run goes on after the command, and the result of a query."""
@@ -136,7 +138,7 @@ class CommandReading:
     def _rendered(self, listing: Listing, marks: str) -> Listing | None:
         for mark in marks:
             if f"<{mark}" in listing.text:
-                listing = print_names(listing, mark, self._odi_ref, self.record.settler.choices)
+                listing = print_names(listing, mark, self._odi_ref, self.record.resolver.choices)
             if f"<{mark}" in listing.text:
                 if (rendered := self._code.render(listing, mark)) is None:
                     return None

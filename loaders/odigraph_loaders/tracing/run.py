@@ -2,15 +2,17 @@
 
 from odigraph_loaders.trace import Table
 from odigraph_loaders.tracing.language.memory import State
-from odigraph_loaders.tracing.pastes import Pastes
+from odigraph_loaders.tracing.placeholders import Placeholders
 from odigraph_loaders.tracing.sql_history import SqlHistory
 
 
 class Run:
+    """The state that the tasks of one run of a job share."""
+
     def __init__(self, deciding: set[str] | None = None) -> None:
-        """A run within another, such as a variable's refresh, adds to the other's `Pastes.deciding`."""
+        """A run within another, such as a variable's refresh, adds to the other's `Placeholders.deciding`."""
         self.sql = SqlHistory()
-        self.pastes = Pastes(deciding)
+        self.placeholders = Placeholders(deciding)
         self.states: list[State] = [{}]
         """Each way in which the variables of templates and scripts can stand."""
         self.file_texts: dict[Table, str] = {}
@@ -28,8 +30,12 @@ class Run:
     def copy(self) -> "Run":
         """Returns a run that goes on from here without changing this one. It knows nothing of the SQL so far."""
         other = Run.__new__(Run)  # Each task makes a copy, and few use it.
-        other.sql, other.pastes, other.states = SqlHistory(), self.pastes, self.states
+        other.sql, other.placeholders, other.states = SqlHistory(), self.placeholders, self.states
         other.file_texts, other.file_columns = self.file_texts.copy(), self.file_columns.copy()
         other.file_spellings, other.work_tables = self.file_spellings, self.work_tables.copy()
         other.linked_work_tables, other.own_names = self.linked_work_tables.copy(), self.own_names.copy()
         return other
+
+    @property
+    def pastes(self) -> Placeholders:
+        return self.placeholders

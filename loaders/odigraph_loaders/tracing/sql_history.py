@@ -15,7 +15,7 @@ _STATEMENTS_KEPT = 1_000
 
 
 class SqlRequest(NamedTuple):
-    """With the statements before it and the catalog, this is all that decides a trace."""
+    """A statement to trace. With the statements before it and the catalog, this is all that decides its trace."""
 
     text: str
     dialect: str
@@ -26,7 +26,7 @@ class SqlRequest(NamedTuple):
 
 
 History = object
-"""Stands for one series of statements from the start of a run."""
+"""Stands for one series of the statements that change a run's state, such as DDL, from the start of the run."""
 KnownSql = Memo[tuple[History, SqlRequest], tuple[History, Trace]]
 
 
@@ -35,6 +35,8 @@ def known_sql() -> KnownSql:
 
 
 class SqlHistory:
+    """Traces the SQL of one run, or takes the trace from an earlier run that was in the same state."""
+
     def __init__(self) -> None:
         self._tracer = Tracer()
         self._history: History = None
@@ -44,21 +46,24 @@ class SqlHistory:
     def trace(self, sql: SqlRequest, catalog: Catalog, known: KnownSql) -> Trace:
         """Other runs share the trace, so it must not be changed."""
         self._passed_over.append(sql)
-        self._history, trace = known.get((self._history, sql), partial(self._catch_up, catalog))
+        before = self._history
+        self._history, trace = known.get((before, sql), partial(self._catch_up, catalog))
+        if self._history is before:
+            del self._passed_over[-1:]  # It changed nothing, so there is nothing to catch up on.
         return trace
 
     def synonyms(self, catalog: Catalog) -> dict[tuple[str, ObjectName], ObjectName | None]:
-        """As `Tracer.synonyms` gives them."""
+        """Returns the run's synonyms, as `Tracer.synonyms` gives them."""
         history = self._history
         self._catch_up(catalog)
         self._history = history
         return self._tracer.synonyms()
 
     def _catch_up(self, catalog: Catalog) -> tuple[History, Trace]:
-        """Traces the statements that were passed over. Returns a new history, and the trace of the last."""
+        """Traces the statements that were passed over. Returns the history after the last, and its trace."""
         waiting, self._passed_over, trace = self._passed_over, [], Trace()
-        self._history = History()  # If tracing fails, the run is like no other from here on.
+        before, self._history = self._history, History()  # If tracing fails, the run is like no other from here on.
         for text, dialect, place, supplied, files, inputs in waiting:
             names = CommandNames(catalog, place, dict(supplied), dict(files))
             trace = self._tracer.trace(text, dialect, names, dict(inputs))
-        return self._history, trace
+        return self._history if self._tracer.has_changed else before, trace

@@ -87,7 +87,7 @@ class Start(NamedTuple):
 
 
 class TaskTrace(NamedTuple):
-    """Lines count in each command as it was written. Flows from the source's columns are in `target`."""
+    """What a task does. Lines count in each command as it was written. Flows from the source are in `target`."""
 
     target: Trace
     source: Trace | None = None

@@ -17,7 +17,7 @@ from odigraph_loaders.tracing.effects.statements import TaskStatements
 from odigraph_loaders.tracing.effects.traces import confirmed, shaped_by, united
 from odigraph_loaders.tracing.language.memory import ScriptMemory, merged_states
 from odigraph_loaders.tracing.listing import LimitError, Listing
-from odigraph_loaders.tracing.pastes import PlaceholderKind, Settler
+from odigraph_loaders.tracing.placeholders import PlaceholderKind, PlaceholderResolver
 from odigraph_loaders.tracing.reading import TEXT, CommandReading, TaskContext, TaskSide, limit_passed
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.scripts.code import LANGUAGES
@@ -62,10 +62,13 @@ class TaskTracer:
         sides = here, there = TaskSide.of(target, locations), source and TaskSide.of(source, locations)
         outcomes, exploration = [], Exploration()
         for choices in exploration:
-            settler, memory = Settler(run.pastes, choices, exact_only=exact_only), ScriptMemory(run.states, choices)
-            first = there and CommandReading(context, there, sides, settler, memory, None, traced)
+            resolver, memory = (
+                PlaceholderResolver(run.placeholders, choices, exact_only=exact_only),
+                ScriptMemory(run.states, choices),
+            )
+            first = there and CommandReading(context, there, sides, resolver, memory, None, traced)
             goes_on, rows = first.run() if first else (True, None)
-            second = CommandReading(context, here, sides, settler, memory, rows, None if only_starts else traced)
+            second = CommandReading(context, here, sides, resolver, memory, rows, None if only_starts else traced)
             if goes_on:
                 goes_on = second.run()[0]
             if rows:
@@ -73,7 +76,7 @@ class TaskTracer:
             outcomes.append(_Outcome(second, first, memory, goes_on))
         run.states = merged_states([item.memory for item in outcomes if item.goes_on] or [outcomes[0].memory])
         task = self._united(outcomes, _unexplored(exploration, len(traced)))
-        if only_starts or exact_only or all(o.target.record.settler.confidence is Confidence.EXACT for o in outcomes):
+        if only_starts or exact_only or all(o.target.record.resolver.confidence is Confidence.EXACT for o in outcomes):
             return task
         # What is also found without the doubtful values does not rest on them.
         sure = TaskTracer(self._definitions, self._settings, before, self._refreshed).trace(
@@ -87,7 +90,12 @@ class TaskTracer:
     def _context(self, values: VariableValues | None = None) -> TaskContext:
         definitions, settings, run = self._definitions, self._settings, self._run
         values = values or VariableValues(
-            definitions.declarations, definitions.declared_values, definitions.locations, settings, run.pastes, self
+            definitions.declarations,
+            definitions.declared_values,
+            definitions.locations,
+            settings,
+            run.placeholders,
+            self,
         )
         return TaskContext(definitions, settings, run, values)
 
@@ -105,10 +113,10 @@ class TaskTracer:
             trace,
             united([record.trace for record in sources]) if sources else None,
             tuple({place: None for record in targets + sources for place in record.places if place.logical_schema}),
-            self._run.pastes.labelled("\n;\n".join(filter(None, texts))) or None,
+            self._run.placeholders.labelled("\n;\n".join(filter(None, texts))) or None,
             here.dialect,
             tuple({start: None for record in sources + targets for start in record.starts}),
-            self._run.pastes.labelled("\n;\n".join(filter(None, queries))) or None,
+            self._run.placeholders.labelled("\n;\n".join(filter(None, queries))) or None,
             there.dialect if there and any(queries) else None,
             self._doubt(texts, queries, targets),
         )
@@ -118,12 +126,13 @@ class TaskTracer:
     ) -> SqlDoubt | None:
         if len(texts) > 1 or len(queries) > 1:
             return "alternatives"
-        pastes = self._run.pastes.within(" ".join(filter(None, [*texts, *queries]))).values()
+        placeholders = self._run.placeholders.within(" ".join(filter(None, [*texts, *queries]))).values()
         if any(
-            paste.nature is not PlaceholderKind.SESSION and not paste.label.startswith(("#", ":")) for paste in pastes
+            placeholder.kind is not PlaceholderKind.SESSION and not placeholder.label.startswith(("#", ":"))
+            for placeholder in placeholders
         ):
             return "run_time"
-        is_assumed = any(record.settler.confidence is Confidence.INFERRED for record in records)
+        is_assumed = any(record.resolver.confidence is Confidence.INFERRED for record in records)
         return "assumed" if is_assumed and any(texts) else None
 
     def render(
@@ -134,7 +143,11 @@ class TaskTracer:
         by_text: dict[str, Rendered] = {}
         for choices in exploration:
             reading = CommandReading(
-                context, side, (side, None), Settler(run.pastes, choices), ScriptMemory(run.states, choices)
+                context,
+                side,
+                (side, None),
+                PlaceholderResolver(run.placeholders, choices),
+                ScriptMemory(run.states, choices),
             )
             record, text = reading.record, side.command.text
             try:
@@ -142,8 +155,8 @@ class TaskTracer:
             except (LimitError, RecursionError) as error:
                 record.trace.gaps.append(Gap(Reason.TOO_LARGE, limit_passed(error)))
             uses, gaps = frozenset(record.trace.uses), tuple(dict.fromkeys(record.trace.gaps))
-            confidence = record.settler.confidence
-            by_text[text] = Rendered(text, run.pastes.inputs(text), uses, gaps, record.supplied, confidence)
+            confidence = record.resolver.confidence
+            by_text[text] = Rendered(text, run.placeholders.inputs(text), uses, gaps, record.supplied, confidence)
         first, *others = by_text.values()
         return [first._replace(gaps=(*first.gaps, *_unexplored(exploration, len(others)))), *others]
 
@@ -157,7 +170,7 @@ class TaskTracer:
         project = None if code == GLOBAL else code
 
         def traced(settings: Settings) -> frozenset[Origin]:
-            run = Run(self._run.pastes.deciding)
+            run = Run(self._run.placeholders.deciding)
             trace = TaskTracer(self._definitions, settings, run, self._refreshed).trace(refresh, None).target
             return trace.shaping.union(*(output.origins for output in trace.outputs[:1]))
 

@@ -20,11 +20,12 @@ from odigraph_loaders.tracing.variables.declarations import VariableDeclarations
 from odigraph_loaders.tracing.variables.functions import UserFunctions
 
 _SUBSTITUTES = re.compile(r"[#:]\w|<[%?$@]")
+# A command can start a job by OdiStartScen or startscen.sh, or through an OS command or a script.
 _MAY_START = re.compile(rf"start(?:scen|loadplan)|oscommand|{SCRIPT_SUFFIX}", re.IGNORECASE)
 
 
 class CommandTracer:
-    """`scripts` are the harvested files that a command may name."""
+    """The one way in for ODI's commands and expressions. `scripts` are the harvested files that they may name."""
 
     def __init__(
         self, repository: Repository, catalog: Catalog, config: Config, scripts: Iterable[Script] = ()
@@ -38,13 +39,13 @@ class CommandTracer:
         return TaskTracer(self._definitions, settings, run).trace(target, source)
 
     def starts(self, command: Command, settings: Settings, source: Command | None = None) -> tuple[Start, ...]:
-        """The scenarios and load plans that a command starts. Its own SQL is not traced."""
+        """Returns the scenarios and load plans that a command starts. Its own SQL is not traced."""
         if command.technology != OPERATING_SYSTEM and not _MAY_START.search(command.text):
             return ()
         return TaskTracer(self._definitions, settings, Run()).trace(command, source, only_starts=True).starts
 
     def scenario_settings(self, scenario: Bundle) -> Settings:
-        """With the variables and sequences that the scenario carries."""
+        """Returns settings with the variables and sequences that the scenario carries."""
         return self._definitions.declarations.of_scenario(scenario)
 
     def expression(self, text: str, place: Place, settings: Settings, as_code: Collection[str] = ()) -> list[Rendered]:
@@ -54,7 +55,7 @@ class CommandTracer:
 
         def finish(reading: CommandReading, listing: Listing) -> str:
             reading.statements.report_unknown_code(listing)
-            return reading.statements.settled(reading.statements.with_code(listing), set(as_code)).text
+            return reading.statements.resolved(reading.statements.with_code(listing), set(as_code)).text
 
         return TaskTracer(self._definitions, settings, Run()).render(TaskSide(Command(text), place), finish)
 

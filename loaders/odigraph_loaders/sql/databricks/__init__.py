@@ -4,20 +4,30 @@ The translation is typed: each expression becomes a `Value`, which is Databricks
 clause without a rule here is refused, so nothing passes on its spelling alone.
 """
 
-from odigraph_loaders.sql.databricks.environment import Column, Environment, Sequence, Table, Translation, Variable
+from odigraph_loaders.sql.databricks.environment import (
+    Column,
+    Sequence,
+    StatementTranslation,
+    Table,
+    TranslationEnvironment,
+    Variable,
+)
 from odigraph_loaders.sql.databricks.translator import translate
 from odigraph_loaders.sql.databricks.types import delta_type
 from odigraph_loaders.sql.databricks.values import quote_name, quote_text
 
 __all__ = [
     "Column",
-    "Environment",
     "Sequence",
+    "StatementTranslation",
     "Table",
-    "Translation",
+    "TranslationEnvironment",
     "Variable",
     "delta_type",
     "quote_name",
     "quote_text",
     "translate",
 ]
+
+Environment = TranslationEnvironment
+Translation = StatementTranslation

@@ -104,7 +104,7 @@ def _percentile(name: str, how: Modifiers, fraction: SqlValue) -> SqlValue:
 
 
 def _median(how: Modifiers, value: SqlValue) -> SqlValue:
-    """The mean of the two middle values, in decimals, since half of all medians end in a 5 that must round up."""
+    """Averages the two middle values in decimals, since half of all medians end in a 5 that must round up."""
     if value.kind is TypeKind.DATE:
         seconds = how.call("MEDIAN", f"UNIX_SECONDS({value})")
         return SqlValue(f"TIMESTAMP_SECONDS(ROUND({seconds}))", types.DATE)

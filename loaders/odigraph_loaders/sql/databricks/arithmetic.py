@@ -128,7 +128,7 @@ def _binary(left: SqlValue, sign: str, right: SqlValue, result: SqlType) -> SqlV
 
 
 def _result(whole: int, scale: int, left: SqlValue, right: SqlValue) -> SqlType:
-    """Spark's rule for the type of a result that could need more than 38 digits."""
+    """Returns Spark's rule for the type of a result that could need more than 38 digits."""
     kept = min(scale, max(MAX_DIGITS - whole, _SPARKS_LEAST_SCALE))
     return decimal(whole, kept, rounded=left.type.rounded or right.type.rounded)
 

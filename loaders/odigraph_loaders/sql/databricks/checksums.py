@@ -35,7 +35,7 @@ class Checksums:
     buckets: int
 
     def query(self, system: System, table: str, query_id: str) -> str:
-        """It gives one line for each bucket, and one line even for an empty table."""
+        """The query gives one line for each bucket, and one line even for an empty table."""
         is_oracle = system == "oracle"
         names = [oracle_name(each.name) if is_oracle else quote_name(each.delta_name) for each in self.columns]
         texts = map(_oracle_text if is_oracle else _databricks_text, names, self.columns)
@@ -83,12 +83,15 @@ class Checksums:
 
 
 def headings(columns: Sequence[Column]) -> list[str]:
-    """Each is a plain name of at most 30 characters, such as C2_AMOUNT."""
+    """Returns a plain name of at most 30 characters for each column, such as C2_AMOUNT."""
     return [f"C{n}_{re.sub('[^A-Z0-9]', '_', each.name.upper())}"[:30] for n, each in enumerate(columns, 1)]
 
 
 def oracle_name(name: str) -> str:
-    """In quotes, since a column may be called DATE. A model may spell an unquoted name in lower case."""
+    """Returns the name in quotes, since a column may be called DATE.
+
+    A model may spell an unquoted name in lower case.
+    """
     return '"' + (name.upper() if name.islower() else name).replace('"', "") + '"'
 
 
@@ -108,7 +111,7 @@ def _type_name(column: Column) -> str:
 
 
 def _decimals(number: SqlType) -> int:
-    """More than the column declares, so that a value which Databricks did not round differs."""
+    """Returns more decimals than the column declares, so that a value which Databricks did not round differs."""
     return (
         _FLOAT_SCALE
         if number.kind is TypeKind.FLOAT

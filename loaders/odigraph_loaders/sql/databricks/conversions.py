@@ -63,7 +63,7 @@ def as_number(value: SqlValue) -> SqlValue:
 
 
 def as_integer(value: SqlValue) -> SqlValue:
-    """A position, length or count. Oracle drops its fraction, and so does Spark's cast."""
+    """Converts a position, length or count. Oracle drops its fraction, and so does Spark's cast."""
     number = as_number(value)
     if isinstance(number.constant, Decimal):
         return number_literal(int(number.constant))
@@ -71,7 +71,7 @@ def as_integer(value: SqlValue) -> SqlValue:
 
 
 def as_time(value: SqlValue) -> SqlValue:
-    """A date or a timestamp, whichever it is."""
+    """Converts a value to a date or a timestamp, whichever it is."""
     if value.type.is_time:
         return value
     if value.kind in (TypeKind.NULL, TypeKind.UNKNOWN):
@@ -113,7 +113,7 @@ def sortable(value: SqlValue) -> SqlValue:
 
 
 def first_kind(values: Sequence[SqlValue]) -> TypeKind:
-    """The kind that NVL, DECODE and CASE give their result: that of the first value that has one."""
+    """Returns the kind that NVL, DECODE and CASE give their result: that of the first value that has one."""
     known = [value for value in values if value.kind not in (TypeKind.NULL, TypeKind.UNKNOWN)]
     if not known:
         return TypeKind.UNKNOWN if any(value.kind is TypeKind.UNKNOWN for value in values) else TypeKind.NULL
@@ -151,7 +151,7 @@ def _unify_numbers(values: list[SqlValue], found: list[SqlType]) -> tuple[list[S
 
 
 def integer_type(number: SqlType) -> SqlType:
-    """The type that Spark gives an integer literal once it is part of an expression."""
+    """Returns the type that Spark gives an integer literal once it is part of an expression."""
     return types.INT if number.whole <= types.INT.whole else types.BIGINT
 
 
@@ -162,7 +162,7 @@ def narrowed(value: SqlValue, whole: int) -> SqlValue:
 
 
 def assign(value: SqlValue, column: SqlType) -> SqlValue:
-    """The value as a column of that type stores it: 1.005 in a NUMBER(5,2) is 1.01."""
+    """Returns the value as a column of that type stores it: 1.005 in a NUMBER(5,2) is 1.01."""
     if value.kind is TypeKind.NULL:
         return cast(value, column)
     match column.kind:

@@ -79,7 +79,7 @@ def time_literal(time: datetime, result: SqlType) -> SqlValue:
 
 
 def _reader(model: str) -> tuple[str, list[str], str]:
-    """The regular expression, the letter of each of its groups, and the element that gives the year."""
+    """Returns the regular expression, the letter of each of its groups, and the element that gives the year."""
     parts = [each for each in elements(model) if each.name not in ("FM", "FX")]
     pattern, letters, year, unclosed = "^ *", list[str](), "", 0
     for index, element in enumerate(parts):

@@ -1,7 +1,7 @@
 """CREATE, DROP and TRUNCATE, as Procedures use them for their own tables."""
 
 from odigraph_loaders.sql.databricks.conversions import cast, sortable
-from odigraph_loaders.sql.databricks.environment import Column, Translation
+from odigraph_loaders.sql.databricks.environment import Column, StatementTranslation
 from odigraph_loaders.sql.databricks.scope import ScopeColumn, StatementContext
 from odigraph_loaders.sql.databricks.targets import query_of, read_name
 from odigraph_loaders.sql.databricks.types import NUMBER, TEXT, TypeKind, delta_type, parse_type
@@ -26,15 +26,15 @@ def _new_name(cursor: ItemCursor, statement: StatementContext) -> str:
     return table.name
 
 
-def truncate(cursor: ItemCursor, statement: StatementContext) -> Translation:
+def truncate(cursor: ItemCursor, statement: StatementContext) -> StatementTranslation:
     cursor.accept("TABLE")
     name = _new_name(cursor, statement)
     cursor.skip(("DROP", "REUSE", "ALL", "STORAGE", "IMMEDIATE"))
     cursor.finish()
-    return Translation((f"TRUNCATE TABLE {name}",))
+    return StatementTranslation((f"TRUNCATE TABLE {name}",))
 
 
-def drop(cursor: ItemCursor, statement: StatementContext) -> Translation:
+def drop(cursor: ItemCursor, statement: StatementContext) -> StatementTranslation:
     kind = cursor.take().text.upper()
     if kind not in ("TABLE", "VIEW"):
         raise RefusalError(f"DROP {kind} has no checked translation.")
@@ -42,10 +42,10 @@ def drop(cursor: ItemCursor, statement: StatementContext) -> Translation:
     name = _new_name(cursor, statement)
     cursor.skip(("CASCADE", "CONSTRAINTS", "PURGE"))
     cursor.finish()
-    return Translation((f"DROP {kind} {guard}{name}",))
+    return StatementTranslation((f"DROP {kind} {guard}{name}",))
 
 
-def create(cursor: ItemCursor, statement: StatementContext) -> Translation:
+def create(cursor: ItemCursor, statement: StatementContext) -> StatementTranslation:
     cursor.skip(("OR", "REPLACE", "FORCE", "NOFORCE", "EDITIONABLE", "NONEDITIONABLE"))
     kind = cursor.take().text.upper()
     if kind not in ("TABLE", "VIEW"):
@@ -64,7 +64,7 @@ def create(cursor: ItemCursor, statement: StatementContext) -> Translation:
     if statement.sequences or not all(names):
         raise RefusalError("A column of a new table or view has no name, or comes from a sequence.")
     query = query.rewritten(lambda fields: [_stored(each, name) for each, name in zip(fields, names, strict=True)])
-    return Translation(
+    return StatementTranslation(
         (f"{head}{' USING DELTA' * (kind == 'TABLE')} AS\n{query.sql}",), columns=described(query.fields)
     )
 
@@ -79,7 +79,7 @@ def _stored(field: ScopeColumn, name: str) -> ScopeColumn:
     return ScopeColumn(name.upper(), name.lower(), value)
 
 
-def _create_empty(head: str, definitions: list[Items], statement: StatementContext) -> Translation:
+def _create_empty(head: str, definitions: list[Items], statement: StatementContext) -> StatementTranslation:
     columns, lines = [], []
     for items in definitions:
         words = [word(item) for item in items]
@@ -97,4 +97,4 @@ def _create_empty(head: str, definitions: list[Items], statement: StatementConte
     if not columns:
         raise RefusalError("A new table has no columns.")
     body = bracketed(",\n".join(lines))
-    return Translation((f"{head} {body} USING DELTA",), columns=tuple(columns))
+    return StatementTranslation((f"{head} {body} USING DELTA",), columns=tuple(columns))

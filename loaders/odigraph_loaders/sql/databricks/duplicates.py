@@ -61,7 +61,7 @@ def without_duplicates(test: exp.Expr, target: ChangeTarget, relation: FromItem,
 
 
 def _grouped(test: exp.Expr) -> Duplicates | None:
-    """`ROWID NOT IN (SELECT MIN(ROWID) FROM t GROUP BY k)`"""
+    """Recognises `ROWID NOT IN (SELECT MIN(ROWID) FROM t GROUP BY k)`."""
     select = _choices(test.this) if isinstance(test, exp.Not) else None
     if select is None or _picker(select) not in ("MIN", "MAX") or not (group := select.args.get("group")):
         return None
@@ -71,7 +71,7 @@ def _grouped(test: exp.Expr) -> Duplicates | None:
 
 
 def _correlated(test: exp.Expr, outer: FromItem) -> Duplicates | None:
-    """`a.ROWID > (SELECT MIN(b.ROWID) FROM t b WHERE b.k = a.k)`, which finds no duplicate of a NULL key."""
+    """Recognises `a.ROWID > (SELECT MIN(b.ROWID) FROM t b WHERE b.k = a.k)`, which finds no duplicate of a NULL key."""
     if not isinstance(test, exp.Binary) or not is_row_id(test.this):
         return None
     select = test.expression.unnest()
@@ -92,7 +92,7 @@ def _correlated(test: exp.Expr, outer: FromItem) -> Duplicates | None:
 
 
 def _numbered(test: exp.Expr) -> Duplicates | None:
-    """`ROWID IN (SELECT r FROM (SELECT ROWID r, ROW_NUMBER() OVER (…) n FROM t) WHERE n > 1)`"""
+    """Recognises `ROWID IN (SELECT r FROM (SELECT ROWID r, ROW_NUMBER() OVER (…) n FROM t) WHERE n > 1)`."""
     around = _choices(test)
     select = around and around.args["from_"].this.unnest()
     if around is None or not isinstance(select, exp.Select) or not around.args.get("where"):
@@ -116,13 +116,13 @@ def _numbered(test: exp.Expr) -> Duplicates | None:
 
 
 def _choices(test: exp.Expr) -> exp.Select | None:
-    """The query of `ROWID IN (…)`."""
+    """Returns the query of `ROWID IN (…)`."""
     query = test.args.get("query") if isinstance(test, exp.In) and is_row_id(test.this) else None
     return query.unnest() if query and isinstance(query.unnest(), exp.Select) else None
 
 
 def _picker(select: exp.Select) -> str:
-    """MIN, where the block selects the `MIN(ROWID)` of its own table."""
+    """Returns MIN, where the block selects the `MIN(ROWID)` of its own table."""
     call, own_name = select.expressions[0].unalias(), select.args["from_"].this.alias_or_name.upper()
     picked = call.expressions[0] if call_name(call) and call.expressions else exp.Null()
     return call_name(call) if is_row_id(picked) and picked.text("table").upper() in ("", own_name) else ""

@@ -47,7 +47,7 @@ class Sequence:
 
 
 @dataclass(frozen=True, slots=True)
-class Environment:
+class TranslationEnvironment:
     table: Callable[[ObjectName], Table | None]
     variable: Callable[[str], Variable | None] = lambda name: None
     """Is given VARIABLE or PROJECT.VARIABLE."""
@@ -56,7 +56,7 @@ class Environment:
 
 
 @dataclass(frozen=True, slots=True)
-class Translation:
+class StatementTranslation:
     statements: tuple[str, ...] = ()
     """Without semicolons. There are none for a statement that Databricks does not need, such as COMMIT."""
     reasons: tuple[str, ...] = ()

@@ -26,7 +26,7 @@ _CARRIED = {"PRIOR": "_prior", "CONNECT_BY_ROOT": "_root", "SYS_CONNECT_BY_PATH"
 
 
 def counter_of(select: exp.Expr) -> str:
-    """LEVEL or ROWNUM, if the block is the row generator `FROM dual CONNECT BY LEVEL <= n`."""
+    """Returns LEVEL or ROWNUM, if the block is the row generator `FROM dual CONNECT BY LEVEL <= n`."""
     connect, table = select.args["connect"], select.args.get("from_")
     test = connect.args["connect"].unnest()
     if table and is_dual(table.this) and not select.args.get("joins") and not connect.args.get("start"):
@@ -104,7 +104,7 @@ def _only_hides_cycles(test: exp.Expr) -> bool:
 def _carried(
     node: exp.Expr, so_far: SqlValue, root: BlockScope, child: BlockScope, parent: BlockScope
 ) -> tuple[SqlValue, SqlValue]:
-    """The value in a root, and in a child."""
+    """Returns the value in a root, and in a child."""
     name, argument = call_name(node), node.expressions[0]
     own = expression(argument, root)
     if name == "CONNECT_BY_ROOT":

@@ -159,7 +159,7 @@ def _shared_columns(join: exp.Join, scope: BlockScope, first: int, middle: int) 
 
 
 def _filter(node: exp.Expr, scope: BlockScope) -> tuple[Filter, set[FromItem]]:
-    """Also returns the relations that it marks with (+)."""
+    """Returns the condition with the relations that it marks with (+)."""
     start = len(scope.uses)
     value = expression(node, scope)
     uses = scope.uses[start:]

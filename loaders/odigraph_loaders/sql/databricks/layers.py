@@ -52,7 +52,7 @@ class Layer:
         self.fields = with_unique_labels([*(each for _, each in self._kept), *earlier])
 
     def seen_as(self, alias: str) -> BlockScope:
-        """The block's scope, with each column read from the subquery of that alias."""
+        """Returns the block's scope, with each column read from the subquery of that alias."""
         relations = {relation: replace(relation, fields=[], alias=alias) for relation in self._scope.relations}
         moved = [each.within(alias).value for each in self.fields]
         for (relation, original), value in zip(self._kept, moved, strict=False):
@@ -90,7 +90,7 @@ def row_number(scope: BlockScope) -> SqlValue:
 
 
 def row_limit(test: exp.Expr, scope: BlockScope, counter: str = "ROWNUM") -> SqlValue:
-    """How many rows `ROWNUM <= n` lets through. A row that fails is not counted, so `ROWNUM = 2` lets none."""
+    """Returns how many rows `ROWNUM <= n` lets through. A row that fails is not counted, so `ROWNUM = 2` lets none."""
     kind, left, right = type(test), test.this, test.args.get("expression")
     if isinstance(test, exp.Between) and expression(test.args["low"], scope).constant in (0, 1):
         kind, right = exp.LTE, test.args["high"]

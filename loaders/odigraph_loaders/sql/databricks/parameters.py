@@ -42,7 +42,7 @@ def reference(text: str, scope: BlockScope) -> SqlValue:
 
 
 def quoted(text: str, scope: BlockScope) -> SqlValue:
-    """A string literal. ODI pastes variables into it too, as in 'Batch #PROJECT.BATCH_ID'."""
+    """Translates a string literal. ODI pastes variables into it too, as in 'Batch #PROJECT.BATCH_ID'."""
     if "<%" in text or "<?" in text.replace("<?xml", "") or "<$" in text or "<@=" in text:
         raise RefusalError("A literal holds a substitution tag, whose text is only known at run time.")
     parts, position = [], 0
@@ -71,7 +71,7 @@ def _pasted(variable: Variable) -> SqlValue:
 
 
 def next_value(name: str, scope: BlockScope, *, once: bool = False) -> SqlValue:
-    """The row's number, added to the last number given out. All uses in one row get the same, as in Oracle."""
+    """Returns the row's number, added to the last number given out. All uses in one row get the same, as in Oracle."""
     statement = scope.statement
     sequence = statement.environment.sequence(name)
     if sequence is None or sequence.increment < 1:

@@ -131,7 +131,7 @@ def _is_call(items: Items, index: int, group: BracketGroup) -> bool:
 
 
 def _is_alias(items: Items, index: int) -> bool:
-    """As in `(SELECT 1, 2) t (a, b)`."""
+    """Recognises an alias with columns, such as the `t (a, b)` of `(SELECT 1, 2) t (a, b)`."""
     return group_at(items, index - 1) is not None and follows_operand(items, index)
 
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.databricks.conversions import integer_type
-from odigraph_loaders.sql.databricks.environment import Environment, Sequence, Table
+from odigraph_loaders.sql.databricks.environment import Sequence, Table, TranslationEnvironment
 from odigraph_loaders.sql.databricks.types import TypeKind, parse_type
 from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, bracketed, indented, quote_name
 from odigraph_loaders.sql.dialects import Dialect
@@ -106,7 +106,7 @@ class StatementContext:
 
     text: str
     dialect: Dialect
-    environment: Environment
+    environment: TranslationEnvironment
     subquery: Callable[[exp.Expr, "BlockScope"], SparkQuery]
     key_columns: dict[str, str]
     """For a sequence's table, the query for the greatest number that the target holds already."""
@@ -154,7 +154,7 @@ class BlockScope:
 
     @property
     def use_count(self) -> int:
-        """How often a column of this block or one around it has been read. A correlated subquery raises it."""
+        """Returns how often a column of this block or one around it has been read. A correlated subquery raises it."""
         return sum(len(scope.uses) for scope in self.outwards())
 
     def find(self, name: str, table: str = "", schema: str = "", *, outer: bool = False) -> SqlValue | None:
@@ -223,7 +223,7 @@ def with_unique_labels(fields: Iterable[ScopeColumn]) -> list[ScopeColumn]:
 
 
 def in_block(*nodes: exp.Expr | None) -> Iterator[exp.Expr]:
-    """The nodes and all under them, but for what belongs to a subquery."""
+    """Returns the nodes and all under them, but for what belongs to a subquery."""
     for node in filter(None, nodes):
         yield from node.dfs(prune=lambda each: isinstance(each, exp.Query))
 

@@ -36,7 +36,7 @@ class ChangeTarget:
         raise RefusalError(f"{self.name.name} has no column {name.upper()}.")
 
     def columns(self, listed: BracketGroup | None) -> list[Column]:
-        """Those of a list in brackets, or else all."""
+        """Returns the columns of a list in brackets, or else all of the table's."""
         return [self.column(each[-1].text) for each in split(listed.items)] if listed else list(self.table.columns)
 
     def stored(self, value: SqlValue, column: Column, statement: StatementContext) -> ScopeColumn:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.databricks import changes, definitions, inserts
-from odigraph_loaders.sql.databricks.environment import Environment, Table, Translation
+from odigraph_loaders.sql.databricks.environment import StatementTranslation, Table, TranslationEnvironment
 from odigraph_loaders.sql.databricks.queries import query
 from odigraph_loaders.sql.databricks.scope import StatementContext
 from odigraph_loaders.sql.databricks.targets import ChangeTarget, advanced_sequences, query_of
@@ -25,15 +25,15 @@ _NEEDLESS = re.compile(
 
 
 def translate(
-    sql: str, dialect: str, environment: Environment, into: Table | None = None, *, overwrite: bool = False
-) -> Translation:
+    sql: str, dialect: str, environment: TranslationEnvironment, into: Table | None = None, *, overwrite: bool = False
+) -> StatementTranslation:
     """With `into`, a query's columns are converted to that table's, by position.
 
     The query is then the first statement, and any others must run after its rows are stored.
     `overwrite` makes an INSERT replace the table's rows.
     """
     if len(sql) > MAX_CHARACTERS:
-        return Translation(reasons=(f"The statement is over {MAX_CHARACTERS:,} characters long.",))
+        return StatementTranslation(reasons=(f"The statement is over {MAX_CHARACTERS:,} characters long.",))
     statement = StatementContext(sql, dialect_named(dialect), environment, query, {})
     try:
         with collecting_notes() as notes:
@@ -47,17 +47,19 @@ def translate(
                 result = _translate(items, again, into, overwrite)
         return replace(result, notes=tuple(notes))
     except RefusalError as error:
-        return Translation(reasons=(str(error),))
+        return StatementTranslation(reasons=(str(error),))
     except UntraceableError as error:
-        return Translation(reasons=(f"It has syntax with no checked translation. {error.detail}",))
+        return StatementTranslation(reasons=(f"It has syntax with no checked translation. {error.detail}",))
     # Invalid SQL ends in these: lists of unequal length, a position past the end, a date that does not exist.
     except (ValueError, LookupError, ArithmeticError, AttributeError, TypeError, RecursionError):
-        return Translation(reasons=(f"It is not valid {dialect} SQL, or has a form with no checked translation.",))
+        return StatementTranslation(
+            reasons=(f"It is not valid {dialect} SQL, or has a form with no checked translation.",)
+        )
 
 
-def _translate(items: Items, statement: StatementContext, into: Table | None, overwrite: bool) -> Translation:
+def _translate(items: Items, statement: StatementContext, into: Table | None, overwrite: bool) -> StatementTranslation:
     if not items or _NEEDLESS.match(" ".join(word(item) or "name" for item in items)):
-        return Translation()
+        return StatementTranslation()
     if word_at(items, find(items, ("LOG",)) + 1) == "ERRORS":
         raise RefusalError("LOG ERRORS has no translation: Databricks fails the whole statement on one bad row.")
     if is_query(items):
@@ -65,21 +67,23 @@ def _translate(items: Items, statement: StatementContext, into: Table | None, ov
     cursor = ItemCursor(items)
     match keyword := word(cursor.take()):
         case "INSERT":
-            return Translation(tuple(inserts.insert(cursor, statement, overwrite=overwrite)))
+            return StatementTranslation(tuple(inserts.insert(cursor, statement, overwrite=overwrite)))
         case "UPDATE" | "DELETE" | "MERGE":
             change = {"UPDATE": changes.update, "DELETE": changes.delete, "MERGE": changes.merge}[keyword]
-            return Translation(tuple(change(cursor, statement)))
+            return StatementTranslation(tuple(change(cursor, statement)))
         case "CREATE" if cursor.accept("UNIQUE", "INDEX"):
-            return Translation()
+            return StatementTranslation()
         case "CREATE" | "DROP" | "TRUNCATE":
             define = {"CREATE": definitions.create, "DROP": definitions.drop, "TRUNCATE": definitions.truncate}[keyword]
             return define(cursor, statement)
     raise RefusalError(f"A statement that starts with {keyword or 'quoted text'} has no checked translation.")
 
 
-def _query(items: Items, statement: StatementContext, into: Table | None) -> Translation:
+def _query(items: Items, statement: StatementContext, into: Table | None) -> StatementTranslation:
     statement.is_query = True
     result = query_of(items, statement)
     if into:
         result = ChangeTarget(ObjectName(into.name), into, is_real=False).filled(result, into.columns, statement)
-    return Translation((result.sql, *advanced_sequences(statement, into)), columns=definitions.described(result.fields))
+    return StatementTranslation(
+        (result.sql, *advanced_sequences(statement, into)), columns=definitions.described(result.fields)
+    )

@@ -119,6 +119,7 @@ _BY_NAME = {
     }.items()
     for name in names.split()
 }
+# A size is spelt (10), (10, 2), (*, 0), (20 CHAR) or (MAX).
 _SIZE = re.compile(r"\(\s*(\d+|\*|MAX)\s*(?:BYTE|CHAR)?\s*(?:,\s*(-?\d+)\s*)?\)")
 
 
@@ -150,6 +151,9 @@ def parse_type(text: str, dialect: str = "oracle") -> SqlType:
 
 
 def delta_type(text: str, dialect: str = "oracle") -> str:
-    """The type of a Delta column: DECIMAL(10,2) for NUMBER(10,2). Delta pads a CHAR with blanks, as Oracle does."""
+    """Returns the type of a Delta column: DECIMAL(10,2) for NUMBER(10,2).
+
+    Delta pads a CHAR with blanks, as Oracle does.
+    """
     parsed = parse_type(text, dialect)
     return f"CHAR({parsed.width})" if parsed.width and parsed.width > 1 else parsed.delta

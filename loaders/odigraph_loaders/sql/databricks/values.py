@@ -66,12 +66,12 @@ class SqlValue:
         return self.type.kind
 
     def at(self, precedence: Precedence) -> str:
-        """Its SQL, in brackets if it binds less tightly than that."""
+        """Returns its SQL, in brackets if it binds less tightly than that."""
         return self.sql if self.precedence >= precedence else f"({self.sql})"
 
     @property
     def operand(self) -> str:
-        """Its SQL, fit to stand beside a comparison or a plus sign."""
+        """Returns its SQL, fit to stand beside a comparison or a plus sign."""
         return self.at(Precedence.SUM)
 
 
@@ -83,7 +83,7 @@ def text_literal(text: str) -> SqlValue:
 
 
 def number_literal(number: Decimal | int) -> SqlValue:
-    """It is written without an exponent, since Spark reads 1E3 as a DOUBLE."""
+    """Writes a number without an exponent, since Spark reads 1E3 as a DOUBLE."""
     number = Decimal(number)
     if abs(number.adjusted()) > MAX_DIGITS or len(digits := f"{number.copy_abs():f}".lstrip("0")) > MAX_DIGITS + 1:
         raise RefusalError(f"A number has more than {MAX_DIGITS} digits.")

@@ -4,9 +4,11 @@ Each statement becomes a `Write` in a normal form, which has no aliases, layers 
 equal. Unequal forms are a difference only where a row of values, or a column that one side alone reads, shows one.
 """
 
-from odigraph_loaders.sql.equivalence.blocks import Catalog, TableSchema, table_schema
+from odigraph_loaders.sql.equivalence.blocks import TableCatalog, TableSchema, table_schema
 from odigraph_loaders.sql.equivalence.codebase import Codebase
 from odigraph_loaders.sql.equivalence.loads import TableComparison, compare_table
 from odigraph_loaders.sql.equivalence.scripts import SqlScript
 
-__all__ = ["Catalog", "Codebase", "SqlScript", "TableComparison", "TableSchema", "compare_table", "table_schema"]
+__all__ = ["Codebase", "SqlScript", "TableCatalog", "TableComparison", "TableSchema", "compare_table", "table_schema"]
+
+Catalog = TableCatalog

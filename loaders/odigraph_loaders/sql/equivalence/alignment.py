@@ -10,7 +10,9 @@ from odigraph_loaders.sql.equivalence.terms import Term
 
 
 def aligned(odi: Write, new: Write) -> Write | None:
-    """A copy of `new` with the ids of ODI's sources, in ODI's order. None if the two are built differently.
+    """Returns a copy of `new` with the ids of ODI's sources, in ODI's order.
+
+    Returns None if the two are built differently.
 
     Any pairing is safe for showing the writes equal. Where a table is read twice, the likest uses are paired.
     """
@@ -48,7 +50,7 @@ def _shape(source: BlockSource) -> tuple[object, ...]:
 
 
 def _uses(write: Write) -> dict[int, Counter[str]]:
-    """By source, what it and all that is nested in it take part in."""
+    """Returns, for each source, what it and all that is nested in it take part in."""
     uses: defaultdict[int, Counter[str]] = defaultdict(Counter)
     for label, term in (*write.values.items(), *(("", term) for term in write.terms())):
         outline = without_ids(term)
@@ -63,7 +65,7 @@ def _uses(write: Write) -> dict[int, Counter[str]]:
 
 
 def without_ids(term: Term) -> str:
-    """What terms that are alike have in common, however their queries are nested."""
+    """Returns what terms that are alike have in common, however their queries are nested."""
     if term.op == "output":
         return without_ids(term.args[0])
     return f"{term.op}({','.join(sorted(map(without_ids, term.args))) or term.value})"

@@ -26,7 +26,7 @@ class TableSchema(NamedTuple):
 UNKNOWN_TABLE = TableSchema({}, is_complete=False)
 
 
-class Catalog(NamedTuple):
+class TableCatalog(NamedTuple):
     """ODI's tables, by their full names in Databricks, in lower case and without quotes."""
 
     tables: Mapping[str, TableSchema]
@@ -116,7 +116,7 @@ class QueryBlock:
         return [self, *(source.block for source in self.every_source() if source.block)]
 
     def copy(self) -> "QueryBlock":
-        """Its lists of terms are shared, so they are replaced and never changed."""
+        """The copy shares its lists of terms, so they are replaced and never changed."""
         return replace(self, sources=[replace(each, block=each.block and each.block.copy()) for each in self.sources])
 
 

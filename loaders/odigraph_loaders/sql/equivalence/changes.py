@@ -165,7 +165,7 @@ class ChangeReader:
 
 
 def _finds_itself(test: exp.Expr, selected: Mapping[str, exp.Expr]) -> bool:
-    """As `t.k <=> changed.old_k` does, if old_k is the table's own k."""
+    """Recognises a join of a row with itself, such as `t.k <=> changed.old_k` where old_k is the table's own k."""
     if not (isinstance(test, exp.NullSafeEQ) and isinstance(test.this, exp.Column)):
         return False
     old = selected.get(test.expression.sql())

@@ -7,14 +7,14 @@ from collections.abc import Iterable
 from sqlglot import exp
 
 from odigraph.walks import reached
-from odigraph_loaders.sql.equivalence.blocks import UNKNOWN_TABLE, Catalog, TableSchema
+from odigraph_loaders.sql.equivalence.blocks import UNKNOWN_TABLE, TableCatalog, TableSchema
 from odigraph_loaders.sql.equivalence.changes import only_defines
 from odigraph_loaders.sql.equivalence.functions import type_of
 from odigraph_loaders.sql.equivalence.scripts import ScriptStatement, SqlScript, name_parts, statements
 
 
 class Codebase:
-    def __init__(self, scripts: Iterable[SqlScript], catalog: Catalog) -> None:
+    def __init__(self, scripts: Iterable[SqlScript], catalog: TableCatalog) -> None:
         self.catalog = catalog
         every = [statement for script in scripts for statement in statements(script)]
         self.failing = {each.path: each for each in every if each.fails}
@@ -44,7 +44,7 @@ class Codebase:
         return found.pop() if len(found) == 1 else name
 
     def definition(self, table: str, reader: ScriptStatement | None = None) -> exp.Create | None:
-        """The CREATE that lists its columns or names its file, from the reader's own script if that has one."""
+        """Returns the CREATE that lists its columns or names its file, from the reader's own script if that has one."""
         own = self.statements.get(table, ())
         found = [each for each in own if isinstance(each.tree, exp.Create) and only_defines(each.tree)]
         found.sort(key=lambda each: bool(reader and each.path == reader.path and each.number <= reader.number))
@@ -55,7 +55,7 @@ class Codebase:
         return {each.name.lower(): each for each in columns if isinstance(each, exp.ColumnDef) and each.kind}
 
     def schema(self, table: str, reader: ScriptStatement | None = None) -> TableSchema:
-        """ODI's types and keys, with the columns in the order of the code's own CREATE TABLE."""
+        """Returns ODI's types and keys, with the columns in the order of the code's own CREATE TABLE."""
         known = self.catalog.tables.get(table, UNKNOWN_TABLE)
         if declared := self.declared(table, reader):
             types = {name: known.columns.get(name) or type_of(each.args["kind"]) for name, each in declared.items()}
@@ -69,7 +69,7 @@ class Codebase:
         return set(reached([table], self.inputs)) - {table}
 
     def layers(self, table: str) -> set[str]:
-        """The views and tables on the way to it that ODI does not have."""
+        """Returns the views and tables on the way to it that ODI does not have."""
 
         def own_inputs(name: str) -> set[str]:
             return {each for each in self.inputs(name) if each in self.statements and each not in self.catalog.tables}

@@ -33,7 +33,9 @@ class SearchContext(NamedTuple):
 
 
 def show_difference(odi: Term, new: Term, context: SearchContext, differ: Callable[[Any, Any], bool]) -> str | None:
-    """An example of a difference, which is empty where the columns that they read tell. None if none is found.
+    """Returns an example of a difference, which is empty where the columns that they read tell.
+
+    Returns None if none is found.
 
     A function that cannot be computed here may have any value, as long as both terms call it alike.
     """
@@ -117,7 +119,7 @@ class _Search:
         return None
 
     def _connected(self) -> dict[Term, list[Term]]:
-        """The conditions that bear on the terms, each with its inputs."""
+        """Returns the conditions that bear on the terms, each with its inputs."""
         waiting = {each: in_order(set(_inputs(each, self._context))) for each in self._context.conditions}
         found, known = dict[Term, list[Term]](), set(self._own)
         while near := [each for each, inputs in waiting.items() if not known.isdisjoint(inputs)]:

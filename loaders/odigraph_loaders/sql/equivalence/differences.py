@@ -59,7 +59,7 @@ class WriteComparison:
         return [each._replace(place=self._new.place) for each in found]
 
     def _context(self, block: QueryBlock | None = None, joined: BlockSource | None = None) -> SearchContext:
-        """What both sides require of the rows. A subquery's conditions only count within it."""
+        """Returns what both sides require of the rows. A subquery's conditions only count within it."""
         hidden = {
             inner
             for one, _ in self._sources
@@ -160,7 +160,7 @@ class WriteComparison:
             )
 
     def _is_hidden(self, block: QueryBlock) -> bool:
-        """Whether the duplicates of its rows may go unseen, or a window may remove them."""
+        """Returns whether the duplicates of its rows may go unseen, or a window may remove them."""
         others = (each for pair in self._blocks if pair[0] is not block for each in pair)
         is_tested = any(one.role is SourceRole.SUBQUERY and block in _blocks_of(one) for one, _ in self._sources)
         is_ranked = any(each.qualify for pair in self._blocks for each in pair)
@@ -223,7 +223,7 @@ def _unnested(term: Term) -> Term:
 
 
 def _stored_text(term: Term) -> Term:
-    """Without the NULLIF(…, '') that only decides what is stored for no characters."""
+    """Returns the term without a NULLIF(…, '') that only decides what is stored for no characters."""
     if term.op == "blank_as_null":
         return _stored_text(term.args[0])
     if term.op in ("upper", "lower", "substr", "trim", "ltrim", "rtrim", "output") and term.args:

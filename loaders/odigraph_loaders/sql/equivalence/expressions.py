@@ -44,7 +44,7 @@ class TermRows(NamedTuple):
     columns: list[tuple[str, Term]]
 
     def nested(self, role: SourceRole = SourceRole.INNER) -> "TermRows":
-        """The same rows, as a query sees them that selects from this one."""
+        """Returns the same rows, as they are seen by a query that selects from this one."""
         source = BlockSource(role, block=self.block)
         return TermRows(QueryBlock([source]), [(name, output(source.id, term)) for name, term in self.columns])
 

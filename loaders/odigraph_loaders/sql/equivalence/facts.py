@@ -100,7 +100,7 @@ def _without_needless_keys(block: QueryBlock, selected: list[Term]) -> None:
 
 
 def _determined(block: QueryBlock, keys: Iterable[Term]) -> tuple[set[Term], set[int]]:
-    """The terms that have one value in each group, and the sources that have one row."""
+    """Returns the terms that have one value in each group, and the sources that have one row."""
     known, single = set(keys), set[int]()
     conditions = [*block.filters, *(term for each in block.sources if each.role is SourceRole.LEFT for term in each.on)]
     optional = {each.id for each in block.sources if each.role is not SourceRole.INNER}

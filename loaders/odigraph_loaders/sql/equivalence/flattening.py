@@ -49,7 +49,7 @@ def matched(source: int) -> Term:
 
 
 def _is_plain(block: QueryBlock, selected: Iterable[Term]) -> bool:
-    """It only joins, filters and computes."""
+    """Returns whether the query only joins, filters and computes."""
     return block.group is None and not (block.qualify or block.limit or block.is_union or has(selected, WINDOW))
 
 

@@ -65,7 +65,7 @@ class _Comparer:
             self.result.findings = [self._whole("Its formulas are too large to compare.")]
 
     def _skipped_staging(self) -> set[str]:
-        """ODI's inputs that the new code neither loads nor reads, where it reads what they are loaded from."""
+        """Returns ODI's inputs that the new code neither loads nor reads, where it reads what they are loaded from."""
         odi, new = self._odi.tables, self._new.tables
         unused = (odi - new - self._new_code.written) & self._odi_code.written
         return {table for table in unused if self._odi_code.upstream(table) & (new - odi)}
@@ -103,7 +103,7 @@ class _Comparer:
                     yield LogicFinding(REVIEW, Aspect.SOURCE, reason, "", each.text, place=each.place)
 
     def _doubtful_source(self) -> str | None:
-        """Why a table that only one side reads may hold the same rows as those of the other."""
+        """Returns why a table that only one side reads may hold the same rows as those of the other."""
         odi, new = self._odi.tables - self._new.tables, self._new.tables - self._odi.tables
         if closed := sorted((odi & self._odi.closed_layers) | (new & self._new.closed_layers)):
             return f"The layer {closed[0]} is not simply the rows of a query, so it was not followed."

@@ -13,14 +13,14 @@ STRICT = frozenset(
 
 
 def needed_for_value(term: Term) -> set[Term]:
-    """The columns of which one NULL makes the term NULL."""
+    """Returns the columns of which one NULL makes the term NULL."""
     if term.op in ("column", "output"):
         return {term}
     return {column for arg in term.args for column in needed_for_value(arg)} if term.op in STRICT else set()
 
 
 def needed_for_truth(term: Term) -> set[Term]:
-    """The columns of which one NULL keeps the condition from being true."""
+    """Returns the columns of which one NULL keeps the condition from being true."""
     if term.op in ("and", "or"):
         parts = list(map(needed_for_truth, term.args))
         return set.union(*parts) if term.op == "and" else set.intersection(*parts)

@@ -94,14 +94,14 @@ def outline_differences(odi: Sequence[Write], new: Sequence[Write], target: str)
 
 
 def _only_extra_conditions(side: WriteOutline, rival: WriteOutline) -> list[Term]:
-    """Those that it has beyond all of the other side's."""
+    """Returns the conditions that one side has beyond all of the other's."""
     own, others = {without_ids(term): term for term in side.conditions}, set(map(without_ids, rival.conditions))
     extra = [term for outline, term in own.items() if outline not in others]
     return extra if others <= own.keys() and not any(term.op == "not" for term in extra) else []
 
 
 def _needs(condition: Term, side: WriteOutline, rival: WriteOutline, shared: set[str]) -> bool:
-    """Whether it tests the value of a column that plays no part in choosing the other side's rows."""
+    """Returns whether it tests the value of a column that plays no part in choosing the other side's rows."""
     names = names_of([condition])
     is_null_test = "is_null" in (condition.op, condition.args and condition.args[0].op)
     # An outer join to a table that gives no value may do nothing.
@@ -119,7 +119,7 @@ def _tests(value: Term) -> Iterator[Term]:
 
 
 def _joined(block: QueryBlock, role: SourceRole) -> Iterator[str]:
-    """With INNER, the tables without which it has no rows. With LEFT, those that an outer join adds to them."""
+    """Returns, for INNER, the tables without which a write has no rows, and for LEFT those that an outer join adds."""
     for source in block.sources:
         if source.role is role:
             yield from _joined(source.block, SourceRole.INNER) if source.block else [source.table]

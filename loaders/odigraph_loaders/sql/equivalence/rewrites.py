@@ -35,7 +35,7 @@ def make(op: str, *args: Term) -> Term:
 
 
 def rebuilt(change: Replace) -> Replace:
-    """A function that applies the change to every part of a term, from the leaves up."""
+    """Returns a function that applies the change to every part of a term, from the leaves up."""
     known: dict[Term, Term] = {}
 
     def rebuild(term: Term) -> Term:
@@ -156,7 +156,7 @@ def _coalesce(*args: Term) -> Term:
 
 
 def _case(*args: Term) -> Term:
-    """Its arguments are each condition and its result, and then the result of ELSE."""
+    """The arguments of a CASE are each condition and its result, and then the result of ELSE."""
     branches, otherwise = list[tuple[Term, Term]](), args[-1]
     for condition, result in zip(map(as_condition, args[:-1:2]), args[1::2], strict=True):
         if condition == TRUE:
@@ -203,7 +203,7 @@ def _truncation(condition: Term, result: Term, otherwise: Term) -> Term | None:
 
 
 def _exclude_each_other(conditions: Sequence[Term]) -> bool:
-    """As `a = 1` and `a IN (2, 3)` do."""
+    """Returns whether the conditions cannot both hold, as with `a = 1` and `a IN (2, 3)`."""
     tests = _flat("or", conditions)
     sides = {side for test in tests for side in test.args}
     constants = [side for side in sides if side.is_constant]

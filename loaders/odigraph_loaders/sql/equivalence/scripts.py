@@ -46,6 +46,7 @@ _HARMLESS = re.compile(
     r"|(CREATE( OR REPLACE)?|DROP)( TEMP\w*)? (SCHEMA|DATABASE|CATALOG|VOLUME|WIDGET|FUNCTION))\b"
     r"|ALTER (?!.*\b(RENAME|DROP COLUMNS?|AS SELECT)\b)|CACHE (?!.*\bSELECT\b)|END$"
 )
+# This finds gold.sales in INSERT INTO gold.sales, and in the other statements that change a table.
 _TARGET = re.compile(
     r"(?is)\b(?:(?:INSERT|MERGE|COPY)\s+(?:INTO|OVERWRITE)|UPDATE|DELETE\s+FROM|(?:CREATE|ALTER)\b.*?\b(?:TABLE|VIEW))"
     r"\s+(?:TABLE\s+|IF\s+NOT\s+EXISTS\s+)?([\w`.]+)(?![\w`.])"
@@ -87,7 +88,7 @@ class ScriptStatement:
 
 
 def name_parts(table: exp.Expr) -> tuple[str, ...]:
-    """Empty for a name that only a run tells."""
+    """Returns no parts for a name that only a run tells."""
     table = table.this if isinstance(table, exp.Schema) else table
     is_named = isinstance(table, exp.Table) and all(isinstance(part, exp.Identifier) for part in table.parts)
     return tuple(part.name.lower() for part in table.parts) if is_named and isinstance(table, exp.Table) else ()
@@ -137,7 +138,7 @@ def _words(tokens: Sequence[Token]) -> str:
 
 
 def _control_end(tokens: list[Token]) -> int:
-    """How many tokens at the start are scripting, as `IF n > 0 THEN` is."""
+    """Returns how many tokens at the start are scripting, as `IF n > 0 THEN` is."""
     words = [_words([token]) for token in tokens]
     if not words:
         return 0
@@ -184,6 +185,6 @@ def _tree(text: str) -> exp.Expr | None:
 
 
 def _is_keyword(before: Token, token: Token) -> bool:
-    """As in `name CHAR(3)` and `SUM(a) FILTER (WHERE b)`."""
+    """Recognises a word before a bracket that is no call, as in `name CHAR(3)` and `SUM(a) FILTER (WHERE b)`."""
     follows_value = before.token_type in (TokenType.VAR, TokenType.IDENTIFIER, TokenType.R_PAREN)
     return token.text.upper() in ("CHAR", "FILTER", "TIMESTAMP") and follows_value

@@ -57,7 +57,7 @@ class Term:
         return self.op == "literal"
 
     def walk(self, *, nested: bool = True) -> Iterator["Term"]:
-        """Without `nested`, it stays in the term's own query."""
+        """Without `nested`, the walk stays in the term's own query."""
         pending = [self]
         while pending:
             yield (term := pending.pop())
@@ -95,7 +95,7 @@ def conjuncts(terms: Iterable[Term]) -> list[Term]:
 
 
 def has(terms: Iterable[Term], prefix: str) -> bool:
-    """Whether one of them calls an AGGREGATE, or a WINDOW function, in its own query."""
+    """Returns whether one of them calls an AGGREGATE, or a WINDOW function, in its own query."""
     return any(part.op.startswith(prefix) for term in terms for part in term.walk(nested=False))
 
 

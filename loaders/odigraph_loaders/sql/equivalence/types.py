@@ -23,14 +23,14 @@ _TYPES = {op: TermType(kind) for kind, ops in _KINDS.items() for op in ops.split
 
 
 def is_rank(term: Term) -> bool:
-    """It counts from 1."""
+    """Returns whether the term ranks rows, and so counts from 1."""
     if term.op == "output":
         return is_rank(term.args[0])
     return term.op.removeprefix(WINDOW) in ("row_number", "rank", "dense_rank", "ntile")
 
 
 def converted(term: Term, kind: str) -> Term:
-    """A literal as Spark reads it beside a value of that kind: '7' beside a number is 7."""
+    """Returns a literal as Spark reads it beside a value of that kind: '7' beside a number is 7."""
     if term.is_constant and isinstance(term.value, str):
         with suppress(ValueError):
             if kind == "time" and term.value[4:5] == "-":
@@ -41,7 +41,7 @@ def converted(term: Term, kind: str) -> Term:
 
 
 def typed(op: str, args: Sequence[Term]) -> Term:
-    """The term as it is given, with the type that follows from its arguments."""
+    """Returns the term as it is given, with the type that follows from its arguments."""
     name = op.removeprefix(AGGREGATE).removeprefix(WINDOW)
     type_ = _TYPES.get(name, TermType())
     results = {"case": [*args[1::2], *args[-1:]], "coalesce": args, "either": args, "+": args, "*": args}.get(

@@ -84,7 +84,7 @@ class TableLoad:
         write.timing = self._timing(write, statement, earlier)
 
     def _timing(self, write: Write, own: ScriptStatement, earlier: Sequence[tuple[int, Write]]) -> tuple[object, ...]:
-        """Which of the script's other changes it sees, and which undo it."""
+        """Returns which of the script's other changes a statement sees, and which undo it."""
         reads = [(each.table, each.read_at) for each in write.block.every_source() if each.read_at is not None]
         touched = {name.rpartition(".")[2] for name in names_of(write.terms()) if name.startswith(f"{self.table}.")}
         touched |= write.values.keys() if write.action is Action.UPDATE else set()

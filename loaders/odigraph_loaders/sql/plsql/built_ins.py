@@ -67,11 +67,12 @@ _FUNCTIONS = frozenset(f"{_ORACLE_FUNCTIONS} {_HARMLESS_PROCEDURES}".split())
 _PREFIXES = tuple(_ORACLE_PREFIXES.split())
 BUILT_IN_METHODS = frozenset(_METHODS.split())
 _PATTERN_SYNTAX = frozenset("\\.^$*+?()[]{}|")
+# The placeholders are %s, %d, %I for a name and %L for a literal, perhaps with a position as in %2$s.
 _FORMAT_PLACEHOLDER = re.compile(r"%(?:(\d{1,3})\$)?([sdIL%])")
 
 
 def plain_name(path: Path) -> str:
-    """In upper case, without the owner of the supplied packages."""
+    """Returns the name in upper case, without the owner of the supplied packages."""
     return ".".join(path).upper().removeprefix("SYS.").removeprefix("MDSYS.").removeprefix("CTXSYS.")
 
 
@@ -89,12 +90,12 @@ def is_list_constructor(path: Path) -> bool:
 
 
 def is_keyword(name: str, dialect: Dialect) -> bool:
-    """Whether a lone word in an expression is the language's own, or a bind, rather than a function's name."""
+    """Returns whether a lone word in an expression is the language's own, or a bind, rather than a function's name."""
     return name in _VALUE_WORDS or is_pseudo_column(name, dialect) or not name[0].isalpha()
 
 
 def function_result(path: Path, arguments: Sequence[Content]) -> Content:
-    """Of a built-in, or of a function whose body is absent: its arguments flow."""
+    """Returns the result of a built-in, or of a function whose body is absent: its arguments flow."""
     name = plain_name(path)
     if is_list_constructor(path):
         return collection(arguments)
@@ -149,7 +150,7 @@ def _replace(arguments: list[Texts]) -> Texts | None:
 
 
 def _regexp_replace(arguments: list[Texts]) -> Texts | None:
-    """Only where the pattern is plain text and the replacement has no back-reference."""
+    """The result is known only where the pattern is plain text and the replacement has no back-reference."""
     if len(arguments) != 3 or not _PATTERN_SYNTAX.isdisjoint("".join(texts.known(arguments[1]) or ())):
         return None
     has_reference = any("\\" in piece for text in arguments[-1] for piece in text.pieces if isinstance(piece, str))
@@ -173,7 +174,7 @@ def _trim(*, left: bool, right: bool) -> Rule:
 
 
 def _of_known(compute: Callable[..., str]) -> Rule:
-    """A function of a known string, and of further arguments that have one value each."""
+    """Makes the rule for a function of a known string, and of further arguments that have one value each."""
 
     def rule(arguments: list[Texts]) -> Texts | None:
         subjects, *options = map(texts.known, arguments)
@@ -197,7 +198,7 @@ def _left_padded(text: str, width: str, filler: str = " ") -> str:
 
 
 def _format(arguments: list[Texts]) -> Texts | None:
-    """PostgreSQL's format() and Oracle's UTL_LMS.FORMAT_MESSAGE."""
+    """Evaluates PostgreSQL's `format('DROP TABLE %I', name)` and Oracle's UTL_LMS.FORMAT_MESSAGE."""
     templates = texts.known(arguments[0])
     if templates is None or len(templates) != 1:
         return None

@@ -66,7 +66,7 @@ class Method(NamedTuple):
 
 
 def method_of(slot: VariableSlot, rest: Path, frame: Frame) -> Method | None:
-    """The method that follows a variable's name, if its type's body is known."""
+    """Returns the method that follows a variable's name, if its type's body is known."""
     declared = slot.layout.object_type
     if declared is None or declared.body is None or len(rest) != 1:
         return None
@@ -124,7 +124,10 @@ def report_absent(path: Path, frame: Frame, line: int, *, misfits: bool = False)
 
 
 def is_users_function(path: Path, scope: CodeScope) -> bool:
-    """Whether an unknown function may read tables. Only Oracle's built-ins are listed; elsewhere a schema tells."""
+    """Returns whether an unknown function may read tables.
+
+    Only Oracle's built-ins are listed; elsewhere a schema tells.
+    """
     if built_ins.is_harmless(path) or (len(path) > 1 and path[-1].upper() in built_ins.BUILT_IN_METHODS):
         return False
     return len(path) > 1 or scope.home.session.dialect.name == "oracle"
@@ -152,7 +155,7 @@ def _constructed(layout: TypeLayout, arguments: Sequence[PassedArgument]) -> Con
 
 
 def _keyed(arguments: Sequence[PassedArgument], elements: Sequence[Content], empty: Content) -> Content:
-    """A qualified expression, such as list('a' => x)."""
+    """Evaluates a qualified expression, such as `list('a' => x)`."""
     for argument, element in zip(arguments, elements, strict=True):
         empty = updated(empty, (argument.key or Subscript(),), element)
     return empty
@@ -172,7 +175,7 @@ def _by_position(names: Sequence[str], arguments: Sequence[PassedArgument]) -> l
 def _overloads(
     routines: Sequence[DeclaredRoutine], arguments: Sequence[PassedArgument], frame: Frame
 ) -> list[tuple[DeclaredRoutine, list[PassedArgument | None]]]:
-    """Those that fit best. Where the types that would decide are unknown, that is more than one."""
+    """Returns the overloads that fit best. Where the types that would decide are unknown, that is more than one."""
     fitting = []
     for routine in routines:
         parameters = routine.node.parameters

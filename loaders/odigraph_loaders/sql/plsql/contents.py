@@ -35,6 +35,8 @@ class RecordField(NamedTuple):
 
 
 class Content(NamedTuple):
+    """The abstract value of a variable or an expression: its origins, its fields and the texts that it may be."""
+
     origins: Origins = NONE
     """In a record, what all fields depend on, and the tables whose unknown columns it also holds."""
     shaping: Origins = NONE
@@ -91,21 +93,21 @@ class Content(NamedTuple):
         return self._replace(origins=self.origins | origins, shaping=self.shaping | shaping, elements=elements)
 
     def element(self, key: str | None) -> "Content":
-        """With None, any that is not known apart."""
+        """Returns the element with that key or, for None, any that is not known apart."""
         if not self.elements:
             return self.inner()
         return next((content for name, content in self.elements if name == key), self.elements[0].content)
 
     def inner(self) -> "Content":
-        """Any one element."""
+        """Returns any one element."""
         return self._replace(elements=None, keys=self.keys[1:]) if self.elements or self.keys else self
 
     def unplaced(self) -> "Content":
-        """The collection, with its elements no longer known apart."""
+        """Returns the collection, with its elements no longer known apart."""
         return self._replace(elements=None) if self.elements else self
 
     def with_elements(self, others: "Content", by_key: Mapping[str, "Content"]) -> "Content":
-        """It must describe any one of them already."""
+        """The collection's content must already describe any one of the elements."""
         keyed = (RecordField(key, by_key[key]) for key in sorted(by_key))
         return self._replace(elements=(RecordField(None, others), *keyed) if len(by_key) <= MAX_KEYS else ())
 
@@ -139,7 +141,7 @@ class Content(NamedTuple):
         return self.texts if self.texts is not None else literal(UnknownPiece(label, self.all_origins))
 
     def as_value(self) -> HostValue:
-        """As the statement tracer takes it."""
+        """Returns the content as the statement tracer takes it."""
         if not self.ordered:
             return HostValue(self.all_origins, notes=self.notes if self.fields is None else NO_NOTES)
         columns = zip(self.fields or (), self.columns(), strict=True)
@@ -159,7 +161,7 @@ def _each(fields: Iterable[RecordField], change: Callable[[Content], Content]) -
 
 
 def whole_tables(origins: Origins) -> Origins:
-    """The tables whose unknown columns are passed on under their own names."""
+    """Returns the tables whose unknown columns are passed on under their own names."""
     return frozenset(origin for origin in origins if origin.column is None and origin.subtype is Subtype.IDENTITY)
 
 
@@ -191,7 +193,7 @@ def from_result(result: StatementResult) -> Content:
 
 
 def conformed(content: Content, declared: Content) -> Content:
-    """The content under the field names of the type that receives it."""
+    """Returns the content under the field names of the type that receives it."""
     if not declared.fields or not declared.ordered:
         return content
     if content.elements:
@@ -253,7 +255,7 @@ def any_of(contents: Iterable[Content]) -> Content:
 
 
 def collection(elements: Sequence[Content]) -> Content:
-    """What a constructor makes of its arguments."""
+    """Returns what a constructor makes of its arguments."""
     whole = any_of(element.unplaced() for element in elements)
     if not (whole.all_origins or whole.all_shaping):
         return whole
@@ -261,7 +263,7 @@ def collection(elements: Sequence[Content]) -> Content:
 
 
 def alternatives(contents: Sequence[Content], fork: object) -> Content:
-    """Any one of them, where what is taken from one must not be combined with what is taken from another."""
+    """Unites contents such that what is taken from one is never combined with what is taken from another."""
     return any_of(content.retexted(partial(forked, fork=fork, way=way)) for way, content in enumerate(contents))
 
 
@@ -289,7 +291,7 @@ def _own(content: Content, name: str) -> Content:
 
 
 def widened(old: Content, new: Content) -> Content:
-    """Like `either`, but texts stop growing, so that a loop or a recursion settles."""
+    """Does what `either` does, but texts stop growing, so that a loop or a recursion settles."""
     return _with_texts_of(old, either(old, new))
 
 
@@ -311,7 +313,7 @@ def _with_texts_of(old: Content, grown: Content) -> Content:
 
 
 def shallow(content: Content, depth: int = _MAX_RECORD_DEPTH) -> Content:
-    """Nested no deeper than a limit, so that a value that comes to hold itself stops growing."""
+    """Limits how deeply a content nests, so that a value that comes to hold itself stops growing."""
     if content.elements:
         left = depth - _DEPTH_OF_ELEMENTS
         elements = _each(content.elements, lambda element: shallow(element, left)) if left > 0 else None

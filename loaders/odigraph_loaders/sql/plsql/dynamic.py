@@ -170,7 +170,7 @@ def _readings(text: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
 
 
 def _may_be_clause(text: Sequence[Piece], index: int) -> bool:
-    """Not where it continues a name, which would be another name without it."""
+    """A piece that continues a name is no clause, since that would be another name without it."""
     hole, before = text[index], text[index - 1] if index else " "
     if not isinstance(before, str) or not isinstance(hole, UnknownPiece) or hole.marker:
         return False

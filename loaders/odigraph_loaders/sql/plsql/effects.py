@@ -15,7 +15,7 @@ from odigraph_loaders.trace import Access, Call, Definition, Gap, Origin, Trace,
 
 
 class RunTimeAction(NamedTuple):
-    """It fails at run time rather than when the code is compiled, so a handler can swallow the failure."""
+    """An access or call that fails at run time rather than at compile time, so a handler can swallow the failure."""
 
     action: Access | Call
     is_dynamic: bool = True
@@ -29,6 +29,8 @@ class TypeAnchor(NamedTuple):
 
 
 class NodeUses(NamedTuple):
+    """The sequences that a statement uses, and the markers that stood in it as code."""
+
     nodes: frozenset[str]
     pasted_as_code: frozenset[str]
 
@@ -64,11 +66,15 @@ _ACTIONS = (Access, Call)
 
 
 class EffectsPosition(NamedTuple):
+    """How many flows and events there were at some point, so that the later ones can be found."""
+
     flows: int
     events: int
 
 
 class Effects(NamedTuple):
+    """The flows and events of some code, which become a trace at the end of the script."""
+
     flows: list[TracedFlow]
     events: list[Event]
     """In the order in which they happen."""

@@ -167,7 +167,7 @@ class _Variables(Host):
         return isinstance(slot, VariableSlot) and self._frame.read(slot) == NULL
 
     def _kept_by_session(self, call: VariableReference) -> HostValue | None:
-        """None where an argument may hold columns, which then flow as those of any built-in do."""
+        """Returns None where an argument may hold columns, which then flow as those of any built-in do."""
         if not all(isinstance(index, str) or (index and self.variable(index)) for index in call.indexes[-1]):
             return None
         return self._used(session_state.read(call.path, self.subscripts(call)[-1], self._frame))

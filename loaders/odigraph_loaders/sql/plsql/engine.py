@@ -58,6 +58,8 @@ _NAMESAKE = (
 
 
 class Engine:
+    """Runs calls of routines through their summaries, within a budget of steps."""
+
     def __init__(self) -> None:
         self._current: Summaries | None = None
         self._steps = 0
@@ -144,7 +146,7 @@ class Engine:
         return [UNKNOWN if each.layout.empty is NULL else unknown(each.layout.empty) for each in routine.parameters]
 
     def own_effects(self, routine: DeclaredRoutine, frame: Frame | None = None) -> Effects:
-        """What it does whoever calls it. `frame` holds the variables around a nested routine."""
+        """Returns what a routine does whoever calls it. `frame` holds the variables around a nested routine."""
         summary, binding = self._summary(routine, self._parameters(routine), frame.read if frame else resting_value)
         sinks = summary.sinks
         handed = (each for own in sinks.handed.values() for each in own if not each.is_callees_own)
@@ -307,7 +309,7 @@ def of_outermost(own: Mapping[DeclaredRoutine, Effects]) -> Effects:
 
 
 def _callers_share(summary: RoutineSummary, binding: Binding, own: RoutineSummary, own_binding: Binding) -> Effects:
-    """What a call of a job does beyond what that job does whoever calls it."""
+    """Returns what a call of a job does beyond what that job does whoever calls it."""
     if summary is own:
         given = Effects(
             [], [event for event in own.effects.events if isinstance(event, DynamicCodeUse | StatementResult)]

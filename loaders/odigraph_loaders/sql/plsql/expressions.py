@@ -57,7 +57,7 @@ def _choice(choice: tree.CaseExpression, fork: object, frame: Frame, scope: Code
 
 
 def _wording(expression: tree.Expression) -> object:
-    """Equal for two expressions that are written alike."""
+    """Returns a key that is equal for two expressions that are written alike."""
     match expression:
         case tree.Constant():
             return expression.text
@@ -94,7 +94,7 @@ def _operation(operation: tree.OperatorChain, frame: Frame, scope: CodeScope) ->
 
 
 def label(expression: tree.Expression) -> str:
-    """What a gap calls the expression. It never quotes a string, which could hold a secret."""
+    """Returns what a gap calls the expression. It never quotes a string, which could hold a secret."""
     return ".".join(expression.path) if isinstance(expression, tree.DottedName) else "an expression"
 
 

@@ -13,7 +13,7 @@ from odigraph_loaders.trace import Access, Origin, Table, TracedFlow
 
 
 def argument(arguments: Sequence[PassedArgument], position: int, *names: str) -> PassedArgument:
-    """An argument of a supplied routine, given by name or by position."""
+    """Returns an argument of a supplied routine, given by name or by position."""
     for item in arguments:
         if item.name and item.name.upper() in names:
             return item

@@ -13,7 +13,7 @@ from odigraph_loaders.trace import MARKER, Input
 
 
 def noted(content: Content, name: str, source: tree.ExpressionText | None, frame: Frame) -> Content:
-    """The value of an expression that was just evaluated, with its text as its formula."""
+    """Returns the value of an expression that was just evaluated, with its text as its formula."""
     if source is None or content.fields is not None:
         frame.named.clear()
         return content
@@ -33,7 +33,7 @@ def received_as(content: Content, variable: Path) -> Content:
 
 
 def noted_test(source: tree.ExpressionText, frame: Frame) -> Note:
-    """The condition of an IF or a WHEN that was just evaluated."""
+    """Returns the condition of an IF or a WHEN that was just evaluated."""
     note = _note(source, frame)
     note.name, note.kind = "IF", RuleKind.FILTER
     note.deepen(max((each.depth for each in note.inputs), default=0))
@@ -41,7 +41,10 @@ def noted_test(source: tree.ExpressionText, frame: Frame) -> Note:
 
 
 def with_notes(row: Content, outputs: Sequence[Note], rules: Sequence[Note], depth: int) -> Content:
-    """A query's row, in which each column has its formula. `depth` is that of the deepest variable in the query."""
+    """Returns a query's row, in which each column has its formula.
+
+    `depth` is that of the deepest variable in the query.
+    """
     for note in outputs:
         note.rules = rules if depth < MAX_ASSIGNMENTS else ()
         note.deepen(depth)

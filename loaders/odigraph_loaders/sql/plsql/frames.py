@@ -32,10 +32,12 @@ State = Values | None
 
 
 class OutOfSteps(BaseException):
-    """Not an Exception, which the statement tracer would take for a fault in the statement that it is on."""
+    """The budget of steps is spent. This is no Exception, which the statement tracer would blame on its statement."""
 
 
 class PassedArgument(NamedTuple):
+    """An argument of a call, after evaluation."""
+
     name: str | None
     content: Content
     family: str | None = None
@@ -45,6 +47,8 @@ class PassedArgument(NamedTuple):
 
 
 class CallOutcome(NamedTuple):
+    """What a call hands back."""
+
     result: Content
     parameters: Sequence[Content | None]
     """What each OUT parameter holds afterwards."""
@@ -79,6 +83,8 @@ class Runtime(Protocol):
 
 
 class Frame:
+    """The variables, pending jumps and effects of one activation of a block or routine."""
+
     def __init__(self, runtime: Runtime, scope: CodeScope, outer: Callable[[VariableSlot], Content]) -> None:
         """`outer` gives what a variable from outside the frame held when the frame began."""
         self.runtime = runtime
@@ -126,7 +132,7 @@ class Frame:
         self._scopes: dict[object, CodeScope] = {}
 
     def scope_for(self, node: object, parent: CodeScope, label: str | None = None) -> CodeScope:
-        """The same scope on each pass, so that a loop sees the same variables again."""
+        """Returns the same scope on each pass, so that a loop sees the same variables again."""
         if node not in self._scopes:
             self._scopes[node] = parent.child(label)
         return self._scopes[node]

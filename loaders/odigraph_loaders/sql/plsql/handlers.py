@@ -42,7 +42,7 @@ def _swallows(block: tree.Block, codes: frozenset[str], scope: CodeScope, fatal_
 
 
 def _outcomes(body: tree.Body, codes: frozenset[str], fatal_calls: Container[tree.Invoke]) -> set[str]:
-    """How the statements may end for that error: "raises", "leaves" by another jump, or "goes on"."""
+    """Returns how the statements may end for that error: "raises", "leaves" by another jump, or "goes on"."""
     outcomes = {"goes on"}
     for statement in body:
         if "goes on" not in outcomes:
@@ -67,7 +67,7 @@ def _outcomes(body: tree.Body, codes: frozenset[str], fatal_calls: Container[tre
 
 
 def _truth(condition: tree.Expression, codes: frozenset[str]) -> bool | None:
-    """Of a comparison of the error's code with a list of codes. None for any other condition."""
+    """Evaluates a test of the error's code, such as `SQLCODE != -942`. Returns None for any other condition."""
     leaves = list(_leaves(condition))
     names = [leaf.path[-1].upper() for leaf in leaves if isinstance(leaf, tree.DottedName)]
     if not names or any(name not in _ERROR_CODES for name in names):
@@ -85,7 +85,7 @@ def _leaves(expression: tree.Expression) -> Iterator[tree.Expression]:
 
 
 def tests_existence(condition: tree.Expression) -> bool:
-    """As in IF OBJECT_ID('t') IS NOT NULL."""
+    """Recognises a test such as `IF OBJECT_ID('t') IS NOT NULL`."""
     for leaf in _leaves(condition):
         if isinstance(leaf, tree.DottedName) and leaf.path[-1].upper() in ("OBJECT_ID", "TO_REGCLASS"):
             return True

@@ -43,7 +43,7 @@ def run(body: tree.Body, frame: Frame, scope: CodeScope) -> None:
 
 
 def _backward_jumps(labels: list[str], arrivals: dict[str, State], frame: Frame, *, widen: bool) -> bool:
-    """Whether any brought something new."""
+    """Returns whether any brought something new."""
     earlier = dict(arrivals)
     for label in labels:
         if ("goto", label) in frame.jumps:

@@ -73,7 +73,7 @@ def _defined(declared: DeclaredType, frame: Frame) -> TypeLayout:
 
 
 def unknown(empty: Content) -> Content:
-    """A value of the same type that is not known to be NULL."""
+    """Returns a value of the same type that is not known to be NULL."""
     return empty._replace(
         texts=None, fields=empty.fields and tuple(RecordField(n, unknown(c)) for n, c in empty.fields)
     )

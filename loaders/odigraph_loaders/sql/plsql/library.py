@@ -31,7 +31,7 @@ def routine_id(code: StoredCode, member: str | None = None) -> str:
 
 
 def signature(routine: tree.Routine) -> tuple[str, ...]:
-    """What tells a function's overloads apart, in the databases where each is created on its own."""
+    """Returns what tells a function's overloads apart, in the databases where each is created on its own."""
     given = (parameter for parameter in routine.parameters if parameter.mode != "out")
     return tuple(".".join(each.type.path) if each.type else each.name for each in given)
 
@@ -77,7 +77,7 @@ def define(node: Stored, home: CodeContext, current_schema: str | None) -> None:
 
 
 def find_stored(path: Path, link: str | None, scope: CodeScope) -> Iterator[tuple[list[Entity], int]]:
-    """For each number of parts that names a unit, the longest first, that unit's definitions."""
+    """Yields the definitions of the unit that each number of leading parts names, the longest first."""
     for length in range(min(len(path), 3), 0, -1):
         name = object_name(path[:length], link)
         if (name.schema or "").startswith(("DBMS_", "UTL_")):
@@ -90,13 +90,13 @@ def find_stored(path: Path, link: str | None, scope: CodeScope) -> Iterator[tupl
 
 
 def routines_of(unit: Unit) -> list[DeclaredRoutine]:
-    """Those with a body. A package has none until it has been initialised."""
+    """Returns the unit's routines that have a body. A package has none until it has been initialised."""
     members = unit.members.routines() if isinstance(unit, DeclaredPackage) and unit.members else []
     return [routine for routine in ([unit] if isinstance(unit, DeclaredRoutine) else members) if routine.node.body]
 
 
 def harvested(code: StoredCode) -> CodeContext:
-    """The unit, parsed once. Its routines keep their summaries, which every Tracer then shares."""
+    """Parses a harvested unit, once. Its routines keep their summaries, which every Tracer then shares."""
     home: CodeContext = code.parsed.get(None, lambda: _parsed(code))
     return home
 

@@ -13,6 +13,7 @@ from odigraph_loaders.sql.script.grammar.reader import ParseError
 
 _LONE_CALL = re.compile(r"select\s+([\w.]+)\s*\(", re.IGNORECASE)
 _NO_TEXT = frozenset({"void", "numeric", "integer", "bigint", "int", "boolean"})
+# A string starts a statement in SELECT 'DROP TABLE ' || table_name FROM user_tables.
 _BUILDS_SQL = re.compile(
     r"'\s*(?:insert\s+into|update|delete\s+from|merge\s+into|begin|alter|create|drop|truncate|grant|analyze|select)\s",
     re.IGNORECASE,
@@ -20,7 +21,7 @@ _BUILDS_SQL = re.compile(
 
 
 def with_literals(row: Content, query: tree.Sql, frame: Frame, scope: CodeScope) -> Content:
-    """For a union of rows from DUAL, and for the elements of one collection."""
+    """Adds the texts that a row can hold, for a union of rows from DUAL and for the elements of one collection."""
     if _calls_for_a_number(query, frame, scope):
         return row
     parser, mark = _RowParser(query.text, scope.home.session.dialect), frame.effects.mark

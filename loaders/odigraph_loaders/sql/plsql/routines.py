@@ -20,7 +20,7 @@ Shapes = tuple[Content | None, ...]
 
 
 def resting_value(slot: VariableSlot) -> Content:
-    """What a variable holds where no assignment to it is in sight."""
+    """Returns what a variable holds where no assignment to it is in sight."""
     return slot.package.values.get(slot, UNKNOWN) if slot.package else UNKNOWN
 
 

@@ -23,18 +23,20 @@ _HARMLESS = re.compile(
     )\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+# A harmless start may lead on to more: ALTER TABLE t MOVE; DELETE FROM t.
 _GOES_ON = re.compile(
     r";\s*+\S|\b(?:insert\s+into|delete\s+from|merge\s+into|exec(?:ute)?\s+(?!on\b)|exchange|switch|(?:drop|truncate)\s+table)"
     r"|\bupdate\s+\S+\s+set\b",
     re.IGNORECASE,
 )
+# This is a dotted name with a marker in it, such as stg.tmp_ODIPASTE0X.
 _NAME = re.compile(rf"(?<![\w$#.'])[\w$#.]*?{MARKER.pattern}[\w$#.]*+", re.IGNORECASE)
 _CREATES = re.compile(r"\s*+create\s+(?:\w+\s+){0,2}table\s+(?:if\s+not\s+exists\s+)?", re.IGNORECASE)
 _BEFORE_TABLE = re.compile(r"\b(?:table|exists|from|join|into|update|using)\s+\Z", re.IGNORECASE)
 
 
 def hides_no_lineage(text: PossibleText) -> bool:
-    """As `'ALTER INDEX ' || name || ' REBUILD'`: whatever its unknown pieces are, it moves no data."""
+    """Recognises a text that moves no data whatever its unknown pieces: `'ALTER INDEX ' || name || ' REBUILD'`."""
     code = "".join(piece if isinstance(piece, str) else "\0" for piece in text.pieces)
     return bool(_HARMLESS.match(code)) and not _GOES_ON.search(code)
 

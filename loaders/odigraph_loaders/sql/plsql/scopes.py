@@ -35,7 +35,7 @@ class TypeLayout(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class CodeContext:
-    """Where code lives. The lines of code with one Home count in one text."""
+    """The session and library that some code runs with. The lines of all code in one context count in one text."""
 
     session: Session
     library: "CodeLibrary"
@@ -115,7 +115,7 @@ class DeclaredRoutine:
 
 @dataclass(eq=False, slots=True)
 class DeclaredPackage:
-    """`members` is None until it is first used."""
+    """A package, or the body of an object type. `members` is None until it is first used."""
 
     name: str
     scope: "CodeScope"
@@ -168,6 +168,8 @@ class CodeLibrary:
 
 @dataclass(eq=False, slots=True)
 class CodeScope:
+    """The names that one block, routine or package declares. Its parent is the one around it."""
+
     home: CodeContext
     schema: str | None = None
     """The owner of stored code, where its name gives one."""
@@ -183,7 +185,7 @@ class CodeScope:
         return CodeScope(self.home, self.schema, self, label and label.upper())
 
     def find(self, path: Path) -> tuple[Entity, int] | None:
-        """The entity that the path starts with, and how many parts name it."""
+        """Returns the entity that the path starts with, and how many parts name it."""
         first = path[0].upper()
         scope: CodeScope | None = self
         while scope is not None:

@@ -40,7 +40,9 @@ class Sinks:
         self.handed = grouped(handed, lambda each: each.origin)
 
     def reached(self, symbol: Origin) -> list[TracedFlow]:
-        """The symbol's flows here and in every routine that it is handed to, one for each target and expression."""
+        """Returns the symbol's flows here and in every routine that it is handed to, one for each target and
+        expression.
+        """
         if symbol not in self._reached:
             start = self, symbol
             flows, callers = _walk(start)
@@ -51,7 +53,7 @@ class Sinks:
 
 
 def _walk(start: _Node) -> tuple[list[TracedFlow], dict[_Node, list[_Node]]]:
-    """The flows that can be reached, and for each node on the way those that lead to it."""
+    """Returns the flows that can be reached, and for each node on the way those that lead to it."""
     found: dict[object, TracedFlow] = {}
     callers: dict[_Node, list[_Node]] = {start: []}
 

@@ -51,6 +51,8 @@ _Queue = list[tuple[tuple[int, int], _Draft]]
 
 
 class Summaries:
+    """Works out the summaries of routines, and repeats those of a cycle of calls until they settle."""
+
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._active: list[_Draft] = []

@@ -46,7 +46,10 @@ class Binding:
         """How many origins it has bound and given out."""
 
     def abstract(self, symbol: Table, content: Content, *, with_texts: bool, path: str = "$") -> Content:
-        """The content's shape. Whole tables stay, since fields take names from them, and so do the files of handles."""
+        """Returns the content's shape.
+
+        Whole tables stay, since fields take names from them, and so do the files of handles.
+        """
         if not (content.origins or content.shaping or content.fields or content.elements or content.keys or with_texts):
             return _plain_shape(symbol, path, content.fields, content.ordered, content.elements)
         stars = whole_tables(content.origins) | {origin for origin in content.origins if origin.table.is_file}

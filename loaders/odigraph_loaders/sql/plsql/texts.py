@@ -31,6 +31,8 @@ class SubscriptFork(NamedTuple):
 
 
 class PossibleText(NamedTuple):
+    """One string that a value may be, as known pieces and unknown ones."""
+
     pieces: tuple[Piece, ...] = ()
     """No string among them is empty or next to another."""
     choices: frozenset[tuple[object, object]] = frozenset()
@@ -67,7 +69,7 @@ def literal(*pieces: Piece) -> Texts:
 
 
 def order(text: PossibleText) -> tuple[int, list[str]]:
-    """Fullest first, and the same in every run."""
+    """Sorts the fullest texts first, and alike in every run."""
     return -text.size, [piece if isinstance(piece, str) else piece.label for piece in text.pieces]
 
 
@@ -106,7 +108,7 @@ def indexed_by(texts: Texts, counter: object) -> Texts:
 
 
 def at_place(texts: Texts, subscript: str | None) -> Texts:
-    """Those that may have the subscript, or all if it is not known. They are no longer in a list."""
+    """Returns the texts that may have the subscript, or all if it is not known. They are no longer in a list."""
     kept = set()
     for pieces, choices in texts:
         places = {choice for choice in choices if isinstance(choice[0], SubscriptFork)}
@@ -127,14 +129,14 @@ def concatenated(parts: Iterable[Texts]) -> Texts:
 
 
 def _pairs(lefts: Texts, rights: Texts) -> list[tuple[PossibleText, PossibleText, PossibleText]]:
-    """Those that can meet, each with an empty text that has the choices of both."""
+    """Yields the pairs of texts that can meet, each with an empty text that has the choices of both."""
     pairs = [(left, right) for left in lefts for right in rights]
     agreeing = [(left, right) for left, right in pairs if left.agrees_with(right)]
     return [(left, right, PossibleText((), left.choices | right.choices)) for left, right in agreeing or pairs]
 
 
 def known(texts: Texts | None) -> list[str] | None:
-    """The strings, if no piece of any is unknown."""
+    """Returns the strings, if no piece of any is unknown."""
     if texts is None or any(holes(texts)):
         return None
     return sorted({"".join(map(str, text.pieces)) for text in texts})

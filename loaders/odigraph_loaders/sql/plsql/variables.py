@@ -30,7 +30,7 @@ _AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
 
 
 def resolve(path: Path, frame: Frame, scope: CodeScope, link: str | None = None) -> tuple[Entity, int] | None:
-    """The entity that the path starts with, and how many parts name it."""
+    """Returns the entity that the path starts with, and how many parts name it."""
     if not link and (found := scope.find(path)):
         return found
     if path[0].startswith(":"):
@@ -46,7 +46,7 @@ def resolve(path: Path, frame: Frame, scope: CodeScope, link: str | None = None)
 
 
 def _within(unit: Entity, path: Path, length: int, frame: Frame) -> tuple[Entity, int] | None:
-    """The member that the path goes on to name, or else the unit itself. A package alone means nothing."""
+    """Returns the member that the path goes on to name, or else the unit itself. A package alone means nothing."""
     owner = unit.body if isinstance(unit, DeclaredType) else unit
     members = frame.runtime.members(owner).entities if isinstance(owner, DeclaredPackage) and length < len(path) else {}
     if members and (member := members.get(path[length].upper())):
@@ -77,7 +77,7 @@ def read_part(content: Content, route: Route, frame: Frame, line: int) -> Conten
 
 
 def pasted(text: str, frame: Frame) -> Content:
-    """A string or a word, in which ODI may paste the values that markers stand for."""
+    """Evaluates a string or a word, in which ODI may paste the values that markers stand for."""
     inputs = frame.home.session.inputs
     pieces: list[str | UnknownPiece] = list(_AROUND_MARKERS.split(text)) if inputs else [text]
     for position in range(1, len(pieces), 2):
@@ -148,7 +148,7 @@ def write_row(table: Table, row: Content, frame: Frame, line: int, source: str |
 
 
 def received(targets: Sequence[Path], row: Content, frame: Frame, scope: CodeScope, line: int) -> list[Content]:
-    """What each target of an INTO receives."""
+    """Returns what each target of an INTO receives."""
     width = len(row.fields or ()) if row.ordered else None
     if len(targets) > 1:
         if width == len(targets):

@@ -104,11 +104,12 @@ _BY_WORD: dict[str, list[tuple[_Rule, re.Pattern[str]]]] = defaultdict(list)
 for _rule in _RULES:
     for _word in _rule.words.split():
         _BY_WORD[_word].append((_rule, re.compile(_rule.then)))
+# Besides plain words, these can start a construct: DBMS_ and UTL_ packages, (+), a link's @, a hint, || and ''.
 _WORD = re.compile(r"(?:DBMS|UTL)_(?=\w+\s*\.)|\(\s*\+\s*\)|(?<=[\w\"])@(?=\w)|/\*\+|\|\||''|[\w$#]+")
 
 
 def constructs_in(text: str, first_line: int) -> tuple[Construct, ...]:
-    """Each once for each line that it is on."""
+    """Returns each construct once for each line that it is on."""
     return tuple(dict.fromkeys(_found(masked(text, "oracle").upper(), first_line)))
 
 
@@ -117,7 +118,7 @@ def construct(rule: _Rule, line: int) -> Construct:
 
 
 def masked(text: str, dialect: str) -> str:
-    """The text without what its comments, strings and quoted names hold. Lines stay where they are."""
+    """Returns the text without what its comments, strings and quoted names hold. Lines stay where they are."""
     return opaque(dialect).sub(_mask, text)
 
 

@@ -21,6 +21,8 @@ _XML_METHODS = ("VALUE", "QUERY", "EXIST", "NODES")
 
 
 class ColumnResolver:
+    """Resolves a name to a column in scope, a variable, a bind or a call, or else records a gap."""
+
     def __init__(self, ledger: StatementLedger, host: Host) -> None:
         self._ledger, self._host = ledger, host
         self._source, self._dialect = ledger.source, ledger.source.dialect
@@ -39,7 +41,7 @@ class ColumnResolver:
         return self._dotted(path, scope, offset) if found is None else found
 
     def qualified(self, path: Path, scope: QueryScope, offset: int) -> Lineage | None:
-        """A column after the name of its table. What follows it is an attribute of that column."""
+        """Returns a column after the name of its table. What follows it is an attribute of that column."""
         named = scope.named.get(self._dialect.key(path[0]), ())
         if len(path) == 2 and len(named) == 1 and (found := named[0].relation.find(path[1])) is not None:
             scope.touched.append(named[0])  # By far the most common case
@@ -58,7 +60,7 @@ class ColumnResolver:
         return None
 
     def receiver(self, path: Path, scope: QueryScope) -> Lineage | None:
-        """The column whose method the path names."""
+        """Returns the column whose method the path names."""
         if len(path) > 2:
             return self.qualified(path[:-1], scope, 0)
         if self._dialect.name != "tsql" or path[0][:1] in _SIGILS:
@@ -67,7 +69,7 @@ class ColumnResolver:
         return self._unqualified(path[0], scope, 0) if is_column or path[1].upper() in _XML_METHODS else None
 
     def of(self, relation: RowSet, name: str, offset: int) -> Lineage | None:
-        """A column that the SQL says the relation has."""
+        """Returns a column that the SQL says the relation has."""
         found = relation.find(name)
         if found is not None:
             return found
@@ -136,7 +138,7 @@ class ColumnResolver:
         return self._guess(name, [unknown for _, unknown in candidates], offset, certain=certain)
 
     def _is_qualified(self, member: RangeVariable, name: str) -> bool:
-        """Whether the statement has `member.name` anywhere, as in `SELECT k FROM a, b GROUP BY a.k`."""
+        """Returns whether the statement has `member.name` anywhere, as in `SELECT k FROM a, b GROUP BY a.k`."""
         if self._qualified is None:
             tokens, spelled, key = list(leaves(self._source.items)), self._source.spelled, self._dialect.key
             dots = (at for at in range(1, len(tokens) - 1) if word(tokens[at]) == ".")
@@ -157,7 +159,7 @@ class ColumnResolver:
         return self._host.is_unset((name,)) or bool(sole.search(self._source.text, 0, items[into].end + 1))
 
     def _guess(self, name: str, unknowns: list[UnknownColumns], offset: int, *, certain: bool) -> Lineage:
-        """A column of the one relation whose columns are unknown. With several, it is ambiguous."""
+        """Returns a column of the one relation whose columns are unknown. With several, it is ambiguous."""
         seen = [unknown for unknown in unknowns if unknown.table and unknown.table.has(name)]
         unknown, *others = seen if len(seen) == 1 else unknowns
         if any(other.table is not unknown.table or other.lineage != unknown.lineage for other in others):
@@ -228,5 +230,5 @@ class ColumnResolver:
 
 
 def _shows(member: RangeVariable, unknown: UnknownColumns, name: str) -> bool:
-    """Whether there is a sign that the name is one of the unknown columns."""
+    """Returns whether there is a sign that the name is one of the unknown columns."""
     return unknown.table.has(name) if unknown.table else member.is_function and name == "COLUMN_VALUE"

@@ -39,7 +39,7 @@ _TEXTS = (exp.Literal, exp.National, exp.RawString, exp.Heredoc, exp.UnicodeStri
 
 
 class ExpressionTracer:
-    """Walks with a list and not by recursion, since `a || b || ...` nests as deeply as it is long."""
+    """Finds the lineage of expressions. It walks with a list, since `a || b || ...` nests as deeply as it is long."""
 
     def __init__(self, ledger: StatementLedger, host: Host, query: Callable[[exp.Expr, QueryScope], RowSet]) -> None:
         self._ledger, self._host, self._query = ledger, host, query
@@ -79,7 +79,10 @@ class ExpressionTracer:
         return out
 
     def value(self, node: exp.Expr, scope: QueryScope, items: Items) -> Lineage:
-        """The lineage with its evidence. A column that is only passed on keeps the expression that computed it."""
+        """Returns the lineage with its evidence.
+
+        A column that is only passed on keeps the expression that computed it.
+        """
         since = len(self._notes.named)
         return self._notes.formula(self._evidenced(node, scope, items), items, since)
 
@@ -98,7 +101,7 @@ class ExpressionTracer:
         return {origin: own or evidence for origin, own in lineage.items()}
 
     def stacked(self, node: exp.Expr, scope: QueryScope) -> list[Lineage]:
-        """The columns of Hive's `stack(rows, a1, b1, a2, b2)`. None, for any other node."""
+        """Returns the columns of Hive's `stack(rows, a1, b1, a2, b2)`, and none for any other node."""
         if function_name(node) != "STACK" or not node.expressions or not node.expressions[0].is_int:
             return []
         count, *values = node.expressions
@@ -109,7 +112,10 @@ class ExpressionTracer:
         return self.value(self._source.expression(items), scope, items)
 
     def condition(self, node: exp.Expr, scope: QueryScope, items: Items, subtype: Subtype | None = None) -> Lineage:
-        """What a condition tests. Without a subtype, each part is a JOIN if it relates two tables, else a FILTER."""
+        """Returns what a condition tests.
+
+        Without a subtype, each part is a JOIN if it relates two tables, else a FILTER.
+        """
         out: Lineage = {}
         for test, text in tests_of(node, items):
             scope.touched.clear()
@@ -127,7 +133,10 @@ class ExpressionTracer:
         return self.condition(self._source.expression(items), scope, items, subtype)
 
     def path(self, node: exp.Expr) -> Path | None:
-        """The dotted name that a node spells, with any subscripts left out. None if it is not a name."""
+        """Returns the dotted name that a node spells, with any subscripts left out.
+
+        Returns None if it is not a name.
+        """
         if type(node) is exp.Identifier:
             return (self._source.name(node),)
         if isinstance(node, exp.Column):
@@ -140,7 +149,7 @@ class ExpressionTracer:
         return None
 
     def hosted(self, node: exp.Expr, scope: QueryScope) -> HostValue | None:
-        """The host's own value for a variable or a call, which unlike a lineage may have fields."""
+        """Returns the host's own value for a variable or a call, which unlike a lineage may have fields."""
         path = self.path(node)
         if path is None:
             return None
@@ -174,7 +183,7 @@ class ExpressionTracer:
         return lineage
 
     def _odd_column(self, node: exp.Expr, scope: QueryScope) -> Lineage:
-        """`t.*` as an argument, or a keyword after a dot."""
+        """Resolves `t.*` as an argument, or a keyword after a dot."""
         path = self.path(node) or ()
         if not isinstance(node.this, exp.Star):
             return self.columns.resolve(path, scope, 0)
@@ -224,7 +233,7 @@ class ExpressionTracer:
         return [(child, test if child.arg_key == "this" else value) for child in node.iter_expressions()]
 
     def _window(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
-        """OVER, KEEP and an aggregate's own ORDER BY: the keys decide which rows count, but are not the value."""
+        """In OVER, KEEP and an aggregate's own ORDER BY, the keys decide which rows count, but are not the value."""
         key, scope.counts_rows = THEN[subtype][Subtype.WINDOW], True
         steps = [(child, subtype if child.arg_key == "this" else key) for child in node.iter_expressions()]
         seen = set()
@@ -243,7 +252,7 @@ class ExpressionTracer:
         return [(node.this, subtype), (node.expression, THEN[subtype][CONDITIONAL])]
 
     def _setting(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
-        """MySQL's `@v := x`. Elsewhere it is a named argument or a key with its value."""
+        """Follows MySQL's `@v := x`. Elsewhere that is a named argument, or a key with its value."""
         path = self.path(node.this) or ("",)
         if not path[0].startswith("@"):
             return self._members(node, scope, _TRANSFORMED[subtype], out)
@@ -253,7 +262,7 @@ class ExpressionTracer:
         return ()
 
     def _lambda(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
-        """Its parameters stand for the function's other arguments, which flow anyway."""
+        """The parameters of `x -> x + 1` stand for the function's other arguments, which flow anyway."""
         inner = scope.child()
         for parameter in node.expressions:
             name = self._source.name(parameter)
@@ -264,7 +273,7 @@ class ExpressionTracer:
         return ()
 
     def _parameter(self, node: exp.Expr, scope: QueryScope, subtype: Subtype, out: Lineage) -> Sequence[Step]:
-        """`$1`: a bind in PostgreSQL, and in Snowflake a column by its position."""
+        """`$1` is a bind in PostgreSQL, and in Snowflake a column by its position."""
         if self._source.dialect.name == "snowflake" and node.name.isdigit():
             entries = scope.star()
             known = not any(member.relation.unknowns for member in scope.ranges) and int(node.name) <= len(entries)

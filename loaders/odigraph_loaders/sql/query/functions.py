@@ -64,12 +64,15 @@ def is_pseudo_column(name: str, dialect: Dialect) -> bool:
 
 
 def is_session_value(name: str) -> bool:
-    """Unlike ROWID, it belongs to no table, so after a table's name it is an ordinary column."""
+    """Unlike ROWID, such a name belongs to no table, so after a table's name it is an ordinary column."""
     return name.upper() in _PSEUDO_COLUMNS
 
 
 def argument_roles(name: str, arguments: list[exp.Expr], dialect: Dialect) -> list[Subtype | None] | None:
-    """How each argument reaches the result, where they are not all transformed. A None role is for a keyword."""
+    """Returns how each argument reaches the result, where they are not all transformed.
+
+    A None role is for a keyword.
+    """
     count = len(arguments)
     value, test = Subtype.TRANSFORMATION, Subtype.CONDITIONAL
     if name in ("MAX_BY", "MIN_BY") and count:

@@ -17,6 +17,8 @@ SHAPES_ALL_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Sub
 
 
 class StatementLedger:
+    """Gathers the reads, writes, flows and gaps of one statement, until `commit` adds them to the trace."""
+
     def __init__(self, source: StatementSource, objects: SessionObjects) -> None:
         self.source, self.objects = source, objects
         self.definitions: list[Definition] = []
@@ -42,7 +44,7 @@ class StatementLedger:
         self._gaps.setdefault((reason, detail), gap)
 
     def is_pasted(self, text: str, line: int | None = None, role: str = "a name") -> bool:
-        """Whether a variable decides this piece of code. If so, that is a gap."""
+        """Returns whether a variable decides this piece of code. If so, that is a gap."""
         keys = self.source.markers(text) if self.source.inputs else ()
         for key in keys:
             self._pasted.add(key)
@@ -59,7 +61,10 @@ class StatementLedger:
         return self.is_pasted(code if self.source.items else self.source.text, role="place of SQL text")
 
     def resolve(self, name: ObjectName, line: int | None = None, *, own: bool = False) -> Resolved | None:
-        """None, with a gap, where the name is only known at run time. `own` is for DDL, which follows no synonym."""
+        """Returns None, with a gap, where the name is only known at run time.
+
+        `own` is for DDL, which follows no synonym.
+        """
         if self.source.inputs and self.is_pasted(dotted(*self.objects.qualified(name)), line):
             return None
         first = name.name if (name.schema or "").startswith("&") else name.catalog or name.schema or name.name

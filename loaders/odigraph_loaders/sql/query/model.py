@@ -23,7 +23,7 @@ def model_scope(
     expressions: ExpressionTracer,
     query: Callable[[exp.Expr, QueryScope], RowSet],
 ) -> QueryScope:
-    """The scope in which the select list sees the model's columns."""
+    """Returns the scope in which the select list sees the model's columns."""
 
     def columns(scope: QueryScope) -> list[ResultColumn]:
         fields: list[ResultColumn] = []
@@ -96,7 +96,7 @@ def _rule(items: Items, source: StatementSource) -> tuple[str, exp.Expr, Items]:
 
 
 def _cell_references(items: Items, *, is_inside: bool = False) -> Iterator[Item]:
-    """The names and subqueries between square brackets."""
+    """Returns the names and subqueries between square brackets."""
     for item in items:
         if not isinstance(item, BracketGroup):
             if is_inside and is_name(item):

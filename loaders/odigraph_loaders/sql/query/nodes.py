@@ -22,7 +22,7 @@ def function_name(node: exp.Expr) -> str:
 
 
 def aggregates(tree: exp.Expr) -> bool:
-    """Whether it has an aggregate outside any window or subquery."""
+    """Returns whether it has an aggregate outside any window or subquery."""
     return any(function_name(node) in AGGREGATES for node in _unwindowed(tree))
 
 
@@ -39,7 +39,7 @@ def is_counted(star: exp.Expr) -> bool:
 
 
 def tests_of(node: exp.Expr, items: Items) -> Iterator[tuple[exp.Expr, Items]]:
-    """The conditions that AND joins, in brackets too, each with its own text."""
+    """Returns the conditions that AND joins, in brackets too, each with its own text."""
     pending = [(node, items)]
     while pending:
         node, items = pending.pop()
@@ -63,7 +63,7 @@ def index_of(node: exp.Expr, source: StatementSource) -> Index:
 
 
 def indexes_in(name: exp.Expr, source: StatementSource) -> tuple[tuple[Index, ...], ...]:
-    """What stands in brackets after each part of a dotted name."""
+    """Returns what stands in brackets after each part of a dotted name."""
     if isinstance(name, exp.Dot):
         return indexes_in(name.this, source) + indexes_in(name.expression, source)
     if isinstance(name, exp.Column):

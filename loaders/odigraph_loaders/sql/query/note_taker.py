@@ -17,6 +17,8 @@ _ORACLE_OUTER = re.compile(r"\(\s*\+\s*\)")
 
 
 class NoteTaker:
+    """Notes the text of each formula and condition as the tracer passes it."""
+
     def __init__(self, source: StatementSource) -> None:
         self._source = source
         self._routine, self._fixed_line = source.host.routine, source.host.fixed_line
@@ -67,7 +69,7 @@ class NoteTaker:
             rule.remark = text
 
     def keyword(self, kind: RuleKind, text: str, offset: int, name: str = "", type_: str = "") -> None:
-        """A rule that names no column, such as DISTINCT."""
+        """Notes a rule that names no column, such as DISTINCT."""
         line = self._fixed_line or self._source.line_at(offset)
         self.rules.append(Note(text, line, [], [], name or self.owner, self._routine, (), kind, type_))
 
@@ -89,7 +91,7 @@ class NoteTaker:
             note.sources += part.sources
 
     def variable(self, value: HostValue) -> Lineage:
-        """The lineage of a value from outside the statement, which may have formulas of its own."""
+        """Returns the lineage of a value from outside the statement, which may have formulas of its own."""
         lineage = in_order(value.origins)
         if value.notes.all:
             self._gather(lineage).inputs += value.notes.all
@@ -132,13 +134,13 @@ class NoteTaker:
         return [self.of(entry.lineage) for entry in entries if isinstance(entry, ResultColumn)]
 
     def mentions(self) -> dict[Table, list[tuple[str, int]]]:
-        """Each time that the statement names a column, with the line. That includes ORDER BY, which has no note."""
+        """Returns each mention of a column, with its line. That includes ORDER BY, which has no note."""
         if self.named:
             self._note((), 0)
         return self._mentions
 
     def assigned(self, columns: Iterable[str]) -> list[tuple[str, int]]:
-        """Likewise where a column list or a SET names these columns of the target."""
+        """Returns the lines on which a column list or a SET names these columns of the target."""
         offsets, line_at = self._assigned, self._source.line_at
         return [(column, line_at(offset)) for column in columns for offset in offsets.get(column.upper(), ())]
 

@@ -36,6 +36,8 @@ _AFTER_SELECT_LIST = ("group", "having", "qualify", "distinct", *_SORTS)
 
 
 class QueryTracer:
+    """Traces the queries of one statement. The readers of statements reach its ledger and expressions through it."""
+
     def __init__(self, ledger: StatementLedger, host: Host) -> None:
         self.ledger, self.source, self.host = ledger, ledger.source, host
         self._dialect, self._notes = ledger.source.dialect, ledger.notes
@@ -224,7 +226,7 @@ class QueryTracer:
         ]
 
     def _edited(self, star: exp.Expr, entries: list[Entry], scope: QueryScope) -> list[Entry]:
-        """`* EXCLUDE (a) REPLACE (x AS b) RENAME (c AS d)`."""
+        """Applies `* EXCLUDE (a) REPLACE (x AS b) RENAME (c AS d)`."""
         edits: dict[str, ResultColumn | None] = {node.name.upper(): None for node in star.args.get("except_") or ()}
         for clause in ("replace", "rename"):
             for node in star.args.get(clause) or ():
@@ -283,7 +285,7 @@ class QueryTracer:
 
 
 def _chain(node: exp.Expr) -> tuple[exp.Expr, list[exp.Expr]]:
-    """The first operand of `a UNION b UNION c`, and the operations from left to right."""
+    """Returns the first operand of `a UNION b UNION c`, and the operations from left to right."""
     operations = [node]
     while isinstance(node := node.this, exp.SetOperation):
         operations.append(node)
@@ -300,7 +302,7 @@ def _with_texts(nodes: list[exp.Expr], items: Items) -> list[tuple[exp.Expr, Ite
 
 
 def _by_number(key: exp.Expr, entries: Sequence[Entry]) -> Lineage | None:
-    """The column that `ORDER BY 2` means."""
+    """Returns the column that `ORDER BY 2` means."""
     if not (isinstance(key, exp.Literal) and key.is_int and 0 < int(key.name) <= len(entries)):
         return None
     return lineage_of(entries[int(key.name) - 1])

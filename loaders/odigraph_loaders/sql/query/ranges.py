@@ -36,6 +36,8 @@ _READS_ELSEWHERE = frozenset(
 
 
 class FromClauseTracer:
+    """Adds each table, subquery and table function of a FROM clause to a scope, and traces its joins."""
+
     def __init__(
         self, ledger: StatementLedger, expressions: ExpressionTracer, query: Callable[[exp.Expr, QueryScope], RowSet]
     ) -> None:
@@ -122,7 +124,7 @@ class FromClauseTracer:
         return RangeVariable(name.name, relation, (name.schema, stored))
 
     def _function(self, call: exp.Expr, scope: QueryScope) -> RowSet:
-        """The rows of a collection or a table function."""
+        """Returns the rows of a collection or a table function."""
         while (function_name(call) in ("TABLE", "CAST", "MULTISET") and call.expressions) or type(call) is exp.Paren:
             call = call.expressions[0] if call.expressions else call.this
         if function_name(call) in _READS_ELSEWHERE:
@@ -212,7 +214,7 @@ class FromClauseTracer:
         self._replace_last(clause, pivot, scope)
 
     def _merge_columns(self, join: exp.Expr, start: int, boundary: int, scope: QueryScope) -> None:
-        """USING and NATURAL. The merged column takes its value from the side or sides whose rows are kept."""
+        """Merges the columns of USING and NATURAL. Each takes its value from the side or sides whose rows are kept."""
         key, side = self._dialect.key, join.text("side").upper()
         sides = scope.layout[start:boundary], scope.layout[boundary:]
         names = [(self._expressions.path(node) or ("",))[-1] for node in join.args.get("using") or ()]
@@ -269,7 +271,7 @@ def _is_long_name(node: exp.Expr | None) -> bool:
 
 
 def _is_bracketed_table(node: exp.Expr) -> bool:
-    """`(a JOIN b ON ..)` rather than a query."""
+    """Returns whether the brackets hold `a JOIN b ON ..` rather than a query."""
     inner = node.this
     if isinstance(inner, exp.Subquery):
         return bool(inner.args.get("joins") or inner.alias or inner.args.get("pivots")) or _is_bracketed_table(inner)

@@ -41,11 +41,13 @@ def inferred(lineage: Lineage) -> Lineage:
 
 
 def in_order(origins: Iterable[Origin]) -> Lineage:
-    """A set of origins from outside, in an order that the hash seed does not decide."""
+    """Returns a set of origins from outside, in an order that the hash seed does not decide."""
     return dict.fromkeys(sorted(origins, key=lambda origin: (origin.table, origin.column or "", origin[2:])))
 
 
 class ResultColumn(NamedTuple):
+    """A column of a row set, with its lineage. `name` is None for an expression without an alias."""
+
     name: str | None
     lineage: Lineage
 
@@ -73,6 +75,8 @@ def lineage_of(entry: Entry) -> Lineage:
 
 
 class RowSet:
+    """The columns of a table or of a query's result, and what shapes its rows."""
+
     def __init__(self, dialect: Dialect, entries: Sequence[Entry], shaping: Lineage | None = None) -> None:
         self.dialect = dialect
         self._entries = entries
@@ -82,7 +86,7 @@ class RowSet:
         self.unknowns = [entry for entry in entries if isinstance(entry, UnknownColumns)]
 
     def entries(self) -> Sequence[Entry]:
-        """What a star stands for."""
+        """Returns what a star stands for."""
         return self._entries
 
     def has(self, name: str) -> bool:
@@ -95,7 +99,7 @@ class RowSet:
         return [entry.name for entry in self._entries if isinstance(entry, ResultColumn) and entry.name]
 
     def find(self, name: str) -> Lineage | None:
-        """The column of that name, if it is known to exist."""
+        """Returns the column of that name, if it is known to exist."""
         key = self.dialect.key
         if self._by_key is None:
             fields = reversed(self._entries)
@@ -108,7 +112,7 @@ class RowSet:
         return self._by_key.get(name.upper()) if found is None else found
 
     def renamed(self, names: Sequence[str]) -> "RowSet":
-        """With the names of `alias (a, b)`, which go by position."""
+        """Returns the rows under the names of `alias (a, b)`, which go by position."""
         entries = self.entries()
         if not self.unknowns:
             fields = [ResultColumn(name, lineage_of(entry)) for name, entry in zip(names, entries, strict=False)]
@@ -126,7 +130,10 @@ def unimplied(shaping: Lineage, values: Iterable[Origin]) -> Lineage:
 
 
 def by_position(entries: Sequence[Entry], width: int) -> list[Lineage]:
-    """The lineage of each of `width` columns. Those between the first and the last unknown star all get the same."""
+    """Returns the lineage of each of `width` columns.
+
+    Those between the first and the last unknown star all get the same.
+    """
     unknown = [index for index, entry in enumerate(entries) if isinstance(entry, UnknownColumns)]
     if not unknown:
         return [entry.lineage for entry in entries]
@@ -148,7 +155,7 @@ class TableRead(RowSet):
         self.any_column = False
         self._named: dict[str, Lineage] = {}
         self._find = column_finder(resolved.columns)
-        self._learnt = objects.learnt(resolved.table)
+        self._objects, self._learnt = objects, objects.learnt(resolved.table)
         self.unknowns = [UnknownColumns(self, {})] if resolved.columns is None else []
 
     @property
@@ -169,13 +176,13 @@ class TableRead(RowSet):
         return self.resolved.columns or ()
 
     def has(self, name: str) -> bool:
-        """Whether it is described, or has been seen, to have the column."""
+        """Returns whether it is described, or has been seen, to have the column."""
         return self._find(name) is not None or self.dialect.key(name) in self._learnt
 
     def spelling(self, name: str) -> str:
-        """The stored name of a column that the SQL shows it to have, whatever its model says."""
+        """Returns the stored name of a column that the SQL shows it to have, whatever its model says."""
         described = self._find(name)
-        return described or self._learnt.setdefault(self.dialect.key(name), name)
+        return described or self._objects.learn(self.resolved.table, name)
 
     def assume(self, name: str, *, certain: bool = True) -> Lineage:
         if certain or self.has(name):
@@ -183,7 +190,7 @@ class TableRead(RowSet):
         return inferred(self._column(name))
 
     def whole(self) -> Lineage:
-        """The table, where it is not known which of its columns is meant."""
+        """Returns the table, where it is not known which of its columns is meant."""
         self.any_column = True
         return {Origin(self.resolved.table, None, IDENTITY, self.resolved.confidence): None}
 

@@ -94,7 +94,7 @@ def match_recognize(
 
 
 def _others(relation: RowSet, used: Iterable[exp.Expr], expressions: ExpressionTracer) -> list[Entry]:
-    """The columns that the clause does not name."""
+    """Returns the columns that the clause does not name."""
     names = {_last_name(node, expressions).upper() for node in used}
     return [e for e in relation.entries() if not (isinstance(e, ResultColumn) and (e.name or "").upper() in names)]
 

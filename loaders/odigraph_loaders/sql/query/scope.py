@@ -28,11 +28,15 @@ class RangeVariable:
 
 @dataclass(slots=True)
 class CommonTable:
+    """The result of a common table expression."""
+
     relation: RowSet
     is_used: bool = False
 
 
 class QueryScope:
+    """The tables, aliases and windows that one query block sees. Its parent is the block around it."""
+
     # Most blocks have none of these, so each is only made when it is needed.
     joined: Mapping[str, Lineage] = _NONE
     """The columns that USING or NATURAL has merged."""
@@ -55,7 +59,7 @@ class QueryScope:
             self.common_tables = parent.common_tables
 
     def with_common_tables(self) -> "tuple[QueryScope, dict[str, CommonTable]]":
-        """A child, and the CTEs that it sees, for the caller to add to."""
+        """Returns a child, and the CTEs that it sees, for the caller to add to."""
         scope = self.child()
         scope.common_tables = tables = dict(self.common_tables)
         return scope, tables
@@ -83,7 +87,7 @@ class QueryScope:
                 members.remove(member)
 
     def range(self, qualifier: Path, column: str | None = None) -> RangeVariable | None:
-        """The innermost range that `t`, `schema.t` or `catalog.schema.t` names.
+        """Returns the innermost range that `t`, `schema.t` or `catalog.schema.t` names.
 
         Where several have that name, one that is known to have the column comes first.
         """

@@ -37,6 +37,7 @@ _OS_COMMANDS = ("HOS", "HOST", "!", "!!", "\\!", ".OS")
 _DATA_MOVERS = ("SCRIPT", "UNLOAD", "DATAPUMP", "BRIDGE", "LIQUIBASE", "LB", "COPY", "\\COPY", ".IMPORT", ".EXPORT")
 # With one dot, SQL*Plus joins the two, so the value ends in a dot. Other tools leave the dot in.
 _OWNED = re.compile(r"(?P<schema>&&?\w*(?:schema|owner|user)\w*)\.(?P<table>[a-z].*)", FLAGS)
+# A directive's first argument may be in quotes: @"my script.sql", @'my script.sql' or @load.sql.
 _ARGUMENT = re.compile(r"""\s*(?:"([^"]*)"|'([^']*)'|([^\s;]*))""")
 _FIRST_MARKER = 700_000
 
@@ -99,7 +100,7 @@ class Client:
         return text if is_directive else references.in_code.sub(self._stand_in, text)
 
     def labelled(self, text: str) -> str:
-        """The text with each marker spelt as a variable again."""
+        """Returns the text with each marker spelt as a variable again."""
         return MARKER.sub(
             lambda found: f"{self.inputs[found[0].upper()].label}." if found[0].upper() in self.inputs else found[0],
             text,
@@ -134,7 +135,7 @@ def unknown_schema(written: str) -> str:
 
 
 def login_schema(user: str, dialect: Dialect) -> str | None:
-    """The schema after CONNECT."""
+    """Returns the schema after CONNECT."""
     if "&" in user:
         return unknown_schema(user)
     return dialect.fold(user) if user.isidentifier() else None

@@ -28,7 +28,7 @@ class Token(NamedTuple):
 
     @property
     def content(self) -> str:
-        """A string or a quoted name without its quotes."""
+        """Returns a string or a quoted name without its quotes."""
         return unquoted(self.text)
 
 
@@ -48,7 +48,7 @@ def _token_pattern(dialect: str) -> re.Pattern[str]:
 
 
 def tokens(text: str, dialect: str, start: int = 0, line: int = 1) -> Iterator[Token]:
-    """The tokens from `start`, which is on `line`, to the end of the text or of the batch."""
+    """Returns the tokens from `start`, which is on `line`, to the end of the text or of the batch."""
     counted = start
     for match in _token_pattern(dialect).finditer(text, start):
         kind = match.lastgroup or "end"

@@ -27,20 +27,24 @@ _PARSERS: dict[str, type[OracleParser | TsqlParser]] = {
     "postgres": PostgresParser,
     "tsql": TsqlParser,
 }
+# JDBC spells a call as {call load_orders(1)} or {? = call count_orders()}.
 _ESCAPED_CALL = re.compile(r"\{\s*(?:\?\s*=\s*)?call\b(?P<call>.*?)\}(?=\s*(?:;|\Z)|[ \t]*\n)", FLAGS)
+# In WITH FUNCTION f ... SELECT f(a) FROM t, the function's semicolons do not end the statement.
 _INLINE_ROUTINE = re.compile(rf"with\s+(?:{SHORT_COMMENT}\s*){{0,3}}(?:function|procedure)\b", FLAGS)
 # Source from the data dictionary lacks CREATE. A title such as "Procedure to load the orders" is no such code.
 _BARE_UNIT = (
     r"(?:procedure|function|package|trigger|type)\s++(?:body\s++)?+[\w$#\".&]++\s*+(?:[(;]|--|/\*|(?:is|as|return|authid"
     r"|accessible|wrapped|before|after|instead|for|under|force|oid|sharing|default)\b)"
 )
+# After an unclosed quote, a statement ends at a line that ends in a semicolon or holds only a slash.
 _LINE_END = re.compile(r";[ \t]*(?=\n)|\n[ \t]*/[ \t]*(?=\n)|\Z")
+# A batch ends at a line that holds only / or GO.
 _BATCH_END = re.compile(r"\n[ \t]*(?:/|go)[ \t]*(?=\n|\Z)|\Z", FLAGS)
 
 
 @cache
 def _patterns(dialect: str, delimiter: str) -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
-    """What lies between statements, what starts procedural code, and a plain statement."""
+    """Returns what lies between statements, what starts procedural code, and a plain statement."""
     comment, string, quoted, opener = spelling(dialect)
     ending = re.escape(delimiter)
     space = rf"(?:\s++|{comment})++"
@@ -71,7 +75,7 @@ class ScriptPiece(NamedTuple):
 
 
 def pieces(text: str, dialect: Dialect, client: Client) -> Iterator[ScriptPiece]:
-    """Lazy, so that a directive takes effect for what follows it."""
+    """Yields the pieces lazily, so that a directive takes effect for what follows it."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _Splitter(without_prompts(text), dialect, client).pieces(1, substitutes=dialect.name == "oracle")

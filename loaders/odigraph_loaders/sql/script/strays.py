@@ -11,6 +11,7 @@ RULE = re.compile(_RULE)
 """A line such as `=====`, or the lone dot that ends SQL*Plus's input."""
 
 _WORD = re.compile(r"\w+|.", FLAGS)
+# Stray text ends before a line that starts with a verb, an @ or a comment, or at a line's last semicolon.
 _MAY_START = re.compile(rf"\n[ \t]*+(?:(?:{STARTERS})\b|@|--|/\*|/[ \t]*+(?:\n|\Z))|;[ \t]*+(?=--|\n|\Z)|\Z", FLAGS)
 # None of these can go on with an ordinary statement, as SELECT or SET can.
 _HINT = rf"(?:{SHORT_COMMENT}\s*+)?"
@@ -21,9 +22,11 @@ _SURELY_STARTS = re.compile(
     r"|declare(?=\s++\w++\s++[^,\s]|\s++--)|begin(?=\s++[a-z-]))\b|(?:\.|={3,}+|\*{3,}+)[ \t]*+(?:\n|\Z))",
     FLAGS,
 )
+# This is a line that starts with "SQL>", and the numbered lines below it, such as "  2  FROM t".
 _TYPED = re.compile(r"^SQL>.*+(?:\n[ \d]{2}\d(?:[ *] .*+|$))*+", re.MULTILINE)
 _PROMPT = re.compile(r"^(?:SQL>|[ \d]{2}\d\*?)", re.MULTILINE)
 _BLANK = re.compile(r"[\s/]*+")
+# "Load the orders" is a title, but "selct a from t" may be misspelt SQL.
 _LIKE_CODE = re.compile(r"[(;&$@]|\w\.\w|\b(?:from|into|select|set|values|table)\b|ODIPASTE", re.IGNORECASE)
 _HOLD_STATEMENTS = frozenset({"WITH", "FROM", "EXPLAIN", "LOCKING", "LOCK", "AUDIT", "NOAUDIT", "PREPARE"})
 _BEFORE_INNER = frozenset(
@@ -32,14 +35,17 @@ _BEFORE_INNER = frozenset(
 
 
 def without_prompts(text: str) -> str:
-    """Code that was copied from SQL*Plus's screen, with blanks for `SQL>` and the line numbers below it."""
+    """Blanks out `SQL>` and the line numbers below it, in code that was copied from SQL*Plus's screen."""
     if "SQL>" not in text:
         return text
     return _TYPED.sub(lambda typed: _PROMPT.sub(lambda prompt: " " * len(prompt[0]), typed[0]), text)
 
 
 def stray_end(text: str, start: int) -> int | None:
-    """Where lines that start no statement end: before the first line that may. None if a statement starts here."""
+    """Returns where lines that start no statement end: before the first line that may.
+
+    Returns None if a statement starts here.
+    """
     word = _WORD.match(text, start)
     if word is None or word[0].upper() in VERBS or word[0] in "&$#" or word[0].upper().startswith("ODIPASTE"):
         return None
@@ -48,14 +54,14 @@ def stray_end(text: str, start: int) -> int | None:
 
 
 def is_title(text: str, start: int, end: int) -> bool:
-    """Whether stray lines are mere words above a statement. Any that could be misspelt SQL stay a gap."""
+    """Returns whether stray lines are mere words above a statement. Any that could be misspelt SQL stay a gap."""
     return (
         text.startswith("\n", end) and _BLANK.fullmatch(text, end) is None and not _LIKE_CODE.search(text, start, end)
     )
 
 
 def run_on_end(text: str, start: int, end: int, dialect: str) -> int | None:
-    """Where a statement ends early, because a line within it surely starts another."""
+    """Returns where a statement ends early, because a line within it surely starts another."""
     if not _SURELY_STARTS.search(text, start, end):
         return None
     read = tokens(text, dialect, start)

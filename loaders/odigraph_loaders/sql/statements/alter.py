@@ -49,7 +49,7 @@ def alter_table(cursor: ItemCursor, queries: QueryTracer) -> None:
 
 
 def named_columns(items: Items, table: Resolved, ledger: StatementLedger) -> set[str]:
-    """The table's known columns that appear in a clause that is not parsed."""
+    """Returns the table's known columns that appear in a clause that is not parsed."""
     find = column_finder(table.columns)
     names = (ledger.source.spelled(token) for token in leaves(items) if is_name(token))
     return {column for name in names if (column := find(name))}
@@ -148,7 +148,7 @@ def _rename(name: ObjectName, new_name: ObjectName, ledger: StatementLedger, *, 
 
 
 def _exchange(table: Resolved | None, other: Resolved | None, action: str, ledger: StatementLedger) -> None:
-    """The two trade their rows. SWITCH only moves them, into an empty table or partition."""
+    """In EXCHANGE PARTITION, two tables trade their rows. SWITCH only moves them, into an empty table or partition."""
     if table and other:
         if action != "SWITCH":
             _move(other, table, ledger)
@@ -158,7 +158,7 @@ def _exchange(table: Resolved | None, other: Resolved | None, action: str, ledge
 
 
 def _move(origin: Resolved, target: Resolved, ledger: StatementLedger) -> None:
-    """Both have the same columns in the same order, so one list of them is enough."""
+    """Both tables have the same columns in the same order, so one list of them is enough."""
     read, evidence = ledger.read(origin, ledger.line), ledger.source.evidence(ledger.source.items)
     names = origin.columns or target.columns
     if names is None:

@@ -92,7 +92,7 @@ def merge(items: Items, queries: QueryTracer, outer: QueryScope) -> ReturnedRows
 def _branch(
     cursor: ItemCursor, target: DmlTarget, queries: QueryTracer, matched: QueryScope, unmatched: QueryScope
 ) -> None:
-    """One WHEN. A row that matches nothing sees only the source's columns."""
+    """Traces one WHEN of a MERGE. A row that matches nothing sees only the source's columns."""
     is_new = cursor.accept("NOT")
     cursor.expect("MATCHED")
     is_new &= not cursor.accept("BY", "SOURCE")
@@ -160,7 +160,7 @@ def _target(head: Items, tables: Items, operation: Operation, queries: QueryTrac
 
 
 def _only_range_of(path: tuple[str, ...], scope: QueryScope, queries: QueryTracer) -> RangeVariable | None:
-    """`UPDATE t SET .. FROM t x`."""
+    """Finds the target of `UPDATE t SET .. FROM t x`, which is x."""
     table = queries.ledger.reading(queries.ledger.objects.table(object_name(path)).table)
     return next((member for member in scope.ranges if member.relation is table), None)
 

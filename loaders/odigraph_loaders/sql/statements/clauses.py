@@ -137,7 +137,7 @@ def _indexes(items: Items, source: StatementSource) -> tuple[tuple[Index, ...], 
 
 
 def variable(items: Items, source: StatementSource) -> Path:
-    """Its path, without subscripts."""
+    """Returns a variable's path, without subscripts."""
     return source.dotted([item for item in items if not isinstance(item, BracketGroup)])
 
 
@@ -150,7 +150,7 @@ def column_list(cursor: ItemCursor, source: StatementSource) -> list[Path] | Non
 
 
 def target_columns(cursor: ItemCursor, queries: QueryTracer) -> list[Path] | None:
-    """The column list of an INSERT."""
+    """Returns the column list of an INSERT."""
     start, columns = cursor.index, column_list(cursor, queries.source)
     if columns and (group := group_at(cursor.items, start)):
         queries.ledger.notes.assigns(group.items)
@@ -224,7 +224,7 @@ def assignments(items: Items, target: DmlTarget, queries: QueryTracer, scope: Qu
 
 
 def tuple_of(items: Items, queries: QueryTracer, scope: QueryScope) -> RowSet:
-    """The right side of `SET (a, b) = ...`."""
+    """Returns the right side of `SET (a, b) = ...`."""
     cursor = ItemCursor(items)
     cursor.accept("ROW")
     inner = cursor.bracketed()

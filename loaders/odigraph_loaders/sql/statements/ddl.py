@@ -36,7 +36,7 @@ _NOT_TABLES = _WITHOUT_DATA | _CODE | {"DIRECTORY", "SEQUENCE", "ALL", "FUTURE",
 
 
 def _kind(items: Items) -> tuple[str, set[str], ItemCursor]:
-    """The kind of object, the words before it, and what follows."""
+    """Returns the kind of object, the words before it, and what follows."""
     index = find(items, _KINDS, 1)
     if index == len(items):
         raise UntraceableError("This kind of object is not traced.", items[0].start, Reason.UNSUPPORTED)
@@ -112,7 +112,7 @@ def drop(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
 
 
 def use(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
-    """USE, and Teradata's DATABASE."""
+    """Follows USE, and Teradata's DATABASE."""
     cursor, ledger = ItemCursor(items, 1), queries.ledger
     kind = cursor.skip(("DATABASE", "SCHEMA", "CATALOG", "ROLE", "WAREHOUSE", "SECONDARY")) if len(items) > 2 else set()
     dialect = queries.source.dialect.name
@@ -138,7 +138,7 @@ def set_option(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
 
 
 def _set_variables(cursor: ItemCursor, queries: QueryTracer, scope: QueryScope) -> None:
-    """Snowflake's `SET v = x`, or `SET (v, w) = (...)`. Statements name them as `$v`, which reads as a bind."""
+    """Follows Snowflake's `SET v = x`, or `SET (v, w) = (...)`. Statements name them as `$v`, which reads as a bind."""
     source, left = queries.source, cursor.until("=")
     right, names = cursor.rest()[1:], split(left[0].items) if isinstance(left[0], BracketGroup) else [left]
     if len(names) > 1:

@@ -39,13 +39,13 @@ def read(items: Items, queries: QueryTracer, scope: QueryScope) -> ReturnedRows 
 
 
 def _changed_rows(items: Items) -> int:
-    """Where DB2's `FINAL TABLE (INSERT ...)` starts, or 0."""
+    """Returns where DB2's `FINAL TABLE (INSERT ...)` starts, or 0."""
     start = find(items, ("TABLE",)) - 1
     return start if word_at(items, start) in ("FINAL", "NEW", "OLD") and group_at(items, start + 2) else 0
 
 
 def _select_from_change(items: Items, start: int, queries: QueryTracer, scope: QueryScope) -> ReturnedRows | None:
-    """It reads as a CTE that holds the DML, with RETURNING *."""
+    """Reads `SELECT a FROM FINAL TABLE (INSERT ...)` as a CTE that holds the DML, with RETURNING *."""
     source, name = queries.source, made(TokenType.VAR, "CHANGED_ROWS", items[start])
     returning = made(TokenType.RETURNING, "RETURNING", name), made(TokenType.STAR, "*", name)
     rows = read([*ItemCursor(items, start + 2).bracketed(), *returning], queries, scope)

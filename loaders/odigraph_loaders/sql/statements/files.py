@@ -21,7 +21,7 @@ _URL_SECRETS = re.compile(r"(://)(?:.*@)?([^?]*).*")
 
 
 def file_at(path: str, ledger: StatementLedger, directory: str = "") -> Resolved | None:
-    """None, with a gap, where the path is only known at run time."""
+    """Returns None, with a gap, where the path is only known at run time."""
     if ledger.is_pasted(f"{directory}/{path}"):
         return None
     # A URL may hold credentials before its host and in its query.
@@ -29,7 +29,7 @@ def file_at(path: str, ledger: StatementLedger, directory: str = "") -> Resolved
 
 
 def external_files(items: Items, ledger: StatementLedger) -> Iterator[Resolved]:
-    """The files that a LOCATION clause names. Oracle's is inside ORGANIZATION EXTERNAL (..)."""
+    """Returns the files that a LOCATION clause names. Oracle's is inside ORGANIZATION EXTERNAL (..)."""
     source = ledger.source
     for index, item in enumerate(items):
         if word(item) == "EXTERNAL" and (group := group_at(items, index + 1)):
@@ -80,7 +80,7 @@ def write_file(rows: RowSet, file: Resolved, ledger: StatementLedger) -> None:
 
 
 def load(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
-    """LOAD DATA INFILE 'f' INTO TABLE t."""
+    """Traces `LOAD DATA INFILE 'f' INTO TABLE t`."""
     cursor = ItemCursor(items)
     cursor.until("INFILE", "INPATH")
     cursor.take()
@@ -93,7 +93,7 @@ def load(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
 
 
 def copy(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
-    """COPY t FROM 'f', COPY t TO 'f', COPY INTO t FROM @stage, COPY INTO @stage FROM t, and BULK INSERT."""
+    """Traces COPY t FROM 'f', COPY t TO 'f', COPY INTO t FROM @stage, COPY INTO @stage FROM t, and BULK INSERT."""
     cursor, source, ledger = ItemCursor(items, 1), queries.source, queries.ledger
     cursor.skip(("INTO", "INSERT"))
     left = cursor.until("FROM", "TO")

@@ -138,7 +138,7 @@ def _conflict_clause(items: Items, start: int) -> int:
 def _on_conflict(
     cursor: ItemCursor, target: DmlTarget, columns: list[Path], rows: RowSet, queries: QueryTracer, outer: QueryScope
 ) -> None:
-    """PostgreSQL's ON CONFLICT DO UPDATE and MySQL's ON DUPLICATE KEY UPDATE."""
+    """Traces PostgreSQL's ON CONFLICT DO UPDATE and MySQL's ON DUPLICATE KEY UPDATE."""
     source, start = queries.source, cursor.index
     pairs = zip(columns, rows.entries(), strict=False) if columns and not rows.unknowns else ()
     proposed = RowSet(
@@ -204,7 +204,7 @@ def _insert_into_several(cursor: ItemCursor, extras: ExtraClauses, queries: Quer
 
 
 def insert_from(items: Items, queries: QueryTracer, scope: QueryScope) -> None:
-    """Hive's `FROM t INSERT .. SELECT .. INSERT .. SELECT ..`, as one INSERT after another."""
+    """Traces Hive's `FROM t INSERT .. SELECT .. INSERT .. SELECT ..`, as one INSERT after another."""
     cursor = ItemCursor(items)
     tables = cursor.until("INSERT")
     if not cursor:

@@ -45,7 +45,7 @@ def _is_variable(path: Path, queries: QueryTracer) -> bool:
 
 
 def _cut_assignments(items: Items, queries: QueryTracer) -> tuple[Items, tuple[VariableReference, ...]]:
-    """T-SQL's `SELECT @a = x, @b += y`."""
+    """Takes the variables out of T-SQL's `SELECT @a = x, @b += y`."""
     start = find(items, ("@", "FROM"), find(items, ("SELECT",)))
     end = find(items, _AFTER_INTO, start)
     members = split(items[start:end])

@@ -92,7 +92,7 @@ def create_table(
 
 
 def _attributes(name: ObjectName, ledger: StatementLedger, depth: int = 0) -> list[DefinedColumn]:
-    """The columns of `TABLE t OF type`, if the type was harvested."""
+    """Returns the columns of `TABLE t OF type`, if the type was harvested."""
     code = ledger.objects.names.stored_code(ledger.objects.qualified(name))
     if code is None or depth > _MAX_SUBTYPES:
         return []
@@ -255,7 +255,9 @@ _AFTER_QUERY = ("DATA", "NO", "ONLY", "INITIALLY")
 
 
 def _model(options: Items, members: Sequence[Items]) -> Items | None:
-    """The table that the new one copies, after the word that says so: LIKE, CLONE, AS or FOR EXCHANGE WITH TABLE."""
+    """Returns the table that the new one copies, after the word that says so: LIKE, CLONE, AS or FOR EXCHANGE WITH
+    TABLE.
+    """
     exchange = find(options, ("EXCHANGE",))
     if exchange < len(options):
         return options[exchange + 2 :]

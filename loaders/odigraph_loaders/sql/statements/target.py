@@ -32,6 +32,8 @@ _MODES = {
 
 
 class DmlTarget:
+    """Records what one statement writes to a table, and to the tables behind it if it is a view."""
+
     def __init__(
         self, ledger: StatementLedger, operation: Operation, member: RangeVariable, others: Sequence[RangeVariable] = ()
     ) -> None:
@@ -130,7 +132,7 @@ class DmlTarget:
         return None if relation.unknowns else [(name,) for name in relation.names() if name not in skipped]
 
     def tables(self) -> list[TableRead]:
-        """Those written so far or else, as for a DELETE, the first one and what is behind it."""
+        """Returns the tables written so far or else, as for a DELETE, the first one and what is behind it."""
         relation = self.member.relation
         if self._written:
             return list(self._written)

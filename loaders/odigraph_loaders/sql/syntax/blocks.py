@@ -34,7 +34,7 @@ JOIN_WORDS = frozenset(
 
 
 class SelectClauses:
-    """One SELECT, from its keyword to the next set operator."""
+    """Holds the items of each clause of one SELECT, from its keyword to the next set operator."""
 
     __slots__ = ("_clauses", "items", "model", "partition_keys")
 
@@ -66,7 +66,7 @@ class SelectClauses:
         return self._clauses.get(name, [])
 
     def row_limit(self) -> Items:
-        """Its FETCH FIRST, from the ORDER BY that decides which rows are kept."""
+        """Returns the FETCH FIRST clause, from the ORDER BY that decides which rows are kept."""
         fetch = find(self.items, ("FETCH",))
         if word_at(self.items, fetch + 1) not in ("FIRST", "NEXT"):
             return ()

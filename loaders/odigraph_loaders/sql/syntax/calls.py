@@ -43,7 +43,7 @@ _KEYWORDS = _BEFORE_ARGUMENT | _BEFORE_OPTIONS | {"ORDER BY"}
 
 
 def plain_arguments(name: str, call: BracketGroup, dialect: str) -> BracketGroup:
-    """Keeps the values and drops the options."""
+    """Keeps the values and drops the options: `TRIM(LEADING '0' FROM code)` becomes `TRIM('0', code)`."""
     if is_query(call.items) and not isinstance(call.items[0], BracketGroup):
         return call
     members = split(call.items[find(call.items, ("USING",)) + 1 :] if name in _MINING_CALLS else call.items)
@@ -63,6 +63,7 @@ def plain_arguments(name: str, call: BracketGroup, dialect: str) -> BracketGroup
 
 
 def _starts_with_a_name(name: str, first: Items, dialect: str) -> bool:
+    """Returns whether the first argument is no value, as in `XMLELEMENT(item, x)` and T-SQL's `CONVERT(INT, x)`."""
     if name in ("XMLELEMENT", "XMLPI"):
         return all(word(item) != "EVALNAME" for item in first)
     return dialect == "tsql" and name in ("CONVERT", "TRY_CONVERT")
@@ -99,7 +100,10 @@ def _joined(members: list[Items], place: Item) -> list[Item]:
 
 
 def document_table(name: Item, arguments: Items, columns: Items) -> list[Item]:
-    """XMLTABLE, JSON_TABLE or OPENJSON as a lateral query, each of whose columns is computed from the document."""
+    """Rewrites XMLTABLE, JSON_TABLE or OPENJSON as a lateral query, whose columns are computed from the document.
+
+    `JSON_TABLE(doc, '$' COLUMNS (id PATH '$.id'))` becomes `LATERAL (SELECT CONCAT(doc, '$') AS id)`.
+    """
     values = [value for member in split(arguments) for value in _values(member)]
     function, alias = made(TokenType.VAR, "CONCAT", name), made(TokenType.ALIAS, "AS", name)
     selected: list[Items] = []

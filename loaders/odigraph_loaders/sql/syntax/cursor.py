@@ -21,7 +21,7 @@ def is_name(item: Item) -> bool:
 
 
 def is_operand(item: Item) -> bool:
-    """Whether it is a value or a name rather than an operator."""
+    """Returns whether it is a value or a name rather than an operator."""
     return item.token_type in _VALUES or item.text == "?" or (is_name(item) and word(item) not in _OPERATOR_WORDS)
 
 
@@ -42,7 +42,7 @@ def is_query(items: Items) -> bool:
 
 
 def split(items: Items) -> list[Items]:
-    """The members of a list with commas."""
+    """Returns the members of a list with commas."""
     members, start = [], 0
     for index, item in enumerate(items):
         if item.token_type is _COMMA:
@@ -52,7 +52,9 @@ def split(items: Items) -> list[Items]:
 
 
 def find(items: Items, words: Container[str], start: int = 0) -> int:
-    """The index of the first of the words that is outside any CASE and is not part of a name, or else the length."""
+    """Returns the index of the first of the words that is outside any CASE and is not part of a name, or else the
+    length.
+    """
     cases = 0
     for index in range(start, len(items)):
         text = items[index].text.upper()
@@ -71,7 +73,7 @@ def find(items: Items, words: Container[str], start: int = 0) -> int:
 
 
 def find_keyword(items: Items, words: Container[str], start: int = 0) -> int:
-    """Like `find`, for words that may also be the names of columns."""
+    """Does what `find` does, for words that may also be the names of columns."""
     index = find(items, words, start)
     while index < len(items) and index > start and not follows_operand(items, index):
         index = find(items, words, index + 1)
@@ -79,7 +81,7 @@ def find_keyword(items: Items, words: Container[str], start: int = 0) -> int:
 
 
 def conjuncts(items: Items) -> list[Items]:
-    """The conditions that AND joins."""
+    """Returns the conditions that AND joins."""
     found, start, index, between = [], 0, -1, False
     while (index := find(items, ("AND", "BETWEEN"), index + 1)) < len(items):
         is_and = items[index].token_type is TokenType.AND
@@ -91,6 +93,8 @@ def conjuncts(items: Items) -> list[Items]:
 
 
 class ItemCursor:
+    """Steps through a list of items."""
+
     __slots__ = ("index", "items")
 
     def __init__(self, items: Items, index: int = 0) -> None:

@@ -32,13 +32,17 @@ _SYNTAX_CALLS = frozenset(
 
 @cache
 def _vocabulary(dialect: Dialect) -> tuple[frozenset[str], frozenset[str]]:
-    """The functions that sqlglot would interpret, sometimes losing an argument, and all words worth a second look."""
+    """Returns the functions that sqlglot would interpret, sometimes losing an argument, and all words worth a second
+    look.
+    """
     parser = Grammar.get_or_raise(dialect.grammar).parser_class
     functions = frozenset({*parser.FUNCTIONS, *parser.FUNCTION_PARSERS, *KEYWORD_CALLS, "IF"} - _SYNTAX_CALLS)
     return functions, functions | _OWN_WORDS | rules_of(dialect).keys()
 
 
 class Lowering:
+    """Rewrites one statement for sqlglot, and keeps what the rewrites took out of it."""
+
     def __init__(self, dialect: Dialect, host: Host) -> None:
         self._dialect, self._host = dialect, host
         self._rules = rules_of(dialect)
@@ -141,6 +145,7 @@ class Lowering:
         return items[index].token_type is _VAR or (text in KEYWORD_CALLS and word_at(items, index - 1) != "::")
 
     def _rewrite(self, text: str, items: Items, index: int) -> Rewrite:
+        """Drops `SEARCH DEPTH FIRST BY a SET n` and `CYCLE a SET c ...`, or else applies the word's rule."""
         after = word_at(items, index + 1)
         if (text == "SEARCH" and after in ("DEPTH", "BREADTH")) or (text == "CYCLE" and self._is_cycle(items, index)):
             column = find(items, ("SET",), index) + 1
@@ -185,7 +190,7 @@ class Lowering:
 
 
 def _bare_joins(items: Items) -> set[int]:
-    """The JOINs without a condition. sqlglot searches for theirs in exponential time, unless they say CROSS."""
+    """Returns the JOINs without a condition. sqlglot searches for theirs in exponential time, unless they say CROSS."""
     waiting: list[int] = []
     natural = False
     for index in [index for index, item in enumerate(items) if item.token_type in _JOIN_SYNTAX]:
@@ -210,7 +215,7 @@ def _qualified_keys(items: Items, keyword: int) -> tuple[Items, ...]:
 
 
 def link_end(items: Items, at_sign: int) -> int:
-    """The end of `@name.domain@qualifier`."""
+    """Returns the end of `@name.domain@qualifier`."""
     end = at_sign + 2
     while word_at(items, end) in (".", "@"):
         end += 2

@@ -45,6 +45,8 @@ logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 
 class FlowEvidence(NamedTuple):
+    """The expression that shows a flow, and its line."""
+
     line: int
     text: str
     implied: bool = False
@@ -57,6 +59,8 @@ def _parser(dialect: Dialect) -> Parser:
 
 
 class StatementSource:
+    """Tokenises one statement, parses its parts on demand, and finds their text and lines."""
+
     def __init__(self, text: str, line: int, dialect: Dialect, inputs: Mapping[str, Input], host: Host) -> None:
         self.text, self.dialect, self.inputs, self.host = text, dialect, inputs, host
         self.upper = text.upper()
@@ -93,7 +97,7 @@ class StatementSource:
         return [key for found in MARKER.findall(text) if (key := found.upper()) in self.inputs]
 
     def labelled(self, text: str) -> str:
-        """The text as the user wrote it, with labels in place of markers."""
+        """Returns the text as the user wrote it, with labels in place of markers."""
         return MARKER.sub(self._label, text)
 
     def _label(self, marker: re.Match[str]) -> str:
@@ -177,7 +181,7 @@ class StatementSource:
         return trees[0]
 
     def name(self, node: exp.Expr) -> str:
-        """The stored form of the name that an identifier spells."""
+        """Returns the stored form of the name that an identifier spells."""
         args = node.args
         text = args.get("this")
         if type(text) is not str:
@@ -210,7 +214,7 @@ class StatementSource:
             index += 1
 
     def dotted(self, items: Items) -> Path:
-        """The name that the items start with."""
+        """Returns the name that the items start with."""
         if len(items) == 1 and items[0].token_type is TokenType.VAR:
             return (self.dialect.fold(items[0].text),)
         return self.path(ItemCursor(items))

@@ -45,7 +45,7 @@ class UntraceableError(Exception):
 
 
 class BracketGroup:
-    """What stands between two brackets. Among its neighbours it looks like its opening token."""
+    """Holds what stands between two brackets. Among its neighbours it looks like its opening token."""
 
     __slots__ = ("closer", "end", "items", "opener", "start", "text", "token_type")
 
@@ -59,7 +59,7 @@ Items = Sequence[Item]
 
 
 def word(item: Item) -> str:
-    """A keyword, unquoted name or symbol, in upper case. Quoted text is never a word."""
+    """Returns a keyword, unquoted name or symbol, in upper case. Quoted text is never a word."""
     return "" if item.token_type in QUOTED else item.text.upper()
 
 
@@ -70,7 +70,7 @@ def word_at(items: Items, index: int) -> str:
 
 
 def made(kind: TokenType, text: str, place: Item) -> Token:
-    """A token that the text does not have, at the place of one that it has."""
+    """Returns a token that the text does not have, at the place of one that it has."""
     return Token(kind, text, 0, 0, place.start, place.end)
 
 
@@ -96,7 +96,7 @@ def _tokenizer(dialect: Dialect) -> Tokenizer:
 
 
 def tokenize(text: str, dialect: Dialect) -> tuple[Items, int]:
-    """The statement's outermost items, without a final semicolon, and how deeply it nests."""
+    """Returns the statement's outermost items, without a final semicolon, and how deeply it nests."""
     if len(text) > MAX_STATEMENT_LENGTH:
         raise UntraceableError(f"The statement is over {MAX_STATEMENT_LENGTH:,} characters long.", 0, Reason.TOO_LARGE)
     if not text.isascii() and _WIDE_SIGN.search(text):

@@ -12,7 +12,9 @@ from odigraph_loaders.tracing.variables.syntax import SQL
 
 FILE_KEY = "$$SNPS_START_KEY"
 
+# ODI describes a file to its driver in a comment: /*$$SNPS_START_KEY ... $$SNPS_END_KEY*/.
 _DESCRIPTION = re.compile(r"/\*\$\$SNPS_START_KEY(.*?)(?:\$\$SNPS_END_KEY\s*\*/|\*/|\Z)", re.DOTALL)
+# The file driver writes a heading line for CREATE HEADER (id, name).
 _HEADER = re.compile(r"\A\s*create\s+header\s*\(([^)]*)\)?", re.IGNORECASE)
 _KEYWORDS = frozenset({"SELECT", "FROM", "WHERE", "AND", "OR", "AS", "INSERT", "INTO", "VALUES", "TABLE"})
 _WORD = re.compile(r"[\w$#]++(?!\s*\()")
@@ -21,7 +23,7 @@ _ANY_NAME = r""""[^"]+"|'[^']+'|[^\s(),;]+"""
 
 
 def with_file_words(listing: Listing, record: CommandRecord, directory: str) -> tuple[Listing, dict[str, Resolved]]:
-    """Plain SQL, in which a word stands for each file, and the files by those words."""
+    """Returns plain SQL, in which a word stands for each file, and the files by those words."""
     settings = _settings(listing.text)
     listing = listing.edited((*match.span(), " ") for match in _DESCRIPTION.finditer(listing.text))
     path = next((value for key, value in settings if key == "LOAD_FILE"), None)

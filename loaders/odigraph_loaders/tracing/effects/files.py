@@ -11,7 +11,7 @@ from odigraph_loaders.trace import MARKER, Access, Origin, Table, Trace, TracedF
 from odigraph_loaders.tracing.effects.loads import into_file
 from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.traces import shaped_by
-from odigraph_loaders.tracing.pastes import PlaceholderKind
+from odigraph_loaders.tracing.placeholders import PlaceholderKind
 from odigraph_loaders.tracing.variables.rows import QueryResult
 
 SESSION_WORD = "SESS_NO"
@@ -21,7 +21,7 @@ _NUMBERED = re.compile(r"^C\d+_")
 
 
 class FileRecorder:
-    """Everything that it records is on one line of the command."""
+    """Records what one line of a command does to files."""
 
     def __init__(self, record: CommandRecord, line: int | None) -> None:
         self._record = record
@@ -32,23 +32,26 @@ class FileRecorder:
         record = self._record
 
         def stand_in(word: re.Match[str]) -> str:
-            paste = record.run.pastes.get(word[0])
-            if paste is None or paste.nature is PlaceholderKind.SESSION:
+            placeholder = record.run.placeholders.get(word[0])
+            if placeholder is None or placeholder.kind is PlaceholderKind.SESSION:
                 return SESSION_WORD
-            record.trace.gaps.append(paste.gap("A file's name", self._line))
-            return paste.label if as_written else "*"
+            record.trace.gaps.append(placeholder.gap("A file's name", self._line))
+            return placeholder.label if as_written else "*"
 
-        path, directory = (MARKER.sub(stand_in, record.settler.settle(part).strip()) for part in (path, directory))
+        path, directory = (MARKER.sub(stand_in, record.resolver.resolve(part).strip()) for part in (path, directory))
         table = file_table(path, directory)
         return self._as_known(table)
 
     def _as_known(self, file: Table) -> Table:
-        """As its model spells it, or else as the run first did."""
+        """Returns the file as its model spells it, or else as the run first did."""
         known = self._record.locations.catalog.described(file)
         return known or self._record.run.file_spellings.setdefault(dataset_id(file), file)
 
     def matching(self, mask: Table) -> list[Table]:
-        """The known files that a name with wildcards stands for. Where there are none, the mask stands for them."""
+        """Returns the known files that a name with wildcards stands for.
+
+        Where there are none, the mask stands for them.
+        """
         if not is_mask(mask):
             return [mask]
         run = self._record.run
@@ -61,7 +64,10 @@ class FileRecorder:
         return self._record.locations.catalog.columns(file) or self._record.run.file_columns.get(file, ())
 
     def columns_for(self, file: Table, fields: list[str]) -> list[str]:
-        """The file's columns that a loader's fields stand for. Fields are in file order, under names of their own."""
+        """Returns the file's columns that a loader's fields stand for.
+
+        Fields are in file order, under names of their own.
+        """
         known = {column.upper(): column for column in self.columns(file)}
         if len(known) == len(fields):
             return list(known.values())
@@ -97,7 +103,7 @@ class FileRecorder:
         texts = self._record.run.file_texts
         if not (append and texts.get(file, "").endswith(text)):  # Another reading may have written it already.
             texts[file] = texts.get(file, "") + text if append else text
-        flows = self._whole(self._record.run.pastes.origins(text), file)
+        flows = self._whole(self._record.run.placeholders.origins(text), file)
         self._record.add(Trace(flows, [self._writing(file, append)]))
 
     def write_rows(self, file: Table, rows: QueryResult, *, append: bool = False) -> None:

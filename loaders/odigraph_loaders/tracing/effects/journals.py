@@ -60,7 +60,7 @@ def through_journals(trace: Trace, places: Sequence[Place], catalog: Catalog) ->
 
 
 def _journalized(journal: Table, places: Sequence[Place], catalog: Catalog) -> tuple[Table, ...]:
-    """The tables that it could be the journal of. A view whose query was harvested leads to its own."""
+    """Returns the tables whose journal this could be. A view whose query was harvested leads to its own."""
     name = journal.name.upper()
     candidates: dict[Table, None] = {}
     for place in places:

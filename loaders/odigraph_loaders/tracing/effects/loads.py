@@ -21,7 +21,7 @@ def relined(load: Load, line_of: Callable[[int], int]) -> Load:
 
 
 def into_file(query: Load, file: Table, names: Sequence[str], *, append: bool) -> list[Load]:
-    """A query's result as the load of a file, whose fields have these names."""
+    """Returns a query's result as the load of a file, whose fields have these names."""
     if len(names) != len(query.columns):
         return []
     columns = tuple(column._replace(name=name) for name, column in zip(names, query.columns, strict=True))
@@ -31,7 +31,7 @@ def into_file(query: Load, file: Table, names: Sequence[str], *, append: bool) -
 
 @lru_cache(maxsize=256)
 def fed_by(load: Load, query: Load) -> Load:
-    """The load of a target command, in which `:TOTAL` now leads to the source command's formula for TOTAL."""
+    """Returns the load of a target command, in which `:TOTAL` now leads to the source command's formula for TOTAL."""
     shift = len(query.formulas)
     columns = {column.name.upper(): column.formulas for column in reversed(query.columns)}
     bound = {source for formula in query.formulas for source in formula.sources}

@@ -9,18 +9,18 @@ from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.trace import Gap, Table, Trace
 from odigraph_loaders.tracing.effects.traces import guarded, weakened
 from odigraph_loaders.tracing.locations import Locations
-from odigraph_loaders.tracing.pastes import Settler
+from odigraph_loaders.tracing.placeholders import PlaceholderResolver
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.task import Start
 
 
 class CommandRecord:
-    """`own` are the places of the task: this command's, then the other side's."""
+    """Gathers what one reading of a command does. `own` is the command's place, and then the other side's."""
 
-    def __init__(self, locations: Locations, run: Run, settler: Settler, own: tuple[Place, ...]) -> None:
+    def __init__(self, locations: Locations, run: Run, resolver: PlaceholderResolver, own: tuple[Place, ...]) -> None:
         self.locations = locations
         self.run = run
-        self.settler = settler
+        self.resolver = resolver
         self.own = own
         self.trace = Trace()
         self.starts: list[Start] = []
@@ -36,7 +36,7 @@ class CommandRecord:
 
     @property
     def confidence(self) -> Confidence:
-        return Confidence.INFERRED if self.inferring else self.settler.confidence
+        return Confidence.INFERRED if self.inferring else self.resolver.confidence
 
     def add(self, trace: Trace) -> Trace:
         trace = weakened(guarded(trace) if self.guarded else trace, self.confidence)
@@ -49,11 +49,11 @@ class CommandRecord:
         if code:
             names = CommandNames(self.locations.catalog, self.own[0], self.supplied, {})
             mentions = SessionObjects(names, dialect_named(dialect_of(self.own[0].technology))).mentions(code)
-        self.trace.gaps.append(Gap(reason, self.run.pastes.labelled(detail), line, mentions))
+        self.trace.gaps.append(Gap(reason, self.run.placeholders.labelled(detail), line, mentions))
 
     def known(self, text: str, role: str, line: int | None) -> str | None:
-        """The text's value in this reading. None, with a gap, where only a run can tell."""
-        text = self.settler.settle(text)
-        unknown = self.run.pastes.within(text).values()
-        self.trace.gaps += [paste.gap(role, line) for paste in unknown]
+        """Returns the text's value in this reading. Returns None, with a gap, where only a run can tell."""
+        text = self.resolver.resolve(text)
+        unknown = self.run.placeholders.within(text).values()
+        self.trace.gaps += [placeholder.gap(role, line) for placeholder in unknown]
         return None if unknown else text

@@ -19,14 +19,14 @@ def record_start(
         return
     version = record.known(arguments.get("SCEN_VERSION", ""), f"The version of {name} to start", line)
     # A context that only a run can tell is nearly always the caller's own.
-    context = record.settler.settle(arguments.get("CONTEXT", ""))
-    context = "" if record.run.pastes.within(context) else context
+    context = record.resolver.resolve(arguments.get("CONTEXT", ""))
+    context = "" if record.run.placeholders.within(context) else context
     given = {variable.lstrip("#"): text for variable, text in arguments.items() if "." in variable}
-    record.settler.keep_in_step(given.values())
+    record.resolver.keep_in_step(given.values())
     values = tuple(
-        (variable, value) for variable, text in given.items() for value in record.settler.possibilities(text)
+        (variable, value) for variable, text in given.items() for value in record.resolver.possibilities(text)
     )
-    mode = record.settler.settle(arguments.get("SYNC_MODE" if kind == "scenario" else "SYNC", "")).upper()
+    mode = record.resolver.resolve(arguments.get("SYNC_MODE" if kind == "scenario" else "SYNC", "")).upper()
     synchronous = mode != "2" if kind == "scenario" else mode in ("YES", "Y", "TRUE", "1")
     position = len(record.trace.accesses)
     start = Start(

@@ -18,7 +18,7 @@ from odigraph_loaders.tracing.effects.journals import through_journals
 from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.traces import relocated, weakened
 from odigraph_loaders.tracing.listing import Edit, Listing
-from odigraph_loaders.tracing.pastes import Placeholder, PlaceholderKind
+from odigraph_loaders.tracing.placeholders import Placeholder, PlaceholderKind
 from odigraph_loaders.tracing.sql_history import KnownSql, SqlRequest
 from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.syntax import SQL
@@ -29,24 +29,30 @@ TaskStatements = dict[tuple[str, Place, int], Trace]
 _FILE_DIALECT = "teradata"
 """Like ODI's file driver, it keeps the case of names and matches them in any."""
 _STAND_INS = {PlaceholderKind.SESSION: SESSION_WORD, PlaceholderKind.RUN: "RUNTIME"}
+# A value that cannot change what a statement does looks like -1.5, 'North' or 2024-01-31 08:00.
 _LITERAL = re.compile(rf"\s*(?:[-+]?[\d.]+|{STRING}|\d{{4}}-\d\d-\d\d[\d :.]*)\s*")
+# A list of them, such as 'N', 'S', is a value too inside IN (...).
 _LITERALS = re.compile(f"{_LITERAL.pattern}(?:,{_LITERAL.pattern})*+")
 _OPENS_LIST = re.compile(r"\bin\s*\(\s*\Z", re.IGNORECASE)
 _WORD = re.compile(r"[\w$#]+")
 _BEFORE_LINK = re.compile(r'(?<![\w$#])([\w$#]++)"?@')
+# An operand has just ended in "WHERE 1 = 1 " and in "FROM t ", unless its last word is one of the next pattern's.
 _AFTER_OPERAND = re.compile(r"""(?:[')"]|(?<![\w$#])(?P<word>[\w$#]+))\s+\Z""")
 _BEFORE_OPERAND = re.compile(
     "select|distinct|from|join|into|update|table|using|where|having|on|and|or|not|by|set|case|when|then|else|like|between",
     re.IGNORECASE,
 )
+# This finds TMP_1 in CREATE GLOBAL TEMPORARY TABLE stg.tmp_1, and in DROP VIEW tmp_1.
 _MAKES_TABLE = re.compile(r"\b(?:create|drop)\s+(?:\w+\s+){0,3}?(?:table|view)\s+(?:[\w$#\"]+\.)*\"?([\w$#]+)", re.I)
 
 
 class SqlRunner:
+    """Traces the SQL that one reading of a command runs, whether it is the command itself or comes from a script."""
+
     def __init__(self, record: CommandRecord, traced: TaskStatements | None, known: KnownSql) -> None:
         """Without `traced`, no SQL is traced: the reading only looks for the jobs that the command starts."""
         self._record = record
-        self._pastes = record.run.pastes
+        self._placeholders = record.run.placeholders
         self._traced = traced
         self._known = known
         self._times: dict[str, int] = {}
@@ -71,10 +77,10 @@ class SqlRunner:
             trace = self._trace(
                 SqlRequest(listing.text, dialect, place, *names, self._inputs(listing.text)), self._traced
             )
-            settled = self.settled(listing, trace.pasted_as_code)
-            if settled.text == listing.text:
+            resolved = self.resolved(listing, trace.pasted_as_code)
+            if resolved.text == listing.text:
                 break
-            listing = self.with_code(settled)
+            listing = self.with_code(resolved)
         self.last = self.last if on_files else listing.text
         self.report_unknown_code(listing, trace.pasted_as_code)
         if trace.pasted_as_code:
@@ -89,10 +95,10 @@ class SqlRunner:
             made = (each.table for each in trace.definitions if catalog.is_work_table(each.table, place))
             record.run.work_tables |= {table.name.upper(): table for table in made}
         trace = through_journals(trace, record.places, catalog)
-        return QueryResult.of(listing.text, record.add(relocated(trace, listing)), self._pastes)
+        return QueryResult.of(listing.text, record.add(relocated(trace, listing)), self._placeholders)
 
     def _inputs(self, text: str) -> tuple[tuple[str, Input], ...]:
-        return tuple(self._pastes.inputs(text).items())
+        return tuple(self._placeholders.inputs(text).items())
 
     def _trace(self, sql: SqlRequest, done: TaskStatements) -> Trace:
         """A statement that several readings of the task share reaches the run's history only once."""
@@ -109,48 +115,58 @@ class SqlRunner:
             if table := run.work_tables.get(name.upper()):
                 run.linked_work_tables[any_link_key(name)] = table, ""
 
-    def settled(self, listing: Listing, markers: set[str]) -> Listing:
+    def resolved(self, listing: Listing, markers: set[str]) -> Listing:
         if not markers:
             return listing
-        settle = self._record.settler.settle
+        resolve = self._record.resolver.resolve
         words = (word for word in MARKER.finditer(listing.text) if word[0].upper() in markers)
-        return listing.edited((*word.span(), settle(word[0])) for word in words)
+        return listing.edited((*word.span(), resolve(word[0])) for word in words)
 
     def with_code(self, listing: Listing) -> Listing:
         """Outside quotes, a marker is code if it is part of a name, or if a value of it is not a literal."""
-        if not self._pastes.within(listing.text):
+        if not self._placeholders.within(listing.text):
             return listing
-        words = self._unquoted(listing, lambda paste: bool(paste.values))
-        code = (word for word, paste in words if _is_joined(word) or self._holds_code(word, paste))
-        return listing.edited((*word.span(), self._record.settler.settle(word[0])) for word in code)
+        words = self._unquoted(listing, lambda placeholder: bool(placeholder.values))
+        code = (word for word, placeholder in words if _is_joined(word) or self._holds_code(word, placeholder))
+        return listing.edited((*word.span(), self._record.resolver.resolve(word[0])) for word in code)
 
-    def _holds_code(self, word: re.Match[str], paste: Placeholder) -> bool:
-        texts = [MARKER.sub("0", value.text) for value in paste.values if value.text is not None]
+    def _holds_code(self, word: re.Match[str], placeholder: Placeholder) -> bool:
+        texts = [MARKER.sub("0", value.text) for value in placeholder.values if value.text is not None]
         if all(map(is_literal, texts)):
             return False
-        self._pastes.deciding.add(paste.label)
+        self._placeholders.deciding.add(placeholder.label)
         in_list = _OPENS_LIST.search(word.string, max(word.start() - 20, 0), word.start())
         return not (in_list and all(map(_LITERALS.fullmatch, texts)))
 
     def report_unknown_code(self, listing: Listing, reported: Collection[str] = ()) -> None:
         """Even where it stands as a value, what untraced code printed may be a column or a subquery."""
-        for word, paste in self._unquoted(listing, lambda paste: paste.nature is PlaceholderKind.UNKNOWN):
+        for word, placeholder in self._unquoted(
+            listing, lambda placeholder: placeholder.kind is PlaceholderKind.UNKNOWN
+        ):
             if word[0].upper() not in reported:
-                self._record.trace.gaps.append(paste.gap("The SQL", listing.line_at(word.start())))
+                self._record.trace.gaps.append(placeholder.gap("The SQL", listing.line_at(word.start())))
 
     def _unquoted(
         self, listing: Listing, wanted: Callable[[Placeholder], bool]
     ) -> Iterator[tuple[re.Match[str], Placeholder]]:
-        pastes = {word: paste for word, paste in self._pastes.within(listing.text).items() if wanted(paste)}
-        for start, end, quoted in SQL.stretches(listing.text) if pastes else ():
+        placeholders = {
+            word: placeholder
+            for word, placeholder in self._placeholders.within(listing.text).items()
+            if wanted(placeholder)
+        }
+        for start, end, quoted in SQL.stretches(listing.text) if placeholders else ():
             for word in () if quoted else MARKER.finditer(listing.text, start, end):
-                if paste := pastes.get(word[0].upper()):
-                    yield word, paste
+                if placeholder := placeholders.get(word[0].upper()):
+                    yield word, placeholder
 
     def _with_own_names(self, listing: Listing, place: Place) -> Listing:
         """A work table, or one that a session makes under its own number, is the same in all tasks of the run."""
-        pastes, own_names = self._pastes.within(listing.text), self._record.run.own_names
-        stand_ins = {word: _STAND_INS[paste.nature] for word, paste in pastes.items() if paste.nature in _STAND_INS}
+        placeholders, own_names = self._placeholders.within(listing.text), self._record.run.own_names
+        stand_ins = {
+            word: _STAND_INS[placeholder.kind]
+            for word, placeholder in placeholders.items()
+            if placeholder.kind in _STAND_INS
+        }
         if not stand_ins:
             return listing
         own_names.update(map(str.upper, _MAKES_TABLE.findall(SQL.without_comments(listing.text))))
@@ -160,15 +176,20 @@ class SqlRunner:
             if not markers or markers == [name] or not all(marker in stand_ins for marker in markers):
                 continue
             table = place.table(MARKER.sub(lambda marker: stand_ins[marker[0].upper()], word[0]))
-            is_own = name in own_names and any(pastes[marker].nature is PlaceholderKind.SESSION for marker in markers)
+            is_own = name in own_names and any(
+                placeholders[marker].kind is PlaceholderKind.SESSION for marker in markers
+            )
             if is_own or self._record.locations.catalog.is_work_table(table, place):
                 edits.append((*word.span(), table.name))
         return listing.edited(edits)
 
     def _with_cause(self, gap: Gap, markers: set[str]) -> Gap:
         """The SQL tracer takes every marker for a variable."""
-        pastes = [paste for marker in sorted(markers) if (paste := self._pastes.get(marker))]
-        causes = sorted((paste for paste in pastes if paste.label in gap.detail), key=lambda paste: -len(paste.label))
+        placeholders = [placeholder for marker in sorted(markers) if (placeholder := self._placeholders.get(marker))]
+        causes = sorted(
+            (placeholder for placeholder in placeholders if placeholder.label in gap.detail),
+            key=lambda placeholder: -len(placeholder.label),
+        )
         if causes and gap.reason is Reason.UNRESOLVED_VARIABLE:
             return gap._replace(reason=causes[0].reason, subject=causes[0].subject)
         return gap

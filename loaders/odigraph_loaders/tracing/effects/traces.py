@@ -13,7 +13,7 @@ _CHANGES_ROWS = frozenset({Operation.INSERT, Operation.UPDATE, Operation.MERGE, 
 
 
 def relocated(trace: Trace, listing: Listing) -> Trace:
-    """With the lines of the command as it was written."""
+    """Returns the trace with the lines of the command as it was written."""
     if listing.lines is None:
         return trace
     return replace(
@@ -80,14 +80,14 @@ def guarded(trace: Trace) -> Trace:
 
 
 def shaped_by(shaping: Iterable[Origin], accesses: Sequence[Access]) -> list[TracedFlow]:
-    """The flows of a query that decides how often, and so for which rows, other statements run."""
+    """Returns the flows of a query that decides how often, and so for which rows, other statements run."""
     written = {access.table: access.line for access in reversed(accesses) if access.operation in _CHANGES_ROWS}
     origins = sorted(shaping, key=lambda origin: (origin.table, origin.column or "", *origin[2:]))
     return [TracedFlow(origin, table, None, line) for table, line in written.items() for origin in origins]
 
 
 def united(traces: Sequence[Trace]) -> Trace:
-    """Of several readings of one command. What they share appears once."""
+    """Unites the traces of several readings of one command. What they share appears once."""
     if len(traces) == 1:
         return traces[0]
     union = Trace()

@@ -24,7 +24,7 @@ NOT_BUILT_IN = object()
 
 
 def call_builtin(operations: Operations, path: str, arguments: list[Value]) -> Value:
-    """NOT_BUILT_IN for anything that may do more than compute."""
+    """Returns NOT_BUILT_IN for anything that may do more than compute."""
     name = path.rpartition(".")[2]
     match ".".join(path.split(".")[-2:]), arguments:
         case "str" | "unicode" | "String" | "lang.String" | "String.valueOf" | "Integer.toString", [value]:
@@ -72,7 +72,7 @@ def call_builtin(operations: Operations, path: str, arguments: list[Value]) -> V
 
 
 def format_fields(operations: Operations, pattern: str, values: list[Value], named: dict[str, Value]) -> str:
-    """Python's str.format."""
+    """Evaluates Python's str.format."""
     fields = {str(index): value for index, value in enumerate(values)} | named
     positions = map(str, range(len(pattern)))
     ordered: list[Value] = []

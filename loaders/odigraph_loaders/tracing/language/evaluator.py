@@ -20,15 +20,17 @@ _LONGEST_PATH = 200
 
 
 class ScriptHost(Protocol):
+    """Answers the calls that reach beyond a script's own variables."""
+
     def call(self, owner: Value, method: str, arguments: list[Value]) -> Value:
         """`owner` is an Unknown, or an object that the library made. `method` is empty where it is called itself."""
 
     def member(self, owner: Value, key: Value) -> Value:
-        """A field or an element of an object that the library made."""
+        """Returns a field or an element of an object that the library made."""
 
 
 class Evaluator(ABC):
-    """`spaces` name the interpreters whose variables it sees. It writes to the first."""
+    """Evaluates expressions. `spaces` name the interpreters whose variables it sees. It writes to the first."""
 
     library: ScriptHost
 
@@ -124,8 +126,8 @@ class Evaluator(ABC):
             if (space, name) in self._memory:
                 return self._memory[space, name]
         if MARKER.search(name):
-            pastes = self.operations.settler.pastes
-            return UnknownValue(pastes.labelled(name), pastes.origins(name), marker=name)
+            placeholders = self.operations.resolver.placeholders
+            return UnknownValue(placeholders.labelled(name), placeholders.origins(name), marker=name)
         return UnknownValue(name)
 
     def _assign(self, target: ast.expr, value: Value, *, declares: bool = False) -> None:
@@ -187,7 +189,7 @@ class Evaluator(ABC):
         key = self.evaluate(index)
         if isinstance(owner, _DATA):
             if isinstance(owner, list) and owner and is_open(key := operations.known(key)):
-                return owner[operations.settler.choices.pick(operations.text(key), len(owner))]
+                return owner[operations.resolver.choices.pick(operations.text(key), len(owner))]
             return call_method(operations, owner, "get" if isinstance(owner, dict) else "getAt", [key])
         return (
             operations.unknown("an element", [owner, key])

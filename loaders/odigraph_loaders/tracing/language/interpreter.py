@@ -24,6 +24,8 @@ class _Jump(Exception):
 
 
 class ScriptInterpreter(Evaluator):
+    """Follows the code of a template or of a Jython, Groovy or BeanShell task, and gathers what it prints."""
+
     def __init__(self, operations: Operations, memory: ScriptMemory, spaces: tuple[str, ...], listing: Listing) -> None:
         super().__init__(operations, memory, spaces, listing.text)
         self._text = listing.text
@@ -36,7 +38,7 @@ class ScriptInterpreter(Evaluator):
         self._depth = 0
 
     def run(self, program: list[ast.stmt]) -> bool:
-        """False where this path ends in an exception."""
+        """Returns False where this path ends in an exception."""
         try:
             self._block(program)
         except _Jump as jump:
@@ -62,7 +64,7 @@ class ScriptInterpreter(Evaluator):
             self._scopes, self._globals, self.line, self._depth, self._code = outer
 
     def items(self, collection: Value) -> list[Value]:
-        """Where they are not known, one stands for them all."""
+        """Returns the items of a collection. Where they are not known, one stands for them all."""
         if isinstance(collection, list | dict):
             self._spend(len(collection))
             return list(collection)
@@ -71,7 +73,7 @@ class ScriptInterpreter(Evaluator):
         return [self.library.call(collection, "iterator", [])]
 
     def _spend(self, steps: int) -> None:
-        choices = self.operations.settler.choices
+        choices = self.operations.resolver.choices
         choices.steps += steps
         if choices.steps > MAX_STEPS:
             raise LimitError(f"The code takes more than {MAX_STEPS:,} steps")
@@ -178,8 +180,8 @@ class ScriptInterpreter(Evaluator):
             self.unknown_loops.append(line)
 
     def _known_test(self, test: ast.expr) -> bool | None:
-        """None where the test is open, or where only a `break` ends the loop."""
-        choices = self.operations.settler.choices
+        """Returns None where the test is open, or where only a `break` ends the loop."""
+        choices = self.operations.resolver.choices
         with choices.assuming() as assumed:
             result = self.operations.truth(self.evaluate(test))
         return None if assumed or (result and isinstance(test, ast.Constant)) else result
@@ -197,7 +199,7 @@ class ScriptInterpreter(Evaluator):
         guarded = self.guarded
         self.guarded |= any(not _raises(handler) for handler in node.handlers)
         question = (node.lineno, *self._spaces)
-        choices = self.operations.settler.choices
+        choices = self.operations.resolver.choices
         try:
             try:
                 self._block(node.body)

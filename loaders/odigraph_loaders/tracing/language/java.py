@@ -175,7 +175,10 @@ class JavaParser(JavaExpressionParser):
         return [*start, ast.While(condition, [ast.Try(self._statement(), [], [], updates, lineno=line)], [])]
 
     def _switch(self) -> list[ast.stmt]:
-        """A loop of one round, so that `break` leaves it. Once a case has matched, all later ones do."""
+        """Parses a switch as a loop of one round, so that `break` leaves it.
+
+        Once a case has matched, all later ones do.
+        """
         subject, matched = self._condition(), ast.Name(f"switch {self._at}")
         cases: list[ast.stmt] = []
         self._expect("{")

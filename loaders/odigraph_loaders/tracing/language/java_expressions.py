@@ -22,6 +22,7 @@ _COMPARISONS = {
     "in": ast.In(),
 }
 _CONSTANTS = {"true": True, "false": False, "null": None}
+# Groovy fills in ${table.name} and $table.name, but not an escaped dollar sign.
 _INTERPOLATION = re.compile(r"\\.|\$\{([^{}]*)\}|\$([^\W\d]\w*(?:\.[^\W\d]\w*)*)", re.DOTALL)
 
 
@@ -94,7 +95,10 @@ class JavaExpressionParser(ABC):
         return ScriptSyntaxError(f"unexpected {found}", token.line)
 
     def _type_length(self, ahead: int = 0) -> int:
-        """How many tokens make up the type that begins there, such as `java.util.List<String>[]`. 0 if none does."""
+        """Returns how many tokens make up the type that begins there, such as `java.util.List<String>[]`.
+
+        Returns 0 if none does.
+        """
         end = ahead
         while self._peek(end).kind == "name" and self._is(".", ahead=end + 1):
             end += 2

@@ -10,7 +10,7 @@ from odigraph.gap_reasons import Reason
 from odigraph_loaders.trace import MARKER, Origin
 from odigraph_loaders.tracing.language.values import MAX_ITEMS, Buffer, UnknownValue, Value
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
-from odigraph_loaders.tracing.pastes import Placeholder, PlaceholderKind, Settler, transformed
+from odigraph_loaders.tracing.placeholders import Placeholder, PlaceholderKind, PlaceholderResolver, transformed
 
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
@@ -26,15 +26,16 @@ _ORDERINGS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
 }
+# A conversion looks like %s, %05d, Python's %(name)s or Java's %1$s.
 _CONVERSION = re.compile(r"%(?:\((\w+)\)|(\d)\$)?([-0 +]*\d{0,3})(?:\.\d+)?([a-zA-Z%])")
 _LONGEST_LABEL = 80
 
 
 class Operations:
-    """`reason` is that of the gap which an unknown value leaves where it is needed."""
+    """Applies operators. `reason` is that of the gap which an unknown value leaves where it is needed."""
 
-    def __init__(self, settler: Settler, reason: Reason, *, python: bool) -> None:
-        self.settler = settler
+    def __init__(self, resolver: PlaceholderResolver, reason: Reason, *, python: bool) -> None:
+        self.resolver = resolver
         self.python = python
         self._reason = reason
 
@@ -51,54 +52,60 @@ class Operations:
             case UnknownValue(marker=str(word)):
                 return word
         unknown = value if isinstance(value, UnknownValue) else self.unknown("an object", [value])
-        nature = (
+        kind = (
             PlaceholderKind.DATA
             if unknown.origins
             else PlaceholderKind.RUN
             if unknown.inert
             else PlaceholderKind.UNKNOWN
         )
-        paste = Placeholder(unknown.path, self._reason, nature, unknown.origins, question=unknown.identity)
-        return self.settler.pastes.add(paste)
+        placeholder = Placeholder(unknown.path, self._reason, kind, unknown.origins, question=unknown.identity)
+        return self.resolver.placeholders.add(placeholder)
 
     def origins(self, value: Value) -> frozenset[Origin]:
         if isinstance(value, str | Buffer):
-            return self.settler.pastes.origins(self.text(value))
+            return self.resolver.placeholders.origins(self.text(value))
         if isinstance(value, list | dict):
             items = value.values() if isinstance(value, dict) else value
             return frozenset().union(*(self.origins(item) for item in items if not isinstance(item, list | dict)))
         return getattr(value, "origins", frozenset())
 
     def unknown(self, what: str, operands: Iterable[Value]) -> UnknownValue:
-        """The result of an operation that has no effects. It is the same whenever the operands are."""
+        """Returns the result of an operation that has no effects. It is the same whenever the operands are."""
         operands = list(operands)
         plain = [self.text(item) for item in operands if isinstance(item, str | int | UnknownValue | Buffer)]
-        pastes = [paste for text in plain for paste in self.settler.pastes.within(text).values()]
-        path = f"{pastes[0].label[:_LONGEST_LABEL]} ({what})" if pastes else what
+        placeholders = [
+            placeholder for text in plain for placeholder in self.resolver.placeholders.within(text).values()
+        ]
+        path = f"{placeholders[0].label[:_LONGEST_LABEL]} ({what})" if placeholders else what
         origins = transformed(frozenset().union(*map(self.origins, operands)))
         # What is made of a date or of data is still a value. Anything else might be SQL text.
-        is_value = bool(pastes) and all(paste.nature is not PlaceholderKind.UNKNOWN for paste in pastes)
-        reason = pastes[0].reason if pastes else self._reason
-        nature = (
-            (pastes[0].nature if len(pastes) == 1 else PlaceholderKind.DATA) if is_value else PlaceholderKind.UNKNOWN
+        is_value = bool(placeholders) and all(
+            placeholder.kind is not PlaceholderKind.UNKNOWN for placeholder in placeholders
         )
-        word = self.settler.pastes.add(Placeholder(path, reason, nature, origins, question=(what, *plain)))
+        reason = placeholders[0].reason if placeholders else self._reason
+        kind = (
+            (placeholders[0].kind if len(placeholders) == 1 else PlaceholderKind.DATA)
+            if is_value
+            else PlaceholderKind.UNKNOWN
+        )
+        word = self.resolver.placeholders.add(Placeholder(path, reason, kind, origins, question=(what, *plain)))
         return UnknownValue(path, origins, inert=True, marker=word)
 
     def known(self, value: Value, *, surely: bool = False) -> Value:
-        """The value with its markers settled as far as they can be."""
+        """Returns the value with its markers resolved as far as they can be."""
         if isinstance(value, Buffer) or (isinstance(value, UnknownValue) and value.marker):
-            text = self.settler.settle(self.text(value), surely=surely)
+            text = self.resolver.resolve(self.text(value), surely=surely)
             if isinstance(value, Buffer):
                 return text
             return value if MARKER.search(text) else int(text) if re.fullmatch(r"-?\d{1,18}", text) else text
-        return self.settler.settle(value, surely=surely) if isinstance(value, str) else value
+        return self.resolver.resolve(value, surely=surely) if isinstance(value, str) else value
 
     def truth(self, value: Value) -> bool:
         value = self.known(value, surely=True)
         if isinstance(value, str) and MARKER.sub("", value):
             return True
-        return self.settler.choices.holds(self.text(value)) if is_open(value) else bool(value)
+        return self.resolver.choices.holds(self.text(value)) if is_open(value) else bool(value)
 
     def equal(self, left: Value, right: Value) -> bool:
         left, right = self.known(left, surely=True), self.known(right, surely=True)
@@ -109,7 +116,7 @@ class Operations:
         if right is None and isinstance(left, str):
             return False
         subject, wanted = self.text(left), self.text(right)
-        choices = self.settler.choices
+        choices = self.resolver.choices
         # What has been found equal to one constant cannot equal another.
         found = choices.findings.get(subject)
         if wanted in (subject, found):
@@ -161,7 +168,7 @@ class Operations:
         return self.unknown(kind.__name__.lower(), [left, right])
 
     def formatted(self, pattern: str, arguments: list[Value] | dict[Value, Value]) -> str:
-        """Python's `%` and Java's String.format."""
+        """Evaluates Python's `%` and Java's String.format."""
         remaining, size = iter(arguments), 0
 
         def converted(match: re.Match[str]) -> str:
@@ -180,11 +187,11 @@ class Operations:
                 raise LimitError(f"A string grows past {MAX_TEXT:,} characters")
             return text.zfill(int(width)) if width[:1] == "0" and width.isdigit() and not is_open(text) else text
 
-        return _CONVERSION.sub(converted, self.settler.settle(pattern) if MARKER.fullmatch(pattern) else pattern)
+        return _CONVERSION.sub(converted, self.resolver.resolve(pattern) if MARKER.fullmatch(pattern) else pattern)
 
 
 def is_open(value: Value) -> bool:
-    """Some of it is not known."""
+    """Returns whether some part of the text is not known."""
     return isinstance(value, UnknownValue) or (isinstance(value, str) and MARKER.search(value) is not None)
 
 

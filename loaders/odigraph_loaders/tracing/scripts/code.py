@@ -59,6 +59,8 @@ def print_names(listing: Listing, mark: str, odi_ref: OdiRef, choices: Choices) 
 
 
 class ScriptRunner:
+    """Runs the tags and the script of one command through the interpreter."""
+
     def __init__(
         self,
         record: CommandRecord,
@@ -72,7 +74,7 @@ class ScriptRunner:
         self._memory = memory
 
     def render(self, listing: Listing, mark: str) -> Listing | None:
-        """One pass. None where it ends in an exception, so that the command never runs."""
+        """Renders one pass. Returns None where it ends in an exception, so that the command never runs."""
         for _ in range(MAX_REPEATS):
             if f"<{mark}" not in listing.text:
                 break
@@ -92,7 +94,7 @@ class ScriptRunner:
         return listing
 
     def run(self, listing: Listing, language: Language) -> bool:
-        """False where the script ends in an exception."""
+        """Returns False where the script ends in an exception."""
         try:
             program = language.parse(listing.text)
         except ScriptSyntaxError as error:
@@ -105,7 +107,7 @@ class ScriptRunner:
     def _interpreter(
         self, listing: Listing, spaces: tuple[str, ...], reason: Reason, *, python: bool
     ) -> ScriptInterpreter:
-        operations = Operations(self._record.settler, reason, python=python)
+        operations = Operations(self._record.resolver, reason, python=python)
         interpreter = ScriptInterpreter(operations, self._memory, spaces, listing)
         interpreter.library = self._external_calls(interpreter, listing)
         return interpreter

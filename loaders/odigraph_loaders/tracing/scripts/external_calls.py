@@ -20,8 +20,10 @@ from odigraph_loaders.tracing.templates.odi_ref import OdiRef
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
 from odigraph_loaders.tracing.tools.runner import ToolRunner
 
+# A script connects by java.sql.DriverManager.getConnection, Sql.newInstance or zxJDBC.connect.
 _CONNECTS = re.compile(r"(?:^|\.)(?:DriverManager\.getConnection|Sql\.(?:new|with)Instance|zxJDBC\.connect)$")
 _WRAPS_CONNECTION = re.compile(r"(?:^|\.)(?:Sql|PyConnection)$")
+# It runs an OS command by os.system, subprocess.call, Runtime.getRuntime().exec or a ProcessBuilder.
 _RUNS_COMMAND = re.compile(
     r"^(?:os\.(?:system|popen)|subprocess\.\w+|commands\.\w+)$|(?:getRuntime\.exec|ProcessBuilder)$"
 )
@@ -40,7 +42,7 @@ class OpenFile:
 
 
 class ExternalCalls:
-    """Implements `Library`. `listing` is the code that the interpreter follows."""
+    """Implements `ScriptHost`. `listing` is the code that the interpreter follows."""
 
     def __init__(
         self,
@@ -123,8 +125,8 @@ class ExternalCalls:
     def _connect(self, arguments: list[Value]) -> Value:
         record = self._record
         values = [arguments[0].get(key) for key in ("url", "user")] if isinstance(arguments[0], dict) else arguments
-        url, user = (record.settler.settle(self._text(value or "")) for value in [*values, ""][:2])
-        place = record.locations.by_url(url, None if record.run.pastes.within(user) else user, record.own)
+        url, user = (record.resolver.resolve(self._text(value or "")) for value in [*values, ""][:2])
+        place = record.locations.by_url(url, None if record.run.placeholders.within(user) else user, record.own)
         if place is None:
             record.gap(Reason.SCRIPT, "Which database the script connects to is not known", self._line)
         connection = Connection(place or record.own[0])
@@ -171,7 +173,7 @@ class ExternalCalls:
         parts = arguments[0] if method == "writelines" and arguments and isinstance(arguments[0], list) else arguments
         text = "".join(map(self._text, parts)) + ("\n" if method in ("println", "writeLine") else "")
         files.write_text(table, text, append=True)
-        if self._record.run.pastes.origins(text):
+        if self._record.run.placeholders.origins(text):
             self._record.gap(Reason.SCRIPT, f"Which columns the script writes to {table.name} is not known", self._line)
         return file
 

@@ -13,7 +13,7 @@ from odigraph_loaders.tracing.effects.traces import shaped_by
 from odigraph_loaders.tracing.language.interpreter import ScriptInterpreter
 from odigraph_loaders.tracing.language.values import Function, UnknownValue, Value
 from odigraph_loaders.tracing.listing import Listing
-from odigraph_loaders.tracing.pastes import Placeholder
+from odigraph_loaders.tracing.placeholders import Placeholder
 from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.syntax import SQL
 
@@ -40,7 +40,9 @@ _QUIET = re.compile(
 )
 _LOOKS_BACK = 300
 """How many lines before the call that runs it the text of a statement is looked for."""
+# A bind is JDBC's ?, or Groovy's ?.name or :name.
 _PLACEHOLDER = re.compile(r"\?(?:\.(\w+))?|(?<![:\w]):(\w+)")
+# JDBC spells a call as {call load_orders(?)} or {? = call count_orders()}.
 _ESCAPED_CALL = re.compile(r"\s*\{\s*(?:(\S+)\s*=\s*)?call\s+(.*)\}\s*;?\s*", re.IGNORECASE | re.DOTALL)
 
 
@@ -66,7 +68,7 @@ class ResultSet:
 
 
 class Jdbc:
-    """`listing` is the code that the interpreter follows."""
+    """Follows a script's calls on connections and result sets. `listing` is the code that the interpreter follows."""
 
     def __init__(
         self, record: CommandRecord, statements: SqlRunner, interpreter: ScriptInterpreter, listing: Listing
@@ -80,7 +82,7 @@ class Jdbc:
         """By marker, what decides the rows of the query that the value came from."""
 
     def on_connection(self, connection: Connection, method: str, arguments: list[Value]) -> Value:
-        """NotImplemented for a method that is not known."""
+        """Returns NotImplemented for a method that is not known."""
         closure = arguments[-1] if arguments and isinstance(arguments[-1], Function) else None
         arguments = arguments[:-1] if closure else arguments
         if method in ("createStatement", "cursor", "getConnection", "connection"):
@@ -119,20 +121,20 @@ class Jdbc:
         return NotImplemented
 
     def column(self, result: ResultSet, key: Value) -> str:
-        """By name, or by position from 0."""
+        """Returns a column's value, by name or by position from 0."""
         rows = result.rows
         name = key.upper() if isinstance(key, str) and not MARKER.search(key) else None
         position = rows.positions().get(name) if name else key
         label = f"the query's column {name or (key + 1 if isinstance(key, int) else '')}".strip()
         if isinstance(position, int) and 0 <= position < len(rows.outputs):
-            paste = rows.column(position, label, Reason.DYNAMIC_SQL)
+            placeholder = rows.column(position, label, Reason.DYNAMIC_SQL)
         elif (unlisted := rows.unlisted(name, label, Reason.DYNAMIC_SQL)) is not None:
-            paste = unlisted
+            placeholder = unlisted
         else:
             self._record.gap(Reason.SCRIPT, "Which column of a query the script takes is not known", self._line())
             tables = frozenset(Origin(origin.table, None) for origin in rows.origins)
-            paste = Placeholder(label, Reason.DYNAMIC_SQL, origins=tables)
-        word = self._record.run.pastes.add(paste)
+            placeholder = Placeholder(label, Reason.DYNAMIC_SQL, origins=tables)
+        word = self._record.run.placeholders.add(placeholder)
         self._shaping[word] = rows.shaping
         return word
 
@@ -172,8 +174,8 @@ class Jdbc:
                     continue
                 count += 1
                 value = binds.get(name, binds.get(count))
-                paste = Placeholder(match[0], Reason.DYNAMIC_SQL, origins=self._operations.origins(value))
-                word = self._record.run.pastes.add(paste)
+                placeholder = Placeholder(match[0], Reason.DYNAMIC_SQL, origins=self._operations.origins(value))
+                word = self._record.run.placeholders.add(placeholder)
                 words = MARKER.findall(value if isinstance(value, str) else "")
                 self._shaping[word] = frozenset().union(*(self._shaping.get(item, ()) for item in words))
                 pieces += [sql[position : match.start()], word]

@@ -16,7 +16,7 @@ class ProgramOutput(NamedTuple):
     append: bool
 
 
-class Call(NamedTuple):
+class ProgramCall(NamedTuple):
     words: Sequence[str]
     line: int
     """In the outermost script."""
@@ -38,14 +38,14 @@ class Call(NamedTuple):
 
     @property
     def lists_files(self) -> bool:
-        """It only prints the names of files. `find` does, unless it is told to act on them."""
+        """Returns whether the program only prints the names of files. `find` does, unless it is told to act on them."""
         if self.program == "find":
             return any(map(_FIND_TEST.fullmatch, self.words)) and not any(map(_FIND_ACTION.fullmatch, self.words))
         return self.program in ("ls", "dir")
 
     @property
     def printed(self) -> str | None:
-        """None where that is not known."""
+        """Returns what the call prints, or None where that is not known."""
         program, arguments = self.program, self.words[1:]
         if program in ("echo", "printf"):
             return " ".join(arguments)
@@ -54,27 +54,27 @@ class Call(NamedTuple):
         return "\n".join(f"@{path}" for path in arguments) if program == "cat" and not self.output else None
 
 
-class Programs:
-    """What becomes of the calls. Each kind of caller overrides those that bear on its lineage."""
+class ProgramHandler:
+    """Receives the calls that a script makes. Each subclass overrides those that bear on its lineage."""
 
     heeds_all = False
     """Otherwise a program with several possible names is not told apart, unless one of them can be followed."""
 
     def script_text(self, path: str) -> str | None:
-        """A script that is known in some other way than as a harvested shell script."""
+        """Returns a script that is known in some other way than as a harvested shell script."""
         return None
 
-    def start(self, call: Call) -> None:
-        """A launcher of scenarios or load plans."""
+    def start(self, call: ProgramCall) -> None:
+        """Handles a launcher of scenarios or load plans."""
 
-    def run(self, call: Call) -> None:
-        """Any other program."""
+    def run(self, call: ProgramCall) -> None:
+        """Handles any other program."""
 
-    def redirect(self, call: Call, output: ProgramOutput) -> None:
+    def redirect(self, call: ProgramCall, output: ProgramOutput) -> None:
         """What any command prints goes into a file."""
 
-    def recur(self, call: Call) -> None:
-        """A script or function that is running already. It is not followed again."""
+    def recur(self, call: ProgramCall) -> None:
+        """Handles a script or function that is running already. It is not followed again."""
 
 
 def program_name(word: str) -> str:
@@ -83,3 +83,7 @@ def program_name(word: str) -> str:
 
 def is_option(word: str) -> bool:
     return word.startswith("-") or re.fullmatch(r"/\w", word) is not None
+
+
+Call = ProgramCall
+Programs = ProgramHandler

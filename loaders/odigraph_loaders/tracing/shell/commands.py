@@ -30,12 +30,12 @@ class SimpleCommand:
 
     @property
     def is_chained(self) -> bool:
-        """Whether it runs depends on how the command before it ends."""
+        """Returns whether it runs depends on how the command before it ends."""
         return self.before in ("&&", "||")
 
 
 def is_batch(text: str) -> bool:
-    """Of a file's name, or of a command line that names one."""
+    """Returns whether a file's name, or a command line that names one, is that of a Windows batch file."""
     return re.search(r"\.(?:bat|cmd)\b", text, re.IGNORECASE) is not None
 
 

@@ -12,7 +12,9 @@ _CLOSES = frozenset({"fi", "done", "esac", "}"})
 _DECLARES = frozenset({"export", "readonly", "local", "declare", "typeset"})
 _PREFIXES = frozenset({"then", "else", "elif", "do", "!", "nohup", "time", "exec", "env", "sudo", "call", "set"})
 _KEYWORDS = _OPENS | _CLOSES | _DECLARES | _PREFIXES
+# An assignment is sh's NAME=value, a batch file's "NAME=value" or PowerShell's $NAME=value.
 _ASSIGNMENT = re.compile(r'(?P<quote>")?\$?(?P<name>[^\W\d]\w*)=(?P<value>.*?)(?(quote)")', re.DOTALL)
+# A batch file's IF goes on with "not exist file", "%A% equ 1" or "%A%==x", and then with its command.
 _BATCH_CONDITION = re.compile(
     r"(?:/i )?(?:not )?(?:(?:exist|defined|errorlevel) \S+"
     r"|[^\s\[]\S* (?:equ|neq|lss|leq|gtr|geq) \S+|[^\s\[]\S*? ?== ?\S+)",
@@ -28,7 +30,10 @@ class _Block(NamedTuple):
 
 
 class ShellControl:
-    """Of one run of a script or a function. With `perhaps`, all of that run is in a branch of its caller."""
+    """Follows the keywords of one run of a script or function.
+
+    With `perhaps`, that run is in a branch of its caller.
+    """
 
     def __init__(self, environment: ShellEnvironment, *, perhaps: bool = False) -> None:
         self._environment = environment
@@ -83,7 +88,7 @@ class ShellControl:
             self._environment.arguments = outcomes[0]
 
     def _after(self, keyword: str, words: list[str]) -> list[str]:
-        """The words that are left once the keyword has taken its own."""
+        """Returns the words that are left once the keyword has taken its own."""
         environment, batch = self._environment, self._environment.batch
         if keyword == "set" and words[:1] == ["--"]:
             environment.arguments = environment.split(environment.words(words[1:]))
@@ -122,7 +127,7 @@ class ShellControl:
 
 
 def read_function(header: SimpleCommand, following: Iterator[SimpleCommand]) -> tuple[str, list[SimpleCommand]]:
-    """Its name, and its body, which is taken out of `following`."""
+    """Returns a function's name and its body, which is taken out of `following`."""
     name, *rest = [word for word in header.words if word != "function"] or [""]
     body = [SimpleCommand(header.line, rest)]
     depth = rest.count("{") - rest.count("}")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.tracing.choices import Choices, explore
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
-from odigraph_loaders.tracing.pastes import Placeholder, PlaceholderKind, Settler
+from odigraph_loaders.tracing.placeholders import Placeholder, PlaceholderKind, PlaceholderResolver
 from odigraph_loaders.tracing.task import Possible
 
 _EXPANSION = (
@@ -40,7 +40,9 @@ def has_blanks(text: str) -> bool:
 
 @dataclass(slots=True)
 class ShellEnvironment:
-    settler: Settler
+    """Holds the variables and arguments of a script, and expands its words."""
+
+    resolver: PlaceholderResolver
     run: Callable[[str], None]
     """It is given the commands whose output the script uses."""
     variables: dict[str, str] = field(default_factory=dict)
@@ -68,24 +70,27 @@ class ShellEnvironment:
         return [word for each in written for word in self._words(each)]
 
     def splits(self, words: Sequence[Word]) -> list[Arguments]:
-        """Each way in which they fall apart. A marker takes its value only where that decides the number of words."""
-        pastes = self.settler.pastes
-        loose = {text for text, quoted in words if not quoted and any(map(has_blanks, pastes.pieces(text)))}
+        """Returns each way in which the words fall apart.
+
+        A marker takes its value only where that decides their number.
+        """
+        placeholders = self.resolver.placeholders
+        loose = {text for text, quoted in words if not quoted and any(map(has_blanks, placeholders.pieces(text)))}
 
         def read(choices: Choices) -> Arguments:
-            settle = Settler(pastes, choices, exact_only=True).settle
-            parts = (settle(text).split() if text in loose and not quoted else [text] for text, quoted in words)
+            resolve = PlaceholderResolver(placeholders, choices, exact_only=True).resolve
+            parts = (resolve(text).split() if text in loose and not quoted else [text] for text, quoted in words)
             return tuple(chain.from_iterable(parts))
 
-        explored = explore(read, self.settler.choices.answers)
-        self.settler.choices.steps += len(explored.results) - 1
+        explored = explore(read, self.resolver.choices.answers)
+        self.resolver.choices.steps += len(explored.results) - 1
         return explored.results if explored.every_combination else [*explored.results, (self._unknown("$*"),)]
 
     def split(self, words: Sequence[Word]) -> Arguments:
         return self.united(self.splits(words)) or ()
 
     def word(self, written: str) -> str:
-        """It stays whole, as the value in an assignment does."""
+        """Expands a word that stays whole, as the value in an assignment does."""
         return _IN_WORD.sub(self._in_word, written)
 
     def text(self, written: str) -> str:
@@ -94,9 +99,11 @@ class ShellEnvironment:
     def _words(self, written: str) -> Sequence[Word]:
         if self.arguments is not None and _ALL_ARGUMENTS.fullmatch(written):
             return [Word(argument) for argument in self.arguments]
-        paste = self.settler.pastes.get(written)
-        if paste and paste.reason is not Reason.OS_COMMAND:  # One of ODI's variables may hold a whole command line.
-            return [Word(text) for text in self.settler.settle(written).split()]
+        placeholder = self.resolver.placeholders.get(written)
+        if (
+            placeholder and placeholder.reason is not Reason.OS_COMMAND
+        ):  # One of ODI's variables may hold a whole command line.
+            return [Word(text) for text in self.resolver.resolve(written).split()]
 
         def with_breaks(match: re.Match[str]) -> str:
             value = self._in_word(match)
@@ -122,7 +129,7 @@ class ShellEnvironment:
             return self._batch_expansion(match)
         name = match["braced"] or match["name"] or ""
         if name == "$":
-            return self.settler.pastes.add(Placeholder("$$", Reason.OS_COMMAND, PlaceholderKind.SESSION))
+            return self.resolver.placeholders.add(Placeholder("$$", Reason.OS_COMMAND, PlaceholderKind.SESSION))
         value = self._value(name)
         if not value and match["default"] is not None:
             return self.word(match["default"])
@@ -151,8 +158,8 @@ class ShellEnvironment:
     def _one_of(self, label: str, values: Sequence[str], question: tuple[Arguments, ...] | None = None) -> str:
         if len(set(values)) == 1:
             return values[0]
-        paste = Placeholder(label, Reason.OS_COMMAND, values=tuple(map(Possible, values)), question=question)
-        return self.settler.pastes.add(paste)
+        placeholder = Placeholder(label, Reason.OS_COMMAND, values=tuple(map(Possible, values)), question=question)
+        return self.resolver.placeholders.add(placeholder)
 
     def _unknown(self, label: str) -> str:
-        return self.settler.pastes.add(Placeholder(label, Reason.OS_COMMAND))
+        return self.resolver.placeholders.add(Placeholder(label, Reason.OS_COMMAND))

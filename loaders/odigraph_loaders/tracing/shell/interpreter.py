@@ -8,8 +8,15 @@ from typing import NamedTuple
 
 from odigraph_loaders.trace import MARKER
 from odigraph_loaders.tracing.listing import LimitError, Listing
-from odigraph_loaders.tracing.pastes import Settler
-from odigraph_loaders.tracing.shell.calls import PRINTERS, Call, ProgramOutput, Programs, is_option, program_name
+from odigraph_loaders.tracing.placeholders import PlaceholderResolver
+from odigraph_loaders.tracing.shell.calls import (
+    PRINTERS,
+    ProgramCall,
+    ProgramHandler,
+    ProgramOutput,
+    is_option,
+    program_name,
+)
 from odigraph_loaders.tracing.shell.commands import SimpleCommand, is_batch, simple_commands
 from odigraph_loaders.tracing.shell.control import ShellControl, read_function
 from odigraph_loaders.tracing.shell.environment import ShellEnvironment, Word, has_blanks
@@ -48,23 +55,29 @@ class _Frame(NamedTuple):
     text: str | None = None
 
 
-class Interpreter:
+class ShellInterpreter:
+    """Follows a shell or batch script, and hands each call of another program to a `ProgramHandler`."""
+
     def __init__(
-        self, settler: Settler, library: ScriptLibrary, programs: Programs, variables: Mapping[str, str] | None = None
+        self,
+        resolver: PlaceholderResolver,
+        library: ScriptLibrary,
+        programs: ProgramHandler,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
         self.followed: set[str] = set()
         """The texts of the scripts that were called."""
         self.most_commands = MAX_COMMANDS
-        self._settler = settler
+        self._resolver = resolver
         self._library = library
         self._programs = programs
-        self._frames = [_Frame(ShellEnvironment(settler, self._subshell, dict(variables or {})), {})]
+        self._frames = [_Frame(ShellEnvironment(resolver, self._subshell, dict(variables or {})), {})]
         self._directory = ""
         self._line = 1
         self._candidates: dict[str, tuple[frozenset[str], bool]] = {}
 
     def run(self, listing: Listing, directory: str = "", file: str | None = None) -> None:
-        """`file` is its name, if it is a script. Variables and functions last from one run to the next."""
+        """`file` is the script's name, if it has one. Variables and functions last from one run to the next."""
         outermost = self._frames[0]._replace(text=listing.text)
         self._frames, self._directory = [outermost], directory
         outermost.environment.batch = is_batch(file or listing.text)
@@ -73,7 +86,7 @@ class Interpreter:
     def _commands(
         self, commands: Sequence[SimpleCommand], *, listing: Listing | None = None, perhaps: bool = False
     ) -> None:
-        frame, choices, remaining = self._frames[-1], self._settler.choices, iter(commands)
+        frame, choices, remaining = self._frames[-1], self._resolver.choices, iter(commands)
         control, piped = ShellControl(frame.environment, perhaps=perhaps), None
         for command in remaining:
             choices.steps += 1
@@ -97,12 +110,12 @@ class Interpreter:
         for position, (text, quoted) in enumerate(words):
             # Each value that is given here costs another reading of the whole script.
             matters = MARKER.search(text) and (self._programs.heeds_all or self._may_be_followed(text, functions))
-            value = self._settler.settle(text) if matters else text
+            value = self._resolver.resolve(text) if matters else text
             if first := [value] if quoted and value else value.split():
                 return [*map(Word, first), *words[position + 1 :]]
         return []
 
-    def _call(self, words: Sequence[Word], command: SimpleCommand, piped: str | None) -> Call:
+    def _call(self, words: Sequence[Word], command: SimpleCommand, piped: str | None) -> ProgramCall:
         environment, output = self._frames[-1].environment, None
         typed = piped if command.document is None else command.document
         if command.document and command.expands:
@@ -111,12 +124,12 @@ class Interpreter:
             target = environment.word(word)
             if operator.startswith("<"):
                 typed = target if operator == "<<<" else f"@{target}"
-            elif not operator.startswith("2") and not _LOG.search(word + self._settler.pastes.labelled(target)):
+            elif not operator.startswith("2") and not _LOG.search(word + self._resolver.placeholders.labelled(target)):
                 output = ProgramOutput(target, operator.endswith(">>"))
         script = next((frame.name for frame in self._frames if frame.name), None)
-        return Call([word.text for word in words], self._line, self._directory, script, typed, output)
+        return ProgramCall([word.text for word in words], self._line, self._directory, script, typed, output)
 
-    def _program(self, words: Sequence[Word], call: Call, perhaps: bool, *, sourced: bool = False) -> None:
+    def _program(self, words: Sequence[Word], call: ProgramCall, perhaps: bool, *, sourced: bool = False) -> None:
         frame, name, call = self._frames[-1], words[0].text, call._replace(words=[word.text for word in words])
         if name in frame.functions:
             self._follow(words, call, None, shares=True, perhaps=perhaps)
@@ -137,7 +150,7 @@ class Interpreter:
             self._programs.run(call)
             self._wrapped(words, call, perhaps)
 
-    def _shell(self, words: Sequence[Word], call: Call, perhaps: bool) -> None:
+    def _shell(self, words: Sequence[Word], call: ProgramCall, perhaps: bool) -> None:
         start = next((at for at, word in enumerate(call.words) if at and not is_option(word)), len(words))
         rest = self._with_program(words[start:])
         if not rest:
@@ -148,10 +161,10 @@ class Interpreter:
             self._program(rest, call, perhaps, sourced=call.program in _SOURCES)
 
     def _is_command_line(self, words: Sequence[Word]) -> bool:
-        """Rather than a program, whose path may hold a blank, with its arguments."""
+        """Returns whether the text is a whole command line, rather than a program whose path holds a blank."""
         return len(words[0].text.split()) > 1 and not (words[1:] and self._is_followed(words[0].text))
 
-    def _wrapped(self, words: Sequence[Word], call: Call, perhaps: bool) -> None:
+    def _wrapped(self, words: Sequence[Word], call: ProgramCall, perhaps: bool) -> None:
         """Any program may run its arguments, as flock, timeout and ssh do. A crontab's user looks like one too."""
         rest, relayed = list(words), False
         for position in range(_MAX_WRAPPER_WORDS):
@@ -174,25 +187,27 @@ class Interpreter:
             self._subshell(call.typed)
 
     def _may_be_followed(self, text: str, functions: Iterable[str] = ()) -> bool:
-        """Whether it names a launcher, a script or one of the functions, with any values that its markers can have."""
+        """Returns whether it names a launcher, a script or one of the functions, with any values that its markers can
+        have.
+        """
         if text not in self._candidates:
             self._candidates[text] = self._names_in(text)
         names, may_be_script = self._candidates[text]
         return may_be_script or not names.isdisjoint(functions)
 
     def _names_in(self, text: str) -> tuple[frozenset[str], bool]:
-        """The programs that it may name, and whether any of them can be followed."""
-        pastes = self._settler.pastes
-        names = pastes.pieces(text)
-        self._settler.choices.steps += len(names) // _VALUES_IN_A_STEP
+        """Returns the programs that a word may name, and whether any of them can be followed."""
+        placeholders = self._resolver.placeholders
+        names = placeholders.pieces(text)
+        self._resolver.choices.steps += len(names) // _VALUES_IN_A_STEP
         if any(map(has_blanks, names)):
             names = [name for piece in names for name in _BETWEEN_NAMES.split(piece)]
         elif names[1:]:  # Where the values combine in too many ways, each counts by itself.
-            names = pastes.file_names(text) or names
+            names = placeholders.file_names(text) or names
         return frozenset(names), any(map(self._may_be_script, dict.fromkeys(names)))
 
     def _may_be_script(self, name: str) -> bool:
-        """Its folder is left open, and that may choose among namesakes."""
+        """The script's folder is left open, and that may choose among namesakes."""
         return is_launcher(name) or self._library.has(self._as_path(name), "shell")
 
     def _is_followed(self, word: str) -> bool:
@@ -202,10 +217,12 @@ class Interpreter:
         return self._library.find(self._as_path(path), "shell")
 
     def _as_path(self, word: str) -> str:
-        return _BATCH_FOLDER.sub("/", self._settler.pastes.labelled(word).lstrip("@"))
+        return _BATCH_FOLDER.sub("/", self._resolver.placeholders.labelled(word).lstrip("@"))
 
-    def _follow(self, words: Sequence[Word], call: Call, text: str | None, *, shares: bool, perhaps: bool) -> None:
-        """A function, which has no `text`, or a script. With `shares`, it works on its caller's variables."""
+    def _follow(
+        self, words: Sequence[Word], call: ProgramCall, text: str | None, *, shares: bool, perhaps: bool
+    ) -> None:
+        """Follows a function, which has no `text`, or a script. With `shares`, it works on its caller's variables."""
         outer, name = self._frames[-1], words[0].text
         arguments = outer.environment.split(words[1:])
         if any(name == frame.name or (text and text == frame.text and not arguments) for frame in self._frames):
@@ -243,10 +260,13 @@ class Interpreter:
             self._directory = directory
 
 
-def _without_shell(call: Call) -> Call:
+def _without_shell(call: ProgramCall) -> ProgramCall:
     """What `cmd /C dir > names.txt` writes is what `dir` prints."""
     if call.program in _SHELLS and call.words[2:] and _COMMAND_OPTION.fullmatch(call.words[1]):
         commands = simple_commands(" ".join(call.words[2:]), batch=False)
         if len(commands) == 1 and commands[0].words:
             return call._replace(words=commands[0].words)
     return call
+
+
+Interpreter = ShellInterpreter

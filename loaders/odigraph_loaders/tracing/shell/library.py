@@ -16,7 +16,7 @@ class ScriptLibrary:
             self._by_name.setdefault(parts[-1], []).append((parts, script.kind, script.text.replace("\r\n", "\n")))
 
     def has(self, path: str, kind: ScriptKind) -> bool:
-        """Whether a file of that name was harvested, in any folder."""
+        """Returns whether a file of that name was harvested, in any folder."""
         return any(its == kind for _, its, _ in self._by_name.get(_parts(path)[-1], ()))
 
     def find(self, path: str, kind: ScriptKind | None = None) -> str | None:

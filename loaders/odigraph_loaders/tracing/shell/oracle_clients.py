@@ -14,21 +14,24 @@ from odigraph_loaders.tracing.effects.statements import SqlRunner
 from odigraph_loaders.tracing.effects.traces import shaped_by
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError, Listing
 from odigraph_loaders.tracing.locations import ORACLE
-from odigraph_loaders.tracing.pastes import Placeholder
+from odigraph_loaders.tracing.placeholders import Placeholder
 from odigraph_loaders.tracing.shell.control_file import LoaderTable, read_control_file
 from odigraph_loaders.tracing.variables.syntax import SQL
 
 MAX_INCLUDES = 500
 """The scripts that one run of SQL*Plus takes in."""
 
+# SQL*Plus runs another script by @load.sql, @@load.sql or START load.sql, each perhaps with arguments.
 _INCLUDE = re.compile(r"^[ \t]*(?:@@?[ \t]*|start[ \t]+(?!with\b))([^\s;]+)([^\n;]*);?", re.IGNORECASE | re.MULTILINE)
+# CONNECT user@db changes the login, but a query's CONNECT BY does not.
 _CONNECT = re.compile(r"^[ \t]*conn(?:ect)?[ \t]+(?!by\b)([^\s;]+)[^\n]*", re.IGNORECASE | re.MULTILINE)
 _PARAMETER = re.compile(r"&&?(\d)\b\.?")
+# A control file's expression names other fields, as in "UPPER(:name)". Its strings are passed over.
 _BOUND_FIELD = re.compile(rf"""{STRING}|:(?:"([^"]+)"|([\w$#]+))""")
 
 
 class OracleClients:
-    """`script_text` finds a file that was harvested, or that the run wrote."""
+    """Traces calls of sqlplus and sqlldr. `script_text` finds a file that was harvested, or that the run wrote."""
 
     def __init__(self, record: CommandRecord, statements: SqlRunner, script_text: Callable[[str], str | None]) -> None:
         self._record = record
@@ -75,7 +78,7 @@ class OracleClients:
         names = [field.name.strip('"').upper() for field in load.fields if field.in_file]
         columns = dict(zip(names, FileRecorder(record, line).columns_for(file, names), strict=True))
         markers = {
-            name: record.run.pastes.add(Placeholder(f":{name}", origins=frozenset({Origin(file, column)})))
+            name: record.run.placeholders.add(Placeholder(f":{name}", origins=frozenset({Origin(file, column)})))
             for name, column in columns.items()
         }
 
@@ -117,7 +120,7 @@ class OracleClients:
 
     def _place(self, login: str, line: int) -> Place:
         record = self._record
-        login = record.settler.settle(login).strip("'\"")
+        login = record.resolver.resolve(login).strip("'\"")
         credentials, at, target = login.rpartition("@")
         user = (credentials if at else login).partition("/")[0]
         user, target = ("" if MARKER.search(part) else part for part in (user, target if at else ""))

@@ -11,8 +11,8 @@ from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.starts import record_start
 from odigraph_loaders.tracing.effects.statements import SqlRunner
 from odigraph_loaders.tracing.listing import Listing
-from odigraph_loaders.tracing.shell.calls import PRINTERS, Call, ProgramOutput, Programs
-from odigraph_loaders.tracing.shell.interpreter import Interpreter
+from odigraph_loaders.tracing.shell.calls import PRINTERS, ProgramCall, ProgramHandler, ProgramOutput
+from odigraph_loaders.tracing.shell.interpreter import ShellInterpreter
 from odigraph_loaders.tracing.shell.launches import read_launch
 from odigraph_loaders.tracing.shell.library import ScriptLibrary
 from odigraph_loaders.tracing.shell.oracle_clients import OracleClients
@@ -26,9 +26,11 @@ _QUIET = frozenset(
 
 
 class Shell:
+    """Traces the OS commands of one reading."""
+
     def __init__(self, record: CommandRecord, statements: SqlRunner, library: ScriptLibrary) -> None:
         self._effects = _Effects(record, statements, library)
-        self._interpreter = Interpreter(record.settler, library, self._effects)
+        self._interpreter = ShellInterpreter(record.resolver, library, self._effects)
 
     def run(self, listing: Listing, directory: str = "") -> None:
         self._interpreter.run(listing, directory)
@@ -37,7 +39,7 @@ class Shell:
         return self._effects.script_text(path)
 
 
-class _Effects(Programs):
+class _Effects(ProgramHandler):
     heeds_all = True
 
     def __init__(self, record: CommandRecord, statements: SqlRunner, library: ScriptLibrary) -> None:
@@ -46,20 +48,20 @@ class _Effects(Programs):
         self._oracle = OracleClients(record, statements, self.script_text)
 
     def script_text(self, path: str) -> str | None:
-        """A file that the run wrote, or one that was harvested."""
-        path = self._record.settler.settle(path)
+        """Returns a file that the run wrote, or one that was harvested."""
+        path = self._record.resolver.resolve(path)
         name = MARKER.sub(SESSION_WORD, file_table(path).name)
         written = (text for file, text in reversed(self._record.run.file_texts.items()) if file.name == name)
         return next(written, None) or self._library.find(path)
 
-    def start(self, call: Call) -> None:
-        launch = read_launch(call.words, self._record.settler)
+    def start(self, call: ProgramCall) -> None:
+        launch = read_launch(call.words, self._record.resolver)
         if launch and launch.name:
             record_start(self._record, launch.kind, launch.arguments, call.line)
         elif launch:
             self._gap(call, f"runs {call.words[0]} without the name of a {spoken(launch.kind)}")
 
-    def run(self, call: Call) -> None:
+    def run(self, call: ProgramCall) -> None:
         program, arguments = call.program, call.words[1:]
         client = re.sub(r"\.(sh|bat|cmd)$", "", program)
         if client in ("sqlplus", "sql"):
@@ -73,7 +75,7 @@ class _Effects(Programs):
         elif not call.script and call.printed is None:
             self._gap(call, f"runs {program}")
 
-    def redirect(self, call: Call, output: ProgramOutput) -> None:
+    def redirect(self, call: ProgramCall, output: ProgramOutput) -> None:
         files = FileRecorder(self._record, call.line)
         if call.printed is not None:
             files.write_text(files.named(output.path, call.directory), f"{call.printed}\n", append=output.append)
@@ -86,10 +88,10 @@ class _Effects(Programs):
         else:
             self._gap(call, f"writes what {call.program} prints to {output.path}")
 
-    def recur(self, call: Call) -> None:
+    def recur(self, call: ProgramCall) -> None:
         self._gap(call, "runs itself again")
 
-    def _file_command(self, call: Call) -> bool:
+    def _file_command(self, call: ProgramCall) -> bool:
         program, paths, files = call.program, call.operands, FileRecorder(self._record, call.line)
         if program in ("rm", "del", "erase"):
             for path in paths:
@@ -101,6 +103,6 @@ class _Effects(Programs):
         files.transfer_to(paths[:-1], paths[-1], call.directory, move=program in ("mv", "move"))
         return True
 
-    def _gap(self, call: Call, action: str, code: str = "") -> None:
+    def _gap(self, call: ProgramCall, action: str, code: str = "") -> None:
         subject = f"The script {call.script}" if call.script else "The OS command"
         self._record.gap(Reason.OS_COMMAND, f"{subject} {action}", call.line, code)

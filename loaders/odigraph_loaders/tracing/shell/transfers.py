@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from odigraph_loaders.tracing.effects.files import FileRecorder
-from odigraph_loaders.tracing.shell.calls import Call
+from odigraph_loaders.tracing.shell.calls import ProgramCall
 from odigraph_loaders.tracing.shell.commands import simple_commands
 
 _TAKES_VALUE = {"scp": "cDFiJloPSX", "sftp": "BbcDFiJloPRSsX", "ftp": "P"}
@@ -18,8 +18,8 @@ _MOVES_NOTHING = frozenset(
 )
 
 
-def trace_transfer(call: Call, files: FileRecorder, script_text: Callable[[str], str | None]) -> bool:
-    """Whether the call is a transfer, and all that it does is known."""
+def trace_transfer(call: ProgramCall, files: FileRecorder, script_text: Callable[[str], str | None]) -> bool:
+    """Returns whether the call is a transfer, and all that it does is known."""
     if call.program not in _TAKES_VALUE:
         return False
     switches, operands = _parsed(call.words[1:], _TAKES_VALUE[call.program])
@@ -49,7 +49,7 @@ class _Session:
         self._remote = ""
 
     def obey(self, command: str, arguments: Sequence[str]) -> bool:
-        """False for a command that is not known."""
+        """Returns False for a command that is not known."""
         switches, paths = _parsed(arguments, "")
         match command, paths:
             case _ if "r" in switches or "R" in switches:
@@ -82,13 +82,13 @@ class _Session:
 
 
 def _url(path: str) -> str:
-    """The name that OdiSftpPut and OdiScpPut give the same file."""
+    """Returns the name that OdiSftpPut and OdiScpPut give the same file."""
     remote = _REMOTE.fullmatch(path) if ":" in path.partition("/")[0] else None
     return f"sftp://{remote['host']}/{remote['path'].lstrip('/')}" if remote else path
 
 
 def _parsed(words: Sequence[str], takes_value: str) -> tuple[dict[str, str], list[str]]:
-    """The switches by letter, and the operands."""
+    """Returns the switches by letter, and the operands."""
     switches: dict[str, str] = {}
     operands, remaining = [], iter(words)
     for word in remaining:

@@ -16,9 +16,11 @@ from odigraph_loaders.tracing.locations import FILE, ORACLE
 from odigraph_loaders.tracing.variables.references import VariableSubstitution
 from odigraph_loaders.tracing.variables.syntax import PLAIN
 
+# In a name such as %COL_PRF0ORDERS, the token stands for the physical schema's prefix, here C$_.
 _PREFIX = re.compile(r"%(COL_PRF|INT_PRF|ERR_PRF|JRN_PRF_(?:TAB|VIE|TRG)|IDX_PRF|UNIQUE_STEP_TAG)")
 _PLAIN = re.compile(r"[^\W\d][\w$#]*|#\w+")
 _QUOTED = re.compile(ANY_QUOTED_NAME)
+# A name is a file's if it has a folder, as in in/orders, or a suffix, as in orders.csv.
 _FILE_NAME = re.compile(r".*(?:[/\\]|\.(?:csv|txt|dat|tsv|xml|json|ctl|log|sql|zip|gz|out|bad)$)", re.IGNORECASE)
 
 
@@ -62,7 +64,7 @@ class ObjectNames:
         return record.locations.catalog.topology.default_place(place) if default else place
 
     def repository(self, name: str) -> Place:
-        """ODI's own, which no logical schema leads to."""
+        """Returns the place of ODI's own repository, which no logical schema leads to."""
         return self._record.locations.catalog.topology.located(name, ORACLE)
 
     def short_name(self, request: NameRequest, place: Place) -> str:
@@ -109,8 +111,8 @@ class ObjectNames:
     def _pasted(self, text: str) -> str:
         """Gives the variables in an argument their values."""
         if "#" in text:
-            text = self._variables.paste(Listing(text), PLAIN).text
-        return text and self._record.settler.settle(text)
+            text = self._variables.substitute(Listing(text), PLAIN).text
+        return text and self._record.resolver.resolve(text)
 
     def _remote_place(self, place: Place, name: str, work: bool) -> Place:
         """ODI goes through the server's default physical schema. A model that says otherwise is believed."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.tracing.locations import url_of, user_of
-from odigraph_loaders.tracing.pastes import Pastes, Placeholder, PlaceholderKind
+from odigraph_loaders.tracing.placeholders import Placeholder, PlaceholderKind, Placeholders
 from odigraph_loaders.tracing.templates.object_names import NameRequest, ObjectNames
 
 _OBJECT_OVERLOADS = {
@@ -41,19 +41,19 @@ _SYNTAX = {
 
 
 class OdiRef:
-    """`target` and `source` are the places of the task's two commands."""
+    """Answers the calls of odiRef's methods. `target` and `source` are the places of the task's two commands."""
 
     def __init__(
         self,
         names: ObjectNames,
-        pastes: Pastes,
+        placeholders: Placeholders,
         options: Mapping[str, str],
         target: Place,
         source: Place,
         context: str | None,
     ) -> None:
         self._names = names
-        self._pastes = pastes
+        self._placeholders = placeholders
         self._options = options
         self._sides = {"DEST": target, "SRC": source}
         self._context = context
@@ -67,11 +67,11 @@ class OdiRef:
         if plain in ("getSchemaName", "getCatalogName") and (request := _request(*arguments, of_schema=True)):
             name = self._names.schema_name if plain == "getSchemaName" else self._names.catalog_name
             return name(self._names.place(request, default=default), work=request.location == "W")
-        label = self._pastes.labelled(f"odiRef.{method}({', '.join(f'{argument!r}' for argument in arguments)})")
+        label = self._placeholders.labelled(f"odiRef.{method}({', '.join(f'{argument!r}' for argument in arguments)})")
         return self._described(method, arguments, label.replace("'", '"'))
 
     def connection(self, method: str, arguments: Sequence[str]) -> Place | None:
-        """Where the JDBC connection that the method gives leads. None for any other method."""
+        """Returns where the JDBC connection that the method gives leads. Returns None for any other method."""
         first, context, *_ = *arguments, "", ""
         if method == "getJDBCConnectionFromLSchema":
             return self._names.place(NameRequest("any", logical_schema=first, context=context))
@@ -126,8 +126,8 @@ class OdiRef:
         value = facts.get(fact)
         return self._open(label, PlaceholderKind.RUN) if value is None else value
 
-    def _open(self, label: str, nature: PlaceholderKind) -> str:
-        return self._pastes.add(Placeholder(label, Reason.UNRESOLVED_TEMPLATE, nature))
+    def _open(self, label: str, kind: PlaceholderKind) -> str:
+        return self._placeholders.add(Placeholder(label, Reason.UNRESOLVED_TEMPLATE, kind))
 
 
 @lru_cache(maxsize=16_384)

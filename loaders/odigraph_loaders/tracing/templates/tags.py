@@ -10,9 +10,12 @@ from odigraph_loaders.tracing.language.java import JavaParser
 from odigraph_loaders.tracing.language.java_tokens import JavaToken, tokenize
 from odigraph_loaders.tracing.language.nodes import Emit, ScriptSyntaxError
 
+# These only look like tags: <?xml version, LIKE '<%' and <@name>.
 _NOT_A_TAG = re.compile(r"<\?xml[\s-]|<%['\"]|<\$['\"]|<@\w+(?![\w.(]|\s*=)")
 _STRING = re.compile(r'\s*"([^"\\]*)"\s*')
+# A plain call has only strings for arguments: odiRef.getObjectName("L", "ORDERS", "D").
 _PLAIN_CALL = re.compile(rf"\s*(odiRef|snpRef)\.(\w+)\(({_STRING.pattern}(?:,{_STRING.pattern})*)\)\s*")
+# A plain sum joins strings: "<" + "?".
 _PLAIN_SUM = re.compile(rf"{_STRING.pattern}(?:\+{_STRING.pattern})*")
 
 

@@ -6,17 +6,20 @@ from typing import NamedTuple
 
 from odigraph_loaders.tracing.listing import Listing
 
+# OdiStartScen -SCEN_NAME=X calls a tool, but odiRef.getOption(...) does not.
 BEGINS_WITH_TOOL = re.compile(r"\s*(?:odi|snps)[a-z]+\b(?![.(])", re.IGNORECASE)
 
 _BETWEEN = re.compile(r"(?:[\s;]+|/\*.*?\*/|(?:--|//|#|rem\b)[^\n]*)*+", re.IGNORECASE | re.DOTALL)
 _NAME = re.compile(r"(?:odi(?!paste\d)|snps)([a-z]\w*)", re.IGNORECASE)
 _KEY = r"-(?P<key>#?\w[\w.]*)"
+# An argument is spelt "-FILE=a b.txt", '-FILE=a b.txt', -FILE="a b.txt" or -FILE=a.txt.
 _ARGUMENTS = (
     re.compile(rf'[\s\\]*"{_KEY}(?:\s*=(?P<value>[^"]*+))?"(?=\s*(?:\Z|"?-#?\w)|[ \t\r\\]*\n)'),
     re.compile(rf'[\s\\]*"{_KEY}=(?P<value>[^\n]*?)"(?=[ \t\r]*(?:\Z|\n)|[ \t]+"?-\w)'),
     re.compile(rf"""[\s\\]*(?P<quote>["']){_KEY}=(?P<value>.*?)(?P=quote)""", re.DOTALL),
     re.compile(rf"""[\s\\]*{_KEY}(?:=(?:(?P<quote>["'])(?P<value>.*?)(?P=quote)|(?P<bare>\S*))|(?!\S))""", re.DOTALL),
 )
+# A line such as OdiFileDelete -FILE=x ends the text that follows the call before it.
 _NEXT_CALL = re.compile(r"^[ \t]*(?:odi|snps)[a-z]+(?=[ \t]+\"?-\w|[ \t\r]*$)", re.IGNORECASE | re.MULTILINE)
 _FREE_BODY = frozenset({"OUTFILE", "SENDMAIL"})
 _WITH_BODY = frozenset({"SQLUNLOAD", "OSCOMMAND", "INVOKEWEBSERVICE", "INVOKERESTFULSERVICE", "SQLEXECUTE"})

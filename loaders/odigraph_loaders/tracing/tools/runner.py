@@ -22,6 +22,8 @@ _HARMLESS = re.compile(
 
 
 class ToolRunner:
+    """Traces the calls of ODI's tools in one reading of a command."""
+
     def __init__(self, record: CommandRecord, statements: SqlRunner, names: ObjectNames, shell: Shell) -> None:
         self._record = record
         self._statements = statements
@@ -66,8 +68,8 @@ class ToolRunner:
         if path := call.get("QUERY_FILE"):
             text = self._shell.script_text(path)
             query = None if text is None else Listing(text, (call.line,))
-        url, user = (record.settler.settle(call.get(key)) for key in ("URL", "USER"))
-        place = record.locations.by_url(url, None if record.run.pastes.within(user) else user, record.own)
+        url, user = (record.resolver.resolve(call.get(key)) for key in ("URL", "USER"))
+        place = record.locations.by_url(url, None if record.run.placeholders.within(user) else user, record.own)
         if place is None:
             place = next((own for own in record.own if own.logical_schema), record.own[0])
             if record.locations.catalog.topology.servers and not place.server:

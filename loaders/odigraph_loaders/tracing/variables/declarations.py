@@ -37,6 +37,8 @@ class DeclarationIndex(Generic[Declared]):
 
 
 class VariableDeclarations:
+    """Knows the repository's variables and sequences."""
+
     def __init__(self, repository: Repository) -> None:
         variables = (_variable(repository.load(head)) for head in repository.heads("SNP_VAR"))
         sequences = (_sequence(head.id, _qualified(head), head.row) for head in repository.heads("SNP_SEQUENCE"))
@@ -63,7 +65,7 @@ class VariableDeclarations:
 
 
 def stand_in(kind: Kind, name: str) -> str:
-    """The node id of a variable or sequence that was not harvested."""
+    """Returns the node id of a variable or sequence that was not harvested."""
     project, _, bare = name.rpartition(".")
     return node_id(kind, project or GLOBAL, bare)
 

@@ -17,6 +17,7 @@ MAX_EXPANSIONS = 20_000
 MAX_SEARCH = 2_000_000
 """The characters of arguments that are read in one command, each once for every call around it."""
 
+# A parameter is spelt $(name), perhaps with a letter for its type: $(amount)n.
 _PARAMETER = re.compile(r"\$\(\s*(\w+)\s*\)(?:[snd]\b)?")
 _PLACEHOLDER = re.compile(r"\$\(\s*(\w+)\s*\)")
 _WORD = re.compile(r"[\w$#]+|\S")
@@ -35,6 +36,8 @@ class UserFunction(NamedTuple):
 
 
 class UserFunctions:
+    """Knows the repository's user functions, by the word that each begins with."""
+
     def __init__(self, repository: Repository) -> None:
         self._by_word: dict[str, list[UserFunction]] = {}
         for head in repository.heads("SNP_UFUNC"):
@@ -61,7 +64,7 @@ class UserFunctions:
 
 
 class FunctionExpander:
-    """Of one command. Uses and gaps go to `trace`."""
+    """Expands the user functions in one command. Uses and gaps go to `trace`."""
 
     def __init__(
         self, functions: UserFunctions, project: str | None, technology: str, syntax: Syntax, trace: Trace
@@ -100,7 +103,7 @@ class FunctionExpander:
                 break
 
     def _call(self, function: UserFunction, code: str, start: int) -> tuple[int, list[tuple[int, int]]] | None:
-        """Where the call ends, and where its arguments are."""
+        """Returns where the call ends, and where its arguments are."""
         opening, *separators = function.fixed
         if not (opening and (match := opening.match(code, start))):
             return None
@@ -150,7 +153,10 @@ def _pattern(fixed: str) -> re.Pattern[str] | None:
 
 
 def _argument_end(code: str, start: int, separator: re.Pattern[str] | None) -> tuple[int, int | None]:
-    """Also where the separator ends, if it is found. Where the syntax has none, the argument is one operand."""
+    """Returns where an argument ends, and where its separator does.
+
+    Without a separator, the argument is one operand.
+    """
     depth = 0
     for token in _ARGUMENT_TOKEN.finditer(code, start):
         if depth == 0 and separator and (match := separator.match(code, token.start())):

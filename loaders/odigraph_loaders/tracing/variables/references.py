@@ -6,33 +6,43 @@ from collections.abc import Iterator
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.trace import MARKER, Gap, Trace
 from odigraph_loaders.tracing.listing import Edit, Listing
-from odigraph_loaders.tracing.pastes import Pastes, Placeholder
+from odigraph_loaders.tracing.placeholders import Placeholder, Placeholders
 from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.syntax import SQL, Syntax
 from odigraph_loaders.tracing.variables.values import VariableUse, VariableValues
 
 _NAME = rf"\b(?:(?!{MARKER.pattern})[\w$]){{1,400}}"
+# A reference is #NAME, #PROJECT.NAME or :NAME. The colons of a::int and l[1:n] start none.
 _REFERENCE = re.compile(rf"""[#:](?<![:\w\])'"]:)(?P<first>{_NAME})(?:\.(?P<second>{_NAME}))?""")
+# A column of the source command may be in quotes: :"Order Date".
 _QUOTED_BIND = re.compile(r'(?<![:\w])([:#])"([^"\n]+)"')
 _HASH_IN_CODE = ("tsql", "mysql", "postgres")
 """The dialects in which # can begin a table's name, a comment or an operator."""
 
 
 class VariableSubstitution:
-    """`dialect` is None for a command that is not SQL. Uses and gaps go to `trace`."""
+    """Puts markers in the place of one command's variables and binds.
+
+    `dialect` is None for a command that is not SQL. Uses and gaps go to `trace`.
+    """
 
     def __init__(
-        self, values: VariableValues, pastes: Pastes, source: QueryResult | None, dialect: str | None, trace: Trace
+        self,
+        values: VariableValues,
+        placeholders: Placeholders,
+        source: QueryResult | None,
+        dialect: str | None,
+        trace: Trace,
     ) -> None:
         self._values = values
-        self._pastes = pastes
+        self._placeholders = placeholders
         self._source = source
         self._columns = source.positions() if source else {}
         self._dialect = dialect
         self._trace = trace
         self._noted: set[str] = set()
 
-    def paste(self, listing: Listing, syntax: Syntax) -> Listing:
+    def substitute(self, listing: Listing, syntax: Syntax) -> Listing:
         text = listing.text
         if "#" not in text and not (syntax is SQL and ":" in text):
             return listing
@@ -69,8 +79,12 @@ class VariableSubstitution:
 
     def _bound(self, marker: str) -> str:
         """A bind is a value whatever it holds."""
-        paste = self._pastes.get(marker)
-        return self._pastes.add(paste._replace(values=(), question=None)) if paste and paste.values else marker
+        placeholder = self._placeholders.get(marker)
+        return (
+            self._placeholders.add(placeholder._replace(values=(), question=None))
+            if placeholder and placeholder.values
+            else marker
+        )
 
     def _known(self, match: re.Match[str], in_sql: bool) -> tuple[str, VariableUse] | None:
         """A pasted name may run on into other text, as in #TABLE_BACKUP. The longest that is known counts."""
@@ -100,10 +114,10 @@ class VariableSubstitution:
             return None
         if self._source and (sigil == ":" or stands_out):
             label = f"{sigil}{first}"
-            if paste := self._source.unlisted(first.upper(), label, Reason.DYNAMIC_SQL):
-                return first, VariableUse(self._pastes.add(paste))
+            if placeholder := self._source.unlisted(first.upper(), label, Reason.DYNAMIC_SQL):
+                return first, VariableUse(self._placeholders.add(placeholder))
             gap = Gap(Reason.UNRESOLVED_COLUMN, f"{label} is neither a column of the source command nor a variable")
-            return first, VariableUse(self._pastes.add(Placeholder(label)), gap=gap)
+            return first, VariableUse(self._placeholders.add(Placeholder(label)), gap=gap)
         if stands_out and (sigil == "#" or self._dialect == "oracle"):
             name = f"{first}.{second}" if second else first
             return name, self._values.missing(name.upper())
@@ -113,7 +127,7 @@ class VariableSubstitution:
         if self._source is None or name not in self._columns:
             return None
         return VariableUse(
-            self._pastes.add(self._source.column(self._columns[name], f"{sigil}{name}", Reason.DYNAMIC_SQL))
+            self._placeholders.add(self._source.column(self._columns[name], f"{sigil}{name}", Reason.DYNAMIC_SQL))
         )
 
 

@@ -7,7 +7,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.logic.form import Load
 from odigraph.model import Confidence, Subtype
 from odigraph_loaders.trace import Origin, OutputColumn, Trace, TracedFlow
-from odigraph_loaders.tracing.pastes import Pastes, Placeholder
+from odigraph_loaders.tracing.placeholders import Placeholder, Placeholders
 from odigraph_loaders.tracing.task import Possible
 from odigraph_loaders.tracing.variables.constants import constant_rows
 from odigraph_loaders.tracing.variables.syntax import SQL
@@ -19,6 +19,8 @@ _LONGEST_EVIDENCE = 500
 
 @dataclass(frozen=True, slots=True)
 class QueryResult:
+    """The columns of a query, with their origins, and its rows where it spells them out."""
+
     query: str
     outputs: tuple[OutputColumn, ...]
     shaping: frozenset[Origin]
@@ -32,16 +34,18 @@ class QueryResult:
         return cls("", (), frozenset(), complete=False)
 
     @classmethod
-    def of(cls, query: str, trace: Trace, pastes: Pastes) -> "QueryResult":
+    def of(cls, query: str, trace: Trace, placeholders: Placeholders) -> "QueryResult":
         constants = () if trace.accesses or not trace.outputs else tuple(map(tuple, constant_rows(query)))
-        return cls(pastes.labelled(query), tuple(trace.outputs), trace.shaping, not trace.gaps, constants, trace.result)
+        return cls(
+            placeholders.labelled(query), tuple(trace.outputs), trace.shaping, not trace.gaps, constants, trace.result
+        )
 
     @property
     def origins(self) -> frozenset[Origin]:
         return frozenset(origin for output in self.outputs for origin in output.origins) | self._stars()
 
     def positions(self) -> dict[str, int]:
-        """By name, in upper case. Of two columns with one name, JDBC finds the first."""
+        """Returns the columns' positions by name, in upper case. Of two columns with one name, JDBC finds the first."""
         return {output.name.upper(): index for index, output in reversed(list(enumerate(self.outputs))) if output.name}
 
     def column(self, position: int, label: str, reason: Reason) -> Placeholder:
@@ -50,7 +54,7 @@ class QueryResult:
         return Placeholder(label, reason, origins=self.outputs[position].origins, values=values, question=question)
 
     def unlisted(self, name: str | None, label: str, reason: Reason) -> Placeholder | None:
-        """A column that only a star over an undescribed table can supply."""
+        """Returns a column that only a star over an undescribed table can supply."""
         stars = self._stars()
         if name and len(stars) == 1:
             stars = frozenset(Origin(star.table, name, Subtype.IDENTITY, Confidence.INFERRED) for star in stars)
@@ -85,7 +89,7 @@ def _computes(origin: Origin, flow: TracedFlow) -> bool:
 
 
 def _select_list(query: str) -> list[str]:
-    """The items of the outermost select list, as they are written."""
+    """Returns the items of the outermost select list, as they are written."""
     items: list[str] = []
     depth, start = 0, None
     for boundary in _BOUNDARY.finditer(SQL.code_only(query)):

@@ -14,12 +14,14 @@ class Stretch(NamedTuple):
 
 
 class Syntax:
+    """Tells a language's code from its comments and its quoted text."""
+
     def __init__(self, comment: str, quoted: str, first: str) -> None:
         """`first` is what either can begin with. Looking for that first is much faster."""
         self._pattern = re.compile(f"(?={first})(?:(?P<comment>{comment})|{quoted})", re.DOTALL)
 
     def stretches(self, text: str) -> Iterator[Stretch]:
-        """All of the text but its comments."""
+        """Returns all of the text but its comments."""
         position = 0
         for match in self._pattern.finditer(text):
             yield Stretch(position, match.start(), quoted=False)

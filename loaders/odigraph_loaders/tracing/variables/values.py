@@ -8,7 +8,7 @@ from odigraph.model import Confidence, Kind, Naming, Operation
 from odigraph_loaders.repository.naming import GLOBAL, UNKNOWN
 from odigraph_loaders.trace import Access, Gap, Origin
 from odigraph_loaders.tracing.locations import Locations
-from odigraph_loaders.tracing.pastes import Pastes, Placeholder
+from odigraph_loaders.tracing.placeholders import Placeholder, Placeholders
 from odigraph_loaders.tracing.task import OWN_VALUES, Command, OdiSequence, Possible, Settings, Variable
 from odigraph_loaders.tracing.variables.constants import constant_rows
 from odigraph_loaders.tracing.variables.declarations import VariableDeclarations, stand_in
@@ -17,6 +17,8 @@ _SEQUENCE_SUFFIXES = ("_NEXTVAL", "_CURRVAL")
 
 
 class VariableUse(NamedTuple):
+    """The marker for a variable or a sequence, and what using it adds to the trace."""
+
     marker: str
     node: str | None = None
     gap: Gap | None = None
@@ -24,16 +26,16 @@ class VariableUse(NamedTuple):
 
 
 class ValueTracer(Protocol):
-    """Values and refresh queries are commands in their turn."""
+    """Traces the values and refresh queries of variables, which are commands in their turn."""
 
     def texts(self, value: str, values: "VariableValues") -> list[str]:
-        """Each way in which a value reads after substitution."""
+        """Returns each way in which a value reads after substitution."""
 
     def origins(self, variable: Variable, refresh: Command) -> frozenset[Origin]: ...
 
 
 class VariableValues:
-    """`declared` are the values in odigraph.toml."""
+    """Finds the values that each variable can have in one task. `declared` are those in odigraph.toml."""
 
     def __init__(
         self,
@@ -41,14 +43,14 @@ class VariableValues:
         declared: Mapping[str, tuple[str, ...]],
         locations: Locations,
         settings: Settings,
-        pastes: Pastes,
+        placeholders: Placeholders,
         follower: ValueTracer,
     ) -> None:
         self._declarations = declarations
         self._declared = declared
         self._locations = locations
         self._settings = settings
-        self._pastes = pastes
+        self._placeholders = placeholders
         self._follower = follower
         self._uses: dict[str, VariableUse] = {}
 
@@ -73,7 +75,7 @@ class VariableValues:
         """A variable that was not harvested may have a refresh query, and so flows."""
         gap = Gap(Reason.MISSING_OBJECT, f"The variable #{name} was not harvested")
         return VariableUse(
-            self._pastes.add(Placeholder(f"#{name}")), stand_in(Kind.VARIABLE, self._qualified(name)), gap
+            self._placeholders.add(Placeholder(f"#{name}")), stand_in(Kind.VARIABLE, self._qualified(name)), gap
         )
 
     def _qualified(self, name: str) -> str:
@@ -84,14 +86,14 @@ class VariableValues:
             label = f"#{name.removeprefix(f'{UNKNOWN}.')}"
             # A value that is made from the variable's earlier value finds this one.
             self._uses[name] = VariableUse(
-                self._pastes.add(Placeholder(label, origins=self._refreshed(variable))), variable.id
+                self._placeholders.add(Placeholder(label, origins=self._refreshed(variable))), variable.id
             )
             values = [value for possible in self._possible(variable, name) for value in self._rendered(possible)]
             origins = frozenset(origin for value in values for origin in value.origins)
             known = tuple(dict.fromkeys(Possible(value.text, value.confidence) for value in values))
             known = known if any(value.text is not None for value in known) else ()
             self._uses[name] = VariableUse(
-                self._pastes.add(Placeholder(label, origins=origins, values=known)), variable.id
+                self._placeholders.add(Placeholder(label, origins=origins, values=known)), variable.id
             )
         return self._uses[name]
 
@@ -121,14 +123,14 @@ class VariableValues:
         if value.text is None or not ("#" in value.text or "<" in value.text):
             return [value]
         texts = self._follower.texts(value.text, self)
-        return [Possible(text, value.confidence, value.origins | self._pastes.origins(text)) for text in texts]
+        return [Possible(text, value.confidence, value.origins | self._placeholders.origins(text)) for text in texts]
 
     def _sequence(self, sequence: OdiSequence, name: str) -> VariableUse:
         if not (sequence.table and sequence.column):
-            return VariableUse(self._pastes.add(Placeholder(f"#{name}")), sequence.id)
+            return VariableUse(self._placeholders.add(Placeholder(f"#{name}")), sequence.id)
         place = self._locations.place(sequence.logical_schema, None)
         table, column = place.table(sequence.table), place.rules.fold(sequence.column)
         read = Access(table, Operation.SELECT, columns=frozenset({column}), through=place.logical_schema)
         read = read._replace(naming=Naming.LOGICAL_SCHEMA)
-        word = self._pastes.add(Placeholder(f"#{name}", origins=frozenset({Origin(table, column)})))
+        word = self._placeholders.add(Placeholder(f"#{name}", origins=frozenset({Origin(table, column)})))
         return VariableUse(word, sequence.id, accesses=(read, read._replace(operation=Operation.UPDATE)))

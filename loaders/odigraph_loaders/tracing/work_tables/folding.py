@@ -9,14 +9,14 @@ from odigraph.gap_reasons import Reason
 from odigraph.model import FlowType, Operation, Subtype
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.trace import Gap, Origin, Table, Trace, TracedFlow, dataset_id
-from odigraph_loaders.tracing.work_tables.private import MayUse, Traced, WorkTableContent, WorkTables
+from odigraph_loaders.tracing.work_tables.private import MayUse, RunCommand, WorkTableContent, WorkTables
 
 _Origins = dict[Origin, str | None]
 """Each with the expression that says most about it."""
 
 
 def fold(
-    run: Sequence[Traced],
+    run: Sequence[RunCommand],
     catalog: Catalog,
     predecessors: Mapping[str | None, Sequence[str]],
     may_use: MayUse = lambda job, table: True,
@@ -86,7 +86,7 @@ class _Folding:
         return self._seen[key]
 
     def _fill(self, position: int, flow: TracedFlow) -> bool:
-        """Whether the flow brought an origin that was not known."""
+        """Returns whether the flow brought an origin that was not known."""
         column = flow.column.upper() if flow.column and flow.origin.column else None
         if self._is_private(flow.origin.table):
             arriving = [(column, list(self._values(position, flow))), (None, list(self._shaping(position, flow)))]
@@ -102,7 +102,7 @@ class _Folding:
         return is_new
 
     def _values(self, position: int, flow: TracedFlow) -> Iterator[tuple[Origin, str | None]]:
-        """The real origins of the private column that a flow reads, or of all its table's if it names none."""
+        """Returns the real origins of the private column that a flow reads, or of all its table's if it names none."""
         hop = flow.origin
         for content in self._sources(position, hop.table, flow.line):
             held = self._held[content]

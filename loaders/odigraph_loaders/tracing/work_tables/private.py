@@ -14,7 +14,7 @@ MayUse = Callable[[str, Table], bool]
 """Whether a job that the run calls may work on the table."""
 
 
-class Traced(NamedTuple):
+class RunCommand(NamedTuple):
     """One command of a run."""
 
     trace: Trace
@@ -59,10 +59,14 @@ def tables_in(trace: Trace) -> set[Table]:
 
 
 class WorkTables:
-    """`predecessors` has the units that can run just before each."""
+    """Finds a run's private tables, and follows their contents. `predecessors` has the units just before each."""
 
     def __init__(
-        self, run: Sequence[Traced], catalog: Catalog, predecessors: Mapping[str | None, Sequence[str]], may_use: MayUse
+        self,
+        run: Sequence[RunCommand],
+        catalog: Catalog,
+        predecessors: Mapping[str | None, Sequence[str]],
+        may_use: MayUse,
     ) -> None:
         self.by_name: set[str] = set()
         """The dataset ids of C$, I$ and #temp tables."""
@@ -83,7 +87,7 @@ class WorkTables:
             self._follow_contents()
 
     def contents(self, command: int, table: str, line: int | None) -> list[WorkTableContent]:
-        """What a command works on at a line. More than one where the line does not tell."""
+        """Returns the contents that a command works on at a line. There are several where the line does not tell."""
         first, lines = self._first[command, table], self._emptied_at.get((command, table), [])
         known = [each for each in lines if each is not None]
         low, high = 0, len(lines)
@@ -165,8 +169,10 @@ def _accesses_to(trace: Trace, tables: set[str]) -> Iterator[tuple[str, Access]]
     return ((id_, access) for access in trace.accesses if (id_ := dataset_id(access.table)) in tables)
 
 
-def _scratch_tables(run: Sequence[Traced], candidates: set[str], may_use: MayUse) -> set[str]:
-    """Those that a normal run creates, reads and leaves dropped. The database drops a temporary table by itself.
+def _scratch_tables(run: Sequence[RunCommand], candidates: set[str], may_use: MayUse) -> set[str]:
+    """Returns the tables that a normal run creates, reads and leaves dropped.
+
+    The database drops a temporary one itself.
 
     One that a called job may use in the meantime is how the two exchange data, so it stays in the graph.
     """
@@ -193,3 +199,6 @@ def _in_order(trace: Trace) -> list[Access | Call]:
     for call in sorted(trace.calls, key=lambda call: -call.after_accesses):
         actions.insert(call.after_accesses, call)
     return actions
+
+
+Traced = RunCommand

@@ -75,7 +75,7 @@ def _is_number(value: SqlValue) -> str:
 
 
 def _number_or(value: SqlValue, default: SqlValue) -> SqlValue:
-    """`TO_NUMBER(a DEFAULT 0 ON CONVERSION ERROR)`. NULL converts without an error."""
+    """Translates `TO_NUMBER(a DEFAULT 0 ON CONVERSION ERROR)`. NULL converts without an error."""
     (number, otherwise), result = unify([as_number(value), as_number(default)])
     return SqlValue(case([(_is_number(value), number)], otherwise), result)
 

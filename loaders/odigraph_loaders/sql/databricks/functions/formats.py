@@ -26,6 +26,7 @@ _NUMBERS = {
     "RR": ("YEAR({0}) % 100", 2),
     "Y": ("YEAR({0}) % 10", 1),
 }
+# The models that are translated look like FM999,990.00, S0000 and $9.99MI.
 _NUMBER_MODEL = re.compile(
     r"(?P<fm>FM)?(?P<lead>S)?(?P<dollar>\$)?(?P<whole>[09][09,]*)?(?P<fraction>\.[09]*)?(?P<trail>S|MI|PR)?"
 )
@@ -56,7 +57,7 @@ def format_date(time: SqlValue, model: str) -> SqlValue:
 
 
 def _letters(element: Element, padded: bool) -> str | None:
-    """The element in Spark's patterns, if they have it."""
+    """Returns the element in Spark's patterns, if they have it."""
     name, text = element
     if not name:
         return text if re.fullmatch(r"[-/,.;: _]*", text) else "'" + text.replace("'", "''") + "'"

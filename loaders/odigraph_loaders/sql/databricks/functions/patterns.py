@@ -32,6 +32,7 @@ _CLASSES = {
     "print": r"\P{C}",
     "xdigit": "0-9A-Fa-f",
 }
+# A token is a class such as [^[:digit:]], an escape, a count such as {2,3}, or one character.
 _TOKEN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*\]|\\.|\{\d+(?:,\d*)?\}|.", re.DOTALL)
 _ANY = r"[\s\S]"
 
@@ -63,7 +64,7 @@ class _Pattern:
 
 
 def _outline(tokens: tuple[str, ...]) -> str:
-    """The pattern's structure, which Python can check: each class and escape becomes a letter."""
+    """Returns the pattern's structure, which Python can check: each class and escape becomes a letter."""
     return "".join("a" if token[0] in "[\\" else token for token in tokens)
 
 

@@ -15,7 +15,7 @@ _HANDLERS = RUNNING | MOVING
 
 
 def call_supplied(use: SuppliedCall) -> Content | None:
-    """None if it is no such routine. Through a link, it works in a database that is not known."""
+    """Returns None if it is no such routine. Through a link, it works in a database that is not known."""
     name, given = plain_name(use.name.path), [argument.content for argument in use.arguments]
     if name in ("UTL_FILE.FOPEN", "UTL_FILE.FOPEN_NCHAR"):
         return opened_file(use.arguments, use.frame, use.name.line)

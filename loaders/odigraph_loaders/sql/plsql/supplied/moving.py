@@ -29,7 +29,7 @@ def _append(position: int) -> Handler:
 
 
 def _fills(position: int, *names: str) -> Handler:
-    """For a procedure that makes one of its arguments from the others."""
+    """Makes the rule for a procedure that makes one of its arguments from the others."""
 
     def fill(use: SuppliedCall) -> None:
         if use.is_function:

@@ -85,7 +85,7 @@ def _refresh(use: SuppliedCall) -> None:
 
 
 def _statistics(use: SuppliedCall) -> None:
-    """They need their table, as ANALYZE does. No data moves, so a name that is not known is no gap."""
+    """Gathering statistics needs the table, as ANALYZE does. No data moves, so a name that is not known is no gap."""
     owner, table = use.argument(0, "OWNNAME"), use.argument(1, "TABNAME")
     use.frame.effects.events.extend(run_as_code(owner.content.origins | table.content.origins))
     is_login = owner.variable is not None and owner.variable.path == ("USER",)
@@ -96,7 +96,7 @@ def _statistics(use: SuppliedCall) -> None:
 
 
 def rows_from(name: str, use: SuppliedCall) -> Content | None:
-    """For the functions that give a query's rows."""
+    """Makes the rule for a function that gives a query's rows."""
     if name == "DBMS_SQL.TO_REFCURSOR":
         return use.argument(0, "CURSOR_NUMBER").content.field(_ROWS)
     if (

@@ -9,13 +9,16 @@ MAX_VARIANTS = 32
 
 
 def static_truth(condition: Sequence[Token]) -> bool | None:
-    """None where it depends on how the code is compiled."""
+    """Returns None where it depends on how the code is compiled."""
     words = [token.key for token in condition if token.key not in ("(", ")")]
     return {"TRUE": True, "FALSE": False, "NULL": False}.get(words[0]) if len(words) == 1 else None
 
 
 def variants(text: str) -> list[str]:
-    """Each text that the directives can leave, with its lines in place. Empty if they are malformed or too many."""
+    """Returns each text that the directives can leave, with its lines in place.
+
+    Returns none if they are malformed or too many.
+    """
     finished: list[str] = []
     pending = [text]
     while pending:

@@ -19,7 +19,7 @@ class OracleParser(StatementParser):
     """The type whose body is being read."""
 
     def unit(self) -> tree.Body:
-        """An anonymous block, a call, or a CREATE of stored code."""
+        """Parses an anonymous block, a call, or a CREATE of stored code."""
         if self.token.key in ("CREATE", "REPLACE", *_UNITS):
             return self.recovering(self._stored)
         body = self.recovering(self.statement)
@@ -28,7 +28,7 @@ class OracleParser(StatementParser):
         return body
 
     def with_inline_routines(self) -> tree.Block | None:
-        """A statement whose WITH clause declares functions, as a block that declares them."""
+        """Parses `WITH FUNCTION f ... SELECT f(a) FROM t` as a block that declares f and runs the query."""
         first = self.token
         while not (self.at("WITH") and self.peek().key in ("FUNCTION", "PROCEDURE") and self.peek(2).key != "AS"):
             if self.done or self.take().key == ";":

@@ -20,6 +20,8 @@ class ParseError(Exception):
 
 
 class Reader:
+    """Steps through the tokens of procedural code. The parsers extend it."""
+
     def __init__(self, text: str, dialect: Dialect, start: int = 0, line: int = 1) -> None:
         self.text = text
         self.dialect = dialect
@@ -58,7 +60,7 @@ class Reader:
         return self._read[index : self.index]
 
     def at(self, *keys: str) -> bool:
-        """Whether these words or symbols come next, in this order."""
+        """Returns whether these words or symbols come next, in this order."""
         if self.token.key != keys[0]:
             return False
         return len(keys) == 1 or all(self.peek(ahead).key == key for ahead, key in enumerate(keys))
@@ -109,7 +111,7 @@ class Reader:
             self.expect(")")
 
     def source(self, first: Token) -> str:
-        """The text from `first` to the last token taken."""
+        """Returns the text from `first` to the last token taken."""
         return self.text[first.start : self.previous.end]
 
     def sql(self, *stops: str) -> tree.Sql:

@@ -225,7 +225,7 @@ class StatementParser(ProceduralExpressionParser, ABC):
         return (tree.Conditional((*arms, tree.Arm(None, otherwise))), *self.closing("END", word))
 
     def compiled(self, content: Callable[[], tree.Body]) -> list[tree.Body]:
-        """The arms of a $IF that may be compiled."""
+        """Returns the arms of a $IF that may be compiled."""
         bodies, settled = [], False
         self.expect("$IF")
         while True:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from odigraph_loaders.sql.script.lexer import Token
 
+# The loop is FOR i IN 1 .. list.COUNT LOOP, or FOR i IN list.FIRST .. list.LAST LOOP.
 _HEAD = re.compile(r"FOR (\S+) IN (?:REVERSE )?(?:1 \.\. (\S+) \. COUNT|(\S+) \. FIRST \.\. \3 \. LAST) LOOP ")
 _LEAVES_EARLY = frozenset({"EXIT", "GOTO", "RETURN"})
 

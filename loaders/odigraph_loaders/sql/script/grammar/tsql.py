@@ -17,7 +17,7 @@ _LOWEST_ERROR_SEVERITY = 11
 
 class TsqlParser(ProceduralExpressionParser):
     def unit(self) -> tree.Body:
-        """The whole batch. Its variables live to its end, wherever they are declared."""
+        """Parses the whole batch. Its variables live to its end, wherever they are declared."""
         self._declared: list[tree.Statement] = []
         body = self._stored() if self._at_stored() else self._statements(None)
         has_labels = any(isinstance(statement, tree.Label) for statement in body)
@@ -259,7 +259,7 @@ class TsqlParser(ProceduralExpressionParser):
 
 
 def _named(arguments: tuple[tree.CallArgument, ...]) -> tuple[tree.CallArgument, ...]:
-    """sp_executesql's values, by the names that its parameter list gives them."""
+    """Returns sp_executesql's values, by the names that its parameter list gives them."""
     if not arguments:
         return ()
     declared = arguments[0].value.text if isinstance(arguments[0].value, tree.Constant) else ""

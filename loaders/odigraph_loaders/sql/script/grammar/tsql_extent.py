@@ -13,12 +13,16 @@ _STARTERS = frozenset(_ALWAYS.split())
 _DML = frozenset(["SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"])
 _CONTINUED_AFTER = frozenset(["UNION", "ALL", "EXCEPT", "INTERSECT", "AS", "FOR", "THEN", "ON", "BULK", ",", "GRANT"])
 _VERBS = "|".join(sorted({*_STARTERS, *_DML, "SET", "VALUES", "IF", "DROP", "ALTER", "FETCH", "EXEC", "EXECUTE", "GO"}))
+# A SELECT after a bracket or UNION starts no statement, so no group takes it. A variable or a semicolon is a doubt.
 _VERB = re.compile(rf"(?:\(|\bUNION(?:\s+ALL)?)\s*SELECT\b|\b({_VERBS})\b|([:@]|;(?!\s*\Z))", re.IGNORECASE)
 _LONE_STATEMENTS = (["SELECT"], ["INSERT", "SELECT"], ["INSERT", "VALUES"], ["UPDATE", "SET"], ["DELETE"], ["TRUNCATE"])
 
 
 def is_lone_statement(text: str, start: int) -> bool:
-    """Whether the rest of the text is plainly one statement, which then need not be lexed. In doubt it is not."""
+    """Returns whether the rest of the text is plainly one statement, which then need not be lexed.
+
+    In doubt it is not.
+    """
     verbs = ((match[1] or match[2]).upper() for match in _VERB.finditer(text, start) if match.lastindex)
     first = list(islice(verbs, 3))
     return first in _LONE_STATEMENTS and text[start : start + len(first[0])].upper() == first[0]

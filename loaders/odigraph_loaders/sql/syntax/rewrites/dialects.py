@@ -35,6 +35,7 @@ _TERADATA_ATTRIBUTES = frozenset(
 
 
 def _row_limit(items: Items, index: int) -> Rewrite:
+    """Drops `FETCH FIRST 5 ROWS ONLY` and `OFFSET 5 ROWS`, which read no column."""
     if word(items[index]) == "FETCH":
         limits = word_at(items, index + 1) in ("FIRST", "NEXT", "APPROX", "APPROXIMATE", "EXACT")
         return ([], find(items, ("ONLY", "TIES"), index) + 1) if limits else None
@@ -43,7 +44,7 @@ def _row_limit(items: Items, index: int) -> Rewrite:
 
 
 def _query_option(items: Items, index: int) -> Rewrite:
-    """Locks, isolation levels and view restrictions end a query."""
+    """Drops the locks, isolation levels and view restrictions that end a query: `FOR UPDATE`, `WITH UR`."""
     first, second, third = (word_at(items, index + ahead) for ahead in range(3))
     if first == "WITH":
         ends = index > 0 and second in ("READ", "CHECK", "CASCADED", "LOCAL", "UR", "CS", "RS", "RR", "NO", "DATA")
@@ -54,17 +55,18 @@ def _query_option(items: Items, index: int) -> Rewrite:
 
 
 def _row_pattern(items: Items, index: int) -> Rewrite:
-    """The pattern of MATCH_RECOGNIZE names no column."""
+    """Drops the `PATTERN (a b+)` of MATCH_RECOGNIZE, which names no column."""
     is_pattern = group_at(items, index + 1) and word_at(items, index + 2) in ("SUBSET", "DEFINE")
     return ([], find(items, ("DEFINE",), index)) if is_pattern else None
 
 
 def _table_hint(items: Items, index: int) -> Rewrite:
+    """`FROM t WITH (NOLOCK)` becomes `FROM t`."""
     return ([], index + 2) if group_at(items, index + 1) else _query_option(items, index)
 
 
 def _next_value(items: Items, index: int) -> Rewrite:
-    """NEXT VALUE FOR s becomes s.NEXTVAL."""
+    """`NEXT VALUE FOR s` becomes `s.NEXTVAL`."""
     cursor = ItemCursor(items, index + 1)
     if not (cursor.accept("VALUE", "FOR") or (word(items[index]).endswith("VAL") and cursor.accept("FOR"))):
         return None
@@ -76,6 +78,7 @@ def _next_value(items: Items, index: int) -> Rewrite:
 
 
 def _document_table(items: Items, index: int) -> Rewrite:
+    """`JSON_TABLE(doc, '$' COLUMNS (id ...))` becomes a lateral query that computes id from doc."""
     call = group_at(items, index + 1)
     if call is None:
         return None
@@ -91,12 +94,13 @@ def _document_table(items: Items, index: int) -> Rewrite:
 
 
 def _special_register(items: Items, index: int) -> Rewrite:
+    """DB2's `CURRENT DATE` becomes NULL, since it is no column."""
     registers = ("DATE", "TIME", "TIMESTAMP", "SCHEMA", "USER", "SERVER", "TIMEZONE", "SQLID", "PATH")
     return constant(items, index, index + 2) if word_at(items, index + 1) in registers else None
 
 
 def _duration(items: Items, index: int) -> Rewrite:
-    """DB2's `d + 3 DAYS`."""
+    """DB2's `d + 3 DAYS` becomes `d + 3`."""
     start = index - 1 - isinstance(items[index - 1], BracketGroup)
     while start > 0 and (word_at(items, start - 1) == "." or word_at(items, start) == "."):
         start -= 1
@@ -105,13 +109,13 @@ def _duration(items: Items, index: int) -> Rewrite:
 
 
 def _outer_join(items: Items, index: int) -> Rewrite:
-    """T-SQL's old `*=` and `=*`."""
+    """T-SQL's old outer joins, `a.k *= b.k` and `a.k =* b.k`, become `a.k + b.k`, which reads the same columns."""
     joins = word(items[index]) + word_at(items, index + 1) in ("*=", "=*")
     return operator(items, index, index + 2) if joins else None
 
 
 def is_conversion(group: BracketGroup, items: Items, index: int) -> bool:
-    """Teradata's `x (CHAR(8))`, which sqlglot may take for a call of x."""
+    """Recognises Teradata's `x (CHAR(8))`, which sqlglot may take for a call of x."""
     first, inner = word_at(group.items, 0), group.items
     is_literal = first in ("DATE", "TIME", "TIMESTAMP") and len(inner) > 1 and inner[1].token_type in STRINGS
     is_type = first in _TERADATA_ATTRIBUTES or (first == "NOT" and word_at(inner, 1) in ("CASESPECIFIC", "CS"))
@@ -119,7 +123,7 @@ def is_conversion(group: BracketGroup, items: Items, index: int) -> bool:
 
 
 def _identifier(items: Items, index: int) -> Rewrite:
-    """Snowflake's IDENTIFIER('s.t') is that name."""
+    """Snowflake's `IDENTIFIER('s.t')` becomes `s.t`."""
     call = group_at(items, index + 1)
     if not (call and len(call.items) == 1 and call.items[0].token_type in STRINGS):
         return None
@@ -131,6 +135,7 @@ def _identifier(items: Items, index: int) -> Rewrite:
 
 
 def _binary(items: Items, index: int) -> Rewrite:
+    """`doc -> 'a'` becomes `doc + 'a'`."""
     return operator(items, index, index + 1)
 
 

@@ -22,7 +22,7 @@ from odigraph_loaders.sql.syntax.tokens import STRINGS, Items, made, word, word_
 
 
 def _typed_literal(items: Items, index: int) -> Rewrite:
-    """Only the text of `DATE '..'` or `INTERVAL '..' DAY` matters, since a variable may be pasted into it."""
+    """`DATE '2024-01-31'` and `INTERVAL '3' DAY` become their strings, into which a variable may be pasted."""
     if index + 1 == len(items):
         return None
     value, is_interval = items[index + 1], word(items[index]) == "INTERVAL"
@@ -32,6 +32,7 @@ def _typed_literal(items: Items, index: int) -> Rewrite:
 
 
 def _flashback(items: Items, index: int) -> Rewrite:
+    """`t AS OF SCN 5` and `t VERSIONS BETWEEN SCN 1 AND 5` become `t`."""
     cursor = ItemCursor(items, index)
     if not (cursor.accept("AS", "OF") or (cursor.accept("VERSIONS") and cursor.peek() in ("BETWEEN", "PERIOD"))):
         return None
@@ -45,7 +46,7 @@ def _flashback(items: Items, index: int) -> Rewrite:
 
 
 def _table_part(items: Items, index: int) -> Rewrite:
-    """PARTITION (p), PARTITION FOR (v) and SAMPLE (n) choose rows without reading a column."""
+    """Drops `PARTITION (p)`, `PARTITION FOR (v)` and `SAMPLE (n)`, which choose rows without reading a column."""
     cursor = ItemCursor(items, index + 1)
     cursor.skip(("FOR", "BLOCK"))
     if not (follows_operand(items, index) and cursor.group()):
@@ -56,7 +57,7 @@ def _table_part(items: Items, index: int) -> Rewrite:
 
 
 def _unreserved(items: Items, index: int) -> Rewrite:
-    """Oracle lets a column or an alias be called OUTER, FULL or WINDOW."""
+    """Makes a name of OUTER, FULL or WINDOW where Oracle takes it for one, as in `SELECT full FROM t outer`."""
     text, after = word(items[index]), word_at(items, index + 1)
     if text == "WINDOW":
         is_keyword = word_at(items, index + 2) == "AS" and word_at(items, index + 3) == "("
@@ -77,16 +78,17 @@ _KEYWORD_BEFORE = {
 
 
 def _continuation(items: Items, index: int) -> Rewrite:
-    """SQL*Plus continues a line that ends in a hyphen."""
+    """Drops the hyphen with which SQL*Plus continues a line: `SELECT a -` above `, b FROM t`."""
     return ([], index + 1) if index + 1 == len(items) or word(items[index + 1]) else None
 
 
 def _omitted(items: Items, index: int) -> Rewrite:
+    """`a.k = b.k(+)` becomes `a.k = b.k`."""
     return [], index + 1
 
 
 def _condition(items: Items, index: int) -> Rewrite:
-    """IS JSON, IS OF (type) and the like read their operand as IS NULL does."""
+    """`x IS JSON`, `x IS OF (type)` and the like become `x IS NULL`, which reads its operand alike."""
     cursor = ItemCursor(items, index + 1)
     cursor.accept("NOT")
     if not cursor.skip(("JSON", "STRICT", "LAX", "A", "SET", "EMPTY", "NAN", "INFINITE", "PRESENT", "OF", "TYPE")):
@@ -96,16 +98,17 @@ def _condition(items: Items, index: int) -> Rewrite:
 
 
 def _distinct(items: Items, index: int) -> Rewrite:
+    """`COUNT(UNIQUE x)` becomes `COUNT(DISTINCT x)`."""
     return ([made(TokenType.DISTINCT, "DISTINCT", items[index])], 1) if index == 0 else None
 
 
 def _counting_from(items: Items, index: int) -> Rewrite:
-    """NTH_VALUE(..) FROM LAST."""
+    """`NTH_VALUE(x, 2) FROM LAST` becomes `NTH_VALUE(x, 2)`."""
     return ([], index + 2) if word_at(items, index - 2) == "NTH_VALUE" else None
 
 
 def _number_suffix(items: Items, index: int) -> Rewrite:
-    """`1.5f`."""
+    """`1.5f` becomes `1.5`."""
     number = items[index - 1]
     return ([], index + 1) if number.token_type is TokenType.NUMBER and number.end + 1 == items[index].start else None
 
@@ -121,12 +124,13 @@ def _nested_columns(items: Items, index: int) -> Rewrite:
 
 
 def _collation(items: Items, index: int) -> Rewrite:
+    """`name COLLATE BINARY_CI` becomes `name`."""
     names_one = index + 1 < len(items) and is_operand(items[index + 1])
     return ([], index + 2) if names_one and follows_operand(items, index) else None
 
 
 def _attribute(items: Items, index: int) -> Rewrite:
-    """SQL%ROWCOUNT is no column."""
+    """`SQL%ROWCOUNT` becomes NULL, since it is no column."""
     is_attribute = word_at(items, index + 1) == "%" and index + 2 < len(items) and is_name(items[index + 2])
     return constant(items, index, index + 3 + (group_at(items, index + 3) is not None)) if is_attribute else None
 

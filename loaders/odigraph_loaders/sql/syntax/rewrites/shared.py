@@ -16,16 +16,17 @@ SPACED_OPERATORS = {">=", "<=", "<>", "!=", "^=", "~=", "||", "**"}
 
 
 def operator(items: Items, index: int, end: int) -> Rewrite:
-    """To lineage, all binary operators are alike."""
+    """Puts a plus sign in the place of the items, since all binary operators are alike to lineage."""
     return [made(TokenType.PLUS, "+", items[index])], end
 
 
 def constant(items: Items, index: int, end: int) -> Rewrite:
+    """Puts NULL in the place of the items."""
     return [made(TokenType.NULL, "NULL", items[index])], end
 
 
 def expression_end(items: Items, index: int) -> int:
-    """The end of a chain of operands and arithmetic."""
+    """Returns the end of a chain of operands and arithmetic, such as `SYSDATE - INTERVAL '1' DAY`."""
     while True:
         if word_at(items, index) in ("INTERVAL", "DATE", "TIMESTAMP"):
             index = qualifier_end(items, index + 2)
@@ -49,6 +50,7 @@ def qualifier_end(items: Items, index: int) -> int:
 
 
 def spaced_operator(items: Items, index: int) -> Rewrite:
+    """`a > = b` and `a | | b` become `a + b`."""
     return (
         operator(items, index, index + 2)
         if word(items[index]) + word_at(items, index + 1) in SPACED_OPERATORS
@@ -57,11 +59,13 @@ def spaced_operator(items: Items, index: int) -> Rewrite:
 
 
 def interval_qualifier(items: Items, index: int) -> Rewrite:
+    """`(a - b) DAY(3) TO SECOND` becomes `(a - b)`."""
     is_range = word_at(items, index + 1 + (group_at(items, index + 1) is not None)) == "TO"
     return ([], qualifier_end(items, index)) if is_range and follows_operand(items, index) else None
 
 
 def worded_operator(items: Items, index: int) -> Rewrite:
+    """`a MULTISET UNION b` and `a NOT MEMBER OF b` become `a + b`."""
     cursor = ItemCursor(items, index)
     cursor.accept("NOT")
     if cursor.peek() not in WORDED_OPERATORS or not follows_operand(items, index):
@@ -76,7 +80,10 @@ WORDED_OPERATORS = ("MULTISET", "MEMBER", "SUBMULTISET", "MOD", "LIKEC", "LIKE2"
 
 
 def noise(items: Items, index: int) -> Rewrite:
-    """Words that change nothing: SUM(ALL x), NEW type(..), FINAL LAST(x), PIVOT XML, ONLY (table), x AT LOCAL."""
+    """Drops a word that changes no lineage.
+
+    Those are in `SUM(ALL x)`, `NEW type(..)`, `FINAL LAST(x)`, `PIVOT XML`, `ONLY (table)` and `x AT LOCAL`.
+    """
     text, after = word(items[index]), word_at(items, index + 1)
     if text == "AT":
         return ([], index + 2) if after == "LOCAL" else None
@@ -94,7 +101,7 @@ def noise(items: Items, index: int) -> Rewrite:
 
 
 def collection(items: Items, index: int) -> Rewrite:
-    """TABLE(x) as a call."""
+    """Makes a plain call of `TABLE(x)`, and of the older `FROM THE(x)`."""
     call = group_at(items, index + 1)
     if call is None or (word(items[index]) == "THE" and word_at(items, index - 1) != "FROM"):
         return None
