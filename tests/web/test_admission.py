@@ -2,6 +2,7 @@
 
 import http.client
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from urllib.parse import urlsplit
@@ -23,6 +24,7 @@ class EndlessImpact:
 
     def __init__(self, real):
         self.real, self.let_go = real, threading.Event()
+        self.rounds = 0
         self.started, self.ended = threading.Semaphore(0), threading.Semaphore(0)
 
     def __call__(self, graph, *arguments, **options):
@@ -31,6 +33,7 @@ class EndlessImpact:
             while not self.let_go.wait(0.001):
                 sum(range(100_000))
                 checkpoint(1)
+                self.rounds += 1
         finally:
             self.ended.release()
         return self.real(graph, *arguments, **options)
@@ -72,6 +75,27 @@ def test_a_question_that_proved_heavy_is_refused_before_it_does_any_work(server,
         refused = next(replies).result()
         impact.let_go.set()
         assert [refused.status_code, *(reply.result().status_code for reply in replies)] == [503, *[200] * room]
+
+
+def test_heavy_work_pauses_for_a_health_check_and_goes_on_after_it(server, monkeypatch):
+    url, impact = server
+    monkeypatch.setattr(admission, "LIGHT_SECONDS", -1)
+    monkeypatch.setattr(admission, "_LONGEST_PAUSE_SECONDS", PATIENCE)
+    progress = []
+
+    def slow_info(_graph):
+        before = impact.rounds
+        time.sleep(0.2)
+        progress.append(impact.rounds - before)
+
+    monkeypatch.setattr(Odigraph, "info", slow_info)
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(httpx.get, url + HEAVY, timeout=PATIENCE)
+        assert impact.started.acquire(timeout=PATIENCE)
+        assert httpx.get(url + "/health").status_code == 200
+        impact.let_go.set()
+        assert reply.result().status_code == 200
+    assert progress[0] <= 1
 
 
 def test_a_question_stops_when_its_client_hangs_up_and_frees_its_place(server):

@@ -8,10 +8,10 @@ is repeated, so that clients who retry cost next to nothing while there is no pl
 import asyncio
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import partial
-from threading import BoundedSemaphore
+from threading import BoundedSemaphore, Event
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -23,6 +23,7 @@ MAX_HEAVY = 2
 MAX_WAITING = 4
 MAX_WAIT_SECONDS = 30
 
+_LONGEST_PAUSE_SECONDS = 0.04
 _REMEMBERED_REQUESTS = 1_000
 _POLL_SECONDS = 0.1
 _QUESTIONS = ("/api/", "/page/", "/graphql")
@@ -32,8 +33,39 @@ class BusyError(Exception):
     """The request was given up: there was no room for it, or its client has gone."""
 
 
+class _HealthPause:
+    """Holds heavy work back while /health is answered, which otherwise waits for the interpreter dozens of times.
+
+    A pause is short, and the next may start only after as long again, so probes can never starve heavy work.
+    """
+
+    def __init__(self) -> None:
+        self._is_over = Event()
+        self._is_over.set()
+        self._deadline = self._next_allowed = 0.0
+
+    @contextmanager
+    def requested(self) -> Iterator[None]:
+        started = time.monotonic()
+        if not self._is_over.is_set() or started < self._next_allowed:
+            yield
+            return
+        self._deadline = started + _LONGEST_PAUSE_SECONDS
+        self._is_over.clear()
+        try:
+            yield
+        finally:
+            ended = min(time.monotonic(), self._deadline)
+            self._next_allowed = ended + (ended - started)
+            self._is_over.set()
+
+    def wait(self) -> None:
+        self._is_over.wait(self._deadline - time.monotonic())
+
+
 class _HeavyPlaces:
     def __init__(self) -> None:
+        self.pause = _HealthPause()
         self.running = BoundedSemaphore(MAX_HEAVY)
         self.admitted = BoundedSemaphore(MAX_HEAVY + MAX_WAITING)
 
@@ -54,6 +86,8 @@ class _Claim:
         self._started: float | None = None
 
     def check(self, _rows: int) -> None:
+        if not self._is_light:
+            self._places.pause.wait()
         if self.must_finish:
             self._started = None
             return
@@ -115,9 +149,13 @@ class Admission:
         """The hashes of the requests that last proved heavy, oldest first."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or not scope["path"].startswith(_QUESTIONS):
-            await self._app(scope, receive, send)
-            return
+        if scope["type"] == "http" and scope["path"].startswith(_QUESTIONS):
+            await self._admit(scope, receive, send)
+        else:
+            with self._places.pause.requested() if scope.get("path") == "/health" else nullcontext():
+                await self._app(scope, receive, send)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         # The body is read first, so that a slow upload holds no place.
         received = [await receive()]
         while received[-1].get("more_body"):
