@@ -6,14 +6,13 @@ from enum import IntEnum
 from functools import reduce
 from itertools import chain, repeat
 from operator import or_
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.msgpack import Decoder
 
 from odigraph.model import Confidence, Edge, Flow, Node, Subtype, concrete_types
 from odigraph.stores.batches import encoded
-from odigraph_loaders.reading.cache.sealing import SealedFile
+from odigraph_loaders.reading.cache.sealing import read_sealed
 
 AnyNode: Any = reduce(or_, concrete_types(Node))
 AnyEdge: Any = reduce(or_, concrete_types(Edge))
@@ -31,6 +30,7 @@ class BodyPart(IntEnum):
     FLOWS = 2
     WORDS = 3
     """The distinct words of all its texts, which show whether a password may be among them."""
+    SUMMARY = 4
 
 
 class CachedParts(NamedTuple):
@@ -41,28 +41,28 @@ class CachedParts(NamedTuple):
     sizes: tuple[int, ...]
 
     def read(self, part: BodyPart) -> bytes:
-        return SealedFile(Path(self.path), self.key).read(sum(self.sizes[:part]), self.sizes[part])
+        return read_sealed(self.path, self.key, sum(self.sizes[:part]), self.sizes[part])
 
 
 class Body(NamedTuple):
     parts: tuple[bytes, ...] | CachedParts
 
     def nodes(self) -> list[Node]:
-        return list(decoded(self._read(BodyPart.NODES), _NODES))
+        return list(decoded(self.read(BodyPart.NODES), _NODES))
 
     def edges(self) -> list[Edge]:
-        return list(decoded(self._read(BodyPart.EDGES), _EDGES))
+        return list(decoded(self.read(BodyPart.EDGES), _EDGES))
 
     def flows(self) -> list[Flow]:
-        texts, codes, subtypes, confidences, lines, on_source = decoded(self._read(BodyPart.FLOWS), _FLOWS)
+        texts, codes, subtypes, confidences, lines, on_source = decoded(self.read(BodyPart.FLOWS), _FLOWS)
         sources, targets, jobs, steps, expressions = (map(texts.__getitem__, column) for column in codes)
         rows = zip(sources, targets, subtypes, confidences, jobs, steps, lines, expressions, on_source, strict=True)
         return list(map(tuple.__new__, repeat(Flow), rows))
 
     def words(self) -> bytes:
-        return self._read(BodyPart.WORDS)
+        return self.read(BodyPart.WORDS)
 
-    def _read(self, part: BodyPart) -> bytes:
+    def read(self, part: BodyPart) -> bytes:
         return self.parts.read(part) if isinstance(self.parts, CachedParts) else self.parts[part]
 
 

@@ -15,7 +15,7 @@ from odigraph.liveness import Dormancy
 from odigraph.model import Confidence, Edge, FeedEdge, Flow, FlowType, GapNode, RunEdge, Subtype, only
 from odigraph.stores.batches import encoded, stamp_of
 from odigraph.stores.protocol import UNNAMED_KINDS
-from odigraph_loaders.harvest.bodies import AnyEdge, AnyNode, Body, decoded, encoded_flows
+from odigraph_loaders.harvest.bodies import AnyEdge, AnyNode, Body, BodyPart, decoded, encoded_flows
 from odigraph_loaders.harvest.suppression import unsuppressed
 from odigraph_loaders.harvest.unused_columns import named_but_unused
 from odigraph_loaders.harvest.withholding.screening import Assumptions, screen
@@ -55,11 +55,12 @@ _SUMMARIES = Decoder(PieceSummary)
 
 
 class Piece(NamedTuple):
-    packed_summary: bytes
+    """A packed fragment. While it lies in the cache, it takes almost no memory."""
+
     body: Body
 
     def summary(self) -> PieceSummary:
-        summary: PieceSummary = decoded(self.packed_summary, _SUMMARIES)
+        summary: PieceSummary = decoded(self.body.read(BodyPart.SUMMARY), _SUMMARIES)
         return summary
 
 
@@ -92,7 +93,7 @@ def pack(fragment: Fragment, suppressed: Sequence[SuppressedFlows] = ()) -> Piec
         counts=Counter(node.kind.value for node in private) + Counter(flows=len(flows)),
         body=BodyFacts([part and stamp_of(part) for part in parts], jobs_with_gaps, assumptions),
     )
-    return Piece(encoded(summary), Body((*parts, words)))
+    return Piece(Body((*parts, words, encoded(summary))))
 
 
 def _feeds(flows: Iterable[Flow]) -> list[Edge]:

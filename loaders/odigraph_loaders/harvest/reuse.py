@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from odigraph_loaders.harvest.bodies import Body, CachedParts
+from odigraph_loaders.harvest.bodies import Body, BodyPart, CachedParts
 from odigraph_loaders.harvest.pieces import Piece
 from odigraph_loaders.lookups import recording
 from odigraph_loaders.reading.cache.fingerprints import Fingerprints, Question
@@ -47,21 +47,21 @@ class PieceCache:
         end = len(content) - _TRAILER.size
         if end < 0 or not (header := unseal(key, content[end - _TRAILER.unpack_from(content, end)[0] : end])):
             return None
-        questions, answers, summary, body_key, sizes = pickle.loads(header)
+        questions, answers, body_key, sizes = pickle.loads(header)
         if any(unseal(body_key, content[start:end]) is None for start, end in pairwise(accumulate(sizes, initial=0))):
             return None
-        return CachedPiece(questions, answers, Piece(summary, Body(CachedParts(path, body_key, sizes))))
+        return CachedPiece(questions, answers, Piece(Body(CachedParts(path, body_key, sizes))))
 
     def write(self, head: Head, key: bytes, made: CachedPiece) -> Piece:
         """Returns the piece with its body left in the file."""
-        questions, answers, (summary, body) = made
+        questions, answers, (body,) = made
         # The summary has the parts' stamps. So if another harvest replaces the file with other parts, this key fails.
-        body_key = hashlib.sha256(key + summary).digest()
+        body_key = hashlib.sha256(key + body.read(BodyPart.SUMMARY)).digest()
         with replacing(Path(path := self._path(head))) as file:
-            sizes = tuple([file.write(seal(body_key, part)) for part in body.parts if isinstance(part, bytes)])
-            header = pickle.dumps((questions, answers, summary, body_key, sizes), pickle.HIGHEST_PROTOCOL)
+            sizes = tuple([file.write(seal(body_key, body.read(part))) for part in BodyPart])
+            header = pickle.dumps((questions, answers, body_key, sizes), pickle.HIGHEST_PROTOCOL)
             file.write(_TRAILER.pack(file.write(seal(key, header))))
-        return Piece(summary, Body(CachedParts(path, body_key, sizes)))
+        return Piece(Body(CachedParts(path, body_key, sizes)))
 
     def keep_only(self, heads: Iterable[Head]) -> None:
         prune(Path(self._folder), set(map(_file_name, heads)))

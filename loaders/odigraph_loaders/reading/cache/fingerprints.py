@@ -21,7 +21,7 @@ from odigraph_loaders.repository.objects import Head
 Question = tuple[int, Any]
 """The number of a LookupSource among the loader's parts, and what it was asked."""
 
-_ANSWERS_KEPT = 50_000
+_ANSWERS_KEPT = 15_000
 _SCALARS = frozenset({str, int, bool, type(None)})
 _CONTAINERS = frozenset({tuple, list, dict})
 _MARSHAL_WITHOUT_SHARING = 2

@@ -48,15 +48,19 @@ class SealedFile(NamedTuple):
     key: bytes
 
     def read(self, offset: int = 0, size: int = -1) -> bytes:
-        try:
-            with self.path.open("rb") as file:
-                file.seek(offset)
-                data = unseal(self.key, file.read(size))
-        except OSError as error:
-            raise StoreError(f"Cannot read the staged file {self.path}: {error.strerror}. Harvest again.") from None
-        if data is None:
-            raise StoreError(f"The staged file {self.path} is damaged. Harvest again.")
-        return data
+        return read_sealed(self.path, self.key, offset, size)
+
+
+def read_sealed(path: Path | str, key: bytes, offset: int, size: int) -> bytes:
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123
+            file.seek(offset)
+            data = unseal(key, file.read(size))
+    except OSError as error:
+        raise StoreError(f"Cannot read the staged file {path}: {error.strerror}. Harvest again.") from None
+    if data is None:
+        raise StoreError(f"The staged file {path} is damaged. Harvest again.")
+    return data
 
 
 def sealed_file(folder: Path, suffix: str, content_hash: bytes | None = None) -> SealedFile:
