@@ -25,7 +25,7 @@ class Resolved(NamedTuple):
 
     table: Table
     columns: Sequence[str] | None = None
-    """In table order. None where they are unknown."""
+    """The columns are in table order, or None where they are unknown."""
     confidence: Confidence = Confidence.EXACT
     naming: Naming = Naming.HARD_CODED
     through: str | None = None
@@ -34,7 +34,7 @@ class Resolved(NamedTuple):
     namesake: "Resolved | None" = None
     """Where the code's own schema lacks the table, the only one of that name in another schema."""
     skipped_columns: frozenset[str] = frozenset()
-    """Those that an INSERT without a list of columns skips."""
+    """An INSERT without a list of columns skips these."""
     is_script: bool = False
     """The name is in a script. Beside DDL, unlike beside ODI's models, a missing table is a doubt for a write too."""
     is_matched: bool = False

@@ -135,7 +135,7 @@ class Input(NamedTuple):
     """A value that comes into SQL from outside: a variable, or a column of the source command."""
 
     label: str
-    """As the user wrote it, such as `#SALES.REGION`. Evidence and gaps show this."""
+    """The label is as the user wrote it, such as `#SALES.REGION`. Evidence and gaps show this."""
     origins: frozenset[Origin] = frozenset()
 
 
@@ -158,7 +158,7 @@ class Trace:
 
     flows: list[TracedFlow] = field(default_factory=list)
     accesses: list[Access] = field(default_factory=list)
-    """In the order in which they happen. A statement's reads come before its writes."""
+    """The accesses are in the order in which they happen. A statement's reads come before its writes."""
     gaps: list[Gap] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)

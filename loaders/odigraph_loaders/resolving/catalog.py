@@ -44,7 +44,7 @@ class Synonym(NamedTuple):
 
     target: ObjectName
     owner_schema: str
-    """Where an unqualified target is looked for."""
+    """This is where an unqualified target is looked for."""
 
 
 class Catalog:
@@ -54,14 +54,14 @@ class Catalog:
         self.topology = Topology(repository, context, config.schema_aliases)
         self.schema_aliases = config.schema_aliases
         self.datastores: Watched[str, Datastore] = Watched()
-        """By Head.id."""
+        """The datastores go by Head.id."""
         self.synonyms: Watched[tuple[str, str, str], Synonym] = Watched()
-        """By database, schema (or PUBLIC) and name."""
+        """The synonyms go by database, schema (or PUBLIC) and name."""
         self.stored_code: Watched[tuple[str, str, str], StoredCode] = Watched()
         self.views: Watched[str, ViewBases] = Watched()
-        """By dataset id."""
+        """The views go by dataset id."""
         self.created: Watched[str, tuple[str, ...]] = Watched()
-        """By dataset id, the columns of the tables and views that a job creates. That does not make them described."""
+        """These are the columns of what jobs create, by dataset id. That does not make those tables described."""
         self.skipped_columns: Watched[str, frozenset[str]] = Watched()
         """By dataset id, the IDENTITY and invisible columns, which an INSERT without a list of columns skips."""
         self._links: dict[tuple[str | None, str], Link] = {}

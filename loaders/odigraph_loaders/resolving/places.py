@@ -24,7 +24,7 @@ class Server:
     address: Address
     user: str | None = None
     login_schema: str | None = None
-    """Where an unqualified name goes, if that is known."""
+    """This is where an unqualified name goes, if that is known."""
     link: str | None = None
     url: str | None = None
     driver: str | None = None
@@ -49,7 +49,7 @@ class Place:
     catalog: str | None = None
     work_catalog: str | None = None
     prefixes: Mapping[str, str] = field(default_factory=dict, compare=False)
-    """By token: COL_PRF, INT_PRF, ERR_PRF, JRN_PRF_TAB, JRN_PRF_VIE, JRN_PRF_TRG and IDX_PRF."""
+    """The prefixes go by token: COL_PRF, INT_PRF, ERR_PRF, JRN_PRF_TAB, JRN_PRF_VIE, JRN_PRF_TRG and IDX_PRF."""
     local_mask: str | None = None
     remote_mask: str | None = None
     pinned_context: str | None = None

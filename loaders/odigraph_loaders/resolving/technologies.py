@@ -12,11 +12,11 @@ class Technology(NamedTuple):
     has_catalogs: bool = False
     """One server holds several databases, each with schemas of its own."""
     default_schema: str | None = None
-    """Where an unqualified name goes, unless the URL says otherwise."""
+    """This is where an unqualified name goes, unless the URL says otherwise."""
     login_is_schema: bool = False
     is_file: bool = False
     prefix_sign: str = "$"
-    """In the default names of work tables, such as C$_."""
+    """The sign stands in the default names of work tables, such as C$_."""
 
     def fold(self, name: str) -> str:
         """Returns the stored form of a name from ODI's own fields, which ODI pastes into SQL as it is."""

@@ -50,13 +50,13 @@ class Topology:
         self.contexts = {head.row.get("CONTEXT_CODE", head.name): head for head in repository.heads("SNP_CONTEXT")}
         self.context = self._choose(context)
         self.failures: dict[str, Gap] = {}
-        """By the id of what could not be read. Its logical schemas are then left without a place."""
+        """The failures go by the id of what could not be read. Its logical schemas are then left without a place."""
         self.servers: dict[str, Server] = {}
         for head in repository.heads("SNP_CONNECT"):
             with self._contained(head):
                 self.servers[head.id] = _server(repository, head)
         self.physical: dict[str, Place] = {}
-        """By the physical schema's node id."""
+        """The places go by the physical schema's node id."""
         self.mappings: dict[tuple[str, str], tuple[Head, str]] = {}
         """(context, logical schema in upper case) → the logical schema, and the physical schema's node id."""
         self._aliases = schema_aliases

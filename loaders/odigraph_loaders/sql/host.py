@@ -19,7 +19,7 @@ class VariableReference(NamedTuple):
 
     path: Path
     indexes: tuple[tuple[Index, ...], ...] = ()
-    """Those that follow each part of the path."""
+    """Each part of the path has the subscripts that follow it."""
 
 
 class HostValue(NamedTuple):
@@ -57,7 +57,7 @@ class StatementResult(NamedTuple):
     into: tuple[VariableReference, ...] = ()
     """The variables that receive the outputs: `INTO a, b`, `BULK COLLECT INTO l` or `SELECT @a = x`."""
     complete: bool = True
-    """False where the outputs are not all known, so that their positions cannot be trusted."""
+    """This is False where the outputs are not all known, so that their positions cannot be trusted."""
 
 
 class Host:
@@ -66,7 +66,7 @@ class Host:
     routine: str | None = None
     """The harvested code that holds the statement."""
     fixed_line: int | None = None
-    """Of the EXECUTE that runs the statement, whose own lines are not the script's."""
+    """This is the line of the EXECUTE that runs the statement, whose own lines are not the script's."""
 
     def take(self, written: Sequence[WriteNotes], outputs: Sequence[Note], rules: Sequence[Note]) -> None:
         """Receives the notes on a statement that was understood."""

@@ -8,7 +8,7 @@ from odigraph.logic.form import LoadMode, RuleKind
 from odigraph_loaders.trace import Table
 
 MAX_ASSIGNMENTS = 100
-"""That are kept behind one value: in a row, or as alternatives."""
+"""At most so many assignments are kept behind one value: in a row, or as alternatives."""
 
 Mention = tuple[Table, str | None, int | None]
 """A table's column, or the table where the column is unknown, and the line that names it."""
@@ -65,7 +65,7 @@ class WriteNotes(NamedTuple):
     columns: Mapping[str, Sequence[Note]]
     rules: Sequence[Note]
     inserted: frozenset[str] | None = None
-    """With `updated`, the columns that each branch of a MERGE fills."""
+    """This and `updated` are the columns that each branch of a MERGE fills."""
     updated: frozenset[str] | None = None
 
 

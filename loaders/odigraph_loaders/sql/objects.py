@@ -26,7 +26,7 @@ class SessionObjects:
         self.catalog: str | None = None
         self.synonyms: dict[ObjectName, ObjectName] = {}
         self.run_time_synonyms: set[ObjectName] = set()
-        """Those that were created for a target that only a run can tell."""
+        """These synonyms were created for a target that only a run can tell."""
         self.links: dict[str, str] = {}
         self.directories: dict[str, str] = {}
         self.automatic: dict[Table, set[str]] = {}
@@ -37,9 +37,9 @@ class SessionObjects:
         self.namesakes: dict[Table, Resolved] = {}
         """For the unknown tables that the current statement names, the one in another schema that may be meant."""
         self.doubted_targets: set[Table] = set()
-        """Those for which a write is a gap."""
+        """A write to one of these tables is a gap."""
         self.followed: Container[Table] = ()
-        """Those of them whose names stand for their namesakes, for now."""
+        """The names of these tables stand for their namesakes, for now."""
         self.changes = 0
         """How often a table was created, or a column or a doubt was learnt. DML can change nothing else."""
         self._synonyms_by_table: dict[tuple[str, ...], ObjectName] = {}

@@ -32,7 +32,7 @@ class Session:
     def __init__(self, names: NameResolver, dialect: str = "oracle", inputs: Mapping[str, Input] | None = None) -> None:
         self.dialect = dialect_named(dialect)
         self.inputs: Mapping[str, Input] = inputs or {}
-        """By marker word, or by bind name without its colon."""
+        """The inputs go by marker word, or by bind name without its colon."""
         self.objects = SessionObjects(names, self.dialect)
 
     def statement(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> StatementResult:

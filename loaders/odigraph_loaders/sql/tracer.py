@@ -21,7 +21,7 @@ from odigraph_loaders.sql.plsql.files import flow_to_file
 from odigraph_loaders.sql.plsql.frames import Frame, Values
 from odigraph_loaders.sql.plsql.library import routines_of
 from odigraph_loaders.sql.plsql.routines import resting_value
-from odigraph_loaders.sql.plsql.scopes import CodeContext, CodeLibrary, CodeScope, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import CodeContext, CodeLibrary, PlsqlScope, VariableSlot
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client, login_schema
 from odigraph_loaders.sql.script.splitter import pieces
@@ -29,7 +29,7 @@ from odigraph_loaders.sql.session import RoomToRecurse, Session
 from odigraph_loaders.trace import Access, Gap, Input, Table, Trace
 
 MAX_CREATION_DEPTH = 5
-"""Of routines that create routines."""
+"""Routines that create routines are followed to this depth."""
 
 _NO_INPUTS: Mapping[str, Input] = MappingProxyType({})
 _LOGIN = ObjectName("")
@@ -97,7 +97,7 @@ class _Script:
 
     def __init__(self, database: _Database, text: str) -> None:
         self._database, self._text = database, text
-        self._scope = CodeScope(CodeContext(database.session, database.library), entities=database.library.variables)
+        self._scope = PlsqlScope(CodeContext(database.session, database.library), entities=database.library.variables)
         self._engine = Engine()
         self._effects = no_effects()
         self._spool: Table | None = None

@@ -19,7 +19,7 @@ class Listing(NamedTuple):
 
     text: str
     lines: tuple[int, ...] | None = None
-    """None where nothing has moved. The last entry also stands for all further lines."""
+    """This is None where nothing has moved. The last entry also stands for all further lines."""
 
     def line(self, number: int) -> int:
         return number if self.lines is None else self.lines[min(max(number, 1), len(self.lines)) - 1]
@@ -54,7 +54,7 @@ class ListingBuilder:
         self.size = 0
         self._original = original
         self._pieces: list[tuple[str, int, int]] = []
-        """Each with the line that it begins on, and how far each line break in it moves on from there."""
+        """Each piece has the line that it begins on, and how far each line break in it moves on from there."""
         self._line = 1
         self._moved = False
 

@@ -36,11 +36,11 @@ class Placeholder(NamedTuple):
 
     label: str
     reason: Reason = Reason.UNRESOLVED_VARIABLE
-    """Of the gap that it leaves where its value is needed and unknown."""
+    """This is the reason of the gap that it leaves where its value is needed and unknown."""
     kind: PlaceholderKind = PlaceholderKind.DATA
     origins: frozenset[Origin] = frozenset()
     values: tuple[Possible, ...] = ()
-    """Empty where none is known."""
+    """This is empty where none is known."""
     question: Hashable = None
     """Placeholders with the same question take their values in step, as the columns of one row do."""
 
@@ -131,7 +131,7 @@ class PlaceholderResolver:
         self.placeholders = placeholders
         self.choices = choices
         self.confidence = Confidence.EXACT
-        """Of all the values given so far."""
+        """This is the weakest confidence of all the values given so far."""
 
     def resolve(self, text: str, *, surely: bool = False) -> str:
         """What only a run can tell stays a marker. With `surely`, so does all that has a value which is inferred."""

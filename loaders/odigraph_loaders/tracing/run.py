@@ -19,11 +19,11 @@ class Run:
         """What the run wrote into files, such as a control file for SQL*Loader."""
         self.file_columns: dict[Table, tuple[str, ...]] = {}
         self.file_spellings: dict[str, Table] = {}
-        """By dataset id. Tasks may spell a Windows path in different cases."""
+        """The files go by dataset id. Tasks may spell a Windows path in different cases."""
         self.work_tables: dict[str, Table] = {}
-        """Those that it has created, by name in upper case."""
+        """These are the work tables that the run has created, by name in upper case."""
         self.linked_work_tables: dict[tuple[str, str], tuple[Table, str]] = {}
-        """Those of them that it has named through a database link, as entries of `Record.supplied`."""
+        """These are those that it has named through a database link, as entries of `CommandRecord.supplied`."""
         self.own_names: set[str] = set()
         """The tables that it creates or drops under a name that holds the session's number."""
 

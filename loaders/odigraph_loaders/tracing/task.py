@@ -48,7 +48,7 @@ class OdiSequence(NamedTuple):
     """PROJECT.NAME or GLOBAL.NAME, in upper case."""
     logical_schema: str | None = None
     table: str | None = None
-    """With `column`, where a specific sequence keeps its value."""
+    """This and `column` say where a specific sequence keeps its value."""
     column: str | None = None
 
 
@@ -61,7 +61,7 @@ class Settings:
     values: Mapping[str, tuple[Possible, ...]] = field(default_factory=dict)
     """By PROJECT.NAME. They replace the variable's own values, for which `OWN_VALUES` stands among them."""
     variables: Mapping[str, Variable] = field(default_factory=dict)
-    """Those that a scenario or load plan carries, by PROJECT.NAME. They hide the repository's."""
+    """These are the variables that a scenario or load plan carries, by PROJECT.NAME. They hide the repository's."""
     sequences: Mapping[str, OdiSequence] = field(default_factory=dict)
 
 

@@ -17,9 +17,9 @@ _ELEMENT = re.compile(
 
 class Element(NamedTuple):
     name: str
-    """In upper case. It is empty for punctuation and quoted text."""
+    """The name is in upper case. It is empty for punctuation and quoted text."""
     text: str
-    """As written, since Mon and MON differ."""
+    """The text is as written, since Mon and MON differ."""
 
 
 def elements(model: str) -> list[Element]:

@@ -10,7 +10,7 @@ from odigraph_loaders.names import ObjectName
 class Column:
     name: str
     type: str
-    """As the source database spells it, such as NUMBER(10,2). It is empty if unknown."""
+    """The type is as the source database spells it, such as NUMBER(10,2). It is empty if unknown."""
     new_name: str | None = None
     """Its name on Databricks, unquoted, if that is not its own name in lower case."""
 
@@ -22,7 +22,7 @@ class Column:
 @dataclass(frozen=True, slots=True)
 class Table:
     name: str
-    """As Databricks SQL, such as main.gold.orders."""
+    """The name is given as Databricks SQL, such as main.gold.orders."""
     columns: tuple[Column, ...]
     dialect: str = "oracle"
     """The dialect of the columns' types."""
@@ -35,7 +35,7 @@ class Variable:
     type: str
     default: str | None = None
     typed: bool = False
-    """True if the expression has the variable's Delta type already. Otherwise it is a STRING."""
+    """This is True if the expression has the variable's Delta type already. Otherwise it is a STRING."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,4 +64,4 @@ class StatementTranslation:
     notes: tuple[str, ...] = ()
     """What the translation assumes about the source database's settings."""
     columns: tuple[Column, ...] = ()
-    """Those of a query, or of the table or view that the statement creates, with Oracle's names for their types."""
+    """These are the columns of a query, or of what the statement creates, with Oracle's names for their types."""

@@ -19,7 +19,7 @@ from odigraph_loaders.sql.syntax.source import object_name
 class Filter:
     condition: SqlValue
     relations: frozenset[FromItem]
-    """Those of the block whose columns it reads."""
+    """These are the block's relations whose columns the condition reads."""
 
 
 def is_dual(node: exp.Expr) -> bool:

@@ -17,7 +17,7 @@ _SOURCE_IDS = count(1)
 
 class TableSchema(NamedTuple):
     columns: Mapping[str, TermType]
-    """In their order, by their names in lower case."""
+    """The columns are in their order, by their names in lower case."""
     keys: Sequence[Sequence[str]] = ()
     """The columns of each unique key."""
     is_complete: bool = True
@@ -57,7 +57,7 @@ class SourceRole(StrEnum):
     FULL = "full"
     SUBQUERY = "subquery"
     BRANCH = "branch"
-    """Of a UNION ALL."""
+    """The source is a branch of a UNION ALL."""
 
 
 @dataclass(slots=True, eq=False)
@@ -91,7 +91,7 @@ class QueryBlock:
 
     sources: list[BlockSource] = field(default_factory=list)
     filters: list[Term] = field(default_factory=list)
-    """With the conditions of the inner joins."""
+    """The filters include the conditions of the inner joins."""
     group: list[Term] | None = None
     """DISTINCT groups by all that it selects."""
     having: list[Term] = field(default_factory=list)
@@ -133,7 +133,7 @@ class Write:
     action: Action
     block: QueryBlock
     values: dict[str, Term]
-    """By the target's column."""
+    """The values go by the target's column."""
     place: str = ""
     text: str = ""
     timing: tuple[object, ...] = ()

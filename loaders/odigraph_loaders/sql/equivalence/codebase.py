@@ -18,7 +18,7 @@ class Codebase:
         self.catalog = catalog
         every = [statement for script in scripts for statement in statements(script)]
         self.failing = {each.path: each for each in every if each.fails}
-        """By script, a statement that fails on purpose."""
+        """This has, for each script, a statement that fails on purpose."""
         self.unread = [each for each in every if not (each.target or each.fails)]
         self._temporary = {each.target[-1] for each in every if _is_temporary(each)}
         self._own_temporary = {(each.path, each.target[-1]) for each in every if _is_temporary(each)}

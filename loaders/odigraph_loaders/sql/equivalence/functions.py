@@ -23,7 +23,7 @@ from odigraph_loaders.sql.equivalence.terms import (
 EXACT_SCALE = 10
 """A cast that keeps this many decimals only steers Spark's precision. An Oracle NUMBER becomes DECIMAL(38,10)."""
 SEQUENCE_TABLE = re.compile(r"[^.]+\.odi_state\.\w+_sequence\b")
-"""Where a converted bundle keeps a sequence's last number."""
+"""This is where a converted bundle keeps a sequence's last number."""
 UNIT_FIRST = frozenset({"timestampadd", "timestampdiff", "dateadd", "date_add", "datediff", "date_diff", "timediff"})
 """With three arguments, their first is a bare word, as in `TIMESTAMPADD(DAY, 1, d)`."""
 

@@ -69,7 +69,7 @@ class ScriptStatement:
     words: str = ""
     """Its tokens, without comments and with names in upper case."""
     tree: exp.Expr | None = None
-    """None if it is not understood."""
+    """The tree is None if it is not understood."""
     target: tuple[str, ...] = ()
     catalog: str = ""
     schema: str = ""

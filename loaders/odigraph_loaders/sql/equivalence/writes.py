@@ -19,7 +19,7 @@ from odigraph_loaders.sql.equivalence.scripts import CALL_MARK, ScriptStatement,
 from odigraph_loaders.sql.equivalence.terms import GENERATED, NULL, Term, TermType, UnreadableError, literal, names_of
 
 MAX_TABLE_READS = 300
-"""In one table's load, once each use of a view or a CTE is written out."""
+"""This limits one table's load, once each use of a view or a CTE is written out."""
 
 
 class TableLoad:
@@ -40,7 +40,7 @@ class TableLoad:
         self.doubts: dict[str, ScriptStatement] = {}
         """Why the normal forms may not tell all."""
         self.closed_layers: set[str] = set()
-        """Those that are not just the rows of queries, and so were left as tables."""
+        """These layers are not just the rows of queries, and so were left as tables."""
         for statements in grouped(self.statements, lambda each: each.path).values():
             self._read_script(statements)
 

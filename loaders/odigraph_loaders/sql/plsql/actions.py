@@ -12,7 +12,7 @@ from odigraph_loaders.sql.plsql.expressions import evaluate, label, passed
 from odigraph_loaders.sql.plsql.formulas import noted, received_as
 from odigraph_loaders.sql.plsql.frames import Frame, PassedArgument
 from odigraph_loaders.sql.plsql.routes import Subscript, select
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredCursor, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import DeclaredCursor, PlsqlScope, VariableSlot
 from odigraph_loaders.sql.plsql.supplied import SuppliedCall, call_supplied
 from odigraph_loaders.sql.plsql.texts import MAX_TEXTS, PossibleText, SubscriptFork, forked, known
 from odigraph_loaders.sql.plsql.variables import assign, received, reports_marker_as_code, resolve, subscripts_of
@@ -21,7 +21,7 @@ from odigraph_loaders.sql.script import tree
 _MAX_EVIDENCE = 200
 
 
-def perform(action: tree.Action, frame: Frame, scope: CodeScope) -> None:
+def perform(action: tree.Action, frame: Frame, scope: PlsqlScope) -> None:
     frame.named.clear()
     match action:
         case tree.Sql():
@@ -68,7 +68,7 @@ def _placed(content: Content, target: tree.DottedName) -> Content:
     return content
 
 
-def rows_of(source: tree.Rows, frame: Frame, scope: CodeScope) -> Content:
+def rows_of(source: tree.Rows, frame: Frame, scope: PlsqlScope) -> Content:
     match source:
         case tree.Sql():
             return run_sql(source, frame, scope)
@@ -92,14 +92,14 @@ def _counted(low: Content, high: Content) -> Content:
     return Content(shaping=low.all_shaping | high.all_shaping)
 
 
-def _fetch_into(targets: tuple[tree.DottedName, ...], row: Content, frame: Frame, scope: CodeScope) -> None:
+def _fetch_into(targets: tuple[tree.DottedName, ...], row: Content, frame: Frame, scope: PlsqlScope) -> None:
     if targets:
         contents = received([target.path for target in targets], row, frame, scope, targets[0].line)
         for target, content in zip(targets, contents, strict=True):
             store(target, received_as(content, target.path), frame, scope)
 
 
-def _open(statement: tree.Open, frame: Frame, scope: CodeScope) -> None:
+def _open(statement: tree.Open, frame: Frame, scope: PlsqlScope) -> None:
     name = statement.cursor
     if statement.rows is not None:
         store(name, rows_of(statement.rows, frame, scope), frame, scope)
@@ -110,7 +110,7 @@ def _open(statement: tree.Open, frame: Frame, scope: CodeScope) -> None:
         frame.write(cursor.row, row)
 
 
-def _invoke(statement: tree.Invoke, frame: Frame, scope: CodeScope) -> None:
+def _invoke(statement: tree.Invoke, frame: Frame, scope: PlsqlScope) -> None:
     name, path = statement.name, statement.name.path
     entity, length = resolve(path, frame, scope, name.link) or (None, 0)
     if isinstance(entity, VariableSlot) and method_of(entity, path[length:], frame):
@@ -132,7 +132,7 @@ def _invoke(statement: tree.Invoke, frame: Frame, scope: CodeScope) -> None:
         _may_change(arguments, frame, scope)
 
 
-def _may_change(arguments: list[PassedArgument], frame: Frame, scope: CodeScope) -> None:
+def _may_change(arguments: list[PassedArgument], frame: Frame, scope: PlsqlScope) -> None:
     """Any argument of an unknown procedure may be OUT, so one that was NULL can no longer be taken for empty text."""
     for argument in arguments:
         if argument.variable and known(argument.content.texts) == [""] and scope.find(argument.variable.path):
@@ -140,7 +140,7 @@ def _may_change(arguments: list[PassedArgument], frame: Frame, scope: CodeScope)
 
 
 def _method(
-    name: tree.DottedName, slot: VariableSlot, arguments: list[PassedArgument], frame: Frame, scope: CodeScope
+    name: tree.DottedName, slot: VariableSlot, arguments: list[PassedArgument], frame: Frame, scope: PlsqlScope
 ) -> None:
     method, owner = name.path[-1].upper(), name.path[:-1]
     if method == "DELETE" and not arguments and not any(part.arguments for part in name.parts):
@@ -154,7 +154,7 @@ def _method(
             frame.gap(Reason.UNSUPPORTED, f"The method call {label(name)} is not followed.", name.line)
 
 
-def _add_to(method: tree.DottedName, content: Content, frame: Frame, scope: CodeScope) -> None:
+def _add_to(method: tree.DottedName, content: Content, frame: Frame, scope: PlsqlScope) -> None:
     """What the method's owner held stays."""
     *outer, own, _ = subscripts_of(method, frame, scope)
     assign(method.path[:-1], content, frame, scope, method.line, subscripts=[*outer, [*own, Subscript()]])

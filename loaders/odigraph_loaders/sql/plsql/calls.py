@@ -11,14 +11,21 @@ from odigraph_loaders.sql.plsql import built_ins
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, RecordField, any_of, collection, computed, conformed
 from odigraph_loaders.sql.plsql.frames import Frame, PassedArgument, State
 from odigraph_loaders.sql.plsql.routes import Subscript, updated
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredRoutine, DeclaredType, Entity, TypeLayout, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import (
+    DeclaredRoutine,
+    DeclaredType,
+    Entity,
+    PlsqlScope,
+    TypeLayout,
+    VariableSlot,
+)
 from odigraph_loaders.sql.plsql.texts import SubscriptFork, forked
 from odigraph_loaders.sql.plsql.variables import assign, reports_marker_as_code, subscripts_of
 from odigraph_loaders.sql.script import tree
 
 
 def call(
-    entity: Entity | None, path: Path, arguments: Sequence[PassedArgument], frame: Frame, scope: CodeScope, line: int
+    entity: Entity | None, path: Path, arguments: Sequence[PassedArgument], frame: Frame, scope: PlsqlScope, line: int
 ) -> Content | None:
     """Calls a routine or a constructor. None where there is no body to follow, which may leave a gap."""
     if isinstance(entity, DeclaredType):
@@ -44,7 +51,7 @@ def call(
 
 
 def _lacks_an_argument(
-    declared: Sequence[DeclaredRoutine], arguments: Sequence[PassedArgument], scope: CodeScope
+    declared: Sequence[DeclaredRoutine], arguments: Sequence[PassedArgument], scope: PlsqlScope
 ) -> bool:
     """Oracle refuses such a call. It is still followed, since a missing specification may give a default."""
     for routine in declared:
@@ -75,7 +82,7 @@ def method_of(slot: VariableSlot, rest: Path, frame: Frame) -> Method | None:
 
 
 def call_method(
-    method: Method, path: Path, arguments: Sequence[PassedArgument], frame: Frame, scope: CodeScope, line: int
+    method: Method, path: Path, arguments: Sequence[PassedArgument], frame: Frame, scope: PlsqlScope, line: int
 ) -> Content:
     """The first argument is the object."""
     if not method.is_final:
@@ -90,7 +97,7 @@ def _call_any(
     path: Path,
     arguments: Sequence[PassedArgument],
     frame: Frame,
-    scope: CodeScope,
+    scope: PlsqlScope,
     line: int,
 ) -> Content | None:
     matches = _overloads(routines, arguments, frame)
@@ -111,7 +118,7 @@ def _call_any(
     return any_of(results)
 
 
-def store(target: tree.DottedName, content: Content, frame: Frame, scope: CodeScope) -> None:
+def store(target: tree.DottedName, content: Content, frame: Frame, scope: PlsqlScope) -> None:
     assign(target.path, content, frame, scope, target.line, subscripts=subscripts_of(target, frame, scope))
 
 
@@ -123,7 +130,7 @@ def report_absent(path: Path, frame: Frame, line: int, *, misfits: bool = False)
         frame.gap(Reason.UNKNOWN_ROUTINE, f"The body of {name} is not known.", line)
 
 
-def is_users_function(path: Path, scope: CodeScope) -> bool:
+def is_users_function(path: Path, scope: PlsqlScope) -> bool:
     """Returns whether an unknown function may read tables.
 
     Only Oracle's built-ins are listed; elsewhere a schema tells.

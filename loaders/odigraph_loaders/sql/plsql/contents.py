@@ -43,7 +43,7 @@ class Content(NamedTuple):
     """What chose the rows that it came from."""
     fields: tuple[RecordField, ...] | None = None
     texts: Texts | None = None
-    """None where nothing of its text is known."""
+    """This is None where nothing of its text is known."""
     keys: tuple[Origins, ...] = ()
     """What an associative array's subscripts came from, and then those of the arrays in it."""
     ordered: bool = False

@@ -12,7 +12,7 @@ from odigraph_loaders.sql.plsql.effects import Effects, Event, NodeUses, run_as_
 from odigraph_loaders.sql.plsql.embedded import run_sql
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, PassedArgument, State
 from odigraph_loaders.sql.plsql.run_time_names import hides_no_lineage, with_scratch_names
-from odigraph_loaders.sql.plsql.scopes import CodeScope
+from odigraph_loaders.sql.plsql.scopes import PlsqlScope
 from odigraph_loaders.sql.plsql.texts import Piece, PossibleText, UnknownPiece
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client
@@ -28,7 +28,7 @@ def execute(
     label: str,
     binds: Sequence[PassedArgument],
     frame: Frame,
-    scope: CodeScope,
+    scope: PlsqlScope,
     line: int,
     *,
     key: object,
@@ -60,7 +60,7 @@ def execute(
 
 
 class _Attempt:
-    def __init__(self, binds: Sequence[PassedArgument], frame: Frame, scope: CodeScope, key: object) -> None:
+    def __init__(self, binds: Sequence[PassedArgument], frame: Frame, scope: PlsqlScope, key: object) -> None:
         self._binds, self._frame, self._scope, self._key = binds, frame, scope, key
 
     def best(self, text: PossibleText) -> list[Content]:
@@ -91,7 +91,7 @@ class _Attempt:
         frame, outer = self._frame, self._scope
         frame.runtime.spend(1 + len(code) // CHARACTERS_PER_STEP)
         # The text sees its binds and the schema's objects, and none of the caller's variables.
-        scope = frame.scope_for((self._key, code), CodeScope(outer.home, outer.schema))
+        scope = frame.scope_for((self._key, code), PlsqlScope(outer.home, outer.schema))
         named = all(bind.name for bind in self._binds)
         code, names = (code, [bind.name or "" for bind in self._binds]) if named else self._numbered(code)
         slots = [frame.local(scope, name) for name in names]

@@ -19,7 +19,7 @@ class RunTimeAction(NamedTuple):
 
     action: Access | Call
     is_dynamic: bool = True
-    """False for a call that is written out, which needs the routine to exist when the caller is compiled."""
+    """This is False for a call that is written out, which needs the routine to exist when the caller is compiled."""
 
 
 class TypeAnchor(NamedTuple):
@@ -77,7 +77,7 @@ class Effects(NamedTuple):
 
     flows: list[TracedFlow]
     events: list[Event]
-    """In the order in which they happen."""
+    """The events are in the order in which they happen."""
 
     @property
     def mark(self) -> EffectsPosition:

@@ -37,7 +37,7 @@ from odigraph_loaders.sql.plsql.formulas import received_as, with_notes
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, PassedArgument
 from odigraph_loaders.sql.plsql.literal_rows import with_built_sql, with_literals
 from odigraph_loaders.sql.plsql.routes import Subscript, Subscripts, route_of, select, subscript
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredCursor, DeclaredType, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import DeclaredCursor, DeclaredType, PlsqlScope, VariableSlot
 from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
 from odigraph_loaders.sql.plsql.variables import assign, pasted, read_part, received, resolve
 from odigraph_loaders.sql.script import tree
@@ -47,7 +47,7 @@ _CURSOR = ("CURSOR",)
 _FOR_UPDATE = re.compile(r"\bfor\s++update\b", re.IGNORECASE)
 
 
-def run_statement(statement: tree.Sql, frame: Frame, scope: CodeScope) -> None:
+def run_statement(statement: tree.Sql, frame: Frame, scope: PlsqlScope) -> None:
     """Runs SQL that stands by itself, rather than as the query of a cursor or a loop."""
     if scope.home.session.dialect.name in ("oracle", "tsql", "db2"):
         run_sql(statement, frame, scope, returns_rows=True)
@@ -58,7 +58,7 @@ def run_statement(statement: tree.Sql, frame: Frame, scope: CodeScope) -> None:
     frame.effects.extend(frame.effects.cut(mark).catchable())
 
 
-def run_sql(statement: tree.Sql, frame: Frame, scope: CodeScope, *, returns_rows: bool = False) -> Content:
+def run_sql(statement: tree.Sql, frame: Frame, scope: PlsqlScope, *, returns_rows: bool = False) -> Content:
     """Gives a query's row. With `returns_rows`, a query without INTO is the script's result."""
     frame.runtime.spend(len(statement.text) // CHARACTERS_PER_STEP)
     session, host, trace = scope.home.session, _Variables(frame, scope, statement.line), Trace()
@@ -116,7 +116,7 @@ def _locks_rows(statement: tree.Sql, trace: Trace, dialect: str) -> bool:
 
 
 class _Variables(Host):
-    def __init__(self, frame: Frame, scope: CodeScope, line: int) -> None:
+    def __init__(self, frame: Frame, scope: PlsqlScope, line: int) -> None:
         self._frame, self._scope, self._line = frame, scope, line
         self.shaping = NONE
         """What chose the rows behind the values that the statement used."""

@@ -29,12 +29,12 @@ from odigraph_loaders.sql.plsql.routines import Read, resting_value
 from odigraph_loaders.sql.plsql.scopes import (
     CodeContext,
     CodeLibrary,
-    CodeScope,
     DeclaredCursor,
     DeclaredPackage,
     DeclaredRoutine,
     DeclaredTrigger,
     DeclaredType,
+    PlsqlScope,
     RoutineSummary,
     TypeLayout,
     Unit,
@@ -92,18 +92,18 @@ class Engine:
         if self._steps > MAX_STEPS:
             raise OutOfSteps
 
-    def run(self, body: tree.Body, frame: Frame, scope: CodeScope) -> None:
+    def run(self, body: tree.Body, frame: Frame, scope: PlsqlScope) -> None:
         interpreter.run(body, frame, scope)
 
-    def layout(self, declared: tree.TypeName | DeclaredType | None, frame: Frame, scope: CodeScope) -> TypeLayout:
+    def layout(self, declared: tree.TypeName | DeclaredType | None, frame: Frame, scope: PlsqlScope) -> TypeLayout:
         return layout_of(declared, frame, scope)
 
     def supplied(
-        self, name: tree.DottedName, arguments: Sequence[PassedArgument], frame: Frame, scope: CodeScope
+        self, name: tree.DottedName, arguments: Sequence[PassedArgument], frame: Frame, scope: PlsqlScope
     ) -> Content | None:
         return call_supplied(SuppliedCall(name, arguments, frame, scope, is_function=True))
 
-    def evaluate(self, expression: tree.Expression, frame: Frame, scope: CodeScope) -> Content:
+    def evaluate(self, expression: tree.Expression, frame: Frame, scope: PlsqlScope) -> Content:
         return evaluate(expression, frame, scope)
 
     def call(
@@ -181,7 +181,7 @@ class Engine:
         uncalled = (routine for routine in routines if routine not in ran and routine.node.body)
         frame.effects.extend(of_outermost({routine: self.own_effects(routine, frame) for routine in uncalled}))
 
-    def members(self, package: DeclaredPackage) -> CodeScope:
+    def members(self, package: DeclaredPackage) -> PlsqlScope:
         if package.members is None:
             package.members = package.scope.child(package.name)
             # What its initialisation calls is solved apart, since it runs only once and so cannot use drafts.
@@ -197,7 +197,7 @@ class Engine:
                 self._settle_variables()
         return package.members
 
-    def _initialise(self, package: DeclaredPackage, scope: CodeScope) -> None:
+    def _initialise(self, package: DeclaredPackage, scope: PlsqlScope) -> None:
         frame, code = Frame(self, scope, resting_value), scope.home.harvested
         blocks = [part.block for part in (package.specification, package.body) if part]
         declarations = tuple(node for block in blocks for node in block.declarations)
@@ -233,7 +233,7 @@ class Engine:
                 package.values[slot] = content
         return changed
 
-    def create(self, node: tree.Statement, frame: Frame, scope: CodeScope) -> None:
+    def create(self, node: tree.Statement, frame: Frame, scope: PlsqlScope) -> None:
         """Code that a harvested routine creates is no job of its own, so what it does counts for that routine."""
         home = CodeContext(scope.home.session, CodeLibrary())
         if isinstance(node, Stored):

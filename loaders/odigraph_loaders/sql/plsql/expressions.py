@@ -11,7 +11,7 @@ from odigraph_loaders.sql.plsql.effects import CodeRun
 from odigraph_loaders.sql.plsql.embedded import run_sql
 from odigraph_loaders.sql.plsql.frames import CHARACTERS_PER_STEP, Frame, PassedArgument
 from odigraph_loaders.sql.plsql.routes import COLLECTION_METHODS, route_of, select, subscript
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredCursor, DeclaredType, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import DeclaredCursor, DeclaredType, PlsqlScope, VariableSlot
 from odigraph_loaders.sql.plsql.variables import pasted, read_part, resolve, subscripts_of
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER, Trace
@@ -24,7 +24,7 @@ _FAMILIES = {
 }
 
 
-def evaluate(expression: tree.Expression, frame: Frame, scope: CodeScope) -> Content:
+def evaluate(expression: tree.Expression, frame: Frame, scope: PlsqlScope) -> Content:
     match expression:
         case tree.Constant():
             content = pasted(expression.text, frame)
@@ -47,7 +47,7 @@ def evaluate(expression: tree.Expression, frame: Frame, scope: CodeScope) -> Con
             return _operation(expression, frame, scope)
 
 
-def _choice(choice: tree.CaseExpression, fork: object, frame: Frame, scope: CodeScope) -> Content:
+def _choice(choice: tree.CaseExpression, fork: object, frame: Frame, scope: PlsqlScope) -> Content:
     """The texts of choices with one `fork` only meet where they took the same way."""
     conditions = [evaluate(condition, frame, scope) for condition in choice.conditions]
     results = [evaluate(result, frame, scope) for result in choice.results]
@@ -70,7 +70,7 @@ def _wording(expression: tree.Expression) -> object:
     return expression
 
 
-def _operation(operation: tree.OperatorChain, frame: Frame, scope: CodeScope) -> Content:
+def _operation(operation: tree.OperatorChain, frame: Frame, scope: PlsqlScope) -> Content:
     # In `'(a' || CASE WHEN c THEN ', b' END || ') VALUES (1' || CASE WHEN c THEN ', 2' END`, both go the same way.
     operands = [
         _choice(each, (operation, *map(_wording, each.conditions)), frame, scope)
@@ -98,7 +98,7 @@ def label(expression: tree.Expression) -> str:
     return ".".join(expression.path) if isinstance(expression, tree.DottedName) else "an expression"
 
 
-def _named(name: tree.DottedName, frame: Frame, scope: CodeScope) -> Content:
+def _named(name: tree.DottedName, frame: Frame, scope: PlsqlScope) -> Content:
     path = name.path
     entity, length = resolve(path, frame, scope, name.link) or (None, len(path))
     if isinstance(entity, VariableSlot) and (method := method_of(entity, path[length:], frame)):
@@ -124,13 +124,13 @@ def _named(name: tree.DottedName, frame: Frame, scope: CodeScope) -> Content:
     return computed([argument.content for argument in arguments]) if result is None else select(result, path[length:])
 
 
-def _called_on(name: tree.DottedName, method: Method, frame: Frame, scope: CodeScope) -> Content:
+def _called_on(name: tree.DottedName, method: Method, frame: Frame, scope: PlsqlScope) -> Content:
     owner = tree.CallArgument(None, tree.DottedName(name.parts[:-1], name.line))
     arguments = passed((owner, *(name.parts[-1].arguments or ())), frame, scope)
     return call_method(method, name.path, arguments, frame, scope, name.line)
 
 
-def _element(content: Content, part: tree.NamePart, scope: CodeScope) -> Content:
+def _element(content: Content, part: tree.NamePart, scope: PlsqlScope) -> Content:
     """A literal subscript picks its own text, and lists that one loop counter walks together stay in step."""
     match part.arguments:
         case None:
@@ -160,13 +160,13 @@ def _is_method(content: Content, fields: Sequence[str]) -> bool:
     return fields[-1].upper() not in COLLECTION_METHODS and select(content, fields[:-1]).position(fields[-1]) is None
 
 
-def _method_result(name: tree.DottedName, owner: Content, frame: Frame, scope: CodeScope) -> Content:
+def _method_result(name: tree.DottedName, owner: Content, frame: Frame, scope: PlsqlScope) -> Content:
     if name.path[-1].upper() not in built_ins.BUILT_IN_METHODS:
         frame.gap(Reason.UNSUPPORTED, f"The method call {label(name)} is not followed.", name.line)
     return computed([owner, *(argument.content for argument in passed(name.parts[-1].arguments, frame, scope))])
 
 
-def _kept_by_session(name: tree.DottedName, frame: Frame, scope: CodeScope) -> Content | None:
+def _kept_by_session(name: tree.DottedName, frame: Frame, scope: PlsqlScope) -> Content | None:
     if not session_state.is_read_by(name.path):
         return None
     arguments = subscripts_of(name, frame, scope)[-1]
@@ -175,7 +175,7 @@ def _kept_by_session(name: tree.DottedName, frame: Frame, scope: CodeScope) -> C
     return content._replace(texts=texts.literal(texts.OWN_SCHEMA)) if is_schema else content
 
 
-def _undeclared(name: tree.DottedName, frame: Frame, scope: CodeScope) -> Content:
+def _undeclared(name: tree.DottedName, frame: Frame, scope: PlsqlScope) -> Content:
     path, inputs = name.path, frame.home.session.inputs
     if path[0].startswith(":") and (bind := inputs.get(path[0][1:].upper())):
         return Content(
@@ -211,7 +211,7 @@ def _undeclared(name: tree.DottedName, frame: Frame, scope: CodeScope) -> Conten
     return built_ins.function_result(function, [argument.content for argument in arguments])
 
 
-def passed(arguments: Sequence[tree.CallArgument] | None, frame: Frame, scope: CodeScope) -> list[PassedArgument]:
+def passed(arguments: Sequence[tree.CallArgument] | None, frame: Frame, scope: PlsqlScope) -> list[PassedArgument]:
     items = []
     for name, value, _, key in arguments or ():
         variable = value if isinstance(value, tree.DottedName) else None
@@ -220,7 +220,7 @@ def passed(arguments: Sequence[tree.CallArgument] | None, frame: Frame, scope: C
     return items
 
 
-def _family(expression: tree.Expression, frame: Frame, scope: CodeScope) -> str | None:
+def _family(expression: tree.Expression, frame: Frame, scope: PlsqlScope) -> str | None:
     match expression:
         case tree.Constant() if expression.text:
             return "number" if expression.is_number else "text"

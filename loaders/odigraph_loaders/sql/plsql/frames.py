@@ -13,10 +13,10 @@ from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, alternat
 from odigraph_loaders.sql.plsql.effects import EffectsPosition, no_effects
 from odigraph_loaders.sql.plsql.routes import Subscript
 from odigraph_loaders.sql.plsql.scopes import (
-    CodeScope,
     DeclaredPackage,
     DeclaredRoutine,
     DeclaredType,
+    PlsqlScope,
     TypeLayout,
     VariableSlot,
 )
@@ -28,7 +28,7 @@ _ROW_WRITES = (Operation.INSERT, Operation.UPDATE, Operation.MERGE, Operation.DE
 
 Values = dict[VariableSlot, Content]
 State = Values | None
-"""None where no path leads."""
+"""A state is None where no path leads."""
 
 
 class OutOfSteps(BaseException):
@@ -61,38 +61,40 @@ class Runtime(Protocol):
 
     def own_budget(self) -> AbstractContextManager[None]: ...
 
-    def members(self, package: DeclaredPackage) -> CodeScope: ...
+    def members(self, package: DeclaredPackage) -> PlsqlScope: ...
 
     def call(
         self, routine: DeclaredRoutine, arguments: Sequence[Content | None], frame: "Frame", line: int
     ) -> CallOutcome: ...
 
-    def layout(self, declared: tree.TypeName | DeclaredType | None, frame: "Frame", scope: CodeScope) -> TypeLayout: ...
+    def layout(
+        self, declared: tree.TypeName | DeclaredType | None, frame: "Frame", scope: PlsqlScope
+    ) -> TypeLayout: ...
 
     def supplied(
-        self, name: tree.DottedName, arguments: Sequence[PassedArgument], frame: "Frame", scope: CodeScope
+        self, name: tree.DottedName, arguments: Sequence[PassedArgument], frame: "Frame", scope: PlsqlScope
     ) -> Content | None: ...
 
-    def evaluate(self, expression: tree.Expression, frame: "Frame", scope: CodeScope) -> Content: ...
+    def evaluate(self, expression: tree.Expression, frame: "Frame", scope: PlsqlScope) -> Content: ...
 
     def run_uncalled(self, routines: Iterable[DeclaredRoutine], frame: "Frame", since: EffectsPosition) -> None: ...
 
-    def create(self, node: tree.Statement, frame: "Frame", scope: CodeScope) -> None: ...
+    def create(self, node: tree.Statement, frame: "Frame", scope: PlsqlScope) -> None: ...
 
-    def run(self, body: tree.Body, frame: "Frame", scope: CodeScope) -> None: ...
+    def run(self, body: tree.Body, frame: "Frame", scope: PlsqlScope) -> None: ...
 
 
 class Frame:
     """The variables, pending jumps and effects of one activation of a block or routine."""
 
-    def __init__(self, runtime: Runtime, scope: CodeScope, outer: Callable[[VariableSlot], Content]) -> None:
+    def __init__(self, runtime: Runtime, scope: PlsqlScope, outer: Callable[[VariableSlot], Content]) -> None:
         """`outer` gives what a variable from outside the frame held when the frame began."""
         self.runtime = runtime
         self.home = scope.home
         self.effects = no_effects()
         self.values: Values = {}
         self.live = True
-        """False in code that no path reaches. It is still traced, since it must still compile."""
+        """This is False in code that no path reaches. It is still traced, since it must still compile."""
         self.locals: set[VariableSlot] = set()
         self.filters: Origins = NONE
         """What decides whether the current statement runs, and so which rows it writes."""
@@ -121,7 +123,7 @@ class Frame:
         )
         """The name of the harvested code that runs in it."""
         self.fixed_line: int | None = None
-        """Of the EXECUTE whose text is running."""
+        """This is the line of the EXECUTE whose text is running."""
         self.named: list[Content] = []
         """The values that the current expression has named."""
         self.tests: tuple[Note, ...] = ()
@@ -129,15 +131,15 @@ class Frame:
         self.loop_rules: tuple[Note, ...] = ()
         """What chooses the rows of the loops around it."""
         self._outer = outer
-        self._scopes: dict[object, CodeScope] = {}
+        self._scopes: dict[object, PlsqlScope] = {}
 
-    def scope_for(self, node: object, parent: CodeScope, label: str | None = None) -> CodeScope:
+    def scope_for(self, node: object, parent: PlsqlScope, label: str | None = None) -> PlsqlScope:
         """Returns the same scope on each pass, so that a loop sees the same variables again."""
         if node not in self._scopes:
             self._scopes[node] = parent.child(label)
         return self._scopes[node]
 
-    def local(self, scope: CodeScope, name: str) -> VariableSlot:
+    def local(self, scope: PlsqlScope, name: str) -> VariableSlot:
         slot = scope.entities.get(name.upper())
         if not isinstance(slot, VariableSlot):
             slot = scope.entities[name.upper()] = VariableSlot()

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from odigraph.model import Operation
 from odigraph_loaders.sql.plsql.effects import Event, RunTimeAction
-from odigraph_loaders.sql.plsql.scopes import CodeScope
+from odigraph_loaders.sql.plsql.scopes import PlsqlScope
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Access, Call
 
@@ -16,7 +16,7 @@ _ERROR_CODES = ("SQLCODE", "SQLSTATE", "ERROR_NUMBER")
 
 
 def guarded(
-    events: list[Event], block: tree.Block, scope: CodeScope, fatal_calls: Container[tree.Invoke]
+    events: list[Event], block: tree.Block, scope: PlsqlScope, fatal_calls: Container[tree.Invoke]
 ) -> list[Event]:
     """Marks what fails without a sign: a CREATE whose table is there, or anything else whose table is not."""
     swallowed = {codes: _swallows(block, codes, scope, fatal_calls) for codes in (_MISSING, _EXISTING)}
@@ -32,7 +32,7 @@ def guarded(
     return marked
 
 
-def _swallows(block: tree.Block, codes: frozenset[str], scope: CodeScope, fatal_calls: Container[tree.Invoke]) -> bool:
+def _swallows(block: tree.Block, codes: frozenset[str], scope: PlsqlScope, fatal_calls: Container[tree.Invoke]) -> bool:
     for errors, body in block.handlers:
         for error in errors:
             entity, _ = scope.find((error,)) or (None, 0)

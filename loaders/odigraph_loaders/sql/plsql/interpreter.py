@@ -13,18 +13,18 @@ from odigraph_loaders.sql.plsql.expressions import evaluate, open_cursor
 from odigraph_loaders.sql.plsql.formulas import noted, noted_test
 from odigraph_loaders.sql.plsql.frames import Frame, State, Values
 from odigraph_loaders.sql.plsql.library import Stored, define
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredCursor, DeclaredRoutine, DeclaredType, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import DeclaredCursor, DeclaredRoutine, DeclaredType, PlsqlScope, VariableSlot
 from odigraph_loaders.sql.plsql.texts import unforked
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import Access, DefinedColumn
 
 _ROUNDS_BEFORE_WIDENING = 2
 _TESTS_KEPT = 100
-"""Of the earlier arms of one IF, so that a very long chain of ELSIF takes linear time."""
+"""Only so many earlier arms of one IF are noted, so that a very long chain of ELSIF takes linear time."""
 _DICTIONARY_VIEWS = ("USER_", "ALL_", "DBA_")
 
 
-def run(body: tree.Body, frame: Frame, scope: CodeScope) -> None:
+def run(body: tree.Body, frame: Frame, scope: PlsqlScope) -> None:
     labels = [statement.name for statement in body if isinstance(statement, tree.Label)]
     if not labels:
         _run_once(body, frame, scope)
@@ -53,7 +53,7 @@ def _backward_jumps(labels: list[str], arrivals: dict[str, State], frame: Frame,
     return arrivals != earlier
 
 
-def _run_once(body: tree.Body, frame: Frame, scope: CodeScope) -> None:
+def _run_once(body: tree.Body, frame: Frame, scope: PlsqlScope) -> None:
     for statement in body:
         frame.runtime.spend(1)
         match statement:
@@ -88,7 +88,7 @@ def _jump(jump: tree.Jump, frame: Frame) -> None:
         frame.jump(jump.kind, jump.label)
 
 
-def declare(declarations: tree.Body, frame: Frame, scope: CodeScope, job: Callable[[str], str] | None = None) -> None:
+def declare(declarations: tree.Body, frame: Frame, scope: PlsqlScope, job: Callable[[str], str] | None = None) -> None:
     """`job` names the node of each routine, in a harvested package."""
     known = {routine.node for routine in scope.routines()}
     for node in declarations:
@@ -120,7 +120,7 @@ def declare(declarations: tree.Body, frame: Frame, scope: CodeScope, job: Callab
                 perform(node, frame, scope)
 
 
-def run_block(block: tree.Block, frame: Frame, scope: CodeScope) -> None:
+def run_block(block: tree.Block, frame: Frame, scope: PlsqlScope) -> None:
     start = frame.effects.mark
     declare(block.declarations, frame, scope)
     if block.handlers:
@@ -137,7 +137,7 @@ def run_block(block: tree.Block, frame: Frame, scope: CodeScope) -> None:
         frame.runtime.run_uncalled(routines, frame, start)
 
 
-def _run_guarded(block: tree.Block, frame: Frame, scope: CodeScope) -> None:
+def _run_guarded(block: tree.Block, frame: Frame, scope: PlsqlScope) -> None:
     mark, entry, filters = frame.effects.mark, frame.state(), frame.filters
     seen: Values = {}
     frame.watchers.append(seen)
@@ -158,7 +158,7 @@ def _run_guarded(block: tree.Block, frame: Frame, scope: CodeScope) -> None:
     )
 
 
-def _branch(branch: tree.Conditional, frame: Frame, scope: CodeScope) -> None:
+def _branch(branch: tree.Conditional, frame: Frame, scope: PlsqlScope) -> None:
     filters, conditions, jumps = frame.filters, frame.conditions, frame.jumps_taken
     ends: list[State] = []
     tested = skipping = NONE
@@ -191,7 +191,7 @@ def _branch(branch: tree.Conditional, frame: Frame, scope: CodeScope) -> None:
     frame.filters, frame.conditions = skipping if frame.jumps_taken > jumps else filters, conditions
 
 
-def _loop(loop: tree.Loop, frame: Frame, scope: CodeScope) -> None:
+def _loop(loop: tree.Loop, frame: Frame, scope: PlsqlScope) -> None:
     filters, row = frame.filters, Content()
     slot = None
     if loop.rows is not None and loop.variable is not None:

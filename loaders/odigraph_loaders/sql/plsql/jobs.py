@@ -10,7 +10,7 @@ from odigraph_loaders.sql.plsql.engine import Engine
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.library import harvested, routine_id, routines_of
 from odigraph_loaders.sql.plsql.routines import resting_value
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredPackage
+from odigraph_loaders.sql.plsql.scopes import DeclaredPackage, PlsqlScope
 from odigraph_loaders.sql.session import RoomToRecurse
 from odigraph_loaders.trace import Call, Trace
 
@@ -20,11 +20,11 @@ class RoutineTrace(NamedTuple):
 
     job: str
     member: str | None
-    """None for a stand-alone routine, a trigger, and a package's initialisation."""
+    """The member is None for a stand-alone routine, a trigger, and a package's initialisation."""
     code: str
     trace: Trace
     line: int
-    """Where `code` starts in the unit's text."""
+    """This is where `code` starts in the unit's text."""
 
 
 def routine_traces(code: StoredCode) -> list[RoutineTrace]:
@@ -36,7 +36,7 @@ def _traces(code: StoredCode) -> Iterator[RoutineTrace]:
     home, engine, lines = harvested(code), Engine(), code.text.split("\n")
 
     def effects_of(work: Callable[[Frame], object], text: str) -> Effects:
-        frame = Frame(engine, CodeScope(home), resting_value)
+        frame = Frame(engine, PlsqlScope(home), resting_value)
         with engine.attempt(frame, None, text):
             work(frame)
         return frame.effects.compiled(1) if home.session.dialect.name == "oracle" else frame.effects

@@ -9,7 +9,7 @@ from odigraph_loaders.sql.plsql.effects import TypeAnchor
 from odigraph_loaders.sql.plsql.expressions import open_cursor
 from odigraph_loaders.sql.plsql.frames import Frame
 from odigraph_loaders.sql.plsql.routes import select
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredCursor, DeclaredType, TypeLayout, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import DeclaredCursor, DeclaredType, PlsqlScope, TypeLayout, VariableSlot
 from odigraph_loaders.sql.plsql.variables import resolve
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.trace import MARKER
@@ -23,7 +23,7 @@ _FAMILIES = {
 }
 
 
-def layout_of(declared: tree.TypeName | DeclaredType | None, frame: Frame, scope: CodeScope) -> TypeLayout:
+def layout_of(declared: tree.TypeName | DeclaredType | None, frame: Frame, scope: PlsqlScope) -> TypeLayout:
     if declared is None:
         return TypeLayout()
     if isinstance(declared, DeclaredType):
@@ -53,7 +53,7 @@ def layout_of(declared: tree.TypeName | DeclaredType | None, frame: Frame, scope
     return TypeLayout()
 
 
-def _anchored(path: Path, column: str | None, frame: Frame, scope: CodeScope) -> Sequence[str] | None:
+def _anchored(path: Path, column: str | None, frame: Frame, scope: PlsqlScope) -> Sequence[str] | None:
     if MARKER.search(".".join(path)):
         return None
     columns = scope.table(path).columns

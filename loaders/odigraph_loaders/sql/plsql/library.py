@@ -9,12 +9,12 @@ from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.plsql.scopes import (
     CodeContext,
     CodeLibrary,
-    CodeScope,
     DeclaredPackage,
     DeclaredRoutine,
     DeclaredTrigger,
     DeclaredType,
     Entity,
+    PlsqlScope,
     Unit,
 )
 from odigraph_loaders.sql.script import tree
@@ -40,7 +40,7 @@ def define(node: Stored, home: CodeContext, current_schema: str | None) -> None:
     """Adds a routine, package, type or trigger to the library of its home."""
     name, library = object_name(node.name), home.library
     # Harvested code has names that already know its owner.
-    scope = CodeScope(home, None if home.harvested else name.schema or current_schema, entities=library.variables)
+    scope = PlsqlScope(home, None if home.harvested else name.schema or current_schema, entities=library.variables)
     schema = scope.schema and scope.schema.upper()
     by_schema = library.entities.setdefault(name.name.upper(), {})
     known = by_schema.get(schema) or by_schema.get(None)
@@ -76,7 +76,7 @@ def define(node: Stored, home: CodeContext, current_schema: str | None) -> None:
     library.untraced[unit] = None
 
 
-def find_stored(path: Path, link: str | None, scope: CodeScope) -> Iterator[tuple[list[Entity], int]]:
+def find_stored(path: Path, link: str | None, scope: PlsqlScope) -> Iterator[tuple[list[Entity], int]]:
     """Yields the definitions of the unit that each number of leading parts names, the longest first."""
     for length in range(min(len(path), 3), 0, -1):
         name = object_name(path[:length], link)

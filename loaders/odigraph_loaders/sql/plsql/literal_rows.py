@@ -5,7 +5,7 @@ import re
 from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import Content, RecordField, alternatives, record
 from odigraph_loaders.sql.plsql.frames import Frame
-from odigraph_loaders.sql.plsql.scopes import CodeScope
+from odigraph_loaders.sql.plsql.scopes import PlsqlScope
 from odigraph_loaders.sql.plsql.variables import pasted, resolve
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.grammar.expressions import ProceduralExpressionParser
@@ -20,7 +20,7 @@ _BUILDS_SQL = re.compile(
 )
 
 
-def with_literals(row: Content, query: tree.Sql, frame: Frame, scope: CodeScope) -> Content:
+def with_literals(row: Content, query: tree.Sql, frame: Frame, scope: PlsqlScope) -> Content:
     """Adds the texts that a row can hold, for a union of rows from DUAL and for the elements of one collection."""
     if _calls_for_a_number(query, frame, scope):
         return row
@@ -39,7 +39,7 @@ def with_literals(row: Content, query: tree.Sql, frame: Frame, scope: CodeScope)
     )
 
 
-def _calls_for_a_number(query: tree.Sql, frame: Frame, scope: CodeScope) -> bool:
+def _calls_for_a_number(query: tree.Sql, frame: Frame, scope: PlsqlScope) -> bool:
     """PL/pgSQL calls its audit functions as `SELECT log(...) INTO code`, which is not worth a second reading."""
     call = _LONE_CALL.match(query.text)
     found = call and resolve(tuple(map(scope.home.session.dialect.fold, call[1].split("."))), frame, scope)
@@ -47,7 +47,7 @@ def _calls_for_a_number(query: tree.Sql, frame: Frame, scope: CodeScope) -> bool
     return bool(routines) and all(each.node.returns and each.node.returns.path[-1] in _NO_TEXT for each in routines)
 
 
-def with_built_sql(row: Content, query: tree.Sql, frame: Frame, scope: CodeScope) -> Content:
+def with_built_sql(row: Content, query: tree.Sql, frame: Frame, scope: PlsqlScope) -> Content:
     """`SELECT 'DELETE FROM t WHERE n < ' || MAX(n) FROM marks` gives a statement with one unknown piece."""
     if not (row.ordered and _BUILDS_SQL.search(query.text)):
         return row

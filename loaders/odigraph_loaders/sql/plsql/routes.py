@@ -26,12 +26,12 @@ _UNCLEAR_KEY = re.compile(r"(?!(?:0|-?[1-9]\d*)\Z)[-+\s\d.eE]*(?<![eE])")
 
 class Subscript(NamedTuple):
     keys: tuple[str, ...] = ()
-    """Those that it may be. Empty where they are not known."""
+    """The subscript may be any of these. There are none where they are not known."""
     origins: Origins = NONE
 
 
 Subscripts = Sequence[Sequence[Subscript]]
-"""Those that follow each part of a path."""
+"""Each part of a path has the subscripts that follow it."""
 Route = Sequence[str | Subscript]
 """The field names and subscripts that lead from a variable to a part of it."""
 

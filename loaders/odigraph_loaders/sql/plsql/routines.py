@@ -8,7 +8,7 @@ from odigraph_loaders.sql.plsql.effects import DynamicCodeUse, Effects, inferred
 from odigraph_loaders.sql.plsql.expressions import evaluate
 from odigraph_loaders.sql.plsql.frames import Frame, OutOfSteps, Runtime, Values
 from odigraph_loaders.sql.plsql.interpreter import run_block
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredRoutine, RoutineSummary, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import DeclaredRoutine, PlsqlScope, RoutineSummary, VariableSlot
 from odigraph_loaders.sql.plsql.sinks import ForwardedValue, Sinks
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import unforked
@@ -74,7 +74,7 @@ def _is_kept(origin: Origin, slot: VariableSlot, routine: DeclaredRoutine) -> bo
     return bool(routine.job and slot.package) and origin.table == slot.symbol and origin.subtype is Subtype.IDENTITY
 
 
-def _run_body(routine: DeclaredRoutine, frame: Frame, scope: CodeScope) -> None:
+def _run_body(routine: DeclaredRoutine, frame: Frame, scope: PlsqlScope) -> None:
     """A job that cannot be followed has a gap of its own, and costs its callers nothing."""
     node, code = routine.node, scope.home.harvested
     try:

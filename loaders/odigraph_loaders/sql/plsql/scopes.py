@@ -61,21 +61,21 @@ class VariableSlot:
     is_constant: bool = False
     package: "DeclaredPackage | None" = None
     row_of: Table | None = None
-    """Set for a trigger's new row: what is assigned to it goes into that table."""
+    """This is set for a trigger's new row: what is assigned to it goes into that table."""
     symbol: Table = field(default_factory=new_symbol)
 
 
 @dataclass(eq=False, slots=True)
 class DeclaredCursor:
     node: tree.Cursor
-    scope: "CodeScope"
+    scope: "PlsqlScope"
     row: VariableSlot = field(default_factory=VariableSlot)
 
 
 @dataclass(eq=False, slots=True)
 class DeclaredType:
     node: tree.Type
-    scope: "CodeScope"
+    scope: "PlsqlScope"
     layout: TypeLayout | None = None
     body: "DeclaredPackage | None" = None
 
@@ -95,7 +95,7 @@ class RoutineSummary(NamedTuple):
     wants_text: frozenset[Table]
     """The symbols whose text it runs or hands back."""
     sinks: Sinks
-    """Of a routine that is a job, the flows that start at symbols. They are not among its `effects`."""
+    """A routine that is a job keeps here the flows that start at symbols. They are not among its `effects`."""
     used: tuple[Origin, ...] = ()
     """The symbols that have sinks."""
 
@@ -103,14 +103,14 @@ class RoutineSummary(NamedTuple):
 @dataclass(eq=False, slots=True)
 class DeclaredRoutine:
     node: tree.Routine
-    scope: "CodeScope"
+    scope: "PlsqlScope"
     job: str | None = None
     """Its node id, if it is a job of its own in the graph."""
     specification: tree.Routine | None = None
     """It may give defaults that the body does not repeat."""
     parameters: tuple[VariableSlot, ...] | None = None
     summaries: dict[tuple[object, frozenset[Table]], list[RoutineSummary]] = field(default_factory=dict)
-    """By the shapes of its arguments, and the symbols whose texts they include."""
+    """The summaries go by the shapes of its arguments, and the symbols whose texts they include."""
 
 
 @dataclass(eq=False, slots=True)
@@ -118,10 +118,10 @@ class DeclaredPackage:
     """A package, or the body of an object type. `members` is None until it is first used."""
 
     name: str
-    scope: "CodeScope"
+    scope: "PlsqlScope"
     specification: tree.Package | None = None
     body: tree.Package | None = None
-    members: "CodeScope | None" = None
+    members: "PlsqlScope | None" = None
     values: dict[VariableSlot, Content] = field(default_factory=dict)
     """All that each variable may hold, where no assignment is in sight."""
     initialisation: Effects = field(default_factory=no_effects)
@@ -130,7 +130,7 @@ class DeclaredPackage:
 @dataclass(eq=False, slots=True)
 class DeclaredTrigger:
     node: tree.Trigger
-    scope: "CodeScope"
+    scope: "PlsqlScope"
 
 
 Entity = (
@@ -167,27 +167,27 @@ class CodeLibrary:
 
 
 @dataclass(eq=False, slots=True)
-class CodeScope:
+class PlsqlScope:
     """The names that one block, routine or package declares. Its parent is the one around it."""
 
     home: CodeContext
     schema: str | None = None
     """The owner of stored code, where its name gives one."""
-    parent: "CodeScope | None" = None
+    parent: "PlsqlScope | None" = None
     label: str | None = None
     """The block label, routine or package by which its names can be qualified."""
     entities: dict[str, Entity] = field(default_factory=dict)
-    """By name in upper case."""
+    """The entities go by name in upper case."""
     receiver: VariableSlot | None = None
-    """In a method, SELF. Its attributes can be named without it."""
+    """In a method, this is SELF. Its attributes can be named without it."""
 
-    def child(self, label: str | None = None) -> "CodeScope":
-        return CodeScope(self.home, self.schema, self, label and label.upper())
+    def child(self, label: str | None = None) -> "PlsqlScope":
+        return PlsqlScope(self.home, self.schema, self, label and label.upper())
 
     def find(self, path: Path) -> tuple[Entity, int] | None:
         """Returns the entity that the path starts with, and how many parts name it."""
         first = path[0].upper()
-        scope: CodeScope | None = self
+        scope: PlsqlScope | None = self
         while scope is not None:
             if (entity := scope.entities.get(first)) is not None:
                 return entity, 1

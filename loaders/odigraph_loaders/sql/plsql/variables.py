@@ -20,7 +20,14 @@ from odigraph_loaders.sql.plsql.routes import (
     subscript,
     updated,
 )
-from odigraph_loaders.sql.plsql.scopes import CodeScope, DeclaredPackage, DeclaredType, Entity, TypeLayout, VariableSlot
+from odigraph_loaders.sql.plsql.scopes import (
+    DeclaredPackage,
+    DeclaredType,
+    Entity,
+    PlsqlScope,
+    TypeLayout,
+    VariableSlot,
+)
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import UnknownPiece
 from odigraph_loaders.sql.script import tree
@@ -29,7 +36,7 @@ from odigraph_loaders.trace import MARKER, Access, Origin, Table, TracedFlow
 _AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
 
 
-def resolve(path: Path, frame: Frame, scope: CodeScope, link: str | None = None) -> tuple[Entity, int] | None:
+def resolve(path: Path, frame: Frame, scope: PlsqlScope, link: str | None = None) -> tuple[Entity, int] | None:
     """Returns the entity that the path starts with, and how many parts name it."""
     if not link and (found := scope.find(path)):
         return found
@@ -54,7 +61,7 @@ def _within(unit: Entity, path: Path, length: int, frame: Frame) -> tuple[Entity
     return None if isinstance(unit, DeclaredPackage) else (unit, length)
 
 
-def subscripts_of(name: tree.DottedName, frame: Frame, scope: CodeScope) -> Subscripts:
+def subscripts_of(name: tree.DottedName, frame: Frame, scope: PlsqlScope) -> Subscripts:
     is_oracle = scope.home.session.dialect.name == "oracle"
     found = []
     for part in name.parts:
@@ -101,7 +108,7 @@ def assign(
     path: Path,
     content: Content,
     frame: Frame,
-    scope: CodeScope,
+    scope: PlsqlScope,
     line: int,
     *,
     subscripts: Subscripts = (),
@@ -147,7 +154,7 @@ def write_row(table: Table, row: Content, frame: Frame, line: int, source: str |
             frame.shape_writes([write], content.all_shaping)
 
 
-def received(targets: Sequence[Path], row: Content, frame: Frame, scope: CodeScope, line: int) -> list[Content]:
+def received(targets: Sequence[Path], row: Content, frame: Frame, scope: PlsqlScope, line: int) -> list[Content]:
     """Returns what each target of an INTO receives."""
     width = len(row.fields or ()) if row.ordered else None
     if len(targets) > 1:

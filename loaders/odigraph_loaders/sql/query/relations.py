@@ -181,8 +181,8 @@ class TableRead(RowSet):
 
     def spelling(self, name: str) -> str:
         """Returns the stored name of a column that the SQL shows it to have, whatever its model says."""
-        described = self._find(name)
-        return described or self._objects.learn(self.resolved.table, name)
+        known = self._find(name) or self._learnt.get(self.dialect.key(name))
+        return known or self._objects.learn(self.resolved.table, name)
 
     def assume(self, name: str, *, certain: bool = True) -> Lineage:
         if certain or self.has(name):

@@ -93,7 +93,7 @@ class VariableDeclaration:
     default: Expression | None = None
     mode: Literal["in", "out", "in out", "constant"] = "in"
     source: ExpressionText | None = None
-    """Of its default."""
+    """This is the text of its default."""
 
 
 @dataclass(eq=False, slots=True)

@@ -44,7 +44,7 @@ class DmlTarget:
         self._writes_any_column = False
         self._formulas: dict[TableRead, dict[str, list[Note]]] = {}
         self.branch: set[str] | None = None
-        """Of a MERGE, `inserted` or `updated`: the branch that is being read adds its columns here."""
+        """In a MERGE, this is `inserted` or `updated`: the branch that is being read adds its columns here."""
         self.inserted: set[str] = set()
         self.updated: set[str] = set()
         self._bases: dict[TableRead, ViewBases | None] = {}

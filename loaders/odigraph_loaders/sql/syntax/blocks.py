@@ -42,7 +42,7 @@ class SelectClauses:
         self.model: Items = ()
         """Its MODEL clause, which sqlglot never sees."""
         self.partition_keys: tuple[Items, ...] = ()
-        """Those of its partitioned outer joins, which sqlglot never sees either."""
+        """These are the keys of its partitioned outer joins, which sqlglot never sees either."""
         self._clauses: dict[str, list[Items]] = defaultdict(list)
         name, start, end = "select", keyword + 1, len(items)
         for index in range(start, end):

@@ -27,9 +27,9 @@ class CommandRecord:
         self.places: list[Place] = []
         self.supplied: dict[tuple[str, str], tuple[Table, str]] = {}
         self.directories: dict[str, str] = {}
-        """Those that ODI's methods wrote into the text, with their logical schemas."""
+        """These are the directories that ODI's methods wrote into the text, with their logical schemas."""
         self.paths: dict[str, None] = {}
-        """Likewise the files."""
+        """These are the files that they wrote into it."""
         self.inferring = False
         """What happens now was worked out from the strings of a script."""
         self.guarded = False

@@ -23,7 +23,7 @@ class ScriptHost(Protocol):
     """Answers the calls that reach beyond a script's own variables."""
 
     def call(self, owner: Value, method: str, arguments: list[Value]) -> Value:
-        """`owner` is an Unknown, or an object that the library made. `method` is empty where it is called itself."""
+        """`owner` is an unknown value, or an object that the host made. `method` is empty where it is called itself."""
 
     def member(self, owner: Value, key: Value) -> Value:
         """Returns a field or an element of an object that the library made."""

@@ -10,7 +10,7 @@ Value = Any
 """None, a boolean, number, string, list or dict, one of the classes here, or an object of the script's library."""
 
 MAX_ITEMS = 100_000
-"""In one list."""
+"""One list may hold this many items."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,7 +79,7 @@ class Jdbc:
         self._operations = interpreter.operations
         self._listing = listing
         self._shaping: dict[str, frozenset[Origin]] = {}
-        """By marker, what decides the rows of the query that the value came from."""
+        """This has, for each marker, what decides the rows of the query that the value came from."""
 
     def on_connection(self, connection: Connection, method: str, arguments: list[Value]) -> Value:
         """Returns NotImplemented for a method that is not known."""

@@ -19,14 +19,14 @@ class ProgramOutput(NamedTuple):
 class ProgramCall(NamedTuple):
     words: Sequence[str]
     line: int
-    """In the outermost script."""
+    """The line is counted in the outermost script."""
     directory: str = ""
     script: str | None = None
     """The outermost of the scripts and functions that were called on the way."""
     typed: str | None = None
     """Its standard input. `@PATH` stands for a file's content, as SQL*Plus would take it."""
     output: ProgramOutput | None = None
-    """Where it prints to, unless that is a log."""
+    """This is where it prints to, unless that is a log."""
 
     @property
     def program(self) -> str:

@@ -26,7 +26,7 @@ class _Block(NamedTuple):
     keyword: str
     is_branch: bool
     arguments: list[Arguments | None]
-    """As they stand at its start, and at the end of each of its branches so far."""
+    """These are the arguments at its start, and at the end of each of its branches so far."""
 
 
 class ShellControl:

@@ -48,7 +48,7 @@ class ShellEnvironment:
     variables: dict[str, str] = field(default_factory=dict)
     script: str | None = None
     arguments: Arguments | None = None
-    """None where nobody is known to give any."""
+    """This is None where nobody is known to give any."""
     batch: bool = False
 
     def assign(self, name: str, *values: str, perhaps: bool = False) -> None:

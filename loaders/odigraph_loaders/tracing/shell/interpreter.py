@@ -24,7 +24,7 @@ from odigraph_loaders.tracing.shell.launches import is_launcher
 from odigraph_loaders.tracing.shell.library import ScriptLibrary
 
 MAX_COMMANDS = 50_000
-"""In one OS command or scheduler's entry, with all the scripts and functions that it calls."""
+"""This limits one OS command or scheduler's entry, with all the scripts and functions that it calls."""
 MAX_CALL_DEPTH = 50
 _MAX_WRAPPER_WORDS = 30
 _VALUES_IN_A_STEP = 4

@@ -19,7 +19,7 @@ class Launch(NamedTuple):
     kind: Literal["scenario", "load_plan"]
     name: str
     arguments: Mapping[str, str]
-    """As OdiStartScen or OdiStartLoadPlan would be given them."""
+    """The arguments are as OdiStartScen or OdiStartLoadPlan would be given them."""
 
 
 def is_launcher(word: str) -> bool:

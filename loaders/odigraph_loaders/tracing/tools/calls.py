@@ -29,9 +29,9 @@ class ToolCall(NamedTuple):
     written: str
     """The tool's name. It is empty for text that is no call."""
     tool: str
-    """In upper case, without Odi or Snps."""
+    """The tool's name is in upper case, without Odi or Snps."""
     arguments: dict[str, str]
-    """By key, in upper case."""
+    """The arguments go by key, in upper case."""
     body: Listing
     line: int
 

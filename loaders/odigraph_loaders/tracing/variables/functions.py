@@ -13,7 +13,7 @@ from odigraph_loaders.tracing.variables.syntax import SQL, Syntax
 
 MAX_NESTING = 50
 MAX_EXPANSIONS = 20_000
-"""In one command."""
+"""One command may expand this many calls."""
 MAX_SEARCH = 2_000_000
 """The characters of arguments that are read in one command, each once for every call around it."""
 
@@ -32,7 +32,7 @@ class UserFunction(NamedTuple):
     fixed: tuple[re.Pattern[str] | None, ...]
     """The text before, between and after the parameters."""
     bodies: Mapping[str, Text]
-    """By technology."""
+    """The bodies go by technology."""
 
 
 class UserFunctions:

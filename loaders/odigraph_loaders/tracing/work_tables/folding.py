@@ -12,7 +12,7 @@ from odigraph_loaders.trace import Gap, Origin, Table, Trace, TracedFlow, datase
 from odigraph_loaders.tracing.work_tables.private import MayUse, RunCommand, WorkTableContent, WorkTables
 
 _Origins = dict[Origin, str | None]
-"""Each with the expression that says most about it."""
+"""Each origin has the expression that says most about it."""
 
 
 def fold(
@@ -37,7 +37,7 @@ class _Folding:
         private = {table for table in set[Table]().union(*tables.named) if dataset_id(table) in tables.private}
         self._private, self._is_private = private, private.__contains__
         self._held: dict[WorkTableContent, dict[str | None, _Origins]] = defaultdict(lambda: defaultdict(dict))
-        """By column in upper case. Under None is what shapes all rows, or goes to an unknown column."""
+        """The origins go by column in upper case. Under None is what shapes all rows, or goes to an unknown column."""
         self._seen: dict[tuple[int, str, int | None], list[WorkTableContent]] = {}
         fills = [(at, flow) for at, trace in enumerate(traces) for flow in trace.flows if self._is_private(flow.target)]
         onward = [(position, flow) for position, flow in fills if self._is_private(flow.origin.table)]

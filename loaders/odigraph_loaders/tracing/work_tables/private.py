@@ -71,7 +71,7 @@ class WorkTables:
         self.by_name: set[str] = set()
         """The dataset ids of C$, I$ and #temp tables."""
         self.integration: set[str] = set()
-        """Those that are I$ tables."""
+        """These are the I$ tables among them."""
         self._run = run
         self._predecessors = predecessors
         self.named = [tables_in(command.trace) for command in run]

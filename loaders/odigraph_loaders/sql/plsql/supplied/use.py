@@ -11,7 +11,7 @@ from odigraph_loaders.sql.plsql.dynamic import execute
 from odigraph_loaders.sql.plsql.effects import run_as_code
 from odigraph_loaders.sql.plsql.files import argument
 from odigraph_loaders.sql.plsql.frames import Frame, PassedArgument
-from odigraph_loaders.sql.plsql.scopes import CodeScope
+from odigraph_loaders.sql.plsql.scopes import PlsqlScope
 from odigraph_loaders.sql.script import tree
 
 
@@ -19,7 +19,7 @@ class SuppliedCall(NamedTuple):
     name: tree.DottedName
     arguments: Sequence[PassedArgument]
     frame: Frame
-    scope: CodeScope
+    scope: PlsqlScope
     is_function: bool = False
     """Several have a procedure and a function of one name."""
 
