@@ -21,7 +21,7 @@ class ColumnLists(LookupSource):
         self._columns_of = columns_of
 
     def get(self, table: Table) -> "ColumnList | None":
-        """None where the columns are unknown."""
+        """Returns None where the table's columns are unknown."""
         with recording():  # The questions about this list take the place of those that led to it.
             names = self._columns_of(table)
         self.note((key := tuple(table), _ANY_COLUMN))

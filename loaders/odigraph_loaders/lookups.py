@@ -105,7 +105,7 @@ class Watched(LookupSource, MutableMapping[Key, Value]):
 
 
 class SharedLookups:
-    """Those made for a state that objects share and add to as they work. Whoever uses it depends on them all."""
+    """The look-ups of a state that objects share and add to as they work. Whoever uses it depends on them all."""
 
     def __init__(self) -> None:
         self.lookups: Lookups = set()

@@ -47,7 +47,7 @@ class Assembly:
 
     def __init__(self, topology: Topology) -> None:
         self.nodes: dict[str, Node] = {}
-        """All but datasets, columns, steps and gaps."""
+        """This has all nodes but datasets, columns, steps and gaps."""
         self.datasets = Datasets(topology)
         self.logical_schemas: dict[str, bool] = {}
         self._context = topology.context

@@ -29,7 +29,7 @@ class BodyFacts(Struct, array_like=True, gc=False):
     """What is known of a body without unpacking it."""
 
     stamps: list[bytes]
-    """Of its nodes, edges and flows, before masking. An empty part has an empty stamp."""
+    """These stamp its nodes, edges and flows before masking. An empty part has an empty stamp."""
     jobs_with_gaps: list[str | None]
     assumptions: Assumptions | None
     """While they hold, masking leaves the body as it is. None if masking changes it anyway."""
@@ -39,7 +39,7 @@ class PieceSummary(Struct, array_like=True, gc=False):
     """What the assembly must relate to other fragments."""
 
     nodes: list[AnyNode]
-    """Those that other fragments may refer to or repeat."""
+    """Other fragments may refer to these nodes, or repeat them."""
     references: list[AnyEdge]
     """Edges with an end in another fragment, which may turn out to be missing."""
     datasets: dict[str, Dataset]
@@ -47,7 +47,7 @@ class PieceSummary(Struct, array_like=True, gc=False):
     coverage: dict[Outcome, int]
     logical_schemas: dict[str, bool]
     counts: dict[str, int]
-    """Of what its body holds."""
+    """This counts the body's nodes by kind, and its flows."""
     body: BodyFacts
 
 

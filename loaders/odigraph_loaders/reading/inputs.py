@@ -66,7 +66,7 @@ def find_files(roots: Sequence[Path]) -> Iterator[InputFile | BadFile]:
 def stage_files(
     files: Sequence[InputFile], folder: Path, workers: int, settings: Sequence[ScriptSettings]
 ) -> Iterator[list[Outcome]]:
-    """In the order of `files`. Even one large file goes to a worker, whose memory is then given back whole."""
+    """Yields in the order of `files`. Even one large file goes to a worker, whose memory is then given back."""
     is_small = sum(file.size for file in files) < _BYTES_WORTH_WORKERS
     return map_in_order(partial(_stage, folder, settings), files, 1 if is_small else workers)
 

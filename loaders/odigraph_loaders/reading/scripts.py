@@ -63,7 +63,7 @@ def settings_for(path: str, root: Path, settings: Sequence[ScriptSettings]) -> t
 
 
 def tidied(text: str) -> str:
-    """Without the stray NULs of spooled code, and with a line feed for each of an old Mac's line ends."""
+    """Removes the stray NULs of spooled code, and puts a line feed for each of an old Mac's line ends."""
     return _LONE_RETURNS.sub(lambda returns: "\n" * len(returns[0]), text.replace("\0", " "))
 
 

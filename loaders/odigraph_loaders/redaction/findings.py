@@ -25,7 +25,7 @@ _ODI_REFERENCE = re.compile(
 class FoundSecrets:
     values: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
-    """Of ODI's variables and options that stand where a password does. In upper case, without a project."""
+    """These variables and options stand where a password does. They are in upper case, without a project."""
     given: set[tuple[str, str]] = field(default_factory=set)
     """Each variable or option with each of its values, since another file may show it to be secret."""
 

@@ -32,7 +32,7 @@ class Grouper:
     def __init__(self, overflow: IO[bytes]) -> None:
         self.references: dict[_Key, OutsideReference] = {}
         self.names: dict[_Key, str] = {}
-        """Of variables and options, by table and number. A value is secret if its name says so."""
+        """This has the names of variables and options, by table and number. A value is secret if its name says so."""
         self._overflow = overflow
         self._heads: dict[_Key, dict[str, str]] = {}
         self._groups: dict[_Key, Rows] = {}

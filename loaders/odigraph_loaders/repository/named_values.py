@@ -88,12 +88,12 @@ def mask_named_values(rows: Rows, texts: Texts, found: FoundSecrets) -> None:
 
 
 def _may_name_a_table(name: str, values: list[str]) -> bool:
-    """As CREDENTIALS = SEC.LOGINS does. Tracing has to see that, and it is erased afterwards if it named nothing."""
+    """True if the value may name a table, as in CREDENTIALS = SEC.LOGINS. It is erased after tracing if it does not."""
     return bool(values and not _PASSWORD.search(name) and all(map(_TABLE_NAME.fullmatch, values)))
 
 
 def _values(row: dict[str, str], texts: Texts) -> list[str]:
-    """With the constant that a refresh query selects. Its other literals only say which row to read."""
+    """Returns the values, with the constant that a refresh query selects. Other literals only choose a row."""
     values = []
     for column in row.keys() & _HOLDING_COLUMNS:
         text = texts.get(row[column], ("",))[0] if column.startswith("I_TXT") else row[column]

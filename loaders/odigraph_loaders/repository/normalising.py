@@ -41,7 +41,7 @@ def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows], found: FoundSe
 
 
 def _ordered(table: str, rows: list[dict[str, str]]) -> list[dict[str, str]]:
-    """In key order. A file may hold a row twice."""
+    """Returns the rows in key order, and each once: a file may hold a row twice."""
     if len(rows) == 1:
         return rows
     key = TABLES[table].key

@@ -69,12 +69,12 @@ class Repository(Protocol):
     """All inputs as one repository: each object once, in its newest form. It can be sent to a worker process."""
 
     def heads(self, table: str) -> Sequence[Head]:
-        """Sorted by id."""
+        """Returns the heads of this table, sorted by id."""
 
     def load(self, head: Head) -> Bundle: ...
 
     def digest(self, head: Head) -> str:
-        """That of the object's bundle, which it seldom has to load."""
+        """Returns the digest of the object's bundle, nearly always without loading it."""
 
     def follow(self, origin: Head, table: str, number: str | None, guid: str | None = None) -> Head | None:
         """The object that a numeric id or global id inside `origin` refers to. None where the reference dangles."""

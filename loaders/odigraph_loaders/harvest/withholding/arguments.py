@@ -66,7 +66,7 @@ class Arguments:
         return self.in_prose(without_words(text, words, self._withhold))
 
     def in_prose(self, text: str) -> str:
-        """Such as a description, or a file that a tool writes. There, `password = a.b` is no expression."""
+        """Masks a description, or a file that a tool writes. There, `password = a.b` is no expression."""
         text = _ACCOUNT.sub(self._in_setting, _SETTING_LINE.sub(self._in_setting, text))
         return CLIENT_LINE.sub(self._in_command, _SCRIPT_LINE.sub(self._in_command, text))
 

@@ -15,7 +15,7 @@ from odigraph_loaders.redaction import redact
 _TO_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
 _ORACLE = spelling("oracle")
 _OTHER_REMARK = r"(?://|\#[ ]|^[ \t]*+(?:def|rem|prompt))[^\n]*+"
-"""Of Java, Jython and SQL*Plus."""
+"""Matches the comments of Java, Jython and SQL*Plus."""
 _FREE_TEXT = re.compile(
     rf"""(?:(?=')|(?<![\w$#]))(?:{_ORACLE.string}|n?q'.*)|(?="[^"\n]*+"){_ORACLE.quoted}"""
     rf"|{_ORACLE.comment}|/\*.*|{_OTHER_REMARK}",
@@ -59,7 +59,7 @@ class KnownSecrets:
 
 
 def _spellings(secret: str) -> set[str]:
-    """As it reads once it is pasted into SQL, a program, a URL or XML."""
+    """Returns how the secret reads once it is pasted into SQL, a program, a URL or XML."""
     in_program = re.sub(r'([\\"$])', r"\\\1", secret)
     in_sql = {secret.replace("'", "''"), secret.replace("''", "'")}
     return {secret, *in_sql, in_program, quote(secret, safe=""), unquote(secret), escape(secret)}
@@ -93,7 +93,7 @@ def _masked(match: re.Match[str]) -> str:
 
 
 def _is_name(match: re.Match[str]) -> bool:
-    """It stands where a schema or table does, though the graph may not have it, as in code that never runs."""
+    """True if the match stands where a schema or table does. Code that never runs names some that the graph lacks."""
     if match[0].endswith("'"):
         return False
     before = match.string[max(0, match.start() - _LOOK_BACK) : match.start()]

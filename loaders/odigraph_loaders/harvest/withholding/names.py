@@ -48,7 +48,7 @@ class Names:
         return word.casefold() in self._whole
 
     def explain(self, word: str) -> bool:
-        """It is made of names, as HR.EMP is, or went into one, as north did into SALES_NORTH."""
+        """True if the word is made of names, as HR.EMP is, or went into one, as north did into SALES_NORTH."""
         parts = _SEPARATORS.split(word.casefold())
         return word in self or all(part in self._whole or part in self._pieces for part in parts if part)
 

@@ -16,7 +16,7 @@ class PastedValues:
         self._uses = uses
 
     def within(self, sql: str, dialect: str) -> set[str]:
-        """Those that are a whole string where it is more than data. A scenario does not say which were pasted."""
+        """Returns the values that are a whole string where it is more than data. Scenarios do not mark them."""
         if not self.values or self.values.isdisjoint(sql.split("'")):
             return set()
         unsafe = (

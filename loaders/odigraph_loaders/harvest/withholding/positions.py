@@ -51,7 +51,7 @@ def _fills_by_position(statement: Sequence[Token]) -> bool:
 
 
 def _names_in(sql: str) -> list[str]:
-    """Also those within tags, as in getObjectName("L", "USERS", "D")."""
+    """Returns all words, also those within tags, as in getObjectName("L", "USERS", "D")."""
     return re.findall(r"[\w$]+", sql.upper())
 
 

@@ -51,7 +51,7 @@ def doubtful_words(script: str, names: Names) -> set[str]:
 
 
 def _given_texts(script: str, depth: int) -> Iterator[str]:
-    """All that its programs are given, except SQL."""
+    """Yields all that the script's programs are given, except SQL."""
     pipes_a_group = bool(_PIPED_GROUP.search(script))
     for command in simple_commands(script, is_batch(script)):
         for word in _given_words(command, is_piped=pipes_a_group or command.after == "|"):
@@ -68,7 +68,7 @@ def _given_texts(script: str, depth: int) -> Iterator[str]:
 
 
 def _given_words(command: SimpleCommand, *, is_piped: bool) -> Iterator[str]:
-    """Its assignments, arguments and input, but not its program, nor a message that it only prints or logs."""
+    """Yields the command's assignments, arguments and input, but not its program or a message that it only logs."""
     words = command.words
     program = next((at for at, word in enumerate(words) if not _ASSIGNMENT.match(word)), len(words))
     is_message = "echo" in (word.lower().lstrip("@") for word in words[:2]) and not is_piped

@@ -47,9 +47,9 @@ class TextMasker:
         self._uses = uses
         self._pasted = pasted
         self._numbers: defaultdict[str, dict[str, int]] = defaultdict(dict)
-        """Of the words that each job withholds. They tell two calls with the same arguments from two with others."""
+        """Each job numbers the words that it withholds, so that calls with equal arguments stay equal."""
         self._arguments: defaultdict[str, set[str]] = defaultdict(set)
-        """Those that each step withholds. Every step that starts programs is among its keys."""
+        """This has the words that each step withholds. Every step that starts programs is among its keys."""
         self.quotes_programs = False
         """True once the evidence of such a step has been masked."""
 

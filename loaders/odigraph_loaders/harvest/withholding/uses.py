@@ -28,7 +28,7 @@ _RECENT_TEXTS = 512
 
 
 def variable_key(name: str) -> str:
-    """Without its project, which code may leave out. So a value is readable only if its namesakes' would be."""
+    """The key omits the project, as code may. So a value is readable only if its namesakes' would be."""
     return f"#{name.rpartition('.')[2].strip().upper()}"
 
 

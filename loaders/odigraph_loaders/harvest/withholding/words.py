@@ -11,7 +11,7 @@ PASTED = "${0}"
 
 _PASTE = re.compile(rf"{TAG}|#(\w+)(\.\w+)?")
 _MAX_CODE_LENGTH = 3
-"""Of EUR, Q1 and the like."""
+"""A word this short is a code, such as EUR or Q1."""
 _REFERENCE = re.compile(rf"{MASK}|\$\{{[\w@*]+\}}|\$(?:[A-Za-z_]\w*|[\d@*?#$!])|%%?\w+%?|%~?[\d*]|&&?\w+|\{{\w*\}}")
 _NUMBER_OR_DATE = re.compile(
     r"[+-]?(?:\d{1,5}|\d*[.,]\d+)|(?:19|20)\d\d[01]\d(?:[0-3]\d)?|\d+(?:[-/.:T]\d+){2,6}|\+%.*"
@@ -33,7 +33,7 @@ _TELLING_NAME = re.compile(
     r"|currency|language|strategy|compression|encoding|charset)\Z",
     re.IGNORECASE,
 )
-"""Of a variable or option: it says what the value is."""
+"""Such a name says what the value of its variable or option is, as FILE_NAME does."""
 _ONE_WORD = re.compile(r"[\w.#-]+")
 
 
@@ -56,7 +56,7 @@ def doubtful_argument(word: str, names: Names) -> str | None:
 
 
 def is_doubtful_value(holder: str, value: str, names: Names) -> bool:
-    """Of the variable or option named `holder`. One of several words is SQL or prose."""
+    """True if the value of this variable or option could be a password. One of several words is SQL or prose."""
     if _TELLING_NAME.search(holder) and _ONE_WORD.fullmatch(value):
         return False
     if len(value.split()) != 1 or PASTED in unpasted(value, names):

@@ -21,7 +21,7 @@ _CHUNK_BYTES = 1 << 16
 
 
 def key_of(content: IO[bytes]) -> bytes:
-    """Never its plain checksum, which people publish."""
+    """Derives a key from a file's content. It is never the plain checksum, which people publish."""
     keyed = hashlib.sha256(b"odigraph cache key")
     while chunk := content.read(_CHUNK_BYTES):
         keyed.update(chunk)
@@ -34,7 +34,7 @@ def seal(key: bytes, data: bytes) -> bytes:
 
 
 def unseal(key: bytes, sealed: bytes) -> bytes | None:
-    """None if it is damaged, or was sealed with another key."""
+    """Returns None if the data is damaged, or was sealed with another key."""
     try:
         return AESGCM(key).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None)
     except (InvalidTag, ValueError):

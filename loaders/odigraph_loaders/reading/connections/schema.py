@@ -40,7 +40,7 @@ class Schema:
         return self.tables[table].c[name] if self.has(table, name) else sa.null()
 
     def moment(self, time: datetime) -> sa.ColumnElement[Any]:
-        """For comparing with a column. SQLite holds times as text."""
+        """Returns the value to compare a column with. SQLite holds times as text."""
         return sa.literal(f"{time:%Y-%m-%d %H:%M:%S}" if self.connection.dialect.name == "sqlite" else time)
 
     def rows(self, query: "sa.Select[*tuple[Any, ...]]") -> Iterator[Sequence[Any]]:
@@ -64,7 +64,7 @@ class Schema:
 
 
 def account_of(connection: sa.Connection) -> str:
-    """As a GRANT names it. After a proxy login such as ME[ODIGRAPH], the rights are those of ODIGRAPH."""
+    """Returns the account as a GRANT names it. A proxy login such as ME[ODIGRAPH] has the rights of ODIGRAPH."""
     return (connection.engine.url.username or "the harvest account").rpartition("[")[2].removesuffix("]")
 
 

@@ -50,7 +50,7 @@ def read_databases(
 
 
 def find_schemas(connection: sa.Connection, target: Target) -> list[Schema]:
-    """Those that the URL means. One that the account cannot see into has no tables."""
+    """Returns the schemas that the URL means. One that the account cannot see into has no tables."""
     if target.schemas:
         spellings = {name.upper(): name for name in sa.inspect(connection).get_schema_names()}
         return [probe(connection, spellings.get(name.upper(), name)) for name in sorted(set(target.schemas))]

@@ -28,7 +28,7 @@ def failed_sessions(schema: Schema, since: datetime) -> Iterator[FailedSession]:
 
 
 def _first_errors(schema: Schema, failed: sa.ColumnElement[bool], table: str, status: str, *key: str) -> dict[str, str]:
-    """By session, the step as "3", or the step and task as "3.20"."""
+    """Returns where each session failed: the step as "3", or the step and task as "3.20"."""
     if not schema.has(table, status):
         return {}
     sessions, logs = schema.tables["SNP_SESSION"], schema.tables[table]

@@ -45,7 +45,7 @@ class Tally(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """Of a job, or of its step with the number `step`. Several records may be about the same one."""
+    """The runs of a job, or of its step with the number `step`. Several records may be about the same one."""
 
     subject: Subject
     step: str | None
@@ -87,7 +87,7 @@ class RunHistory(NamedTuple):
 
 
 def beyond(exported: RunHistory, live: RunHistory) -> RunHistory:
-    """Without the runs that the repository they were exported from still holds, going by when the last one began."""
+    """Leaves out the exported runs that their repository still holds, going by when the last one began."""
     first = live.period[0] if live.period else ""
     last = {(runs.subject, runs.step): runs.tally.last for runs in live.runs}
     older_or_newer = (r for r in exported.runs if not first <= r.tally.last <= last.get((r.subject, r.step), ""))
