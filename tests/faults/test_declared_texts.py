@@ -11,6 +11,7 @@ from odigraph.model import Edge, Node, Record, Text, concrete_types, declared_at
 from odigraph_loaders.harvest.withholding.known import KnownSecrets
 from odigraph_loaders.harvest.withholding.names import Names
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
+from odigraph_loaders.harvest.withholding.roles import have_maskable_texts
 from odigraph_loaders.harvest.withholding.texts import TextMasker
 from odigraph_loaders.harvest.withholding.uses import ValueUses
 
@@ -53,6 +54,7 @@ def test_a_known_password_leaves_every_declared_text(record_type):
     record = record_of(record_type, "step:procedure:P|1", "name")
     masked = masker().node(record) if isinstance(record, Node) else masker().edge(record)
     assert repr(masked) == repr(record).replace(SECRET, "REDACTED")
+    assert have_maskable_texts([record]) == (masked != record)
 
 
 def test_the_secret_is_planted_in_nested_records():

@@ -57,6 +57,8 @@ class Assembly:
         self._counts: Counter[str] = Counter()
         self._closed: dict[str, GapNode] = {}
         self.bodies: list[tuple[Body, BodyFacts]] = []
+        self.stamps_without_texts: set[bytes] = set()
+        """These batches of the `graph` hold nothing but names."""
 
     def add(self, packed: Piece) -> None:
         piece = packed.summary()
@@ -102,8 +104,15 @@ class Assembly:
             logs=logs,
         )
         own_nodes, own_edges = self._batches(BodyPart.NODES, Body.nodes), self._batches(BodyPart.EDGES, Body.edges)
-        nodes: list[Batch[Node]] = [Batch(self.datasets.nodes), Batch(self.nodes.values), *own_nodes, Batch(gaps.copy)]
-        edges = [Batch(self.datasets.edges), *own_edges, Batch(references.copy)]
+        datasets = list(self.datasets.batches())
+        self.stamps_without_texts = {batch.stamp for batch, _ in datasets if batch.stamp}
+        nodes: list[Batch[Node]] = [
+            *(batch for batch, _ in datasets),
+            Batch(self.nodes.values),
+            *own_nodes,
+            Batch(gaps.copy),
+        ]
+        edges = [*(batch for _, batch in datasets), *own_edges, Batch(references.copy)]
         if closed := self._closed:
             jobs = {gap.job for gap in closed.values()}
             stale = {stamp for _, facts in self.bodies if jobs & {*facts.jobs_with_gaps} for stamp in facts.stamps}

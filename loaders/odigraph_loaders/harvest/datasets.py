@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from sys import intern
 
 from msgspec.structs import replace
 
 from odigraph.model import ContainsEdge, DatasetNode, Edge, Node
+from odigraph.stores.batches import Batch, encoded, stamp_of
 from odigraph_loaders.harvest.unused_columns import UnusedColumns
+from odigraph_loaders.harvest.withholding.roles import have_maskable_texts
+from odigraph_loaders.reading.cache.fingerprints import code_version
 from odigraph_loaders.resolving.places import Server
 from odigraph_loaders.resolving.topology import Topology
 from odigraph_loaders.sources.datasets import Dataset
@@ -49,14 +53,13 @@ class Datasets:
     def server_names(self, dataset: Dataset) -> list[str]:
         return sorted(self._servers.get(dataset.table.database, ()))
 
-    def nodes(self) -> Iterator[Node]:
+    def batches(self) -> Iterator[tuple[Batch[Node], Batch[Edge]]]:
+        """Yields the nodes and the edges of each dataset. Only a dataset without any text to mask has a stamp."""
         for _, dataset in sorted(self.by_id.items()):
-            yield self._node(dataset)
-            yield from dataset.column_nodes()
-
-    def edges(self) -> Iterator[Edge]:
-        for id_, dataset in sorted(self.by_id.items()):
-            yield from (ContainsEdge(id_, column.id) for column in dataset.column_nodes() if not column.unused)
+            node = self._node(dataset)
+            has_texts = have_maskable_texts([node]) or have_maskable_texts(dataset.column_facts.values())
+            stamp = None if has_texts else stamp_of(code_version() + encoded((node, dataset)))
+            yield Batch(partial(_nodes, node, dataset), stamp), Batch(partial(_edges, node.id, dataset), stamp)
 
     def _node(self, dataset: Dataset) -> DatasetNode:
         table, node = dataset.table, dataset.node()
@@ -69,6 +72,14 @@ class Datasets:
             servers=tuple(sorted(servers)),
             logical_schemas=tuple(sorted(mapped.union(node.logical_schemas))),
         )
+
+
+def _nodes(node: DatasetNode, dataset: Dataset) -> list[Node]:
+    return [node, *dataset.column_nodes()]
+
+
+def _edges(id_: str, dataset: Dataset) -> list[Edge]:
+    return [ContainsEdge(id_, column.id) for column in dataset.column_nodes() if not column.unused]
 
 
 def _share_texts(dataset: Dataset) -> None:

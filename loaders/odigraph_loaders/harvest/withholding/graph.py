@@ -30,6 +30,7 @@ def without_secrets(graph: Graph, staged: Staged, assembly: Assembly, cache: Pat
     pasted = PastedValues(staged.given, names, uses)
     texts = TextMasker(known, names, uses, pasted, in_scripts)
     clean = _clean_stamps(assembly, names, known.key_words | set(map(key_word, pasted.values)), bool(in_scripts))
+    clean |= assembly.stamps_without_texts
     return Graph(
         graph.info,
         _masked(graph.nodes, partial(map, texts.node), clean),

@@ -1,7 +1,8 @@
 """Finds the texts of a record, at any depth, by what its attributes declare."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
+from operator import attrgetter
 from typing import Any, TypeVar, get_args
 
 from msgspec.structs import replace
@@ -20,6 +21,16 @@ def with_texts_changed(record: RecordT, change: Change) -> RecordT:
         if (value := getattr(record, name)) and (new := _changed(value, about.text, None, change)) != value:
             changes[name] = new
     return replace(record, **changes) if changes else record
+
+
+def have_maskable_texts(records: Collection[Record]) -> bool:
+    """True if `with_texts_changed` would meet any text in these records, which are all of one class."""
+    for name, _, _ in _maskable_attributes(type(next(iter(records)))) if records else ():
+        for value in filter(None, map(attrgetter(name), records)):
+            items = value if isinstance(value, tuple) else [value]
+            if not isinstance(items[0], Record) or have_maskable_texts(items):
+                return True
+    return False
 
 
 def texts_of(record: Record) -> Iterator[tuple[About, str, str | None]]:
