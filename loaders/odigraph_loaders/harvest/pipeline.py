@@ -147,10 +147,10 @@ def _pieces(
     heads = loader.heads()
     cache.keep_only(heads)
     yield from own_pieces(sources[:first])
-    later, made_early = own_pieces(sources[first:]), list[Piece]()
+    later, loaded, made_early = own_pieces(sources[first:]), list[Piece](), list[Piece]()
     for done, piece in enumerate(load_objects(loader, heads, workers), 1):
-        yield piece
+        loaded.append(piece)  # Assembling it now would add the whole graph's memory to the workers'.
         progress(done, len(heads))
         if workers > 1 and done % _OBJECTS_PER_OWN_PIECE == 0:  # Otherwise the workers' cores would idle afterwards.
             made_early += islice(later, 1)
-    yield from chain(made_early, later)
+    yield from chain(loaded, made_early, later)
