@@ -31,7 +31,7 @@ from benchmarks.harvest import Row, compared
 from benchmarks.neo4j_store import fresh_server
 from odigraph.api import Odigraph
 from odigraph.model import Edge, Graph, Node
-from odigraph.stores.neo4j.server import Server
+from odigraph.stores.neo4j.server import Neo4jServer
 
 TYPICAL_TABLES = 41
 WORST_ITEMS = 100
@@ -113,7 +113,7 @@ def by_sql(store: Path, hub: str) -> set[str]:
         return {id_ for id_, _ in connection.execute(_SQL, (hub,))}
 
 
-def by_cypher(server: Server, hub: str) -> set[str]:
+def by_cypher(server: Neo4jServer, hub: str) -> set[str]:
     with server.session() as session:
         return {id_ for id_, _ in session.run(_CYPHER, hub=hub)}
 
@@ -141,7 +141,7 @@ def typical_row(store: Path, graph: Odigraph, tables: Sequence[str]) -> Row:
 
 
 def cypher_rows(url: str, graph: Odigraph, hub: str, ours: Timed, sql: Timed) -> Iterator[Row]:
-    with odigraph.open(url) as copy, closing(Server(url)) as server:
+    with odigraph.open(url) as copy, closing(Neo4jServer(url)) as server:
         if not (held := copy.store.current()):
             with graph.store.snapshot() as read:
                 copy.store.replace(Graph(read.info, read.scan_nodes(Node), read.scan_edges(Edge), read.scan_flows()))

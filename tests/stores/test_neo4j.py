@@ -152,14 +152,14 @@ def test_racing_harvests_and_readers_see_only_whole_graphs(store, cypher, monkey
 
 
 def test_a_load_that_is_overtaken_as_it_ends_is_not_switched_in(store, monkeypatch):
-    write = writer.Writer.write
+    write = writer.Neo4jWriter.write
 
     def write_then_lose(self, graph):
         write(self, graph)
-        monkeypatch.setattr(writer.Writer, "write", write)
+        monkeypatch.setattr(writer.Neo4jWriter, "write", write)
         store.replace(SMALLER)
 
-    monkeypatch.setattr(writer.Writer, "write", write_then_lose)
+    monkeypatch.setattr(writer.Neo4jWriter, "write", write_then_lose)
     with pytest.raises(StoreError, match="Another harvest"):
         store.replace(sample_graph())
     assert stored(store) == tuple(SMALLER)

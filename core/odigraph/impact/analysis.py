@@ -11,10 +11,10 @@ from odigraph.impact.answer import Affected, Cause, Change, Effect, Impact, Mend
 from odigraph.impact.blind_spots import relevant_gaps
 from odigraph.impact.breakage import Breakage, Subject, checked
 from odigraph.impact.consequences import Consequences, consequences, never_runs
-from odigraph.impact.downstream import Downstream
-from odigraph.impact.evidence import Evidence, within_bounds
+from odigraph.impact.downstream import DownstreamWalk
+from odigraph.impact.evidence import EvidenceBuilder, within_bounds
 from odigraph.impact.findings import SEVERITY, Findings, Trail
-from odigraph.impact.mends import Mender
+from odigraph.impact.mends import MendAdviser
 from odigraph.impact.new_names import taken_names
 from odigraph.impact.programs import CompactPrograms, Programs
 from odigraph.impact.references import References
@@ -97,12 +97,14 @@ def impact_of(
     )
     each_alone, totals = tuple(judged), _totals(findings)
     if columns:
-        Downstream(programs, findings).spread_over_columns(breakage, depth, limit)
+        DownstreamWalk(programs, findings).spread_over_columns(breakage, depth, limit)
 
     direct = [(edge, hit) for edge, hit in references if hit.trail.before is None and hit.cause is not Cause.OVERFLOWS]
-    mender = Mender(programs, breakage, [*direct, *(each for each in references if each[1].cause is Cause.OVERFLOWS)])
+    mender = MendAdviser(
+        programs, breakage, [*direct, *(each for each in references if each[1].cause is Cause.OVERFLOWS)]
+    )
     kept = within_bounds(findings, depth, limit)
-    affected = Evidence(nodes).affected(findings, kept, _describe(nodes, direct, set(kept), mender), evidence)
+    affected = EvidenceBuilder(nodes).affected(findings, kept, _describe(nodes, direct, set(kept), mender), evidence)
     datasets = [item.id for item in affected if item.kind is Kind.DATASET]
     gaps = relevant_gaps(snapshot, nodes, _changed_datasets(breakage), datasets, _own_gaps(programs, findings))
     mends = mender.mends()
@@ -132,10 +134,10 @@ def gone_stale(snapshot: Snapshot, subjects: Sequence[str]) -> tuple[Affected, .
             breakage.add_column(Trail(subject))
         else:
             breakage.absent[subject] = Trail(subject)
-    downstream = Downstream(CompactPrograms(snapshot, nodes, ()), findings)
+    downstream = DownstreamWalk(CompactPrograms(snapshot, nodes, ()), findings)
     downstream.spread_over_datasets(breakage)
     downstream.reach_consumers(breakage)
-    return Evidence(nodes).affected(findings, list(findings.worst), {})
+    return EvidenceBuilder(nodes).affected(findings, list(findings.worst), {})
 
 
 def _verdict(programs: Programs, proposed: Proposal, found: Consequences) -> Verdict:
@@ -161,7 +163,7 @@ def _totals(findings: Findings) -> tuple[Total, ...]:
     )
 
 
-def _describe(nodes: Nodes, references: References, kept: set[str], mender: Mender) -> dict[str, list[Reference]]:
+def _describe(nodes: Nodes, references: References, kept: set[str], mender: MendAdviser) -> dict[str, list[Reference]]:
     described: dict[str, list[Reference]] = {}
     target = cache(lambda node: entity(nodes[node]))
     for edge, hit in references:

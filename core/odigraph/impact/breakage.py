@@ -59,7 +59,7 @@ class Hit(NamedTuple):
         return self.trail.then(edge.source, self.cause or cause_of(edge), job, edge, self.certain)
 
 
-class Misfit(NamedTuple):
+class Overflow(NamedTuple):
     """A load that copies a widened column into `column`, which may be too short for it."""
 
     trail: Trail
@@ -78,9 +78,9 @@ class Breakage(Struct):
     """Those of the columns and absent variables that only have another type, with the view columns that show them."""
     narrowed: set[str] = field(default_factory=set)
     """The retyped columns that only got shorter, which harms no reader."""
-    misfits: dict[tuple[str | None, str], list[Misfit]] = field(default_factory=dict)
+    misfits: dict[tuple[str | None, str], list[Overflow]] = field(default_factory=dict)
     """By step and target dataset."""
-    next_misfits: dict[str, Misfit] = field(default_factory=dict)
+    next_misfits: dict[str, Overflow] = field(default_factory=dict)
     """By column, those that longer values reach once the columns of `misfits` have been widened."""
     unreadable: set[str] = field(default_factory=set)
     """The absent views that still compile, and fail only when a function in them is run."""

@@ -9,13 +9,13 @@ from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
 from odigraph.impact.breakage import Breakage, Hit, Subject, breakage_of
 from odigraph.impact.compilation import invalidate_routines, stands_alone
-from odigraph.impact.downstream import Downstream
+from odigraph.impact.downstream import DownstreamWalk
 from odigraph.impact.effects import record_outcomes, record_possible_losses
 from odigraph.impact.findings import SEVERITY, Findings
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import References, defined_views, find_references, outside_references
 from odigraph.impact.retyping import add_new_types
-from odigraph.impact.runs import Runs
+from odigraph.impact.runs import SimulatedRuns
 from odigraph.model import JOB_KINDS, Confidence, Edge, GeneratedFromEdge, Kind, Relation, ScheduleNode, narrowed
 from odigraph.programs import is_compiled_in
 from odigraph.queries.entities import entity
@@ -28,7 +28,7 @@ class Consequences(NamedTuple):
 
     breakage: Breakage
     references: References
-    runs: Runs
+    runs: SimulatedRuns
     findings: Findings
 
 
@@ -44,7 +44,7 @@ def consequences(programs: Programs, subjects: Sequence[Subject]) -> Consequence
         for node, (effect, trail) in if_stars_fail.items():
             if node not in findings.worst or SEVERITY[effect] < SEVERITY[findings.worst[node][0]]:
                 findings.add(effect, replace(trail, weakest=Confidence.INFERRED))
-    downstream = Downstream(programs, findings)
+    downstream = DownstreamWalk(programs, findings)
     downstream.spread_over_datasets(breakage)
     downstream.reach_consumers(breakage)
     downstream.reach_models(breakage)
@@ -101,7 +101,7 @@ def _simulated(programs: Programs, breakage: Breakage, findings: Findings) -> Co
                 for _, column, _ in breakage.misfits[edge.step, edge.target]:
                     size = column.type or "of an unknown type"
                     findings.note(holder, f"A longer value may not fit {entity(column).label}, which is {size}.")
-    runs = Runs(programs, breakage)
+    runs = SimulatedRuns(programs, breakage)
     runs.simulate_with_callers([*gone, *live, *breakage.invalid])
     return Consequences(breakage, references, runs, findings)
 

@@ -8,9 +8,10 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from odigraph import ids
+from odigraph.checkpoints import checkpoint
 from odigraph.impact.answer import Cause, Effect
 from odigraph.impact.breakage import Breakage
-from odigraph.impact.findings import Findings, Trail
+from odigraph.impact.findings import Findings, Trail, cause_of
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import consumer_reads
 from odigraph.model import (
@@ -39,7 +40,7 @@ Level = dict[str, Trail]
 _Hop = TypeVar("_Hop", FeedEdge, Flow)
 
 
-class Downstream:
+class DownstreamWalk:
     def __init__(
         self, programs: Programs, findings: Findings, ignores: Callable[[str | None], bool] | None = None
     ) -> None:
@@ -127,6 +128,7 @@ class Downstream:
                 return
             if limit is not None and len(self._findings.worst) > limit:
                 return
+            checkpoint(0)
             visited.update(level)
             for trail in following(level, visited):
                 self._findings.add(stale, trail)
@@ -158,11 +160,14 @@ class Downstream:
             cause = Cause.FED_BY if feed.direct else Cause.FILTERED_BY
             yield level[feed.source].then(feed.target, cause, job_behind(feed), feed)
         users = [*(read for read in self._variable_reads if read.target in level), *self._uses(level)]
+        jobs = dict.fromkeys(edge.source for edge in users if isinstance(edge, UseEdge) and edge.step)
+        self._nodes.load_places(jobs)
+        self._programs.read_ahead(job for job in jobs if not self._ignores(job))
         self._nodes.load_places(edge.step or edge.source for edge in users)
         users = [edge for edge in users if not self._ignores(edge.step or edge.source)]
         self._programs.load(edge.source for edge in users if edge.relation is Relation.USES)
         for edge in users:
-            trail = level[edge.target].then(edge.source, Cause(edge.relation), edge.source, edge)
+            trail = level[edge.target].then(edge.source, cause_of(edge), edge.source, edge)
             if edge.source.startswith(_VARIABLE):
                 yield trail
                 continue

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
-from odigraph.impact.findings import Findings
+from odigraph.impact.findings import Findings, with_checkpoints
 from odigraph.impact.outcomes import LostActions, Outcome
 from odigraph.impact.programs import Programs
-from odigraph.impact.runs import Runs
+from odigraph.impact.runs import SimulatedRuns
 from odigraph.model import Confidence, Kind, Operation, Relation
 from odigraph.programs import READS, WRITES, changes_rows, clears, is_call, prepares
 from odigraph.queries.entities import entity
@@ -18,7 +18,7 @@ from odigraph.queries.entities import entity
 INFERRED = Confidence.INFERRED
 
 
-def record_outcomes(findings: Findings, programs: Programs, runs: Runs, retyped: Collection[str]) -> None:
+def record_outcomes(findings: Findings, programs: Programs, runs: SimulatedRuns, retyped: Collection[str]) -> None:
     outcomes = runs.outcomes
     for job, outcome in outcomes.items():
         if outcome.failure and ids.kind_of(job) is Kind.VIEW and outcome.failure.origin in retyped:
@@ -82,7 +82,7 @@ def _record_undone(
         # A lost insert is better evidence than the create or truncate that prepares for it.
         undone.sort(key=lambda lost: prepares(lost[0]))
         programs.load(action.target for action, _ in undone if action.relation is not WRITES and is_call(action))
-        for action, error in undone:
+        for action, error in with_checkpoints(undone):
             if action.relation is WRITES:
                 if not certain and clears(action):
                     findings.note(action.target, "It may be left empty, if its job is stopped after clearing it.")

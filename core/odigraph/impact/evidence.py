@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from odigraph import ids
 from odigraph.impact.answer import Affected, Effect, Link, Reference
-from odigraph.impact.findings import SEVERITY, Findings, Trail
+from odigraph.impact.findings import SEVERITY, Findings, Trail, with_checkpoints
 from odigraph.model import Node, ScheduleNode
 from odigraph.queries.entities import Entity, entity, owner_of
 from odigraph.queries.reader import Nodes
@@ -54,7 +54,7 @@ def _extended(so_far: _Chain, link: Link) -> _Chain:
     return links[:CHAIN_END] + links[-CHAIN_END:], omitted + len(links) - 2 * CHAIN_END
 
 
-class Evidence:
+class EvidenceBuilder:
     def __init__(self, nodes: Nodes) -> None:
         self._nodes = nodes
         # By the trail's identity: comparing two trails would compare their whole chains.
@@ -81,7 +81,7 @@ class Evidence:
         emptying = (trail for node in shown if node in findings.emptiers for trail in findings.emptiers[node].values())
         self._build_chains(chain((worst[node][1] for node in shown), emptying))
         items = []
-        for _, is_column, distance, _, id_ in ranked:
+        for _, is_column, distance, _, id_ in with_checkpoints(ranked):
             node = nodes[id_]
             named = self._entities.get(id_) or entity(node)
             effect, trail = worst[id_]
@@ -124,7 +124,7 @@ class Evidence:
         entities |= {id_: entity(nodes[id_]) for id_ in named}
         names = {step: nodes.name(step) for step in steps}
         # Nearest first, so that each finds the chain before it built.
-        for hop in sorted(hops.values(), key=attrgetter("distance")):
+        for hop in with_checkpoints(sorted(hops.values(), key=attrgetter("distance"))):
             if before := hop.before:
                 link = Link(
                     entities[before.node],

@@ -1,18 +1,31 @@
 """What the analysis has found so far: for each node its worst effect, and the shortest way to it."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from msgspec import Struct
 
 from odigraph import ids
+from odigraph.checkpoints import checkpoint
 from odigraph.impact.answer import Cause, Effect
+from odigraph.iterables import batched
 from odigraph.logic.lines import cited_lines
 from odigraph.model import AccessEdge, Confidence, Edge, FeedEdge, Flow, FlowType, RunEdge, Subtype
 
 SEVERITY = {effect: rank for rank, effect in enumerate(Effect)}
 """Lower is worse."""
 _CAUSES = {subtype: Cause.FED_BY if subtype.type is FlowType.DIRECT else Cause.FILTERED_BY for subtype in Subtype}
+_ITEMS_PER_CHECKPOINT = 1_000
+_Item = TypeVar("_Item")
 _CAUSE_NAMES = {cause.value: cause for cause in Cause}
+
+
+def with_checkpoints(items: Iterable[_Item]) -> Iterator[_Item]:
+    """Lets a question be held up or ended in a long loop that does not read the store."""
+    for batch in batched(items, _ITEMS_PER_CHECKPOINT):
+        checkpoint(0)
+        yield from batch
 
 
 def cause_of(edge: Edge) -> Cause:

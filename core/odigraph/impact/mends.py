@@ -42,7 +42,7 @@ class _Advice(NamedTuple):
     also_moves: tuple[str, ...] = ()
 
 
-class Mender:
+class MendAdviser:
     """Takes references to the subject itself. One that goes through a view is fixed with the view."""
 
     def __init__(self, programs: Programs, breakage: Breakage, references: References) -> None:

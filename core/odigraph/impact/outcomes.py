@@ -10,17 +10,17 @@ from odigraph.impact.findings import Trail
 from odigraph.model import WriteEdge
 from odigraph.programs import Action
 
-Cleared = Mapping[str, WriteEdge]
+ClearedDatasets = Mapping[str, WriteEdge]
 """The datasets that are empty at some point of a run, each with the statement that cleared it. Never mutated."""
 
 
-Exit = tuple[Cleared, Trail | None]
+StepEnding = tuple[ClearedDatasets, Trail | None]
 """How a step ends: what is empty then, and its failure. It is a plain tuple, since every step makes one."""
 LostActions = tuple[Sequence[Action], Trail]
 """Some actions, with the error that prevents or undoes them."""
 
 
-class Uncommitted(NamedTuple):
+class OpenChange(NamedTuple):
     """A change to a dataset's rows that a rollback would undo."""
 
     write: WriteEdge
@@ -39,10 +39,10 @@ class Outcome(Struct, gc=False):
     """Actions that a normal run completes and this one does not."""
     rolled_back: list[LostActions] = field(default_factory=list)
     """Writes earlier in a step that then fails, outside PL/SQL. They last only if the step commits them."""
-    uncommitted: dict[str, Uncommitted] = field(default_factory=dict)
+    uncommitted: dict[str, OpenChange] = field(default_factory=dict)
     """What a stored routine leaves for its caller to commit."""
     commits: bool = False
-    cleared_if_caught: Cleared | None = None
+    cleared_if_caught: ClearedDatasets | None = None
     """For a stored routine that fails: nothing is rolled back if its caller handles the error."""
     interrupted: list[LostActions] = field(default_factory=list)
     """Actions that run in parallel with a failure, which may stop them."""
@@ -54,7 +54,7 @@ class Outcome(Struct, gc=False):
     """The steps that meet an error, each with whether it fails."""
     beside_failure: set[str] = field(default_factory=set)
     """The children of parallel steps that a sibling's failure may stop."""
-    cleared: Cleared = field(default_factory=dict)
+    cleared: ClearedDatasets = field(default_factory=dict)
     filled: set[str] = field(default_factory=set)
     first_error: Trail | None = None
     """Caught or not, its own or in a job that it runs."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from odigraph.checkpoints import checkpoint
 from odigraph.impact.breakage import Subject
 from odigraph.model import Edge, StepNode
 from odigraph.programs import Program, build_programs, is_call, is_compiled_in
@@ -11,6 +12,9 @@ from odigraph.stores.protocol import Direction, Snapshot, actions_of
 
 __all__ = ["CompactPrograms", "Program", "Programs", "is_call", "is_compiled_in"]
 
+_BYTES_PER_ROW = 300
+"""About what a packed step or edge takes, so that a checkpoint counts a program as the rows that it stands for."""
+
 
 class Programs:
     """Loads jobs in batches: a few round trips, however many jobs."""
@@ -19,6 +23,7 @@ class Programs:
         self.snapshot = snapshot
         self.nodes = nodes
         self.loaded: dict[str, Program] = {}
+        self._ahead: dict[str, Program] = {}
         self._variants: dict[str, dict[str | None, list[Program]]] = {}
         """By job, then by the step that calls it."""
 
@@ -51,8 +56,14 @@ class Programs:
 
     def load(self, jobs: Iterable[str]) -> None:
         if missing := [job for job in dict.fromkeys(jobs) if job not in self.loaded]:
+            self.read_ahead(missing)
+            self.loaded |= {job: self._ahead.pop(job) for job in missing}
+
+    def read_ahead(self, jobs: Iterable[str]) -> None:
+        """Reads jobs that may be loaded next, so that judging their steps costs nothing more."""
+        if missing := [job for job in dict.fromkeys(jobs) if job not in self.loaded and job not in self._ahead]:
             self.nodes.load(missing)
-            self.loaded |= self._read(missing)
+            self._ahead |= self._read(missing)
 
     def _read(self, jobs: Sequence[str]) -> dict[str, Program]:
         contents = self.nodes.load_contents(jobs)
@@ -70,11 +81,11 @@ class CompactPrograms(Programs):
         self._columns = any(subject.strikes_columns for subject in subjects)
 
     def _read(self, jobs: Sequence[str]) -> dict[str, Program]:
-        packed = self.snapshot.packed_programs(jobs)
-        programs = {
-            job: unpack_program(self.nodes.job(job), record, columns=self._columns) for job, record in packed.items()
-        }
-        if others := [job for job in jobs if job not in packed]:
+        programs = {}
+        for job, record in self.snapshot.packed_programs(jobs).items():
+            checkpoint(len(record) // _BYTES_PER_ROW)
+            programs[job] = unpack_program(self.nodes.job(job), record, columns=self._columns)
+        if others := [job for job in jobs if job not in programs]:
             programs |= super()._read(others)
         for program in programs.values():
             self.nodes.note_steps(program.steps, program.dormant)

@@ -3,7 +3,7 @@
 from odigraph import ids
 from odigraph.column_types import holds, overflows, same_family
 from odigraph.impact.answer import Change
-from odigraph.impact.breakage import Breakage, Misfit
+from odigraph.impact.breakage import Breakage, Overflow
 from odigraph.impact.findings import Trail
 from odigraph.model import ColumnNode, FlowType, Subtype
 from odigraph.queries.entities import entity
@@ -68,7 +68,7 @@ def _follow_wider_values(
             # A formula into another kind of type, such as LENGTH(name), does not grow with its argument.
             if taken and not is_copy and not same_family(taken, new):
                 continue
-            misfit = Misfit(level[flow.source], nodes.column(flow.target), new)
+            misfit = Overflow(level[flow.source], nodes.column(flow.target), new)
             is_short = dataset.type != "view" and not (taken and _has_room(taken, new))
             if is_short and past_misfits and taken:
                 breakage.next_misfits.setdefault(flow.target, misfit)

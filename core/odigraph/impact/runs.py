@@ -1,20 +1,24 @@
 """Chooses the jobs whose runs matter, and simulates each after those that it runs."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import chain
+from operator import attrgetter
+
+from msgspec.structs import replace
 
 from odigraph.checkpoints import checkpoint
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Programs
 from odigraph.impact.simulation import Simulator
+from odigraph.iterables import grouped
 from odigraph.model import RunEdge, UseEdge, WriteEdge
-from odigraph.programs import is_call, is_in_block
+from odigraph.programs import Call, Program, is_call, is_in_block
 from odigraph.stores.protocol import Direction
 from odigraph.walks import levels
 
 
-class Runs:
+class SimulatedRuns:
     """A load plan may run thousands of jobs that the change does not touch. Those are never loaded."""
 
     def __init__(self, programs: Programs, breakage: Breakage) -> None:
@@ -25,7 +29,7 @@ class Runs:
 
     def simulate_with_callers(self, jobs: Iterable[str], alone: Iterable[str] = ()) -> None:
         """The callers of the jobs in `alone` are not looked for."""
-        involved = self._with_callers(jobs) | dict.fromkeys(alone)
+        involved = dict.fromkeys([*chain.from_iterable(levels(jobs, self._callers)), *alone])
         # A block that fails also undoes what the sound routines that it had called did.
         involved = dict.fromkeys(chain.from_iterable(levels(involved, self._called_in_blocks)))
         calls = (call for job in involved for call in self._programs[job].calls)
@@ -38,7 +42,9 @@ class Runs:
         if not datasets or not called:
             return
         writes = self._snapshot.first_edges(datasets, Direction.IN, WriteEdge)
-        wanted = self._with_callers(write.source for write in writes if write.source not in self.outcomes)
+        # Thousands of jobs may call one that writes a log, so only the calls within these runs are followed.
+        calls = self._calls(list(chain.from_iterable(levels(self.outcomes, self._callees))), Direction.OUT)
+        wanted = _with_callers_among(calls, (write.source for write in writes if write.source not in self.outcomes))
         added: dict[str, None] = {}
         while called:
             frontier = [job for job in called if job in wanted and job not in added and job not in self.outcomes]
@@ -46,20 +52,21 @@ class Runs:
             self._programs.load(frontier)
             called = {call.target: None for job in frontier for call in self._programs[job].calls}
         if added:
-            callers = [job for job in self._with_callers(added) if job in self.outcomes]
+            callers = [job for job in _with_callers_among(calls, added) if job in self.outcomes]
             self._simulate(dict.fromkeys(callers) | added, {job: self.outcomes.pop(job) for job in callers})
 
     def _called_in_blocks(self, jobs: list[str]) -> Iterator[str]:
         self._programs.load(jobs)
         return (call.target for job in jobs for call in self._programs[job].calls if is_in_block(call))
 
-    def _with_callers(self, jobs: Iterable[str]) -> dict[str, None]:
-        def callers(level: list[str]) -> Iterator[str]:
-            return (
-                call.source for call in self._snapshot.edges(level, Direction.IN, RunEdge, UseEdge) if is_call(call)
-            )
+    def _calls(self, jobs: Collection[str], direction: Direction) -> list[Call]:
+        return list(filter(is_call, self._snapshot.edges(jobs, direction, RunEdge, UseEdge)))
 
-        return dict.fromkeys(chain.from_iterable(levels(jobs, callers)))
+    def _callers(self, jobs: list[str]) -> Iterator[str]:
+        return (call.source for call in self._calls(jobs, Direction.IN))
+
+    def _callees(self, jobs: list[str]) -> Iterator[str]:
+        return (call.target for call in self._calls(jobs, Direction.OUT))
 
     def _simulate(self, jobs: Collection[str], earlier: Mapping[str, Outcome]) -> None:
         """A job keeps its `earlier` outcome if none of the jobs that it runs makes a new difference to it.
@@ -67,7 +74,9 @@ class Runs:
         In a circle of calls, a job is judged before one that it runs, so passes repeat until no harm spreads.
         """
         order, recursive = self._callees_first(jobs)
-        clearable = self._clearable([*self.outcomes, *jobs]) if earlier else set()
+        known = [*self.outcomes, *jobs] if earlier else []
+        clearable = {dataset for job in known for dataset in self._programs[job].cleared}
+        calls = grouped((call for job in known for call in self._programs[job].calls), attrgetter("target"))
         simulator = Simulator(self._programs, self._breakage, self.outcomes)
         changed: set[str] = set()
         spread = True
@@ -79,6 +88,8 @@ class Runs:
                 if job in earlier and not recursive and not any(call.target in changed for call in program.calls):
                     self.outcomes[job] = earlier[job]
                     continue
+                if program.variants and earlier and job not in earlier:
+                    program = self._as_called(program, {call.step for call in calls[job]})
                 outcome = simulator.simulate(program)
                 if job in earlier or (earlier and not outcome.leaves_callers_alone(clearable)):
                     changed.add(job)
@@ -86,8 +97,13 @@ class Runs:
                     self.outcomes[job] = outcome
                     spread = spread or (recursive and outcome.harm > 0)
 
-    def _clearable(self, jobs: Iterable[str]) -> set[str]:
-        return set().union(*(self._programs[job].cleared for job in jobs))
+    def _as_called(self, program: Program, steps: Set[str | None]) -> Program:
+        """An unharmed job matters only to its callers here, and a generic scenario may have thousands of others."""
+        if any(self.outcomes[call.target].harm for call in program.calls if call.target in self.outcomes):
+            return program
+        called = tuple(variant for variant in program.variants if not variant.callers.isdisjoint(steps))
+        is_covered = steps <= {step for variant in called for step in variant.callers}
+        return replace(program, variants=called) if is_covered else program
 
     def _callees_first(self, jobs: Collection[str]) -> tuple[Sequence[str], bool]:
         """Also says whether some of them run each other in a circle."""
@@ -105,3 +121,13 @@ class Runs:
                 entered.add(job)
                 stack += [(job, True), *((call.target, False) for call in self._programs[job].calls)]
         return list(finished), recursive
+
+
+def _with_callers_among(calls: Sequence[Call], jobs: Iterable[str]) -> dict[str, None]:
+    """These jobs and all that run them, nearest first and then in the order of `calls`."""
+    positions = grouped(range(len(calls)), lambda at: calls[at].target)
+
+    def callers(level: list[str]) -> Iterator[str]:
+        return (calls[at].source for at in sorted(at for job in level for at in positions.get(job, ())))
+
+    return dict.fromkeys(chain.from_iterable(levels(jobs, callers)))

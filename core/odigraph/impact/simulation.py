@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Trail
-from odigraph.impact.outcomes import Cleared, Exit, Outcome, nearest, worst_of
+from odigraph.impact.outcomes import ClearedDatasets, Outcome, StepEnding, nearest, worst_of
 from odigraph.impact.programs import Programs
-from odigraph.impact.statements import Statements
+from odigraph.impact.statements import StatementRunner
 from odigraph.model import StepNode
 from odigraph.programs import Action, Program
 from odigraph.walks import reached
@@ -43,7 +43,9 @@ class _Run:
         self._programs = simulator.programs
         self._failing = simulator.breakage.failing
         self.outcome = Outcome()
-        self._statements = Statements(program, simulator.breakage, simulator.struck, simulator.callees, self.outcome)
+        self._statements = StatementRunner(
+            program, simulator.breakage, simulator.struck, simulator.callees, self.outcome
+        )
         self._run_job()
 
     def _run_job(self) -> None:
@@ -62,7 +64,7 @@ class _Run:
             for action in actions if step not in self.outcome.entered else ():
                 self.outcome.on_error_path = self.outcome.on_error_path or self._statements.error(action)
 
-    def _step(self, step: StepNode, cleared: Cleared) -> Exit:
+    def _step(self, step: StepNode, cleared: ClearedDatasets) -> StepEnding:
         outcome, id_ = self.outcome, step.id
         outcome.entered.add(id_)
         swallowed = len(outcome.swallowed)
@@ -90,7 +92,7 @@ class _Run:
             outcome.finished.append(id_)
         return cleared, None
 
-    def _handle(self, step: StepNode, cleared: Cleared, failure: Trail) -> Exit:
+    def _handle(self, step: StepNode, cleared: ClearedDatasets, failure: Trail) -> StepEnding:
         """How a step ends that has met an error."""
         self.outcome.errors[step.id] = True
         handler = self._program.steps.get(step.on_error or "")
@@ -104,7 +106,7 @@ class _Run:
             return cleared, None
         return cleared, failure
 
-    def _parallel(self, holder: StepNode, steps: Sequence[StepNode], cleared: Cleared) -> Exit:
+    def _parallel(self, holder: StepNode, steps: Sequence[StepNode], cleared: ClearedDatasets) -> StepEnding:
         failures: dict[str, Trail] = {}
         finished = len(self.outcome.finished)
         for step in steps:
@@ -123,7 +125,7 @@ class _Run:
             self.outcome.interrupted += [(self._program.actions_under(step), first) for step in beside]
         return cleared, first
 
-    def _sequence(self, steps: Sequence[StepNode], cleared: Cleared) -> Exit:
+    def _sequence(self, steps: Sequence[StepNode], cleared: ClearedDatasets) -> StepEnding:
         steps = [step for step in steps if step.type != "exception"]
         if steps and steps[0].branching:
             return self._branches(steps[0], cleared)
@@ -134,13 +136,13 @@ class _Run:
                 return cleared, failure
         return cleared, None
 
-    def _branches(self, first: StepNode, cleared: Cleared) -> Exit:
+    def _branches(self, first: StepNode, cleared: ClearedDatasets) -> StepEnding:
         """Follows every OK and KO path. A step is visited again only with its first error or more empty tables."""
         entering = {first.id: cleared}
         came_from: dict[str, str] = {}
         pending = deque([first.id])
         handling: dict[str, Trail] = {}
-        exits: list[Exit] = []
+        exits: list[StepEnding] = []
         while pending:
             step = self._program.steps[pending.popleft()]
             cleared, failure = self._step(step, entering[step.id])
@@ -201,7 +203,7 @@ class _Run:
         self.outcome.skipped.append((actions, failure))
 
 
-def _worst(exits: Sequence[Exit]) -> Exit:
+def _worst(exits: Sequence[StepEnding]) -> StepEnding:
     """Of alternative paths, any may be taken: the failing ones count, if there are any."""
     if len(exits) == 1:
         return exits[0]

@@ -7,7 +7,7 @@ from odigraph.impact.answer import Cause
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.compilation import stands_alone
 from odigraph.impact.findings import Trail, cause_of
-from odigraph.impact.outcomes import Cleared, Exit, Outcome, nearest
+from odigraph.impact.outcomes import ClearedDatasets, Outcome, StepEnding, nearest
 from odigraph.impact.transactions import Transaction
 from odigraph.model import AccessEdge, Operation, RoutineNode, RunEdge, UseEdge, WriteEdge, narrowed
 from odigraph.programs import (
@@ -27,7 +27,7 @@ _FILLING = {operation for operation in Operation if operation.fills}
 _FILLING_FROM_QUERY = _FILLING | {operation for operation in Operation if operation.may_load and not operation.loads}
 
 
-class Statements:
+class StatementRunner:
     """Records in `outcome` what the statements of one run do."""
 
     def __init__(
@@ -51,7 +51,7 @@ class Statements:
         self._started: dict[tuple[str | None, str], Trail | None] = {}
         """The jobs that the run has not waited for, by step and id, each with its failure."""
 
-    def perform(self, actions: Sequence[Action], cleared: Cleared) -> Exit:
+    def perform(self, actions: Sequence[Action], cleared: ClearedDatasets) -> StepEnding:
         """The actions of one step, up to the first error that is not caught."""
         if not actions:
             return cleared, None
@@ -69,7 +69,7 @@ class Statements:
             self._outcome.commits |= transaction.has_committed
         return cleared, failure
 
-    def _perform(self, actions: Sequence[Action], cleared: Cleared) -> Exit:
+    def _perform(self, actions: Sequence[Action], cleared: ClearedDatasets) -> StepEnding:
         transaction, compiled = self._transaction, set()
         struck = self._struck
         position, end = 0, len(actions)
@@ -104,7 +104,7 @@ class Statements:
                 return self._stop(actions, lost, cleared, error)
         return cleared, None
 
-    def fail(self, actions: Sequence[Action], cleared: Cleared, error: Trail) -> Exit:
+    def fail(self, actions: Sequence[Action], cleared: ClearedDatasets, error: Trail) -> StepEnding:
         """A step that is known to have failed is taken to have got as far as its first load or call."""
         done = list(takewhile(lambda action: action.relation is READS or prepares(action), actions))
         done = done if len(done) < len(actions) else []
@@ -148,7 +148,7 @@ class Statements:
                 return breakage.invalid[action.target].then(self._job, Cause.RUNS, self._job, action)
         return None
 
-    def _stop(self, actions: Sequence[Action], position: int, cleared: Cleared, error: Trail) -> Exit:
+    def _stop(self, actions: Sequence[Action], position: int, cleared: ClearedDatasets, error: Trail) -> StepEnding:
         """`position` is that of the first action which is lost."""
         outcome, transaction = self._outcome, self._transaction or Transaction("")
         outcome.skipped.append((actions[position:], error))
@@ -162,17 +162,19 @@ class Statements:
         self._note_error(error, cleared)
         return cleared, error
 
-    def _swallow(self, error: Trail | None, cleared: Cleared, why: str) -> None:
+    def _swallow(self, error: Trail | None, cleared: ClearedDatasets, why: str) -> None:
         if error:
             self._note_error(error, cleared)
             self._outcome.swallowed.append((error, why))
 
-    def _note_error(self, error: Trail, cleared: Cleared) -> None:
+    def _note_error(self, error: Trail, cleared: ClearedDatasets) -> None:
         outcome = self._outcome
         outcome.first_error = outcome.first_error or error
         outcome.empty_at_error.update(dict.fromkeys(cleared.keys() - outcome.empty_at_error.keys(), error))
 
-    def _write(self, write: WriteEdge, triggers: Sequence[Action], cleared: Cleared, queried: bool) -> Exit:
+    def _write(
+        self, write: WriteEdge, triggers: Sequence[Action], cleared: ClearedDatasets, queried: bool
+    ) -> StepEnding:
         """A write and its triggers stand or fall together."""
         if write.target in self._struck:
             self._note_recreation(write, queried)
@@ -208,7 +210,7 @@ class Statements:
         if lost:
             self._outcome.recreated.setdefault(dataset, lost.then(self._job, Cause.RECREATES, self._job, write))
 
-    def _after_call(self, call: Action, cleared: Cleared) -> Cleared:
+    def _after_call(self, call: Action, cleared: ClearedDatasets) -> ClearedDatasets:
         self._outcome.called.append(call.target)
         callee = self._callee(call)
         if not callee:
@@ -275,7 +277,7 @@ def _has_query(actions: Sequence[Action], write: int) -> bool:
     return before is not None and before.relation is READS and before.target != actions[write].target
 
 
-def _without(cleared: Cleared, filled: set[str]) -> Cleared:
+def _without(cleared: ClearedDatasets, filled: set[str]) -> ClearedDatasets:
     if cleared.keys().isdisjoint(filled):
         return cleared
     return {dataset: edge for dataset, edge in cleared.items() if dataset not in filled}

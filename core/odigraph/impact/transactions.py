@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from odigraph.impact.outcomes import Cleared, Uncommitted
+from odigraph.impact.outcomes import ClearedDatasets, OpenChange
 from odigraph.model import Operation, UseEdge, WriteEdge
 from odigraph.programs import Action
 
@@ -27,7 +27,7 @@ class Transaction:
 
     def __init__(self, code: str) -> None:
         """A transaction spans one task, since ODI commits a task as it ends."""
-        self.open: dict[str, Uncommitted] = {}
+        self.open: dict[str, OpenChange] = {}
         self.has_committed = False
         self._commits = _commits_in(code) if code and _COMMIT.search(code) else _NO_COMMITS
         self._line: float = 0
@@ -47,20 +47,20 @@ class Transaction:
     def commit(self) -> None:
         self.open, self.has_committed = {}, True
 
-    def write(self, write: WriteEdge, cleared: Cleared) -> None:
+    def write(self, write: WriteEdge, cleared: ClearedDatasets) -> None:
         """`cleared` is as it was before the write."""
         operation = write.operation
         if operation.loads or operation is Operation.DELETE:
-            self.open.setdefault(write.target, Uncommitted(write, cleared.get(write.target)))
+            self.open.setdefault(write.target, OpenChange(write, cleared.get(write.target)))
         else:
             self.commit()
 
-    def join(self, changes: dict[str, Uncommitted], cleared: Cleared) -> None:
+    def join(self, changes: dict[str, OpenChange], cleared: ClearedDatasets) -> None:
         """A routine's or a trigger's open changes become its caller's."""
         for dataset, (write, clearing) in changes.items():
-            self.open.setdefault(dataset, Uncommitted(write, clearing or cleared.get(dataset)))
+            self.open.setdefault(dataset, OpenChange(write, clearing or cleared.get(dataset)))
 
-    def roll_back(self, cleared: Cleared) -> Cleared:
+    def roll_back(self, cleared: ClearedDatasets) -> ClearedDatasets:
         if self._commits.in_handler:
             self.commit()
         kept = {dataset: clearing for dataset, clearing in cleared.items() if dataset not in self.open}

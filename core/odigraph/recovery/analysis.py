@@ -15,26 +15,26 @@ from odigraph.queries.reader import Nodes
 from odigraph.queries.starts import active_schedules, next_start, schedule_in_words
 from odigraph.queries.versions import left_out_in_words
 from odigraph.recovery.answer import Held, Item, Recovery, Rerun, Start
-from odigraph.recovery.calls import Calls, Placed
+from odigraph.recovery.calls import Calls, PlacedAction
 from odigraph.recovery.damage import Damage, assess_damage
 from odigraph.recovery.failure import Failure, locate, step_path
-from odigraph.recovery.reruns import Candidate, Why, appends, choose_reruns, in_order
+from odigraph.recovery.reruns import Candidate, RerunReason, appends, choose_reruns, in_order
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import some
 
 _WHY = {
-    Why.FAILED: "It failed.",
-    Why.CALLER: "It stopped when the failed job did, before its own loads. It also runs that job again.",
-    Why.BLOCKED: "It did not start.",
-    Why.INTERRUPTED: "It ran in parallel with the failure, and may have been stopped: check its session.",
+    RerunReason.FAILED: "It failed.",
+    RerunReason.CALLER: "It stopped when the failed job did, before its own loads. It also runs that job again.",
+    RerunReason.BLOCKED: "It did not start.",
+    RerunReason.INTERRUPTED: "It ran in parallel with the failure, and may have been stopped: check its session.",
 }
 _TWICE = {
     **dict.fromkeys(
-        (Why.FAILED, Why.CALLER),
+        (RerunReason.FAILED, RerunReason.CALLER),
         "It may have inserted into {} before it failed, so a new run would insert those rows twice. "
         "Restart the failed session instead, or delete them first.",
     ),
-    Why.DOWNSTREAM: "If it has run since the failure, a rerun inserts rows into {} twice. Delete those rows first.",
+    RerunReason.DOWNSTREAM: "If it has run since the failure, a rerun inserts rows into {} twice. Delete those rows first.",
 }
 
 
@@ -128,15 +128,19 @@ class _Plan:
 
     def _rerun(self, job: Node, candidate: Candidate) -> Rerun:
         why, owner = candidate.why, owner_of(job)
-        inserts = () if why is Why.BLOCKED else appends(self._calls.actions(job.id))
+        inserts = () if why is RerunReason.BLOCKED else appends(self._calls.actions(job.id))
         datasets = list(dict.fromkeys(placed.action.target for placed in inserts if self._may_have_run(placed)))
         self._nodes.load(datasets)
         twice = tuple(entity(self._nodes[each]) for each in datasets if not _is_error_table(self._nodes[each]))
-        warning = _TWICE.get(why, _TWICE[Why.DOWNSTREAM]).format(some(each.label for each in twice)) if twice else None
+        warning = (
+            _TWICE.get(why, _TWICE[RerunReason.DOWNSTREAM]).format(some(each.label for each in twice))
+            if twice
+            else None
+        )
         reason = _WHY.get(why) or self._reading(candidate)
-        return Rerun(*_named(job), reason, why is not Why.INTERRUPTED, owner, twice, warning)
+        return Rerun(*_named(job), reason, why is not RerunReason.INTERRUPTED, owner, twice, warning)
 
-    def _may_have_run(self, placed: Placed) -> bool:
+    def _may_have_run(self, placed: PlacedAction) -> bool:
         """False for what lies behind the failure in a failed job."""
         failure, outcomes = self._failure, self._damage.outcomes
         for _, step, _ in placed.path:
@@ -161,7 +165,7 @@ class _Plan:
                     entity(self._nodes[started]),
                     schedule_in_words(schedule),
                     time.isoformat(timespec="minutes") if (time := next_start(schedule, now)) else None,
-                    started in self._damage.outcomes and candidate.why is Why.BLOCKED,
+                    started in self._damage.outcomes and candidate.why is RerunReason.BLOCKED,
                 )
                 for started in dict.fromkeys([job, *calls.above([job])])
                 for schedule in schedules.get(started, ())

@@ -23,7 +23,7 @@ class Position(NamedTuple):
     in_parallel: bool
 
 
-class Placed(NamedTuple):
+class PlacedAction(NamedTuple):
     action: Action
     path: tuple[Position, ...]
     """The steps that hold it, outermost first, through every call on the way."""
@@ -58,7 +58,9 @@ class Calls:
     def below(self, jobs: Iterable[str]) -> list[str]:
         return _after(jobs, lambda job: (call.target for call in self._callees[job]))
 
-    def actions(self, job: str, step: str | None = None, enters: Callable[[str], bool] = bool) -> Iterator[Placed]:
+    def actions(
+        self, job: str, step: str | None = None, enters: Callable[[str], bool] = bool
+    ) -> Iterator[PlacedAction]:
         """What a job or one of its steps does, in order, with all that its calls do. A job is entered once."""
         self.programs.load([job, *filter(enters, self.below([job]))])
         entered: set[int] = set()
@@ -89,8 +91,8 @@ def _after(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> 
     return list(reached((other for start in starts for other in following(start)), following))
 
 
-def _in_order(program: Program, step: str | None, path: tuple[Position, ...]) -> Iterator[Placed]:
-    yield from (Placed(action, path) for action in program.actions.get(step, ()))
+def _in_order(program: Program, step: str | None, path: tuple[Position, ...]) -> Iterator[PlacedAction]:
+    yield from (PlacedAction(action, path) for action in program.actions.get(step, ()))
     in_parallel = step is not None and program.steps[step].type == "parallel"
     for rank, child in enumerate(_normal_steps(program, step)):
         yield from _in_order(program, child.id, (*path, Position(rank, child.id, in_parallel)))

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
 from odigraph.impact.breakage import Breakage
-from odigraph.impact.downstream import Downstream
+from odigraph.impact.downstream import DownstreamWalk
 from odigraph.impact.effects import record_outcomes, record_possible_losses
 from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.outcomes import Outcome
-from odigraph.impact.runs import Runs
+from odigraph.impact.runs import SimulatedRuns
 from odigraph.model import Kind, ReadEdge, WriteEdge
 from odigraph.programs import clears
 from odigraph.queries.starts import active_schedules
@@ -39,7 +39,7 @@ def assess_damage(calls: Calls, failure: Failure) -> Damage:
         breakage.failing[failure.step.id] = error
     else:
         breakage.invalid[job] = error
-    runs = Runs(programs, breakage)
+    runs = SimulatedRuns(programs, breakage)
     runs.simulate_with_callers([job], alone={owner, *calls.above([owner])} & set(calls.below([job])))
     for caller in calls.above([job]):
         if caller != job and not calls.stands_in(caller):
@@ -57,7 +57,7 @@ def assess_damage(calls: Calls, failure: Failure) -> Damage:
         is_spared = holder is not None and (place in finished or holder in finished or not calls.stands_in(holder))
         return is_spared or programs.nodes.is_dormant(place)
 
-    downstream = Downstream(programs, findings, ignores)
+    downstream = DownstreamWalk(programs, findings, ignores)
     downstream.spread_over_datasets(breakage)
     downstream.reach_consumers(breakage)
     findings.settle()

@@ -10,7 +10,7 @@ from odigraph.iterables import grouped
 from odigraph.model import FeedEdge, Kind, Node, Operation, RoutineNode, ViewNode
 from odigraph.programs import READS, changes_rows, clears, is_call, operation_of
 from odigraph.queries.reader import is_view
-from odigraph.recovery.calls import Calls, Placed, Position, precedes
+from odigraph.recovery.calls import Calls, PlacedAction, Position, precedes
 from odigraph.recovery.damage import Damage
 from odigraph.stores.protocol import Direction
 from odigraph.walks import reached
@@ -18,7 +18,7 @@ from odigraph.walks import reached
 _STARTABLE = {Kind.SCENARIO, Kind.PACKAGE, Kind.PROCEDURE, Kind.MAPPING, Kind.INTERFACE}
 
 
-class Why(Enum):
+class RerunReason(Enum):
     FAILED = auto()
     CALLER = auto()
     """It runs the failed job, and has loads of its own after that."""
@@ -28,7 +28,7 @@ class Why(Enum):
 
 
 class Candidate(NamedTuple):
-    why: Why
+    why: RerunReason
     reads: tuple[str, ...]
     """The empty or old datasets and variables that it uses. Its own targets count only if there are no others."""
     writes: set[str]
@@ -45,24 +45,26 @@ def choose_reruns(calls: Calls, damage: Damage, failed: Node) -> dict[str, Candi
     """A job that another of them runs is left to that one."""
     nodes, worst = calls.programs.nodes, damage.findings.worst
     reads = _bad_inputs(calls, damage)
-    whys = dict.fromkeys(reads, Why.DOWNSTREAM)
+    whys = dict.fromkeys(reads, RerunReason.DOWNSTREAM)
     for job, (effect, _) in worst.items():
         if effect is Effect.BLOCKED and job in damage.findings.settled:
-            whys[job] = Why.BLOCKED
+            whys[job] = RerunReason.BLOCKED
         elif effect is Effect.BLOCKED:
-            whys.setdefault(job, Why.INTERRUPTED)
+            whys.setdefault(job, RerunReason.INTERRUPTED)
     for job, outcome in damage.outcomes.items():
         lost = (action for actions, _ in outcome.skipped for action in actions)
         if any(changes_rows(each) or (is_call(each) and ids.kind_of(each.target) is Kind.ROUTINE) for each in lost):
-            whys[job] = Why.CALLER
+            whys[job] = RerunReason.CALLER
     nodes.load(whys)
     whys = {job: why for job, why in whys.items() if is_startable(nodes[job])}
     if failed.kind is not Kind.LOAD_PLAN:
-        whys[failed.id] = Why.FAILED
+        whys[failed.id] = RerunReason.FAILED
     chosen = {}
     for job, why in whys.items():
         callers = set(calls.above([job]))
-        if why is Why.FAILED or not any(caller in whys and job not in calls.above([caller]) for caller in callers):
+        if why is RerunReason.FAILED or not any(
+            caller in whys and job not in calls.above([caller]) for caller in callers
+        ):
             inner = {name for each in (job, *calls.below([job])) for name in reads.get(each, ())}
             own = {action.target for action, _ in calls.actions(job) if changes_rows(action)}
             names = sorted(inner - own or inner, key=lambda name: (worst[name][0] is not Effect.EMPTIED, name))
@@ -78,7 +80,7 @@ def in_order(calls: Calls, damage: Damage, chosen: Mapping[str, Candidate]) -> l
 
     def rank(job: str) -> tuple[object, ...]:
         first = min(places[job].items(), key=lambda place: (place[0] not in damage.outcomes, place), default=("", ()))
-        return chosen[job].why is not Why.FAILED, first[0] not in damage.outcomes, first, job
+        return chosen[job].why is not RerunReason.FAILED, first[0] not in damage.outcomes, first, job
 
     def suppliers(job: str) -> Iterator[str]:
         inputs = (base for name in chosen[job].reads for base in bases.get(name, [name]))
@@ -86,7 +88,7 @@ def in_order(calls: Calls, damage: Damage, chosen: Mapping[str, Candidate]) -> l
             if not any(precedes(path, places[other].get(plan, ())) for plan, path in places[job].items()):
                 yield other
 
-    ordered = [job for job in chosen if chosen[job].why is Why.FAILED]
+    ordered = [job for job in chosen if chosen[job].why is RerunReason.FAILED]
     seen = set(ordered)
     stack: list[tuple[str | None, Iterator[str]]] = [(None, iter(sorted(chosen, key=rank)))]
     while stack:
@@ -100,7 +102,7 @@ def in_order(calls: Calls, damage: Damage, chosen: Mapping[str, Candidate]) -> l
     return ordered
 
 
-def appends(actions: Iterable[Placed]) -> Iterator[Placed]:
+def appends(actions: Iterable[PlacedAction]) -> Iterator[PlacedAction]:
     """The inserts into a dataset that the run has not cleared, deleted from or read first, as NOT EXISTS does."""
     guarded: set[str] = set()
     read_in: set[tuple[str | None, str]] = set()

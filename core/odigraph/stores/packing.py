@@ -14,9 +14,6 @@ from odigraph.model import AccessEdge, JobNode, ReadEdge, RunEdge, StepNode, Wri
 from odigraph.programs import Action, Call, Program
 from odigraph.stores.info import unreadable
 
-PACKED_BYTES_PER_ROW = 300
-"""About what a step or an edge takes, so that a checkpoint can count a program as the rows that it stands for."""
-
 _Actions = dict[str | None, list[Action]]
 
 

@@ -24,7 +24,7 @@ _URL = re.compile(
 _REFUSED_LOGIN = "Neo.ClientError.Security.AuthenticationRateLimit"
 
 
-class Server:
+class Neo4jServer:
     """Nothing connects until a session is used."""
 
     def __init__(self, url: str) -> None:

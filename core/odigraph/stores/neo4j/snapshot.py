@@ -30,8 +30,7 @@ from odigraph.stores.info import unreadable
 from odigraph.stores.neo4j.pointer import StoredGraph
 from odigraph.stores.neo4j.properties import stored_attributes, unpack_job
 from odigraph.stores.neo4j.schema import FLOWS_TO, OPTIONS, positions, search_key
-from odigraph.stores.neo4j.server import Server
-from odigraph.stores.packing import PACKED_BYTES_PER_ROW
+from odigraph.stores.neo4j.server import Neo4jServer
 from odigraph.stores.protocol import FORMAT_VERSION, UNNAMED_KINDS, Direction
 
 PAGE_ROWS = 20_000
@@ -68,7 +67,7 @@ WITH n ORDER BY n.kind, n._position LIMIT $page
 
 
 class Neo4jSnapshot:
-    def __init__(self, server: Server, session: Session, graph: StoredGraph) -> None:
+    def __init__(self, server: Neo4jServer, session: Session, graph: StoredGraph) -> None:
         self._server = server
         self._session = session
         self._graph = graph
@@ -111,9 +110,7 @@ class Neo4jSnapshot:
         if self._graph.format != FORMAT_VERSION:
             return {}
         rows = self._in_order(f"{_BY_ID.format('n')} RETURN [n._position, n.id, n._program] AS row", jobs)
-        packed = {job: record for _, job, record in rows if record}
-        checkpoint(sum(map(len, packed.values())) // PACKED_BYTES_PER_ROW)
-        return packed
+        return {job: record for _, job, record in rows if record}
 
     def named(self, name: str) -> list[Node]:
         query = f"{_BY_NAME.format('STARTS WITH')} AND NOT n.kind IN $unnamed {_NODE}"

@@ -10,14 +10,14 @@ from odigraph.model import Graph, GraphInfo
 from odigraph.stores.neo4j import pointer
 from odigraph.stores.neo4j.removal import remove_waste
 from odigraph.stores.neo4j.schema import create_schema
-from odigraph.stores.neo4j.server import Server
+from odigraph.stores.neo4j.server import Neo4jServer
 from odigraph.stores.neo4j.snapshot import Neo4jSnapshot
-from odigraph.stores.neo4j.writer import Writer
+from odigraph.stores.neo4j.writer import Neo4jWriter
 
 
 class Neo4jStore:
     def __init__(self, url: str) -> None:
-        self._server = Server(url)
+        self._server = Neo4jServer(url)
         self.location = self._server.location
 
     def current(self) -> GraphInfo | None:
@@ -40,7 +40,7 @@ class Neo4jStore:
                 create_schema(session)
                 number = session.execute_write(pointer.begin_load, self.location, approve)
                 remove_waste(session)
-                writer = Writer(session, self.location, number)
+                writer = Neo4jWriter(session, self.location, number)
                 writer.write(graph)
             with explaining("did not confirm the new graph, and holds either it or the old one, whole"):
                 writer.commit(pointer.switch)

@@ -62,7 +62,7 @@ class _Relationships(NamedTuple):
         self.rows.append([ends.setdefault(source, len(ends)), ends.setdefault(target, len(ends)), *values])
 
 
-class Writer:
+class Neo4jWriter:
     def __init__(self, session: Session, location: str, number: int) -> None:
         self._session = session
         self._location = location

@@ -32,7 +32,6 @@ from odigraph.model import (
     relations_of,
 )
 from odigraph.stores.info import members, unreadable
-from odigraph.stores.packing import PACKED_BYTES_PER_ROW
 from odigraph.stores.protocol import FORMAT_VERSION, Direction, has_suffix, last_name_part
 from odigraph.stores.sqlite.numbering import LIST, Numbering, as_list
 
@@ -98,7 +97,6 @@ class SqliteSnapshot:
         for numbers, records in self._batches(
             f"SELECT job, packed FROM programs WHERE job IN {LIST}", [self._numbers(jobs)]
         ):
-            checkpoint(sum(map(len, records)) // PACKED_BYTES_PER_ROW)
             packed.update(zip(*self._numbering.ids(numbers), records, strict=True))
         return packed
 
