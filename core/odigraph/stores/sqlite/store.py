@@ -11,7 +11,6 @@ from odigraph.model import Graph, GraphInfo
 from odigraph.stores.info import check_format, info_from_json
 from odigraph.stores.sqlite.schema import APPLICATION_ID
 from odigraph.stores.sqlite.snapshot import SqliteSnapshot
-from odigraph.stores.sqlite.writer import write_graph, write_info
 
 LOCK_WAIT_SECONDS = 30
 _WRITE_CACHE_KIB = 128_000
@@ -40,12 +39,19 @@ class SqliteStore:
         )
 
     def replace(self, graph: Graph, approve: Callable[[GraphInfo], None] | None = None) -> None:
+        # Imported here, since a question would spend a twentieth of its time on importing the writer.
+        from odigraph.stores.sqlite.programs import keeping_programs
+        from odigraph.stores.sqlite.writer import write_graph
+
         with self._writing() as connection:
             if (old := self._info(connection)) and approve:
                 approve(old)
-            write_graph(connection, graph)
+            with keeping_programs(connection, graph.info):
+                write_graph(connection, graph)
 
     def renew(self, info: GraphInfo) -> bool:
+        from odigraph.stores.sqlite.writer import write_info
+
         with self._writing() as connection:
             stored = self._info(connection)
             if is_same := stored is not None and stored.stamp == info.stamp:
