@@ -25,18 +25,34 @@ _TASKS_AHEAD_PER_WORKER = 8
 """Results wait in memory until they are taken, so workers may not run far ahead."""
 
 
-def map_in_order(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> Iterator[Result]:
-    """`work` is sent to each worker once."""
+def map_in_order(
+    work: Callable[[Item], Result], items: Sequence[Item], workers: int, *, takes_part: bool = False
+) -> Iterator[Result]:
+    """`work` is sent to each worker once.
+
+    With `takes_part`, this process is one of the workers, which saves a copy of all that `work` holds. That suits many
+    short items with small results, since results may then pile up behind a slow item.
+    """
     if workers == 1:
         yield from map(work, items)
         return
     size = min(_MAX_ITEMS_PER_TASK, len(items) // workers // _MIN_TASKS_PER_WORKER + 1)
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(work,))
+    others = workers - takes_part
+    pool = ProcessPoolExecutor(others, initializer=_start_worker, initargs=(work,))
     tasks: deque[Future[list[Result]]] = deque()
+    unfinished: list[Future[list[Result]]] = []
     try:
         for start in range(0, len(items), size):
-            tasks.append(pool.submit(_do_task, items[start : start + size]))
-            if len(tasks) > workers * _TASKS_AHEAD_PER_WORKER:
+            unfinished = [task for task in unfinished if not task.done()]
+            # The queue gets shorter towards the end, so that all processes finish together.
+            ahead = min(_TASKS_AHEAD_PER_WORKER, (len(items) - start) // size // workers + 1)
+            if takes_part and len(unfinished) >= others * ahead:
+                tasks.append(Future())
+                tasks[-1].set_result(list(map(work, items[start : start + size])))
+            else:
+                tasks.append(pool.submit(_do_task, items[start : start + size]))
+                unfinished.append(tasks[-1])
+            while tasks and (tasks[0].done() or (not takes_part and len(tasks) > workers * _TASKS_AHEAD_PER_WORKER)):
                 yield from tasks.popleft().result()
         while tasks:
             yield from tasks.popleft().result()

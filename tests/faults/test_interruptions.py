@@ -63,7 +63,7 @@ def assert_recovers(run):
 @pytest.mark.parametrize("phase", ["Reading", "Tracing", "Storing"])
 def test_a_kill(run, start, phase):
     process, workers = start(phase)
-    assert len(workers) == (2 if phase == "Tracing" else 0)
+    assert len(workers) == (1 if phase == "Tracing" else 0)  # The main process is the other worker.
     process.kill()
     assert finish(process) == (-signal.SIGKILL, "")
     assert_recovers(run)

@@ -6,12 +6,15 @@ from enum import IntEnum
 from functools import reduce
 from itertools import chain, repeat
 from operator import or_
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.msgpack import Decoder
 
+from odigraph.errors import StoreError
 from odigraph.model import Confidence, Edge, Flow, Node, Subtype, concrete_types
 from odigraph.stores.batches import encoded
+from odigraph_loaders.reading.cache.folder import staged_name
 from odigraph_loaders.reading.cache.sealing import read_sealed
 
 AnyNode: Any = reduce(or_, concrete_types(Node))
@@ -37,11 +40,22 @@ class CachedParts(NamedTuple):
     """Where the parts of a body lie in the cache."""
 
     path: str
+    mark: bytes
+    """The file begins with these random bytes."""
     key: bytes
     sizes: tuple[int, ...]
 
     def read(self, part: BodyPart) -> bytes:
-        return read_sealed(self.path, self.key, sum(self.sizes[:part]), self.sizes[part])
+        place = self.key, sum(self.sizes[:part]), self.sizes[part]
+        try:
+            return read_sealed(self.path, *place)
+        except StoreError:  # Another harvest may have replaced the file meanwhile.
+            return read_sealed(replaced_path(Path(self.path), self.mark), *place)
+
+
+def replaced_path(path: Path, mark: bytes) -> Path:
+    """Returns where the file with this mark is moved when another takes its place."""
+    return path.with_name(staged_name(mark, "traced"))
 
 
 class Body(NamedTuple):

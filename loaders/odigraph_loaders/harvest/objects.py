@@ -71,4 +71,4 @@ def _unreadable(head: Head, gap: Gap) -> Fragment:
 
 def load_objects(loader: ObjectLoader, heads: Sequence[Head], workers: int) -> Iterator[Piece]:
     """Yields the pieces in the order of `heads`, however many workers there are."""
-    return map_in_order(loader, heads, 1 if len(heads) < _MIN_OBJECTS_FOR_WORKERS else workers)
+    return map_in_order(loader, heads, 1 if len(heads) < _MIN_OBJECTS_FOR_WORKERS else workers, takes_part=True)

@@ -5,12 +5,13 @@ import os
 import pickle
 import struct
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from odigraph_loaders.harvest.bodies import Body, BodyPart, CachedParts
+from odigraph_loaders.harvest.bodies import Body, BodyPart, CachedParts, replaced_path
 from odigraph_loaders.harvest.pieces import Piece
 from odigraph_loaders.lookups import recording
 from odigraph_loaders.reading.cache.fingerprints import Fingerprints, Question
@@ -19,6 +20,7 @@ from odigraph_loaders.reading.cache.sealing import seal, unseal
 from odigraph_loaders.repository.objects import Head, Repository
 
 _TRAILER = struct.Struct("<Q")
+_MARK_BYTES = 12
 
 
 class CachedPiece(NamedTuple):
@@ -50,24 +52,34 @@ class PieceCache:
         questions, answers, body_key, sizes = pickle.loads(header)
         if any(unseal(body_key, content[start:end]) is None for start, end in pairwise(accumulate(sizes, initial=0))):
             return None
-        return CachedPiece(questions, answers, Piece(Body(CachedParts(path, body_key, sizes))))
+        return CachedPiece(questions, answers, Piece(Body(CachedParts(path, content[:_MARK_BYTES], body_key, sizes))))
 
     def write(self, head: Head, key: bytes, made: CachedPiece) -> Piece:
         """Returns the piece with its body left in the file."""
         questions, answers, (body,) = made
         # The summary has the parts' stamps. So if another harvest replaces the file with other parts, this key fails.
         body_key = hashlib.sha256(key + body.read(BodyPart.SUMMARY)).digest()
-        with replacing(Path(path := self._path(head))) as file:
-            sizes = tuple([file.write(seal(body_key, body.read(part))) for part in BodyPart])
+        parts = [seal(body_key, body.read(part)) for part in BodyPart]
+        _move_aside(path := self._path(head))
+        with replacing(Path(path)) as file:
+            sizes = tuple(map(file.write, parts))
             header = pickle.dumps((questions, answers, body_key, sizes), pickle.HIGHEST_PROTOCOL)
             file.write(_TRAILER.pack(file.write(seal(key, header))))
-        return Piece(Body(CachedParts(path, body_key, sizes)))
+        return Piece(Body(CachedParts(path, parts[0][:_MARK_BYTES], body_key, sizes)))
 
     def keep_only(self, heads: Iterable[Head]) -> None:
         prune(Path(self._folder), set(map(_file_name, heads)))
 
     def _path(self, head: Head) -> str:
         return f"{self._folder}{os.sep}{_file_name(head)}"
+
+
+def _move_aside(path: str) -> None:
+    """A harvest that is still running may need the file, so it is kept until it is pruned."""
+    with suppress(FileNotFoundError, PermissionError):
+        with open(path, "rb") as file:  # noqa: PTH123
+            mark = file.read(_MARK_BYTES)
+        Path(path).replace(replaced_path(Path(path), mark)).touch()
 
 
 def _file_name(head: Head) -> str:
@@ -95,3 +107,7 @@ class CachingLoader:
             piece = self._make(head)
         questions = fingerprints.questions(lookups)
         return self._cache.write(head, key, CachedPiece(questions, fingerprints.of_answers(questions), piece))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Fingerprints know a loader's parts by their addresses, so another process takes its own."""
+        return CachingLoader, (self._make, self._repository, self._cache)

@@ -13,7 +13,7 @@ from odigraph.stores.sqlite.schema import APPLICATION_ID
 from odigraph.stores.sqlite.snapshot import SqliteSnapshot
 
 LOCK_WAIT_SECONDS = 30
-_WRITE_CACHE_KIB = 128_000
+_WRITE_CACHE_KIB = 64_000
 
 
 class SqliteStore:
@@ -63,8 +63,11 @@ class SqliteStore:
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        self.current()  # Refuses some other program's file before its journal mode is touched.
-        with self._connected("mode=rwc", "could not be written, and keeps the graph that it had") as connection:
+        failure = "could not be written, and keeps the graph that it had"
+        if self._path.exists():  # Some other program's file is refused before its journal mode is touched.
+            with self._reading(failure) as connection:
+                self._info(connection)
+        with self._connected("mode=rwc", failure) as connection:
             connection.execute("PRAGMA journal_mode = WAL")
             connection.execute(f"PRAGMA cache_size = -{_WRITE_CACHE_KIB}")
             connection.execute("PRAGMA secure_delete = ON")  # A row may go because a word in it has become a secret.
@@ -73,10 +76,10 @@ class SqliteStore:
             connection.execute("COMMIT")
 
     @contextmanager
-    def _reading(self) -> Iterator[sqlite3.Connection]:
+    def _reading(self, failure: str = "could not be read") -> Iterator[sqlite3.Connection]:
         # A reader creates the log's index beside the file. Where it cannot, and no writer has, the file is whole.
         frozen = not os.access(self._path.parent, os.W_OK) and not Path(f"{self._path}-wal").exists()
-        with self._connected("immutable=1" if frozen else "mode=rw", "could not be read") as connection:
+        with self._connected("immutable=1" if frozen else "mode=rw", failure) as connection:
             connection.execute("BEGIN")
             yield connection
 

@@ -83,7 +83,8 @@ class ResultCache(Generic[Argument, Result]):
                     found[key] = result
         missing = {key: (head, argument) for key, head in zip(keys, heads, strict=True) if key not in found}
         workers = self._settings.workers if len(missing) >= _MIN_MISSES_FOR_WORKERS else 1
-        for key, data in zip(missing, map_in_order(self._work, list(missing.values()), workers), strict=True):
+        made = map_in_order(self._work, list(missing.values()), workers, takes_part=True)
+        for key, data in zip(missing, made, strict=True):
             self._entries.put(key, data)
             found[key] = pickle.loads(data)[-1]
         return [found[key] for key in keys]
