@@ -15,12 +15,12 @@ from odigraph.model import GraphInfo
 from odigraph.stores.protocol import Store
 from odigraph_loaders.harvest import safeguards
 from odigraph_loaders.harvest.assembly import Assembly, harvest_time
+from odigraph_loaders.harvest.masking import without_secrets
 from odigraph_loaders.harvest.objects import ObjectLoader, PieceMaker, load_objects
 from odigraph_loaders.harvest.pieces import Piece, pack
 from odigraph_loaders.harvest.receipts import Receipt, receipt_for
 from odigraph_loaders.harvest.reuse import CachingLoader, PieceCache
 from odigraph_loaders.harvest.watched_repository import WatchedRepository
-from odigraph_loaders.harvest.withholding.graph import without_secrets
 from odigraph_loaders.parallel import DEFAULT_WORKERS
 from odigraph_loaders.reading.staging import stage
 from odigraph_loaders.repository.objects import Head
