@@ -98,6 +98,17 @@ def test_heavy_work_pauses_for_a_health_check_and_goes_on_after_it(server, monke
     assert progress[0] <= 1
 
 
+def test_only_one_question_at_a_time_reads_much_of_the_store(server, monkeypatch):
+    url, impact = server
+    for name, value in {"LIGHT_SECONDS": -1, "LARGE_ROWS": 0, "MAX_WAIT_SECONDS": 0}.items():
+        monkeypatch.setattr(admission, name, value)
+    with ThreadPoolExecutor(2) as pool:
+        replies = as_completed([pool.submit(httpx.get, url + HEAVY, timeout=PATIENCE) for _ in range(2)])
+        refused = next(replies).result()
+        impact.let_go.set()
+        assert (refused.status_code, next(replies).result().status_code) == (503, 200)
+
+
 def test_a_question_stops_when_its_client_hangs_up_and_frees_its_place(server):
     url, impact = server
     for _ in range(admission.MAX_HEAVY + admission.MAX_WAITING + admission.MAX_LIGHT):

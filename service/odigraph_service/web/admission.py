@@ -22,6 +22,8 @@ MAX_LIGHT = 4
 MAX_HEAVY = 2
 MAX_WAITING = 4
 MAX_WAIT_SECONDS = 30
+LARGE_ROWS = 100_000
+"""Memory grows with what a question has read, so only one at a time may read more rows than this."""
 
 _LONGEST_PAUSE_SECONDS = 0.04
 _REMEMBERED_REQUESTS = 1_000
@@ -67,6 +69,7 @@ class _HeavyPlaces:
     def __init__(self) -> None:
         self.pause = _HealthPause()
         self.running = BoundedSemaphore(MAX_HEAVY)
+        self.large = BoundedSemaphore(1)
         self.admitted = BoundedSemaphore(MAX_HEAVY + MAX_WAITING)
 
 
@@ -83,9 +86,10 @@ class _Claim:
         self._leave_light_lane = leave_light_lane
         self._held: list[BoundedSemaphore] = []
         self._is_light = True
+        self._rows = 0
         self._started: float | None = None
 
-    def check(self, _rows: int) -> None:
+    def check(self, rows: int) -> None:
         if not self._is_light:
             self._places.pause.wait()
         if self.must_finish:
@@ -98,21 +102,25 @@ class _Claim:
             self.is_costly = time.thread_time() - self._started > LIGHT_SECONDS
         if self.is_costly or self._was_costly:
             self.become_heavy()
+        self._rows += rows
+        if self._rows > LARGE_ROWS and not self._is_light and self._places.large not in self._held:
+            self._take(self._places.large, MAX_WAIT_SECONDS)
 
     def become_heavy(self) -> None:
         if not self._is_light:
             return
         self._leave_light_lane()
         self._is_light = False
-        if self._places.admitted.acquire(blocking=False):
-            self._held.append(self._places.admitted)
-            deadline = time.monotonic() + MAX_WAIT_SECONDS
-            while not self.is_abandoned and time.monotonic() < deadline:
-                if self._places.running.acquire(timeout=_POLL_SECONDS):
-                    self._held.append(self._places.running)
-                    return
-        self.is_abandoned = True
-        raise BusyError
+        self._take(self._places.admitted, 0)
+        self._take(self._places.running, MAX_WAIT_SECONDS)
+
+    def _take(self, place: BoundedSemaphore, patience: float) -> None:
+        deadline = time.monotonic() + patience
+        while not place.acquire(timeout=min(patience, _POLL_SECONDS)):
+            if self.is_abandoned or time.monotonic() >= deadline:
+                self.is_abandoned = True
+                raise BusyError
+        self._held.append(place)
 
     def release(self) -> None:
         if self._is_light:
