@@ -124,9 +124,9 @@ class Breakage(Struct):
 
     def hit(self, edge: Edge) -> Hit | None:
         """The surest of the hits."""
-        if edge.target in self.absent:
-            return self.hits(edge)[0]
-        return min(self.hits(edge), key=lambda hit: (hit.trail.node in self.retyped, not hit.certain), default=None)
+        if len(hits := self.hits(edge)) == 1:
+            return hits[0]
+        return min(hits, key=lambda hit: (hit.trail.node in self.retyped, not hit.certain), default=None)
 
     def hits(self, edge: Edge) -> list[Hit]:
         # A new type breaks only what cannot convert it, and that depends on the data.

@@ -7,6 +7,7 @@ from odigraph import ids
 from odigraph.impact.answer import Change, Mend, MendAction
 from odigraph.impact.breakage import Breakage, Hit, Subject
 from odigraph.impact.consequences import never_runs
+from odigraph.impact.findings import with_checkpoints
 from odigraph.impact.new_names import new_name
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import References
@@ -61,7 +62,7 @@ class MendAdviser:
     def mends(self) -> tuple[Mend, ...]:
         """For the references that run, in the order in which to carry them out."""
         advised: dict[tuple[_Advice, Change], set[str]] = {}
-        for edge, hit in self._references:
+        for edge, hit in with_checkpoints(self._references):
             for advice in () if never_runs(self._nodes, edge) else self._advice(edge, hit):
                 advised.setdefault((advice, self._breakage.subjects[hit.trail.origin].change), set()).add(edge.source)
         for _, column, needed in self._breakage.next_misfits.values():

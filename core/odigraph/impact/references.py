@@ -24,6 +24,7 @@ from odigraph.programs import READS, WRITES, Action, Program
 from odigraph.queries.reader import Nodes, is_view
 from odigraph.stores.protocol import Direction, Snapshot, actions_of
 
+_JOBS, _VIEW = tuple(f"{kind}:" for kind in JOB_KINDS), f"{Kind.VIEW}:"
 _STAR = r"(?:\bselect\s+(?:distinct\s+)?|\w\.)\*"
 
 References = list[tuple[Edge, Hit]]
@@ -40,7 +41,7 @@ def find_references(programs: Programs, breakage: Breakage) -> References:
         edges = [
             edge
             for edge in actions_of(snapshot, dict.fromkeys(frontier), Direction.IN)
-            if ids.kind_of(edge.source) in JOB_KINDS and not _defines(edge) and breakage.hit(edge)
+            if edge.source.startswith(_JOBS) and not _defines(edge) and breakage.hits(edge)
         ]
         for edge in edges:
             found[edge.target].append(edge)
@@ -124,7 +125,7 @@ def _statement_at(code: str, line: int) -> str:
 
 def _defines(edge: Edge) -> bool:
     """A view's own query is the view, not a job that creates it again."""
-    return edge.relation is WRITES and ids.kind_of(edge.source) is Kind.VIEW
+    return edge.relation is WRITES and edge.source.startswith(_VIEW)
 
 
 def _break_views(programs: Programs, jobs: Iterable[str], breakage: Breakage) -> list[str]:

@@ -34,7 +34,9 @@ _TWICE = {
         "It may have inserted into {} before it failed, so a new run would insert those rows twice. "
         "Restart the failed session instead, or delete them first.",
     ),
-    RerunReason.DOWNSTREAM: "If it has run since the failure, a rerun inserts rows into {} twice. Delete those rows first.",
+    RerunReason.DOWNSTREAM: (
+        "If it has run since the failure, a rerun inserts rows into {} twice. Delete those rows first."
+    ),
 }
 
 

@@ -23,7 +23,7 @@ MATCH (n:OdigraphNode {{graph: $graph}}) USING INDEX n:OdigraphNode(graph, id) W
 WITH n LIMIT $batch
 WITH n, EXISTS {{ (n)--() }} AS is_attached
 FOREACH (_ IN CASE WHEN is_attached THEN [1] END |
-    SET n:OdigraphRetired REMOVE n{labels}, n.graph, n._position, n._search, n._layout, n._flows)
+    SET n:OdigraphRetired REMOVE n{labels}, n.graph, n._position, n._search, n._layout, n._flows, n._program)
 FOREACH (_ IN CASE WHEN NOT is_attached THEN [1] END | DELETE n)
 RETURN count(*)
 """

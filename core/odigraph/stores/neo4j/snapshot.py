@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from json import JSONDecodeError
 from operator import itemgetter
 from typing import Any
@@ -12,6 +13,7 @@ from neo4j.exceptions import Neo4jError, ServiceUnavailable, SessionExpired
 
 from odigraph.checkpoints import checkpoint
 from odigraph.errors import GraphReplacedError
+from odigraph.iterables import batched
 from odigraph.model import (
     Confidence,
     EdgeT,
@@ -34,6 +36,7 @@ from odigraph.stores.neo4j.server import Neo4jServer
 from odigraph.stores.protocol import FORMAT_VERSION, UNNAMED_KINDS, Direction
 
 PAGE_ROWS = 20_000
+_IDS_PER_RECORD, _PROGRAMS_PER_RECORD = 200, 20
 
 _KINDS = {kind.value: kind for kind in Kind}
 _RELATIONS = {relation.name: relation for relation in Relation}
@@ -57,7 +60,7 @@ _FLOW = (
 _CHECK = "MATCH (s:OdigraphStore {current: $graph}) RETURN [] AS row"
 
 # Statistics lag behind a load, so the indexes are named.
-_BY_ID = "UNWIND $ids AS id MATCH ({0}:OdigraphNode {{graph: $graph, id: id}}) USING INDEX {0}:OdigraphNode(graph, id)"
+_BY_ID = "UNWIND ids AS id MATCH ({0}:OdigraphNode {{graph: $graph, id: id}}) USING INDEX {0}:OdigraphNode(graph, id)"
 _BY_NAME = "MATCH (n:OdigraphNode) USING INDEX n:OdigraphNode(_search) WHERE n._search {0} $key AND n.graph = $graph"
 _BY_POSITION = "MATCH (source)-[r:{0}]->(target) USING INDEX r:{0}(_position) WHERE {1} <= r._position < {2}"
 _BY_KIND = """
@@ -88,13 +91,15 @@ class Neo4jSnapshot:
         return list(map(self._edge, self._in_order(f"{_expansion(direction, names)} {_EDGE}", ids))) if names else []
 
     def first_edges(self, ids: Collection[str], direction: Direction, edge_type: type[EdgeT]) -> list[EdgeT]:
-        return list(map(self._edge, self._in_order(f"{_firsts(direction, edge_type.relation.name)} {_EDGE}", ids)))
+        return list(
+            map(self._edge, self._in_order(f"{_firsts(direction, edge_type.relation.name)} {_EDGE}", ids, len(ids) + 1))
+        )
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return list(map(_flow, self._in_order(f"{_expansion(direction, FLOWS_TO)} {_FLOW}", ids)))
 
     def first_flows(self, sources: Collection[str], wanted: Callable[[str], bool] = bool) -> list[Flow]:
-        rows = self._in_order(f"{_firsts(Direction.OUT, FLOWS_TO)} {_FLOW}", sources)
+        rows = self._in_order(f"{_firsts(Direction.OUT, FLOWS_TO)} {_FLOW}", sources, len(sources) + 1)
         return [_flow(row) for row in rows if wanted(row[2])]
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]:
@@ -109,7 +114,9 @@ class Neo4jSnapshot:
     def packed_programs(self, jobs: Collection[str]) -> dict[str, bytes]:
         if self._graph.format != FORMAT_VERSION:
             return {}
-        rows = self._in_order(f"{_BY_ID.format('n')} RETURN [n._position, n.id, n._program] AS row", jobs)
+        rows = self._in_order(
+            f"{_BY_ID.format('n')} RETURN [n._position, n.id, n._program] AS row", jobs, _PROGRAMS_PER_RECORD
+        )
         return {job: record for _, job, record in rows if record}
 
     def named(self, name: str) -> list[Node]:
@@ -162,10 +169,18 @@ class Neo4jSnapshot:
                 return
             start = _position(rows[-1]) + 1
 
-    def _in_order(self, query: str, ids: Iterable[str]) -> list[_Row]:
-        """Sorted here, so that the server can stream an answer that is larger than its heap."""
-        wanted = list(set(ids))
-        return sorted(self._rows(query, ids=wanted), key=_position) if wanted else []
+    def _in_order(self, query: str, ids: Iterable[str], per_record: int = _IDS_PER_RECORD) -> list[_Row]:
+        """Sorted here, so that the server can stream an answer that is larger than its heap.
+
+        The driver spends longer on a record than on a row within it, so the rows of many ids travel as one.
+        """
+        if not (groups := list(batched(set(ids), per_record))):
+            return []
+        gathered = f"UNWIND $groups AS ids CALL (ids) {{ CALL (ids) {{ {query} }} RETURN collect(row) AS rows }}"
+        records = self._rows(f"{gathered} WITH rows WHERE size(rows) > 0 RETURN rows AS row", groups=groups)
+        rows = sorted(chain.from_iterable(records), key=_position)
+        checkpoint(len(rows) - len(records))
+        return rows
 
     def _rows(self, query: str, **parameters: object) -> list[_Row]:
         checkpoint(0)
@@ -204,8 +219,8 @@ def _expansion(direction: Direction, types: str) -> str:
 def _firsts(direction: Direction, relationship_type: str) -> str:
     return f"""
         {_expansion(direction, relationship_type)}
-        WITH {direction.opposite.value} AS far, min(r._position) AS first
-        {_BY_POSITION.format(relationship_type, "first", "first + 1")}
+        WITH {direction.opposite.value} AS far, min([r._position, r])[1] AS r
+        WITH startNode(r) AS source, r, endNode(r) AS target
     """
 
 
