@@ -109,4 +109,4 @@ def test_options_find_their_user_without_snp_ue_orig(tmp_path, sqlite):
     estate.package("Nightly", interface, estate.procedure("Fix", "commit", on="DW"))
     load(estate.write(tmp_path / "export.xml"), sqlite)
     execute(sqlite, "UPDATE snp_step SET i_step = (SELECT i_pop FROM snp_pop) WHERE i_pop IS NOT NULL")
-    assert "truncate" in {edge.operation for edge in only(WriteEdge, Harvested(tmp_path, sqlite).edges)}
+    assert "truncate" in {edge.operation for edge in Harvested(tmp_path, sqlite).edges if isinstance(edge, WriteEdge)}
