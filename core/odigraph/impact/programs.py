@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from odigraph.checkpoints import checkpoint
 from odigraph.impact.breakage import Subject
+from odigraph.iterables import batched
 from odigraph.model import Edge, StepNode
 from odigraph.programs import Program, build_programs, is_call, is_compiled_in
 from odigraph.queries.reader import Nodes
@@ -12,7 +13,9 @@ from odigraph.stores.protocol import Direction, Snapshot, actions_of
 
 __all__ = ["CompactPrograms", "Program", "Programs", "is_call", "is_compiled_in"]
 
-_BYTES_PER_ROW = 300
+_JOBS_PER_FETCH = 1_000
+"""A hub's packed programs together take over 100 MB."""
+_BYTES_PER_ROW = 250
 """About what a packed step or edge takes, so that a checkpoint counts a program as the rows that it stands for."""
 
 
@@ -82,9 +85,10 @@ class CompactPrograms(Programs):
 
     def _read(self, jobs: Sequence[str]) -> dict[str, Program]:
         programs = {}
-        for job, record in self.snapshot.packed_programs(jobs).items():
-            checkpoint(len(record) // _BYTES_PER_ROW)
-            programs[job] = unpack_program(self.nodes.job(job), record, columns=self._columns)
+        for batch in batched(jobs, _JOBS_PER_FETCH):
+            for job, record in self.snapshot.packed_programs(batch).items():
+                checkpoint(len(record) // _BYTES_PER_ROW)
+                programs[job] = unpack_program(self.nodes.job(job), record, columns=self._columns)
         if others := [job for job in jobs if job not in programs]:
             programs |= super()._read(others)
         for program in programs.values():

@@ -6,6 +6,7 @@ builds the program itself where one is missing. A change to the record, or to ho
 """
 
 from collections.abc import Iterable
+from sys import intern
 
 import msgspec
 from msgspec.structs import force_setattr, replace
@@ -67,6 +68,7 @@ def unpack_program(job: JobNode, record: bytes, *, columns: bool) -> Program:
             _restore_columns(packed)
     except msgspec.DecodeError as error:
         raise unreadable(f"a program for {job.name}", error) from error
+    _share_ids(job.id, packed)
     steps = packed.steps
     children = {holder: [steps[at] for at in positions] for holder, positions in packed.children.items()}
     by_id = {step.id: step for step in steps}
@@ -122,6 +124,16 @@ def _accesses(ways: Iterable[_Actions]) -> list[AccessEdge]:
     return only(AccessEdge, (action for by_step in ways for actions in by_step.values() for action in actions))
 
 
+def _share_ids(job: str, packed: _PackedProgram) -> None:
+    """An access is packed without its job and step. Sharing the ids among all that name them saves much memory."""
+    for by_step in (packed.actions, *packed.variants):
+        for step, actions in by_step.items():
+            for action in actions:
+                force_setattr(action, "source", job)
+                force_setattr(action, "step", step)
+                force_setattr(action, "target", intern(action.target))
+
+
 def _restore_columns(packed: _PackedProgram) -> None:
     accesses = _accesses([packed.actions, *packed.variants])
     for access, (columns, lines) in zip(accesses, _decode_columns(packed.columns), strict=True):
@@ -130,7 +142,7 @@ def _restore_columns(packed: _PackedProgram) -> None:
 
 
 def _compact_access(access: ReadEdge | WriteEdge) -> ReadEdge | WriteEdge:
-    return replace(access, columns=(), column_lines=None, naming=None, through=None)
+    return replace(access, source="", step=None, columns=(), column_lines=None, naming=None, through=None)
 
 
 def _compact_call(call: Call) -> Call:
