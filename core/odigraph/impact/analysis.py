@@ -1,4 +1,4 @@
-"""The question "what breaks?", from the names that a user gives to the answer."""
+"""Answers "what breaks?", from the names that a user gives to the finished answer."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The gaps that could hide more impact than was found."""
+"""Chooses the gaps that could hide more impact than was found."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""What a change takes away, and so which references stop working."""
+"""Records what a change takes away, and decides which references stop working."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -97,17 +97,17 @@ class Breakage(Struct):
     notes: dict[str, None] = field(default_factory=dict)
 
     def add_column(self, trail: Trail) -> bool:
-        """False if it was known."""
+        """Records a changed column, and returns False if it was known already."""
         known = self.columns.setdefault(ids.dataset_of(trail.node), {})
         return known.setdefault(ids.parts(trail.node)[-1].casefold(), trail) is trail
 
     def roots(self) -> list[Trail]:
-        """Where the change itself strikes."""
+        """Returns the trails of what the change strikes directly."""
         every = [*self.absent.values(), *(trail for columns in self.columns.values() for trail in columns.values())]
         return [trail for trail in every if trail.before is None]
 
     def struck(self) -> set[str]:
-        """All that an action must name to have a hit."""
+        """Returns the ids that an action must name to have a hit."""
         return {*self.absent, *self.columns, *(dataset for _, dataset in self.misfits)}
 
     def container_of(self, dataset: str) -> Node | None:
@@ -123,7 +123,7 @@ class Breakage(Struct):
         return hit.trail.node not in self.retyped and hit.trail.node not in self.unreadable
 
     def hit(self, edge: Edge) -> Hit | None:
-        """The surest of the hits."""
+        """Returns the surest of the edge's hits, or None if the change spares it."""
         if len(hits := self.hits(edge)) == 1:
             return hits[0]
         return min(hits, key=lambda hit: (hit.trail.node in self.retyped, not hit.certain), default=None)
@@ -153,7 +153,7 @@ class Breakage(Struct):
 
 
 def breakage_of(snapshot: Snapshot, subjects: Sequence[Subject]) -> Breakage:
-    """New types are left to `retyping`."""
+    """Records what the subjects take away. New types are left to `retyping`."""
     breakage = Breakage()
     for subject in subjects:
         node, change, _ = subject

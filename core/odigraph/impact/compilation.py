@@ -1,4 +1,4 @@
-"""Stored code that no longer compiles. Oracle runs none of it, not even the statements before the broken one."""
+"""Finds the stored code that no longer compiles. Oracle runs none of it, not even its sound statements."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""The order of the work: what is taken away, who names it, how their runs end, and what lies downstream."""
+"""Runs the stages of an impact: what is taken away, who names it, how their runs end, and what goes stale."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -24,7 +24,7 @@ from odigraph.stores.protocol import Direction
 
 
 class Consequences(NamedTuple):
-    """Of some changes that are made together, by id and without columns."""
+    """What some changes cause when they are made together. Stale columns are not included."""
 
     breakage: Breakage
     references: References
@@ -57,7 +57,7 @@ def consequences(programs: Programs, subjects: Sequence[Subject]) -> Consequence
 
 
 def never_runs(nodes: Nodes, reference: Edge) -> bool:
-    """The nodes of its place must have been loaded."""
+    """Whether the reference is in dormant code or an inactive schedule. Its place must have been loaded."""
     if reference.relation is Relation.SCHEDULES:
         return not narrowed(ScheduleNode, nodes[reference.source]).active
     return nodes.is_dormant(reference.step or reference.source)

@@ -1,4 +1,4 @@
-"""Stale data: all that lies downstream of what the jobs no longer load. One round of queries for each hop."""
+"""Finds all that lies downstream of what the jobs no longer load, with one round of queries for each hop."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -52,7 +52,7 @@ class DownstreamWalk:
         self._findings = findings
 
     def spread_over_datasets(self, breakage: Breakage) -> None:
-        """To the end whatever the depth, since a long way round may give a near job a worse effect."""
+        """Walks to the end whatever the depth, since a long way round may give a near job a worse effect."""
         findings = self._findings
         changed = {trail.node: trail for columns in breakage.columns.values() for trail in columns.values()}
         changed = {column: trail for column, trail in changed.items() if column not in breakage.narrowed}
@@ -113,7 +113,7 @@ class DownstreamWalk:
         limit: int | None = None,
         known: Iterable[str] = (),
     ) -> None:
-        """Breadth first from starts that lie at different distances."""
+        """Walks breadth first from starts that lie at different distances."""
         waiting: defaultdict[int, Level] = defaultdict(dict)
         for trail in starts:
             waiting[trail.distance].setdefault(trail.node, trail)

@@ -1,4 +1,4 @@
-"""From the outcomes of runs to effects: how each job ends, and what is left blocked, unloaded or empty."""
+"""Turns the outcomes of runs into effects: how each job ends, and what is left blocked, unloaded or empty."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping

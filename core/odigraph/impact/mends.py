@@ -1,4 +1,4 @@
-"""How to fix each reference, which depends on the change and on how the job names the subject."""
+"""Says how to fix each reference, which depends on the change and on how the job names the subject."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

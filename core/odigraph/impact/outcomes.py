@@ -81,7 +81,7 @@ def nearest(trails: Iterable[Trail | None]) -> Trail | None:
 
 
 def worst_of(outcomes: Sequence[Outcome]) -> Outcome:
-    """Of several runs of one job, the ones that go wrong count, if there are any."""
+    """Merges several runs of one job. Only those that go wrong count, if there are any."""
     counted = [outcome for outcome in outcomes if outcome.harm or outcome.recreated] or outcomes
     worst = Outcome(
         failure=nearest(outcome.failure for outcome in counted),

@@ -44,7 +44,7 @@ class Programs:
         return (self._variants[call.target].get(call.step) if program.variants else None) or [program]
 
     def gaps_of(self, job: str) -> list[str]:
-        """None are known of a job that was not loaded."""
+        """Returns the ids of a job's gaps, or none if the job was not loaded."""
         program = self.loaded.get(job)
         return program.gaps if program else []
 

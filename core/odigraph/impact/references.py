@@ -1,4 +1,4 @@
-"""Every place that names what the change takes away, directly or through views."""
+"""Finds every place that names what the change takes away, directly or through views."""
 
 import re
 from collections.abc import Iterable, Iterator

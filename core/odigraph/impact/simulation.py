@@ -1,4 +1,4 @@
-"""One run of one job after the change: which steps it takes, where it stops, and which errors it swallows."""
+"""Simulates one run of one job: which steps it takes, where it stops, and which errors it swallows."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
@@ -204,7 +204,7 @@ class _Run:
 
 
 def _worst(exits: Sequence[StepEnding]) -> StepEnding:
-    """Of alternative paths, any may be taken: the failing ones count, if there are any."""
+    """Merges alternative paths. Any may be taken, so only the failing ones count if there are any."""
     if len(exits) == 1:
         return exits[0]
     failure = nearest(failure for _, failure in exits)

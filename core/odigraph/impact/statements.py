@@ -1,4 +1,4 @@
-"""The statements of a step, one by one: which fails, and what they leave empty, filled or undone."""
+"""Simulates the statements of one step: which fails, and what they leave empty, filled or undone."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import takewhile

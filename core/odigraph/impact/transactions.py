@@ -1,4 +1,4 @@
-"""What Oracle undoes when a PL/SQL block fails: every change of rows since the last COMMIT or DDL statement."""
+"""Tracks what Oracle undoes when a PL/SQL block fails: every change of rows since the last COMMIT or DDL."""
 
 import re
 from functools import lru_cache

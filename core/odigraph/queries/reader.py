@@ -39,7 +39,7 @@ class Nodes:
                 self._known[node] = node_type(ids.kind_of(node))(node, ids.parts(node)[-1])
 
     def load_contents(self, jobs: Collection[str]) -> list[tuple[str, Node]]:
-        """Their steps and gaps, each after its job's id."""
+        """Loads and returns these jobs' steps and gaps, each after its job's id."""
         contents = self._snapshot.contents(jobs)
         self._known.update((node.id, node) for _, node in contents)
         return contents

@@ -1,4 +1,4 @@
-"""What a failure has left behind: the simulation of impact, with the error put at a known step."""
+"""Finds what a failure has left behind, by running the simulation of impact with the error at a known step."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

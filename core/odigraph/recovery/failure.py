@@ -1,4 +1,4 @@
-"""From what a user says about a failure, a job and a step or a session, to the place where the run stopped."""
+"""Finds the place where a run stopped, from the job, step or session that a user names."""
 
 from collections.abc import Sequence
 from contextlib import suppress

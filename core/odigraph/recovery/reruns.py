@@ -1,4 +1,4 @@
-"""Which jobs to run again, and in which order."""
+"""Chooses the jobs to run again, and puts them in order."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto

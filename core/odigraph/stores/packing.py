@@ -39,7 +39,7 @@ _decode = msgspec.msgpack.Decoder(_PackedProgram).decode
 
 
 def pack_program(program: Program) -> bytes | None:
-    """None if MessagePack cannot hold it, as with half a surrogate pair in a name."""
+    """Returns None if MessagePack cannot hold the program, as with half a surrogate pair in a name."""
     positions = {step: position for position, step in enumerate(program.steps)}
     ways = [program.actions, *(variant.actions for variant in program.variants)]
     try:
