@@ -92,6 +92,10 @@ class RestoredSnapshot:
         by_far_end = grouped(self.edges(ids, direction, edge_type), attrgetter(direction.opposite.value))
         return [edges[0] for edges in by_far_end.values()]
 
+    def packed_programs(self, jobs: Collection[str]) -> dict[str, bytes]:
+        """The stored programs lack the edges that were put back, so each is built anew."""
+        return {}
+
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         return self._new.flows(ids, direction)
 
