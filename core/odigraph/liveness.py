@@ -49,7 +49,8 @@ def scenario_statuses(nodes: Mapping[str, Node], edges: Iterable[Edge]) -> dict[
     for edge in edges:
         if edge.source != edge.target and _starts_target(edge, nodes):
             callees[edge.source].append(edge.target)
-    statuses = {id_: _own_status(node) for id_, node in nodes.items() if isinstance(node, ScenarioNode)}
+    scenarios = (node for node in nodes.values() if isinstance(node, ScenarioNode))
+    statuses = {each.id: own_status(has_run=bool(each.runs), is_latest=each.latest) for each in scenarios}
     roots = [caller for caller in callees if statuses.get(caller) is not ScenarioStatus.SUPERSEDED]
     live = reached(roots, lambda caller: callees.get(caller, ()))
     called = {callee for caller in live for callee in callees.get(caller, ())}
@@ -76,7 +77,8 @@ def _starts_target(edge: Edge, nodes: Mapping[str, Node]) -> bool:
     return isinstance(edge, ScheduleEdge) and isinstance(start := nodes[edge.source], ScheduleNode) and start.active
 
 
-def _own_status(scenario: ScenarioNode) -> ScenarioStatus:
-    if scenario.runs:
+def own_status(*, has_run: bool, is_latest: bool) -> ScenarioStatus:
+    """Returns the status of a scenario version that no live job calls."""
+    if has_run:
         return ScenarioStatus.RUN
-    return ScenarioStatus.LATEST if scenario.latest else ScenarioStatus.SUPERSEDED
+    return ScenarioStatus.LATEST if is_latest else ScenarioStatus.SUPERSEDED

@@ -79,6 +79,8 @@ class Access(NamedTuple):
     """Its block compiles without the table, and fails only on reaching it."""
     handler: int | None = None
     """The number of the innermost exception handler that swallows its errors at run time."""
+    reshapes: bool = False
+    """An ALTER adds, drops or renames a column."""
     mentions: tuple[tuple[str, int], ...] = ()
     """Each time that the text names a column, with how many lines below `line` it does."""
 

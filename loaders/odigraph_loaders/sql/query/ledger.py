@@ -100,11 +100,11 @@ class StatementLedger:
         any_column: bool = False,
         clears: bool = False,
         guarded: bool = False,
+        reshapes: bool = False,
     ) -> None:
         how = target.naming, target.through, target.confidence
-        self._writes.append(
-            Access(target.table, operation, self.line, frozenset(columns), any_column, clears, guarded, *how)
-        )
+        write = Access(target.table, operation, self.line, frozenset(columns), any_column, clears, guarded, *how)
+        self._writes.append(write._replace(reshapes=True) if reshapes else write)
 
     def flow(
         self, lineage: Lineage, target: Resolved, column: str | None, evidence: FlowEvidence | None = None

@@ -45,7 +45,8 @@ def alter_table(cursor: ItemCursor, queries: QueryTracer) -> None:
         return ledger.write(table, Operation.TRUNCATE, guarded=guarded)
     if files := list(external_files(cursor.items[cursor.index :], ledger)):
         load_external(files, table, table.columns, ledger)
-    return ledger.write(table, Operation.ALTER, named | _alter_columns(cursor, table, queries), guarded=guarded)
+    changed = _alter_columns(cursor, table, queries)
+    return ledger.write(table, Operation.ALTER, named | changed, guarded=guarded, reshapes=bool(changed))
 
 
 def named_columns(items: Items, table: Resolved, ledger: StatementLedger) -> set[str]:
