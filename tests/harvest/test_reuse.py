@@ -18,6 +18,7 @@ from odigraph_loaders.reading.cache.fingerprints import Fingerprints
 from odigraph_loaders.sources.interfaces.loader import InterfaceLoader
 from odigraph_loaders.sources.jobs.loader import JobLoader
 from odigraph_loaders.sources.mappings.loader import MappingLoader
+from odigraph_loaders.sources.models.loader import ModelLoader
 from odigraph_service.demo.estate import Estate, Typed, session
 from odigraph_service.demo.inputs import CONFIG_FILE, INPUT_FOLDERS, write_inputs
 from tests.harvesting import Harvested
@@ -184,7 +185,8 @@ def usual(tmp_path_factory):
 def folder(usual):
     """Its "warm" store has harvested the usual choices."""
     folder, _ = usual
-    shutil.copytree(folder / "kept", folder / "warm", dirs_exist_ok=True)
+    shutil.rmtree(folder / "warm")
+    shutil.copytree(folder / "kept", folder / "warm")
     return folder
 
 
@@ -224,7 +226,10 @@ def test_a_damaged_file_is_not_believed(folder, usual, damage):
 def test_another_release_traces_everything_again(folder, traced, monkeypatch):
     monkeypatch.setattr(fingerprints, "code_version", lambda: b"another")
     harvest_choices(folder, "warm", USUAL)
-    assert len(traced) == len(list((folder / "kept" / "graph.db.cache" / "traced").iterdir()))
+    again = list(traced)
+    traced.clear()
+    harvest_afresh(folder, USUAL)
+    assert again == traced != []
 
 
 def test_spawned_workers_reuse_what_another_process_traced(folder, usual, monkeypatch):
@@ -258,7 +263,7 @@ def test_tracing_leaves_the_loaders_as_they_were(tmp_path, monkeypatch, traced):
     write_inputs(demo := tmp_path / "demo", date.today())
     inputs, config = [demo / name for name in INPUT_FOLDERS], load_config(demo / CONFIG_FILE)
     first = contents(Harvested(tmp_path, *inputs, config=config))
-    assert {type(make.loader) for make in seen} == {JobLoader, MappingLoader, InterfaceLoader}
+    assert {type(make.loader) for make in seen} == {JobLoader, MappingLoader, InterfaceLoader, ModelLoader}
     assert all(Fingerprints(loader).loader == before.loader for loader, before in seen.items())
     traced.clear()
     next(inputs[0].rglob("*.xml")).touch()

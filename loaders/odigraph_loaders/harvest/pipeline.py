@@ -22,8 +22,8 @@ from odigraph_loaders.harvest.receipts import Receipt, receipt_for
 from odigraph_loaders.harvest.reuse import CachingLoader, PieceCache
 from odigraph_loaders.harvest.watched_repository import WatchedRepository
 from odigraph_loaders.parallel import DEFAULT_WORKERS
+from odigraph_loaders.reading.cache.results import CacheSettings
 from odigraph_loaders.reading.staging import stage
-from odigraph_loaders.repository.objects import Head
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.protocol import Source, SourceInputs
 from odigraph_loaders.sources.registry import SOURCES
@@ -96,7 +96,8 @@ def harvest(
             if old and not options.replace:
                 safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
             assembly = Assembly(catalog.topology)
-            sources = SourceInputs(SOURCES, staged, catalog, options.config, options.dictionaries)
+            results = CacheSettings(staged.repository, cache, options.workers)
+            sources = SourceInputs(SOURCES, staged, catalog, options.config, results, options.dictionaries)
             for piece in _pieces(sources, PieceCache(cache), options.workers, partial(progress, "Tracing")):
                 assembly.add(piece)
             for source in sources.sources:
@@ -136,13 +137,10 @@ def _pieces(
     by_source = [list(source.loaders()) for source in sources]
     first = next(position for position, loaders in enumerate(by_source) if loaders)
     amendments = [amendment for source in sources for amendment in source.amendments()]
-    makers: dict[str, Callable[[Head], Piece]] = {}
-    for source, loaders in zip(sources, by_source, strict=True):
-        for each in loaders:
-            make = PieceMaker(repository, each, amendments, suppressed)
-            makers |= dict.fromkeys(
-                each.tables, CachingLoader(make, repository, cache) if source.is_worth_caching else make
-            )
+    makers: dict[str, CachingLoader] = {}
+    for each in chain(*by_source):
+        make = PieceMaker(repository, each, amendments, suppressed)
+        makers |= dict.fromkeys(each.tables, CachingLoader(make, repository, cache))
     loader = ObjectLoader(repository, makers)
     heads = loader.heads()
     cache.keep_only(heads)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from functools import cached_property
-from typing import ClassVar, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from odigraph.config import Config
 from odigraph.model import GapNode, Node
+from odigraph_loaders.reading.cache.results import CacheSettings
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.reading.staging import Staged
 from odigraph_loaders.repository.objects import Bundle
@@ -48,9 +49,6 @@ class Source:
 
     Each stage runs for every source before the next one begins.
     """
-
-    is_worth_caching: ClassVar[bool] = True
-    """False if its loaders read an object again in less time than the cache reads the object's fragment."""
 
     def __init__(self, inputs: "SourceInputs") -> None:
         self.inputs = inputs
@@ -95,8 +93,10 @@ class SourceInputs:
         staged: Staged,
         catalog: Catalog,
         config: Config,
+        cache: CacheSettings,
         dictionaries: Sequence[str] = (),
     ) -> None:
+        self.cache = cache
         self.staged = staged
         self.repository = staged.repository
         self.catalog = catalog

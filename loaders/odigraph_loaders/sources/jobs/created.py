@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import compress
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.failures import contained, described
 from odigraph_loaders.names import ObjectName
+from odigraph_loaders.reading.cache.results import ResultCache
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.resolving.catalog import Catalog, Synonym
 from odigraph_loaders.resolving.connection import ConnectionNames
@@ -62,7 +64,11 @@ def _declare_created(inputs: SourceInputs) -> Fragment:
     failures: dict[str, Gap] = {}
     # The calls are followed only if an older version has lasting DDL, which is rare.
     live_scenarios = cache(lambda: call_graph(inputs, reader, commands).live_scenarios)
-    for head in _hand_written(repository):
+    heads = list(_hand_written(repository))
+    screening = ResultCache(partial(_may_have_lasting_ddl, repository, reader), "lasting DDL", inputs.cache)
+    heads = list(compress(heads, screening.results(heads, None)))
+    screening.save()
+    for head in heads:
         with contained(described(head), partial(failures.__setitem__, head.id)):
             if not (tasks := _lasting_ddl(reader, bundle := repository.load(head))):
                 continue
@@ -99,6 +105,13 @@ def _hand_written(repository: Repository) -> Iterator[Head]:
     """Yields the procedures, and the scenarios that came without their design."""
     yield from (head for head in repository.heads("SNP_TRT") if head.row.get("TRT_TYPE", "U") == "U")
     yield from (head for head in repository.heads("SNP_SCEN") if origin_of(head, repository)[1] is None)
+
+
+def _may_have_lasting_ddl(repository: Repository, reader: JobReader, head: Head, _: None) -> bool:
+    """A job that cannot be read counts, so that its error is met again and reported."""
+    with contained(described(head), lambda gap: None):
+        return bool(_lasting_ddl(reader, repository.load(head)))
+    return True
 
 
 def _lasting_ddl(reader: JobReader, bundle: Bundle) -> list[OutlineTask]:

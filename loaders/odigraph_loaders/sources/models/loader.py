@@ -38,8 +38,6 @@ _UNSIZED_TYPES = ("DATE", "TIME", "INT", "BIGINT", "SMALLINT", "CLOB", "NCLOB", 
 
 
 class ModelSource(Source):
-    is_worth_caching = False
-
     def loaders(self) -> Iterator[Loader]:
         yield ModelLoader(self.inputs.repository, self.inputs.catalog)
 

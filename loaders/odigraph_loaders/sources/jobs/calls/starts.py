@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from odigraph_loaders.reading.cache.results import ResultCache
 from odigraph_loaders.repository.objects import Head
 from odigraph_loaders.sources.jobs.calls.bindings import Values, as_values
 from odigraph_loaders.sources.jobs.calls.callers import Callers, CallGraph
+from odigraph_loaders.sources.jobs.calls.finder import CallFinder
 from odigraph_loaders.sources.jobs.calls.schedules import is_active, scheduled_job, scheduled_values
 from odigraph_loaders.sources.jobs.outlines.reader import JobReader
 from odigraph_loaders.sources.protocol import SourceInputs
@@ -16,8 +18,11 @@ from odigraph_loaders.tracing.tracer import CommandTracer
 
 
 def call_graph(inputs: SourceInputs, reader: JobReader, commands: CommandTracer) -> CallGraph:
-    callers = Callers(inputs.repository, reader, commands)
-    return callers.call_graph(_scheduled(inputs, reader.index), inputs.source(RunLogSource).summaries.jobs)
+    finder = ResultCache(CallFinder(inputs.repository, reader, commands), "calls", inputs.cache)
+    callers = Callers(inputs.repository, reader.index, finder)
+    graph = callers.call_graph(_scheduled(inputs, reader.index), inputs.source(RunLogSource).summaries.jobs)
+    finder.save()
+    return graph
 
 
 def _scheduled(inputs: SourceInputs, index: JobIndex) -> Iterator[tuple[Head, Values]]:
