@@ -1,6 +1,7 @@
 """The tables, synonyms, links and stored code that the inputs describe."""
 
 from collections.abc import Iterable
+from sys import intern
 from typing import NamedTuple
 
 from odigraph.config import Config
@@ -154,7 +155,7 @@ class Catalog:
                 model = repository.follow(head, "SNP_MODEL", head.row.get("I_MOD"))
                 datastore = _datastore(head, model, column_rows(repository.load(head).rows("SNP_COL")))
                 place = self.place_of(datastore)
-                columns = tuple(dict.fromkeys(map(place.rules.fold, datastore.columns)))
+                columns = tuple(dict.fromkeys(intern(place.rules.fold(name)) for name in datastore.columns))
                 self.datastores[head.id] = datastore._replace(columns=columns)
                 table = place.table(datastore.resource)
                 # Of two datastores for one table, one often lists only some columns.

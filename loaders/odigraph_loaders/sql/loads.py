@@ -143,7 +143,7 @@ class _Converter:
         return line
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=8_192)
 def _source_id(table: Table, column: str | None) -> str | None:
     """Returns None for a symbol. It stands for a routine's parameter, whose sources only each call has."""
     if table.database == "\0":

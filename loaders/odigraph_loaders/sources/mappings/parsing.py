@@ -14,7 +14,7 @@ from odigraph_loaders.trace import MARKER, Origin, Trace
 from odigraph_loaders.tracing.task import Rendered, Settings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
-_CACHED_TEXTS = 20_000
+_CACHED_TEXTS = 2_000
 _PLAIN_NAME = re.compile(r"\s*([^\W\d][\w$]*)\.(?!(?:NEXTVAL|CURRVAL|ROWID)\b)([^\W\d][\w$]*)\s*", re.IGNORECASE)
 
 

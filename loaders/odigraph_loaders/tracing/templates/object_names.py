@@ -122,7 +122,7 @@ class ObjectNames:
         return place if only_own else default
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=4_096)
 def _supplied_name(
     place: Place, name: str, work: bool, remote: bool, technology: str
 ) -> tuple[str, tuple[str, str], Table] | None:
