@@ -89,7 +89,7 @@ def _command(technology: str | None, data: bytes) -> None:
 
 
 def _command_seeds(technology: str | None) -> Iterator[str]:
-    for path in sorted(_TESTS.glob("commands/cases/*.toml")):
+    for path in sorted(_TESTS.glob("tracing/cases/*.toml")):
         for case in tomllib.loads(path.read_text("utf-8")).values():
             if "text" in case and case.get("technology") == technology and "too_large" not in case.get("gaps", ()):
                 yield case["text"]

@@ -4,7 +4,15 @@ import re
 from decimal import Decimal
 from pathlib import Path
 
-from odigraph_loaders.sql.databricks import Column, Environment, Sequence, Table, Variable, delta_type, translate
+from odigraph_loaders.sql.databricks import (
+    Column,
+    Sequence,
+    Table,
+    TranslationEnvironment,
+    Variable,
+    delta_type,
+    translate,
+)
 
 
 def table(name, columns, dialect="oracle"):
@@ -30,7 +38,7 @@ PARAMETERS = {"batch": "7", "name": "night", "empty": "", "since": "2020-01-02 0
 def translated(sql, *tables, dialect="oracle", **options):
     known = {each.name.upper(): each for each in (PEOPLE, *tables)}
     sequences = {"IDS": Sequence("ids", start=10, increment=2)}
-    environment = Environment(lambda name: known.get(name.name.upper()), VARIABLES.get, sequences.get)
+    environment = TranslationEnvironment(lambda name: known.get(name.name.upper()), VARIABLES.get, sequences.get)
     return translate(sql, dialect, environment, **options)
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from odigraph_loaders.sql.databricks import Environment, translate
+from odigraph_loaders.sql.databricks import TranslationEnvironment, translate
 from odigraph_service.reconciliation.answer import Measure, TableVerdict
 from odigraph_service.reconciliation.verdicts import reconcile
 from tests.spark.checksums import ROWS, as_csv, result_lines, write_queries
@@ -30,7 +30,7 @@ def run(spark, folder, plan, system, rows):
     spark.sql(f"CREATE OR REPLACE TEMPORARY VIEW orders AS {rows}")
     query = (folder / "checks" / system / plan.file).read_text().replace(plan.delta_name, "orders")
     if system == "oracle":
-        [query] = translate(query, "oracle", Environment(lambda name: ORDERS)).statements
+        [query] = translate(query, "oracle", TranslationEnvironment(lambda name: ORDERS)).statements
     result = spark.sql(query)
     lines = [["" if cell is None else str(cell) for cell in row] for row in result.collect()]
     return [[name.upper() for name in result.columns], *sorted(lines, key=lambda line: int(line[2] or 0))]

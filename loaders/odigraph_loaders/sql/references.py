@@ -96,6 +96,3 @@ def _read(queries: QueryTracer) -> tuple[Lineage, bool]:
     nodes = [source.expression(ItemCursor(key).until("ASC", "DESC", "NULLS")) for key in split(cursor.rest())]
     scope = QueryScope(source.dialect)
     return merged(queries.expressions.lineage(node, scope) for node in nodes), any(map(aggregates, nodes))
-
-
-Reading = ExpressionReading

@@ -35,7 +35,3 @@ class Run:
         other.file_spellings, other.work_tables = self.file_spellings, self.work_tables.copy()
         other.linked_work_tables, other.own_names = self.linked_work_tables.copy(), self.own_names.copy()
         return other
-
-    @property
-    def pastes(self) -> Placeholders:
-        return self.placeholders

@@ -49,7 +49,7 @@ class OdiReference:
         aliases = {claim.table: name for dataset, name in self.names.items() for claim in claims.get(dataset, ())[1:]}
         schemas = {self.names[dataset]: _schema(table) for dataset, table in self.tables.items()}
         self.scripts = [SqlScript(path, text) for path, text in bundle.files.items() if path.endswith(".sql")]
-        self.code = Codebase(self.scripts, equivalence.Catalog(schemas, aliases))
+        self.code = Codebase(self.scripts, equivalence.TableCatalog(schemas, aliases))
 
 
 def _schema(table: DeltaTable) -> TableSchema:

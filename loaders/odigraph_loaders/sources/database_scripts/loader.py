@@ -36,7 +36,7 @@ from odigraph_loaders.sql.session import Session
 from odigraph_loaders.sql.tracer import included_file
 from odigraph_loaders.trace import Definition, Gap, Table, Trace
 from odigraph_loaders.tracing.work_tables.folding import fold
-from odigraph_loaders.tracing.work_tables.private import Traced
+from odigraph_loaders.tracing.work_tables.private import RunCommand
 
 
 class _Work(NamedTuple):
@@ -179,7 +179,7 @@ class DatabaseCode:
 
     def folded(self, step: DatabaseStep) -> Trace:
         """Returns the step's trace without its private tables."""
-        return fold([Traced(step.trace, (self._catalog.place(None, step.place.technology),))], self._catalog, {})[0]
+        return fold([RunCommand(step.trace, (self._catalog.place(None, step.place.technology),))], self._catalog, {})[0]
 
     def fragments(self) -> Iterator[Fragment]:
         yield self._declarations()

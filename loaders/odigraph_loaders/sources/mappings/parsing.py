@@ -9,7 +9,7 @@ from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.connection import ConnectionNames
 from odigraph_loaders.resolving.places import Place
 from odigraph_loaders.sql.dialects import dialect_of
-from odigraph_loaders.sql.references import Reading, read_expression
+from odigraph_loaders.sql.references import ExpressionReading, read_expression
 from odigraph_loaders.trace import MARKER, Origin, Trace
 from odigraph_loaders.tracing.task import Rendered, Settings
 from odigraph_loaders.tracing.tracer import CommandTracer
@@ -71,7 +71,7 @@ class MappingExpressionParser:
         varies |= not all(label.startswith(("#", "odiRef.getSession(")) for label in labels.values())
         return ParsedExpression(tuple(dict.fromkeys(names)), frozenset(origins), aggregates, trace, sql, varies)
 
-    def _read(self, renderings: list[Rendered], place: Place) -> list[tuple[Rendered, Reading]]:
+    def _read(self, renderings: list[Rendered], place: Place) -> list[tuple[Rendered, ExpressionReading]]:
         # No database evaluates the expressions of a file: they run in the staging area.
         dialect = dialect_of(None if place.rules.is_file else place.technology)
         return [

@@ -15,9 +15,9 @@ from odigraph_loaders.sources.shared.rows import plain_text
 from odigraph_loaders.trace import Gap
 from odigraph_loaders.tracing.choices import MAX_TOTAL_STEPS, Choices, explore
 from odigraph_loaders.tracing.listing import LimitError, Listing
-from odigraph_loaders.tracing.pastes import Pastes, Settler
-from odigraph_loaders.tracing.shell.calls import Call, Programs
-from odigraph_loaders.tracing.shell.interpreter import MAX_COMMANDS, Interpreter
+from odigraph_loaders.tracing.placeholders import PlaceholderResolver, Placeholders
+from odigraph_loaders.tracing.shell.calls import ProgramCall, ProgramHandler
+from odigraph_loaders.tracing.shell.interpreter import MAX_COMMANDS, ShellInterpreter
 from odigraph_loaders.tracing.shell.launches import is_launcher, read_launch
 from odigraph_loaders.tracing.shell.library import SCRIPT_SUFFIX, ScriptLibrary
 from odigraph_loaders.tracing.task import OPERATING_SYSTEM
@@ -97,13 +97,13 @@ class _Search:
 
     def run(self, file: str, text: str, entry: SchedulerEntry | None = None) -> list[StartedJob]:
         """Follows the command of one entry of the file, or else the whole of a script."""
-        pastes, left = Pastes(), self._allowance + text.count("\n")
+        placeholders, left = Placeholders(), self._allowance + text.count("\n")
 
         def read(choices: Choices) -> _Launchers:
             nonlocal left
-            settler = Settler(pastes, choices)
-            launchers = _Launchers(settler)
-            interpreter = Interpreter(settler, self._library, launchers, entry.variables if entry else None)
+            resolver = PlaceholderResolver(placeholders, choices)
+            launchers = _Launchers(resolver)
+            interpreter = ShellInterpreter(resolver, self._library, launchers, entry.variables if entry else None)
             interpreter.most_commands = min(left, MAX_COMMANDS)
             try:
                 interpreter.run(Listing(text), file=None if entry else file)
@@ -121,29 +121,31 @@ class _Search:
         return list(dict.fromkeys(started for reading in explored.results for started in reading.started))
 
 
-class _Launchers(Programs):
+class _Launchers(ProgramHandler):
     """Of all that a scheduler runs, only the launchers belong to ODI's lineage."""
 
-    def __init__(self, settler: Settler) -> None:
+    def __init__(self, resolver: PlaceholderResolver) -> None:
         self.started: list[StartedJob] = []
         self.complete = True
-        self._settler = settler
+        self._resolver = resolver
 
-    def start(self, call: Call) -> None:
-        pastes, choices = self._settler.pastes, self._settler.choices
-        explored = explore(lambda own: _started(call, Settler(pastes, own)), choices.answers, MAX_LAUNCH_READINGS)
+    def start(self, call: ProgramCall) -> None:
+        placeholders, choices = self._resolver.placeholders, self._resolver.choices
+        explored = explore(
+            lambda own: _started(call, PlaceholderResolver(placeholders, own)), choices.answers, MAX_LAUNCH_READINGS
+        )
         choices.steps += len(explored.results)
         self.complete &= explored.every_combination
         self.started += filter(None, explored.results)
 
 
-def _started(call: Call, settler: Settler) -> StartedJob | None:
-    if (launch := read_launch(call.words, settler)) is None:
+def _started(call: ProgramCall, resolver: PlaceholderResolver) -> StartedJob | None:
+    if (launch := read_launch(call.words, resolver)) is None:
         return None
-    given = {key: settler.pastes.labelled(settler.settle(value)) for key, value in launch.arguments.items()}
+    given = {key: resolver.placeholders.labelled(resolver.resolve(value)) for key, value in launch.arguments.items()}
     return StartedJob(
         Kind(launch.kind),
-        settler.pastes.labelled(launch.name),
+        resolver.placeholders.labelled(launch.name),
         given.get("SCEN_VERSION") or None,
         given.get("CONTEXT") or None,
         given.get("INSTANCE") or given.get("NAME") or given.get("AGENT_CODE"),

@@ -28,6 +28,3 @@ __all__ = [
     "quote_text",
     "translate",
 ]
-
-Environment = TranslationEnvironment
-Translation = StatementTranslation

@@ -10,5 +10,3 @@ from odigraph_loaders.sql.equivalence.loads import TableComparison, compare_tabl
 from odigraph_loaders.sql.equivalence.scripts import SqlScript
 
 __all__ = ["Codebase", "SqlScript", "TableCatalog", "TableComparison", "TableSchema", "compare_table", "table_schema"]
-
-Catalog = TableCatalog

@@ -83,7 +83,3 @@ def program_name(word: str) -> str:
 
 def is_option(word: str) -> bool:
     return word.startswith("-") or re.fullmatch(r"/\w", word) is not None
-
-
-Call = ProgramCall
-Programs = ProgramHandler

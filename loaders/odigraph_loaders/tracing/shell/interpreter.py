@@ -267,6 +267,3 @@ def _without_shell(call: ProgramCall) -> ProgramCall:
         if len(commands) == 1 and commands[0].words:
             return call._replace(words=commands[0].words)
     return call
-
-
-Interpreter = ShellInterpreter

@@ -199,6 +199,3 @@ def _in_order(trace: Trace) -> list[Access | Call]:
     for call in sorted(trace.calls, key=lambda call: -call.after_accesses):
         actions.insert(call.after_accesses, call)
     return actions
-
-
-Traced = RunCommand

@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql import databricks
-from odigraph_loaders.sql.databricks import Column, Environment, Table, Translation, Variable, quote_name
+from odigraph_loaders.sql.databricks import (
+    Column,
+    StatementTranslation,
+    Table,
+    TranslationEnvironment,
+    Variable,
+    quote_name,
+)
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.files import file_reader
 from odigraph_service.bundle.code.folding import FoldingPlan, NamedQuery, ReplanError, in_order, needs_views, with_ctes
@@ -47,7 +54,7 @@ class CodeScope:
 
 
 class Translated(NamedTuple):
-    translation: Translation
+    translation: StatementTranslation
     needs: list[NamedQuery]
     reads: set[str]
     has_parameters: bool
@@ -95,7 +102,9 @@ class ScriptWriter:
             parameters.extend([name] if found else [])
             return found
 
-        translation = databricks.translate(sql, scope.dialect, Environment(table, variable, self._sequence), into)
+        translation = databricks.translate(
+            sql, scope.dialect, TranslationEnvironment(table, variable, self._sequence), into
+        )
         if into and not into.name and len(translation.statements) > 1:
             raise UnconvertibleError("It takes numbers from a sequence, and not straight into a table.")
         if obstacles or translation.reasons:

@@ -22,7 +22,7 @@ from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.task import Command, Possible, Settings, TaskTrace
 from odigraph_loaders.tracing.tracer import CommandTracer
 from odigraph_loaders.tracing.work_tables.folding import fold
-from odigraph_loaders.tracing.work_tables.private import Traced
+from odigraph_loaders.tracing.work_tables.private import RunCommand
 
 
 class TracedTask(NamedTuple):
@@ -147,9 +147,9 @@ class JobTracer:
                         keys.append(key)
                         raw.append(traced)
                         where = (traced.places, unit, variant, paths.get(key) == "ko")
-                        commands += [Traced(traced.source or Trace(), *where), Traced(traced.target, *where)]
+                        commands += [RunCommand(traced.source or Trace(), *where), RunCommand(traced.target, *where)]
         folded = fold(commands, self._catalog, _predecessors(outline, set(paths)), self._handover.may_use)
-        deciding = assigned.union(label.lstrip("#").rpartition(".")[2] for label in session.pastes.deciding)
+        deciding = assigned.union(label.lstrip("#").rpartition(".")[2] for label in session.placeholders.deciding)
         outcomes = map(TracedTask, raw, folded[::2], folded[1::2])
         return list(zip(keys, outcomes, strict=True)), _Dependence(frozenset(asked), frozenset(deciding))
 
