@@ -141,7 +141,7 @@ def _follow_tables(tables: dict[str, _Columns], trace: Trace) -> None:
             tables[dataset_id(access.table)] = None if columns is None else tuple(each.name for each in columns)
         elif access.operation is Operation.DROP:
             tables.pop(dataset_id(access.table), None)
-        elif access.operation in (Operation.ALTER, Operation.RENAME):
+        elif access.reshapes or access.operation is Operation.RENAME:
             tables[dataset_id(access.table)] = None
 
 

@@ -5,6 +5,8 @@ from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
 from odigraph.ids import step_id
+from odigraph.liveness import own_status
+from odigraph.model import ScenarioStatus
 from odigraph.walks import reached
 from odigraph_loaders.reading.cache.results import ResultCache
 from odigraph_loaders.repository.objects import Head, Repository
@@ -56,7 +58,9 @@ class Callers:
         for head, values in scheduled:
             self._spread(head.id, JobUse(values))
         superseded = {
-            job for job, head in self._scenarios.items() if job not in ran and not self._index.is_latest(head)
+            job
+            for job, head in self._scenarios.items()
+            if own_status(has_run=job in ran, is_latest=self._index.is_latest(head)) is ScenarioStatus.SUPERSEDED
         }
         roots = [job for job in {**self._callers, **self._designs} if job not in superseded]
         # A job runs with its own values only if nothing is known to call it, so the outermost ones go first.
