@@ -25,7 +25,7 @@ from odigraph.stores.protocol import Snapshot
 from odigraph.walks import reached
 from odigraph_loaders.harvest.pipeline import harvest
 from odigraph_service.bundle.answer import ConversionStatus
-from odigraph_service.bundle.conversion import AssetBundle, Request, convert
+from odigraph_service.bundle.conversion import AssetBundle, ConversionRequest, convert
 from odigraph_service.bundle.folder import write_folder
 from odigraph_service.bundle.readme import summary
 from odigraph_service.rehearsal.rehearsal import rehearse
@@ -121,7 +121,9 @@ def main() -> int:
         store = str(folder / "odigraph.db")
         harvest([str(path) for path in arguments.exports], open_store(store), Path(scratch) / "cache")
         with odigraph.open(store) as graph:
-            designs, scenarios = (graph.ask(convert, Request("trial", from_scenarios=each)) for each in (False, True))
+            designs, scenarios = (
+                graph.ask(convert, ConversionRequest("trial", from_scenarios=each)) for each in (False, True)
+            )
             graph.ask(write_source_rows, designs.manifest, folder / "data", arguments.rows)
             volatile, drifted = graph.ask(volatile_columns), graph.ask(drifted_tables, designs)
         faults = [*run(designs, folder, "designs"), *run(scenarios, folder, "scenarios")]

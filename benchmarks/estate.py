@@ -19,9 +19,9 @@ from typing import NamedTuple
 
 from odigraph_service.demo.estate import Estate, schedule, write_files, write_smart_export
 from odigraph_service.demo.estate.mappings import OdiMapping
-from odigraph_service.demo.estate.models import Datastore
+from odigraph_service.demo.estate.models import DatastoreRow
 from odigraph_service.demo.estate.procedures import Procedure
-from odigraph_service.demo.estate.projects import Variable
+from odigraph_service.demo.estate.projects import VariableRow
 from odigraph_service.demo.estate.rows import Row
 from odigraph_service.demo.estate.scenarios import Scenario
 
@@ -53,8 +53,8 @@ _EXPRESSIONS = (
 class Load(NamedTuple):
     """The loading of one table."""
 
-    target: Datastore
-    sources: dict[str, Datastore]
+    target: DatastoreRow
+    sources: dict[str, DatastoreRow]
     columns: dict[str, str]
     condition: str
 
@@ -62,7 +62,7 @@ class Load(NamedTuple):
 class Shared(NamedTuple):
     """What the jobs have in common."""
 
-    batch: Variable
+    batch: VariableRow
     logging: Procedure
     logging_scenario: Scenario
     archiving: Scenario
@@ -84,7 +84,7 @@ def generate(scale: float, edited: float = 0) -> Iterator[tuple[str, Row, bool]]
     second_versions = round(SCENARIOS * scale) - jobs - jobs // _SCENARIOS_PER_WAVE
     edits = set(Random("edits").sample(range(jobs), round(jobs * edited)))
     order = Random("kinds").sample(range(jobs), jobs)
-    unplanned: list[tuple[str, Datastore]] = []
+    unplanned: list[tuple[str, DatastoreRow]] = []
     for number, rank in enumerate(order):
         random = Random(number)
         count = 1 if rank < mappings else random.randint(1, MAX_LOADS_PER_PROCEDURE)
@@ -131,7 +131,7 @@ def _shared_objects(estate: Estate) -> Shared:
     return Shared(batch, logging, estate.scenario(logging), estate.scenario(archiving))
 
 
-def _load_plan(estate: Estate, name: str, loads: list[tuple[str, Datastore]], shared: Shared) -> None:
+def _load_plan(estate: Estate, name: str, loads: list[tuple[str, DatastoreRow]], shared: Shared) -> None:
     """Each package starts a few loads in turn, and the plan runs its packages two at a time."""
     scenarios = []
     for start in range(0, len(loads), _SCENARIOS_PER_WAVE):
@@ -177,7 +177,7 @@ def _write_stored_code(folder: Path, scale: float) -> None:
         )
 
 
-def _tables(estate: Estate, count: int) -> tuple[list[list[Datastore]], list[Datastore]]:
+def _tables(estate: Estate, count: int) -> tuple[list[list[DatastoreRow]], list[DatastoreRow]]:
     random = Random("tables")
     warehouse = estate.server("WAREHOUSE", user="ETL")
 
@@ -198,7 +198,7 @@ def _tables(estate: Estate, count: int) -> tuple[list[list[Datastore]], list[Dat
 
 
 def _load(
-    random: Random, layers: list[list[Datastore]], hubs: list[Datastore], number: int, jobs: int, shift: int
+    random: Random, layers: list[list[DatastoreRow]], hubs: list[DatastoreRow], number: int, jobs: int, shift: int
 ) -> Load:
     loaded_layers = len(layers) - 1
     level = 1 + number * loaded_layers // jobs
@@ -268,7 +268,7 @@ def _add_tasks(procedure: Procedure, load: Load, number: int, random: Random) ->
     procedure.task(f"update {target} set {last} = 0 where {last} < -{number}", on).task("commit", on)
 
 
-def _name(table: Datastore) -> str:
+def _name(table: DatastoreRow) -> str:
     return f'<%=odiRef.getObjectName("L", "{table.name}", "{table.model.logical_schema}", "D")%>'
 
 

@@ -47,7 +47,6 @@ from odigraph.model import (
     StepNode,
     Subtype,
     WriteEdge,
-    attributes_of,
 )
 from odigraph.stores.neo4j.properties import Layouts
 from odigraph.stores.neo4j.schema import FLOWS_TO, labels
@@ -140,10 +139,10 @@ def bare_create(driver: Driver, graph: Graph) -> None:
     properties = Layouts().properties
     relate = "MATCH (a:Bare {{id: row[0]}}) MATCH (b:Bare {{id: row[1]}}) CREATE (a)-[r:BARE_{}]->(b) SET r = row[2]"
     for node in graph.nodes:
-        row = properties(attributes_of(node)) | {"id": node.id, "kind": str(node.kind), "name": node.name}
+        row = properties(node.attributes) | {"id": node.id, "kind": str(node.kind), "name": node.name}
         groups[f"CREATE (n:Bare:Bare{labels(node.kind).split(':')[1]}) SET n = row"].append(row)
     for edge in graph.edges:
-        row = properties(attributes_of(edge)) | {"step": edge.step}
+        row = properties(edge.attributes) | {"step": edge.step}
         groups[relate.format(edge.relation.name)].append([edge.source, edge.target, row])
     for statement, rows in groups.items():
         _send(driver, statement, rows)

@@ -20,7 +20,7 @@ from typing import Any
 import sqlglot
 from sqlglot.lineage import lineage
 
-from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.names import ObjectName, ResolvedTable
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.trace import Table
 
@@ -46,8 +46,8 @@ _SMALL = (
 class Tables:
     """Any other table has all of COLUMNS."""
 
-    def table(self, name: ObjectName) -> Resolved:
-        return Resolved(Table("", name.schema or "", name.name), SCHEMA.get(name.name, COLUMNS))
+    def table(self, name: ObjectName) -> ResolvedTable:
+        return ResolvedTable(Table("", name.schema or "", name.name), SCHEMA.get(name.name, COLUMNS))
 
     def view_bases(self, view: Table) -> None:
         return None

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from odigraph.config import Config
 from odigraph.errors import InputError
-from odigraph_loaders.harvest.withholding.arguments import Arguments
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.arguments import ArgumentMasker
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.reading.cache.sealing import sealed_file
 from odigraph_loaders.reading.cache.units import write_unit
 from odigraph_loaders.reading.connections.urls import parse_url
@@ -32,7 +32,7 @@ from odigraph_loaders.sql import Tracer
 from odigraph_loaders.sql.dialects import technology_for
 from odigraph_loaders.trace import Trace
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.task import Command, Settings
+from odigraph_loaders.tracing.task import Command, TaskSettings
 from odigraph_loaders.tracing.tracer import CommandTracer
 from odigraph_loaders.unity.files import read_lineage
 from odigraph_service.demo.estate import Estate
@@ -85,7 +85,7 @@ def _check(trace: Trace) -> None:
 
 
 def _command(technology: str | None, data: bytes) -> None:
-    _check(_commands().trace(Command(_text(data), technology, "DW"), None, Settings("DW"), Run()).target)
+    _check(_commands().trace(Command(_text(data), technology, "DW"), None, TaskSettings("DW"), Run()).target)
 
 
 def _command_seeds(technology: str | None) -> Iterator[str]:
@@ -119,7 +119,7 @@ def _redaction(data: bytes) -> None:
 
 
 def _withholding(data: bytes) -> None:
-    text, arguments = _text(data), Arguments(Names([], []), lambda word: "WITHHELD")
+    text, arguments = _text(data), ArgumentMasker(GraphNames([], []), lambda word: "WITHHELD")
     in_sql = partial(arguments.in_sql, has_includes=True)
     for withhold in (arguments.in_shell, arguments.in_tools, arguments.in_program, in_sql):
         assert withhold(text).count("\n") == text.count("\n")

@@ -4,7 +4,7 @@ import yaml
 from databricks.bundles.jobs import Job
 
 import odigraph
-from odigraph_service.bundle.conversion import Request, convert
+from odigraph_service.bundle.conversion import ConversionRequest, convert
 from odigraph_service.bundle.folder import write_folder
 from odigraph_service.rehearsal.jobs import read_jobs
 from odigraph_service.rehearsal.scheduler import Scheduler
@@ -17,7 +17,7 @@ class Converted:
     def __init__(self, folder, estate, *paths, without=(), **request):
         store = Harvested(folder, estate.write(folder / "export.xml", without=set(without)), *paths).location
         with odigraph.open(store) as graph:
-            self.files, self.manifest, self.conversion = graph.ask(convert, Request("test", **request))
+            self.files, self.manifest, self.conversion = graph.ask(convert, ConversionRequest("test", **request))
         self.folder = folder / "bundle"
         write_folder(self.folder, self.files, self.manifest)
         self.units = {unit.name: unit for unit in self.conversion.units}

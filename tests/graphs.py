@@ -17,7 +17,6 @@ from odigraph.model import (
     Kind,
     Relation,
     Subtype,
-    attributes_of,
     edge_from,
     node_from,
 )
@@ -39,7 +38,7 @@ class Sketch:
         """Adds a node of the id's kind, or changes these attributes of the one that is there."""
         known = self.nodes.get(id_)
         name = name or (known.name if known else ids.parts(id_)[0])
-        self.nodes[id_] = node_from(id_, ids.kind_of(id_), name, (attributes_of(known) if known else {}) | attributes)
+        self.nodes[id_] = node_from(id_, ids.kind_of(id_), name, (known.attributes if known else {}) | attributes)
         return id_
 
     def edge(self, relation, source, target, step=None, **attributes):

@@ -11,7 +11,7 @@ from odigraph.stores import open_store
 from odigraph_loaders.harvest.pipeline import HarvestOptions, harvest
 from odigraph_service.demo.folder import prepare_folder
 from odigraph_service.demo.inputs import CONFIG_FILE, INPUT_FOLDERS
-from odigraph_service.web.access import Access
+from odigraph_service.web.access import AccessPolicy
 from odigraph_service.web.app import create_app
 from odigraph_service.web.server import address, create_server, listen
 from tests.graphs import Sketch, step
@@ -64,7 +64,7 @@ def harvest_demo(folder, location=None):
 @contextmanager
 def serving(location, token=None):
     """Gives the server's URL."""
-    access = Access(token)
+    access = AccessPolicy(token)
     with odigraph.open(location) as graph, listen("127.0.0.1", 0, access) as listener:
         server, url = create_server(create_app(graph, access, SETTINGS)), address(listener)
         thread = threading.Thread(target=server.run, args=([listener],))

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from odigraph.model import Node
+from odigraph.model import DatasetNode
 from odigraph.names import dotted
 
 NAMESPACE_RULE = "may hold only ASCII letters, digits and _@+-:=;/. and must be 1 to 1,024 characters long"
@@ -25,9 +25,9 @@ class DatasetName(NamedTuple):
         return f"{self.namespace.rstrip('/')}/{self.name.lstrip('/')}".lower()
 
 
-def dataset_name(dataset: Node) -> DatasetName:
+def dataset_name(dataset: DatasetNode) -> DatasetName:
     """Such as `oracle://host:1521` and `service.SCHEMA.TABLE`. A database with no known host is under `odi://`."""
-    database = dataset.attributes.get("database") or _NO_TOPOLOGY
+    database = dataset.database or _NO_TOPOLOGY
     catalog, schema, table = table_parts(dataset)
     if database == "file":
         return _file_name(f"{schema.rstrip('/')}/{table}" if schema else table)
@@ -37,11 +37,10 @@ def dataset_name(dataset: Node) -> DatasetName:
     return DatasetName(_namespace(scheme, location.partition("/")[0]), dotted(catalog, schema, table))
 
 
-def table_parts(dataset: Node) -> tuple[str, str, str]:
+def table_parts(dataset: DatasetNode) -> tuple[str, str, str]:
     """The database or Oracle service, the schema and the table. A part that is not known is empty."""
-    attributes = dataset.attributes
-    catalog = (attributes.get("database") or "").partition("://")[2].partition("/")[2]
-    return catalog, attributes.get("schema", ""), attributes.get("table", dataset.name)
+    catalog = (dataset.database or "").partition("://")[2].partition("/")[2]
+    return catalog, dataset.schema or "", dataset.table or dataset.name
 
 
 def is_valid_namespace(text: str) -> bool:

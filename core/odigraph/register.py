@@ -9,7 +9,7 @@ from odigraph import ids
 from odigraph.impact.answer import RelevantGap
 from odigraph.impact.blind_spots import relevant_gaps
 from odigraph.iterables import grouped
-from odigraph.model import Confidence, Kind, ReadEdge, Subtype
+from odigraph.model import Confidence, ConsumerNode, DatasetNode, Kind, ReadEdge, Subtype, TagNode, only
 from odigraph.queries.bounds import choice
 from odigraph.queries.entities import entity
 from odigraph.queries.formats import field_names
@@ -96,7 +96,7 @@ def register(
     inherited = {name: getattr(found, name) for name in field_names(Lineage)}
     others = snapshot.info.counts.get(Kind.GAP, 0) - len(gaps)
     subjects = snapshot.nodes([subject.id for subject in found.subjects]).values()
-    unmatched = tuple(pattern for subject in subjects for pattern in subject.attributes.get("unmatched", ()))
+    unmatched = tuple(pattern for tag in only(TagNode, subjects) for pattern in tag.unmatched)
     return Register(**inherited, holders=tuple(holders), gaps=gaps, other_gaps=others, unmatched=unmatched)
 
 
@@ -152,13 +152,15 @@ def _holders(found: Lineage, nodes: Nodes) -> Iterator[Holder]:
                 routes[edge.target] = route
                 pending.append(edge.target)
     for place, route in routes.items():
-        facts, last = nodes[ids.dataset_of(place)].attributes, route.last
+        holder, last = nodes[ids.dataset_of(place)], route.last
+        table = holder if isinstance(holder, DatasetNode) else None
+        type_, owner = (holder.type, holder.owner) if isinstance(holder, DatasetNode | ConsumerNode) else (None, None)
         yield Holder(
             name=entity(nodes[place]).label,
-            type="error table" if facts.get("error_table") else facts.get("type", Kind.CONSUMER.value),
+            type="error table" if table and table.error_table else type_ or Kind.CONSUMER.value,
             arrives=route.arrives,
-            owner=facts.get("owner"),
-            database=facts.get("database"),
+            owner=owner,
+            database=table.database if table else None,
             origin=route.origin,
             source=entity(nodes[last.source]).label if last else None,
             job=last.job.label if last and last.job else None,

@@ -15,7 +15,7 @@ import strawberry
 from strawberry.scalars import JSON
 
 from odigraph.iterables import grouped
-from odigraph.model import Attribute, Edge, Node, Record, Text, attributes_of, concrete_types, declared_attributes
+from odigraph.model import Attribute, Edge, Node, Record, Text, concrete_types, declared_attributes
 from odigraph.wording import spoken
 
 _Class = TypeVar("_Class", bound=type)
@@ -67,7 +67,7 @@ def graphql_type(record_type: type[Record], *interfaces: type) -> type:
 def published_attributes(node: Node) -> dict[str, Any]:
     """The attributes that have a field, as JSON."""
     packed = {each.name for each in declared_attributes(type(node)) if _is_packed(each)}
-    return {name: value for name, value in attributes_of(node).items() if name not in packed}
+    return {name: value for name, value in node.attributes.items() if name not in packed}
 
 
 def attribute_of_any(name: str, description: str) -> Any:

@@ -20,7 +20,7 @@ class ObjectName(NamedTuple):
     link: str | None = None
 
 
-class Resolved(NamedTuple):
+class ResolvedTable(NamedTuple):
     """The table that a name stands for, with its columns if they are known, and how the name led to it."""
 
     table: Table
@@ -31,7 +31,7 @@ class Resolved(NamedTuple):
     through: str | None = None
     unknown_link: str | None = None
     """A database link that leads nobody knows where. The table is then called TABLE@LINK."""
-    namesake: "Resolved | None" = None
+    namesake: "ResolvedTable | None" = None
     """Where the code's own schema lacks the table, the only one of that name in another schema."""
     skipped_columns: frozenset[str] = frozenset()
     """An INSERT without a list of columns skips these."""
@@ -44,11 +44,11 @@ class Resolved(NamedTuple):
 class ViewBases(NamedTuple):
     """Where DML on a view lands."""
 
-    first: Resolved
+    first: ResolvedTable
     """The table that a DELETE reaches."""
-    columns: Mapping[str, tuple[Resolved, str]]
+    columns: Mapping[str, tuple[ResolvedTable, str]]
     """For each column that the view passes on unchanged, the column behind it."""
-    others: Resolved | None = None
+    others: ResolvedTable | None = None
     """The table whose unknown columns a star passes on."""
     intercepted: frozenset[str] = frozenset()
     """The events, such as INSERT, that an INSTEAD OF trigger handles."""
@@ -81,7 +81,7 @@ class StoredCode(NamedTuple):
 class NameResolver(Protocol):
     """Says what the names in SQL stand for on one connection."""
 
-    def table(self, name: ObjectName) -> Resolved:
+    def table(self, name: ObjectName) -> ResolvedTable:
         """This never fails: a table that nothing describes has unknown columns."""
 
     def view_bases(self, view: Table) -> ViewBases | None:

@@ -36,7 +36,7 @@ def column_id_of(table: Table, column: str) -> str:
     return column_id(dataset_id(table), column.upper() if table.ignores_case or table.is_file else column)
 
 
-class Origin(NamedTuple):
+class ValueOrigin(NamedTuple):
     """A column that a value depends on, and how. `column` is None where only the table is known."""
 
     table: Table
@@ -48,7 +48,7 @@ class Origin(NamedTuple):
 class TracedFlow(NamedTuple):
     """A flow into a table. `column` is None where the origin shapes all rows, or where only the tables are known."""
 
-    origin: Origin
+    origin: ValueOrigin
     target: Table
     column: str | None
     line: int | None = None
@@ -130,7 +130,7 @@ class OutputColumn(NamedTuple):
     """One column of a query's result. `name` is None for an expression without an alias."""
 
     name: str | None
-    origins: frozenset[Origin]
+    origins: frozenset[ValueOrigin]
 
 
 class Input(NamedTuple):
@@ -138,7 +138,7 @@ class Input(NamedTuple):
 
     label: str
     """The label is as the user wrote it, such as `#SALES.REGION`. Evidence and gaps show this."""
-    origins: frozenset[Origin] = frozenset()
+    origins: frozenset[ValueOrigin] = frozenset()
 
 
 def marker(number: int) -> str:
@@ -168,7 +168,7 @@ class Trace:
     """Node ids of the variables, user functions and sequences that the code uses."""
     outputs: list[OutputColumn] = field(default_factory=list)
     """The result columns of the last bare query."""
-    shaping: frozenset[Origin] = frozenset()
+    shaping: frozenset[ValueOrigin] = frozenset()
     """What filters, joins, groups or sorts that query's rows, and any table whose star could not be expanded."""
     pasted_as_code: set[str] = field(default_factory=set)
     """Markers that stood in a name or as SQL text rather than as a value. Each has a gap."""

@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 
 from odigraph.errors import InputError
-from odigraph.model import attributes_of
 from odigraph_loaders.sources.data_dictionary.calendars import frequency_of
 from odigraph_service.demo.estate import Estate
 
@@ -131,7 +130,7 @@ def test_tables_are_added_except_for_work_tables_and_oracles_own(graph):
 
 
 def test_differences_from_the_models(graph):
-    found = {node.name: attributes_of(node).get("dictionary_differences") for node in graph.nodes.values()}
+    found = {node.name: node.attributes.get("dictionary_differences") for node in graph.nodes.values()}
     assert {name: differences for name, differences in found.items() if differences} == {
         "DW.GONE": ["The table is in the model but not in the database"],
         "DW.SALES": [
@@ -146,7 +145,7 @@ def test_scheduler_jobs(graph):
     assert graph.related("schedules") == {("DW.NIGHTLY", "DB:DW.NIGHTLY"), ("DW.START_ODI", "FILL")}
     assert ("DB:DW.NIGHTLY", "DW.KEEP.RUN") in graph.related("runs")
     for name, runs in (("DW.NIGHTLY", 2), ("DW.START_ODI", 1)):
-        attributes = attributes_of(graph.node(name))
+        attributes = graph.node(name).attributes
         assert (attributes["source"], attributes["active"], attributes["runs_per_day"]) == (
             "dbms_scheduler",
             True,

@@ -3,7 +3,7 @@
 import pytest
 
 from odigraph.config import Config, ScriptSettings
-from odigraph.model import Kind, attributes_of
+from odigraph.model import Kind
 from odigraph_loaders.sources.database_scripts.outline import outline
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_service.demo.estate.estate import Estate
@@ -66,7 +66,7 @@ def edge(graph, relation, source, target):
     [found] = [
         e for e in graph.edges if (e.relation, graph.name(e.source), graph.name(e.target)) == (relation, source, target)
     ]
-    return attributes_of(found)
+    return found.attributes
 
 
 def test_a_call_runs_one_routine_which_keeps_its_own_flows(estate, with_scripts):

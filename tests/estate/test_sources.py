@@ -4,12 +4,12 @@ from odigraph.model import Confidence, ConsumerNode, Operation, ReadEdge, only
 from odigraph_loaders.harvest import pipeline
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.sources.registry import SOURCES
 from tests.harvesting import Harvested
 
 
-class DashboardSource(Source):
+class DashboardSource(GraphSource):
     """It supplies a view of its own, and a dashboard that reads whatever is named SUMMARY."""
 
     def scripts(self):

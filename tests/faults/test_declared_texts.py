@@ -9,7 +9,7 @@ from odigraph.logic.form import Formula, Load, LoadMode
 from odigraph.logic.storage import pack
 from odigraph.model import Edge, Node, Record, Text, concrete_types, declared_attributes
 from odigraph_loaders.harvest.withholding.known import KnownSecrets
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
 from odigraph_loaders.harvest.withholding.roles import have_maskable_texts
 from odigraph_loaders.harvest.withholding.texts import TextMasker
@@ -45,7 +45,7 @@ def record_of(record_type, *ends):
 
 
 def masker():
-    names, uses = Names((), ()), ValueUses()
+    names, uses = GraphNames((), ()), ValueUses()
     return TextMasker(KnownSecrets({SECRET}, names), names, uses, PastedValues((), names, uses), set())
 
 

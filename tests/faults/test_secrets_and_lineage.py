@@ -2,7 +2,6 @@
 
 import pytest
 
-from odigraph.model import attributes_of
 from odigraph_service.demo.estate import Estate
 from tests.faults.forms import write_forms
 from tests.harvesting import Harvested
@@ -30,7 +29,7 @@ def harvested(tmp_path):
 
 
 def lineage(graph):
-    edges = [(edge.link, {**attributes_of(edge), "options": None}) for edge in graph.edges]
+    edges = [(edge.link, {**edge.attributes, "options": None}) for edge in graph.edges]
     return list(graph.nodes), edges, [flow._replace(expression=None) for flow in graph.flows]
 
 

@@ -16,7 +16,7 @@ from odigraph_loaders.reading.cache import fingerprints
 from odigraph_loaders.reading.cache.fingerprints import Fingerprints
 from odigraph_loaders.repository.objects import Head
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace, TracedFlow
+from odigraph_loaders.trace import Access, Gap, Table, Trace, TracedFlow, ValueOrigin
 
 
 def asked(work):
@@ -179,7 +179,7 @@ class Counting:
         fragment, source, target = Fragment(), Table("db", "S", self.names["source"]), Table("db", "S", "T")
         fragment.add(ProcedureNode("procedure:P", "P"))
         step = fragment.add_step(StepNode("step:procedure:P|1", "Load", type="task", order=0))
-        flow = TracedFlow(Origin(source, "A"), target, "B", 2, "upper(A)")
+        flow = TracedFlow(ValueOrigin(source, "A"), target, "B", 2, "upper(A)")
         trace = Trace([flow], [Access(target, Operation.INSERT)], [Gap(Reason.UNSUPPORTED, "Odd")])
         fragment.add_trace(step, trace)
         fragment.count([trace])

@@ -1,11 +1,10 @@
-from odigraph.model import attributes_of
 from tests.jobs.views import accesses, gaps
 
 
 def test_a_variable_is_a_job_that_reads(estate, harvested):
     estate.variable("LAST", 7, query="select max(k) from s.a", on="S")
     graph = harvested(estate)
-    attributes = attributes_of(graph.node("LAST"))
+    attributes = graph.node("LAST").attributes
     assert (attributes["datatype"], attributes["default"]) == ("numeric", "7")
     assert accesses(graph, "LAST") == {("select", "S.A")}
 
@@ -16,7 +15,7 @@ def test_functions_and_sequences(estate, harvested):
     estate.sequence("KEPT").set(IndStd="0", LschemaName="S", SpcTab="c", SpcCol="v")
     estate.procedure("P", "insert into s.x (k) values (#DW.KEPT_NEXTVAL)", on="S")
     graph = harvested(estate)
-    function = attributes_of(graph.node("TIDY"))
+    function = graph.node("TIDY").attributes
     assert (function["syntax"], function["implementations"]) == ("TIDY($(a))", {"ORACLE": "trim($(a))"})
     assert graph.node("NATIVE").native_name == "SEQ_1"
     assert accesses(graph, "NATIVE") == set()
@@ -30,7 +29,7 @@ def test_a_km_is_described_but_not_traced(estate, harvested):
     estate.km("LKM Locked").task("secret", encrypted=True)
     estate.procedure("P")
     graph = harvested(estate)
-    mine, copy, locked = (attributes_of(graph.node(name)) for name in ("IKM Mine", "IKM Copy", "LKM Locked"))
+    mine, copy, locked = (graph.node(name).attributes for name in ("IKM Mine", "IKM Copy", "LKM Locked"))
     expected = {"type": "IKM", "tasks": 1, "options": {"TRUNCATE": "0"}, "description": "Ours", "version": "3"}
     assert {key: mine[key] for key in expected} == expected
     assert (copy["digest"], copy["seeded"]) == (mine["digest"], True)

@@ -1,6 +1,5 @@
 import pytest
 
-from odigraph.model import attributes_of
 from odigraph_service.demo.estate import schedule
 from tests.jobs.views import accesses, gaps, runs, steps
 
@@ -90,7 +89,7 @@ def test_a_refresh_comes_before_its_step(estate, harvested):
 )
 def test_schedules(estate, harvested, fields, when, runs_per_day):
     schedule(estate.load_plan("LP"), "02:30").set(**fields)
-    attributes = attributes_of(harvested(estate).node("LP", "schedule"))
+    attributes = harvested(estate).node("LP", "schedule").attributes
     assert (attributes["when"], attributes.get("runs_per_day"), attributes["active"]) == (when, runs_per_day, True)
 
 

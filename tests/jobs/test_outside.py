@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from odigraph.model import attributes_of
 from odigraph_loaders.reading.scripts import Script, kind_by_name
 from odigraph_loaders.reading.staging import stage
 from odigraph_loaders.sources.schedulers import find_launches, load_schedulers
@@ -68,7 +67,7 @@ def test_what_is_started(load, files, expected):
 
 
 def described(fragment, *keys):
-    return [(node.name, *map(attributes_of(node).get, keys)) for node in fragment.nodes.values()]
+    return [(node.name, *map(node.attributes.get, keys)) for node in fragment.nodes.values()]
 
 
 def test_a_script_that_cron_runs_is_not_a_schedule_itself(load):

@@ -1,6 +1,5 @@
 import pytest
 
-from odigraph.model import attributes_of
 from odigraph_loaders.sources.jobs.steps.raising import always_raises
 from odigraph_loaders.tracing.task import Command
 from tests.jobs.views import accesses, gaps, steps
@@ -23,7 +22,7 @@ def test_tasks_are_in_run_order_and_each_is_counted_once(estate, harvested):
 def test_a_source_command_has_its_own_lines(estate, harvested):
     estate.procedure("P").task("insert into s.x (k) values (:K)", "S", source="select k\nfrom s.a", source_on="S")
     graph = harvested(estate)
-    [read] = [attributes_of(edge) for edge in graph.edges if edge.relation == "reads"]
+    [read] = [edge.attributes for edge in graph.edges if edge.relation == "reads"]
     assert (read["on_source"], read["line"], read["order"]) == (True, 2, 0)
     assert graph.direct("P") == {("S.A.K", "S.X.K")}
     assert steps(graph, "P", "source_code") == {"Task 1": "select k\nfrom s.a"}

@@ -24,9 +24,9 @@ def test_each_repositorys_copy_is_traced_and_called(tmp_path, other):
     graph = Harvested(tmp_path, export(tmp_path, "prod", "a", 2020), export(tmp_path, "dev", "b", 2024, **other))
     assert (graph.direct(), {flow.confidence for flow in graph.flows}) == ({FROM_A, FROM_B}, {"inferred"})
     assert len({edge.target for edge in graph.edges if edge.relation == "runs"}) == 2
-    assert {
-        node.status for node in graph.nodes.values() if node.name == "LOAD" and node.kind == "scenario"
-    } == {"called"}
+    assert {node.status for node in graph.nodes.values() if node.name == "LOAD" and node.kind == "scenario"} == {
+        "called"
+    }
     assert {gap["reason"] for gap in graph.gaps()} == {"conflicting_definitions"}
     assert all("prod.xml" in gap["detail"] and "dev.xml" in gap["detail"] for gap in graph.gaps())
 

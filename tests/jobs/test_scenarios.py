@@ -1,6 +1,5 @@
 import pytest
 
-from odigraph.model import attributes_of
 from odigraph_service.demo.estate import Estate
 from tests.jobs.views import accesses, gaps, steps
 
@@ -58,7 +57,7 @@ def test_the_highest_version_is_the_latest(estate, harvested, versions):
     for version in reversed(versions):
         estate.scenario(procedure, version, name="RUN")
     graph = harvested(estate)
-    found = [attributes_of(graph.nodes[f"scenario:RUN|{version}"]) for version in versions]
+    found = [graph.nodes[f"scenario:RUN|{version}"].attributes for version in versions]
     assert [(each["version"], each.get("latest"), each["project"]) for each in found] == [
         (versions[0], None, "DW"),
         (versions[1], True, "DW"),

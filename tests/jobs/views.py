@@ -1,7 +1,7 @@
 """A job's steps and calls by name, for comparing."""
 
 from odigraph.ids import job_of
-from odigraph.model import Kind, attributes_of
+from odigraph.model import Kind
 
 _LINKS = ("parent", "on_ok", "on_ko", "on_error")
 
@@ -11,7 +11,7 @@ def steps(graph, job, *attributes):
     found = {}
     for node in graph.nodes.values():
         if node.kind is Kind.STEP and graph.name(job_of(node.id)) == job:
-            facts = attributes_of(node)
+            facts = node.attributes
             values = [graph.name(facts.get(a)) if a in _LINKS else facts.get(a) for a in attributes]
             found[node.name] = values[0] if len(values) == 1 else tuple(values)
     return found
@@ -20,7 +20,7 @@ def steps(graph, job, *attributes):
 def runs(graph, job, *attributes):
     """(callee's id, attributes...) for each call."""
     edges = (edge for edge in graph.edges if edge.relation == "runs" and graph.name(edge.source) == job)
-    return {(edge.target, *map(attributes_of(edge).get, attributes)) for edge in edges}
+    return {(edge.target, *map(edge.attributes.get, attributes)) for edge in edges}
 
 
 def accesses(graph, job):

@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 
 from odigraph import ids
 from odigraph.logic.lines import lines_naming
-from odigraph.model import attributes_of
 from tests.harvesting import Harvested
 
 COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -39,8 +38,8 @@ def check(graph):
 
     for edge in graph.edges:
         if edge.relation in ("reads", "writes") and edge.step:
-            on_source = attributes_of(edge).get("on_source", False)
-            for column in attributes_of(edge).get("columns", ()):
+            on_source = edge.attributes.get("on_source", False)
+            for column in edge.attributes.get("columns", ()):
                 cited = lines_naming(edge, column)
                 for line in cited:
                     judge("references", edge.step, on_source, line, column)

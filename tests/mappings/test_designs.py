@@ -2,7 +2,6 @@
 
 import pytest
 
-from odigraph.model import attributes_of
 from tests.mappings.views import access_edges, actions, columns_read, flows, lines, reasons, steps
 
 READ, WRITE = "select S.ORDERS", "insert T.OUT"
@@ -39,7 +38,7 @@ def test_options(shop, load, target, harvested, ikm, options, expected):
     graph = harvested(shop.estate)
     assert actions(graph) == expected
     for edge in access_edges(graph):
-        facts = attributes_of(edge)
+        facts = edge.attributes
         assert facts.get("clears", False) == (facts["operation"] in ("truncate", "delete"))
         assert facts.get("guarded", False) == (facts["operation"] == "create")
         assert (facts["naming"], facts["through"]) == ("model", graph.name(edge.target)[0])
@@ -74,7 +73,7 @@ def test_defaults_come_from_the_harvested_km(shop, load, target, harvested):
     assert graph.node("T.E$_OUT").error_table
     assert "ORDERS.ID > E$_OUT.A IDENTITY" in flows(graph)
     assert {used for _, used in graph.related("uses")} == {"IKM Ours", "CKM Oracle"}
-    attributes = attributes_of(graph.node("Load"))
+    attributes = graph.node("Load").attributes
     assert (attributes["components"], attributes["flow_control"]) == ({"DATASTORE": 2}, True)
     assert attributes["designs"] == [
         {

@@ -1,7 +1,7 @@
 """Names for tracing without a catalog."""
 
 from odigraph.model import Confidence
-from odigraph_loaders.names import Resolved
+from odigraph_loaders.names import ResolvedTable
 from odigraph_loaders.trace import Table
 
 
@@ -14,12 +14,12 @@ class ListedNames:
         for dotted, columns in tables.items():
             schema, _, name = dotted.rpartition(".")
             table = Table("", schema, name, ignores_case=dialect.ignores_case)
-            self._by_name.setdefault(name.upper(), []).append(Resolved(table, tuple(columns)))
+            self._by_name.setdefault(name.upper(), []).append(ResolvedTable(table, tuple(columns)))
 
     def table(self, name):
         written = f"{name.name}@{name.link}" if name.link else name.name
         table = Table(name.catalog or "", name.schema or "", written, ignores_case=self._ignores_case)
-        return (self._listed(name._replace(name=written)) or Resolved(table))._replace(unknown_link=name.link)
+        return (self._listed(name._replace(name=written)) or ResolvedTable(table))._replace(unknown_link=name.link)
 
     def _listed(self, name):
         named = self._by_name.get(name.name.upper(), [])

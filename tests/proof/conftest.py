@@ -2,7 +2,7 @@ import pytest
 
 import odigraph
 from odigraph.comparison import name_rules
-from odigraph_service.bundle.conversion import Request
+from odigraph_service.bundle.conversion import ConversionRequest
 from odigraph_service.demo.estate import Estate
 from odigraph_service.proof.reference import OdiReference
 from tests.harvesting import Harvested
@@ -22,4 +22,4 @@ def store(tmp_path_factory):
 @pytest.fixture(scope="session")
 def reference(store):
     with odigraph.open(store) as graph:
-        return graph.ask(OdiReference, Request("test", rules=name_rules(["STG=main.bronze", "DW=main.gold"])))
+        return graph.ask(OdiReference, ConversionRequest("test", rules=name_rules(["STG=main.bronze", "DW=main.gold"])))

@@ -14,7 +14,7 @@ from sqlglot import exp
 
 import odigraph
 from odigraph_loaders.sql.equivalence import SqlScript
-from odigraph_service.bundle.conversion import Request
+from odigraph_service.bundle.conversion import ConversionRequest
 from odigraph_service.proof.code_files import MigratedCode
 from odigraph_service.proof.logic import LogicJudge
 from odigraph_service.proof.reference import OdiReference
@@ -131,7 +131,7 @@ def main():
     parser.add_argument("--each", type=int, default=100, help="The most faults of one kind.")
     options, counts = parser.parse_args(), Counter()
     with TemporaryDirectory() as folder, odigraph.open(Harvested(Path(folder), options.exports).location) as graph:
-        reference = graph.ask(OdiReference, Request("faults"))
+        reference = graph.ask(OdiReference, ConversionRequest("faults"))
     for kind, table, _ in planted(reference, options.seed, options.each):
         counts[kind, table.status.value] += 1
         if table.status != "different":

@@ -4,7 +4,7 @@ import pytest
 
 import odigraph
 from odigraph_loaders.sql.equivalence import SqlScript
-from odigraph_service.bundle.conversion import Request
+from odigraph_service.bundle.conversion import ConversionRequest
 from odigraph_service.demo.estate import Estate
 from odigraph_service.proof.code_files import MigratedCode
 from odigraph_service.proof.logic import compare_logic
@@ -33,7 +33,7 @@ def reference(tmp_path_factory):
     estate.table("DW.TOTALS", "KIND VARCHAR2(1), N NUMBER(18,2), STATE VARCHAR2(3)")
     estate.procedure("Load", ODI, ODI_TOTALS, on="DW")
     with odigraph.open(Harvested(folder, estate.write(folder / "export.xml")).location) as graph:
-        return graph.ask(OdiReference, Request("test"))
+        return graph.ask(OdiReference, ConversionRequest("test"))
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from lxml import html
 
 import odigraph
-from odigraph_service.bundle.conversion import Request
+from odigraph_service.bundle.conversion import ConversionRequest
 from odigraph_service.demo.inputs import UNITY_LINEAGE_FILE
 from odigraph_service.proof.reference import OdiReference
 from tests.command_line import exit_code, output_of
@@ -127,7 +127,7 @@ def test_the_demos_bundle_signs_off_but_for_its_wrong_wire_and_missing_values(de
 
 def test_every_kind_of_planted_fault_is_a_difference(demo):
     with odigraph.open(str(demo / "odigraph.db")) as graph:
-        reference = graph.ask(OdiReference, Request("test"))
+        reference = graph.ask(OdiReference, ConversionRequest("test"))
     verdicts = {(kind, table.status.value) for kind, table, _ in planted(reference, seed=1, each=2)}
     assert verdicts == {(fault.__name__, "different") for fault in FAULTS}
 

@@ -9,7 +9,7 @@ import pytest
 from odigraph_loaders.reading.cache.sealing import SealedFile, key_of
 from odigraph_loaders.reading.cache.units import is_intact
 from odigraph_loaders.redaction import mask_logged
-from odigraph_loaders.repository.objects import Text
+from odigraph_loaders.repository.objects import LongText
 from odigraph_loaders.repository.tables import TABLES
 from tests.harvesting import Harvested
 from tests.reading.exports import export, only, procedure, row
@@ -38,7 +38,7 @@ def test_encrypted_text_is_flagged_and_dropped(staged, tmp_path):
     result = staged(export(tmp_path / "a.xml", SCENARIO, piece(0, "xyz", Enc=1), variable))
     [task] = only(result, "SNP_SCEN").rows("SNP_SCEN_TASK")
     assert (task["DEF_IND_ENC"], task.get("DEF_TXT")) == ("1", None)
-    assert only(result, "SNP_VAR").texts == {"4": Text("", encrypted=True)}
+    assert only(result, "SNP_VAR").texts == {"4": LongText("", encrypted=True)}
 
 
 def test_master_design_and_run_time_texts_are_numbered_apart(staged, tmp_path):

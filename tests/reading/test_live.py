@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from odigraph.errors import InputError
 from odigraph_loaders.reading.live import requirements
-from odigraph_loaders.repository.tables import TABLES, Part
+from odigraph_loaders.repository.tables import TABLES, RepositoryPart
 from odigraph_service.demo.estate import Estate
 from tests.harvesting import Harvested
 from tests.reading.estates import small_estate
@@ -40,7 +40,7 @@ def before_query():
 
 
 def in_master(table):
-    return table in TABLES and TABLES[table].part is Part.MASTER
+    return table in TABLES and TABLES[table].part is RepositoryPart.MASTER
 
 
 def reader_of(url, *grants, password="p@ss/w:rd"):

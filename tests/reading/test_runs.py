@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 import pytest
 
 from odigraph_loaders.reading.run_logs import commands
-from odigraph_loaders.reading.run_logs.records import Subject, Tally
+from odigraph_loaders.reading.run_logs.records import RunSubject, Tally
 from odigraph_service.demo.estate import Estate, plan_run, session
 from tests.reading.exports import export, row
 from tests.reading.snp_tables import load
 
 TODAY = datetime.now().replace(hour=0, minute=0, second=0, microsecond=0)
-LOAD = Subject("scenario", "LOAD", "001", "GLOBAL")
+LOAD = RunSubject("scenario", "LOAD", "001", "GLOBAL")
 
 
 def ago(days):
@@ -57,7 +57,7 @@ def test_sessions_steps_and_load_plans_are_summed_over_the_period(history):
     assert tallies(found) == {
         (LOAD, None): Tally(3, 1, iso(2), iso(5, 20), seconds=33, timed=3, rows=150, counted=3, without_caller=1),
         (LOAD, "0"): Tally(1, 0, iso(2), iso(2), seconds=1, timed=1, rows=7, counted=1, without_caller=0),
-        (Subject("load_plan", "NIGHT", "", "GLOBAL"), None): Tally(1, 0, iso(9), iso(9, 10), 10, 1, 0, 0, 1),
+        (RunSubject("load_plan", "NIGHT", "", "GLOBAL"), None): Tally(1, 0, iso(9), iso(9, 10), 10, 1, 0, 0, 1),
     }
 
 
@@ -86,7 +86,7 @@ def test_a_report_counts_only_once_its_session_is_purged(history):
 def test_a_design_that_is_run_directly_goes_by_its_session_name(history):
     estate, job = scenario()
     session(job, ago(1)).set(ScenName=None, ScenVersion=None, SessName="Load_Physical_SESS")
-    assert list(tallies(history(estate))) == [(Subject("design", "Load_Physical_SESS", "", "GLOBAL"), None)]
+    assert list(tallies(history(estate))) == [(RunSubject("design", "Load_Physical_SESS", "", "GLOBAL"), None)]
 
 
 def test_logged_commands_are_distinct_masked_and_successful(history):

@@ -4,7 +4,6 @@ from datetime import datetime
 
 import pytest
 
-from odigraph.model import attributes_of
 from odigraph_service.demo.estate import Estate, plan_run, session
 
 DYNAMIC = "insert into DW.#DW.TARGET (ID) select ID from DW.ORDERS"
@@ -32,7 +31,7 @@ def test_jobs_say_how_they_ran_and_an_old_version_that_runs_is_live(harvested, e
     plan_run(estate.load_plan("NIGHT", old).root.disable().owner, [session(old, day(1), seconds=10, rows=4)])
     session(old, day(2), seconds=5, status="E")
     graph = harvested(estate)
-    attributes = attributes_of(graph.nodes["scenario:LOAD|001"])
+    attributes = graph.nodes["scenario:LOAD|001"].attributes
     assert attributes["status"] == "run"
     assert attributes["runs"] == {
         "count": 2,

@@ -5,18 +5,18 @@ from decimal import Decimal
 from pathlib import Path
 
 from odigraph_loaders.sql.databricks import (
-    Column,
+    BoundVariable,
     Sequence,
-    Table,
+    TranslatedColumn,
+    TranslatedTable,
     TranslationEnvironment,
-    Variable,
     delta_type,
     translate,
 )
 
 
 def table(name, columns, dialect="oracle"):
-    return Table(name, tuple(Column(*column.split(":")) for column in columns.split()), dialect)
+    return TranslatedTable(name, tuple(TranslatedColumn(*column.split(":")) for column in columns.split()), dialect)
 
 
 PEOPLE = table(
@@ -27,10 +27,10 @@ PEOPLE = table(
 ROWS = """(1, 'Ana', 'Reis', '1990-01-31 14:30:00', 100.5, NULL, '007', 0.1234567891, 'Y  '),
 (2, 'Bo', NULL, '1985-06-15', NULL, 1, '5', -2.5, 'NO '), (3, NULL, 'Cruz', NULL, 7, 1, '42', 0, NULL)"""
 VARIABLES = {
-    "P.BATCH": Variable(":batch", "NUMBER"),
-    "P.NAME": Variable(":name", "VARCHAR2"),
-    "P.EMPTY": Variable(":empty", "VARCHAR2"),
-    "P.SINCE": Variable(":since", "DATE"),
+    "P.BATCH": BoundVariable(":batch", "NUMBER"),
+    "P.NAME": BoundVariable(":name", "VARCHAR2"),
+    "P.EMPTY": BoundVariable(":empty", "VARCHAR2"),
+    "P.SINCE": BoundVariable(":since", "DATE"),
 }
 PARAMETERS = {"batch": "7", "name": "night", "empty": "", "since": "2020-01-02 03:04:05"}
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from odigraph_loaders.trace import Input, Origin, Table, marker
+from odigraph_loaders.trace import Input, Table, ValueOrigin, marker
 
 INPUTS = {
-    marker(1): Input("#V", frozenset({Origin(Table("", "", "VAR"), "V")})),
-    "COL": Input(":COL", frozenset({Origin(Table("", "", "SRC"), "COL")})),
+    marker(1): Input("#V", frozenset({ValueOrigin(Table("", "", "VAR"), "V")})),
+    "COL": Input(":COL", frozenset({ValueOrigin(Table("", "", "SRC"), "COL")})),
 }
 
 

@@ -1,6 +1,6 @@
 """The few tables that the statement tests share. Any other name is a table that nothing describes."""
 
-from odigraph_loaders.names import Resolved
+from odigraph_loaders.names import ResolvedTable
 from odigraph_loaders.trace import Table
 
 TABLES = {
@@ -21,7 +21,7 @@ class Catalog:
     def table(self, name):
         schema = ".".join(filter(None, (name.catalog, name.schema)))
         table = Table("", schema.upper(), (f"{name.name}@{name.link}" if name.link else name.name).upper())
-        return Resolved(table, self.tables.get(str(table)), unknown_link=name.link)
+        return ResolvedTable(table, self.tables.get(str(table)), unknown_link=name.link)
 
     def view_bases(self, view):
         return None

@@ -15,7 +15,7 @@ from odigraph_loaders.sql.references import read_expression
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.sql.syntax.source import MAX_EXPRESSION_LENGTH
 from odigraph_loaders.sql.syntax.tokens import MAX_NESTING, MAX_STATEMENT_LENGTH
-from odigraph_loaders.trace import DefinedColumn, Origin, OutputColumn, Table, Trace, marker
+from odigraph_loaders.trace import DefinedColumn, OutputColumn, Table, Trace, ValueOrigin, marker
 from tests.sql.catalog import Catalog
 from tests.sql.test_statements import CASES, INPUTS, flows_of, traced
 
@@ -23,7 +23,7 @@ A, W = Table("", "", "A"), Table("", "", "W")
 
 
 def origins(*columns):
-    return frozenset(Origin(A, column) for column in columns)
+    return frozenset(ValueOrigin(A, column) for column in columns)
 
 
 def test_evidence_is_the_text_that_computes_or_tests_the_value():
@@ -72,7 +72,7 @@ def test_results(dialect, sql, into):
 
 def test_an_unknown_star_leaves_the_result_incomplete():
     result = Session(Catalog()).statement("SELECT * FROM u1", Trace())
-    assert (result.outputs, result.shaping, result.complete) == ((), {Origin(Table("", "", "U1"), None)}, False)
+    assert (result.outputs, result.shaping, result.complete) == ((), {ValueOrigin(Table("", "", "U1"), None)}, False)
 
 
 class Variables(Host):
@@ -149,7 +149,7 @@ def test_mapping_expressions(text, references, aggregates):
     assert {(".".join(each.parts), each.subtype) for each in reading.references} == references
     assert (reading.aggregates, reading.trace.gaps) == (aggregates, [])
     if "SELECT" in text:
-        assert reading.origins == {Origin(A, "X", Subtype.AGGREGATION), Origin(A, "K", Subtype.FILTER)}
+        assert reading.origins == {ValueOrigin(A, "X", Subtype.AGGREGATION), ValueOrigin(A, "K", Subtype.FILTER)}
 
 
 def test_technologies():

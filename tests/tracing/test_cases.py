@@ -11,7 +11,7 @@ import pytest
 from odigraph.model import Operation
 from odigraph_loaders.trace import Trace
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.task import OWN_VALUES, Command, Possible, Settings
+from odigraph_loaders.tracing.task import OWN_VALUES, Command, PossibleValue, TaskSettings
 
 CASES = {
     f"{path.stem}: {name}": case
@@ -32,10 +32,10 @@ def start_text(start):
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_case(tracer, case):
     values = {
-        variable: tuple(OWN_VALUES if text == "(own)" else Possible(text) for text in texts)
+        variable: tuple(OWN_VALUES if text == "(own)" else PossibleValue(text) for text in texts)
         for variable, texts in case.get("values", {}).items()
     }
-    settings, run, trace, starts = Settings("DW", case.get("options", {}), values), Run(), Trace(), []
+    settings, run, trace, starts = TaskSettings("DW", case.get("options", {}), values), Run(), Trace(), []
     for task in case.get("tasks", [case]):
         task = case | ({"text": task} if isinstance(task, str) else task)
         target = Command(task["text"], task.get("technology"), task.get("on", "DW"), task.get("context"))

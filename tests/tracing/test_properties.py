@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.task import Command, Settings
+from odigraph_loaders.tracing.task import Command, TaskSettings
 from tests.tracing.test_cases import CASES
 
 EXAMPLES = [
@@ -22,7 +22,7 @@ TECHNOLOGIES = [None, "FILE", "JYTHON", "GROOVY", "BEANSHELL", "SUNOPSIS_API", "
 
 
 def traced(tracer, text, technology=None):
-    return tracer.trace(Command(text, technology, "DW"), None, Settings("DW"), Run()).target
+    return tracer.trace(Command(text, technology, "DW"), None, TaskSettings("DW"), Run()).target
 
 
 def pairs(trace):

@@ -7,7 +7,7 @@ from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.schedulers import launches
 from odigraph_loaders.sources.schedulers.launches import find_launches
-from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command, Settings
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command, TaskSettings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 LIBRARY = {
@@ -67,7 +67,7 @@ CASES = {
 
 def by_os_command(repository, scripts, file):
     tracer = CommandTracer(repository, Catalog(repository, Config()), Config(), scripts)
-    return tracer.starts(Command(file, OPERATING_SYSTEM), Settings())
+    return tracer.starts(Command(file, OPERATING_SYSTEM), TaskSettings())
 
 
 def by_cron(repository, scripts, file):

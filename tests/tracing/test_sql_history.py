@@ -5,7 +5,7 @@ from itertools import product
 
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.task import Command, Settings
+from odigraph_loaders.tracing.task import Command, TaskSettings
 
 EARLIER = [
     "commit",
@@ -25,7 +25,7 @@ LATER = [
 
 def traced(tracer, *statements):
     run = Run()
-    return [tracer.trace(Command(text, "ORACLE", "DW"), None, Settings("DW"), run).target for text in statements]
+    return [tracer.trace(Command(text, "ORACLE", "DW"), None, TaskSettings("DW"), run).target for text in statements]
 
 
 def test_a_shared_trace_is_the_one_that_the_run_would_make_alone(tracer):

@@ -3,10 +3,10 @@
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, Rendered, Settings
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, RenderedText, TaskSettings
 from odigraph_service.demo.estate import Estate
 
-SETTINGS = Settings("DW")
+SETTINGS = TaskSettings("DW")
 
 
 def test_the_sql_is_shown_with_names_but_no_password(tracer):
@@ -52,7 +52,7 @@ def test_starts_are_found_in_harvested_scripts(tracer):
 
 def test_an_expression(tracer, catalog):
     place = catalog.place("DW")
-    assert tracer.expression("S.ID + 1", place, SETTINGS) == [Rendered("S.ID + 1")]
+    assert tracer.expression("S.ID + 1", place, SETTINGS) == [RenderedText("S.ID + 1")]
     [rendered] = tracer.expression("TIDY(S.NAME) || '#REGION'", place, SETTINGS)
     assert [value.label for value in rendered.inputs.values()] == ["#DW.REGION"]
     assert rendered.uses == {"function:DW|TIDY", "variable:DW|REGION"}

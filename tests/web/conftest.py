@@ -6,7 +6,7 @@ from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 import odigraph
-from odigraph_service.web.access import Access
+from odigraph_service.web.access import AccessPolicy
 from odigraph_service.web.app import create_app
 from tests.chromium import chromium
 from tests.serving import SETTINGS, harvest_demo, serving, shop
@@ -25,7 +25,7 @@ _FORGET = """() => {
 @pytest.fixture
 def connect():
     def client(location, *access):
-        app = create_app(odigraph.open(location), Access(*access), SETTINGS)
+        app = create_app(odigraph.open(location), AccessPolicy(*access), SETTINGS)
         return TestClient(app, "http://localhost", raise_server_exceptions=False)
 
     return client

@@ -11,7 +11,7 @@ import pytest
 from odigraph.errors import InputError
 from odigraph_service.cli.main import main
 from odigraph_service.cli.serve import DEFAULT_PORT
-from odigraph_service.web.access import SESSION_SECONDS, Access
+from odigraph_service.web.access import SESSION_SECONDS, AccessPolicy
 from odigraph_service.web.guard import MAX_BODY_BYTES
 from odigraph_service.web.server import PortBusyError, listen
 from tests.serving import TOKEN, shop
@@ -71,12 +71,12 @@ def test_a_session_stands_for_the_token_until_it_ends(guarded, monkeypatch):
     cookie = guarded.post("/session", headers=BEARER).headers["set-cookie"]
     assert TOKEN not in cookie and "HttpOnly" in cookie and "SameSite=strict" in cookie
     assert guarded.get(PRIVATE[0]).status_code == 200
-    session = guarded.cookies[Access(TOKEN).cookie_name]
-    assert not Access(TOKEN + "2").accepts_session(session)
-    assert not Access(TOKEN).accepts_session("9" + session)
+    session = guarded.cookies[AccessPolicy(TOKEN).cookie_name]
+    assert not AccessPolicy(TOKEN + "2").accepts_session(session)
+    assert not AccessPolicy(TOKEN).accepts_session("9" + session)
     later = time.time() + SESSION_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
-    assert not Access(TOKEN).accepts_session(session)
+    assert not AccessPolicy(TOKEN).accepts_session(session)
 
 
 def test_signing_out_ends_that_session_and_no_other(guarded):
@@ -118,15 +118,15 @@ def test_refuses_to_start(options, token, message, monkeypatch, capsys):
 
 
 def test_a_busy_port_is_named():
-    with listen("127.0.0.1", 0, Access()) as taken, pytest.raises(InputError, match="in use"):
-        listen(*taken.getsockname(), Access())
+    with listen("127.0.0.1", 0, AccessPolicy()) as taken, pytest.raises(InputError, match="in use"):
+        listen(*taken.getsockname(), AccessPolicy())
 
 
 def test_the_demo_ends_serving_on_another_port_if_the_usual_one_is_busy(tmp_path):
     command = [sys.executable, "-c", "from odigraph_service.cli.main import main; main()", "demo", "--serve"]
     with ExitStack() as stack:
         with suppress(PortBusyError):
-            stack.enter_context(listen("127.0.0.1", DEFAULT_PORT, Access()))
+            stack.enter_context(listen("127.0.0.1", DEFAULT_PORT, AccessPolicy()))
         demo = stack.enter_context(subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, encoding="utf-8"))
         stack.callback(demo.terminate)
         url = next(found[1] for line in demo.stdout if (found := re.match(r"Serving on (\S+)", line)))

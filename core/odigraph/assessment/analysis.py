@@ -22,7 +22,7 @@ from odigraph.assessment.settings import Settings
 from odigraph.assessment.units import UnitScorer, frequencies_of
 from odigraph.assessment.usage import reasons_to_keep, usage_by_unit, window_of
 from odigraph.assessment.waves import ordered_waves, with_bridges, with_pins
-from odigraph.assessment.work import Tables, Work, gather_work
+from odigraph.assessment.work import TableIndex, UnitWork, gather_work
 from odigraph.errors import OdigraphError
 from odigraph.model import Kind
 from odigraph.queries.lookup import find
@@ -48,7 +48,7 @@ def assess(
     table = None if target is None else _table_named(snapshot, target)
     jobs = Jobs(snapshot)
     works = gather_work(jobs)
-    tables = Tables(snapshot, works)
+    tables = TableIndex(snapshot, works)
     window = window_of(snapshot.info, settings.active_days)
     usage = usage_by_unit(works, jobs, window)
     kept = reasons_to_keep(works, tables, usage)
@@ -135,14 +135,14 @@ def _table_named(snapshot: Snapshot, name: str) -> str:
 
 
 def _needed_for(
-    table: str, works: Mapping[str, Work], tables: Tables, suppliers: Mapping[str, Iterable[str]]
+    table: str, works: Mapping[str, UnitWork], tables: TableIndex, suppliers: Mapping[str, Iterable[str]]
 ) -> list[str]:
     if table not in tables.loaders:
         raise OdigraphError(f"No job loads {tables.nodes[table].name}, so none has to move to deliver it.")
     return sorted(reached(tables.loaders[table], lambda unit: [*suppliers[unit], *works[unit].runs]))
 
 
-def _concerning(scope: Collection[str], works: Mapping[str, Work], findings: Iterable[Finding]) -> list[Finding]:
+def _concerning(scope: Collection[str], works: Mapping[str, UnitWork], findings: Iterable[Finding]) -> list[Finding]:
     """Keeps the findings about the whole estate, these units, the tables that they read, and the jobs that run them."""
     chosen = set(scope)
     callers = {unit for unit, work in works.items() if not chosen.isdisjoint(work.runs)}

@@ -9,7 +9,7 @@ from odigraph import ids
 from odigraph.assessment.answer import Statement
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.portability import Code, Spread, Translate, Translation
-from odigraph.assessment.work import Work
+from odigraph.assessment.work import UnitWork
 from odigraph.model import DATABASE_CODE_KINDS, DiagramNode, FunctionNode, Kind, StepNode, kinds_of, only
 from odigraph.sql_spelling import STRING
 
@@ -23,7 +23,7 @@ _QUERY = re.compile(r"\s*(?:select|with)\b", re.IGNORECASE)
 _OS_CALL = re.compile(r"\b(?:Odi|Snps)OSCommand\b|\bos\.system\b|\bsubprocess\.|getRuntime\(\)\.exec\b", re.IGNORECASE)
 
 
-class DiagramExpression(NamedTuple):
+class DesignExpression(NamedTuple):
     line: int
     name: str
     text: str
@@ -38,19 +38,17 @@ class _CodePiece(NamedTuple):
     is_copy: bool = False
 
 
-def expressions_of(step: StepNode) -> list[DiagramExpression]:
+def expressions_of(step: StepNode) -> list[DesignExpression]:
     """The lines of a mapping's step, which reads COMPONENT.ATTRIBUTE = EXPRESSION. Other steps have none."""
     if not step.id.startswith(_DIAGRAM_STEPS) or step.sql:
         return []
     lines = enumerate((step.code or "").split("\n"), 1)
     return [
-        DiagramExpression(number, match[1], match[2])
-        for number, line in lines
-        if (match := _EXPRESSION.fullmatch(line))
+        DesignExpression(number, match[1], match[2]) for number, line in lines if (match := _EXPRESSION.fullmatch(line))
     ]
 
 
-def written_steps(work: Work) -> list[StepNode]:
+def written_steps(work: UnitWork) -> list[StepNode]:
     """What a KM generated from a design that is at hand need not be ported, so it is left out."""
     if work.kind in DIAGRAM_KINDS:
         return [step for step in work.steps if ids.job_of(step.id) == work.id]
@@ -58,7 +56,7 @@ def written_steps(work: Work) -> list[StepNode]:
 
 
 def statements_by_unit(
-    works: Iterable[Work], jobs: Jobs, translate: Translate, spread: Spread
+    works: Iterable[UnitWork], jobs: Jobs, translate: Translate, spread: Spread
 ) -> dict[str, tuple[Statement, ...]]:
     """Each distinct text is translated once."""
     passages = {work.id: list(_code_pieces(work, jobs)) for work in works}
@@ -67,7 +65,7 @@ def statements_by_unit(
     return {unit: tuple(_statements(own, translations)) for unit, own in passages.items()}
 
 
-def _code_pieces(work: Work, jobs: Jobs) -> Iterator[_CodePiece]:
+def _code_pieces(work: UnitWork, jobs: Jobs) -> Iterator[_CodePiece]:
     for step in written_steps(work):
         job = ids.job_of(step.id)
         for code, offset in _codes(step, work.kind):
@@ -96,7 +94,7 @@ def _statements(
                 )
 
 
-def _implementations(function: FunctionNode, work: Work) -> Iterator[Code]:
+def _implementations(function: FunctionNode, work: UnitWork) -> Iterator[Code]:
     bodies = function.implementations
     for technology in dict.fromkeys(step.technology for step in written_steps(work)):
         if technology and technology in bodies:
@@ -115,7 +113,7 @@ def _codes(step: StepNode, kind: Kind) -> Iterator[tuple[Code, int]]:
             yield Code(expression, technology, is_expression=True), line - 1
 
 
-def os_commands(work: Work) -> list[StepNode]:
+def os_commands(work: UnitWork) -> list[StepNode]:
     return [
         step
         for step in written_steps(work)

@@ -8,7 +8,7 @@ from odigraph.assessment.answer import Rating, Score, Statement, score
 from odigraph.assessment.code import DIAGRAM_KINDS, written_steps
 from odigraph.assessment.kms import CUSTOMISED
 from odigraph.assessment.listings import KmRow, Origin
-from odigraph.assessment.work import JOURNAL_TABLE, Tables, Work
+from odigraph.assessment.work import JOURNAL_TABLE, TableIndex, UnitWork
 from odigraph.gap_reasons import Reason
 from odigraph.model import Kind, StepNode
 from odigraph.wording import counted, some
@@ -23,11 +23,11 @@ _JOURNAL_COLUMN = re.compile(r"\bJRN_(?:SUBSCRIBER|FLAG|DATE|CONSUMED)\b", re.IG
 _VARIABLE_AS_NAME = re.compile(r"\b(?:from|join|into|update|table)\s+[\w$.]*#[A-Za-z_]\w*\.", re.IGNORECASE)
 
 
-def sources_of(work: Work, tables: Tables) -> list[str]:
+def sources_of(work: UnitWork, tables: TableIndex) -> list[str]:
     return [table for table in work.reads if table not in work.writes and not tables.is_error_table(table)]
 
 
-def builds_sql(work: Work) -> list[StepNode]:
+def builds_sql(work: UnitWork) -> list[StepNode]:
     """The steps whose SQL is put together as they run."""
     untraced = {gap.step for gap in work.gaps if gap.reason in _BUILT_AT_RUN_TIME}
     return [
@@ -40,7 +40,7 @@ def builds_sql(work: Work) -> list[StepNode]:
 class Complexity:
     def __init__(
         self,
-        tables: Tables,
+        tables: TableIndex,
         kms: Iterable[KmRow],
         journal_kms: Mapping[str, Sequence[str]],
         weights: Mapping[str, float],
@@ -50,7 +50,7 @@ class Complexity:
         self._journal_kms = journal_kms
         self._weights = weights
 
-    def of(self, work: Work, statements: Sequence[Statement] | None) -> Score:
+    def of(self, work: UnitWork, statements: Sequence[Statement] | None) -> Score:
         sources = self._tables.names(sources_of(work, self._tables))
         ratings = {
             "components": _components(work, statements or ()),
@@ -63,23 +63,23 @@ class Complexity:
         }
         return score(ratings, self._weights, (_LOW_UP_TO, MANUAL_ABOVE))
 
-    def customised_kms(self, work: Work) -> list[KmRow]:
+    def customised_kms(self, work: UnitWork) -> list[KmRow]:
         """Nobody can read an encrypted KM, so it has to be rebuilt as a custom one does."""
         return [km for km in self._used(work) if km.origin in (*CUSTOMISED, Origin.ENCRYPTED)]
 
-    def _used(self, work: Work) -> list[KmRow]:
+    def _used(self, work: UnitWork) -> list[KmRow]:
         """A scenario names its KMs again, and may not know their project."""
         used = [self._kms[km] for km in work.used(Kind.KM) if km in self._kms]
         return list({km.name: km for km in reversed(used)}.values())[::-1]
 
-    def _custom_kms(self, work: Work) -> Rating:
+    def _custom_kms(self, work: UnitWork) -> Rating:
         custom = self.customised_kms(work)
         unknown = some(km.name for km in self._used(work) if km.origin is Origin.UNKNOWN)
         facts = some(f"{km.name} ({km.origin}, {counted(km.tasks or 0, 'task')})" for km in custom) or "None"
         is_hard = len(custom) > 1 or any((km.tasks or 0) > COMPLEX_KM_TASKS for km in custom)
         return 3 if is_hard else 2 if custom else 1, f"{facts}. Of unknown origin: {unknown}" if unknown else facts
 
-    def _cdc(self, work: Work) -> Rating:
+    def _cdc(self, work: UnitWork) -> Rating:
         nodes = self._tables.nodes
         journalized = self._tables.changes_read(work)
         journals = [table for table in work.reads if JOURNAL_TABLE.match(nodes[table].table)]
@@ -94,7 +94,7 @@ class Complexity:
             return 2, f"Reads journalized data: {some(names)}"
         return (2, "Works on journals") if kms or in_code else (1, "None")
 
-    def _error_handling(self, work: Work) -> Rating:
+    def _error_handling(self, work: UnitWork) -> Rating:
         diagram = work.diagram
         is_generated = work.kind in (*DIAGRAM_KINDS, Kind.SCENARIO)
         errors = [table for table in (*work.reads, *work.writes) if self._tables.is_error_table(table)]
@@ -112,7 +112,7 @@ class Complexity:
         return 2, "Checks rows with a CKM"
 
 
-def _components(work: Work, statements: Sequence[Statement]) -> Rating:
+def _components(work: UnitWork, statements: Sequence[Statement]) -> Rating:
     if work.diagram and (types := work.diagram.components):
         number, facts = sum(types.values()), ", ".join(f"{count} {type_.lower()}" for type_, count in types.items())
     else:
@@ -128,7 +128,7 @@ def _oracle_sql(statements: Sequence[Statement]) -> Rating:
     return (found[0].level, some(each.name for each in found)) if found else (1, "None")
 
 
-def _variables(work: Work, statements: Sequence[Statement]) -> Rating:
+def _variables(work: UnitWork, statements: Sequence[Statement]) -> Rating:
     executing = [one.step for one in statements if any(each.name == "EXECUTE IMMEDIATE" for each in one.constructs)]
     variables = some(ids.parts(variable)[-1] for variable in work.used(Kind.VARIABLE))
     if steps := [*(step.name for step in builds_sql(work)), *(executing if variables else ())]:

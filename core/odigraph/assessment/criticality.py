@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from odigraph.assessment.answer import Rating, Score, score
 from odigraph.assessment.settings import Settings
-from odigraph.assessment.work import Tables, Work
+from odigraph.assessment.work import TableIndex, UnitWork
 from odigraph.names import fits
 from odigraph.walks import groups_in_order
 from odigraph.wording import counted, some
@@ -35,8 +35,8 @@ class _Dependents(NamedTuple):
 
 
 def criticality_by_unit(
-    works: Mapping[str, Work],
-    tables: Tables,
+    works: Mapping[str, UnitWork],
+    tables: TableIndex,
     suppliers: Mapping[str, Sequence[str]],
     frequencies: Mapping[str, tuple[float, str]],
     settings: Settings,
@@ -62,7 +62,7 @@ def criticality_by_unit(
     return {unit: _score(dependents[unit], frequencies.get(unit), settings) for unit in works}
 
 
-def _own_dependents(work: Work, tables: Tables, slas: Mapping[str, float]) -> _Dependents:
+def _own_dependents(work: UnitWork, tables: TableIndex, slas: Mapping[str, float]) -> _Dependents:
     consumers = frozenset(name for table in work.loads for name in tables.consumers.get(table, ()))
     names = [*(job.name for job in work.jobs), *tables.names(work.loads), *consumers]
     due = ((hours, name) for pattern, hours in slas.items() for name in names if fits(name, pattern))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from odigraph import ids
 from odigraph.assessment import equivalents
 from odigraph.assessment.listings import ControlRow, ErrorTableRow, JournalRow, RiskyTypeRow, TableRow, TopologyRow
-from odigraph.assessment.work import Tables, Work, names_of
+from odigraph.assessment.work import TableIndex, UnitWork, names_of
 from odigraph.iterables import grouped
 from odigraph.model import (
     AgentNode,
@@ -31,7 +31,7 @@ from odigraph.wording import counted
 _TOPOLOGY_KINDS = (DataServerNode, PhysicalSchemaNode, LogicalSchemaNode, ContextNode, AgentNode, ModelNode)
 
 
-def journal_kms(snapshot: Snapshot, tables: Tables) -> dict[str, list[str]]:
+def journal_kms(snapshot: Snapshot, tables: TableIndex) -> dict[str, list[str]]:
     """Each journalized table, with the ids of its models' JKMs."""
     journalized = [table for table, node in tables.nodes.items() if node.journalized]
     held = snapshot.edges(journalized, Direction.IN, ContainsEdge)
@@ -42,7 +42,9 @@ def journal_kms(snapshot: Snapshot, tables: Tables) -> dict[str, list[str]]:
     return {table: [use.target for edge in models[table] for use in by_model[edge.source]] for table in journalized}
 
 
-def journal_rows(works: Mapping[str, Work], tables: Tables, kms: Mapping[str, Sequence[str]]) -> Iterator[JournalRow]:
+def journal_rows(
+    works: Mapping[str, UnitWork], tables: TableIndex, kms: Mapping[str, Sequence[str]]
+) -> Iterator[JournalRow]:
     changes = ((table, work.id) for work in works.values() for table in tables.changes_read(work))
     consumers = grouped(changes, lambda pair: pair[0])
     for table, used in kms.items():
@@ -52,7 +54,7 @@ def journal_rows(works: Mapping[str, Work], tables: Tables, kms: Mapping[str, Se
         yield JournalRow(table, tables.nodes[table].name, names, consumed_by, readers, equivalents.JOURNAL)
 
 
-def control_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[ControlRow]:
+def control_rows(works: Mapping[str, UnitWork], tables: TableIndex) -> Iterator[ControlRow]:
     checked = grouped(
         (
             (access.target, work.id)
@@ -78,14 +80,14 @@ def control_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[ControlR
             )
 
 
-def error_table_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[ErrorTableRow]:
+def error_table_rows(works: Mapping[str, UnitWork], tables: TableIndex) -> Iterator[ErrorTableRow]:
     for table in filter(tables.is_error_table, tables.nodes):
         readers = (*names_of(tables.readers.get(table, ()), works), *tables.consumers.get(table, ()))
         writers = names_of(tables.writers.get(table, ()), works)
         yield ErrorTableRow(table, tables.nodes[table].name, writers, readers, equivalents.ERROR_TABLE)
 
 
-def table_rows(works: Mapping[str, Work], tables: Tables, live: Collection[str]) -> Iterator[TableRow]:
+def table_rows(works: Mapping[str, UnitWork], tables: TableIndex, live: Collection[str]) -> Iterator[TableRow]:
     for table, node in tables.nodes.items():
         loaders, readers, consumers = (by.get(table, ()) for by in (tables.loaders, tables.readers, tables.consumers))
         if loaders or readers or consumers:
@@ -100,7 +102,7 @@ def table_rows(works: Mapping[str, Work], tables: Tables, live: Collection[str])
             )
 
 
-def risky_type_rows(snapshot: Snapshot, tables: Tables) -> dict[str, list[RiskyTypeRow]]:
+def risky_type_rows(snapshot: Snapshot, tables: TableIndex) -> dict[str, list[RiskyTypeRow]]:
     """For each table, its columns whose types do not carry over as they are."""
     columns: dict[tuple[str, equivalents.TypeRisk], list[str]] = defaultdict(list)
     for column in snapshot.scan_nodes(ColumnNode):
@@ -116,7 +118,7 @@ def risky_type_rows(snapshot: Snapshot, tables: Tables) -> dict[str, list[RiskyT
     return dict(rows)
 
 
-def topology_rows(snapshot: Snapshot, tables: Tables) -> Iterator[TopologyRow]:
+def topology_rows(snapshot: Snapshot, tables: TableIndex) -> Iterator[TopologyRow]:
     nodes = {node.id: node for node in snapshot.scan_nodes(*_TOPOLOGY_KINDS)}
     mappings = grouped(snapshot.scan_edges(MapsToEdge), lambda edge: edge.source)
     datasets = grouped(tables.nodes, tables.technology)

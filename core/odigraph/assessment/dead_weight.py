@@ -6,14 +6,14 @@ from odigraph.assessment.answer import Finding, Level, Topic, finding
 from odigraph.assessment.jobs import DESIGN_KINDS, Jobs
 from odigraph.assessment.listings import Activity, Drift, ScenarioRow, Usage
 from odigraph.assessment.usage import Window
-from odigraph.assessment.work import Tables, Work, names_of
+from odigraph.assessment.work import TableIndex, UnitWork, names_of
 from odigraph.iterables import grouped
 from odigraph.model import JobNode, Kind
 from odigraph.queries.entities import entity
 from odigraph.wording import counted, some
 
 
-def never_run(works: Mapping[str, Work], usage: Mapping[str, Usage]) -> set[str]:
+def never_run(works: Mapping[str, UnitWork], usage: Mapping[str, Usage]) -> set[str]:
     """Designs with no scenario, no caller and no run."""
     called = {callee for work in works.values() for callee in work.runs}
     return {
@@ -26,7 +26,7 @@ def never_run(works: Mapping[str, Work], usage: Mapping[str, Usage]) -> set[str]
     }
 
 
-def runs_without_caller(work: Work) -> Iterator[tuple[JobNode, int]]:
+def runs_without_caller(work: UnitWork) -> Iterator[tuple[JobNode, int]]:
     """The jobs that no session or load plan started, and that no known schedule accounts for."""
     scheduled = {schedule.job for schedule in work.schedules if schedule.node.active}
     for job in work.jobs:
@@ -35,7 +35,7 @@ def runs_without_caller(work: Work) -> Iterator[tuple[JobNode, int]]:
 
 
 def usage_findings(
-    works: Mapping[str, Work], usage: Mapping[str, Usage], kept: Collection[str], window: Window
+    works: Mapping[str, UnitWork], usage: Mapping[str, Usage], kept: Collection[str], window: Window
 ) -> Iterator[Finding]:
     if window.doubt:
         rest = "" if window.logged_days is None else " for jobs with no run in them"
@@ -56,7 +56,7 @@ def usage_findings(
 
 
 def design_findings(
-    works: Mapping[str, Work], tables: Tables, idle: Collection[str], live: Collection[str]
+    works: Mapping[str, UnitWork], tables: TableIndex, idle: Collection[str], live: Collection[str]
 ) -> Iterator[Finding]:
     for unit in idle:
         work = works[unit]
@@ -75,7 +75,7 @@ def design_findings(
         yield finding(Topic.NEVER_RUN, Level.HIGH if starved else Level.LOW, work.head, unit, f"{message}.")
 
 
-def table_findings(works: Mapping[str, Work], tables: Tables, live: Collection[str]) -> Iterator[Finding]:
+def table_findings(works: Mapping[str, UnitWork], tables: TableIndex, live: Collection[str]) -> Iterator[Finding]:
     """A table that no job loads is a source, unless jobs load most of the others in its schema."""
     named = {table for unit in live for table in tables.mentioned[unit]}
     in_use = (node for table, node in tables.nodes.items() if table in tables.readers or table in tables.loaders)
@@ -101,13 +101,13 @@ def table_findings(works: Mapping[str, Work], tables: Tables, live: Collection[s
             yield finding(Topic.MODEL_DIFFERS, Level.MEDIUM, node, None, message, differences)
 
 
-def is_read(table: str, tables: Tables) -> bool:
+def is_read(table: str, tables: TableIndex) -> bool:
     """A load that looks at its own target does not make the table wanted."""
     readers, loaders = tables.readers.get(table, ()), tables.loaders.get(table, ())
     return table in tables.consumers or len(readers) > 1 or (bool(readers) and readers != loaders)
 
 
-def _live_readers(table: str, works: Mapping[str, Work], tables: Tables, live: Collection[str]) -> list[str]:
+def _live_readers(table: str, works: Mapping[str, UnitWork], tables: TableIndex, live: Collection[str]) -> list[str]:
     readers = (unit for unit in tables.readers.get(table, ()) if unit in live)
     running = (unit for unit in readers if works[unit].kind is not Kind.REUSABLE_MAPPING)
     return [*names_of(running, works), *tables.consumers.get(table, ())]

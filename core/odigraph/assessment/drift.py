@@ -10,7 +10,7 @@ from odigraph.assessment.job_code import JobCode
 from odigraph.assessment.jobs import Jobs, is_switched_off
 from odigraph.assessment.listings import Drift, ScenarioRow
 from odigraph.assessment.terms import terms_of
-from odigraph.assessment.work import Tables, Work
+from odigraph.assessment.work import TableIndex, UnitWork
 from odigraph.iterables import batched, grouped
 from odigraph.liveness import is_marked_dormant
 from odigraph.model import (
@@ -55,7 +55,9 @@ class _Wiring(NamedTuple):
     is_certain: bool
 
 
-def scenario_rows(snapshot: Snapshot, works: Mapping[str, Work], jobs: Jobs, tables: Tables) -> Iterator[ScenarioRow]:
+def scenario_rows(
+    snapshot: Snapshot, works: Mapping[str, UnitWork], jobs: Jobs, tables: TableIndex
+) -> Iterator[ScenarioRow]:
     """Flows are fetched for a few units at a time, so that memory stays flat."""
     with_scenarios = (work for work in works.values() if any(job.kind is Kind.SCENARIO for job in work.jobs))
     codes: dict[str, JobCode] = {}
@@ -73,7 +75,7 @@ def scenario_rows(snapshot: Snapshot, works: Mapping[str, Work], jobs: Jobs, tab
                 yield _row(scenario, jobs, parts, differences, is_certain=is_certain)
 
 
-def _compare(parts: Sequence[_CopiedJob], generated: _CopiedJob, tables: Tables) -> tuple[list[str], bool]:
+def _compare(parts: Sequence[_CopiedJob], generated: _CopiedJob, tables: TableIndex) -> tuple[list[str], bool]:
     """How a scenario differs from the jobs that it holds, and whether all of their code is known exactly."""
     built = _wiring([(generated, generated.code.flows)], tables)
     designed = _wiring([(part, part.code.flows_in(generated.code)) for part in parts], tables)
@@ -121,7 +123,7 @@ def _part(code: JobCode, skips: Collection[str]) -> _CopiedJob:
     )
 
 
-def _wiring(parts: Sequence[tuple[_CopiedJob, Iterable[Flow]]], tables: Tables) -> _Wiring:
+def _wiring(parts: Sequence[tuple[_CopiedJob, Iterable[Flow]]], tables: TableIndex) -> _Wiring:
     """Leaves out what a KM adds or words in its own way: error tables, and the target's matching against itself."""
     pairs: set[_Pair] = set()
     filters: set[_Pair] = set()
@@ -142,7 +144,7 @@ def _wiring(parts: Sequence[tuple[_CopiedJob, Iterable[Flow]]], tables: Tables) 
 
 
 def _differences(
-    parts: Sequence[_CopiedJob], generated: _CopiedJob, designed: _Wiring, built: _Wiring, tables: Tables
+    parts: Sequence[_CopiedJob], generated: _CopiedJob, designed: _Wiring, built: _Wiring, tables: TableIndex
 ) -> list[str]:
     lacking, extra = designed.pairs - built.pairs, built.pairs - designed.pairs
     if any(part.job.kind in DIAGRAM_KINDS for part in parts):
@@ -158,7 +160,7 @@ def _differences(
     return found
 
 
-def _name(end: str, tables: Tables) -> str:
+def _name(end: str, tables: TableIndex) -> str:
     table = tables.nodes[ids.dataset_of(end)].name
     return f"{table}.{ids.parts(end)[-1]}" if ids.is_column(end) else table
 

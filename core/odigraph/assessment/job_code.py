@@ -8,10 +8,10 @@ from odigraph import ids
 from odigraph.assessment.code import expressions_of
 from odigraph.assessment.jobs import actions_of
 from odigraph.assessment.terms import is_comparable, terms_of
-from odigraph.impact.programs import Program
 from odigraph.iterables import grouped
 from odigraph.logic.storage import loads_of
 from odigraph.model import AccessEdge, Flow, Kind, StepNode
+from odigraph.programs import Program
 
 _Access = tuple[str | None, str]
 """A step with a dataset that it reads or writes."""

@@ -9,8 +9,7 @@ from odigraph.assessment.complexity import builds_sql
 from odigraph.assessment.dead_weight import runs_without_caller
 from odigraph.assessment.jobs import Jobs, holders, is_switched_off, origin_kind
 from odigraph.assessment.listings import BlindSpotRow, BlindSpotType, DefinitionRow, JobRow, StartRow, StepRow
-from odigraph.assessment.work import Tables, Work, names_of
-from odigraph.impact.programs import Program
+from odigraph.assessment.work import TableIndex, UnitWork, names_of
 from odigraph.iterables import grouped
 from odigraph.model import (
     FunctionNode,
@@ -24,6 +23,7 @@ from odigraph.model import (
     VariableNode,
     narrowed,
 )
+from odigraph.programs import Program
 from odigraph.queries.entities import version_of
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import counted, some
@@ -33,7 +33,7 @@ _STARTED = (Kind.SCENARIO, Kind.LOAD_PLAN)
 _COMMAND_WIDTH = 200
 
 
-def job_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[JobRow]:
+def job_rows(jobs: Jobs, works: Mapping[str, UnitWork]) -> Iterator[JobRow]:
     """The jobs in the order of their projects and folders. A scenario stands in its design's."""
     rows = []
     for job in (program.job for program in jobs if program.job.kind is not Kind.VARIABLE):
@@ -44,7 +44,7 @@ def job_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[JobRow]:
     yield from sorted(rows, key=lambda row: (row.project is None, row.project, row.folder or "", row.unit, row.id))
 
 
-def definition_rows(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work]) -> Iterator[DefinitionRow]:
+def definition_rows(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, UnitWork]) -> Iterator[DefinitionRow]:
     users = grouped(((use.target, work.id) for work in works.values() for use in work.uses), lambda pair: pair[0])
     nodes = snapshot.scan_nodes(VariableNode, SequenceNode, FunctionNode)
     for node in sorted(nodes, key=lambda node: (node.kind, node.name, node.id)):
@@ -91,7 +91,7 @@ def _step_name(program: Program, step: str | None) -> str | None:
     return program.steps[step].name if step in program.steps else None
 
 
-def start_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[StartRow]:
+def start_rows(jobs: Jobs, works: Mapping[str, UnitWork]) -> Iterator[StartRow]:
     for node, job in jobs.schedules:
         where = f"{node.file}:{node.line}" if node.file and node.line else node.agent
         yield StartRow(f"{node.id}>{job}", jobs.label(job), node.source or "odi", node.active, node.when, where)
@@ -103,7 +103,7 @@ def start_rows(jobs: Jobs, works: Mapping[str, Work]) -> Iterator[StartRow]:
             yield StartRow(started.id, jobs.label(started.id), "unknown", True, counted(runs, "run"), None)
 
 
-def blind_spot_rows(works: Mapping[str, Work], tables: Tables) -> Iterator[BlindSpotRow]:
+def blind_spot_rows(works: Mapping[str, UnitWork], tables: TableIndex) -> Iterator[BlindSpotRow]:
     for work in works.values():
         details = {
             BlindSpotType.OS_COMMAND: [_command(step) for step in os_commands(work)],

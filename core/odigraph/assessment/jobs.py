@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from odigraph import ids
-from odigraph.impact.programs import Program, Programs, is_call
+from odigraph.impact.programs import Programs
 from odigraph.iterables import batched, grouped
 from odigraph.liveness import is_marked_dormant
 from odigraph.model import (
@@ -21,6 +21,7 @@ from odigraph.model import (
     narrowed,
     only,
 )
+from odigraph.programs import Program, is_call
 from odigraph.queries.entities import entity
 from odigraph.queries.reader import Nodes
 from odigraph.queries.versions import Versions

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from odigraph.assessment.equivalents import km_equivalent
 from odigraph.assessment.listings import KmRow, Origin
 from odigraph.assessment.settings import Settings
-from odigraph.assessment.work import Work
+from odigraph.assessment.work import UnitWork
 from odigraph.iterables import grouped
 from odigraph.model import KmNode, ModelNode, UseEdge, only
 from odigraph.names import fits
@@ -34,7 +34,7 @@ _BULK_CHANGE = 3
 _Verdict = tuple[Origin, str]
 
 
-def km_rows(snapshot: Snapshot, works: Mapping[str, Work], settings: Settings) -> Iterator[KmRow]:
+def km_rows(snapshot: Snapshot, works: Mapping[str, UnitWork], settings: Settings) -> Iterator[KmRow]:
     kms = sorted(snapshot.scan_nodes(KmNode), key=lambda km: ((km.type or ""), km.name, km.id))
     verdicts = _verdicts(kms, settings)
     users = {work.id: work.name for work in works.values()}

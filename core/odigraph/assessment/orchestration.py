@@ -10,9 +10,9 @@ from odigraph.assessment.answer import Finding, Level, Topic, finding
 from odigraph.assessment.code import DIAGRAM_KINDS
 from odigraph.assessment.jobs import Jobs, actions_of, holders, loaded_tables, origin_kind
 from odigraph.assessment.ordering import Order, Ordering
-from odigraph.assessment.work import MAX_COOPERATING_LOADERS, Tables, Work
-from odigraph.impact.programs import Program, is_call
+from odigraph.assessment.work import MAX_COOPERATING_LOADERS, TableIndex, UnitWork
 from odigraph.model import ActionEdge, Kind, Relation, RunEdge, StatementEdge, StepNode, only
+from odigraph.programs import Program, is_call
 from odigraph.walks import groups_in_order
 from odigraph.wording import some
 
@@ -32,7 +32,7 @@ class _OrderingFault(NamedTuple):
 
 
 class Orchestration:
-    def __init__(self, jobs: Jobs, tables: Tables) -> None:
+    def __init__(self, jobs: Jobs, tables: TableIndex) -> None:
         self._jobs = jobs
         self._tables = tables
         self._loads = {program.job.id: loaded_tables(program) for program in jobs}
@@ -47,7 +47,7 @@ class Orchestration:
                     for step in variant.callers:
                         self._as_called[job, step].append(effect)
 
-    def findings(self, works: Mapping[str, Work]) -> Iterator[Finding]:
+    def findings(self, works: Mapping[str, UnitWork]) -> Iterator[Finding]:
         """A fault that a design shares with its scenarios is told once, of the design."""
         for work in works.values():
             if work.kind in DIAGRAM_KINDS:

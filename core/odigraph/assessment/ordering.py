@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from odigraph.assessment.jobs import holders
-from odigraph.impact.programs import Program
 from odigraph.model import RunEdge, StepNode, only
+from odigraph.programs import Program
 from odigraph.walks import groups_in_order
 
 _WAIT = re.compile(r"WaitForChildSession|WaitForLoadPlans", re.IGNORECASE)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from odigraph.assessment.settings import Settings
-from odigraph.assessment.work import Work
+from odigraph.assessment.work import UnitWork
 from odigraph.errors import InputError
 from odigraph.liveness import is_marked_dormant
 from odigraph.model import Kind
@@ -14,14 +14,14 @@ NEVER_RUNS = "Nothing runs it"
 RETIRED = "It has not run lately, and nothing needs it"
 
 
-def pinned_waves(works: Mapping[str, Work], settings: Settings) -> dict[str, int]:
+def pinned_waves(works: Mapping[str, UnitWork], settings: Settings) -> dict[str, int]:
     """The first pattern that matches a unit decides."""
     patterns = list(settings.pins.items())[::-1]
     return {unit: wave for pattern, wave in patterns for unit in _named(works, pattern, "waves")}
 
 
 def reasons_to_leave_out(
-    works: Mapping[str, Work], kept: Collection[str], idle: Collection[str], settings: Settings
+    works: Mapping[str, UnitWork], kept: Collection[str], idle: Collection[str], settings: Settings
 ) -> dict[str, str]:
     """An export without any scenario says nothing of which designs run, so they all stay in."""
     has_scenarios = any(job.kind is Kind.SCENARIO for work in works.values() for job in work.jobs)
@@ -34,7 +34,7 @@ def reasons_to_leave_out(
     return reasons | {unit: EXCLUDED for pattern in settings.exclude for unit in _named(works, pattern, "exclude")}
 
 
-def _named(works: Mapping[str, Work], pattern: str, setting: str) -> list[str]:
+def _named(works: Mapping[str, UnitWork], pattern: str, setting: str) -> list[str]:
     """The units that a pattern fits, by the name of the design or a scenario, or by PROJECT/FOLDER/NAME."""
     found = [unit for unit, work in works.items() if any(fits(name, pattern) for name in _names(work))]
     if not found:
@@ -46,6 +46,6 @@ def _named(works: Mapping[str, Work], pattern: str, setting: str) -> list[str]:
     return found
 
 
-def _names(work: Work) -> list[str]:
+def _names(work: UnitWork) -> list[str]:
     path = "/".join(filter(None, (work.head.project, work.head.folder, work.name)))
     return [path, *(job.name for job in work.jobs)]

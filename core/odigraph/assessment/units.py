@@ -11,14 +11,14 @@ from odigraph.assessment.effort import effort_of
 from odigraph.assessment.listings import Activity, Rate, Usage
 from odigraph.assessment.readiness import priority, readiness
 from odigraph.assessment.usage import scheduled_per_day
-from odigraph.assessment.work import Tables, Work
+from odigraph.assessment.work import TableIndex, UnitWork
 from odigraph.model import Kind
 
 _DATA_QUALITY = re.compile(r"Data\s*Quality|(?<![A-Z])(?:IQS|EDQ)(?![A-Z])", re.IGNORECASE)
 _QUALITY_TOOL = re.compile(r"\bOdi(?:Enterprise)?DataQuality\b", re.IGNORECASE)
 
 
-def frequencies_of(works: Mapping[str, Work], usage: Mapping[str, Usage]) -> dict[str, tuple[float, str]]:
+def frequencies_of(works: Mapping[str, UnitWork], usage: Mapping[str, Usage]) -> dict[str, tuple[float, str]]:
     """Successful runs a day, and what says so. Schedules stand in where the logs cannot tell."""
     scheduled = {unit: (rate, "its schedules") for unit, rate in scheduled_per_day(works).items()}
     known = (each for each in usage.values() if each.status is not Activity.UNKNOWN)
@@ -30,7 +30,7 @@ class UnitScorer:
 
     def __init__(
         self,
-        tables: Tables,
+        tables: TableIndex,
         complexity: Complexity,
         risky_tables: Collection[str],
         drifted: Collection[str],
@@ -44,7 +44,7 @@ class UnitScorer:
 
     def unit(
         self,
-        work: Work,
+        work: UnitWork,
         statements: tuple[Statement, ...] | None,
         *,
         usage: Usage,
@@ -87,7 +87,7 @@ class UnitScorer:
             statements=statements or (),
         )
 
-    def _risks(self, work: Work, statements: Sequence[Statement]) -> Iterator[Risk]:
+    def _risks(self, work: UnitWork, statements: Sequence[Statement]) -> Iterator[Risk]:
         schedules = (schedule.node for schedule in work.schedules)
         present = {
             Risk.CUSTOM_KM: self._complexity.customised_kms(work),
@@ -102,7 +102,7 @@ class UnitScorer:
         return (risk for risk, found in present.items() if found)
 
 
-def _checks_quality(work: Work) -> bool:
+def _checks_quality(work: UnitWork) -> bool:
     names = (*work.used(Kind.KM), *((step.technology or "") for step in work.steps))
     tools = ((step.code or "") for step in work.steps if not step.sql)
     return any(map(_DATA_QUALITY.search, names)) or any(map(_QUALITY_TOOL.search, tools))

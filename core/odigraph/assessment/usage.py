@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from odigraph.assessment.jobs import Jobs, actions_of, invokes_job
 from odigraph.assessment.listings import Activity, Usage
-from odigraph.assessment.work import Tables, Work
+from odigraph.assessment.work import TableIndex, UnitWork
 from odigraph.model import DATABASE_CODE_KINDS, ActionEdge, GraphInfo, Kind, RunEdge, RunSummary
 from odigraph.walks import groups_in_order, reached
 from odigraph.wording import counted, some
@@ -47,7 +47,7 @@ class _RunRecord(NamedTuple):
     """The name of the job whose log this is, where the unit has none of its own."""
 
 
-def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict[str, Usage]:
+def usage_by_unit(works: Mapping[str, UnitWork], jobs: Jobs, window: Window) -> dict[str, Usage]:
     """A scenario or a load plan has a log of its own. What runs inside one is as active as its caller."""
     records: dict[str, list[_RunRecord]] = defaultdict(list)
     for group in reversed(groups_in_order({program.job.id: _inside(jobs, program.job.id) for program in jobs})):
@@ -60,7 +60,7 @@ def usage_by_unit(works: Mapping[str, Work], jobs: Jobs, window: Window) -> dict
     logged = {unit: [record for job in work.jobs for record in records[job.id]] for unit, work in works.items()}
     has_plan_logs = any(logged[unit] for unit, work in works.items() if work.kind is Kind.LOAD_PLAN)
 
-    def doubt(work: Work) -> str | None:
+    def doubt(work: UnitWork) -> str | None:
         if work.kind is Kind.LOAD_PLAN and not has_plan_logs and any(logged[callee] for callee in work.runs):
             return "Its scenarios have run, and the logs hold no load plan's runs"
         return "ODI does not log the use of database code" if work.kind in DATABASE_CODE_KINDS else None
@@ -120,7 +120,7 @@ def _weighted_mean(pairs: Sequence[tuple[float, int]]) -> float | None:
     return sum(value * count for value, count in pairs) / weight if weight else None
 
 
-def _usage(work: Work, records: Sequence[_RunRecord], window: Window, doubt: str | None) -> Usage:
+def _usage(work: UnitWork, records: Sequence[_RunRecord], window: Window, doubt: str | None) -> Usage:
     if not records:
         if doubt:
             return Usage(work.id, work.name, Activity.UNKNOWN, None, None, None, None, None, None, doubt)
@@ -143,7 +143,7 @@ def _usage(work: Work, records: Sequence[_RunRecord], window: Window, doubt: str
     )
 
 
-def scheduled_per_day(works: Mapping[str, Work]) -> dict[str, float]:
+def scheduled_per_day(works: Mapping[str, UnitWork]) -> dict[str, float]:
     """How often active schedules start each unit, directly or through its callers."""
     rates: dict[str, float] = defaultdict(float)
     for group in reversed(groups_in_order({unit: work.runs for unit, work in works.items()})):
@@ -155,7 +155,7 @@ def scheduled_per_day(works: Mapping[str, Work]) -> dict[str, float]:
     return {unit: rate for unit, rate in rates.items() if rate}
 
 
-def reasons_to_keep(works: Mapping[str, Work], tables: Tables, usage: Mapping[str, Usage]) -> dict[str, str]:
+def reasons_to_keep(works: Mapping[str, UnitWork], tables: TableIndex, usage: Mapping[str, Usage]) -> dict[str, str]:
     """For each unit that is needed, why. A year-end job has no recent run, so a lack of runs is not enough."""
     reasons = {}
     for unit, work in works.items():

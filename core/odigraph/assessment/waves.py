@@ -5,13 +5,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from math import inf
 
 from odigraph.assessment.answer import Bridge, BridgeDirection, Wave
-from odigraph.assessment.work import Tables, Work, names_of
+from odigraph.assessment.work import TableIndex, UnitWork, names_of
 from odigraph.walks import groups_in_order
 from odigraph.wording import some
 
 
 def ordered_waves(
-    works: Mapping[str, Work], suppliers: Mapping[str, Sequence[str]], priorities: Mapping[str, float], size: int | None
+    works: Mapping[str, UnitWork],
+    suppliers: Mapping[str, Sequence[str]],
+    priorities: Mapping[str, float],
+    size: int | None,
 ) -> list[list[list[str]]]:
     """Each wave's groups, of the units in `priorities`.
 
@@ -40,7 +43,7 @@ def ordered_waves(
 def with_pins(
     waves: Sequence[Sequence[list[str]]],
     pins: Mapping[str, int],
-    works: Mapping[str, Work],
+    works: Mapping[str, UnitWork],
     suppliers: Mapping[str, Sequence[str]],
 ) -> list[list[list[str]]]:
     """A pinned unit takes its cycle along, and what depends on it moves later if it must. A wave may end up empty."""
@@ -57,7 +60,10 @@ def with_pins(
 
 
 def with_bridges(
-    waves: Sequence[Sequence[Sequence[str]]], staying: Collection[str], works: Mapping[str, Work], tables: Tables
+    waves: Sequence[Sequence[Sequence[str]]],
+    staying: Collection[str],
+    works: Mapping[str, UnitWork],
+    tables: TableIndex,
 ) -> tuple[Wave, ...]:
     """`staying` are the units that are needed but in no wave, and so go on running in ODI."""
     numbers: dict[str, float] = dict.fromkeys(staying, inf)
@@ -79,7 +85,7 @@ def with_bridges(
 
 
 def _bridges(
-    table: str, numbers: Mapping[str, float], works: Mapping[str, Work], tables: Tables
+    table: str, numbers: Mapping[str, float], works: Mapping[str, UnitWork], tables: TableIndex
 ) -> Iterator[tuple[int, Bridge]]:
     """A table is listed for each wave after which one side loads it and the other still works on it.
 

@@ -8,7 +8,6 @@ from functools import cached_property
 
 from odigraph import ids
 from odigraph.assessment.jobs import Jobs, Schedule, actions_of, invokes_job, loaded_tables
-from odigraph.impact.programs import Program, is_call
 from odigraph.iterables import grouped
 from odigraph.model import (
     AccessEdge,
@@ -26,6 +25,7 @@ from odigraph.model import (
     StepNode,
     only,
 )
+from odigraph.programs import Program, is_call
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.walks import reached
 
@@ -36,7 +36,7 @@ JOURNAL_TABLE = re.compile(r"JV?\$")
 
 
 @dataclass(slots=True)
-class Work:
+class UnitWork:
     """Tables, units and definitions go by id. The dictionaries are sets that keep their order."""
 
     id: str
@@ -71,14 +71,14 @@ class Work:
         return list(dict.fromkeys(use.target for use in self.uses if ids.kind_of(use.target) is kind))
 
 
-def gather_work(jobs: Jobs) -> dict[str, Work]:
+def gather_work(jobs: Jobs) -> dict[str, UnitWork]:
     """A variable is part of the units that refresh it, unless it has a scenario."""
     works = {}
     for unit, programs in sorted(grouped(jobs, lambda each: jobs.versions.unit_of(each.job.id)).items()):
         in_use = [each for each in programs if jobs.versions.counts(each.job.id)] or programs
         in_use.sort(key=lambda each: each.job.id != unit)
         if len(programs) > 1 or in_use[0].job.kind is not Kind.VARIABLE:
-            works[unit] = work = Work(unit, in_use[0].job, [each.job for each in programs])
+            works[unit] = work = UnitWork(unit, in_use[0].job, [each.job for each in programs])
             for program in in_use:
                 _add(work, program, jobs)
     _add_inlined_work(works, jobs)
@@ -94,7 +94,7 @@ def gather_work(jobs: Jobs) -> dict[str, Work]:
     return works
 
 
-def _add(work: Work, program: Program, jobs: Jobs) -> None:
+def _add(work: UnitWork, program: Program, jobs: Jobs) -> None:
     work.runs |= dict.fromkeys(jobs.inlined(program).values())
     work.steps += [step for steps in program.children.values() for step in steps if jobs.is_own(program, step.id)]
     for gap in only(GapNode, (jobs.nodes[gap] for gap in program.gaps)):
@@ -105,7 +105,7 @@ def _add(work: Work, program: Program, jobs: Jobs) -> None:
     )
 
 
-def _add_actions(work: Work, actions: Iterable[ActionEdge], loads: set[tuple[str | None, str]]) -> None:
+def _add_actions(work: UnitWork, actions: Iterable[ActionEdge], loads: set[tuple[str | None, str]]) -> None:
     for action in actions:
         if action.relation is Relation.READS:
             work.reads[action.target] = None
@@ -121,7 +121,7 @@ def _add_actions(work: Work, actions: Iterable[ActionEdge], loads: set[tuple[str
             work.uses.append(action)
 
 
-def _add_inlined_work(works: Mapping[str, Work], jobs: Jobs) -> None:
+def _add_inlined_work(works: Mapping[str, UnitWork], jobs: Jobs) -> None:
     """A package's scenario may hold an older copy of a design, which works on other tables than the design does."""
     for program in jobs:
         if jobs.versions.counts(program.job.id) and (inlined := jobs.inlined(program)):
@@ -130,7 +130,7 @@ def _add_inlined_work(works: Mapping[str, Work], jobs: Jobs) -> None:
                 _add_actions(works[design], program.actions_under(step), loads)
 
 
-def _parts(work: Work, jobs: Jobs) -> Iterator[Program]:
+def _parts(work: UnitWork, jobs: Jobs) -> Iterator[Program]:
     """The reusable mappings that it is built of, and the variables that it refreshes."""
 
     def parts(calls: Iterable[ActionEdge]) -> list[str]:
@@ -140,10 +140,10 @@ def _parts(work: Work, jobs: Jobs) -> Iterator[Program]:
     return (jobs[job] for job in reached(parts(work.uses), lambda job: parts(jobs[job].calls)))
 
 
-class Tables:
+class TableIndex:
     """Every dataset, with the units and the declared consumers that work on it."""
 
-    def __init__(self, snapshot: Snapshot, works: Mapping[str, Work]) -> None:
+    def __init__(self, snapshot: Snapshot, works: Mapping[str, UnitWork]) -> None:
         self._snapshot = snapshot
         self.nodes = {node.id: node for node in snapshot.scan_nodes(DatasetNode)}
         self.readers = _inverse((work.id, work.reads) for work in works.values())
@@ -181,7 +181,7 @@ class Tables:
             if schema and technology
         }
 
-    def changes_read(self, work: Work) -> list[str]:
+    def changes_read(self, work: UnitWork) -> list[str]:
         """The tables of which a unit reads only the changes, as its design says or through their journals."""
         read = [self.nodes[table] for table in work.reads]
         chosen = work.diagram.journal_sources if work.diagram else ()
@@ -202,7 +202,7 @@ class Tables:
     def is_error_table(self, table: str) -> bool:
         return self.nodes[table].error_table
 
-    def suppliers(self, work: Work) -> list[str]:
+    def suppliers(self, work: UnitWork) -> list[str]:
         """The other units that load what it reads."""
         found: dict[str, None] = {}
         for table in work.reads:
@@ -212,7 +212,7 @@ class Tables:
         return [unit for unit in found if unit != work.id]
 
 
-def names_of(units: Iterable[str], works: Mapping[str, Work]) -> tuple[str, ...]:
+def names_of(units: Iterable[str], works: Mapping[str, UnitWork]) -> tuple[str, ...]:
     return tuple(sorted(works[unit].name for unit in set(units)))
 
 

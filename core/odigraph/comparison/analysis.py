@@ -24,7 +24,7 @@ from odigraph.comparison.suggestions import Guess, guesses, suggestions
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
 from odigraph.model import FlowType, JobNode, Subtype
-from odigraph.queries.loads import Load, loads
+from odigraph.queries.loads import DatasetLoad, loads
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import counted
@@ -183,7 +183,7 @@ def _urgency(counts: Counts) -> tuple[bool, bool]:
     return not counts.differs, counts.not_migrated == counts.flows
 
 
-def _unchecked(migrated: Collection[Load], expected: OdiLineage) -> list[Unchecked]:
+def _unchecked(migrated: Collection[DatasetLoad], expected: OdiLineage) -> list[Unchecked]:
     items: dict[Unchecked, None] = {}
     sourced: dict[str, set[str]] = {load.target.id: set() for load in migrated}
     for load in migrated:
@@ -202,7 +202,7 @@ def _unchecked(migrated: Collection[Load], expected: OdiLineage) -> list[Uncheck
     return sorted(items, key=lambda item: (item.target, item.kind))
 
 
-def _doubts(migrated: Iterable[Load]) -> list[Doubt]:
+def _doubts(migrated: Iterable[DatasetLoad]) -> list[Doubt]:
     tables = defaultdict(set)
     for load in migrated:
         for gap in load.gaps:

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, UnityLineage
-from odigraph.comparison.naming import Naming
+from odigraph.comparison.naming import UnityNaming
 from odigraph.comparison.rules import NameRules
 from odigraph.model import ColumnNode, DatasetNode, Flow, FlowType, narrowed
 from odigraph.openlineage_names import dataset_name
 from odigraph.queries.containers import columns_of
-from odigraph.queries.loads import Load
+from odigraph.queries.loads import DatasetLoad
 from odigraph.stores.protocol import Snapshot
 
 
 class OdiFlow(NamedTuple):
-    load: Load
+    load: DatasetLoad
     flow: Flow | None
 
 
@@ -34,7 +34,7 @@ class End(NamedTuple):
 class OdiLineage:
     """Both sides meet in one set of table names: Unity's where it has the table, and the dataset's id otherwise."""
 
-    def __init__(self, snapshot: Snapshot, loads: list[Load], lineage: UnityLineage, rules: NameRules) -> None:
+    def __init__(self, snapshot: Snapshot, loads: list[DatasetLoad], lineage: UnityLineage, rules: NameRules) -> None:
         self.datasets = {dataset.id: dataset for dataset in snapshot.scan_nodes(DatasetNode)}
         self._snapshot = snapshot
         self._columns: dict[str, list[str]] = {}
@@ -43,7 +43,7 @@ class OdiLineage:
         ends = dict.fromkeys(end for load in loads for flow in load.flows for end in flow[:2])
         self.ends = self._named([*ends, *(load.target.id for load in loads)])
         self.in_use = {end.dataset.id for end in self.ends.values()}
-        self.naming = Naming(rules, self.datasets.values(), self.in_use)
+        self.naming = UnityNaming(rules, self.datasets.values(), self.in_use)
         self.counterparts = {
             dataset: found for dataset in sorted(self.in_use) if (found := self._counterparts(dataset, lineage))
         }

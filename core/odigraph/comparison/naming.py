@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from odigraph.comparison.lineage import folded
-from odigraph.comparison.rules import NameRule, NameRules, Scope
+from odigraph.comparison.rules import NameRule, NameRules, RuleScope
 from odigraph.errors import InputError
 from odigraph.model import DatasetNode
 
@@ -16,20 +16,20 @@ class UnityName(NamedTuple):
     """What one rule calls one dataset."""
 
     rule: NameRule
-    scope: Scope
+    scope: RuleScope
     table: str
 
 
-class Naming:
+class UnityNaming:
     def __init__(self, rules: NameRules, datasets: Iterable[DatasetNode], in_use: Collection[str]) -> None:
         """Refuses a rule that names nothing, or that names a schema which datasets `in_use` have on two databases."""
         self._ignored = rules.ignored
-        self._column_rules = [rule for rule in rules.rules if Scope.COLUMN in rule.scopes]
+        self._column_rules = [rule for rule in rules.rules if RuleScope.COLUMN in rule.scopes]
         self._exact_columns = {rule.odi.text.lower(): rule for rule in self._column_rules if rule.odi.is_exact}
         self._column_patterns = sorted((rule for rule in self._column_rules if not rule.odi.is_exact), key=_vagueness)
         self._used_column_rules: set[NameRule] = set()
         self._datasets = {dataset.id: dataset for dataset in datasets}
-        table_rules = [rule for rule in rules.rules if Scope.COLUMN not in rule.scopes]
+        table_rules = [rule for rule in rules.rules if RuleScope.COLUMN not in rule.scopes]
         claims = self._all_claims(table_rules)
         self.claims = {dataset: _strongest(claims[dataset]) for dataset in self._datasets if dataset in claims}
         self._refuse_ambiguity(in_use)
@@ -62,7 +62,7 @@ class Naming:
         return any(pattern.match(spellings) for pattern in self._ignored)
 
     def _all_claims(self, rules: Iterable[NameRule]) -> dict[str, list[UnityName]]:
-        named: dict[Scope, defaultdict[str, list[DatasetNode]]] = {scope: defaultdict(list) for scope in Scope}
+        named: dict[RuleScope, defaultdict[str, list[DatasetNode]]] = {scope: defaultdict(list) for scope in RuleScope}
         for dataset in self._datasets.values():
             for scope, name in _names(dataset):
                 for spelling in _spellings(dataset, name):
@@ -99,12 +99,12 @@ def qualified(dataset: DatasetNode, name: str) -> str:
     return f"{dataset.servers[0] if dataset.servers else dataset.database}:{name}"
 
 
-def _names(dataset: DatasetNode) -> Iterator[tuple[Scope, str]]:
+def _names(dataset: DatasetNode) -> Iterator[tuple[RuleScope, str]]:
     schema = dataset.schema or ""
-    yield Scope.SCHEMA, schema
-    yield Scope.TABLE, dataset.name
+    yield RuleScope.SCHEMA, schema
+    yield RuleScope.TABLE, dataset.name
     if dataset.database == "file":
-        yield Scope.TABLE, f"{schema}/{dataset.table}"
+        yield RuleScope.TABLE, f"{schema}/{dataset.table}"
 
 
 def _spellings(dataset: DatasetNode, name: str) -> list[str]:
@@ -121,8 +121,8 @@ def _matches(rule: NameRule, named: Mapping[str, object]) -> Iterator[re.Match[s
     return filter(None, (rule.odi.match([spelling]) for spelling in spellings))
 
 
-def _unity_table(name: str, scope: Scope, dataset: DatasetNode) -> str:
-    if scope is Scope.TABLE:
+def _unity_table(name: str, scope: RuleScope, dataset: DatasetNode) -> str:
+    if scope is RuleScope.TABLE:
         return folded(name)
     return f"{folded(name)}{'/' if '/' in name else '.'}{folded(dataset.table or dataset.name)}"
 
@@ -137,9 +137,9 @@ def _strongest(claims: list[UnityName]) -> list[UnityName]:
     return [claim for claim in claims if claim.rule.odi.text.lower() == best.rule.odi.text.lower()]
 
 
-def _alternatives(rule: NameRule, named: Mapping[Scope, Mapping[str, list[DatasetNode]]]) -> str:
+def _alternatives(rule: NameRule, named: Mapping[RuleScope, Mapping[str, list[DatasetNode]]]) -> str:
     spellings = [spelling for scope in rule.scopes for spelling in named[scope]]
     if close := get_close_matches(rule.odi.text.lower(), spellings, cutoff=0.75):
         return f"Did you mean {' or '.join(map(str.upper, close))}?"
-    schemas = sorted({(nodes[0].schema or "") for nodes in named[Scope.SCHEMA].values()} - {""})
+    schemas = sorted({(nodes[0].schema or "") for nodes in named[RuleScope.SCHEMA].values()} - {""})
     return f"Its schemas are: {', '.join(schemas[:20])}{', …' if len(schemas) > 20 else '.'}"

@@ -12,7 +12,7 @@ from odigraph.errors import InputError
 _WILDCARDS = {"*": "(.*)", "?": "."}
 
 
-class Scope(IntEnum):
+class RuleScope(IntEnum):
     """What a rule's left side names. The narrower rule wins."""
 
     SCHEMA = 1
@@ -42,7 +42,7 @@ class Pattern:
 class NameRule:
     odi: Pattern
     unity: str
-    scopes: tuple[Scope, ...]
+    scopes: tuple[RuleScope, ...]
     """A rule has several scopes where `--map` leaves it to the graph whether a name is a schema's or a table's."""
     origin: str
 
@@ -69,7 +69,7 @@ def name_rules(maps: Iterable[str] | Mapping[str, str] = (), settings: Section |
     rules = [_given_rule(text) for text in texts]
     given = {rule.odi.text.casefold() for rule in rules}
     settings = (settings or Section()).allow("schemas", "tables", "columns", "ignore")
-    for key, scope in (("schemas", Scope.SCHEMA), ("tables", Scope.TABLE), ("columns", Scope.COLUMN)):
+    for key, scope in (("schemas", RuleScope.SCHEMA), ("tables", RuleScope.TABLE), ("columns", RuleScope.COLUMN)):
         for name, section, leaf in settings.section(key).leaves():
             if name.casefold() not in given:
                 origin = f"{settings.file}: [unity.{key}]"
@@ -80,10 +80,10 @@ def name_rules(maps: Iterable[str] | Mapping[str, str] = (), settings: Section |
 def _given_rule(text: str) -> NameRule:
     odi, _, unity = text.partition("=")
     is_column = odi.rpartition(":")[2].count(".") >= 2 and not re.search("[./]", unity)
-    return _rule(odi, unity, (Scope.COLUMN,) if is_column else (Scope.SCHEMA, Scope.TABLE), "--map")
+    return _rule(odi, unity, (RuleScope.COLUMN,) if is_column else (RuleScope.SCHEMA, RuleScope.TABLE), "--map")
 
 
-def _rule(odi: str, unity: str, scopes: tuple[Scope, ...], origin: str) -> NameRule:
+def _rule(odi: str, unity: str, scopes: tuple[RuleScope, ...], origin: str) -> NameRule:
     rule = NameRule(Pattern(odi.strip()), unity.strip(), scopes, origin)
     if not (rule.odi.text and rule.unity):
         raise InputError(f"{rule} needs an ODI name and a Unity name, as in DW=main.gold.")

@@ -9,7 +9,7 @@ from odigraph.comparison.expectations import End, OdiFlow, OdiLineage, dotted
 from odigraph.comparison.lineage import WHOLE_TABLE, Column, Link, UnityLineage
 from odigraph.comparison.routes import ExtraEdge, Routes, UpstreamGraph, Via, between_tables, find_routes
 from odigraph.model import Flow, Kind
-from odigraph.queries.loads import Load
+from odigraph.queries.loads import DatasetLoad
 from odigraph.queries.reader import Nodes
 
 ClassifiedFlow = tuple[ComparedFlow, Sequence[OdiFlow]]
@@ -196,7 +196,7 @@ class FlowClassifier:
         yield flow, evidence
 
 
-def _is_drift(load: Load, flow: Flow | None) -> bool:
+def _is_drift(load: DatasetLoad, flow: Flow | None) -> bool:
     return bool(flow and load.job and load.job.kind is not Kind.SCENARIO and flow.job != load.job.id)
 
 

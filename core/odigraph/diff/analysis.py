@@ -30,7 +30,6 @@ from odigraph.model import (
     StepNode,
     UseEdge,
     VariableNode,
-    attributes_json,
 )
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.gaps import GapRecord, gap_records
@@ -187,7 +186,7 @@ def _unreadable(side: ComparedGraph, gaps: Iterable[GapRecord]) -> set[str]:
         ((ids.job_of(step.id), step) for step in side.snapshot.scan_nodes(StepNode)),
         ((edge.source, edge) for edge in side.snapshot.scan_edges(RunEdge, UseEdge)),
     )
-    masked = {id_ for id_, record in records if is_partly_masked(attributes_json(record))}
+    masked = {id_ for id_, record in records if is_partly_masked(record.attributes_json())}
     return (
         masked | {gap.job_id for gap in gaps if gap.job_id and gap.reason is Reason.ENCRYPTED}
     ) & side.objects.keys()

@@ -11,7 +11,6 @@ from odigraph.diff.side import live
 from odigraph.diff.tables import TypeChange
 from odigraph.impact import Affected, Change, Effect, gone_stale, impact
 from odigraph.impact.findings import SEVERITY
-from odigraph.impact.programs import is_compiled_in
 from odigraph.iterables import grouped
 from odigraph.model import (
     AccessEdge,
@@ -27,6 +26,7 @@ from odigraph.model import (
     Subtype,
     narrowed,
 )
+from odigraph.programs import is_compiled_in
 from odigraph.queries.entities import entity, owner_of
 from odigraph.queries.reader import Nodes
 from odigraph.stores.protocol import Direction, Snapshot

@@ -28,7 +28,7 @@ _LONGEST_VALUE = 160
 _CONTEXT = 30
 
 
-class Section(NamedTuple):
+class DiffSection(NamedTuple):
     title: str
     items: Sequence[Difference] | Sequence[FlowDifference]
 
@@ -56,13 +56,13 @@ class DiffRow(NamedTuple):
     id: str
 
 
-def sections(answer: Diff) -> list[Section]:
+def sections(answer: Diff) -> list[DiffSection]:
     every = [
-        Section("Datasets", answer.datasets),
-        Section("Columns", answer.columns),
-        Section("Jobs", answer.jobs),
-        Section("Definitions", answer.definitions),
-        Section("Flows", answer.flows),
+        DiffSection("Datasets", answer.datasets),
+        DiffSection("Columns", answer.columns),
+        DiffSection("Jobs", answer.jobs),
+        DiffSection("Definitions", answer.definitions),
+        DiffSection("Flows", answer.flows),
     ]
     return [section for section in every if section.items]
 

@@ -6,12 +6,10 @@ from odigraph.checkpoints import checkpoint
 from odigraph.impact.breakage import Subject
 from odigraph.iterables import batched
 from odigraph.model import Edge, StepNode
-from odigraph.programs import Program, build_programs, is_call, is_compiled_in
+from odigraph.programs import Program, build_programs, is_call
 from odigraph.queries.reader import Nodes
 from odigraph.stores.packing import unpack_program
 from odigraph.stores.protocol import Direction, Snapshot, actions_of
-
-__all__ = ["CompactPrograms", "Program", "Programs", "is_call", "is_compiled_in"]
 
 _JOBS_PER_FETCH = 1_000
 """A hub's packed programs together take over 100 MB."""

@@ -56,8 +56,6 @@ from odigraph.model.records import (
     Attributes,
     EdgeT,
     NodeT,
-    attributes_json,
-    attributes_of,
     concrete_types,
     edge_from,
     edge_type,
@@ -67,7 +65,6 @@ from odigraph.model.records import (
     node_type,
     only,
     relations_of,
-    with_attributes,
 )
 from odigraph.model.steps import SqlDoubt, StepNode, StepType
 from odigraph.model.terms import (
@@ -171,8 +168,6 @@ __all__ = [
     "VariableNode",
     "ViewNode",
     "WriteEdge",
-    "attributes_json",
-    "attributes_of",
     "concrete_types",
     "declared_attributes",
     "edge_from",
@@ -183,5 +178,4 @@ __all__ = [
     "node_type",
     "only",
     "relations_of",
-    "with_attributes",
 ]

@@ -1,6 +1,6 @@
 """The edges of the graph, one class for each relation."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from odigraph.model.fields import About, Record, Text
 from odigraph.model.terms import Confidence, Naming, Operation, Relation
@@ -10,6 +10,7 @@ class Edge(Record, frozen=True, tag_field="relation"):
     """A link between two nodes. `step` is the id of the step that it stems from, where there is one."""
 
     relation: ClassVar[Relation]
+    _identity = ("relation", "source", "target", "step")
 
     source: str
     target: str
@@ -19,12 +20,6 @@ class Edge(Record, frozen=True, tag_field="relation"):
     def link(self) -> tuple[Relation, str, str, str | None]:
         """All of it but its attributes."""
         return self.relation, self.source, self.target, self.step
-
-    @property
-    def attributes(self) -> dict[str, Any]:
-        from odigraph import model
-
-        return model.attributes_of(self)
 
 
 class ActionEdge(Edge, frozen=True, kw_only=True):

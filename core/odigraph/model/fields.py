@@ -5,11 +5,15 @@
 The stores, GraphQL, docs/graph.md, the masking of passwords and `diff` all read these declarations.
 """
 
+import json
 from enum import Enum, auto
 from functools import cache
-from typing import Annotated, Any, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin
 
-from msgspec import Struct, structs
+from msgspec import Struct, structs, to_builtins
+
+# Unlike msgspec's, this encoder takes half a surrogate pair, which a Java string in a template can spell.
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Text(Enum):
@@ -47,6 +51,21 @@ class About(NamedTuple):
 
 class Record(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """An attribute at its default does not apply, and is neither stored nor shown."""
+
+    _identity: ClassVar[tuple[str, ...]] = ()
+    """The fields that say which node or edge it is. They are not attributes."""
+
+    @property
+    def attributes(self) -> dict[str, Any]:
+        """All that apply, as the JSON outputs show them. Code that needs one attribute reads its field."""
+        attributes: dict[str, Any] = json.loads(self.attributes_json())
+        return attributes
+
+    def attributes_json(self) -> str:
+        attributes = to_builtins(self)
+        for name in self._identity:
+            attributes.pop(name, None)
+        return _to_json(attributes)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _source: object, handler: Any) -> Any:

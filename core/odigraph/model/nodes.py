@@ -1,6 +1,6 @@
 """What every node has, and the nodes that are neither data, jobs nor topology."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 from odigraph.gap_reasons import Reason
 from odigraph.model.fields import About, Record, Text
@@ -11,15 +11,10 @@ class Node(Record, frozen=True, tag_field="kind"):
     """Anything in the graph."""
 
     kind: ClassVar[Kind]
+    _identity = ("kind", "id", "name")
 
     id: str
     name: str
-
-    @property
-    def attributes(self) -> dict[str, Any]:
-        from odigraph import model
-
-        return model.attributes_of(self)
 
 
 class ProjectObjectNode(Node, frozen=True, kw_only=True):

@@ -1,6 +1,5 @@
 """Finds the class of each kind and relation, and turns records into JSON values and back."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, TypeVar
@@ -19,9 +18,6 @@ _NONE: Attributes = {}
 RecordT = TypeVar("RecordT", bound=Record)
 NodeT = TypeVar("NodeT", bound=Node)
 EdgeT = TypeVar("EdgeT", bound=Edge)
-
-# Unlike msgspec's, this encoder takes half a surrogate pair, which a Java string in a template can spell.
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def concrete_types(record_type: type[RecordT]) -> Iterator[type[RecordT]]:
@@ -61,30 +57,6 @@ def narrowed(record_type: type[RecordT], record: Record) -> RecordT:
     if not isinstance(record, record_type):
         raise TypeError(f"Expected {record_type.__name__}, and found {type(record).__name__}")
     return record
-
-
-def attributes_of(record: Node | Edge) -> dict[str, Any]:
-    """What the JSON outputs show. Code that needs one attribute reads its field."""
-    attributes: dict[str, Any] = json.loads(attributes_json(record))
-    return attributes
-
-
-def attributes_json(record: Node | Edge) -> str:
-    attributes = msgspec.to_builtins(record)
-    if isinstance(record, Node):
-        del attributes["kind"], attributes["id"], attributes["name"]
-    else:
-        del attributes["relation"], attributes["source"], attributes["target"]
-        attributes.pop("step", None)
-    return _to_json(attributes)
-
-
-def with_attributes(record: RecordT, attributes: Attributes) -> RecordT:
-    own = {
-        key: getattr(record, key)
-        for key in (("id", "name") if isinstance(record, Node) else ("source", "target", "step"))
-    }
-    return msgspec.convert({**attributes, **own}, type(record))
 
 
 def node_from(id_: str, kind: Kind, name: str, attributes: Attributes = _NONE) -> Node:

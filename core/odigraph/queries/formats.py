@@ -10,7 +10,7 @@ from functools import cache
 from json.encoder import encode_basestring_ascii
 from typing import Any
 
-from odigraph.model import Node, attributes_of
+from odigraph.model import Node
 
 _KEPT_TEXTS = 50_000
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@]")
@@ -36,7 +36,7 @@ def to_json(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: to_json(item) for key, item in value.items()}
     if isinstance(value, Node):
-        return {"id": value.id, "kind": value.kind, "name": value.name, "attributes": attributes_of(value)}
+        return {"id": value.id, "kind": value.kind, "name": value.name, "attributes": value.attributes}
     record_type: Any = type(value)
     return {name: to_json(getattr(value, name)) for name in field_names(record_type)}
 

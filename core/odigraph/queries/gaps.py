@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph.iterables import grouped
@@ -77,11 +77,6 @@ def load_gaps(nodes: Nodes, gaps: Collection[str]) -> list[GapNode]:
 def gap_records(nodes: Nodes, gaps: Collection[str]) -> list[GapRecord]:
     """One record for each of these ids, in their order."""
     return [_record(nodes, gap) for gap in load_gaps(nodes, gaps)]
-
-
-def gap_fields(nodes: Nodes, gap: str) -> dict[str, Any]:
-    """The fields of a GapRecord, for a gap that `load_gaps` was given."""
-    return asdict(_record(nodes, narrowed(GapNode, nodes[gap])))
 
 
 def _record(nodes: Nodes, gap: GapNode) -> GapRecord:

@@ -24,7 +24,7 @@ from odigraph.stores.protocol import Snapshot
 
 
 @dataclass(slots=True)
-class Load:
+class DatasetLoad:
     """`job` is a design, a scenario that has none, or None for flows that the user declared without one."""
 
     job: JobNode | None
@@ -38,7 +38,7 @@ class Load:
 
 @dataclass(frozen=True, slots=True)
 class Loads:
-    loads: list[Load]
+    loads: list[DatasetLoad]
     other_gaps: list[GapRecord]
     """The gaps in code that runs, but that is not known to load anything."""
     left_out_versions: tuple[ScenarioVersion, ...]
@@ -87,14 +87,16 @@ def _is_scenario(job: Node | None) -> bool:
     return job is not None and job.kind is Kind.SCENARIO
 
 
-def _by_job_and_target(nodes: Nodes, flows: list[Flow], writes: list[WriteEdge]) -> list[Load]:
+def _by_job_and_target(nodes: Nodes, flows: list[Flow], writes: list[WriteEdge]) -> list[DatasetLoad]:
     by_key = grouped(flows, lambda flow: (flow.job, ids.dataset_of(flow.target)))
     steps = {key: dict.fromkeys(flow.step for flow in same) for key, same in by_key.items()}
     for edge in writes:
         steps.setdefault((edge.source, edge.target), {})[edge.step] = None
     nodes.load([*(target for _, target in steps), *map(ids.dataset_of, {flow.source for flow in flows})])
     return [
-        Load(nodes.job(job) if job else None, nodes.dataset(target), by_key[job, target], list(filter(None, named)))
+        DatasetLoad(
+            nodes.job(job) if job else None, nodes.dataset(target), by_key[job, target], list(filter(None, named))
+        )
         for (job, target), named in steps.items()
     ]
 
@@ -102,12 +104,12 @@ def _by_job_and_target(nodes: Nodes, flows: list[Flow], writes: list[WriteEdge])
 class _Merger:
     """Folds a scenario's load into the loads of the designs that it was generated from."""
 
-    def __init__(self, snapshot: Snapshot, nodes: Nodes, versions: Versions, merged: list[Load]) -> None:
+    def __init__(self, snapshot: Snapshot, nodes: Nodes, versions: Versions, merged: list[DatasetLoad]) -> None:
         self._nodes, self._versions, self._merged = nodes, versions, merged
         self._by_target = grouped((load for load in merged if load.job), lambda load: load.target.id)
         self._calls = grouped(snapshot.scan_edges(RunEdge), lambda edge: edge.source)
 
-    def merge(self, copy: Load) -> list[Load]:
+    def merge(self, copy: DatasetLoad) -> list[DatasetLoad]:
         """The loads that now stand for `copy`."""
         assert copy.job
         homes = self._homes(copy.job, copy) or [self._new_home(copy.job, copy)]
@@ -119,7 +121,7 @@ class _Merger:
             home.scenarios.append(copy.job)
         return homes
 
-    def _homes(self, scenario: JobNode, copy: Load) -> list[Load]:
+    def _homes(self, scenario: JobNode, copy: DatasetLoad) -> list[DatasetLoad]:
         rivals = [(load, load.job.id) for load in self._by_target[copy.target.id] if load.job]
         unit = self._versions.unit_of(scenario.id)
         # A package's scenario holds the code of the mappings and procedures that the package runs.
@@ -135,16 +137,20 @@ class _Merger:
             if not _is_scenario(load.job) and load.flows and pairs.issuperset(flow[:2] for flow in load.flows)
         ]
 
-    def _new_home(self, scenario: JobNode, copy: Load) -> Load:
+    def _new_home(self, scenario: JobNode, copy: DatasetLoad) -> DatasetLoad:
         design = self._versions.designs.get(scenario.id)
-        home = Load(self._nodes.job(design) if design else scenario, copy.target, steps=copy.steps)
+        home = DatasetLoad(self._nodes.job(design) if design else scenario, copy.target, steps=copy.steps)
         self._merged.append(home)
         self._by_target[copy.target.id].append(home)
         return home
 
 
 def _place_gaps(
-    snapshot: Snapshot, nodes: Nodes, versions: Versions, merged: Iterable[Load], by_step: dict[str, list[Load]]
+    snapshot: Snapshot,
+    nodes: Nodes,
+    versions: Versions,
+    merged: Iterable[DatasetLoad],
+    by_step: dict[str, list[DatasetLoad]],
 ) -> list[GapRecord]:
     """A gap concerns the loads of its step, or else of its job, and those of the tables that it names."""
     mentions = grouped(snapshot.scan_edges(MentionsEdge), lambda edge: edge.source)

@@ -14,7 +14,6 @@ from odigraph.model import (
     Node,
     Relation,
     StepNode,
-    attributes_of,
     only,
 )
 from odigraph.queries.containers import CONTAINER_KINDS, datasets_in, in_tree_order
@@ -78,7 +77,7 @@ def show(snapshot: Snapshot, name: str) -> Details:
             edge.step,
             nodes.name(edge.step),
             nodes.is_dormant(edge.step or edge.source),
-            attributes_of(edge),
+            edge.attributes,
         )
         for far, relation, edge in ends
         if nodes[far].kind not in _OWN_SECTIONS or edge.relation is Relation.READS or node.kind is Kind.TAG
@@ -99,7 +98,7 @@ def show(snapshot: Snapshot, name: str) -> Details:
         node.name,
         database_of(node),
         version_of(node),
-        attributes=attributes_of(replace(node, logic=None) if isinstance(node, StepNode) else node),
+        attributes=(replace(node, logic=None) if isinstance(node, StepNode) else node).attributes,
         columns=tuple(sorted(columns, key=lambda column: (column.position or len(columns), column.name))),
         steps=tuple(replace(step, logic=None) for step in steps),
         related=tuple(sorted(related, key=lambda other: (other.relation, other.dormant, other.name, other.id))),

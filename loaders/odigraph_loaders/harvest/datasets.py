@@ -12,7 +12,7 @@ from odigraph.stores.batches import Batch, encoded, stamp_of
 from odigraph_loaders.harvest.unused_columns import UnusedColumns
 from odigraph_loaders.harvest.withholding.roles import have_maskable_texts
 from odigraph_loaders.reading.cache.fingerprints import code_version
-from odigraph_loaders.resolving.places import Server
+from odigraph_loaders.resolving.places import TopologyServer
 from odigraph_loaders.resolving.topology import Topology
 from odigraph_loaders.sources.datasets import Dataset
 
@@ -21,7 +21,7 @@ class Datasets:
     def __init__(self, topology: Topology) -> None:
         self.by_id: dict[str, Dataset] = {}
         self._unused = UnusedColumns()
-        self._servers: dict[str, dict[str, Server]] = defaultdict(dict)
+        self._servers: dict[str, dict[str, TopologyServer]] = defaultdict(dict)
         self._logical_schemas: dict[tuple[str, str], set[str]] = defaultdict(set)
         for server in topology.servers.values():
             self._servers[server.database()][server.name] = server

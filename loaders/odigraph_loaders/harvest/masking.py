@@ -9,7 +9,7 @@ from odigraph.stores.batches import Batch, Batches, Row, batches_of
 from odigraph_loaders.harvest.assembly import Assembly
 from odigraph_loaders.harvest.bodies import BodyPart
 from odigraph_loaders.harvest.withholding.known import KnownSecrets, key_word
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.harvest.withholding.parameters import passed_secrets
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
 from odigraph_loaders.harvest.withholding.shell import doubtful_words
@@ -20,7 +20,7 @@ from odigraph_loaders.reading.staging import Staged
 
 def without_secrets(graph: Graph, staged: Staged, assembly: Assembly, cache: Path) -> Graph:
     """The names of the assembly's datasets and objects are never taken out."""
-    names = Names(assembly.datasets.by_id.values(), assembly.nodes.values())
+    names = GraphNames(assembly.datasets.by_id.values(), assembly.nodes.values())
     every_script = [script.text for script in staged.scripts]
     bodies = [body for body, facts in assembly.bodies if facts.stamps[BodyPart.NODES]]
     uses = ValueUses(bodies, assembly.nodes.values(), assembly.references, every_script, names.vaults, cache)
@@ -46,7 +46,7 @@ def _steps_with(assembly: Assembly, fragments: Set[bytes]) -> Iterator[Node]:
             yield from body.nodes()
 
 
-def _clean_stamps(assembly: Assembly, names: Names, key_words: Set[bytes], scripts_have_words: bool) -> set[bytes]:
+def _clean_stamps(assembly: Assembly, names: GraphNames, key_words: Set[bytes], scripts_have_words: bool) -> set[bytes]:
     """Returns the stamps of the bodies that masking would not change. This is judged anew in every harvest."""
     if b"" in key_words:  # A value without a letter or a digit could stand anywhere.
         return set()

@@ -9,7 +9,7 @@ from odigraph_loaders.failures import contained, described
 from odigraph_loaders.harvest.pieces import Piece, pack
 from odigraph_loaders.parallel import map_in_order
 from odigraph_loaders.repository.objects import Head, Repository
-from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
+from odigraph_loaders.sources.fragment import Fragment, FragmentLoader, bare_job
 from odigraph_loaders.sources.protocol import Amendment
 from odigraph_loaders.sources.shared.job_index import origin_of
 from odigraph_loaders.trace import Gap
@@ -22,7 +22,7 @@ class PieceMaker:
     """Does all that is done for one object of a loader's kinds."""
 
     repository: Repository
-    loader: Loader
+    loader: FragmentLoader
     amendments: Sequence[Amendment]
     suppressed: Sequence[SuppressedFlows]
 

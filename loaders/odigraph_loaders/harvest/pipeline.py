@@ -25,7 +25,7 @@ from odigraph_loaders.parallel import DEFAULT_WORKERS
 from odigraph_loaders.reading.cache.results import CacheSettings
 from odigraph_loaders.reading.staging import stage
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.protocol import Source, SourceInputs
+from odigraph_loaders.sources.protocol import GraphSource, SourceInputs
 from odigraph_loaders.sources.registry import SOURCES
 
 Progress = Callable[[str, int, int], None]
@@ -131,7 +131,7 @@ def _pieces(
     """ODI's objects are loaded together, at the place of the first source that has a loader."""
     sources, repository, suppressed = inputs.sources, inputs.repository, inputs.config.suppressed_flows
 
-    def own_pieces(some: Iterable[Source]) -> Iterator[Piece]:
+    def own_pieces(some: Iterable[GraphSource]) -> Iterator[Piece]:
         return (pack(fragment, suppressed) for source in some for fragment in source.fragments())
 
     by_source = [list(source.loaders()) for source in sources]

@@ -17,7 +17,7 @@ from odigraph_loaders.reading.merging import StagedInput, merge
 from odigraph_loaders.redaction import FoundSecrets
 from odigraph_loaders.repository.links import Links
 from odigraph_loaders.repository.named_values import add_names, mask_named_values
-from odigraph_loaders.repository.objects import Bundle, Head, OutsideReference, Text
+from odigraph_loaders.repository.objects import Bundle, Head, LongText, OutsideReference
 
 _Places = dict[str, tuple[tuple[str, bytes], tuple[int, int, str, bool]]]
 """By a head's id: the name and key of its unit, and its slot."""
@@ -66,7 +66,7 @@ class StagedRepository:
         if slot.lacks_names and add_names(rows, name_of):
             mask_named_values(rows, texts, FoundSecrets())
             digest = hashlib.sha256(f"{digest}{names}".encode()).hexdigest()[: len(digest)]
-        return Bundle(head, rows, {number: Text(*text) for number, text in texts.items()}, digest)
+        return Bundle(head, rows, {number: LongText(*text) for number, text in texts.items()}, digest)
 
     def digest(self, head: Head) -> str:
         *_, digest, lacks_names = self._contents.places[head.id][1]

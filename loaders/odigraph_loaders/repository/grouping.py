@@ -7,7 +7,14 @@ from typing import IO
 
 from odigraph_loaders.repository.objects import OutsideReference
 from odigraph_loaders.repository.references import REFERENCE_COLUMNS, read_reference, table_named
-from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, OPTION_TABLES, TABLES, TEXT_TABLES, Part, SnpTable
+from odigraph_loaders.repository.tables import (
+    DIAGRAM_PROPERTY,
+    OPTION_TABLES,
+    TABLES,
+    TEXT_TABLES,
+    RepositoryPart,
+    SnpTable,
+)
 
 Rows = dict[str, list[dict[str, str]]]
 """Rows by table."""
@@ -76,7 +83,7 @@ class Grouper:
             yield *key, {key[0]: [row], **self._rows(key)}
             self._groups.pop(key, None)
 
-    def text_rows(self, part: Part, number: str) -> Rows:
+    def text_rows(self, part: RepositoryPart, number: str) -> Rows:
         return self._rows((part.value, number))
 
     def outside_references(self) -> dict[_Key, OutsideReference]:

@@ -6,7 +6,7 @@ from odigraph.iterables import grouped
 from odigraph_loaders.redaction import FoundSecrets, mask_logged, redact
 from odigraph_loaders.repository.grouping import Rows
 from odigraph_loaders.repository.objects import Row
-from odigraph_loaders.repository.tables import TABLES, Part
+from odigraph_loaders.repository.tables import TABLES, RepositoryPart
 
 Texts = dict[str, tuple[str, bool]]
 """Each long text by its number, and whether it is encrypted."""
@@ -18,7 +18,7 @@ def is_set(flag: str | None) -> bool:
     return flag not in (None, "", "0", "N")
 
 
-def normalise(rows: Rows, text_rows: Callable[[Part, str], Rows], found: FoundSecrets) -> Texts:
+def normalise(rows: Rows, text_rows: Callable[[RepositoryPart, str], Rows], found: FoundSecrets) -> Texts:
     """Changes `rows` in place, and returns the long texts that they point to."""
     for name in rows:
         rows[name] = _ordered(name, rows[name])

@@ -8,7 +8,7 @@ Row = Mapping[str, str]
 """Values by SNP_ column name, with secrets redacted. A null is absent."""
 
 
-class Text(NamedTuple):
+class LongText(NamedTuple):
     text: str
     encrypted: bool = False
 
@@ -53,14 +53,14 @@ class Bundle:
 
     head: Head
     tables: Mapping[str, Sequence[Row]]
-    texts: Mapping[str, Text]
+    texts: Mapping[str, LongText]
     digest: str
     """Changes whenever any of the content does."""
 
     def rows(self, table: str) -> Sequence[Row]:
         return self.tables.get(table, ())
 
-    def text(self, row: Row, column: str) -> Text | None:
+    def text(self, row: Row, column: str) -> LongText | None:
         """The long text that a column such as DEF_I_TXT points to, its pieces joined."""
         return self.texts.get(row.get(column, ""))
 

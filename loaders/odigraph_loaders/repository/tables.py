@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 
-class Part(Enum):
+class RepositoryPart(Enum):
     """The part of a repository that holds a table. Each numbers its long texts separately."""
 
     MASTER = "master"
@@ -21,7 +21,7 @@ class Part(Enum):
 @dataclass(frozen=True, slots=True)
 class SnpTable:
     name: str
-    part: Part
+    part: RepositoryPart
     key: tuple[str, ...]
     """Orders the rows. Other rows refer to a row by the first of these columns."""
     columns: tuple[str, ...]
@@ -75,7 +75,7 @@ RUN_SETTINGS: dict[str, dict[str, str]] = {
 """The flags and numbers that change how a job runs and not its lineage, each with its default."""
 
 
-def _table(part: Part, name: str, key: str, columns: str, /, **owners: str) -> None:
+def _table(part: RepositoryPart, name: str, key: str, columns: str, /, **owners: str) -> None:
     """A star marks free text."""
     marked = [*columns.split(), *RUN_SETTINGS.get(name, ())]
     names = tuple(dict.fromkeys([*key.split(), *owners, *(column.rstrip("*") for column in marked)]))
@@ -84,7 +84,7 @@ def _table(part: Part, name: str, key: str, columns: str, /, **owners: str) -> N
     TABLES[name] = SnpTable(name, part, tuple(key.split()), names, owners, free_text, pointers)
 
 
-_M, _D, _E, _L = Part.MASTER, Part.DESIGN, Part.EXECUTION, Part.LOGS
+_M, _D, _E, _L = RepositoryPart.MASTER, RepositoryPart.DESIGN, RepositoryPart.EXECUTION, RepositoryPart.LOGS
 _HEAD = "GLOBAL_ID FIRST_DATE LAST_DATE"
 _BRANCHING = "OK_EXIT OK_NEXT_STEP KO_EXIT KO_NEXT_STEP KO_RETRY VAR_INCR VAR_OP VAR_VALUE* I_TXT_VAR_VALUE"
 _SIDES = "DEF_CONTEXT_CODE DEF_LSCHEMA_NAME COL_CONTEXT_CODE COL_LSCHEMA_NAME IND_ERR MAP_TASK_TYPE EXE_CHANNEL"
@@ -243,4 +243,4 @@ HEAD_TABLES = tuple(
     name for name, table in TABLES.items() if not table.owners and name not in TEXT_TABLES | OPTION_TABLES
 )
 """Top-level objects, each after those that its name depends on."""
-LOG_HEAD_TABLES = tuple(name for name in HEAD_TABLES if TABLES[name].part is Part.LOGS)
+LOG_HEAD_TABLES = tuple(name for name in HEAD_TABLES if TABLES[name].part is RepositoryPart.LOGS)

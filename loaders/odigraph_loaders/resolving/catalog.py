@@ -11,7 +11,7 @@ from odigraph_loaders.failures import contained
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.names import ObjectName, StoredCode, ViewBases
 from odigraph_loaders.repository.objects import Head, Repository, Row
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.resolving.topology import Topology
 from odigraph_loaders.trace import Table, dataset_id
 
@@ -19,7 +19,7 @@ PUBLIC = "PUBLIC"
 _STANDARD_WORK_PREFIXES = ("C$_", "I$_")
 
 
-class Datastore(NamedTuple):
+class ModelDatastore(NamedTuple):
     """A model's entry for a table or file."""
 
     head: Head
@@ -32,7 +32,7 @@ class Datastore(NamedTuple):
     columns: tuple[str, ...]
 
 
-class Link(NamedTuple):
+class DatabaseLink(NamedTuple):
     """Where a database link leads."""
 
     database: str
@@ -54,7 +54,7 @@ class Catalog:
     def __init__(self, repository: Repository, config: Config, context: str | None = None) -> None:
         self.topology = Topology(repository, context, config.schema_aliases)
         self.schema_aliases = config.schema_aliases
-        self.datastores: Watched[str, Datastore] = Watched()
+        self.datastores: Watched[str, ModelDatastore] = Watched()
         """The datastores go by Head.id."""
         self.synonyms: Watched[tuple[str, str, str], Synonym] = Watched()
         """The synonyms go by database, schema (or PUBLIC) and name."""
@@ -65,25 +65,27 @@ class Catalog:
         """These are the columns of what jobs create, by dataset id. That does not make those tables described."""
         self.skipped_columns: Watched[str, frozenset[str]] = Watched()
         """By dataset id, the IDENTITY and invisible columns, which an INSERT without a list of columns skips."""
-        self._links: dict[tuple[str | None, str], Link] = {}
+        self._links: dict[tuple[str | None, str], DatabaseLink] = {}
         self.column_lists = ColumnLists(self.columns)
         self._tables: Watched[str, Table] = Watched()
         self._columns: Watched[str, tuple[str, ...]] = Watched()
         self._by_name: Watched[tuple[str, str], list[Table]] = Watched()
         self._sequences: dict[tuple[str, str, str], str] = {}
-        self._twins: dict[tuple[str, str], list[Place]] = {}
+        self._twins: dict[tuple[str, str], list[SchemaBinding]] = {}
         self._read_datastores(repository)
         self._read_twins()
         self._read_sequences(repository)
         self._read_links(config)
 
-    def place(self, logical_schema: str | None, technology: str | None = None, context: str | None = None) -> Place:
+    def place(
+        self, logical_schema: str | None, technology: str | None = None, context: str | None = None
+    ) -> SchemaBinding:
         return self.topology.place(logical_schema, technology, context)
 
-    def place_of(self, datastore: Datastore, context: str | None = None) -> Place:
+    def place_of(self, datastore: ModelDatastore, context: str | None = None) -> SchemaBinding:
         return self.place(datastore.logical_schema, datastore.technology, context)
 
-    def table_of(self, datastore: Datastore, context: str | None = None) -> Table:
+    def table_of(self, datastore: ModelDatastore, context: str | None = None) -> Table:
         table = self.place_of(datastore, context).table(datastore.resource)
         return self.described(table) or table
 
@@ -115,7 +117,7 @@ class Catalog:
             for each in (code, *code.rivals):
                 each.parsed.clear()
 
-    def is_work_table(self, table: Table, place: Place) -> bool:
+    def is_work_table(self, table: Table, place: SchemaBinding) -> bool:
         """Recognises a loading or integration table by its prefix.
 
         A table that a model or DDL describes is never one.
@@ -123,7 +125,7 @@ class Catalog:
         prefixes = (place.prefixes["COL_PRF"].upper(), place.prefixes["INT_PRF"].upper(), *_STANDARD_WORK_PREFIXES)
         return table.name.upper().startswith(prefixes) and self.described(table) is None
 
-    def link(self, database: str, name: str) -> Link | None:
+    def link(self, database: str, name: str) -> DatabaseLink | None:
         """The link's domain is optional on either side, as in Oracle."""
         keys = (
             (scope, spelling)
@@ -144,7 +146,7 @@ class Catalog:
         if names := tuple(columns or ()):
             self._columns[key] = names
 
-    def declare_link(self, database: str | None, name: str, link: Link) -> None:
+    def declare_link(self, database: str | None, name: str, link: DatabaseLink) -> None:
         """A link that holds on every database has None as its own."""
         self._links[database, name.upper()] = link
         self._links.setdefault((database, name.upper().partition(".")[0]), link)
@@ -181,7 +183,7 @@ class Catalog:
                 self._sequences[place.database(), place.schema, place.rules.fold(native)] = head.id
 
     def _read_links(self, config: Config) -> None:
-        by_name: dict[str, list[Link]] = {}
+        by_name: dict[str, list[DatabaseLink]] = {}
         in_context = {
             server.id
             for (context, _), (_, physical) in self.topology.mappings.items()
@@ -191,14 +193,14 @@ class Catalog:
         for wanted in (True, False):
             for server in self.topology.servers.values():
                 if server.link and (server.id in in_context) is wanted and (wanted or not self.link("", server.link)):
-                    link = Link(server.database(), server.login_schema, server.technology)
+                    link = DatabaseLink(server.database(), server.login_schema, server.technology)
                     by_name.setdefault(server.link.upper(), []).append(link)
             for name, links in by_name.items():
                 if len({link.database for link in links}) == 1:
                     self.declare_link(None, name, links[0])
         for name, location in config.link_aliases.items():
             place = self.topology.located(location if ":" in location else f"{location}:", "ORACLE")
-            self.declare_link(None, name, Link(place.database(), place.schema or None, place.technology))
+            self.declare_link(None, name, DatabaseLink(place.database(), place.schema or None, place.technology))
 
 
 def column_rows(rows: Iterable[Row]) -> list[Row]:
@@ -206,10 +208,10 @@ def column_rows(rows: Iterable[Row]) -> list[Row]:
     return sorted((row for row in rows if row.get("COL_NAME")), key=lambda row: int(row.get("POS") or 0))
 
 
-def _datastore(head: Head, model: Head | None, columns: list[Row]) -> Datastore:
+def _datastore(head: Head, model: Head | None, columns: list[Row]) -> ModelDatastore:
     """Without its model, the model's code stands in for the logical schema."""
     code = model.row.get("COD_MOD", model.name) if model else parts(head.id)[0]
     row = model.row if model else {}
     resource = head.row.get("RES_NAME") or head.name
     names = tuple(column["COL_NAME"] for column in columns)
-    return Datastore(head, code, row.get("LSCHEMA_NAME", code), row.get("TECH_INT_NAME", ""), resource, names)
+    return ModelDatastore(head, code, row.get("LSCHEMA_NAME", code), row.get("TECH_INT_NAME", ""), resource, names)

@@ -5,9 +5,9 @@ from copy import copy
 from typing import Self
 
 from odigraph.model import Confidence, Naming
-from odigraph_loaders.names import UNKNOWN_SCHEMA, ObjectName, Resolved, StoredCode, ViewBases
+from odigraph_loaders.names import UNKNOWN_SCHEMA, ObjectName, ResolvedTable, StoredCode, ViewBases
 from odigraph_loaders.resolving.catalog import PUBLIC, Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.resolving.technologies import technology_of
 from odigraph_loaders.trace import Table, dataset_id
 
@@ -23,7 +23,7 @@ def code_key(database: str, schema: str, name: str, *, ignores_case: bool) -> tu
     return (database, schema.upper(), name.upper()) if ignores_case else (database, schema, name)
 
 
-def _named_by(resolved: Resolved, naming: Naming, through: str) -> Resolved:
+def _named_by(resolved: ResolvedTable, naming: Naming, through: str) -> ResolvedTable:
     """The synonym that is nearest to the table holds its real name, whatever led to that synonym."""
     return resolved if resolved.naming is Naming.SYNONYM else resolved._replace(naming=naming, through=through)
 
@@ -32,7 +32,7 @@ class ConnectionNames:
     """Implements `Names`. `owner` is the schema of stored code, whose names do not depend on the login."""
 
     def __init__(
-        self, catalog: Catalog, place: Place, supplied: Supplied | None = None, owner: str | None = None
+        self, catalog: Catalog, place: SchemaBinding, supplied: Supplied | None = None, owner: str | None = None
     ) -> None:
         self._catalog = catalog
         self._place = place
@@ -53,7 +53,7 @@ class ConnectionNames:
         names._own_columns = columns
         return names
 
-    def table(self, name: ObjectName) -> Resolved:
+    def table(self, name: ObjectName) -> ResolvedTable:
         schema = (name.schema or "").upper()
         if supplied := self._supplied.get((schema, name.name.upper())):
             table, logical_schema = supplied
@@ -78,12 +78,14 @@ class ConnectionNames:
         known = (r.table for r in found if r.naming is not Naming.HARD_CODED or self._catalog.described(r.table))
         return list(dict.fromkeys(known))
 
-    def _local(self, name: ObjectName) -> Resolved:
+    def _local(self, name: ObjectName) -> ResolvedTable:
         place = self._place
         database = self._database
         if not (name.name or name.schema):  # This asks only for the login's schema.
             has_login = self._login is not None
-            return Resolved(self._table(database if has_login else place.database(), self._login or place.schema, ""))
+            return ResolvedTable(
+                self._table(database if has_login else place.database(), self._login or place.schema, "")
+            )
         if name.catalog and place.rules.has_catalogs:
             database = place.server.database(name.catalog) if place.server else f"catalog:{name.catalog.lower()}"
         in_place = self._table(database if name.catalog else place.database(), name.schema or place.schema, name.name)
@@ -110,7 +112,7 @@ class ConnectionNames:
             else resolved
         )
 
-    def _with_namesake(self, table: Table, confidence: Confidence = Confidence.EXACT) -> Resolved:
+    def _with_namesake(self, table: Table, confidence: Confidence = Confidence.EXACT) -> ResolvedTable:
         """A synonym or a search path that was not harvested may lead the name to another schema's table."""
         resolved = self._described(table, confidence)
         others = () if self._is_known(table) else self._catalog.tables_named(table.database, table.name)
@@ -120,11 +122,11 @@ class ConnectionNames:
             else resolved
         )
 
-    def _remote(self, name: ObjectName, database: str, hops: int = 0) -> Resolved:
+    def _remote(self, name: ObjectName, database: str, hops: int = 0) -> ResolvedTable:
         link = self._catalog.link(database, name.link or "")
         if link is None:
             unknown = Table("", name.schema or "", f"{name.name}@{name.link}")
-            return Resolved(unknown, self._catalog.columns(unknown), unknown_link=name.link)
+            return ResolvedTable(unknown, self._catalog.columns(unknown), unknown_link=name.link)
         rules = technology_of(link.technology)
         database = link.database
         if name.catalog and rules.has_catalogs:
@@ -137,11 +139,11 @@ class ConnectionNames:
                 return self._described(candidates[0], Confidence.INFERRED)
         return self._described(table, hops=hops)
 
-    def _described(self, table: Table, confidence: Confidence = Confidence.EXACT, hops: int = 0) -> Resolved:
+    def _described(self, table: Table, confidence: Confidence = Confidence.EXACT, hops: int = 0) -> ResolvedTable:
         synonym = self._catalog.synonyms.get((table.database, table.schema, table.name))
         if synonym is None or hops > _MAX_SYNONYM_HOPS:
             columns = self._own_columns and self._own_columns.get(dataset_id(table))
-            return Resolved(
+            return ResolvedTable(
                 self._catalog.described(table) or table,
                 columns or self._catalog.column_lists.get(table),
                 confidence,

@@ -15,7 +15,7 @@ _ON_WINDOWS = re.compile(r"[A-Za-z]:|//")
 
 
 @dataclass(frozen=True, slots=True)
-class Server:
+class TopologyServer:
     """A data server of the topology, or a login that a script makes."""
 
     id: str
@@ -38,14 +38,14 @@ class Server:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class SchemaBinding:
     """A physical schema as one task or model reaches it. Without topology, the logical schema stands in."""
 
     logical_schema: str
     technology: str
     schema: str
     work_schema: str
-    server: Server | None = None
+    server: TopologyServer | None = None
     catalog: str | None = None
     work_catalog: str | None = None
     prefixes: Mapping[str, str] = field(default_factory=dict, compare=False)

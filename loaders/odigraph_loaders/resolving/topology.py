@@ -10,7 +10,7 @@ from odigraph_loaders.failures import contained, described
 from odigraph_loaders.lookups import Memo
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.resolving.addresses import Address, jdbc_address
-from odigraph_loaders.resolving.places import Place, Server, default_prefixes, file_table
+from odigraph_loaders.resolving.places import SchemaBinding, TopologyServer, default_prefixes, file_table
 from odigraph_loaders.resolving.technologies import technology_of
 from odigraph_loaders.trace import Gap
 
@@ -51,39 +51,41 @@ class Topology:
         self.context = self._choose(context)
         self.failures: dict[str, Gap] = {}
         """The failures go by the id of what could not be read. Its logical schemas are then left without a place."""
-        self.servers: dict[str, Server] = {}
+        self.servers: dict[str, TopologyServer] = {}
         for head in repository.heads("SNP_CONNECT"):
             with self._contained(head):
                 self.servers[head.id] = _server(repository, head)
-        self.physical: dict[str, Place] = {}
+        self.physical: dict[str, SchemaBinding] = {}
         """The places go by the physical schema's node id."""
         self.mappings: dict[tuple[str, str], tuple[Head, str]] = {}
         """(context, logical schema in upper case) → the logical schema, and the physical schema's node id."""
         self._aliases = schema_aliases
-        self._default_places: dict[str, Place] = {}
+        self._default_places: dict[str, SchemaBinding] = {}
         self._logical_technologies = {
             head.name.strip().upper(): _technology(repository, head) for head in repository.heads("SNP_LSCHEMA")
         }
-        self._places: Memo[tuple[str, str, str | None], Place] = Memo()
+        self._places: Memo[tuple[str, str, str | None], SchemaBinding] = Memo()
         self._read_physical_schemas(repository)
         self._read_mappings(repository)
 
-    def place(self, logical_schema: str | None, technology: str | None = None, context: str | None = None) -> Place:
+    def place(
+        self, logical_schema: str | None, technology: str | None = None, context: str | None = None
+    ) -> SchemaBinding:
         """`context` is the one that a task or component is pinned to. `technology` counts only without topology."""
         key = ((logical_schema or "").strip(), technology or "", context or self.context)
         return self._places.get(key, lambda: self._resolve(*key))
 
-    def default_place(self, place: Place) -> Place:
+    def default_place(self, place: SchemaBinding) -> SchemaBinding:
         """Returns the default physical schema of the place's data server."""
         default = self._default_places.get(place.server.id) if place.server else None
         if default is None:
             return place
         return replace(default, logical_schema=place.logical_schema, pinned_context=place.pinned_context)
 
-    def server(self, name: str) -> Server | None:
+    def server(self, name: str) -> TopologyServer | None:
         return next((server for server in self.servers.values() if server.name.upper() == name.upper()), None)
 
-    def located(self, location: str, technology: str | None = None) -> Place:
+    def located(self, location: str, technology: str | None = None) -> SchemaBinding:
         """Returns the place that a user means by SERVER:SCHEMA, SERVER or SCHEMA."""
         server_name, colon, schema = location.partition(":")
         server = self.server(server_name)
@@ -95,13 +97,13 @@ class Topology:
         technology = server.technology if server else technology or ""
         schema = _schema_name(technology, schema) or (server and server.login_schema) or ""
         prefixes = default_prefixes(technology_of(technology))
-        return Place("", technology, schema, schema, server, prefixes=prefixes)
+        return SchemaBinding("", technology, schema, schema, server, prefixes=prefixes)
 
     def contexts_mapping(self, logical_schemas: set[str]) -> list[str]:
         wanted = {name.upper() for name in logical_schemas}
         return sorted({context for context, name in self.mappings if name in wanted})
 
-    def _resolve(self, logical_schema: str, technology: str, context: str | None) -> Place:
+    def _resolve(self, logical_schema: str, technology: str, context: str | None) -> SchemaBinding:
         name = logical_schema.upper()
         context = next((code for code in self.contexts if code.upper() == (context or "").upper()), context)
         pinned = context if context != self.context else None
@@ -114,7 +116,7 @@ class Topology:
         schema = rules.fold(logical_schema)
         unmapped = bool(self.mappings and logical_schema)
         prefixes = default_prefixes(rules)
-        return Place(
+        return SchemaBinding(
             logical_schema, technology, schema, schema, prefixes=prefixes, pinned_context=pinned, unmapped=unmapped
         )
 
@@ -161,7 +163,7 @@ def _technology(repository: Repository, head: Head) -> str:
     return technology.row.get("TECH_INT_NAME", "") if technology else ""
 
 
-def _server(repository: Repository, head: Head) -> Server:
+def _server(repository: Repository, head: Head) -> TopologyServer:
     row = head.row
     text = repository.load(head).text(row, "I_TXT_JAVA_URL")
     url = text.text.strip() if text and not text.encrypted else row.get("JAVA_URL", "")
@@ -176,17 +178,19 @@ def _server(repository: Repository, head: Head) -> Server:
     login = altered[1] if altered else address.schema or owner or rules.default_schema
     link = row.get("DSERV_NAME", "").strip() or None
     login = rules.fold(login) if login else None
-    return Server(head.id, head.name, technology, address, user, login, link, url or None, row.get("JAVA_DRIVER"))
+    return TopologyServer(
+        head.id, head.name, technology, address, user, login, link, url or None, row.get("JAVA_DRIVER")
+    )
 
 
-def _physical_place(head: Head, server: Server) -> Place:
+def _physical_place(head: Head, server: TopologyServer) -> SchemaBinding:
     row, rules = head.row, technology_of(server.technology)
     catalog, schema = row.get("CATALOG_NAME"), row.get("SCHEMA_NAME")
     work_catalog, work_schema = row.get("WCATALOG_NAME"), row.get("WSCHEMA_NAME")
     if not rules.has_catalogs:  # MySQL's catalog is what the others call a schema.
         schema, work_schema, catalog, work_catalog = schema or catalog, work_schema or work_catalog, None, None
     schema = schema or server.login_schema or ""
-    return Place(
+    return SchemaBinding(
         logical_schema="",
         technology=server.technology,
         schema=_schema_name(server.technology, schema),

@@ -5,7 +5,7 @@ from functools import partial
 
 from odigraph_loaders.column_lists import ColumnList
 from odigraph_loaders.lookups import SharedLookups
-from odigraph_loaders.names import NameResolver, ObjectName, Resolved, StoredCode, ViewBases
+from odigraph_loaders.names import NameResolver, ObjectName, ResolvedTable, StoredCode, ViewBases
 from odigraph_loaders.trace import Table
 
 
@@ -16,7 +16,7 @@ class TrackedNames:
         self._names = names
         self._lookups = lookups
 
-    def table(self, name: ObjectName) -> Resolved:
+    def table(self, name: ObjectName) -> ResolvedTable:
         return self._tracked(self._lookups.during(self._names.table, name))
 
     def view_bases(self, view: Table) -> ViewBases | None:
@@ -32,7 +32,7 @@ class TrackedNames:
     def known_tables(self, names: Iterable[ObjectName]) -> list[Table]:
         return self._lookups.during(self._names.known_tables, names)
 
-    def _tracked(self, resolved: Resolved) -> Resolved:
+    def _tracked(self, resolved: ResolvedTable) -> ResolvedTable:
         """The table's columns are looked up later."""
         columns, namesake = resolved.columns, resolved.namesake
         if isinstance(columns, ColumnList):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.trace import Gap
 
 
-class BadFileSource(Source):
+class BadFileSource(GraphSource):
     def fragments(self) -> Iterator[Fragment]:
         fragment = Fragment()
         for bad in self.inputs.staged.bad_files:

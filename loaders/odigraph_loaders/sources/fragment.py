@@ -36,7 +36,7 @@ from odigraph.model import (
 )
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.citations import Citations, chosen, first_line
 from odigraph_loaders.sources.datasets import ColumnIds, Dataset
 from odigraph_loaders.sources.records import without_blanks
@@ -156,7 +156,7 @@ class Fragment:
         for table in sorted(set(gap.mentions)):
             self.add(MentionsEdge(id_, self.add_dataset(table)))
 
-    def use_place(self, step: str, place: Place) -> None:
+    def use_place(self, step: str, place: SchemaBinding) -> None:
         """Notes that a step works in a logical schema, with a gap if the context leaves it unmapped."""
         if place.logical_schema and not place.pinned_context:
             self.logical_schemas[place.logical_schema] = not place.unmapped
@@ -283,7 +283,7 @@ class Fragment:
         )
 
 
-class Loader(Protocol):
+class FragmentLoader(Protocol):
     """Turns ODI objects into fragments. It is built once, then sent to the worker processes."""
 
     tables: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""What a source of the graph is. A new one is a subclass of `Source`, and a line in `registry.py`."""
+"""What a source of the graph is. A new one is a subclass of `GraphSource`, and a line in `registry.py`."""
 
 from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from functools import cached_property
@@ -12,13 +12,13 @@ from odigraph_loaders.reading.staging import Staged
 from odigraph_loaders.repository.objects import Bundle
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.datasets import Dataset
-from odigraph_loaders.sources.fragment import Fragment, Loader
+from odigraph_loaders.sources.fragment import Fragment, FragmentLoader
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 Amendment = Callable[[Fragment, Bundle], None]
 """Adds to the fragment of one of ODI's objects, whichever loader made it. It is sent to the worker processes."""
 
-SourceT = TypeVar("SourceT", bound="Source")
+SourceT = TypeVar("SourceT", bound="GraphSource")
 
 
 class AssembledDatasets(Protocol):
@@ -44,7 +44,7 @@ class AssembledGraph(Protocol):
         """Leaves these gaps out of the graph."""
 
 
-class Source:
+class GraphSource:
     """One kind of input. Its methods are the stages of a harvest, in order, and it overrides those that it needs.
 
     Each stage runs for every source before the next one begins.
@@ -67,7 +67,7 @@ class Source:
     def revise(self) -> None:
         """Tells the catalog what databases really hold. After this stage the catalog does not change."""
 
-    def loaders(self) -> Iterable[Loader]:
+    def loaders(self) -> Iterable[FragmentLoader]:
         """Returns what turns ODI's objects into fragments, one object at a time and on every core."""
         return ()
 
@@ -89,7 +89,7 @@ class SourceInputs:
 
     def __init__(
         self,
-        source_types: Iterable[type[Source]],
+        source_types: Iterable[type[GraphSource]],
         staged: Staged,
         catalog: Catalog,
         config: Config,

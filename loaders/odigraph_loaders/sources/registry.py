@@ -8,14 +8,14 @@ from odigraph_loaders.sources.jobs.created import CreatedTableSource
 from odigraph_loaders.sources.jobs.loader import JobSource
 from odigraph_loaders.sources.mappings.loader import MappingSource
 from odigraph_loaders.sources.models.loader import ModelSource
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.sources.run_logs.usage import RunLogSource
 from odigraph_loaders.sources.run_settings import RunSettingSource
 from odigraph_loaders.sources.schedulers.loader import SchedulerSource
 from odigraph_loaders.sources.settings.source import SettingsSource
 from odigraph_loaders.sources.topology.loader import TopologySource
 
-SOURCES: list[type[Source]] = [
+SOURCES: list[type[GraphSource]] = [
     TopologySource,
     ModelSource,
     MappingSource,

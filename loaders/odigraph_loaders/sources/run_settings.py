@@ -9,7 +9,7 @@ from odigraph.model import DatasetNode, ProjectObjectNode
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.repository.tables import RUN_SETTINGS
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import Amendment, Source
+from odigraph_loaders.sources.protocol import Amendment, GraphSource
 
 _NAMES = (
     *("SQL_NAME", "TASK_NAME3", "TASK_NAME2", "TASK_NAME1", "STEP_NAME", "LP_STEP_NAME", "COL_NAME", "KEY_NAME"),
@@ -19,7 +19,7 @@ _SWITCH = re.compile(r"true|false|[A-Z_ ]{1,40}|\d{1,4}")
 """A mapping's other properties are free text, which could hold a secret."""
 
 
-class RunSettingSource(Source):
+class RunSettingSource(GraphSource):
     def amendments(self) -> Iterator[Amendment]:
         yield add_run_settings
 

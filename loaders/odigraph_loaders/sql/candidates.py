@@ -8,7 +8,7 @@ from odigraph.model import Confidence, Operation
 from odigraph_loaders.names import UNKNOWN_SCHEMA
 from odigraph_loaders.sql.host import StatementResult
 from odigraph_loaders.sql.objects import SessionObjects
-from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace
+from odigraph_loaders.trace import Access, Gap, Table, Trace, ValueOrigin
 
 
 class Candidates:
@@ -75,11 +75,11 @@ def _ambiguity(table: Table, other: Table, line: int | None) -> Gap:
 
 
 def _with_both(result: StatementResult, trace: Trace, meant: Mapping[Table, Table]) -> StatementResult:
-    def both(origin: Origin) -> tuple[Origin, ...]:
+    def both(origin: ValueOrigin) -> tuple[ValueOrigin, ...]:
         is_doubted = origin.table in meant and origin.confidence is Confidence.INFERRED
         return (origin, origin._replace(table=meant[origin.table])) if is_doubted else (origin,)
 
-    def all_of(origins: Iterable[Origin]) -> frozenset[Origin]:
+    def all_of(origins: Iterable[ValueOrigin]) -> frozenset[ValueOrigin]:
         return frozenset(each for origin in origins for each in both(origin))
 
     trace.flows = [flow._replace(origin=each) for flow in trace.flows for each in both(flow.origin)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from odigraph_loaders.sql.notes import NO_NOTES, Note, Notes, WriteNotes
-from odigraph_loaders.trace import Origin, OutputColumn, Table
+from odigraph_loaders.trace import OutputColumn, Table, ValueOrigin
 
 Path = tuple[str, ...]
 """A dotted name, folded, without its subscripts: `l(i).x` is ("L", "X"). A sigil stays: (":NEW", "X"), ("@v",)."""
@@ -25,7 +25,7 @@ class VariableReference(NamedTuple):
 class HostValue(NamedTuple):
     """What a value depends on. A record, or a collection of records, also has `fields`, in order."""
 
-    origins: frozenset[Origin] = frozenset()
+    origins: frozenset[ValueOrigin] = frozenset()
     fields: tuple[OutputColumn, ...] | None = None
     row: "NamedRow | None" = None
     notes: Notes = NO_NOTES
@@ -52,7 +52,7 @@ class StatementResult(NamedTuple):
     """What a statement hands back: a query's columns, or the values of RETURNING or OUTPUT."""
 
     outputs: tuple[OutputColumn, ...] = ()
-    shaping: frozenset[Origin] = frozenset()
+    shaping: frozenset[ValueOrigin] = frozenset()
     """What filters, joins, groups or sorts the rows, and any table whose star could not be expanded."""
     into: tuple[VariableReference, ...] = ()
     """The variables that receive the outputs: `INTO a, b`, `BULK COLLECT INTO l` or `SELECT @a = x`."""

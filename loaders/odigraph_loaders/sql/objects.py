@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 
 from odigraph.model import Confidence
 from odigraph.sql_spelling import ANY_QUOTED_NAME
-from odigraph_loaders.names import UNKNOWN_SCHEMA, NameResolver, ObjectName, Resolved, ViewBases
+from odigraph_loaders.names import UNKNOWN_SCHEMA, NameResolver, ObjectName, ResolvedTable, ViewBases
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.trace import MARKER, Table
@@ -34,7 +34,7 @@ class SessionObjects:
         self.views: dict[Table, ViewBases] = {}
         self.statement = ""
         """The text of the one that is being traced."""
-        self.namesakes: dict[Table, Resolved] = {}
+        self.namesakes: dict[Table, ResolvedTable] = {}
         """For the unknown tables that the current statement names, the one in another schema that may be meant."""
         self.doubted_targets: set[Table] = set()
         """A write to one of these tables is a gap."""
@@ -46,7 +46,7 @@ class SessionObjects:
         self._created: dict[tuple[str, ...], tuple[Table, tuple[str, ...] | None]] = {}
         self._learnt: dict[Table, dict[str, str]] = {}
 
-    def table(self, name: ObjectName) -> Resolved:
+    def table(self, name: ObjectName) -> ResolvedTable:
         """Returns the table that a query or DML means by the name."""
         resolved = self._through_synonyms(name)
         if self._exists(resolved):
@@ -63,7 +63,7 @@ class SessionObjects:
             self.changes += 1
         return doubted.namesake if resolved.table in self.followed else resolved
 
-    def _through_synonyms(self, name: ObjectName) -> Resolved:
+    def _through_synonyms(self, name: ObjectName) -> ResolvedTable:
         resolved = self.own_table(name)
         if self.schema and not (name.schema or name.link or self._exists(resolved)):
             # The catalog only tries its public synonyms for a name without a schema.
@@ -83,11 +83,11 @@ class SessionObjects:
             name, resolved = target, self.own_table(target)
         return resolved
 
-    def own_table(self, name: ObjectName) -> Resolved:
+    def own_table(self, name: ObjectName) -> ResolvedTable:
         """Returns the table that DDL means by the name: this run's synonyms are not followed."""
         resolved = self.names.table(self.qualified(name))
         if resolved.is_matched and self._is_spelt_out(resolved.table):
-            resolved = Resolved(resolved.table._replace(schema=""))
+            resolved = ResolvedTable(resolved.table._replace(schema=""))
         if resolved.skipped_columns:
             self.automatic.setdefault(resolved.table, set(resolved.skipped_columns))
         created = self._created.get(self._key(resolved.table)) if self._created else None
@@ -153,7 +153,7 @@ class SessionObjects:
         spelling = rf'(?<![\w$#]){re.escape(table.schema)}"?\.\s*"?{re.escape(table.name)}(?![\w$#])'
         return re.search(spelling, self.statement, re.IGNORECASE) is not None
 
-    def _exists(self, resolved: Resolved) -> bool:
+    def _exists(self, resolved: ResolvedTable) -> bool:
         return resolved.columns is not None or self._key(resolved.table) in self._created
 
     def _key(self, table: Table) -> tuple[str, ...]:

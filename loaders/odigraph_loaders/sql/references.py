@@ -16,7 +16,7 @@ from odigraph_loaders.sql.syntax.cursor import ItemCursor, is_query, split
 from odigraph_loaders.sql.syntax.source import object_name
 from odigraph_loaders.sql.syntax.tokens import parenthesized
 from odigraph_loaders.sql.tracer import Tracer
-from odigraph_loaders.trace import Input, Origin, Table, Trace
+from odigraph_loaders.trace import Input, Table, Trace, ValueOrigin
 
 
 class AttributeReference(NamedTuple):
@@ -33,7 +33,7 @@ class ExpressionReading(NamedTuple):
     """Every name that is not a column of a subquery's own table, in the order of the text."""
     aggregates: bool
     """It has an aggregate outside any window or subquery."""
-    origins: frozenset[Origin]
+    origins: frozenset[ValueOrigin]
     """The columns that its subqueries read, and the origins of its inputs."""
     trace: Trace
 
@@ -49,7 +49,7 @@ class _Attributes(Host):
     def free(self, path: Path) -> HostValue | None:
         table = Table("\0", "", "\0".join(path))
         self.paths[table] = path
-        return HostValue(frozenset({Origin(table, path[-1])}))
+        return HostValue(frozenset({ValueOrigin(table, path[-1])}))
 
     def knows(self, path: Path) -> bool:
         return True

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.names import NameResolver, ObjectName, Resolved
+from odigraph_loaders.names import NameResolver, ObjectName, ResolvedTable
 from odigraph_loaders.sql.candidates import Candidates
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_loaders.sql.host import Host, HostValue, StatementResult
@@ -49,7 +49,7 @@ class Session:
     def expression(self, text: str, trace: Trace, line: int = 1, host: Host = NO_HOST) -> HostValue:
         return self.run(text, trace, line, host, _expression) or HostValue()
 
-    def table(self, name: ObjectName) -> Resolved:
+    def table(self, name: ObjectName) -> ResolvedTable:
         return self.objects.table(name)
 
     def mentions(self, text: str) -> tuple[Table, ...]:

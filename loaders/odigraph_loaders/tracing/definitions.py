@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from odigraph_loaders.lookups import Memo
-from odigraph_loaders.trace import Origin
+from odigraph_loaders.trace import ValueOrigin
 from odigraph_loaders.tracing.locations import Locations
 from odigraph_loaders.tracing.shell.library import ScriptLibrary
 from odigraph_loaders.tracing.sql_history import KnownSql, known_sql
@@ -22,6 +22,6 @@ class Definitions:
     declared_values: Mapping[str, tuple[str, ...]]
     functions: UserFunctions
     scripts: ScriptLibrary
-    refreshed: Memo[tuple[str | None, Command], frozenset[Origin]] = field(default_factory=Memo)
+    refreshed: Memo[tuple[str | None, Command], frozenset[ValueOrigin]] = field(default_factory=Memo)
     """The origins of those refresh queries that name no variable or option, and so are the same in every job."""
     known_sql: KnownSql = field(default_factory=known_sql)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.resolving.addresses import Address, jdbc_address, oracle_address
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place, Server, as_compared, default_prefixes
+from odigraph_loaders.resolving.places import SchemaBinding, TopologyServer, as_compared, default_prefixes
 from odigraph_loaders.resolving.technologies import technology_of
 from odigraph_loaders.trace import Table
 
@@ -36,7 +36,7 @@ class Locations:
             if (table := catalog.table_of(datastore)).is_file:
                 self._files.setdefault(as_compared(table, table.schema), {})[table] = None
 
-    def place(self, logical_schema: str | None, technology: str | None, context: str | None = None) -> Place:
+    def place(self, logical_schema: str | None, technology: str | None, context: str | None = None) -> SchemaBinding:
         """Without topology, a model knows the technology best. 12c calls most of its tasks generic SQL."""
         technology = self._technologies.get((logical_schema or "").upper()) or technology
         return self.catalog.place(
@@ -47,7 +47,7 @@ class Locations:
         """Returns the known files in the same directory."""
         return self._files.get(as_compared(file, file.schema), ())
 
-    def by_url(self, url: str, user: str | None, own: Sequence[Place]) -> Place | None:
+    def by_url(self, url: str, user: str | None, own: Sequence[SchemaBinding]) -> SchemaBinding | None:
         """`own` are the task's places. Returns None where the URL names no database."""
         for place in own:
             if url == url_of(place) and (not user or user.upper() == user_of(place).upper()):
@@ -55,7 +55,7 @@ class Locations:
         address = jdbc_address(url)
         return self._login(address, user) if address else None
 
-    def by_connect_string(self, target: str, user: str | None, own: Sequence[Place]) -> Place | None:
+    def by_connect_string(self, target: str, user: str | None, own: Sequence[SchemaBinding]) -> SchemaBinding | None:
         """`target` follows the @ of an Oracle login. It is empty where the environment chooses the database."""
         servers = [server for server in self._servers_in_context() if server.technology == ORACLE]
         if link := self.catalog.link("", target):
@@ -76,13 +76,13 @@ class Locations:
         same = (place for place in own if place.logical_schema and user_of(place).upper() == (user or "").upper())
         return next(same, None) or self.place(user, ORACLE)
 
-    def _servers_in_context(self) -> list[Server]:
+    def _servers_in_context(self) -> list[TopologyServer]:
         topology = self.catalog.topology
         used = (physical for (context, _), (_, physical) in topology.mappings.items() if context == topology.context)
         servers = (topology.physical[physical].server for physical in used)
         return [server for server in servers if server] or list(topology.servers.values())
 
-    def _login(self, address: Address, user: str | None, technology: str = "") -> Place:
+    def _login(self, address: Address, user: str | None, technology: str = "") -> SchemaBinding:
         servers = self.catalog.topology.servers.values()
         known = [server for server in servers if server.address.server == address.server]
         technology = known[0].technology if known else _TECHNOLOGIES.get(address.server.partition(":")[0], technology)
@@ -90,18 +90,20 @@ class Locations:
         server = next((s for s in known if (s.user or "").upper() == (user or "").upper()), None)
         if server is None:
             login = address.schema or (user if rules.login_is_schema else None) or rules.default_schema
-            server = Server("", address.server, technology, address, user, login and rules.fold(login))
+            server = TopologyServer("", address.server, technology, address, user, login and rules.fold(login))
         elif address.catalog:
             server = replace(server, address=address)
         schema = server.login_schema or ""
         # Without topology no table has a database, and these must still meet the others.
-        return Place("", technology, schema, schema, server if servers else None, prefixes=default_prefixes(rules))
+        return SchemaBinding(
+            "", technology, schema, schema, server if servers else None, prefixes=default_prefixes(rules)
+        )
 
 
-def url_of(place: Place) -> str:
+def url_of(place: SchemaBinding) -> str:
     """Returns the place's JDBC URL or, where that is not known, a stand-in that leads back to the place."""
     return (place.server and place.server.url) or f"jdbc:odi:{place.logical_schema.replace(' ', '_')}"
 
 
-def user_of(place: Place) -> str:
+def user_of(place: SchemaBinding) -> str:
     return (place.server and place.server.user) or place.schema

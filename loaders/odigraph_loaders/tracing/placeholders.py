@@ -10,10 +10,10 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Subtype
 from odigraph.walks import reached
-from odigraph_loaders.trace import MARKER, UPPER_MARKER, Gap, Input, Origin, marker
+from odigraph_loaders.trace import MARKER, UPPER_MARKER, Gap, Input, ValueOrigin, marker
 from odigraph_loaders.tracing.choices import MAX_COMBINATIONS, Choices, explore
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
-from odigraph_loaders.tracing.task import Possible
+from odigraph_loaders.tracing.task import PossibleValue
 
 _FOLDER = re.compile(r"\A.*[/\\]", re.DOTALL)
 
@@ -38,8 +38,8 @@ class Placeholder(NamedTuple):
     reason: Reason = Reason.UNRESOLVED_VARIABLE
     """This is the reason of the gap that it leaves where its value is needed and unknown."""
     kind: PlaceholderKind = PlaceholderKind.DATA
-    origins: frozenset[Origin] = frozenset()
-    values: tuple[Possible, ...] = ()
+    origins: frozenset[ValueOrigin] = frozenset()
+    values: tuple[PossibleValue, ...] = ()
     """This is empty where none is known."""
     question: Hashable = None
     """Placeholders with the same question take their values in step, as the columns of one row do."""
@@ -112,7 +112,7 @@ class Placeholders:
     def inputs(self, text: str) -> dict[str, Input]:
         return {word: Input(placeholder.label, placeholder.origins) for word, placeholder in self.within(text).items()}
 
-    def origins(self, text: str) -> frozenset[Origin]:
+    def origins(self, text: str) -> frozenset[ValueOrigin]:
         origins = frozenset(origin for placeholder in self.within(text).values() for origin in placeholder.origins)
         return origins if MARKER.fullmatch(text) else transformed(origins)
 
@@ -137,22 +137,22 @@ class PlaceholderResolver:
         """What only a run can tell stays a marker. With `surely`, so does all that has a value which is inferred."""
         return MARKER.sub(lambda word: self._value(word[0], surely), text)
 
-    def possibilities(self, text: str) -> list[Possible]:
+    def possibilities(self, text: str) -> list[PossibleValue]:
         """Returns every value that the text can have in this reading.
 
         They hold no markers, so they can leave the run.
         """
         origins = self.placeholders.origins(text)
 
-        def read(choices: Choices) -> Possible:
+        def read(choices: Choices) -> PossibleValue:
             resolver = PlaceholderResolver(self.placeholders, choices)
             value = resolver.resolve(text)
             if MARKER.search(value):
-                return Possible(None, origins=origins)
-            return Possible(value, self.confidence.combined(resolver.confidence), origins)
+                return PossibleValue(None, origins=origins)
+            return PossibleValue(value, self.confidence.combined(resolver.confidence), origins)
 
         explored = explore(read, self.choices.answers)
-        rest = [] if explored.every_combination else [Possible(None, origins=origins)]
+        rest = [] if explored.every_combination else [PossibleValue(None, origins=origins)]
         return list(dict.fromkeys(explored.results + rest))
 
     def keep_in_step(self, texts: Iterable[str]) -> None:
@@ -197,5 +197,5 @@ def _markers(text: str) -> tuple[str, ...]:
     return tuple(UPPER_MARKER.findall(text.upper()))
 
 
-def transformed(origins: frozenset[Origin]) -> frozenset[Origin]:
+def transformed(origins: frozenset[ValueOrigin]) -> frozenset[ValueOrigin]:
     return frozenset(origin._replace(subtype=origin.subtype.then(Subtype.TRANSFORMATION)) for origin in origins)

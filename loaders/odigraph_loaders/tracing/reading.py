@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.tracing.definitions import Definitions
 from odigraph_loaders.tracing.effects.file_driver import FILE_KEY
@@ -17,7 +17,7 @@ from odigraph_loaders.tracing.placeholders import PlaceholderResolver
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.scripts.code import LANGUAGES, ScriptRunner, print_names
 from odigraph_loaders.tracing.shell.shell import Shell
-from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, Settings
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, TaskSettings
 from odigraph_loaders.tracing.templates.object_names import ObjectNames
 from odigraph_loaders.tracing.templates.odi_ref import OdiRef
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL
@@ -38,7 +38,7 @@ class TaskSide(NamedTuple):
     """A command, with where and how it runs."""
 
     command: Command
-    place: Place
+    place: SchemaBinding
     runner: str | None = None
     """The technology that runs it, where that is not SQL."""
 
@@ -66,7 +66,7 @@ class TaskContext(NamedTuple):
     """What the readings of one task share."""
 
     definitions: Definitions
-    settings: Settings
+    settings: TaskSettings
     run: Run
     values: VariableValues
 

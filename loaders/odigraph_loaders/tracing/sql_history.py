@@ -4,10 +4,10 @@ from functools import partial
 from typing import NamedTuple
 
 from odigraph_loaders.lookups import Memo
-from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.names import ObjectName, ResolvedTable
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.command_names import CommandNames
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sql import Tracer
 from odigraph_loaders.trace import Input, Table, Trace
 
@@ -19,9 +19,9 @@ class SqlRequest(NamedTuple):
 
     text: str
     dialect: str
-    place: Place
+    place: SchemaBinding
     supplied: tuple[tuple[tuple[str, str], tuple[Table, str]], ...]
-    files: tuple[tuple[str, Resolved], ...]
+    files: tuple[tuple[str, ResolvedTable], ...]
     inputs: tuple[tuple[str, Input], ...]
 
 

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from odigraph.model import Confidence
 from odigraph_loaders.resolving.connection import Supplied
-from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.trace import Gap, Input, Origin, Trace
+from odigraph_loaders.resolving.places import SchemaBinding
+from odigraph_loaders.trace import Gap, Input, Trace, ValueOrigin
 
 TOOLS = "SUNOPSIS_API"
 OPERATING_SYSTEM = "OPERATING_SYSTEM"
@@ -26,15 +26,15 @@ class Command(NamedTuple):
     encrypted: bool = False
 
 
-class Possible(NamedTuple):
+class PossibleValue(NamedTuple):
     """A value that a variable can have. `text` is None where only a run can tell. It may name other variables."""
 
     text: str | None
     confidence: Confidence = Confidence.EXACT
-    origins: frozenset[Origin] = frozenset()
+    origins: frozenset[ValueOrigin] = frozenset()
 
 
-class Variable(NamedTuple):
+class DeclaredVariable(NamedTuple):
     id: str
     name: str
     """PROJECT.NAME or GLOBAL.NAME, in upper case."""
@@ -53,30 +53,30 @@ class OdiSequence(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class TaskSettings:
     """What a job and its callers decide for a task. All keys are in upper case."""
 
     project: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)
-    values: Mapping[str, tuple[Possible, ...]] = field(default_factory=dict)
+    values: Mapping[str, tuple[PossibleValue, ...]] = field(default_factory=dict)
     """By PROJECT.NAME. They replace the variable's own values, for which `OWN_VALUES` stands among them."""
-    variables: Mapping[str, Variable] = field(default_factory=dict)
+    variables: Mapping[str, DeclaredVariable] = field(default_factory=dict)
     """These are the variables that a scenario or load plan carries, by PROJECT.NAME. They hide the repository's."""
     sequences: Mapping[str, OdiSequence] = field(default_factory=dict)
 
 
-OWN_VALUES = Possible(None, Confidence.INFERRED)
+OWN_VALUES = PossibleValue(None, Confidence.INFERRED)
 """The variable is left as it is on some path, or refreshed: its default and refresh query count too."""
 
 
-class Start(NamedTuple):
+class StartRequest(NamedTuple):
     """A scenario or load plan that a command starts."""
 
     kind: Literal["scenario", "load_plan"]
     name: str
     version: str | None = None
     """None or "-1" is the latest."""
-    values: tuple[tuple[str, Possible], ...] = ()
+    values: tuple[tuple[str, PossibleValue], ...] = ()
     """Variables by name, in upper case. A name recurs for each of its possible values."""
     synchronous: bool = True
     context: str | None = None
@@ -91,18 +91,18 @@ class TaskTrace(NamedTuple):
 
     target: Trace
     source: Trace | None = None
-    places: tuple[Place, ...] = ()
+    places: tuple[SchemaBinding, ...] = ()
     sql: str | None = None
     """The target command after substitution, where it is SQL."""
     dialect: str | None = None
-    starts: tuple[Start, ...] = ()
+    starts: tuple[StartRequest, ...] = ()
     source_sql: str | None = None
     source_dialect: str | None = None
     sql_doubt: SqlDoubt | None = None
     """Why the SQL may not be what runs: it has a variable's likely value, several readings, or a template's result."""
 
 
-class Rendered(NamedTuple):
+class RenderedText(NamedTuple):
     """One way in which an expression or a resource name can read after substitution."""
 
     text: str

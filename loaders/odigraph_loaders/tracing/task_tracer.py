@@ -8,7 +8,7 @@ from typing import NamedTuple
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
 from odigraph_loaders.repository.naming import GLOBAL
-from odigraph_loaders.trace import Gap, Origin, Trace
+from odigraph_loaders.trace import Gap, Trace, ValueOrigin
 from odigraph_loaders.tracing.choices import MAX_COMBINATIONS, Exploration
 from odigraph_loaders.tracing.definitions import Definitions
 from odigraph_loaders.tracing.effects.loads import fed_by
@@ -21,7 +21,7 @@ from odigraph_loaders.tracing.placeholders import PlaceholderKind, PlaceholderRe
 from odigraph_loaders.tracing.reading import TEXT, CommandReading, TaskContext, TaskSide, limit_passed
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.scripts.code import LANGUAGES
-from odigraph_loaders.tracing.task import Command, Rendered, Settings, SqlDoubt, TaskTrace, Variable
+from odigraph_loaders.tracing.task import Command, DeclaredVariable, RenderedText, SqlDoubt, TaskSettings, TaskTrace
 from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.values import VariableValues
 
@@ -44,9 +44,9 @@ class TaskTracer:
     def __init__(
         self,
         definitions: Definitions,
-        settings: Settings,
+        settings: TaskSettings,
         run: Run,
-        refreshed: dict[str, frozenset[Origin]] | None = None,
+        refreshed: dict[str, frozenset[ValueOrigin]] | None = None,
     ) -> None:
         self._definitions = definitions
         self._settings = settings
@@ -137,10 +137,10 @@ class TaskTracer:
 
     def render(
         self, side: TaskSide, finish: Callable[[CommandReading, Listing], str], values: VariableValues | None = None
-    ) -> list[Rendered]:
+    ) -> list[RenderedText]:
         """Returns each way in which a text reads after substitution. `finish` gives markers their values."""
         run, context, exploration = self._run, self._context(values), Exploration()
-        by_text: dict[str, Rendered] = {}
+        by_text: dict[str, RenderedText] = {}
         for choices in exploration:
             reading = CommandReading(
                 context,
@@ -156,7 +156,7 @@ class TaskTracer:
                 record.trace.gaps.append(Gap(Reason.TOO_LARGE, limit_passed(error)))
             uses, gaps = frozenset(record.trace.uses), tuple(dict.fromkeys(record.trace.gaps))
             confidence = record.resolver.confidence
-            by_text[text] = Rendered(text, run.placeholders.inputs(text), uses, gaps, record.supplied, confidence)
+            by_text[text] = RenderedText(text, run.placeholders.inputs(text), uses, gaps, record.supplied, confidence)
         first, *others = by_text.values()
         return [first._replace(gaps=(*first.gaps, *_unexplored(exploration, len(others)))), *others]
 
@@ -164,18 +164,18 @@ class TaskTracer:
         side = TaskSide(Command(value), self._definitions.locations.place(None, None), runner=TEXT)
         return [rendered.text for rendered in self.render(side, lambda _, listing: listing.text, values)]
 
-    def origins(self, variable: Variable, refresh: Command) -> frozenset[Origin]:
+    def origins(self, variable: DeclaredVariable, refresh: Command) -> frozenset[ValueOrigin]:
         """The gaps of a refresh query belong to the variable, not to the jobs that use it."""
         code = variable.name.partition(".")[0]
         project = None if code == GLOBAL else code
 
-        def traced(settings: Settings) -> frozenset[Origin]:
+        def traced(settings: TaskSettings) -> frozenset[ValueOrigin]:
             run = Run(self._run.placeholders.deciding)
             trace = TaskTracer(self._definitions, settings, run, self._refreshed).trace(refresh, None).target
             return trace.shaping.union(*(output.origins for output in trace.outputs[:1]))
 
         if not _DEPENDS_ON_JOB.search(refresh.text) and not self._definitions.functions.may_be_in(refresh.text):
-            return self._definitions.refreshed.get((project, refresh), lambda: traced(Settings(project)))
+            return self._definitions.refreshed.get((project, refresh), lambda: traced(TaskSettings(project)))
         if variable.name not in self._refreshed:
             self._refreshed[variable.name] = frozenset()  # The query may name the variable itself.
             self._refreshed[variable.name] = traced(replace(self._settings, project=project))

@@ -7,14 +7,14 @@ from odigraph.config import Config
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.tracing.definitions import Definitions
 from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.locations import Locations
 from odigraph_loaders.tracing.reading import TEXT, CommandReading, TaskSide
 from odigraph_loaders.tracing.run import Run
 from odigraph_loaders.tracing.shell.library import SCRIPT_SUFFIX, ScriptLibrary
-from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command, Rendered, Settings, Start, TaskTrace
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM, Command, RenderedText, StartRequest, TaskSettings, TaskTrace
 from odigraph_loaders.tracing.task_tracer import TaskTracer
 from odigraph_loaders.tracing.variables.declarations import VariableDeclarations
 from odigraph_loaders.tracing.variables.functions import UserFunctions
@@ -34,24 +34,28 @@ class CommandTracer:
         functions, library = UserFunctions(repository), ScriptLibrary(scripts)
         self._definitions = Definitions(Locations(catalog), declarations, config.variables, functions, library)
 
-    def trace(self, target: Command, source: Command | None, settings: Settings, run: Run) -> TaskTrace:
+    def trace(self, target: Command, source: Command | None, settings: TaskSettings, run: Run) -> TaskTrace:
         source = source if source and (source.encrypted or source.text.strip() or source.logical_schema) else None
         return TaskTracer(self._definitions, settings, run).trace(target, source)
 
-    def starts(self, command: Command, settings: Settings, source: Command | None = None) -> tuple[Start, ...]:
+    def starts(
+        self, command: Command, settings: TaskSettings, source: Command | None = None
+    ) -> tuple[StartRequest, ...]:
         """Returns the scenarios and load plans that a command starts. Its own SQL is not traced."""
         if command.technology != OPERATING_SYSTEM and not _MAY_START.search(command.text):
             return ()
         return TaskTracer(self._definitions, settings, Run()).trace(command, source, only_starts=True).starts
 
-    def scenario_settings(self, scenario: Bundle) -> Settings:
+    def scenario_settings(self, scenario: Bundle) -> TaskSettings:
         """Returns settings with the variables and sequences that the scenario carries."""
         return self._definitions.declarations.of_scenario(scenario)
 
-    def expression(self, text: str, place: Place, settings: Settings, as_code: Collection[str] = ()) -> list[Rendered]:
+    def expression(
+        self, text: str, place: SchemaBinding, settings: TaskSettings, as_code: Collection[str] = ()
+    ) -> list[RenderedText]:
         """`as_code` are the markers of an earlier answer that turned out to be more than values."""
         if not (_SUBSTITUTES.search(text) or self._definitions.functions.may_be_in(text)):
-            return [Rendered(text)]
+            return [RenderedText(text)]
 
         def finish(reading: CommandReading, listing: Listing) -> str:
             reading.statements.report_unknown_code(listing)
@@ -59,10 +63,10 @@ class CommandTracer:
 
         return TaskTracer(self._definitions, settings, Run()).render(TaskSide(Command(text), place), finish)
 
-    def resource_names(self, text: str, place: Place, settings: Settings) -> list[Rendered]:
+    def resource_names(self, text: str, place: SchemaBinding, settings: TaskSettings) -> list[RenderedText]:
         """A name that only a run can tell stays as written, with a gap."""
         if not _SUBSTITUTES.search(text):
-            return [Rendered(text)]
+            return [RenderedText(text)]
 
         def finish(reading: CommandReading, listing: Listing) -> str:
             return reading.record.known(listing.text, f"The name {text}", None) or text

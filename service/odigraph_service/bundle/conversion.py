@@ -8,7 +8,7 @@ import yaml
 
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.settings import Settings
-from odigraph.assessment.work import Tables, Work, gather_work
+from odigraph.assessment.work import TableIndex, UnitWork, gather_work
 from odigraph.comparison.rules import NameRules
 from odigraph.errors import InputError
 from odigraph.logic.storage import require_logic
@@ -36,7 +36,7 @@ from odigraph_service.bundle.variables import Sequences, Variables
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class ConversionRequest:
     """What to convert, and how its tables are named in Databricks."""
 
     name: str
@@ -56,13 +56,13 @@ class AssetBundle(NamedTuple):
     conversion: Conversion
 
 
-def convert(snapshot: Snapshot, request: Request) -> AssetBundle:
+def convert(snapshot: Snapshot, request: ConversionRequest) -> AssetBundle:
     require_logic(snapshot)
     return _Converter(snapshot, request).bundle()
 
 
 class _Converter:
-    def __init__(self, snapshot: Snapshot, request: Request) -> None:
+    def __init__(self, snapshot: Snapshot, request: ConversionRequest) -> None:
         self._snapshot = snapshot
         self._request = request
         self._jobs = jobs = Jobs(snapshot)
@@ -74,7 +74,7 @@ class _Converter:
             )
         in_use = {table for unit in self._selection.units for table in (*works[unit].reads, *works[unit].writes)}
         self._catalog = catalog = DeltaCatalog(
-            snapshot, Tables(snapshot, works), in_use, request.rules, request.catalog
+            snapshot, TableIndex(snapshot, works), in_use, request.rules, request.catalog
         )
         self._estate = BundleNames(catalog, Variables(snapshot, jobs), Sequences(snapshot, catalog.state_schema))
         self._learn_tables()
@@ -138,7 +138,7 @@ class _Converter:
         """Only its own CREATE gives the columns of a table that no model has, and other units may read the table."""
         datasets, trial = self._catalog.datasets, self._new_converter()
 
-        def creates(work: Work) -> bool:
+        def creates(work: UnitWork) -> bool:
             created = (each.target for each in work.accesses if each.operation is Operation.CREATE)
             return work.kind is Kind.VIEW or not all(datasets[table].described for table in created)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from odigraph.iterables import grouped
-from odigraph_loaders.sql.databricks import Column, delta_type, quote_name, quote_text
+from odigraph_loaders.sql.databricks import TranslatedColumn, delta_type, quote_name, quote_text
 from odigraph_service.bundle.code.script import comment, joined
 from odigraph_service.bundle.names import slug
 from odigraph_service.bundle.tables import DeltaTable
@@ -62,16 +62,16 @@ def failing_view(table: DeltaTable, message: str) -> str:
     return f"CREATE OR REPLACE VIEW {table.name} AS\nSELECT\n{columns}\nWHERE {error} IS NULL;"
 
 
-def columns_of(table: DeltaTable) -> Sequence[Column]:
+def columns_of(table: DeltaTable) -> Sequence[TranslatedColumn]:
     """Code that only counts or deletes a table's rows names no column, and Delta needs one."""
-    return table.table.columns or (Column("UNKNOWN_COLUMNS", ""),)
+    return table.table.columns or (TranslatedColumn("UNKNOWN_COLUMNS", ""),)
 
 
 def schema_of(table: str) -> str:
     return re.sub(r"\.(?:`(?:[^`]|``)*`|\w+)\Z", "", table)
 
 
-def _type(table: DeltaTable, column: Column) -> str:
+def _type(table: DeltaTable, column: TranslatedColumn) -> str:
     return delta_type(column.type, table.table.dialect)
 
 

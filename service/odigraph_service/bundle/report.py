@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.kms import CUSTOMISED
 from odigraph.assessment.listings import Origin
-from odigraph.assessment.work import Work
+from odigraph.assessment.work import UnitWork
 from odigraph.model import DiagramNode, Kind
 from odigraph.wording import some
 from odigraph_service.bundle.answer import ConvertedUnit
@@ -19,7 +19,7 @@ _MOST_DIFFERENCES = 3
 
 def converted_units(
     selection: SelectedUnits,
-    works: Mapping[str, Work],
+    works: Mapping[str, UnitWork],
     jobs: Jobs,
     records: Mapping[str, UnitRecord],
     catalog: DeltaCatalog,

@@ -9,7 +9,7 @@ from odigraph.assessment.jobs import Jobs, is_switched_off
 from odigraph.assessment.portability import Translate
 from odigraph.assessment.scope import EXCLUDED, RETIRED
 from odigraph.assessment.settings import Settings
-from odigraph.assessment.work import Work
+from odigraph.assessment.work import UnitWork
 from odigraph.errors import InputError
 from odigraph.liveness import is_marked_dormant
 from odigraph.model import Kind, Relation, RunEdge
@@ -45,7 +45,7 @@ class SelectedUnits(NamedTuple):
 def select(
     snapshot: Snapshot,
     jobs: Jobs,
-    works: Mapping[str, Work],
+    works: Mapping[str, UnitWork],
     choice: UnitChoice,
     settings: Settings,
     translate: Translate,
@@ -73,7 +73,7 @@ def select(
     return SelectedUnits(units, left_out, set() if choice.jobs else _switched_off(snapshot, jobs, works), assessment)
 
 
-def _inlined(jobs: Jobs, works: Mapping[str, Work]) -> Collection[str]:
+def _inlined(jobs: Jobs, works: Mapping[str, UnitWork]) -> Collection[str]:
     """Reusable mappings, and interfaces that are only derived tables, are CTEs of the units that use them."""
     uses = {use.target for work in works.values() for use in work.uses if use.relation is Relation.USES}
     run = {call.target for program in jobs for call in program.calls if call.relation is Relation.RUNS}
@@ -85,7 +85,7 @@ def _inlined(jobs: Jobs, works: Mapping[str, Work]) -> Collection[str]:
     return derived | {unit for unit, work in works.items() if work.kind is Kind.REUSABLE_MAPPING}
 
 
-def _switched_off(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work]) -> set[str]:
+def _switched_off(snapshot: Snapshot, jobs: Jobs, works: Mapping[str, UnitWork]) -> set[str]:
     calls = (call for call in snapshot.scan_edges(RunEdge) if call.source in jobs)
     dead = {jobs.versions.unit_of(call.target) for call in calls if is_switched_off(jobs[call.source], call.step)}
     live = {callee for work in works.values() for callee in work.runs}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from odigraph.assessment.work import Work
+from odigraph.assessment.work import UnitWork
 from odigraph.model import Operation
 from odigraph_loaders.sql.databricks import delta_type
 from odigraph_service.bundle import ddl
@@ -17,7 +17,7 @@ _VARIABLE_COLUMNS = (("name", "STRING"), ("value", "STRING"), ("run_id", "STRING
 
 
 def setup_job(
-    name: str, units: UnitConverter, works: Sequence[Work], catalog: DeltaCatalog, views: Mapping[str, str]
+    name: str, units: UnitConverter, works: Sequence[UnitWork], catalog: DeltaCatalog, views: Mapping[str, str]
 ) -> tuple[Workflow, list[ManifestTable]]:
     """Returns the job and the tables that it creates. `views` has each view's file, by its dataset, in order."""
     files, scripts = units.files, list(units.files.scripts.values())

@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from odigraph import ids
-from odigraph.assessment.work import Tables
-from odigraph.comparison.naming import Naming, qualified
-from odigraph.comparison.rules import NameRules, Scope
+from odigraph.assessment.work import TableIndex
+from odigraph.comparison.naming import UnityNaming, qualified
+from odigraph.comparison.rules import NameRules, RuleScope
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
 from odigraph.model import ColumnNode, DataServerNode, DatasetNode, PhysicalSchemaNode, Subtype
 from odigraph.queries.entities import is_file
 from odigraph.stores.protocol import Snapshot
 from odigraph.walks import reached
-from odigraph_loaders.sql.databricks import Column, Table, quote_name
+from odigraph_loaders.sql.databricks import TranslatedColumn, TranslatedTable, quote_name
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_service.bundle.names import slug, unused
 
@@ -26,7 +26,7 @@ _ERROR_PREFIX = re.compile(r"^e\$?_")
 @dataclass(frozen=True, slots=True)
 class DeltaTable:
     dataset: DatasetNode
-    table: Table
+    table: TranslatedTable
     """Its name in Databricks, and its columns as ODI has them."""
     columns: Mapping[str, ColumnNode]
     """The columns' nodes, by ODI's names."""
@@ -45,7 +45,7 @@ class DeltaTable:
         is_known = self.dataset.models or any(each.nullable for each in self.columns.values())
         return [name for name, each in self.columns.items() if is_known and each.position and not each.nullable]
 
-    def column(self, name: str) -> Column | None:
+    def column(self, name: str) -> TranslatedColumn | None:
         return next((each for each in self.table.columns if each.name.upper() == name.upper()), None)
 
 
@@ -53,13 +53,15 @@ class DeltaCatalog:
     """Names and describes each dataset in Databricks. `in_use` are the datasets that the converted units work on."""
 
     def __init__(
-        self, snapshot: Snapshot, tables: Tables, in_use: Collection[str], rules: NameRules, catalog: str | None
+        self, snapshot: Snapshot, tables: TableIndex, in_use: Collection[str], rules: NameRules, catalog: str | None
     ) -> None:
         self.datasets = tables.nodes
         self._tables = tables
-        self.naming = Naming(_without_empty_schemas(rules, snapshot, self.datasets), self.datasets.values(), in_use)
+        self.naming = UnityNaming(
+            _without_empty_schemas(rules, snapshot, self.datasets), self.datasets.values(), in_use
+        )
         self._columns = grouped(snapshot.scan_nodes(ColumnNode), lambda column: ids.dataset_of(column.id))
-        if any(Scope.COLUMN in rule.scopes for rule in rules.rules):
+        if any(RuleScope.COLUMN in rule.scopes for rule in rules.rules):
             for dataset, columns in self._columns.items():
                 for column in columns:
                     self.naming.column(dataset, column.column)
@@ -92,7 +94,7 @@ class DeltaCatalog:
             return f"{folder}/{name}"
         rule = claims[0].rule.unity.rstrip("/")
         if "*" not in rule:
-            return f"{rule}/{name}" if claims[0].scope is Scope.SCHEMA else rule
+            return f"{rule}/{name}" if claims[0].scope is RuleScope.SCHEMA else rule
         path = claims[0].table.replace("/volumes/", "/Volumes/", 1)
         return path.removesuffix(name.lower()) + name if path.endswith(name.lower()) else path
 
@@ -114,11 +116,11 @@ class DeltaCatalog:
             nodes = {column.column: column for column in self.columns(dataset)}
             types = {name: each.type or self._copied_types.get(each.id, "") for name, each in nodes.items()}
             columns = tuple(self._column(dataset, name, type_) for name, type_ in types.items())
-            table = Table(self._table_name(node), columns, dialect_of(self._tables.technology(dataset)))
+            table = TranslatedTable(self._table_name(node), columns, dialect_of(self._tables.technology(dataset)))
             self._known[dataset] = DeltaTable(node, table, nodes)
         return self._known[dataset]
 
-    def learn(self, dataset: str, columns: Iterable[Column]) -> None:
+    def learn(self, dataset: str, columns: Iterable[TranslatedColumn]) -> None:
         """Takes the columns from the code that creates a table, where nothing gave their types."""
         known = self.table(dataset)
         if not any(column.type for column in known.columns.values()):
@@ -126,8 +128,8 @@ class DeltaCatalog:
             others = (each for each in known.table.columns if each.name.upper() not in learnt)
             self._known[dataset] = replace(known, table=replace(known.table, columns=(*learnt.values(), *others)))
 
-    def _column(self, dataset: str, name: str, type_: str) -> Column:
-        return Column(name, type_, self.naming.column(dataset, name))
+    def _column(self, dataset: str, name: str, type_: str) -> TranslatedColumn:
+        return TranslatedColumn(name, type_, self.naming.column(dataset, name))
 
     def _table_name(self, dataset: DatasetNode) -> str:
         claims = self.naming.claims.get(dataset.id)
@@ -136,7 +138,7 @@ class DeltaCatalog:
         if not claims:
             parts = [self.name, self._schema(dataset), plain]
             self.unmapped[dataset.schema or ""] = f"{parts[0]}.{parts[1]}"
-        elif claims[0].scope is Scope.SCHEMA:
+        elif claims[0].scope is RuleScope.SCHEMA:
             parts = [*claims[0].table.removesuffix(f".{own}").split("."), plain]
         else:
             parts = claims[0].table.split(".")
@@ -158,7 +160,7 @@ class DeltaCatalog:
         return self._schemas[key]
 
 
-def _catalog_name(given: str | None, naming: Naming) -> str:
+def _catalog_name(given: str | None, naming: UnityNaming) -> str:
     """The given catalog, or else the one in which the rules put most tables."""
     if given is not None and not re.fullmatch(r"\w[\w-]*", given, re.ASCII):
         raise InputError(f"--catalog {given}: give one name of letters, digits and underscores, such as main.")

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from odigraph.assessment.jobs import Jobs
-from odigraph.assessment.work import Work
-from odigraph.impact.programs import Program
+from odigraph.assessment.work import UnitWork
 from odigraph.model import Kind, RunEdge, ScenarioNode, StepNode, only
+from odigraph.programs import Program
 from odigraph.stores.protocol import Snapshot
 from odigraph.wording import spoken
 from odigraph_service.bundle.answer import Remarks, UnconvertibleError
@@ -46,7 +46,13 @@ class UnitRecord:
 
 class UnitConverter:
     def __init__(
-        self, snapshot: Snapshot, jobs: Jobs, works: Mapping[str, Work], estate: BundleNames, *, from_scenarios: bool
+        self,
+        snapshot: Snapshot,
+        jobs: Jobs,
+        works: Mapping[str, UnitWork],
+        estate: BundleNames,
+        *,
+        from_scenarios: bool,
     ) -> None:
         self._jobs = jobs
         self._works = works

@@ -13,7 +13,7 @@ from odigraph.errors import InputError
 from odigraph.stores import DEFAULT_STORE
 from odigraph.wording import counted, some, spoken
 from odigraph_service.bundle.answer import Conversion, ConversionStatus
-from odigraph_service.bundle.conversion import Request, convert
+from odigraph_service.bundle.conversion import ConversionRequest, convert
 from odigraph_service.bundle.folder import write_folder
 from odigraph_service.bundle.names import slug
 from odigraph_service.bundle.readme import summary
@@ -62,7 +62,7 @@ def command(
     if sum((wave is not None, table is not None, bool(jobs))) > 1:
         raise InputError("Give only one of --wave, --for and --job.")
     settings = load_config(config)
-    request = Request(
+    request = ConversionRequest(
         name=slug(folder.resolve().name),
         choice=UnitChoice(wave, table, jobs or ()),
         rules=name_rules(maps or (), settings.unity),

@@ -126,7 +126,7 @@ def _logic_lines(change: LogicChange, most: int | None) -> Iterator[Line]:
 
 
 def _section_lines(
-    section: wording.Section, items: int | None, names: int | None, twins: Collection[str]
+    section: wording.DiffSection, items: int | None, names: int | None, twins: Collection[str]
 ) -> Iterator[Line]:
     for item in section.items[:items]:
         job = f"  {titled(item.job)}" if isinstance(item, FlowDifference) and item.job else ""

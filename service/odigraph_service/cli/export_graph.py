@@ -1,7 +1,7 @@
 from typing import Annotated, Literal
 
 import odigraph
-from odigraph.model import Edge, Node, attributes_of
+from odigraph.model import Edge, Node
 from odigraph.stores import DEFAULT_STORE
 from odigraph.stores.protocol import FORMAT_VERSION
 from odigraph_service.cli.options import FORMAT, StoreOption
@@ -34,9 +34,9 @@ def command(store: StoreOption = DEFAULT_STORE, output: Annotated[Literal["json"
 
 
 def _node(node: Node) -> dict[str, object]:
-    return {"id": node.id, "kind": node.kind, "name": node.name, "attributes": attributes_of(node)}
+    return {"id": node.id, "kind": node.kind, "name": node.name, "attributes": node.attributes}
 
 
 def _edge(edge: Edge) -> dict[str, object]:
     ends = {"relation": edge.relation, "source": edge.source, "target": edge.target, "step": edge.step}
-    return ends | {"attributes": attributes_of(edge)}
+    return ends | {"attributes": edge.attributes}

@@ -12,7 +12,7 @@ from odigraph_loaders.reading.connections.encryption import Encryption
 from odigraph_loaders.reading.connections.urls import parse_url
 from odigraph_loaders.reading.inputs import is_url
 from odigraph_loaders.reading.live.check import MAX_COUNTED_ROWS, DatabaseCheck, SchemaCheck, check_repository
-from odigraph_loaders.repository.tables import Part
+from odigraph_loaders.repository.tables import RepositoryPart
 from odigraph_loaders.sources.data_dictionary.check import check_dictionary
 from odigraph_loaders.sources.data_dictionary.options import server_and_url
 from odigraph_service.cli.output import Line, Styled, print_json, print_lines
@@ -52,9 +52,9 @@ def check(inputs: Sequence[str], dictionaries: Sequence[str], since: datetime | 
 def _cautions(results: Sequence[DatabaseCheck]) -> list[str]:
     """A part that the account cannot see at all looks like a part that is kept elsewhere."""
     parts = {part for each in results if not each.dictionary_of for schema in each.schemas for part in schema.holds}
-    if parts and Part.MASTER.value not in parts:
+    if parts and RepositoryPart.MASTER.value not in parts:
         return ["No master repository was seen, so databases will be unknown. Add its schema or its URL."]
-    if parts == {Part.MASTER.value}:
+    if parts == {RepositoryPart.MASTER.value}:
         return ["No work repository was seen, so there will be no jobs. Add its schema or its URL."]
     return []
 

@@ -23,14 +23,14 @@ _MISPLACED = {
 """What to do instead, for options that people expect of every command."""
 
 
-class Command(NamedTuple):
+class Subcommand(NamedTuple):
     module: str
     summary: str
 
 
 class Group(NamedTuple):
     help: str
-    commands: Mapping[str, "Command | Group"]
+    commands: Mapping[str, "Subcommand | Group"]
 
 
 _EXPORT = Group(
@@ -42,9 +42,9 @@ _EXPORT = Group(
       odigraph export graph > graph.json
     """,
     {
-        "flows": Command("export_flows", "Every column flow, with its evidence."),
-        "graph": Command("export_graph", "Every node, edge and flow, in a stable order."),
-        "openlineage": Command("export_openlineage", "OpenLineage events."),
+        "flows": Subcommand("export_flows", "Every column flow, with its evidence."),
+        "graph": Subcommand("export_graph", "Every node, edge and flow, in a stable order."),
+        "openlineage": Subcommand("export_openlineage", "OpenLineage events."),
     },
 )
 _COMPARE = Group(
@@ -54,7 +54,7 @@ _COMPARE = Group(
     Examples:
       odigraph compare unity --lineage column_lineage.csv --map DW=main.gold
     """,
-    {"unity": Command("compare_unity", "Do the loads in Databricks have ODI's wiring and logic?")},
+    {"unity": Subcommand("compare_unity", "Do the loads in Databricks have ODI's wiring and logic?")},
 )
 _PUBLISH = Group(
     """Send lineage to a catalog.
@@ -63,7 +63,7 @@ _PUBLISH = Group(
     Examples:
       odigraph publish unity --map STG=main.bronze
     """,
-    {"unity": Command("publish_unity", "Register what still runs in ODI as external lineage.")},
+    {"unity": Subcommand("publish_unity", "Register what still runs in ODI as external lineage.")},
 )
 _ODIGRAPH = Group(
     """Column-level lineage and impact analysis for Oracle Data Integrator.
@@ -75,23 +75,23 @@ _ODIGRAPH = Group(
       odigraph impact STG.ORDERS --change move
     """,
     {
-        "demo": Command("demo", "Try odigraph on a built-in estate."),
-        "harvest": Command("harvest", "Build the graph from exports or a repository."),
-        "impact": Command("impact", "What breaks if this is dropped, moved or changed?"),
-        "recover": Command("recover", "A job failed: what to hold, and what to run again."),
-        "lineage": Command("lineage", "Where data comes from, and where it goes."),
-        "explain": Command("explain", "How a figure is derived, or a table's specification."),
-        "show": Command("show", "All that is known about one thing."),
-        "search": Command("search", "Find things by a part of their name."),
-        "gaps": Command("gaps", "What could not be traced, and how to close it."),
-        "sql": Command("sql", "Trace SQL files, with no store."),
-        "assess": Command("assess", "Assess the estate for a migration."),
-        "convert": Command("convert", "Write a Databricks bundle: tables, SQL and jobs."),
-        "reconcile": Command("reconcile", "Do Oracle and Databricks hold the same values?"),
-        "rehearse": Command("rehearse", "Run a converted bundle on local Spark."),
-        "diff": Command("diff", "What changed between two graphs."),
-        "copy": Command("copy", "Copy the graph to another store."),
-        "serve": Command("serve", "Serve the web page, GraphQL and REST."),
+        "demo": Subcommand("demo", "Try odigraph on a built-in estate."),
+        "harvest": Subcommand("harvest", "Build the graph from exports or a repository."),
+        "impact": Subcommand("impact", "What breaks if this is dropped, moved or changed?"),
+        "recover": Subcommand("recover", "A job failed: what to hold, and what to run again."),
+        "lineage": Subcommand("lineage", "Where data comes from, and where it goes."),
+        "explain": Subcommand("explain", "How a figure is derived, or a table's specification."),
+        "show": Subcommand("show", "All that is known about one thing."),
+        "search": Subcommand("search", "Find things by a part of their name."),
+        "gaps": Subcommand("gaps", "What could not be traced, and how to close it."),
+        "sql": Subcommand("sql", "Trace SQL files, with no store."),
+        "assess": Subcommand("assess", "Assess the estate for a migration."),
+        "convert": Subcommand("convert", "Write a Databricks bundle: tables, SQL and jobs."),
+        "reconcile": Subcommand("reconcile", "Do Oracle and Databricks hold the same values?"),
+        "rehearse": Subcommand("rehearse", "Run a converted bundle on local Spark."),
+        "diff": Subcommand("diff", "What changed between two graphs."),
+        "copy": Subcommand("copy", "Copy the graph to another store."),
+        "serve": Subcommand("serve", "Serve the web page, GraphQL and REST."),
         "export": _EXPORT,
         "compare": _COMPARE,
         "publish": _PUBLISH,

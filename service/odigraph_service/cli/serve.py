@@ -15,7 +15,7 @@ from odigraph.stores import DEFAULT_STORE
 from odigraph.text import read_text
 from odigraph_service.cli.options import ConfigOption, ReportFormat, StoreOption
 from odigraph_service.cli.output import Styled, print_json, print_lines, print_message
-from odigraph_service.web.access import Access, host_name, is_loopback
+from odigraph_service.web.access import AccessPolicy, host_name, is_loopback
 from odigraph_service.web.app import create_app
 from odigraph_service.web.server import PortBusyError, address, create_server, listen
 
@@ -58,14 +58,14 @@ def command(
     token = read_text(token_file).strip() if token_file else os.environ.get("ODIGRAPH_TOKEN", "").strip() or None
     names = [_host_pattern(name) for given in allowed or () for name in given.split(",") if name.strip()]
     own = [host.lower()] if token and not is_loopback(host) else []
-    access = Access(token, (*names, *own))
+    access = AccessPolicy(token, (*names, *own))
     settings = read_settings(load_config(config).assess)
     _serve(store, access, settings, listen(host, port, access), output)
 
 
 def serve_locally(store: str, config: Config, output: str) -> None:
     """On loopback, and on any free port if the usual one is taken."""
-    access, settings = Access(), read_settings(config.assess)
+    access, settings = AccessPolicy(), read_settings(config.assess)
     try:
         listener = listen(DEFAULT_HOST, DEFAULT_PORT, access)
     except PortBusyError:
@@ -80,7 +80,7 @@ def _host_pattern(given: str) -> str:
     raise InputError(f"'{given}' is not a host name, such as lineage.example.com or *.example.com.")
 
 
-def _serve(store: str, access: Access, settings: Settings, listener: socket.socket, output: str) -> None:
+def _serve(store: str, access: AccessPolicy, settings: Settings, listener: socket.socket, output: str) -> None:
     with listener, odigraph.open(store) as graph:
         try:
             graph.info()

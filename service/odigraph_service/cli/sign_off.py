@@ -8,7 +8,7 @@ from odigraph.assessment.settings import read_settings
 from odigraph.comparison import NameRules, UnityLineage
 from odigraph.comparison.logic import LogicFinding
 from odigraph.config import Config
-from odigraph_service.bundle.conversion import Request
+from odigraph_service.bundle.conversion import ConversionRequest
 from odigraph_service.bundle.selection import UnitChoice
 from odigraph_service.cli.output import print_csv, print_json, print_lines, print_message
 from odigraph_service.cli.sign_off_text import sign_off_lines
@@ -30,17 +30,19 @@ def request(
     catalog: str | None,
     *,
     from_scenarios: bool,
-) -> Request:
-    return Request("odi", UnitChoice(wave, None, jobs), rules, catalog, from_scenarios, read_settings(settings.assess))
+) -> ConversionRequest:
+    return ConversionRequest(
+        "odi", UnitChoice(wave, None, jobs), rules, catalog, from_scenarios, read_settings(settings.assess)
+    )
 
 
 def report(
-    graph: Odigraph, asked: Request, lineage: UnityLineage | None, sql: Sequence[Path], values: Path | None
+    graph: Odigraph, asked: ConversionRequest, lineage: UnityLineage | None, sql: Sequence[Path], values: Path | None
 ) -> SignOff:
     return graph.ask(prove, asked, read_code(sql) if sql else None, lineage, reconcile(values) if values else None)
 
 
-def show(result: SignOff, asked: Request, html: Path | None, output: str, *, everything: bool) -> None:
+def show(result: SignOff, asked: ConversionRequest, html: Path | None, output: str, *, everything: bool) -> None:
     for warning in result.wiring.warnings if result.wiring else ():
         print_message(f"Warning: {warning}")
     if html:

@@ -1,9 +1,9 @@
 """Where Fernhill's data lives, in production and in development."""
 
 from odigraph_service.demo.estate import Estate
-from odigraph_service.demo.estate.models import Datastore
+from odigraph_service.demo.estate.models import DatastoreRow
 
-Tables = dict[str, Datastore]
+Tables = dict[str, DatastoreRow]
 """The datastores, by LOGICAL_SCHEMA.TABLE."""
 
 _SERVERS = {"SHOP": "SHOP_DB", "HR": "PAYROLL_DB", "STG": "WAREHOUSE", "DW": "WAREHOUSE", "MART": "WAREHOUSE"}

@@ -22,7 +22,7 @@ from odigraph.model import (
 )
 from odigraph.queries.containers import columns_of
 from odigraph.queries.gaps import GapRecord
-from odigraph.queries.loads import Load, Loads, loads
+from odigraph.queries.loads import DatasetLoad, Loads, loads
 from odigraph.queries.reader import Nodes
 from odigraph.queries.selection import selected
 from odigraph.queries.versions import ScenarioVersion
@@ -59,7 +59,7 @@ class ExportedGraph:
     columns: Mapping[str, list[ColumnNode]]
     """Each dataset's columns, in their order."""
     datasets: Mapping[str, DatasetNode]
-    loads: Sequence[Load]
+    loads: Sequence[DatasetLoad]
     """The loads of the whole graph, whichever jobs were chosen."""
     harvested_at: datetime
     left_out_versions: tuple[ScenarioVersion, ...] = ()

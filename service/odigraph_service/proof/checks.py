@@ -2,7 +2,7 @@
 
 from odigraph.comparison import UnityLineage, compare
 from odigraph.stores.protocol import Snapshot
-from odigraph_service.bundle.conversion import Request
+from odigraph_service.bundle.conversion import ConversionRequest
 from odigraph_service.proof.code_files import MigratedCode
 from odigraph_service.proof.logic import compare_logic
 from odigraph_service.proof.reference import OdiReference
@@ -12,7 +12,7 @@ from odigraph_service.reconciliation.answer import Reconciliation
 
 def prove(
     snapshot: Snapshot,
-    request: Request,
+    request: ConversionRequest,
     code: MigratedCode | None,
     lineage: UnityLineage | None = None,
     values: Reconciliation | None = None,

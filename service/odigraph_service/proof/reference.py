@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from odigraph.assessment.jobs import Jobs
-from odigraph.assessment.work import Tables, gather_work
+from odigraph.assessment.work import TableIndex, gather_work
 from odigraph.errors import InputError
 from odigraph.stores.protocol import Snapshot
 from odigraph_loaders.sql import equivalence
 from odigraph_loaders.sql.equivalence import Codebase, SqlScript, TableSchema, table_schema
 from odigraph_loaders.sql.portability import translate
 from odigraph_service.bundle.answer import ConvertedUnit
-from odigraph_service.bundle.conversion import Request, convert
+from odigraph_service.bundle.conversion import ConversionRequest, convert
 from odigraph_service.bundle.selection import UnitChoice, select
 from odigraph_service.bundle.tables import DeltaCatalog, DeltaTable
 
@@ -23,7 +23,7 @@ class OdiReference:
     The request's choice picks the `targets`. The whole estate is converted, since a table's loads may span waves.
     """
 
-    def __init__(self, snapshot: Snapshot, request: Request) -> None:
+    def __init__(self, snapshot: Snapshot, request: ConversionRequest) -> None:
         bundle, jobs = convert(snapshot, replace(request, choice=UnitChoice())), Jobs(snapshot)
         works = gather_work(jobs)
         self.units: defaultdict[str, list[ConvertedUnit]] = defaultdict(list)
@@ -38,7 +38,7 @@ class OdiReference:
         in_use = {
             table for unit in bundle.conversion.units for table in (*works[unit.id].reads, *works[unit.id].writes)
         }
-        self.catalog = DeltaCatalog(snapshot, Tables(snapshot, works), in_use, request.rules, request.catalog)
+        self.catalog = DeltaCatalog(snapshot, TableIndex(snapshot, works), in_use, request.rules, request.catalog)
         self.tables: dict[str, DeltaTable] = {}
         for dataset in sorted(self.catalog.datasets, key=lambda dataset: dataset not in in_use):
             # Only a table that no load uses can still clash with another's name.

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from odigraph import ids
-from odigraph.assessment.work import Work
+from odigraph.assessment.work import UnitWork
 from odigraph.logic.form import Formula, Load, TargetColumn
 from odigraph.logic.storage import loads_of
 from odigraph.model import Flow, FlowType, History, Subtype
@@ -23,7 +23,7 @@ _HISTORY = {History.SURROGATE_KEY: GENERATED_KEY, History.START: LOAD_DATE, Hist
 class Omissions:
     """Columns go by their dataset's id and their name in upper case."""
 
-    def __init__(self, works: Iterable[Work], flows: Iterable[Flow], names: Mapping[str, str]) -> None:
+    def __init__(self, works: Iterable[UnitWork], flows: Iterable[Flow], names: Mapping[str, str]) -> None:
         """`names` are the datasets' names, by id."""
         self.reasons: dict[tuple[str, str], str] = {}
         self.doubts: set[tuple[str, str]] = set()

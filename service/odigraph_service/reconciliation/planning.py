@@ -9,15 +9,15 @@ from hashlib import sha256
 from odigraph import ids
 from odigraph.assessment.jobs import Jobs
 from odigraph.assessment.settings import Settings
-from odigraph.assessment.work import Tables, gather_work, names_of
-from odigraph.comparison.naming import Naming
+from odigraph.assessment.work import TableIndex, gather_work, names_of
+from odigraph.comparison.naming import UnityNaming
 from odigraph.comparison.rules import NameRules
 from odigraph.errors import InputError
 from odigraph.logic.storage import loads_of, require_logic
 from odigraph.model import History, Operation
 from odigraph.stores.protocol import Snapshot
 from odigraph.walks import groups_in_order, reached
-from odigraph_loaders.sql.databricks import Column, checksums
+from odigraph_loaders.sql.databricks import TranslatedColumn, checksums
 from odigraph_loaders.sql.databricks.checksums import Checksums, System
 from odigraph_loaders.sql.portability import translate
 from odigraph_service.bundle.names import unused
@@ -59,10 +59,10 @@ class _Planner:
         self._snapshot, self._request, self._works = snapshot, request, gather_work(jobs)
         units = select(snapshot, jobs, self._works, request.choice, request.settings, translate).units
         self._chosen = [self._works[unit] for unit in units]
-        self._tables = Tables(snapshot, self._works)
+        self._tables = TableIndex(snapshot, self._works)
         in_use = {table for work in self._chosen for table in (*work.reads, *work.writes)}
         self._catalog = DeltaCatalog(snapshot, self._tables, in_use, request.rules, request.catalog)
-        self._naming = Naming(replace(request.rules, rules=()), self._tables.nodes.values(), in_use)
+        self._naming = UnityNaming(replace(request.rules, rules=()), self._tables.nodes.values(), in_use)
         flows = list(snapshot.scan_flows())
         names = {table: node.name for table, node in self._tables.nodes.items()}
         self._omissions = Omissions(self._works.values(), flows, names)
@@ -145,7 +145,7 @@ class _Planner:
             plan, query_id=query_id, file=file, key=key, columns=headings, omitted=tuple(omitted), notes=tuple(notes)
         )
 
-    def _omission(self, table: DeltaTable, column: Column) -> OmittedColumn | None:
+    def _omission(self, table: DeltaTable, column: TranslatedColumn) -> OmittedColumn | None:
         dataset, spelled = table.dataset.id, f"{table.dataset.name}.{column.name}".upper()
         patterns = {each for each in self._request.skipped if fnmatchcase(spelled, each)}
         self._unused_patterns -= patterns
@@ -159,7 +159,7 @@ class _Planner:
             return OmittedColumn(column.name, reason, by_rule=False)
         return None
 
-    def _key(self, table: DeltaTable, columns: list[Column]) -> tuple[str, ...]:
+    def _key(self, table: DeltaTable, columns: list[TranslatedColumn]) -> tuple[str, ...]:
         usable = {column.name.upper(): column.name for column in columns}
         chosen = self._request.keys.get(table.dataset.name.upper())
         if missing := [name for name in chosen or () if name not in usable]:

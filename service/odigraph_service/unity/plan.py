@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.comparison import NameRules, UnityLineage
-from odigraph.comparison.naming import Naming
+from odigraph.comparison.naming import UnityNaming
 from odigraph.errors import InputError
 from odigraph.model import DatasetNode, FlowType, ProcedureNode
 from odigraph.openlineage_names import dataset_name
-from odigraph.queries.loads import Load, loads
+from odigraph.queries.loads import DatasetLoad, loads
 from odigraph.queries.reader import Nodes
 from odigraph.queries.selection import selected
 from odigraph.queries.versions import ScenarioVersion
@@ -94,7 +94,7 @@ def plan(snapshot: Snapshot, options: PlanOptions) -> PublishingPlan:
     selection = selected(snapshot, everything, options.projects, options.jobs)
     chosen = selection.loads
     in_use = {ids.dataset_of(end) for load in chosen for flow in load.flows for end in flow[:2]}
-    planner = _Planner(nodes, Naming(options.rules, snapshot.scan_nodes(DatasetNode), in_use), options)
+    planner = _Planner(nodes, UnityNaming(options.rules, snapshot.scan_nodes(DatasetNode), in_use), options)
     # Objects and relationships are shared between jobs, so a filter picks among them but never narrows one.
     wanted = {pair for load in chosen for pair in planner.add(load)}
     for load in everything.loads if len(chosen) < len(everything.loads) else ():
@@ -112,7 +112,7 @@ _Pair = tuple[Endpoint, Endpoint]
 
 
 class _Planner:
-    def __init__(self, nodes: Nodes, naming: Naming, options: PlanOptions) -> None:
+    def __init__(self, nodes: Nodes, naming: UnityNaming, options: PlanOptions) -> None:
         self._nodes, self._naming, self._prefix, self._lineage = nodes, naming, options.prefix, options.lineage
         self._known_tables = options.lineage.tables() if options.lineage else None
         self._endpoints: dict[str, Endpoint] = {}
@@ -120,11 +120,11 @@ class _Planner:
         self._columns: defaultdict[_Pair, set[tuple[str, str]]] = defaultdict(set)
         self._jobs: defaultdict[_Pair, set[str]] = defaultdict(set)
 
-    def is_migrated(self, load: Load) -> bool:
+    def is_migrated(self, load: DatasetLoad) -> bool:
         claims = self._naming.claims.get(load.target.id, ())
         return self._lineage is not None and any(claim.table in self._lineage.links for claim in claims)
 
-    def add(self, load: Load) -> set[_Pair]:
+    def add(self, load: DatasetLoad) -> set[_Pair]:
         pairs: set[_Pair] = set()
         if self.is_migrated(load) or self._naming.is_ignored(load.target.id, ""):
             return pairs
@@ -179,7 +179,7 @@ class _Planner:
         kind = dataset.type or "table"
         return self._register(dataset.name, dataset.id, system or "OTHER", kind, description, properties)
 
-    def _job(self, load: Load) -> Endpoint:
+    def _job(self, load: DatasetLoad) -> Endpoint:
         """One for each target, so that the columns of two targets do not meet in it."""
         job = load.job or ProcedureNode("", "declared flows")
         name, description = f"{job.name} {load.target.name}", f"{job.name} loads {load.target.name} in ODI."

@@ -18,7 +18,7 @@ _SESSION = re.compile(r"(?P<claim>(?P<expiry>[0-9]{1,12})\.[0-9a-f]{16})\.[0-9a-
 
 
 @dataclass(frozen=True, slots=True)
-class Access:
+class AccessPolicy:
     """Who may ask the server.
 
     Without a token, anyone who reaches the port may ask, so the server must listen on loopback alone.

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from odigraph.api import Odigraph
 from odigraph.assessment.settings import Settings
-from odigraph_service.web.access import Access
+from odigraph_service.web.access import AccessPolicy
 from odigraph_service.web.admission import Admission
 from odigraph_service.web.documents import document_routes
 from odigraph_service.web.graphql_route import graphql_routes
@@ -37,7 +37,7 @@ class _App(FastAPI):
         return document | {"security": [{}, {"token": []}], "servers": [{"url": "."}]}
 
 
-def create_app(graph: Odigraph, access: Access, settings: Settings) -> FastAPI:
+def create_app(graph: Odigraph, access: AccessPolicy, settings: Settings) -> FastAPI:
     # Windows takes a file's type from its registry, where .js is often text/plain. Browsers then refuse the modules.
     mimetypes.add_type("text/javascript", ".js")
     app = _App(

@@ -7,7 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from odigraph_service.web.access import Access
+from odigraph_service.web.access import AccessPolicy
 from odigraph_service.web.problems import problem
 
 MAX_BODY_BYTES = 100_000
@@ -28,14 +28,14 @@ _HEADERS = [
 ]
 
 
-def is_signed_in(access: Access, request: HTTPConnection) -> bool:
+def is_signed_in(access: AccessPolicy, request: HTTPConnection) -> bool:
     return access.accepts_bearer(request.headers.get("authorization", "")) or access.accepts_session(
         request.cookies.get(access.cookie_name, "")
     )
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    def __init__(self, app: ASGIApp, access: AccessPolicy) -> None:
         self._app = app
         self._access = access
 

@@ -10,7 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from odigraph.errors import InputError
-from odigraph_service.web.access import Access, is_loopback
+from odigraph_service.web.access import AccessPolicy, is_loopback
 
 _SHUTDOWN_SECONDS = 10
 _SWITCH_SECONDS = 0.0002
@@ -21,7 +21,7 @@ class PortBusyError(InputError):
     """Another program listens there."""
 
 
-def listen(host: str, port: int, access: Access) -> socket.socket:
+def listen(host: str, port: int, access: AccessPolicy) -> socket.socket:
     """Port 0 takes any free one."""
     if access.token is None and not is_loopback(host):
         raise InputError(

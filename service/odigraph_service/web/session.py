@@ -4,11 +4,11 @@ from http import HTTPStatus
 
 from fastapi import APIRouter, Request, Response
 
-from odigraph_service.web.access import SESSION_SECONDS, Access
+from odigraph_service.web.access import SESSION_SECONDS, AccessPolicy
 from odigraph_service.web.guard import is_signed_in
 
 
-def session_routes(access: Access) -> APIRouter:
+def session_routes(access: AccessPolicy) -> APIRouter:
     router = APIRouter(prefix="/session", include_in_schema=False)
 
     def state(signed_in: bool) -> dict[str, bool]:

@@ -11,7 +11,7 @@ from neo4j import ManagedTransaction, Session
 from odigraph.errors import StoreError
 from odigraph.iterables import batched
 from odigraph.liveness import Dormancy
-from odigraph.model import Edge, Flow, Graph, Kind, Node, Relation, Subtype, attributes_of
+from odigraph.model import Edge, Flow, Graph, Kind, Node, Relation, Subtype
 from odigraph.stores.neo4j import pointer
 from odigraph.stores.neo4j.programs import ProgramCollector
 from odigraph.stores.neo4j.properties import Layouts, pack_job
@@ -112,7 +112,7 @@ class Neo4jWriter:
             yield partial(self._create_nodes, by_kind)
 
     def _node_row(self, node: Node, position: int) -> dict[str, Any]:
-        row = self._layouts.properties(attributes_of(node))
+        row = self._layouts.properties(node.attributes)
         row.update(id=node.id, kind=str(node.kind), name=node.name, graph=self._number)
         row.update(_position=position, _search=search_key(f".{node.name}"))
         if node.kind is not Kind.COLUMN:
@@ -129,8 +129,7 @@ class Neo4jWriter:
         rows = (
             (
                 edge,
-                self._layouts.properties(attributes_of(edge), of_edge=True)
-                | {"_position": position, "step": edge.step},
+                self._layouts.properties(edge.attributes, of_edge=True) | {"_position": position, "step": edge.step},
             )
             for position, edge in enumerate(edges, self._first)
         )

@@ -8,7 +8,7 @@ from itertools import starmap
 import msgspec
 from msgspec.structs import replace
 
-from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype, attributes_json
+from odigraph.model import Confidence, Edge, Flow, Graph, GraphInfo, Kind, Node, Relation, Subtype
 from odigraph.stores.info import info_to_json
 from odigraph.stores.protocol import FORMAT_VERSION, UNNAMED_KINDS, last_name_part
 from odigraph.stores.sqlite.numbering import LIST, as_list
@@ -117,7 +117,7 @@ def _attributes_json(blank: Node | Edge, last_field: bytes) -> str | None:
     try:
         rest = _to_json(blank).partition(last_field)[2]
     except UnicodeEncodeError:
-        return attributes_json(blank)
+        return blank.attributes_json()
     return None if rest == b"}" else "{" + rest[1:].decode()
 
 

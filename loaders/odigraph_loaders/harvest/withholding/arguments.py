@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.harvest.withholding.replacing import without_words
 from odigraph_loaders.harvest.withholding.shell import CLIENT_LINE, SCRIPT, SCRIPT_SUFFIXES, doubtful_words
 from odigraph_loaders.harvest.withholding.uses import ValueUses, variable_key
@@ -40,10 +40,10 @@ def may_run_programs(sql: str) -> bool:
     return "cmdshell" in sql or "CMDSHELL" in sql or bool(_SCRIPT_HINT.search(sql))
 
 
-class Arguments:
+class ArgumentMasker:
     """`withhold` gives what stands for a word."""
 
-    def __init__(self, names: Names, uses: ValueUses, withhold: Callable[[str], str]) -> None:
+    def __init__(self, names: GraphNames, uses: ValueUses, withhold: Callable[[str], str]) -> None:
         self._names = names
         self._uses = uses
         self._withhold = withhold

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from odigraph.sql_spelling import FLAGS, spelling
 from odigraph.withheld import MASK
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.redaction import redact
 
 _TO_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)).lower()
@@ -31,7 +31,7 @@ _LOOK_BACK = 40
 class KnownSecrets:
     """A text is split into words once, so the time that it takes does not grow with the number of secrets."""
 
-    def __init__(self, secrets: Set[str], names: Names) -> None:
+    def __init__(self, secrets: Set[str], names: GraphNames) -> None:
         self._by_word: defaultdict[bytes, set[str]] = defaultdict(set)
         for secret in secrets:
             if secret not in names and secret.rpartition(".")[2] not in names:

@@ -25,7 +25,7 @@ from odigraph_loaders.sources.datasets import Dataset
 _SEPARATORS = re.compile(r"[./:@,\\]+")
 
 
-class Names:
+class GraphNames:
     def __init__(self, datasets: Iterable[Dataset], objects: Iterable[Node]) -> None:
         tables, others, databases = set[str](), set[str](), set[str]()
         self.vaults: set[str] = set()

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.harvest.withholding.uses import ValueUses
 from odigraph_loaders.harvest.withholding.words import is_doubtful_value
 
 
 class PastedValues:
-    def __init__(self, given: Iterable[tuple[str, str]], names: Names, uses: ValueUses) -> None:
+    def __init__(self, given: Iterable[tuple[str, str]], names: GraphNames, uses: ValueUses) -> None:
         """`given` has each variable or option with each of its values."""
         self._given = given
         self._names = names

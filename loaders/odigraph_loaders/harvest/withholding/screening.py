@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from odigraph.model import Edge, Flow, Node
 from odigraph_loaders.harvest.withholding.known import KnownSecrets, words_of
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
 from odigraph_loaders.harvest.withholding.texts import TextMasker
 from odigraph_loaders.harvest.withholding.uses import ValueUses
@@ -25,7 +25,7 @@ class Assumptions(Struct, array_like=True, gc=False):
     quotes_programs: bool
     """Some evidence stems from a program that a step starts, and so loses the doubtful words of every script."""
 
-    def hold(self, names: Names, scripts_have_words: bool) -> bool:
+    def hold(self, names: GraphNames, scripts_have_words: bool) -> bool:
         if self.quotes_programs and scripts_have_words:
             return False
         return all(map(names.__contains__, self.names)) and all(map(names.explain, self.made_of_names))
@@ -43,7 +43,7 @@ def screen(nodes: Sequence[Node], edges: Sequence[Edge], flows: Sequence[Flow]) 
     return assumptions if masked == (nodes, edges, flows) else None, words
 
 
-class _AssumedNames(Names):
+class _AssumedNames(GraphNames):
     def __init__(self) -> None:
         self.whole: set[str] = set()
         self.explained: set[str] = set()

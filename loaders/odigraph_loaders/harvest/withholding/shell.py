@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.harvest.withholding.replacing import PIECE
 from odigraph_loaders.harvest.withholding.words import PASTED, doubtful_argument, unpasted
 from odigraph_loaders.redaction import STATEMENT, TAG
@@ -40,7 +40,7 @@ _VOCABULARY = re.compile(
 )
 
 
-def doubtful_words(script: str, names: Names) -> set[str]:
+def doubtful_words(script: str, names: GraphNames) -> set[str]:
     words: set[str] = set()
     for text in _given_texts(_COMMENTED_OUT.sub("", unpasted(script, names)), 0):
         for piece in PIECE.findall(text):

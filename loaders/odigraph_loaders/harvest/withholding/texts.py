@@ -15,9 +15,9 @@ from odigraph.logic.storage import pack, unescaped, unpack, with_texts
 from odigraph.model import Edge, Flow, GapNode, Node, StepNode, Text
 from odigraph.sql_spelling import spelling
 from odigraph.withheld import stand_in_for
-from odigraph_loaders.harvest.withholding.arguments import Arguments, may_run_programs
+from odigraph_loaders.harvest.withholding.arguments import ArgumentMasker, may_run_programs
 from odigraph_loaders.harvest.withholding.known import KnownSecrets
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
 from odigraph_loaders.harvest.withholding.replacing import without_words
 from odigraph_loaders.harvest.withholding.roles import with_texts_changed
@@ -37,7 +37,7 @@ class TextMasker:
     """Nodes must come first, since what a step's code withholds is withheld from its evidence too."""
 
     def __init__(
-        self, known: KnownSecrets, names: Names, uses: ValueUses, pasted: PastedValues, in_scripts: Set[str]
+        self, known: KnownSecrets, names: GraphNames, uses: ValueUses, pasted: PastedValues, in_scripts: Set[str]
     ) -> None:
         """`in_scripts` are the doubtful words of the shell scripts that steps may run."""
         self._in_scripts = in_scripts
@@ -100,7 +100,7 @@ class TextMasker:
             callee = record.target if isinstance(record, Edge) else ""
             use = option_key(callee, holder) if role is Text.OPTION else variable_key(holder)
             return text if self._uses.are_harmless(use) else stand_in(text)
-        return Arguments(self._names, self._uses, stand_in).in_prose(text)
+        return ArgumentMasker(self._names, self._uses, stand_in).in_prose(text)
 
     def _code(self, code: str, step: str, technology: str | None, dialect: str | None) -> str:
         technology = (technology or "").upper()
@@ -110,7 +110,7 @@ class TextMasker:
             code = _STRING.sub(partial(_without, pasted, partial(self._argument, step)), code)
         if is_sql and self._is_clean(code):
             return code
-        arguments = Arguments(self._names, self._uses, partial(self._argument, step))
+        arguments = ArgumentMasker(self._names, self._uses, partial(self._argument, step))
         code = self._known.erased(code, is_code=not is_tool and technology != OPERATING_SYSTEM)
         if is_sql:
             return arguments.in_sql(code, has_includes=dialect == "oracle")
@@ -123,7 +123,7 @@ class TextMasker:
         """Each text loses what a flow's expression would. Most steps have nothing to lose, and are not unpacked."""
         if not (step in self._arguments or may_run_programs(packed) or self._known.may_be_in([unescaped(packed)])):
             return packed
-        arguments = Arguments(self._names, self._uses, partial(self._argument, step))
+        arguments = ArgumentMasker(self._names, self._uses, partial(self._argument, step))
 
         def cleaned(text: str) -> str:
             return self._evidence(arguments.in_sql(self._known.erased(text, is_code=True), has_includes=False), step)

@@ -3,7 +3,7 @@
 import re
 
 from odigraph.withheld import MASK
-from odigraph_loaders.harvest.withholding.names import Names
+from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.redaction import TAG, is_flag
 
 PASTED = "${0}"
@@ -37,11 +37,11 @@ _TELLING_NAME = re.compile(
 _ONE_WORD = re.compile(r"[\w.#-]+")
 
 
-def unpasted(text: str, names: Names) -> str:
+def unpasted(text: str, names: GraphNames) -> str:
     return _PASTE.sub(lambda paste: PASTED if not paste[1] or paste[2] or paste[1] in names else paste[0], text)
 
 
-def doubtful_argument(word: str, names: Names) -> str | None:
+def doubtful_argument(word: str, names: GraphNames) -> str | None:
     """The part of a program's argument that could be a password."""
     if option := _OPTION.fullmatch(word):
         word = option[1].strip("'\"")
@@ -55,7 +55,7 @@ def doubtful_argument(word: str, names: Names) -> str | None:
     return None if is_built or _is_harmless(word, names) else word
 
 
-def is_doubtful_value(holder: str, value: str, names: Names) -> bool:
+def is_doubtful_value(holder: str, value: str, names: GraphNames) -> bool:
     """True if the value of this variable or option could be a password. One of several words is SQL or prose."""
     if _TELLING_NAME.search(holder) and _ONE_WORD.fullmatch(value):
         return False
@@ -64,7 +64,7 @@ def is_doubtful_value(holder: str, value: str, names: Names) -> bool:
     return not (_SETTING.fullmatch(value) or _is_harmless(value.strip("'\" \r\n"), names))
 
 
-def _is_harmless(word: str, names: Names) -> bool:
+def _is_harmless(word: str, names: GraphNames) -> bool:
     return bool(
         len(word) <= _MAX_CODE_LENGTH
         or MASK in word

@@ -14,7 +14,7 @@ from odigraph_loaders.reading.connections.schema import Schema, account_of, sele
 from odigraph_loaders.reading.connections.urls import Target
 from odigraph_loaders.reading.live.reader import find_schemas, not_a_repository
 from odigraph_loaders.reading.live.requirements import missing_tables, release_of
-from odigraph_loaders.repository.tables import TABLES, Part
+from odigraph_loaders.repository.tables import TABLES, RepositoryPart
 
 MAX_COUNTED_ROWS = 1_000_000
 """Counting stops here, since a log table can take minutes to count."""
@@ -98,7 +98,7 @@ def count_rows(connection: sa.Connection, query: "sa.Select[*tuple[object, ...]]
 
 def _check_schema(schema: Schema, with_logs: bool) -> SchemaCheck:
     result = SchemaCheck(schema.label)
-    wanted = [name for name, table in TABLES.items() if with_logs or table.part is not Part.LOGS]
+    wanted = [name for name, table in TABLES.items() if with_logs or table.part is not RepositoryPart.LOGS]
     missing = set(missing_tables(schema, with_logs=with_logs) if schema.tables else wanted)
     for name in wanted:
         if columns := [schema.column(name, column) for column in TABLES[name].columns if schema.has(name, column)]:
@@ -106,7 +106,7 @@ def _check_schema(schema: Schema, with_logs: bool) -> SchemaCheck:
                 missing.add(name)
             else:
                 result.rows[name] = count
-    result.holds = [part.value for part in Part if any(TABLES[name].part is part for name in result.rows)]
+    result.holds = [part.value for part in RepositoryPart if any(TABLES[name].part is part for name in result.rows)]
     result.release, result.version = release_of(schema), _version(schema)
     result.missing = sorted(missing)
     if schema.connection.dialect.name != "sqlite":

@@ -18,7 +18,7 @@ from odigraph_loaders.reading.live.requirements import missing_tables
 from odigraph_loaders.reading.merging import StagedInput
 from odigraph_loaders.reading.run_logs.history import read_history
 from odigraph_loaders.reading.run_logs.records import DEFAULT_PERIOD, RunHistory
-from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, TABLES, TEXT_TABLES, Part, SnpTable
+from odigraph_loaders.repository.tables import DIAGRAM_PROPERTY, TABLES, TEXT_TABLES, RepositoryPart, SnpTable
 from odigraph_loaders.trace import Gap
 
 _MASTER_SIGN, _WORK_SIGN = "SNP_CONNECT", "SNP_SCEN"
@@ -86,14 +86,16 @@ def _stage(schema: Schema, label: str, folder: Path) -> StagedInput:
     unit = sealed_file(folder, "unit")
     write_unit(unit, _rows(schema))
     index = read_index(unit)
-    deployed = {TABLES[entry.table].part for entry in index.entries} - {Part.MASTER} == {Part.EXECUTION}
+    deployed = {TABLES[entry.table].part for entry in index.entries} - {RepositoryPart.MASTER} == {
+        RepositoryPart.EXECUTION
+    }
     return StagedInput(label, unit, index, live=True, deployed=deployed)
 
 
 def _rows(schema: Schema) -> Iterator[tuple[str, dict[str, str]]]:
     for name, table in TABLES.items():
         columns = [column for column in table.columns if schema.has(name, column)]
-        if columns and table.part is not Part.LOGS:
+        if columns and table.part is not RepositoryPart.LOGS:
             query = sa.select(*(schema.column(name, column) for column in columns)).where(_wanted(schema, table))
             for values in schema.rows(query):
                 yield name, {column: text for column, text in zip(columns, map(as_text, values), strict=True) if text}

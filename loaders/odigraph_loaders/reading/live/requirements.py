@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from odigraph_loaders.reading.connections.schema import Schema
-from odigraph_loaders.repository.tables import TABLES, TEXT_TABLES, Part, SnpTable
+from odigraph_loaders.repository.tables import TABLES, TEXT_TABLES, RepositoryPart, SnpTable
 
 _CATALOGUES_THAT_HIDE_NOTHING = ("postgresql", "sqlite")
 
@@ -46,7 +46,7 @@ def missing_tables(schema: Schema, *, with_logs: bool) -> list[str]:
         name
         for name, table in TABLES.items()
         if (name in needed and name not in schema.tables) or _is_cut_down(schema, table)
-        if with_logs or table.part is not Part.LOGS
+        if with_logs or table.part is not RepositoryPart.LOGS
         if not (name in _REPLACED_BY and schema.has(*_REPLACED_BY[name]))
     ]
 
@@ -70,9 +70,9 @@ def _of_this_version(schema: Schema) -> set[str]:
     parts = {TABLES[name].part for name in schema.tables if name in TABLES}
     if schema.has("SNP_LOC_REPW", "REP_TYPE"):
         types = {kind for (kind,) in schema.rows(sa.select(schema.column("SNP_LOC_REPW", "REP_TYPE")))}
-        parts |= {Part.EXECUTION, Part.DESIGN} if "W" in types else {Part.EXECUTION}
-    if parts - {Part.MASTER}:
-        parts |= {Part.EXECUTION, Part.LOGS}
+        parts |= {RepositoryPart.EXECUTION, RepositoryPart.DESIGN} if "W" in types else {RepositoryPart.EXECUTION}
+    if parts - {RepositoryPart.MASTER}:
+        parts |= {RepositoryPart.EXECUTION, RepositoryPart.LOGS}
     later = {
         name
         for column, names in _ARRIVED_WITH.items()
@@ -91,7 +91,7 @@ def _needed_by_those_present(schema: Schema) -> set[str]:
         if table.owners and schema.tables.keys().isdisjoint(table.owners.values()):
             needed.add(next(iter(table.owners.values())))
     if schema.tables.keys() & {"SNP_LINE_TRT", "SNP_POP_COL"} and not any(
-        TABLES[name].part is Part.DESIGN for name in TEXT_TABLES & schema.tables.keys()
+        TABLES[name].part is RepositoryPart.DESIGN for name in TEXT_TABLES & schema.tables.keys()
     ):
         needed.add("SNP_TXT_HEADER")
     if "SNP_SCEN_TASK" in schema.tables:

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from odigraph_loaders.reading.connections.schema import Schema, as_text
-from odigraph_loaders.reading.run_logs.records import LoggedCommand, LoggedTask, Subject
+from odigraph_loaders.reading.run_logs.records import LoggedCommand, LoggedTask, RunSubject
 from odigraph_loaders.redaction import mask_logged
 from odigraph_loaders.repository.normalising import join_commands
 
@@ -35,7 +35,7 @@ def logged_tasks(schema: Schema, since: datetime) -> Iterator[LoggedTask]:
             if any(command) and len(commands) <= MAX_COMMANDS_PER_TASK:
                 commands.add(command)
         if commands:
-            subject = Subject("scenario", name, version, context)
+            subject = RunSubject("scenario", name, version, context)
             yield LoggedTask(subject, step, task, tuple(sorted(commands)), len(commands) <= MAX_COMMANDS_PER_TASK)
 
 

@@ -9,7 +9,7 @@ from odigraph_loaders.reading.connections.schema import Schema
 from odigraph_loaders.reading.run_logs.history import read_history
 from odigraph_loaders.reading.run_logs.records import DEFAULT_PERIOD, RunHistory
 from odigraph_loaders.repository.objects import Repository, Row
-from odigraph_loaders.repository.tables import TABLES, Part
+from odigraph_loaders.repository.tables import TABLES, RepositoryPart
 
 _STARTS = {"SNP_SESSION": "SESS_BEG", "SNP_SCEN_REPORT": "SESS_BEG", "SNP_LPI_RUN": "START_DATE"}
 
@@ -18,7 +18,7 @@ def exported_history(repository: Repository, since: datetime | None) -> RunHisto
     """Exports are as old as the day they were made, so the default period ends with their newest run."""
     metadata = sa.MetaData()
     for name, table in TABLES.items():
-        if table.part is Part.LOGS or name == "SNP_SCEN":
+        if table.part is RepositoryPart.LOGS or name == "SNP_SCEN":
             sa.Table(name, metadata, *(sa.Column(column, sa.Text) for column in table.columns))
     newest = ""
     with sa.create_engine("sqlite://", poolclass=sa.NullPool).connect() as connection:

@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from odigraph_loaders.reading.connections.schema import Schema, as_text
-from odigraph_loaders.reading.run_logs.records import FailedSession, Subject
+from odigraph_loaders.reading.run_logs.records import FailedSession, RunSubject
 
 _ERROR = "E"
 
@@ -22,7 +22,7 @@ def failed_sessions(schema: Schema, since: datetime) -> Iterator[FailedSession]:
     query = sa.select(*(schema.column("SNP_SESSION", name).label(name) for name in names)).where(failed)
     for row in schema.rows(query):
         key, began, design, scenario, version, context = map(as_text, row)
-        subject = Subject("scenario" if scenario else "design", scenario or design, version, context)
+        subject = RunSubject("scenario" if scenario else "design", scenario or design, version, context)
         # An exported session's key is its id, which ends with its number.
         yield FailedSession(subject, key.rpartition("|")[2], began[:19].replace(" ", "T"), places.get(key))
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from odigraph_loaders.reading.connections.schema import Schema, as_text
 from odigraph_loaders.reading.run_logs.commands import SUCCESS, logged_tasks
 from odigraph_loaders.reading.run_logs.failures import failed_sessions
-from odigraph_loaders.reading.run_logs.records import RunHistory, Runs, Subject, Tally
+from odigraph_loaders.reading.run_logs.records import LoggedRuns, RunHistory, RunSubject, Tally
 
 _Column = sa.ColumnElement[Any]
 
@@ -119,7 +119,9 @@ def _plans(schema: Schema, since: datetime) -> sa.Select[Any]:
     return query.select_from(runs.join(plans, runs.c.I_LP_INST == plans.c.I_LP_INST))
 
 
-def _summed(schema: Schema, kind: Literal["scenario", "load_plan"], runs: sa.Subquery) -> Iterator[tuple[Runs, str]]:
+def _summed(
+    schema: Schema, kind: Literal["scenario", "load_plan"], runs: sa.Subquery
+) -> Iterator[tuple[LoggedRuns, str]]:
     """Each subject's runs, and when the first of them began."""
     run, func = runs.c, sa.func
     keys = (run.job, run.design, run.version, run.context_code, run.step)
@@ -131,4 +133,7 @@ def _summed(schema: Schema, kind: Literal["scenario", "load_plan"], runs: sa.Sub
         first, last, succeeded = (as_text(time)[:19].replace(" ", "T") for time in row[5:8])
         count, failures, uncalled, seconds, timed, rows, counted = (int(number or 0) for number in row[8:])
         tally = Tally(count, failures, last, succeeded or None, seconds, timed, rows, counted, uncalled)
-        yield Runs(Subject(kind if job else "design", job or design, version, context), step or None, tally), first
+        yield (
+            LoggedRuns(RunSubject(kind if job else "design", job or design, version, context), step or None, tally),
+            first,
+        )

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 DEFAULT_PERIOD = timedelta(days=90)
 
 
-class Subject(NamedTuple):
+class RunSubject(NamedTuple):
     """What ran. A design that is run straight from ODI Studio is known only by its session's name."""
 
     kind: Literal["scenario", "load_plan", "design"]
@@ -44,10 +44,10 @@ class Tally(NamedTuple):
         )
 
 
-class Runs(NamedTuple):
+class LoggedRuns(NamedTuple):
     """The runs of a job, or of its step with the number `step`. Several records may be about the same one."""
 
-    subject: Subject
+    subject: RunSubject
     step: str | None
     tally: Tally
 
@@ -62,7 +62,7 @@ class LoggedCommand(NamedTuple):
 class LoggedTask(NamedTuple):
     """The distinct commands that a scenario's task has run without error."""
 
-    subject: Subject
+    subject: RunSubject
     step: str
     task: str
     commands: tuple[LoggedCommand, ...]
@@ -71,7 +71,7 @@ class LoggedTask(NamedTuple):
 
 
 class FailedSession(NamedTuple):
-    subject: Subject
+    subject: RunSubject
     number: str
     began: str
     place: str | None
@@ -81,7 +81,7 @@ class FailedSession(NamedTuple):
 class RunHistory(NamedTuple):
     period: tuple[str, str] | None = None
     """From the first run that the logs hold to the last. None means that usage is unknown."""
-    runs: Sequence[Runs] = ()
+    runs: Sequence[LoggedRuns] = ()
     tasks: Sequence[LoggedTask] = ()
     failures: Sequence[FailedSession] = ()
 

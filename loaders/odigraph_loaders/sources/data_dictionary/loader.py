@@ -21,7 +21,7 @@ from odigraph_loaders.sources.data_dictionary.differences import differences
 from odigraph_loaders.sources.data_dictionary.options import prepare_driver, server_and_url
 from odigraph_loaders.sources.data_dictionary.records import Dictionary, DictionaryTable, SchedulerJob
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.sources.records import filled, without_blanks
 from odigraph_loaders.sources.shared.frequency import Frequency
 from odigraph_loaders.trace import Gap, Table
@@ -31,7 +31,7 @@ _VARIABLE_NAME = re.compile(r"#[A-Za-z_]|<[%?@$]")
 _JOB_COMMANDS = ("EXECUTABLE", "EXTERNAL_SCRIPT")
 
 
-class DataDictionarySource(Source):
+class DataDictionarySource(GraphSource):
     @staticmethod
     def prepare(dictionaries: Sequence[str]) -> None:
         prepare_driver(dictionaries)

@@ -7,7 +7,7 @@ from functools import partial
 from odigraph.sql_spelling import ANY_QUOTED_NAME, code_only
 from odigraph_loaders.failures import contained
 from odigraph_loaders.resolving.addresses import oracle_address
-from odigraph_loaders.resolving.catalog import PUBLIC, Catalog, Link, Synonym
+from odigraph_loaders.resolving.catalog import PUBLIC, Catalog, DatabaseLink, Synonym
 from odigraph_loaders.sources.database_scripts.rivals import LocatedObject, precedence
 from odigraph_loaders.sources.database_scripts.triggers import Triggers
 from odigraph_loaders.trace import Gap, Table
@@ -49,7 +49,7 @@ def _declare_link(item: LocatedObject, catalog: Catalog, aliased: Container[str]
         is_known = address is not None and (address.server in databases or "/" in address.server[len("oracle://") :])
         if address and is_known and name not in aliased:
             login = item.location.place.rules.fold(user[1]) if user else item.location.place.schema
-            catalog.declare_link(item.key[0], name, Link(address.server, login or None))
+            catalog.declare_link(item.key[0], name, DatabaseLink(address.server, login or None))
 
 
 def _declare_synonym(item: LocatedObject, catalog: Catalog) -> None:

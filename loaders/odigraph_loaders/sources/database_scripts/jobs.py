@@ -10,7 +10,7 @@ from odigraph.ids import node_id
 from odigraph.model import Kind, Operation
 from odigraph.names import dotted
 from odigraph_loaders.failures import contained
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.database_scripts.locations import Location
 from odigraph_loaders.sources.database_scripts.rivals import LocatedObject, conflict
 from odigraph_loaders.sources.database_scripts.units import CodeDefinition
@@ -35,7 +35,7 @@ class DatabaseStep(NamedTuple):
     name: str
     code: str
     trace: Trace
-    place: Place
+    place: SchemaBinding
     place_of: Callable[[int], tuple[str, int]]
     """Gives the file and line that a line of the code is from."""
     type: str | None = None

@@ -16,7 +16,7 @@ from odigraph_loaders.failures import contained
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.repository.objects import Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.resolving.technologies import technology_of
 from odigraph_loaders.sources.database_scripts import declaring, jobs
 from odigraph_loaders.sources.database_scripts.encodings import guessed_name
@@ -203,7 +203,7 @@ class DatabaseCode:
                 self._describe(fragment, definition, item.location.place)
         return fragment
 
-    def _describe(self, fragment: Fragment, definition: Definition, place: Place) -> None:
+    def _describe(self, fragment: Fragment, definition: Definition, place: SchemaBinding) -> None:
         table, columns = definition.table, self._catalog.columns(definition.table) or ()
         kind = "view" if definition.type == "view" else None
         id_ = fragment.add_dataset(table)

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from odigraph.model import Confidence
-from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.names import ObjectName, ResolvedTable
 from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.connection import ConnectionNames
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.resolving.technologies import technology_of
 from odigraph_loaders.sources.database_scripts.recognising import dialect_by_signs, dialects_by_neighbours
 from odigraph_loaders.sql.dialects import dialect_of, technology_for
@@ -21,7 +21,7 @@ _WORD = re.compile(r'([\w$#]+)["\]`]?(\.?)')
 class Location(NamedTuple):
     """`place.schema` is empty where the schema is not known."""
 
-    place: Place
+    place: SchemaBinding
     names: ConnectionNames
 
     def seeing(self, columns: Mapping[str, tuple[str, ...]] | None) -> "Location":
@@ -32,7 +32,7 @@ class Location(NamedTuple):
 class _UnownedNames(ConnectionNames):
     """Resolves names in code of an unknown schema, where a table is the only one of its name in the database."""
 
-    def table(self, name: ObjectName) -> Resolved:
+    def table(self, name: ObjectName) -> ResolvedTable:
         named = [] if name.schema or name.link else self._catalog.tables_named(self._database, name.name)
         if len(named) == 1 and named[0].schema:
             return (
@@ -46,7 +46,7 @@ class _UnownedNames(ConnectionNames):
 class _PresumedNames(ConnectionNames):
     """Resolves names in code whose schema is taken from its folder's name."""
 
-    def table(self, name: ObjectName) -> Resolved:
+    def table(self, name: ObjectName) -> ResolvedTable:
         resolved = super().table(name)
         return resolved if name.schema or name.link else resolved._replace(confidence=Confidence.INFERRED)
 
@@ -64,7 +64,7 @@ class Locator:
         ]
         self._places = [place for place in in_context or topology.physical.values() if not place.rules.is_file]
         self._locations: dict[tuple[str, str, str, bool], Location] = {}
-        self._evident: dict[str, Place | None] = {}
+        self._evident: dict[str, SchemaBinding | None] = {}
 
     @property
     def has_topology(self) -> bool:
@@ -107,14 +107,14 @@ class Locator:
 
     def nowhere(self, technology: str, schema: str | None = None) -> Location:
         """Returns a location in a database that the topology does not have."""
-        place = Place("", technology, "", "")
+        place = SchemaBinding("", technology, "", "")
         return self._location(place, schema or place.rules.default_schema or "")
 
     def everywhere(self, technology: str) -> list[Location]:
         places = {place.database(): place for place in self._candidates(technology)}
         return [self._location(place, "") for place in places.values()]
 
-    def _candidates(self, technology: str) -> list[Place]:
+    def _candidates(self, technology: str) -> list[SchemaBinding]:
         return [place for place in self._places if dialect_of(place.technology) == dialect_of(technology)]
 
     def schemas(self, database: str) -> list[str]:
@@ -123,11 +123,11 @@ class Locator:
     def is_stated(self, script: Script) -> bool:
         return self._stated(script, None) is not None
 
-    def _stated(self, script: Script, technology: str | None) -> Place | None:
+    def _stated(self, script: Script, technology: str | None) -> SchemaBinding | None:
         location = script.location or next((line.location for line in script.settings if line.location), None)
         return self._catalog.topology.located(location, technology) if location else None
 
-    def _evident_database(self, script: Script, candidates: list[Place]) -> Place | None:
+    def _evident_database(self, script: Script, candidates: list[SchemaBinding]) -> SchemaBinding | None:
         """Returns the only database that has all the schemas that the script names, or else any of its tables."""
         key = " ".join([script.label, *(place.database() for place in candidates)])
         if key not in self._evident:
@@ -142,7 +142,7 @@ class Locator:
             self._evident[key] = _only_database(fitting) or _only_database(holding)
         return self._evident[key]
 
-    def _location(self, place: Place, schema: str, *, is_presumed: bool = False) -> Location:
+    def _location(self, place: SchemaBinding, schema: str, *, is_presumed: bool = False) -> Location:
         key = place.database(), place.technology, schema, is_presumed
         if key not in self._locations:
             server = place.server and replace(place.server, login_schema=schema or None)
@@ -153,10 +153,10 @@ class Locator:
         return self._locations[key]
 
 
-def _schemas(places: Iterable[Place]) -> set[str]:
+def _schemas(places: Iterable[SchemaBinding]) -> set[str]:
     logins = ((place.schema, place.work_schema, place.server and place.server.login_schema) for place in places)
     return {schema.upper() for schemas in logins for schema in schemas if schema}
 
 
-def _only_database(places: list[Place]) -> Place | None:
+def _only_database(places: list[SchemaBinding]) -> SchemaBinding | None:
     return places[0] if len({place.database() for place in places}) == 1 else None

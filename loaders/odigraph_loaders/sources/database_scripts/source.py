@@ -7,10 +7,10 @@ from odigraph_loaders.lookups import Watched
 from odigraph_loaders.sources.database_scripts.loader import DatabaseCode
 from odigraph_loaders.sources.database_scripts.triggers import TriggerRuns
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import Amendment, Source
+from odigraph_loaders.sources.protocol import Amendment, GraphSource
 
 
-class DatabaseScriptSource(Source):
+class DatabaseScriptSource(GraphSource):
     def declare(self) -> None:
         inputs = self.inputs
         settings = tuple(line for line in inputs.config.script_settings if line not in inputs.staged.export_settings)

@@ -2,7 +2,7 @@
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.repository.objects import Bundle, Repository, Row
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.interfaces.locating import InterfaceLocator
 from odigraph_loaders.sources.mappings.diagram import (
     ON_TARGET,
@@ -46,7 +46,7 @@ class InterfaceBuilder:
         self._staging = locator.staging(bundle.head, self._store)
         self._columns = [row for row in in_order(bundle.rows("SNP_POP_COL"), "POS") if row.get("IND_ENABLE") != "0"]
         self._sources: dict[str | None, DiagramComponent] = {}
-        self._source_sets: dict[str | None, Place] = {}
+        self._source_sets: dict[str | None, SchemaBinding] = {}
         self.loaded: set[DiagramComponent] = set()
         """The sources that an LKM copies to the staging area."""
 
@@ -130,7 +130,7 @@ class InterfaceBuilder:
             return []
         return [DiagramExpression(name, text.text, text.text, query, self._place(row))]
 
-    def _place(self, row: Row) -> Place:
+    def _place(self, row: Row) -> SchemaBinding:
         if row.get("EXE_DB") != _ON_SOURCE:
             return self._store.place if row.get("EXE_DB") == _ON_TARGET else self._staging
         source = self._sources.get(row.get("I_SOURCE_TAB") or row.get("I_TABLE1"))
@@ -172,7 +172,7 @@ class InterfaceBuilder:
         return instance
 
     def _add(
-        self, name: str, role: ComponentRole, place: Place, store: ResolvedDatastore | None = None
+        self, name: str, role: ComponentRole, place: SchemaBinding, store: ResolvedDatastore | None = None
     ) -> DiagramComponent:
         self._everything.append(component := DiagramComponent(name, role, place, self._caller, store=store))
         return component

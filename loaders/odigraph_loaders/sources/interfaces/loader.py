@@ -7,7 +7,7 @@ from odigraph.model import InterfaceNode, PhysicalDesign
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
+from odigraph_loaders.sources.fragment import Fragment, FragmentLoader, bare_job
 from odigraph_loaders.sources.interfaces.builder import FILTER_CLAUSE, InterfaceBuilder
 from odigraph_loaders.sources.interfaces.locating import InterfaceLocator
 from odigraph_loaders.sources.mappings.components import journal_sources
@@ -19,7 +19,7 @@ from odigraph_loaders.sources.mappings.meanings import Meanings
 from odigraph_loaders.sources.mappings.parsing import MappingExpressionParser
 from odigraph_loaders.sources.mappings.steps import StepWriter
 from odigraph_loaders.sources.mappings.stores import DatastoreResolver
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.sources.records import without_blanks
 from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.tracing.tracer import CommandTracer
@@ -32,8 +32,8 @@ _KM_COLUMNS = (
 )
 
 
-class InterfaceSource(Source):
-    def loaders(self) -> Iterator[Loader]:
+class InterfaceSource(GraphSource):
+    def loaders(self) -> Iterator[FragmentLoader]:
         yield InterfaceLoader(self.inputs.repository, self.inputs.catalog, self.inputs.commands)
 
 

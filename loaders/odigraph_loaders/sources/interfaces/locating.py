@@ -5,7 +5,7 @@ from functools import partial
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.repository.objects import Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.mappings.scenario_names import ScenarioNames
 from odigraph_loaders.sources.mappings.stores import DatastoreResolver, ResolvedDatastore
 from odigraph_loaders.sources.shared.shortcuts import original
@@ -38,7 +38,7 @@ class InterfaceLocator:
             return store._replace(gaps=(*store.gaps, Gap(Reason.MISSING_OBJECT, detail)))
         return store
 
-    def staging(self, interface: Head, target: ResolvedDatastore) -> Place:
+    def staging(self, interface: Head, target: ResolvedDatastore) -> SchemaBinding:
         """The interface's own logical schema is that of its staging area, which is usually the target's."""
         apart = interface.row.get("IND_WORK_TARG") == "0" and "LSCHEMA_NAME" in interface.row
         return self._catalog.place(interface.row["LSCHEMA_NAME"]) if apart else target.place

@@ -19,7 +19,7 @@ from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.jobs.calls.starts import call_graph
 from odigraph_loaders.sources.jobs.outlines.outline import OutlineTask
 from odigraph_loaders.sources.jobs.outlines.reader import JobReader
-from odigraph_loaders.sources.protocol import Source, SourceInputs
+from odigraph_loaders.sources.protocol import GraphSource, SourceInputs
 from odigraph_loaders.sources.shared.job_index import origin_of
 from odigraph_loaders.trace import Gap, Table, Trace, dataset_id
 from odigraph_loaders.tracing.run import Run
@@ -46,7 +46,7 @@ class _SynonymTarget(NamedTuple):
     target: Table | None
 
 
-class CreatedTableSource(Source):
+class CreatedTableSource(GraphSource):
     def revise(self) -> None:
         self._gaps = _declare_created(self.inputs)
 

@@ -19,7 +19,7 @@ from odigraph_loaders.repository.objects import Bundle, Head
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.shared.rows import is_kept, number, plain_text
-from odigraph_loaders.tracing.task import Variable
+from odigraph_loaders.tracing.task import DeclaredVariable
 from odigraph_loaders.tracing.variables.declarations import default_of
 
 _DATATYPES = {"A": "alphanumeric", "N": "numeric", "D": "date", "T": "text"}
@@ -86,7 +86,7 @@ def variable_node(bundle: Bundle) -> VariableNode:
     return VariableNode(head.id, head.name, datatype=datatype, kept=is_kept(row), default=default_of(bundle, row))
 
 
-def with_variables(scenario: ScenarioNode, bundle: Bundle, variables: Mapping[str, Variable]) -> ScenarioNode:
+def with_variables(scenario: ScenarioNode, bundle: Bundle, variables: Mapping[str, DeclaredVariable]) -> ScenarioNode:
     """A scenario carries copies of its variables, which are all that is known where the designs were not harvested."""
     rows = {row["VAR_NAME"].upper(): row for row in bundle.rows("SNP_VAR_SCEN") if "VAR_NAME" in row}
     return replace(

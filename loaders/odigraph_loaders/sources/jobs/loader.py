@@ -9,7 +9,7 @@ from odigraph.model import GeneratedFromEdge, Kind, ScenarioNode, UseEdge, only
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
+from odigraph_loaders.sources.fragment import Fragment, FragmentLoader, bare_job
 from odigraph_loaders.sources.jobs.calls import schedules
 from odigraph_loaders.sources.jobs.calls.bindings import JobUse
 from odigraph_loaders.sources.jobs.calls.callers import CallGraph
@@ -21,12 +21,12 @@ from odigraph_loaders.sources.jobs.outlines.reader import JobReader
 from odigraph_loaders.sources.jobs.rivals import mark_rival
 from odigraph_loaders.sources.jobs.steps.recording import record_steps
 from odigraph_loaders.sources.jobs.steps.tracing import JobTracer
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.sources.run_logs.observed import Observations
 from odigraph_loaders.sources.shared.job_index import origin_of, version_of
 from odigraph_loaders.sources.shared.rows import plain_text
 from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
-from odigraph_loaders.tracing.task import Settings
+from odigraph_loaders.tracing.task import TaskSettings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 _DESCRIPTIONS = {
@@ -38,8 +38,8 @@ _DESCRIPTIONS = {
 }
 
 
-class JobSource(Source):
-    def loaders(self) -> Iterator[Loader]:
+class JobSource(GraphSource):
+    def loaders(self) -> Iterator[FragmentLoader]:
         inputs = self.inputs
         reader = JobReader(inputs.repository, inputs.catalog, inputs.commands)
         calls = call_graph(inputs, reader, inputs.commands)
@@ -107,7 +107,9 @@ class JobLoader:
         used = (edge.target for edge in only(UseEdge, fragment.edges))
         fragment.add_placeholders(id_ for id_ in used if kind_of(id_) in (Kind.VARIABLE, Kind.SEQUENCE))
 
-    def _add_scenario(self, fragment: Fragment, bundle: Bundle, settings: Settings, description: str | None) -> None:
+    def _add_scenario(
+        self, fragment: Fragment, bundle: Bundle, settings: TaskSettings, description: str | None
+    ) -> None:
         """A scenario stands in the project and folder of its design."""
         head = bundle.head
         kind, design = origin_of(head, self._repository)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.repository.objects import Row
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.mappings.components import is_off, role_of
 from odigraph_loaders.sources.mappings.designs import logical_schemas
 from odigraph_loaders.sources.mappings.diagram import (
@@ -93,7 +93,7 @@ class DiagramBuilder:
             self._components[number] = component
         self._everything += self._components.values()
 
-    def _home(self, places: Iterable[Place]) -> Place:
+    def _home(self, places: Iterable[SchemaBinding]) -> SchemaBinding:
         """Where a component runs if no physical design says so."""
         elsewhere = self._caller.place if self._caller else self._catalog.place(None)
         return next((place for place in places if not place.rules.is_file), elsewhere)

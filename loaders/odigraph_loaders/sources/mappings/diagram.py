@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.repository.objects import Head
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
 from odigraph_loaders.trace import Gap
 
@@ -67,7 +67,7 @@ class DiagramExpression:
     template: str
     """The text to parse."""
     component: "DiagramComponent"
-    place: Place
+    place: SchemaBinding
     """Where it runs."""
     references: dict[str, "ComponentAttribute"] = field(default_factory=dict)
     input: "ConnectorPoint | None" = None
@@ -117,7 +117,7 @@ class DiagramComponent:
 
     name: str
     role: ComponentRole
-    place: Place
+    place: SchemaBinding
     caller: "DiagramComponent | None" = None
     """The instance of the reusable mapping or derived table that it is part of."""
     dataset: "DiagramComponent | None" = None

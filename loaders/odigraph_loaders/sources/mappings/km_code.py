@@ -8,7 +8,7 @@ from odigraph_loaders.names import ObjectName
 from odigraph_loaders.repository.objects import Bundle
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.connection import ConnectionNames
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.trace import Table
 from odigraph_loaders.tracing.variables.syntax import SQL
 
@@ -34,7 +34,7 @@ class OwnTable(NamedTuple):
     is_certain: bool
     """Otherwise it only follows a FROM, as a view of the dictionary or a word in a script does too."""
 
-    def resolved(self, catalog: Catalog, target: Place) -> Table | None:
+    def resolved(self, catalog: Catalog, target: SchemaBinding) -> Table | None:
         place = catalog.place(self.logical_schema, target.technology) if self.logical_schema else target
         fold = place.rules.fold
         name = ObjectName(fold(self.name), fold(self.schema) if self.schema else place.schema or None)

@@ -12,7 +12,7 @@ from odigraph_loaders.lookups import Memo, Watched
 from odigraph_loaders.repository.naming import GLOBAL
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.mappings.km_code import OwnTable, own_tables
 from odigraph_loaders.sources.records import without_blanks
@@ -100,7 +100,7 @@ def add_km_use(fragment: Fragment, job: str, step: str | None, use: KmUse, desig
     fragment.add(UseEdge(job, km.id, step, options=dict(sorted(use.options.items())), design=design))
 
 
-def add_km_gap(fragment: Fragment, job: str, step: str | None, km: Km, catalog: Catalog, target: Place) -> None:
+def add_km_gap(fragment: Fragment, job: str, step: str | None, km: Km, catalog: Catalog, target: SchemaBinding) -> None:
     """A design shows only its own sources and targets."""
     if tables := sorted({table for own in km.own_tables if (table := own.resolved(catalog, target))}):
         detail = f"The code of {km.name} also names {', '.join(map(str, tables))}. Only a scenario shows what it does"

@@ -13,9 +13,9 @@ from odigraph_loaders.sources.mappings.diagram import (
     upstream_first,
 )
 from odigraph_loaders.sources.mappings.meanings import Meanings
-from odigraph_loaders.trace import Origin
+from odigraph_loaders.trace import ValueOrigin
 
-Origins = dict[Origin, DiagramExpression | None]
+Origins = dict[ValueOrigin, DiagramExpression | None]
 """Each with its evidence: the expression that gave it its subtype, or else the one that names the column."""
 
 _IDENTITY, _EXACT = Subtype.IDENTITY, Confidence.EXACT
@@ -85,7 +85,9 @@ class DiagramLineage:
 
     def _value(self, attribute: ComponentAttribute) -> Origins:
         if store := attribute.point.component.store:
-            return {Origin(table, attribute.name, _IDENTITY, confidence): None for table, confidence in store.tables}
+            return {
+                ValueOrigin(table, attribute.name, _IDENTITY, confidence): None for table, confidence in store.tables
+            }
         return self._combine(self._terms_of(attribute))
 
     def _combine(self, terms: Sequence[RoleExpression]) -> Origins:
@@ -105,7 +107,9 @@ class DiagramLineage:
         return combined
 
 
-def _then(origin: Origin, subtype: Subtype, confidence: Confidence) -> Origin:
+def _then(origin: ValueOrigin, subtype: Subtype, confidence: Confidence) -> ValueOrigin:
     if subtype is _IDENTITY and confidence is _EXACT:
         return origin
-    return Origin(origin.table, origin.column, origin.subtype.then(subtype), origin.confidence.combined(confidence))
+    return ValueOrigin(
+        origin.table, origin.column, origin.subtype.then(subtype), origin.confidence.combined(confidence)
+    )

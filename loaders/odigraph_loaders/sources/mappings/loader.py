@@ -10,8 +10,8 @@ from odigraph.ids import kind_of
 from odigraph.model import Kind, MappingNode, ReusableMappingNode, UseEdge
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.sources.fragment import Fragment, Loader, bare_job
+from odigraph_loaders.resolving.places import SchemaBinding
+from odigraph_loaders.sources.fragment import Fragment, FragmentLoader, bare_job
 from odigraph_loaders.sources.mappings.builder import DiagramBuilder
 from odigraph_loaders.sources.mappings.components import journal_sources
 from odigraph_loaders.sources.mappings.designs import MappingDesign, named_commands, read_designs
@@ -25,16 +25,16 @@ from odigraph_loaders.sources.mappings.parsing import MappingExpressionParser
 from odigraph_loaders.sources.mappings.rows import MappingRows
 from odigraph_loaders.sources.mappings.steps import StepWriter
 from odigraph_loaders.sources.mappings.stores import DatastoreResolver
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.sources.shared.shortcuts import add_shortcut_job, shortcut_number
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.task import Command, Settings
+from odigraph_loaders.tracing.task import Command, TaskSettings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 
-class MappingSource(Source):
-    def loaders(self) -> Iterator[Loader]:
+class MappingSource(GraphSource):
+    def loaders(self) -> Iterator[FragmentLoader]:
         yield MappingLoader(self.inputs.repository, self.inputs.catalog, self.inputs.commands)
 
 
@@ -95,7 +95,7 @@ class MappingLoader:
 
     def _add_commands(self, writer: StepWriter, commands: dict[str, Command], project: str | None, run: Run) -> None:
         for name, command in commands.items():
-            task = self._commands.trace(command, None, Settings(project), run)
+            task = self._commands.trace(command, None, TaskSettings(project), run)
             step = replace(
                 writer.next_step(name),
                 code=command.text,
@@ -108,7 +108,12 @@ class MappingLoader:
             writer.add_step(step, self._jobs.with_calls(task), task.places)
 
     def _add_kms(
-        self, fragment: Fragment, rows: MappingRows, design: MappingDesign, steps: dict[str, str | None], target: Place
+        self,
+        fragment: Fragment,
+        rows: MappingRows,
+        design: MappingDesign,
+        steps: dict[str, str | None],
+        target: SchemaBinding,
     ) -> None:
         job = rows.head.id
         uses = {
@@ -121,7 +126,9 @@ class MappingLoader:
             add_km_gap(fragment, job, step, use.km, self._catalog, target)
             for value in use.options.values():
                 if "#" in value:
-                    readings = self._commands.expression(value, self._catalog.place(None), Settings(rows.head.project))
+                    readings = self._commands.expression(
+                        value, self._catalog.place(None), TaskSettings(rows.head.project)
+                    )
                     variables = {used for reading in readings for used in reading.uses}
                     fragment.add_placeholders(variables)
                     for variable in sorted(variables):

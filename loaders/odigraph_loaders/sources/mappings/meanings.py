@@ -17,7 +17,7 @@ from odigraph_loaders.sources.mappings.diagram import (
 )
 from odigraph_loaders.sources.mappings.parsing import ExpressionName, MappingExpressionParser, ParsedExpression
 from odigraph_loaders.sources.mappings.scope import resolve, scope_of
-from odigraph_loaders.trace import Gap, Origin, Trace
+from odigraph_loaders.trace import Gap, Trace, ValueOrigin
 
 _JOURNAL_COLUMNS = frozenset({"JRN_SUBSCRIBER", "JRN_DATE", "JRN_FLAG"})
 _QUALIFIED_NAME = re.compile(r'(?<![\w$#:.])([\w$]+)\."?([\w$#]+)')
@@ -33,7 +33,7 @@ class AttributeUse(NamedTuple):
 
 class Meaning(NamedTuple):
     uses: tuple[AttributeUse, ...]
-    origins: frozenset[Origin] = frozenset()
+    origins: frozenset[ValueOrigin] = frozenset()
     aggregates: bool = False
     trace: Trace | None = None
     gaps: tuple[Gap, ...] = ()

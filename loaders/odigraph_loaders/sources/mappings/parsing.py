@@ -7,11 +7,11 @@ from odigraph.model import Confidence, Subtype
 from odigraph_loaders.lookups import Memo
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.resolving.connection import ConnectionNames
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.sql.references import ExpressionReading, read_expression
-from odigraph_loaders.trace import MARKER, Origin, Trace
-from odigraph_loaders.tracing.task import Rendered, Settings
+from odigraph_loaders.trace import MARKER, Trace, ValueOrigin
+from odigraph_loaders.tracing.task import RenderedText, TaskSettings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 _CACHED_TEXTS = 2_000
@@ -26,7 +26,7 @@ class ExpressionName(NamedTuple):
 
 class ParsedExpression(NamedTuple):
     names: tuple[ExpressionName, ...]
-    origins: frozenset[Origin] = frozenset()
+    origins: frozenset[ValueOrigin] = frozenset()
     """What its subqueries and variables bring in."""
     aggregates: bool = False
     trace: Trace | None = None
@@ -41,19 +41,19 @@ class MappingExpressionParser:
     def __init__(self, catalog: Catalog, commands: CommandTracer) -> None:
         self._catalog = catalog
         self._commands = commands
-        self._cache: Memo[tuple[str, Place, str | None], ParsedExpression] = Memo(_CACHED_TEXTS)
+        self._cache: Memo[tuple[str, SchemaBinding, str | None], ParsedExpression] = Memo(_CACHED_TEXTS)
 
-    def parse(self, text: str, place: Place, project: str | None) -> ParsedExpression:
+    def parse(self, text: str, place: SchemaBinding, project: str | None) -> ParsedExpression:
         if plain := _PLAIN_NAME.fullmatch(text):
             return ParsedExpression((ExpressionName(plain.groups(), Subtype.IDENTITY),), sql=text.strip())
-        return self._cache.get((text, place, project), lambda: self._parse(text, place, Settings(project)))
+        return self._cache.get((text, place, project), lambda: self._parse(text, place, TaskSettings(project)))
 
-    def _parse(self, text: str, place: Place, settings: Settings) -> ParsedExpression:
+    def _parse(self, text: str, place: SchemaBinding, settings: TaskSettings) -> ParsedExpression:
         readings = self._read(self._commands.expression(text, place, settings), place)
         if as_code := {marker for _, reading in readings for marker in reading.trace.pasted_as_code}:
             readings = self._read(self._commands.expression(text, place, settings, as_code), place)
         names: list[ExpressionName] = []
-        origins: set[Origin] = set()
+        origins: set[ValueOrigin] = set()
         trace = Trace()
         for rendered, reading in readings:
             sureness = rendered.confidence
@@ -71,7 +71,9 @@ class MappingExpressionParser:
         varies |= not all(label.startswith(("#", "odiRef.getSession(")) for label in labels.values())
         return ParsedExpression(tuple(dict.fromkeys(names)), frozenset(origins), aggregates, trace, sql, varies)
 
-    def _read(self, renderings: list[Rendered], place: Place) -> list[tuple[Rendered, ExpressionReading]]:
+    def _read(
+        self, renderings: list[RenderedText], place: SchemaBinding
+    ) -> list[tuple[RenderedText, ExpressionReading]]:
         # No database evaluates the expressions of a file: they run in the staging area.
         dialect = dialect_of(None if place.rules.is_file else place.technology)
         return [

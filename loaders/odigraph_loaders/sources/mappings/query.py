@@ -13,7 +13,7 @@ from odigraph_loaders.sources.mappings.diagram import (
 )
 from odigraph_loaders.sources.mappings.lineage import DiagramLineage
 from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
-from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
+from odigraph_loaders.trace import Access, Table, Trace, TracedFlow, ValueOrigin
 
 _SHAPES_ROWS = frozenset({Subtype.FILTER, Subtype.JOIN, Subtype.GROUP_BY, Subtype.SORT})
 
@@ -110,7 +110,7 @@ class TargetQuery:
         feeding = {flow.origin.table for flow in flows}
         idle = [each for source in self._sources if source.store for each in source.store.tables]
         return flows + [
-            TracedFlow(Origin(table, None, Subtype.JOIN, confidence), target, None)
+            TracedFlow(ValueOrigin(table, None, Subtype.JOIN, confidence), target, None)
             for table, confidence in idle
             if table not in feeding
         ]

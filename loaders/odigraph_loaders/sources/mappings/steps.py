@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from odigraph.ids import step_id
 from odigraph.model import DatasetNode, Operation, StepNode, Subtype
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.mappings.components import RoleExpression, is_on
 from odigraph_loaders.sources.mappings.diagram import ConnectorPoint, DiagramComponent, DiagramExpression
@@ -17,7 +17,7 @@ from odigraph_loaders.sources.mappings.logic.load import loads_into
 from odigraph_loaders.sources.mappings.query import TargetQuery, accesses
 from odigraph_loaders.sources.mappings.stores import ResolvedDatastore
 from odigraph_loaders.sources.mappings.views import behind_view
-from odigraph_loaders.trace import Access, Origin, Table, Trace, TracedFlow
+from odigraph_loaders.trace import Access, Table, Trace, TracedFlow, ValueOrigin
 from odigraph_loaders.tracing.effects.traces import weakened
 
 
@@ -36,7 +36,7 @@ class StepWriter:
         self._count += 1
         return StepNode(step_id(self._job, str(self._count)), name, type="task", order=self._count)
 
-    def add_step(self, node: StepNode, trace: Trace, places: Iterable[Place]) -> str:
+    def add_step(self, node: StepNode, trace: Trace, places: Iterable[SchemaBinding]) -> str:
         step = self._fragment.add_step(node)
         self._fragment.add_trace(step, trace)
         self._fragment.add_placeholders(trace.uses)
@@ -160,4 +160,6 @@ def _parent_reads(store: ResolvedDatastore, check: str) -> list[Access]:
 
 
 def _copies(source: Table, target: Table, write: Access) -> list[TracedFlow]:
-    return [TracedFlow(Origin(source, column, confidence=write.confidence), target, column) for column in write.columns]
+    return [
+        TracedFlow(ValueOrigin(source, column, confidence=write.confidence), target, column) for column in write.columns
+    ]

@@ -8,10 +8,10 @@ from odigraph.model import Confidence, Naming, Operation
 from odigraph_loaders.lookups import Memo, Watched
 from odigraph_loaders.repository.objects import Bundle, Head, Repository
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.shared.shortcuts import original
 from odigraph_loaders.trace import Access, Gap, Table
-from odigraph_loaders.tracing.task import Settings
+from odigraph_loaders.tracing.task import TaskSettings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 _CACHED_DATASTORES = 2_000
@@ -34,7 +34,7 @@ class DatastoreDetails(NamedTuple):
 class ResolvedDatastore(NamedTuple):
     tables: tuple[tuple[Table, Confidence], ...]
     """Several where the resource name holds a variable."""
-    place: Place
+    place: SchemaBinding
     model: str | None
     columns: tuple[str, ...]
     """Empty if nothing describes them."""
@@ -57,7 +57,7 @@ class DatastoreResolver:
         self._commands = commands
         self._models = Watched({parts(head.id)[0]: head.row for head in repository.heads("SNP_MODEL")})
         self._by_name = Watched({(store.model, store.head.name): store.head for store in catalog.datastores.values()})
-        self._details: Memo[tuple[str, Place], DatastoreDetails] = Memo(_CACHED_DATASTORES)
+        self._details: Memo[tuple[str, SchemaBinding], DatastoreDetails] = Memo(_CACHED_DATASTORES)
 
     def head_named(self, model: str, name: str) -> Head | None:
         return self._by_name.get((model, name))
@@ -73,9 +73,9 @@ class DatastoreResolver:
         return store._replace(columns=datastore.columns or store.columns, details=details)
 
     def named(
-        self, resource: str, place: Place, model: str | None, project: str | None, work: bool = False
+        self, resource: str, place: SchemaBinding, model: str | None, project: str | None, work: bool = False
     ) -> ResolvedDatastore:
-        names = self._commands.resource_names(resource, place, Settings(project))
+        names = self._commands.resource_names(resource, place, TaskSettings(project))
         tables = [
             (place.table(name.text, work=work), Confidence.INFERRED if name.gaps else name.confidence) for name in names
         ]
@@ -88,7 +88,7 @@ class DatastoreResolver:
             gaps=tuple(gap for name in names for gap in name.gaps),
         )
 
-    def _read_details(self, head: Head, place: Place) -> DatastoreDetails:
+    def _read_details(self, head: Head, place: SchemaBinding) -> DatastoreDetails:
         bundle = self._repository.load(head)
         return _details(bundle, place, tuple(self._parent_reads(bundle)))
 
@@ -111,11 +111,11 @@ class DatastoreResolver:
             yield from ((check, read) for check in ("CHECK_FLOW", "CHECK_STAT") if key.get(check) == "1")
 
 
-def _columns_by_number(bundle: Bundle, place: Place) -> dict[str | None, str]:
+def _columns_by_number(bundle: Bundle, place: SchemaBinding) -> dict[str | None, str]:
     return {row.get("I_COL"): place.rules.fold(row.get("COL_NAME", "")) for row in bundle.rows("SNP_COL")}
 
 
-def _details(bundle: Bundle, place: Place, parent_reads: tuple[tuple[str, Access], ...]) -> DatastoreDetails:
+def _details(bundle: Bundle, place: SchemaBinding, parent_reads: tuple[tuple[str, Access], ...]) -> DatastoreDetails:
     by_number = _columns_by_number(bundle, place)
     by_guid = {row["GLOBAL_ID"]: by_number[row.get("I_COL")] for row in bundle.rows("SNP_COL") if "GLOBAL_ID" in row}
     members = [row for row in bundle.rows("SNP_KEY_COL") if row.get("I_COL") in by_number]

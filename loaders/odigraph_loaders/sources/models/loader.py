@@ -18,8 +18,8 @@ from odigraph.model import (
 from odigraph_loaders.repository.objects import Bundle, Repository, Row
 from odigraph_loaders.resolving.catalog import Catalog, column_rows
 from odigraph_loaders.resolving.file_layouts import file_layout
-from odigraph_loaders.sources.fragment import Fragment, Loader
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.fragment import Fragment, FragmentLoader
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.sources.records import without_blanks
 
 HISTORY = {
@@ -37,8 +37,8 @@ _CONDITION_TYPES = {"C": "condition", "D": "database_condition", "F": "filter"}
 _UNSIZED_TYPES = ("DATE", "TIME", "INT", "BIGINT", "SMALLINT", "CLOB", "NCLOB", "BLOB", "LONG", "ROWID", "XML", "BOOL")
 
 
-class ModelSource(Source):
-    def loaders(self) -> Iterator[Loader]:
+class ModelSource(GraphSource):
+    def loaders(self) -> Iterator[FragmentLoader]:
         yield ModelLoader(self.inputs.repository, self.inputs.catalog)
 
 

@@ -20,10 +20,10 @@ from odigraph.model import (
     only,
 )
 from odigraph_loaders.lookups import Watched
-from odigraph_loaders.reading.run_logs.records import FailedSession, RunHistory, Runs, Subject, Tally
+from odigraph_loaders.reading.run_logs.records import FailedSession, LoggedRuns, RunHistory, RunSubject, Tally
 from odigraph_loaders.repository.objects import Bundle, Repository
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import Amendment, Source
+from odigraph_loaders.sources.protocol import Amendment, GraphSource
 from odigraph_loaders.sources.records import without_blanks
 
 MAX_FAILED_SESSIONS = 20
@@ -31,12 +31,12 @@ MAX_FAILED_SESSIONS = 20
 _DESIGN_TABLES = ("SNP_MAPPING", "SNP_POP", "SNP_TRT", "SNP_PACKAGE", "SNP_VAR")
 
 
-def is_in_context(subject: Subject, context: str | None) -> bool:
+def is_in_context(subject: RunSubject, context: str | None) -> bool:
     """A run in another context worked on other tables."""
     return not context or subject.context.upper() in ("", context.upper())
 
 
-class RunLogSource(Source):
+class RunLogSource(GraphSource):
     @cached_property
     def summaries(self) -> "RunSummaries":
         return RunSummaries(self.inputs.staged.runs, self.inputs.repository, self.inputs.catalog.topology.context)
@@ -50,7 +50,7 @@ class RunSummaries:
 
     def __init__(self, history: RunHistory, repository: Repository, context: str | None) -> None:
         self._context = context
-        self._runs: Watched[str, list[Runs]] = Watched()
+        self._runs: Watched[str, list[LoggedRuns]] = Watched()
         designs = _designs_by_name(repository) if history.runs else {}
         for runs in history.runs:
             if job := _job_of(runs.subject, designs):
@@ -103,7 +103,7 @@ def _designs_by_name(repository: Repository) -> dict[str, list[str]]:
     return dict(designs)
 
 
-def _job_of(subject: Subject, designs: dict[str, list[str]]) -> str | None:
+def _job_of(subject: RunSubject, designs: dict[str, list[str]]) -> str | None:
     if subject.kind == "scenario":
         return node_id(Kind.SCENARIO, subject.name, subject.version)
     if subject.kind == "load_plan":
@@ -115,7 +115,7 @@ def _job_of(subject: Subject, designs: dict[str, list[str]]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _by_node(job: str, records: Iterable[Runs]) -> dict[str, Tally]:
+def _by_node(job: str, records: Iterable[LoggedRuns]) -> dict[str, Tally]:
     """Only a scenario's steps are numbered as the logs number them."""
     tallies = defaultdict(list)
     for subject, step, tally in records:

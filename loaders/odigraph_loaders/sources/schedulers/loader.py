@@ -11,13 +11,13 @@ from odigraph.wording import spoken
 from odigraph_loaders.repository.objects import Head, Repository
 from odigraph_loaders.sources.data_dictionary.loader import DataDictionarySource
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 from odigraph_loaders.sources.schedulers.launches import Launches, StartedJob, find_launches
 from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
 from odigraph_loaders.trace import Gap
 
 
-class SchedulerSource(Source):
+class SchedulerSource(GraphSource):
     @cached_property
     def launches(self) -> Launches:
         return find_launches(self.inputs.scripts, self.inputs.repository)

@@ -29,7 +29,7 @@ from odigraph_loaders.sources.fragment import Fragment
 from odigraph_loaders.sources.protocol import AssembledGraph
 from odigraph_loaders.sources.settings.declared_steps import DeclaredSteps
 from odigraph_loaders.sources.settings.patterns import matches
-from odigraph_loaders.trace import Access, Gap, Origin, Table, Trace, TracedFlow
+from odigraph_loaders.trace import Access, Gap, Table, Trace, TracedFlow, ValueOrigin
 
 End = tuple[Table, str | None]
 _LAST = 1_000_000
@@ -69,7 +69,7 @@ class DeclarationLoader:
             ]
         )
         if source and target:
-            trace.flows.append(TracedFlow(Origin(*source, declared.subtype, Confidence.DECLARED), *target))
+            trace.flows.append(TracedFlow(ValueOrigin(*source, declared.subtype, Confidence.DECLARED), *target))
         if source and target and not places:
             ends = self._id(source), self._id(target)
             self._fragment.flows[Flow(*ends, declared.subtype, Confidence.DECLARED, None, None, None, None)] = None

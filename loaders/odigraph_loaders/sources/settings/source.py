@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from odigraph.model import DatasetNode, JobNode, only
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import AssembledGraph, Source
+from odigraph_loaders.sources.protocol import AssembledGraph, GraphSource
 from odigraph_loaders.sources.settings.declarations import DeclarationLoader
 from odigraph_loaders.sources.settings.patterns import matches
 from odigraph_loaders.sources.settings.tags import assign_tags
 
 
-class SettingsSource(Source):
+class SettingsSource(GraphSource):
     def complete(self, graph: AssembledGraph) -> Iterator[Fragment]:
         config = self.inputs.config
         yield DeclarationLoader(config, graph, self.inputs.catalog.topology).fragment()

@@ -19,10 +19,10 @@ from odigraph_loaders.failures import contained
 from odigraph_loaders.repository.objects import Repository, Row
 from odigraph_loaders.resolving.topology import Topology
 from odigraph_loaders.sources.fragment import Fragment
-from odigraph_loaders.sources.protocol import Source
+from odigraph_loaders.sources.protocol import GraphSource
 
 
-class TopologySource(Source):
+class TopologySource(GraphSource):
     def fragments(self) -> Iterator[Fragment]:
         yield _fragment(self.inputs.repository, self.inputs.catalog.topology)
 

@@ -5,24 +5,24 @@ clause without a rule here is refused, so nothing passes on its spelling alone.
 """
 
 from odigraph_loaders.sql.databricks.environment import (
-    Column,
+    BoundVariable,
     Sequence,
     StatementTranslation,
-    Table,
+    TranslatedColumn,
+    TranslatedTable,
     TranslationEnvironment,
-    Variable,
 )
 from odigraph_loaders.sql.databricks.translator import translate
 from odigraph_loaders.sql.databricks.types import delta_type
 from odigraph_loaders.sql.databricks.values import quote_name, quote_text
 
 __all__ = [
-    "Column",
+    "BoundVariable",
     "Sequence",
     "StatementTranslation",
-    "Table",
+    "TranslatedColumn",
+    "TranslatedTable",
     "TranslationEnvironment",
-    "Variable",
     "delta_type",
     "quote_name",
     "quote_text",

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from odigraph_loaders.sql.databricks.environment import Column
+from odigraph_loaders.sql.databricks.environment import TranslatedColumn
 from odigraph_loaders.sql.databricks.types import MAX_DIGITS, NUMBER_SCALE, SqlType, TypeKind, parse_type
 from odigraph_loaders.sql.databricks.values import bracketed, indented, quote_name
 
@@ -29,7 +29,7 @@ _CELL_DIGITS, _KEY_DIGITS = 12, 8
 class Checksums:
     """What both queries of one table work out."""
 
-    columns: Sequence[Column]
+    columns: Sequence[TranslatedColumn]
     key: Sequence[str]
     """The names of some of the columns. Without any, all rows are in one bucket."""
     buckets: int
@@ -82,7 +82,7 @@ class Checksums:
         )
 
 
-def headings(columns: Sequence[Column]) -> list[str]:
+def headings(columns: Sequence[TranslatedColumn]) -> list[str]:
     """Returns a plain name of at most 30 characters for each column, such as C2_AMOUNT."""
     return [f"C{n}_{re.sub('[^A-Z0-9]', '_', each.name.upper())}"[:30] for n, each in enumerate(columns, 1)]
 
@@ -95,18 +95,18 @@ def oracle_name(name: str) -> str:
     return '"' + (name.upper() if name.islower() else name).replace('"', "") + '"'
 
 
-def has_checksum(column: Column) -> bool:
+def has_checksum(column: TranslatedColumn) -> bool:
     kind = parse_type(column.type).kind
     is_plain = kind not in (TypeKind.UNKNOWN, TypeKind.BOOLEAN, TypeKind.DAYS, TypeKind.MONTHS)
     return is_plain and _type_name(column) not in ("LONG", "ROWID", "UROWID")
 
 
-def is_sampled(column: Column) -> bool:
+def is_sampled(column: TranslatedColumn) -> bool:
     """Oracle cannot hash a LOB, so only its length and its start are compared."""
     return _type_name(column) in _LOBS
 
 
-def _type_name(column: Column) -> str:
+def _type_name(column: TranslatedColumn) -> str:
     return re.split(r"[ (]", column.type.strip().upper())[0]
 
 
@@ -119,7 +119,7 @@ def _decimals(number: SqlType) -> int:
     )
 
 
-def _oracle_text(name: str, column: Column) -> str:
+def _oracle_text(name: str, column: TranslatedColumn) -> str:
     """No format here depends on the session's language or territory."""
     declared, type_name = parse_type(column.type), _type_name(column)
     match declared.kind:
@@ -141,7 +141,7 @@ def _oracle_text(name: str, column: Column) -> str:
     return f"UTL_I18N.STRING_TO_RAW({text}, 'AL32UTF8')" if type_name[0] == "N" else f"CONVERT({text}, 'AL32UTF8')"
 
 
-def _databricks_text(name: str, column: Column) -> str:
+def _databricks_text(name: str, column: TranslatedColumn) -> str:
     """The casts let a table that was written by hand have other types, such as BIGINT or DATE."""
     declared, type_name = parse_type(column.type), _type_name(column)
     match declared.kind:

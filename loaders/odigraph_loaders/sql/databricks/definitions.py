@@ -1,7 +1,7 @@
 """CREATE, DROP and TRUNCATE, as Procedures use them for their own tables."""
 
 from odigraph_loaders.sql.databricks.conversions import cast, sortable
-from odigraph_loaders.sql.databricks.environment import Column, StatementTranslation
+from odigraph_loaders.sql.databricks.environment import StatementTranslation, TranslatedColumn
 from odigraph_loaders.sql.databricks.scope import ScopeColumn, StatementContext
 from odigraph_loaders.sql.databricks.targets import query_of, read_name
 from odigraph_loaders.sql.databricks.types import NUMBER, TEXT, TypeKind, delta_type, parse_type
@@ -12,9 +12,10 @@ from odigraph_loaders.sql.syntax.tokens import Items, word
 _CONSTRAINTS = ("CONSTRAINT", "PRIMARY", "PRIMARY KEY", "UNIQUE", "FOREIGN", "FOREIGN KEY", "CHECK", "REFERENCES")
 
 
-def described(fields: list[ScopeColumn]) -> tuple[Column, ...]:
+def described(fields: list[ScopeColumn]) -> tuple[TranslatedColumn, ...]:
     return tuple(
-        Column(each.name or each.label.upper(), each.within("").value.type.oracle, each.label) for each in fields
+        TranslatedColumn(each.name or each.label.upper(), each.within("").value.type.oracle, each.label)
+        for each in fields
     )
 
 
@@ -91,7 +92,7 @@ def _create_empty(head: str, definitions: list[Items], statement: StatementConte
             continue
         end = find(items, ("NOT", "NULL", *_CONSTRAINTS), 1)
         spelled = statement.text[items[1].start : items[end - 1].end + 1]
-        columns.append(Column(items[0].text.upper(), parse_type(spelled, statement.dialect.name).oracle))
+        columns.append(TranslatedColumn(items[0].text.upper(), parse_type(spelled, statement.dialect.name).oracle))
         required = " NOT NULL" * ("NOT" in words[end : end + 1])
         lines.append(f"{quote_name(columns[-1].delta_name)} {delta_type(spelled, statement.dialect.name)}{required}")
     if not columns:

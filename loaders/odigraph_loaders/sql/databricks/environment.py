@@ -7,7 +7,7 @@ from odigraph_loaders.names import ObjectName
 
 
 @dataclass(frozen=True, slots=True)
-class Column:
+class TranslatedColumn:
     name: str
     type: str
     """The type is as the source database spells it, such as NUMBER(10,2). It is empty if unknown."""
@@ -20,16 +20,16 @@ class Column:
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class TranslatedTable:
     name: str
     """The name is given as Databricks SQL, such as main.gold.orders."""
-    columns: tuple[Column, ...]
+    columns: tuple[TranslatedColumn, ...]
     dialect: str = "oracle"
     """The dialect of the columns' types."""
 
 
 @dataclass(frozen=True, slots=True)
-class Variable:
+class BoundVariable:
     sql: str
     """The Databricks expression that gives its value, such as :batch_id."""
     type: str
@@ -48,8 +48,8 @@ class Sequence:
 
 @dataclass(frozen=True, slots=True)
 class TranslationEnvironment:
-    table: Callable[[ObjectName], Table | None]
-    variable: Callable[[str], Variable | None] = lambda name: None
+    table: Callable[[ObjectName], TranslatedTable | None]
+    variable: Callable[[str], BoundVariable | None] = lambda name: None
     """Is given VARIABLE or PROJECT.VARIABLE."""
     sequence: Callable[[str], Sequence | None] = lambda name: None
     """Is given SEQUENCE, SCHEMA.SEQUENCE or PROJECT.SEQUENCE."""
@@ -63,5 +63,5 @@ class StatementTranslation:
     """Why it was refused."""
     notes: tuple[str, ...] = ()
     """What the translation assumes about the source database's settings."""
-    columns: tuple[Column, ...] = ()
+    columns: tuple[TranslatedColumn, ...] = ()
     """These are the columns of a query, or of what the statement creates, with Oracle's names for their types."""

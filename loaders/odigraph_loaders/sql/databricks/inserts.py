@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from odigraph_loaders.sql.databricks.environment import Column
+from odigraph_loaders.sql.databricks.environment import TranslatedColumn
 from odigraph_loaders.sql.databricks.layers import RowSource, row_number
 from odigraph_loaders.sql.databricks.scope import BlockScope, ScopeColumn, SparkQuery, StatementContext
 from odigraph_loaders.sql.databricks.targets import ChangeTarget, advanced_sequences, query_of, read_target, value_of
@@ -22,7 +22,7 @@ from odigraph_loaders.sql.syntax.tokens import Items
 @dataclass(frozen=True, slots=True)
 class _Into:
     target: ChangeTarget
-    columns: list[Column]
+    columns: list[TranslatedColumn]
     values: list[Items] | None
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from odigraph_loaders.sql.databricks import types
 from odigraph_loaders.sql.databricks.arithmetic import concatenate
 from odigraph_loaders.sql.databricks.conversions import NUMERAL, as_text, cast
-from odigraph_loaders.sql.databricks.environment import Variable
+from odigraph_loaders.sql.databricks.environment import BoundVariable
 from odigraph_loaders.sql.databricks.scope import BlockScope
 from odigraph_loaders.sql.databricks.types import TypeKind, parse_type
 from odigraph_loaders.sql.databricks.values import NULL, Precedence, RefusalError, SqlValue, text_literal
@@ -15,7 +15,7 @@ SEQUENCE_NUMBER = types.decimal(21, 0)
 _PASTED = re.compile(r"#([A-Za-z_]\w*)(\.[A-Za-z_]\w*)?")
 
 
-def bound(variable: Variable) -> SqlValue:
+def bound(variable: BoundVariable) -> SqlValue:
     """An empty parameter is NULL."""
     declared = parse_type(variable.type)
     declared = types.TEXT if declared.kind is TypeKind.UNKNOWN else declared
@@ -63,7 +63,7 @@ def quoted(text: str, scope: BlockScope) -> SqlValue:
     return concatenate([*parts, rest if text[position:] else NULL])
 
 
-def _pasted(variable: Variable) -> SqlValue:
+def _pasted(variable: BoundVariable) -> SqlValue:
     value = bound(variable if variable.typed else replace(variable, type="VARCHAR2"))
     return (
         SqlValue(f"DATE_FORMAT({value}, 'yyyy-MM-dd HH:mm:ss.S')", types.TEXT) if value.type.is_time else as_text(value)

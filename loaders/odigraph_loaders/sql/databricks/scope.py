@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.databricks.conversions import integer_type
-from odigraph_loaders.sql.databricks.environment import Sequence, Table, TranslationEnvironment
+from odigraph_loaders.sql.databricks.environment import Sequence, TranslatedTable, TranslationEnvironment
 from odigraph_loaders.sql.databricks.types import TypeKind, parse_type
 from odigraph_loaders.sql.databricks.values import RefusalError, SqlValue, bracketed, indented, quote_name
 from odigraph_loaders.sql.dialects import Dialect
@@ -120,7 +120,7 @@ class StatementContext:
     def is_oracle(self) -> bool:
         return self.dialect.name == "oracle"
 
-    def table(self, name: ObjectName) -> Table:
+    def table(self, name: ObjectName) -> TranslatedTable:
         table = self.environment.table(name)
         if table is None or not table.columns:
             raise RefusalError(f"The columns of {'.'.join(filter(None, (name.schema, name.name)))} are unknown.")
@@ -180,7 +180,7 @@ class BlockScope:
         taken = {each.alias.strip("`").lower() for scope in self.outwards() for each in scope.relations}
         return quote_name(unique(wanted, taken))
 
-    def add_table(self, table: Table, name: ObjectName, alias: str = "") -> tuple[FromItem, str]:
+    def add_table(self, table: TranslatedTable, name: ObjectName, alias: str = "") -> tuple[FromItem, str]:
         """Returns the relation, and how FROM names it."""
         self.statement.reads.add(table.name)
         own_name = table.name.rpartition(".")[2]

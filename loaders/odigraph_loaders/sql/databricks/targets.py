@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.databricks.conversions import assign
-from odigraph_loaders.sql.databricks.environment import Column, Table
+from odigraph_loaders.sql.databricks.environment import TranslatedColumn, TranslatedTable
 from odigraph_loaders.sql.databricks.expressions import expression
 from odigraph_loaders.sql.databricks.parsing import parse
 from odigraph_loaders.sql.databricks.scope import BlockScope, ScopeColumn, SparkQuery, StatementContext
@@ -24,22 +24,22 @@ _AFTER_TABLE = frozenset({"SET", "WHERE", "USING", "VALUES", "SELECT", "WITH", "
 @dataclass(frozen=True, slots=True)
 class ChangeTarget:
     name: ObjectName
-    table: Table
+    table: TranslatedTable
     alias: str = ""
     is_real: bool = True
     """A real table widens a number and pads a CHAR by itself. A query that only has its shape must do both."""
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> TranslatedColumn:
         for column in self.table.columns:
             if column.name.upper() == name.upper():
                 return column
         raise RefusalError(f"{self.name.name} has no column {name.upper()}.")
 
-    def columns(self, listed: BracketGroup | None) -> list[Column]:
+    def columns(self, listed: BracketGroup | None) -> list[TranslatedColumn]:
         """Returns the columns of a list in brackets, or else all of the table's."""
         return [self.column(each[-1].text) for each in split(listed.items)] if listed else list(self.table.columns)
 
-    def stored(self, value: SqlValue, column: Column, statement: StatementContext) -> ScopeColumn:
+    def stored(self, value: SqlValue, column: TranslatedColumn, statement: StatementContext) -> ScopeColumn:
         if self.table.dialect == "oracle" and not statement.is_oracle and value.kind is TypeKind.TEXT:
             value = SqlValue(f"NULLIF({value}, '')", value.type)
         declared = parse_type(column.type, self.table.dialect)
@@ -51,7 +51,7 @@ class ChangeTarget:
             statement.key_columns[stored.sequence] = greatest
         return ScopeColumn(column.name.upper(), column.delta_name, stored)
 
-    def filled(self, query: SparkQuery, columns: Sequence[Column], statement: StatementContext) -> SparkQuery:
+    def filled(self, query: SparkQuery, columns: Sequence[TranslatedColumn], statement: StatementContext) -> SparkQuery:
         if len(query.visible) != len(columns):
             raise RefusalError(f"{len(query.visible)} values are given for {len(columns)} columns of {self.name.name}.")
         return query.rewritten(
@@ -100,7 +100,7 @@ def query_of(items: Items, statement: StatementContext) -> SparkQuery:
     return replace(query.rewritten(lambda fields: fields), order=[])
 
 
-def advanced_sequences(statement: StatementContext, inserted_into: Table | None = None) -> list[str]:
+def advanced_sequences(statement: StatementContext, inserted_into: TranslatedTable | None = None) -> list[str]:
     """Records the last number that each sequence gave out, so that no later load gives it again."""
     statements = []
     for sequence in statement.sequences:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql.databricks import changes, definitions, inserts
-from odigraph_loaders.sql.databricks.environment import StatementTranslation, Table, TranslationEnvironment
+from odigraph_loaders.sql.databricks.environment import StatementTranslation, TranslatedTable, TranslationEnvironment
 from odigraph_loaders.sql.databricks.queries import query
 from odigraph_loaders.sql.databricks.scope import StatementContext
 from odigraph_loaders.sql.databricks.targets import ChangeTarget, advanced_sequences, query_of
@@ -25,7 +25,12 @@ _NEEDLESS = re.compile(
 
 
 def translate(
-    sql: str, dialect: str, environment: TranslationEnvironment, into: Table | None = None, *, overwrite: bool = False
+    sql: str,
+    dialect: str,
+    environment: TranslationEnvironment,
+    into: TranslatedTable | None = None,
+    *,
+    overwrite: bool = False,
 ) -> StatementTranslation:
     """With `into`, a query's columns are converted to that table's, by position.
 
@@ -57,7 +62,9 @@ def translate(
         )
 
 
-def _translate(items: Items, statement: StatementContext, into: Table | None, overwrite: bool) -> StatementTranslation:
+def _translate(
+    items: Items, statement: StatementContext, into: TranslatedTable | None, overwrite: bool
+) -> StatementTranslation:
     if not items or _NEEDLESS.match(" ".join(word(item) or "name" for item in items)):
         return StatementTranslation()
     if word_at(items, find(items, ("LOG",)) + 1) == "ERRORS":
@@ -79,7 +86,7 @@ def _translate(items: Items, statement: StatementContext, into: Table | None, ov
     raise RefusalError(f"A statement that starts with {keyword or 'quoted text'} has no checked translation.")
 
 
-def _query(items: Items, statement: StatementContext, into: Table | None) -> StatementTranslation:
+def _query(items: Items, statement: StatementContext, into: TranslatedTable | None) -> StatementTranslation:
     statement.is_query = True
     result = query_of(items, statement)
     if into:

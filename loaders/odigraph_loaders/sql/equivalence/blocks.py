@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import count
 from typing import NamedTuple
 
-from odigraph_loaders.sql.databricks.environment import Table
+from odigraph_loaders.sql.databricks.environment import TranslatedTable
 from odigraph_loaders.sql.databricks.types import TypeKind, parse_type
 from odigraph_loaders.sql.equivalence.rewrites import as_condition, rebuilt
 from odigraph_loaders.sql.equivalence.terms import Replace, Term, TermType, conjuncts, in_order
@@ -35,7 +35,7 @@ class TableCatalog(NamedTuple):
 
 
 def table_schema(
-    table: Table, mandatory: Collection[str], keys: Iterable[Sequence[str]], *, is_complete: bool
+    table: TranslatedTable, mandatory: Collection[str], keys: Iterable[Sequence[str]], *, is_complete: bool
 ) -> TableSchema:
     """`mandatory` and `keys` have ODI's names for the columns."""
     columns, names = {}, {column.name: column.delta_name.lower() for column in table.columns}

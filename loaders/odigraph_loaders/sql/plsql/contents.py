@@ -19,9 +19,9 @@ from odigraph_loaders.sql.plsql.texts import (
     unforked,
     with_holes,
 )
-from odigraph_loaders.trace import Origin, OutputColumn
+from odigraph_loaders.trace import OutputColumn, ValueOrigin
 
-Origins = frozenset[Origin]
+Origins = frozenset[ValueOrigin]
 NONE: Origins = frozenset()
 MAX_KEYS = 32
 """Elements of one collection that are kept apart. With more, each has the sources of all."""
@@ -165,7 +165,7 @@ def whole_tables(origins: Origins) -> Origins:
     return frozenset(origin for origin in origins if origin.column is None and origin.subtype is Subtype.IDENTITY)
 
 
-def through(origins: Iterable[Origin], subtype: Subtype = Subtype.TRANSFORMATION) -> Origins:
+def through(origins: Iterable[ValueOrigin], subtype: Subtype = Subtype.TRANSFORMATION) -> Origins:
     return frozenset(origin._replace(subtype=origin.subtype.then(subtype)) for origin in origins)
 
 

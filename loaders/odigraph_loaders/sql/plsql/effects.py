@@ -11,7 +11,7 @@ from odigraph_loaders.sql.loads import NO_TABLE, PendingLoad
 from odigraph_loaders.sql.plsql.sinks import ForwardedValue
 from odigraph_loaders.sql.plsql.symbols import Binding, is_symbolic
 from odigraph_loaders.sql.query.ledger import SHAPES_ALL_ROWS
-from odigraph_loaders.trace import Access, Call, Definition, Gap, Origin, Trace, TracedFlow
+from odigraph_loaders.trace import Access, Call, Definition, Gap, Trace, TracedFlow, ValueOrigin
 
 
 class RunTimeAction(NamedTuple):
@@ -38,7 +38,7 @@ class NodeUses(NamedTuple):
 class DynamicCodeUse(NamedTuple):
     """A symbol whose text ends up in dynamic SQL, so that a caller's text is worth knowing."""
 
-    origin: Origin
+    origin: ValueOrigin
 
 
 class CodeRun(NamedTuple):
@@ -229,7 +229,7 @@ def no_effects() -> Effects:
     return Effects([], [])
 
 
-def inferred(origin: Origin) -> Origin:
+def inferred(origin: ValueOrigin) -> ValueOrigin:
     return origin._replace(confidence=Confidence.INFERRED)
 
 
@@ -238,10 +238,10 @@ def inferred_trace(trace: Trace) -> Trace:
     return replace(trace, flows=doubted.flows, accesses=doubted.accesses())
 
 
-def run_as_code(origins: Iterable[Origin]) -> list[DynamicCodeUse]:
-    return [DynamicCodeUse(Origin(origin.table, origin.column)) for origin in origins if is_symbolic(origin)]
+def run_as_code(origins: Iterable[ValueOrigin]) -> list[DynamicCodeUse]:
+    return [DynamicCodeUse(ValueOrigin(origin.table, origin.column)) for origin in origins if is_symbolic(origin)]
 
 
-def _from(origin: Origin, flow: TracedFlow) -> TracedFlow:
+def _from(origin: ValueOrigin, flow: TracedFlow) -> TracedFlow:
     shapes_rows = origin.column is None or origin.subtype in SHAPES_ALL_ROWS
     return flow._replace(origin=origin, column=None if shapes_rows else flow.column)

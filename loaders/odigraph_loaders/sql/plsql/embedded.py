@@ -41,7 +41,7 @@ from odigraph_loaders.sql.plsql.scopes import DeclaredCursor, DeclaredType, Plsq
 from odigraph_loaders.sql.plsql.symbols import Binding, new_symbol
 from odigraph_loaders.sql.plsql.variables import assign, pasted, read_part, received, resolve
 from odigraph_loaders.sql.script import tree
-from odigraph_loaders.trace import Origin, OutputColumn, Trace
+from odigraph_loaders.trace import OutputColumn, Trace, ValueOrigin
 
 _CURSOR = ("CURSOR",)
 _FOR_UPDATE = re.compile(r"\bfor\s++update\b", re.IGNORECASE)
@@ -120,7 +120,7 @@ class _Variables(Host):
         self._frame, self._scope, self._line = frame, scope, line
         self.shaping = NONE
         """What chose the rows behind the values that the statement used."""
-        self.objects: dict[Origin, Content] = {}
+        self.objects: dict[ValueOrigin, Content] = {}
         """A column holds one set of origins, so a symbol carries each constructed object through the statement."""
         code = scope.home.harvested
         self.routine = frame.routine if scope.home is frame.home else code and dotted(code.schema, code.name)
@@ -155,7 +155,7 @@ class _Variables(Host):
         route = route_of(reference.path, self.subscripts(reference), length)
         content = read_part(self._frame.read(entity), route, self._frame, self._line)
         value, table = self._used(content), entity.layout.table
-        if table and content.fields and not content.ordered and content.origins <= {Origin(table, None)}:
+        if table and content.fields and not content.ordered and content.origins <= {ValueOrigin(table, None)}:
             named = zip(content.fields, content.columns(), strict=True)
             return value._replace(
                 row=NamedRow(table, tuple(OutputColumn(f.name, each.all_origins) for f, each in named))

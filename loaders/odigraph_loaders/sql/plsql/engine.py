@@ -46,7 +46,7 @@ from odigraph_loaders.sql.plsql.supplied import SuppliedCall, call_supplied
 from odigraph_loaders.sql.plsql.symbols import Binding
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.syntax.source import object_name
-from odigraph_loaders.trace import Access, Call, Origin
+from odigraph_loaders.trace import Access, Call, ValueOrigin
 
 MAX_STEPS = 300_000
 """Statements interpreted for one block or routine. Each pass of a loop counts, as do long SQL and large arguments."""
@@ -261,9 +261,9 @@ class Engine:
             interpreter.run((node.body,), frame, scope)
             return
         table, columns = scope.table(node.table)[:2]
-        row = Content(frozenset({Origin(table, None)}))
+        row = Content(frozenset({ValueOrigin(table, None)}))
         if columns:
-            row = record((column, Content(frozenset({Origin(table, column)}))) for column in columns)
+            row = record((column, Content(frozenset({ValueOrigin(table, column)}))) for column in columns)
         for alias in node.rows:
             slot = scope.entities[f":{alias}"] = frame.local(scope, alias)
             slot.row_of = table

@@ -9,7 +9,7 @@ from odigraph_loaders.sql.plsql import texts
 from odigraph_loaders.sql.plsql.contents import UNKNOWN, Content, through
 from odigraph_loaders.sql.plsql.effects import RunTimeAction, run_as_code
 from odigraph_loaders.sql.plsql.frames import Frame, PassedArgument
-from odigraph_loaders.trace import Access, Origin, Table, TracedFlow
+from odigraph_loaders.trace import Access, Table, TracedFlow, ValueOrigin
 
 
 def argument(arguments: Sequence[PassedArgument], position: int, *names: str) -> PassedArgument:
@@ -37,7 +37,7 @@ def opened_file(arguments: Sequence[PassedArgument], frame: Frame, line: int) ->
     frame.effects.events.extend(
         RunTimeAction(Access(file, operation, line, clears=mode.startswith("w"))) for file in files
     )
-    return Content(frozenset(Origin(file, None, Subtype.TRANSFORMATION) for file in files))
+    return Content(frozenset(ValueOrigin(file, None, Subtype.TRANSFORMATION) for file in files))
 
 
 def write_to_file(handle: Content, written: Content, frame: Frame, line: int) -> None:

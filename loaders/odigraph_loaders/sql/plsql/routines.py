@@ -13,7 +13,7 @@ from odigraph_loaders.sql.plsql.sinks import ForwardedValue, Sinks
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import unforked
 from odigraph_loaders.sql.script import tree
-from odigraph_loaders.trace import Origin
+from odigraph_loaders.trace import ValueOrigin
 
 Read = Callable[[VariableSlot], Content]
 Shapes = tuple[Content | None, ...]
@@ -70,7 +70,7 @@ def interpret(routine: DeclaredRoutine, shapes: Shapes, read: Read, sinks: Sinks
     return RoutineSummary(effects, {}, writes, touched, result, frame.live, frozenset(wanted), sinks, used)
 
 
-def _is_kept(origin: Origin, slot: VariableSlot, routine: DeclaredRoutine) -> bool:
+def _is_kept(origin: ValueOrigin, slot: VariableSlot, routine: DeclaredRoutine) -> bool:
     return bool(routine.job and slot.package) and origin.table == slot.symbol and origin.subtype is Subtype.IDENTITY
 
 
@@ -100,5 +100,5 @@ def _all_inferred(origins: Origins) -> Origins:
     return frozenset(map(inferred, origins))
 
 
-def _order(origin: Origin) -> tuple[object, ...]:
+def _order(origin: ValueOrigin) -> tuple[object, ...]:
     return origin.table, origin.column or "", origin[2:]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from odigraph.model import Operation
-from odigraph_loaders.names import ObjectName, Resolved, StoredCode
+from odigraph_loaders.names import ObjectName, ResolvedTable, StoredCode
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.sql.plsql.contents import NULL, Content
@@ -16,7 +16,7 @@ from odigraph_loaders.sql.plsql.symbols import new_symbol
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.session import Session
 from odigraph_loaders.sql.syntax.source import object_name
-from odigraph_loaders.trace import Access, Origin, Table
+from odigraph_loaders.trace import Access, Table, ValueOrigin
 
 
 class TypeLayout(NamedTuple):
@@ -96,7 +96,7 @@ class RoutineSummary(NamedTuple):
     """The symbols whose text it runs or hands back."""
     sinks: Sinks
     """A routine that is a job keeps here the flows that start at symbols. They are not among its `effects`."""
-    used: tuple[Origin, ...] = ()
+    used: tuple[ValueOrigin, ...] = ()
     """The symbols that have sinks."""
 
 
@@ -198,7 +198,7 @@ class PlsqlScope:
             scope = scope.parent
         return None
 
-    def table(self, path: Path) -> Resolved:
+    def table(self, path: Path) -> ResolvedTable:
         name = object_name(path)
         return self.home.session.table(name._replace(schema=name.schema or self.schema))
 

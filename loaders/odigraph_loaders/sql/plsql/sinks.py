@@ -9,37 +9,37 @@ from typing import NamedTuple
 
 from odigraph.iterables import grouped
 from odigraph.walks import reached
-from odigraph_loaders.trace import Origin, TracedFlow
+from odigraph_loaders.trace import TracedFlow, ValueOrigin
 
 
 class ForwardedValue(NamedTuple):
     """A value that a call hands to a routine. `origin` already has the subtype with which it reaches its targets."""
 
-    origin: Origin
+    origin: ValueOrigin
     sinks: "Sinks"
-    symbol: Origin
+    symbol: ValueOrigin
     """What stands for the value in that routine."""
     line: int | None
     is_callees_own: bool = False
     """It is a package variable passed on untouched. Unless a caller sets it, the callee's job has its flows."""
 
 
-_Node = tuple["Sinks", Origin]
+_Node = tuple["Sinks", ValueOrigin]
 
 
 class Sinks:
     """The flows and calls that start at one summary's symbols. It stays the same object while a cycle is solved."""
 
     def __init__(self) -> None:
-        self.flows: dict[Origin, list[TracedFlow]] = {}
-        self.handed: dict[Origin, list[ForwardedValue]] = {}
-        self._reached: dict[Origin, list[TracedFlow]] = {}
+        self.flows: dict[ValueOrigin, list[TracedFlow]] = {}
+        self.handed: dict[ValueOrigin, list[ForwardedValue]] = {}
+        self._reached: dict[ValueOrigin, list[TracedFlow]] = {}
 
     def fill(self, flows: Iterable[TracedFlow], handed: Iterable[ForwardedValue]) -> None:
         self.flows = grouped(flows, lambda flow: flow.origin)
         self.handed = grouped(handed, lambda each: each.origin)
 
-    def reached(self, symbol: Origin) -> list[TracedFlow]:
+    def reached(self, symbol: ValueOrigin) -> list[TracedFlow]:
         """Returns the symbol's flows here and in every routine that it is handed to, one for each target and
         expression.
         """

@@ -7,7 +7,7 @@ from itertools import count
 from odigraph.model import Confidence, FlowType, Subtype
 from odigraph_loaders.sql.plsql.contents import NONE, Content, Origins, RecordField, whole_tables
 from odigraph_loaders.sql.plsql.texts import UnknownPiece, with_holes
-from odigraph_loaders.trace import Origin, Table
+from odigraph_loaders.trace import Table, ValueOrigin
 
 _SYMBOLS = "\0"
 _numbers = count()
@@ -17,7 +17,7 @@ def new_symbol() -> Table:
     return Table(_SYMBOLS, "", str(next(_numbers)))
 
 
-def is_symbolic(origin: Origin) -> bool:
+def is_symbolic(origin: ValueOrigin) -> bool:
     return origin.table.database == _SYMBOLS
 
 
@@ -30,7 +30,7 @@ def _plain_shape(
     elements: tuple[RecordField, ...] | None,
 ) -> Content:
     """Most arguments stem from no column, so there is nothing to bind."""
-    own, shaping, keys = (frozenset({Origin(symbol, path + suffix)}) for suffix in ("", "~", "(0)"))
+    own, shaping, keys = (frozenset({ValueOrigin(symbol, path + suffix)}) for suffix in ("", "~", "(0)"))
     return Content(own, shaping, fields, None, (keys,), ordered, elements)
 
 
@@ -40,7 +40,7 @@ class Binding:
     def __init__(self, *, partial: bool = False) -> None:
         """A `partial` binding leaves the symbols that it does not know. Otherwise they stand for nothing."""
         self._partial = partial
-        self._origins: dict[tuple[Table, str | None], set[Origin]] = {}
+        self._origins: dict[tuple[Table, str | None], set[ValueOrigin]] = {}
         self._applied: dict[Origins, Origins] = {}
         self.work = 0
         """How many origins it has bound and given out."""
@@ -76,13 +76,13 @@ class Binding:
             elements,
         )
 
-    def bind(self, symbol: Table, path: str, origins: Iterable[Origin]) -> Origins:
+    def bind(self, symbol: Table, path: str, origins: Iterable[ValueOrigin]) -> Origins:
         self._origins.setdefault((symbol, path), set()).update(origins)
         self._applied.clear()
         self.work += 1
-        return frozenset({Origin(symbol, path)})
+        return frozenset({ValueOrigin(symbol, path)})
 
-    def origins(self, origin: Origin) -> list[Origin]:
+    def origins(self, origin: ValueOrigin) -> list[ValueOrigin]:
         if not is_symbolic(origin) or (self._partial and (origin.table, "$") not in self._origins):
             return [origin]
         if origin.column is None:
@@ -93,7 +93,7 @@ class Binding:
         if origin.subtype is Subtype.IDENTITY and origin.confidence is Confidence.EXACT:
             return list(reals)
         return [
-            Origin(table, column, subtype.then(origin.subtype), confidence.combined(origin.confidence))
+            ValueOrigin(table, column, subtype.then(origin.subtype), confidence.combined(origin.confidence))
             for table, column, subtype, confidence in reals
         ]
 

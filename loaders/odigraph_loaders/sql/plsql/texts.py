@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from odigraph_loaders.trace import Origin
+from odigraph_loaders.trace import ValueOrigin
 
 MAX_TEXTS = 64
 """Possible texts of one variable. The fullest are kept, and the others end as a gap."""
@@ -17,7 +17,7 @@ class UnknownPiece(NamedTuple):
     """A piece of text that is only known at run time. `marker` is set where ODI pastes it in."""
 
     label: str
-    origins: frozenset[Origin] = frozenset()
+    origins: frozenset[ValueOrigin] = frozenset()
     marker: str | None = None
 
 

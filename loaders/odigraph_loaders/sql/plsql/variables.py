@@ -31,7 +31,7 @@ from odigraph_loaders.sql.plsql.scopes import (
 from odigraph_loaders.sql.plsql.symbols import is_symbolic
 from odigraph_loaders.sql.plsql.texts import UnknownPiece
 from odigraph_loaders.sql.script import tree
-from odigraph_loaders.trace import MARKER, Access, Origin, Table, TracedFlow
+from odigraph_loaders.trace import MARKER, Access, Table, TracedFlow, ValueOrigin
 
 _AROUND_MARKERS = re.compile(f"({MARKER.pattern})", MARKER.flags)
 
@@ -145,7 +145,7 @@ def assign(
 def write_row(table: Table, row: Content, frame: Frame, line: int, source: str | None) -> None:
     """What a trigger puts into its new row, or code into a row's LOB, goes into the table."""
     for column, content in row.fields or ():
-        if column and content.origins != {Origin(table, column)}:
+        if column and content.origins != {ValueOrigin(table, column)}:
             frame.effects.flows.extend(
                 TracedFlow(origin, table, column, line, source) for origin in content.all_origins
             )

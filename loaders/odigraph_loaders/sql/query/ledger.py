@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation, Subtype
 from odigraph.names import dotted
-from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.names import ObjectName, ResolvedTable
 from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.sql.query.note_taker import NoteTaker
 from odigraph_loaders.sql.query.relations import Lineage, RowSet, TableRead, UnknownColumns
@@ -60,7 +60,7 @@ class StatementLedger:
         code = " ".join(token.text for token in tokens if token.token_type not in STRINGS)
         return self.is_pasted(code if self.source.items else self.source.text, role="place of SQL text")
 
-    def resolve(self, name: ObjectName, line: int | None = None, *, own: bool = False) -> Resolved | None:
+    def resolve(self, name: ObjectName, line: int | None = None, *, own: bool = False) -> ResolvedTable | None:
         """Returns None, with a gap, where the name is only known at run time.
 
         `own` is for DDL, which follows no synonym.
@@ -77,7 +77,7 @@ class StatementLedger:
             self.gap(Reason.UNKNOWN_LINK, detail, line, [resolved.table], resolved.unknown_link)
         return resolved
 
-    def read(self, resolved: Resolved, line: int) -> TableRead:
+    def read(self, resolved: ResolvedTable, line: int) -> TableRead:
         read = self._reads.get(resolved.table)
         if read is None:
             read = self._reads[resolved.table] = TableRead(resolved, line, self.objects, self.source.dialect)
@@ -93,7 +93,7 @@ class StatementLedger:
 
     def write(
         self,
-        target: Resolved,
+        target: ResolvedTable,
         operation: Operation,
         columns: Iterable[str] = (),
         *,
@@ -107,7 +107,7 @@ class StatementLedger:
         self._writes.append(write._replace(reshapes=True) if reshapes else write)
 
     def flow(
-        self, lineage: Lineage, target: Resolved, column: str | None, evidence: FlowEvidence | None = None
+        self, lineage: Lineage, target: ResolvedTable, column: str | None, evidence: FlowEvidence | None = None
     ) -> None:
         """Records the flows into a column or, without one, into the table. `evidence` is for origins that lack it."""
         table, flows = target.table, self._flows

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from odigraph.model import Confidence, Operation, Subtype
 from odigraph_loaders.column_lists import column_finder
-from odigraph_loaders.names import Resolved
+from odigraph_loaders.names import ResolvedTable
 from odigraph_loaders.sql.dialects import Dialect
 from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.sql.syntax.source import FlowEvidence
-from odigraph_loaders.trace import Access, Origin
+from odigraph_loaders.trace import Access, ValueOrigin
 
-Lineage = dict[Origin, FlowEvidence | None]
+Lineage = dict[ValueOrigin, FlowEvidence | None]
 """What a value depends on, each with the expression that shows it. Once it belongs to a column it never changes."""
 
 IDENTITY = Subtype.IDENTITY
@@ -24,7 +24,7 @@ def carry(lineage: Lineage, subtype: Subtype, out: Lineage, evidence: FlowEviden
     then = THEN[subtype]
     for origin, own in lineage.items():
         if (later := then[origin.subtype]) is not origin.subtype:
-            origin = _new(Origin, (origin.table, origin.column, later, origin.confidence))
+            origin = _new(ValueOrigin, (origin.table, origin.column, later, origin.confidence))
         out.setdefault(origin, evidence or own)
     return out
 
@@ -40,7 +40,7 @@ def inferred(lineage: Lineage) -> Lineage:
     return {origin._replace(confidence=Confidence.INFERRED): evidence for origin, evidence in lineage.items()}
 
 
-def in_order(origins: Iterable[Origin]) -> Lineage:
+def in_order(origins: Iterable[ValueOrigin]) -> Lineage:
     """Returns a set of origins from outside, in an order that the hash seed does not decide."""
     return dict.fromkeys(sorted(origins, key=lambda origin: (origin.table, origin.column or "", origin[2:])))
 
@@ -92,7 +92,7 @@ class RowSet:
     def has(self, name: str) -> bool:
         return self.find(name) is not None
 
-    def origins(self) -> Iterator[Origin]:
+    def origins(self) -> Iterator[ValueOrigin]:
         return (origin for entry in self.entries() for origin in lineage_of(entry))
 
     def names(self) -> Sequence[str]:
@@ -121,7 +121,7 @@ class RowSet:
         return RowSet(self.dialect, [ResultColumn(*pair) for pair in zip(names, lineages, strict=True)], self.shaping)
 
 
-def unimplied(shaping: Lineage, values: Iterable[Origin]) -> Lineage:
+def unimplied(shaping: Lineage, values: Iterable[ValueOrigin]) -> Lineage:
     """Leaves out that DISTINCT groups by a column whose value flows anyway."""
     if not shaping or not any(evidence and evidence.implied for evidence in shaping.values()):
         return shaping
@@ -147,7 +147,7 @@ def by_position(entries: Sequence[Entry], width: int) -> list[Lineage]:
 class TableRead(RowSet):
     """A real table. It notes which of its columns the statement names."""
 
-    def __init__(self, resolved: Resolved, line: int, objects: SessionObjects, dialect: Dialect) -> None:
+    def __init__(self, resolved: ResolvedTable, line: int, objects: SessionObjects, dialect: Dialect) -> None:
         self.dialect, self.shaping = dialect, {}
         self.resolved, self.line = resolved, line
         self.references = 0
@@ -192,7 +192,7 @@ class TableRead(RowSet):
     def whole(self) -> Lineage:
         """Returns the table, where it is not known which of its columns is meant."""
         self.any_column = True
-        return {Origin(self.resolved.table, None, IDENTITY, self.resolved.confidence): None}
+        return {ValueOrigin(self.resolved.table, None, IDENTITY, self.resolved.confidence): None}
 
     def access(self) -> Access:
         table, _, confidence, naming, through = self.resolved[:5]
@@ -204,6 +204,6 @@ class TableRead(RowSet):
     def _column(self, column: str) -> Lineage:
         lineage = self._named.get(column)
         if lineage is None:
-            origin = _new(Origin, (self.resolved.table, column, IDENTITY, self.resolved.confidence))
+            origin = _new(ValueOrigin, (self.resolved.table, column, IDENTITY, self.resolved.confidence))
             lineage = self._named[column] = {origin: None}
         return lineage

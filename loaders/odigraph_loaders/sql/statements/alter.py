@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from odigraph.gap_reasons import Reason
 from odigraph.model import Operation
 from odigraph_loaders.column_lists import column_finder
-from odigraph_loaders.names import ObjectName, Resolved
+from odigraph_loaders.names import ObjectName, ResolvedTable
 from odigraph_loaders.sql.query.ledger import StatementLedger
 from odigraph_loaders.sql.query.queries import QueryTracer
 from odigraph_loaders.sql.query.scope import QueryScope
@@ -49,14 +49,14 @@ def alter_table(cursor: ItemCursor, queries: QueryTracer) -> None:
     return ledger.write(table, Operation.ALTER, named | changed, guarded=guarded, reshapes=bool(changed))
 
 
-def named_columns(items: Items, table: Resolved, ledger: StatementLedger) -> set[str]:
+def named_columns(items: Items, table: ResolvedTable, ledger: StatementLedger) -> set[str]:
     """Returns the table's known columns that appear in a clause that is not parsed."""
     find = column_finder(table.columns)
     names = (ledger.source.spelled(token) for token in leaves(items) if is_name(token))
     return {column for name in names if (column := find(name))}
 
 
-def _alter_columns(cursor: ItemCursor, table: Resolved, queries: QueryTracer) -> set[str]:
+def _alter_columns(cursor: ItemCursor, table: ResolvedTable, queries: QueryTracer) -> set[str]:
     """Keeps the run's list of columns up to date, and returns those that are added, dropped or renamed."""
     source, ledger = queries.source, queries.ledger
     columns, changed, verb = list(table.columns or ()), set(), ""
@@ -91,7 +91,7 @@ def _alter_columns(cursor: ItemCursor, table: Resolved, queries: QueryTracer) ->
     return changed
 
 
-def _note_visibility(members: list[Items], table: Resolved, ledger: StatementLedger) -> None:
+def _note_visibility(members: list[Items], table: ResolvedTable, ledger: StatementLedger) -> None:
     """An INSERT without a list of columns skips those that are invisible."""
     for member in filter(None, members):
         name, words = ledger.source.spelled(member[0]), set(map(word, member[1:]))
@@ -148,7 +148,7 @@ def _rename(name: ObjectName, new_name: ObjectName, ledger: StatementLedger, *, 
         ledger.objects.drop(old.table)
 
 
-def _exchange(table: Resolved | None, other: Resolved | None, action: str, ledger: StatementLedger) -> None:
+def _exchange(table: ResolvedTable | None, other: ResolvedTable | None, action: str, ledger: StatementLedger) -> None:
     """In EXCHANGE PARTITION, two tables trade their rows. SWITCH only moves them, into an empty table or partition."""
     if table and other:
         if action != "SWITCH":
@@ -158,7 +158,7 @@ def _exchange(table: Resolved | None, other: Resolved | None, action: str, ledge
         ledger.write(each, Operation.EXCHANGE, each.columns or (), any_column=each.columns is None)
 
 
-def _move(origin: Resolved, target: Resolved, ledger: StatementLedger) -> None:
+def _move(origin: ResolvedTable, target: ResolvedTable, ledger: StatementLedger) -> None:
     """Both tables have the same columns in the same order, so one list of them is enough."""
     read, evidence = ledger.read(origin, ledger.line), ledger.source.evidence(ledger.source.items)
     names = origin.columns or target.columns

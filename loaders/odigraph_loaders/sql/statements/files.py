@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.logic.form import LoadMode
 from odigraph.model import Operation
-from odigraph_loaders.names import Resolved
+from odigraph_loaders.names import ResolvedTable
 from odigraph_loaders.resolving.places import file_table
 from odigraph_loaders.sql.query.ledger import StatementLedger
 from odigraph_loaders.sql.query.queries import QueryTracer
@@ -20,15 +20,15 @@ from odigraph_loaders.sql.syntax.tokens import STRINGS, Items, word, word_at
 _URL_SECRETS = re.compile(r"(://)(?:.*@)?([^?]*).*")
 
 
-def file_at(path: str, ledger: StatementLedger, directory: str = "") -> Resolved | None:
+def file_at(path: str, ledger: StatementLedger, directory: str = "") -> ResolvedTable | None:
     """Returns None, with a gap, where the path is only known at run time."""
     if ledger.is_pasted(f"{directory}/{path}"):
         return None
     # A URL may hold credentials before its host and in its query.
-    return Resolved(file_table(_URL_SECRETS.sub(r"\1\2", path), directory))
+    return ResolvedTable(file_table(_URL_SECRETS.sub(r"\1\2", path), directory))
 
 
-def external_files(items: Items, ledger: StatementLedger) -> Iterator[Resolved]:
+def external_files(items: Items, ledger: StatementLedger) -> Iterator[ResolvedTable]:
     """Returns the files that a LOCATION clause names. Oracle's is inside ORGANIZATION EXTERNAL (..)."""
     source = ledger.source
     for index, item in enumerate(items):
@@ -48,7 +48,7 @@ def external_files(items: Items, ledger: StatementLedger) -> Iterator[Resolved]:
 
 
 def load_external(
-    files: Sequence[Resolved], table: Resolved, columns: Sequence[str] | None, ledger: StatementLedger
+    files: Sequence[ResolvedTable], table: ResolvedTable, columns: Sequence[str] | None, ledger: StatementLedger
 ) -> None:
     """A file's fields are named after the columns that they fill."""
     for file in files:
@@ -69,7 +69,7 @@ def unload(rows: RowSet, path: str, ledger: StatementLedger) -> None:
         write_file(rows, file, ledger)
 
 
-def write_file(rows: RowSet, file: Resolved, ledger: StatementLedger) -> None:
+def write_file(rows: RowSet, file: ResolvedTable, ledger: StatementLedger) -> None:
     for entry in rows.entries():
         ledger.flow(lineage_of(entry), file, entry.name if isinstance(entry, ResultColumn) else None)
     if len(rows.names()) < len(rows.entries()):

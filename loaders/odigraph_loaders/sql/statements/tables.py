@@ -7,7 +7,7 @@ from typing import Literal
 from odigraph.gap_reasons import Reason
 from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
-from odigraph_loaders.names import ObjectName, Resolved, ViewBases
+from odigraph_loaders.names import ObjectName, ResolvedTable, ViewBases
 from odigraph_loaders.sql.host import Host
 from odigraph_loaders.sql.query.ledger import StatementLedger
 from odigraph_loaders.sql.query.queries import QueryTracer
@@ -168,7 +168,7 @@ def define(
     *,
     guarded: bool = False,
     replaces: bool = False,
-) -> Resolved | None:
+) -> ResolvedTable | None:
     table = ledger.resolve(name, own=True)
     if table is None:
         return None
@@ -203,7 +203,7 @@ def declared_columns(members: Sequence[Items], ledger: StatementLedger) -> list[
     return columns
 
 
-def trace_column_clauses(members: Sequence[Items], table: Resolved, queries: QueryTracer) -> None:
+def trace_column_clauses(members: Sequence[Items], table: ResolvedTable, queries: QueryTracer) -> None:
     """A virtual column is computed from its neighbours, and a foreign key needs its parent."""
     source, ledger = queries.source, queries.ledger
     for member in members:

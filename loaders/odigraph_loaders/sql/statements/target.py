@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.logic.form import LoadMode
 from odigraph.model import Operation, Subtype
-from odigraph_loaders.names import ObjectName, Resolved, ViewBases
+from odigraph_loaders.names import ObjectName, ResolvedTable, ViewBases
 from odigraph_loaders.sql.host import Path
 from odigraph_loaders.sql.notes import Note, WriteNotes
 from odigraph_loaders.sql.query.ledger import StatementLedger
@@ -172,7 +172,7 @@ class DmlTarget:
             self._bases[table] = bases if bases and not bases.intercepted.issuperset(events) else None
         return self._bases[table]
 
-    def _behind(self, base: Resolved) -> TableRead:
+    def _behind(self, base: ResolvedTable) -> TableRead:
         table = self._ledger.read(base, self._ledger.line)
         table.references -= 1
         return table

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from odigraph.model import Operation
-from odigraph_loaders.names import Resolved
+from odigraph_loaders.names import ResolvedTable
 from odigraph_loaders.tracing.effects.files import FileRecorder
 from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.listing import Edit, Listing
@@ -22,7 +22,9 @@ _BEFORE_NAME = r"\b(?:from|join|into|update|(?:create|drop|truncate)\s+table)\s+
 _ANY_NAME = r""""[^"]+"|'[^']+'|[^\s(),;]+"""
 
 
-def with_file_words(listing: Listing, record: CommandRecord, directory: str) -> tuple[Listing, dict[str, Resolved]]:
+def with_file_words(
+    listing: Listing, record: CommandRecord, directory: str
+) -> tuple[Listing, dict[str, ResolvedTable]]:
     """Returns plain SQL, in which a word stands for each file, and the files by those words."""
     settings = _settings(listing.text)
     listing = listing.edited((*match.span(), " ") for match in _DESCRIPTION.finditer(listing.text))
@@ -34,7 +36,7 @@ def with_file_words(listing: Listing, record: CommandRecord, directory: str) -> 
     # A path may hold blanks, so those that are known are looked for first.
     known = sorted([*record.paths, *([path] if path else [])], key=lambda text: (-len(text), text))
     name = "|".join([*(rf"{re.escape(text)}(?![^\s(),;])" for text in known), _ANY_NAME])
-    files: dict[str, Resolved] = {}
+    files: dict[str, ResolvedTable] = {}
     edits: list[Edit] = []
     for match in re.finditer(f"{_BEFORE_NAME}({name})", SQL.without_comments(listing.text), re.IGNORECASE):
         on_line = FileRecorder(record, listing.line_at(match.start(1)))
@@ -43,7 +45,7 @@ def with_file_words(listing: Listing, record: CommandRecord, directory: str) -> 
         file = on_line.named(written, "" if inside else directory, as_written=True)
         access = on_line.access(file, Operation.SELECT)
         word = f"ODIFILE{len(files)}"
-        files[word] = Resolved(
+        files[word] = ResolvedTable(
             file, columns or on_line.columns(file) or None, access.confidence, access.naming, access.through
         )
         edits.append((*match.span(1), word))

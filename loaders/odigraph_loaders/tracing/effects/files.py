@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from odigraph.model import Confidence, Naming, Operation, Subtype
 from odigraph_loaders.resolving.places import as_compared, file_table
-from odigraph_loaders.trace import MARKER, Access, Origin, Table, Trace, TracedFlow, dataset_id
+from odigraph_loaders.trace import MARKER, Access, Table, Trace, TracedFlow, ValueOrigin, dataset_id
 from odigraph_loaders.tracing.effects.loads import into_file
 from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.traces import shaped_by
@@ -129,11 +129,11 @@ class FileRecorder:
         """`packed` is for the way into or out of an archive, which has no columns."""
         read = () if packed or is_mask(target) else self.columns(source)
         written = self._record.locations.catalog.columns(target) or read
-        flows = [TracedFlow(Origin(source, None), target, None, self._line)]
+        flows = [TracedFlow(ValueOrigin(source, None), target, None, self._line)]
         if read and len(read) == len(written):
             self._record.run.file_columns[target] = written
             pairs = zip(read, written, strict=True)
-            flows = [TracedFlow(Origin(source, old), target, new, self._line) for old, new in pairs]
+            flows = [TracedFlow(ValueOrigin(source, old), target, new, self._line) for old, new in pairs]
         if (text := self._record.run.file_texts.get(source)) is not None and not append:
             self._record.run.file_texts[target] = text
         self._record.add(Trace(flows, [self.access(source, Operation.SELECT), self._writing(target, append)]))
@@ -167,10 +167,10 @@ class FileRecorder:
     def _writing(self, file: Table, append: bool) -> Access:
         return self.access(file, Operation.INSERT if append else Operation.CREATE)
 
-    def _whole(self, origins: frozenset[Origin], file: Table) -> list[TracedFlow]:
+    def _whole(self, origins: frozenset[ValueOrigin], file: Table) -> list[TracedFlow]:
         tables = sorted({(origin.table, origin.confidence) for origin in origins})
         return [
-            TracedFlow(Origin(table, None, Subtype.TRANSFORMATION, sure), file, None, self._line)
+            TracedFlow(ValueOrigin(table, None, Subtype.TRANSFORMATION, sure), file, None, self._line)
             for table, sure in tables
         ]
 

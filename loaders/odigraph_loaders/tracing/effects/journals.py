@@ -10,13 +10,13 @@ from dataclasses import replace
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Operation
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.trace import Access, Gap, Origin, OutputColumn, Table, Trace, dataset_id
+from odigraph_loaders.resolving.places import SchemaBinding
+from odigraph_loaders.trace import Access, Gap, OutputColumn, Table, Trace, ValueOrigin, dataset_id
 
 _OWN_COLUMNS = frozenset({"JRN_SUBSCRIBER", "JRN_CONSUMED", "JRN_FLAG", "JRN_DATE", "WINDOW_ID"})
 
 
-def through_journals(trace: Trace, places: Sequence[Place], catalog: Catalog) -> Trace:
+def through_journals(trace: Trace, places: Sequence[SchemaBinding], catalog: Catalog) -> Trace:
     """What reads a journal reads its table too, and the table's columns are where the values come from."""
     reads = [access for access in trace.accesses if access.operation is Operation.SELECT]
     places = list(dict.fromkeys(places)) if reads else ()
@@ -28,7 +28,7 @@ def through_journals(trace: Trace, places: Sequence[Place], catalog: Catalog) ->
         is_sure = len(tables[journal]) == 1 and catalog.described(tables[journal][0])
         return Confidence.EXACT if is_sure else Confidence.INFERRED
 
-    def behind(origin: Origin) -> list[Origin]:
+    def behind(origin: ValueOrigin) -> list[ValueOrigin]:
         if origin.table not in tables or (origin.column or "").upper() in _OWN_COLUMNS:
             return [origin]
         sure = origin.confidence.combined(confidence(origin.table))
@@ -59,7 +59,7 @@ def through_journals(trace: Trace, places: Sequence[Place], catalog: Catalog) ->
     )
 
 
-def _journalized(journal: Table, places: Sequence[Place], catalog: Catalog) -> tuple[Table, ...]:
+def _journalized(journal: Table, places: Sequence[SchemaBinding], catalog: Catalog) -> tuple[Table, ...]:
     """Returns the tables whose journal this could be. A view whose query was harvested leads to its own."""
     name = journal.name.upper()
     candidates: dict[Table, None] = {}
@@ -75,7 +75,7 @@ def _journalized(journal: Table, places: Sequence[Place], catalog: Catalog) -> t
     return described or (tuple(candidates) if "$" in name else ())
 
 
-def _named(journal: Table, name: str, place: Place, catalog: Catalog) -> list[Table]:
+def _named(journal: Table, name: str, place: SchemaBinding, catalog: Catalog) -> list[Table]:
     """A journal lies in the work schema of its table's schema."""
     own = [place.table(name)] if place.work_schema.upper() == journal.schema.upper() else []
     if own and catalog.described(own[0]):

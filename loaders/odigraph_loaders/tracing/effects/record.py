@@ -3,7 +3,7 @@
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
 from odigraph_loaders.resolving.command_names import CommandNames
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sql.dialects import dialect_named, dialect_of
 from odigraph_loaders.sql.objects import SessionObjects
 from odigraph_loaders.trace import Gap, Table, Trace
@@ -11,20 +11,22 @@ from odigraph_loaders.tracing.effects.traces import guarded, weakened
 from odigraph_loaders.tracing.locations import Locations
 from odigraph_loaders.tracing.placeholders import PlaceholderResolver
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.task import Start
+from odigraph_loaders.tracing.task import StartRequest
 
 
 class CommandRecord:
     """Gathers what one reading of a command does. `own` is the command's place, and then the other side's."""
 
-    def __init__(self, locations: Locations, run: Run, resolver: PlaceholderResolver, own: tuple[Place, ...]) -> None:
+    def __init__(
+        self, locations: Locations, run: Run, resolver: PlaceholderResolver, own: tuple[SchemaBinding, ...]
+    ) -> None:
         self.locations = locations
         self.run = run
         self.resolver = resolver
         self.own = own
         self.trace = Trace()
-        self.starts: list[Start] = []
-        self.places: list[Place] = []
+        self.starts: list[StartRequest] = []
+        self.places: list[SchemaBinding] = []
         self.supplied: dict[tuple[str, str], tuple[Table, str]] = {}
         self.directories: dict[str, str] = {}
         """These are the directories that ODI's methods wrote into the text, with their logical schemas."""

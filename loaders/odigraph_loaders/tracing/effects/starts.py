@@ -5,7 +5,7 @@ from typing import Literal
 
 from odigraph.wording import spoken
 from odigraph_loaders.tracing.effects.record import CommandRecord
-from odigraph_loaders.tracing.task import Start
+from odigraph_loaders.tracing.task import StartRequest
 
 
 def record_start(
@@ -29,7 +29,7 @@ def record_start(
     mode = record.resolver.resolve(arguments.get("SYNC_MODE" if kind == "scenario" else "SYNC", "")).upper()
     synchronous = mode != "2" if kind == "scenario" else mode in ("YES", "Y", "TRUE", "1")
     position = len(record.trace.accesses)
-    start = Start(
+    start = StartRequest(
         kind, name.strip(), version or None, values, synchronous, context or None, line, record.confidence, position
     )
     record.starts.append(start)

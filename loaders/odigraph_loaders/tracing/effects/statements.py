@@ -7,9 +7,9 @@ from dataclasses import replace
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence
 from odigraph.sql_spelling import STRING
-from odigraph_loaders.names import Resolved
+from odigraph_loaders.names import ResolvedTable
 from odigraph_loaders.resolving.command_names import any_link_key
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.trace import MARKER, Gap, Input, Trace
 from odigraph_loaders.tracing.effects.file_driver import FILE_KEY, with_file_words
@@ -23,7 +23,7 @@ from odigraph_loaders.tracing.sql_history import KnownSql, SqlRequest
 from odigraph_loaders.tracing.variables.rows import QueryResult
 from odigraph_loaders.tracing.variables.syntax import SQL
 
-TaskStatements = dict[tuple[str, Place, int], Trace]
+TaskStatements = dict[tuple[str, SchemaBinding, int], Trace]
 """SQL that another reading of the task has traced, by its text, its place and how often it had run before."""
 
 _FILE_DIALECT = "teradata"
@@ -59,12 +59,12 @@ class SqlRunner:
         self.last: str | None = None
         """The last SQL as it was traced."""
 
-    def run(self, listing: Listing, place: Place) -> QueryResult:
+    def run(self, listing: Listing, place: SchemaBinding) -> QueryResult:
         record = self._record
         if self._traced is None:
             return QueryResult.unknown()
         record.places.append(place)
-        files: dict[str, Resolved] = {}
+        files: dict[str, ResolvedTable] = {}
         on_files = place.rules.is_file or FILE_KEY in listing.text
         if on_files:
             self.last = listing.text
@@ -159,7 +159,7 @@ class SqlRunner:
                 if placeholder := placeholders.get(word[0].upper()):
                     yield word, placeholder
 
-    def _with_own_names(self, listing: Listing, place: Place) -> Listing:
+    def _with_own_names(self, listing: Listing, place: SchemaBinding) -> Listing:
         """A work table, or one that a session makes under its own number, is the same in all tasks of the run."""
         placeholders, own_names = self._placeholders.within(listing.text), self._record.run.own_names
         stand_ins = {

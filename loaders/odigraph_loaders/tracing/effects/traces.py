@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from odigraph.model import Confidence, Operation
-from odigraph_loaders.trace import Access, Origin, OutputColumn, Trace, TracedFlow
+from odigraph_loaders.trace import Access, OutputColumn, Trace, TracedFlow, ValueOrigin
 from odigraph_loaders.tracing.effects.loads import relined
 from odigraph_loaders.tracing.listing import Listing
 
@@ -32,7 +32,7 @@ def weakened(trace: Trace, confidence: Confidence) -> Trace:
     if confidence is Confidence.EXACT:
         return trace
 
-    def weak(origin: Origin) -> Origin:
+    def weak(origin: ValueOrigin) -> ValueOrigin:
         return origin._replace(confidence=origin.confidence.combined(confidence))
 
     return replace(
@@ -49,10 +49,10 @@ def confirmed(trace: Trace, sure: Trace) -> Trace:
     flows = {flow._replace(expression=None) for flow in sure.flows}
     accesses = {access[:3] for access in sure.accesses if access.confidence is Confidence.EXACT}
 
-    def exact(origin: Origin) -> Origin:
+    def exact(origin: ValueOrigin) -> ValueOrigin:
         return origin._replace(confidence=Confidence.EXACT)
 
-    def among(origins: frozenset[Origin], found: frozenset[Origin]) -> frozenset[Origin]:
+    def among(origins: frozenset[ValueOrigin], found: frozenset[ValueOrigin]) -> frozenset[ValueOrigin]:
         return frozenset(exact(origin) if exact(origin) in found else origin for origin in origins)
 
     def firmest(flow: TracedFlow) -> TracedFlow:
@@ -79,7 +79,7 @@ def guarded(trace: Trace) -> Trace:
     return replace(trace, accesses=accesses, calls=[call._replace(guarded=True) for call in trace.calls])
 
 
-def shaped_by(shaping: Iterable[Origin], accesses: Sequence[Access]) -> list[TracedFlow]:
+def shaped_by(shaping: Iterable[ValueOrigin], accesses: Sequence[Access]) -> list[TracedFlow]:
     """Returns the flows of a query that decides how often, and so for which rows, other statements run."""
     written = {access.table: access.line for access in reversed(accesses) if access.operation in _CHANGES_ROWS}
     origins = sorted(shaping, key=lambda origin: (origin.table, origin.column or "", *origin[2:]))

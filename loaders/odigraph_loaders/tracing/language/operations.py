@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.trace import MARKER, Origin
+from odigraph_loaders.trace import MARKER, ValueOrigin
 from odigraph_loaders.tracing.language.values import MAX_ITEMS, Buffer, UnknownValue, Value
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
 from odigraph_loaders.tracing.placeholders import Placeholder, PlaceholderKind, PlaceholderResolver, transformed
@@ -62,7 +62,7 @@ class Operations:
         placeholder = Placeholder(unknown.path, self._reason, kind, unknown.origins, question=unknown.identity)
         return self.resolver.placeholders.add(placeholder)
 
-    def origins(self, value: Value) -> frozenset[Origin]:
+    def origins(self, value: Value) -> frozenset[ValueOrigin]:
         if isinstance(value, str | Buffer):
             return self.resolver.placeholders.origins(self.text(value))
         if isinstance(value, list | dict):

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from odigraph_loaders.trace import Origin
+from odigraph_loaders.trace import ValueOrigin
 
 Value = Any
 """None, a boolean, number, string, list or dict, one of the classes here, or an object of the script's library."""
@@ -19,7 +19,7 @@ class UnknownValue:
 
     path: str
     """How it was reached, such as `java.lang.Runtime.getRuntime`."""
-    origins: frozenset[Origin] = frozenset()
+    origins: frozenset[ValueOrigin] = frozenset()
     inert: bool = False
     """It is mere data, whose methods cannot move any."""
     marker: str | None = None

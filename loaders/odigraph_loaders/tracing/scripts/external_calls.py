@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from odigraph.gap_reasons import Reason
 from odigraph.names import dotted
-from odigraph_loaders.trace import Origin, Table
+from odigraph_loaders.trace import Table, ValueOrigin
 from odigraph_loaders.tracing.effects.files import FileRecorder
 from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.statements import SqlRunner
@@ -178,7 +178,9 @@ class ExternalCalls:
         return file
 
     def _content(self, file: Table) -> UnknownValue:
-        return UnknownValue(f"the text of {file.name}", frozenset({Origin(file, None)}), True, identity=str(self._line))
+        return UnknownValue(
+            f"the text of {file.name}", frozenset({ValueOrigin(file, None)}), True, identity=str(self._line)
+        )
 
     def _untraced(self, owner: Value, method: str, arguments: list[Value]) -> UnknownValue:
         noun = {Connection: "a connection", ResultSet: "a query's result", OpenFile: "a file"}.get(

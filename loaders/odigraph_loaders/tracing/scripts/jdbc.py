@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.trace import MARKER, Origin, Trace
+from odigraph_loaders.resolving.places import SchemaBinding
+from odigraph_loaders.trace import MARKER, Trace, ValueOrigin
 from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.statements import SqlRunner
 from odigraph_loaders.tracing.effects.traces import shaped_by
@@ -50,7 +50,7 @@ _ESCAPED_CALL = re.compile(r"\s*\{\s*(?:(\S+)\s*=\s*)?call\s+(.*)\}\s*;?\s*", re
 class Connection:
     """Also a statement or a cursor, which is a connection with some state."""
 
-    place: Place
+    place: SchemaBinding
     sql: str | None = None
     binds: dict[Value, Value] = field(default_factory=dict)
     result: QueryResult | None = None
@@ -63,7 +63,7 @@ class ResultSet:
     rows: QueryResult
 
     @property
-    def origins(self) -> frozenset[Origin]:
+    def origins(self) -> frozenset[ValueOrigin]:
         return self.rows.origins
 
 
@@ -78,7 +78,7 @@ class Jdbc:
         self._interpreter = interpreter
         self._operations = interpreter.operations
         self._listing = listing
-        self._shaping: dict[str, frozenset[Origin]] = {}
+        self._shaping: dict[str, frozenset[ValueOrigin]] = {}
         """This has, for each marker, what decides the rows of the query that the value came from."""
 
     def on_connection(self, connection: Connection, method: str, arguments: list[Value]) -> Value:
@@ -132,7 +132,7 @@ class Jdbc:
             placeholder = unlisted
         else:
             self._record.gap(Reason.SCRIPT, "Which column of a query the script takes is not known", self._line())
-            tables = frozenset(Origin(origin.table, None) for origin in rows.origins)
+            tables = frozenset(ValueOrigin(origin.table, None) for origin in rows.origins)
             placeholder = Placeholder(label, Reason.DYNAMIC_SQL, origins=tables)
         word = self._record.run.placeholders.add(placeholder)
         self._shaping[word] = rows.shaping

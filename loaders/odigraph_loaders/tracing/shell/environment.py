@@ -10,7 +10,7 @@ from odigraph.gap_reasons import Reason
 from odigraph_loaders.tracing.choices import Choices, explore
 from odigraph_loaders.tracing.listing import MAX_TEXT, LimitError
 from odigraph_loaders.tracing.placeholders import Placeholder, PlaceholderKind, PlaceholderResolver
-from odigraph_loaders.tracing.task import Possible
+from odigraph_loaders.tracing.task import PossibleValue
 
 _EXPANSION = (
     r"\\(?P<escaped>[$`\"' ])|\$\((?P<output>(?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+)\)|`(?P<ticked>[^`]*+)`"
@@ -158,7 +158,7 @@ class ShellEnvironment:
     def _one_of(self, label: str, values: Sequence[str], question: tuple[Arguments, ...] | None = None) -> str:
         if len(set(values)) == 1:
             return values[0]
-        placeholder = Placeholder(label, Reason.OS_COMMAND, values=tuple(map(Possible, values)), question=question)
+        placeholder = Placeholder(label, Reason.OS_COMMAND, values=tuple(map(PossibleValue, values)), question=question)
         return self.resolver.placeholders.add(placeholder)
 
     def _unknown(self, label: str) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from odigraph.gap_reasons import Reason
 from odigraph.model import Subtype
 from odigraph.sql_spelling import STRING
-from odigraph_loaders.resolving.places import Place
-from odigraph_loaders.trace import MARKER, Gap, Origin, Table, Trace
+from odigraph_loaders.resolving.places import SchemaBinding
+from odigraph_loaders.trace import MARKER, Gap, Table, Trace, ValueOrigin
 from odigraph_loaders.tracing.effects.files import FileRecorder
 from odigraph_loaders.tracing.effects.record import CommandRecord
 from odigraph_loaders.tracing.effects.statements import SqlRunner
@@ -73,12 +73,12 @@ class OracleClients:
                 for load in control.loads:
                     self._load(load._replace(clears=load.clears and not number), file, place, line)
 
-    def _load(self, load: LoaderTable, file: Table, place: Place, line: int) -> None:
+    def _load(self, load: LoaderTable, file: Table, place: SchemaBinding, line: int) -> None:
         record = self._record
         names = [field.name.strip('"').upper() for field in load.fields if field.in_file]
         columns = dict(zip(names, FileRecorder(record, line).columns_for(file, names), strict=True))
         markers = {
-            name: record.run.placeholders.add(Placeholder(f":{name}", origins=frozenset({Origin(file, column)})))
+            name: record.run.placeholders.add(Placeholder(f":{name}", origins=frozenset({ValueOrigin(file, column)})))
             for name, column in columns.items()
         }
 
@@ -96,7 +96,7 @@ class OracleClients:
         before = len(record.trace.accesses)
         for statement in [f"truncate table {load.table}"] * load.clears + [insert]:
             self._statements.run(Listing(statement, (line,)), place)
-        filters = [Origin(file, columns[word], Subtype.FILTER) for word in load.filters if word in columns]
+        filters = [ValueOrigin(file, columns[word], Subtype.FILTER) for word in load.filters if word in columns]
         record.add(Trace(shaped_by(filters, record.trace.accesses[before:])))
 
     def _with_includes(self, script: str, line: int, within: tuple[str, ...]) -> str:
@@ -118,7 +118,7 @@ class OracleClients:
 
         return _INCLUDE.sub(included, SQL.without_comments(script) if "/*" in script else script)
 
-    def _place(self, login: str, line: int) -> Place:
+    def _place(self, login: str, line: int) -> SchemaBinding:
         record = self._record
         login = record.resolver.resolve(login).strip("'\"")
         credentials, at, target = login.rpartition("@")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from odigraph.sql_spelling import ANY_QUOTED_NAME
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.resolving.command_names import supplied_key
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sql.dialects import dialect_of
 from odigraph_loaders.trace import MARKER, Table
 from odigraph_loaders.tracing.effects.record import CommandRecord
@@ -48,13 +48,15 @@ class ObjectNames:
         self._variables = variables
         self._in_sql = in_sql
 
-    def place(self, request: NameRequest, *, default: bool = False) -> Place:
+    def place(self, request: NameRequest, *, default: bool = False) -> SchemaBinding:
         """`default` asks for the default physical schema of the data server."""
         record, place = self._record, self._own
         logical_schema, context = self._pasted(request.logical_schema), self._pasted(request.context)
         context = "" if MARKER.search(context) else context
         if MARKER.search(logical_schema):
-            return Place("", place.technology, logical_schema, logical_schema, place.server, prefixes=place.prefixes)
+            return SchemaBinding(
+                "", place.technology, logical_schema, logical_schema, place.server, prefixes=place.prefixes
+            )
         if context or logical_schema not in ("", place.logical_schema):
             # Without topology or a model, only the use that is made of a logical schema tells what it is.
             is_file = _FILE_NAME.match(request.name) or not (self._in_sql or request.name)
@@ -63,11 +65,11 @@ class ObjectNames:
         record.places.append(place)
         return record.locations.catalog.topology.default_place(place) if default else place
 
-    def repository(self, name: str) -> Place:
+    def repository(self, name: str) -> SchemaBinding:
         """Returns the place of ODI's own repository, which no logical schema leads to."""
         return self._record.locations.catalog.topology.located(name, ORACLE)
 
-    def short_name(self, request: NameRequest, place: Place) -> str:
+    def short_name(self, request: NameRequest, place: SchemaBinding) -> str:
         name = self._pasted(request.name).strip()
         return _PREFIX.sub(lambda token: self._pasted(place.prefixes.get(token[1], "")), name) if "%" in name else name
 
@@ -91,7 +93,7 @@ class ObjectNames:
             return f"{text} {'SUB' if request.partition_type == 'S' else ''}PARTITION ({request.partition})"
         return text
 
-    def schema_name(self, place: Place, *, work: bool) -> str:
+    def schema_name(self, place: SchemaBinding, *, work: bool) -> str:
         schema = place.work_schema if work else place.schema
         if place.rules.is_file:
             self._record.directories[schema] = place.logical_schema
@@ -103,7 +105,7 @@ class ObjectNames:
             else schema
         )
 
-    def catalog_name(self, place: Place, *, work: bool) -> str:
+    def catalog_name(self, place: SchemaBinding, *, work: bool) -> str:
         catalog = place.work_catalog if work else place.catalog
         # MySQL's catalog is what the others call a schema.
         return catalog or (self.schema_name(place, work=work) if place.technology == "MYSQL" else "")
@@ -114,7 +116,7 @@ class ObjectNames:
             text = self._variables.substitute(Listing(text), PLAIN).text
         return text and self._record.resolver.resolve(text)
 
-    def _remote_place(self, place: Place, name: str, work: bool) -> Place:
+    def _remote_place(self, place: SchemaBinding, name: str, work: bool) -> SchemaBinding:
         """ODI goes through the server's default physical schema. A model that says otherwise is believed."""
         catalog = self._record.locations.catalog
         default = catalog.topology.default_place(place)
@@ -124,7 +126,7 @@ class ObjectNames:
 
 @lru_cache(maxsize=4_096)
 def _supplied_name(
-    place: Place, name: str, work: bool, remote: bool, technology: str
+    place: SchemaBinding, name: str, work: bool, remote: bool, technology: str
 ) -> tuple[str, tuple[str, str], Table] | None:
     """Returns a table's name as a command in `technology` spells it, its key in `Supplied`, and the table.
 
@@ -136,7 +138,7 @@ def _supplied_name(
     return _spelt(written, name, place, technology), supplied_key(written), place.table(name, work=work)
 
 
-def _qualified(place: Place, name: str, work: bool, remote: bool, technology: str) -> ObjectName:
+def _qualified(place: SchemaBinding, name: str, work: bool, remote: bool, technology: str) -> ObjectName:
     mask = (place.remote_mask if remote else place.local_mask) or ""
     schema = place.work_schema if work else place.schema
     if mask and "%SCHEMA" not in mask and "%CATALOG" not in mask:
@@ -150,7 +152,7 @@ def _qualified(place: Place, name: str, work: bool, remote: bool, technology: st
     return ObjectName(place.rules.fold(name), schema or None, catalog, link if has_syntax else None)
 
 
-def _spelt(written: ObjectName, name: str, place: Place, technology: str) -> str:
+def _spelt(written: ObjectName, name: str, place: SchemaBinding, technology: str) -> str:
     before = [written.link] if written.catalog else []
     qualifiers = [part for part in (*before, written.catalog, written.schema) if part]
     parts = [part if _PLAIN.fullmatch(part) else _quoted(part, technology) for part in qualifiers]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from odigraph.gap_reasons import Reason
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.tracing.locations import url_of, user_of
 from odigraph_loaders.tracing.placeholders import Placeholder, PlaceholderKind, Placeholders
 from odigraph_loaders.tracing.templates.object_names import NameRequest, ObjectNames
@@ -48,8 +48,8 @@ class OdiRef:
         names: ObjectNames,
         placeholders: Placeholders,
         options: Mapping[str, str],
-        target: Place,
-        source: Place,
+        target: SchemaBinding,
+        source: SchemaBinding,
         context: str | None,
     ) -> None:
         self._names = names
@@ -70,7 +70,7 @@ class OdiRef:
         label = self._placeholders.labelled(f"odiRef.{method}({', '.join(f'{argument!r}' for argument in arguments)})")
         return self._described(method, arguments, label.replace("'", '"'))
 
-    def connection(self, method: str, arguments: Sequence[str]) -> Place | None:
+    def connection(self, method: str, arguments: Sequence[str]) -> SchemaBinding | None:
         """Returns where the JDBC connection that the method gives leads. Returns None for any other method."""
         first, context, *_ = *arguments, "", ""
         if method == "getJDBCConnectionFromLSchema":

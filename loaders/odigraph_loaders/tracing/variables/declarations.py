@@ -8,9 +8,9 @@ from odigraph.model import Kind
 from odigraph_loaders.lookups import Watched
 from odigraph_loaders.repository.naming import GLOBAL, UNKNOWN
 from odigraph_loaders.repository.objects import Bundle, Head, Repository, Row
-from odigraph_loaders.tracing.task import Command, OdiSequence, Settings, Variable
+from odigraph_loaders.tracing.task import Command, DeclaredVariable, OdiSequence, TaskSettings
 
-Declared = TypeVar("Declared", Variable, OdiSequence)
+Declared = TypeVar("Declared", DeclaredVariable, OdiSequence)
 
 
 class DeclarationIndex(Generic[Declared]):
@@ -47,21 +47,21 @@ class VariableDeclarations:
         codes = (head.row.get("PROJECT_CODE", "").upper() for head in repository.heads("SNP_PROJECT"))
         self.projects: frozenset[str] = frozenset({GLOBAL, *codes})
 
-    def of_scenario(self, scenario: Bundle) -> Settings:
+    def of_scenario(self, scenario: Bundle) -> TaskSettings:
         refreshes = _refresh_queries(scenario)
         rows = {row["VAR_NAME"].upper(): row for row in scenario.rows("SNP_VAR_SCEN") if "VAR_NAME" in row}
         variables = {}
         for name in {**rows, **refreshes}:
             row = rows.get(name, {})
-            design = self.variables.find(name, None, {}) or Variable(stand_in(Kind.VARIABLE, name), name)
+            design = self.variables.find(name, None, {}) or DeclaredVariable(stand_in(Kind.VARIABLE, name), name)
             default = default_of(scenario, row, "I_TXT_DEF_T") if row else design.default
-            variables[name] = Variable(design.id, name, default, refreshes.get(name, design.refresh))
+            variables[name] = DeclaredVariable(design.id, name, default, refreshes.get(name, design.refresh))
         sequences = {}
         for row in scenario.rows("SNP_SEQ_SCEN"):
             name = row.get("SEQ_NAME", "").upper()
             known = self.sequences.find(name, None, {})
             sequences[name] = _sequence(known.id if known else stand_in(Kind.SEQUENCE, name), name, row)
-        return Settings(variables=variables, sequences=sequences)
+        return TaskSettings(variables=variables, sequences=sequences)
 
 
 def stand_in(kind: Kind, name: str) -> str:
@@ -74,14 +74,14 @@ def _qualified(head: Head) -> str:
     return f"{head.project or GLOBAL}.{head.name}".upper()
 
 
-def _variable(bundle: Bundle) -> Variable:
+def _variable(bundle: Bundle) -> DeclaredVariable:
     head = bundle.head
     query = bundle.text(head.row, "I_TXT_VAR_IN")
     refresh = None
     if query and (query.encrypted or query.text.strip()):
         refresh = Command(query.text, None, head.row.get("LSCHEMA_NAME"), encrypted=query.encrypted)
     default = default_of(bundle, head.row)
-    return Variable(head.id, _qualified(head), default, refresh)
+    return DeclaredVariable(head.id, _qualified(head), default, refresh)
 
 
 def default_of(bundle: Bundle, row: Row, long_column: str = "I_TXT_VAR_VAL_TXT") -> str | None:

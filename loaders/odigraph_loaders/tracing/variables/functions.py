@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from odigraph.gap_reasons import Reason
 from odigraph_loaders.repository.naming import UNKNOWN
-from odigraph_loaders.repository.objects import Bundle, Repository, Text
+from odigraph_loaders.repository.objects import Bundle, LongText, Repository
 from odigraph_loaders.trace import Gap, Trace
 from odigraph_loaders.tracing.listing import MAX_TEXT, Edit, LimitError, Listing
 from odigraph_loaders.tracing.variables.syntax import SQL, Syntax
@@ -31,7 +31,7 @@ class UserFunction(NamedTuple):
     parameters: tuple[str, ...]
     fixed: tuple[re.Pattern[str] | None, ...]
     """The text before, between and after the parameters."""
-    bodies: Mapping[str, Text]
+    bodies: Mapping[str, LongText]
     """The bodies go by technology."""
 
 
@@ -169,7 +169,7 @@ def _argument_end(code: str, start: int, separator: re.Pattern[str] | None) -> t
     return len(code), None
 
 
-def _bodies(bundle: Bundle) -> dict[str, Text]:
+def _bodies(bundle: Bundle) -> dict[str, LongText]:
     texts = {row.get("I_UFUNC_IMPL"): bundle.text(row, "I_TXT_IMPL") for row in bundle.rows("SNP_UFUNC_IMPL")}
     technologies = bundle.rows("SNP_UFUNC_TECHNO")
     return {row.get("TECH_INT_NAME", ""): text for row in technologies if (text := texts.get(row.get("I_UFUNC_IMPL")))}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from odigraph.gap_reasons import Reason
 from odigraph.logic.form import Load
 from odigraph.model import Confidence, Subtype
-from odigraph_loaders.trace import Origin, OutputColumn, Trace, TracedFlow
+from odigraph_loaders.trace import OutputColumn, Trace, TracedFlow, ValueOrigin
 from odigraph_loaders.tracing.placeholders import Placeholder, Placeholders
-from odigraph_loaders.tracing.task import Possible
+from odigraph_loaders.tracing.task import PossibleValue
 from odigraph_loaders.tracing.variables.constants import constant_rows
 from odigraph_loaders.tracing.variables.syntax import SQL
 
@@ -23,7 +23,7 @@ class QueryResult:
 
     query: str
     outputs: tuple[OutputColumn, ...]
-    shaping: frozenset[Origin]
+    shaping: frozenset[ValueOrigin]
     complete: bool
     """The query was traced without a gap, so it has no other columns."""
     constants: tuple[tuple[str, ...], ...] = ()
@@ -41,7 +41,7 @@ class QueryResult:
         )
 
     @property
-    def origins(self) -> frozenset[Origin]:
+    def origins(self) -> frozenset[ValueOrigin]:
         return frozenset(origin for output in self.outputs for origin in output.origins) | self._stars()
 
     def positions(self) -> dict[str, int]:
@@ -49,7 +49,7 @@ class QueryResult:
         return {output.name.upper(): index for index, output in reversed(list(enumerate(self.outputs))) if output.name}
 
     def column(self, position: int, label: str, reason: Reason) -> Placeholder:
-        values = tuple(Possible(row[position]) for row in self.constants if position < len(row))
+        values = tuple(PossibleValue(row[position]) for row in self.constants if position < len(row))
         question = self.query if values else None
         return Placeholder(label, reason, origins=self.outputs[position].origins, values=values, question=question)
 
@@ -57,7 +57,7 @@ class QueryResult:
         """Returns a column that only a star over an undescribed table can supply."""
         stars = self._stars()
         if name and len(stars) == 1:
-            stars = frozenset(Origin(star.table, name, Subtype.IDENTITY, Confidence.INFERRED) for star in stars)
+            stars = frozenset(ValueOrigin(star.table, name, Subtype.IDENTITY, Confidence.INFERRED) for star in stars)
         return Placeholder(label, reason, origins=stars) if stars or not self.complete else None
 
     def explained(self, flows: list[TracedFlow]) -> list[TracedFlow]:
@@ -80,11 +80,11 @@ class QueryResult:
 
         return list(map(explain, flows))
 
-    def _stars(self) -> frozenset[Origin]:
+    def _stars(self) -> frozenset[ValueOrigin]:
         return frozenset(origin for origin in self.shaping if origin.column is None)
 
 
-def _computes(origin: Origin, flow: TracedFlow) -> bool:
+def _computes(origin: ValueOrigin, flow: TracedFlow) -> bool:
     return origin[:2] == flow.origin[:2] and origin.subtype is not Subtype.IDENTITY
 
 

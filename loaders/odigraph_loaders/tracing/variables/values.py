@@ -6,10 +6,17 @@ from typing import NamedTuple, Protocol
 from odigraph.gap_reasons import Reason
 from odigraph.model import Confidence, Kind, Naming, Operation
 from odigraph_loaders.repository.naming import GLOBAL, UNKNOWN
-from odigraph_loaders.trace import Access, Gap, Origin
+from odigraph_loaders.trace import Access, Gap, ValueOrigin
 from odigraph_loaders.tracing.locations import Locations
 from odigraph_loaders.tracing.placeholders import Placeholder, Placeholders
-from odigraph_loaders.tracing.task import OWN_VALUES, Command, OdiSequence, Possible, Settings, Variable
+from odigraph_loaders.tracing.task import (
+    OWN_VALUES,
+    Command,
+    DeclaredVariable,
+    OdiSequence,
+    PossibleValue,
+    TaskSettings,
+)
 from odigraph_loaders.tracing.variables.constants import constant_rows
 from odigraph_loaders.tracing.variables.declarations import VariableDeclarations, stand_in
 
@@ -31,7 +38,7 @@ class ValueTracer(Protocol):
     def texts(self, value: str, values: "VariableValues") -> list[str]:
         """Returns each way in which a value reads after substitution."""
 
-    def origins(self, variable: Variable, refresh: Command) -> frozenset[Origin]: ...
+    def origins(self, variable: DeclaredVariable, refresh: Command) -> frozenset[ValueOrigin]: ...
 
 
 class VariableValues:
@@ -42,7 +49,7 @@ class VariableValues:
         declarations: VariableDeclarations,
         declared: Mapping[str, tuple[str, ...]],
         locations: Locations,
-        settings: Settings,
+        settings: TaskSettings,
         placeholders: Placeholders,
         follower: ValueTracer,
     ) -> None:
@@ -68,7 +75,7 @@ class VariableValues:
             return self._sequence(sequence or OdiSequence(stand_in(Kind.SEQUENCE, self._qualified(stem)), stem), name)
         qualified = self._qualified(name)
         if qualified in settings.values or qualified in self._declared or name in self._declared:
-            return self._variable(Variable(stand_in(Kind.VARIABLE, qualified), qualified), qualified)
+            return self._variable(DeclaredVariable(stand_in(Kind.VARIABLE, qualified), qualified), qualified)
         return None
 
     def missing(self, name: str) -> VariableUse:
@@ -81,7 +88,7 @@ class VariableValues:
     def _qualified(self, name: str) -> str:
         return name if "." in name else f"{(self._settings.project or GLOBAL).upper()}.{name}"
 
-    def _variable(self, variable: Variable, name: str) -> VariableUse:
+    def _variable(self, variable: DeclaredVariable, name: str) -> VariableUse:
         if name not in self._uses:
             label = f"#{name.removeprefix(f'{UNKNOWN}.')}"
             # A value that is made from the variable's earlier value finds this one.
@@ -90,14 +97,14 @@ class VariableValues:
             )
             values = [value for possible in self._possible(variable, name) for value in self._rendered(possible)]
             origins = frozenset(origin for value in values for origin in value.origins)
-            known = tuple(dict.fromkeys(Possible(value.text, value.confidence) for value in values))
+            known = tuple(dict.fromkeys(PossibleValue(value.text, value.confidence) for value in values))
             known = known if any(value.text is not None for value in known) else ()
             self._uses[name] = VariableUse(
                 self._placeholders.add(Placeholder(label, origins=origins, values=known)), variable.id
             )
         return self._uses[name]
 
-    def _possible(self, variable: Variable, name: str) -> list[Possible]:
+    def _possible(self, variable: DeclaredVariable, name: str) -> list[PossibleValue]:
         given = self._settings.values.get(name) or self._settings.values.get(variable.name) or (OWN_VALUES,)
         values = [value for item in given for value in (self._own(variable) if item == OWN_VALUES else [item])]
         declared = self._declared.get(name) or self._declared.get(name.rpartition(".")[2])
@@ -105,25 +112,27 @@ class VariableValues:
             return values
         origins = frozenset(origin for value in values for origin in value.origins)
         exact = [value for value in values if value.text is not None and value.confidence is Confidence.EXACT]
-        said = [Possible(text, Confidence.DECLARED, origins) for text in declared]
+        said = [PossibleValue(text, Confidence.DECLARED, origins) for text in declared]
         return exact + [value for value in said if value.text not in {known.text for known in exact}]
 
-    def _own(self, variable: Variable) -> list[Possible]:
+    def _own(self, variable: DeclaredVariable) -> list[PossibleValue]:
         constants = [row[0] for row in constant_rows(variable.refresh.text)[:1]] if variable.refresh else []
         texts = [text for text in (variable.default, *constants) if text is not None]
-        values = [Possible(text, Confidence.INFERRED) for text in texts]
+        values = [PossibleValue(text, Confidence.INFERRED) for text in texts]
         if not values or (variable.refresh and not constants):
-            values.append(Possible(None, origins=self._refreshed(variable)))
+            values.append(PossibleValue(None, origins=self._refreshed(variable)))
         return values
 
-    def _refreshed(self, variable: Variable) -> frozenset[Origin]:
+    def _refreshed(self, variable: DeclaredVariable) -> frozenset[ValueOrigin]:
         return self._follower.origins(variable, variable.refresh) if variable.refresh else frozenset()
 
-    def _rendered(self, value: Possible) -> list[Possible]:
+    def _rendered(self, value: PossibleValue) -> list[PossibleValue]:
         if value.text is None or not ("#" in value.text or "<" in value.text):
             return [value]
         texts = self._follower.texts(value.text, self)
-        return [Possible(text, value.confidence, value.origins | self._placeholders.origins(text)) for text in texts]
+        return [
+            PossibleValue(text, value.confidence, value.origins | self._placeholders.origins(text)) for text in texts
+        ]
 
     def _sequence(self, sequence: OdiSequence, name: str) -> VariableUse:
         if not (sequence.table and sequence.column):
@@ -132,5 +141,5 @@ class VariableValues:
         table, column = place.table(sequence.table), place.rules.fold(sequence.column)
         read = Access(table, Operation.SELECT, columns=frozenset({column}), through=place.logical_schema)
         read = read._replace(naming=Naming.LOGICAL_SCHEMA)
-        word = self._placeholders.add(Placeholder(f"#{name}", origins=frozenset({Origin(table, column)})))
+        word = self._placeholders.add(Placeholder(f"#{name}", origins=frozenset({ValueOrigin(table, column)})))
         return VariableUse(word, sequence.id, accesses=(read, read._replace(operation=Operation.UPDATE)))

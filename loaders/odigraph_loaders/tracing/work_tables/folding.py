@@ -8,10 +8,10 @@ from itertools import accumulate
 from odigraph.gap_reasons import Reason
 from odigraph.model import FlowType, Operation, Subtype
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.trace import Gap, Origin, Table, Trace, TracedFlow, dataset_id
+from odigraph_loaders.trace import Gap, Table, Trace, TracedFlow, ValueOrigin, dataset_id
 from odigraph_loaders.tracing.work_tables.private import MayUse, RunCommand, WorkTableContent, WorkTables
 
-_Origins = dict[Origin, str | None]
+_Origins = dict[ValueOrigin, str | None]
 """Each origin has the expression that says most about it."""
 
 
@@ -101,7 +101,7 @@ class _Folding:
                         held[origin], is_new = expression, True
         return is_new
 
-    def _values(self, position: int, flow: TracedFlow) -> Iterator[tuple[Origin, str | None]]:
+    def _values(self, position: int, flow: TracedFlow) -> Iterator[tuple[ValueOrigin, str | None]]:
         """Returns the real origins of the private column that a flow reads, or of all its table's if it names none."""
         hop = flow.origin
         for content in self._sources(position, hop.table, flow.line):
@@ -115,7 +115,7 @@ class _Folding:
                 # The hop that decides the subtype says most. Of two alike, the later one matches the line.
                 yield joined, flow.expression if joined.subtype is hop.subtype or not expression else expression
 
-    def _shaping(self, position: int, flow: TracedFlow) -> Iterator[tuple[Origin, str | None]]:
+    def _shaping(self, position: int, flow: TracedFlow) -> Iterator[tuple[ValueOrigin, str | None]]:
         """What shapes a private table's rows shapes those of every table that it feeds, and keeps its subtype."""
         hop = flow.origin
         for content in self._sources(position, hop.table, flow.line):
@@ -144,9 +144,9 @@ class _Folding:
                 yield Gap(Reason.UNSUPPORTED, detail, line, mentions)
 
 
-def _through(origin: Origin, hop: Origin) -> Origin:
+def _through(origin: ValueOrigin, hop: ValueOrigin) -> ValueOrigin:
     subtype, confidence = origin.subtype.then(hop.subtype), origin.confidence.combined(hop.confidence)
-    return Origin(origin.table, origin.column, subtype, confidence)
+    return ValueOrigin(origin.table, origin.column, subtype, confidence)
 
 
 def _without_comparisons(traces: Sequence[Trace], tables: WorkTables) -> Sequence[Trace]:

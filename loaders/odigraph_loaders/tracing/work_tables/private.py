@@ -7,7 +7,7 @@ from typing import NamedTuple
 from odigraph.model import Operation
 from odigraph.walks import reached
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.trace import Access, Call, Table, Trace, dataset_id
 
 MayUse = Callable[[str, Table], bool]
@@ -18,7 +18,7 @@ class RunCommand(NamedTuple):
     """One command of a run."""
 
     trace: Trace
-    places: tuple[Place, ...]
+    places: tuple[SchemaBinding, ...]
     unit: str | None = None
     """The step whose tasks share their work tables."""
     variant: int = 0
@@ -35,14 +35,14 @@ class WorkTableContent(NamedTuple):
     generation: int
 
 
-def is_error_table(table: Table, places: Sequence[Place], catalog: Catalog) -> bool:
+def is_error_table(table: Table, places: Sequence[SchemaBinding], catalog: Catalog) -> bool:
     name = table.name.upper()
     if name.startswith("E$_") or name == "SNP_CHECK_TAB":
         return True
     return name.startswith(_prefixes(table, places, "ERR_PRF")) and not catalog.described(table)
 
 
-def _prefixes(table: Table, places: Sequence[Place], token: str) -> tuple[str, ...]:
+def _prefixes(table: Table, places: Sequence[SchemaBinding], token: str) -> tuple[str, ...]:
     return tuple(place.prefixes[token].upper() for place in places if place.database(work=True) == table.database)
 
 

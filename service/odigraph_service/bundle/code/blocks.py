@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-from odigraph_loaders.sql.databricks import Column, Table, Variable, delta_type
+from odigraph_loaders.sql.databricks import BoundVariable, TranslatedColumn, TranslatedTable, delta_type
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code import block_syntax as syntax
@@ -117,7 +117,7 @@ class BlockConverter:
         type_, declared = self._type(declaration, frame.scope), self._writer.script.declarations
         name = unused(f"v_{slug(declaration.name).removeprefix('v_')}", declared)
         declared[name] = re.sub(r"\ACHAR\(\d+\)", "STRING", delta_type(type_))
-        variable = Variable(name, type_, typed=True)
+        variable = BoundVariable(name, type_, typed=True)
         if declaration.value:
             parts += self._assign([variable], f"SELECT {declaration.value}\nFROM DUAL", giver)
         return frame._replace(scope=replace(frame.scope, locals={**frame.scope.locals, declaration.name: variable}))
@@ -171,7 +171,7 @@ class BlockConverter:
                 return self._call(statement, frame)
         raise AssertionError(statement)
 
-    def _variable(self, name: str, frame: _Frame) -> Variable:
+    def _variable(self, name: str, frame: _Frame) -> BoundVariable:
         if name not in frame.scope.locals:
             raise UnconvertibleError(f"It sets {name}, which is not a variable of its own.")
         return frame.scope.locals[name]
@@ -183,9 +183,11 @@ class BlockConverter:
             if frame.scope.locals[name].sql in self._lost:
                 raise UnconvertibleError(f"It uses the value that {name} has after a cursor loop.")
 
-    def _assign(self, variables: Sequence[Variable], query: str, frame: _Frame) -> list[str]:
+    def _assign(self, variables: Sequence[BoundVariable], query: str, frame: _Frame) -> list[str]:
         self._require_kept(query, frame)
-        into = Table("", tuple(Column(f"VALUE_{at}", each.type) for at, each in enumerate(variables, 1)))
+        into = TranslatedTable(
+            "", tuple(TranslatedColumn(f"VALUE_{at}", each.type) for at, each in enumerate(variables, 1))
+        )
         *advance, select = self._writer.next_number(query) or self._writer.statements(query, frame.scope, into)
         names = variables[0].sql if len(variables) == 1 else f"({', '.join(each.sql for each in variables)})"
         self._lost -= {each.sql for each in variables}
@@ -239,7 +241,7 @@ class BlockConverter:
                 failure(f"The exception {call.arguments[0]} was raised." if call.arguments else "A statement failed.")
             ]
         if name == "RAISE_APPLICATION_ERROR" and len(call.arguments) > 1:
-            into = Table("", (Column("MESSAGE", "VARCHAR2"),))
+            into = TranslatedTable("", (TranslatedColumn("MESSAGE", "VARCHAR2"),))
             message = self._writer.statements(f"SELECT {call.arguments[1]}\nFROM DUAL", frame.scope, into)[0]
             return [f"SELECT raise_error(message) FROM {subquery(message)};"]
         if call == syntax.RETURN:

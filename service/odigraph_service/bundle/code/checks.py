@@ -6,16 +6,16 @@ from typing import NamedTuple
 from odigraph.logic.form import Load
 from odigraph.model import Constraint
 from odigraph.sql_spelling import string_literal
-from odigraph_loaders.sql.databricks import Column, Table
+from odigraph_loaders.sql.databricks import TranslatedColumn, TranslatedTable
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_service.bundle.code.syntax import key_at, keys, quoted, rewritten
 from odigraph_service.bundle.code.writer import CodeScope, ScriptWriter
 
 _OWN_COLUMNS = (
-    Column("ODI_ERR_TYPE", "VARCHAR2(1)"),
-    Column("ODI_ERR_MESS", "VARCHAR2(250)"),
-    Column("ODI_CHECK_DATE", "DATE"),
-    Column("ODI_ORIGIN", "VARCHAR2(4000)"),
+    TranslatedColumn("ODI_ERR_TYPE", "VARCHAR2(1)"),
+    TranslatedColumn("ODI_ERR_MESS", "VARCHAR2(250)"),
+    TranslatedColumn("ODI_CHECK_DATE", "DATE"),
+    TranslatedColumn("ODI_ORIGIN", "VARCHAR2(4000)"),
 )
 """These columns are named as in ODI's E$ table, so that code which reads that table still works."""
 
@@ -44,7 +44,7 @@ class Quarantine:
     def in_table(self) -> list[Check]:
         return [*self._checks(lambda rule: rule.checked_statically, self._target.mandatory, set(self._target.columns))]
 
-    def divert(self, rows: str, table: Table, checks: Sequence[Check], kind: str) -> list[str]:
+    def divert(self, rows: str, table: TranslatedTable, checks: Sequence[Check], kind: str) -> list[str]:
         """As in ODI, what it rejected last time goes first. A row is listed with the first check that it fails."""
         writer, scope, origin = self._writer, CodeScope(spelled=self._spelled), string_literal(self._origin)
         names = [quoted(column.name) for column in table.columns]
@@ -62,7 +62,7 @@ class Quarantine:
         return statements
 
     @staticmethod
-    def valid_rows(table: Table) -> str:
+    def valid_rows(table: TranslatedTable) -> str:
         return (
             f"SELECT {', '.join(quoted(each.name) for each in table.columns)} FROM CHECKED WHERE ODI_ERR_MESS IS NULL"
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from odigraph.model import FileField, FileLayout
 from odigraph_loaders.resolving.file_layouts import described_file
-from odigraph_loaders.sql.databricks import Column, delta_type, quote_name, quote_text
+from odigraph_loaders.sql.databricks import TranslatedColumn, delta_type, quote_name, quote_text
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.manifest import SourceFile
 from odigraph_service.bundle.tables import DeltaCatalog
@@ -24,7 +24,7 @@ class FileReader(NamedTuple):
     """Creates a view of the file's text."""
     query: str
     """Gives the view's rows their types."""
-    columns: tuple[Column, ...]
+    columns: tuple[TranslatedColumn, ...]
     note: str
 
 
@@ -62,14 +62,16 @@ def file_reader(catalog: DeltaCatalog, dataset: str, view: str, driver_comment: 
     )
 
 
-def _column(field: FileField, types: Mapping[str, str], file: str) -> Column:
+def _column(field: FileField, types: Mapping[str, str], file: str) -> TranslatedColumn:
     declared = next((type_ for name, type_ in types.items() if name.upper() == field.name.upper()), "")
     if (kind := declared.partition("(")[0].upper()) not in _TYPES:
         raise UnconvertibleError(f"The field {field.name} of {file} has the binary type {kind}.")
-    return Column(field.name.upper(), _TYPES[kind], field.name.lower())
+    return TranslatedColumn(field.name.upper(), _TYPES[kind], field.name.lower())
 
 
-def _text(layout: FileLayout, columns: tuple[Column, ...], view: str, path: str, encoding: str) -> tuple[str, str]:
+def _text(
+    layout: FileLayout, columns: tuple[TranslatedColumn, ...], view: str, path: str, encoding: str
+) -> tuple[str, str]:
     """The statement that creates the view, and what to select the records from."""
     fields = ", ".join(f"{quote_name(column.new_name or '')} STRING" for column in columns)
     options = {"sep": layout.separator or "", "quote": layout.quote or "", "escape": layout.quote or "\x01"}
@@ -91,7 +93,7 @@ def _text(layout: FileLayout, columns: tuple[Column, ...], view: str, path: str,
     return opening, f"(\n  SELECT {record}\n  FROM (SELECT {lines} FROM {view})\n  WHERE {wanted}\n)"
 
 
-def _field_text(field: FileField, column: Column, layout: FileLayout) -> str:
+def _field_text(field: FileField, column: TranslatedColumn, layout: FileLayout) -> str:
     if not layout.is_fixed_width:
         return quote_name(column.new_name or "")
     if not (field.start and field.width):
@@ -99,7 +101,7 @@ def _field_text(field: FileField, column: Column, layout: FileLayout) -> str:
     return f"substr(line, {field.start}, {field.width})"
 
 
-def _typed(text: str, field: FileField, column: Column, layout: FileLayout) -> str:
+def _typed(text: str, field: FileField, column: TranslatedColumn, layout: FileLayout) -> str:
     if column.type == "VARCHAR2":
         return f"nullif(rtrim({text}), '')"
     text, lenient = f"nullif(trim({text}), '')", "try_" if field.null_on_error else ""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from textwrap import indent
 from typing import TypeVar
 
-from odigraph_loaders.sql.databricks import Table
+from odigraph_loaders.sql.databricks import TranslatedTable
 
 _WITH = re.compile(r"WITH(?: RECURSIVE)?\b")
 _SUBQUERY = re.compile(r"(?<!FROM )(?<!JOIN )(?<!AS )(?<!USING )\(\s*(?:SELECT|WITH)\b")
@@ -21,7 +21,7 @@ _Result = TypeVar("_Result")
 class NamedQuery:
     key: str
     """The name by which the source's SQL reads them."""
-    table: Table
+    table: TranslatedTable
     query: str | None = None
     """None if they are in a view or table of their own."""
     needs: list["NamedQuery"] = field(default_factory=list)

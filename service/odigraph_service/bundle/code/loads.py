@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from odigraph.logic.form import Load, LoadMode, Query
 from odigraph.model import History
-from odigraph_loaders.sql.databricks import Table
+from odigraph_loaders.sql.databricks import TranslatedTable
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.checks import Quarantine
 from odigraph_service.bundle.code.syntax import quoted
@@ -90,7 +90,7 @@ def _merge(load: Load) -> str:
     return f"MERGE INTO TARGET_TABLE T USING INCOMING S ON ({_matching(load.key)}){clauses}"
 
 
-def _slowly_changing(writer: ScriptWriter, load: Load, target: Table) -> str:
+def _slowly_changing(writer: ScriptWriter, load: Load, target: TranslatedTable) -> str:
     """One MERGE, in which a changed row comes twice: once to close the current row, and once to be inserted."""
     roles = load_history(writer, load, target)
     loaded = [column.name for column in load.columns]
@@ -121,7 +121,7 @@ def _slowly_changing(writer: ScriptWriter, load: Load, target: Table) -> str:
     return f"MERGE INTO TARGET_TABLE T USING ({source}) S ON ({on}){_updating(updated)}{_inserting(inserted)}"
 
 
-def load_history(writer: ScriptWriter, load: Load, target: Table) -> dict[History, list[str]]:
+def load_history(writer: ScriptWriter, load: Load, target: TranslatedTable) -> dict[History, list[str]]:
     """A KM fills the flag and the dates though the mapping gives them no expression, so the model counts too."""
     columns = writer.estate.catalog.table(load.target).columns
     roles = {name: column.history for name, column in columns.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from odigraph_loaders.sql.databricks import Table
+from odigraph_loaders.sql.databricks import TranslatedTable
 from odigraph_loaders.sql.script.lexer import Token
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.statements import StatementConverter
@@ -64,7 +64,7 @@ def for_each_row(
         if values == [f"{_ROWS}.{quoted(name)}" for name in fields.values()] and len(fields) == len(columns):
             return statements.insert(heads[0], names, scope, query, query_scope)
     renamed = tuple(replace(each, name=f"ROW_{each.name.upper()}", new_name=None) for each in columns)
-    converted = writer.define(_ROWS, "source_rows", query, query_scope, Table("", renamed))
+    converted = writer.define(_ROWS, "source_rows", query, query_scope, TranslatedTable("", renamed))
     for head, (_, when) in zip(heads, changes, strict=True):
         converted += statements.convert(_over_all_rows(head, when, scope.dialect), scope)
         writer.script.remarks.notes |= {_ONE_MATCH: None} if head.verb == "UPDATE" else {}

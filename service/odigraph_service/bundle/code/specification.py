@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from odigraph.impact.programs import Program
 from odigraph.model import Flow, FlowType, Relation, StepNode, WriteEdge
+from odigraph.programs import Program
 from odigraph.queries.reader import Nodes
 from odigraph.wording import spoken
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from odigraph_loaders.sql.databricks import Column, Table
+from odigraph_loaders.sql.databricks import TranslatedColumn, TranslatedTable
 from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.folding import NamedQuery
@@ -33,7 +33,7 @@ class StatementConverter:
     def __init__(self, writer: ScriptWriter, scratch: dict[str, NamedQuery]) -> None:
         self.writer = writer
         self._scratch = scratch
-        self._work: dict[str, Table] = {key: rows.table for key, rows in scratch.items()}
+        self._work: dict[str, TranslatedTable] = {key: rows.table for key, rows in scratch.items()}
         self._dropped: set[str] = set()
         self.is_conditional = False
         """The statements are in a branch or a handler, so nothing is known of their order."""
@@ -110,7 +110,9 @@ class StatementConverter:
         reader = reader_of(head.rest, scope.dialect)
         if head.verb.startswith("CREATE"):
             writer.rows.pop(key, None)
-            self._work[key] = table = Table(_plain_name(key), self._columns_of(key, sql, scope), scope.dialect)
+            self._work[key] = table = TranslatedTable(
+                _plain_name(key), self._columns_of(key, sql, scope), scope.dialect
+            )
             until(reader, "AS")
             return self._fill(key, table, until(reader), scope) if reader.accept("AS") else []
         if head.verb.startswith(("DROP", "TRUNCATE")) or (
@@ -135,7 +137,7 @@ class StatementConverter:
         writer = self.writer
         if head.verb.startswith("CREATE"):
             columns = self._columns_of(key, sql, scope)
-            self._work[key] = table = Table(writer.scratch_table(_plain_name(key)), columns, scope.dialect)
+            self._work[key] = table = TranslatedTable(writer.scratch_table(_plain_name(key)), columns, scope.dialect)
             writer.rows[key] = NamedQuery(key, table, reads={key})
             if not _KM_PREFIX.match(key):
                 self._scratch[key] = writer.rows[key]
@@ -150,15 +152,15 @@ class StatementConverter:
             return [f"{head.verb} IF EXISTS {self._work[key].name}"]
         return statements
 
-    def _columns_of(self, key: str, creation: str, scope: CodeScope) -> tuple[Column, ...]:
-        self.writer.rows[key] = NamedQuery(key, Table(_plain_name(key), ()))
+    def _columns_of(self, key: str, creation: str, scope: CodeScope) -> tuple[TranslatedColumn, ...]:
+        self.writer.rows[key] = NamedQuery(key, TranslatedTable(_plain_name(key), ()))
         try:
             self._fill_with_nothing(creation, scope)
             return self.writer.translate(creation, scope).translation.columns
         finally:
             del self.writer.rows[key]
 
-    def _fill(self, key: str, into: Table, query: str, scope: CodeScope) -> list[str]:
+    def _fill(self, key: str, into: TranslatedTable, query: str, scope: CodeScope) -> list[str]:
         writer, table = self.writer, self._work[key]
         if key in writer.rows or self.is_conditional:
             writer.store(key)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from odigraph.assessment.jobs import Jobs
 from odigraph.gap_reasons import Reason
-from odigraph.impact.programs import Program
 from odigraph.iterables import grouped
 from odigraph.logic.storage import loads_of
 from odigraph.model import (
@@ -22,6 +21,7 @@ from odigraph.model import (
     WriteEdge,
     only,
 )
+from odigraph.programs import Program
 from odigraph.stores.protocol import Snapshot
 from odigraph_loaders.sql.script.grammar.reader import ParseError
 from odigraph_service.bundle.answer import UnconvertibleError

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from odigraph import ids
 from odigraph.assessment.jobs import Jobs
-from odigraph.impact.programs import Program
 from odigraph.model import (
     AccessEdge,
     ActionEdge,
@@ -17,7 +16,8 @@ from odigraph.model import (
     StepNode,
     only,
 )
-from odigraph_loaders.sql.databricks import Column, Table, quote_text
+from odigraph.programs import Program
+from odigraph_loaders.sql.databricks import TranslatedColumn, TranslatedTable, quote_text
 from odigraph_loaders.sql.dialects import dialect_named
 from odigraph_loaders.sql.script import tree
 from odigraph_loaders.sql.script.directives import Client
@@ -160,7 +160,7 @@ class TaskConverter:
         if not columns:
             raise UnconvertibleError("It is not a query.")
         is_date = type_ == "DATE" or columns[0].type.startswith(("DATE", "TIMESTAMP"))
-        into = Table("", (Column("VALUE", "DATE" if is_date else "VARCHAR2"), *columns[1:]))
+        into = TranslatedTable("", (TranslatedColumn("VALUE", "DATE" if is_date else "VARCHAR2"), *columns[1:]))
         query = self._writer.statements(sql, scope, into)[0]
         value = "date_format(value, 'yyyy-MM-dd HH:mm:ss')" if is_date else "value"
         first_row = f"SELECT value FROM {subquery(query)} LIMIT 1"

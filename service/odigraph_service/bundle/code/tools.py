@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from odigraph.impact.programs import Program
 from odigraph.model import RunEdge, StepNode, only
+from odigraph.programs import Program
 from odigraph_loaders.tracing.listing import Listing
 from odigraph_loaders.tracing.tools.calls import BEGINS_WITH_TOOL, tool_calls
 from odigraph_service.bundle.variables import obstacle_in

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from odigraph_loaders.names import ObjectName
 from odigraph_loaders.sql import databricks
 from odigraph_loaders.sql.databricks import (
-    Column,
+    BoundVariable,
     StatementTranslation,
-    Table,
+    TranslatedColumn,
+    TranslatedTable,
     TranslationEnvironment,
-    Variable,
     quote_name,
 )
 from odigraph_service.bundle.answer import UnconvertibleError
@@ -46,7 +46,7 @@ class CodeScope:
     """The datasets that the harvest found the code to use."""
     spelled: Mapping[str, str] = field(default_factory=dict)
     """Datasets by their exact names in the code, in upper case and without quotes."""
-    locals: Mapping[str, Variable] = field(default_factory=dict)
+    locals: Mapping[str, BoundVariable] = field(default_factory=dict)
     behind_synonym: str | None = None
     """The only one that the code does not name, so that a name which is no table's must be its synonym."""
     driver_comment: str = ""
@@ -72,7 +72,7 @@ class ScriptWriter:
         self._every: dict[str, NamedQuery] = {}
         self._files: dict[str, NamedQuery] = {}
 
-    def translate(self, sql: str, scope: CodeScope, into: Table | None = None) -> Translated:
+    def translate(self, sql: str, scope: CodeScope, into: TranslatedTable | None = None) -> Translated:
         """With `into`, a query's columns get the types and names of that table's, by position."""
         sql = self.estate.sequences.with_binds(_SESSION_NUMBER.sub(f"#{SESSION.name}", sql))
         if obstacle := obstacle_in(sql):
@@ -82,7 +82,7 @@ class ScriptWriter:
         parameters: list[str] = []
         obstacles: list[UnconvertibleError] = []
 
-        def table(name: ObjectName) -> Table | None:
+        def table(name: ObjectName) -> TranslatedTable | None:
             try:
                 rows, dataset = self.rows.get(name.name.upper()), self.dataset(name, scope)
                 if not (rows or dataset or "$" in name.name or name.name.upper() == "DUAL"):
@@ -97,7 +97,7 @@ class ScriptWriter:
                 return None
             return needs.setdefault(rows.table.name, rows).table if rows else None
 
-        def variable(name: str) -> Variable | None:
+        def variable(name: str) -> BoundVariable | None:
             found = scope.locals.get(name.upper()) or self._variable(name)
             parameters.extend([name] if found else [])
             return found
@@ -114,7 +114,7 @@ class ScriptWriter:
         has_parameters = bool(parameters) or any(rows.has_parameters for rows in needs.values())
         return Translated(translation, list(needs.values()), reads, has_parameters)
 
-    def statements(self, sql: str, scope: CodeScope, into: Table | None = None) -> list[str]:
+    def statements(self, sql: str, scope: CodeScope, into: TranslatedTable | None = None) -> list[str]:
         """Returns statements without semicolons. A query comes first, and the others must follow its use."""
         return self.finished(self.translate(sql, scope, into))
 
@@ -134,13 +134,15 @@ class ScriptWriter:
             ]
         return [*statements, *(each for rows in needed for each in rows.afterwards)]
 
-    def insert(self, table: Table, query: str, scope: CodeScope, *, overwrite: bool = False) -> list[str]:
+    def insert(self, table: TranslatedTable, query: str, scope: CodeScope, *, overwrite: bool = False) -> list[str]:
         """`table` has only the columns that the query fills, in its order."""
         columns = ", ".join(quote_name(column.delta_name) for column in table.columns)
         lead = f"INSERT {'OVERWRITE' if overwrite else 'INTO'} {table.name} {_listed(columns)}\n"
         return self.finished(self.translate(query, scope, table), lead)
 
-    def define(self, key: str, name: str, query: str, scope: CodeScope, into: Table | None = None) -> list[str]:
+    def define(
+        self, key: str, name: str, query: str, scope: CodeScope, into: TranslatedTable | None = None
+    ) -> list[str]:
         """Lets later SQL read a query's rows as `key`. Returns the statements that this takes, if any."""
         translated = self.translate(query, scope, into)
         first, *afterwards = translated.translation.statements
@@ -151,7 +153,7 @@ class ScriptWriter:
             if into
             else tuple(replace(each, name=each.name.upper()) for each in translated.translation.columns)
         )
-        table = Table(unused(slug(name), self._every), columns, into.dialect if into else "oracle")
+        table = TranslatedTable(unused(slug(name), self._every), columns, into.dialect if into else "oracle")
         rows = NamedQuery(key, table, first, *translated[1:], afterwards)
         self._every[table.name] = rows
         translated = translated._replace(translation=replace(translated.translation, statements=(first,)))
@@ -198,7 +200,7 @@ class ScriptWriter:
         for rows in self._every.values():
             rows.is_stale |= rows.has_parameters
 
-    def table(self, dataset: str) -> Table:
+    def table(self, dataset: str) -> TranslatedTable:
         catalog = self.estate.catalog
         if catalog.is_file(dataset):
             raise UnconvertibleError(f"It writes the file {catalog.datasets[dataset].table}.")
@@ -237,17 +239,19 @@ class ScriptWriter:
             name = unused(slug(self.estate.catalog.datasets[dataset].table), self._every)
             name = f"file_{name}" if name[0].isdigit() or "_" not in name else name
             reader = file_reader(self.estate.catalog, dataset, f"{name}_text", scope.driver_comment)
-            self._files[dataset] = self._every[name] = NamedQuery("", Table(name, reader.columns), reader.query)
+            self._files[dataset] = self._every[name] = NamedQuery(
+                "", TranslatedTable(name, reader.columns), reader.query
+            )
             self.script.preamble[reader.opening] = self.script.files[reader.file] = None
             self.script.remarks.notes[reader.note] = None
         return self._files[dataset]
 
-    def _variable(self, name: str) -> Variable | None:
+    def _variable(self, name: str) -> BoundVariable | None:
         if (known := self.estate.variables.find(name)) is None:
             return None
         self.script.variables[known] = None
         # Text that is pasted outside quotes is taken for a number, and fails the task if it is not one.
-        return Variable(f":{known.parameter}", known.type, known.default or "0")
+        return BoundVariable(f":{known.parameter}", known.type, known.default or "0")
 
     def _sequence(self, name: str) -> databricks.Sequence:
         sequence = self.estate.sequences.find(name)
@@ -255,9 +259,9 @@ class ScriptWriter:
         return sequence
 
 
-def with_columns(table: Table, names: Iterable[str]) -> Table:
+def with_columns(table: TranslatedTable, names: Iterable[str]) -> TranslatedTable:
     """The table with only these columns, in this order."""
-    known: dict[str, Column] = {column.name.upper(): column for column in table.columns}
+    known: dict[str, TranslatedColumn] = {column.name.upper(): column for column in table.columns}
     try:
         return replace(table, columns=tuple(known[name.upper()] for name in names))
     except KeyError as error:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from odigraph.impact.programs import Program
 from odigraph.model import StepNode
+from odigraph.programs import Program
 from odigraph_service.bundle.answer import UnconvertibleError
 from odigraph_service.bundle.code.tools import JobStart, Wait
 from odigraph_service.bundle.jobs.values import Values, VariableTasks

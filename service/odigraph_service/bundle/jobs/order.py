@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
 
-from odigraph.assessment.work import Work
+from odigraph.assessment.work import UnitWork
 from odigraph.model import AccessEdge, Kind, Operation
 from odigraph.walks import groups_in_order, reached
 from odigraph_service.bundle.variables import name_of
@@ -19,7 +19,7 @@ class RunStage(IntEnum):
     READS = 3
 
 
-def in_run_order(units: Mapping[str, str], works: Mapping[str, Work]) -> list[str]:
+def in_run_order(units: Mapping[str, str], works: Mapping[str, UnitWork]) -> list[str]:
     """`units` has the unit of each job, by the job's key."""
     views = {table: work for work in works.values() if work.kind is Kind.VIEW for table in work.writes}
     stages: dict[str, dict[RunStage, list[str]]] = defaultdict(lambda: defaultdict(list))
@@ -52,7 +52,7 @@ def _untangled(
     return sorted(waits, key=waits.__getitem__)
 
 
-def _effects(work: Work, views: Mapping[str, Work]) -> Iterator[tuple[str, RunStage]]:
+def _effects(work: UnitWork, views: Mapping[str, UnitWork]) -> Iterator[tuple[str, RunStage]]:
     for table in reached(work.reads, lambda table: views[table].reads if table in views else ()):
         yield table, RunStage.READS
     for access in work.accesses:
@@ -64,7 +64,7 @@ def _effects(work: Work, views: Mapping[str, Work]) -> Iterator[tuple[str, RunSt
             yield step.variable, RunStage.FILLS
 
 
-def _stage(access: AccessEdge, work: Work) -> RunStage:
+def _stage(access: AccessEdge, work: UnitWork) -> RunStage:
     if access.operation.fills:
         return RunStage.FILLS
     match access.operation:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Self
 
 from odigraph_service.demo.estate.mapping_graph import ComponentRow, MappingGraph, MappingRow, Typed
-from odigraph_service.demo.estate.models import Datastore
+from odigraph_service.demo.estate.models import DatastoreRow
 from odigraph_service.demo.estate.procedures import Options
 from odigraph_service.demo.estate.rows import Row
 from odigraph_service.demo.estate.topology import technology_row
@@ -26,7 +26,7 @@ class DesignRow(MappingRow):
         return self.prop(f"{when}_MAPPING_CMD_LOCATION", self._schema_reference(on)) if on else self
 
     def place(
-        self, datastores: Mapping[ComponentRow, Datastore], ikm: Row | str, lkm: Row | str, ckm: Row | str | None
+        self, datastores: Mapping[ComponentRow, DatastoreRow], ikm: Row | str, lkm: Row | str, ckm: Row | str | None
     ) -> None:
         """Each datastore runs on its own schema, and all else on the last target's."""
         self.ikm = f"{ikm.name}.{ikm.owner.name}" if isinstance(ikm, Row) and ikm.owner else f"{ikm}.GLOBAL"

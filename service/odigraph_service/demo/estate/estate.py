@@ -9,10 +9,10 @@ from odigraph_service.demo.estate import projects
 from odigraph_service.demo.estate.interfaces import Interface
 from odigraph_service.demo.estate.load_plans import LoadPlan
 from odigraph_service.demo.estate.mappings import OdiMapping
-from odigraph_service.demo.estate.models import Datastore, Model
+from odigraph_service.demo.estate.models import DatastoreRow, Model
 from odigraph_service.demo.estate.packages import PackageRow, Runnable
 from odigraph_service.demo.estate.procedures import Options, Procedure
-from odigraph_service.demo.estate.projects import Project, Variable
+from odigraph_service.demo.estate.projects import Project, VariableRow
 from odigraph_service.demo.estate.rows import RepositoryState, Row, Value
 from odigraph_service.demo.estate.scenarios import Origin, Scenario
 from odigraph_service.demo.estate.topology import ContextRow, ServerRow
@@ -78,7 +78,7 @@ class Estate:
     def files(self, name: str, directory: str) -> Model:
         return self.schema(name, directory, server=self.server("FILE_SERVER", "FILE"))
 
-    def table(self, name: str, columns: str, *, key: str = "") -> Datastore:
+    def table(self, name: str, columns: str, *, key: str = "") -> DatastoreRow:
         """`name` is LOGICAL_SCHEMA.TABLE."""
         schema, _, table = name.partition(".")
         return self.schema(schema).table(table, columns, key=key)
@@ -103,8 +103,8 @@ class Estate:
         query: str | None = None,
         on: str | None = None,
         is_global: bool = False,
-    ) -> Variable:
-        return Variable(self.ledger if is_global else self.project(), name, default, query, on)
+    ) -> VariableRow:
+        return VariableRow(self.ledger if is_global else self.project(), name, default, query, on)
 
     def sequence(self, name: str, *, on: str | None = None, native: str | None = None, is_global: bool = False) -> Row:
         """With `on`, a native sequence of that logical schema."""
@@ -128,7 +128,9 @@ class Estate:
     def mapping(self, name: str, *, reusable: bool = False, is_global: bool = False) -> OdiMapping:
         return OdiMapping(self.ledger if is_global else self.folder(), name, reusable)
 
-    def interface(self, name: str, target: Datastore | str, columns: str = "", *, on: str | None = None) -> Interface:
+    def interface(
+        self, name: str, target: DatastoreRow | str, columns: str = "", *, on: str | None = None
+    ) -> Interface:
         """A target given by name is temporary, with these columns, in the logical schema `on`."""
         return Interface(self.folder(), name, target, columns, on)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from odigraph_service.demo.estate.models import Datastore
+from odigraph_service.demo.estate.models import DatastoreRow
 from odigraph_service.demo.estate.procedures import ProcedureTask
 from odigraph_service.demo.estate.queries import LoadQuery
 
@@ -66,14 +66,14 @@ def _stage(query: LoadQuery, alias: str, work: str) -> Iterator[ProcedureTask]:
     )
 
 
-def _file_layout(file: Datastore) -> str:
+def _file_layout(file: DatastoreRow) -> str:
     entries = ["DWG_TABLE", f"TABLE_NAME={file.name}", f"LOAD_FILE={_data_name(file)}", "FILE_FORMAT=D", ""]
     for position, name in enumerate(file.columns, 1):
         entries += ["DWG_COL", f"COL_NAME={name}", "TYPE_NAME=STRING", f"ORDER={position}", ""]
     return "\n/*$$SNPS_START_KEYSNP$CR" + "SNP$CR".join(entries) + "$$SNPS_END_KEY*/"
 
 
-def _work_table(query: LoadQuery, name: str, like: Datastore, columns: Iterable[str]) -> Iterator[ProcedureTask]:
+def _work_table(query: LoadQuery, name: str, like: DatastoreRow, columns: Iterable[str]) -> Iterator[ProcedureTask]:
     model = query.target.model
     types = {"STRING": "VARCHAR2(255)", "VARCHAR2": "VARCHAR2(255)", "NUMERIC": "NUMBER"}
     declared = {column: str(like.columns[column].fields["SourceDt"]) for column in columns}
@@ -129,7 +129,7 @@ def _list(items: Iterable[str]) -> str:
     return ",\n  ".join(items)
 
 
-def _data_name(table: Datastore) -> str:
+def _data_name(table: DatastoreRow) -> str:
     return _object_name(table.resource, table.model.logical_schema, "D")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Self
 
-from odigraph_service.demo.estate.models import Datastore, names
+from odigraph_service.demo.estate.models import DatastoreRow, names
 from odigraph_service.demo.estate.procedures import Options, Procedure
 from odigraph_service.demo.estate.rows import Row
 
@@ -13,11 +13,11 @@ _JOIN, _FILTER = 1, 3
 class Interface(Row):
     """Sources, clauses and expressions go to the latest dataset. 10g has no datasets."""
 
-    def __init__(self, folder: Row, name: str, target: Datastore | str, columns: str, on: str | None) -> None:
+    def __init__(self, folder: Row, name: str, target: DatastoreRow | str, columns: str, on: str | None) -> None:
         super().__init__(folder, "Pop", name, top_level=True)
         self.set(PopName=name, IndWorkTarg=True, DistinctRows=False, OptCtxCode="GLOBAL")
         self.target = target
-        self.sources: dict[str, Datastore | Interface] = {}
+        self.sources: dict[str, DatastoreRow | Interface] = {}
         self.conditions: list[str] = []
         self.expressions: dict[str, str] = {}
         self.options: Options = {}
@@ -26,7 +26,7 @@ class Interface(Row):
         self._source_rows: dict[str, Row] = {}
         self._source_sets: list[Row] = []
         self._dataset: Row | None = None
-        if isinstance(target, Datastore):
+        if isinstance(target, DatastoreRow):
             self.set(Wstage="E", **_naming(target))
             self.columns = {name: self._column(name).set(ICol=column) for name, column in target.columns.items()}
             for name in target.primary_key:
@@ -54,7 +54,7 @@ class Interface(Row):
 
     def source(
         self,
-        table: "Datastore | Interface",
+        table: "DatastoreRow | Interface",
         alias: str | None = None,
         *,
         derived: bool = False,
@@ -62,7 +62,7 @@ class Interface(Row):
     ) -> Self:
         """A datastore, or the temporary target of another interface, which `derived` makes a sub-select."""
         row = self._part("SourceTab").set(TabOrd=len(self._source_rows) + 1, ISrcSet=self._source_sets[-1])
-        if isinstance(table, Datastore):
+        if isinstance(table, DatastoreRow):
             row.set(**_naming(table))
         else:
             row.set(IPopSub=table, TableName=table.fields["TableName"], LschemaName=table.fields["LschemaName"])
@@ -71,7 +71,7 @@ class Interface(Row):
         self.sources[alias] = table
         return self
 
-    def lookup(self, table: Datastore, alias: str, condition: str) -> Self:
+    def lookup(self, table: DatastoreRow, alias: str, condition: str) -> Self:
         self.source(table, alias)._source_rows[alias].set(IndLookup=True)
         self._clause(_JOIN, condition, enabled=True).set(IndLookup=True, IndOuter1=True)
         return self
@@ -115,7 +115,7 @@ class Interface(Row):
         return self.set(ITrtKim=ikm, ITrtKcm=ckm)
 
 
-def _naming(table: Datastore) -> dict[str, Row | str]:
+def _naming(table: DatastoreRow) -> dict[str, Row | str]:
     model = table.model
     return {
         "ITable": table,

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from odigraph_service.demo.estate.projects import Variable, qualified_name
+from odigraph_service.demo.estate.projects import VariableRow, qualified_name
 from odigraph_service.demo.estate.rows import RepositoryState, Row
 from odigraph_service.demo.estate.scenarios import Scenario
 
@@ -30,7 +30,7 @@ class PlanStep(Row):
     def parallel(self, *scenarios: Scenario | str, name: str = "Parallel") -> "PlanStep":
         return self._group("PA", name, scenarios)
 
-    def case(self, variable: Variable) -> "PlanStep":
+    def case(self, variable: VariableRow) -> "PlanStep":
         return self._group("CS", f"Case {variable.name}", ()).set(VarName=self.plan.declare(variable))
 
     def when(self, operator: str, value: str, *scenarios: Scenario | str) -> "PlanStep":
@@ -45,7 +45,7 @@ class PlanStep(Row):
             group.run(scenario)
         return group
 
-    def assign(self, variable: Variable, value: str | None = None) -> Self:
+    def assign(self, variable: VariableRow, value: str | None = None) -> Self:
         """Overwrites a variable at this step or, with no value, refreshes it."""
         self.add(
             "LpStepVar",
@@ -76,7 +76,7 @@ class LoadPlan(Row):
             step.run(scenario)
         return step
 
-    def declare(self, variable: Variable) -> str:
+    def declare(self, variable: VariableRow) -> str:
         name = qualified_name(variable)
         if name not in self._declared:
             self._declared.add(name)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from odigraph_service.demo.estate.designs import DesignRow
 from odigraph_service.demo.estate.mapping_graph import ComponentRow, MappingGraph, PointRow
-from odigraph_service.demo.estate.models import Datastore, names
+from odigraph_service.demo.estate.models import DatastoreRow, names
 from odigraph_service.demo.estate.procedures import Options, Procedure
 from odigraph_service.demo.estate.rows import RepositoryState, Row
 
@@ -17,10 +17,12 @@ class OdiMapping(MappingGraph):
 
     def __init__(self, owner: Row | RepositoryState, name: str, reusable: bool) -> None:
         super().__init__(owner, name, reusable)
-        self.datastores: dict[ComponentRow, Datastore] = {}
+        self.datastores: dict[ComponentRow, DatastoreRow] = {}
         self.designs: list[DesignRow] = []
 
-    def source(self, table: Datastore, alias: str | None = None, *, inside: ComponentRow | None = None) -> ComponentRow:
+    def source(
+        self, table: DatastoreRow, alias: str | None = None, *, inside: ComponentRow | None = None
+    ) -> ComponentRow:
         component = self.component("FILE" if table.is_file else "DATASTORE", alias or table.name, inside=inside)
         datastore = self.reference("IDataStore", table, f"{table.model.name}.{table.name}")
         for name, column in table.columns.items():
@@ -32,7 +34,7 @@ class OdiMapping(MappingGraph):
 
     def target(
         self,
-        table: Datastore,
+        table: DatastoreRow,
         upstream: Upstream | None,
         expressions: Expressions | None = None,
         *,

@@ -29,9 +29,9 @@ class Model(Row):
 
     def table(
         self, name: str, columns: str, *, key: str = "", resource: str | None = None, description: str | None = None
-    ) -> "Datastore":
+    ) -> "DatastoreRow":
         """`columns` reads like DDL, with types optional: "ID NUMBER(10) NOT NULL, NAME"."""
-        table = Datastore(self, name, resource or name).text("ITxtDesc", description)
+        table = DatastoreRow(self, name, resource or name).text("ITxtDesc", description)
         for definition in _COLUMN_SEPARATOR.split(columns):
             if definition.strip():
                 table.column(definition)
@@ -40,7 +40,7 @@ class Model(Row):
         return table
 
 
-class Datastore(Row):
+class DatastoreRow(Row):
     def __init__(self, model: Model, name: str, resource: str) -> None:
         super().__init__(model.submodel, "Table", name)
         self.model = model
@@ -77,7 +77,7 @@ class Datastore(Row):
             self.primary_key = names(columns)
         return key
 
-    def references(self, columns: str, parent: "Datastore") -> Row:
+    def references(self, columns: str, parent: "DatastoreRow") -> Row:
         """A foreign key to the parent's primary key."""
         name = f"{self.name}_{parent.name}_FK"
         join = self.add("Join", name, FkName=name, FkType="D", ITableFk=self, ITablePk=parent, IndActive=True)

@@ -5,10 +5,10 @@ from typing import Self
 from odigraph_service.demo.estate.interfaces import Interface
 from odigraph_service.demo.estate.mappings import OdiMapping
 from odigraph_service.demo.estate.procedures import Options, Procedure
-from odigraph_service.demo.estate.projects import Variable
+from odigraph_service.demo.estate.projects import VariableRow
 from odigraph_service.demo.estate.rows import Row
 
-Runnable = OdiMapping | Interface | Procedure | Variable | str
+Runnable = OdiMapping | Interface | Procedure | VariableRow | str
 """A variable is refreshed, and text is a call of an ODI tool."""
 
 
@@ -47,7 +47,7 @@ class PackageRow(Row):
                 step.set(StepType="F", IPop=subject)
             case Procedure():
                 subject.use(step.set(StepType="T", ITrt=subject), step.options)
-            case Variable():
+            case VariableRow():
                 step.set(StepType="V", IVar=subject)
             case str():
                 step.set(StepType="SE").text("ITxtAction", subject)
@@ -59,14 +59,14 @@ class PackageRow(Row):
     def os_command(self, command: str, name: str | None = None) -> PackageStepRow:
         return self.step(command, name).set(StepType="OE")
 
-    def declare(self, variable: Variable) -> PackageStepRow:
+    def declare(self, variable: VariableRow) -> PackageStepRow:
         return self.step(variable).set(StepType="VD")
 
-    def assign(self, variable: Variable, value: str) -> PackageStepRow:
+    def assign(self, variable: VariableRow, value: str) -> PackageStepRow:
         step = self.step(variable).set(StepType="VS", VarOp="=").text("ITxtVarValue", value)
         step.value = value
         return step
 
-    def evaluate(self, variable: Variable, operator: str, value: str) -> PackageStepRow:
+    def evaluate(self, variable: VariableRow, operator: str, value: str) -> PackageStepRow:
         """True takes the `ok` path, and false the `ko` path."""
         return self.assign(variable, value).set(StepType="VE", VarOp=operator)

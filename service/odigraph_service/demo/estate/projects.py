@@ -26,7 +26,7 @@ def qualified_name(row: Row) -> str:
     return f"{row.owner.name if row.owner else 'GLOBAL'}.{row.name}"
 
 
-class Variable(Row):
+class VariableRow(Row):
     def __init__(
         self, owner: Project | RepositoryState, name: str, default: str | int | None, query: str | None, on: str | None
     ) -> None:

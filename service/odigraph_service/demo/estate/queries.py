@@ -7,7 +7,7 @@ from typing import NamedTuple
 from odigraph_service.demo.estate.interfaces import Interface
 from odigraph_service.demo.estate.mapping_graph import REFERENCE
 from odigraph_service.demo.estate.mappings import OdiMapping
-from odigraph_service.demo.estate.models import Datastore
+from odigraph_service.demo.estate.models import DatastoreRow
 from odigraph_service.demo.estate.procedures import Options
 
 _SIMPLE = {"DATASTORE", "FILE", "FILTER", "JOIN", "LOOKUP", "EXPRESSION", "AGGREGATE", "DISTINCT", "DATASET"}
@@ -17,8 +17,8 @@ _AGGREGATION = re.compile(r"\b(SUM|COUNT|MIN|MAX|AVG)\s*\(", re.IGNORECASE)
 class LoadQuery(NamedTuple):
     """What a design loads, from which its scenario's SQL is generated."""
 
-    target: Datastore
-    sources: Mapping[str, Datastore]
+    target: DatastoreRow
+    sources: Mapping[str, DatastoreRow]
     columns: Mapping[str, str]
     conditions: Sequence[str]
     group_by: Sequence[str]
@@ -29,8 +29,8 @@ class LoadQuery(NamedTuple):
 
 
 def interface_query(interface: Interface) -> LoadQuery:
-    sources = {alias: table for alias, table in interface.sources.items() if isinstance(table, Datastore)}
-    if not isinstance(interface.target, Datastore) or sources != interface.sources or interface.datasets > 1:
+    sources = {alias: table for alias, table in interface.sources.items() if isinstance(table, DatastoreRow)}
+    if not isinstance(interface.target, DatastoreRow) or sources != interface.sources or interface.datasets > 1:
         raise ValueError(f"{interface.name} has a temporary table or several datasets: write its scenario's tasks")
     columns = interface.expressions
     return LoadQuery(interface.target, sources, columns, interface.conditions, (), (), interface.ikm, interface.options)

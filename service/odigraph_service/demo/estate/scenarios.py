@@ -9,12 +9,12 @@ from odigraph_service.demo.estate.interfaces import Interface
 from odigraph_service.demo.estate.mappings import OdiMapping
 from odigraph_service.demo.estate.packages import PackageRow, Runnable
 from odigraph_service.demo.estate.procedures import Options, Procedure, ProcedureTask, TaskList
-from odigraph_service.demo.estate.projects import Variable, qualified_name
+from odigraph_service.demo.estate.projects import VariableRow, qualified_name
 from odigraph_service.demo.estate.queries import LoadQuery, interface_query, mapping_query
 from odigraph_service.demo.estate.rows import RepositoryState, Row
 from odigraph_service.demo.estate.topology import technology_of
 
-Origin = OdiMapping | Interface | Procedure | Variable | PackageRow
+Origin = OdiMapping | Interface | Procedure | VariableRow | PackageRow
 
 _ORIGIN_FIELDS = {"Mapping": "IMapping", "Pop": "IPop", "Trt": "ITrt", "Var": "IVar", "Package": "IPackage"}
 _STEP_TYPES = {"Mapping": "M", "Pop": "F", "Trt": "T", "Var": "V"}
@@ -103,7 +103,7 @@ class Scenario(TaskList):
             case Procedure():
                 for task in _procedure_tasks(subject, {**subject.defaults, **options}):
                     self.append(task)
-            case Variable():
+            case VariableRow():
                 self.declare(subject)
                 step.set(VarName=qualified_name(subject))
                 if step.fields["StepType"] == "V":

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from odigraph import ids
 from odigraph.errors import InputError
 from odigraph.iterables import grouped
-from odigraph.model import Attributes, Confidence, FeedEdge, Flow, Kind, Node, ReadEdge, Subtype, attributes_of
+from odigraph.model import Attributes, Confidence, FeedEdge, Flow, Kind, Node, ReadEdge, Subtype
 from odigraph.queries.containers import columns_of
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.lookup import find
@@ -82,7 +82,7 @@ def evidence(snapshot: Snapshot, source_name: str, target_name: str) -> EdgeEvid
             entity(nodes[job]) if job else None,
             step,
             nodes.name(step),
-            attributes_of(replace(nodes.step(step), logic=None)) if step else {},
+            replace(nodes.step(step), logic=None).attributes if step else {},
             nodes.is_dormant(step or job),
             uses,
             tuple(sorted(lines)),

@@ -9,7 +9,6 @@ from odigraph.model import (
     RunEdge,
     ScheduleEdge,
     ScheduleNode,
-    attributes_of,
 )
 from odigraph.queries.entities import Entity, entity
 from odigraph.queries.reader import Nodes
@@ -41,7 +40,7 @@ def starts(snapshot: Snapshot, job: str) -> list[ScheduledStart]:
             caller, chain = nodes[edge.source], chains[edge.target]
             if isinstance(caller, ScheduleNode):
                 found.append(
-                    ScheduledStart(entity(caller), attributes_of(caller), tuple(entity(nodes[one]) for one in chain))
+                    ScheduledStart(entity(caller), caller.attributes, tuple(entity(nodes[one]) for one in chain))
                 )
             elif caller.id not in chains and not nodes.is_dormant(edge.step or caller.id):
                 # A design does not run: its scenario does, and takes its place in the chain.

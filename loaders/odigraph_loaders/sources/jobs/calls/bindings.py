@@ -9,7 +9,7 @@ from typing import NamedTuple
 from odigraph.walks import reached
 from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, Options, VariableAssignment
 from odigraph_loaders.sources.shared.job_index import JobIndex
-from odigraph_loaders.tracing.task import OWN_VALUES, Command, Possible, Settings, Variable
+from odigraph_loaders.tracing.task import OWN_VALUES, Command, DeclaredVariable, PossibleValue, TaskSettings
 
 MAX_USES = 20_000
 """Of one job that runs others, with different values. Further uses are merged. Those of other jobs never are."""
@@ -19,7 +19,7 @@ MAX_VALUES = 1000
 """Of the one variable in which merged uses differ. Further values count as known only at run time."""
 _MAX_VALUE_LENGTH = 4000
 
-Value = Possible | Command
+Value = PossibleValue | Command
 Values = tuple[tuple[str, tuple[Value, ...]], ...]
 """Sorted by variable. One that is absent has its own values."""
 
@@ -99,19 +99,19 @@ def as_values(by_name: Mapping[str, Iterable[Value]]) -> Values:
     return tuple((name, tuple(dict.fromkeys(by_name[name]))) for name in sorted(by_name))
 
 
-def settings_for(base: Settings, use: JobUse, index: JobIndex) -> Settings:
+def settings_for(base: TaskSettings, use: JobUse, index: JobIndex) -> TaskSettings:
     values, refreshed = {}, {}
     for name, choices in use.values:
         values[name] = tuple(OWN_VALUES if isinstance(choice, Command) else choice for choice in choices)
         values[index.design_name(name)] = values[name]
         for query in choices:
             if isinstance(query, Command):
-                refreshed[name] = Variable(index.variable(name), name, refresh=query)
+                refreshed[name] = DeclaredVariable(index.variable(name), name, refresh=query)
     variables = {**base.variables, **refreshed} if refreshed else base.variables
     return replace(base, options={**base.options, **dict(use.options)}, values=values, variables=variables)
 
 
-def _substituted(name: str, value: Possible, current: Mapping[str, tuple[Value, ...]]) -> Possible:
+def _substituted(name: str, value: PossibleValue, current: Mapping[str, tuple[Value, ...]]) -> PossibleValue:
     """Other variables count as they are now, since a later step may change them."""
     if not value.text or "#" not in value.text:
         return value
@@ -121,7 +121,7 @@ def _substituted(name: str, value: Possible, current: Mapping[str, tuple[Value, 
         nonlocal is_circular
         other = (match[1] if "." in match[1] else f"{project}.{match[1]}").upper()
         match current.get(other):
-            case (Possible(text=str(text), confidence=value.confidence, origins=origins),) if not origins:
+            case (PossibleValue(text=str(text), confidence=value.confidence, origins=origins),) if not origins:
                 return text
         is_circular |= other == name
         return match[0]
@@ -147,7 +147,7 @@ def _either(one: Values, other: Values) -> Values:
 def _unknown(choices: Iterable[Value]) -> list[Value]:
     """Returns the values without their texts. The columns that the values come from still count."""
     unknown = (
-        each if isinstance(each, Command) or each == OWN_VALUES else Possible(None, origins=each.origins)
+        each if isinstance(each, Command) or each == OWN_VALUES else PossibleValue(None, origins=each.origins)
         for each in choices
     )
     return list(dict.fromkeys(unknown))

@@ -24,7 +24,7 @@ from odigraph_loaders.sources.jobs.outlines.reader import JobReader
 from odigraph_loaders.sources.shared.job_index import qualified_name
 from odigraph_loaders.sources.shared.rows import is_kept
 from odigraph_loaders.trace import Gap
-from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, Possible, Settings, Start
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Command, PossibleValue, StartRequest, TaskSettings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 _STARTS = re.compile(r"start(?:scen|loadplan)|oscommand", re.IGNORECASE)
@@ -45,7 +45,7 @@ class FoundCalls(NamedTuple):
 class _Caller(NamedTuple):
     outline: JobOutline
     """Only the tasks that may start a job keep their code."""
-    settings: Settings
+    settings: TaskSettings
     kept: frozenset[str]
     """The variables whose last value is kept, so that a session that it starts sees it."""
 
@@ -116,7 +116,7 @@ def _without_other_code(step: OutlineStep) -> OutlineStep:
     return step
 
 
-def _start_values(start: Start, values: Values, kept: frozenset[str]) -> Values:
+def _start_values(start: StartRequest, values: Values, kept: frozenset[str]) -> Values:
     passed: dict[str, list[Value]] = defaultdict(list)
     for name, value in start.values:
         passed[name].append(value)
@@ -126,4 +126,4 @@ def _start_values(start: Start, values: Values, kept: frozenset[str]) -> Values:
 
 def _as_inferred(value: Value) -> Value:
     """Another session may have changed a kept value in the meantime."""
-    return value._replace(confidence=Confidence.INFERRED) if isinstance(value, Possible) and value.text else value
+    return value._replace(confidence=Confidence.INFERRED) if isinstance(value, PossibleValue) and value.text else value

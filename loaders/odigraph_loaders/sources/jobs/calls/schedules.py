@@ -13,7 +13,7 @@ from odigraph_loaders.sources.shared.frequency import DAYS_PER_MONTH, DAYS_PER_Y
 from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
 from odigraph_loaders.sources.shared.rows import number, value_text
 from odigraph_loaders.trace import Gap
-from odigraph_loaders.tracing.task import Possible
+from odigraph_loaders.tracing.task import PossibleValue
 
 _DAY = 86_400
 _UNITS = {"S": ("second", 1), "M": ("minute", 60), "H": ("hour", 3600)}
@@ -31,7 +31,7 @@ def scheduled_job(schedule: Head, index: JobIndex) -> Head | None:
 def scheduled_values(bundle: Bundle) -> Values:
     """A variable that is listed without a value keeps its own."""
     values = {row.get("VAR_NAME", "").upper(): value_text(bundle, row) for row in bundle.rows("SNP_VAR_PLAN_AGENT")}
-    return as_values({name: [Possible(text)] for name, text in values.items() if text})
+    return as_values({name: [PossibleValue(text)] for name, text in values.items() if text})
 
 
 def add_schedule(fragment: Fragment, head: Head, index: JobIndex, values: Values = ()) -> None:

@@ -13,7 +13,7 @@ from odigraph_loaders.sources.protocol import SourceInputs
 from odigraph_loaders.sources.run_logs.usage import RunLogSource
 from odigraph_loaders.sources.schedulers.loader import SchedulerSource, started_jobs
 from odigraph_loaders.sources.shared.job_index import JobIndex
-from odigraph_loaders.tracing.task import Possible
+from odigraph_loaders.tracing.task import PossibleValue
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 
@@ -30,4 +30,4 @@ def _scheduled(inputs: SourceInputs, index: JobIndex) -> Iterator[tuple[Head, Va
         if is_active(head) and (job := scheduled_job(head, index)):
             yield job, scheduled_values(inputs.repository.load(head))
     for job, values in started_jobs(inputs.source(SchedulerSource).launches, index):
-        yield job, as_values({name: [Possible(text)] for name, text in values.items()})
+        yield job, as_values({name: [PossibleValue(text)] for name, text in values.items()})

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from odigraph_loaders.repository.objects import Bundle, Row
 from odigraph_loaders.sources.jobs.outlines.outline import OutlineStep, VariableAssignment
 from odigraph_loaders.sources.shared.rows import number, value_text
-from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, Possible
+from odigraph_loaders.tracing.task import OPERATING_SYSTEM, TOOLS, PossibleValue
 
 TECHNOLOGY_BY_STEP_TYPE = {"SE": TOOLS, "OE": OPERATING_SYSTEM}
 VARIABLE_ACTIONS = {"V": "refresh", "VP": "refresh", "VD": "declare", "VS": "set", "VE": "evaluate"}
@@ -34,10 +34,10 @@ def describe_variable_step(step: OutlineStep, bundle: Bundle, row: Row, variable
         step.assignments = (VariableAssignment(variable.upper(), _new_value(bundle, row) if action == "set" else None),)
 
 
-def _new_value(bundle: Bundle, row: Row) -> Possible:
+def _new_value(bundle: Bundle, row: Row) -> PossibleValue:
     """Only a run can tell the value of a variable that is incremented."""
     text, stored = value_text(bundle, row), bundle.text(row, "I_TXT_VAR_VALUE")
-    return Possible(None if _increments(bundle, row) or (stored and stored.encrypted) else text or "")
+    return PossibleValue(None if _increments(bundle, row) or (stored and stored.encrypted) else text or "")
 
 
 def _increments(bundle: Bundle, row: Row) -> bool:

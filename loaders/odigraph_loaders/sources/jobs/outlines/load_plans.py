@@ -16,7 +16,7 @@ from odigraph_loaders.sources.jobs.outlines.outline import (
 from odigraph_loaders.sources.shared.job_index import JobIndex, missing_job
 from odigraph_loaders.sources.shared.rows import in_tree_order, number, plain_text, value_text
 from odigraph_loaders.trace import Gap, Trace
-from odigraph_loaders.tracing.task import Command, Possible
+from odigraph_loaders.tracing.task import Command, PossibleValue
 
 _TYPES: dict[str, StepType] = {
     "SE": "serial",
@@ -91,7 +91,7 @@ def _refresh_query(bundle: Bundle, row: Row) -> Command | None:
 def _assignment(bundle: Bundle, row: Row, queries: Mapping[str, Command | None]) -> VariableAssignment:
     name = row["VAR_NAME"].upper()
     return VariableAssignment(
-        name, queries.get(name) if row.get("IND_REFRESH") == "1" else Possible(value_text(bundle, row))
+        name, queries.get(name) if row.get("IND_REFRESH") == "1" else PossibleValue(value_text(bundle, row))
     )
 
 

@@ -7,9 +7,9 @@ from odigraph.iterables import grouped
 from odigraph.model import Confidence, Naming, Operation
 from odigraph.walks import reached
 from odigraph_loaders.repository.objects import Head, Repository, Row
-from odigraph_loaders.resolving.catalog import Catalog, Datastore
+from odigraph_loaders.resolving.catalog import Catalog, ModelDatastore
 from odigraph_loaders.sources.shared.job_index import missing_job
-from odigraph_loaders.trace import Access, Gap, Origin, Trace, TracedFlow
+from odigraph_loaders.trace import Access, Gap, Trace, TracedFlow, ValueOrigin
 
 MODEL_ACTIONS = {
     f"{letter}{scope}": action
@@ -42,14 +42,14 @@ def model_step_effects(package: Head, row: Row, repository: Repository, catalog:
     return trace
 
 
-def _check(datastore: Datastore, read: Access, row: Row, catalog: Catalog) -> Trace:
+def _check(datastore: ModelDatastore, read: Access, row: Row, catalog: Catalog) -> Trace:
     """Rows that break a constraint are copied to the error table, and deleted if the step says so."""
     place = catalog.place_of(datastore, row.get("CONTEXT_CODE"))
     errors = place.table(place.prefixes["ERR_PRF"] + read.table.name, work=True)
     accesses = [read, read._replace(table=errors, operation=Operation.INSERT, confidence=Confidence.INFERRED)]
     if row.get("DELETE_ERRORS") == "1":
         accesses.append(read._replace(operation=Operation.DELETE, columns=frozenset()))
-    origins = (Origin(read.table, column, confidence=Confidence.INFERRED) for column in datastore.columns)
+    origins = (ValueOrigin(read.table, column, confidence=Confidence.INFERRED) for column in datastore.columns)
     return Trace([TracedFlow(origin, errors, origin.column) for origin in origins], accesses)
 
 
@@ -60,7 +60,7 @@ def _model(package: Head, row: Row, repository: Repository) -> Head | None:
 
 def _datastores(
     package: Head, row: Row, model: Head | None, repository: Repository, catalog: Catalog
-) -> list[Datastore]:
+) -> list[ModelDatastore]:
     scope = row["STEP_TYPE"][1]
     if scope == "D" and (head := repository.follow(package, "SNP_TABLE", row.get("I_TABLE"))):
         return [catalog.datastores[head.id]]

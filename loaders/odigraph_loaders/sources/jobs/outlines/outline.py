@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from odigraph.model import StepType
 from odigraph_loaders.trace import Trace
-from odigraph_loaders.tracing.task import Command, Possible
+from odigraph_loaders.tracing.task import Command, PossibleValue
 
 Path = Literal["ok", "ko"]
 Options = tuple[tuple[str, str], ...]
@@ -28,7 +28,7 @@ class OutlineTask(NamedTuple):
 class VariableAssignment(NamedTuple):
     variable: str
     """PROJECT.NAME, in upper case."""
-    value: Possible | Command | None
+    value: PossibleValue | Command | None
     """A value, a load plan's refresh query, or None where the variable's own query refreshes it."""
 
 

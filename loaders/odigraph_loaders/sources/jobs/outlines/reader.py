@@ -10,7 +10,7 @@ from odigraph_loaders.sources.jobs.outlines.packages import package_outline
 from odigraph_loaders.sources.jobs.outlines.procedures import has_code, option_values, procedure_outline
 from odigraph_loaders.sources.jobs.outlines.scenarios import scenario_outline
 from odigraph_loaders.sources.shared.job_index import JobIndex, origin_of
-from odigraph_loaders.tracing.task import Command, Settings
+from odigraph_loaders.tracing.task import Command, TaskSettings
 from odigraph_loaders.tracing.tracer import CommandTracer
 
 
@@ -34,9 +34,9 @@ class JobReader:
             case _:
                 return _variable_outline(bundle)
 
-    def settings(self, bundle: Bundle) -> Settings:
+    def settings(self, bundle: Bundle) -> TaskSettings:
         if bundle.head.table != "SNP_SCEN":
-            return Settings(bundle.head.project, option_values(bundle))
+            return TaskSettings(bundle.head.project, option_values(bundle))
         _, design = origin_of(bundle.head, self._repository)
         return replace(self._commands.scenario_settings(bundle), project=design.project if design else None)
 

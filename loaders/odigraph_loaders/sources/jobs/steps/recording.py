@@ -9,7 +9,7 @@ from odigraph.ids import step_id
 from odigraph.iterables import grouped
 from odigraph.model import DatasetNode, StepNode
 from odigraph_loaders.resolving.catalog import Catalog
-from odigraph_loaders.resolving.places import Place
+from odigraph_loaders.resolving.places import SchemaBinding
 from odigraph_loaders.sources.fragment import CallSite, Fragment
 from odigraph_loaders.sources.jobs.outlines.outline import JobOutline, OutlineStep, OutlineTask
 from odigraph_loaders.sources.jobs.outlines.procedures import has_code
@@ -17,7 +17,7 @@ from odigraph_loaders.sources.jobs.steps.raising import always_raises, child_err
 from odigraph_loaders.sources.jobs.steps.tracing import TracedJob, TracedTask
 from odigraph_loaders.sources.jobs.steps.variants import mark_variants
 from odigraph_loaders.trace import Access, Call, Trace
-from odigraph_loaders.tracing.task import Possible, SqlDoubt
+from odigraph_loaders.tracing.task import PossibleValue, SqlDoubt
 from odigraph_loaders.tracing.work_tables.private import is_error_table, tables_in
 
 _NO_EFFECTS = Trace()
@@ -58,7 +58,7 @@ def _record(
     fragment: Fragment,
     step: str,
     trace: Trace,
-    places: Sequence[Place],
+    places: Sequence[SchemaBinding],
     catalog: Catalog,
     site: CallSite,
     *,
@@ -74,7 +74,7 @@ def _record(
 
 def _node(job: str, step: OutlineStep, *, unreachable: bool) -> StepNode:
     """A query that a load plan gives for a variable is a step of its own, so it is not among the `values`."""
-    given = {name: value.text for name, value in step.assignments if isinstance(value, Possible)}
+    given = {name: value.text for name, value in step.assignments if isinstance(value, PossibleValue)}
     return StepNode(
         step_id(job, step.key),
         step.name,

@@ -19,7 +19,7 @@ from odigraph_loaders.sources.shared.job_index import JobIndex
 from odigraph_loaders.trace import Trace
 from odigraph_loaders.tracing.effects.statements import is_literal
 from odigraph_loaders.tracing.run import Run
-from odigraph_loaders.tracing.task import Command, Possible, Settings, TaskTrace
+from odigraph_loaders.tracing.task import Command, PossibleValue, TaskSettings, TaskTrace
 from odigraph_loaders.tracing.tracer import CommandTracer
 from odigraph_loaders.tracing.work_tables.folding import fold
 from odigraph_loaders.tracing.work_tables.private import RunCommand
@@ -54,10 +54,10 @@ class _Dependence(NamedTuple):
     """Those whose very text mattered. The others were only data, as in `WHERE land = '#LAND'`."""
 
 
-class _WatchedValues(UserDict[str, tuple[Possible, ...]]):
+class _WatchedValues(UserDict[str, tuple[PossibleValue, ...]]):
     """Notes each variable that is asked for, however indirectly, without its project."""
 
-    def __init__(self, values: Mapping[str, tuple[Possible, ...]], asked: set[str]) -> None:
+    def __init__(self, values: Mapping[str, tuple[PossibleValue, ...]], asked: set[str]) -> None:
         super().__init__(values)
         self._asked = asked
 
@@ -65,7 +65,7 @@ class _WatchedValues(UserDict[str, tuple[Possible, ...]]):
         self._asked.add(str(name).rpartition(".")[2])
         return name in self.data
 
-    def __getitem__(self, name: str) -> tuple[Possible, ...]:
+    def __getitem__(self, name: str) -> tuple[PossibleValue, ...]:
         self._asked.add(name.rpartition(".")[2])
         return self.data[name]
 
@@ -85,7 +85,7 @@ class JobTracer:
         self._observations = observations
         self._handover = handover
 
-    def trace(self, job: str, outline: JobOutline, settings: Settings, uses: CallingSteps) -> TracedJob:
+    def trace(self, job: str, outline: JobOutline, settings: TaskSettings, uses: CallingSteps) -> TracedJob:
         found: dict[str, list[TracedTask]] = defaultdict(list)
         traced: dict[_Dependence, dict[JobUse, int]] = defaultdict(dict)
         variants: list[set[str]] = []
@@ -117,7 +117,7 @@ class JobTracer:
         return TracedJob(found, tuple(tuple(sorted(steps)) for steps in variants))
 
     def _run(
-        self, job: str, outline: JobOutline, base: Settings, use: JobUse, forced: set[str]
+        self, job: str, outline: JobOutline, base: TaskSettings, use: JobUse, forced: set[str]
     ) -> tuple[_TracedTasks, _Dependence]:
         """Returns each task's trace, and the variables that they depend on. `forced` tasks count as switched on."""
         assigned = set(_words_assigned(outline))
@@ -191,7 +191,7 @@ def _words_assigned(outline: JobOutline) -> Iterator[str]:
             yield from re.findall(r"\w+", ((value and value.text) or "").upper())
 
 
-def _narrowed(use: JobUse, names: _Dependence, defaults: Settings) -> JobUse:
+def _narrowed(use: JobUse, names: _Dependence, defaults: TaskSettings) -> JobUse:
     values = tuple(
         (name, choices if bare in names.deciding else tuple(dict.fromkeys(map(_as_data, choices))))
         for name, choices in use.values
