@@ -9,6 +9,7 @@ from odigraph.diff.answer import (
     Detail,
     Diff,
     Difference,
+    DifferenceStatus,
     FlowDifference,
     Harm,
     LogicChange,
@@ -16,7 +17,6 @@ from odigraph.diff.answer import (
     Reach,
     SchemaLocation,
     Spread,
-    Status,
     Version,
 )
 from odigraph.gap_reasons import Reason
@@ -41,12 +41,16 @@ def answer(**parts):
 
 
 def differs(name, *details, status="changed", kind=Kind.DATASET, database=None):
-    return Difference(*astuple(thing(name, kind, database)), Status(status), tuple(Detail(*each) for each in details))
+    return Difference(
+        *astuple(thing(name, kind, database)), DifferenceStatus(status), tuple(Detail(*each) for each in details)
+    )
 
 
 def flow(*details, status="added", subtype=Subtype.IDENTITY, job=JOB, expression=None):
     details = tuple(Detail(*each) for each in details)
-    return FlowDifference(Status(status), "A.X", "B.Y", subtype, job, None, None, expression, details, "from", "to")
+    return FlowDifference(
+        DifferenceStatus(status), "A.X", "B.Y", subtype, job, None, None, expression, details, "from", "to"
+    )
 
 
 def dependent(name="Load", step=None, line=None, owner=None, confidence=Confidence.EXACT):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from odigraph import ids
-from odigraph.diff.answer import Break, Diff, Difference, FlowDifference, Harm, Status, Version
+from odigraph.diff.answer import Break, Diff, Difference, DifferenceStatus, FlowDifference, Harm, Version
 from odigraph.diff.breaks import Loss, find_breaks, retypings
 from odigraph.diff.dangling import RestoredSnapshot, calls_by_other_names
 from odigraph.diff.flows import compare_flows, idle_versions
@@ -39,7 +39,7 @@ from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.withheld import is_partly_masked
 from odigraph.wording import some, spoken
 
-_ORDER = {status: rank for rank, status in enumerate(Status)}
+_ORDER = {status: rank for rank, status in enumerate(DifferenceStatus)}
 
 
 def diff(old_snapshot: Snapshot, new_snapshot: Snapshot) -> Diff:

@@ -12,7 +12,7 @@ from odigraph.queries.versions import ScenarioVersion
 from odigraph.register import Arrival, Holder
 
 
-class Status(StrEnum):
+class DifferenceStatus(StrEnum):
     REMOVED = "removed"
     CHANGED = "changed"
     ADDED = "added"
@@ -30,11 +30,11 @@ class Detail(NamedTuple):
 class Difference(Entity):
     """A thing that differs, under its id and name in the new graph unless that graph no longer has it."""
 
-    status: Status
+    status: DifferenceStatus
     details: tuple[Detail, ...]
 
 
-def difference(node: Node, status: Status, *details: Detail) -> Difference:
+def difference(node: Node, status: DifferenceStatus, *details: Detail) -> Difference:
     named = entity(node)
     return Difference(named.id, named.kind, named.name, named.database, named.version, status, details)
 
@@ -42,7 +42,7 @@ def difference(node: Node, status: Status, *details: Detail) -> Difference:
 class FlowDifference(NamedTuple):
     """A changed flow joins the same ends as before, with another subtype or expression."""
 
-    status: Status
+    status: DifferenceStatus
     source: str
     target: str
     subtype: Subtype

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from odigraph.diff.answer import Detail, FlowDifference, Status
+from odigraph.diff.answer import Detail, DifferenceStatus, FlowDifference
 from odigraph.diff.facts import sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
@@ -17,7 +17,7 @@ from odigraph.queries.versions import ScenarioVersion
 
 
 class _FlowChange(NamedTuple):
-    status: Status
+    status: DifferenceStatus
     flow: Flow
     details: tuple[Detail, ...] = ()
 
@@ -68,8 +68,8 @@ def compare_flows(
     for batch in batched(differing, BATCH):
         before, after = had.of(job for job, _ in batch), has.of(job for _, job in batch)
         found = [each for was, now in batch for each in _compare(had, before[was], has, after[now])]
-        yield from had.named([each for each in found if each.status is Status.REMOVED])
-        yield from has.named([each for each in found if each.status is not Status.REMOVED])
+        yield from had.named([each for each in found if each.status is DifferenceStatus.REMOVED])
+        yield from has.named([each for each in found if each.status is not DifferenceStatus.REMOVED])
 
 
 def _job_pairs(old: ComparedGraph, new: ComparedGraph, pairing: Pairing) -> Iterator[tuple[str | None, str | None]]:
@@ -96,13 +96,13 @@ def _compare(had: _FlowIndex, before: Iterable[Flow], has: _FlowIndex, after: It
         lost = [flow for meaning, flow in was.items() if meaning not in now]
         for flow in (flow for meaning, flow in now.items() if meaning not in was):
             if not lost:
-                yield _FlowChange(Status.ADDED, flow)
+                yield _FlowChange(DifferenceStatus.ADDED, flow)
                 continue
             earlier = min(lost, key=lambda other: other.subtype is not flow.subtype)
             lost.remove(earlier)
             facts = [Detail(what, getattr(earlier, what), getattr(flow, what)) for what in ("subtype", "expression")]
-            yield _FlowChange(Status.CHANGED, flow, tuple(fact for fact in facts if fact.old != fact.new))
-        yield from (_FlowChange(Status.REMOVED, flow) for flow in lost)
+            yield _FlowChange(DifferenceStatus.CHANGED, flow, tuple(fact for fact in facts if fact.old != fact.new))
+        yield from (_FlowChange(DifferenceStatus.REMOVED, flow) for flow in lost)
 
 
 def _spellings(flows: Iterable[Flow]) -> set[tuple[str, str | None]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from odigraph.diff.answer import Detail, Difference, Status, difference
+from odigraph.diff.answer import Detail, Difference, DifferenceStatus, difference
 from odigraph.diff.facts import compared_values, differing, script_meaning, sql_meaning
 from odigraph.diff.matching import Keys, Matching
 from odigraph.diff.pairing import Pairing
@@ -42,8 +42,8 @@ def compare_objects(
 ) -> Iterator[Difference]:
     """`unlike` receives the new ids of the jobs whose steps are not stored alike, whether or not that is a change."""
     succeeded = {before.id for before, _ in pairing.pairs}
-    yield from (difference(node, Status.REMOVED) for node in pairing.removed if node.id not in succeeded)
-    yield from (difference(node, Status.ADDED) for node in pairing.added)
+    yield from (difference(node, DifferenceStatus.REMOVED) for node in pairing.removed if node.id not in succeeded)
+    yield from (difference(node, DifferenceStatus.ADDED) for node in pairing.added)
     renamed = {before.id: after.id for before, after in pairing.pairs}
     # A schedule belongs to a context, so two contexts differ in theirs by design.
     same_context = old.snapshot.info.context == new.snapshot.info.context
@@ -62,7 +62,7 @@ def compare_objects(
                 did = _actions(old, was, matching.old_keys, renamed)
                 details += _action_details(did, _actions(new, now, matching.new_keys, {}))
             if details:
-                yield difference(after, Status.CHANGED, *details)
+                yield difference(after, DifferenceStatus.CHANGED, *details)
 
 
 def _bodies(side: ComparedGraph, jobs: Sequence[str]) -> dict[str, _Body]:

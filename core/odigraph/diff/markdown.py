@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from odigraph.diff import wording
-from odigraph.diff.answer import Break, Diff, Difference, FlowDifference, LogicChange, Status
+from odigraph.diff.answer import Break, Diff, Difference, DifferenceStatus, FlowDifference, LogicChange
 from odigraph.impact.wording import titled
 from odigraph.markdown import escaped
 from odigraph.wording import UNPRINTABLE
@@ -63,11 +63,11 @@ def _code(text: str) -> str:
 def _head(answer: Diff) -> Iterator[str]:
     yield f"## Lineage: {wording.verdict(answer).removesuffix('.')}\n"
     if sections := wording.sections(answer):
-        yield f"| | {' | '.join(status.title() for status in Status)} |"
+        yield f"| | {' | '.join(status.title() for status in DifferenceStatus)} |"
         yield "|---|--:|--:|--:|"
         for section in sections:
             counts = section.counts
-            yield f"| {section.title} | {' | '.join(f'{counts[status]:,}' for status in Status)} |"
+            yield f"| {section.title} | {' | '.join(f'{counts[status]:,}' for status in DifferenceStatus)} |"
         yield ""
     yield from (f"> {escaped(note)}\n" for note in answer.notes)
     yield _code(wording.compared(answer))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from odigraph import ids
-from odigraph.diff.answer import Detail, Difference, Status, difference
+from odigraph.diff.answer import Detail, Difference, DifferenceStatus, difference
 from odigraph.diff.facts import compared_getter, compared_values, differing
 from odigraph.diff.matching import Matching
 from odigraph.diff.side import BATCH, ComparedGraph, is_declared, live
@@ -47,9 +47,9 @@ class TableChanges:
 def compare_tables(old: ComparedGraph, new: ComparedGraph, matching: Matching) -> TableChanges:
     changes = TableChanges()
     had, has = {before for before, _ in matching.pairs}, {after for _, after in matching.pairs}
-    changes.datasets += [_whole(node, Status.ADDED) for node in new.datasets.values() if node.id not in has]
+    changes.datasets += [_whole(node, DifferenceStatus.ADDED) for node in new.datasets.values() if node.id not in has]
     for node in (node for node in old.datasets.values() if node.id not in had):
-        changes.datasets.append(_whole(node, Status.REMOVED))
+        changes.datasets.append(_whole(node, DifferenceStatus.REMOVED))
         if is_declared(node) and new.has_models:
             changes.dropped[node.id] = node
     old_digests, new_digests = _digests(old), _digests(new)
@@ -65,7 +65,9 @@ def compare_tables(old: ComparedGraph, new: ComparedGraph, matching: Matching) -
             elif old.has_models and new.has_models:
                 gone = is_declared(before) and after.id not in self_made
                 detail = Detail("declared", _declaration(before), _declaration(after))
-                changes.datasets.append(difference(after, Status.REMOVED if gone else Status.CHANGED, detail))
+                changes.datasets.append(
+                    difference(after, DifferenceStatus.REMOVED if gone else DifferenceStatus.CHANGED, detail)
+                )
                 if gone:
                     changes.dropped[before.id] = after
     return changes
@@ -82,10 +84,10 @@ def _digests(side: ComparedGraph) -> dict[str, int]:
     return digests
 
 
-def _whole(node: DatasetNode | ColumnNode, status: Status) -> Difference:
+def _whole(node: DatasetNode | ColumnNode, status: DifferenceStatus) -> Difference:
     if is_declared(node):
         return difference(node, status)
-    sides = (None, _ONLY_IN_CODE) if status is Status.ADDED else (_ONLY_IN_CODE, None)
+    sides = (None, _ONLY_IN_CODE) if status is DifferenceStatus.ADDED else (_ONLY_IN_CODE, None)
     return difference(node, status, Detail("declared", *sides))
 
 
@@ -130,21 +132,21 @@ def _compare_pair(
     one_sided = {f"COL {name}".upper() for name in had.keys() ^ has.keys()}
     details = [*differing(_dataset_facts(before, one_sided), _dataset_facts(after, one_sided)), *_reordering(had, has)]
     if details:
-        changes.datasets.append(difference(after, Status.CHANGED, *details))
+        changes.datasets.append(difference(after, DifferenceStatus.CHANGED, *details))
     for name in dict.fromkeys([*had, *has]):
         was, now = had.get(name), has.get(name)
         if was and is_declared(was) and not (now and is_declared(now)):
             column = now or _column_in(after, name)
             changes.dropped[was.id] = column
             detail = Detail("declared", _declaration(was), _ONLY_IN_CODE if now else None)
-            changes.columns.append(difference(column, Status.REMOVED, detail))
+            changes.columns.append(difference(column, DifferenceStatus.REMOVED, detail))
         elif was and now and is_declared(was) == is_declared(now):
             _compare_column(was, now, changes)
         elif now:
             detail = Detail("declared", _ONLY_IN_CODE if was else None, _declaration(now))
-            changes.columns.append(difference(now, Status.ADDED, detail))
+            changes.columns.append(difference(now, DifferenceStatus.ADDED, detail))
         else:
-            changes.columns.append(_whole(_column_in(after, name), Status.REMOVED))
+            changes.columns.append(_whole(_column_in(after, name), DifferenceStatus.REMOVED))
 
 
 def _column_in(dataset: DatasetNode, name: str) -> ColumnNode:
@@ -153,7 +155,7 @@ def _column_in(dataset: DatasetNode, name: str) -> ColumnNode:
 
 def _compare_column(was: ColumnNode, now: ColumnNode, changes: TableChanges) -> None:
     if details := list(differing(compared_values(was, with_defaults=True), compared_values(now, with_defaults=True))):
-        changes.columns.append(difference(now, Status.CHANGED, *details))
+        changes.columns.append(difference(now, DifferenceStatus.CHANGED, *details))
         if was.type and now.type and was.type != now.type:
             changes.retyped.append(TypeChange(now, was.type, now.type))
 

@@ -10,12 +10,12 @@ from odigraph.diff.answer import (
     Detail,
     Diff,
     Difference,
+    DifferenceStatus,
     FlowDifference,
     LogicChange,
     Match,
     SchemaLocation,
     Spread,
-    Status,
 )
 from odigraph.impact import Effect
 from odigraph.impact.wording import titled
@@ -23,7 +23,7 @@ from odigraph.model import Confidence, FlowType, Kind
 from odigraph.queries.entities import Entity
 from odigraph.wording import counted, spoken
 
-SIGNS = {Status.REMOVED: "-", Status.CHANGED: "~", Status.ADDED: "+"}
+SIGNS = {DifferenceStatus.REMOVED: "-", DifferenceStatus.CHANGED: "~", DifferenceStatus.ADDED: "+"}
 _LONGEST_VALUE = 160
 _CONTEXT = 30
 
@@ -33,13 +33,13 @@ class DiffSection(NamedTuple):
     items: Sequence[Difference] | Sequence[FlowDifference]
 
     @property
-    def counts(self) -> Counter[Status]:
+    def counts(self) -> Counter[DifferenceStatus]:
         return Counter(item.status for item in self.items)
 
     @property
     def tally(self) -> str:
         counts = self.counts
-        return ", ".join(f"{counts[status]:,} {status}" for status in Status if counts[status])
+        return ", ".join(f"{counts[status]:,} {status}" for status in DifferenceStatus if counts[status])
 
 
 class DiffRow(NamedTuple):
@@ -189,12 +189,28 @@ def diff_rows(answer: Diff) -> Iterator[DiffRow]:
         what, details = change.target, "; ".join(remarks(change, whole=True))
         affects = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in reached(change).items())
         yield DiffRow(
-            "logic", Status.CHANGED, what.kind, what.label, what.database, titled(change.job), affects, details, what.id
+            "logic",
+            DifferenceStatus.CHANGED,
+            what.kind,
+            what.label,
+            what.database,
+            titled(change.job),
+            affects,
+            details,
+            what.id,
         )
     for spread in answer.tagged:
         to = spread.holder
         yield DiffRow(
-            "tagged", Status.ADDED, to.type, to.name, to.database, to.job, to.owner, spread_in_words(spread), to.id
+            "tagged",
+            DifferenceStatus.ADDED,
+            to.type,
+            to.name,
+            to.database,
+            to.job,
+            to.owner,
+            spread_in_words(spread),
+            to.id,
         )
     for title, items in sections(answer):
         for each in items:

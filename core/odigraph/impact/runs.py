@@ -25,6 +25,7 @@ class SimulatedRuns:
         self._snapshot = programs.snapshot
         self._programs = programs
         self._breakage = breakage
+        self._struck = breakage.struck().union(breakage.invalid)
         self.outcomes: dict[str, Outcome] = {}
 
     def simulate_with_callers(self, jobs: Iterable[str], alone: Iterable[str] = ()) -> None:
@@ -38,12 +39,15 @@ class SimulatedRuns:
 
     def add_writers_of(self, datasets: Collection[str]) -> None:
         """Simulates the runs again, now with the unharmed jobs in them that clear or fill these datasets."""
-        called = {job: None for outcome in self.outcomes.values() for job in outcome.called if job not in self.outcomes}
+        # Only a run that meets an error can leave a dataset empty. Thousands of others may call a job that logs.
+        harmed = [job for job, outcome in self.outcomes.items() if outcome.first_error]
+        calls = self._calls(list(chain.from_iterable(levels(harmed, self._callees))), Direction.OUT) if datasets else []
+        within = {*harmed, *(call.target for call in calls)}
+        runs = [job for job in self.outcomes if job in within]
+        called = {job: None for run in runs for job in self.outcomes[run].called if job not in self.outcomes}
         if not datasets or not called:
             return
         writes = self._snapshot.first_edges(datasets, Direction.IN, WriteEdge)
-        # Thousands of jobs may call one that writes a log, so only the calls within these runs are followed.
-        calls = self._calls(list(chain.from_iterable(levels(self.outcomes, self._callees))), Direction.OUT)
         wanted = _with_callers_among(calls, (write.source for write in writes if write.source not in self.outcomes))
         added: dict[str, None] = {}
         while called:
@@ -53,7 +57,7 @@ class SimulatedRuns:
             called = {call.target: None for job in frontier for call in self._programs[job].calls}
         if added:
             callers = [job for job in _with_callers_among(calls, added) if job in self.outcomes]
-            self._simulate(dict.fromkeys(callers) | added, {job: self.outcomes.pop(job) for job in callers})
+            self._simulate(dict.fromkeys(callers) | added, {job: self.outcomes.pop(job) for job in callers}, runs)
 
     def _called_in_blocks(self, jobs: list[str]) -> Iterator[str]:
         self._programs.load(jobs)
@@ -63,18 +67,27 @@ class SimulatedRuns:
         return list(filter(is_call, self._snapshot.edges(jobs, direction, RunEdge, UseEdge)))
 
     def _callers(self, jobs: list[str]) -> Iterator[str]:
-        return (call.source for call in self._calls(jobs, Direction.IN))
+        self._programs.load(jobs)
+        return (call.source for call in self._calls(jobs, Direction.IN) if self._may_go_wrong(call))
+
+    def _may_go_wrong(self, call: Call) -> bool:
+        """A generic scenario has thousands of callers, and most of them do not give it the table that changes."""
+        if not self._programs[call.target].variants or call.target in self._struck or self._breakage.failing:
+            return True
+        ways = (actions for variant in self._programs.called_by(call) for actions in variant.actions.values())
+        return any(action.target in self._struck or is_call(action) for action in chain.from_iterable(ways))
 
     def _callees(self, jobs: list[str]) -> Iterator[str]:
         return (call.target for call in self._calls(jobs, Direction.OUT))
 
-    def _simulate(self, jobs: Collection[str], earlier: Mapping[str, Outcome]) -> None:
+    def _simulate(self, jobs: Collection[str], earlier: Mapping[str, Outcome], runs: Collection[str] = ()) -> None:
         """A job keeps its `earlier` outcome if none of the jobs that it runs makes a new difference to it.
 
+        `runs` are the jobs that were simulated before and may call these.
         In a circle of calls, a job is judged before one that it runs, so passes repeat until no harm spreads.
         """
         order, recursive = self._callees_first(jobs)
-        known = [*self.outcomes, *jobs] if earlier else []
+        known = dict.fromkeys([*runs, *jobs] if earlier else [])
         clearable = {dataset for job in known for dataset in self._programs[job].cleared}
         calls = grouped((call for job in known for call in self._programs[job].calls), attrgetter("target"))
         simulator = Simulator(self._programs, self._breakage, self.outcomes)

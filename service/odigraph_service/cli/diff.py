@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 import odigraph
-from odigraph.diff import Diff, Status, wording
+from odigraph.diff import Diff, DifferenceStatus, wording
 from odigraph.diff.answer import Break, FlowDifference, LogicChange
 from odigraph.diff.markdown import MAX_COMMENT_BYTES, markdown
 from odigraph.impact.wording import titled
@@ -26,7 +26,11 @@ from odigraph_service.cli.output import (
 
 _MOST_ITEMS = 25
 _MOST_NAMES = 8
-_STYLES: dict[Status, Style] = {Status.REMOVED: "red", Status.CHANGED: "yellow", Status.ADDED: "green"}
+_STYLES: dict[DifferenceStatus, Style] = {
+    DifferenceStatus.REMOVED: "red",
+    DifferenceStatus.CHANGED: "yellow",
+    DifferenceStatus.ADDED: "green",
+}
 
 
 def command(
