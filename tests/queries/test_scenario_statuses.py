@@ -157,6 +157,12 @@ def test_a_plan_notes_the_versions_that_it_leaves_out(run, command):
     assert named_in(" ".join(json.loads(run(f"{command} --format json"))["notes"])) == NOT_IN_USE
 
 
+def test_a_sign_off_notes_the_versions_that_it_leaves_out(run, folder):
+    (folder / "code.sql").write_text("insert into main.dw.shared (id) select id from main.stg.orders")
+    answer = json.loads(run("compare unity --sql code.sql --map STG=main.stg --map DW=main.dw --format json"))
+    assert named_in(" ".join(answer["not_checked"])) == NOT_IN_USE
+
+
 def test_the_service_agrees(folder):
     query = """{
         lineage(name: "STG.ORDERS") { leftOutVersions { name version status } }
@@ -167,12 +173,14 @@ def test_the_service_agrees(folder):
         overview = client.get("/api/v1/overview").json()
         lineage = client.get("/api/v1/lineage", params={"name": SOURCE}).json()
         found = client.get("/api/v1/search", params={"text": "PINNED", "kind": "scenario"}).json()
+        drawn = client.get("/page/diagram", params={"name": SOURCE}).json()
         answer = client.post("/graphql", json={"query": query}).json()
     assert overview["scenario_versions"] == {"called": 5, "run": 1, "latest": 4, "superseded": 3}
     readers = {each["name"]: each["readers"] for each in overview["busiest"]}
     assert readers[SOURCE] == len(STATUSES) - len(SUPERSEDED) + 1  # The rival copy reads it too.
     assert statuses(lineage["left_out_versions"]) == SUPERSEDED
     assert statuses(found) == {label: status for label, status in STATUSES.items() if "PINNED" in label}
+    assert named_in(*drawn["left_out"]) == SUPERSEDED
     assert "errors" not in answer
     data = answer["data"]
     assert statuses(data["lineage"]["leftOutVersions"]) == statuses(data["explain"]["leftOutVersions"]) == SUPERSEDED

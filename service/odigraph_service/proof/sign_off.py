@@ -8,9 +8,10 @@ from enum import StrEnum
 from odigraph.comparison import Comparison
 from odigraph.comparison.answer import TableProgress
 from odigraph.comparison.logic import LogicComparison, LogicStatus, TableLogic
-from odigraph.model import DatasetNode
+from odigraph.model import DatasetNode, WriteEdge
 from odigraph.queries.entities import entity
-from odigraph.stores.protocol import Snapshot
+from odigraph.queries.versions import Versions, left_out_in_words
+from odigraph.stores.protocol import Direction, Snapshot
 from odigraph.wording import counted
 from odigraph_service.reconciliation.answer import Reconciliation, TableValues, TableVerdict
 
@@ -124,6 +125,9 @@ def sign_off(
         f"Of {counted(len(tables), 'table')}, {outcomes[SignOffOutcome.PASSED]:,} passed on {asked},"
         f" {outcomes[SignOffOutcome.DIFFERENT]:,} differed and {outcomes[SignOffOutcome.OPEN]:,} stayed open."
     ) + f" {counted(summary.unread_code, 'piece')} of code could not be read." * bool(summary.unread_code)
+    versions = Versions(snapshot)
+    writes = snapshot.edges([node.id for node in targets], Direction.IN, WriteEdge)
+    unchecked += left_out_in_words(versions.left_out(write.source for write in writes))
     unchecked += ASSUMPTIONS if logic else ()
     info = snapshot.info
     return SignOff(verdict, summary, tables, unchecked, logic, wiring, values, info.context, info.harvested_at)

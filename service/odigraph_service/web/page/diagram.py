@@ -21,6 +21,7 @@ from odigraph.model import (
 from odigraph.queries.entities import entity
 from odigraph.queries.lookup import find
 from odigraph.queries.reader import Nodes
+from odigraph.queries.versions import left_out_in_words, scenario_versions
 from odigraph.stores.protocol import Direction, Snapshot
 from odigraph_service.web.page.drawing import (
     HEAD_HEIGHT,
@@ -162,6 +163,7 @@ def diagram(snapshot: Snapshot, view: View) -> Diagram:
         tuple(table for table in view.upstream_of if table in chosen.tables),
         tuple(table for table in view.downstream_of if table in chosen.tables),
         why_no_source(snapshot, nodes, column) if column and column.kind is Kind.COLUMN else None,
+        tuple(left_out_in_words(scenario_versions(chosen.superseded.values()))),
         chosen.truncated or path.truncated,
     )
 

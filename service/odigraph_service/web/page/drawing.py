@@ -110,6 +110,8 @@ class Diagram:
     up: tuple[str, ...]
     down: tuple[str, ...]
     note: str | None
+    left_out: tuple[str, ...]
+    """The sentence that names the scenario versions which are not drawn, if there are any."""
     truncated: bool
     job_height: int = JOB_HEIGHT
     head_height: int = HEAD_HEIGHT

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from odigraph import ids
 from odigraph.model import Confidence, ConsumerNode, FeedEdge, Kind, Node, ReadEdge
 from odigraph.queries.lineage import Level, Way, lineage
-from odigraph.queries.reader import Nodes
+from odigraph.queries.reader import Nodes, job_behind
 from odigraph.stores.protocol import Direction, Snapshot
 
 MAX_TABLES = 150
@@ -46,6 +46,8 @@ class DiagramTables:
         self._feeds: dict[Direction, dict[str, list[FeedEdge]]] = {direction: {} for direction in Direction}
         self._to_consumers = _feeds_to_consumers(snapshot)
         self.tables: dict[str, None] = {}
+        self.superseded: dict[str, Node] = {}
+        """The scenario versions whose feeds were left out."""
         self.truncated = False
 
     def add(self, tables: Iterable[str]) -> None:
@@ -91,8 +93,12 @@ class DiagramTables:
             self._nodes.load_places(edge.step for edge in edges)
             for edge in edges:
                 near = edge.source if direction is Direction.OUT else edge.target
-                if near in missing and (self._indirect or edge.direct) and not self._nodes.is_dormant(edge.step):
+                if near not in missing or not (self._indirect or edge.direct):
+                    continue
+                if not self._nodes.is_dormant(edge.step):
                     known[near].append(edge)
+                elif (job := job_behind(edge)) and self._nodes.is_dormant(job):
+                    self.superseded[job] = self._nodes[job]
         return [edge for table in tables for edge in known[table]]
 
 

@@ -140,6 +140,7 @@ export async function lineage(first) {
     put(
       notices,
       diagram.note && notice(diagram.note),
+      diagram.left_out.map((sentence) => notice(sentence)),
       diagram.tables.length === 0 && notice("It moves no data between tables."),
       diagram.truncated &&
         notice("Cut short: there is more than one diagram can show. Choose fewer hops, or one direction."),
