@@ -5,7 +5,7 @@ import pytest
 from odigraph_loaders.reading import files
 from odigraph_loaders.sources.database_scripts import jobs, loader, rivals
 from odigraph_loaders.sources.schedulers import launches
-from odigraph_loaders.sql.plsql import actions, routines
+from odigraph_loaders.sql.plsql import embedded, routines
 
 GOOD = {"good.sql": "INSERT INTO t (p) SELECT x FROM a;"}
 ROUTINE = "CREATE PROCEDURE p IS BEGIN DELETE FROM cursed; END;"
@@ -18,11 +18,11 @@ ROUTINE = "CREATE PROCEDURE p IS BEGIN DELETE FROM cursed; END;"
         (loader, "outline", "bad.sql", ROUTINE),
         (loader, "fold", "bad.sql", ROUTINE),
         (jobs, "routine_traces", "bad.sql", ROUTINE),
-        (actions, "run_sql", "bad.sql", ROUTINE),
-        (actions, "run_sql", "bad.sql", "DELETE FROM cursed;"),
-        (rivals.Located, "traced", "bad.sql", "CREATE TABLE cursed (a INT);"),
-        (actions, "run_sql", "bad.sql", "CREATE VIEW v AS SELECT a FROM cursed;"),
-        (rivals.Located, "traced", "bad.sql", "CREATE SYNONYM s FOR cursed;"),
+        (embedded, "run_sql", "bad.sql", ROUTINE),
+        (embedded, "run_sql", "bad.sql", "DELETE FROM cursed;"),
+        (rivals.LocatedObject, "traced", "bad.sql", "CREATE TABLE cursed (a INT);"),
+        (embedded, "run_sql", "bad.sql", "CREATE VIEW v AS SELECT a FROM cursed;"),
+        (rivals.LocatedObject, "traced", "bad.sql", "CREATE SYNONYM s FOR cursed;"),
         (launches, "entries_of", "bad.cron", "0 1 * * * /bin/cursed.sh"),
     ],
 )

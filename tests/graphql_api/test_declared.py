@@ -39,7 +39,7 @@ def example(hint):
         return {"KEY": example(arguments[1])}
     if issubclass(hint, Record):
         return filled(hint)
-    return list(hint)[-1] if issubclass(hint, Enum) else {bool: True, int: 7, float: 1.5, str: "text"}[hint]
+    return list(hint)[-1] if issubclass(hint, Enum) else {bool: True, int: 0, float: 1.5, str: "text"}[hint]
 
 
 def filled(record_type, *identity):

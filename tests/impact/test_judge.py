@@ -25,7 +25,7 @@ def test_impact_agrees_with_the_runs(case, seed):
 
 FAULTS = {
     "later steps are not skipped": (simulation._Run, "_skip", lambda *_: None),
-    "a failing block still compiles": (statements.Statements, "_compile_error", lambda *_: None),
+    "a failing block still compiles": (statements.StatementRunner, "_compile_error", lambda *_: None),
     "a trigger is no part of its write": (statements, "_triggers", lambda *_: []),
     "no handler catches anything": (statements, "_is_caught", lambda _: False),
     "a loaded table stays empty": (statements, "_without", lambda cleared, _: cleared),

@@ -6,7 +6,7 @@ from contextlib import closing
 from odigraph.errors import StoreError
 from odigraph.stores import open_store
 from odigraph.stores.neo4j import pointer, removal, writer
-from odigraph.stores.sqlite import store as sqlite_store
+from odigraph.stores.sqlite import writer as sqlite_writer
 from tests.stores.sample import sample_graph
 
 
@@ -45,7 +45,7 @@ def main(location, stage):
         stall_after(pointer, "begin_load")
     elif stage == "commit":
         stall_after(pointer, "switch")
-        stall_after(sqlite_store, "write_graph")
+        stall_after(sqlite_writer, "write_graph")
     elif stage == "removal":
         stall_after(removal, "_remove_batch", call=2)
     with closing(open_store(location)) as store:
