@@ -9,7 +9,7 @@ _Vertex = TypeVar("_Vertex", bound=Hashable)
 def reached(
     starts: Iterable[_Vertex], following: Callable[[_Vertex], Iterable[_Vertex]]
 ) -> dict[_Vertex, _Vertex | None]:
-    """The starts and all that follows them, each with the one that it was first reached from."""
+    """Returns the starts and all that follows them, each with the one that it was first reached from."""
     found: dict[_Vertex, _Vertex | None] = dict.fromkeys(starts)
     queue = list(found)
     for node in queue:
@@ -21,7 +21,7 @@ def reached(
 
 
 def levels(starts: Iterable[_Vertex], expand: Callable[[list[_Vertex]], Iterable[_Vertex]]) -> Iterator[list[_Vertex]]:
-    """The starts, and then what is new at each distance. `expand` takes a whole level, so it can ask a store once."""
+    """Yields the starts, then what is new at each distance. `expand` takes a whole level, to ask a store once."""
     level = list(dict.fromkeys(starts))
     seen = set(level)
     while level:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from odigraph.model.fields import About, Record, Text
-from odigraph.model.nodes import Node
+from odigraph.model.nodes import Node, RunSettings
 from odigraph.model.terms import History, Kind
 
 
@@ -91,14 +91,7 @@ class DatasetNode(Node, frozen=True, kw_only=True, tag="dataset"):
     dictionary_differences: Annotated[
         tuple[str, ...], About("Where its model disagrees with the database.", Text.NAME, compared=False)
     ] = ()
-    settings: Annotated[
-        dict[str, str],
-        About(
-            "The switches that change how it runs and not its lineage, such as commits and error limits, under "
-            "ODI's own column names.",
-            Text.NAME,
-        ),
-    ] = {}
+    settings: RunSettings = {}
 
 
 class ColumnNode(Node, frozen=True, kw_only=True, tag="column"):

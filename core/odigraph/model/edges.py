@@ -18,7 +18,7 @@ class Edge(Record, frozen=True, tag_field="relation"):
 
     @property
     def link(self) -> tuple[Relation, str, str, str | None]:
-        """All of it but its attributes."""
+        """Returns what identifies the edge, without its attributes."""
         return self.relation, self.source, self.target, self.step
 
 

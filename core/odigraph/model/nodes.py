@@ -6,6 +6,15 @@ from odigraph.gap_reasons import Reason
 from odigraph.model.fields import About, Record, Text
 from odigraph.model.terms import Kind
 
+RunSettings = Annotated[
+    dict[str, str],
+    About(
+        "The switches that change how it runs and not its lineage, such as commits and error limits, under "
+        "ODI's own column names.",
+        Text.NAME,
+    ),
+]
+
 
 class Node(Record, frozen=True, tag_field="kind"):
     """Anything in the graph."""
@@ -24,14 +33,7 @@ class ProjectObjectNode(Node, frozen=True, kw_only=True):
     folder: Annotated[str | None, About("The path of its folder in the project.", Text.NAME)] = None
     changed: Annotated[str | None, About("When it was last changed in ODI.", Text.NAME, compared=False)] = None
     description: Annotated[str | None, About("As written in ODI or in the database.")] = None
-    settings: Annotated[
-        dict[str, str],
-        About(
-            "The switches that change how it runs and not its lineage, such as commits and error limits, under "
-            "ODI's own column names.",
-            Text.NAME,
-        ),
-    ] = {}
+    settings: RunSettings = {}
     placeholder: Annotated[
         bool, About("It is referred to but was not harvested, such as a KM that only a mapping names.")
     ] = False

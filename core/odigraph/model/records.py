@@ -1,4 +1,4 @@
-"""Finds the class of each kind and relation, and turns records into JSON values and back."""
+"""Finds the class of each kind and relation, narrows records to a class, and builds them from stored values."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
@@ -21,7 +21,7 @@ EdgeT = TypeVar("EdgeT", bound=Edge)
 
 
 def concrete_types(record_type: type[RecordT]) -> Iterator[type[RecordT]]:
-    """The classes that have records: `AccessEdge` gives `ReadEdge` and `WriteEdge`."""
+    """Yields the classes that have records: `AccessEdge` gives `ReadEdge` and `WriteEdge`."""
     subclasses = record_type.__subclasses__()
     if not subclasses:
         yield record_type
@@ -48,12 +48,12 @@ def edge_type(relation: Relation) -> type[Edge]:
 
 
 def only(record_type: type[RecordT], records: Iterable[Record]) -> list[RecordT]:
-    """The records of this class, in their order."""
+    """Returns the records of this class, in their order."""
     return [record for record in records if isinstance(record, record_type)]
 
 
 def narrowed(record_type: type[RecordT], record: Record) -> RecordT:
-    """For a record whose class is known from where it was found, such as the node that an edge's `step` names."""
+    """Returns a record whose class is known from where it was found, such as the node that an edge's `step` names."""
     if not isinstance(record, record_type):
         raise TypeError(f"Expected {record_type.__name__}, and found {type(record).__name__}")
     return record
