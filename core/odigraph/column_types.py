@@ -39,7 +39,7 @@ def same_family(one: str, other: str) -> bool:
 
 
 def holds(wide: str, narrow: str) -> bool:
-    """False for types of different families, between which it depends on the data."""
+    """Returns False for types of different families, between which it depends on the data."""
     outer, inner = _room(wide), _room(narrow)
     return outer.family == inner.family and outer.size >= inner.size and outer.scale >= inner.scale
 

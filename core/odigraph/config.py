@@ -67,7 +67,7 @@ class Section:
         return tuple(map(str, items))
 
     def leaves(self) -> Iterator[tuple[str, "Section", str]]:
-        """Each dotted name with its section and key, since `SALES.REGION = …` without quotes nests in TOML."""
+        """Yields each dotted name with its section and key. Unquoted, `SALES.REGION = …` nests in TOML."""
         for key, value in self.values.items():
             if isinstance(value, dict):
                 for name, section, leaf in self.section(key).leaves():
@@ -145,7 +145,7 @@ class Config:
 
 
 def load_config(path: Path | None = None) -> Config:
-    """Without a path, odigraph.toml in the current folder, if it is there."""
+    """Without a path, reads odigraph.toml in the current folder, if it is there."""
     if path is None and not DEFAULT_PATH.exists():
         return Config()
     path = path or DEFAULT_PATH

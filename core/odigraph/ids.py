@@ -11,7 +11,7 @@ def _escape(part: str) -> str:
 
 
 def node_id(kind: str, *path: str) -> str:
-    """For example `mapping:SALES|Staging|Load orders` or `scenario:LOAD_DW|001`."""
+    """Returns an id such as `mapping:SALES|Staging|Load orders` or `scenario:LOAD_DW|001`."""
     return f"{kind}:{'|'.join(map(_escape, path))}"
 
 

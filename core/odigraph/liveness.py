@@ -22,7 +22,7 @@ def holder_of(step: StepNode) -> str:
 
 
 class Dormancy:
-    """Is given steps and jobs in any order, and keeps only what it needs of them."""
+    """Knows which steps and jobs never run. It takes them in any order, and keeps only their ids."""
 
     def __init__(self, nodes: Iterable[Node] = ()) -> None:
         self._marked: set[str] = set()

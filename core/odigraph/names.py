@@ -10,7 +10,7 @@ def dotted(*parts: str | None) -> str:
 
 
 def fits(name: str, pattern: str) -> bool:
-    """In any letter case. Only * and ? are wildcards, since a name may hold brackets."""
+    """Matches a name in any letter case. Only * and ? are wildcards, since a name may hold brackets."""
     return fnmatchcase(name.casefold(), pattern.casefold().replace("[", "[[]"))
 
 

@@ -26,7 +26,7 @@ class DatasetName(NamedTuple):
 
 
 def dataset_name(dataset: DatasetNode) -> DatasetName:
-    """Such as `oracle://host:1521` and `service.SCHEMA.TABLE`. A database with no known host is under `odi://`."""
+    """Names a dataset as `oracle://host:1521` and `service.SCHEMA.TABLE`, or under `odi://` without a known host."""
     database = dataset.database or _NO_TOPOLOGY
     catalog, schema, table = table_parts(dataset)
     if database == "file":

@@ -68,7 +68,7 @@ class Program(Struct, frozen=True, gc=False):
         return actions
 
     def creations(self) -> Iterator[tuple[WriteEdge, list[ReadEdge]]]:
-        """Each CREATE, with the reads of its query."""
+        """Yields each CREATE, with the reads of its query."""
         for actions in self.actions.values():
             reads: list[ReadEdge] = []
             for action in actions:

@@ -8,7 +8,7 @@ WHOLE_JOB = "*"
 
 
 def numbered_name(step: Node) -> str:
-    """For a name that the job repeats: `Insert rows #2.10`. If the steps are renumbered, it matches no other name."""
+    """Tells apart a repeated name, as `Insert rows #2.10`. If steps are renumbered, it matches no other name."""
     return f"{step.name} #{ids.parts(step.id)[-1]}"
 
 

@@ -122,7 +122,7 @@ class Verdict:
 
 
 class MendAction(StrEnum):
-    """In the order in which to carry them out."""
+    """The kinds of fix, in the order in which to carry them out."""
 
     TOPOLOGY = "topology"
     SYNONYM = "synonym"

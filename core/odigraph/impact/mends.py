@@ -60,7 +60,7 @@ class MendAdviser:
         return " ".join(advice.text for advice in self._advice(edge, hit)) or None
 
     def mends(self) -> tuple[Mend, ...]:
-        """For the references that run, in the order in which to carry them out."""
+        """Returns the fixes for the references that run, in the order in which to carry them out."""
         advised: dict[tuple[_Advice, Change], set[str]] = {}
         for edge, hit in with_checkpoints(self._references):
             for advice in () if never_runs(self._nodes, edge) else self._advice(edge, hit):

@@ -18,7 +18,7 @@ _MOST_NAMES = 12
 
 
 class Stage(StrEnum):
-    """In order."""
+    """The stages of a rollout, in order."""
 
     PREPARE = "prepare"
     """It can be done beforehand: the jobs work with the edit, whether or not the change is made."""

@@ -119,7 +119,7 @@ class SimulatedRuns:
         return replace(program, variants=called) if is_covered else program
 
     def _callees_first(self, jobs: Collection[str]) -> tuple[Sequence[str], bool]:
-        """Also says whether some of them run each other in a circle."""
+        """Returns the jobs, each after those that it runs, and whether some run each other in a circle."""
         finished: dict[str, None] = {}
         entered: set[str] = set()
         recursive = False

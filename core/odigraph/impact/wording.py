@@ -89,7 +89,7 @@ def reason(link: Link, source: str | None = None) -> str:
 
 
 def chain_in_words(item: Affected) -> list[str]:
-    """Each link of `via`, and what is left out between them."""
+    """Describes each link of `via`, and what is left out between them."""
     words = [f"{titled(link.target)} {reason(link)}" for link in item.via]
     if item.via_omitted:
         words.insert(CHAIN_END, f"{counted(item.via_omitted, 'more link')}")
@@ -97,7 +97,7 @@ def chain_in_words(item: Affected) -> list[str]:
 
 
 def totals_in_words(totals: Iterable[Total]) -> str:
-    """For example "emptied: 1 dataset; fails: 2 procedures, 1 package"."""
+    """Returns a line such as "emptied: 1 dataset; fails: 2 procedures, 1 package"."""
     by_effect = grouped(totals, lambda total: total.effect)
     return "; ".join(
         f"{effect}: {', '.join(counted(total.count, spoken(total.kind)) for total in own)}"
@@ -136,7 +136,7 @@ def affected_rows(answer: Impact) -> Iterator[AffectedRow]:
 
 
 def gap_rows(answer: Impact) -> Iterator[AffectedRow]:
-    """For a sheet that is passed on without the rest of the answer."""
+    """Lists the gaps for a sheet that is passed on without the rest of the answer."""
     graph = answer.context, answer.harvested_at
     for gap in answer.gaps:
         why = f"It could not be traced, and {RELEVANCE[gap.relevance]}."

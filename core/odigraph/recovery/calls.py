@@ -99,7 +99,7 @@ def _in_order(program: Program, step: str | None, path: tuple[Position, ...]) ->
 
 
 def _normal_steps(program: Program, holder: str | None) -> list[StepNode]:
-    """Those that a run without errors may take. A package's come in the order of their OK paths."""
+    """Returns the steps that a run without errors may take. A package's follow their OK paths."""
     steps = [step for step in program.children.get(holder, ()) if step.type != "exception"]
     if not steps or not steps[0].branching:
         return steps

@@ -14,7 +14,7 @@ def headline(plan: Recovery) -> str:
 
 
 def starts_in_words(held: Held) -> str:
-    """For example "2027-01-02 01:30 (load plan NIGHTLY, daily at 01:30)"."""
+    """Returns a text such as "2027-01-02 01:30 (load plan NIGHTLY, daily at 01:30)"."""
     words = []
     for start in held.starts:
         how = [titled(start.job)] if start.job.id != held.id else []

@@ -121,7 +121,7 @@ def appends(actions: Iterable[PlacedAction]) -> Iterator[PlacedAction]:
 
 
 def _bad_inputs(calls: Calls, damage: Damage) -> dict[str, list[str]]:
-    """By job. What stored code or a reusable mapping reads counts for the jobs that run it."""
+    """Returns the bad datasets that each job reads, itself or through stored code or a reusable mapping."""
     nodes, findings = calls.programs.nodes, damage.findings
     uses = [(read.source, read.target) for read in damage.bad_reads]
     uses += [
@@ -145,7 +145,7 @@ def _bad_inputs(calls: Calls, damage: Damage) -> dict[str, list[str]]:
 
 
 def _places(calls: Calls, jobs: Mapping[str, Candidate]) -> dict[str, dict[str, tuple[Position, ...]]]:
-    """For each job, its place in each load plan or other outermost job that runs it."""
+    """Returns each job's place in each load plan or other outermost job that runs it."""
     above = set(calls.above(jobs))
     places: dict[str, dict[str, tuple[Position, ...]]] = {job: {} for job in jobs}
     for top in sorted(job for job in above if not calls.callers[job] and calls.stands_in(job)):
@@ -156,7 +156,7 @@ def _places(calls: Calls, jobs: Mapping[str, Candidate]) -> dict[str, dict[str, 
 
 
 def _behind_views(calls: Calls, damage: Damage) -> dict[str, Sequence[str]]:
-    """For each bad view, the bad datasets under it at any depth."""
+    """Returns the bad datasets under each bad view, at any depth."""
     nodes, bad = calls.programs.nodes, damage.findings.worst
     nodes.load(bad)
     views = [node for node in bad if is_view(nodes[node])]

@@ -42,13 +42,13 @@ class Snapshot(Protocol):
     def edges(self, ids: Collection[str], direction: Direction, *types: type[EdgeT]) -> list[EdgeT]: ...
 
     def first_edges(self, ids: Collection[str], direction: Direction, edge_type: type[EdgeT]) -> list[EdgeT]:
-        """Of these nodes' edges, the first for each node at the far end. A walk needs no more, and a hub has many."""
+        """Returns the first edge to each node at the far end. A walk needs no more, and a hub has many."""
 
     def flows(self, ids: Collection[str], direction: Direction) -> list[Flow]:
         """Flows that leave or enter exactly these nodes. A dataset's id does not stand for its columns."""
 
     def first_flows(self, sources: Collection[str], wanted: Callable[[str], bool] = bool) -> list[Flow]:
-        """Of the flows that leave these nodes, the first into each target whose id is `wanted`."""
+        """Returns the first flow from these nodes into each target whose id is `wanted`."""
 
     def flows_of(self, jobs: Collection[str]) -> list[Flow]: ...
 
@@ -77,7 +77,7 @@ class Store(Protocol):
         """The path or URL, without credentials."""
 
     def current(self) -> GraphInfo | None:
-        """None while the store holds no graph."""
+        """Describes the stored graph, or returns None while there is none."""
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         """Raises StoreError if there is no graph."""

@@ -14,7 +14,7 @@ from odigraph.stores.packing import compact_step, pack_program
 
 
 class ProgramCollector:
-    """Is given the nodes and then the edges, in batches. It compresses them, since a graph may not fit in memory."""
+    """Collects each job's steps and actions. It compresses them, since a graph may not fit in memory."""
 
     def __init__(self) -> None:
         self._jobs: dict[str, JobNode] = {}

@@ -32,7 +32,7 @@ _INDEXES = {
 
 
 def labels(kind: Kind) -> str:
-    """Such as `:LoadPlan:Job:OdigraphNode`. Labels cannot be parameters."""
+    """Returns a text such as `:LoadPlan:Job:OdigraphNode`. Labels cannot be parameters."""
     own = "KM" if kind is Kind.KM else kind.title().replace("_", "")
     return f":{own}{':Job' if kind in JOB_KINDS else ''}:OdigraphNode"
 

@@ -170,7 +170,7 @@ class Neo4jSnapshot:
             start = _position(rows[-1]) + 1
 
     def _in_order(self, query: str, ids: Iterable[str], per_record: int = _IDS_PER_RECORD) -> list[_Row]:
-        """Sorted here, so that the server can stream an answer that is larger than its heap.
+        """The rows are sorted here, so that the server can stream an answer that is larger than its heap.
 
         The driver spends longer on a record than on a row within it, so the rows of many ids travel as one.
         """
@@ -200,7 +200,7 @@ class Neo4jSnapshot:
         return rows
 
     def _run(self, query: str, parameters: dict[str, object]) -> list[_Row]:
-        """Outside a managed transaction, which would take three round trips."""
+        """Runs outside a managed transaction, which would take three round trips."""
         try:
             return [record[0] for record in self._session.run(query, parameters)]
         except (ServiceUnavailable, SessionExpired):

@@ -84,7 +84,7 @@ class Neo4jWriter:
         self.commit(partial(pointer.describe, graph=pointer.StoredGraph(self._number, graph.info, self._layouts.all())))
 
     def commit(self, batch: _Batch) -> None:
-        """Only while no other harvest has taken over, which also keeps the element ids valid."""
+        """Commits only while no other harvest has taken over, which also keeps the element ids valid."""
 
         def work(transaction: ManagedTransaction) -> None:
             pointer.hold_load(transaction, self._location, self._number)

@@ -21,7 +21,7 @@ class Numbering:
         self._numbers: dict[str, int] = {}
 
     def numbers(self, ids: Collection[str]) -> list[int]:
-        """In ascending order, which is the quickest to look up. Unknown ids are left out."""
+        """Returns the numbers in ascending order, which is the quickest to look up. Unknown ids are left out."""
         if missing := set(ids).difference(self._numbers):
             self._learn("id", missing)
         return sorted(filter(None, map(self._numbers.get, ids)))

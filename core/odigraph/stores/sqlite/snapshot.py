@@ -156,7 +156,7 @@ class SqliteSnapshot:
         return map(tuple.__new__, repeat(Flow), zip(*fields, strict=True))
 
     def _batches(self, query: str, parameters: Sequence[str | int]) -> Iterator[list[Sequence[Any]]]:
-        """Each as its columns. The first are small, since a scan may be given up early."""
+        """Yields each batch as its columns. The first are small, since a scan may be given up early."""
         checkpoint(0)
         cursor = self._connection.execute(query, parameters)
         size = _FIRST_BATCH_ROWS
