@@ -21,7 +21,7 @@ from odigraph_loaders.tracing.shell.commands import SimpleCommand, is_batch, sim
 from odigraph_loaders.tracing.shell.control import ShellControl, read_function
 from odigraph_loaders.tracing.shell.environment import ShellEnvironment, Word, has_blanks
 from odigraph_loaders.tracing.shell.launches import is_launcher
-from odigraph_loaders.tracing.shell.library import ScriptLibrary
+from odigraph_loaders.tracing.shell.library import SCRIPT_SUFFIX, ScriptLibrary
 
 MAX_COMMANDS = 50_000
 """This limits one OS command or scheduler's entry, with all the scripts and functions that it calls."""
@@ -202,8 +202,12 @@ class ShellInterpreter:
         self._resolver.choices.steps += len(names) // _VALUES_IN_A_STEP
         if any(map(has_blanks, names)):
             names = [name for piece in names for name in _BETWEEN_NAMES.split(piece)]
-        elif names[1:]:  # Where the values combine in too many ways, each counts by itself.
-            names = placeholders.file_names(text) or names
+        elif names[1:]:
+            combined = placeholders.file_names(text)
+            # A name such as load_${x}_$y.sh may have too many values to list. It is followed, which reports the limit.
+            if combined is None and re.search(SCRIPT_SUFFIX, text, re.IGNORECASE):
+                return frozenset(names), True
+            names = combined or names
         return frozenset(names), any(map(self._may_be_script, dict.fromkeys(names)))
 
     def _may_be_script(self, name: str) -> bool:
