@@ -13,9 +13,6 @@ def test_a_launcher_in_a_folder_that_may_have_been_changed_many_times(estate, ha
     assert ([job for _, job in graph.related("schedules")], graph.gaps()) == (["LOAD"], [])
 
 
-from tests.harvesting import Harvested
-
-
 def test_a_script_name_with_too_many_values_is_followed_in_part_with_a_gap(tmp_path):
     values = " ".join(map(str, range(12)))
     files = {f"load_{x}_{y}.sh": f"startscen.sh LOAD_{x}_{y} 001 GLOBAL" for x in range(12) for y in range(12)}
