@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.harvesting import Harvested
+
 
 @pytest.mark.parametrize("times", [3, 300])
 def test_a_launcher_in_a_folder_that_may_have_been_changed_many_times(estate, harvested, tmp_path, times):
