@@ -39,13 +39,15 @@ class SimulatedRuns:
 
     def add_writers_of(self, datasets: Collection[str]) -> None:
         """Simulates the runs again, now with the unharmed jobs in them that clear or fill these datasets."""
+        if not datasets:
+            return
         # Only a run that meets an error can leave a dataset empty. Thousands of others may call a job that logs.
         harmed = [job for job, outcome in self.outcomes.items() if outcome.first_error]
-        calls = self._calls(list(chain.from_iterable(levels(harmed, self._callees))), Direction.OUT) if datasets else []
+        calls = self._calls(list(chain.from_iterable(levels(harmed, self._callees))), Direction.OUT)
         within = {*harmed, *(call.target for call in calls)}
         runs = [job for job in self.outcomes if job in within]
         called = {job: None for run in runs for job in self.outcomes[run].called if job not in self.outcomes}
-        if not datasets or not called:
+        if not called:
             return
         writes = self._snapshot.first_edges(datasets, Direction.IN, WriteEdge)
         wanted = _with_callers_among(calls, (write.source for write in writes if write.source not in self.outcomes))

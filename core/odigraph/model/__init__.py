@@ -56,6 +56,7 @@ from odigraph.model.records import (
     Attributes,
     EdgeT,
     NodeT,
+    RecordT,
     concrete_types,
     edge_from,
     edge_type,
@@ -65,6 +66,7 @@ from odigraph.model.records import (
     node_type,
     only,
     relations_of,
+    union_of,
 )
 from odigraph.model.steps import SqlDoubt, StepNode, StepType
 from odigraph.model.terms import (
@@ -145,6 +147,7 @@ __all__ = [
     "ProjectObjectNode",
     "ReadEdge",
     "Record",
+    "RecordT",
     "Relation",
     "ReusableMappingNode",
     "RoutineNode",
@@ -178,4 +181,5 @@ __all__ = [
     "node_type",
     "only",
     "relations_of",
+    "union_of",
 ]

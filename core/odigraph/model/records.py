@@ -1,7 +1,8 @@
 """Finds the class of each kind and relation, narrows records to a class, and builds them from stored values."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from typing import Any, TypeVar
 
 import msgspec
@@ -27,6 +28,11 @@ def concrete_types(record_type: type[RecordT]) -> Iterator[type[RecordT]]:
         yield record_type
     for subclass in subclasses:
         yield from concrete_types(subclass)
+
+
+def union_of(record_type: type[Record]) -> Any:
+    """Returns the type that a decoder needs to read any record of this class, such as `ReadEdge | WriteEdge`."""
+    return reduce(or_, concrete_types(record_type))
 
 
 def kinds_of(*node_types: type[Node]) -> frozenset[Kind]:

@@ -3,22 +3,20 @@
 import pickle
 from collections.abc import Sequence
 from enum import IntEnum
-from functools import reduce
 from itertools import chain, repeat
-from operator import or_
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.msgpack import Decoder
 
 from odigraph.errors import StoreError
-from odigraph.model import Confidence, Edge, Flow, Node, Subtype, concrete_types
+from odigraph.model import Confidence, Edge, Flow, Node, Subtype, union_of
 from odigraph.stores.batches import encoded
 from odigraph_loaders.reading.cache.folder import staged_name
 from odigraph_loaders.reading.cache.sealing import read_sealed
 
-AnyNode: Any = reduce(or_, concrete_types(Node))
-AnyEdge: Any = reduce(or_, concrete_types(Edge))
+AnyNode: Any = union_of(Node)
+AnyEdge: Any = union_of(Edge)
 
 _Codes = list[int]
 _NODES, _EDGES = Decoder(list[AnyNode]), Decoder(list[AnyEdge])

@@ -1,13 +1,10 @@
 """Rules for the attributes of any record: when one is absent, and how two descriptions of one thing combine."""
 
 from functools import cache
-from typing import TypeVar
 
 from msgspec.structs import astuple, fields, replace
 
-from odigraph.model import Record
-
-RecordT = TypeVar("RecordT", bound=Record)
+from odigraph.model import Record, RecordT
 
 
 def without_blanks(record: RecordT) -> RecordT:

@@ -7,9 +7,8 @@ runs no Python code for the single row.
 import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import chain, compress, repeat
-from operator import or_
 from typing import Any
 
 import msgspec
@@ -27,9 +26,9 @@ from odigraph.model import (
     NodeT,
     Relation,
     Subtype,
-    concrete_types,
     kinds_of,
     relations_of,
+    union_of,
 )
 from odigraph.stores.info import members, unreadable
 from odigraph.stores.protocol import FORMAT_VERSION, Direction, has_suffix, last_name_part
@@ -41,9 +40,9 @@ _NODE = """
     || coalesce(',' || substr(json, 2), '}')
 """
 """A node as one JSON object, such as `{"kind":"tag","id":"tag:pii","name":"pii","patterns":["*.EMAIL"]}`."""
-_ANY_NODE: Any = reduce(or_, concrete_types(Node))
+_ANY_NODE: Any = union_of(Node)
 _NODES = msgspec.json.Decoder(list[_ANY_NODE])
-_EDGES = msgspec.json.Decoder(reduce(or_, concrete_types(Edge)))
+_EDGES = msgspec.json.Decoder(union_of(Edge))
 
 
 class SqliteSnapshot:

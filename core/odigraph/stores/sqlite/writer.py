@@ -33,13 +33,16 @@ class _NodeNumbers(dict[str | None, int | None]):
         self._connection = connection
 
     def __missing__(self, id_: str) -> int:
-        number: int | None = self._connection.execute("SELECT max(number) FROM nodes WHERE id = ?", (id_,)).fetchone()[
-            0
-        ]
+        number = _stored_number(self._connection, id_)
         if number is None:
             raise KeyError(id_)
         self[id_] = number
         return number
+
+
+def _stored_number(connection: sqlite3.Connection, id_: str) -> int | None:
+    number: int | None = connection.execute("SELECT max(number) FROM nodes WHERE id = ?", (id_,)).fetchone()[0]
+    return number
 
 
 def write_graph(connection: sqlite3.Connection, graph: Graph) -> None:
@@ -82,7 +85,7 @@ def _write_nodes(connection: sqlite3.Connection, nodes: Iterable[Node], numbers:
             continue
         ids, former = [node.id for node in section], None
         if table.has_old_rows:
-            former = connection.execute("SELECT max(number) FROM nodes WHERE id = ?", ids[:1]).fetchone()[0]
+            former = _stored_number(connection, ids[0])
             # A node that has moved may still stand in a later section, which is yet to be deleted.
             connection.execute(f"DELETE FROM nodes WHERE id IN {LIST}", (as_list(ids),))
         places = table.place(batch.stamp, len(section), former)
