@@ -1,11 +1,9 @@
 """Jobs as programs: a tree of steps, each with the things that it does in order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from operator import attrgetter, itemgetter
 from typing import TypeGuard
-
-from msgspec import Struct
-from msgspec.structs import replace
 
 from odigraph import ids
 from odigraph.iterables import grouped
@@ -30,33 +28,137 @@ from odigraph.model import (
 READS, WRITES, RUNS, USES = Relation.READS, Relation.WRITES, Relation.RUNS, Relation.USES
 _KEEP_ROWS = {Operation.DROP, Operation.ALTER}
 _PREPARING = {operation for operation in Operation if not operation.loads and operation is not Operation.RENAME}
-_REUSABLE, _SCENARIO = f"{Kind.REUSABLE_MAPPING}:", f"{Kind.SCENARIO}:"
+_REUSABLE, _SCENARIO, _VARIABLE = f"{Kind.REUSABLE_MAPPING}:", f"{Kind.SCENARIO}:", f"{Kind.VARIABLE}:"
 _COMPILED_IN = (f"{Kind.KM}:", f"{Kind.FUNCTION}:", _REUSABLE)
 
 Action = ReadEdge | WriteEdge | RunEdge | UseEdge
 Call = RunEdge | UseEdge
 """A run of a job, or a use of a reusable mapping."""
+ActionsByStep = dict[str | None, list[Action]]
+Creation = tuple[WriteEdge, list[ReadEdge]]
+"""A CREATE, with the reads of its query."""
+DependentLoads = tuple[UseEdge, list[tuple[WriteEdge, bool]]]
+"""A use of a variable, with the loads that depend on it and whether each surely does."""
 
 
-class Program(Struct, frozen=True, gc=False):
-    """Steps that never run are left out of `children` and `actions`. The key None stands for the job itself."""
+class Program:
+    """Steps that never run are left out of all but `steps`. The key None stands for the job itself.
+
+    Each part is worked out when it is first asked for. A stored program has them ready, so that a job which is only
+    blocked, or only uses a stale variable, costs no more than its few effects.
+    """
 
     job: JobNode
     steps: dict[str, StepNode]
     dormant: frozenset[str]
     """The steps that never run."""
-    children: dict[str | None, list[StepNode]]
-    actions: dict[str | None, list[Action]]
-    calls: list[Call]
     gaps: list[str]
-    cleared: list[str]
-    """The datasets that some statement of it leaves empty."""
-    with_blocks: frozenset[str | None]
-    """The steps that hold a PL/SQL block."""
-    variants: tuple["Program", ...] = ()
-    """Where its callers' options and variables decide what it does, the job in each way that it is called."""
     callers: frozenset[str] = frozenset()
     """The steps that call this variant."""
+    _stored_actions: Sequence[Action]
+
+    @cached_property
+    def children(self) -> dict[str | None, list[StepNode]]:
+        live = [step for step in self.steps.values() if step.id not in self.dormant]
+        return dict(grouped(sorted(live, key=attrgetter("order")), attrgetter("parent")))
+
+    @cached_property
+    def actions(self) -> ActionsByStep:
+        return _by_step(self._stored_actions)
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return list(filter(is_call, self._stored_actions))
+
+    @cached_property
+    def written(self) -> list[str]:
+        return list({write.target: None for write in only(WriteEdge, self._stored_actions)})
+
+    @cached_property
+    def cleared(self) -> list[str]:
+        """The datasets that some statement of it leaves empty."""
+        return [action.target for action in filter(clears, self._stored_actions)]
+
+    @cached_property
+    def with_blocks(self) -> frozenset[str | None]:
+        """The steps that hold a PL/SQL block."""
+        return frozenset(action.step for action in self._stored_actions if is_in_block(action))
+
+    @cached_property
+    def effects(self) -> list[Action]:
+        """What is lost if it does not run: its calls, and the first write of each sort to each dataset."""
+        firsts: dict[object, Action] = {}
+        for position, action in enumerate(self.actions_under(None)):
+            if changes_rows(action) or clears(action):
+                firsts.setdefault((action.target, prepares(action), changes_rows(action), action.clears), action)
+            elif is_call(action):
+                firsts[position] = action
+        return list(firsts.values())
+
+    @cached_property
+    def creations(self) -> list[Creation]:
+        creations = []
+        for actions in self.actions.values():
+            reads: list[ReadEdge] = []
+            for action in actions:
+                if isinstance(action, ReadEdge):
+                    reads.append(action)
+                elif isinstance(action, WriteEdge):
+                    if reads and action.operation is Operation.CREATE:
+                        creations.append((action, reads))
+                    reads = []
+        return creations
+
+    @cached_property
+    def variable_loads(self) -> list[DependentLoads]:
+        return self.variable_loads_without(lambda place: False)
+
+    @property
+    def variants(self) -> list["Program"]:
+        """Where its callers' options and variables decide what it does, the job in each way that it is called."""
+        return list(map(self.variant, range(len(self.job.variants))))
+
+    def variant(self, number: int) -> "Program":
+        if number not in self._made_variants:
+            self._made_variants[number] = _Variant(self, number)
+        return self._made_variants[number]
+
+    @cached_property
+    def _made_variants(self) -> dict[int, "Program"]:
+        return {}
+
+    @cached_property
+    def variants_by_caller(self) -> dict[str | None, list[int]]:
+        by_caller: dict[str | None, list[int]] = {}
+        for number, callers in enumerate(self.job.variants):
+            for step in dict.fromkeys(callers):
+                by_caller.setdefault(step, []).append(number)
+        return by_caller
+
+    @cached_property
+    def variants_by_target(self) -> dict[str | None, list[int]]:
+        """The variants that name each thing. None stands for any call."""
+        by_target: dict[str | None, list[int]] = {}
+        for number, actions in enumerate(self._actions_of_variants):
+            for target in {None if is_call(action) else action.target: None for action in actions}:
+                by_target.setdefault(target, []).append(number)
+        return by_target
+
+    @cached_property
+    def _actions_of_variants(self) -> list[list[Action]]:
+        own: list[list[Action]] = [[] for _ in self.job.variants]
+        for action in self._stored_actions if own else ():
+            for number in action.variants or range(len(own)):
+                own[number].append(action)
+        return own
+
+    def actions_of_variant(self, number: int) -> ActionsByStep:
+        return _by_step(self._actions_of_variants[number])
+
+    def as_called_by(self, step: str | None) -> list["Program"]:
+        """The variants that a step runs, or else all of the job."""
+        numbers = self.variants_by_caller.get(step) if self.job.variants else None
+        return list(map(self.variant, numbers)) if numbers else [self]
 
     def actions_under(self, step: str | None) -> list[Action]:
         """What a step and all that it holds do, short of the exception steps."""
@@ -67,17 +169,58 @@ class Program(Struct, frozen=True, gc=False):
                 actions += self.actions_under(child.id) if child.id in children else own.get(child.id, ())
         return actions
 
-    def creations(self) -> Iterator[tuple[WriteEdge, list[ReadEdge]]]:
-        """Yields each CREATE, with the reads of its query."""
-        for actions in self.actions.values():
-            reads: list[ReadEdge] = []
-            for action in actions:
-                if isinstance(action, ReadEdge):
-                    reads.append(action)
-                elif isinstance(action, WriteEdge):
-                    if reads and action.operation is Operation.CREATE:
-                        yield action, reads
-                    reads = []
+    def variable_loads_without(self, ignores: Callable[[str], bool]) -> list[DependentLoads]:
+        """`ignores` says which steps and jobs do not count. A use that adds nothing to those before it is left out."""
+        found: list[DependentLoads] = []
+        seen: dict[str, set[tuple[str, bool]]] = {}
+        for use in only(UseEdge, self._stored_actions):
+            if use.target.startswith(_VARIABLE) and not ignores(use.step or use.source):
+                is_first, known, new = use.target not in seen, seen.setdefault(use.target, set()), []
+                for load, certain in self._loads_with(use):
+                    if (load.target, certain) not in known:
+                        known.add((load.target, certain))
+                        new.append((load, certain))
+                if new or is_first:
+                    found.append((use, new))
+        return found
+
+    def _loads_with(self, use: UseEdge) -> list[tuple[WriteEdge, bool]]:
+        if own := [action for action in self.actions.get(use.step, ()) if use.step and changes_rows(action)]:
+            return [(load, True) for load in own]
+        step = self.steps.get(use.step or "")
+        if step and step.type == "variable":
+            return []
+        # A task that fills a work table has no load of its own: its rows arrive through the tasks beside it.
+        beside = self.actions_under(step.parent if step else None)
+        return [(action, use.step is None) for action in beside if changes_rows(action)]
+
+
+class BuiltProgram(Program):
+    def __init__(self, job: JobNode, steps: Iterable[StepNode], gaps: list[str], actions: Sequence[Action]) -> None:
+        """The steps, the ids of the gaps and the actions are all of the job's, in the order of the store."""
+        self.job, self.gaps = job, gaps
+        self.steps = {step.id: step for step in steps}
+        self.dormant, self._stored_actions = frozenset(), actions
+        if any(map(is_marked_dormant, places := [job, *self.steps.values()])):
+            dormancy = Dormancy(places)
+            self.dormant = frozenset(filter(dormancy.covers, self.steps))
+            self._stored_actions = [action for action in actions if not dormancy.covers(action.step or job.id)]
+
+
+class _Variant(Program):
+    """It differs from its job only in its `actions`, and in what follows from those."""
+
+    def __init__(self, whole: Program, number: int) -> None:
+        self._whole, self._number = whole, number
+        self.job = whole.job
+        self.steps, self.dormant, self.gaps = whole.steps, whole.dormant, whole.gaps
+        self.children, self.with_blocks = whole.children, whole.with_blocks
+        self.calls, self.cleared = whole.calls, whole.cleared
+        self.callers = frozenset(whole.job.variants[number])
+
+    @cached_property
+    def actions(self) -> ActionsByStep:
+        return self._whole.actions_of_variant(self._number)
 
 
 def is_call(action: Edge) -> TypeGuard[Call]:
@@ -125,41 +268,15 @@ def build_programs(
 ) -> dict[str, Program]:
     """`contents` is these jobs' steps and gaps, each after its job's id."""
     held, done = grouped(contents, itemgetter(0)), grouped(actions, attrgetter("source"))
-    programs = {}
+    programs: dict[str, Program] = {}
     for job in jobs:
         nodes = [node for _, node in held[job.id]]
         gaps = [node.id for node in nodes if not isinstance(node, StepNode)]
-        programs[job.id] = build_program(job, only(StepNode, nodes), gaps, done[job.id])
+        programs[job.id] = BuiltProgram(job, only(StepNode, nodes), gaps, done[job.id])
     return programs
 
 
-def build_program(job: JobNode, steps: Iterable[StepNode], gaps: list[str], actions: Sequence[Action]) -> Program:
-    """The steps, the ids of the gaps and the actions are all of the job's, in the order in which they are stored."""
-    by_id = {step.id: step for step in steps}
-    live, dormant = list(by_id.values()), frozenset[str]()
-    if any(map(is_marked_dormant, [job, *live])):
-        dormancy = Dormancy([job, *live])
-        dormant = frozenset(filter(dormancy.covers, by_id))
-        live = [step for step in live if step.id not in dormant]
-        actions = [action for action in actions if not dormancy.covers(action.step or job.id)]
-    children = dict(grouped(sorted(live, key=attrgetter("order")), attrgetter("parent")))
-    calls, cleared = list(filter(is_call, actions)), [action.target for action in filter(clears, actions)]
-    with_blocks = frozenset(action.step for action in actions if is_in_block(action))
-    program = Program(job, by_id, dormant, children, _by_step(actions), calls, gaps, cleared, with_blocks)
-    return replace(program, variants=tuple(_variants(program, actions))) if job.variants else program
-
-
-def _variants(program: Program, actions: Sequence[Action]) -> Iterator[Program]:
-    callers = program.job.variants
-    own: list[list[Action]] = [[] for _ in callers]
-    for action in actions:
-        for number in action.variants or range(len(callers)):
-            own[number].append(action)
-    for steps, its_actions in zip(callers, own, strict=True):
-        yield replace(program, actions=_by_step(its_actions), callers=frozenset(steps))
-
-
-def _by_step(actions: Sequence[Action]) -> dict[str | None, list[Action]]:
+def _by_step(actions: Sequence[Action]) -> ActionsByStep:
     return {step: _in_order(own) if len(own) > 1 else own for step, own in grouped(actions, attrgetter("step")).items()}
 
 

@@ -41,7 +41,7 @@ class JobCode:
 
     def flows_in(self, scenario: "JobCode") -> Iterable[Flow]:
         """Other callers, or its defaults, give a design other tables. The variants nearest to the scenario count."""
-        return self._variants.nearest_flows(scenario.datasets) if self.program.variants else self.flows
+        return self._variants.nearest_flows(scenario.datasets) if self.program.job.variants else self.flows
 
     @cached_property
     def _variants(self) -> "_VariantIndex":

@@ -119,7 +119,7 @@ def loaded_tables(program: Program) -> set[tuple[str | None, str]]:
     """Each step and dataset where rows are put in. CREATE does so only with a query."""
     writes = only(WriteEdge, actions_of(program))
     loads = (write for write in writes if write.operation.may_load and write.operation is not Operation.CREATE)
-    return {(write.step, write.target) for write in (*loads, *(write for write, _ in program.creations()))}
+    return {(write.step, write.target) for write in (*loads, *(write for write, _ in program.creations))}
 
 
 def holders(program: Program, step: str | None) -> Iterator[StepNode]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 from odigraph import ids
@@ -165,13 +164,12 @@ def _totals(findings: Findings) -> tuple[Total, ...]:
 
 def _describe(nodes: Nodes, references: References, kept: set[str], mender: MendAdviser) -> dict[str, list[Reference]]:
     described: dict[str, list[Reference]] = {}
-    target = cache(lambda node: entity(nodes[node]))
     for edge, hit in references:
         if edge.source in kept:
             access = edge if isinstance(edge, AccessEdge) else None
             described.setdefault(edge.source, []).extend(
                 Reference(
-                    target=target(hit.trail.node),
+                    target=nodes.entity(hit.trail.node),
                     operation=(access.operation if access else edge.relation).value,
                     step_id=edge.step,
                     step=nodes.name(edge.step),

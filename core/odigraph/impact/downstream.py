@@ -11,23 +11,20 @@ from odigraph import ids
 from odigraph.checkpoints import checkpoint
 from odigraph.impact.answer import Cause, Effect
 from odigraph.impact.breakage import Breakage
-from odigraph.impact.findings import Findings, Trail, cause_of
+from odigraph.impact.findings import Findings, Trail
 from odigraph.impact.programs import Programs
 from odigraph.impact.references import consumer_reads
 from odigraph.model import (
     JOB_KINDS,
     Confidence,
-    Edge,
     FeedEdge,
     Flow,
     Kind,
     ReadEdge,
-    Relation,
     UseEdge,
     VariableNode,
-    WriteEdge,
 )
-from odigraph.programs import Program, changes_rows
+from odigraph.programs import DependentLoads
 from odigraph.queries.containers import columns_of
 from odigraph.queries.reader import job_behind
 from odigraph.stores.protocol import Direction
@@ -47,7 +44,8 @@ class DownstreamWalk:
         """`ignores` says which steps and jobs pass nothing on. The default is those that never run."""
         self._snapshot = programs.snapshot
         self._nodes = programs.nodes
-        self._ignores = ignores or programs.nodes.is_dormant
+        self._ignores = ignores
+        self._is_ignored = ignores or programs.nodes.is_dormant
         self._programs = programs
         self._findings = findings
 
@@ -137,7 +135,7 @@ class DownstreamWalk:
     def _live(self, hops: list[_Hop]) -> list[_Hop]:
         places = [hop.step or (hop.job if isinstance(hop, Flow) else None) for hop in hops]
         self._nodes.load_places(places)
-        dormant = set(filter(self._ignores, set(places)))
+        dormant = set(filter(self._is_ignored, set(places)))
         return [hop for hop, place in zip(hops, places, strict=True) if place not in dormant] if dormant else hops
 
     def _live_ways(self, level: Level, firsts: list[_Hop], into: Callable[[set[str]], list[_Hop]]) -> list[_Hop]:
@@ -159,21 +157,19 @@ class DownstreamWalk:
         for feed in self._live_ways(level, firsts, lambda fed: snapshot.edges(fed, Direction.IN, FeedEdge)):
             cause = Cause.FED_BY if feed.direct else Cause.FILTERED_BY
             yield level[feed.source].then(feed.target, cause, job_behind(feed), feed)
-        users = [*(read for read in self._variable_reads if read.target in level), *self._uses(level)]
-        jobs = dict.fromkeys(edge.source for edge in users if isinstance(edge, UseEdge) and edge.step)
-        self._nodes.load_places(jobs)
-        self._programs.read_ahead(job for job in jobs if not self._ignores(job))
-        self._nodes.load_places(edge.step or edge.source for edge in users)
-        users = [edge for edge in users if not self._ignores(edge.step or edge.source)]
-        self._programs.load(edge.source for edge in users if edge.relation is Relation.USES)
-        for edge in users:
-            trail = level[edge.target].then(edge.source, cause_of(edge), edge.source, edge)
-            if edge.source.startswith(_VARIABLE):
+        reads = [read for read in self._variable_reads if read.target in level]
+        self._nodes.load_places(read.step or read.source for read in reads)
+        for read in reads:
+            if not self._is_ignored(read.step or read.source):
+                yield level[read.target].then(read.source, Cause.READS, read.source, read)
+        for use, loads in self._variable_uses(level):
+            trail = level[use.target].then(use.source, Cause.USES, use.source, use)
+            if use.source.startswith(_VARIABLE):
                 yield trail
                 continue
             self._findings.add(Effect.STALE, trail)
-            for load, certain in _loads_with(self._programs[edge.source], edge):
-                yield trail.then(load.target, Cause.LOADED_BY, edge.source, load, certain)
+            for load, certain in loads:
+                yield trail.then(load.target, Cause.LOADED_BY, use.source, load, certain)
 
     @cached_property
     def _variable_reads(self) -> list[ReadEdge]:
@@ -184,21 +180,12 @@ class DownstreamWalk:
             [node.id for node in self._snapshot.scan_nodes(VariableNode)], Direction.OUT, ReadEdge
         )
 
-    def _uses(self, level: Level) -> list[UseEdge]:
-        used = [node for node in level if not node.startswith(_DATASET)]
-        return self._snapshot.edges(used, Direction.IN, UseEdge) if used else []
-
-
-def _loads_with(program: Program, use: Edge) -> list[tuple[WriteEdge, bool]]:
-    """The loads that depend on a variable, and whether each surely does."""
-    if own := [action for action in program.actions.get(use.step, ()) if use.step and changes_rows(action)]:
-        return [(load, True) for load in own]
-    step = program.steps.get(use.step or "")
-    if step and step.type == "variable":
-        return []
-    # A task that fills a work table has no load of its own: its rows arrive through the tasks beside it.
-    return [
-        (action, use.step is None)
-        for action in program.actions_under(step.parent if step else None)
-        if changes_rows(action)
-    ]
+    def _variable_uses(self, level: Level) -> Iterator[DependentLoads]:
+        variables = [node for node in level if node.startswith(_VARIABLE)]
+        jobs = [use.source for use in self._snapshot.first_edges(variables, Direction.IN, UseEdge)] if variables else []
+        self._nodes.load_places(jobs)
+        jobs = [job for job in jobs if not self._is_ignored(job)]
+        self._programs.load(jobs)
+        for program in map(self._programs.__getitem__, jobs):
+            uses = program.variable_loads_without(self._ignores) if self._ignores else program.variable_loads
+            yield from (each for each in uses if each[0].target in level)

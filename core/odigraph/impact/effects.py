@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from odigraph import ids
 from odigraph.impact.answer import Cause, Effect
-from odigraph.impact.findings import Findings, with_checkpoints
+from odigraph.impact.findings import Findings, Trail, with_checkpoints
 from odigraph.impact.outcomes import LostActions, Outcome
 from odigraph.impact.programs import Programs
 from odigraph.impact.runs import SimulatedRuns
 from odigraph.model import Confidence, Kind, Operation, Relation
-from odigraph.programs import READS, WRITES, changes_rows, clears, is_call, prepares
+from odigraph.programs import READS, WRITES, Action, changes_rows, clears, is_call, prepares
 from odigraph.queries.entities import entity
 
 INFERRED = Confidence.INFERRED
@@ -73,14 +73,14 @@ def _record_undone(
         waiting[error.distance].append((actions, error))
     cause = Cause.STOPPED_BY if certain else Cause.INTERRUPTED_BY
     while waiting:
-        undone = [
-            (action, error)
-            for actions, error in waiting.pop(min(waiting))
-            for action in actions
-            if action.relation is not READS and action.target not in unloaded
-        ]
+        undone: list[tuple[Action, Trail]] = []
+        prepared: list[tuple[Action, Trail]] = []
+        for actions, error in waiting.pop(min(waiting)):
+            for action in actions:
+                if action.relation is not READS and action.target not in unloaded:
+                    (prepared if prepares(action) else undone).append((action, error))
         # A lost insert is better evidence than the create or truncate that prepares for it.
-        undone.sort(key=lambda lost: prepares(lost[0]))
+        undone += prepared
         programs.load(action.target for action, _ in undone if action.relation is not WRITES and is_call(action))
         for action, error in with_checkpoints(undone):
             if action.relation is WRITES:
@@ -101,7 +101,7 @@ def _record_undone(
                             findings.note(
                                 action.target, "It runs in parallel with a step that fails, and may finish first."
                             )
-                    waiting[trail.distance].append((callee.actions_under(None), trail))
+                    waiting[trail.distance].append((callee.effects, trail))
     return unloaded
 
 

@@ -1,5 +1,6 @@
 """Turns findings, which hold ids, into affected items with names, notes and chains of evidence."""
 
+import heapq
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
@@ -8,8 +9,8 @@ from operator import attrgetter
 from odigraph import ids
 from odigraph.impact.answer import Affected, Effect, Link, Reference
 from odigraph.impact.findings import SEVERITY, Findings, Trail, with_checkpoints
-from odigraph.model import Node, ScheduleNode
-from odigraph.queries.entities import Entity, entity, owner_of
+from odigraph.model import Kind, Node, ScheduleNode
+from odigraph.queries.entities import owner_of
 from odigraph.queries.reader import Nodes
 from odigraph.queries.starts import schedule_in_words
 from odigraph.queries.versions import status_notes
@@ -17,6 +18,7 @@ from odigraph.queries.versions import status_notes
 MAX_CHAIN = 20
 """A longer chain keeps only its ends, or a line of n tables would need n * n / 2 links."""
 CHAIN_END = 3
+_COLUMN = Kind.COLUMN
 
 
 def within_bounds(findings: Findings, depth: int | None, limit: int | None) -> list[str]:
@@ -28,7 +30,7 @@ def within_bounds(findings: Findings, depth: int | None, limit: int | None) -> l
     def importance(node: str) -> tuple[bool, int, int, str]:
         return ids.is_column(node), SEVERITY[findings.worst[node][0]], findings.nearest[node].distance, node
 
-    return sorted(kept, key=importance)[:limit]
+    return heapq.nsmallest(limit, kept, key=importance)
 
 
 def fair_share(nodes: Sequence[tuple[str, Effect]], most: int | None) -> set[str]:
@@ -59,7 +61,6 @@ class EvidenceBuilder:
         self._nodes = nodes
         # By the trail's identity: comparing two trails would compare their whole chains.
         self._chains: dict[int, _Chain] = {}
-        self._entities: dict[str, Entity] = {}
 
     def affected(
         self,
@@ -69,42 +70,31 @@ class EvidenceBuilder:
         most_chains: int | None = None,
     ) -> tuple[Affected, ...]:
         """With `most_chains`, only a fair share of the items get their evidence, and all silent and emptied ones."""
-        nodes, worst, nearest = self._nodes, findings.worst, findings.nearest
+        nodes, worst, nearest, emptiers = self._nodes, findings.worst, findings.nearest, findings.emptiers
         nodes.load(kept)
+        found = zip(kept, map(nodes.entity, kept), map(worst.__getitem__, kept), strict=True)
+        # Each row carries all that its item needs, since a hub's dictionaries are too large for the processor's cache.
         ranked = sorted(
-            (SEVERITY[worst[id_][0]], ids.is_column(id_), nearest[id_].distance, nodes[id_].name, id_) for id_ in kept
+            (SEVERITY[effect], named.kind is _COLUMN, nearest[id_].distance, named.name, id_, named, effect, trail)
+            for id_, named, (effect, trail) in found
         )
         shown: Collection[str] = kept
         if most_chains is not None:
-            shown = fair_share([(row[-1], worst[row[-1]][0]) for row in ranked], most_chains)
-            shown.update(row[-1] for row in ranked if row[0] <= SEVERITY[Effect.EMPTIED])
-        emptying = (trail for node in shown if node in findings.emptiers for trail in findings.emptiers[node].values())
+            shown = fair_share([(id_, effect) for *_, id_, _, effect, _ in ranked], most_chains)
+            shown.update(id_ for severity, *_, id_, _, _, _ in ranked if severity <= SEVERITY[Effect.EMPTIED])
+        emptying = (trail for node in emptiers.keys() & shown for trail in emptiers[node].values())
         self._build_chains(chain((worst[node][1] for node in shown), emptying))
         items = []
-        for _, is_column, distance, _, id_ in with_checkpoints(ranked):
-            node = nodes[id_]
-            named = self._entities.get(id_) or entity(node)
-            effect, trail = worst[id_]
+        for _, is_column, distance, name, id_, named, effect, trail in with_checkpoints(ranked):
             via, omitted = self._chains.get(id(trail), _NO_CHAIN)
-            items.append(
-                Affected(
-                    id_,
-                    named.kind,
-                    named.name,
-                    named.database,
-                    named.version,
-                    effect,
-                    distance,
-                    via,
-                    trail.weakest,
-                    None if is_column else owner_of(node),
-                    () if is_column else _notes(findings, node),
-                    tuple(references.get(id_, ())),
-                    tuple(findings.masked.get(id_, ())),
-                    self._other_chains(findings.emptiers[id_], trail) if id_ in findings.emptiers else (),
-                    omitted,
-                )
-            )
+            facts = id_, named.kind, name, named.database, named.version, effect, distance, via, trail.weakest
+            if is_column:
+                items.append(Affected(*facts, None, (), (), (), (), omitted))
+                continue
+            node, masks = nodes[id_], tuple(findings.masked.get(id_, ()))
+            others = self._other_chains(emptiers[id_], trail) if id_ in emptiers else ()
+            cited = tuple(references.get(id_, ()))
+            items.append(Affected(*facts, owner_of(node), _notes(findings, node), cited, masks, others, omitted))
         return tuple(items)
 
     def _other_chains(self, by_job: Mapping[str, Trail], shown: Trail) -> tuple[tuple[Link, ...], ...]:
@@ -117,27 +107,28 @@ class EvidenceBuilder:
             while trail and id(trail) not in hops:
                 hops[id(trail)] = trail
                 trail = trail.before
-        nodes, chains, entities = self._nodes, self._chains, self._entities
-        named = {*map(attrgetter("node"), hops.values()), *filter(None, map(attrgetter("job"), hops.values()))}
+        nodes, chains, entity = self._nodes, self._chains, self._nodes.entity
         steps = set(map(attrgetter("step"), hops.values()))
-        nodes.load_names([*named, *steps])
-        entities |= {id_: entity(nodes[id_]) for id_ in named}
+        nodes.load_names(
+            chain(map(attrgetter("node"), hops.values()), set(map(attrgetter("job"), hops.values())), steps)
+        )
         names = {step: nodes.name(step) for step in steps}
         # Nearest first, so that each finds the chain before it built.
         for hop in with_checkpoints(sorted(hops.values(), key=attrgetter("distance"))):
             if before := hop.before:
+                so_far = chains.get(id(before), _NO_CHAIN)
                 link = Link(
-                    entities[before.node],
-                    entities[hop.node],
+                    so_far[0][-1].target if so_far[0] else entity(before.node),
+                    entity(hop.node),
                     hop.cause,
-                    entities[hop.job] if hop.job else None,
+                    entity(hop.job) if hop.job else None,
                     hop.step,
                     names[hop.step],
                     hop.line,
                     hop.confidence,
                     hop.on_source,
                 )
-                chains[id(hop)] = _extended(chains.get(id(before), _NO_CHAIN), link)
+                chains[id(hop)] = _extended(so_far, link)
 
 
 def _notes(findings: Findings, node: Node) -> tuple[str, ...]:

@@ -55,22 +55,24 @@ class MendAdviser:
         self._nodes.load(hit.trail.node for _, hit in references)
         scenarios = {edge.source for edge, _ in references if ids.kind_of(edge.source) is Kind.SCENARIO}
         self._generated = {edge.source for edge in self._snapshot.edges(scenarios, Direction.OUT, GeneratedFromEdge)}
+        # By identity, since an edge with options cannot be hashed, and a hit would hash its whole chain.
+        self._advised = {(id(edge), id(hit)): [*self._advice(edge, hit)] for edge, hit in with_checkpoints(references)}
 
     def text(self, edge: Edge, hit: Hit) -> str | None:
-        return " ".join(advice.text for advice in self._advice(edge, hit)) or None
+        return " ".join([advice.text for advice in self._advised[id(edge), id(hit)]]) or None
 
     def mends(self) -> tuple[Mend, ...]:
         """Returns the fixes for the references that run, in the order in which to carry them out."""
         advised: dict[tuple[_Advice, Change], set[str]] = {}
-        for edge, hit in with_checkpoints(self._references):
-            for advice in () if never_runs(self._nodes, edge) else self._advice(edge, hit):
+        for edge, hit in self._references:
+            for advice in () if never_runs(self._nodes, edge) else self._advised[id(edge), id(hit)]:
                 advised.setdefault((advice, self._breakage.subjects[hit.trail.origin].change), set()).add(edge.source)
         for _, column, needed in self._breakage.next_misfits.values():
             advised.setdefault((_widening(column, needed), Change.RETYPE), set())
         actions = list(MendAction)
         mends = []
         for advice, change in sorted(advised, key=lambda key: (actions.index(key[0].action), key[0].text, key[1])):
-            jobs_fixed = tuple(entity(self._nodes[job]) for job in sorted(advised[advice, change]))
+            jobs_fixed = tuple(map(self._nodes.entity, sorted(advised[advice, change])))
             mends.append(Mend(advice.action, advice.text, jobs_fixed, advice.also_moves, change))
         return tuple(mends)
 
@@ -100,7 +102,7 @@ class MendAdviser:
             yield self._edit(edge, named, subject)
 
     def _after_drop(self, edge: Edge, named: Node, naming: Naming | None, through: str) -> Iterator[_Advice]:
-        name = _name(named)
+        name = self._nodes.entity(named.id).label
         if naming == Naming.SYNONYM and named.kind is Kind.DATASET:
             yield _Advice(MendAction.SYNONYM, f"Drop synonym {through.partition('@')[0]}, which points at {name}.")
         if edge.source in self._generated:
@@ -188,7 +190,7 @@ class MendAdviser:
             return f"the schedule of {holder.name}" + (f" ({holder.when})" if holder.when else "")
         if isinstance(holder, ConsumerNode):
             return f"{holder.type or 'consumer'} {holder.name}"
-        place = [f"{spoken(holder.kind)} {entity(holder).label}"]
+        place = [f"{spoken(holder.kind)} {self._nodes.entity(holder.id).label}"]
         if edge:
             place += [f"step '{self._nodes.name(edge.step)}'"] if edge.step else []
             place += ["command on source"] if isinstance(edge, AccessEdge) and edge.on_source else []

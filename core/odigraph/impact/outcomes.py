@@ -1,6 +1,6 @@
 """How a job's run ends after the change."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -63,6 +63,14 @@ class Outcome(Struct, gc=False):
     """The jobs that it gets as far as running."""
     by_caller: dict[str, "Outcome"] = field(default_factory=dict)
     """For the steps that call only some of the job's variants, how those end."""
+    of_spared_caller: Callable[[str], "Outcome | None"] | None = None
+    """Gives the same for a step whose variants the change cannot harm."""
+
+    def as_called_by(self, step: str | None) -> "Outcome | None":
+        """Returns None if the step runs all of the job."""
+        if not (step and self.of_spared_caller):
+            return None
+        return self.by_caller.get(step) or self.of_spared_caller(step)
 
     @property
     def harm(self) -> int:

@@ -8,7 +8,7 @@ from odigraph.iterables import batched
 from odigraph.model import Edge, StepNode
 from odigraph.programs import Program, build_programs, is_call
 from odigraph.queries.reader import Nodes
-from odigraph.stores.packing import unpack_program
+from odigraph.stores.packing import PackedProgram
 from odigraph.stores.protocol import Direction, Snapshot, actions_of
 
 _JOBS_PER_FETCH = 1_000
@@ -24,22 +24,13 @@ class Programs:
         self.snapshot = snapshot
         self.nodes = nodes
         self.loaded: dict[str, Program] = {}
-        self._ahead: dict[str, Program] = {}
-        self._variants: dict[str, dict[str | None, list[Program]]] = {}
-        """By job, then by the step that calls it."""
 
     def __getitem__(self, job: str) -> Program:
         return self.loaded[job]
 
     def called_by(self, call: Edge) -> list[Program]:
         """The variants of the job that a call runs, or else all of it."""
-        program = self.loaded[call.target]
-        if program.variants and call.target not in self._variants:
-            by_caller = self._variants[call.target] = {}
-            for variant in program.variants:
-                for step in variant.callers:
-                    by_caller.setdefault(step, []).append(variant)
-        return (self._variants[call.target].get(call.step) if program.variants else None) or [program]
+        return self.loaded[call.target].as_called_by(call.step)
 
     def gaps_of(self, job: str) -> list[str]:
         """Returns the ids of a job's gaps, or none if the job was not loaded."""
@@ -57,14 +48,8 @@ class Programs:
 
     def load(self, jobs: Iterable[str]) -> None:
         if missing := [job for job in dict.fromkeys(jobs) if job not in self.loaded]:
-            self.read_ahead(missing)
-            self.loaded |= {job: self._ahead.pop(job) for job in missing}
-
-    def read_ahead(self, jobs: Iterable[str]) -> None:
-        """Reads jobs that may be loaded next, so that judging their steps costs nothing more."""
-        if missing := [job for job in dict.fromkeys(jobs) if job not in self.loaded and job not in self._ahead]:
             self.nodes.load(missing)
-            self._ahead |= self._read(missing)
+            self.loaded |= self._read(missing)
 
     def _read(self, jobs: Sequence[str]) -> dict[str, Program]:
         contents = self.nodes.load_contents(jobs)
@@ -82,13 +67,12 @@ class CompactPrograms(Programs):
         self._columns = any(subject.strikes_columns for subject in subjects)
 
     def _read(self, jobs: Sequence[str]) -> dict[str, Program]:
-        programs = {}
+        programs: dict[str, Program] = {}
         for batch in batched(jobs, _JOBS_PER_FETCH):
             for job, record in self.snapshot.packed_programs(batch).items():
                 checkpoint(len(record) // _BYTES_PER_ROW)
-                programs[job] = unpack_program(self.nodes.job(job), record, columns=self._columns)
+                programs[job] = PackedProgram(self.nodes.job(job), record, columns=self._columns)
         if others := [job for job in jobs if job not in programs]:
             programs |= super()._read(others)
-        for program in programs.values():
-            self.nodes.note_steps(program.steps, program.dormant)
+        self.nodes.note_programs(programs)
         return programs

@@ -90,7 +90,7 @@ def consumer_reads(snapshot: Snapshot) -> list[ReadEdge]:
 def defined_views(program: Program) -> Iterator[tuple[str, list[ReadEdge]]]:
     """The datasets that a job may define as views, each with the reads of its query."""
     if not isinstance(program.job, ViewNode):
-        yield from ((creation.target, reads) for creation, reads in program.creations())
+        yield from ((creation.target, reads) for creation, reads in program.creations)
     elif not program.job.materialized:
         actions = program.actions_under(None)
         reads = only(ReadEdge, actions)

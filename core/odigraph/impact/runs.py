@@ -4,22 +4,20 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, S
 from itertools import chain
 from operator import attrgetter
 
-from msgspec.structs import replace
-
 from odigraph.checkpoints import checkpoint
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Programs
 from odigraph.impact.simulation import Simulator
 from odigraph.iterables import grouped
-from odigraph.model import RunEdge, UseEdge, WriteEdge
-from odigraph.programs import Call, Program, is_call, is_in_block
+from odigraph.model import RunEdge, UseEdge
+from odigraph.programs import Program, is_call, is_in_block
 from odigraph.stores.protocol import Direction
 from odigraph.walks import levels
 
 
 class SimulatedRuns:
-    """A load plan may run thousands of jobs that the change does not touch. Those are never loaded."""
+    """A load plan may run thousands of jobs that the change does not touch. Those are never simulated."""
 
     def __init__(self, programs: Programs, breakage: Breakage) -> None:
         self._snapshot = programs.snapshot
@@ -27,6 +25,7 @@ class SimulatedRuns:
         self._breakage = breakage
         self._struck = breakage.struck().union(breakage.invalid)
         self.outcomes: dict[str, Outcome] = {}
+        self._simulator = Simulator(programs, breakage, self.outcomes)
 
     def simulate_with_callers(self, jobs: Iterable[str], alone: Iterable[str] = ()) -> None:
         """The callers of the jobs in `alone` are not looked for."""
@@ -37,50 +36,54 @@ class SimulatedRuns:
         self._programs.load(call.target for call in calls if isinstance(call, RunEdge) and call.path == "ko")
         self._simulate(involved, {})
 
-    def add_writers_of(self, datasets: Collection[str]) -> None:
+    def add_writers_of(self, datasets: Set[str]) -> None:
         """Simulates the runs again, now with the unharmed jobs in them that clear or fill these datasets."""
         if not datasets:
             return
         # Only a run that meets an error can leave a dataset empty. Thousands of others may call a job that logs.
         harmed = [job for job, outcome in self.outcomes.items() if outcome.first_error]
-        calls = self._calls(list(chain.from_iterable(levels(harmed, self._callees))), Direction.OUT)
-        within = {*harmed, *(call.target for call in calls)}
+        within = dict.fromkeys(chain.from_iterable(levels(harmed, self._callees)))
         runs = [job for job in self.outcomes if job in within]
         called = {job: None for run in runs for job in self.outcomes[run].called if job not in self.outcomes}
         if not called:
             return
-        writes = self._snapshot.first_edges(datasets, Direction.IN, WriteEdge)
-        wanted = _with_callers_among(calls, (write.source for write in writes if write.source not in self.outcomes))
+        programs = self._programs
+        calls = grouped((call for job in within for call in programs[job].calls), attrgetter("target"))
+
+        def with_callers(jobs: Iterable[str]) -> dict[str, None]:
+            found = levels(jobs, lambda level: (call.source for job in level for call in calls.get(job, ())))
+            return dict.fromkeys(chain.from_iterable(found))
+
+        unsimulated = (job for job in within if job not in self.outcomes)
+        wanted = with_callers(job for job in unsimulated if not datasets.isdisjoint(programs[job].written))
         added: dict[str, None] = {}
         while called:
             frontier = [job for job in called if job in wanted and job not in added and job not in self.outcomes]
             added |= dict.fromkeys(frontier)
-            self._programs.load(frontier)
-            called = {call.target: None for job in frontier for call in self._programs[job].calls}
+            called = {call.target: None for job in frontier for call in programs[job].calls}
         if added:
-            callers = [job for job in _with_callers_among(calls, added) if job in self.outcomes]
+            callers = list(filter(with_callers(added).__contains__, self.outcomes))
             self._simulate(dict.fromkeys(callers) | added, {job: self.outcomes.pop(job) for job in callers}, runs)
 
     def _called_in_blocks(self, jobs: list[str]) -> Iterator[str]:
         self._programs.load(jobs)
         return (call.target for job in jobs for call in self._programs[job].calls if is_in_block(call))
 
-    def _calls(self, jobs: Collection[str], direction: Direction) -> list[Call]:
-        return list(filter(is_call, self._snapshot.edges(jobs, direction, RunEdge, UseEdge)))
-
     def _callers(self, jobs: list[str]) -> Iterator[str]:
-        self._programs.load(jobs)
-        return (call.source for call in self._calls(jobs, Direction.IN) if self._may_go_wrong(call))
-
-    def _may_go_wrong(self, call: Call) -> bool:
         """A generic scenario has thousands of callers, and most of them do not give it the table that changes."""
-        if not self._programs[call.target].variants or call.target in self._struck or self._breakage.failing:
-            return True
-        ways = (actions for variant in self._programs.called_by(call) for actions in variant.actions.values())
-        return any(action.target in self._struck or is_call(action) for action in chain.from_iterable(ways))
+        self._programs.load(jobs)
+        generic = (self._programs[job] for job in jobs if self._programs[job].job.variants and job not in self._struck)
+        spared = {program.job.id: self._spared_callers(program) for program in generic}
+        calls = filter(is_call, self._snapshot.edges(jobs, Direction.IN, RunEdge, UseEdge))
+        return (call.source for call in calls if call.step not in spared.get(call.target, ()))
+
+    def _spared_callers(self, program: Program) -> Set[str | None]:
+        at_risk = self._simulator.variants_at_risk(program)
+        return program.variants_by_caller.keys() - {step for at in at_risk for step in program.job.variants[at]}
 
     def _callees(self, jobs: list[str]) -> Iterator[str]:
-        return (call.target for call in self._calls(jobs, Direction.OUT))
+        self._programs.load(jobs)
+        return (call.target for job in jobs for call in self._programs[job].calls)
 
     def _simulate(self, jobs: Collection[str], earlier: Mapping[str, Outcome], runs: Collection[str] = ()) -> None:
         """A job keeps its `earlier` outcome if none of the jobs that it runs makes a new difference to it.
@@ -92,7 +95,6 @@ class SimulatedRuns:
         known = dict.fromkeys([*runs, *jobs] if earlier else [])
         clearable = {dataset for job in known for dataset in self._programs[job].cleared}
         calls = grouped((call for job in known for call in self._programs[job].calls), attrgetter("target"))
-        simulator = Simulator(self._programs, self._breakage, self.outcomes)
         changed: set[str] = set()
         spread = True
         while spread:
@@ -103,22 +105,22 @@ class SimulatedRuns:
                 if job in earlier and not recursive and not any(call.target in changed for call in program.calls):
                     self.outcomes[job] = earlier[job]
                     continue
-                if program.variants and earlier and job not in earlier:
-                    program = self._as_called(program, {call.step for call in calls[job]})
-                outcome = simulator.simulate(program)
+                is_added = program.job.variants and earlier and job not in earlier
+                variants = self._as_called(program, {call.step for call in calls[job]}) if is_added else None
+                outcome = self._simulator.simulate(program, variants)
                 if job in earlier or (earlier and not outcome.leaves_callers_alone(clearable)):
                     changed.add(job)
                 if job not in self.outcomes or outcome.harm > self.outcomes[job].harm:
                     self.outcomes[job] = outcome
                     spread = spread or (recursive and outcome.harm > 0)
 
-    def _as_called(self, program: Program, steps: Set[str | None]) -> Program:
+    def _as_called(self, program: Program, steps: Set[str | None]) -> set[int] | None:
         """An unharmed job matters only to its callers here, and a generic scenario may have thousands of others."""
-        if any(self.outcomes[call.target].harm for call in program.calls if call.target in self.outcomes):
-            return program
-        called = tuple(variant for variant in program.variants if not variant.callers.isdisjoint(steps))
-        is_covered = steps <= {step for variant in called for step in variant.callers}
-        return replace(program, variants=called) if is_covered else program
+        by_caller = program.variants_by_caller
+        is_harmed = any(self.outcomes[call.target].harm for call in program.calls if call.target in self.outcomes)
+        if is_harmed or not steps <= by_caller.keys():
+            return None
+        return {number for step in steps for number in by_caller[step]} | set(program.variants_by_target.get(None, ()))
 
     def _callees_first(self, jobs: Collection[str]) -> tuple[Sequence[str], bool]:
         """Returns the jobs, each after those that it runs, and whether some run each other in a circle."""
@@ -136,13 +138,3 @@ class SimulatedRuns:
                 entered.add(job)
                 stack += [(job, True), *((call.target, False) for call in self._programs[job].calls)]
         return list(finished), recursive
-
-
-def _with_callers_among(calls: Sequence[Call], jobs: Iterable[str]) -> dict[str, None]:
-    """These jobs and all that run them, nearest first and then in the order of `calls`."""
-    positions = grouped(range(len(calls)), lambda at: calls[at].target)
-
-    def callers(level: list[str]) -> Iterator[str]:
-        return (calls[at].source for at in sorted(at for job in level for at in positions.get(job, ())))
-
-    return dict.fromkeys(chain.from_iterable(levels(jobs, callers)))

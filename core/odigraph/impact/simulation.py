@@ -1,7 +1,8 @@
 """Simulates one run of one job: which steps it takes, where it stops, and which errors it swallows."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 
 from odigraph.impact.breakage import Breakage
 from odigraph.impact.findings import Trail
@@ -22,19 +23,41 @@ class Simulator:
         self.callees = callees
         self.struck = breakage.struck()
 
-    def simulate(self, program: Program) -> Outcome:
+    def simulate(self, program: Program, variants: Iterable[int] | None = None) -> Outcome:
+        """Of a job with variants, the outcome is that of the given ones, or else of all."""
         if gone := self.breakage.absent.get(program.job.id) or self.breakage.invalid.get(program.job.id):
-            return Outcome(gone, skipped=[(program.actions_under(None), gone)], first_error=gone)
-        if not program.variants:
+            return Outcome(gone, skipped=[(program.effects, gone)], first_error=gone)
+        if not program.job.variants:
             return _Run(program, self).outcome
-        outcomes = [_Run(variant, self).outcome for variant in program.variants]
-        by_caller = defaultdict(list)
-        for variant, outcome in zip(program.variants, outcomes, strict=True):
-            for step in variant.callers:
-                by_caller[step].append(outcome)
-        outcome = worst_of(outcomes)
-        outcome.by_caller = {step: worst_of(own) for step, own in by_caller.items()}
+        run = cache(lambda number: _Run(program.variant(number), self).outcome)
+        if variants is None:
+            # Only those that go wrong count, if any does, and a generic scenario may have thousands of others.
+            variants = self.variants_at_risk(program)
+            if not any(outcome.harm or outcome.recreated for outcome in map(run, variants)):
+                variants = range(len(program.job.variants))
+        numbers = sorted(variants)
+        outcome = worst_of(list(map(run, numbers)))
+        callers = {step for number in numbers for step in program.job.variants[number]}
+        outcome.by_caller = {step: worst_of(list(map(run, program.variants_by_caller[step]))) for step in callers}
+        outcome.of_spared_caller = cache(partial(_of_caller, self._without_callees, program))
         return outcome
+
+    def variants_at_risk(self, program: Program) -> set[int]:
+        """The others name nothing that the change strikes, and call nothing."""
+        if self.breakage.failing:
+            return set(range(len(program.job.variants)))
+        by_target = program.variants_by_target
+        return {number for target in (None, *by_target.keys() & self.struck) for number in by_target.get(target, ())}
+
+    @cached_property
+    def _without_callees(self) -> "Simulator":
+        """An outcome that referred to the other outcomes would never be freed."""
+        return Simulator(self.programs, self.breakage, {})
+
+
+def _of_caller(simulator: Simulator, program: Program, step: str) -> Outcome | None:
+    numbers = program.variants_by_caller.get(step)
+    return worst_of([_Run(program.variant(number), simulator).outcome for number in numbers]) if numbers else None
 
 
 class _Run:

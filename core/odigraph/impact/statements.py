@@ -135,7 +135,7 @@ class StatementRunner:
 
     def _callee(self, action: Action) -> Outcome | None:
         outcome = self._callees.get(action.target) if is_call(action) else None
-        return outcome and outcome.by_caller.get(action.step or "", outcome)
+        return outcome and (outcome.as_called_by(action.step) or outcome)
 
     def _compile_error(self, block: Iterable[Action]) -> Trail | None:
         """No handler catches it, since none of the block runs."""

@@ -91,7 +91,7 @@ def _hiding_errors(program: Program, after: Outcome, silent: set[str], callees: 
     def loses_work(step: str, action: Edge) -> bool:
         if not is_call(action) or action.target not in silent:
             return after.errors.get(step) is False and operation_of(action) is not Operation.DROP
-        as_called = callees[action.target].by_caller.get(step) if action.target in callees else None
+        as_called = callees[action.target].as_called_by(step) if action.target in callees else None
         return as_called is None or bool(as_called.swallowed)
 
     for step in after.entered:

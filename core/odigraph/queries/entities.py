@@ -43,7 +43,7 @@ def is_file(node: Node) -> bool:
 
 
 def database_of(node: Node) -> str | None:
-    if isinstance(node, (DatasetNode, ColumnNode, DatabaseCodeNode, SchemaNode, DataServerNode)):
+    if isinstance(node, (ColumnNode, DatasetNode, DatabaseCodeNode, SchemaNode, DataServerNode)):
         return node.database
     return None
 

@@ -16,6 +16,8 @@ from odigraph.model import (
     node_type,
     only,
 )
+from odigraph.programs import Program
+from odigraph.queries.entities import Entity, entity
 from odigraph.stores.protocol import Snapshot
 
 _STEP = f"{Kind.STEP}:"
@@ -28,7 +30,8 @@ class Nodes:
         self._judged: set[str] = set()
         self._dormancy = Dormancy()
         self._dormant: set[str] = set()
-        self._noted: dict[str, StepNode] = {}
+        self._entities: dict[str, Entity] = {}
+        self._programs: dict[str, Program] = {}
 
     def load(self, wanted: Iterable[str | None]) -> None:
         if missing := [node for node in dict.fromkeys(wanted) if node and node not in self._known]:
@@ -48,6 +51,12 @@ class Nodes:
         """The node must have been loaded."""
         return self._known[node]
 
+    def entity(self, node: str) -> Entity:
+        """The node must have been loaded. All that refer to it share the result."""
+        if (named := self._entities.get(node)) is None:
+            named = self._entities[node] = entity(self._known[node])
+        return named
+
     def step(self, step: str) -> StepNode:
         return narrowed(StepNode, self._known[step])
 
@@ -61,21 +70,29 @@ class Nodes:
         return narrowed(ColumnNode, self._known[column])
 
     def name(self, node: str | None) -> str | None:
-        """The node must have been loaded, or given to `note_steps` or `load_names`."""
-        return (self._noted.get(node) or self._known[node]).name if node else None
+        """The node must have been loaded, or given to `load_names`, or be a step of a noted program."""
+        return (self._known.get(node) or self._programs[ids.job_of(node)].steps[node]).name if node else None
 
-    def note_steps(self, steps: Mapping[str, StepNode], dormant: Iterable[str]) -> None:
-        """Takes all of one job's steps, which may be compact. They then need no loading to be named or judged."""
-        self._noted.update(steps)
-        self._judged.update(steps)
-        self._dormant.update(dormant)
+    def note_programs(self, programs: Mapping[str, Program]) -> None:
+        """Their steps, which may be compact, then need no loading to be named or judged."""
+        self._programs |= programs
 
     def load_names(self, wanted: Iterable[str | None]) -> None:
-        self.load(node for node in wanted if node not in self._noted)
+        self.load(node for node in wanted if node and node not in self._known and not self._program_with(node))
+
+    def _program_with(self, place: str) -> Program | None:
+        return self._programs.get(ids.job_of(place)) if place.startswith(_STEP) else None
 
     def load_places(self, places: Iterable[str | None]) -> None:
         """Load steps or jobs, with all that holds them, and judge which of them are dormant."""
-        pending = set(filter(None, places)) - self._judged
+        pending = set()
+        for place in set(filter(None, places)) - self._judged:
+            if not (program := self._program_with(place)):
+                pending.add(place)
+                continue
+            self._judged.add(place)
+            if place in program.dormant:
+                self._dormant.add(place)
         new = set[str]()
         while pending:
             new |= pending

@@ -5,88 +5,177 @@ builds the program itself where one is missing. A change to the record, or to ho
 `FORMAT_VERSION`, and a reader takes no record from a store of another format.
 """
 
-from collections.abc import Iterable
+from functools import cached_property
+from itertools import chain
 from sys import intern
+from typing import TypeVar
 
 import msgspec
+from msgspec.msgpack import Decoder
 from msgspec.structs import force_setattr, replace
 
-from odigraph.model import AccessEdge, JobNode, ReadEdge, RunEdge, StepNode, WriteEdge, only
-from odigraph.programs import Action, Call, Program
+from odigraph.model import AccessEdge, JobNode, RunEdge, StepNode, only
+from odigraph.programs import Action, ActionsByStep, Call, Creation, DependentLoads, Program
 from odigraph.stores.info import unreadable
 
-_Actions = dict[str | None, list[Action]]
+_Part = TypeVar("_Part")
+_ActionT = TypeVar("_ActionT", bound=Action)
 
 
-class _PackedProgram(msgspec.Struct, array_like=True, gc=False):
-    steps: list[StepNode]
-    dormant: list[str]
-    children: dict[str | None, list[int]]
-    """Each step is given by its position in `steps`."""
-    actions: _Actions
-    calls: list[Call]
+class _Record(msgspec.Struct, array_like=True, gc=False):
+    """Each of the `bytes` is MessagePack in turn, and is decoded only if a question needs that part."""
+
     gaps: list[str]
-    cleared: list[str]
-    with_blocks: list[str | None]
-    variants: list[_Actions]
-    columns: msgspec.Raw
+    steps: bytes
+    dormant: bytes
+    children: bytes
+    """Each step is given by its position in `steps`."""
+    actions: bytes
+    columns: bytes
     """The `columns` and `column_lines` of each access in turn. Only a question about columns decodes them."""
+    calls: bytes
+    written: bytes
+    cleared: bytes
+    with_blocks: list[str | None]
+    effects: bytes
+    has_creations: bool
+    variable_loads: bytes
+    variants: bytes
+    """The `actions` and `columns` of each."""
+    variants_by_target: bytes
 
 
-_decode_columns = msgspec.msgpack.Decoder(list[tuple[tuple[str, ...], str | None]]).decode
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(_PackedProgram).decode
+_RECORD, _STEPS, _IDS = Decoder(_Record), Decoder(list[StepNode]), Decoder(list[str])
+_ACTIONS, _CALLS, _EFFECTS = Decoder(ActionsByStep), Decoder(list[Call]), Decoder(list[Action])
+_COLUMNS, _LOADS = Decoder(list[tuple[tuple[str, ...], str | None]]), Decoder(list[DependentLoads])
+_POSITIONS, _VARIANTS = Decoder(dict[str | None, list[int]]), Decoder(list[tuple[bytes, bytes]])
 
 
 def pack_program(program: Program) -> bytes | None:
     """Returns None if MessagePack cannot hold the program, as with half a surrogate pair in a name."""
     positions = {step: position for position, step in enumerate(program.steps)}
-    ways = [program.actions, *(variant.actions for variant in program.variants)]
+    variable_loads = [
+        (_compact(use), [(_compact(load), certain) for load, certain in loads]) for use, loads in program.variable_loads
+    ]
     try:
-        packed = _PackedProgram(
-            list(map(compact_step, program.steps.values())),
-            sorted(program.dormant),
-            {holder: [positions[step.id] for step in steps] for holder, steps in program.children.items()},
-            _compact_actions(program),
-            list(map(_compact_call, program.calls)),
+        record = _Record(
             program.gaps,
-            program.cleared,
+            _encode(list(map(compact_step, program.steps.values()))),
+            _encode(sorted(program.dormant)),
+            _encode({holder: [positions[step.id] for step in steps] for holder, steps in program.children.items()}),
+            *_packed_actions(program.actions),
+            _encode(list(map(_compact, program.calls))),
+            _encode(program.written),
+            _encode(program.cleared),
             sorted(program.with_blocks, key=str),
-            list(map(_compact_actions, program.variants)),
-            msgspec.Raw(_encode([(access.columns, access.column_lines) for access in _accesses(ways)])),
+            _encode(list(map(_compact, program.effects))),
+            bool(program.creations),
+            _encode(variable_loads),
+            _encode([_packed_actions(program.actions_of_variant(at)) for at in range(len(program.job.variants))]),
+            _encode(program.variants_by_target),
         )
-        return _encode(packed)
+        return _encode(record)
     except (UnicodeEncodeError, OverflowError):
         return None
 
 
-def unpack_program(job: JobNode, record: bytes, *, columns: bool) -> Program:
-    """Without `columns`, the reads and writes do not say which columns they name."""
-    try:
-        packed = _decode(record)
-        if columns:
-            _restore_columns(packed)
-    except msgspec.DecodeError as error:
-        raise unreadable(f"a program for {job.name}", error) from error
-    _share_ids(job.id, packed)
-    steps = packed.steps
-    children = {holder: [steps[at] for at in positions] for holder, positions in packed.children.items()}
-    by_id = {step.id: step for step in steps}
-    program = Program(
-        job,
-        by_id,
-        frozenset(packed.dormant),
-        children,
-        packed.actions,
-        packed.calls,
-        packed.gaps,
-        packed.cleared,
-        frozenset(packed.with_blocks),
-    )
-    if not packed.variants:
-        return program
-    ways = zip(packed.variants, job.variants, strict=True)
-    return replace(program, variants=tuple(replace(program, actions=own, callers=frozenset(by)) for own, by in ways))
+class PackedProgram(Program):
+    def __init__(self, job: JobNode, record: bytes, *, columns: bool) -> None:
+        """Without `columns`, the reads and writes do not say which columns they name."""
+        self.job, self._has_columns = job, columns
+        self._record = self._decoded(_RECORD, record)
+        self.gaps = self._record.gaps
+        if not columns:
+            self._record.columns = b""
+
+    @cached_property
+    def steps(self) -> dict[str, StepNode]:  # type: ignore[override]
+        steps, self._record.steps = self._decoded(_STEPS, self._record.steps), b""
+        return {step.id: step for step in steps}
+
+    @cached_property
+    def dormant(self) -> frozenset[str]:  # type: ignore[override]
+        return frozenset(self._decoded(_IDS, self._record.dormant))
+
+    @cached_property
+    def children(self) -> dict[str | None, list[StepNode]]:
+        step_at = list(self.steps.values()).__getitem__
+        by_holder = self._decoded(_POSITIONS, self._record.children)
+        return {holder: list(map(step_at, positions)) for holder, positions in by_holder.items()}
+
+    @cached_property
+    def actions(self) -> ActionsByStep:
+        actions, self._record.actions = self._unpacked_actions(self._record.actions, self._record.columns), b""
+        return actions
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        return self._as_own(self._decoded(_CALLS, self._record.calls))
+
+    @cached_property
+    def written(self) -> list[str]:
+        return self._decoded(_IDS, self._record.written)
+
+    @cached_property
+    def cleared(self) -> list[str]:
+        return self._decoded(_IDS, self._record.cleared)
+
+    @cached_property
+    def with_blocks(self) -> frozenset[str | None]:
+        return frozenset(self._record.with_blocks)
+
+    @cached_property
+    def effects(self) -> list[Action]:
+        return self._as_own(self._decoded(_EFFECTS, self._record.effects))
+
+    @cached_property
+    def creations(self) -> list[Creation]:
+        return super().creations if self._record.has_creations else []
+
+    @cached_property
+    def variable_loads(self) -> list[DependentLoads]:
+        found = self._decoded(_LOADS, self._record.variable_loads)
+        for use, loads in found:
+            force_setattr(use, "source", self.job.id)
+            self._as_own([load for load, _ in loads])
+        return found
+
+    @cached_property
+    def variants_by_target(self) -> dict[str | None, list[int]]:
+        return self._decoded(_POSITIONS, self._record.variants_by_target)
+
+    @cached_property
+    def _variant_records(self) -> list[tuple[bytes, bytes]]:
+        return self._decoded(_VARIANTS, self._record.variants)
+
+    def actions_of_variant(self, number: int) -> ActionsByStep:
+        return self._unpacked_actions(*self._variant_records[number])
+
+    def _unpacked_actions(self, packed: bytes, columns: bytes) -> ActionsByStep:
+        """Sharing the ids among all that name them saves much memory."""
+        by_step, job = self._decoded(_ACTIONS, packed), self.job.id
+        for step, actions in by_step.items():
+            for action in actions:
+                force_setattr(action, "source", job)
+                force_setattr(action, "step", step)
+                force_setattr(action, "target", intern(action.target))
+        if self._has_columns:
+            for access, (names, lines) in zip(_accesses(by_step), self._decoded(_COLUMNS, columns), strict=True):
+                force_setattr(access, "columns", names)
+                force_setattr(access, "column_lines", lines)
+        return by_step
+
+    def _as_own(self, actions: list[_ActionT]) -> list[_ActionT]:
+        for action in actions:
+            force_setattr(action, "source", self.job.id)
+        return actions
+
+    def _decoded(self, decoder: Decoder[_Part], data: bytes) -> _Part:
+        try:
+            return decoder.decode(data)
+        except msgspec.DecodeError as error:
+            raise unreadable(f"a program for {self.job.name}", error) from error
 
 
 def compact_step(step: StepNode) -> StepNode:
@@ -113,37 +202,21 @@ def compact_step(step: StepNode) -> StepNode:
     )
 
 
-def _compact_actions(program: Program) -> _Actions:
-    return {
-        step: [_compact_access(each) if isinstance(each, AccessEdge) else _compact_call(each) for each in own]
-        for step, own in program.actions.items()
-    }
+def _packed_actions(by_step: ActionsByStep) -> tuple[bytes, bytes]:
+    """Returns the actions, without the step that their key gives, and their columns."""
+    compact = {step: [_compact(action, with_step=False) for action in actions] for step, actions in by_step.items()}
+    return _encode(compact), _encode([(access.columns, access.column_lines) for access in _accesses(by_step)])
 
 
-def _accesses(ways: Iterable[_Actions]) -> list[AccessEdge]:
-    return only(AccessEdge, (action for by_step in ways for actions in by_step.values() for action in actions))
+def _accesses(by_step: ActionsByStep) -> list[AccessEdge]:
+    return only(AccessEdge, chain.from_iterable(by_step.values()))
 
 
-def _share_ids(job: str, packed: _PackedProgram) -> None:
-    """An access is packed without its job and step. Sharing the ids among all that name them saves much memory."""
-    for by_step in (packed.actions, *packed.variants):
-        for step, actions in by_step.items():
-            for action in actions:
-                force_setattr(action, "source", job)
-                force_setattr(action, "step", step)
-                force_setattr(action, "target", intern(action.target))
-
-
-def _restore_columns(packed: _PackedProgram) -> None:
-    accesses = _accesses([packed.actions, *packed.variants])
-    for access, (columns, lines) in zip(accesses, _decode_columns(packed.columns), strict=True):
-        force_setattr(access, "columns", columns)
-        force_setattr(access, "column_lines", lines)
-
-
-def _compact_access(access: ReadEdge | WriteEdge) -> ReadEdge | WriteEdge:
-    return replace(access, source="", step=None, columns=(), column_lines=None, naming=None, through=None)
-
-
-def _compact_call(call: Call) -> Call:
-    return replace(call, options={}, skips=()) if isinstance(call, RunEdge) else replace(call, options={})
+def _compact(action: Action, *, with_step: bool = True) -> Action:
+    """Leaves out its job, and what a simulation does not read."""
+    step = action.step if with_step else None
+    if isinstance(action, AccessEdge):
+        return replace(action, source="", step=step, columns=(), column_lines=None, naming=None, through=None)
+    if isinstance(action, RunEdge):
+        return replace(action, source="", step=step, options={}, skips=())
+    return replace(action, source="", step=step, options={})

@@ -8,8 +8,8 @@ from typing import Protocol
 from odigraph.model import EdgeT, Flow, Graph, GraphInfo, Kind, Node, NodeT, ReadEdge, RunEdge, UseEdge, WriteEdge
 from odigraph.programs import Action
 
-FORMAT_VERSION = 3
-"""All formats are read alike. Format 2 added kinds, gap reasons and values, and format 3 the packed programs."""
+FORMAT_VERSION = 4
+"""All formats are read alike. Format 2 added kinds, gap reasons and values. Later ones differ in packed programs."""
 
 
 class Direction(Enum):

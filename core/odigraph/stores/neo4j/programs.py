@@ -9,7 +9,7 @@ from operator import attrgetter
 from odigraph import ids
 from odigraph.iterables import grouped
 from odigraph.model import ContainsEdge, Edge, JobNode, Node, StepNode, only
-from odigraph.programs import Action, build_program
+from odigraph.programs import Action, BuiltProgram
 from odigraph.stores.packing import compact_step, pack_program
 
 
@@ -36,7 +36,7 @@ class ProgramCollector:
             held = [edge.target for edge in only(ContainsEdge, records)]
             gaps = [node for node in held if node not in steps]
             actions = [record for record in records if isinstance(record, Action)]
-            if packed := pack_program(build_program(job, (steps[id_] for id_ in held if id_ in steps), gaps, actions)):
+            if packed := pack_program(BuiltProgram(job, (steps[id_] for id_ in held if id_ in steps), gaps, actions)):
                 yield id_, packed
 
     def _keep(self, job: str, records: list[StepNode] | list[Edge]) -> None:
