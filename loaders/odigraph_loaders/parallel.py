@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
@@ -27,7 +27,7 @@ _TASKS_AHEAD_PER_WORKER = 8
 
 def map_in_order(
     work: Callable[[Item], Result], items: Sequence[Item], workers: int, *, takes_part: bool = False
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`work` is sent to each worker once.
 
     With `takes_part`, this process is one of the workers, which saves a copy of all that `work` holds. That suits many

@@ -13,7 +13,7 @@ from random import Random
 import pytest
 
 from odigraph.config import load_config
-from odigraph_loaders.harvest import receipts
+from odigraph_loaders.reading.inputs import FINE_TICK_NS
 from odigraph_loaders.sources.jobs.loader import JobLoader
 from odigraph_service.demo.estate import Estate
 from tests.harvest.test_reuse import CHOICES, USUAL, add_jobs, add_tables, vary_tables
@@ -105,7 +105,7 @@ class Workplace:
         shutil.rmtree(draft)
 
     def harvest(self, store):
-        time.sleep(receipts.FINE_TICK_NS / 1e9)
+        time.sleep(FINE_TICK_NS / 1e9)
         (self.folder / store).mkdir(exist_ok=True)
         config = load_config(self.inputs / "odigraph.toml")
         options = {"config": config, "context": self.chosen["context"], "since": datetime(2024, 1, 1)}

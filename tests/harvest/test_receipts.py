@@ -16,7 +16,7 @@ from odigraph_loaders.harvest.pipeline import HarvestOptions, harvest
 
 @pytest.fixture
 def inputs(tmp_path, monkeypatch):
-    monkeypatch.setattr(receipts, "FINE_TICK_NS", 20_000_000)
+    monkeypatch.setattr("odigraph_loaders.reading.inputs.FINE_TICK_NS", 20_000_000)
     (folder := tmp_path / "inputs").mkdir()
     (folder / "tables.sql").write_text("create table DW.ONE (ID number);")
     (folder / "notes.txt").write_text("Notes")
@@ -88,7 +88,7 @@ def test_a_graph_that_another_harvest_stored_is_replaced(tmp_path, reads):
 
 
 def test_a_file_that_could_still_change_within_its_tick_is_read(reads, monkeypatch):
-    monkeypatch.setattr(receipts, "FINE_TICK_NS", 3600 * 10**9)
+    monkeypatch.setattr("odigraph_loaders.reading.inputs.FINE_TICK_NS", 3600 * 10**9)
     assert [reads(), reads()] == [True, True]
 
 

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from odigraph_loaders.reading.cache.sealing import SealedFile, key_of
-from odigraph_loaders.reading.cache.units import is_intact
+from odigraph_loaders.reading.cache.units import index_if_intact
 from odigraph_loaders.redaction import mask_logged
 from odigraph_loaders.repository.objects import LongText
 from odigraph_loaders.repository.tables import TABLES
@@ -118,7 +118,8 @@ def test_only_the_export_opens_what_is_staged_from_it(staged, tmp_path):
     key, checksum = key_of(io.BytesIO(file.read_bytes())), hashlib.sha256(file.read_bytes()).digest()
     assert b"load.sh" not in unit.read_bytes()
     assert key.hex()[:16] not in unit.name
-    assert (is_intact(SealedFile(unit, key)), is_intact(SealedFile(unit, checksum))) == (True, False)
+    assert index_if_intact(SealedFile(unit, key))
+    assert index_if_intact(SealedFile(unit, checksum)) is None
 
 
 def test_no_password_or_key_column_is_declared():

@@ -198,5 +198,5 @@ def test_only_long_unused_files_of_our_own_are_pruned(staged, tmp_path):
     (tmp_path / "staging/mine.txt").touch()
     for path in (tmp_path / "staging").iterdir():
         os.utime(path, (0, path.stat().st_mtime - cache.UNUSED_SECONDS - 1))
-    staged(tmp_path / "b.xml")
-    assert sorted(path.suffix for path in (tmp_path / "staging").iterdir()) == [".links", ".txt", ".unit"]
+    staged(tmp_path / "b.xml").close()
+    assert sorted(path.suffix for path in (tmp_path / "staging").iterdir()) == [".txt", ".unit"]

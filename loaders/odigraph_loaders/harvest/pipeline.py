@@ -1,7 +1,7 @@
 """The harvest from end to end. The store is not touched until the whole graph is ready."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -23,6 +23,7 @@ from odigraph_loaders.harvest.reuse import CachingLoader, PieceCache
 from odigraph_loaders.harvest.watched_repository import WatchedRepository
 from odigraph_loaders.parallel import DEFAULT_WORKERS
 from odigraph_loaders.reading.cache.results import CacheSettings
+from odigraph_loaders.reading.cache.sealing import DamagedCacheError
 from odigraph_loaders.reading.staging import stage
 from odigraph_loaders.resolving.catalog import Catalog
 from odigraph_loaders.sources.protocol import GraphSource, SourceInputs
@@ -81,42 +82,62 @@ def harvest(
             renewed = replace(old, harvested_at=harvest_time())
             if store.renew(renewed):
                 return HarvestResult(renewed, skipped, [])
-        staged = stage(
-            inputs,
-            cache,
-            keep_going=options.keep_going,
-            workers=options.workers,
-            progress=partial(progress, "Reading"),
-            since=options.since,
-            settings=options.config.script_settings,
-        )
-        staged = replace(staged, repository=WatchedRepository(staged.repository))
-        with closing(staged):
-            catalog = Catalog(staged.repository, options.config, options.context)
-            if old and not options.replace:
-                safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
-            assembly = Assembly(catalog.topology)
-            results = CacheSettings(staged.repository, cache, options.workers)
-            sources = SourceInputs(SOURCES, staged, catalog, options.config, results, options.dictionaries)
-            for piece in _pieces(sources, PieceCache(cache), options.workers, partial(progress, "Tracing")):
-                assembly.add(piece)
-            for source in sources.sources:
-                for fragment in source.complete(assembly):
-                    assembly.add(pack(fragment))
-            period = staged.runs.period
-            graph = assembly.graph(staged.inputs, logs={"from": period[0], "to": period[1]} if period else None)
-            graph = without_secrets(graph, staged, assembly, cache)
-            safeguards.check_context_is_mapped(catalog.topology, assembly.logical_schemas)
-            safeguards.check_not_empty(graph.info, len(staged.skipped))
-            # A bad file must be met again, and a file may have come or gone since the harvest began.
-            if receipt and not staged.bad_files and receipt == _receipt(inputs, store, cache, options):
-                receipt.write(staged.skipped)
-                graph = graph._replace(info=replace(graph.info, stamp=receipt.stamp))
-            progress("Storing", 0, 1)
-            store.replace(graph, None if options.replace else partial(safeguards.check_replacement, new=graph.info))
-            progress("Storing", 1, 1)
+        build = partial(_build, inputs, store, old, cache, options, receipt, progress)
+        with suppress(DamagedCacheError):
+            return build(trusts_cache=True)
+        return build(trusts_cache=False)
     except OSError as error:
         raise StoreError(f"{error.filename or cache}: {error.strerror}. The store is unchanged.") from error
+
+
+def _build(
+    inputs: Sequence[str],
+    store: Store,
+    old: GraphInfo | None,
+    cache: Path,
+    options: HarvestOptions,
+    receipt: Receipt | None,
+    progress: Progress,
+    *,
+    trusts_cache: bool,
+) -> HarvestResult:
+    """Without `trusts_cache`, every entry of the cache is checked first, and made again if it is damaged."""
+    staged = stage(
+        inputs,
+        cache,
+        keep_going=options.keep_going,
+        workers=options.workers,
+        progress=partial(progress, "Reading"),
+        since=options.since,
+        settings=options.config.script_settings,
+        trusts_cache=trusts_cache,
+    )
+    staged = replace(staged, repository=WatchedRepository(staged.repository))
+    with closing(staged):
+        catalog = Catalog(staged.repository, options.config, options.context)
+        if old and not options.replace:
+            safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
+        assembly = Assembly(catalog.topology)
+        results = CacheSettings(staged.repository, cache, options.workers)
+        sources = SourceInputs(SOURCES, staged, catalog, options.config, results, options.dictionaries)
+        kept = PieceCache(cache, is_trusted=trusts_cache)
+        for piece in _pieces(sources, kept, options.workers, partial(progress, "Tracing")):
+            assembly.add(piece)
+        for source in sources.sources:
+            for fragment in source.complete(assembly):
+                assembly.add(pack(fragment))
+        period = staged.runs.period
+        graph = assembly.graph(staged.inputs, logs={"from": period[0], "to": period[1]} if period else None)
+        graph = without_secrets(graph, staged, assembly, cache)
+        safeguards.check_context_is_mapped(catalog.topology, assembly.logical_schemas)
+        safeguards.check_not_empty(graph.info, len(staged.skipped))
+        # A bad file must be met again, and a file may have come or gone since the harvest began.
+        if receipt and not staged.bad_files and receipt == _receipt(inputs, store, cache, options):
+            receipt.write(staged.skipped)
+            graph = graph._replace(info=replace(graph.info, stamp=receipt.stamp))
+        progress("Storing", 0, 1)
+        store.replace(graph, None if options.replace else partial(safeguards.check_replacement, new=graph.info))
+        progress("Storing", 1, 1)
     return HarvestResult(graph.info, staged.skipped, [str(bad) for bad in staged.bad_files])
 
 

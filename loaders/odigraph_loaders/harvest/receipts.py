@@ -1,12 +1,7 @@
-"""Knows, without reading a file, that a harvest would give the graph that the store holds already.
-
-As for git, a file is unchanged while its size, inode and times are. Those include the time of its last change, which no
-program can set, so a file that is rewritten with its old size and date is still noticed.
-"""
+"""Knows, without reading a file, that a harvest would give the graph that the store holds already."""
 
 import hashlib
 import json
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,13 +13,7 @@ from odigraph_loaders.reading.cache.fingerprints import code_version
 from odigraph_loaders.reading.cache.folder import replacing
 from odigraph_loaders.reading.cache.sealing import SealedFile, seal, sealed_file
 from odigraph_loaders.reading.files import BadFile
-from odigraph_loaders.reading.inputs import InputFile, find_files, is_url
-
-_SECOND = 10**9
-FINE_TICK_NS, COARSE_TICK_NS = _SECOND // 10, 3 * _SECOND
-"""Two writes within this time may leave a file with the same times. The coarse one is for times in whole seconds."""
-_KEEPS_CHANGE_TIMES = os.name != "nt"
-"""On Windows, `st_ctime` is the time of creation."""
+from odigraph_loaders.reading.inputs import find_files, is_url
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +40,7 @@ class Receipt:
 
 def receipt_for(inputs: Sequence[str], settings: object, cache: Path, store: str) -> Receipt | None:
     """There is none if an input could change without a sign, as a database can."""
-    if not _KEEPS_CHANGE_TIMES or any(map(is_url, inputs)):
+    if any(map(is_url, inputs)):
         return None
     digest = hashlib.sha256(code_version() + ascii((inputs, Path.cwd(), settings)).encode())
     roots, now, own = list(map(Path, inputs)), time.time_ns(), Path(store).absolute()
@@ -61,19 +50,8 @@ def receipt_for(inputs: Sequence[str], settings: object, cache: Path, store: str
             return None
         if file.path.name == own.name and file.path.absolute() == own:  # It lies among the inputs, and is skipped.
             digest.update(ascii(file.path).encode())
-        elif _is_racy(file, now):
-            return None
+        elif version := file.version(now):
+            digest.update(version.encode())
         else:
-            facts = str(file.path), str(file.root), file.size, file.inode, file.modified_ns, file.changed_ns
-            digest.update(ascii(facts).encode())
+            return None
     return Receipt(sealed_file(cache, "receipt", digest.digest()))
-
-
-def _is_racy(file: InputFile, now: int) -> bool:
-    """The file changed so lately that another write could go unnoticed. Unpacking may date a file in the future."""
-    modified, changed = file.modified_ns, file.changed_ns
-    return abs(now - modified) < _tick(modified) or now - changed < _tick(changed)
-
-
-def _tick(moment: int) -> int:
-    return FINE_TICK_NS if moment % _SECOND else COARSE_TICK_NS

@@ -3,11 +3,9 @@
 import hashlib
 import os
 import pickle
-import struct
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,10 +14,9 @@ from odigraph_loaders.harvest.pieces import Piece
 from odigraph_loaders.lookups import recording
 from odigraph_loaders.reading.cache.fingerprints import Fingerprints, Question
 from odigraph_loaders.reading.cache.folder import prune, replacing, staged_name
-from odigraph_loaders.reading.cache.sealing import seal, unseal
+from odigraph_loaders.reading.cache.sealing import as_last_part, is_whole, last_part, seal, unseal
 from odigraph_loaders.repository.objects import Head, Repository
 
-_TRAILER = struct.Struct("<Q")
 _MARK_BYTES = 12
 
 
@@ -33,26 +30,26 @@ class CachedPiece(NamedTuple):
 class PieceCache:
     """Has a file for each object: the sealed parts of its body, a sealed header, and that header's size.
 
-    A file that is damaged, or was made from anything else, is not read. Nothing is unpickled before its seal holds.
+    A file that was made from anything else is not read. Nothing is unpickled before its seal holds.
     """
 
-    def __init__(self, cache: Path) -> None:
+    def __init__(self, cache: Path, *, is_trusted: bool = False) -> None:
+        """The parts of a trusted cache are checked only as they are read, which for most of them is never."""
         (cache / "traced").mkdir(mode=0o700, exist_ok=True)
         self._folder = str(cache / "traced")
+        self._is_trusted = is_trusted
 
     def read(self, head: Head, key: bytes) -> CachedPiece | None:
         try:
-            with open(path := self._path(head), "rb", buffering=0) as file:  # noqa: PTH123
-                content = file.readall()
+            with open(path := self._path(head), "rb") as file:  # noqa: PTH123
+                if not (header := unseal(key, last_part(file))):
+                    return None
+                questions, answers, mark, body_key, sizes = pickle.loads(header)
+                if not self._is_trusted and not is_whole(file, body_key, sizes):
+                    return None
         except (FileNotFoundError, PermissionError):  # Windows refuses while another harvest replaces the file.
             return None
-        end = len(content) - _TRAILER.size
-        if end < 0 or not (header := unseal(key, content[end - _TRAILER.unpack_from(content, end)[0] : end])):
-            return None
-        questions, answers, body_key, sizes = pickle.loads(header)
-        if any(unseal(body_key, content[start:end]) is None for start, end in pairwise(accumulate(sizes, initial=0))):
-            return None
-        return CachedPiece(questions, answers, Piece(Body(CachedParts(path, content[:_MARK_BYTES], body_key, sizes))))
+        return CachedPiece(questions, answers, Piece(Body(CachedParts(path, mark, body_key, sizes))))
 
     def write(self, head: Head, key: bytes, made: CachedPiece) -> Piece:
         """Returns the piece with its body left in the file."""
@@ -60,12 +57,12 @@ class PieceCache:
         # The summary has the parts' stamps. So if another harvest replaces the file with other parts, this key fails.
         body_key = hashlib.sha256(key + body.read(BodyPart.SUMMARY)).digest()
         parts = [seal(body_key, body.read(part)) for part in BodyPart]
+        mark, sizes = parts[0][:_MARK_BYTES], tuple(map(len, parts))
+        header = pickle.dumps((questions, answers, mark, body_key, sizes), pickle.HIGHEST_PROTOCOL)
         _move_aside(path := self._path(head))
         with replacing(Path(path)) as file:
-            sizes = tuple(map(file.write, parts))
-            header = pickle.dumps((questions, answers, body_key, sizes), pickle.HIGHEST_PROTOCOL)
-            file.write(_TRAILER.pack(file.write(seal(key, header))))
-        return Piece(Body(CachedParts(path, parts[0][:_MARK_BYTES], body_key, sizes)))
+            file.write(b"".join([*parts, as_last_part(seal(key, header))]))
+        return Piece(Body(CachedParts(path, mark, body_key, sizes)))
 
     def keep_only(self, heads: Iterable[Head]) -> None:
         prune(Path(self._folder), set(map(_file_name, heads)))

@@ -15,7 +15,7 @@ from odigraph.gap_reasons import Reason
 from odigraph.text import MAX_TEXT_BYTES, decoded
 from odigraph_loaders.failures import contained
 from odigraph_loaders.reading.cache.sealing import SealedFile, key_of, sealed_file
-from odigraph_loaders.reading.cache.units import is_intact, write_unit
+from odigraph_loaders.reading.cache.units import index_if_intact, write_unit
 from odigraph_loaders.reading.exports.elements import SNIFF_BYTES, MalformedExportError, is_export, read_rows
 from odigraph_loaders.reading.scripts import Script, ScriptKind, kind_by_content, kind_by_name, settings_for, tidied
 from odigraph_loaders.redaction import FoundSecrets, redact
@@ -38,6 +38,7 @@ _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Un
 class Export(NamedTuple):
     label: str
     unit: SealedFile
+    packed_index: bytes
 
 
 class ScriptFile(NamedTuple):
@@ -130,15 +131,14 @@ def _outcomes(stream: IO[bytes], label: str, staging: _Staging, depth: int) -> I
 
 def _stage_export(stream: IO[bytes], label: str, folder: Path) -> Export | BadFile:
     unit = sealed_file(folder, "unit", key_of(stream))
-    if is_intact(unit):
+    if index := index_if_intact(unit):
         unit.path.touch()
-        return Export(label, unit)
+        return Export(label, unit, index)
     stream.seek(0)
     try:
-        write_unit(unit, read_rows(stream))
+        return Export(label, unit, write_unit(unit, read_rows(stream)))
     except MalformedExportError as error:
         return BadFile(label, error.line, error.message)
-    return Export(label, unit)
 
 
 def _read_script(stream: IO[bytes], label: str, settings: tuple[ScriptSettings, ...]) -> Outcome:

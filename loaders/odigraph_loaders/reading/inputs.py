@@ -4,7 +4,7 @@ import os
 import re
 import stat
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,11 @@ from odigraph_loaders.reading.scripts import Script
 from odigraph_loaders.redaction import redact
 
 _BYTES_WORTH_WORKERS = 32 << 20
+_SECOND = 10**9
+FINE_TICK_NS, COARSE_TICK_NS = _SECOND // 10, 3 * _SECOND
+"""Two writes within this time may leave a file with the same times. The coarse one is for times in whole seconds."""
+_KEEPS_CHANGE_TIMES = os.name != "nt"
+"""On Windows, `st_ctime` is the time of creation."""
 
 
 class InputFile(NamedTuple):
@@ -27,6 +32,21 @@ class InputFile(NamedTuple):
     inode: int
     modified_ns: int
     changed_ns: int
+
+    def version(self, found_at: int) -> str | None:
+        """Returns a text that any write to the file changes, or None where a write could go unnoticed.
+
+        It holds the time of the last change, which no program can set, so a file that is rewritten with its old size
+        and date is still noticed. Unpacking may date a file in the future.
+        """
+        modified, changed = self.modified_ns, self.changed_ns
+        if not _KEEPS_CHANGE_TIMES or abs(found_at - modified) < _tick(modified) or found_at - changed < _tick(changed):
+            return None
+        return ascii((str(self.path), str(self.root), self.size, self.inode, modified, changed))
+
+
+def _tick(moment: int) -> int:
+    return FINE_TICK_NS if moment % _SECOND else COARSE_TICK_NS
 
 
 def is_url(text: str) -> bool:
@@ -65,13 +85,13 @@ def find_files(roots: Sequence[Path]) -> Iterator[InputFile | BadFile]:
 
 def stage_files(
     files: Sequence[InputFile], folder: Path, workers: int, settings: Sequence[ScriptSettings]
-) -> Iterator[list[Outcome]]:
+) -> Generator[list[Outcome], None, None]:
     """Yields in the order of `files`. Even one large file goes to a worker, whose memory is then given back."""
     is_small = sum(file.size for file in files) < _BYTES_WORTH_WORKERS
-    return map_in_order(partial(_stage, folder, settings), files, 1 if is_small else workers)
+    return map_in_order(partial(stage_input, folder, settings), files, 1 if is_small else workers)
 
 
-def _stage(folder: Path, settings: Sequence[ScriptSettings], file: InputFile) -> list[Outcome]:
+def stage_input(folder: Path, settings: Sequence[ScriptSettings], file: InputFile) -> list[Outcome]:
     return stage_file(file.path, file.root, folder, settings)
 
 

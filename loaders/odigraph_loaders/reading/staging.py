@@ -1,18 +1,21 @@
 """The way in: reads every input into the staging folder, and presents them as one repository."""
 
-from collections.abc import Callable, Generator, Sequence
+import time
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence, Set
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from odigraph.config import ScriptSettings
 from odigraph.errors import InputError
 from odigraph_loaders.failures import contained
 from odigraph_loaders.reading.cache.folder import prune
-from odigraph_loaders.reading.cache.units import read_index
+from odigraph_loaders.reading.cache.units import Index, unpacked_index
 from odigraph_loaders.reading.files import BadFile, Export, Misread, Outcome, ScriptFile, Skipped
-from odigraph_loaders.reading.inputs import InputFile, find_files, is_url, stage_files, with_short_labels
+from odigraph_loaders.reading.inputs import InputFile, find_files, is_url, stage_files, stage_input, with_short_labels
+from odigraph_loaders.reading.known_files import KnownFiles
 from odigraph_loaders.reading.merging import StagedInput
 from odigraph_loaders.reading.run_logs.records import RunHistory, beyond, combine
 from odigraph_loaders.reading.scripts import Script, settings_for
@@ -42,6 +45,8 @@ class Staged:
     """Each variable or option with each of its values."""
     single_use: Sequence[Path]
     """Staged files whose keys end with this harvest."""
+    folder: Path
+    unit_names: Collection[str]
     export_settings: frozenset[ScriptSettings] = frozenset()
     """The lines of [scripts] that choose between exports."""
 
@@ -49,6 +54,8 @@ class Staged:
         """The repository cannot be read after this."""
         for path in self.single_use:
             path.unlink(missing_ok=True)
+        # Only now has the harvest renewed all the entries that it uses, however old they were.
+        prune(self.folder, self.unit_names)
 
 
 def stage(
@@ -60,17 +67,31 @@ def stage(
     progress: Progress | None = None,
     since: datetime | None = None,
     settings: Sequence[ScriptSettings] = (),
+    trusts_cache: bool = False,
 ) -> Staged:
-    """`folder` is the next harvest's cache. `since` is the start of the run history, by default 90 days back."""
+    """`folder` is the next harvest's cache. `since` is the start of the run history, by default 90 days back.
+
+    With `trusts_cache`, an unchanged export is not read, and its staged form is not checked. If that is damaged, the
+    repository raises DamagedCacheError when it gets there.
+    """
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     roots = [Path(text) for text in inputs if not is_url(text)]
-    outcomes = []
-    with closing(_read_files(roots, folder, workers, progress, settings)) as reading:
-        for outcome, root in reading:
-            if isinstance(outcome, BadFile) and not keep_going:
-                raise InputError(str(outcome))
-            outcomes.append((outcome, root))
-    exports = {each.unit: each.label for each, _ in reversed(outcomes) if isinstance(each, Export)}
+    found_at, listed = time.time_ns(), list(find_files(roots))
+    files = [each for each in listed if isinstance(each, InputFile)]
+    outcomes: list[tuple[Outcome, Path]] = [(each, Path()) for each in listed if isinstance(each, BadFile)]
+    if outcomes and not keep_going:
+        raise InputError(str(outcomes[0][0]))
+    known = KnownFiles(folder, files, settings, found_at)
+    recalled = known.recall(partial(stage_input, folder, settings)) if trusts_cache else {}
+    by_file = {}
+    with closing(_read_files(files, recalled, folder, workers, progress, settings)) as reading:
+        for file, own in reading:
+            if not keep_going and (bad := [each for each in own if isinstance(each, BadFile)]):
+                raise InputError(str(bad[0]))
+            by_file[file] = own
+            outcomes += [(each, file.root) for each in own]
+    exports = {each.unit: each for each, _ in reversed(outcomes) if isinstance(each, Export)}
+    indexes = {unit: unpacked_index(each.packed_index) for unit, each in exports.items()}
     choices = [
         (each.unit, line)
         for each, root in outcomes
@@ -80,7 +101,7 @@ def stage(
     ]
     preferred = {unit: 1 if line.preferred else -1 for unit, line in reversed(choices)}
     sources = [
-        StagedInput(label, unit, read_index(unit), preferred=preferred.get(unit, 0)) for unit, label in exports.items()
+        StagedInput(each.label, unit, indexes[unit], preferred=preferred.get(unit, 0)) for unit, each in exports.items()
     ]
     origins, histories = {str(root.resolve()) for root in roots}, []
     unread_logs: list[Gap] = []
@@ -99,9 +120,10 @@ def stage(
         with contained("the exported sessions", unread_logs.append):
             histories.append(beyond(exported_history(repository, since), combine(histories)))
     outcomes += [(Misread("run history", gap), Path()) for gap in unread_logs]
-    prune(folder, {source.unit.path.name for source in sources})
     scripts = [(each, root) for each, root in outcomes if isinstance(each, ScriptFile)]
     found = _findings(sources, [script.found for script, _ in scripts], repository)
+    secrets = found.secrets()
+    known.save(by_file, lambda export: _has_secret(indexes[export.unit], secrets))
     return Staged(
         repository,
         scripts=with_short_labels([(each.script, root) for each, root in scripts]),
@@ -110,9 +132,11 @@ def stage(
         misread=[each for each, _ in outcomes if isinstance(each, Misread)],
         inputs=tuple(sorted(origins)),
         runs=RunHistory() if unread_logs else combine(histories),  # A part would make jobs look unused.
-        secrets=found.secrets(),
+        secrets=secrets,
         given=frozenset(found.given),
         single_use=[repository.file.path, *(source.unit.path for source in sources if source.live)],
+        folder=folder,
+        unit_names={source.unit.path.name for source in sources},
         export_settings=frozenset(line for _, line in choices),
     )
 
@@ -129,15 +153,31 @@ def _findings(
     return found
 
 
+def _has_secret(index: Index, secrets: Set[str]) -> bool:
+    """Whether an export marks a secret, or gives a variable a value that another input shows to be one."""
+    if not secrets:
+        return False
+    values = FoundSecrets()
+    for *_, value in (*index.found.given, *index.unnamed):
+        values.note(value)
+    return bool(index.found.secrets() or values.values & secrets)
+
+
 def _read_files(
-    roots: Sequence[Path], folder: Path, workers: int, progress: Progress | None, settings: Sequence[ScriptSettings]
-) -> Generator[tuple[Outcome, Path], None, None]:
-    found = list(find_files(roots))
-    yield from ((each, Path()) for each in found if isinstance(each, BadFile))
-    files = [each for each in found if isinstance(each, InputFile)]
-    done, total = 0, sum(file.size for file in files)
-    for file, outcomes in zip(files, stage_files(files, folder, workers, settings), strict=True):
-        yield from ((outcome, file.root) for outcome in outcomes)
-        done += file.size
-        if progress:
-            progress(done, total)
+    files: Sequence[InputFile],
+    recalled: Mapping[InputFile, list[Outcome]],
+    folder: Path,
+    workers: int,
+    progress: Progress | None,
+    settings: Sequence[ScriptSettings],
+) -> Generator[tuple[InputFile, list[Outcome]], None, None]:
+    unknown = [file for file in files if file not in recalled]
+    done, total = 0, sum(file.size for file in unknown)
+    with closing(stage_files(unknown, folder, workers, settings)) as staging:
+        for file in files:
+            if (outcomes := recalled.get(file)) is None:
+                outcomes = next(staging)
+                done += file.size
+                if progress:
+                    progress(done, total)
+            yield file, outcomes

@@ -5,6 +5,8 @@ Tracing needs commands as they were written, and one of their words may be a pas
 
 import hashlib
 import os
+import struct
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -16,8 +18,17 @@ from odigraph_loaders.reading.cache.folder import staged_name
 
 _KEY_BYTES = 32
 _NONCE_BYTES = 12
+_SIZE = struct.Struct("<Q")
 _CHUNK_BYTES = 1 << 16
 """A chunk this small is hashed while it is still in the processor's cache."""
+
+
+class DamagedCacheError(StoreError):
+    """A staged file is missing, or is not what was written."""
+
+
+def new_key() -> bytes:
+    return os.urandom(_KEY_BYTES)
 
 
 def key_of(content: IO[bytes]) -> bytes:
@@ -41,6 +52,27 @@ def unseal(key: bytes, sealed: bytes) -> bytes | None:
         return None
 
 
+def as_last_part(sealed: bytes) -> bytes:
+    """A file's last part says where the others lie, and is followed by its own size."""
+    return sealed + _SIZE.pack(len(sealed))
+
+
+def last_part(file: IO[bytes]) -> bytes:
+    """Returns nothing that can be unsealed if the file is damaged."""
+    if (end := file.seek(0, os.SEEK_END) - _SIZE.size) < 0:
+        return b""
+    file.seek(end)
+    size = min(end, *_SIZE.unpack(file.read(_SIZE.size)))
+    file.seek(end - size)
+    return file.read(size)
+
+
+def is_whole(file: IO[bytes], key: bytes, sizes: Iterable[int]) -> bool:
+    """Whether the file begins with sound parts of these sizes."""
+    file.seek(0)
+    return all(unseal(key, file.read(size)) is not None for size in sizes)
+
+
 class SealedFile(NamedTuple):
     """A staged file of sealed parts. Its name is a hash of its key."""
 
@@ -53,17 +85,17 @@ class SealedFile(NamedTuple):
 
 def read_sealed(path: Path | str, key: bytes, offset: int, size: int) -> bytes:
     try:
-        with open(path, "rb") as file:  # noqa: PTH123
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             file.seek(offset)
             data = unseal(key, file.read(size))
     except OSError as error:
-        raise StoreError(f"Cannot read the staged file {path}: {error.strerror}. Harvest again.") from None
+        raise DamagedCacheError(f"Cannot read the staged file {path}: {error.strerror}. Harvest again.") from None
     if data is None:
-        raise StoreError(f"The staged file {path} is damaged. Harvest again.")
+        raise DamagedCacheError(f"The staged file {path} is damaged. Harvest again.")
     return data
 
 
 def sealed_file(folder: Path, suffix: str, content_hash: bytes | None = None) -> SealedFile:
     """Without the hash of an input, only this harvest will be able to read it."""
-    key = content_hash or os.urandom(_KEY_BYTES)
+    key = content_hash or new_key()
     return SealedFile(folder / staged_name(key, suffix), key)

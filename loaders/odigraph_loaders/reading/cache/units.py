@@ -2,15 +2,14 @@
 
 import hashlib
 import marshal
-import struct
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from sys import intern
 from typing import NamedTuple
 
-from odigraph.errors import StoreError
 from odigraph_loaders.reading.cache.folder import replacing
-from odigraph_loaders.reading.cache.sealing import SealedFile, seal, unseal
+from odigraph_loaders.reading.cache.sealing import SealedFile, as_last_part, is_whole, last_part, seal, unseal
 from odigraph_loaders.reading.exports.elements import WORK_REPOSITORY
 from odigraph_loaders.redaction import FoundSecrets
 from odigraph_loaders.repository.grouping import Grouper, Rows
@@ -19,7 +18,6 @@ from odigraph_loaders.repository.normalising import Texts, normalise
 from odigraph_loaders.repository.objects import Row
 
 _Row = tuple[str, dict[str, str]]
-_TRAILER = struct.Struct("<Q")
 _SCENARIO_CODE = {
     "SNP_SCEN_STEP": ("NNO", "STEP_TYPE", "CONTEXT_CODE", "OK_NEXT_STEP", "KO_NEXT_STEP", "VAR_NAME", "VAR_VALUE"),
     "SNP_SCEN_TASK": ("NNO", "DEF_TXT", "COL_TXT", "DEF_LSCHEMA_NAME", "COL_LSCHEMA_NAME", "IND_ERR"),
@@ -61,7 +59,8 @@ class Index(NamedTuple):
     found: FoundSecrets
 
 
-def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> None:
+def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> bytes:
+    """Returns the index, for `unpacked_index`."""
     # The overflow holds rows before redaction. It has no name, and goes with the process however that ends.
     with tempfile.SpooledTemporaryFile(1, dir=str(unit.path.parent)) as overflow, replacing(unit.path) as file:
         grouper = Grouper(overflow)
@@ -93,7 +92,8 @@ def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> None:
         }
         options = {number: name for (table, number), name in grouper.names.items() if table == "SNP_USER_EXIT"}
         index = marshal.dumps((entries, references, options, unnamed, (found.values, found.names, found.given)))
-        file.write(_TRAILER.pack(file.write(seal(unit.key, index))))
+        file.write(as_last_part(seal(unit.key, index)))
+    return index
 
 
 def _interned(row: Row) -> Row:
@@ -122,21 +122,17 @@ def _code_digest(scenario: Rows) -> str:
     return hashlib.sha256(repr(rows).encode()).hexdigest()[:16]
 
 
-def is_intact(unit: SealedFile) -> bool:
-    """False if the unit is missing, or was damaged, as by a power cut."""
-    try:
-        entries = read_index(unit).entries
-        with unit.path.open("rb") as file:
-            return all(unseal(unit.key, file.read(entry.slot[1])) for entry in entries)
-    except (OSError, StoreError):
-        return False
+def index_if_intact(unit: SealedFile) -> bytes | None:
+    """Returns None if the unit is missing, or was damaged, as by a power cut."""
+    with suppress(OSError), unit.path.open("rb") as file:
+        index = unseal(unit.key, last_part(file))
+        if index and is_whole(file, unit.key, (entry.slot[1] for entry in unpacked_index(index).entries)):
+            return index
+    return None
 
 
-def read_index(unit: SealedFile) -> Index:
-    with unit.path.open("rb") as file:
-        end = file.seek(-_TRAILER.size, 2)
-        size = min(end, *_TRAILER.unpack(file.read()))
-    entries, references, options, unnamed, found = marshal.loads(unit.read(end - size, size))
+def unpacked_index(index: bytes) -> Index:
+    entries, references, options, unnamed, found = marshal.loads(index)
     return Index([UnitEntry(*entry) for entry in entries], references, options, unnamed, FoundSecrets(*found))
 
 

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from odigraph.errors import InputError
 from odigraph_loaders.failures import contained
 from odigraph_loaders.reading.cache.sealing import sealed_file
-from odigraph_loaders.reading.cache.units import read_index, write_unit
+from odigraph_loaders.reading.cache.units import unpacked_index, write_unit
 from odigraph_loaders.reading.connections.connection import choose_driver_mode, snapshot
 from odigraph_loaders.reading.connections.schema import Schema, as_text, probe
 from odigraph_loaders.reading.connections.urls import Target, parse_url
@@ -84,8 +84,7 @@ def _other_schemas(connection: sa.Connection, target: Target) -> list[str]:
 
 def _stage(schema: Schema, label: str, folder: Path) -> StagedInput:
     unit = sealed_file(folder, "unit")
-    write_unit(unit, _rows(schema))
-    index = read_index(unit)
+    index = unpacked_index(write_unit(unit, _rows(schema)))
     deployed = {TABLES[entry.table].part for entry in index.entries} - {RepositoryPart.MASTER} == {
         RepositoryPart.EXECUTION
     }
