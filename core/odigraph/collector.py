@@ -21,6 +21,15 @@ def collector_paused() -> Iterator[None]:
 
 
 @contextmanager
+def making_long_lived() -> Iterator[None]:
+    """What the block makes is not searched for cycles until `collecting_rarely` ends, if that surrounds it."""
+    with collector_paused():
+        yield
+        if gc.get_threshold() == RARE_COLLECTIONS:
+            gc.freeze()
+
+
+@contextmanager
 def collecting_rarely() -> Iterator[None]:
     """A harvest makes millions of objects and few cycles. At its usual pace, the collector takes much of the time."""
     usual = gc.get_threshold()
@@ -30,3 +39,4 @@ def collecting_rarely() -> Iterator[None]:
     finally:
         if usual != RARE_COLLECTIONS:  # Otherwise another thread set it, and that thread puts it back.
             gc.set_threshold(*usual)
+            gc.unfreeze()

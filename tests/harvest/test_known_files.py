@@ -102,7 +102,8 @@ def test_an_export_with_a_password_is_always_read_and_its_password_is_masked_in_
 @pytest.mark.parametrize("pattern", ["*.unit", "*.results", "traced/*"])
 @pytest.mark.parametrize("damage", [lambda data: b"", lambda data: bytes(40) + data[40:], None])
 def test_a_damaged_or_missing_entry_is_made_again(exports, pattern, damage):
-    assert (paths := list(exports.cache.glob(pattern)))
+    paths = list(exports.cache.glob(pattern))
+    assert paths
     for path in paths:
         path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
     (exports.folder / "kept" / "graph.db").unlink()

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from odigraph.collector import collecting_rarely
+from odigraph.collector import collecting_rarely, making_long_lived
 from odigraph.config import Config
 from odigraph.errors import StoreError
 from odigraph.model import GraphInfo
@@ -114,20 +114,25 @@ def _build(
     )
     staged = replace(staged, repository=WatchedRepository(staged.repository))
     with closing(staged):
-        catalog = Catalog(staged.repository, options.config, options.context)
+        with making_long_lived():
+            catalog = Catalog(staged.repository, options.config, options.context)
         if old and not options.replace:
             safeguards.check_same_origin(old, staged.inputs, catalog.topology.context)
         assembly = Assembly(catalog.topology)
         results = CacheSettings(staged.repository, cache, options.workers)
         sources = SourceInputs(SOURCES, staged, catalog, options.config, results, options.dictionaries)
         kept = PieceCache(cache, is_trusted=trusts_cache)
-        for piece in _pieces(sources, kept, options.workers, partial(progress, "Tracing")):
-            assembly.add(piece)
+        # Assembling the pieces as they come would add the whole graph's memory to the workers'.
+        pieces = list(_pieces(sources, kept, options.workers, partial(progress, "Tracing")))
+        with making_long_lived():
+            for piece in pieces:
+                assembly.add(piece)
         for source in sources.sources:
             for fragment in source.complete(assembly):
                 assembly.add(pack(fragment))
         period = staged.runs.period
-        graph = assembly.graph(staged.inputs, logs={"from": period[0], "to": period[1]} if period else None)
+        with making_long_lived():
+            graph = assembly.graph(staged.inputs, logs={"from": period[0], "to": period[1]} if period else None)
         graph = without_secrets(graph, staged, assembly, cache)
         safeguards.check_context_is_mapped(catalog.topology, assembly.logical_schemas)
         safeguards.check_not_empty(graph.info, len(staged.skipped))
@@ -166,10 +171,10 @@ def _pieces(
     heads = loader.heads()
     cache.keep_only(heads)
     yield from own_pieces(sources[:first])
-    later, loaded, made_early = own_pieces(sources[first:]), list[Piece](), list[Piece]()
+    later, made_early = own_pieces(sources[first:]), list[Piece]()
     for done, piece in enumerate(load_objects(loader, heads, workers), 1):
-        loaded.append(piece)  # Assembling it now would add the whole graph's memory to the workers'.
+        yield piece
         progress(done, len(heads))
         if workers > 1 and done % _OBJECTS_PER_OWN_PIECE == 0:  # Otherwise the workers' cores would idle afterwards.
             made_early += islice(later, 1)
-    yield from chain(loaded, made_early, later)
+    yield from chain(made_early, later)

@@ -41,7 +41,7 @@ class PieceCache:
 
     def read(self, head: Head, key: bytes) -> CachedPiece | None:
         try:
-            with open(path := self._path(head), "rb") as file:  # noqa: PTH123
+            with open(path := self._path(head), "rb", buffering=0) as file:  # noqa: PTH123
                 if not (header := unseal(key, last_part(file))):
                     return None
                 questions, answers, mark, body_key, sizes = pickle.loads(header)

@@ -45,7 +45,13 @@ class StagedRepository:
         self._contents = contents
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker that is not forked reads the index from the file."""
+        """A worker that is not forked reads the index from the file, which is written for the first of them."""
+        if not self.file.path.exists():
+            heads, _, places, option_names, links = self._contents
+            linked = [getattr(links, field.name) for field in fields(Links)]
+            index = marshal.dumps((list(map(tuple, heads.values())), places, option_names, linked))
+            with replacing(self.file.path) as file:
+                file.write(seal(self.file.key, index))
         return StagedRepository, (self.file,)
 
     def heads(self, table: str) -> Sequence[Head]:
@@ -88,16 +94,12 @@ class StagedRepository:
         return self._contents.links.reference(origin.source, table, number)
 
 
-def write_repository(folder: Path, sources: Sequence[StagedInput]) -> StagedRepository:
+def merged_repository(folder: Path, sources: Sequence[StagedInput]) -> StagedRepository:
     merged = merge(sources)
     heads, option_names = [merged.heads[key] for key in sorted(merged.heads)], _unambiguous_option_names(sources)
     units = {source.unit: (source.unit.path.name, source.unit.key) for source in sources}
     places = {id_: (units[copy.source.unit], copy.entry.slot) for id_, copy in merged.copies.items()}
-    links = [getattr(merged.links, field.name) for field in fields(Links)]
-    sealed = sealed_file(folder, "links")
-    with replacing(sealed.path) as file:
-        file.write(seal(sealed.key, marshal.dumps((list(map(tuple, heads)), places, option_names, links))))
-    return StagedRepository(sealed, _contents(heads, places, option_names, merged.links))
+    return StagedRepository(sealed_file(folder, "links"), _contents(heads, places, option_names, merged.links))
 
 
 def _unambiguous_option_names(sources: Sequence[StagedInput]) -> dict[str, str]:

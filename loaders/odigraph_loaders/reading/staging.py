@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from odigraph.collector import making_long_lived
 from odigraph.config import ScriptSettings
 from odigraph.errors import InputError
 from odigraph_loaders.failures import contained
@@ -19,7 +20,7 @@ from odigraph_loaders.reading.known_files import KnownFiles
 from odigraph_loaders.reading.merging import StagedInput
 from odigraph_loaders.reading.run_logs.records import RunHistory, beyond, combine
 from odigraph_loaders.reading.scripts import Script, settings_for
-from odigraph_loaders.reading.staged_repository import StagedRepository, write_repository
+from odigraph_loaders.reading.staged_repository import StagedRepository, merged_repository
 from odigraph_loaders.redaction import FoundSecrets
 from odigraph_loaders.repository.objects import Repository
 from odigraph_loaders.repository.tables import LOG_HEAD_TABLES
@@ -91,7 +92,8 @@ def stage(
             by_file[file] = own
             outcomes += [(each, file.root) for each in own]
     exports = {each.unit: each for each, _ in reversed(outcomes) if isinstance(each, Export)}
-    indexes = {unit: unpacked_index(each.packed_index) for unit, each in exports.items()}
+    with making_long_lived():
+        indexes = {unit: unpacked_index(each.packed_index) for unit, each in exports.items()}
     choices = [
         (each.unit, line)
         for each, root in outcomes
@@ -113,7 +115,8 @@ def stage(
             origins.add(source.label)
             sources.append(source)
             histories.append(history)
-    repository = write_repository(folder, sorted(sources, key=lambda source: source.label))
+    with making_long_lived():
+        repository = merged_repository(folder, sorted(sources, key=lambda source: source.label))
     if any(map(repository.heads, LOG_HEAD_TABLES)):
         from odigraph_loaders.reading.run_logs.exported import exported_history
 

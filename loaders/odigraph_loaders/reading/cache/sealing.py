@@ -19,6 +19,8 @@ from odigraph_loaders.reading.cache.folder import staged_name
 _KEY_BYTES = 32
 _NONCE_BYTES = 12
 _SIZE = struct.Struct("<Q")
+_TAIL_BYTES = 1 << 14
+"""One visit to the disk then brings the last part, and mostly the one before it, which is needed next."""
 _CHUNK_BYTES = 1 << 16
 """A chunk this small is hashed while it is still in the processor's cache."""
 
@@ -59,12 +61,15 @@ def as_last_part(sealed: bytes) -> bytes:
 
 def last_part(file: IO[bytes]) -> bytes:
     """Returns nothing that can be unsealed if the file is damaged."""
-    if (end := file.seek(0, os.SEEK_END) - _SIZE.size) < 0:
+    length = file.seek(0, os.SEEK_END)
+    file.seek(max(length - _TAIL_BYTES, 0))
+    if len(tail := file.read()) < _SIZE.size:
         return b""
-    file.seek(end)
-    size = min(end, *_SIZE.unpack(file.read(_SIZE.size)))
-    file.seek(end - size)
-    return file.read(size)
+    size = _SIZE.unpack(tail[-_SIZE.size :])[0] + _SIZE.size
+    if len(tail) < size <= length:
+        file.seek(length - size)
+        tail = file.read()
+    return tail[-size : -_SIZE.size]
 
 
 def is_whole(file: IO[bytes], key: bytes, sizes: Iterable[int]) -> bool:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from sys import intern
 from typing import NamedTuple
 
+from odigraph.stores.batches import encoded, stamp_of
 from odigraph_loaders.reading.cache.folder import replacing
 from odigraph_loaders.reading.cache.sealing import SealedFile, as_last_part, is_whole, last_part, seal, unseal
 from odigraph_loaders.reading.exports.elements import WORK_REPOSITORY
@@ -78,10 +79,10 @@ def write_unit(unit: SealedFile, rows: Iterable[_Row]) -> bytes:
             add_names(group, name_of)
             mask_named_values(group, texts, found)
             unnamed += unnamed_values(group, texts)
-            data = marshal.dumps((group, texts))
             dates = [row.get("LAST_DATE", "") for owned in group.values() for row in owned]
-            size = file.write(seal(unit.key, data))
-            slot = (offset, size, hashlib.sha256(data).hexdigest()[:32], lacks_names(group))
+            size = file.write(seal(unit.key, marshal.dumps((group, texts))))
+            # marshal's bytes also depend on which strings are shared, and so on what the process has read before.
+            slot = (offset, size, stamp_of(encoded((group, texts))).hex(), lacks_names(group))
             origin = (_code_digest(group), header.get("REP_SHORT_ID", "")) if table == "SNP_SCEN" else ()
             row, changed = _interned(group[table][0]), intern(max(dates))
             entries.append((intern(table), intern(number), row, len(group) > 1, changed, len(dates), slot, *origin))

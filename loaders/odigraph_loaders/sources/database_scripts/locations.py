@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from odigraph.iterables import grouped
 from odigraph.model import Confidence
 from odigraph_loaders.names import ObjectName, ResolvedTable
 from odigraph_loaders.reading.scripts import Script
@@ -63,6 +64,8 @@ class Locator:
             if context == topology.context
         ]
         self._places = [place for place in in_context or topology.physical.values() if not place.rules.is_file]
+        by_database = grouped(self._places, SchemaBinding.database)
+        self._schemas = {database: _schemas(places) for database, places in by_database.items()}
         self._locations: dict[tuple[str, str, str, bool], Location] = {}
         self._evident: dict[str, SchemaBinding | None] = {}
 
@@ -118,7 +121,7 @@ class Locator:
         return [place for place in self._places if dialect_of(place.technology) == dialect_of(technology)]
 
     def schemas(self, database: str) -> list[str]:
-        return sorted(_schemas(place for place in self._places if place.database() == database))
+        return sorted(self._schemas.get(database, ()))
 
     def is_stated(self, script: Script) -> bool:
         return self._stated(script, None) is not None
@@ -133,7 +136,8 @@ class Locator:
         if key not in self._evident:
             words = set(_WORD.findall(script.text.upper()))
             named = {word for word, dot in words if dot} & _schemas(self._places)
-            fitting = [place for place in candidates if named <= set(self.schemas(place.database()))]
+            one_each = {place.database(): place for place in reversed(candidates)}
+            fitting = [place for database, place in one_each.items() if named <= self._schemas[database]]
             holding = [
                 place
                 for place in fitting
