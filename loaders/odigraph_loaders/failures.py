@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from types import TracebackType
 
 from odigraph.errors import OdigraphError
@@ -21,7 +21,7 @@ def failure(error: BaseException) -> str:
 
 def described(head: Head) -> str:
     """One of ODI's objects, with its file."""
-    return f"{head.name} in {PurePosixPath(head.source).name}"
+    return f"{head.name} in {head.source.rpartition('/')[2]}"
 
 
 class contained:

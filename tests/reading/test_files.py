@@ -3,6 +3,7 @@
 import io
 import os
 import pickle
+import sys
 import zipfile
 
 import pytest
@@ -173,6 +174,16 @@ def test_workers_give_the_same_repository(staged, tmp_path, monkeypatch):
     parallel = pickle.loads(pickle.dumps(staged(folder, workers=2, progress=lambda *done: progress.append(done))))
     assert contents(parallel) == contents(staged(small_estate().write(tmp_path / "smart.xml")))
     assert progress[-1] == (sum(path.stat().st_size for path in folder.iterdir()),) * 2
+
+
+def test_an_objects_digest_does_not_depend_on_what_the_process_read_before(staged, tmp_path):
+    def digest(name, *others):
+        repository = staged(export(tmp_path / name, procedure(1, "Purge", chr(0xA4)), *others)).repository
+        return next(repository.digest(head) for head in repository.heads("SNP_TRT") if head.name == "Purge")
+
+    first = digest("first.xml")
+    sys.intern(chr(0xA4))  # Python has one such string, and staging interns the values of other objects.
+    assert digest("second.xml", *MANY) == first
 
 
 def test_an_unchanged_file_is_not_parsed_again(staged, tmp_path, monkeypatch):
