@@ -34,14 +34,16 @@ class WatchedRepository(LookupSource):
         return self._repository.reference(origin, table, number)
 
     def answer(self, question: Any) -> object:
+        """Plain tuples are fingerprinted several times faster than named ones."""
         method, subject, *arguments = question
         if method == "heads":
-            return self._repository.heads(subject)
+            return list(map(tuple, self._repository.heads(subject)))
         if (head := self._by_id.get(subject)) is None:
             return "gone"
         if method == "load":
-            return head, self._repository.digest(head)
-        return (self._repository.follow if method == "follow" else self._repository.reference)(head, *arguments)
+            return *head, self._repository.digest(head)
+        found = (self._repository.follow if method == "follow" else self._repository.reference)(head, *arguments)
+        return found and tuple(found)
 
     @cached_property
     def _by_id(self) -> dict[str, Head]:
