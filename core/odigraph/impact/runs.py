@@ -1,11 +1,12 @@
 """Chooses the jobs whose runs matter, and simulates each after those that it runs."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from itertools import chain
 from operator import attrgetter
 
 from odigraph.checkpoints import checkpoint
 from odigraph.impact.breakage import Breakage
+from odigraph.impact.circles import settle
 from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Programs
 from odigraph.impact.simulation import Simulator
@@ -13,7 +14,7 @@ from odigraph.iterables import grouped
 from odigraph.model import RunEdge, UseEdge
 from odigraph.programs import Program, is_call, is_in_block
 from odigraph.stores.protocol import Direction
-from odigraph.walks import levels
+from odigraph.walks import groups_in_order, levels
 
 
 class SimulatedRuns:
@@ -89,30 +90,30 @@ class SimulatedRuns:
         """A job keeps its `earlier` outcome if none of the jobs that it runs makes a new difference to it.
 
         `runs` are the jobs that were simulated before and may call these.
-        In a circle of calls, a job is judged before one that it runs, so passes repeat until no harm spreads.
         """
-        order, recursive = self._callees_first(jobs)
         known = dict.fromkeys([*runs, *jobs] if earlier else [])
         clearable = {dataset for job in known for dataset in self._programs[job].cleared}
         calls = grouped((call for job in known for call in self._programs[job].calls), attrgetter("target"))
+
+        def simulate(job: str) -> Outcome:
+            checkpoint(0)
+            program = self._programs[job]
+            is_added = program.job.variants and earlier and job not in earlier
+            variants = self._as_called(program, {call.step for call in calls[job]}) if is_added else None
+            return self._simulator.simulate(program, variants)
+
         changed: set[str] = set()
-        spread = True
-        while spread:
-            spread = False
-            for job in order:
-                checkpoint(0)
-                program = self._programs[job]
-                if job in earlier and not recursive and not any(call.target in changed for call in program.calls):
-                    self.outcomes[job] = earlier[job]
-                    continue
-                is_added = program.job.variants and earlier and job not in earlier
-                variants = self._as_called(program, {call.step for call in calls[job]}) if is_added else None
-                outcome = self._simulator.simulate(program, variants)
+        for group, is_circle in self._callees_first(jobs):
+            job = group[0]
+            if is_circle:
+                settle(group, simulate, self.outcomes)
+                changed.update(group)
+            elif job in earlier and not any(call.target in changed for call in self._programs[job].calls):
+                self.outcomes[job] = earlier[job]
+            else:
+                outcome = self.outcomes[job] = simulate(job)
                 if job in earlier or (earlier and not outcome.leaves_callers_alone(clearable)):
                     changed.add(job)
-                if job not in self.outcomes or outcome.harm > self.outcomes[job].harm:
-                    self.outcomes[job] = outcome
-                    spread = spread or (recursive and outcome.harm > 0)
 
     def _as_called(self, program: Program, steps: Set[str | None]) -> set[int] | None:
         """An unharmed job matters only to its callers here, and a generic scenario may have thousands of others."""
@@ -122,8 +123,8 @@ class SimulatedRuns:
             return None
         return {number for step in steps for number in by_caller[step]} | set(program.variants_by_target.get(None, ()))
 
-    def _callees_first(self, jobs: Collection[str]) -> tuple[Sequence[str], bool]:
-        """Returns the jobs, each after those that it runs, and whether some run each other in a circle."""
+    def _callees_first(self, jobs: Collection[str]) -> list[tuple[list[str], bool]]:
+        """Returns groups, each after those that it runs, and with whether it is a circle of calls or else one job."""
         finished: dict[str, None] = {}
         entered: set[str] = set()
         recursive = False
@@ -137,4 +138,9 @@ class SimulatedRuns:
             elif job in jobs:
                 entered.add(job)
                 stack += [(job, True), *((call.target, False) for call in self._programs[job].calls)]
-        return list(finished), recursive
+        if not recursive:
+            return [([job], False) for job in finished]
+        callees = {job: [call.target for call in self._programs[job].calls] for job in finished}
+        position = {job: at for at, job in enumerate(finished)}
+        groups = (sorted(group, key=position.__getitem__) for group in groups_in_order(callees))
+        return [(group, len(group) > 1 or group[0] in callees[group[0]]) for group in groups]
