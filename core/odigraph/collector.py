@@ -3,8 +3,10 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 RARE_COLLECTIONS = (5_000, 100, 100)
+_may_freeze = ContextVar("may_freeze", default=False)
 
 
 @contextmanager
@@ -25,7 +27,7 @@ def making_long_lived() -> Iterator[None]:
     """What the block makes is not searched for cycles until `collecting_rarely` ends, if that surrounds it."""
     with collector_paused():
         yield
-        if gc.get_threshold() == RARE_COLLECTIONS:
+        if _may_freeze.get():
             gc.freeze()
 
 
@@ -33,10 +35,16 @@ def making_long_lived() -> Iterator[None]:
 def collecting_rarely() -> Iterator[None]:
     """A harvest makes millions of objects and few cycles. At its usual pace, the collector takes much of the time."""
     usual = gc.get_threshold()
+    is_first = usual != RARE_COLLECTIONS  # Otherwise another thread set it, and that thread puts it back.
+    # Unfreezing is all or nothing, so it would undo what the calling program has frozen.
+    freezes = is_first and not gc.get_freeze_count()
+    before = _may_freeze.set(freezes)
     gc.set_threshold(*RARE_COLLECTIONS)
     try:
         yield
     finally:
-        if usual != RARE_COLLECTIONS:  # Otherwise another thread set it, and that thread puts it back.
+        _may_freeze.reset(before)
+        if is_first:
             gc.set_threshold(*usual)
+        if freezes:
             gc.unfreeze()
