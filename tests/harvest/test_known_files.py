@@ -9,6 +9,7 @@ import pytest
 from odigraph_loaders.reading import files, known_files
 from odigraph_loaders.reading.cache import folder as cache_folder
 from odigraph_loaders.reading.cache.results import ResultCache
+from odigraph_loaders.reading.inputs import find_files, stage_input
 from odigraph_service.demo.estate import Estate
 from tests.harvesting import Harvested
 
@@ -125,3 +126,42 @@ def test_a_harvest_on_the_next_day_still_finds_what_it_kept(exports, monkeypatch
     exports.harvest()
     assert len(exports.hashed) == WITNESSES + 1
     assert max(stored) >= JOBS
+
+
+@pytest.mark.parametrize(
+    ("shown", "script"),
+    [
+        (f"create user ETL identified by {PASSWORD}", ""),
+        ("commit", "create procedure open_portal(p_password varchar2) is begin null; end;"),
+    ],
+)
+def test_an_export_that_repeats_a_password_is_never_listed(exports, monkeypatch, shown, script):
+    (exports.inputs / "portal.sql").write_text(script)
+    exports.edit(f"begin open_portal('{PASSWORD}'); end;", shown)
+    assert PASSWORD not in repr(exports.harvest())
+    (exports.inputs / "another.sql").write_text("commit;")
+    recalled, recall = [], known_files.KnownFiles.recall
+
+    def noting(*arguments):
+        recalled.append(recall(*arguments))
+        return recalled[-1]
+
+    monkeypatch.setattr(known_files.KnownFiles, "recall", noting)
+    exports.harvest()
+    listed = [file.path.read_text("latin-1") for file in recalled[0]]
+    assert len(listed) > JOBS
+    assert not [text for text in listed if PASSWORD in text]
+
+
+def test_copies_of_an_export_are_one_witness(exports, monkeypatch):
+    first, *others = exports.inputs.iterdir()
+    for path in others:
+        shutil.copy(first, path)
+    listed = []
+    monkeypatch.setattr(known_files, "new_key", lambda: listed.append("a key") or bytes(32))
+    time.sleep(0.03)
+    found_at = time.time_ns()
+    known = known_files.KnownFiles(exports.cache, inputs := list(find_files([exports.inputs])), (), found_at)
+    known.save({file: stage_input(exports.cache, (), file) for file in inputs}, lambda export: False)
+    assert len(inputs) > WITNESSES
+    assert not listed

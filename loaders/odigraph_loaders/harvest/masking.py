@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from odigraph.model import Graph, Node
+from odigraph.ids import job_of
+from odigraph.model import Graph, Node, StepNode, Text, only
 from odigraph.stores.batches import Batch, Batches, Row, batches_of
 from odigraph_loaders.harvest.assembly import Assembly
 from odigraph_loaders.harvest.bodies import BodyPart
@@ -12,14 +14,15 @@ from odigraph_loaders.harvest.withholding.known import KnownSecrets, key_word
 from odigraph_loaders.harvest.withholding.names import GraphNames
 from odigraph_loaders.harvest.withholding.parameters import passed_secrets
 from odigraph_loaders.harvest.withholding.pasted import PastedValues
+from odigraph_loaders.harvest.withholding.roles import texts_of
 from odigraph_loaders.harvest.withholding.shell import doubtful_words
 from odigraph_loaders.harvest.withholding.texts import TextMasker
 from odigraph_loaders.harvest.withholding.uses import ValueUses
 from odigraph_loaders.reading.staging import Staged
 
 
-def without_secrets(graph: Graph, staged: Staged, assembly: Assembly, cache: Path) -> Graph:
-    """The names of the assembly's datasets and objects are never taken out."""
+def without_secrets(graph: Graph, staged: Staged, assembly: Assembly, cache: Path) -> tuple[Graph, set[str]]:
+    """Also returns the ids of the objects that may hold a password. No dataset's or object's name is taken out."""
     names = GraphNames(assembly.datasets.by_id.values(), assembly.nodes.values())
     every_script = [script.text for script in staged.scripts]
     bodies = [body for body, facts in assembly.bodies if facts.stamps[BodyPart.NODES]]
@@ -31,12 +34,24 @@ def without_secrets(graph: Graph, staged: Staged, assembly: Assembly, cache: Pat
     texts = TextMasker(known, names, uses, pasted, in_scripts)
     clean = _clean_stamps(assembly, names, known.key_words | set(map(key_word, pasted.values)), bool(in_scripts))
     clean |= assembly.stamps_without_texts
-    return Graph(
+    masked = Graph(
         graph.info,
         _masked(graph.nodes, partial(map, texts.node), clean),
         _masked(graph.edges, partial(map, texts.edge), clean),
         _masked(graph.flows, texts.flows, clean),
     )
+    return masked, set(_objects_with(known, assembly)) if known.key_words else set()
+
+
+def _objects_with(known: KnownSecrets, assembly: Assembly) -> Iterator[str]:
+    for body, facts in assembly.bodies:
+        if not known.key_words.isdisjoint(body.words().split()):
+            nodes, edges = facts.stamps[BodyPart.NODES], facts.stamps[BodyPart.EDGES]
+            yield from (job_of(step.id) for step in only(StepNode, body.nodes() if nodes else ()))
+            yield from (edge.source for edge in (body.edges() if edges else ()))
+    for owner, record in chain(assembly.nodes.items(), ((edge.source, edge) for edge in assembly.references)):
+        if known.may_be_in(text for about, text, _ in texts_of(record) if about.text is not Text.NAME):
+            yield owner
 
 
 def _steps_with(assembly: Assembly, fragments: Set[bytes]) -> Iterator[Node]:

@@ -133,7 +133,8 @@ def _build(
         period = staged.runs.period
         with making_long_lived():
             graph = assembly.graph(staged.inputs, logs={"from": period[0], "to": period[1]} if period else None)
-        graph = without_secrets(graph, staged, assembly, cache)
+        graph, with_secrets = without_secrets(graph, staged, assembly, cache)
+        staged.remember_files(with_secrets)
         safeguards.check_context_is_mapped(catalog.topology, assembly.logical_schemas)
         safeguards.check_not_empty(graph.info, len(staged.skipped))
         # A bad file must be met again, and a file may have come or gone since the harvest began.

@@ -56,7 +56,8 @@ class KnownFiles:
             if file in self._versions
             if all(isinstance(each, Skipped) or (isinstance(each, Export) and not has_secret(each)) for each in own)
         }
-        candidates = [file for file, own in known.items() if _content_key(own)]
+        copies = {_content_key(own): file for file, own in known.items()}  # Copies of one export count once.
+        candidates = [file for content, file in copies.items() if content]
         if len(candidates) < WITNESSES_PER_GROUP:
             self._groups_path.unlink(missing_ok=True)
             return

@@ -3,7 +3,7 @@
 import hashlib
 import marshal
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import fields
 from itertools import starmap
 from pathlib import Path
@@ -77,6 +77,12 @@ class StagedRepository:
     def digest(self, head: Head) -> str:
         *_, digest, lacks_names = self._contents.places[head.id][1]
         return self.load(head).digest if lacks_names else digest
+
+    def sources_of(self, ids: Set[str]) -> set[str]:
+        """Returns every source that has a copy of one of these objects."""
+        heads, own = self._contents.heads, self._contents.links.own if ids else {}
+        with_copies = {source for source, objects in own.items() if any(id_ in ids for id_, _ in objects.values())}
+        return with_copies.union(heads[id_].source for id_ in ids if id_ in heads)
 
     def name_of(self, source: str, table: str, number: str) -> str | None:
         """10g exports do not name the variables and options that they refer to, so another file has to."""

@@ -48,6 +48,8 @@ class Staged:
     """Staged files whose keys end with this harvest."""
     folder: Path
     unit_names: Collection[str]
+    remember_files: Callable[[Set[str]], None]
+    """Lists the exports that the next harvest need not read. It is given the ids of the objects with a password."""
     export_settings: frozenset[ScriptSettings] = frozenset()
     """The lines of [scripts] that choose between exports."""
 
@@ -126,7 +128,13 @@ def stage(
     scripts = [(each, root) for each, root in outcomes if isinstance(each, ScriptFile)]
     found = _findings(sources, [script.found for script, _ in scripts], repository)
     secrets = found.secrets()
-    known.save(by_file, lambda export: _has_secret(indexes[export.unit], secrets))
+    marked = {unit for unit, index in indexes.items() if _has_secret(index, secrets)}
+
+    def remember_files(with_secrets: Set[str]) -> None:
+        labels = repository.sources_of(with_secrets)
+        units = marked.union(unit for unit, export in exports.items() if export.label in labels)
+        known.save(by_file, lambda export: export.unit in units)
+
     return Staged(
         repository,
         scripts=with_short_labels([(each.script, root) for each, root in scripts]),
@@ -140,6 +148,7 @@ def stage(
         single_use=[repository.file.path, *(source.unit.path for source in sources if source.live)],
         folder=folder,
         unit_names={source.unit.path.name for source in sources},
+        remember_files=remember_files,
         export_settings=frozenset(line for _, line in choices),
     )
 
