@@ -5,17 +5,17 @@ python -m benchmarks.page
 The figures are CPU time: of the server, and of the browser's main thread, which is what makes a page stutter.
 """
 
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page
 
 from benchmarks.harvest import Row
 from benchmarks.service import serving
+from tests.chromium import chromium
 from tests.graphs import Sketch
 
 LAYERS, TABLES_PER_LAYER, COLUMNS, FRAMES = 10, 15, 1_000, 60
@@ -77,9 +77,8 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         serving(estate().save(Path(folder))) as (port, server),
-        sync_playwright() as playwright,
+        chromium() as browser,
     ):
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         found = list(rows(page, f"http://127.0.0.1:{port}/", server))
     print("| Measure | Figures | Result | Target | |", "|---|---|---|---|---|", *found, sep="\n")
