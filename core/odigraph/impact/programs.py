@@ -12,8 +12,8 @@ from odigraph.stores.packing import PackedProgram
 from odigraph.stores.protocol import Direction, Snapshot, actions_of
 
 _JOBS_PER_FETCH = 1_000
-"""A hub's packed programs together take over 100 MB."""
-_BYTES_PER_ROW = 250
+"""A question can be stopped between two fetches."""
+_BYTES_PER_ROW = 60
 """About what a packed step or edge takes, so that a checkpoint counts a program as the rows that it stands for."""
 
 

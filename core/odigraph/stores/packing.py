@@ -5,6 +5,8 @@ builds the program itself where one is missing. A change to the record, or to ho
 `FORMAT_VERSION`, and a reader takes no record from a store of another format.
 """
 
+import zlib
+from collections.abc import Callable
 from functools import cached_property
 from itertools import chain
 from sys import intern
@@ -23,7 +25,11 @@ _ActionT = TypeVar("_ActionT", bound=Action)
 
 
 class _Record(msgspec.Struct, array_like=True, gc=False):
-    """Each of the `bytes` is MessagePack in turn, and is decoded only if a question needs that part."""
+    """Each of the `bytes` is MessagePack in turn, and is decoded only if a question needs that part.
+
+    The steps, actions, columns and effects are also compressed. They repeat long ids, so they shrink sixfold, and a
+    question about a hub holds those of thousands of jobs.
+    """
 
     gaps: list[str]
     steps: bytes
@@ -61,7 +67,7 @@ def pack_program(program: Program) -> bytes | None:
     try:
         record = _Record(
             program.gaps,
-            _encode(list(map(compact_step, program.steps.values()))),
+            _compress(list(map(compact_step, program.steps.values()))),
             _encode(sorted(program.dormant)),
             _encode({holder: [positions[step.id] for step in steps] for holder, steps in program.children.items()}),
             *_packed_actions(program.actions),
@@ -69,7 +75,7 @@ def pack_program(program: Program) -> bytes | None:
             _encode(program.written),
             _encode(program.cleared),
             sorted(program.with_blocks, key=str),
-            _encode(list(map(_compact, program.effects))),
+            _compress(list(map(_compact, program.effects))),
             bool(program.creations),
             _encode(variable_loads),
             _encode([_packed_actions(program.actions_of_variant(at)) for at in range(len(program.job.variants))]),
@@ -91,7 +97,7 @@ class PackedProgram(Program):
 
     @cached_property
     def steps(self) -> dict[str, StepNode]:  # type: ignore[override]
-        steps, self._record.steps = self._decoded(_STEPS, self._record.steps), b""
+        steps, self._record.steps = self._decompressed(_STEPS, self._record.steps), b""
         return {step.id: step for step in steps}
 
     @cached_property
@@ -127,7 +133,7 @@ class PackedProgram(Program):
 
     @cached_property
     def effects(self) -> list[Action]:
-        return self._as_own(self._decoded(_EFFECTS, self._record.effects))
+        return self._as_own(self._decompressed(_EFFECTS, self._record.effects))
 
     @cached_property
     def creations(self) -> list[Creation]:
@@ -154,14 +160,14 @@ class PackedProgram(Program):
 
     def _unpacked_actions(self, packed: bytes, columns: bytes) -> ActionsByStep:
         """Sharing the ids among all that name them saves much memory."""
-        by_step, job = self._decoded(_ACTIONS, packed), self.job.id
+        by_step, job = self._decompressed(_ACTIONS, packed), self.job.id
         for step, actions in by_step.items():
             for action in actions:
                 force_setattr(action, "source", job)
                 force_setattr(action, "step", step)
                 force_setattr(action, "target", intern(action.target))
         if self._has_columns:
-            for access, (names, lines) in zip(_accesses(by_step), self._decoded(_COLUMNS, columns), strict=True):
+            for access, (names, lines) in zip(_accesses(by_step), self._decompressed(_COLUMNS, columns), strict=True):
                 force_setattr(access, "columns", names)
                 force_setattr(access, "column_lines", lines)
         return by_step
@@ -171,10 +177,13 @@ class PackedProgram(Program):
             force_setattr(action, "source", self.job.id)
         return actions
 
-    def _decoded(self, decoder: Decoder[_Part], data: bytes) -> _Part:
+    def _decompressed(self, decoder: Decoder[_Part], data: bytes) -> _Part:
+        return self._decoded(decoder, data, zlib.decompress)
+
+    def _decoded(self, decoder: Decoder[_Part], data: bytes, unwrap: Callable[[bytes], bytes] = bytes) -> _Part:
         try:
-            return decoder.decode(data)
-        except msgspec.DecodeError as error:
+            return decoder.decode(unwrap(data))
+        except (msgspec.DecodeError, zlib.error) as error:
             raise unreadable(f"a program for {self.job.name}", error) from error
 
 
@@ -202,10 +211,14 @@ def compact_step(step: StepNode) -> StepNode:
     )
 
 
+def _compress(part: object) -> bytes:
+    return zlib.compress(_encode(part), zlib.Z_BEST_SPEED)
+
+
 def _packed_actions(by_step: ActionsByStep) -> tuple[bytes, bytes]:
     """Returns the actions, without the step that their key gives, and their columns."""
     compact = {step: [_compact(action, with_step=False) for action in actions] for step, actions in by_step.items()}
-    return _encode(compact), _encode([(access.columns, access.column_lines) for access in _accesses(by_step)])
+    return _compress(compact), _compress([(access.columns, access.column_lines) for access in _accesses(by_step)])
 
 
 def _accesses(by_step: ActionsByStep) -> list[AccessEdge]:

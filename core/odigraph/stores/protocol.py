@@ -8,7 +8,7 @@ from typing import Protocol
 from odigraph.model import EdgeT, Flow, Graph, GraphInfo, Kind, Node, NodeT, ReadEdge, RunEdge, UseEdge, WriteEdge
 from odigraph.programs import Action
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 """All formats are read alike. Format 2 added kinds, gap reasons and values. Later ones differ in packed programs."""
 
 
