@@ -42,7 +42,8 @@ def maven_jars(folder: Path, product: str, dependencies: str) -> Path:
             Path(work, "pom.xml").write_text(_POM.format(dependencies), encoding="ascii")
             goal = ["dependency:copy-dependencies", "-DoutputDirectory=lib", "-Dmaven.artifact.threads=16"]
             subprocess.run([shutil.which("mvn") or "mvn", "--batch-mode", "--quiet", *goal], cwd=work, check=True)
-            Path(work, "lib").rename(folder)
+            if not folder.exists():  # Another launcher may have fetched them meanwhile.
+                Path(work, "lib").rename(folder)
     return folder
 
 
