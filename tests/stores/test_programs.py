@@ -14,6 +14,8 @@ from odigraph.stores import open_store
 from odigraph.stores.sqlite import programs
 from tests.graphs import Sketch, effects, step
 
+ZLIB_HEADER = b"\x78\x01"
+
 
 def estate(*, table="D.A", disabled=False, status="called", code="begin\nend;", gaps=0, query="select S.U"):
     sketch = Sketch()
@@ -78,10 +80,16 @@ def test_a_job_that_cannot_be_packed_is_still_simulated(store):
     assert effects(Odigraph(store).impact("S.T"))["LOAD"] == "fails"
 
 
-def test_a_damaged_program_is_an_error_of_the_store(tmp_path):
+@pytest.mark.parametrize(
+    "damage",
+    [lambda packed: packed[:20], lambda packed: packed.replace(ZLIB_HEADER, b"??")],
+    ids=["cut short", "in a compressed part"],
+)
+def test_a_damaged_program_is_an_error_of_the_store(tmp_path, damage):
     store = open_store(tmp_path / "graph.db")
     store.replace(estate())
     with closing(sqlite3.connect(store.location)) as connection, connection:
-        connection.execute("UPDATE programs SET packed = substr(packed, 1, 20)")
+        connection.create_function("damage", 1, damage)
+        connection.execute("UPDATE programs SET packed = damage(packed)")
     with pytest.raises(StoreError, match="a program for LOAD that odigraph cannot read"):
         Odigraph(store).impact("S.T")
