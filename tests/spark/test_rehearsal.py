@@ -2,12 +2,15 @@
 
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 import yaml
+from filelock import FileLock, Timeout
 
 from odigraph.errors import InputError, OdigraphError
 from odigraph_service.bundle.manifest import Manifest, ManifestColumn, ManifestTable, SourceFile
+from odigraph_service.rehearsal import session
 from odigraph_service.rehearsal.data import prepare_rows
 from odigraph_service.rehearsal.jobs import read_jobs
 from odigraph_service.rehearsal.rehearsal import rehearse
@@ -226,4 +229,25 @@ def test_a_file_that_no_rehearsal_wrote_is_kept(tmp_path):
 def test_without_spark_the_install_command_is_given(monkeypatch):
     monkeypatch.setitem(sys.modules, "delta", None)
     with pytest.raises(OdigraphError, match=r"pip install '\.\[spark\]'"):
+        local_spark.__wrapped__()
+
+
+def test_sessions_start_in_turn(monkeypatch, tmp_path):
+    monkeypatch.setattr(session, "_START_LOCK", lock := tmp_path / "new folder" / "spark.lock")
+
+    def start():
+        with pytest.raises(Timeout), FileLock(lock, timeout=0):
+            pass
+        return "a session"
+
+    monkeypatch.setattr("delta.configure_spark_with_delta_pip", lambda builder: SimpleNamespace(getOrCreate=start))
+    assert local_spark.__wrapped__() == "a session"
+    with FileLock(lock, timeout=0) as released:
+        assert released.is_locked
+
+
+def test_a_lock_that_cannot_be_made_is_named(monkeypatch, tmp_path):
+    (tmp_path / "taken").touch()
+    monkeypatch.setattr(session, "_START_LOCK", tmp_path / "taken" / "spark.lock")
+    with pytest.raises(OdigraphError, match=r"Spark did not start.*taken"):
         local_spark.__wrapped__()

@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import typer
+
 from odigraph.errors import OdigraphError
 
 if TYPE_CHECKING:
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 _LOOPBACK = "127.0.0.1"
 _LOG_LINES_SHOWN = 3
+_START_LOCK = Path(typer.get_app_dir("odigraph"), "spark.lock")
+"""Sessions start in turn. Spark fetches jars into one folder for each user, and two that do so at once both fail."""
 # Spark brings its own copies of these, so only Delta's jars are fetched.
 _SHIPPED_WITH_SPARK = ("org.*", "com.*", "commons-*", "javax.*", "io.airlift")
 _SETTINGS = {
@@ -58,6 +62,7 @@ def local_spark() -> "SparkSession":
     """One session serves the process, since Java takes seconds to start. Its warehouse is deleted at exit."""
     try:
         from delta import configure_spark_with_delta_pip
+        from filelock import FileLock
         from pyspark.errors import PySparkRuntimeError
         from pyspark.sql import SparkSession
     except ImportError:
@@ -72,8 +77,10 @@ def local_spark() -> "SparkSession":
     builder.config(map={**_SETTINGS, **places, "spark.driver.extraJavaOptions": _JAVA_OPTIONS})
     log = scratch / "java.log"
     try:
-        with _output_to(log), warnings.catch_warnings(action="ignore"):
+        with FileLock(_START_LOCK), _output_to(log), warnings.catch_warnings(action="ignore"):
             return configure_spark_with_delta_pip(builder).getOrCreate()
+    except OSError as error:
+        raise OdigraphError(f"Spark did not start. {error}") from None
     except PySparkRuntimeError:
         lines = [line for line in log.read_text(errors="replace").splitlines() if line[:1].strip()]
         raise OdigraphError(
