@@ -45,7 +45,7 @@ def test_lineage_is_as_it_would_be_with_nothing_hidden(harvested, tmp_path, monk
         "repository.normalising.redact": lambda text, _: text,
         "reading.files.redact": lambda text, _: text,
         "reading.cache.units.mask_named_values": lambda *_: None,
-        "harvest.pipeline.without_secrets": lambda graph, *_: graph,
+        "harvest.pipeline.without_secrets": lambda graph, *_: (graph, set()),
     }.items():
         monkeypatch.setattr(f"odigraph_loaders.{name}", stand_in)
     plain = harvested(tmp_path / "in", store="plain")

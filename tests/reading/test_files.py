@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -171,7 +172,8 @@ def test_workers_give_the_same_repository(staged, tmp_path, monkeypatch):
     folder = small_estate().write(tmp_path / "in")
     monkeypatch.setattr(inputs, "_BYTES_WORTH_WORKERS", 0)
     progress = []
-    parallel = pickle.loads(pickle.dumps(staged(folder, workers=2, progress=lambda *done: progress.append(done))))
+    result = staged(folder, workers=2, progress=lambda *done: progress.append(done))
+    parallel = replace(result, repository=pickle.loads(pickle.dumps(result.repository)))  # As a worker is sent it.
     assert contents(parallel) == contents(staged(small_estate().write(tmp_path / "smart.xml")))
     assert progress[-1] == (sum(path.stat().st_size for path in folder.iterdir()),) * 2
 
