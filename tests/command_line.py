@@ -15,5 +15,5 @@ def output_of(capture, *arguments, status=0):
     """What a command that must end with `status` prints, as `out` and `err`."""
     code = exit_code(*arguments)
     printed = capture.readouterr()
-    assert code == status, printed.err
+    assert code == status, printed.err + printed.out
     return printed

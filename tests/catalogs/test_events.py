@@ -105,6 +105,10 @@ def test_a_graph_matches_its_own_export(run, graph):
     assert summary["flows"] > 90
 
 
+def test_no_event_is_dated_after_the_harvest(export, demo):
+    assert max(event["eventTime"] for event in export()) == demo.graph.result.info.harvested_at
+
+
 def test_each_job_has_one_target_and_one_repeatable_run(export):
     events = export()
     assert events == export()

@@ -32,7 +32,7 @@ Event = RunEvent | JobEvent
 
 DEFAULT_NAMESPACE = "odi"
 _DURATION = timedelta(seconds=1)
-"""Consumers order a run's events by their time."""
+"""Consumers order a run's events by their time. A run ends at the harvest, since Marquez hides what is dated later."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,30 +47,30 @@ class EventOptions:
 def events(estate: ExportedGraph, options: EventOptions) -> Iterator[Event]:
     naming = ConsumerNaming(options.preset, options.databases)
     datasets = DatasetBuilder(estate, options.preset, naming, include_sql=options.include_sql)
-    start = estate.harvested_at
+    end = estate.harvested_at
     if options.static:
         for task in estate.tasks:
             inputs, outputs = datasets.inputs(task), datasets.outputs(task, with_lineage=True)
             job = _job(task, options)
-            yield JobEvent(eventTime=start.isoformat(), job=job, inputs=inputs, outputs=outputs, producer=PRODUCER)
+            yield JobEvent(eventTime=end.isoformat(), job=job, inputs=inputs, outputs=outputs, producer=PRODUCER)
         return
     for parent, tasks in grouped(estate.tasks, lambda task: task.parent).items():
         whole = replace(tasks[0], name=parent, target=None, sources=[], flows=[], steps=[], gaps=[])
         own = [whole] if options.preset.runs_parent else []
-        yield from (_run_event(task, RunState.START, start, datasets, options) for task in own)
+        yield from (_run_event(task, RunState.START, end, datasets, options) for task in own)
         for task in tasks:
-            yield _run_event(task, RunState.START, start, datasets, options)
-            yield _run_event(task, RunState.COMPLETE, start, datasets, options)
-        yield from (_run_event(task, RunState.COMPLETE, start, datasets, options) for task in own)
+            yield _run_event(task, RunState.START, end, datasets, options)
+            yield _run_event(task, RunState.COMPLETE, end, datasets, options)
+        yield from (_run_event(task, RunState.COMPLETE, end, datasets, options) for task in own)
 
 
 def _run_event(
-    task: LineageJob, state: RunState, start: datetime, datasets: DatasetBuilder, options: EventOptions
+    task: LineageJob, state: RunState, end: datetime, datasets: DatasetBuilder, options: EventOptions
 ) -> RunEvent:
     is_complete = state is RunState.COMPLETE
     return RunEvent(
-        eventTime=(start + _DURATION if is_complete else start).isoformat(),
-        run=_run(task, start, options),
+        eventTime=(end if is_complete else end - _DURATION).isoformat(),
+        run=_run(task, end, options),
         job=_job(task, options),
         eventType=state,
         inputs=datasets.inputs(task),
@@ -100,12 +100,12 @@ def _description(task: LineageJob, options: EventOptions) -> str:
     return "\n".join(parts)
 
 
-def _run(task: LineageJob, start: datetime, options: EventOptions) -> Run:
+def _run(task: LineageJob, end: datetime, options: EventOptions) -> Run:
     facets: dict[str, RunFacet] = {
         "processing_engine": processing_engine_run.ProcessingEngineRunFacet(VERSION, NAME, VERSION, producer=PRODUCER),
     }
     if options.preset.names_parent and task.name != task.parent:
-        run = parent_run.Run(_run_id(start, options.namespace, task.parent))
+        run = parent_run.Run(_run_id(end, options.namespace, task.parent))
         facets["parent"] = parent_run.ParentRunFacet(
             run, parent_run.Job(options.namespace, task.parent), producer=PRODUCER
         )
@@ -117,7 +117,7 @@ def _run(task: LineageJob, start: datetime, options: EventOptions) -> Run:
             errors=[extraction_error_run.Error(_gap_message(gap, options), task=gap.step) for gap in task.gaps],
             producer=PRODUCER,
         )
-    return Run(_run_id(start, options.namespace, task.name), facets)
+    return Run(_run_id(end, options.namespace, task.name), facets)
 
 
 def _gap_message(gap: GapRecord, options: EventOptions) -> str:
@@ -125,5 +125,5 @@ def _gap_message(gap: GapRecord, options: EventOptions) -> str:
     return f"{gap.reason} in {gap.place}" + (f": {gap.detail}" if options.include_sql else "")
 
 
-def _run_id(start: datetime, namespace: str, name: str) -> str:
-    return str(generate_static_uuid(start, f"{namespace}\n{name}".encode()))
+def _run_id(end: datetime, namespace: str, name: str) -> str:
+    return str(generate_static_uuid(end, f"{namespace}\n{name}".encode()))
