@@ -106,7 +106,7 @@ class SimulatedRuns:
         for group, is_circle in self._callees_first(jobs):
             job = group[0]
             if is_circle:
-                settle(group, simulate, self.outcomes)
+                settle({job: list(self._callees([job])) for job in group}, simulate, self.outcomes)
                 changed.update(group)
             elif job in earlier and not any(call.target in changed for call in self._programs[job].calls):
                 self.outcomes[job] = earlier[job]

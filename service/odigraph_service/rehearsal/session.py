@@ -80,7 +80,7 @@ def local_spark() -> "SparkSession":
         with FileLock(_START_LOCK), _output_to(log), warnings.catch_warnings(action="ignore"):
             return configure_spark_with_delta_pip(builder).getOrCreate()
     except OSError as error:
-        raise OdigraphError(f"Spark did not start. {error}") from None
+        raise OdigraphError(f"Spark did not start, since it cannot use {error.filename}: {error.strerror}.") from None
     except PySparkRuntimeError:
         lines = [line for line in log.read_text(errors="replace").splitlines() if line[:1].strip()]
         raise OdigraphError(
