@@ -37,6 +37,21 @@ def test_back_and_reload_return_to_a_row_far_down(visit, crowd_url, path):
     expect(link(page, "JOB100")).to_be_in_viewport()
 
 
+def test_a_scroll_of_the_view_that_is_being_left_does_not_move_the_place_to_return_to(visit, crowd_url):
+    page = visit(crowd_url, "#/impact?name=A.HUB")
+    page.get_by_role("main").get_by_role("button", name="Show more").first.click()
+    row = link(page, "JOB280").first
+    row.scroll_into_view_if_needed()
+    settled(page)
+    row.click()
+    expect(heading(page)).to_have_text("JOB280")
+    page.evaluate(
+        'addEventListener("hashchange", () => document.querySelector("main").dispatchEvent(new Event("scroll")))'
+    )
+    page.go_back()
+    expect(row).to_be_in_viewport()
+
+
 def test_a_reload_gives_the_same_diagram_and_a_shared_link_shows_the_column(visit, demo_url):
     page = visit(demo_url, "#/lineage?name=DW.FACT_SALES")
     for name in ("Columns of DW.FACT_SALES", "Columns of MART.STORE_PERFORMANCE", "MART.STORE_PERFORMANCE.REVENUE"):

@@ -3,7 +3,7 @@
 import { Problem, get, request } from "./api.js";
 import { put } from "./dom.js";
 import { act, loader } from "./loading.js";
-import { enterPlace, recall, restoreScroll } from "./place.js";
+import { arrive, enterPlace, recall, restoreScroll } from "./place.js";
 import { current } from "./routes.js";
 import { startSearch } from "./search.js";
 import { assessment } from "./views/assessment.js";
@@ -52,6 +52,7 @@ function show(page, subject) {
   shown = { ...page, subject };
   document.title = `${page.title} · odigraph`;
   put(main, page.content);
+  arrive();
   const returning = Boolean(recall("main"));
   main.scrollTop = 0;
   for (const element of document.querySelectorAll("[data-scroll]")) restoreScroll(element, element.dataset.scroll);
@@ -70,7 +71,10 @@ function render() {
   for (const link of document.querySelectorAll(".top nav a"))
     link.ariaCurrent = link.hash === `#/${view}` ? "page" : null;
   // Even a view that stays goes through the loader, which then drops any other view that is still on its way.
-  if (shown.update && shown.subject === subject) return load(() => parameters, shown.update);
+  if (shown.update && shown.subject === subject) {
+    arrive();
+    return load(() => parameters, shown.update);
+  }
   const build =
     VIEWS.get(view) ?? (() => Promise.reject(new Problem({ status: 404, detail: "There is no such page." })));
   return load(

@@ -4,6 +4,7 @@
 const KEPT_ENTRIES = 100;
 const places = new Map(JSON.parse(sessionStorage.getItem("places")));
 let place = {};
+let isOnScreen = false;
 
 addEventListener("pagehide", () => sessionStorage.setItem("places", JSON.stringify([...places].slice(-KEPT_ENTRIES))));
 
@@ -13,7 +14,11 @@ export function enterPlace() {
   const { entry } = history.state;
   if (!places.has(entry)) places.set(entry, {});
   place = places.get(entry);
+  isOnScreen = false;
 }
+
+/** Until its view is shown, a scroll is that of the view before, and must not be kept in this place. */
+export const arrive = () => (isOnScreen = true);
 
 export const recall = (key) => place[key];
 export const remember = (key, value) => (place[key] = value);
@@ -27,5 +32,7 @@ export function restoreScroll(element, key) {
 }
 
 // Any element with data-scroll keeps its position under that name.
-const keepScroll = ({ target }) => target.dataset?.scroll && rememberScroll(target, target.dataset.scroll);
+function keepScroll({ target }) {
+  if (isOnScreen && target.dataset?.scroll) rememberScroll(target, target.dataset.scroll);
+}
 document.addEventListener("scroll", keepScroll, { capture: true, passive: true });
