@@ -15,7 +15,7 @@ from odigraph.api import Odigraph
 from odigraph.errors import GraphReplacedError, InputError, StoreError
 from odigraph.model import Edge, Graph, ModelNode, Node, ReadEdge, StepNode
 from odigraph.stores import open_store
-from odigraph.stores.neo4j import snapshot, writer
+from odigraph.stores.neo4j import pointer, snapshot, writer
 from odigraph.stores.protocol import FORMAT_VERSION, Direction
 from tests.stores.relay import Relay
 from tests.stores.sample import (
@@ -320,3 +320,20 @@ def test_a_server_of_an_older_protocol_is_named_as_the_cause():
 )
 def test_a_malformed_url_is_refused_without_its_password(url):
     assert "must look like neo4j://HOST" in failure_of(url)
+
+
+def test_a_graphs_number_and_description_belong_together_while_the_pointer_moves(store):
+    with store._server.session(writes=True) as moving, store._server.session() as reading:
+        first = pointer.read_current(reading, store.location)
+        second = first._replace(number=first.number + 1, info=replace(first.info, context="OTHER"))
+        moving.run("CREATE (:OdigraphGraph {number: $number})", number=second.number).consume()
+        moving.execute_write(pointer.describe, second)
+        query = "UNWIND $numbers AS n CALL (n) { MATCH (s:OdigraphStore) SET s.current = n } IN TRANSACTIONS OF 1 ROW"
+        seen = set()
+        with ThreadPoolExecutor(1) as pool:
+            moves = pool.submit(lambda: moving.run(query, numbers=[second.number, first.number] * 1500).consume())
+            while not moves.done():
+                graph = pointer.read_current(reading, store.location)
+                seen.add((graph.number, graph.info.context))
+            moves.result()
+    assert seen == {(graph.number, graph.info.context) for graph in (first, second)}

@@ -24,10 +24,12 @@ from odigraph.stores.protocol import FORMAT_VERSION
 _NO_GRAPH = 0
 _GRAPH_NUMBERS = 1 << 30
 
+# The pointer is read once, since it may move between two reads of one query.
 _READ = """
 MATCH (s:OdigraphStore)
-OPTIONAL MATCH (g:OdigraphGraph {number: s.current})
-RETURN s.format, s.current, g.info, g.layouts
+WITH s.format AS format, s.current AS number
+OPTIONAL MATCH (g:OdigraphGraph {number: number})
+RETURN format, number, g.info, g.layouts
 """
 _LOCK = "MATCH (s:OdigraphStore) SET s.lock = true REMOVE s.lock"
 
