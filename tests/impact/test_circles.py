@@ -1,5 +1,6 @@
 """Jobs that run each other in a circle, against the same jobs written out to each depth, which have no circle."""
 
+from itertools import permutations
 from random import Random
 
 import pytest
@@ -79,3 +80,19 @@ def test_a_circle_is_as_bad_as_a_run_of_any_depth_whatever_its_names(tmp_path, s
     assert found == as_circle(tmp_path, jobs, "DCBA")
     for table, effect in written_out(tmp_path, jobs).items():
         assert SEVERITY[found[table]] >= SEVERITY[effect], (table, jobs)
+
+
+@pytest.mark.parametrize("names", list(permutations("ABC")), ids="".join)
+def test_the_innermost_run_of_a_circle_counts_whatever_the_jobs_are_called(tmp_path, names):
+    failing, between, clearing = (f"package:{name}" for name in names)
+    jobs = {
+        failing: ["run procedure:FILL", f"run {between}", "select S.GONE", "run procedure:FILL"],
+        between: [f"run {clearing}"],
+        clearing: [f"run {failing}", "truncate D.OUT"],
+        "procedure:FILL": ["insert D.OUT < S.KEPT"],
+    }
+    sketch = Sketch()
+    for job in sorted(jobs):
+        sketch.job(job, *jobs[job])
+    found = effects(sketch.open(tmp_path).impact("S.GONE"))
+    assert found == dict.fromkeys(names, "fails") | {"FILL": "blocked", "D.OUT": "emptied"}

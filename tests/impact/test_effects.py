@@ -1,7 +1,5 @@
 """Each case is some jobs and every effect of dropping S.GONE."""
 
-from itertools import permutations
-
 import pytest
 
 from tests.graphs import Sketch, effects, step
@@ -267,19 +265,3 @@ def test_effects(tmp_path, jobs, expected):
         ]
         assert item.via[-1].target.id == item.id
         assert 1 <= item.distance <= len(item.via)
-
-
-@pytest.mark.parametrize("names", list(permutations("ABC")), ids="".join)
-def test_the_innermost_run_of_a_circle_counts_whatever_the_jobs_are_called(tmp_path, names):
-    failing, between, clearing = (f"package:{name}" for name in names)
-    jobs = {
-        failing: ["run procedure:FILL", f"run {between}", "select S.GONE", "run procedure:FILL"],
-        between: [f"run {clearing}"],
-        clearing: [f"run {failing}", "truncate D.OUT"],
-        "procedure:FILL": ["insert D.OUT < S.KEPT"],
-    }
-    sketch = Sketch()
-    for job in sorted(jobs):
-        sketch.job(job, *jobs[job])
-    found = effects(sketch.open(tmp_path).impact("S.GONE"))
-    assert found == dict.fromkeys(names, "fails") | {"FILL": "blocked", "D.OUT": "emptied"}

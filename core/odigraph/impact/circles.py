@@ -8,14 +8,15 @@ from msgspec.structs import replace
 from odigraph.impact.outcomes import Outcome
 from odigraph.iterables import grouped
 
+Circle = Mapping[str, Iterable[str]]
+"""The jobs of a circle, each with the jobs that it runs."""
 
-def settle(
-    circle: Mapping[str, Iterable[str]], simulate: Callable[[str], Outcome], outcomes: dict[str, Outcome]
-) -> None:
+
+def settle(circle: Circle, simulate: Callable[[str], Outcome], outcomes: dict[str, Outcome]) -> None:
     """Adds the worst outcome of each job to `outcomes`, from which `simulate` takes those of the jobs that one runs.
 
-    `circle` has the jobs that each one runs. In the first round those do nothing, and each later round goes one call
-    deeper. A round sees only the rounds before it, so the order of the jobs does not matter.
+    In the first round, calls within the circle do nothing, and each later round goes one call deeper. A round sees only
+    the rounds before it, so the order of the jobs does not matter.
 
     Say that A runs B and then fails, and B runs A and then truncates T. Once A's failure has spread, B never gets to
     T, although its innermost run does. So the sound runs go round first, and the errors after them.

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from odigraph.checkpoints import checkpoint
 from odigraph.impact.breakage import Breakage
-from odigraph.impact.circles import settle
+from odigraph.impact.circles import Circle, settle
 from odigraph.impact.outcomes import Outcome
 from odigraph.impact.programs import Programs
 from odigraph.impact.simulation import Simulator
@@ -103,11 +103,10 @@ class SimulatedRuns:
             return self._simulator.simulate(program, variants)
 
         changed: set[str] = set()
-        for group, is_circle in self._callees_first(jobs):
-            job = group[0]
-            if is_circle:
-                settle({job: list(self._callees([job])) for job in group}, simulate, self.outcomes)
-                changed.update(group)
+        for job, circle in self._callees_first(jobs):
+            if circle:
+                settle(circle, simulate, self.outcomes)
+                changed.update(circle)
             elif job in earlier and not any(call.target in changed for call in self._programs[job].calls):
                 self.outcomes[job] = earlier[job]
             else:
@@ -123,8 +122,8 @@ class SimulatedRuns:
             return None
         return {number for step in steps for number in by_caller[step]} | set(program.variants_by_target.get(None, ()))
 
-    def _callees_first(self, jobs: Collection[str]) -> list[tuple[list[str], bool]]:
-        """Returns groups, each after those that it runs, and with whether it is a circle of calls or else one job."""
+    def _callees_first(self, jobs: Collection[str]) -> Iterator[tuple[str, Circle | None]]:
+        """Yields each job after those that it runs. Of a circle of calls it yields one job, with the whole circle."""
         finished: dict[str, None] = {}
         entered: set[str] = set()
         recursive = False
@@ -139,8 +138,10 @@ class SimulatedRuns:
                 entered.add(job)
                 stack += [(job, True), *((call.target, False) for call in self._programs[job].calls)]
         if not recursive:
-            return [([job], False) for job in finished]
+            yield from ((job, None) for job in finished)
+            return
         callees = {job: [call.target for call in self._programs[job].calls] for job in finished}
         position = {job: at for at, job in enumerate(finished)}
-        groups = (sorted(group, key=position.__getitem__) for group in groups_in_order(callees))
-        return [(group, len(group) > 1 or group[0] in callees[group[0]]) for group in groups]
+        for group in groups_in_order(callees):
+            first, *others = members = sorted(group, key=position.__getitem__)
+            yield first, {job: callees[job] for job in members} if others or first in callees[first] else None
